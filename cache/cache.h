@@ -1,0 +1,24 @@
+/* cache.h: the folder that holds rendered files and SQLite indexes. It is always safe to delete,
+ * and any number of processes may share it. One that cannot be written only makes things slower. */
+#pragma once
+
+#include "common/error.h"
+
+struct cache {
+    char *dir;
+    int64_t limit_bytes;
+    int64_t written_bytes; /* by this process, since it last trimmed */
+    struct cache_index *indexes;
+    bool index_was_damaged; /* one was discarded, so the request in hand deserves another try */
+};
+
+/* Makes the folder if need be. Fails if it belongs to someone else or others may enter it. */
+struct cache *cache_open(const char *dir, int64_t limit_bytes, struct error *err);
+void cache_close(struct cache **cache); /* accepts NULL */
+
+/* Makes the folder and its parts again, should they have been deleted. */
+int cache_prepare(const struct cache *cache, struct error *err);
+
+/* Removes the least recently used entries until the rest fit well within `limit_bytes`, and what
+ * killed processes left half-written. */
+void cache_trim(struct cache *cache, int64_t limit_bytes);

@@ -1,0 +1,52 @@
+/* input.h: text sources, read line by line in bounded memory.
+ *
+ * gzip, bzip2, xz and zstd are recognised by their first bytes and checked to their end: a damaged
+ * or cut stream is EIO. Lines come without their LF or CRLF, and without a byte-order mark. */
+#pragma once
+
+#include "common/error.h"
+#include "common/notes.h"
+#include "common/slice.h"
+
+#define INPUT_MAX_LINE (16 * MIB) /* a longer line is EFBIG */
+
+struct input {
+    const char *name;
+    size_t line;     /* the number of the line last returned */
+    int64_t mtime_s; /* MISSING for text in memory, unless the caller knows better */
+
+    /* A plain file whose last line has no LF may be in mid-write, so that line is withheld and
+     * left in `unfinished`. Set `is_complete` for text that is not a growing log. It is already
+     * set for compressed files. */
+    bool is_complete;
+    struct slice unfinished;
+
+    size_t rejected; /* lines given to input_reject() */
+    struct input_state *state;
+};
+
+/* Takes over `fd`, even on failure. `notes` (or NULL) hears of rejected lines on closing. */
+struct input *input_from_fd(int fd, const char *name, struct notes *notes, struct error *err);
+
+/* `bytes`, which may be compressed too, must outlive the input. */
+struct input *input_from_memory(struct slice bytes, const char *name, struct notes *notes,
+                                struct error *err);
+
+void input_close(struct input **in); /* accepts NULL */
+#define AUTO_INPUT CLEANUP(input_close)
+
+/* 1 with the next line, valid until the next call; 0 at the end; -1 on failure. */
+int input_line(struct input *in, struct slice *line, struct error *err);
+
+/* The same for whatever bytes come next, unchanged. */
+int input_chunk(struct input *in, struct slice *chunk, struct error *err);
+
+/* All that is left, NUL-terminated and without a leading byte-order mark. EFBIG past the limit. */
+int input_rest(struct input *in, struct arena *arena, int64_t limit_bytes, struct slice *bytes,
+               struct error *err);
+
+/* Counts the current line as one that could not be parsed, and keeps the first reason. */
+void input_reject(struct input *in, const char *format, ...) PRINTF_LIKE(2);
+
+/* The EIO for text that yielded no record: "NAME: holds no WHAT", and the first rejection. */
+int input_fail_empty(const struct input *in, const char *what, struct error *err);

@@ -1,0 +1,24 @@
+/* map.h: hash tables in an arena, from bytes to a position in some array of the caller's.
+ * A zeroed map is empty. Nothing is ever removed. */
+#pragma once
+
+#include "common/slice.h"
+
+#define MAP_ABSENT SIZE_MAX
+
+struct map {
+    struct map_slot *slots;
+    size_t count;
+    size_t capacity;
+};
+
+/* The position stored under `key`, or MAP_ABSENT. */
+size_t map_find(const struct map *map, struct slice key);
+
+/* The position stored under `key`. A new key is copied and gets `position`, so
+ * `map_intern(arena, &map, key, vec.count) == vec.count` says that it is time to push. */
+size_t map_intern(struct arena *arena, struct map *map, struct slice key, size_t position);
+
+/* A quick, well-mixed hash that is the same in every process. It is no defence against a chosen
+ * collision, so whatever is found by it is compared in full. */
+uint64_t hash_bytes(struct slice bytes, uint64_t seed);

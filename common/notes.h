@@ -1,0 +1,13 @@
+/* notes.h: things that went wrong without failing the request, bound for errors.log. */
+#pragma once
+
+#include "common/vec.h"
+
+struct notes {
+    struct arena *arena;
+    struct names lines;
+    size_t dropped; /* how many came after the list was full */
+};
+
+/* Repeats are kept once. `notes` may be NULL. */
+void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);

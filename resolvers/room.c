@@ -1,0 +1,1 @@
+typedef int resolvers_room;
