@@ -1,0 +1,88 @@
+#include "common/zone.h"
+
+#include <time.h>
+
+#define YEAR_2100_S INT64_C(4102444800)
+#define PROBE_STEP_S (5 * DAY_S) /* no zone has changed and changed back in less */
+
+struct era {
+    int64_t start_s;
+    int64_t offset_s;
+};
+
+struct zone VEC_OF(struct era);
+
+static int64_t libc_offset_s(int64_t at_s)
+{
+    struct tm fields = { 0 };
+    localtime_r(&(time_t){ at_s }, &fields);
+    return fields.tm_gmtoff;
+}
+
+/* The first instant after `low_s` that has another offset, given that `high_s` has. */
+static int64_t find_change(int64_t low_s, int64_t high_s)
+{
+    const int64_t offset_s = libc_offset_s(low_s);
+    while (high_s - low_s > 1) {
+        const int64_t middle_s = low_s + (high_s - low_s) / 2;
+        *(libc_offset_s(middle_s) == offset_s ? &low_s : &high_s) = middle_s;
+    }
+    return high_s;
+}
+
+static void switch_zone(const char *name)
+{
+    if (name)
+        setenv("TZ", name, 1);
+    else
+        unsetenv("TZ");
+    tzset();
+}
+
+const struct zone *zone_load(struct arena *arena, const char *name, struct error *err)
+{
+    if (zone_check(name, err) < 0)
+        return NULL;
+    const char *own = arena_strdup(arena, getenv("TZ"));
+    switch_zone(name);
+
+    struct zone *zone = arena_new(arena, struct zone);
+    struct era era = { INT64_MIN, libc_offset_s(0) };
+    *vec_push(arena, zone) = era;
+    for (int64_t at_s = PROBE_STEP_S; at_s < YEAR_2100_S; at_s += PROBE_STEP_S) {
+        const int64_t offset_s = libc_offset_s(at_s);
+        if (offset_s == era.offset_s)
+            continue;
+        era = (struct era){ find_change(at_s - PROBE_STEP_S, at_s), offset_s };
+        *vec_push(arena, zone) = era;
+    }
+    switch_zone(own);
+    return zone;
+}
+
+static int64_t offset_at(const struct zone *zone, int64_t at_s)
+{
+    size_t low = 0, high = zone->count;
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        *(zone->items[middle].start_s <= at_s ? &low : &high) = middle;
+    }
+    return zone->items[low].offset_s;
+}
+
+struct civil zone_civil_of(const struct zone *zone, int64_t at_s)
+{
+    return zone ? civil_of_utc(at_s + offset_at(zone, at_s)) : civil_of(at_s);
+}
+
+int64_t zone_civil_to_time(const struct zone *zone, struct civil civil, int64_t not_before_s)
+{
+    if (!zone)
+        return civil_to_time(civil, not_before_s);
+    const int64_t wall_s = civil_to_utc(civil);
+    const int64_t old_s = wall_s - offset_at(zone, wall_s - DAY_S);
+    const int64_t new_s = wall_s - offset_at(zone, wall_s + DAY_S);
+    const bool old_fits = old_s + offset_at(zone, old_s) == wall_s;
+    const bool new_fits = new_s + offset_at(zone, new_s) == wall_s;
+    return new_fits && (!old_fits || old_s < not_before_s) ? new_s : old_s;
+}

@@ -1,0 +1,15 @@
+/* zone.h: time zones other than the site's, for a source whose clocks are set differently.
+ * Wherever a zone is expected, NULL stands for the site's. */
+#pragma once
+
+#include "common/calendar.h"
+
+struct zone;
+
+/* Borrows the process's zone for a moment, so call it before any thread starts. The changes of
+ * offset from 1970 to 2100 are known to the result. */
+const struct zone *zone_load(struct arena *arena, const char *name, struct error *err);
+
+/* civil_of() and civil_to_time(), by the clocks of `zone`. */
+struct civil zone_civil_of(const struct zone *zone, int64_t at_s);
+int64_t zone_civil_to_time(const struct zone *zone, struct civil civil, int64_t not_before_s);
