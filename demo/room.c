@@ -1,1 +1,0 @@
-typedef int demo_room;

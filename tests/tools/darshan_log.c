@@ -1,0 +1,173 @@
+/* darshan_log [KEY=VALUE...] PATH: writes one Darshan log, and prints its path.
+ *
+ * A PATH that ends in "/" is a log root: the log gets Darshan's own name, in its day's folder (by
+ * $TZ). Each file is used by one rank, in turn, and has one stripe. The keys and their defaults:
+ *
+ *   jobid=1 uid=1000 user=user01 pid=1 nprocs=4 start=1709640000 runtime=60 exe=/bin/app
+ *   mount=/scratch compression=zlib (or bzip2, none) partial=0
+ *   files=1 osts=4 read=0 write=1048576 (bytes of each file; each direction takes a second)
+ *   segments=0 (DXT writes, spread over the ranks, on the first file) */
+#include "common/calendar.h"
+#include "demo/darshan_writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct wishes {
+    struct dw_job job;
+    const char *user, *mount, *compression;
+    int64_t pid, runtime_s, is_partial, files, osts, read_bytes, write_bytes, segments;
+};
+
+static bool take_wish(struct wishes *w, const char *argument)
+{
+    const struct {
+        const char *key;
+        int64_t *number;
+        const char **text;
+    } keys[] = {
+        { "jobid=", &w->job.jobid },
+        { "uid=", &w->job.uid },
+        { "nprocs=", &w->job.nprocs },
+        { "start=", &w->job.start_s },
+        { "pid=", &w->pid },
+        { "runtime=", &w->runtime_s },
+        { "partial=", &w->is_partial },
+        { "files=", &w->files },
+        { "osts=", &w->osts },
+        { "read=", &w->read_bytes },
+        { "write=", &w->write_bytes },
+        { "segments=", &w->segments },
+        { "user=", NULL, &w->user },
+        { "exe=", NULL, &w->job.command },
+        { "mount=", NULL, &w->mount },
+        { "compression=", NULL, &w->compression },
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct slice value = slice_of(argument);
+        if (!slice_eat(&value, keys[i].key))
+            continue;
+        if (keys[i].number)
+            return slice_to_i64(value, keys[i].number) && *keys[i].number >= 0;
+        *keys[i].text = argument + strlen(keys[i].key);
+        return true;
+    }
+    return false;
+}
+
+static bool choose_compression(struct wishes *w)
+{
+    static const char *const names[] = { "zlib", "bzip2", "none" };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(w->compression, names[i]) == 0) {
+            w->job.compression = (enum dw_compression)i;
+            return true;
+        }
+    return false;
+}
+
+static uint64_t name_file(struct darshan_writer *writer, const struct wishes *w, int64_t file)
+{
+    char name[4096];
+    snprintf(name, sizeof name, "%s/%s/file.%" PRId64, w->mount, w->user, file);
+    return darshan_writer_name(writer, name);
+}
+
+static void add_file(struct darshan_writer *writer, const struct wishes *w, int64_t file)
+{
+    const struct dw_posix record = dw_posix_of(&(struct dw_activity){
+        .id = name_file(writer, w, file),
+        .rank = file % w->job.nprocs,
+        .read = w->read_bytes ? (struct dw_transfer){ w->read_bytes, MIB, 1, 2, 1 }
+                              : (struct dw_transfer){ 0 },
+        .write = w->write_bytes ? (struct dw_transfer){ w->write_bytes, MIB, 2, 3, 1 }
+                                : (struct dw_transfer){ 0 },
+    });
+    darshan_writer_posix(writer, &record);
+    if (w->osts)
+        darshan_writer_lustre(writer, record.id, record.rank, MIB, &(int64_t){ file % w->osts }, 1);
+}
+
+static void add_traces(struct darshan_writer *writer, const struct wishes *w)
+{
+    const uint64_t id = name_file(writer, w, 0);
+    for (int64_t rank = 0; rank < MIN(w->job.nprocs, w->segments); rank++) {
+        const int64_t count = (w->segments - rank + w->job.nprocs - 1) / w->job.nprocs;
+        const double each_s = (double)w->runtime_s / (double)count;
+        darshan_writer_trace(writer, DW_DXT_POSIX,
+                             &(struct dw_trace){ id, rank, 0, "nid00001", count, 0 });
+        for (int64_t i = 0; i < count; i++)
+            darshan_writer_segment(writer, DW_DXT_POSIX,
+                                   (struct dw_segment){ ((i * w->job.nprocs) + rank) * 4096, 4096,
+                                                        (double)i * each_s,
+                                                        ((double)i + 0.5) * each_s });
+    }
+}
+
+/* A folder that cannot be made shows when the log is saved. */
+static const char *place_in_root(struct arena *arena, const struct wishes *w, const char *root)
+{
+    char *path =
+        arena_printf(arena, "%s%s", root, darshan_writer_path(arena, &w->job, w->user, w->pid));
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0755);
+        *slash = '/';
+    }
+    return path;
+}
+
+static int write_log(struct arena *arena, const struct wishes *w, const char *path,
+                     struct error *err)
+{
+    struct darshan_writer *writer = darshan_writer_new(arena, &w->job);
+    for (int64_t file = 0; file < w->files; file++)
+        add_file(writer, w, file);
+    if (w->segments)
+        add_traces(writer, w);
+    if (w->is_partial)
+        darshan_writer_mark_partial(writer, DW_POSIX);
+    return darshan_writer_save(writer, path, err);
+}
+
+int main(int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct wishes w = {
+        .job = { .jobid = 1,
+                 .uid = 1000,
+                 .nprocs = 4,
+                 .start_s = 1709640000,
+                 .command = "/bin/app" },
+        .user = "user01",
+        .mount = "/scratch",
+        .compression = "zlib",
+        .pid = 1,
+        .runtime_s = 60,
+        .files = 1,
+        .osts = 4,
+        .write_bytes = MIB,
+    };
+    bool is_understood = argc >= 2 && argv[argc - 1][0];
+    for (int i = 1; is_understood && i < argc - 1; i++)
+        is_understood = take_wish(&w, argv[i]);
+    if (!is_understood || !choose_compression(&w) || !w.job.nprocs) {
+        fputs("usage: darshan_log [KEY=VALUE...] PATH; the keys are in " __FILE__ "\n", stderr);
+        return 2;
+    }
+    zone_use(NULL);
+    w.job.end_s = w.job.start_s + w.runtime_s;
+    w.job.mounts = arena_printf(&arena, "lustre\t%s", w.mount);
+
+    struct error err;
+    const char *path = argv[argc - 1];
+    if (slice_ends(slice_of(path), "/"))
+        path = place_in_root(&arena, &w, path);
+    if (write_log(&arena, &w, path, &err) < 0) {
+        fprintf(stderr, "darshan_log: %s\n", err.text);
+        return 1;
+    }
+    puts(path);
+    return 0;
+}
