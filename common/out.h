@@ -59,6 +59,9 @@ void out_printf(struct out *out, const char *format, ...) PRINTF_LIKE(2);
 void out_plain(struct out *out, struct slice text);
 char *plain_text(struct arena *arena, const char *text); /* the same as a string; NULL gives "" */
 
+/* The length of the character that `text` starts with if out_plain() would pass it, or else 0. */
+size_t plain_length(struct slice text);
+
 /* write() and pread() until done. -1 with errno, which is EIO if the file ends first. */
 int write_all(int fd, const void *bytes, size_t size);
 int read_all_at(int fd, void *bytes, size_t size, int64_t offset);

@@ -25,9 +25,9 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Appends a zeroed item and gives its address. Evaluates `vec` more than once. */
-#define vec_push(arena, vec)                                                           \
+#define vec_push(arena, vec)                                                             \
     ((vec)->items = vec_make_room((arena), (vec)->items, (vec)->count, &(vec)->capacity, \
-                                  sizeof *(vec)->items),                               \
+                                  sizeof *(vec)->items),                                 \
      &(vec)->items[(vec)->count++])
 
 #define vec_sort(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)

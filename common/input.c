@@ -1,0 +1,187 @@
+#include "common/input.h"
+
+#include "common/decoder.h"
+#include "common/number.h"
+#include "common/out.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define UTF8_MARK "\xef\xbb\xbf"
+
+struct input_state {
+    struct arena arena; /* holds the input itself */
+    int fd;
+    struct decoder *decoder;
+    struct notes *notes;
+
+    char *buffer;
+    size_t capacity;
+    struct slice unread; /* within the buffer */
+    bool has_ended;
+
+    size_t first_rejected_line;
+    char first_rejection[400];
+};
+
+static struct input *input_new(int fd, struct slice bytes, const char *name, struct notes *notes,
+                               struct error *err)
+{
+    struct arena arena = { 0 };
+    struct input *in = arena_new(&arena, struct input);
+    struct input_state *state = arena_new(&arena, struct input_state);
+    *in = (struct input){ arena_strdup(&arena, name), .mtime_s = MISSING, .state = state };
+    *state = (struct input_state){ .fd = fd, .notes = notes, .capacity = 64 * KIB };
+    state->buffer = arena_alloc_raw(&arena, state->capacity, 1);
+    state->unread.data = state->buffer;
+    state->arena = arena;
+
+    state->decoder = decoder_open(&state->arena, fd, bytes, in->name, err);
+    if (state->decoder)
+        in->is_complete = decoder_is_compressed(state->decoder);
+    else
+        input_close(&in);
+    return in;
+}
+
+struct input *input_from_fd(int fd, const char *name, struct notes *notes, struct error *err)
+{
+    struct input *in = input_new(fd, (struct slice){ 0 }, name, notes, err);
+    struct stat st;
+    if (in && fstat(fd, &st) == 0)
+        in->mtime_s = st.st_mtime;
+    return in;
+}
+
+struct input *input_from_memory(struct slice bytes, const char *name, struct notes *notes,
+                                struct error *err)
+{
+    return input_new(-1, bytes, name, notes, err);
+}
+
+void input_close(struct input **in)
+{
+    if (!*in)
+        return;
+    struct input_state *state = (*in)->state;
+    if ((*in)->rejected)
+        notes_add(state->notes, "%s:%zu: %s; skipped %zu line%s in all", (*in)->name,
+                  state->first_rejected_line, state->first_rejection, (*in)->rejected,
+                  (*in)->rejected == 1 ? "" : "s");
+    close_fd(&state->fd);
+    arena_free(&state->arena);
+    *in = NULL;
+}
+
+/* Adds to the unread bytes: 1 if there were more, 0 at the end. */
+static int read_more(struct input_state *state, struct error *err)
+{
+    if (state->has_ended)
+        return 0;
+    const size_t kept = state->unread.size;
+    memmove(state->buffer, state->unread.data, kept);
+    if (kept == state->capacity) {
+        state->capacity *= 2;
+        state->buffer = arena_grow(&state->arena, state->buffer, kept, state->capacity);
+    }
+    const ssize_t count =
+        decoder_read(state->decoder, state->buffer + kept, state->capacity - kept, err);
+    state->unread = (struct slice){ state->buffer, kept + (size_t)MAX(count, 0) };
+    state->has_ended = count == 0;
+    return count < 0 ? -1 : count > 0;
+}
+
+static int refuse_utf16(const struct input *in, struct slice start, struct error *err)
+{
+    if (slice_starts(start, "\xff\xfe") || slice_starts(start, "\xfe\xff"))
+        return fail(err, EIO, "%s: is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`",
+                    in->name);
+    return 0;
+}
+
+/* Hands out the first `size` unread bytes as a line. Logs are made by appending, so any line may
+ * start with a byte-order mark. */
+static int take_line(struct input *in, size_t size, struct slice *line)
+{
+    *line = slice_head(in->state->unread, size);
+    in->state->unread = slice_from(in->state->unread, size + 1);
+    while (line->size && line->data[line->size - 1] == '\r')
+        line->size--;
+    if (line->size && line->data[0] == UTF8_MARK[0])
+        slice_eat(line, UTF8_MARK);
+    in->line++;
+    return 1;
+}
+
+int input_line(struct input *in, struct slice *line, struct error *err)
+{
+    struct input_state *state = in->state;
+    for (size_t searched = 0;;) {
+        if (in->line == 0 && refuse_utf16(in, state->unread, err) < 0)
+            return -1;
+        const char *end =
+            memchr(state->unread.data + searched, '\n', state->unread.size - searched);
+        if (end)
+            return take_line(in, (size_t)(end - state->unread.data), line);
+        searched = state->unread.size;
+        if (searched >= INPUT_MAX_LINE)
+            return fail_at(err, EFBIG, in->name, in->line + 1, "the line is longer than %s",
+                           human_bytes(INPUT_MAX_LINE).text);
+
+        const int has_more = read_more(state, err);
+        if (has_more < 0)
+            return -1;
+        if (!has_more && searched && in->is_complete)
+            return take_line(in, searched, line);
+        if (!has_more) {
+            in->unfinished = state->unread;
+            return 0;
+        }
+    }
+}
+
+int input_chunk(struct input *in, struct slice *chunk, struct error *err)
+{
+    struct input_state *state = in->state;
+    const int has_more = state->unread.size ? 1 : read_more(state, err);
+    *chunk = state->unread;
+    state->unread.size = 0;
+    return has_more;
+}
+
+int input_rest(struct input *in, struct arena *arena, int64_t limit_bytes, struct slice *bytes,
+               struct error *err)
+{
+    struct out all = out_to_memory(arena);
+    struct slice chunk;
+    int has_more;
+    while ((has_more = input_chunk(in, &chunk, err)) > 0) {
+        if ((int64_t)chunk.size > limit_bytes - (all.next - all.buffer))
+            return fail(err, EFBIG, "%s: holds more than the limit of %s", in->name,
+                        human_bytes((double)limit_bytes).text);
+        out_bytes(&all, chunk.data, chunk.size);
+    }
+    *bytes = out_contents(&all);
+    slice_eat(bytes, UTF8_MARK);
+    return has_more < 0 ? -1 : refuse_utf16(in, *bytes, err);
+}
+
+void input_reject(struct input *in, const char *format, ...)
+{
+    if (in->rejected++)
+        return;
+    in->state->first_rejected_line = in->line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(in->state->first_rejection, sizeof in->state->first_rejection, format, arguments);
+    va_end(arguments);
+}
+
+int input_fail_empty(const struct input *in, const char *what, struct error *err)
+{
+    if (in->rejected == 0)
+        return fail(err, EIO, "%s: holds no %s", in->name, what);
+    return fail(err, EIO, "%s: holds no %s (line %zu: %s)", in->name, what,
+                in->state->first_rejected_line, in->state->first_rejection);
+}

@@ -1,0 +1,26 @@
+#include "common/notes.h"
+
+#include "common/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define MAX_NOTES 40
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+    if (!notes)
+        return;
+    struct error note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.text, sizeof note.text, format, arguments);
+    va_end(arguments);
+
+    if (names_contain(&notes->lines, note.text))
+        return;
+    if (notes->lines.count < MAX_NOTES)
+        names_add(notes->arena, &notes->lines, arena_strdup(notes->arena, note.text));
+    else
+        notes->dropped++;
+}

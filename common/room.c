@@ -1,1 +1,0 @@
-typedef int common_room;

@@ -1,0 +1,171 @@
+#include "common/subprocess.h"
+
+#include "common/calendar.h"
+#include "common/number.h"
+#include "common/out.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#define COMPLAINT_BYTES 4096
+
+/* exec wants `char *const *`, though it changes nothing. */
+static char **exec_list(struct arena *arena, const struct names *names)
+{
+    char **list = arena_array(arena, char *, names->count + 1);
+    for (size_t i = 0; i < names->count; i++)
+        list[i] = arena_strdup(arena, names->items[i]);
+    return list;
+}
+
+static struct names gather(struct arena *arena, const char *const *list)
+{
+    struct names names = { 0 };
+    for (; list && *list; list++)
+        names_add(arena, &names, *list);
+    return names;
+}
+
+static char **environment_with(struct arena *arena, const char *const *settings)
+{
+    struct names all = gather(arena, settings);
+    const size_t added = all.count;
+    for (char **old = environ; *old; old++) {
+        bool is_replaced = false;
+        for (size_t i = 0; i < added; i++)
+            is_replaced |= strncmp(all.items[i], *old, strcspn(*old, "=") + 1) == 0;
+        if (!is_replaced)
+            names_add(arena, &all, *old);
+    }
+    return exec_list(arena, &all);
+}
+
+static pid_t spawn(const struct subprocess *run, int output_fd, int complaint_fd, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct names arguments = gather(&scratch, run->argv);
+
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, output_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, complaint_fd, STDERR_FILENO);
+
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
+    pid_t pid;
+    const int failure =
+        posix_spawnp(&pid, run->argv[0], &files, &attributes, exec_list(&scratch, &arguments),
+                     environment_with(&scratch, run->settings));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    errno = failure;
+    return failure ? fail_errno(err, "cannot run %s", run->argv[0]) : pid;
+}
+
+static int fail_late(const struct subprocess *run, struct error *err)
+{
+    return fail(err, ETIMEDOUT, "%s gave no answer within %s", run->argv[0],
+                human_duration((double)run->timeout_ms / 1000).text);
+}
+
+/* Reads both pipes to their end. */
+static int collect(struct arena *arena, struct subprocess *run, struct pollfd pipes[2],
+                   int64_t deadline_ms, struct error *err)
+{
+    struct out streams[] = { out_to_memory(arena), out_to_memory(arena) };
+    while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+        const int64_t left_ms = deadline_ms - clock_steady_ms();
+        if (left_ms <= 0)
+            return fail_late(run, err);
+        if (poll(pipes, 2, (int)MIN(left_ms, 60000)) <= 0)
+            continue;
+        for (size_t i = 0; i < 2; i++) {
+            if (!pipes[i].revents)
+                continue;
+            char *room = out_reserve(&streams[i], 64 * KIB);
+            const ssize_t count = TEMP_FAILURE_RETRY(read(pipes[i].fd, room, 64 * KIB));
+            if (count <= 0)
+                pipes[i].fd = -1;
+            else if (i == 0 || room - streams[i].buffer < COMPLAINT_BYTES)
+                streams[i].next += count;
+        }
+        if (streams[0].next - streams[0].buffer > run->limit_bytes)
+            return fail(err, EFBIG, "%s printed more than the limit of %s", run->argv[0],
+                        human_bytes((double)run->limit_bytes).text);
+    }
+    run->output = out_contents(&streams[0]);
+    run->complaints = out_contents(&streams[1]);
+    return 0;
+}
+
+/* Never waits past the deadline: a program stuck in a sick file system outlives even SIGKILL. */
+static bool reap(pid_t pid, int64_t deadline_ms, int *status)
+{
+    for (useconds_t pause_us = 100;; pause_us = MIN(pause_us * 2, 20000)) {
+        if (waitpid(pid, status, WNOHANG) != 0)
+            return true;
+        if (clock_steady_ms() >= deadline_ms)
+            return false;
+        usleep(pause_us);
+    }
+}
+
+static int judge(struct subprocess *run, int status, struct error *err)
+{
+    if (WIFSIGNALED(status))
+        return fail(err, EIO, "%s died of signal %d", run->argv[0], WTERMSIG(status));
+    run->status = WEXITSTATUS(status);
+    if (run->status == 0 || run->any_status)
+        return 0;
+    const struct slice complaint = slice_trim(run->complaints);
+    return fail(err, EIO, "%s exited with status %d%s%.*s", run->argv[0], run->status,
+                complaint.size ? ": " : "", SLICE_ARG(complaint));
+}
+
+static int open_pipe(int *read_fd, int *write_fd, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(err, "cannot make a pipe");
+    *read_fd = ends[0];
+    *write_fd = ends[1];
+    return 0;
+}
+
+int subprocess_run(struct arena *arena, struct subprocess *run, struct error *err)
+{
+    AUTO_CLOSE int output = -1;
+    AUTO_CLOSE int output_end = -1;
+    AUTO_CLOSE int complaints = -1;
+    AUTO_CLOSE int complaints_end = -1;
+    if (open_pipe(&output, &output_end, err) < 0 ||
+        open_pipe(&complaints, &complaints_end, err) < 0)
+        return -1;
+
+    const int64_t deadline_ms = clock_steady_ms() + run->timeout_ms;
+    const pid_t pid = spawn(run, output_end, complaints_end, err);
+    if (pid < 0)
+        return -1;
+    close_fd(&output_end);
+    close_fd(&complaints_end);
+
+    struct pollfd pipes[] = { { output, POLLIN }, { complaints, POLLIN } };
+    int status = 0;
+    if (collect(arena, run, pipes, deadline_ms, err) == 0) {
+        if (reap(pid, deadline_ms, &status))
+            return judge(run, status, err);
+        fail_late(run, err);
+    }
+    kill(pid, SIGKILL);
+    reap(pid, clock_steady_ms() + 200, &status);
+    return -1;
+}
