@@ -16,6 +16,8 @@
 #define DARSHAN_FREE_BYTES (64 * MIB)
 #define DARSHAN_MAX_RATIO 500
 
+#define DARSHAN_RELEASE(major, minor, patch) ((major)*10000 + (minor)*100 + (patch))
+
 enum darshan_compression {
     DARSHAN_ZLIB,
     DARSHAN_BZIP2,
@@ -67,6 +69,7 @@ struct darshan_log {
     double run_time_s;     /* then NAN; end - start + 1 in formats without nanoseconds */
     const char *exe;       /* the whole command line */
     const char *release;   /* of the Darshan that wrote it, or NULL */
+    int release_number;    /* DARSHAN_RELEASE() of that, or 0 */
     VEC(struct darshan_metadatum) metadata;
     VEC(struct darshan_mount) mounts; /* longest path first */
 
@@ -91,6 +94,10 @@ struct darshan_log *darshan_open_memory(struct arena *arena, struct slice bytes,
 /* Lets go of the file; accepts NULL. The members above last as long as the arena. */
 void darshan_close(struct darshan_log **log);
 #define AUTO_DARSHAN CLEANUP(darshan_close)
+
+/* A log that is cut short still opens if its start is there, so that it can be told whose it was.
+ * This then fails, and so does every attempt to read its names or records. */
+int darshan_check_whole(const struct darshan_log *log, struct error *err);
 
 static inline bool darshan_has(const struct darshan_log *log, enum darshan_module module)
 {

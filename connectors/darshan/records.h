@@ -84,7 +84,8 @@ void darshan_records_close(struct darshan_records **records); /* accepts NULL */
 #define AUTO_RECORDS CLEANUP(darshan_records_close)
 
 /* 1 with the next record, valid until the next call; 0 at the end; -1 on failure. A checksum comes
- * after the bytes it covers, so trust nothing until the end has been reached. */
+ * after the bytes it covers, so trust nothing until the end has been reached. `records` may be the
+ * NULL of a failed opening, which fails here too and leaves `err` as it is. */
 int darshan_next(struct darshan_records *records, const struct darshan_record **record,
                  struct error *err);
 
@@ -92,7 +93,8 @@ int darshan_next(struct darshan_records *records, const struct darshan_record **
 int darshan_next_segment(struct darshan_records *records, struct darshan_segment *segment,
                          struct error *err);
 
-/* The usual loop: opens, calls `visit` for each record until one fails, and closes. */
+/* The usual loop: opens, calls `visit` for each record until one fails, and closes. The log's
+ * name is put before `visit`'s error. */
 typedef int darshan_visit(void *context, const struct darshan_record *record, struct error *err);
 int darshan_each(const struct darshan_log *log, enum darshan_module module, darshan_visit *visit,
                  void *context, struct error *err);
