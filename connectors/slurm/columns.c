@@ -1,0 +1,267 @@
+#include "connectors/slurm/columns.h"
+
+#include "connectors/slurm/hostlist.h"
+#include "connectors/slurm/id.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#define LAST_TIME_S INT64_C(253402214400) /* late in the year 9999 */
+
+static bool is_absent(struct slice cell)
+{
+    return cell.size == 0 || slice_is_nocase(cell, "Unknown") || slice_is_nocase(cell, "None") ||
+           slice_is_nocase(cell, "N/A") || slice_is_nocase(cell, "INVALID");
+}
+
+static bool read_number(struct slice cell, int64_t *number)
+{
+    return slice_to_i64(cell, number) && *number >= 0 && *number <= UINT32_MAX;
+}
+
+/* 128. Without --noconvert a large count is rounded, as in 9.47K, which is not worth keeping. */
+static bool read_count(struct slice cell, int64_t *count)
+{
+    double rounded;
+    if (read_number(cell, count))
+        return true;
+    *count = MISSING;
+    return is_absent(cell) || ((slice_eat_end(&cell, "K") || slice_eat_end(&cell, "M")) &&
+                               slice_to_double(cell, &rounded));
+}
+
+/* 2024-03-05T09:00:04, or 1709629204 under SLURM_TIME_FORMAT=%s. Slurm's "never" is 0. */
+static bool read_time(struct slice cell, int64_t not_before_s, int64_t *at_s)
+{
+    if (is_absent(cell) || slice_is(cell, "0")) {
+        *at_s = MISSING;
+        return true;
+    }
+    if (slice_to_i64(cell, at_s))
+        return cell.size >= 9 && *at_s > 0 && *at_s < LAST_TIME_S;
+    return cell.size > strlen("2024-03-05") && time_parse(cell, not_before_s, at_s);
+}
+
+/* 84, 01:24, 00:01:24 or 2-00:01:24 */
+static bool read_duration(struct slice cell, int64_t *seconds)
+{
+    *seconds = MISSING;
+    if (is_absent(cell))
+        return true;
+    struct slice day_text;
+    int64_t days = 0, total = 0, part;
+    if (slice_cut(cell, "-", &day_text, &cell) && !read_number(day_text, &days))
+        return false;
+    int parts = 0;
+    for (struct slice text; slice_field(&cell, ':', &text); total = total * 60 + part)
+        if (++parts > 3 || !read_number(text, &part))
+            return false;
+    *seconds = days * DAY_S + total;
+    return true;
+}
+
+static bool has_no_nodes(struct slice cell)
+{
+    return slice_is_nocase(cell, "None assigned") || slice_is(cell, "(null)");
+}
+
+static bool is_id(struct slice cell)
+{
+    struct slurm_id id;
+    return slurm_id_parse(cell, &id);
+}
+
+static bool is_raw_id(struct slice cell)
+{
+    struct slurm_id id;
+    return cell.size == 0 || (slurm_id_parse(cell, &id) && id.kind == SLURM_ID_PLAIN);
+}
+
+static bool is_count(struct slice cell)
+{
+    int64_t count;
+    return read_count(cell, &count);
+}
+
+static bool is_time(struct slice cell)
+{
+    int64_t at_s;
+    return read_time(cell, MISSING, &at_s);
+}
+
+static bool is_duration(struct slice cell)
+{
+    int64_t seconds;
+    return read_duration(cell, &seconds);
+}
+
+static bool is_host_list(struct slice cell)
+{
+    int64_t count;
+    return has_no_nodes(cell) || hostlist_count(cell, &count);
+}
+
+/* OUT_OF_MEMORY, or CANCELLED by 50001 */
+static bool is_state(struct slice cell)
+{
+    const struct slice word = slice_word(&cell);
+    for (size_t i = 0; i < word.size; i++)
+        if (!isupper((unsigned char)word.data[i]) && word.data[i] != '_' && word.data[i] != '+')
+            return false;
+    return true;
+}
+
+/* 0:15 */
+static bool is_exit_code(struct slice cell)
+{
+    struct slice status, signal;
+    int64_t number;
+    return cell.size == 0 || (slice_cut(cell, ":", &status, &signal) &&
+                              slice_to_i64(status, &number) && slice_to_i64(signal, &number));
+}
+
+#define A_TIME "a time such as 2024-03-05T09:00:04 (unset SLURM_TIME_FORMAT, or set it to %s)"
+
+const struct sacct_column sacct_columns[] = {
+    { "JobID", SACCT_ID, is_id, "a job id", .has_commas = true },
+    { "JobIDRaw", SACCT_RAW_ID, is_raw_id, "a job number" },
+    { "Cluster", SACCT_CLUSTER },
+    { "User", SACCT_USER },
+    { "UID", SACCT_UID, is_count, "a number" },
+    { "Account", SACCT_ACCOUNT },
+    { "Partition", SACCT_PARTITION, .has_commas = true },
+    { "State", SACCT_STATE, is_state, "a state such as COMPLETED" },
+    { "ExitCode", SACCT_EXIT_CODE, is_exit_code, "status:signal" },
+    { "Submit", SACCT_SUBMIT, is_time, A_TIME },
+    { "Start", SACCT_START, is_time, A_TIME },
+    { "End", SACCT_END, is_time, A_TIME },
+    { "ElapsedRaw", SACCT_ELAPSED, is_duration, "seconds" },
+    { "NNodes", SACCT_NODE_COUNT, is_count, "a number" },
+    { "NCPUS", SACCT_CPU_COUNT, is_count, "a number" },
+    { "NodeList", SACCT_NODES, is_host_list, "a host list", .has_commas = true },
+    { "JobName", SACCT_NAME, .is_free_text = true },
+
+    { "Elapsed", SACCT_ELAPSED, is_duration, "a duration such as 1-02:03:04" },
+    { "AllocNodes", SACCT_NODE_COUNT, is_count, "a number" },
+    { "AllocCPUS", SACCT_CPU_COUNT, is_count, "a number" },
+
+    /* Unused, but they help to tell where a row's free text ends. */
+    { "Eligible", SACCT_UNUSED, is_time, A_TIME },
+    { "NTasks", SACCT_UNUSED, is_count, "a number" },
+    { "GID", SACCT_UNUSED, is_count, "a number" },
+    { "AllocTRES", SACCT_UNUSED, .has_commas = true },
+    { "ReqTRES", SACCT_UNUSED, .has_commas = true },
+    { "Flags", SACCT_UNUSED, .has_commas = true },
+    { "AdminComment", SACCT_UNUSED, .is_free_text = true },
+    { "Comment", SACCT_UNUSED, .is_free_text = true },
+    { "Constraints", SACCT_UNUSED, .is_free_text = true },
+    { "Container", SACCT_UNUSED, .is_free_text = true },
+    { "Extra", SACCT_UNUSED, .is_free_text = true },
+    { "StdErr", SACCT_UNUSED, .is_free_text = true },
+    { "StdIn", SACCT_UNUSED, .is_free_text = true },
+    { "StdOut", SACCT_UNUSED, .is_free_text = true },
+    { "SubmitLine", SACCT_UNUSED, .is_free_text = true },
+    { "SystemComment", SACCT_UNUSED, .is_free_text = true },
+    { "WCKey", SACCT_UNUSED, .is_free_text = true },
+    { "WorkDir", SACCT_UNUSED, .is_free_text = true },
+    { NULL, SACCT_UNUSED },
+};
+
+const struct sacct_column *sacct_column(struct slice name)
+{
+    const struct sacct_column *column = sacct_columns;
+    while (column->name && !slice_is_nocase(name, column->name))
+        column++;
+    return column;
+}
+
+bool sacct_cell_fits(const struct sacct_column *column, struct slice cell)
+{
+    return !column->fits || column->fits(slice_trim(cell));
+}
+
+static const char *text_of(struct arena *arena, struct slice cell)
+{
+    return cell.size > 0 ? slice_dup(arena, cell) : NULL;
+}
+
+static bool read_ids(struct arena *arena, const struct slice *cells, struct job_record *record)
+{
+    const struct slice raw_text = cells[SACCT_RAW_ID];
+    struct slurm_id id, raw;
+    if (!slurm_id_parse(cells[SACCT_ID].size > 0 ? cells[SACCT_ID] : raw_text, &id))
+        return false;
+    record->id = slice_dup(arena, id.job);
+    record->step = text_of(arena, id.step);
+
+    /* Components are numbered on from their leader, but a task's number cannot be worked out. */
+    int64_t number;
+    if (slurm_id_parse(raw_text, &raw))
+        record->raw_id = slice_dup(arena, raw.job);
+    else if (id.kind == SLURM_ID_PLAIN)
+        record->raw_id = record->id;
+    else if (id.kind == SLURM_ID_COMPONENT && !__builtin_add_overflow(id.number, id.index, &number))
+        record->raw_id = arena_printf(arena, "%" PRId64, number);
+    return true;
+}
+
+/* The clock reads the same twice on an autumn night; the order of events and the elapsed time tell
+ * which is meant. */
+static void read_times(const struct slice *cells, struct job_record *record)
+{
+    read_duration(cells[SACCT_ELAPSED], &record->elapsed_s);
+    read_time(cells[SACCT_SUBMIT], MISSING, &record->submit_s);
+    read_time(cells[SACCT_START], record->submit_s, &record->start_s);
+    const bool has_start = record->start_s != MISSING;
+    const int64_t elapsed_s = MAX(record->elapsed_s, 0);
+    read_time(cells[SACCT_END], has_start ? record->start_s + elapsed_s : record->submit_s,
+              &record->end_s);
+
+    int64_t later_s;
+    if (has_start && record->elapsed_s != MISSING && record->end_s != MISSING &&
+        record->end_s - elapsed_s > record->start_s &&
+        read_time(cells[SACCT_START], record->end_s - elapsed_s, &later_s) &&
+        later_s == record->end_s - elapsed_s)
+        record->start_s = later_s;
+}
+
+static void read_nodes(struct arena *arena, const struct slice *cells, struct job_record *record)
+{
+    read_count(cells[SACCT_NODE_COUNT], &record->node_count);
+    read_count(cells[SACCT_CPU_COUNT], &record->cpu_count);
+
+    /* A job that never ran still shows the nodes it asked for, and perhaps a start. */
+    if (has_no_nodes(cells[SACCT_NODES]) || slice_is(cells[SACCT_STATE], "PENDING")) {
+        record->nodes = "";
+        record->node_count = record->cpu_count = 0;
+        record->start_s = record->elapsed_s = MISSING;
+        return;
+    }
+    record->nodes = text_of(arena, cells[SACCT_NODES]);
+    int64_t count;
+    if (record->nodes && hostlist_count(cells[SACCT_NODES], &count) && count <= HOSTLIST_MAX_HOSTS)
+        record->node_count = count;
+}
+
+bool sacct_row_to_record(struct arena *arena, const struct sacct_row *row,
+                         struct job_record *record)
+{
+    struct slice cells[SACCT_FIELDS];
+    for (size_t i = 0; i < SACCT_FIELDS; i++)
+        cells[i] = i == SACCT_NAME ? row->cells[i] : slice_trim(row->cells[i]);
+
+    *record = job_record_blank();
+    if (!read_ids(arena, cells, record))
+        return false;
+    record->system = text_of(arena, cells[SACCT_CLUSTER]);
+    record->name = text_of(arena, cells[SACCT_NAME]);
+    record->user = text_of(arena, cells[SACCT_USER]);
+    record->account = text_of(arena, cells[SACCT_ACCOUNT]);
+    record->partition = text_of(arena, cells[SACCT_PARTITION]);
+    record->state = text_of(arena, cells[SACCT_STATE]);
+    record->exit_code = text_of(arena, cells[SACCT_EXIT_CODE]);
+    read_count(cells[SACCT_UID], &record->uid);
+    read_times(cells, record);
+    read_nodes(arena, cells, record);
+    return true;
+}

@@ -1,0 +1,52 @@
+/* columns.h: sacct's columns, and how a row of them becomes a record. For this folder only. */
+#pragma once
+
+#include "connectors/job_record.h"
+
+enum sacct_field {
+    SACCT_ID,
+    SACCT_RAW_ID,
+    SACCT_CLUSTER,
+    SACCT_USER,
+    SACCT_UID,
+    SACCT_ACCOUNT,
+    SACCT_PARTITION,
+    SACCT_STATE,
+    SACCT_EXIT_CODE,
+    SACCT_SUBMIT,
+    SACCT_START,
+    SACCT_END,
+    SACCT_ELAPSED,
+    SACCT_NODE_COUNT,
+    SACCT_CPU_COUNT,
+    SACCT_NODES,
+    SACCT_NAME,
+    SACCT_FIELDS,
+    SACCT_UNUSED = SACCT_FIELDS,
+};
+
+struct sacct_column {
+    const char *name;
+    enum sacct_field field;
+    bool (*fits)(struct slice cell); /* NULL if anything does */
+    const char *expected;            /* what does, for a complaint */
+    bool is_free_text;               /* users write it, so it may hold delimiters and newlines */
+    bool has_commas;
+};
+
+/* The first SACCT_FIELDS are in the order of the enum; they are what we ask for and write. */
+extern const struct sacct_column sacct_columns[];
+
+/* By name, whatever the case. Never NULL: an unknown column is unused, and takes anything. */
+const struct sacct_column *sacct_column(struct slice name);
+
+bool sacct_cell_fits(const struct sacct_column *column, struct slice cell);
+
+/* A row's cells by field; those that it lacks are empty. */
+struct sacct_row {
+    struct slice cells[SACCT_FIELDS];
+};
+
+/* For a row whose cells all fit. False if it has no id. */
+bool sacct_row_to_record(struct arena *arena, const struct sacct_row *row,
+                         struct job_record *record);

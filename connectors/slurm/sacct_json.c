@@ -1,0 +1,64 @@
+/* pytokio's cache of a job: an object of record key -> lower-case column -> text. */
+#include "connectors/json_read.h"
+#include "connectors/slurm/columns.h"
+#include "connectors/slurm/sacct.h"
+
+/* "nodelist": ["nid05398", "nid05399"] becomes a host list again. */
+static struct slice cell_of(struct arena *arena, const cJSON *value)
+{
+    if (cJSON_IsNumber(value))
+        return slice_of(arena_printf(arena, "%.17g", value->valuedouble));
+    if (!cJSON_IsArray(value))
+        return slice_of(cJSON_GetStringValue(value));
+
+    struct names items = { 0 };
+    for (const cJSON *item = value->child; item; item = item->next)
+        names_add(arena, &items, cJSON_IsString(item) ? item->valuestring : "?");
+    return slice_of(items.count > 0 ? names_join(arena, &items, ",") : "None assigned");
+}
+
+static bool read_entry(struct arena *arena, const cJSON *entry, struct input *in,
+                       struct job_record *record)
+{
+    struct sacct_row row = { .cells[SACCT_ID] = slice_of(entry->string) };
+    for (const cJSON *value = cJSON_IsObject(entry) ? entry->child : NULL; value;
+         value = value->next) {
+        const struct sacct_column *column = sacct_column(slice_of(value->string));
+        if (column->field == SACCT_UNUSED)
+            continue;
+        row.cells[column->field] = cell_of(arena, value);
+        if (!sacct_cell_fits(column, row.cells[column->field])) {
+            input_reject(in, "%s of '%.60s' is not %s", value->string, entry->string,
+                         column->expected);
+            return false;
+        }
+    }
+    if (cJSON_IsObject(entry) && sacct_row_to_record(arena, &row, record))
+        return true;
+    input_reject(in, "'%.60s' is not a job's record", entry->string);
+    return false;
+}
+
+int sacct_read_json(struct slice text, struct input *in, struct sacct_sink sink, struct error *err)
+{
+    AUTO_JSON cJSON *root = json_parse(text, err);
+    if (!root)
+        return fail_within(err, "%s", in->name);
+    if (json_get(root, "jobs"))
+        return fail(err, EIO,
+                    "%s: sacct --json changes between releases and misreports exit codes; dump "
+                    "with sacct -a -P -D instead",
+                    in->name);
+
+    size_t records = 0;
+    for (const cJSON *entry = root->child; entry; entry = entry->next) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct job_record record;
+        if (!read_entry(&arena, entry, in, &record))
+            continue;
+        if (sink.take(sink.context, &record, err) < 0)
+            return -1;
+        records++;
+    }
+    return records > 0 ? 0 : input_fail_empty(in, "sacct records", err);
+}

@@ -1,0 +1,212 @@
+#include "connectors/slurm/table.h"
+
+#include <ctype.h>
+
+#define MAX_PIECES 4096
+#define MAX_TRIES 100000 /* cells examined for one row */
+
+static bool is_name(struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isalnum((unsigned char)text.data[i]) && text.data[i] != '_')
+            return false;
+    return true;
+}
+
+static struct slice bare_name(struct slice cell)
+{
+    cell = slice_trim(cell);
+    if (slice_eat(&cell, "\""))
+        slice_eat_end(&cell, "\"");
+    return cell;
+}
+
+static bool read_names(struct slice line, struct sacct_table *table)
+{
+    bool has_id = false;
+    table->width = 0;
+    table->has_trailer = slice_eat_end(&line, table->delimiter);
+    for (bool more = true; more;) {
+        struct slice cell = line;
+        more = slice_cut(line, table->delimiter, &cell, &line);
+        if (table->width == SACCT_MAX_COLUMNS || !is_name(bare_name(cell)))
+            return false;
+        const struct sacct_column *column = sacct_column(bare_name(cell));
+        has_id |= column->field == SACCT_ID || column->field == SACCT_RAW_ID;
+        table->columns[table->width++] = column;
+    }
+    return has_id;
+}
+
+/* The delimiter is the shortest text after the first name that cuts the whole line into names. */
+bool sacct_table_parse(struct slice line, struct sacct_table *table)
+{
+    size_t at = 0;
+    while (at < line.size && (is_name(slice_head(slice_from(line, at), 1)) ||
+                              line.data[at] == ' ' || line.data[at] == '"'))
+        at++;
+    const struct slice rest = at < line.size ? slice_from(line, at) : slice_of("|");
+
+    struct sacct_table found = { 0 };
+    for (size_t size = 1; size <= MIN(rest.size, SACCT_MAX_DELIMITER); size++) {
+        if (!(found.delimiter[size - 1] = rest.data[size - 1]))
+            return false;
+        if (read_names(line, &found)) {
+            found.has_quotes =
+                memchr(line.data, '"', line.size) || (size == 1 && strchr(",;\t", rest.data[0]));
+            *table = found;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct piece {
+    struct slice text; /* as it stands in the line */
+    bool is_quoted;
+};
+
+struct cutting {
+    struct arena *arena;
+    const struct sacct_table *table;
+    struct piece *pieces;
+    size_t count;
+    size_t tries;
+
+    struct sacct_row trial, row;
+    size_t readings; /* 2 for any number that differ */
+
+    size_t misfit_column; /* the furthest that any reading got */
+    struct slice misfit;
+};
+
+/* The length of the "quoted ""cell""" that `text` starts with, or 0. */
+static size_t quoted_size(struct slice text, const char *delimiter)
+{
+    for (size_t i = 1; i < text.size && text.data[0] == '"'; i++) {
+        if (text.data[i] != '"')
+            continue;
+        const struct slice rest = slice_from(text, ++i);
+        if (!slice_starts(rest, "\""))
+            return rest.size == 0 || slice_starts(rest, delimiter) ? i : 0;
+    }
+    return 0;
+}
+
+static bool split(struct cutting *c, struct slice text)
+{
+    const char *delimiter = c->table->delimiter;
+    for (bool more = true; more;) {
+        if (c->count == MAX_PIECES)
+            return false;
+        const size_t quoted = c->table->has_quotes ? quoted_size(text, delimiter) : 0;
+        struct slice tail = slice_from(text, quoted), rest = { 0 };
+        more = slice_cut(tail, delimiter, &tail, &rest);
+        c->pieces[c->count++] = (struct piece){ slice_head(text, quoted + tail.size), quoted > 0 };
+        text = rest;
+    }
+    return true;
+}
+
+static struct slice unquote(struct arena *arena, struct slice quoted)
+{
+    char *text = arena_alloc_raw(arena, quoted.size, 1);
+    size_t size = 0;
+    for (size_t i = 1; i + 1 < quoted.size; i += quoted.data[i] == '"' ? 2 : 1)
+        text[size++] = quoted.data[i];
+    return (struct slice){ text, size };
+}
+
+static struct slice join(const struct cutting *c, size_t first, size_t last)
+{
+    const struct slice from = c->pieces[first].text, to = c->pieces[last].text;
+    if (first == last && c->pieces[first].is_quoted)
+        return unquote(c->arena, from);
+    return (struct slice){ from.data, (size_t)(to.data - from.data) + to.size };
+}
+
+static bool place(struct cutting *c, size_t index, struct slice cell)
+{
+    const struct sacct_column *column = c->table->columns[index];
+    if (!sacct_cell_fits(column, cell)) {
+        if (!c->misfit.data || index > c->misfit_column) {
+            c->misfit_column = index;
+            c->misfit = cell;
+        }
+        return false;
+    }
+    if (column->field != SACCT_UNUSED)
+        c->trial.cells[column->field] = cell;
+    return true;
+}
+
+static void take_reading(struct cutting *c)
+{
+    if (c->readings == 0) {
+        c->row = c->trial;
+        c->readings = 1;
+    }
+    for (size_t i = 0; i < SACCT_FIELDS; i++)
+        if (!slice_equal(c->row.cells[i], c->trial.cells[i]))
+            c->readings = 2;
+}
+
+/* Tries every way of giving the pieces from `piece` on to the columns from `index` on. */
+static void share_out(struct cutting *c, size_t index, size_t piece)
+{
+    const size_t width = MIN(c->table->width, c->count);
+    if (index == width) {
+        if (piece == c->count)
+            take_reading(c);
+        return;
+    }
+    const struct sacct_column *column = c->table->columns[index];
+    const bool stretches =
+        column->is_free_text || (column->has_commas && strcmp(c->table->delimiter, ",") == 0);
+    const size_t spare = stretches ? (c->count - piece) - (width - index) : 0;
+    for (size_t last = piece; last <= piece + spare && c->readings < 2; last++) {
+        if (++c->tries > MAX_TRIES)
+            c->readings = 2;
+        else if (place(c, index, join(c, piece, last)))
+            share_out(c, index + 1, last + 1);
+    }
+}
+
+static enum sacct_shape explain(const struct cutting *c, struct error *why)
+{
+    const struct sacct_column *column = c->table->columns[c->misfit_column];
+    if (c->readings == 0 && c->misfit.data && c->count > 1 && c->count <= c->table->width)
+        error_set(why, EIO, "%s is '%.*s', not %s", column->name, SLICE_ARG(c->misfit),
+                  column->expected);
+    else
+        error_set(why, EIO,
+                  "%zu cells under %zu names; should a job's name hold a '%s' or a newline, dump "
+                  "with sacct -p --delimiter='<|>'",
+                  c->count, c->table->width, c->table->delimiter);
+    return SACCT_BAD;
+}
+
+enum sacct_shape sacct_table_cut(struct arena *arena, const struct sacct_table *table,
+                                 struct slice text, struct sacct_row *row, struct error *why)
+{
+    struct piece pieces[MAX_PIECES];
+    struct cutting c = { arena, table, pieces };
+    if (!split(&c, text))
+        return explain(&c, why);
+
+    const bool lacks_trailer =
+        table->has_trailer &&
+        (c.count <= table->width || slice_trim(pieces[c.count - 1].text).size > 0);
+    if (table->has_trailer && !lacks_trailer)
+        c.count--;
+    share_out(&c, 0, 0);
+    if (c.readings != 1)
+        return explain(&c, why);
+
+    *row = c.row;
+    if (c.count >= table->width && !lacks_trailer)
+        return SACCT_WHOLE;
+    if (table->columns[MIN(c.count, table->width) - 1]->is_free_text)
+        return SACCT_OPEN;
+    return c.count > 1 ? SACCT_SHORT : explain(&c, why);
+}

@@ -1,0 +1,34 @@
+/* table.h: cutting sacct's lines into cells. For this folder only.
+ *
+ * sacct escapes nothing, so a row with a delimiter in a job's name has too many pieces. They are
+ * shared out among the columns of free text in every way that leaves the other cells well formed,
+ * and the row is taken only if all those ways agree. */
+#pragma once
+
+#include "connectors/slurm/columns.h"
+
+#define SACCT_MAX_COLUMNS 512
+#define SACCT_MAX_DELIMITER 64
+
+/* What a header line says. */
+struct sacct_table {
+    char delimiter[SACCT_MAX_DELIMITER + 1];
+    bool has_trailer; /* -p rather than -P: every cell is followed by the delimiter */
+    bool has_quotes;  /* it may have been through a spreadsheet */
+    size_t width;
+    const struct sacct_column *columns[SACCT_MAX_COLUMNS];
+};
+
+/* JobID|JobIDRaw|Start|End|NodeList. False, with `table` untouched, for any other line. */
+bool sacct_table_parse(struct slice line, struct sacct_table *table);
+
+enum sacct_shape {
+    SACCT_WHOLE,
+    SACCT_SHORT, /* its last cells are absent */
+    SACCT_OPEN,  /* the same, but it stops within free text, so the next line may carry on */
+    SACCT_BAD,
+};
+
+/* Fills `row` or, for SACCT_BAD, `why`. Cells point into `text` or `arena`. */
+enum sacct_shape sacct_table_cut(struct arena *arena, const struct sacct_table *table,
+                                 struct slice text, struct sacct_row *row, struct error *why);
