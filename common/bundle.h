@@ -5,7 +5,7 @@
  *             return -1;
  *
  * What a file is, is told from its bytes. Tarballs and their members may each be compressed, and
- * every compressed stream is checked to its end, so results stand only once bundle_next() has given
+ * a tarball's checksum comes at its end, so results stand only once bundle_next() has given
  * 0. Folders are walked in name order, and tarballs within them are opened too. Hidden files (.x),
  * empty files and whatever is not a regular file are passed over. Nothing is written anywhere. */
 #pragma once
