@@ -86,3 +86,25 @@ int64_t zone_civil_to_time(const struct zone *zone, struct civil civil, int64_t 
     const bool new_fits = new_s + offset_at(zone, new_s) == wall_s;
     return new_fits && (!old_fits || old_s < not_before_s) ? new_s : old_s;
 }
+
+static void place(const struct zone *zone, struct clock_reading *reading, int64_t not_before_s)
+{
+    reading->at_s = zone_civil_to_time(zone, civil_of_utc(reading->wall_s), not_before_s);
+}
+
+void zone_place_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
+                         int64_t step_s)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* A clock that is set back by a few seconds has not begun the hour again. */
+        const int64_t back_s = i ? readings[i - 1].wall_s - readings[i].wall_s : 0;
+        const int64_t slack_s = back_s > 0 && back_s <= MINUTE_S ? back_s : 0;
+        place(zone, &readings[i], i ? readings[i - 1].at_s - slack_s : MISSING);
+    }
+    for (size_t i = count; i-- > 1;) {
+        const int64_t ahead_s = readings[i].wall_s - readings[i - 1].wall_s;
+        const int64_t expected_s = readings[i].at_s - ahead_s;
+        if (ahead_s > 0 && ahead_s <= MAX(step_s, MINUTE_S) && readings[i - 1].at_s < expected_s)
+            place(zone, &readings[i - 1], expected_s);
+    }
+}

@@ -13,3 +13,14 @@ const struct zone *zone_load(struct arena *arena, const char *name, struct error
 /* civil_of() and civil_to_time(), by the clocks of `zone`. */
 struct civil zone_civil_of(const struct zone *zone, int64_t at_s);
 int64_t zone_civil_to_time(const struct zone *zone, struct civil civil, int64_t not_before_s);
+
+/* A clock reading, in the form that civil_to_utc() gives it, and the instant that it stood for. */
+struct clock_reading {
+    int64_t wall_s;
+    int64_t at_s;
+};
+
+/* Sets `at_s` in readings that were taken in this order, about `step_s` apart. The autumn hour is
+ * in its second pass once the clock has jumped back, or if it runs straight on into the next. */
+void zone_place_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
+                         int64_t step_s);
