@@ -1,0 +1,220 @@
+#include "connectors/esnet.h"
+
+#include "common/number.h"
+#include "connectors/json_read.h"
+
+#include <math.h>
+
+#define FUNCTION "average" /* the only one from which bytes follow */
+#define UNITS "bytes/sec"
+#define LAST_TIME_S (INT64_C(1) << 37)
+
+/* Fewer points may lie far apart because of gaps alone. */
+#define POINTS_TO_TELL_STEP 8
+
+const char *const esnet_direction_names[ESNET_DIRECTIONS] = { "in", "out" };
+
+struct tally {
+    int64_t taken, rejected;
+};
+
+static void add_point(const struct esnet_reading *reading, struct esnet_points *points,
+                      int64_t at_s, const cJSON *rate, struct tally *tally)
+{
+    const double value = json_as_real(rate);
+    if (at_s < 0 || at_s > LAST_TIME_S || !(value >= 0 || cJSON_IsNull(rate))) {
+        tally->rejected++;
+        return;
+    }
+    *vec_push(reading->arena, points) = (struct esnet_point){ at_s, value };
+    tally->taken++;
+}
+
+static void note_rejected(const struct esnet_reading *reading, const char *place,
+                          const struct tally *tally)
+{
+    if (tally->rejected)
+        notes_add(reading->notes, "%s: skipped %lld of %lld points that are not a time and a rate",
+                  place, (long long)tally->rejected, (long long)(tally->rejected + tally->taken));
+}
+
+/* The service.
+ *
+ *     {"agg": "30", "cf": "average", "begin_time": 1709640000, "end_time": 1709640030,
+ *      "data": [[1709640000, 1250.5], [1709640030, null]]} */
+
+static int read_reply(const struct esnet_reading *reading, const cJSON *reply, const char *path,
+                      struct esnet_points *points, struct error *err)
+{
+    const cJSON *data = json_get(reply, "data"), *agg = json_get(reply, "agg");
+    const int64_t step_s = json_as_int(agg ? agg : json_get(reply, "calc"));
+    const char *function = json_as_text(json_get(reply, "cf"));
+    if (!cJSON_IsArray(data) || !data->child)
+        return fail(err, EIO, "the reply has no data, which may be a limit on requests: try later");
+    if (step_s == MISSING)
+        return fail(err, EIO, "the reply does not state its step");
+    if (step_s != reading->step_s)
+        return fail(err, EIO, "asked for steps of %lld s and got %lld s",
+                    (long long)reading->step_s, (long long)step_s);
+    if (function && strcmp(function, FUNCTION) != 0)
+        return fail(err, EIO, "asked for the " FUNCTION " and got '%.40s'", function);
+
+    struct tally tally = { 0 };
+    for (const cJSON *pair = data->child; pair; pair = pair->next)
+        add_point(reading, points, json_as_int(cJSON_GetArrayItem(pair, 0)),
+                  cJSON_GetArrayItem(pair, 1), &tally);
+    if (!tally.taken)
+        return fail(err, EIO, "expected data like [[1709640000, 1250.5]]");
+    note_rejected(reading, path, &tally);
+    return 0;
+}
+
+int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct window window,
+                struct esnet_interface *interface, struct error *err)
+{
+    struct arena *arena = reading->arena;
+
+    /* The service includes both ends. */
+    const char *query = arena_printf(arena, "begin=%lld&end=%lld&calc=%lld&calc_func=" FUNCTION,
+                                     (long long)window.start_s, (long long)window.end_s - 1,
+                                     (long long)reading->step_s);
+    for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
+        const char *path =
+            arena_printf(arena, "/%s/interface/%s/%s", http_escape(arena, interface->router),
+                         http_escape(arena, interface->name), esnet_direction_names[way]);
+        const struct http_request request = { .path = path, .query = slice_of(query) };
+        struct http_reply reply;
+        if (http_fetch(http, &request, &reply, err) < 0)
+            return fail_within(err, "%s:%s", interface->router, interface->name);
+
+        struct error why;
+        AUTO_JSON cJSON *root = json_parse(reply.body, &why);
+        if (!root || read_reply(reading, root, path, &interface->points[way], &why) < 0)
+            return http_fail(http, err, why.code, "%s: %s", path, why.text);
+    }
+    return 0;
+}
+
+/* The saved form.
+ *
+ *     {"router1": {"to_site": {"in": {"1709640000": 1250.5}, "out": {}, "units": "bytes/sec"}}} */
+
+static int check_spacing(const struct esnet_points *points, int64_t step_s, struct error *err)
+{
+    int64_t spacing_s = 0; /* the greatest common divisor of the distances */
+    vec_each(const struct esnet_point, point, points) {
+        for (int64_t rest = llabs(point->at_s - points->items[0].at_s); rest;) {
+            const int64_t next = spacing_s % rest;
+            spacing_s = rest;
+            rest = next;
+        }
+    }
+    if (spacing_s % step_s == 0 && (spacing_s <= step_s || points->count < POINTS_TO_TELL_STEP))
+        return 0;
+    return fail(err, EIO, "its points are %lld s apart, and the step is set to %lld s",
+                (long long)spacing_s, (long long)step_s);
+}
+
+static int read_interface(const struct esnet_reading *reading, const cJSON *object,
+                          struct esnet_interface *interface, struct tally *tally, struct error *err)
+{
+    const char *units = json_as_text(json_get(object, "units"));
+    if (!json_get(object, "in") && !json_get(object, "out"))
+        return fail(err, EIO, "expected an object with in and out");
+    if (units && strcmp(units, UNITS) != 0)
+        return fail(err, EIO, "expected units of " UNITS ", got '%.40s'", units);
+
+    for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
+        const cJSON *rates = json_get(object, esnet_direction_names[way]);
+        if (rates && !cJSON_IsObject(rates))
+            return fail(err, EIO, "expected an object of times and rates");
+        for (const cJSON *rate = rates ? rates->child : NULL; rate; rate = rate->next) {
+            int64_t at_s;
+            if (!slice_to_i64(slice_of(rate->string), &at_s))
+                at_s = MISSING;
+            add_point(reading, &interface->points[way], at_s, rate, tally);
+        }
+        if (check_spacing(&interface->points[way], reading->step_s, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_routers(const struct esnet_reading *reading, const cJSON *root,
+                        struct esnet_interfaces *interfaces, struct tally *tally, struct error *err)
+{
+    if (!cJSON_IsObject(root))
+        return fail(err, EIO, "expected an object of routers");
+    for (const cJSON *router = root->child; router; router = router->next) {
+        if (!cJSON_IsObject(router))
+            return fail(err, EIO, "%.200s: expected an object of interfaces", router->string);
+        const char *router_name = arena_strdup(reading->arena, router->string);
+        for (const cJSON *object = router->child; object; object = object->next) {
+            struct esnet_interface *interface = vec_push(reading->arena, interfaces);
+            interface->router = router_name;
+            interface->name = arena_strdup(reading->arena, object->string);
+            if (read_interface(reading, object, interface, tally, err) < 0)
+                return fail_within(err, "%.200s:%.200s", router->string, object->string);
+        }
+    }
+    return 0;
+}
+
+int esnet_read_saved(struct input *in, const struct esnet_reading *reading,
+                     struct esnet_interfaces *interfaces, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct slice text;
+    if (input_rest(in, &scratch, ESNET_MAX_FILE, &text, err) < 0)
+        return -1;
+
+    struct tally tally = { 0 };
+    AUTO_JSON cJSON *root = json_parse(text, err);
+    if (!root || read_routers(reading, root, interfaces, &tally, err) < 0)
+        return fail_within(err, "%s", in->name);
+    if (!tally.taken)
+        return input_fail_empty(in, "traffic rate", err);
+    note_rejected(reading, in->name, &tally);
+    return 0;
+}
+
+static void write_points(struct out *out, const struct esnet_points *points, struct window window)
+{
+    const char *separator = "";
+    vec_each(const struct esnet_point, point, points) {
+        if (!window_holds(window, point->at_s))
+            continue;
+        out_printf(out, "%s\"%lld\":", separator, (long long)point->at_s);
+        if (isnan(point->bytes_per_s))
+            out_str(out, "null");
+        else
+            out_commit(out, number_real(out_reserve(out, NUMBER_MAX), point->bytes_per_s));
+        separator = ",";
+    }
+}
+
+void esnet_write_saved(struct out *out, const struct esnet_interfaces *interfaces,
+                       struct window window)
+{
+    const char *router = NULL;
+    out_char(out, '{');
+    vec_each(const struct esnet_interface, interface, interfaces) {
+        if (router && strcmp(router, interface->router) == 0) {
+            out_str(out, ",\n");
+        } else {
+            out_str(out, router ? "},\n" : "");
+            router = interface->router;
+            json_print_text(out, router);
+            out_str(out, ":{\n");
+        }
+        json_print_text(out, interface->name);
+        out_str(out, ":{");
+        for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
+            out_printf(out, "\"%s\":{", esnet_direction_names[way]);
+            write_points(out, &interface->points[way], window);
+            out_str(out, "},");
+        }
+        out_str(out, "\"units\":\"" UNITS "\"}");
+    }
+    out_str(out, router ? "}}\n" : "}\n");
+}

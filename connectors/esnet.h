@@ -1,0 +1,49 @@
+/* esnet.h: the traffic of router interfaces, from ESnet's SNMP REST service or its saved form. */
+#pragma once
+
+#include "common/calendar.h"
+#include "common/input.h"
+#include "connectors/http.h"
+
+#define ESNET_MAX_FILE (256 * MIB)
+
+enum esnet_direction {
+    ESNET_IN, /* into ESnet, so out of the site */
+    ESNET_OUT,
+    ESNET_DIRECTIONS,
+};
+
+extern const char *const esnet_direction_names[ESNET_DIRECTIONS];
+
+struct esnet_point {
+    int64_t at_s;
+    double bytes_per_s; /* NAN for a null */
+};
+
+struct esnet_interface {
+    const char *router;
+    const char *name;
+    struct esnet_points VEC_OF(struct esnet_point) points[ESNET_DIRECTIONS];
+};
+struct esnet_interfaces VEC_OF(struct esnet_interface);
+
+/* What a read needs besides its source. Points that cannot be parsed are counted in `notes`. */
+struct esnet_reading {
+    struct arena *arena; /* for the results */
+    int64_t step_s;
+    struct notes *notes;
+};
+
+/* Asks for the averages over each step of `window`, in both directions, and adds them to the
+ * interface. A reply without data, or of another step or function, is EIO. */
+int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct window window,
+                struct esnet_interface *interface, struct error *err);
+
+/* Appends the interfaces of a saved file, in its order. The file does not state its step, so one
+ * whose points are plainly spaced otherwise than `step_s` is EIO, as is one without points. */
+int esnet_read_saved(struct input *in, const struct esnet_reading *reading,
+                     struct esnet_interfaces *interfaces, struct error *err);
+
+/* Writes the points within `window`. The interfaces of one router must be neighbours. */
+void esnet_write_saved(struct out *out, const struct esnet_interfaces *interfaces,
+                       struct window window);
