@@ -1,0 +1,99 @@
+/* Logs of `lctl get_param mdt.*.job_stats obdfilter.*.job_stats`, as Lustre 2.15 prints them. */
+#include "demo/job_entries.h"
+#include "demo/sources.h"
+
+#include <inttypes.h>
+
+#define INTERVAL_S (5 * MINUTE_S)
+#define METADATA_US 60
+#define BYTES_PER_US 1200
+
+#define NO_TIMES \
+    " { samples:           0, unit: usecs, min:        0, max:        0, sum:                0, " \
+    "sumsq:                  0 }\n"
+
+/*   write_bytes:     { samples:         861, unit: bytes, min:  4194304, max:  4194304, ... } */
+static void put_counter(struct out *out, const char *name, const char *unit, int64_t samples,
+                        int64_t each, int64_t sum)
+{
+    each = MIN(each, sum);
+    out_printf(out,
+               "  %s:%*s { samples: %11" PRId64 ", unit: %s, min: %8" PRId64 ", max: %8" PRId64
+               ", sum: %16" PRId64 ", sumsq: %18" PRIu64 " }\n",
+               name, 15 - (int)strlen(name), "", samples, unit, each, each, sum,
+               (uint64_t)each * (uint64_t)sum);
+}
+
+static void put_data_counters(struct out *out, const struct job_counters *c)
+{
+    static const char *const bytes[] = { "read_bytes", "write_bytes" };
+    static const char *const times[] = { "read", "write" };
+    const int64_t each_us = 40 + (c->request_bytes / BYTES_PER_US);
+    for (size_t i = 0; i < COUNT_OF(bytes); i++)
+        put_counter(out, bytes[i], "bytes", c->requests[i], c->request_bytes, c->bytes[i]);
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        put_counter(out, times[i], "usecs", c->requests[i], each_us, c->requests[i] * each_us);
+    out_str(out, "  getattr:        " NO_TIMES "  setattr:        " NO_TIMES
+                 "  punch:          " NO_TIMES "  sync:           " NO_TIMES);
+}
+
+static void put_entry(struct out *out, const struct job_entry *entry, int64_t at_s)
+{
+    const struct job_counters c = job_entry_counters(entry, at_s);
+    out_printf(out,
+               "- job_id:          %" PRId64 "\n"
+               "  snapshot_time:   %" PRId64 ".000000000 secs.nsecs\n"
+               "  start_time:      %" PRId64 ".000000000 secs.nsecs\n"
+               "  elapsed_time:    %" PRId64 ".000000000 secs.nsecs\n",
+               entry->job->id, c.updated_s, entry->active.start_s,
+               c.updated_s - entry->active.start_s);
+    if (entry->ost != NO_TARGET)
+        put_data_counters(out, &c);
+    for (size_t op = 0; entry->ost == NO_TARGET && op < OP_COUNT; op++)
+        put_counter(out, workload_op_names[op], "usecs", c.ops[op], METADATA_US,
+                    c.ops[op] * METADATA_US);
+}
+
+static void put_targets(struct out *out, const struct story_fs *fs,
+                        const struct job_entries *entries, int64_t at_s)
+{
+    size_t next = 0;
+    for (int ost = NO_TARGET; ost < fs->targets; ost++) {
+        bool is_empty = true;
+        if (ost == NO_TARGET)
+            out_printf(out, "mdt.%s.job_stats=", story_mdt(fs).text);
+        else
+            out_printf(out, "obdfilter.%s.job_stats=", story_ost(fs, ost).text);
+        for (; next < entries->count && entries->items[next].ost == ost; next++) {
+            if (!job_entry_exists(&entries->items[next], at_s))
+                continue;
+            out_str(out, is_empty ? "\njob_stats:\n" : "");
+            put_entry(out, &entries->items[next], at_s);
+            is_empty = false;
+        }
+        out_str(out, is_empty ? "job_stats:\n" : "");
+    }
+}
+
+static int write_day(struct arena *arena, const struct site *site, int32_t day, struct error *err)
+{
+    const struct story *story = site->story;
+    struct window window = story_day_window(story, day);
+    window.end_s += day == story->last_day; /* a sample taken as the story ends */
+    struct job_entries entries[LUSTRE_FS_COUNT];
+    for (enum fs_id fs = 0; fs < LUSTRE_FS_COUNT; fs++)
+        entries[fs] = job_entries_in(arena, story, fs, window);
+
+    struct out out = out_to_memory(arena);
+    for (int64_t at_s = window.start_s; at_s < window.end_s; at_s += INTERVAL_S) {
+        out_printf(&out, "BEGIN %" PRId64 "\n", at_s);
+        for (size_t fs = 0; fs < LUSTRE_FS_COUNT; fs++)
+            put_targets(&out, &story->filesystems[fs], &entries[fs], at_s);
+    }
+    return site_save_log(site, day, "job_stats.txt", &out, err);
+}
+
+int demo_write_jobstats(struct arena *arena UNUSED, const struct site *site, struct error *err)
+{
+    return site_each_day(site, write_day, err);
+}

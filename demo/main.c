@@ -1,0 +1,232 @@
+/* tokiofs-demo: writes an invented site in the real formats. */
+#include "demo/sources.h"
+
+#include <dirent.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    demo_write_fn *write;
+    const char *doc;
+} sources[DEMO_SOURCE_COUNT] = {
+    [DEMO_DARSHAN] = { "darshan", demo_write_darshan, "Darshan logs" },
+    [DEMO_SACCT] = { "sacct", demo_write_sacct, "saved sacct output" },
+    [DEMO_JOBSDB] = { "jobsdb", demo_write_jobsdb, "the jobs database, as SQLite" },
+    [DEMO_XTDB2PROC] = { "xtdb2proc", demo_write_xtdb2proc, "the Cray node table" },
+    [DEMO_LFS] = { "lfs", demo_write_lfs, "lfs df logs, of space and inodes" },
+    [DEMO_LCTL] = { "lctl", demo_write_lctl, "lctl dl -t logs" },
+    [DEMO_JOBSTATS] = { "jobstats", demo_write_jobstats, "Lustre job_stats logs" },
+    [DEMO_HDF5] = { "hdf5", demo_write_hdf5, "Lustre traffic, as TOKIO Time Series" },
+    [DEMO_MMPERFMON] = { "mmperfmon", demo_write_mmperfmon, "GPFS traffic" },
+    [DEMO_COLLECTD] = { "collectd", demo_write_collectd, "the burst buffer's last two hours" },
+    [DEMO_GLOBUS] = { "globus", demo_write_globus, "GridFTP logs and Elasticsearch pages" },
+    [DEMO_ESNET] = { "esnet", demo_write_esnet, "ESnet SNMP rates" },
+    [DEMO_HPSS] = { "hpss", demo_write_hpss, "HPSS reports, HSI/HTAR and FTP logs" },
+    [DEMO_ISDCT] = { "isdct", demo_write_isdct, "Intel DCT dumps" },
+    [DEMO_LMT] = { "lmt", demo_write_lmt, "Lustre traffic, as LMT in SQLite" },
+    [DEMO_H5LMT] = { "h5lmt", demo_write_h5lmt, "Lustre traffic, as H5LMT" },
+    [DEMO_LMT_DUMP] = { "lmt-dump", demo_write_lmt_dump, "Lustre traffic, as LMT for MariaDB" },
+    [DEMO_OPENMETRICS] = { "openmetrics", demo_write_openmetrics, "Lustre traffic, for Prometheus" },
+};
+
+static const char usage[] =
+    "Usage: tokiofs-demo [OPTIONS] DIR\n"
+    "Writes an invented computing centre into DIR, which must be new or empty.\n"
+    "Then: tokiofs mount -c DIR/tokiofs.conf MOUNTPOINT\n"
+    "\n"
+    "  --seed N           another site, with the same story (1)\n"
+    "  --end TIME         when the story ends, as in 2024-03-06 or 2024-03-06T14:30 (now)\n"
+    "  --timezone ZONE    the site's time zone (America/Los_Angeles)\n"
+    "  --days N           whole days before the one that it ends in (14)\n"
+    "  --jobs-per-day N   ordinary jobs, beside those of the story (30)\n"
+    "  --osts N           OSTs of the scratch file system (24)\n"
+    "  --step SECONDS     of the Lustre time series; it must divide 300 (60)\n"
+    "  --only SOURCE,...  write these sources and no others\n"
+    "  --with SOURCE,...  write these as well\n"
+    "  --healthy          plant no trouble\n"
+    "  --tiny-logs        give every ordinary job a Darshan log of one record\n"
+    "  --help, --version\n"
+    "\n"
+    "Sources (* only on request):\n";
+
+struct request {
+    struct story_options options;
+    struct demo_choice choice, additions;
+    const char *end;
+    const char *root;
+};
+
+static void print_help(void)
+{
+    fputs(usage, stdout);
+    for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++)
+        printf("  %-12s%c %s\n", sources[i].name, i < DEMO_LMT ? ' ' : '*', sources[i].doc);
+}
+
+static int choose(struct demo_choice *choice, const char *list, struct error *err)
+{
+    struct slice rest = slice_of(list), name;
+    while (slice_field(&rest, ',', &name)) {
+        size_t i = 0;
+        while (i < DEMO_SOURCE_COUNT && !slice_is(name, sources[i].name))
+            i++;
+        if (i == DEMO_SOURCE_COUNT)
+            return fail(err, EINVAL, "there is no source '%.*s'", SLICE_ARG(name));
+        choice->has[i] = true;
+    }
+    return 0;
+}
+
+static int take_number(const char *option, int64_t low, int64_t high, int64_t *to, struct error *err)
+{
+    if (!slice_to_i64(slice_of(optarg), to) || *to < low || *to > high)
+        return fail(err, EINVAL, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'",
+                    option, low, high, optarg);
+    return 0;
+}
+
+static int take_option(struct request *r, const struct option *option, struct error *err)
+{
+    struct story_options *o = &r->options;
+    switch (option->val) {
+    case 's':
+        return take_number(option->name, 0, INT64_MAX, &o->seed, err);
+    case 'd':
+        return take_number(option->name, 1, 3660, &o->days, err);
+    case 'j':
+        return take_number(option->name, 0, 1000000, &o->jobs_per_day, err);
+    case 'o':
+        return take_number(option->name, 4, 2048, &o->osts, err);
+    case 't':
+        return take_number(option->name, 1, 300, &o->step_s, err);
+    case 'O':
+        r->choice = (struct demo_choice){ 0 };
+        return choose(&r->additions, optarg, err);
+    case 'W':
+        return choose(&r->additions, optarg, err);
+    case 'e':
+        r->end = optarg;
+        return 0;
+    case 'z':
+        o->timezone = optarg;
+        return 0;
+    case 'H':
+        o->is_healthy = true;
+        return 0;
+    case 'T':
+        o->has_tiny_logs = true;
+        return 0;
+    case 'V':
+        puts("tokiofs-demo " TOKIOFS_VERSION);
+        exit(0);
+    default:
+        print_help();
+        exit(0);
+    }
+}
+
+static int settle_time(struct request *r, struct error *err)
+{
+    if (300 % r->options.step_s)
+        return fail(err, EINVAL, "--step must divide 300, as 5, 10 and 60 do");
+    if (zone_check(r->options.timezone, err) < 0)
+        return -1;
+    zone_use(r->options.timezone);
+
+    /* A moment ago, because the cache distrusts a file that may still be being written. */
+    r->options.end_s = clock_now_s() - 3;
+    if (r->end && (!time_parse(slice_of(r->end), MISSING, &r->options.end_s) ||
+                   civil_of(r->options.end_s).year < 2000))
+        return fail(err, EINVAL, "--end takes a time from 2000 on, like 2024-03-06T14:30, not '%s'",
+                    r->end);
+    return 0;
+}
+
+static int parse_arguments(struct request *r, int argc, char **argv, struct error *err)
+{
+    static const struct option options[] = {
+        { "seed", required_argument, .val = 's' },
+        { "end", required_argument, .val = 'e' },
+        { "timezone", required_argument, .val = 'z' },
+        { "days", required_argument, .val = 'd' },
+        { "jobs-per-day", required_argument, .val = 'j' },
+        { "osts", required_argument, .val = 'o' },
+        { "step", required_argument, .val = 't' },
+        { "only", required_argument, .val = 'O' },
+        { "with", required_argument, .val = 'W' },
+        { "healthy", no_argument, .val = 'H' },
+        { "tiny-logs", no_argument, .val = 'T' },
+        { "version", no_argument, .val = 'V' },
+        { "help", no_argument, .val = 'h' },
+        { 0 },
+    };
+    for (int found, index = 0; (found = getopt_long(argc, argv, ":", options, &index)) != -1;) {
+        if (found == '?' || found == ':')
+            return fail(err, EINVAL, "'%s' %s", argv[optind - 1],
+                        found == ':' ? "needs a value" : "is not an option");
+        if (take_option(r, &options[index], err) < 0)
+            return -1;
+    }
+    if (optind != argc - 1 || !argv[optind][0])
+        return fail(err, EINVAL, "name one folder to write the site into");
+    r->root = argv[optind];
+    for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++)
+        r->choice.has[i] |= r->additions.has[i];
+    return settle_time(r, err);
+}
+
+static bool holds_files(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry = readdir(folder);
+    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+        entry = readdir(folder);
+    const bool has_entry = entry;
+    closedir(folder);
+    return has_entry;
+}
+
+static int write_site(struct arena *arena, const struct request *r, struct error *err)
+{
+    if (holds_files(r->root))
+        return fail(err, EEXIST, "%s is not empty; remove it, or name a new folder", r->root);
+    const struct site site = { story_tell(arena, &r->options), r->root };
+    if (demo_write_configs(arena, &site, &r->choice, err) < 0)
+        return -1;
+    for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        if (r->choice.has[i] && sources[i].write(&scratch, &site, err) < 0)
+            return -1;
+    }
+    if (demo_write_story(arena, &site, &r->choice, err) < 0 || site_backdate(&site, err) < 0)
+        return -1;
+    printf("%s: %zu jobs from %s to %s\n", r->root, site.story->jobs.count,
+           day_text(site.story->first_day).text, time_text(site.story->window.end_s, TIME_ISO).text);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error err;
+    struct request request = {
+        .options = { .seed = 1, .timezone = "America/Los_Angeles", .days = 14, .jobs_per_day = 30,
+                     .osts = 24, .step_s = 60 },
+    };
+    for (size_t i = 0; i < DEMO_LMT; i++)
+        request.choice.has[i] = true;
+
+    if (parse_arguments(&request, argc, argv, &err) < 0) {
+        fprintf(stderr, "tokiofs-demo: %s\nTry 'tokiofs-demo --help'.\n", err.text);
+        return 2;
+    }
+    if (write_site(&arena, &request, &err) < 0) {
+        fprintf(stderr, "tokiofs-demo: %s\n", err.text);
+        return 1;
+    }
+    return 0;
+}

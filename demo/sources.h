@@ -1,0 +1,50 @@
+/* sources.h: the accounts of the story that can be written, one for each format. */
+#pragma once
+
+#include "demo/site.h"
+
+enum demo_source {
+    DEMO_DARSHAN,
+    DEMO_SACCT,
+    DEMO_JOBSDB,
+    DEMO_XTDB2PROC,
+    DEMO_LFS,
+    DEMO_LCTL,
+    DEMO_JOBSTATS,
+    DEMO_HDF5,
+    DEMO_MMPERFMON,
+    DEMO_COLLECTD,
+    DEMO_GLOBUS,
+    DEMO_ESNET,
+    DEMO_HPSS,
+    DEMO_ISDCT,
+    DEMO_LMT, /* from here on, further forms of what DEMO_HDF5 holds; written only on request */
+    DEMO_H5LMT,
+    DEMO_LMT_DUMP,
+    DEMO_OPENMETRICS,
+    DEMO_SOURCE_COUNT,
+};
+
+struct demo_choice {
+    bool has[DEMO_SOURCE_COUNT];
+};
+
+typedef int demo_write_fn(struct arena *arena, const struct site *site, struct error *err);
+
+demo_write_fn demo_write_darshan, demo_write_sacct, demo_write_jobsdb, demo_write_xtdb2proc,
+    demo_write_lfs, demo_write_lctl, demo_write_jobstats, demo_write_hdf5, demo_write_mmperfmon,
+    demo_write_collectd, demo_write_globus, demo_write_esnet, demo_write_hpss, demo_write_isdct,
+    demo_write_lmt, demo_write_h5lmt, demo_write_lmt_dump, demo_write_openmetrics;
+
+/* tokiofs.conf for the chosen sources, and one more config for each further form that has files. */
+int demo_write_configs(struct arena *arena, const struct site *site,
+                       const struct demo_choice *choice, struct error *err);
+
+/* story.json: what was planted, and the sums that the sources should give. */
+int demo_write_story(struct arena *arena, const struct site *site, const struct demo_choice *choice,
+                     struct error *err);
+
+/* The serial numbers of the drives that the Intel DCT dumps tell a story about. */
+#define SSD_FAILING "CVF8527500024P0DGN-1"
+#define SSD_REMOVED "CVF8527500034P0DGN-2"
+#define SSD_ADDED "CVF8527500994P0DGN-2"

@@ -1,0 +1,132 @@
+/* story.h: an invented computing centre, and all that happens there over some days.
+ *
+ * The story is told once, from the options alone, and then never changes. Each source is one more
+ * account of it, which is why they agree. Days are named by how far back they lie: 0 is the last
+ * whole day, and -1 is today so far. */
+#pragma once
+
+#include "common/calendar.h"
+#include "demo/cast.h"
+
+#define CLUSTER_NAME "osprey"
+
+enum {
+    USER_COUNT = 24,
+    FIRST_UID = 61001,
+    OSTS_PER_SERVER = 2,
+    NO_TARGET = -1,
+};
+
+struct story_options {
+    int64_t seed;
+    int64_t end_s;
+    const char *timezone;
+    int64_t days; /* whole ones, before today */
+    int64_t jobs_per_day;
+    int64_t osts;
+    int64_t step_s;
+    bool is_healthy; /* nothing is planted */
+    bool has_tiny_logs;
+};
+
+struct story_fs {
+    enum fs_id id;
+    const char *name, *backend, *mount, *type;
+    int targets;
+    int64_t target_kib;
+    int64_t background_bytes_per_s; /* on each target, from no job */
+};
+
+/* A trouble of the scratch file system. One that is not planted has an empty window. */
+enum trouble_id {
+    TROUBLE_GAP,
+    TROUBLE_FAILOVER,
+    TROUBLE_BUSY_MDS,
+    TROUBLE_SLOW_OST,
+    TROUBLE_CONTENTION,
+    TROUBLE_FULL_OST,
+    TROUBLE_COUNT,
+};
+
+struct trouble {
+    const char *name; /* also the role of the job that suffers it */
+    struct window window;
+    int target; /* the OST, or the first of the server that failed */
+};
+
+struct story_job {
+    const struct program *program;
+    const char *role;
+    uint64_t noise;
+    int64_t id;       /* Slurm's raw id */
+    int64_t array_id; /* 0 outside an array */
+    int task;
+    int user; /* from 1 */
+    int first_node;
+    int64_t submit_s;
+    struct window run; /* may end after the story does */
+
+    int64_t compute_s;
+    int64_t read_bytes, burst_bytes; /* of one rank in one launch */
+    double pace;                     /* what its I/O times are multiplied by */
+    double meta_s;
+    int first_ost, avoided_ost, slow_ost;
+};
+
+struct story {
+    struct story_options options;
+    uint64_t noise;
+    struct window window;
+    int32_t first_day, last_whole_day, last_day;
+    int node_count;
+    struct story_fs filesystems[FS_COUNT];
+    struct trouble troubles[TROUBLE_COUNT];
+    int64_t prefilled_kib; /* on the full OST, by nights before the first day */
+    VEC(struct story_job) jobs; /* in order of submission */
+};
+
+/* The process's zone must already be the options'. */
+const struct story *story_tell(struct arena *arena, const struct story_options *options);
+
+/* The day so far back, or the first if the story is shorter than that. */
+int32_t story_day(const struct story *story, int days_back);
+
+/* The part of a day that has happened. */
+struct window story_day_window(const struct story *story, int32_t day);
+
+/* When the site's clocks show so many minutes past midnight. */
+int64_t story_time_s(int32_t day, int minute);
+
+bool story_is_troubled(const struct story *story, enum fs_id fs, struct window window);
+
+static inline bool story_job_is_running(const struct story *story, const struct story_job *job)
+{
+    return job->run.end_s > story->window.end_s;
+}
+
+static inline bool story_job_has_failed(const struct story_job *job)
+{
+    return job->noise % 20 == 0 && strcmp(job->role, "ordinary") == 0;
+}
+
+static inline int story_server_count(const struct story_fs *fs)
+{
+    return (fs->targets + OSTS_PER_SERVER - 1) / OSTS_PER_SERVER;
+}
+
+/* The server that has the OST at that time. Servers are paired, to stand in for each other. */
+int story_server_of(const struct story *story, const struct story_fs *fs, int ost, int64_t at_s);
+
+/* Names, by value, to be used in place: `story_user(3).text`. */
+struct label {
+    char text[48];
+};
+
+struct label story_user(int user);                          /* user03 */
+struct label story_job_id(const struct story_job *job);     /* 4100123, or 4100123_2 */
+struct label story_ost(const struct story_fs *fs, int ost); /* lfs01-OST000e */
+struct label story_mdt(const struct story_fs *fs);
+struct label story_server(const struct story_fs *fs, int server); /* lfs01-oss03.example.org */
+struct label story_mds(const struct story_fs *fs);
+struct label story_address(const struct story_fs *fs, int server); /* -1 for the MDS */
+struct label story_uuid(uint64_t noise);
