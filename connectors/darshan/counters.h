@@ -72,10 +72,10 @@
     X(M##_F_READ_START_TIMESTAMP, REAL, EARLIEST)                        \
     X(M##_F_WRITE_START_TIMESTAMP, REAL, EARLIEST)                       \
     X(M##_F_CLOSE_START_TIMESTAMP, REAL, EARLIEST, .since = (all_since)) \
-    X(M##_F_OPEN_END_TIMESTAMP, REAL, MAX, .since = (all_since))         \
-    X(M##_F_READ_END_TIMESTAMP, REAL, MAX)                               \
-    X(M##_F_WRITE_END_TIMESTAMP, REAL, MAX)                              \
-    X(M##_F_CLOSE_END_TIMESTAMP, REAL, MAX)                              \
+    X(M##_F_OPEN_END_TIMESTAMP, REAL, LATEST, .since = (all_since))      \
+    X(M##_F_READ_END_TIMESTAMP, REAL, LATEST)                            \
+    X(M##_F_WRITE_END_TIMESTAMP, REAL, LATEST)                           \
+    X(M##_F_CLOSE_END_TIMESTAMP, REAL, LATEST)                           \
     X(M##_F_READ_TIME, REAL, SUM)                                        \
     X(M##_F_WRITE_TIME, REAL, SUM)                                       \
     X(M##_F_META_TIME, REAL, SUM)                                        \
@@ -194,10 +194,10 @@
     X(STDIO_F_CLOSE_START_TIMESTAMP, REAL, EARLIEST) \
     X(STDIO_F_WRITE_START_TIMESTAMP, REAL, EARLIEST) \
     X(STDIO_F_READ_START_TIMESTAMP, REAL, EARLIEST)  \
-    X(STDIO_F_OPEN_END_TIMESTAMP, REAL, MAX)         \
-    X(STDIO_F_CLOSE_END_TIMESTAMP, REAL, MAX)        \
-    X(STDIO_F_WRITE_END_TIMESTAMP, REAL, MAX)        \
-    X(STDIO_F_READ_END_TIMESTAMP, REAL, MAX)         \
+    X(STDIO_F_OPEN_END_TIMESTAMP, REAL, LATEST)      \
+    X(STDIO_F_CLOSE_END_TIMESTAMP, REAL, LATEST)     \
+    X(STDIO_F_WRITE_END_TIMESTAMP, REAL, LATEST)     \
+    X(STDIO_F_READ_END_TIMESTAMP, REAL, LATEST)      \
     X(STDIO_F_FASTEST_RANK_TIME, REAL, BY_RANK)      \
     X(STDIO_F_SLOWEST_RANK_TIME, REAL, BY_RANK)      \
     DARSHAN_VARIANCES(X, STDIO)

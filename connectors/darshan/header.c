@@ -72,11 +72,14 @@ static struct darshan_extent read_extent(struct cursor *cur, struct darshan_file
     return (struct darshan_extent){ offset, size };
 }
 
+/* `unknown` says what is, or is NULL. */
 static void skip(struct arena *arena, struct darshan_log *log, const char *name,
-                 const struct slot *slot, const char *reason)
+                 const struct slot *slot, const char *unknown)
 {
     if (slot->extent.size > 0)
-        *vec_push(arena, &log->skipped) = (struct darshan_skipped){ name, slot->version, reason };
+        *vec_push(arena, &log->skipped) =
+            (struct darshan_skipped){ name, slot->version, unknown ? unknown : "holds no I/O data",
+                                      unknown != NULL };
 }
 
 static void place(struct arena *arena, struct darshan_log *log, enum darshan_module module,
@@ -85,7 +88,7 @@ static void place(struct arena *arena, struct darshan_log *log, enum darshan_mod
     const struct darshan_module_info *info = &darshan_modules[module];
     log->regions[module] = (struct darshan_region){ slot->extent, slot->version };
     if (info->newest_version == 0) {
-        skip(arena, log, info->name, slot, "holds no I/O data");
+        skip(arena, log, info->name, slot, NULL);
         return;
     }
     if (slot->is_partial)

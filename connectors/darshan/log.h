@@ -41,6 +41,7 @@ struct darshan_skipped {
     const char *name; /* "APMPI", or "slot 23" */
     uint32_t version;
     const char *reason;
+    bool is_unknown; /* else it is known to say nothing of I/O */
 };
 
 struct darshan_mount {

@@ -63,7 +63,8 @@ enum darshan_fold {
     DARSHAN_FOLD_COUNT, /* a sum that is -1 whenever it would be negative */
     DARSHAN_FOLD_LAST,
     DARSHAN_FOLD_MAX,
-    DARSHAN_FOLD_EARLIEST,          /* the least above 0 */
+    DARSHAN_FOLD_EARLIEST, /* the least timestamp above 0 */
+    DARSHAN_FOLD_LATEST,
     DARSHAN_FOLD_WITH_SLOWEST_READ, /* from the record with the greatest F_MAX_READ_TIME */
     DARSHAN_FOLD_WITH_SLOWEST_WRITE,
     DARSHAN_FOLD_BY_RANK,  /* of the fastest or the slowest rank, if there is just one file */

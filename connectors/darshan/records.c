@@ -13,6 +13,10 @@ enum {
     SEGMENT_BYTES = 4 * WORD,
 };
 
+/* Darshan starts with bins of 0.1 s, and doubles them as the run goes on. */
+#define MIN_BIN_S 1e-6
+#define MAX_BIN_S 1e9
+
 /* Fields that are stored in a row, and are copied in one go. */
 struct run {
     uint8_t first, count;
@@ -252,6 +256,10 @@ static int read_heatmap(struct darshan_records *r, struct error *err)
     const int64_t claimed = cursor_value(&cur).i;
     if (check_count(r, claimed, DARSHAN_MAX_BINS, "bins", err) < 0)
         return -1;
+
+    if (claimed > 0 && !(width_s >= MIN_BIN_S && width_s <= MAX_BIN_S))
+        return region_fail(&r->region, err, EIO, "claims bins of %g s in record %" PRId64, width_s,
+                           r->count);
 
     const size_t count = (size_t)claimed;
     int64_t *written = reserve(r, &r->numbers, 2 * (count + 1) * WORD);

@@ -76,11 +76,13 @@ static void fold_top_four(union darshan_value *table, const union darshan_value 
             break;
 }
 
-static void fold_real(enum darshan_fold fold, double *total, double value)
+static void fold_real(enum darshan_fold fold, double *total, double value, double delay_s)
 {
+    if (value > 0 && (fold == DARSHAN_FOLD_EARLIEST || fold == DARSHAN_FOLD_LATEST))
+        value += delay_s;
     if (fold == DARSHAN_FOLD_SUM)
         *total += value;
-    else if ((fold == DARSHAN_FOLD_MAX && value > *total) ||
+    else if (((fold == DARSHAN_FOLD_MAX || fold == DARSHAN_FOLD_LATEST) && value > *total) ||
              (fold == DARSHAN_FOLD_EARLIEST && value > 0 && (*total == 0 || value < *total)))
         *total = value;
 }
@@ -162,7 +164,7 @@ static void add_to_file(struct arena *arena, struct darshan_totals *totals,
 }
 
 int darshan_totals_add(struct arena *arena, struct darshan_totals *totals,
-                       const struct darshan_record *record, struct error *err)
+                       const struct darshan_record *record, double delay_s, struct error *err)
 {
     const struct darshan_module_info *info = &darshan_modules[record->module];
     const struct darshan_io io = darshan_io_of(record);
@@ -173,7 +175,7 @@ int darshan_totals_add(struct arena *arena, struct darshan_totals *totals,
 
     for (size_t i = 0; i < info->field_count;) {
         if (info->fields[i].type == DARSHAN_REAL) {
-            fold_real(info->fields[i].fold, &totals->values[i].f, record->values[i].f);
+            fold_real(info->fields[i].fold, &totals->values[i].f, record->values[i].f, delay_s);
             i++;
         } else {
             i += fold_integer(totals->values, record, i);

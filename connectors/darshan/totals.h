@@ -16,8 +16,9 @@ struct darshan_totals {
     VEC(struct darshan_file_sum) files;
 };
 
+/* `delay_s` is added to the record's timestamps: how long after the first log its own began. */
 int darshan_totals_add(struct arena *arena, struct darshan_totals *totals,
-                       const struct darshan_record *record, struct error *err);
+                       const struct darshan_record *record, double delay_s, struct error *err);
 
 enum darshan_file_class {
     DARSHAN_FILES_TOTAL,
