@@ -2,7 +2,7 @@
  * servers to itself unless the story says otherwise. */
 #include "demo/cast.h"
 
-#define AT(hour, minutes) .minute = ((hour) * 60 + (minutes))
+#define AT(hour, minutes) .minute = ((hour)*60 + (minutes))
 
 /* clang-format off */
 static const struct program daily[] = {
@@ -90,7 +90,7 @@ static const struct program planted[] = {
       0, AT(20, 0), .nodes = 1, .ranks = 4, .tasks = 6,
       .request_bytes = 4 * MIB, .write_bytes = 128 * MIB, .mib_per_s = 300,
       .compute_s = 1500, .bursts = 1 },
-    { "=1+1 \"a\",'b' <script>alert(1)<\\script> & \033[31mred\033]0;x\a",
+    { "=1+1 \"a\",'b' <script>alert(1)</script> & \033[31mred\033]0;x\a",
       "/home/user21/bin/<script>\"a\",'b'&\033[31m --title=\"</script>\", $(id) `id` \\",
       "odd_names", 21, FS_SCRATCH, 0, AT(22, 0), .nodes = 4, .ranks = 16,
       .request_bytes = 8 * MIB, .write_bytes = 24 * GIB, .mib_per_s = 300,

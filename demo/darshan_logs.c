@@ -28,11 +28,11 @@ static uint64_t name_file(const struct log *log, int rank)
 {
     const struct story_job *job = log->job;
     const char *ending = rank == DW_ALL_RANKS ? "h5" : arena_printf(log->arena, "%05d", rank);
-    return darshan_writer_name(
-        log->writer, arena_printf(log->arena, "%s/%s/%s/%" PRId64 "/data%d.%s",
-                                  log->story->filesystems[job->program->fs].mount,
-                                  story_user(job->user).text, job->program->name, job->id,
-                                  log->launch, ending));
+    return darshan_writer_name(log->writer,
+                               arena_printf(log->arena, "%s/%s/%s/%" PRId64 "/data%d.%s",
+                                            log->story->filesystems[job->program->fs].mount,
+                                            story_user(job->user).text, job->program->name, job->id,
+                                            log->launch, ending));
 }
 
 static struct dw_activity activity_of(const struct log *log, int rank)
@@ -76,15 +76,16 @@ static void add_segments(const struct log *log, enum dw_module module, int rank,
 {
     const struct program *program = log->job->program;
     const struct phases phases = workload_phases(log->story, log->job, rank);
-    int64_t offset = rank * (writes ? log->job->burst_bytes * program->bursts : log->job->read_bytes);
+    int64_t offset =
+        rank * (writes ? log->job->burst_bytes * program->bursts : log->job->read_bytes);
     for (const struct phase *p = phases.items; p < phases.items + phases.count; p++) {
         const int64_t count = p->is_write == writes ? p->bytes / program->request_bytes : 0;
         for (int64_t i = 0; i < count; i++, offset += program->request_bytes) {
             const double each_s = (p->end_s - p->start_s) / (double)count;
             const double start_s = p->start_s + ((double)i * each_s);
-            darshan_writer_segment(log->writer, module,
-                                   (struct dw_segment){ offset, program->request_bytes, start_s,
-                                                        start_s + each_s });
+            darshan_writer_segment(
+                log->writer, module,
+                (struct dw_segment){ offset, program->request_bytes, start_s, start_s + each_s });
         }
     }
 }
@@ -218,7 +219,8 @@ static int write_log(const struct job_loop *loop, const struct story_job *job, i
         .mounts = loop->mounts,
         .compression = job->program->uses_bzip2 ? DW_BZIP2 : DW_ZLIB,
     };
-    const struct log log = { &arena, darshan_writer_new(&arena, &header), loop->site->story, job, launch };
+    const struct log log = { &arena, darshan_writer_new(&arena, &header), loop->site->story, job,
+                             launch };
     add_records(&log, (double)(run.end_s - run.start_s));
 
     const int64_t pid = noise_int(job->noise, 2000, 60000) + launch;

@@ -99,7 +99,8 @@ static void shape_chunks(struct chunking *c)
     const double aim = fmin(fmax(16 * KIB * exp2(log10(mib)), 8 * KIB), MIB);
     c->shape[0] = rows;
     c->shape[1] = columns;
-    for (size_t side = 0; (double)(c->shape[0] * c->shape[1] * sizeof(double)) >= 1.5 * aim; side ^= 1)
+    for (size_t side = 0; (double)(c->shape[0] * c->shape[1] * sizeof(double)) >= 1.5 * aim;
+         side ^= 1)
         c->shape[side] = (c->shape[side] + 1) / 2;
     c->across = (columns + c->shape[1] - 1) / c->shape[1];
     c->count = c->across * ((rows + c->shape[0] - 1) / c->shape[0]);
@@ -171,12 +172,14 @@ static void set_attribute(struct hdf5_file *file, const char *path, const char *
     check(file, H5Awrite(attribute, type, values));
 }
 
-void hdf5_file_set_integer(struct hdf5_file *file, const char *path, const char *name, int64_t value)
+void hdf5_file_set_integer(struct hdf5_file *file, const char *path, const char *name,
+                           int64_t value)
 {
     set_attribute(file, path, name, H5T_NATIVE_INT64, 0, &value);
 }
 
-void hdf5_file_set_text(struct hdf5_file *file, const char *path, const char *name, const char *text)
+void hdf5_file_set_text(struct hdf5_file *file, const char *path, const char *name,
+                        const char *text)
 {
     AUTO_ID type = H5Tcopy(H5T_C_S1);
     check(file, H5Tset_size(type, H5T_VARIABLE));

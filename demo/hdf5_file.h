@@ -33,7 +33,9 @@ void hdf5_file_integers(struct hdf5_file *file, const char *path, hid_t stored_t
 void hdf5_file_reals(struct hdf5_file *file, const char *path, const double *values, size_t count);
 void hdf5_file_matrix(struct hdf5_file *file, const char *path, const struct hdf5_matrix *matrix);
 
-void hdf5_file_set_integer(struct hdf5_file *file, const char *path, const char *name, int64_t value);
-void hdf5_file_set_text(struct hdf5_file *file, const char *path, const char *name, const char *text);
+void hdf5_file_set_integer(struct hdf5_file *file, const char *path, const char *name,
+                           int64_t value);
+void hdf5_file_set_text(struct hdf5_file *file, const char *path, const char *name,
+                        const char *text);
 void hdf5_file_set_names(struct hdf5_file *file, const char *path, const char *name,
                          const struct names *names);

@@ -91,7 +91,8 @@ static struct names components(struct arena *arena, const struct story_fs *fs, e
 {
     struct names names = { 0 };
     if (measure == OPS || measure == MDS_CPU)
-        names_add(arena, &names, arena_strdup(arena, (measure == OPS ? story_mdt : story_mds)(fs).text));
+        names_add(arena, &names,
+                  arena_strdup(arena, (measure == OPS ? story_mdt : story_mds)(fs).text));
     else if (is_of_servers(measure))
         for (int server = 0; server < story_server_count(fs); server++)
             names_add(arena, &names, arena_strdup(arena, story_server(fs, server).text));
@@ -173,8 +174,9 @@ static void put_h5lmt_matrix(struct hdf5_file *file, const char *path, const cha
         names_add(file->arena, &names, workload_op_names[op]);
     if (!names.count)
         names = components(file->arena, view.traffic->fs, view.measure);
-    hdf5_file_matrix(file, path,
-                     &(struct hdf5_matrix){ names.count, view.traffic->rows + 1, h5lmt_cell, &view });
+    hdf5_file_matrix(
+        file, path,
+        &(struct hdf5_matrix){ names.count, view.traffic->rows + 1, h5lmt_cell, &view });
     hdf5_file_set_names(file, path, attribute, &names);
 }
 
@@ -182,20 +184,26 @@ static void put_h5lmt(struct hdf5_file *file, const struct traffic *t)
 {
     const size_t steps = t->rows + 1, servers = (size_t)story_server_count(t->fs);
     put_times(file, h5lmt_path(file, "FSSteps", "FSSteps"), H5T_STD_I32LE, t, steps);
-    put_h5lmt_matrix(file, h5lmt_path(file, "OSTRead", "OSTBulkRead"), "OSTNames", (struct view){ t, READ_BYTES });
-    put_h5lmt_matrix(file, h5lmt_path(file, "OSTWrite", "OSTBulkWrite"), "OSTNames", (struct view){ t, WRITE_BYTES });
-    put_h5lmt_matrix(file, h5lmt_path(file, "OSSCPU", "OSSCPU"), "OSSNames", (struct view){ t, SERVER_CPU });
-    put_h5lmt_matrix(file, h5lmt_path(file, "MDSOps", "MDSOps"), "OpNames", (struct view){ t, OPS });
+    put_h5lmt_matrix(file, h5lmt_path(file, "OSTRead", "OSTBulkRead"), "OSTNames",
+                     (struct view){ t, READ_BYTES });
+    put_h5lmt_matrix(file, h5lmt_path(file, "OSTWrite", "OSTBulkWrite"), "OSTNames",
+                     (struct view){ t, WRITE_BYTES });
+    put_h5lmt_matrix(file, h5lmt_path(file, "OSSCPU", "OSSCPU"), "OSSNames",
+                     (struct view){ t, SERVER_CPU });
+    put_h5lmt_matrix(file, h5lmt_path(file, "MDSOps", "MDSOps"), "OpNames",
+                     (struct view){ t, OPS });
 
     double *mds_cpu = arena_array(file->arena, double, steps);
     int64_t *unheard = arena_array(file->arena, int64_t, servers * steps);
     for (size_t step = 0; step < steps; step++) {
         mds_cpu[step] = h5lmt_cell(&(struct view){ t, MDS_CPU }, 0, step);
         for (size_t server = 0; server < servers; server++)
-            unheard[(server * steps) + step] = !is_known(&(struct view){ t, SERVER_CPU }, step, (int)server);
+            unheard[(server * steps) + step] =
+                !is_known(&(struct view){ t, SERVER_CPU }, step, (int)server);
     }
     hdf5_file_reals(file, h5lmt_path(file, "MDSCPU", "MDSCPU"), mds_cpu, steps);
-    hdf5_file_integers(file, h5lmt_path(file, "FSMissing", "FSMissing"), H5T_STD_I32LE, unheard, servers, steps);
+    hdf5_file_integers(file, h5lmt_path(file, "FSMissing", "FSMissing"), H5T_STD_I32LE, unheard,
+                       servers, steps);
 }
 
 static int write_days(const struct site *site, enum fs_id fs, const char *extension,
@@ -207,7 +215,8 @@ static int write_days(const struct site *site, enum fs_id fs, const char *extens
     while (traffic_next_day(&traffic)) {
         AUTO_ARENA struct arena scratch = { 0 };
         struct hdf5_file file;
-        if (hdf5_file_create(&file, &scratch, site, site_daily(&scratch, traffic.day, name), err) < 0)
+        if (hdf5_file_create(&file, &scratch, site, site_daily(&scratch, traffic.day, name), err) <
+            0)
             return -1;
         put(&file, &traffic);
         if (hdf5_file_close(&file, err) < 0)

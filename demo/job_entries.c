@@ -56,7 +56,8 @@ struct job_entries job_entries_in(struct arena *arena, const struct story *story
 
 struct job_counters job_entry_counters(const struct job_entry *entry, int64_t at_s)
 {
-    struct job_counters c = { .request_bytes = MIN(entry->job->program->request_bytes, LARGEST_RPC) };
+    struct job_counters c = { .request_bytes =
+                                  MIN(entry->job->program->request_bytes, LARGEST_RPC) };
     for (const struct flow *flow = entry->flows; flow < entry->flows + entry->flow_count; flow++) {
         int64_t *counter = flow->kind == FLOW_METADATA ? &c.ops[flow->index] : &c.bytes[flow->kind];
         *counter += flow_amount_by(flow, at_s);

@@ -8,7 +8,7 @@
 #define METADATA_US 60
 #define BYTES_PER_US 1200
 
-#define NO_TIMES \
+#define NO_TIMES                                                                                  \
     " { samples:           0, unit: usecs, min:        0, max:        0, sum:                0, " \
     "sumsq:                  0 }\n"
 

@@ -15,7 +15,8 @@ static void put_usage(struct out *out, const char *name, struct usage usage)
 {
     const int64_t usable = usage.used + usage.available;
     out_printf(out, "%-20s %13" PRId64 " %13" PRId64 " %13" PRId64 " %3" PRId64 "%% ", name,
-               usage.total, usage.used, usage.available, ((100 * usage.used) + (usable / 2)) / usable);
+               usage.total, usage.used, usage.available,
+               ((100 * usage.used) + (usable / 2)) / usable);
 }
 
 static struct usage space(int64_t total_kib, int64_t used_kib)
@@ -34,17 +35,19 @@ static void put_df(struct out *out, const struct traffic *t, size_t sample, bool
     const struct story_fs *fs = t->fs;
     const struct usage mdt = shows_inodes ? inodes(MDT_INODES, traffic_mdt_used_inodes(t, sample))
                                           : space(MDT_KIB, traffic_mdt_used_kib(t, sample));
-    out_str(out, shows_inodes
-                     ? "UUID                        Inodes         IUsed         IFree IUse% Mounted on\n"
-                     : "UUID                     1K-blocks          Used     Available Use% Mounted on\n");
+    out_str(
+        out,
+        shows_inodes
+            ? "UUID                        Inodes         IUsed         IFree IUse% Mounted on\n"
+            : "UUID                     1K-blocks          Used     Available Use% Mounted on\n");
     put_usage(out, arena_printf(out->arena, "%s_UUID", story_mdt(fs).text), mdt);
     out_printf(out, "%s[MDT:0]\n", fs->mount);
 
     struct usage sum = { 0 };
     for (int ost = 0; ost < fs->targets; ost++) {
-        const struct usage usage = shows_inodes
-                                       ? inodes(OST_INODES, traffic_ost_used_inodes(t, sample, ost))
-                                       : space(fs->target_kib, traffic_ost_used_kib(t, sample, ost));
+        const struct usage usage =
+            shows_inodes ? inodes(OST_INODES, traffic_ost_used_inodes(t, sample, ost))
+                         : space(fs->target_kib, traffic_ost_used_kib(t, sample, ost));
         put_usage(out, arena_printf(out->arena, "%s_UUID", story_ost(fs, ost).text), usage);
         out_printf(out, "%s[OST:%d]\n", fs->mount, ost);
         sum = (struct usage){ sum.total + usage.total, sum.used + usage.used,
@@ -59,7 +62,8 @@ static int write_df_day(const struct site *site, const struct traffic *traffic, 
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct out out = out_to_memory(&arena);
-    for (size_t sample = 0; sample < traffic->rows; sample += (size_t)(INTERVAL_S / traffic->step_s)) {
+    for (size_t sample = 0; sample < traffic->rows;
+         sample += (size_t)(INTERVAL_S / traffic->step_s)) {
         out_printf(&out, "BEGIN %" PRId64 "\n", traffic_time_s(traffic, sample));
         for (size_t fs = 0; fs < LUSTRE_FS_COUNT; fs++)
             put_df(&out, &traffic[fs], sample, false);
@@ -85,8 +89,8 @@ static void put_devices(struct out *out, const struct story *story, const struct
                         int64_t at_s, int *index)
 {
     const uint64_t noise = noise_for(story->noise, fs->backend);
-    const char *client = arena_printf(out->arena, "ffff9c41%06" PRIx64 "00 %s", noise >> 40,
-                                      story_uuid(noise).text);
+    const char *client =
+        arena_printf(out->arena, "ffff9c41%06" PRIx64 "00 %s", noise >> 40, story_uuid(noise).text);
     const struct label mds = story_address(fs, -1);
     out_printf(out, "%3d UP mgc MGC%s@o2ib %s 4\n", (*index)++, mds.text, story_uuid(~noise).text);
     out_printf(out, "%3d UP lov %s-clilov-%s 3\n", (*index)++, fs->backend, client);

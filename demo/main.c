@@ -28,7 +28,8 @@ static const struct {
     [DEMO_LMT] = { "lmt", demo_write_lmt, "Lustre traffic, as LMT in SQLite" },
     [DEMO_H5LMT] = { "h5lmt", demo_write_h5lmt, "Lustre traffic, as H5LMT" },
     [DEMO_LMT_DUMP] = { "lmt-dump", demo_write_lmt_dump, "Lustre traffic, as LMT for MariaDB" },
-    [DEMO_OPENMETRICS] = { "openmetrics", demo_write_openmetrics, "Lustre traffic, for Prometheus" },
+    [DEMO_OPENMETRICS] = { "openmetrics", demo_write_openmetrics,
+                           "Lustre traffic, for Prometheus" },
 };
 
 static const char usage[] =
@@ -79,7 +80,8 @@ static int choose(struct demo_choice *choice, const char *list, struct error *er
     return 0;
 }
 
-static int take_number(const char *option, int64_t low, int64_t high, int64_t *to, struct error *err)
+static int take_number(const char *option, int64_t low, int64_t high, int64_t *to,
+                       struct error *err)
 {
     if (!slice_to_i64(slice_of(optarg), to) || *to < low || *to > high)
         return fail(err, EINVAL, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'",
@@ -205,7 +207,8 @@ static int write_site(struct arena *arena, const struct request *r, struct error
     if (demo_write_story(arena, &site, &r->choice, err) < 0 || site_backdate(&site, err) < 0)
         return -1;
     printf("%s: %zu jobs from %s to %s\n", r->root, site.story->jobs.count,
-           day_text(site.story->first_day).text, time_text(site.story->window.end_s, TIME_ISO).text);
+           day_text(site.story->first_day).text,
+           time_text(site.story->window.end_s, TIME_ISO).text);
     return 0;
 }
 
@@ -214,8 +217,12 @@ int main(int argc, char **argv)
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
     struct request request = {
-        .options = { .seed = 1, .timezone = "America/Los_Angeles", .days = 14, .jobs_per_day = 30,
-                     .osts = 24, .step_s = 60 },
+        .options = { .seed = 1,
+                     .timezone = "America/Los_Angeles",
+                     .days = 14,
+                     .jobs_per_day = 30,
+                     .osts = 24,
+                     .step_s = 60 },
     };
     for (size_t i = 0; i < DEMO_LMT; i++)
         request.choice.has[i] = true;

@@ -118,8 +118,9 @@ static bool add_member(struct archive *archive, const struct site_member *member
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_mtime(entry, mtime_s, 0);
     archive_entry_set_size(entry, (la_int64_t)member->content.size);
-    const bool is_added = archive_write_header(archive, entry) == ARCHIVE_OK &&
-                          archive_write_data(archive, member->content.data, member->content.size) >= 0;
+    const bool is_added =
+        archive_write_header(archive, entry) == ARCHIVE_OK &&
+        archive_write_data(archive, member->content.data, member->content.size) >= 0;
     archive_entry_free(entry);
     return is_added;
 }

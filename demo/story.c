@@ -115,7 +115,8 @@ struct label story_address(const struct story_fs *fs, int server)
 struct label story_uuid(uint64_t noise)
 {
     const uint64_t a = noise_mix(noise, 0), b = noise_mix(noise, 1);
-    return label("%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-a%03" PRIx64 "-%012" PRIx64, a >> 32, (a >> 16) & 0xffff, a & 0xfff, b & 0xfff, b >> 16);
+    return label("%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-a%03" PRIx64 "-%012" PRIx64, a >> 32,
+                 (a >> 16) & 0xffff, a & 0xfff, b & 0xfff, b >> 16);
 }
 
 /* Nothing is ever purged, so a long story, or one with few OSTs, gets larger ones. */
@@ -143,8 +144,8 @@ static void plant_troubles(struct story *story)
         if (story->options.is_healthy)
             continue;
         trouble->window.start_s = story_time_s(day, plots[i].from_minute);
-        trouble->window.end_s = plots[i].to_minute ? story_time_s(day, plots[i].to_minute)
-                                                   : story->window.end_s;
+        trouble->window.end_s =
+            plots[i].to_minute ? story_time_s(day, plots[i].to_minute) : story->window.end_s;
         if (plots[i].ost != NO_TARGET)
             trouble->target = plots[i].ost % (int)story->options.osts;
     }
@@ -173,10 +174,12 @@ static struct story_job new_job(const struct story *story, const struct program 
         .run.start_s = start_s,
         .compute_s = program->compute_s * noise_int(noise_for(noise, "compute"), 97, 104) / 100,
         .read_bytes = whole_requests(program, (double)program->read_bytes),
-        .burst_bytes = whole_requests(program, (double)program->write_bytes / MAX(program->bursts, 1)),
+        .burst_bytes =
+            whole_requests(program, (double)program->write_bytes / MAX(program->bursts, 1)),
         .pace = noise_real(noise_for(noise, "pace"), 0.96, 1.04),
         .meta_s = program->meta_s > 0 ? program->meta_s : 0.02,
-        .first_ost = (int)noise_int(noise_for(noise, "ost"), 0, story->filesystems[program->fs].targets),
+        .first_ost =
+            (int)noise_int(noise_for(noise, "ost"), 0, story->filesystems[program->fs].targets),
         .avoided_ost = meets_full ? full->target : NO_TARGET, /* as Lustre's allocator would */
         .slow_ost = NO_TARGET,
     };
@@ -220,7 +223,8 @@ static void schedule_daily(struct arena *arena, struct story *story, int32_t day
         if (!afflict(story, &job)) {
             if (noise_for(noise, "day off") % 16 == 0)
                 continue;
-            job.role = story_is_troubled(story, program->fs, day_window(day)) ? "routine" : "healthy";
+            job.role =
+                story_is_troubled(story, program->fs, day_window(day)) ? "routine" : "healthy";
         }
         submit(arena, story, job);
     }
@@ -234,7 +238,8 @@ static void schedule_ordinary(struct arena *arena, struct story *story, int32_t 
         const struct program *program = &cast_ordinary.items[noise % cast_ordinary.count];
         if (program->has_no_log && story->options.has_tiny_logs)
             program = &cast_ordinary.items[0];
-        const int64_t start_s = noise_int(noise_for(noise, "start"), window.start_s, window.end_s - 2);
+        const int64_t start_s =
+            noise_int(noise_for(noise, "start"), window.start_s, window.end_s - 2);
         struct story_job job = new_job(story, program, start_s, i);
         job.role = "ordinary";
         job.user = (int)noise_int(noise_for(noise, "user"), 1, USER_COUNT + 1);
@@ -269,7 +274,8 @@ static void schedule_filler(struct arena *arena, struct story *story)
             story->prefilled_kib += kib;
             continue;
         }
-        struct story_job job = new_job(story, &cast_filler, story_time_s(day, cast_filler.minute), 0);
+        struct story_job job =
+            new_job(story, &cast_filler, story_time_s(day, cast_filler.minute), 0);
         job.burst_bytes = whole_requests(&cast_filler, (double)(kib * KIB) / cast_filler.ranks);
         job.pace = (double)(FILLER_NIGHT_S * MIB * cast_filler.mib_per_s) / (double)job.burst_bytes;
         job.first_ost = story->troubles[TROUBLE_FULL_OST].target;
@@ -316,7 +322,8 @@ static void place_jobs(struct arena *arena, struct story *story)
         for (int tried = 0; idle < job->program->nodes; tried++, next++) {
             if (next == story->node_count)
                 next = idle = 0;
-            const bool is_idle = busy_until_s[next] <= job->run.start_s || tried > story->node_count;
+            const bool is_idle =
+                busy_until_s[next] <= job->run.start_s || tried > story->node_count;
             idle = is_idle ? idle + 1 : 0;
         }
         job->first_node = next - idle;

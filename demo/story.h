@@ -81,7 +81,7 @@ struct story {
     int node_count;
     struct story_fs filesystems[FS_COUNT];
     struct trouble troubles[TROUBLE_COUNT];
-    int64_t prefilled_kib; /* on the full OST, by nights before the first day */
+    int64_t prefilled_kib;      /* on the full OST, by nights before the first day */
     VEC(struct story_job) jobs; /* in order of submission */
 };
 

@@ -79,7 +79,8 @@ static void add_filesystem(cJSON *parent, const struct story *story, const struc
         add_day_sums(days, &traffic);
 }
 
-static void add_filesystems(cJSON *root, const struct story *story, const struct demo_choice *choice)
+static void add_filesystems(cJSON *root, const struct story *story,
+                            const struct demo_choice *choice)
 {
     bool has_lustre_series = choice->has[DEMO_HDF5];
     for (size_t i = DEMO_LMT; i < DEMO_SOURCE_COUNT; i++)
@@ -130,7 +131,8 @@ static void add_troubles(cJSON *root, const struct story *story)
         add_text(object, "filesystem", fs->name);
         add_window(object, trouble->window);
         if (trouble->target != NO_TARGET)
-            add_text(object, "target", story_ost(fs, trouble->target).text + strlen(fs->backend) + 1);
+            add_text(object, "target",
+                     story_ost(fs, trouble->target).text + strlen(fs->backend) + 1);
         if (i == TROUBLE_FAILOVER)
             add_failover(object, fs, trouble->target);
     }

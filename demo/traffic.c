@@ -20,7 +20,14 @@ static uint64_t noise_of(const struct traffic *t, int64_t purpose)
     return noise_mix(t->story->noise, (purpose * FS_COUNT) + t->fs->id);
 }
 
-enum { NOISE_ORIGIN, NOISE_CELL, NOISE_SWELL, NOISE_FULLNESS, NOISE_CPU, NOISE_MEMORY };
+enum {
+    NOISE_ORIGIN,
+    NOISE_CELL,
+    NOISE_SWELL,
+    NOISE_FULLNESS,
+    NOISE_CPU,
+    NOISE_MEMORY
+};
 
 struct traffic traffic_begin(struct arena *arena, const struct story *story, enum fs_id fs,
                              int64_t step_s)
@@ -28,10 +35,12 @@ struct traffic traffic_begin(struct arena *arena, const struct story *story, enu
     struct traffic t = { story, &story->filesystems[fs], step_s, story->first_day - 1 };
     t.width = traffic_column(&t, FLOW_METADATA, OP_COUNT);
     t.origin = arena_array(arena, int64_t, t.width);
-    t.counters = arena_alloc_raw(arena, (size_t)(LONGEST_DAY_S / step_s), t.width * sizeof(int64_t));
+    t.counters =
+        arena_alloc_raw(arena, (size_t)(LONGEST_DAY_S / step_s), t.width * sizeof(int64_t));
     for (size_t i = 0; i < t.width; i++) {
         const int64_t scale = i < traffic_column(&t, FLOW_METADATA, 0) ? 1000 * GIB : 10 * MIB;
-        t.origin[i] = noise_int(noise_mix(noise_of(&t, NOISE_ORIGIN), (int64_t)i), scale, 9 * scale);
+        t.origin[i] =
+            noise_int(noise_mix(noise_of(&t, NOISE_ORIGIN), (int64_t)i), scale, 9 * scale);
         t.counters[i] = t.origin[i];
     }
     return t;
@@ -144,7 +153,8 @@ bool traffic_server_is_up(const struct traffic *t, size_t sample, int server)
 
 static double load_pct(const struct traffic *t, size_t sample, int server, double busy)
 {
-    const uint64_t noise = noise_mix(noise_mix(noise_of(t, NOISE_CPU), server), traffic_time_s(t, sample));
+    const uint64_t noise =
+        noise_mix(noise_mix(noise_of(t, NOISE_CPU), server), traffic_time_s(t, sample));
     return round(100 * ((fmin(busy, 1) * 95) + noise_real(noise, 1, 3.5))) / 100;
 }
 
@@ -161,7 +171,8 @@ double traffic_server_cpu(const struct traffic *t, size_t sample, int server)
     double bytes_per_s = 0;
     for (int ost = first; ost < end; ost++)
         if (story_server_of(t->story, t->fs, ost, traffic_time_s(t, sample)) == server)
-            bytes_per_s += rate_per_s(t, sample, FLOW_READ, ost) + rate_per_s(t, sample, FLOW_WRITE, ost);
+            bytes_per_s +=
+                rate_per_s(t, sample, FLOW_READ, ost) + rate_per_s(t, sample, FLOW_WRITE, ost);
     return load_pct(t, sample, server, bytes_per_s / fmax(4e9, 48e9 / story_server_count(t->fs)));
 }
 

@@ -40,7 +40,8 @@ static double straggle_s(const struct story_job *job)
 static int64_t launch_length_s(const struct story_job *job)
 {
     const double burst_s = slowest_s(job, job->burst_bytes) + straggle_s(job);
-    const double io_s = job->meta_s + slowest_s(job, job->read_bytes) + (job->program->bursts * burst_s);
+    const double io_s =
+        job->meta_s + slowest_s(job, job->read_bytes) + (job->program->bursts * burst_s);
     return START_UP_S + job->compute_s + (int64_t)ceil(io_s) + SHUT_DOWN_S;
 }
 
@@ -51,7 +52,9 @@ int workload_launch_count(const struct story_job *job)
 
 int workload_log_count(const struct story *story, const struct story_job *job)
 {
-    return job->program->has_no_log || story_job_is_running(story, job) ? 0 : workload_launch_count(job);
+    return job->program->has_no_log || story_job_is_running(story, job)
+               ? 0
+               : workload_launch_count(job);
 }
 
 int64_t workload_runtime_s(const struct story_job *job)
@@ -101,13 +104,15 @@ struct phases workload_phases(const struct story *story, const struct story_job 
 
     double at_s = START_UP_S + job->meta_s;
     if (job->read_bytes)
-        phases.items[phases.count++] = (struct phase){
-            false, job->read_bytes, at_s, at_s + (pace * usual_s(job, job->read_bytes)) };
+        phases.items[phases.count++] =
+            (struct phase){ false, job->read_bytes, at_s,
+                            at_s + (pace * usual_s(job, job->read_bytes)) };
     at_s += slowest_s(job, job->read_bytes);
     for (int burst = 0; burst < program->bursts; burst++) {
         at_s += (double)job->compute_s / program->bursts;
-        phases.items[phases.count++] = (struct phase){
-            true, job->burst_bytes, at_s, at_s + (pace * usual_s(job, job->burst_bytes)) + late_s };
+        phases.items[phases.count++] =
+            (struct phase){ true, job->burst_bytes, at_s,
+                            at_s + (pace * usual_s(job, job->burst_bytes)) + late_s };
         at_s += slowest_s(job, job->burst_bytes) + straggle_s(job);
     }
     return phases;
