@@ -73,8 +73,8 @@ struct catalog_log {
     const char *system; /* its key in darshan_log_dirs, or NULL */
     int64_t size_bytes;
 
-    /* Why the log cannot be read, path included, or NULL. Then the facts below are those that the
-     * file's name and owner give, and the others are missing. */
+    /* Why the log cannot be read, path included, or NULL. If even its header cannot, the facts
+     * below are those that the file's name and owner give, and the others are missing. */
     const char *problem;
     int problem_code; /* EIO or EFBIG */
 
@@ -85,21 +85,33 @@ struct catalog_log {
     const char *exe;     /* the first word of the command line */
     const char *app;     /* its base name */
     const char *version; /* of the log format */
-    uint64_t modules;    /* bit n: the log has `enum darshan_module` n */
-    uint64_t partial;    /* bit n: that module ran out of record space */
+    uint32_t modules;    /* bit n: the log has `enum darshan_module` n */
+    uint32_t partial;    /* bit n: that module ran out of record space */
 
     /* NULL unless it was asked for, and for a log with a problem. */
     const struct catalog_summary *summary;
 
+    const char *indexed_path; /* where the log was when an index file took it in, if it says */
+
     /* The catalog's own. */
-    int64_t row;
-    int64_t filed_s; /* start_s, or the best guess at it */
-    int64_t arrived_ns;
-    uint64_t fingerprint, digest;
+    int64_t row, folder;
+    int64_t filed_s;    /* start_s, or the best guess at it */
+    int64_t arrived_ns; /* the file's ctime, which its owner cannot set */
+    uint64_t fingerprint;
+    uint64_t digest;       /* of the contents; 0 if they were not read */
     size_t trusted_length; /* of the part of `path` in which symlinks are followed */
-    bool is_vouched_for, is_refused;
+    bool is_dated;         /* `filed_s` is good to a day */
+    bool is_settled;       /* an unchanged fingerprint proves that the row is still right */
+    bool is_vouched_for;   /* the file belongs to someone who may speak for others */
+    bool is_refused;       /* its header names a uid that its owner may not speak for */
 };
 struct catalog_logs VEC_OF(struct catalog_log);
+
+/* The modules' keys with blanks between, as in "posix mpiio stdio". */
+const char *catalog_module_keys(struct arena *arena, uint32_t modules);
+
+/* Whether Darshan ran out of space for records that the log's summary is made from. */
+bool catalog_is_partial(const struct catalog_log *log);
 
 /* One job. */
 
@@ -133,7 +145,7 @@ struct catalog_job {
     struct catalog_logs indexed; /* those of which only an index file tells */
 };
 
-/* 1 with the newest job that fits `query`, or 0. The answer is kept for the request. */
+/* 1 with the newest job that fits `query`, or 0. */
 int catalog_find_job(struct request *req, const struct catalog_query *query,
                      struct catalog_job *job, struct error *err);
 
@@ -178,8 +190,12 @@ int catalog_days(struct request *req, const char *user, struct days *days, struc
 /* Appends everyone who has a log. */
 int catalog_users(struct request *req, struct names *users, struct error *err);
 
-/* 1 if `user` is an account here or has logs, with `*uid` MISSING if it is not certain; else 0. */
+/* 1 if `user` has logs, with `*uid` MISSING if it is not certain; else 0. */
 int catalog_find_user(struct request *req, const char *user, int64_t *uid, struct error *err);
+
+/* Writes the logs that started in `window` to the empty `file`, as an SQLite database that
+ * pytokio's tools and darshan_index_files both read. */
+int catalog_export(struct request *req, struct window window, const char *file, struct error *err);
 
 /* Gives each log its `summary`, in `arena`, or else a `problem`. */
 int catalog_summarize(struct request *req, struct arena *arena, struct catalog_logs *logs,

@@ -1,0 +1,163 @@
+#include "resolvers/catalog/copies.h"
+
+#include "common/map.h"
+#include "connectors/darshan_filename.h"
+
+static int compare_text(const char *a, const char *b)
+{
+    return slice_compare(slice_of(a), slice_of(b));
+}
+
+static const char *place_of(const struct catalog_log *log)
+{
+    return log->path ? log->path : log->indexed_path;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const struct catalog_log *x = a, *y = b;
+    int order = COMPARE(x->filed_s, y->filed_s);
+    if (!order)
+        order = compare_text(x->name, y->name);
+    return order ? order : compare_text(place_of(x), place_of(y));
+}
+
+void catalog_sort_by_start(struct catalog_logs *logs)
+{
+    vec_sort(logs, by_start);
+}
+
+static bool has_standard_name(const struct catalog_log *log)
+{
+    return darshan_filename_parse(slice_of(log->name), NULL).is_standard;
+}
+
+struct copy {
+    struct catalog_log *log;
+    bool is_standard;
+    bool has_absorbed; /* a row of pytokio's has been taken for this log */
+};
+
+static int worth(const struct copy *copy)
+{
+    const struct catalog_log *log = copy->log;
+    return 16 * !log->problem + 8 * !!log->path + 4 * !!log->digest + 2 * copy->is_standard +
+           !!log->system;
+}
+
+static int best_first(const void *a, const void *b)
+{
+    const struct copy *x = a, *y = b;
+    return worth(x) != worth(y) ? COMPARE(worth(y), worth(x)) : by_start(x->log, y->log);
+}
+
+/* The ways in which two rows can be the same log. Each has the owner in it, so that nobody can make
+ * a log of someone else's pass for a copy. */
+struct sameness {
+    struct arena arena;
+    struct map by_contents;
+    struct map by_name;
+    struct map by_facts; /* for pytokio's rows, which have no digest, of files since renamed */
+    struct map readable_names;
+};
+
+static void sameness_free(struct sameness *seen)
+{
+    arena_free(&seen->arena);
+}
+
+static struct slice join(struct arena *arena, struct slice numbers, const char *text)
+{
+    const size_t size = numbers.size + strlen(text);
+    char *key = arena_alloc_raw(arena, size + 1, 1);
+    memcpy(key, numbers.data, numbers.size);
+    memcpy(key + numbers.size, text, strlen(text) + 1);
+    return (struct slice){ key, size };
+}
+
+static size_t same_contents(struct sameness *seen, const struct catalog_log *log, size_t at)
+{
+    const int64_t key[] = { log->uid, log->jobid, log->start_s, (int64_t)log->digest };
+    const bool is_known = log->digest && !log->problem;
+    return is_known ? map_intern(&seen->arena, &seen->by_contents, SLICE_OF_OBJECT(key), at) : at;
+}
+
+/* Two files may share a name that a user chose, but not one with Darshan's random number in it. */
+static size_t same_name(struct sameness *seen, const struct copy *copy, size_t at)
+{
+    const struct catalog_log *log = copy->log;
+    const int64_t numbers[] = { log->uid, log->jobid, log->start_s };
+    const struct slice key = join(&seen->arena, SLICE_OF_OBJECT(numbers), log->name);
+    const size_t first = map_intern(&seen->arena, &seen->by_name, key, at);
+    return copy->is_standard || !log->path || log->problem ? first : at;
+}
+
+static size_t same_facts(struct sameness *seen, struct copy *copies, size_t at)
+{
+    const struct catalog_log *log = copies[at].log;
+    const int64_t numbers[] = { log->uid, log->jobid, log->start_s, log->end_s, log->nprocs };
+    const bool is_renamed = log->digest && !copies[at].is_standard;
+    if (log->problem || !log->app || (log->digest && !is_renamed))
+        return at;
+
+    const struct slice key = join(&seen->arena, SLICE_OF_OBJECT(numbers), log->app);
+    if (is_renamed) {
+        map_intern(&seen->arena, &seen->by_facts, key, at);
+        return at;
+    }
+    const size_t first = map_find(&seen->by_facts, key);
+    return first == MAP_ABSENT || copies[first].has_absorbed ? at : first;
+}
+
+/* A copy too damaged to say whose it is gives way to a sound one that a keeper has too. */
+static size_t whole_version(struct sameness *seen, const struct copy *copy, size_t at)
+{
+    const struct catalog_log *log = copy->log;
+    if (!copy->is_standard || (log->problem && log->start_s != MISSING))
+        return at;
+    const int64_t owner = log->is_vouched_for ? MISSING : log->uid;
+    const struct slice key = join(&seen->arena, SLICE_OF_OBJECT(owner), log->name);
+    const size_t first = map_intern(&seen->arena, &seen->readable_names, key, at);
+    return log->problem ? first : at;
+}
+
+/* The position of the best copy of the log at `at`, given that all before it are better. */
+static size_t find_original(struct sameness *seen, struct copy *copies, size_t at)
+{
+    const size_t by_contents = same_contents(seen, copies[at].log, at);
+    const size_t by_name = same_name(seen, &copies[at], at);
+    const size_t by_damage = whole_version(seen, &copies[at], at);
+    const size_t first = MIN(MIN(by_contents, by_name), by_damage);
+    return first < at ? first : same_facts(seen, copies, at);
+}
+
+void catalog_drop_copies(struct catalog_logs *logs)
+{
+    if (logs->count < 2)
+        return;
+    CLEANUP(sameness_free) struct sameness seen = { 0 };
+    struct copy *copies = arena_array(&seen.arena, struct copy, logs->count);
+    for (size_t i = 0; i < logs->count; i++)
+        copies[i] = (struct copy){ &logs->items[i], has_standard_name(&logs->items[i]) };
+    sort_items(copies, logs->count, sizeof *copies, best_first);
+
+    for (size_t i = 0; i < logs->count; i++) {
+        struct copy *original = &copies[find_original(&seen, copies, i)];
+        struct catalog_log *log = copies[i].log;
+        if (original->log == log)
+            continue;
+        original->has_absorbed |= !log->digest;
+
+        /* An index file of ours spares us reading the log's records. */
+        if (!log->path && log->digest && log->digest == original->log->digest)
+            original->log->row = log->row;
+        log->row = MISSING;
+    }
+
+    size_t kept = 0;
+    vec_each(const struct catalog_log, log, logs)
+        if (log->row != MISSING)
+            logs->items[kept++] = *log;
+    logs->count = kept;
+    catalog_sort_by_start(logs);
+}

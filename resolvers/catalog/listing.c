@@ -1,0 +1,306 @@
+#include "resolvers/catalog/listing.h"
+
+#include "common/parallel.h"
+#include "connectors/darshan_filename.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+enum {
+    BATCH_FILES = 1024
+};
+
+struct listing listing_of(struct catalog *catalog, const struct catalog_folder *folder)
+{
+    return (struct listing){ catalog, folder, .place = { .fd = -1, .day = folder->day } };
+}
+
+void listing_free(struct listing *listing)
+{
+    place_close(&listing->place);
+    arena_free(&listing->arena);
+}
+
+static int fail_on_folder(const struct catalog_folder *folder, struct error *err)
+{
+    const int cause = errno;
+    struct stat st;
+    const bool has_status = stat(folder->path, &st) == 0;
+    errno = cause;
+    if (cause == ENOTDIR && folder->depth == 0 && !folder->root->is_template)
+        return fail(err, EIO, "%s: not a folder", folder->path);
+    return errno_is_absence() ? 0 : fail_to_open(folder->path, has_status ? &st : NULL, err);
+}
+
+int listing_open(struct listing *listing, struct error *err)
+{
+    const struct catalog_folder *folder = listing->folder;
+    if (folder->depth > CATALOG_MAX_DEPTH)
+        return fail(err, EFBIG, "%s: more than %d folders deep", folder->path, CATALOG_MAX_DEPTH);
+    if (place_open(&listing->place, folder->path, folder->trusted_length) < 0)
+        return fail_on_folder(folder, err);
+    return 1;
+}
+
+static void close_directory(DIR **directory)
+{
+    if (*directory)
+        closedir(*directory);
+}
+
+static DIR *open_directory(const struct place *place)
+{
+    AUTO_CLOSE int fd = openat(place->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (directory)
+        take_fd(&fd);
+    return directory;
+}
+
+/* Searching another tokiofs would make every file in it. Opening our cache's databases a second
+ * time would break SQLite's locks on them. */
+static bool is_ours(const struct listing *listing, const struct stat *st)
+{
+    struct stat cache;
+    struct statfs filesystem;
+    if (stat(listing->catalog->req->cache->dir, &cache) == 0 && cache.st_dev == st->st_dev &&
+        cache.st_ino == st->st_ino)
+        return true;
+    return fstatfs(listing->place.fd, &filesystem) == 0 && filesystem.f_type == FUSE_SUPER_MAGIC &&
+           faccessat(listing->place.fd, "status/sources.csv", F_OK, 0) == 0;
+}
+
+/* One system's logs may lie within another's folder. */
+static bool is_another_root(const struct catalog *catalog, const char *path)
+{
+    vec_each(const struct catalog_root, root, &catalog->roots)
+        if (!root->is_index && strcmp(root->template.pattern, path) == 0)
+            return true;
+    return false;
+}
+
+static void add_child(struct listing *listing, const char *name)
+{
+    const struct catalog_folder *parent = listing->folder;
+    const char *path = arena_printf(&listing->arena, "%s/%s", parent->path, name);
+    if (!is_another_root(listing->catalog, path))
+        *vec_push(&listing->arena, &listing->children) = (struct catalog_folder){
+            .path = path,
+            .day = parent->day == MISSING ? folder_day(path) : parent->day,
+        };
+}
+
+/* Names with a leading dot are snapshots, or copies that rsync has yet to finish. */
+static bool is_passed_over(const char *name)
+{
+    return name[0] == '.' || slice_ends(slice_of(name), DARSHAN_PARTIAL_SUFFIX);
+}
+
+static void add_entry(struct listing *listing, const struct dirent *entry)
+{
+    struct stat st;
+    int type = entry->d_type;
+    if (type == DT_UNKNOWN &&
+        fstatat(listing->place.fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+        type = (int)IFTODT(st.st_mode);
+
+    if (type == DT_DIR)
+        add_child(listing, entry->d_name);
+    else if (type == DT_REG || type == DT_UNKNOWN)
+        *vec_push(&listing->arena, &listing->files) = (struct listed_file){
+            .name = arena_strdup(&listing->arena, entry->d_name),
+            .inode = (int64_t)entry->d_ino,
+        };
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct listed_file *)a)->name, ((const struct listed_file *)b)->name);
+}
+
+static int read_entries(struct listing *listing, DIR *directory, struct error *err)
+{
+    const struct catalog_folder *folder = listing->folder;
+    for (size_t count = 1; count <= CATALOG_MAX_ENTRIES; count++) {
+        errno = 0;
+        const struct dirent *entry = readdir(directory);
+        if (!entry)
+            return errno ? fail_errno(err, "%s", folder->path) : 0;
+        if (!is_passed_over(entry->d_name))
+            add_entry(listing, entry);
+        if (count % BATCH_FILES == 0 && folder_enter(listing->catalog, folder, err) < 0)
+            return -1;
+    }
+    return fail(err, EFBIG, "%s: more than %d entries", folder->path, CATALOG_MAX_ENTRIES);
+}
+
+int listing_scan(struct listing *listing, struct error *err)
+{
+    CLEANUP(close_directory) DIR *directory = open_directory(&listing->place);
+    struct stat st;
+    if (!directory || fstat(dirfd(directory), &st) < 0)
+        return fail_on_folder(listing->folder, err);
+    if (is_ours(listing, &st))
+        return 0;
+    if (!request_mtime_is_fresh(listing->catalog->req, &st))
+        listing->fingerprint = catalog_fingerprint(&st);
+    if (read_entries(listing, directory, err) < 0)
+        return -1;
+    vec_sort(&listing->files, by_name);
+    return 1;
+}
+
+bool folder_may_have_logs(const struct catalog_folder *folder)
+{
+    AUTO_PLACE struct place place = { .fd = -1 };
+    if (place_open(&place, folder->path, folder->trusted_length) < 0)
+        return !errno_is_absence();
+    CLEANUP(close_directory) DIR *directory = open_directory(&place);
+    if (!directory)
+        return true;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (!is_passed_over(entry->d_name) && slice_ends(slice_of(entry->d_name), DARSHAN_SUFFIX))
+            return true;
+    return false;
+}
+
+struct removal {
+    int64_t folder;
+    struct names names;
+};
+
+static int write_removal(struct catalog *catalog, const void *context, struct error *err)
+{
+    const struct removal *removal = context;
+    vec_each(const char *const, name, &removal->names)
+        if (store_drop_log(catalog, removal->folder, *name, err) < 0)
+            return -1;
+    return 0;
+}
+
+/* Files and rows are both in the order of their names, so they are merged in one pass. */
+int listing_compare(struct listing *listing, struct error *err)
+{
+    struct removal gone = { listing->folder->id };
+    struct listed_file *const files = listing->files.items;
+    const size_t count = listing->files.count;
+    size_t next = 0, kept = 0;
+
+    sqlite3_stmt *row = store_query(listing->catalog,
+                                    "SELECT name, inode, fingerprint," LOG_IS_SETTLED
+                                    "FROM logs WHERE folder = ? ORDER BY name",
+                                    PARAMS(param_int(gone.folder)), err);
+    int more;
+    while ((more = store_step(listing->catalog, row, err)) > 0) {
+        const char *name = peek_text(row, 0);
+        while (next < count && strcmp(files[next].name, name) < 0)
+            files[kept++] = files[next++];
+        if (next == count || strcmp(files[next].name, name) != 0) {
+            names_add(&listing->arena, &gone.names, arena_strdup(&listing->arena, name));
+            continue;
+        }
+        struct listed_file file = files[next++];
+        if (sqlite3_column_int(row, 3) && file.inode == column_int(row, 1))
+            file.fingerprint = (uint64_t)sqlite3_column_int64(row, 2);
+        if (!file.fingerprint || count <= CATALOG_SMALL_FOLDER)
+            files[kept++] = file;
+    }
+    while (next < count)
+        files[kept++] = files[next++];
+    listing->files.count = kept;
+
+    if (more < 0 || gone.names.count == 0)
+        return more;
+    return store_write(listing->catalog, write_removal, &gone, err);
+}
+
+struct finding {
+    enum {
+        UNCHANGED,
+        GONE,
+        READ
+    } kind;
+    struct catalog_log log;
+    struct stat st;
+};
+
+struct batch {
+    struct listing *listing;
+    const struct listed_file *files;
+    size_t count;
+    struct finding *findings;
+    struct arena arenas[PARALLEL_MAX_THREADS];
+};
+
+static void batch_free(struct batch *batch)
+{
+    for (size_t i = 0; i < COUNT_OF(batch->arenas); i++)
+        arena_free(&batch->arenas[i]);
+}
+
+static int examine_one(void *context, size_t index, size_t thread, struct error *err)
+{
+    struct batch *batch = context;
+    const struct place *place = &batch->listing->place;
+    const struct listed_file *file = &batch->files[index];
+    struct finding *finding = &batch->findings[index];
+
+    if (file->fingerprint &&
+        fstatat(place->fd, file->name, &finding->st, AT_SYMLINK_NOFOLLOW) == 0 &&
+        catalog_fingerprint(&finding->st) == file->fingerprint)
+        return 0;
+    const int found =
+        examine_file(&batch->arenas[thread], place, file->name, &finding->log, &finding->st, err);
+    finding->kind = found > 0 ? READ : GONE;
+    return MIN(found, 0);
+}
+
+static int write_finding(struct listing *listing, const char *name, struct finding *finding,
+                         struct error *err)
+{
+    const struct catalog_folder *folder = listing->folder;
+    if (finding->kind != READ)
+        return finding->kind == GONE ? store_drop_log(listing->catalog, folder->id, name, err) : 0;
+
+    finding->log.folder = folder->id;
+    finding->log.system = folder->root->template.key;
+    if (request_mtime_is_fresh(listing->catalog->req, &finding->st)) {
+        finding->log.is_settled = false;
+        listing->fingerprint = 0; /* it may be in mid-copy, which the folder's mtime won't show */
+    }
+    return store_put_log(listing->catalog, &finding->log, (int64_t)finding->st.st_ino, err);
+}
+
+static int write_batch(UNUSED struct catalog *catalog, const void *context, struct error *err)
+{
+    const struct batch *batch = context;
+    for (size_t i = 0; i < batch->count; i++)
+        if (write_finding(batch->listing, batch->files[i].name, &batch->findings[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+static int examine_batch(struct listing *listing, size_t first, struct error *err)
+{
+    CLEANUP(batch_free)
+    struct batch batch = { listing, &listing->files.items[first],
+                           MIN(listing->files.count - first, BATCH_FILES) };
+    batch.findings = arena_array(&batch.arenas[0], struct finding, batch.count);
+    if (folder_enter(listing->catalog, listing->folder, err) < 0)
+        return -1;
+    if (parallel_for(batch.count, examine_one, &batch, err) < 0) {
+        listing->is_at_fault = true;
+        return -1;
+    }
+    return store_write(listing->catalog, write_batch, &batch, err);
+}
+
+int listing_examine(struct listing *listing, struct error *err)
+{
+    for (size_t first = 0; first < listing->files.count; first += BATCH_FILES)
+        if (examine_batch(listing, first, err) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,176 @@
+#include "resolvers/catalog/lookup.h"
+
+#include <inttypes.h>
+
+struct window catalog_widen(struct window window, int64_t margin_s)
+{
+    window = window_common(window, CATALOG_ALL_TIME);
+    return window_common((struct window){ window.start_s - margin_s, window.end_s + margin_s },
+                         CATALOG_ALL_TIME);
+}
+
+/* Only in the form in which it is listed, so that 007 is not another name for job 7. */
+static bool parse_id(const char *id, int64_t *jobid)
+{
+    const struct slice text = slice_of(id);
+    return text.size > 0 && id[0] >= '0' + (text.size > 1) && id[0] <= '9' &&
+           slice_to_i64(text, jobid);
+}
+
+int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
+                      bool is_basis, struct catalog_jobs *jobs, struct error *err)
+{
+    int64_t jobid;
+    if (!parse_id(filter->query->id, &jobid))
+        return 0;
+    const struct log_query query = { SELECT_LOGS "WHERE jobid = ?", PARAMS(param_int(jobid)),
+                                     is_basis };
+    struct catalog_logs logs = { 0 };
+    if (catalog_load(catalog, arena, &query, &logs, err) < 0)
+        return -1;
+    runs_split(arena, filter, &logs, jobs);
+    return 0;
+}
+
+/* 1 with the best of the jobs that the catalog holds now. */
+static int look_up(struct catalog *catalog, const struct catalog_query *query,
+                   struct catalog_job *job, struct error *err)
+{
+    struct request *req = catalog->req;
+    const struct run_filter filter = { query, .notes = &req->notes };
+    struct catalog_jobs jobs = { 0 };
+    if (catalog_load_jobs(catalog, req->arena, &filter, true, &jobs, err) < 0)
+        return -1;
+    const struct catalog_job *chosen = runs_choose(&jobs, &req->notes);
+    if (chosen)
+        *job = *chosen;
+    return chosen != NULL;
+}
+
+/* Without a job, a folder that cannot be read is the answer: the job may be in it. */
+static int find_within(struct catalog *catalog, const struct catalog_query *query,
+                       struct window window, struct catalog_job *job, struct error *err)
+{
+    struct error gap;
+    const int is_whole = catalog_refresh(catalog, query->system, window, &gap);
+    const int found = is_whole < 0 ? 0 : look_up(catalog, query, job, err);
+    if (is_whole > 0 || found < 0)
+        return found;
+    if (found == 0) {
+        *err = gap;
+        return -1;
+    }
+    request_do_without(catalog->req, &gap);
+    return 1;
+}
+
+/* The newest job wins, so once one is found the folders of earlier weeks do not matter. */
+static int find_newest(struct catalog *catalog, const struct catalog_query *query,
+                       struct catalog_job *job, struct error *err)
+{
+    struct descent descent = { query->system };
+    do {
+        const int found =
+            catalog_descend(catalog, &descent, err) < 0 ? -1 : look_up(catalog, query, job, err);
+        if (found < 0)
+            return -1;
+        if (found && descent.known_from_s <= runs_span(job).start_s - CATALOG_LONGEST_RUN_S)
+            return 1;
+    } while (descent.known_from_s != INT64_MIN);
+    return find_within(catalog, query, CATALOG_ALL_TIME, job, err);
+}
+
+static int find(struct catalog *catalog, const struct catalog_query *query, struct catalog_job *job,
+                struct error *err)
+{
+    if (query->window.start_s != MISSING)
+        return find_within(catalog, query, catalog_widen(query->window, CATALOG_FAR_SKEW_S), job,
+                           err);
+    if (query->date.start_s != MISSING)
+        return find_within(catalog, query, catalog_widen(query->date, CATALOG_LONGEST_RUN_S), job,
+                           err);
+    return find_newest(catalog, query, job, err);
+}
+
+int catalog_find_job(struct request *req, const struct catalog_query *query,
+                     struct catalog_job *job, struct error *err)
+{
+    int64_t jobid;
+    if (!catalog_is_configured(req->config) || !parse_id(query->id, &jobid) ||
+        (query->system && !catalog_has_system(req->config, query->system)))
+        return 0;
+    struct catalog *catalog = catalog_of(req, err);
+    const int found = catalog ? find(catalog, query, job, err) : -1;
+    if (found <= 0)
+        return found;
+
+    runs_name_logs(req->arena, &job->logs);
+    if (job->logs.count > 0 && job->indexed.count > 0)
+        request_note(req, "job %s: an index file lists %zu more Darshan logs, whose files are gone",
+                     job->id, job->indexed.count);
+    return 1;
+}
+
+/* Sets `*oldest_s` to the start of the last job that it took. */
+static int load_newest(struct catalog *catalog, size_t limit, struct names *ids, int64_t *oldest_s,
+                       struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct arena *arena = catalog->req->arena;
+    struct map seen = { 0 };
+    sqlite3_stmt *row = store_query(catalog,
+                                    "SELECT jobid, filed" FROM_LOGS "WHERE filed >= 0"
+                                    " AND +jobid >= 0 AND" LOG_IS_BELIEVED "ORDER BY filed DESC",
+                                    NULL, err);
+    int more = row ? 0 : -1;
+    for (size_t count = 0; count < limit && (more = store_step(catalog, row, err)) > 0;) {
+        const int64_t jobid = column_int(row, 0);
+        if (map_intern(&scratch, &seen, SLICE_OF_OBJECT(jobid), count) != count)
+            continue;
+        names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
+        *oldest_s = column_int(row, 1);
+        count++;
+    }
+    sqlite3_reset(row);
+    return MIN(more, 0);
+}
+
+int catalog_newest_jobs(struct request *req, size_t limit, struct names *ids, struct error *err)
+{
+    if (!catalog_is_configured(req->config))
+        return 0;
+    struct catalog *catalog = catalog_of(req, err);
+    struct descent descent = { 0 };
+    const size_t before = ids->count;
+    int64_t oldest_s = MISSING;
+    do {
+        ids->count = before;
+        if (!catalog || catalog_descend(catalog, &descent, err) < 0 ||
+            load_newest(catalog, limit, ids, &oldest_s, err) < 0)
+            return -1;
+    } while (descent.known_from_s > (ids->count - before == limit ? oldest_s : INT64_MIN));
+    return 0;
+}
+
+int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
+                   const char *user, struct names *ids, struct error *err)
+{
+    struct map seen = { 0 };
+    sqlite3_stmt *row =
+        store_query(catalog,
+                    "SELECT jobid, uid, named" FROM_LOGS "WHERE filed >= ? AND filed < ?"
+                    " AND max(filed, ifnull(end, 0)) >= ? AND +jobid >= 0 AND" LOG_IS_BELIEVED,
+                    PARAMS(param_int(window.start_s - CATALOG_LONGEST_RUN_S),
+                           param_int(window.end_s), param_int(window.start_s)),
+                    err);
+    int more;
+    while ((more = store_step(catalog, row, err)) > 0) {
+        const int64_t jobid = column_int(row, 0);
+        if (map_find(&seen, SLICE_OF_OBJECT(jobid)) != MAP_ABSENT ||
+            (user && !catalog_is_user(user, column_int(row, 1), peek_text(row, 2))))
+            continue;
+        map_intern(arena, &seen, SLICE_OF_OBJECT(jobid), 0);
+        names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
+    }
+    return more;
+}

@@ -1,0 +1,20 @@
+/* lookup.h: jobs from what the catalog holds now, for callers that refresh it once for many. */
+#pragma once
+
+#include "resolvers/catalog/refresh.h"
+#include "resolvers/catalog/runs.h"
+
+/* The longest that a log is taken to last, in looking for those that reach into a window. */
+#define CATALOG_LONGEST_RUN_S (INT64_C(14) * DAY_S)
+
+/* `window`, with `margin_s` added at both ends, within the times that a log can have. */
+struct window catalog_widen(struct window window, int64_t margin_s);
+
+/* Appends the jobs that fit the filter. With `is_basis` the answer depends on each of their logs.
+ */
+int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
+                      bool is_basis, struct catalog_jobs *jobs, struct error *err);
+
+/* Appends the ids that logs running in `window` claim; `user` may be NULL. */
+int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
+                   const char *user, struct names *ids, struct error *err);

@@ -1,0 +1,418 @@
+#include "resolvers/catalog/refresh.h"
+
+#include "common/parallel.h"
+#include "resolvers/catalog/examine.h"
+#include "resolvers/template.h"
+
+enum {
+    /* After a sweep this many entries are read that nobody asked for, least recently read first. At
+     * a small site that is all of them, and even a misfiled or overwritten log is found at once. */
+    SPARE_ENTRIES = CATALOG_SMALL_FOLDER,
+    FOLDER_COST = 4, /* in entries */
+
+    STATS_AT_ONCE = 1024,
+    STATS_WORTH_THREADS = 128,
+};
+
+static struct param root_id(const struct catalog *catalog, const struct catalog_root *root)
+{
+    return param_int(root - catalog->roots.items);
+}
+
+struct sweep {
+    struct catalog_root *root;
+    struct arena arena;
+    int64_t started_ms;
+    struct catalog_folders tops;
+    bool is_hidden;
+    struct catalog_folders known; /* `stale` is set if this sweep found it changed */
+};
+
+static void sweep_free(struct sweep *sweep)
+{
+    arena_free(&sweep->arena);
+}
+
+static bool names_a_day(const char *pattern)
+{
+    return strstr(pattern, "%d") || strstr(pattern, "%-d") || strstr(pattern, "%F");
+}
+
+static int expand_template(struct catalog *catalog, struct sweep *sweep, struct error *err)
+{
+    struct catalog_root *root = sweep->root;
+    const struct templates one = { &root->template, 1, 1 };
+    const struct template_query query = { &darshan_source, &one, NULL, TEMPLATE_ALL };
+    struct dated_files found = { 0 };
+    if (template_find_all(catalog->req, &query, &found, err) < 0)
+        return -1;
+    vec_each(const struct dated_file, file, &found) {
+        const bool is_dated = file->start_s != MISSING && names_a_day(root->template.pattern);
+        if (root->is_index || S_ISDIR(file->status.st_mode))
+            *vec_push(&sweep->arena, &sweep->tops) = (struct catalog_folder){
+                .path = file->path,
+                .day = is_dated ? day_of(file->start_s) : MISSING,
+            };
+    }
+    return 0;
+}
+
+static int find_tops(struct catalog *catalog, struct sweep *sweep, struct error *err)
+{
+    if (sweep->root->is_template)
+        return expand_template(catalog, sweep, err);
+
+    const char *path = sweep->root->template.pattern;
+    struct stat st;
+    sweep->is_hidden = stat(path, &st) < 0 && errno_is_absence();
+    *vec_push(&sweep->arena, &sweep->tops) =
+        (struct catalog_folder){ .path = path, .day = MISSING };
+    return 0;
+}
+
+static int find_changes(struct catalog *catalog, struct sweep *sweep, struct error *err)
+{
+    sqlite3_stmt *query = store_query(catalog, SELECT_FOLDERS "WHERE root = ?",
+                                      PARAMS(root_id(catalog, sweep->root)), err);
+    if (folders_load(catalog, &sweep->arena, query, &sweep->known, err) < 0)
+        return -1;
+    for (size_t i = 0; i < sweep->known.count; i++) {
+        struct catalog_folder *folder = &sweep->known.items[i];
+        struct stat st;
+        if (i % STATS_WORTH_THREADS == 0 && folder_enter(catalog, folder, err) < 0)
+            return -1;
+        folder->stale = folder->fingerprint == 0 ||
+                        (folder->depth ? lstat : stat)(folder->path, &st) < 0 ||
+                        catalog_fingerprint(&st) != folder->fingerprint;
+    }
+    return 0;
+}
+
+static int write_sweep(struct catalog *catalog, const void *context, struct error *err)
+{
+    const struct sweep *sweep = context;
+    vec_each(const struct catalog_folder, folder, &sweep->known)
+        if (folder->stale && store_run(catalog, "UPDATE folders SET stale = stale + 1 WHERE id = ?",
+                                       PARAMS(param_int(folder->id)), err) < 0)
+            return -1;
+    if (folders_replace(catalog, sweep->root, NULL, &sweep->tops, err) < 0 ||
+        folders_hide(catalog, sweep->root, sweep->is_hidden, err) < 0)
+        return -1;
+    return store_run(catalog, "REPLACE INTO roots VALUES (?, ?)",
+                     PARAMS(root_id(catalog, sweep->root), param_int(sweep->started_ms)), err);
+}
+
+/* Whether the last sweep will do. If so the answer lasts only as long as it still would. */
+static int is_recently_swept(struct catalog *catalog, const struct catalog_root *root,
+                             struct error *err)
+{
+    int64_t swept_ms;
+    const int found = store_int(catalog, "SELECT swept_ms FROM roots WHERE id = ?",
+                                PARAMS(root_id(catalog, root)), &swept_ms, err);
+    if (found <= 0)
+        return found;
+    const int64_t now_ms = catalog_clock_ms();
+    if (swept_ms > now_ms || swept_ms <= now_ms - catalog->req->config->live_ttl_ms)
+        return 0;
+    request_is_live(catalog->req);
+    return 1;
+}
+
+/* 1 if it swept, 0 if another worker just has. */
+static int sweep_locked(struct catalog *catalog, struct catalog_root *root, struct error *err)
+{
+    const int is_recent = is_recently_swept(catalog, root, err);
+    if (is_recent != 0)
+        return MIN(is_recent, 0);
+
+    CLEANUP(sweep_free) struct sweep sweep = { root, .started_ms = catalog_clock_ms() };
+    request_is_live(catalog->req);
+    if (find_tops(catalog, &sweep, err) < 0 ||
+        (!sweep.is_hidden && find_changes(catalog, &sweep, err) < 0))
+        return -1;
+    return store_write(catalog, write_sweep, &sweep, err) < 0 ? -1 : 1;
+}
+
+/* 1 if it swept. */
+static int sweep_if_due(struct catalog *catalog, struct catalog_root *root, struct error *err)
+{
+    const int is_recent = is_recently_swept(catalog, root, err);
+    if (is_recent != 0 || root->is_swept)
+        return MIN(is_recent, 0);
+    if (store_lock(catalog, root, 0, err) < 0)
+        return -1;
+    const int swept = sweep_locked(catalog, root, err);
+    store_unlock(catalog);
+    root->is_swept = swept >= 0;
+    return swept;
+}
+
+/* The dated folders that can hold logs of a window. A log is filed by the clock of the node that
+ * wrote it, whose zone may be another. */
+struct day_span {
+    int64_t first, last;
+};
+
+static struct day_span span_of(struct window window)
+{
+    window = window_common(window, CATALOG_ALL_TIME);
+    if (window.start_s >= window.end_s)
+        return (struct day_span){ 0, -1 };
+    return (struct day_span){ day_of(window.start_s) - 1, day_of(window.end_s - 1) + 1 };
+}
+
+/* A folder's children come after it, so going by id reaches them all and reads none twice. */
+static int read_stale(struct catalog *catalog, const struct catalog_root *root,
+                      struct day_span days, struct error *err)
+{
+    for (int64_t last_id = 0;;) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct catalog_folders stale = { 0 };
+        sqlite3_stmt *query = store_query(
+            catalog,
+            SELECT_FOLDERS "INDEXED BY stale_folders WHERE stale > 0 AND root = ? AND id > ?"
+                           " AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden",
+            PARAMS(root_id(catalog, root), param_int(last_id), param_int(days.first),
+                   param_int(days.last)),
+            err);
+        if (folders_load(catalog, &scratch, query, &stale, err) < 0)
+            return -1;
+        if (stale.count == 0)
+            return 0;
+        vec_each(const struct catalog_folder, folder, &stale) {
+            int64_t unlimited = INT64_MAX;
+            if (folder_read(catalog, folder, &unlimited, err) < 0)
+                return -1;
+            last_id = MAX(last_id, folder->id);
+        }
+    }
+}
+
+static int read_spare(struct catalog *catalog, const struct catalog_root *root, int64_t before_ms,
+                      struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct catalog_folders folders = { 0 };
+    sqlite3_stmt *query = store_query(
+        catalog,
+        SELECT_FOLDERS "WHERE root = ?1 AND (read_ms < ?2 OR stale > 0) AND entries <= ?3"
+                       " AND NOT is_hidden ORDER BY stale = 0, read_ms, day DESC LIMIT ?3",
+        PARAMS(root_id(catalog, root), param_int(before_ms), param_int(SPARE_ENTRIES)), err);
+    if (folders_load(catalog, &scratch, query, &folders, err) < 0)
+        return -1;
+
+    int64_t allowance = SPARE_ENTRIES;
+    vec_each(const struct catalog_folder, folder, &folders) {
+        const int64_t before = allowance;
+        if (folder->entries > allowance)
+            break;
+        if (folder_read(catalog, folder, &allowance, err) < 0)
+            return -1;
+        allowance = MIN(allowance, before - FOLDER_COST);
+    }
+    return 0;
+}
+
+static int check_folders(struct catalog *catalog, const struct catalog_root *root,
+                         struct day_span days, struct error *err)
+{
+    sqlite3_stmt *query = store_query(
+        catalog,
+        "SELECT problem, is_vital FROM folders INDEXED BY bad_folders WHERE problem IS NOT NULL"
+        " AND root = ? AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden",
+        PARAMS(root_id(catalog, root), param_int(days.first), param_int(days.last)), err);
+    int more, is_whole = 1;
+    while ((more = store_step(catalog, query, err)) > 0) {
+        const char *problem = peek_text(query, 0);
+        if (is_whole && sqlite3_column_int(query, 1)) {
+            error_set(err, EIO, "%s", problem);
+            is_whole = 0;
+        } else {
+            request_note(catalog->req, "%s", problem);
+        }
+    }
+    return more < 0 ? -1 : is_whole;
+}
+
+static int refresh_root(struct catalog *catalog, struct catalog_root *root, struct day_span days,
+                        struct error *err)
+{
+    const int64_t started_ms = catalog_clock_ms();
+    const int swept = sweep_if_due(catalog, root, err);
+    if (swept < 0 || read_stale(catalog, root, days, err) < 0)
+        return -1;
+    if (swept && !root->is_index && read_spare(catalog, root, started_ms, err) < 0)
+        return -1;
+    return check_folders(catalog, root, days, err);
+}
+
+static bool serves(const struct catalog_root *root, const char *system)
+{
+    return !system || !root->template.key || strcmp(system, root->template.key) == 0;
+}
+
+int catalog_refresh(struct catalog *catalog, const char *system, struct window window,
+                    struct error *err)
+{
+    struct error first_gap = { 0 };
+    vec_each(struct catalog_root, root, &catalog->roots) {
+        if (!serves(root, system))
+            continue;
+        const int is_whole = refresh_root(catalog, root, span_of(window), err);
+        if (is_whole < 0)
+            return -1;
+        if (!is_whole && !first_gap.code)
+            first_gap = *err;
+    }
+    if (first_gap.code)
+        *err = first_gap;
+    return !first_gap.code;
+}
+
+struct catalog *catalog_complete(struct request *req, struct window window, struct error *err)
+{
+    struct catalog *catalog = catalog_of(req, err);
+    return catalog && catalog_refresh(catalog, NULL, window, err) > 0 ? catalog : NULL;
+}
+
+int catalog_descend(struct catalog *catalog, struct descent *descent, struct error *err)
+{
+    struct window window = CATALOG_NO_TIME;
+    if (descent->step_days > 0)
+        window = (struct window){ descent->known_from_s - descent->step_days * DAY_S, INT64_MAX };
+    if (catalog_refresh(catalog, descent->system, window, err) < 0)
+        return -1;
+    descent->step_days = MAX(2 * descent->step_days, 2);
+    descent->known_from_s = INT64_MIN;
+    if (window.start_s < 0)
+        return 0;
+
+    vec_each(const struct catalog_root, root, &catalog->roots) {
+        int64_t day = MISSING;
+        if (serves(root, descent->system) &&
+            store_int(catalog,
+                      "SELECT day FROM folders INDEXED BY stale_folders WHERE stale > 0"
+                      " AND root = ? AND NOT is_hidden ORDER BY day DESC",
+                      PARAMS(root_id(catalog, root)), &day, err) < 0)
+            return -1;
+        if (day != MISSING)
+            descent->known_from_s = MAX(descent->known_from_s, day_start_s((int32_t)day + 2));
+    }
+    return 0;
+}
+
+int catalog_expire(struct catalog *catalog, struct error *err)
+{
+    return store_run(catalog, "DELETE FROM roots", NULL, err);
+}
+
+/* Some of the logs that are being compared with their files. */
+struct audit {
+    const struct catalog_log *logs;
+    struct stat *statuses; /* st_mode is 0 if there is no such file */
+};
+
+static int stat_log(void *context, size_t index, UNUSED size_t thread, UNUSED struct error *err)
+{
+    const struct audit *audit = context;
+    const char *path = audit->logs[index].path;
+    if (!path || lstat(path, &audit->statuses[index]) < 0)
+        audit->statuses[index].st_mode = 0;
+    return 0;
+}
+
+static int stat_logs(struct catalog *catalog, struct audit all, size_t count, struct error *err)
+{
+    for (size_t first = 0, end; first < count; first = end) {
+        struct audit part = { all.logs + first, all.statuses + first };
+        const struct catalog_log *log = part.logs;
+        for (end = first + 1; end < MIN(count, first + STATS_AT_ONCE); end++)
+            if (all.logs[end].folder != log->folder)
+                break;
+        if (log->path &&
+            request_enter(catalog->req, &darshan_source, log->system, log->path, err) < 0)
+            return -1;
+        if (end - first >= STATS_WORTH_THREADS)
+            parallel_for(end - first, stat_log, &part, err);
+        else
+            for (size_t i = 0; i < end - first; i++)
+                stat_log(&part, i, 0, err);
+    }
+    return 0;
+}
+
+static bool is_current(const struct catalog_log *log, const struct stat *st)
+{
+    return !log->path ||
+           (log->is_settled && st->st_mode && catalog_fingerprint(st) == log->fingerprint);
+}
+
+/* 1 if any file had to be read again. The logs are in the order of their folders. */
+static int reread_changed(struct catalog *catalog, struct audit audit, size_t count,
+                          struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct names changed = { 0 };
+    int has_reread = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct catalog_log *log = &audit.logs[i];
+        if (!is_current(log, &audit.statuses[i]))
+            names_add(&scratch, &changed, log->name);
+        if (changed.count == 0 || (i + 1 < count && log[1].folder == log->folder))
+            continue;
+        if (folder_reread_files(catalog, log->folder, &changed, err) < 0)
+            return -1;
+        changed.count = 0;
+        has_reread = 1;
+    }
+    return has_reread;
+}
+
+static void depend_on(struct request *req, struct audit audit, size_t count, bool is_basis)
+{
+    const struct stat *newest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct stat *st = &audit.statuses[i];
+        if (!S_ISREG(st->st_mode))
+            continue;
+        if (is_basis)
+            request_depend(req, &darshan_source, audit.logs[i].path, st);
+        else if (!newest || st->st_mtime > newest->st_mtime)
+            newest = st;
+    }
+    if (newest)
+        request_depend(req, &darshan_source, audit.logs[newest - audit.statuses].path, newest);
+}
+
+static int by_folder(const void *a, const void *b)
+{
+    const struct catalog_log *x = a, *y = b;
+    return x->folder != y->folder ? COMPARE(x->folder, y->folder) : COMPARE(x->row, y->row);
+}
+
+static int load_rows(struct catalog *catalog, struct arena *arena, const struct log_query *query,
+                     struct catalog_logs *logs, struct error *err)
+{
+    logs->count = 0;
+    return store_load_logs(catalog, arena, store_query(catalog, query->sql, query->params, err),
+                           logs, err);
+}
+
+int catalog_load(struct catalog *catalog, struct arena *arena, const struct log_query *query,
+                 struct catalog_logs *logs, struct error *err)
+{
+    if (load_rows(catalog, arena, query, logs, err) < 0)
+        return -1;
+    vec_sort(logs, by_folder);
+
+    AUTO_FREE struct stat *statuses = calloc(logs->count + 1, sizeof *statuses);
+    if (!statuses)
+        return fail(err, EFBIG, "out of memory for %zu Darshan logs", logs->count);
+    const struct audit audit = { logs->items, statuses };
+    if (stat_logs(catalog, audit, logs->count, err) < 0)
+        return -1;
+    depend_on(catalog->req, audit, logs->count, query->is_basis);
+
+    const int has_reread = reread_changed(catalog, audit, logs->count, err);
+    return has_reread <= 0 ? has_reread : load_rows(catalog, arena, query, logs, err);
+}

@@ -1,0 +1,256 @@
+#include "resolvers/catalog/runs.h"
+
+#include "common/map.h"
+#include "resolvers/accounts.h"
+#include "resolvers/catalog/copies.h"
+
+#include <inttypes.h>
+
+static bool systems_agree(const char *a, const char *b)
+{
+    return !a || !b || strcmp(a, b) == 0;
+}
+
+static bool has_header(const struct catalog_log *log)
+{
+    return log->start_s != MISSING;
+}
+
+static bool is_user(const struct catalog_log *log, const char *user)
+{
+    return log->user && strcmp(log->user, user) == 0;
+}
+
+/* A scheduler may give only a name, and at a copied site that is not an account here, or is another
+ * person's. Then a log is turned away only if it is known to be someone else's. */
+static bool owner_agrees(const struct catalog_query *query, const struct catalog_log *log)
+{
+    if (log->uid == MISSING || (query->uid == MISSING && !query->user))
+        return true;
+    if (query->uid != MISSING && query->uid == log->uid)
+        return true;
+
+    const int64_t account = account_uid(query->user);
+    if (query->uid != MISSING && query->uid != account)
+        return false;
+    if (account != MISSING)
+        return log->uid == account || (log->is_vouched_for && is_user(log, query->user));
+    return log->is_vouched_for || is_user(log, query->user);
+}
+
+static bool is_timely(const struct catalog_log *log, struct window window, int64_t skew_s)
+{
+    if (window.start_s == MISSING || !log->is_dated)
+        return true;
+    if (!has_header(log))
+        skew_s = CATALOG_FAR_SKEW_S;
+    return log->filed_s + skew_s >= window.start_s && log->filed_s - skew_s <= window.end_s;
+}
+
+static bool is_admitted(const struct run_filter *filter, const struct catalog_log *log)
+{
+    const struct catalog_query *query = filter->query;
+    if (!systems_agree(query->system, log->system) ||
+        !is_timely(log, query->window, filter->is_exact ? 0 : CATALOG_FAR_SKEW_S))
+        return false;
+    if (!log->is_refused && owner_agrees(query, log))
+        return true;
+
+    /* The job's owner reads this, so it does not say whose the log is or what it is called. */
+    notes_add(filter->notes, "a Darshan log that claims job %" PRId64 " was passed over: %s",
+              log->jobid,
+              log->is_refused ? "its file does not belong to the user in its header"
+                              : "it is not of the user that the scheduler names");
+    return false;
+}
+
+static void admit(const struct run_filter *filter, struct catalog_logs *logs)
+{
+    size_t kept = 0;
+    bool has_near = false;
+    vec_each(const struct catalog_log, log, logs) {
+        if (!is_admitted(filter, log))
+            continue;
+        has_near |= has_header(log) && is_timely(log, filter->query->window, CATALOG_SKEW_S);
+        logs->items[kept++] = *log;
+    }
+    logs->count = kept;
+
+    kept = 0;
+    vec_each(const struct catalog_log, log, logs)
+        if (!has_near || is_timely(log, filter->query->window, CATALOG_SKEW_S))
+            logs->items[kept++] = *log;
+    logs->count = kept;
+}
+
+static struct window span_of(const struct catalog_log *log)
+{
+    return (struct window){ log->filed_s, MAX(log->filed_s, log->end_s) + 1 };
+}
+
+static struct window cover(struct window a, struct window b)
+{
+    return (struct window){ MIN(a.start_s, b.start_s), MAX(a.end_s, b.end_s) };
+}
+
+static bool are_near(struct window a, struct window b)
+{
+    return a.start_s - CATALOG_JOB_GAP_S < b.end_s && b.start_s - CATALOG_JOB_GAP_S < a.end_s;
+}
+
+static const struct catalog_log *first_log(const struct catalog_job *job)
+{
+    return job->logs.count ? job->logs.items : job->indexed.items;
+}
+
+struct window runs_span(const struct catalog_job *job)
+{
+    if (job->start_s != MISSING)
+        return (struct window){ job->start_s, MAX(job->start_s, job->end_s) + 1 };
+    struct window span = span_of(first_log(job));
+    vec_each(const struct catalog_log, log, &job->logs)
+        span = cover(span, span_of(log));
+    return span;
+}
+
+static bool belongs(const struct catalog_log *log, const struct catalog_job *job,
+                    const struct catalog_query *query)
+{
+    const bool is_any_time = query->window.start_s != MISSING || !log->is_dated;
+    return systems_agree(log->system, job->system) &&
+           (log->uid == job->uid || log->uid == MISSING || job->uid == MISSING) &&
+           (is_any_time || are_near(span_of(log), runs_span(job)));
+}
+
+static void add_log(struct arena *arena, struct catalog_job *job, const struct catalog_log *log)
+{
+    struct catalog_logs *list = log->path ? &job->logs : &job->indexed;
+    *vec_push(arena, list) = *log;
+    if (!job->system)
+        job->system = log->system;
+    if (job->uid == MISSING)
+        job->uid = log->uid;
+    if (!job->user)
+        job->user = log->user;
+    if (!job->app)
+        job->app = log->app;
+    if (job->start_s == MISSING)
+        job->start_s = log->start_s;
+    job->end_s = MAX(job->end_s, log->end_s);
+    job->nprocs = MAX(job->nprocs, log->nprocs);
+}
+
+/* A log without a header may be of any job that it fits, and so spoils each of them. */
+static void place_log(struct arena *arena, const struct catalog_query *query,
+                      const struct catalog_log *log, struct catalog_jobs *jobs)
+{
+    bool is_placed = false;
+    for (size_t i = jobs->count; i-- > 0 && !(is_placed && has_header(log));) {
+        if (belongs(log, &jobs->items[i], query)) {
+            add_log(arena, &jobs->items[i], log);
+            is_placed = true;
+        }
+    }
+    if (is_placed)
+        return;
+    struct catalog_job *job = vec_push(arena, jobs);
+    *job = (struct catalog_job){ .id = arena_printf(arena, "%" PRId64, log->jobid),
+                                 .uid = MISSING,
+                                 .start_s = MISSING,
+                                 .end_s = MISSING,
+                                 .nprocs = MISSING };
+    add_log(arena, job, log);
+}
+
+void runs_split(struct arena *arena, const struct run_filter *filter, struct catalog_logs *logs,
+                struct catalog_jobs *jobs)
+{
+    const struct catalog_query *query = filter->query;
+    admit(filter, logs);
+    catalog_drop_copies(logs);
+
+    struct catalog_jobs all = { 0 };
+    vec_each(const struct catalog_log, log, logs)
+        if (has_header(log))
+            place_log(arena, query, log, &all);
+    vec_each(const struct catalog_log, log, logs)
+        if (!has_header(log))
+            place_log(arena, query, log, &all);
+
+    vec_each(struct catalog_job, job, &all) {
+        catalog_sort_by_start(&job->logs);
+        if (query->date.start_s == MISSING || window_overlaps(query->date, runs_span(job)))
+            *vec_push(arena, jobs) = *job;
+    }
+}
+
+/* A job's claim to its id. */
+struct claim {
+    int64_t start_s;
+    int64_t arrived_ns; /* of its first file */
+    bool is_vouched_for;
+};
+
+static struct claim claim_of(const struct catalog_job *job)
+{
+    struct claim claim = { runs_span(job).start_s, INT64_MAX, job->logs.count == 0 };
+    vec_each(const struct catalog_log, log, &job->logs) {
+        claim.arrived_ns = MIN(claim.arrived_ns, log->arrived_ns);
+        claim.is_vouched_for |= log->is_vouched_for;
+    }
+    /* A header can be dated to any day, but no program starts after its log is written. */
+    if (!claim.is_vouched_for)
+        claim.start_s = MIN(claim.start_s, claim.arrived_ns / 1000000000);
+    return claim;
+}
+
+/* Whether a scheduler cannot have given the id to both. */
+static bool are_rivals(const struct catalog_job *a, const struct catalog_job *b)
+{
+    struct window x = runs_span(a), y = runs_span(b);
+    x.start_s = claim_of(a).start_s;
+    y.start_s = claim_of(b).start_s;
+    return a->uid != b->uid && systems_agree(a->system, b->system) && are_near(x, y);
+}
+
+/* Among rivals a keeper's copy beats a user's own file, and of users' files the first to arrive. */
+static bool has_better_claim(const struct catalog_job *a, const struct catalog_job *b)
+{
+    const struct claim x = claim_of(a), y = claim_of(b);
+    if (x.is_vouched_for || y.is_vouched_for)
+        return !y.is_vouched_for;
+    return x.arrived_ns < y.arrived_ns;
+}
+
+struct catalog_job *runs_choose(const struct catalog_jobs *jobs, struct notes *notes)
+{
+    struct catalog_job *newest = NULL;
+    vec_each(struct catalog_job, job, jobs)
+        if (!newest || claim_of(job).start_s >= claim_of(newest).start_s)
+            newest = job;
+
+    struct catalog_job *chosen = newest;
+    vec_each(struct catalog_job, job, jobs) {
+        if (!are_rivals(job, newest))
+            continue;
+        notes_add(notes, "Darshan logs of several users claim job %s; only one user's are shown",
+                  job->id);
+        if (has_better_claim(job, chosen))
+            chosen = job;
+    }
+    return chosen;
+}
+
+void runs_name_logs(struct arena *arena, struct catalog_logs *logs)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map taken = { 0 };
+    size_t *uses = arena_array(&scratch, size_t, logs->count);
+    for (size_t i = 0; i < logs->count; i++) {
+        struct catalog_log *log = &logs->items[i];
+        const char *name = log->name;
+        const size_t first = map_intern(&scratch, &taken, slice_of(name), i);
+        while (map_intern(&scratch, &taken, slice_of(log->name), i) != i)
+            log->name = arena_printf(arena, "%s~%zu", name, ++uses[first] + 1);
+    }
+}

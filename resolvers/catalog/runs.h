@@ -1,0 +1,34 @@
+/* runs.h: sorts the logs that claim one job id into jobs, and chooses among those. Ids wrap, are
+ * shared between systems, and can be claimed by anyone. Touches no source. */
+#pragma once
+
+#include "resolvers/catalog.h"
+
+/* Logs of one owner with a longer pause between them are of different jobs. */
+#define CATALOG_JOB_GAP_S (INT64_C(3) * DAY_S)
+
+/* How far outside the scheduler's times a job's log may start: as a rule, and if none is that near,
+ * as happens when a time zone is wrong. */
+#define CATALOG_SKEW_S (INT64_C(10) * MINUTE_S)
+#define CATALOG_FAR_SKEW_S ((int64_t)DAY_S)
+
+struct catalog_jobs VEC_OF(struct catalog_job);
+
+struct run_filter {
+    const struct catalog_query *query;
+    bool is_exact;       /* allow no skew, since other runs of a requeued job are near */
+    struct notes *notes; /* hears of logs that are turned away; may be NULL */
+};
+
+/* Appends the jobs that fit the query, of logs that all have one id. Reorders `logs`. */
+void runs_split(struct arena *arena, const struct run_filter *filter, struct catalog_logs *logs,
+                struct catalog_jobs *jobs);
+
+/* The job that the bare id stands for, or NULL if there are none. */
+struct catalog_job *runs_choose(const struct catalog_jobs *jobs, struct notes *notes);
+
+/* From the start of the first log to the end of the last, going by guesses for unreadable ones. */
+struct window runs_span(const struct catalog_job *job);
+
+/* Adds "~2", "~3" and so on to repeated names. */
+void runs_name_logs(struct arena *arena, struct catalog_logs *logs);

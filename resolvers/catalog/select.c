@@ -1,0 +1,291 @@
+/* The logs of a window or a user, a day at a time. */
+#include "resolvers/accounts.h"
+#include "resolvers/catalog/copies.h"
+#include "resolvers/catalog/refresh.h"
+
+/* The logs that have one uid and one user in their names. A user's are those of one owner or more.
+ */
+struct owner {
+    int64_t uid;
+    const char *named;
+    const char *user;
+};
+struct owners VEC_OF(struct owner);
+
+/* Hops along the index from each owner to the next, so the number of logs does not matter. */
+static int next_owner(struct catalog *catalog, struct owner *owner, struct error *err)
+{
+    static const char *const queries[] = {
+        "SELECT uid, named" FROM_LOGS "WHERE uid = ?1 AND named > ?2 AND filed IS NOT NULL"
+        " ORDER BY named",
+        "SELECT uid, named" FROM_LOGS "WHERE uid > ?1 AND ?2 NOT NULL AND filed IS NOT NULL"
+        " ORDER BY uid, named",
+    };
+    struct arena *arena = catalog->req->arena;
+    int found = 0;
+    for (size_t i = 0; found == 0 && i < COUNT_OF(queries); i++) {
+        sqlite3_stmt *row = store_query(
+            catalog, queries[i], PARAMS(param_int(owner->uid), param_text(owner->named)), err);
+        found = store_step(catalog, row, err);
+        if (found > 0) {
+            *owner = (struct owner){ column_int(row, 0), column_text(arena, row, 1) };
+            owner->user = catalog_user_name(arena, owner->uid, owner->named);
+        }
+        sqlite3_reset(row);
+    }
+    return found;
+}
+
+/* Appends those of `user`, or all if that is NULL. */
+static int find_owners(struct catalog *catalog, const char *user, struct owners *owners,
+                       struct error *err)
+{
+    struct owner owner = { .uid = -2, .named = "" };
+    int more;
+    while ((more = next_owner(catalog, &owner, err)) > 0)
+        if (owner.user && (!user || strcmp(user, owner.user) == 0))
+            *vec_push(catalog->req->arena, owners) = owner;
+    return more;
+}
+
+/* A selection, ready to be walked. */
+struct walk {
+    struct catalog *catalog;
+    const char *user;
+    struct owners owners; /* of that user */
+};
+
+static int begin_walk(struct request *req, const struct catalog_selection *selection,
+                      struct walk *walk, struct error *err)
+{
+    *walk = (struct walk){ catalog_complete(req, selection->window, err), selection->user };
+    if (!walk->catalog)
+        return -1;
+    return walk->user ? find_owners(walk->catalog, walk->user, &walk->owners, err) : 0;
+}
+
+/* 1 with the start of the first selected log in `window`. */
+static int first_in(const struct walk *walk, struct window window, int64_t *at_s, struct error *err)
+{
+    if (!walk->user)
+        return store_int(walk->catalog,
+                         "SELECT filed" FROM_LOGS "WHERE filed >= ? AND filed < ? ORDER BY filed",
+                         PARAMS(param_int(window.start_s), param_int(window.end_s)), at_s, err);
+
+    *at_s = window.end_s;
+    vec_each(const struct owner, owner, &walk->owners)
+        if (store_int(walk->catalog,
+                      "SELECT filed" FROM_LOGS "WHERE uid = ? AND named = ? AND filed >= ?"
+                      " AND filed < ? ORDER BY filed",
+                      PARAMS(param_int(owner->uid), param_text(owner->named),
+                             param_int(window.start_s), param_int(*at_s)),
+                      at_s, err) < 0)
+            return -1;
+    return *at_s < window.end_s;
+}
+
+/* 1 with the part of `*left` that is in its first day with logs, and takes that off. */
+static int next_day(const struct walk *walk, struct window *left, struct window *part,
+                    struct error *err)
+{
+    int64_t at_s;
+    const int found = first_in(walk, *left, &at_s, err);
+    if (found <= 0)
+        return found;
+    *part = window_common(*left, day_window(day_of(at_s)));
+    left->start_s = MAX(part->end_s, at_s + 1);
+    return 1;
+}
+
+static int load_owner(struct catalog *catalog, struct arena *arena, const struct owner *owner,
+                      struct window window, struct catalog_logs *logs, struct error *err)
+{
+    const struct log_query query = {
+        SELECT_LOGS "WHERE uid = ? AND named = ? AND filed >= ? AND filed < ?",
+        PARAMS(param_int(owner->uid), param_text(owner->named), param_int(window.start_s),
+               param_int(window.end_s)),
+    };
+    struct catalog_logs own = { 0 };
+    if (catalog_load(catalog, arena, &query, &own, err) < 0)
+        return -1;
+    vec_each(const struct catalog_log, log, &own)
+        *vec_push(arena, logs) = *log;
+    return 0;
+}
+
+static int load_part(const struct walk *walk, struct arena *arena, struct window part,
+                     struct catalog_logs *logs, struct error *err)
+{
+    const struct log_query query = { SELECT_LOGS "WHERE filed >= ? AND filed < ?",
+                                     PARAMS(param_int(part.start_s), param_int(part.end_s)) };
+    if (!walk->user && catalog_load(walk->catalog, arena, &query, logs, err) < 0)
+        return -1;
+    vec_each(const struct owner, owner, &walk->owners)
+        if (load_owner(walk->catalog, arena, owner, part, logs, err) < 0)
+            return -1;
+    catalog_drop_copies(logs);
+    return 0;
+}
+
+int catalog_each_day(struct request *req, const struct catalog_selection *selection,
+                     catalog_visitor *visit, void *context, struct error *err)
+{
+    if (!catalog_is_configured(req->config))
+        return 0;
+    struct walk walk;
+    if (begin_walk(req, selection, &walk, err) < 0)
+        return -1;
+
+    struct window left = window_common(selection->window, CATALOG_ALL_TIME), part;
+    int more;
+    while ((more = next_day(&walk, &left, &part, err)) > 0) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct catalog_logs logs = { 0 };
+        if (load_part(&walk, &scratch, part, &logs, err) < 0 ||
+            (selection->with_summaries && catalog_summarize(req, &scratch, &logs, err) < 0) ||
+            (logs.count > 0 && visit(context, &scratch, &logs, err) < 0))
+            return -1;
+    }
+    return more;
+}
+
+int catalog_has_logs(struct request *req, const struct catalog_selection *selection,
+                     struct error *err)
+{
+    if (!catalog_is_configured(req->config))
+        return 0;
+    struct walk walk;
+    int64_t at_s;
+    if (begin_walk(req, selection, &walk, err) < 0)
+        return -1;
+    return first_in(&walk, window_common(selection->window, CATALOG_ALL_TIME), &at_s, err);
+}
+
+/* For listings, which show what can be known although some folder cannot be read. */
+static struct catalog *refresh_for_listing(struct request *req, struct window window,
+                                           struct error *err)
+{
+    struct catalog *catalog = catalog_of(req, err);
+    const int is_whole = catalog ? catalog_refresh(catalog, NULL, window, err) : -1;
+    if (is_whole == 0)
+        request_do_without(req, err);
+    return is_whole < 0 ? NULL : catalog;
+}
+
+/* Years of logs are not read just to list their days: a dated folder stands for its own. */
+static int add_unread_days(struct catalog *catalog, struct days *days, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct catalog_folders unread = { 0 };
+    sqlite3_stmt *query = store_query(catalog,
+                                      SELECT_FOLDERS "WHERE (stale > 0 OR is_vital)"
+                                                     " AND day IS NOT NULL AND NOT is_hidden",
+                                      NULL, err);
+    if (folders_load(catalog, &scratch, query, &unread, err) < 0)
+        return -1;
+    vec_each(const struct catalog_folder, folder, &unread) {
+        if (folder_enter(catalog, folder, err) < 0)
+            return -1;
+        if (folder->root->is_index || folder_may_have_logs(folder))
+            days_add(catalog->req->arena, days, (int32_t)folder->day);
+    }
+    return 0;
+}
+
+int catalog_days(struct request *req, const char *user, struct days *days, struct error *err)
+{
+    if (!catalog_is_configured(req->config))
+        return 0;
+    struct walk walk = { refresh_for_listing(req, user ? CATALOG_ALL_TIME : CATALOG_NO_TIME, err),
+                         user };
+    if (!walk.catalog || (user ? find_owners(walk.catalog, user, &walk.owners, err)
+                               : add_unread_days(walk.catalog, days, err)) < 0)
+        return -1;
+
+    struct window left = CATALOG_ALL_TIME, part;
+    int more;
+    while ((more = next_day(&walk, &left, &part, err)) > 0)
+        days_add(req->arena, days, day_of(part.start_s));
+    days_sort_unique(days);
+    return more;
+}
+
+int catalog_users(struct request *req, struct names *users, struct error *err)
+{
+    if (!catalog_is_configured(req->config))
+        return 0;
+    struct catalog *catalog = refresh_for_listing(req, CATALOG_ALL_TIME, err);
+    struct owners owners = { 0 };
+    if (!catalog || find_owners(catalog, NULL, &owners, err) < 0)
+        return -1;
+    vec_each(const struct owner, owner, &owners)
+        names_add(req->arena, users, owner->user);
+    names_sort_unique(users);
+    return 0;
+}
+
+static int64_t only_uid(const struct owners *owners)
+{
+    int64_t uid = MISSING;
+    vec_each(const struct owner, owner, owners) {
+        if (owner->uid >= 0 && uid != MISSING && owner->uid != uid)
+            return MISSING;
+        uid = owner->uid >= 0 ? owner->uid : uid;
+    }
+    return uid;
+}
+
+int catalog_find_user(struct request *req, const char *user, int64_t *uid, struct error *err)
+{
+    *uid = account_uid(user);
+    if (!catalog_is_configured(req->config))
+        return 0;
+    struct catalog *catalog = catalog_of(req, err);
+    struct descent descent = { 0 };
+    struct owners owners = { 0 };
+
+    /* Without an account, who may read the folder rests on all the logs under that name. */
+    do {
+        owners.count = 0;
+        if (!catalog || catalog_descend(catalog, &descent, err) < 0 ||
+            find_owners(catalog, user, &owners, err) < 0)
+            return -1;
+    } while (descent.known_from_s != INT64_MIN && (owners.count == 0 || *uid == MISSING));
+
+    if (owners.count == 0)
+        return catalog_complete(req, CATALOG_ALL_TIME, err) ? 0 : -1;
+    if (*uid == MISSING)
+        *uid = only_uid(&owners);
+    return 1;
+}
+
+static bool is_like(const struct catalog_log *log, const struct catalog_log *like)
+{
+    return !log->problem && slice_equal(slice_of(log->app), slice_of(like->app));
+}
+
+int catalog_similar_logs(struct request *req, const struct catalog_log *like, struct window window,
+                         size_t limit, struct catalog_logs *logs, struct error *err)
+{
+    struct catalog *catalog = catalog_complete(req, window, err);
+    const struct log_query query = {
+        SELECT_LOGS "WHERE uid = ?1 AND +filed >= ?2 AND +filed < ?3 AND nprocs = ?4"
+                    " AND substr(exe, -length(?5)) = ?5",
+        PARAMS(param_int(like->uid), param_int(MAX(window.start_s, 0)), param_int(window.end_s),
+               param_int(like->nprocs), param_text(like->app)),
+    };
+    struct catalog_logs found = { 0 }, newest = { 0 };
+    if (!catalog || catalog_load(catalog, req->arena, &query, &found, err) < 0)
+        return -1;
+    catalog_drop_copies(&found);
+    for (size_t i = found.count; i-- > 0 && newest.count < limit;)
+        if (is_like(&found.items[i], like))
+            *vec_push(req->arena, &newest) = found.items[i];
+
+    if (catalog_summarize(req, req->arena, &newest, err) < 0)
+        return -1;
+    for (size_t i = newest.count; i-- > 0;)
+        if (newest.items[i].summary)
+            *vec_push(req->arena, logs) = newest.items[i];
+    return 0;
+}

@@ -1,0 +1,180 @@
+/* The config keys of Darshan's logs, and their check. */
+#include "common/number.h"
+#include "resolvers/catalog/refresh.h"
+
+struct darshan_settings {
+    struct templates log_dirs;
+    struct templates index_files;
+};
+
+static const struct setting settings[] = {
+    { "darshan_log_dirs", setting_templates, offsetof(struct darshan_settings, log_dirs), NULL,
+      "folders of Darshan logs, by system name; each is searched with all that is below it" },
+    { "darshan_index_files", setting_templates, offsetof(struct darshan_settings, index_files),
+      NULL, "SQLite indexes of logs to take in: pytokio's, or copies of darshan_index.sqlite3" },
+    { 0 },
+};
+
+static const struct darshan_settings *settings_of(const struct config *config)
+{
+    return config_of(config, &darshan_source);
+}
+
+bool catalog_is_configured(const struct config *config)
+{
+    const struct darshan_settings *own = settings_of(config);
+    return own->log_dirs.count || own->index_files.count || config->origin.darshan_dirs.count;
+}
+
+static bool has_key(const struct templates *templates, const char *key)
+{
+    vec_each(const struct template, template, templates)
+        if (template->key && strcmp(template->key, key) == 0)
+            return true;
+    return false;
+}
+
+bool catalog_has_system(const struct config *config, const char *name)
+{
+    const struct darshan_settings *own = settings_of(config);
+    return has_key(&own->log_dirs, name) || has_key(&own->index_files, name);
+}
+
+static const char *without_last_slashes(struct arena *arena, const char *path)
+{
+    struct slice text = slice_of(path);
+    while (text.size > 1 && text.data[text.size - 1] == '/')
+        text.size--;
+    return slice_dup(arena, text);
+}
+
+static void add_templates(struct arena *arena, const struct templates *templates, bool is_index,
+                          struct catalog_roots *roots)
+{
+    vec_each(const struct template, template, templates)
+        *vec_push(arena, roots) = (struct catalog_root){
+            .template = { template->key, without_last_slashes(arena, template->pattern) },
+            .is_index = is_index,
+            .is_template = strpbrk(template->pattern, "%*?[") != NULL,
+        };
+}
+
+void catalog_roots(struct arena *arena, const struct config *config, struct catalog_roots *roots)
+{
+    add_templates(arena, &settings_of(config)->log_dirs, false, roots);
+    vec_each(const char *const, path, &config->origin.darshan_dirs)
+        vec_push(arena, roots)->template.pattern = without_last_slashes(arena, *path);
+    add_templates(arena, &settings_of(config)->index_files, true, roots);
+}
+
+/* What is known of one root. */
+struct census {
+    int64_t logs, unreadable;
+    int64_t newest_s;
+    const char *example; /* of a log's problem */
+    int64_t tops, unread_folders;
+    const char *folder_problem;
+    bool is_vital;
+};
+
+static int count_logs(struct catalog *catalog, int64_t root, struct census *census,
+                      struct error *err)
+{
+    sqlite3_stmt *row =
+        store_query(catalog,
+                    "SELECT count(*), count(logs.problem), max(start),"
+                    " min(logs.problem)" FROM_LOGS "WHERE root = ? AND filed IS NOT NULL",
+                    PARAMS(param_int(root)), err);
+    if (store_step(catalog, row, err) < 0)
+        return -1;
+    census->logs = column_int(row, 0);
+    census->unreadable = column_int(row, 1);
+    census->newest_s = column_int(row, 2);
+    census->example = column_text(catalog->req->arena, row, 3);
+    sqlite3_reset(row);
+    return 0;
+}
+
+static int count_folders(struct catalog *catalog, int64_t root, struct census *census,
+                         struct error *err)
+{
+    /* Beside max(), SQLite takes a bare column from the row that has the maximum. */
+    sqlite3_stmt *row = store_query(catalog,
+                                    "SELECT total(depth = 0), total(stale > 0), problem,"
+                                    " max((problem IS NOT NULL) + ifnull(is_vital, 0))"
+                                    " FROM folders WHERE root = ? AND NOT is_hidden",
+                                    PARAMS(param_int(root)), err);
+    if (store_step(catalog, row, err) < 0)
+        return -1;
+    census->tops = column_int(row, 0);
+    census->unread_folders = column_int(row, 1);
+    census->folder_problem = column_text(catalog->req->arena, row, 2);
+    census->is_vital = sqlite3_column_int(row, 3) == 2;
+    sqlite3_reset(row);
+    return 0;
+}
+
+static void report(struct checkup *checkup, const struct catalog_root *root,
+                   const struct census *census)
+{
+    const char *key = root->template.key, *path = root->template.pattern;
+    if (census->tops == 0)
+        checkup_report(checkup, key, root->is_template ? SOURCE_WARNING : SOURCE_FAILED,
+                       "%s: not found; check %s, and that its file system is mounted", path,
+                       root->is_index ? "darshan_index_files" : "the path");
+    else if (census->folder_problem)
+        checkup_report(checkup, key, census->is_vital ? SOURCE_FAILED : SOURCE_WARNING, "%s",
+                       census->folder_problem);
+    else if (census->unreadable > 0)
+        checkup_report(
+            checkup, key, census->unreadable == census->logs ? SOURCE_FAILED : SOURCE_WARNING,
+            "%s of %s logs cannot be read, such as %s", human_count(census->unreadable).text,
+            human_count(census->logs).text, census->example);
+    else if (census->logs == 0)
+        checkup_report(checkup, key, SOURCE_WARNING, "%s: no logs yet", path);
+    else
+        checkup_report(checkup, key, SOURCE_OK, "%s: %s log%s%s, the newest of %s", path,
+                       human_count(census->logs).text, census->logs == 1 ? "" : "s",
+                       census->unread_folders ? " indexed so far" : "",
+                       day_text(day_of(census->newest_s)).text);
+}
+
+/* Goes back only until it has met a log: years of them are not for a check to read. */
+static int take_census(struct catalog *catalog, const struct catalog_root *root,
+                       struct census *census, struct error *err)
+{
+    const int64_t id = root - catalog->roots.items;
+    struct descent descent = { root->template.key };
+    do {
+        if (catalog_descend(catalog, &descent, err) < 0 || count_logs(catalog, id, census, err) < 0)
+            return -1;
+    } while (census->logs == 0 && descent.known_from_s != INT64_MIN);
+    return count_folders(catalog, id, census, err);
+}
+
+static void check(struct checkup *checkup)
+{
+    if (!catalog_is_configured(checkup->req->config))
+        return;
+    struct error err;
+    struct catalog *catalog = catalog_of(checkup->req, &err);
+    if (!catalog || catalog_expire(catalog, &err) < 0) {
+        checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
+        return;
+    }
+    vec_each(const struct catalog_root, root, &catalog->roots) {
+        struct census census;
+        if (take_census(catalog, root, &census, &err) < 0)
+            checkup_report(checkup, root->template.key, SOURCE_FAILED, "%s", err.text);
+        else
+            report(checkup, root, &census);
+    }
+}
+
+const struct source darshan_source = {
+    .name = "darshan",
+    .doc = "Darshan logs, and indexes of them",
+    .settings = settings,
+    .settings_size = sizeof(struct darshan_settings),
+    .check = check,
+};

@@ -1,0 +1,384 @@
+#include "resolvers/catalog/store.h"
+
+#include "resolvers/accounts.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <poll.h>
+
+static const char schema[] =
+    "CREATE TABLE roots (id INTEGER PRIMARY KEY, swept_ms INTEGER);"
+
+    /* `stale` counts the sweeps that found a change, so that a reader can tell whether another came
+     * while it was at work. `day` is set in and below YYYY/M/D. */
+    "CREATE TABLE folders ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, root INTEGER, parent INTEGER, path TEXT,"
+    "  trusted_length INTEGER, depth INTEGER, day INTEGER, stale INTEGER DEFAULT 1,"
+    "  fingerprint INTEGER DEFAULT 0, read_ms INTEGER DEFAULT 0, entries INTEGER DEFAULT 0,"
+    "  is_hidden INTEGER DEFAULT 0, problem TEXT, is_vital INTEGER, UNIQUE (root, path));"
+    "CREATE INDEX folders_by_parent ON folders (parent);"
+    "CREATE INDEX stale_folders ON folders (root, day) WHERE stale > 0;"
+    "CREATE INDEX bad_folders ON folders (root) WHERE problem IS NOT NULL;"
+
+    "CREATE TABLE logs ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, folder INTEGER, name TEXT, inode INTEGER,"
+    "  size INTEGER, fingerprint INTEGER, digest INTEGER, arrived INTEGER, flags INTEGER,"
+    "  problem TEXT, problem_code INTEGER, jobid INTEGER, uid INTEGER, named TEXT, nprocs INTEGER,"
+    "  filed INTEGER, start INTEGER, end INTEGER, walltime INTEGER, exe TEXT, version TEXT,"
+    "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, UNIQUE (folder, name));"
+    "CREATE INDEX logs_by_job ON logs (jobid);"
+    "CREATE INDEX logs_by_time ON logs (filed);"
+    "CREATE INDEX logs_by_owner ON logs (uid, named, filed);"
+
+    "CREATE TABLE summaries (log INTEGER PRIMARY KEY, packed BLOB);"
+
+    "CREATE TRIGGER folder_gone AFTER DELETE ON folders"
+    "  BEGIN DELETE FROM logs WHERE folder = old.id; END;"
+    "CREATE TRIGGER log_gone AFTER DELETE ON logs"
+    "  BEGIN DELETE FROM summaries WHERE log = old.id; END;";
+
+/* LOG_IS_SETTLED and LOG_IS_BELIEVED know these values. */
+enum log_flag {
+    IS_DATED = 1,
+    IS_SETTLED = 2,
+    IS_VOUCHED_FOR = 4,
+    IS_REFUSED = 8,
+};
+
+enum {
+    LOCK_POLL_MS = 2
+};
+
+/* Sites that share a cache each get a database, which outlasts changes to their other keys. */
+static const char *database_name(const struct catalog *catalog)
+{
+    uint64_t hash = hash_bytes(slice_of(catalog->req->config->timezone), 0);
+    vec_each(const struct catalog_root, root, &catalog->roots) {
+        hash = hash_bytes(slice_of(root->template.key), hash + root->is_index);
+        hash = hash_bytes(slice_of(root->template.pattern), hash + root->is_template);
+    }
+    return arena_printf(catalog->req->arena, "darshan-%016" PRIx64, hash);
+}
+
+static void close_lock(void *catalog)
+{
+    store_unlock(catalog);
+}
+
+struct catalog *catalog_of(struct request *req, struct error *err)
+{
+    struct catalog *catalog = *request_local(req, "catalog");
+    if (catalog)
+        return catalog;
+
+    catalog = arena_new(req->arena, struct catalog);
+    *catalog = (struct catalog){ .req = req, .lock_fd = -1 };
+    catalog_roots(req->arena, req->config, &catalog->roots);
+    catalog->db = index_open(req->cache, database_name(catalog), schema, err);
+    if (!catalog->db)
+        return NULL;
+    arena_defer(req->arena, close_lock, catalog);
+    *request_local(req, "catalog") = catalog;
+    return catalog;
+}
+
+struct param param_int(int64_t value)
+{
+    return (struct param){ value == MISSING ? SQLITE_NULL : SQLITE_INTEGER, .integer = value };
+}
+
+struct param param_bits(uint64_t value)
+{
+    return (struct param){ SQLITE_INTEGER, .integer = (int64_t)value };
+}
+
+struct param param_real(double value)
+{
+    return (struct param){ isfinite(value) ? SQLITE_FLOAT : SQLITE_NULL, .real = value };
+}
+
+struct param param_text(const char *text)
+{
+    return (struct param){ text ? SQLITE_TEXT : SQLITE_NULL, .bytes = slice_of(text) };
+}
+
+struct param param_blob(struct slice bytes)
+{
+    return (struct param){ SQLITE_BLOB, .bytes = bytes };
+}
+
+void params_bind(sqlite3_stmt *statement, const struct param *params)
+{
+    int at = 1;
+    for (const struct param *p = params; p && p->type; p++, at++) {
+        if (p->type == SQLITE_INTEGER)
+            sqlite3_bind_int64(statement, at, p->integer);
+        else if (p->type == SQLITE_FLOAT)
+            sqlite3_bind_double(statement, at, p->real);
+        else if (p->type == SQLITE_TEXT)
+            sqlite3_bind_text64(statement, at, p->bytes.data, p->bytes.size, SQLITE_STATIC,
+                                SQLITE_UTF8);
+        else if (p->type == SQLITE_BLOB)
+            sqlite3_bind_blob64(statement, at, p->bytes.data, p->bytes.size, SQLITE_STATIC);
+        else
+            sqlite3_bind_null(statement, at);
+    }
+}
+
+int64_t column_int(sqlite3_stmt *row, int column)
+{
+    const bool is_null = sqlite3_column_type(row, column) == SQLITE_NULL;
+    return is_null ? MISSING : sqlite3_column_int64(row, column);
+}
+
+const char *peek_text(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+const char *column_text(struct arena *arena, sqlite3_stmt *row, int column)
+{
+    return arena_strdup(arena, peek_text(row, column));
+}
+
+sqlite3_stmt *store_query(struct catalog *catalog, const char *sql, const struct param *params,
+                          struct error *err)
+{
+    sqlite3_stmt *query = index_statement(catalog->req->cache, catalog->db, sql, err);
+    if (query)
+        params_bind(query, params);
+    return query;
+}
+
+int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err)
+{
+    return query ? index_step(catalog->req->cache, query, err) : -1;
+}
+
+int store_int(struct catalog *catalog, const char *sql, const struct param *params, int64_t *value,
+              struct error *err)
+{
+    sqlite3_stmt *query = store_query(catalog, sql, params, err);
+    const int found = store_step(catalog, query, err);
+    if (found > 0)
+        *value = column_int(query, 0);
+    sqlite3_reset(query);
+    return found;
+}
+
+int store_run(struct catalog *catalog, const char *sql, const struct param *params,
+              struct error *err)
+{
+    int64_t unused;
+    return store_int(catalog, sql, params, &unused, err) < 0 ? -1 : 0;
+}
+
+int store_write(struct catalog *catalog, store_writer *write, const void *context,
+                struct error *err)
+{
+    if (store_run(catalog, "BEGIN IMMEDIATE", NULL, err) < 0)
+        return -1;
+    if (write(catalog, context, err) == 0 && store_run(catalog, "COMMIT", NULL, err) == 0)
+        return 0;
+    sqlite3_exec(catalog->db, "ROLLBACK", NULL, NULL, NULL);
+    return -1;
+}
+
+int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,
+               struct error *err)
+{
+    struct request *req = catalog->req;
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *file = arena_printf(&scratch, "%s/darshan.lock", req->cache->dir);
+    catalog->lock_fd = open(file, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    const uint64_t byte = hash_bytes(slice_of(root->template.pattern), (uint64_t)key) >> 2;
+    struct flock range = { .l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = 1 };
+
+    /* By polling, so that waiting for a busy worker does not look like a source that hangs. */
+    for (;;) {
+        if (request_enter(req, &darshan_source, root->template.key, root->template.pattern, err) <
+            0) {
+            store_unlock(catalog);
+            return -1;
+        }
+        if (fcntl(catalog->lock_fd, F_OFD_SETLK, &range) == 0 || errno != EAGAIN)
+            return 0;
+        poll(NULL, 0, LOCK_POLL_MS);
+    }
+}
+
+void store_unlock(struct catalog *catalog)
+{
+    close_fd(&catalog->lock_fd);
+}
+
+struct catalog_log catalog_log_blank(void)
+{
+    return (struct catalog_log){
+        .size_bytes = MISSING,
+        .jobid = MISSING,
+        .uid = MISSING,
+        .nprocs = MISSING,
+        .start_s = MISSING,
+        .end_s = MISSING,
+        .walltime_s = MISSING,
+        .filed_s = MISSING,
+    };
+}
+
+const char *catalog_base_name(const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path;
+}
+
+const char *catalog_user_name(struct arena *arena, int64_t uid, const char *named)
+{
+    const char *account = account_name(arena, uid);
+    if (account)
+        return account;
+    if (named && *named)
+        return arena_strdup(arena, named);
+    return uid < 0 ? NULL : arena_printf(arena, "%" PRId64, uid);
+}
+
+bool catalog_is_user(const char *user, int64_t uid, const char *named)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *name = catalog_user_name(&scratch, uid, named);
+    return name && strcmp(name, user) == 0;
+}
+
+uint64_t catalog_fingerprint(const struct stat *st)
+{
+    /* Not the device, whose number can change when a file system is mounted again. */
+    const int64_t facts[] = { (int64_t)st->st_ino, st->st_size,        st->st_mtim.tv_sec,
+                              st->st_mtim.tv_nsec, st->st_ctim.tv_sec, st->st_ctim.tv_nsec };
+    return hash_bytes(SLICE_OF_OBJECT(facts), 0) | 1;
+}
+
+/* The columns of SELECT_LOGS. */
+enum log_column {
+    AT_ROW,
+    AT_FOLDER,
+    AT_ROOT,
+    AT_FOLDER_PATH,
+    AT_TRUSTED_LENGTH,
+    AT_NAME,
+    AT_SIZE,
+    AT_FINGERPRINT,
+    AT_DIGEST,
+    AT_ARRIVED,
+    AT_FLAGS,
+    AT_PROBLEM,
+    AT_PROBLEM_CODE,
+    AT_JOBID,
+    AT_UID,
+    AT_NAMED,
+    AT_NPROCS,
+    AT_FILED,
+    AT_START,
+    AT_END,
+    AT_WALLTIME,
+    AT_EXE,
+    AT_VERSION,
+    AT_MODULES,
+    AT_PARTIAL,
+    AT_SYSTEM,
+    AT_INDEXED_PATH,
+};
+
+/* The index on owners is walked by comparing, in which NULL takes no part. */
+static int64_t stored_uid(int64_t uid)
+{
+    return uid == MISSING ? -1 : uid;
+}
+
+static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
+{
+    const int flags = sqlite3_column_int(row, AT_FLAGS);
+    const int64_t uid = column_int(row, AT_UID);
+    struct catalog_log log = {
+        .name = column_text(arena, row, AT_NAME),
+        .system = column_text(arena, row, AT_SYSTEM),
+        .size_bytes = column_int(row, AT_SIZE),
+        .problem = column_text(arena, row, AT_PROBLEM),
+        .problem_code = sqlite3_column_int(row, AT_PROBLEM_CODE),
+        .jobid = column_int(row, AT_JOBID),
+        .uid = uid < 0 ? MISSING : uid,
+        .nprocs = column_int(row, AT_NPROCS),
+        .start_s = column_int(row, AT_START),
+        .end_s = column_int(row, AT_END),
+        .walltime_s = column_int(row, AT_WALLTIME),
+        .exe = column_text(arena, row, AT_EXE),
+        .version = column_text(arena, row, AT_VERSION),
+        .modules = (uint32_t)sqlite3_column_int64(row, AT_MODULES),
+        .partial = (uint32_t)sqlite3_column_int64(row, AT_PARTIAL),
+        .indexed_path = column_text(arena, row, AT_INDEXED_PATH),
+        .row = column_int(row, AT_ROW),
+        .folder = column_int(row, AT_FOLDER),
+        .filed_s = column_int(row, AT_FILED),
+        .arrived_ns = column_int(row, AT_ARRIVED),
+        .fingerprint = (uint64_t)sqlite3_column_int64(row, AT_FINGERPRINT),
+        .digest = (uint64_t)sqlite3_column_int64(row, AT_DIGEST),
+        .trusted_length = (size_t)sqlite3_column_int64(row, AT_TRUSTED_LENGTH),
+        .is_dated = flags & IS_DATED,
+        .is_settled = flags & IS_SETTLED,
+        .is_vouched_for = flags & IS_VOUCHED_FOR,
+        .is_refused = flags & IS_REFUSED,
+    };
+    log.app = catalog_base_name(log.exe);
+    log.user = catalog_user_name(arena, log.uid, peek_text(row, AT_NAMED));
+    return log;
+}
+
+int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
+                    struct catalog_logs *logs, struct error *err)
+{
+    int more;
+    while ((more = store_step(catalog, query, err)) > 0) {
+        const size_t root = (size_t)sqlite3_column_int64(query, AT_ROOT);
+        struct catalog_log log = read_log(arena, query);
+        if (root >= catalog->roots.count || !log.name)
+            continue;
+        if (catalog->roots.items[root].is_index)
+            log.name = catalog_base_name(log.name); /* without the serial number before it */
+        else
+            log.path = arena_printf(arena, "%s/%s", peek_text(query, AT_FOLDER_PATH), log.name);
+        *vec_push(arena, logs) = log;
+    }
+    return more;
+}
+
+int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, struct error *err)
+{
+    return store_run(catalog, "DELETE FROM logs WHERE folder = ? AND name = ?",
+                     PARAMS(param_int(folder), param_text(name)), err);
+}
+
+int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inode,
+                  struct error *err)
+{
+    const int flags = (log->is_dated ? IS_DATED : 0) | (log->is_settled ? IS_SETTLED : 0) |
+                      (log->is_vouched_for ? IS_VOUCHED_FOR : 0) |
+                      (log->is_refused ? IS_REFUSED : 0);
+    const struct param *params = PARAMS(
+        param_int(log->folder), param_text(log->name), param_int(inode), param_int(log->size_bytes),
+        param_bits(log->fingerprint), param_bits(log->digest), param_int(log->arrived_ns),
+        param_int(flags), param_text(log->problem), param_int(log->problem_code),
+        param_int(log->jobid), param_int(stored_uid(log->uid)),
+        param_text(log->user ? log->user : ""), param_int(log->nprocs), param_int(log->filed_s),
+        param_int(log->start_s), param_int(log->end_s), param_int(log->walltime_s),
+        param_text(log->exe), param_text(log->version), param_int(log->modules),
+        param_int(log->partial), param_text(log->system), param_text(log->indexed_path));
+    if (store_drop_log(catalog, log->folder, log->name, err) < 0 ||
+        store_run(catalog,
+                  "INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                  " ?, ?, ?, ?, ?, ?, ?, ?)",
+                  params, err) < 0)
+        return -1;
+    log->row = sqlite3_last_insert_rowid(catalog->db);
+    return 0;
+}

@@ -1,0 +1,115 @@
+/* store.h: the catalog's database, for the files of this folder.
+ *
+ * It has a row for each configured root, for each folder below one, and for each file in those. An
+ * index file counts as a folder whose files are the logs it lists. The headers of logs are read
+ * when their folder is; their summaries, which cost far more, only when they are asked for. */
+#pragma once
+
+#include "cache/index.h"
+#include "common/map.h"
+#include "resolvers/catalog.h"
+
+#define CATALOG_LAST_S INT64_C(253402128000) /* the end of the year 9999, in every zone */
+#define CATALOG_ALL_TIME ((struct window){ 0, CATALOG_LAST_S })
+#define CATALOG_NO_TIME ((struct window){ 0, 0 })
+
+/* One path of the config. Its position among them is its id. */
+struct catalog_root {
+    struct template template;
+    bool is_index;    /* of darshan_index_files */
+    bool is_template; /* it has date fields or wildcards */
+    bool is_swept;    /* this request has seen to that */
+};
+struct catalog_roots VEC_OF(struct catalog_root);
+
+void catalog_roots(struct arena *arena, const struct config *config, struct catalog_roots *roots);
+
+/* The catalog as one request sees it. */
+struct catalog {
+    struct request *req;
+    sqlite3 *db;
+    struct catalog_roots roots;
+    int lock_fd;
+    struct map by_mount; /* positions in `filesystems` */
+    struct names filesystems;
+};
+
+struct catalog *catalog_of(struct request *req, struct error *err);
+
+/* A statement's parameter. MISSING, NAN and NULL are bound as NULL. Bytes are not copied. */
+struct param {
+    int type; /* SQLITE_INTEGER and so on; 0 ends a list */
+    int64_t integer;
+    double real;
+    struct slice bytes;
+};
+
+struct param param_int(int64_t value);
+struct param param_bits(uint64_t value);
+struct param param_real(double value);
+struct param param_text(const char *text);
+struct param param_blob(struct slice bytes);
+
+#define PARAMS(...) ((const struct param[]){ __VA_ARGS__, { 0 } })
+
+void params_bind(sqlite3_stmt *statement, const struct param *params); /* accepts NULL */
+
+int64_t column_int(sqlite3_stmt *row, int column);
+const char *peek_text(sqlite3_stmt *row, int column); /* valid until the next step */
+const char *column_text(struct arena *arena, sqlite3_stmt *row, int column);
+
+/* In all of these `sql` is a string constant. Step a query to its end or reset it: an open one
+ * would keep this process from writing. */
+sqlite3_stmt *store_query(struct catalog *catalog, const char *sql, const struct param *params,
+                          struct error *err);
+int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err);
+int store_run(struct catalog *catalog, const char *sql, const struct param *params,
+              struct error *err);
+
+/* 1 with the first cell of the first row; 0 if there is none. */
+int store_int(struct catalog *catalog, const char *sql, const struct param *params, int64_t *value,
+              struct error *err);
+
+/* Runs `write`, which must not touch a source, in one transaction. */
+typedef int store_writer(struct catalog *catalog, const void *context, struct error *err);
+int store_write(struct catalog *catalog, store_writer *write, const void *context,
+                struct error *err);
+
+/* Keeps other workers from doing the job called `key` at the same time, so that they find it done.
+ * Nothing but effort rests on this. Hold one at a time. */
+int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,
+               struct error *err);
+void store_unlock(struct catalog *catalog);
+
+/* Logs. */
+
+/* What a query of logs reads from. Files that are not logs have neither `jobid` nor `filed`. */
+#define FROM_LOGS " FROM logs CROSS JOIN folders ON folders.id = folder AND NOT is_hidden "
+
+#define SELECT_LOGS                                                                             \
+    "SELECT logs.id, folder, root, folders.path, trusted_length, name, size, logs.fingerprint," \
+    " digest, arrived, flags, logs.problem, problem_code, jobid, uid, named, nprocs, filed,"    \
+    " start, end, walltime, exe, version, modules, partial, system, logs.path" FROM_LOGS
+
+#define LOG_IS_BELIEVED " flags & 8 = 0 "
+#define LOG_IS_SETTLED " flags & 2 != 0 "
+
+/* Appends the rows of a query that starts with SELECT_LOGS. */
+int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
+                    struct catalog_logs *logs, struct error *err);
+
+/* Replaces the row of that folder and name, and sets `log->row`. Here `log->user` is the name that
+ * the file's name or an index file gives, or NULL. */
+int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inode,
+                  struct error *err);
+int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, struct error *err);
+
+struct catalog_log catalog_log_blank(void);
+const char *catalog_base_name(const char *path);
+
+/* What the logs of `uid` whose own name is `named` (or "") are shown under. */
+const char *catalog_user_name(struct arena *arena, int64_t uid, const char *named);
+bool catalog_is_user(const char *user, int64_t uid, const char *named);
+
+/* Differs once a file or folder has changed in any way. Never 0. */
+uint64_t catalog_fingerprint(const struct stat *st);

@@ -1,0 +1,165 @@
+/* The deep pass: summaries from the database, or else from the logs and then into it. */
+#include "common/parallel.h"
+#include "resolvers/catalog/store.h"
+#include "resolvers/catalog/summary.h"
+
+enum {
+    BATCH_LOGS = 256
+};
+
+/* The config's name for a mount comes first, and then the one that an index file gave. */
+static const char *filesystem_of(struct catalog *catalog, const struct catalog_usage *usage)
+{
+    struct request *req = catalog->req;
+    struct names *names = &catalog->filesystems;
+    const size_t at =
+        map_intern(req->arena, &catalog->by_mount, slice_of(usage->mount), names->count);
+    if (at == names->count) {
+        const bool is_mount = strcmp(usage->mount, CATALOG_NO_MOUNT) != 0;
+        names_add(req->arena, names,
+                  is_mount ? config_fsname_of_mount(req->config, usage->mount) : NULL);
+    }
+    if (names->items[at])
+        return names->items[at];
+    return usage->filesystem ? usage->filesystem : usage->mount;
+}
+
+static void attach(struct catalog *catalog, struct arena *arena, struct slice packed,
+                   struct catalog_log *log)
+{
+    struct catalog_summary *summary = arena_new(arena, struct catalog_summary);
+    packed.data = slice_dup(arena, packed);
+    if (!summary_unpack(arena, packed, summary))
+        return;
+    vec_each(struct catalog_usage, usage, &summary->usage)
+        usage->filesystem = filesystem_of(catalog, usage);
+    log->summary = summary;
+}
+
+static bool lacks_summary(const struct catalog_log *log)
+{
+    return !log->summary && !log->problem;
+}
+
+static int load_one(struct catalog *catalog, struct arena *arena, struct catalog_log *log,
+                    struct error *err)
+{
+    sqlite3_stmt *row = store_query(catalog, "SELECT packed FROM summaries WHERE log = ?",
+                                    PARAMS(param_int(log->row)), err);
+    const int found = store_step(catalog, row, err);
+    const char *bytes = found > 0 ? sqlite3_column_blob(row, 0) : NULL;
+    if (bytes)
+        attach(catalog, arena, (struct slice){ bytes, (size_t)sqlite3_column_bytes(row, 0) }, log);
+    sqlite3_reset(row);
+    return MIN(found, 0);
+}
+
+/* In one transaction, which saves taking a lock for each. */
+static int load_known(struct catalog *catalog, struct arena *arena, struct catalog_logs *logs,
+                      struct error *err)
+{
+    if (store_run(catalog, "BEGIN", NULL, err) < 0)
+        return -1;
+    int result = 0;
+    vec_each(struct catalog_log, log, logs)
+        if (result == 0 && lacks_summary(log))
+            result = load_one(catalog, arena, log, err);
+    sqlite3_exec(catalog->db, "COMMIT", NULL, NULL, NULL);
+    return result;
+}
+
+struct task {
+    struct catalog_log *log;
+    struct slice packed;
+    struct error *problem;
+};
+
+struct batch {
+    struct task tasks[BATCH_LOGS];
+    size_t count;
+    struct arena arenas[PARALLEL_MAX_THREADS];
+};
+
+static void batch_clear(struct batch *batch)
+{
+    for (size_t i = 0; i < COUNT_OF(batch->arenas); i++)
+        arena_free(&batch->arenas[i]);
+    batch->count = 0;
+}
+
+static int read_summary(struct arena *arena, struct task *task, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const int fd = catalog_open_file(task->log, err);
+    AUTO_DARSHAN struct darshan_log *log =
+        fd < 0 ? NULL : darshan_open(&scratch, fd, task->log->path, err);
+    struct catalog_summary summary;
+    if (!log || summary_of_log(&scratch, log, &summary, err) < 0)
+        return -1;
+    task->packed = summary_pack(arena, &summary);
+    return 0;
+}
+
+static int run_task(void *context, size_t index, size_t thread, struct error *err)
+{
+    struct batch *batch = context;
+    struct task *task = &batch->tasks[index];
+    if (read_summary(&batch->arenas[thread], task, err) == 0)
+        return 0;
+    task->problem = arena_copy(&batch->arenas[thread], err, sizeof *err);
+    return error_is_outage(err) ? -1 : 0;
+}
+
+/* A failure is not kept: it may be the file system's, and pass. */
+static int write_batch(struct catalog *catalog, const void *context, struct error *err)
+{
+    const struct batch *batch = context;
+    for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++)
+        if (!task->problem &&
+            store_run(catalog, "REPLACE INTO summaries SELECT id, ? FROM logs WHERE id = ?",
+                      PARAMS(param_blob(task->packed), param_int(task->log->row)), err) < 0)
+            return -1;
+    return 0;
+}
+
+static int run_batch(struct catalog *catalog, struct arena *arena, struct batch *batch,
+                     struct error *err)
+{
+    const struct catalog_log *first = batch->tasks[0].log;
+    if (first->path &&
+        request_enter(catalog->req, &darshan_source, first->system, first->path, err) < 0)
+        return -1;
+    if (parallel_for(batch->count, run_task, batch, err) < 0 ||
+        store_write(catalog, write_batch, batch, err) < 0)
+        return -1;
+
+    for (struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        if (task->problem) {
+            task->log->problem = arena_strdup(arena, task->problem->text);
+            task->log->problem_code = task->problem->code == EFBIG ? EFBIG : EIO;
+        } else {
+            attach(catalog, arena, task->packed, task->log); /* just packed, so it unpacks */
+        }
+    }
+    batch_clear(batch);
+    return 0;
+}
+
+int catalog_summarize(struct request *req, struct arena *arena, struct catalog_logs *logs,
+                      struct error *err)
+{
+    if (logs->count == 0)
+        return 0;
+    struct catalog *catalog = catalog_of(req, err);
+    if (!catalog || load_known(catalog, arena, logs, err) < 0)
+        return -1;
+
+    CLEANUP(batch_clear) struct batch batch = { 0 };
+    vec_each(struct catalog_log, log, logs) {
+        if (lacks_summary(log))
+            batch.tasks[batch.count++] = (struct task){ log };
+        if (batch.count == BATCH_LOGS && run_batch(catalog, arena, &batch, err) < 0)
+            return -1;
+    }
+    return batch.count > 0 ? run_batch(catalog, arena, &batch, err) : 0;
+}
