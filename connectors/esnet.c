@@ -43,9 +43,12 @@ static void note_rejected(const struct esnet_reading *reading, const char *place
  *     {"agg": "30", "cf": "average", "begin_time": 1709640000, "end_time": 1709640030,
  *      "data": [[1709640000, 1250.5], [1709640030, null]]} */
 
-static int read_reply(const struct esnet_reading *reading, const cJSON *reply, const char *path,
-                      struct esnet_points *points, struct error *err)
+int esnet_read_reply(struct slice body, const char *name, const struct esnet_reading *reading,
+                     struct esnet_points *points, struct error *err)
 {
+    AUTO_JSON cJSON *reply = json_parse(body, err);
+    if (!reply)
+        return -1;
     const cJSON *data = json_get(reply, "data"), *agg = json_get(reply, "agg");
     const int64_t step_s = json_as_int(agg ? agg : json_get(reply, "calc"));
     const char *function = json_as_text(json_get(reply, "cf"));
@@ -65,7 +68,7 @@ static int read_reply(const struct esnet_reading *reading, const cJSON *reply, c
                   cJSON_GetArrayItem(pair, 1), &tally);
     if (!tally.taken)
         return fail(err, EIO, "expected data like [[1709640000, 1250.5]]");
-    note_rejected(reading, path, &tally);
+    note_rejected(reading, name, &tally);
     return 0;
 }
 
@@ -88,8 +91,7 @@ int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct w
             return fail_within(err, "%s:%s", interface->router, interface->name);
 
         struct error why;
-        AUTO_JSON cJSON *root = json_parse(reply.body, &why);
-        if (!root || read_reply(reading, root, path, &interface->points[way], &why) < 0)
+        if (esnet_read_reply(reply.body, path, reading, &interface->points[way], &why) < 0)
             return http_fail(http, err, why.code, "%s: %s", path, why.text);
     }
     return 0;

@@ -19,11 +19,12 @@ struct esnet_point {
     int64_t at_s;
     double bytes_per_s; /* NAN for a null */
 };
+struct esnet_points VEC_OF(struct esnet_point);
 
 struct esnet_interface {
     const char *router;
     const char *name;
-    struct esnet_points VEC_OF(struct esnet_point) points[ESNET_DIRECTIONS];
+    struct esnet_points points[ESNET_DIRECTIONS];
 };
 struct esnet_interfaces VEC_OF(struct esnet_interface);
 
@@ -34,8 +35,12 @@ struct esnet_reading {
     struct notes *notes;
 };
 
+/* Appends the points of one reply. One without data, or of another step or function, is EIO. */
+int esnet_read_reply(struct slice body, const char *name, const struct esnet_reading *reading,
+                     struct esnet_points *points, struct error *err);
+
 /* Asks for the averages over each step of `window`, in both directions, and adds them to the
- * interface. A reply without data, or of another step or function, is EIO. */
+ * interface. */
 int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct window window,
                 struct esnet_interface *interface, struct error *err);
 
