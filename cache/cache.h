@@ -7,7 +7,6 @@
 struct cache {
     char *dir;
     int64_t limit_bytes;
-    int64_t written_bytes; /* by this process, since it last trimmed */
     struct cache_index *indexes;
     bool index_was_damaged; /* one was discarded, so the request in hand deserves another try */
 };
@@ -20,5 +19,5 @@ void cache_close(struct cache **cache); /* accepts NULL */
 int cache_prepare(const struct cache *cache, struct error *err);
 
 /* Removes the least recently used entries until the rest fit well within `limit_bytes`, and what
- * killed processes left half-written. */
-void cache_trim(struct cache *cache, int64_t limit_bytes);
+ * killed processes left half-written. Readers that have an entry open keep its bytes. */
+void cache_trim(const struct cache *cache, int64_t limit_bytes);

@@ -1,0 +1,167 @@
+#include "cache/cache.h"
+
+#include "cache/index.h"
+#include "common/calendar.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+static const char *const parts[] = { "files", "drafts", "indexes" };
+
+static void make_parents(const char *dir)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", dir);
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0755);
+        *slash = '/';
+    }
+}
+
+/* The default place is in a folder where anyone could have got there first. */
+static int check_private(const char *dir, struct error *err)
+{
+    struct stat link, st;
+    if (lstat(dir, &link) < 0 || stat(dir, &st) < 0)
+        return fail_errno(err, "cannot make the cache folder %s", dir);
+    if (!S_ISDIR(st.st_mode))
+        return fail(err, EACCES, "the cache %s is not a folder; set cache_dir", dir);
+    if (st.st_uid != geteuid() || (link.st_uid != geteuid() && link.st_uid != 0))
+        return fail(err, EACCES, "the cache %s belongs to another user; set cache_dir", dir);
+    if (st.st_mode & 077)
+        return fail(err, EACCES, "the cache %s is open to other users; run `chmod 700` on it", dir);
+    return 0;
+}
+
+/* An empty folder of our own holds no secret yet, and nobody else's forgery. */
+static void close_if_empty(const char *dir)
+{
+    const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return;
+    struct stat st;
+    if (fstat(fd, &st) == 0 && st.st_uid == geteuid() && (st.st_mode & 077) &&
+        !(st.st_mode & S_ISVTX)) {
+        size_t entries = 0;
+        while (entries < 3 && readdir(folder))
+            entries++;
+        if (entries < 3)
+            fchmod(fd, 0700);
+    }
+    closedir(folder);
+}
+
+int cache_prepare(const struct cache *cache, struct error *err)
+{
+    if (mkdir(cache->dir, 0700) < 0 && errno == ENOENT) {
+        make_parents(cache->dir);
+        mkdir(cache->dir, 0700);
+    }
+    close_if_empty(cache->dir);
+    if (check_private(cache->dir, err) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", cache->dir, parts[i]);
+        if (mkdir(path, 0700) < 0 && errno != EEXIST)
+            return fail_errno(err, "cannot write to the cache folder %s", cache->dir);
+    }
+    return 0;
+}
+
+struct cache *cache_open(const char *dir, int64_t limit_bytes, struct error *err)
+{
+    struct cache *cache = calloc(1, sizeof *cache);
+    if (!cache || !(cache->dir = strdup(dir))) {
+        free(cache);
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    cache->limit_bytes = limit_bytes;
+    if (cache_prepare(cache, err) < 0 && err->code == EACCES)
+        cache_close(&cache);
+    return cache;
+}
+
+void cache_close(struct cache **cache)
+{
+    if (!*cache)
+        return;
+    index_close_all(*cache);
+    free((*cache)->dir);
+    free(*cache);
+    *cache = NULL;
+}
+
+static void close_folder(DIR **folder)
+{
+    if (*folder)
+        closedir(*folder);
+}
+
+static DIR *open_part(const struct cache *cache, const char *part)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", cache->dir, part);
+    return opendir(path);
+}
+
+/* A draft's name starts with the id of the process that is writing it. */
+static void remove_abandoned_drafts(const struct cache *cache)
+{
+    CLEANUP(close_folder) DIR *drafts = open_part(cache, "drafts");
+    for (const struct dirent *draft; drafts && (draft = readdir(drafts));) {
+        const long writer = strtol(draft->d_name, NULL, 10);
+        if (writer > 0 && kill((pid_t)writer, 0) < 0)
+            unlinkat(dirfd(drafts), draft->d_name, 0);
+    }
+}
+
+struct tenant {
+    const char *name;
+    int64_t used_ms;
+    int64_t bytes;
+};
+
+static int by_last_use(const void *a, const void *b)
+{
+    return COMPARE(((const struct tenant *)a)->used_ms, ((const struct tenant *)b)->used_ms);
+}
+
+void cache_trim(const struct cache *cache, int64_t limit_bytes)
+{
+    remove_abandoned_drafts(cache);
+    CLEANUP(close_folder) DIR *files = open_part(cache, "files");
+    if (!files || flock(dirfd(files), LOCK_EX | LOCK_NB) < 0)
+        return; /* someone else is at it */
+
+    AUTO_ARENA struct arena arena = { 0 };
+    VEC(struct tenant) tenants = { 0 };
+    int64_t total_bytes = 0;
+    struct stat st;
+    for (const struct dirent *file; (file = readdir(files));) {
+        if (fstatat(dirfd(files), file->d_name, &st, 0) < 0 || !S_ISREG(st.st_mode))
+            continue;
+        *vec_push(&arena, &tenants) = (struct tenant){
+            arena_strdup(&arena, file->d_name),
+            st.st_atim.tv_sec * 1000 + st.st_atim.tv_nsec / 1000000,
+            st.st_blocks * 512,
+        };
+        total_bytes += st.st_blocks * 512;
+    }
+
+    vec_sort(&tenants, by_last_use);
+    vec_each(const struct tenant, tenant, &tenants) {
+        if (total_bytes <= limit_bytes / 8 * 7)
+            break;
+        unlinkat(dirfd(files), tenant->name, 0);
+        total_bytes -= tenant->bytes;
+    }
+}

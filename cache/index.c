@@ -1,0 +1,245 @@
+#include "cache/index.h"
+
+#include "common/map.h"
+#include "common/vec.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define BUSY_TIMEOUT_MS 20000
+
+struct statement {
+    const char *sql;
+    sqlite3_stmt *prepared;
+};
+
+struct cache_index {
+    struct arena arena; /* holds this struct too */
+    const char *name;
+    const char *schema;
+    const char *path;
+    ino_t inode; /* 0 for a database in memory */
+    sqlite3 *db;
+    VEC(struct statement) statements;
+    bool is_checked; /* in this request */
+    int trouble;     /* the SQLite result that calls for a new start, or 0 */
+    struct cache_index *next;
+};
+
+static void disconnect(struct cache_index *index)
+{
+    vec_each(const struct statement, statement, &index->statements)
+        sqlite3_finalize(statement->prepared);
+    index->statements.count = 0;
+    sqlite3_close_v2(index->db);
+    index->db = NULL;
+}
+
+static bool is_damage(int result)
+{
+    return result == SQLITE_CORRUPT || result == SQLITE_NOTADB;
+}
+
+static bool is_refusal(int result)
+{
+    return result == SQLITE_FULL || result == SQLITE_READONLY || result == SQLITE_CANTOPEN ||
+           result == SQLITE_IOERR;
+}
+
+static ino_t inode_of(const char *path)
+{
+    struct stat st;
+    return stat(path, &st) == 0 ? st.st_ino : 0;
+}
+
+static void remove_files(struct cache_index *index)
+{
+    unlink(index->path);
+    unlink(arena_printf(&index->arena, "%s-wal", index->path));
+    unlink(arena_printf(&index->arena, "%s-shm", index->path));
+}
+
+static int apply_schema(sqlite3 *db, const char *schema)
+{
+    sqlite3_stmt *version = NULL;
+    int result = sqlite3_prepare_v2(db, "PRAGMA user_version", -1, &version, NULL);
+    if (result == SQLITE_OK)
+        result = sqlite3_step(version);
+    const bool is_new = result == SQLITE_ROW && sqlite3_column_int(version, 0) == 0;
+    sqlite3_finalize(version);
+    if (!is_new)
+        return result == SQLITE_ROW ? SQLITE_OK : result;
+
+    const char *const steps[] = { "PRAGMA journal_mode = WAL; BEGIN", schema,
+                                  "PRAGMA user_version = 1; COMMIT" };
+    result = SQLITE_OK;
+    for (size_t i = 0; i < COUNT_OF(steps) && result == SQLITE_OK; i++)
+        result = sqlite3_exec(db, steps[i], NULL, NULL, NULL);
+    return result;
+}
+
+static int connect_to(struct cache_index *index, const char *path, struct error *err)
+{
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    int result = sqlite3_open_v2(path, &index->db, flags, NULL);
+    if (result == SQLITE_OK) {
+        sqlite3_busy_timeout(index->db, BUSY_TIMEOUT_MS);
+        /* In WAL mode a power cut can then lose the last additions, but not damage the rest. */
+        result = sqlite3_exec(index->db, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000",
+                              NULL, NULL, NULL);
+    }
+    if (result == SQLITE_OK)
+        result = apply_schema(index->db, index->schema);
+    if (result != SQLITE_OK) {
+        error_set(err, EIO, "cannot open the index %s: %s", path, sqlite3_errmsg(index->db));
+        disconnect(index);
+    }
+    return result;
+}
+
+/* Holds a lock on the folder, so that of several workers only one makes or replaces the file. */
+static int connect_to_file(struct cache *cache, struct cache_index *index, struct error *err)
+{
+    if (cache_prepare(cache, err) < 0)
+        return -1;
+    AUTO_CLOSE int lock =
+        open(arena_printf(&index->arena, "%s/indexes", cache->dir), O_RDONLY | O_CLOEXEC);
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+
+    const ino_t found = inode_of(index->path);
+    if (!found || (is_damage(index->trouble) && found == index->inode))
+        remove_files(index);
+    int result = connect_to(index, index->path, err);
+    if (is_damage(result)) {
+        remove_files(index);
+        result = connect_to(index, index->path, err);
+    }
+    index->inode = inode_of(index->path);
+    return result == SQLITE_OK ? 0 : -1;
+}
+
+static int reconnect(struct cache *cache, struct cache_index *index, struct error *err)
+{
+    disconnect(index);
+    const bool is_on_disk = !is_refusal(index->trouble) && connect_to_file(cache, index, err) == 0;
+    index->trouble = 0;
+    if (is_on_disk)
+        return 0;
+    index->inode = 0;
+    return connect_to(index, ":memory:", err) == SQLITE_OK ? 0 : -1;
+}
+
+static struct cache_index *add_index(struct cache *cache, const char *name, const char *schema)
+{
+    struct arena arena = { 0 };
+    struct cache_index *index = arena_new(&arena, struct cache_index);
+    const uint64_t edition = hash_bytes(slice_of(schema), hash_bytes(slice_of(TOKIOFS_VERSION), 0));
+    index->name = arena_strdup(&arena, name);
+    index->schema = arena_strdup(&arena, schema);
+    index->path =
+        arena_printf(&arena, "%s/indexes/%s.%016" PRIx64 ".sqlite3", cache->dir, name, edition);
+    index->arena = arena;
+    index->next = cache->indexes;
+    return cache->indexes = index;
+}
+
+sqlite3 *index_open(struct cache *cache, const char *name, const char *schema, struct error *err)
+{
+    struct cache_index *index = cache->indexes;
+    while (index && (strcmp(index->name, name) != 0 || strcmp(index->schema, schema) != 0))
+        index = index->next;
+    if (!index)
+        index = add_index(cache, name, schema);
+
+    if (!index->is_checked) {
+        const bool was_replaced = index->inode && inode_of(index->path) != index->inode;
+        if ((!index->db || index->trouble || was_replaced) && reconnect(cache, index, err) < 0)
+            return NULL;
+        index->is_checked = true;
+    }
+    return index->db;
+}
+
+static struct cache_index *index_of(const struct cache *cache, const sqlite3 *db)
+{
+    struct cache_index *index = cache->indexes;
+    while (index && index->db != db)
+        index = index->next;
+    return index;
+}
+
+static int fail_sql(struct cache *cache, sqlite3 *db, struct error *err)
+{
+    const int result = sqlite3_errcode(db) & 0xff;
+    struct cache_index *index = index_of(cache, db);
+    if (index && index->inode && (is_damage(result) || is_refusal(result))) {
+        index->trouble = result;
+        cache->index_was_damaged = true;
+    }
+    const int code = result == SQLITE_BUSY ? ETIMEDOUT : result == SQLITE_NOMEM ? EFBIG : EIO;
+    return fail(err, code, "the index %s: %s", index ? index->path : "", sqlite3_errmsg(db));
+}
+
+sqlite3_stmt *index_statement(struct cache *cache, sqlite3 *db, const char *sql, struct error *err)
+{
+    struct cache_index *index = index_of(cache, db);
+    if (!index) {
+        error_set(err, EIO, "the index was closed while in use");
+        return NULL;
+    }
+    vec_each(const struct statement, statement, &index->statements) {
+        if (statement->sql == sql) {
+            sqlite3_reset(statement->prepared);
+            sqlite3_clear_bindings(statement->prepared);
+            return statement->prepared;
+        }
+    }
+    sqlite3_stmt *prepared;
+    if (sqlite3_prepare_v3(db, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL) != SQLITE_OK) {
+        fail_sql(cache, db, err);
+        return NULL;
+    }
+    *vec_push(&index->arena, &index->statements) = (struct statement){ sql, prepared };
+    return prepared;
+}
+
+int index_step(struct cache *cache, sqlite3_stmt *statement, struct error *err)
+{
+    const int result = sqlite3_step(statement);
+    if (result == SQLITE_ROW || result == SQLITE_DONE)
+        return result == SQLITE_ROW;
+    return fail_sql(cache, sqlite3_db_handle(statement), err);
+}
+
+int index_exec(struct cache *cache, sqlite3 *db, const char *sql, struct error *err)
+{
+    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail_sql(cache, db, err);
+}
+
+void index_settle(struct cache *cache)
+{
+    for (struct cache_index *index = cache->indexes; index; index = index->next) {
+        if (!index->is_checked)
+            continue;
+        index->is_checked = false;
+        vec_each(const struct statement, statement, &index->statements)
+            sqlite3_reset(statement->prepared);
+        if (!sqlite3_get_autocommit(index->db))
+            sqlite3_exec(index->db, "ROLLBACK", NULL, NULL, NULL);
+    }
+    cache->index_was_damaged = false;
+}
+
+void index_close_all(struct cache *cache)
+{
+    while (cache->indexes) {
+        struct cache_index *index = cache->indexes;
+        cache->indexes = index->next;
+        disconnect(index);
+        arena_free(&index->arena);
+    }
+}
