@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+#define CONFIG_MAX_WORKERS 256
+
 struct source;
 
 /* What a config is made from, besides the environment. Workers get the daemon's copy, so that all
@@ -13,6 +15,7 @@ struct source;
 struct config_origin {
     const char *path; /* absolute, or NULL for no file */
     struct slice text;
+    const char *working_dir;   /* where the environment's relative paths start */
     struct names darshan_dirs; /* from --darshan, absolute */
 };
 

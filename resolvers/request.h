@@ -11,6 +11,7 @@
 #include "cache/cache.h"
 #include "common/calendar.h"
 #include "common/input.h"
+#include "common/map.h"
 #include "resolvers/config.h"
 #include "resolvers/source.h"
 
@@ -29,8 +30,12 @@ struct request {
     struct basis *basis;
     request_gate *gate;
     void *gate_context;
-    VEC(struct request_local) locals;
+    struct map local_keys;
+    VEC(void **) locals;
 };
+
+/* A request with no gate, which lasts as long as `arena`. */
+struct request *request_new(struct arena *arena, const struct config *config, struct cache *cache);
 
 /* Says that the request is about to touch `place` (a path, host or command, without secrets).
  * `instance` tells the servers of one source apart, and may be NULL. Fails with ETIMEDOUT if the
@@ -39,6 +44,13 @@ int request_enter(struct request *req, const struct source *source, const char *
                   const char *place, struct error *err);
 
 /* Files. Each makes the answer depend on `path`, also if it is absent. */
+
+/* Whether an errno means that there is nothing there. ELOOP is how our own mount turns its workers
+ * away. */
+static inline bool path_is_absent(int number)
+{
+    return number == ENOENT || number == ENOTDIR || number == ELOOP;
+}
 
 /* 1 if `path` exists, following symlinks; 0 if not. */
 int request_stat(struct request *req, const struct source *source, const char *path,
@@ -79,6 +91,9 @@ void request_asked_until(struct request *req, int64_t end_s);
 /* The answer depends on the present moment, and is kept for `live_ttl` at most. */
 void request_is_live(struct request *req);
 
+/* The same, for an answer drawn from a look at the source that is already `age_ms` old. */
+void request_is_live_since(struct request *req, int64_t age_ms);
+
 /* Trouble that does not fail the request. */
 
 /* Leaves a line in errors.log. */
@@ -103,7 +118,12 @@ typedef int memo_fn(struct request *req, const void *context, struct slice *byte
 int request_memo(struct request *req, const char *key, memo_fn *make, const void *context,
                  struct slice *bytes, struct error *err);
 
-/* The same, but if `make` fails, falls back on what it last gave and calls request_do_without():
- * for the names in a listing, which should outlast an outage. */
+/* The same for large pieces that must not pile up: what the cache holds is read into `into`, where
+ * `make` should allocate too. */
+int request_memo_in(struct request *req, struct arena *into, const char *key, memo_fn *make,
+                    const void *context, struct slice *bytes, struct error *err);
+
+/* request_memo(), but if `make` fails, falls back on what it last gave and calls
+ * request_do_without(): for the names in a listing, which should outlast an outage. */
 int request_memo_or_last(struct request *req, const char *key, memo_fn *make, const void *context,
                          struct slice *bytes, struct error *err);

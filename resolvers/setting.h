@@ -50,15 +50,15 @@ struct pattern {
 };
 struct patterns VEC_OF(struct pattern);
 
-setting_type setting_text;      /* const char * */
-setting_type setting_path;      /* const char *, made absolute */
-setting_type setting_bool;      /* bool */
-setting_type setting_count;     /* int64_t, not negative */
-setting_type setting_real;      /* double */
-setting_type setting_duration;  /* int64_t milliseconds, from seconds or "250ms", "5m", "1h", "7d" */
-setting_type setting_size;      /* int64_t bytes, from bytes or "512M", "10GiB" */
-setting_type setting_names;     /* struct names, from a list of strings or one string */
-setting_type setting_command;   /* struct names with a NULL after the last: a list, or words */
+setting_type setting_text;     /* const char * */
+setting_type setting_path;     /* const char *, made absolute */
+setting_type setting_bool;     /* bool */
+setting_type setting_count;    /* int64_t, not negative */
+setting_type setting_real;     /* double */
+setting_type setting_duration; /* int64_t milliseconds, from seconds or "250ms", "5m", "1h", "7d" */
+setting_type setting_size;     /* int64_t bytes, from bytes or "512M", "10GiB" */
+setting_type setting_names;    /* struct names, from a list of strings or one string */
+setting_type setting_command;  /* struct names with a NULL after the last: a list, or words */
 setting_type setting_templates; /* struct templates */
 setting_type setting_pairs;     /* struct pairs */
 setting_type setting_patterns;  /* struct patterns */
@@ -100,3 +100,6 @@ const char *pairs_find(const struct pairs *pairs, const char *key); /* or NULL *
 
 /* The text of the first pattern that matches at the start of `subject`, or NULL. */
 const char *patterns_first(const struct patterns *patterns, struct slice subject);
+
+/* The text of the pattern with the longest match anywhere in `subject`, or NULL. */
+const char *patterns_longest(const struct patterns *patterns, struct slice subject);

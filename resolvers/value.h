@@ -5,6 +5,8 @@
 #include "common/slice.h"
 #include "common/vec.h"
 
+#define VALUE_MAX_DEPTH 32
+
 enum value_kind {
     VALUE_NULL,
     VALUE_SCALAR, /* a string, number or truth value: the key's type says how to read it */
@@ -26,6 +28,8 @@ struct value {
 int value_parse(struct arena *arena, struct slice text, const char *file, struct value *root,
                 struct error *err);
 
-/* JSON alone. */
+/* The same, where the language is known. */
+int value_parse_yaml(struct arena *arena, struct slice text, const char *file, struct value *root,
+                     struct error *err);
 int value_parse_json(struct arena *arena, struct slice text, const char *file, struct value *root,
                      struct error *err);
