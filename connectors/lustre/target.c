@@ -12,7 +12,7 @@ struct lustre_target lustre_target_of(enum lustre_role role, uint16_t index)
     return target;
 }
 
-static bool is_fsname(struct slice name)
+bool lustre_is_fsname(struct slice name)
 {
     for (size_t i = 0; i < name.size; i++)
         if (!isalnum((unsigned char)name.data[i]) && name.data[i] != '-' && name.data[i] != '_')
@@ -35,7 +35,7 @@ bool lustre_target_parse(struct slice text, struct slice *fs, struct lustre_targ
 
     *fs = slice_head(text, text.size - name_size);
     *target = lustre_target_of(is_ost ? LUSTRE_OST : LUSTRE_MDT, (uint16_t)index);
-    return fs->size == 0 || (slice_eat_end(fs, "-") && is_fsname(*fs));
+    return fs->size == 0 || (slice_eat_end(fs, "-") && lustre_is_fsname(*fs));
 }
 
 struct target_state_text target_state_text(unsigned state)

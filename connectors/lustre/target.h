@@ -3,7 +3,8 @@
 
 #include "common/slice.h"
 
-#define LUSTRE_MAX_FSNAME 64 /* Lustre's own limit is 8 */
+#define LUSTRE_MAX_FSNAME 64   /* Lustre's own limit is 8 */
+#define LUSTRE_MAX_ROWS 500000 /* targets in one sample, or job_stats entries on one target */
 
 enum lustre_role {
     LUSTRE_MDT,
@@ -17,6 +18,9 @@ struct lustre_target {
 };
 
 struct lustre_target lustre_target_of(enum lustre_role role, uint16_t index);
+
+/* Whether Lustre could call a file system that. */
+bool lustre_is_fsname(struct slice name);
 
 /* Reads "OST000e" or "lab-a-OST000e", with or without "_UUID" after it. `fs` is left empty if the
  * text names no file system, and is otherwise safe to use as a file name. */

@@ -1,0 +1,245 @@
+#include "connectors/lustre/job_stats.h"
+
+static const char *const counter_names[JOB_STATS_COUNTERS] = {
+    "read_bytes", "write_bytes", "read_ops", "write_ops", "open",     "close",   "mknod",
+    "link",       "unlink",      "mkdir",    "rmdir",     "rename",   "getattr", "setattr",
+    "getxattr",   "setxattr",    "statfs",   "sync",      "punch",    "migrate", "fallocate",
+    "destroy",    "create",      "get_info", "set_info",  "quotactl",
+};
+
+/* Only an MDT lists this one. */
+#define COUNTER_OPEN JOB_STATS_FIRST_OP
+
+int job_stats_counter(struct slice name)
+{
+    for (int i = 0; i < JOB_STATS_COUNTERS && name.size; i++)
+        if (counter_names[i][0] == name.data[0] && slice_is(name, counter_names[i]))
+            return i;
+    return -1;
+}
+
+struct job_stats_entry job_stats_blank(const char *id)
+{
+    struct job_stats_entry entry = {
+        id, MISSING, MISSING, .least_bytes = { MISSING, MISSING }, { MISSING, MISSING },
+    };
+    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
+        entry.counters[i] = MISSING;
+    return entry;
+}
+
+enum place {
+    OUTSIDE,    /* no target has begun */
+    AFTER_NAME, /* the name has come, and "job_stats:" has not */
+    AMONG_ENTRIES,
+};
+
+struct parser {
+    const struct job_stats_query *query;
+    struct input *in;
+    struct arena arena; /* of the target in hand */
+    struct job_stats_target target;
+    enum place place;
+    bool skips;                    /* its entries are not wanted */
+    struct job_stats_entry *entry; /* NULL if the lines in hand belong to none */
+};
+
+static void parser_free(struct parser *parser)
+{
+    arena_free(&parser->arena);
+}
+
+static size_t count_counters(const struct job_stats_entry *entry)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
+        count += entry->counters[i] != MISSING;
+    return count;
+}
+
+static void end_target(struct parser *parser)
+{
+    struct job_stats_target *target = &parser->target;
+    if (target->entries.count) {
+        /* A server lists the same counters for every entry. */
+        const struct job_stats_entry *first = target->entries.items;
+        if (count_counters(first + target->entries.count - 1) < MAX(count_counters(first), 1))
+            target->is_cut = true;
+        if (target->fs && !*target->fs && first->counters[COUNTER_OPEN] != MISSING)
+            target->id.role = LUSTRE_MDT;
+    }
+    target->is_cut |= parser->place == AFTER_NAME;
+    if (target->fs)
+        parser->query->visit(parser->query->context, target);
+    arena_free(&parser->arena);
+    *parser = (struct parser){ parser->query, parser->in };
+}
+
+/* obdfilter.fs-OST0000.job_stats=
+ * mdt.fs-MDT0000.job_stats=job_stats: */
+static bool read_name(struct parser *parser, struct slice line)
+{
+    struct slice parameter, value, type, name, fs;
+    if (!slice_cut(line, ".job_stats=", &parameter, &value))
+        return false;
+    end_target(parser);
+    parser->place = value.size ? AMONG_ENTRIES : AFTER_NAME;
+    parser->skips = true;
+    if (!slice_cut_last(parameter, ".", &type, &name) ||
+        !lustre_target_parse(name, &fs, &parser->target.id) || fs.size == 0)
+        return false;
+    const struct job_stats_query *query = parser->query;
+    parser->target.fs = slice_dup(&parser->arena, fs);
+    parser->skips = query->skims || (query->fs && !slice_is(fs, query->fs));
+    return true;
+}
+
+/* job_stats: */
+static void start_entries(struct parser *parser)
+{
+    if (parser->place != AFTER_NAME) {
+        end_target(parser);
+        parser->target = (struct job_stats_target){ "", .id.role = LUSTRE_OST };
+    }
+    parser->place = AMONG_ENTRIES;
+}
+
+static char *unquote(struct arena *arena, struct slice text)
+{
+    const bool is_quoted = text.size >= 2 && slice_ends(text, "\"") && slice_eat(&text, "\"");
+    text.size -= is_quoted;
+    char *id = arena_alloc(arena, text.size + 1, 1), *end = id;
+    while (text.size) {
+        uint64_t byte;
+        const bool is_escape = is_quoted && text.size >= 4 && slice_starts(text, "\\x") &&
+                               slice_to_hex(slice_head(slice_from(text, 2), 2), &byte);
+        if (!is_escape)
+            byte = (unsigned char)text.data[0];
+        *end++ = (char)(byte ? byte : '?');
+        text = slice_from(text, is_escape ? 4 : 1);
+    }
+    return id;
+}
+
+/* - job_id:          dd.0
+ * - job_id:          "my\x20app:0:node1" */
+static bool start_entry(struct parser *parser, struct slice id)
+{
+    parser->entry = NULL;
+    id = slice_trim(id);
+    if (parser->place == OUTSIDE || id.size > JOB_STATS_MAX_ID)
+        return false;
+    parser->place = AMONG_ENTRIES;
+    parser->entry = vec_push(&parser->arena, &parser->target.entries);
+    *parser->entry = job_stats_blank(unquote(&parser->arena, id));
+    return true;
+}
+
+/* The number after `key`, which a wide one touches: max:16777216, */
+static bool read_field(struct slice *fields, const char *key, int64_t *value)
+{
+    struct slice before, digits;
+    uint64_t number;
+    if (!slice_cut(*fields, key, &before, &digits))
+        return false;
+    digits = slice_trim(digits);
+    size_t size = 0;
+    while (size < digits.size && digits.data[size] >= '0' && digits.data[size] <= '9')
+        size++;
+    *fields = slice_trim(slice_from(digits, size));
+    if (!slice_to_u64(slice_head(digits, size), &number) || number > INT64_MAX ||
+        !(slice_starts(*fields, ",") || slice_starts(*fields, "}")))
+        return false;
+    *value = (int64_t)number;
+    return true;
+}
+
+/* { samples:    2, unit: bytes, min: 4096, max: 4096, sum: 8192 }
+ * { samples:    0, unit:  reqs } */
+static bool read_counter(struct job_stats_entry *entry, int counter, struct slice fields)
+{
+    int64_t samples, least, most, sum;
+    if (!slice_ends(fields, "}") || !read_field(&fields, "samples:", &samples))
+        return false;
+    if (counter > JOB_STATS_WRITE_BYTES) {
+        entry->counters[counter] = samples;
+        return true;
+    }
+    if (!read_field(&fields, "min:", &least) || !read_field(&fields, "max:", &most) ||
+        !read_field(&fields, "sum:", &sum))
+        return false;
+    entry->counters[counter] = sum;
+    entry->counters[JOB_STATS_READ_OPS + counter] = samples;
+    if (samples) {
+        entry->least_bytes[counter] = least;
+        entry->most_bytes[counter] = most;
+    }
+    return true;
+}
+
+/* 1510782606
+ * 1724140459.176791282 secs.nsecs */
+static bool read_time(struct slice value, int64_t *at_s)
+{
+    struct slice seconds = slice_word(&value), fraction;
+    slice_cut(seconds, ".", &seconds, &fraction);
+    return slice_to_i64(seconds, at_s);
+}
+
+/* A key that comes twice means that a job_id line was lost, and the lines are someone else's. */
+static bool read_member(struct parser *parser, struct slice key, struct slice value)
+{
+    struct job_stats_entry *entry = parser->entry;
+    if (!entry || memchr(key.data, ' ', key.size))
+        return false;
+    const int counter = job_stats_counter(key);
+    int64_t *const member = counter >= 0                     ? &entry->counters[counter]
+                            : slice_is(key, "snapshot_time") ? &entry->snapshot_s
+                            : slice_is(key, "start_time")    ? &entry->start_s
+                                                             : NULL;
+    value = slice_trim(value);
+    if (!member) /* a key of some other release, or else a stray message */
+        return value.size &&
+               (value.data[0] == '{' || (value.data[0] >= '0' && value.data[0] <= '9'));
+    if (*member != MISSING) {
+        parser->entry = NULL;
+        return false;
+    }
+    return counter >= 0 ? read_counter(entry, counter, value) : read_time(value, member);
+}
+
+static bool read_line(struct parser *parser, struct slice line)
+{
+    struct slice key, value;
+    if (slice_eat(&line, "- job_id:"))
+        return parser->skips || start_entry(parser, line);
+    if (slice_is(line, "job_stats:")) {
+        start_entries(parser);
+        return true;
+    }
+    if (line.data[line.size - 1] != '}' && read_name(parser, line))
+        return true;
+    if (parser->skips)
+        return parser->target.fs != NULL;
+    if (slice_cut(line, ":", &key, &value) && read_member(parser, slice_trim(key), value))
+        return true;
+    parser->target.is_cut |= !parser->entry && parser->target.entries.count;
+    return false;
+}
+
+int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err)
+{
+    CLEANUP(parser_free) struct parser parser = { query, log->in };
+    struct slice line;
+    int more;
+    while ((more = stamped_log_line(log, &line, err)) > 0) {
+        if (!read_line(&parser, line))
+            input_reject(log->in, "expected a line of job_stats, got '%.*s'", SLICE_ARG(line));
+        if (parser.target.entries.count > LUSTRE_MAX_ROWS)
+            return fail_at(err, EFBIG, log->in->name, log->in->line,
+                           "more than %d jobs on one target", LUSTRE_MAX_ROWS);
+    }
+    if (more == 0)
+        end_target(&parser);
+    return more;
+}

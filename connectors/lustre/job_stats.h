@@ -1,0 +1,62 @@
+/* job_stats.h: what `lctl get_param obdfilter.*.job_stats mdt.*.job_stats` prints, from Lustre 2.10
+ * on. It only resembles YAML, and vendors backport parts of it, so it is read by line and by key.
+ */
+#pragma once
+
+#include "connectors/lustre/stamped_log.h"
+#include "connectors/lustre/target.h"
+
+#define JOB_STATS_MAX_ID 255 /* Lustre's own limit is 31 */
+
+enum {
+    JOB_STATS_READ_BYTES,
+    JOB_STATS_WRITE_BYTES,
+    JOB_STATS_READ_OPS,
+    JOB_STATS_WRITE_OPS,
+    JOB_STATS_FIRST_OP, /* from here on, operations that move no data: open, punch and so on */
+    JOB_STATS_COUNTERS = JOB_STATS_FIRST_OP + 22,
+};
+
+/* The counter called `name`, or -1. There is none for lines that give latencies (read, write) or
+ * that count a part of another line (samedir_rename). */
+int job_stats_counter(struct slice name);
+
+/* The running totals of one id on one target. Whatever was not given is MISSING. */
+struct job_stats_entry {
+    const char *id;
+    int64_t start_s;    /* when the server made the entry; perhaps counted from its boot */
+    int64_t snapshot_s; /* when it last changed, likewise */
+    int64_t counters[JOB_STATS_COUNTERS];
+    int64_t least_bytes[2], most_bytes[2]; /* in one read, and in one write */
+};
+
+struct job_stats_entry job_stats_blank(const char *id);
+
+/* One target's entries at one moment. */
+struct job_stats_target {
+    const char *fs; /* empty if the text does not name the target, as with `lctl get_param -n` */
+    struct lustre_target id; /* and then only the role is known, from the operations listed */
+    bool is_cut;             /* there may have been more entries than these */
+    VEC(struct job_stats_entry) entries;
+};
+
+/* `target` lasts until this returns. */
+typedef void job_stats_fn(void *context, const struct job_stats_target *target);
+
+struct job_stats_query {
+    const char *fs; /* the entries of targets named for any other are skipped; NULL skips none */
+    bool skims;     /* the entries of all named targets are skipped */
+    job_stats_fn *visit;
+    void *context;
+};
+
+/* Visits each target of the block in hand. EFBIG past LUSTRE_MAX_ROWS entries on one. */
+int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err);
+
+/* What one of Lustre's free-text ids says. */
+struct job_stats_owner {
+    struct slice jobid; /* empty if it names no job */
+    int64_t uid;        /* or MISSING */
+};
+
+struct job_stats_owner job_stats_owner(const char *id);

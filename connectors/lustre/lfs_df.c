@@ -1,0 +1,156 @@
+#include "connectors/lustre/lfs_df.h"
+
+/* One file system's table: from a heading to the summary or the next heading. */
+struct table {
+    struct input *in;
+    struct arena *arena;
+    struct lfs_df_rows *rows;
+    size_t first;   /* the table's first row */
+    const char *fs; /* the name last seen in it */
+    int64_t unit;   /* of a number without a suffix; 0 under a heading that is not understood */
+    bool counts_inodes;
+    bool is_rounded;
+};
+
+/* Targets without figures are often printed without their file system's name, so each takes the
+ * name of its neighbours. */
+static void end_table(struct table *table)
+{
+    struct lfs_df_rows *rows = table->rows;
+    if (!table->fs && rows->count > table->first) {
+        input_reject(table->in, "no row of the table names its file system");
+        rows->count = table->first;
+    }
+    for (size_t i = table->first; i < rows->count && !rows->items[i].fs; i++)
+        rows->items[i].fs = table->fs;
+    table->first = rows->count;
+    table->fs = NULL;
+}
+
+/* UUID                   1K-blocks        Used   Available Use% Mounted on
+ * UUID                       bytes        Used   Available Use% Mounted on
+ * UUID                      Inodes       IUsed       IFree IUse% Mounted on */
+static void read_heading(struct table *table, struct slice rest)
+{
+    const struct slice total = slice_word(&rest), used = slice_word(&rest);
+    end_table(table);
+    table->counts_inodes = slice_is_nocase(total, "Inodes") && slice_is_nocase(used, "IUsed");
+    table->is_rounded = slice_is_nocase(total, "bytes") && slice_is_nocase(used, "Used");
+    if (table->counts_inodes || table->is_rounded) {
+        table->unit = 1;
+    } else if (slice_is_nocase(total, "1K-blocks") && slice_is_nocase(used, "Used")) {
+        table->unit = KIB;
+    } else {
+        table->unit = 0;
+        input_reject(table->in, "unknown columns '%.*s' and '%.*s'; log plain `lfs df`",
+                     SLICE_ARG(total), SLICE_ARG(used));
+    }
+}
+
+/* 90767651352, or 40.0T from -h */
+static bool read_figure(struct slice word, int64_t unit, int64_t *figure, unsigned *state)
+{
+    static const char suffixes[] = "KMGTPE";
+    uint64_t whole;
+    if (slice_to_u64(word, &whole))
+        return !__builtin_mul_overflow(whole, unit, figure);
+
+    const char *suffix = word.size ? memchr(suffixes, word.data[word.size - 1], 6) : NULL;
+    double value;
+    if (!suffix || !slice_to_double(slice_head(word, word.size - 1), &value))
+        return false;
+    value *= (double)(KIB << 10 * (suffix - suffixes));
+    if (value < 0 || value >= 0x1p63)
+        return false;
+    *figure = (int64_t)value;
+    *state |= TARGET_APPROXIMATE;
+    return true;
+}
+
+/* /scratch[OST:2] DR
+ * Lower-case letters, such as f for flash, are no faults. */
+static unsigned read_letters(struct slice mount)
+{
+    static const char letters[] = "DRNSI";
+    static const unsigned states[] = { TARGET_DEGRADED, TARGET_READ_ONLY, TARGET_NO_CREATE,
+                                       TARGET_NO_SPACE, TARGET_NO_INODES };
+    struct slice before, after;
+    if (!slice_cut_last(mount, "]", &before, &after))
+        return 0;
+    const struct slice word = slice_word(&after);
+    unsigned state = 0;
+    for (size_t i = 0; i < word.size; i++) {
+        const char *letter = memchr(letters, word.data[i], COUNT_OF(states));
+        if (letter)
+            state |= states[letter - letters];
+    }
+    /* Not letters, then, but a message that landed on the same line. */
+    return word.size > 6 || slice_trim(after).size ? 0 : state;
+}
+
+/* 90767651352 65387344040 24423870832  73% /scratch2[OST:0] */
+static bool read_figures(const struct table *table, struct slice rest, struct lfs_df_row *row)
+{
+    int64_t *const figures[] = { &row->total, &row->used, &row->avail };
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (!read_figure(slice_word(&rest), table->unit, figures[i], &row->state))
+            return false;
+    const struct slice share = slice_word(&rest);
+    row->state |= read_letters(rest) | (table->is_rounded ? TARGET_APPROXIMATE : 0);
+    return slice_ends(share, "%") || slice_is(share, "-");
+}
+
+/* snx11035-OST0000_UUID 90767651352 65387344040 24423870832  73% /scratch2[OST:0]
+ * stoat-OST0001_UUID  : Resource temporarily unavailable
+ * bigelk01-OST0001_UUID: Cannot send after transport endpoint shutdown
+ * OST0001             : inactive device */
+static bool read_row(struct table *table, struct slice name, struct slice rest)
+{
+    struct lfs_df_row row = { .counts_inodes = table->counts_inodes };
+    struct slice fs;
+    rest = slice_trim(rest);
+    const bool is_silent = slice_eat_end(&name, ":") || slice_eat(&rest, ":");
+    if (table->unit == 0 || !lustre_target_parse(name, &fs, &row.target))
+        return false;
+
+    if (is_silent) {
+        row.total = row.used = row.avail = MISSING;
+        row.state =
+            slice_starts(slice_trim(rest), "inactive") ? TARGET_INACTIVE : TARGET_UNAVAILABLE;
+    } else if (!read_figures(table, rest, &row)) {
+        return false;
+    }
+
+    if (fs.size && !table->fs) {
+        table->fs = slice_dup(table->arena, fs);
+    } else if (fs.size && !slice_is(fs, table->fs)) { /* the headings were filtered out */
+        end_table(table);
+        table->fs = slice_dup(table->arena, fs);
+    }
+    row.fs = table->fs;
+    *vec_push(table->arena, table->rows) = row;
+    return true;
+}
+
+int lfs_df_read(struct stamped_log *log, struct arena *arena, struct lfs_df_rows *rows,
+                struct error *err)
+{
+    struct table table = { log->in, arena, rows, .first = rows->count, .unit = KIB };
+    struct slice line;
+    int more;
+    while ((more = stamped_log_line(log, &line, err)) > 0) {
+        struct slice rest = line;
+        const struct slice first = slice_word(&rest);
+        if (slice_is_nocase(first, "UUID"))
+            read_heading(&table, rest);
+        else if (slice_starts(line, "filesystem") && slice_starts(slice_from(line, 11), "summary"))
+            end_table(&table); /* "filesystem_summary:", or with a space before Lustre 2.10 */
+        else if (!read_row(&table, first, rest))
+            input_reject(log->in, "expected a row of `lfs df`, got '%.*s'", SLICE_ARG(line));
+        if (rows->count > LUSTRE_MAX_ROWS)
+            return fail_at(err, EFBIG, log->in->name, log->in->line,
+                           "more than %d targets in one sample", LUSTRE_MAX_ROWS);
+    }
+    end_table(&table);
+    return more;
+}

@@ -1,0 +1,19 @@
+/* lfs_df.h: what `lfs df` prints, with or without -i, -h, -v, --lazy and --pool. */
+#pragma once
+
+#include "connectors/lustre/stamped_log.h"
+#include "connectors/lustre/target.h"
+
+struct lfs_df_row {
+    const char *fs;
+    struct lustre_target target;
+    unsigned state;
+    bool counts_inodes;
+    int64_t total, used, avail; /* bytes or inodes; MISSING if inactive or unavailable */
+};
+struct lfs_df_rows VEC_OF(struct lfs_df_row);
+
+/* Appends the rows of the block in hand, in the order printed. Other lines are rejected, unless
+ * they are headings or summaries. EFBIG past LUSTRE_MAX_ROWS. */
+int lfs_df_read(struct stamped_log *log, struct arena *arena, struct lfs_df_rows *rows,
+                struct error *err);
