@@ -1,0 +1,40 @@
+/* scrapes.h: from samples taken at any times to evenly spaced rows. */
+#pragma once
+
+#include "common/base.h"
+
+/* In strict time order, and finite. */
+struct scrapes {
+    size_t count;
+    const int64_t *at_ms;
+    const double *values;
+};
+
+/* Row i covers the step that starts at `start_ms + i * step_ms`. The functions below set every
+ * cell, to NAN if the samples do not tell. */
+struct scrape_rows {
+    int64_t start_ms;
+    int64_t step_ms;
+    size_t count;
+    double *cells;
+};
+
+/* Two samples further apart than this have a gap between them. One missed scrape makes it twice
+ * the step, and scrapes are never half a step late. */
+static inline int64_t scrapes_max_spacing_ms(int64_t step_ms)
+{
+    return step_ms + step_ms / 2;
+}
+
+/* A counter's growth in each row. Growth between two samples is shared among the rows by time, in
+ * whole numbers if the samples are, so that rows add up to exactly what the counter grew. A row
+ * that touches a gap or a fall is missing. */
+void scrapes_growth(const struct scrapes *scrapes, const struct scrape_rows *rows);
+
+/* The first, the mean or the sum of the samples within each row. */
+void scrapes_first(const struct scrapes *scrapes, const struct scrape_rows *rows);
+void scrapes_mean(const struct scrapes *scrapes, const struct scrape_rows *rows);
+void scrapes_sum(const struct scrapes *scrapes, const struct scrape_rows *rows);
+
+/* The least time between two samples; INT64_MAX if there are not two. */
+int64_t scrapes_spacing_ms(const struct scrapes *scrapes);
