@@ -35,7 +35,7 @@ static void note_rejected(const struct esnet_reading *reading, const char *place
 {
     if (tally->rejected)
         notes_add(reading->notes, "%s: skipped %lld of %lld points that are not a time and a rate",
-                  place, (long long)tally->rejected, (long long)(tally->rejected + tally->taken));
+                  place, (long long)tally->rejected, (long long)tally->rejected + tally->taken);
 }
 
 /* The service.

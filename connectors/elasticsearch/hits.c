@@ -31,8 +31,7 @@ int es_reader_finish(const struct es_reader *reader, const char *place, struct n
         return fail(err, EIO, "%s: holds no usable document; %s", place, first);
     if (reader->rejected)
         notes_add(notes, "%s: skipped %lld of %lld documents, the first being %s", place,
-                  (long long)reader->rejected, (long long)(reader->rejected + reader->taken),
-                  first);
+                  (long long)reader->rejected, (long long)reader->rejected + reader->taken, first);
     return 0;
 }
 

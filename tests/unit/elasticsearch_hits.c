@@ -13,10 +13,10 @@ static void numbers_keep_every_digit(UNUSED void **state)
         const int64_t whole = (int64_t)(random_next(&seed) >> (1 + random_below(&seed, 63)));
         const double real = ldexp((double)random_next(&seed), (int)random_below(&seed, 160) - 140);
         struct error err;
-        AUTO_JSON cJSON *first = json_parse(
-            slice_of(arena_printf(&arena, "{\"i\":%lld,\"n\":-%lld,\"r\":%.17g}", (long long)whole,
-                                  (long long)whole, real)),
-            &err);
+        AUTO_JSON cJSON *first =
+            json_parse(slice_of(arena_printf(&arena, "{\"i\":%lld,\"n\":-%lld,\"r\":%.17g}",
+                                             (long long)whole, (long long)whole, real)),
+                       &err);
         struct out printed = out_to_memory(&arena);
         json_print(&printed, first);
         AUTO_JSON cJSON *second = json_parse(out_contents(&printed), &err);
@@ -29,10 +29,10 @@ static void numbers_keep_every_digit(UNUSED void **state)
 static void odd_json_is_read_or_refused(UNUSED void **state)
 {
     struct error err;
-    AUTO_JSON cJSON *root =
-        json_parse(slice_of("{\"a\":NaN,\"b\":\"x\\u0000y\",\"c\":\"NaN 12345678901234567\",\"d\":1.5,"
-                            "\"e\":9223372036854775808}"),
-                   &err);
+    AUTO_JSON cJSON *root = json_parse(
+        slice_of("{\"a\":NaN,\"b\":\"x\\u0000y\",\"c\":\"NaN 12345678901234567\",\"d\":1.5,"
+                 "\"e\":9223372036854775808}"),
+        &err);
     assert_non_null(root);
     assert_null(json_get(root, "a"));
     assert_string_equal(json_as_text(json_get(root, "b")), "x\xef\xbf\xbdy");
