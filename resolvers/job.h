@@ -10,6 +10,7 @@
 #include "resolvers/request.h"
 
 #define JOBS_LISTED 1000
+#define JOBS_MAX_RUNS 3000000 /* in one window; more is EFBIG */
 
 /* A plain job, one task or component, or a whole array or heterogeneous job. */
 struct job {
@@ -58,6 +59,9 @@ struct job_identity {
 /* What the provider says, with the gaps filled from the user database and the job's logs. */
 struct job_identity job_identify(struct request *req, const struct job *job);
 
+/* The uid alone, which is cheaper. */
+int64_t job_owner(struct request *req, const struct job *job);
+
 /* The job's Darshan logs, oldest first and perhaps none: those filed under one of its raw ids that
  * fit its window and its owner. Asking again is free. The type is catalog.h's. */
 const struct catalog_logs *job_logs(struct request *req, const struct job *job, struct error *err);
@@ -65,6 +69,9 @@ const struct catalog_logs *job_logs(struct request *req, const struct job *job, 
 /* 1 with the distinct nodes of all its runs and steps, which are none if it never started; 0 if no
  * provider knows them. With `nodes` NULL it only answers the question, which is cheaper. */
 int job_nodes(struct request *req, const struct job *job, struct names *nodes, struct error *err);
+
+/* Whether a run or step has ended, even if its source does not say when. */
+bool job_record_is_over(const struct job_record *record);
 
 /* Many jobs. */
 
@@ -116,7 +123,7 @@ int job_radius(struct request *req, const struct job *job, struct job_radius *ra
 /* For snapshots. */
 
 /* Records as text that `sacct_files` reads back unchanged. Each call writes its own header line,
- * and the results of several may share a file. */
+ * and the results of several may share a file. A job that only Darshan knows has no records. */
 struct out;
 void job_save(const struct job *job, struct out *out);
 void job_records_save(const struct job_records *runs, struct out *out);

@@ -1,0 +1,423 @@
+#include "resolvers/job/dump_index.h"
+
+#include "common/map.h"
+#include "connectors/slurm/sacct.h"
+#include "resolvers/job/assemble.h"
+
+#include <limits.h>
+#include <time.h>
+
+#define BATCH_BYTES (8 * MIB) /* of records held in memory before they are written */
+#define RETRY_S 600           /* for a dump that could not be read, though it has not changed */
+#define UNTRUSTED 0           /* a stamp or pulse that matches nothing */
+
+static const char schema[] =
+    "CREATE TABLE dumps (id INTEGER PRIMARY KEY AUTOINCREMENT, read_s, path UNIQUE, stamp, dated_s,"
+    "                    mtime_s, first_s, last_s, problem_code, problem, note);"
+    "CREATE INDEX dumps_with_problems ON dumps (dated_s) WHERE problem IS NOT NULL;"
+    "CREATE TABLE runs (dump INTEGER, number INTEGER, raw INTEGER, moment_s INTEGER,"
+    "                   start_s INTEGER, until_s INTEGER, run, steps);"
+    "CREATE INDEX runs_by_number ON runs (number);"
+    "CREATE INDEX runs_by_raw ON runs (raw) WHERE raw != number;"
+    "CREATE INDEX runs_by_moment ON runs (moment_s);"
+    "CREATE INDEX runs_by_dump ON runs (dump, until_s);"
+    "CREATE TABLE days (dump INTEGER, day INTEGER, PRIMARY KEY (dump, day)) WITHOUT ROWID;"
+    "CREATE TABLE users (dump INTEGER, user TEXT, PRIMARY KEY (dump, user)) WITHOUT ROWID;"
+    "CREATE INDEX users_by_name ON users (user);"
+    "CREATE TABLE sweep (id INTEGER PRIMARY KEY, at_ms, pulse, newest_path);"
+    "CREATE TRIGGER forget AFTER DELETE ON dumps BEGIN"
+    "    DELETE FROM runs WHERE dump = old.id;"
+    "    DELETE FROM days WHERE dump = old.id;"
+    "    DELETE FROM users WHERE dump = old.id;"
+    "END;";
+
+int64_t dump_stamp(const struct stat *st)
+{
+    const int64_t facts[] = { (int64_t)st->st_ino, st->st_size,        st->st_mtim.tv_sec,
+                              st->st_mtim.tv_nsec, st->st_ctim.tv_sec, st->st_ctim.tv_nsec };
+    return (int64_t)(hash_bytes(SLICE_OF_OBJECT(facts), 0) >> 1) | 1;
+}
+
+/* Reading one dump. */
+
+struct row {
+    int64_t number, raw, moment_s, start_s, until_s;
+    size_t run_at, steps_at, end_at; /* in the batch's bytes */
+};
+
+struct batch {
+    struct arena arena;
+    struct out bytes;
+    VEC(struct row) rows;
+    struct days days;
+    struct map seen_users;
+    struct names users;
+};
+
+struct loader {
+    const struct store *store;
+    const struct dated_file *file;
+    int64_t id;        /* 0 until it has a row */
+    int64_t written_s; /* about when the dump was made */
+    struct window span;
+    struct batch batch;
+    struct notes notes;
+    struct error problem; /* with no code if there is none */
+    bool index_failed;
+};
+
+static void batch_free(struct batch *batch)
+{
+    arena_free(&batch->arena);
+}
+
+static void batch_reset(struct batch *batch)
+{
+    batch_free(batch);
+    *batch = (struct batch){ 0 };
+    batch->bytes = out_to_memory(&batch->arena);
+}
+
+static int write_row(const struct store *store, int64_t dump, const struct row *row,
+                     const char *bytes, struct error *err)
+{
+    sqlite3_stmt *insert = store_prepare(
+        store, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        NUMBERS(dump, row->number, row->raw, row->moment_s, row->start_s, row->until_s), err);
+    store_bind_bytes(insert, 7, (struct slice){ bytes + row->run_at, row->steps_at - row->run_at });
+    store_bind_bytes(insert, 8,
+                     (struct slice){ bytes + row->steps_at, row->end_at - row->steps_at });
+    return store_step(store, insert, err);
+}
+
+static int write_batch(const struct store *store, void *context, struct error *err)
+{
+    struct loader *l = context;
+    if (l->id == 0) {
+        if (store_run(store, "INSERT INTO dumps (read_s) VALUES (?)", NUMBERS(store->req->now_s),
+                      err) < 0)
+            return -1;
+        l->id = sqlite3_last_insert_rowid(store->db);
+    }
+    const char *bytes = out_contents(&l->batch.bytes).data;
+    vec_each(const struct row, row, &l->batch.rows)
+        if (write_row(store, l->id, row, bytes, err) < 0)
+            return -1;
+    days_sort_unique(&l->batch.days);
+    vec_each(const int32_t, day, &l->batch.days)
+        if (store_run(store, "INSERT OR IGNORE INTO days VALUES (?, ?)", NUMBERS(l->id, *day),
+                      err) < 0)
+            return -1;
+    vec_each(const char *const, user, &l->batch.users) {
+        sqlite3_stmt *insert =
+            store_prepare(store, "INSERT OR IGNORE INTO users VALUES (?, ?)", NUMBERS(l->id), err);
+        store_bind_text(insert, 2, *user);
+        if (store_step(store, insert, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void count_run(struct loader *l, const struct job_record *run, struct row *row)
+{
+    struct batch *batch = &l->batch;
+    const int64_t moment_s = job_record_moment_s(run);
+    row->moment_s = moment_s != MISSING ? moment_s : l->written_s;
+    if (run->start_s == MISSING)
+        return;
+
+    const int64_t end_s = MAX(run->end_s != MISSING ? run->end_s : l->written_s, run->start_s + 1);
+    row->start_s = run->start_s;
+    row->until_s = run->end_s != MISSING ? end_s : end_s + DAY_S;
+    l->span =
+        (struct window){ MIN(l->span.start_s, row->start_s), MAX(l->span.end_s, row->until_s) };
+    job_days_add(&batch->arena, &batch->days, run->start_s, end_s);
+
+    const size_t count = batch->users.count;
+    if (run->user &&
+        map_intern(&batch->arena, &batch->seen_users, slice_of(run->user), count) == count)
+        names_add(&batch->arena, &batch->users, arena_strdup(&batch->arena, run->user));
+}
+
+static int take(void *context, const struct job_record *source, struct error *err)
+{
+    struct loader *l = context;
+    struct batch *batch = &l->batch;
+    if (out_contents(&batch->bytes).size > BATCH_BYTES) {
+        l->index_failed = store_write(l->store, write_batch, l, err) < 0;
+        if (l->index_failed)
+            return -1;
+        batch_reset(batch);
+    }
+    struct job_record record = *source;
+    record.system = l->file->key ? l->file->key : record.system;
+    const int64_t number = slurm_id_of(record.id).number;
+    const int64_t raw = record.raw_id ? slurm_id_of(record.raw_id).number : number;
+
+    const size_t at = out_contents(&batch->bytes).size;
+    struct row *row = batch->rows.count > 0 ? &batch->rows.items[batch->rows.count - 1] : NULL;
+    if (!row || !record.step || row->number != number || row->raw != raw) {
+        row = vec_push(&batch->arena, &batch->rows);
+        *row = (struct row){ number, raw, MISSING, MISSING, MISSING, at, at };
+    }
+    job_pack(&batch->bytes, &record);
+    row->end_at = out_contents(&batch->bytes).size;
+    if (!record.step) {
+        row->steps_at = row->end_at;
+        count_run(l, &record, row);
+    }
+    return 0;
+}
+
+/* Puts the new reading in place of the old. One that failed keeps none of its runs. */
+static int publish(const struct store *store, void *context, struct error *err)
+{
+    struct loader *l = context;
+    if (l->problem.code) {
+        if (store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(l->id), err) < 0)
+            return -1;
+        l->id = 0;
+        batch_reset(&l->batch);
+    }
+    if (write_batch(store, l, err) < 0)
+        return -1;
+    sqlite3_stmt *drop = store_prepare(store, "DELETE FROM dumps WHERE path = ?", NO_NUMBERS, err);
+    store_bind_text(drop, 1, l->file->path);
+    if (store_step(store, drop, err) < 0)
+        return -1;
+
+    const struct stat *st = &l->file->status;
+    const int64_t stamp = request_mtime_is_fresh(store->req, st) ? UNTRUSTED : dump_stamp(st);
+    sqlite3_stmt *update =
+        store_prepare(store,
+                      "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
+                      " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10"
+                      " WHERE id = ?1",
+                      NUMBERS(l->id, stamp, l->file->start_s, st->st_mtime, l->span.start_s,
+                              l->span.end_s, l->problem.code),
+                      err);
+    const struct names *notes = &l->notes.lines;
+    store_bind_text(update, 8, l->problem.code ? l->problem.text : NULL);
+    store_bind_text(update, 9, notes->count ? names_join(l->notes.arena, notes, "; ") : NULL);
+    store_bind_text(update, 10, l->file->path);
+    return store_step(store, update, err);
+}
+
+static int read_dump(struct loader *l, struct error *err)
+{
+    const int fd = request_open(l->store->req, &sacct_files_source, l->file->path, err);
+    AUTO_INPUT struct input *in = fd < 0 ? NULL : input_from_fd(fd, l->file->path, &l->notes, err);
+    return in ? sacct_read(in, (struct sacct_sink){ take, l }, err) : -1;
+}
+
+static int load(const struct store *store, const struct dated_file *file, struct error *err)
+{
+    struct loader l = { store, file, .written_s = file->status.st_mtime,
+                        .span = { INT64_MAX, INT64_MIN }, .notes = { store->req->arena } };
+    if (file->start_s != MISSING) /* a copy has a later mtime than the dump */
+        l.written_s = MIN(l.written_s, day_window(day_of(file->start_s)).end_s);
+    batch_reset(&l.batch);
+
+    int status = read_dump(&l, err);
+    if (status < 0 && !l.index_failed && !error_is_outage(err)) {
+        l.problem = *err;
+        status = 0;
+    }
+    if (status == 0)
+        status = store_write(store, publish, &l, err);
+    batch_free(&l.batch);
+
+    vec_each(const char *const, note, &l.notes.lines)
+        request_note(store->req, "%s", *note);
+    return status;
+}
+
+/* Noticing changes. */
+
+struct pulse {
+    struct request *req;
+    struct names paths;
+    uint64_t hash;
+    bool is_fresh;
+};
+
+static int feel(struct pulse *pulse, struct slice text, struct error *err)
+{
+    const char *path = slice_dup(pulse->req->arena, text);
+    if (names_contain(&pulse->paths, path))
+        return 1;
+    struct stat st;
+    const int exists = request_stat(pulse->req, &sacct_files_source, path, &st, err);
+    if (exists <= 0)
+        return exists;
+    const int64_t stamp = dump_stamp(&st);
+    names_add(pulse->req->arena, &pulse->paths, path);
+    pulse->hash = hash_bytes(SLICE_OF_OBJECT(stamp), pulse->hash);
+    pulse->is_fresh |= request_mtime_is_fresh(pulse->req, &st);
+    return 1;
+}
+
+static const char *path_at(struct arena *arena, const char *pattern, int64_t at_s)
+{
+    const time_t wall_s = at_s + zone_offset_s(at_s);
+    struct tm fields;
+    char path[PATH_MAX];
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    const size_t size = strftime(path, sizeof path, pattern, gmtime_r(&wall_s, &fields));
+#pragma GCC diagnostic pop
+    return size > 0 ? arena_copy(arena, path, size) : pattern;
+}
+
+/* Feels the path that a dump of that time would have, and the folders that a new one would change:
+ * for /d/%Y/%m/x.txt they are /d, /d/2018 and /d/2018/01. */
+static int feel_template(struct pulse *pulse, const char *pattern, int64_t at_s, struct error *err)
+{
+    const char *path = path_at(pulse->req->arena, pattern, at_s);
+    const size_t plain = strcspn(path, "*?[");
+    size_t end = strcspn(pattern, "%*?[");
+    while (pattern[end] && end > 0 && pattern[end] != '/')
+        end--;
+
+    int exists = 1;
+    for (; exists > 0 && end <= plain; end += 1 + strcspn(path + end + 1, "/")) {
+        exists = feel(pulse, (struct slice){ path, MAX(end, 1) }, err);
+        if (!path[end])
+            break;
+    }
+    return exists < 0 ? -1 : 0;
+}
+
+/* A number that changes when a dump is added or the newest one grows. What is examined on the way
+ * is also all that an answer need depend on, besides the dumps that it came from. */
+static int take_pulse(struct request *req, const struct templates *templates,
+                      const char *newest_path, int64_t *result, struct error *err)
+{
+    struct pulse pulse = { req };
+    vec_each(const struct template, template, templates)
+        if (feel_template(&pulse, template->pattern, req->now_s, err) < 0 ||
+            feel_template(&pulse, template->pattern, req->now_s - DAY_S, err) < 0)
+            return -1;
+    if (newest_path && feel(&pulse, slice_of(newest_path), err) < 0)
+        return -1;
+    *result = pulse.is_fresh ? UNTRUSTED : (int64_t)(pulse.hash >> 1) | 1;
+    return 0;
+}
+
+static int is_indexed(const struct store *store, const struct dated_file *file, struct error *err)
+{
+    sqlite3_stmt *select = store_prepare(
+        store,
+        "SELECT 1 FROM dumps WHERE stamp = ? AND (problem IS NULL OR read_s > ?) AND path = ?",
+        NUMBERS(dump_stamp(&file->status), store->req->now_s - RETRY_S), err);
+    store_bind_text(select, 3, file->path);
+    const int found = store_step(store, select, err);
+    sqlite3_reset(select);
+    return found;
+}
+
+/* Those that are gone, and those whose reader was killed long ago. */
+static int forget_others(const struct store *store, const struct map *paths, struct error *err)
+{
+    VEC(int64_t) gone = { 0 };
+    sqlite3_stmt *select =
+        store_prepare(store, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
+                      NUMBERS(store->req->now_s - DAY_S), err);
+    int more;
+    while ((more = store_step(store, select, err)) > 0)
+        if (map_find(paths, slice_of((const char *)sqlite3_column_text(select, 1))) == MAP_ABSENT)
+            *vec_push(store->req->arena, &gone) = sqlite3_column_int64(select, 0);
+    vec_each(const int64_t, id, &gone)
+        if (more == 0)
+            more = store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(*id), err);
+    return more;
+}
+
+static int sweep(const struct store *store, const struct templates *templates,
+                 const char *newest_path, int64_t pulse, struct error *err)
+{
+    struct request *req = store->req;
+    const int64_t began_ms = store_now_ms();
+    const struct template_query query = { &sacct_files_source, templates, NULL, TEMPLATE_ALL };
+    struct dated_files files = { 0 };
+    if (template_find_all(req, &query, &files, err) < 0)
+        return -1;
+
+    struct map paths = { 0 };
+    const struct dated_file *newest = NULL;
+    vec_each(const struct dated_file, file, &files) {
+        const int known = is_indexed(store, file, err);
+        if (known < 0 || (!known && load(store, file, err) < 0))
+            return -1;
+        map_intern(req->arena, &paths, slice_of(file->path), 0);
+        if (!newest || file->status.st_mtime >= newest->status.st_mtime)
+            newest = file;
+    }
+    if (forget_others(store, &paths, err) < 0)
+        return -1;
+
+    /* The pulse must be from before the sweep, so one of another file cannot be kept. */
+    if (newest && (!newest_path || strcmp(newest->path, newest_path) != 0))
+        pulse = UNTRUSTED;
+    sqlite3_stmt *update = store_prepare(store, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
+                                         NUMBERS(began_ms, pulse), err);
+    store_bind_text(update, 3, newest ? newest->path : NULL);
+    return store_step(store, update, err);
+}
+
+static int refresh(const struct store *store, const struct templates *templates, bool is_forced,
+                   struct error *err)
+{
+    sqlite3_stmt *select =
+        store_prepare(store, "SELECT at_ms, pulse, newest_path FROM sweep", NO_NUMBERS, err);
+    const int was_swept = store_step(store, select, err);
+    if (was_swept < 0)
+        return -1;
+    const int64_t at_ms = was_swept ? sqlite3_column_int64(select, 0) : 0;
+    const int64_t last_pulse = was_swept ? sqlite3_column_int64(select, 1) : UNTRUSTED;
+    const char *newest_path = was_swept ? store_text(store, select, 2) : NULL;
+    sqlite3_reset(select);
+
+    int64_t pulse;
+    if (take_pulse(store->req, templates, newest_path, &pulse, err) < 0)
+        return -1;
+    if (!is_forced && pulse != UNTRUSTED && pulse == last_pulse &&
+        store_is_recent(at_ms, store->req->config->live_ttl_ms / 2))
+        return 0;
+    return sweep(store, templates, newest_path, pulse, err);
+}
+
+int dump_index_sweep(const struct store *store, const struct templates *templates,
+                     struct error *err)
+{
+    return refresh(store, templates, true, err);
+}
+
+/* Dumps hold clock times, so the zone is part of what they say. */
+static struct slice identity_of(struct request *req, const struct templates *templates)
+{
+    const int32_t offsets_s[] = { zone_offset_s(1704067200), zone_offset_s(1719792000) };
+    struct names parts = { 0 };
+    names_add(req->arena, &parts,
+              arena_printf(req->arena, "%s %d %d",
+                           req->config->timezone ? req->config->timezone : "", offsets_s[0],
+                           offsets_s[1]));
+    vec_each(const struct template, template, templates) {
+        names_add(req->arena, &parts, template->key ? template->key : "");
+        names_add(req->arena, &parts, template->pattern);
+    }
+    return slice_of(names_join(req->arena, &parts, "\n"));
+}
+
+int dump_index_open(struct request *req, const struct templates *templates, struct store *store,
+                    struct error *err)
+{
+    *store = (struct store){ req, *request_local(req, "sacct index") };
+    if (store->db)
+        return 0;
+    if (store_open(store, req, "sacct", identity_of(req, templates), schema, err) < 0 ||
+        refresh(store, templates, false, err) < 0)
+        return -1;
+    *request_local(req, "sacct index") = store->db;
+    return 0;
+}

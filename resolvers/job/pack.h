@@ -1,0 +1,14 @@
+/* pack.h: records as bytes, for indexes and memos of this build. Packs may be laid end to end. */
+#pragma once
+
+#include "common/out.h"
+#include "connectors/job_record.h"
+
+void job_pack(struct out *out, const struct job_record *record);
+
+/* The same as a `take` for a sacct_sink, whose context is the `struct out`. */
+int job_pack_each(void *out, const struct job_record *record, struct error *err);
+
+/* Appends the records, whose strings point into `bytes`. EIO if they are damaged. */
+int job_unpack(struct arena *arena, struct slice bytes, struct job_records *records,
+               struct error *err);
