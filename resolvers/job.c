@@ -4,10 +4,9 @@
 #include "common/map.h"
 #include "common/when.h"
 #include "connectors/slurm/sacct.h"
+#include "resolvers/accounts.h"
 #include "resolvers/catalog.h"
 #include "resolvers/job/assemble.h"
-
-#include <pwd.h>
 
 static const struct window all_time = { INT64_MIN, INT64_MAX };
 
@@ -245,27 +244,6 @@ const struct catalog_logs *job_logs(struct request *req, const struct job *job, 
 
 /* Owners. */
 
-/* The user database may be a server, and neighbouring jobs mostly share an owner, so the last
- * answer is kept for the second in which it was given. */
-static int64_t uid_of(const struct request *req, const char *user)
-{
-    static _Thread_local struct {
-        char user[64];
-        int64_t uid, at_s;
-    } last;
-    if (last.at_s == req->now_s && strcmp(last.user, user) == 0)
-        return last.uid;
-
-    const struct passwd *account = getpwnam(user);
-    const int64_t uid = account ? (int64_t)account->pw_uid : MISSING;
-    if (strlen(user) < sizeof last.user) {
-        memcpy(last.user, user, strlen(user) + 1);
-        last.uid = uid;
-        last.at_s = req->now_s;
-    }
-    return uid;
-}
-
 static const struct catalog_log *first_log(struct request *req, const struct job *job)
 {
     struct error err;
@@ -277,7 +255,7 @@ static const struct catalog_log *first_log(struct request *req, const struct job
 
 int64_t job_owner(struct request *req, const struct job *job)
 {
-    const int64_t uid = job->uid == MISSING && job->user ? uid_of(req, job->user) : job->uid;
+    const int64_t uid = job->uid == MISSING && job->user ? account_uid(job->user) : job->uid;
     const struct catalog_log *log = uid == MISSING ? first_log(req, job) : NULL;
     return log ? log->uid : uid;
 }
@@ -285,10 +263,8 @@ int64_t job_owner(struct request *req, const struct job *job)
 struct job_identity job_identify(struct request *req, const struct job *job)
 {
     struct job_identity identity = { job->user, job_owner(req, job), job->name };
-    const struct passwd *account =
-        !identity.user && job->uid != MISSING ? getpwuid((uid_t)job->uid) : NULL;
-    if (account)
-        identity.user = arena_strdup(req->arena, account->pw_name);
+    if (!identity.user && job->uid != MISSING)
+        identity.user = account_name(req->arena, job->uid);
 
     const struct catalog_log *log = identity.user && identity.name ? NULL : first_log(req, job);
     if (log && !identity.user)
