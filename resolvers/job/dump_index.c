@@ -55,7 +55,7 @@ struct batch {
 };
 
 struct loader {
-    const struct store *store;
+    const struct job_store *store;
     const struct dated_file *file;
     int64_t id;        /* 0 until it has a row */
     int64_t written_s; /* about when the dump was made */
@@ -78,24 +78,25 @@ static void batch_reset(struct batch *batch)
     batch->bytes = out_to_memory(&batch->arena);
 }
 
-static int write_row(const struct store *store, int64_t dump, const struct row *row,
+static int write_row(const struct job_store *store, int64_t dump, const struct row *row,
                      const char *bytes, struct error *err)
 {
-    sqlite3_stmt *insert = store_prepare(
+    sqlite3_stmt *insert = job_store_prepare(
         store, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         NUMBERS(dump, row->number, row->raw, row->moment_s, row->start_s, row->until_s), err);
-    store_bind_bytes(insert, 7, (struct slice){ bytes + row->run_at, row->steps_at - row->run_at });
-    store_bind_bytes(insert, 8,
-                     (struct slice){ bytes + row->steps_at, row->end_at - row->steps_at });
-    return store_step(store, insert, err);
+    job_store_bind_bytes(insert, 7,
+                         (struct slice){ bytes + row->run_at, row->steps_at - row->run_at });
+    job_store_bind_bytes(insert, 8,
+                         (struct slice){ bytes + row->steps_at, row->end_at - row->steps_at });
+    return job_store_step(store, insert, err);
 }
 
-static int write_batch(const struct store *store, void *context, struct error *err)
+static int write_batch(const struct job_store *store, void *context, struct error *err)
 {
     struct loader *l = context;
     if (l->id == 0) {
-        if (store_run(store, "INSERT INTO dumps (read_s) VALUES (?)", NUMBERS(store->req->now_s),
-                      err) < 0)
+        if (job_store_run(store, "INSERT INTO dumps (read_s) VALUES (?)",
+                          NUMBERS(store->req->now_s), err) < 0)
             return -1;
         l->id = sqlite3_last_insert_rowid(store->db);
     }
@@ -105,14 +106,14 @@ static int write_batch(const struct store *store, void *context, struct error *e
             return -1;
     days_sort_unique(&l->batch.days);
     vec_each(const int32_t, day, &l->batch.days)
-        if (store_run(store, "INSERT OR IGNORE INTO days VALUES (?, ?)", NUMBERS(l->id, *day),
-                      err) < 0)
+        if (job_store_run(store, "INSERT OR IGNORE INTO days VALUES (?, ?)", NUMBERS(l->id, *day),
+                          err) < 0)
             return -1;
     vec_each(const char *const, user, &l->batch.users) {
-        sqlite3_stmt *insert =
-            store_prepare(store, "INSERT OR IGNORE INTO users VALUES (?, ?)", NUMBERS(l->id), err);
-        store_bind_text(insert, 2, *user);
-        if (store_step(store, insert, err) < 0)
+        sqlite3_stmt *insert = job_store_prepare(store, "INSERT OR IGNORE INTO users VALUES (?, ?)",
+                                                 NUMBERS(l->id), err);
+        job_store_bind_text(insert, 2, *user);
+        if (job_store_step(store, insert, err) < 0)
             return -1;
     }
     return 0;
@@ -144,7 +145,7 @@ static int take(void *context, const struct job_record *source, struct error *er
     struct loader *l = context;
     struct batch *batch = &l->batch;
     if (out_contents(&batch->bytes).size > BATCH_BYTES) {
-        l->index_failed = store_write(l->store, write_batch, l, err) < 0;
+        l->index_failed = job_store_write(l->store, write_batch, l, err) < 0;
         if (l->index_failed)
             return -1;
         batch_reset(batch);
@@ -170,37 +171,38 @@ static int take(void *context, const struct job_record *source, struct error *er
 }
 
 /* Puts the new reading in place of the old. One that failed keeps none of its runs. */
-static int publish(const struct store *store, void *context, struct error *err)
+static int publish(const struct job_store *store, void *context, struct error *err)
 {
     struct loader *l = context;
     if (l->problem.code) {
-        if (store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(l->id), err) < 0)
+        if (job_store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(l->id), err) < 0)
             return -1;
         l->id = 0;
         batch_reset(&l->batch);
     }
     if (write_batch(store, l, err) < 0)
         return -1;
-    sqlite3_stmt *drop = store_prepare(store, "DELETE FROM dumps WHERE path = ?", NO_NUMBERS, err);
-    store_bind_text(drop, 1, l->file->path);
-    if (store_step(store, drop, err) < 0)
+    sqlite3_stmt *drop =
+        job_store_prepare(store, "DELETE FROM dumps WHERE path = ?", NO_NUMBERS, err);
+    job_store_bind_text(drop, 1, l->file->path);
+    if (job_store_step(store, drop, err) < 0)
         return -1;
 
     const struct stat *st = &l->file->status;
     const int64_t stamp = request_mtime_is_fresh(store->req, st) ? UNTRUSTED : dump_stamp(st);
     sqlite3_stmt *update =
-        store_prepare(store,
-                      "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
-                      " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10"
-                      " WHERE id = ?1",
-                      NUMBERS(l->id, stamp, l->file->start_s, st->st_mtime, l->span.start_s,
-                              l->span.end_s, l->problem.code),
-                      err);
+        job_store_prepare(store,
+                          "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
+                          " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10"
+                          " WHERE id = ?1",
+                          NUMBERS(l->id, stamp, l->file->start_s, st->st_mtime, l->span.start_s,
+                                  l->span.end_s, l->problem.code),
+                          err);
     const struct names *notes = &l->notes.lines;
-    store_bind_text(update, 8, l->problem.code ? l->problem.text : NULL);
-    store_bind_text(update, 9, notes->count ? names_join(l->notes.arena, notes, "; ") : NULL);
-    store_bind_text(update, 10, l->file->path);
-    return store_step(store, update, err);
+    job_store_bind_text(update, 8, l->problem.code ? l->problem.text : NULL);
+    job_store_bind_text(update, 9, notes->count ? names_join(l->notes.arena, notes, "; ") : NULL);
+    job_store_bind_text(update, 10, l->file->path);
+    return job_store_step(store, update, err);
 }
 
 static int read_dump(struct loader *l, struct error *err)
@@ -210,7 +212,7 @@ static int read_dump(struct loader *l, struct error *err)
     return in ? sacct_read(in, (struct sacct_sink){ take, l }, err) : -1;
 }
 
-static int load(const struct store *store, const struct dated_file *file, struct error *err)
+static int load(const struct job_store *store, const struct dated_file *file, struct error *err)
 {
     struct loader l = { store, file, .written_s = file->status.st_mtime,
                         .span = { INT64_MAX, INT64_MIN }, .notes = { store->req->arena } };
@@ -224,7 +226,7 @@ static int load(const struct store *store, const struct dated_file *file, struct
         status = 0;
     }
     if (status == 0)
-        status = store_write(store, publish, &l, err);
+        status = job_store_write(store, publish, &l, err);
     batch_free(&l.batch);
 
     vec_each(const char *const, note, &l.notes.lines)
@@ -304,40 +306,41 @@ static int take_pulse(struct request *req, const struct templates *templates,
     return 0;
 }
 
-static int is_indexed(const struct store *store, const struct dated_file *file, struct error *err)
+static int is_indexed(const struct job_store *store, const struct dated_file *file,
+                      struct error *err)
 {
-    sqlite3_stmt *select = store_prepare(
+    sqlite3_stmt *select = job_store_prepare(
         store,
         "SELECT 1 FROM dumps WHERE stamp = ? AND (problem IS NULL OR read_s > ?) AND path = ?",
         NUMBERS(dump_stamp(&file->status), store->req->now_s - RETRY_S), err);
-    store_bind_text(select, 3, file->path);
-    const int found = store_step(store, select, err);
+    job_store_bind_text(select, 3, file->path);
+    const int found = job_store_step(store, select, err);
     sqlite3_reset(select);
     return found;
 }
 
 /* Those that are gone, and those whose reader was killed long ago. */
-static int forget_others(const struct store *store, const struct map *paths, struct error *err)
+static int forget_others(const struct job_store *store, const struct map *paths, struct error *err)
 {
     VEC(int64_t) gone = { 0 };
     sqlite3_stmt *select =
-        store_prepare(store, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
-                      NUMBERS(store->req->now_s - DAY_S), err);
+        job_store_prepare(store, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
+                          NUMBERS(store->req->now_s - DAY_S), err);
     int more;
-    while ((more = store_step(store, select, err)) > 0)
+    while ((more = job_store_step(store, select, err)) > 0)
         if (map_find(paths, slice_of((const char *)sqlite3_column_text(select, 1))) == MAP_ABSENT)
             *vec_push(store->req->arena, &gone) = sqlite3_column_int64(select, 0);
     vec_each(const int64_t, id, &gone)
         if (more == 0)
-            more = store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(*id), err);
+            more = job_store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(*id), err);
     return more;
 }
 
-static int sweep(const struct store *store, const struct templates *templates,
+static int sweep(const struct job_store *store, const struct templates *templates,
                  const char *newest_path, int64_t pulse, struct error *err)
 {
     struct request *req = store->req;
-    const int64_t began_ms = store_now_ms();
+    const int64_t began_ms = job_store_now_ms();
     const struct template_query query = { &sacct_files_source, templates, NULL, TEMPLATE_ALL };
     struct dated_files files = { 0 };
     if (template_find_all(req, &query, &files, err) < 0)
@@ -359,35 +362,35 @@ static int sweep(const struct store *store, const struct templates *templates,
     /* The pulse must be from before the sweep, so one of another file cannot be kept. */
     if (newest && (!newest_path || strcmp(newest->path, newest_path) != 0))
         pulse = UNTRUSTED;
-    sqlite3_stmt *update = store_prepare(store, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
-                                         NUMBERS(began_ms, pulse), err);
-    store_bind_text(update, 3, newest ? newest->path : NULL);
-    return store_step(store, update, err);
+    sqlite3_stmt *update = job_store_prepare(store, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
+                                             NUMBERS(began_ms, pulse), err);
+    job_store_bind_text(update, 3, newest ? newest->path : NULL);
+    return job_store_step(store, update, err);
 }
 
-static int refresh(const struct store *store, const struct templates *templates, bool is_forced,
+static int refresh(const struct job_store *store, const struct templates *templates, bool is_forced,
                    struct error *err)
 {
     sqlite3_stmt *select =
-        store_prepare(store, "SELECT at_ms, pulse, newest_path FROM sweep", NO_NUMBERS, err);
-    const int was_swept = store_step(store, select, err);
+        job_store_prepare(store, "SELECT at_ms, pulse, newest_path FROM sweep", NO_NUMBERS, err);
+    const int was_swept = job_store_step(store, select, err);
     if (was_swept < 0)
         return -1;
     const int64_t at_ms = was_swept ? sqlite3_column_int64(select, 0) : 0;
     const int64_t last_pulse = was_swept ? sqlite3_column_int64(select, 1) : UNTRUSTED;
-    const char *newest_path = was_swept ? store_text(store, select, 2) : NULL;
+    const char *newest_path = was_swept ? job_store_text(store, select, 2) : NULL;
     sqlite3_reset(select);
 
     int64_t pulse;
     if (take_pulse(store->req, templates, newest_path, &pulse, err) < 0)
         return -1;
     if (!is_forced && pulse != UNTRUSTED && pulse == last_pulse &&
-        store_is_recent(at_ms, store->req->config->live_ttl_ms / 2))
+        job_store_is_recent(at_ms, store->req->config->live_ttl_ms / 2))
         return 0;
     return sweep(store, templates, newest_path, pulse, err);
 }
 
-int dump_index_sweep(const struct store *store, const struct templates *templates,
+int dump_index_sweep(const struct job_store *store, const struct templates *templates,
                      struct error *err)
 {
     return refresh(store, templates, true, err);
@@ -409,13 +412,13 @@ static struct slice identity_of(struct request *req, const struct templates *tem
     return slice_of(names_join(req->arena, &parts, "\n"));
 }
 
-int dump_index_open(struct request *req, const struct templates *templates, struct store *store,
+int dump_index_open(struct request *req, const struct templates *templates, struct job_store *store,
                     struct error *err)
 {
-    *store = (struct store){ req, *request_local(req, "sacct index") };
+    *store = (struct job_store){ req, *request_local(req, "sacct index") };
     if (store->db)
         return 0;
-    if (store_open(store, req, "sacct", identity_of(req, templates), schema, err) < 0 ||
+    if (job_store_open(store, req, "sacct", identity_of(req, templates), schema, err) < 0 ||
         refresh(store, templates, false, err) < 0)
         return -1;
     *request_local(req, "sacct index") = store->db;

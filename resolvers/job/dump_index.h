@@ -15,11 +15,11 @@ extern const struct source sacct_files_source;
 /* Opens the index, and brings it up to date if there is any sign that it is not: the folders that
  * new dumps go into and the newest dump are examined each time, and the rest twice in `live_ttl`.
  */
-int dump_index_open(struct request *req, const struct templates *templates, struct store *store,
+int dump_index_open(struct request *req, const struct templates *templates, struct job_store *store,
                     struct error *err);
 
 /* Examines every dump now. */
-int dump_index_sweep(const struct store *store, const struct templates *templates,
+int dump_index_sweep(const struct job_store *store, const struct templates *templates,
                      struct error *err);
 
 /* What `dumps.stamp` holds for a file in that state. */

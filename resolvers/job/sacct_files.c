@@ -18,30 +18,30 @@ static bool is_configured(const struct config *config)
     return templates_of(config)->count > 0;
 }
 
-static int open_index(struct request *req, struct store *store, struct error *err)
+static int open_index(struct request *req, struct job_store *store, struct error *err)
 {
     return dump_index_open(req, templates_of(req->config), store, err);
 }
 
 /* For questions that any dump could have a say in, which is too many to depend on. */
-static int open_index_briefly(struct request *req, struct store *store, struct error *err)
+static int open_index_briefly(struct request *req, struct job_store *store, struct error *err)
 {
     request_is_live(req);
     return open_index(req, store, err);
 }
 
 /* Fails if a dump that may cover some of `window` could not be read. */
-static int check_problems(const struct store *store, struct window window, struct error *err)
+static int check_problems(const struct job_store *store, struct window window, struct error *err)
 {
     const int64_t from_s = MAX(window.start_s, 0) - DAY_S;
-    sqlite3_stmt *select = store_prepare(store,
-                                         "SELECT problem_code, problem FROM dumps"
-                                         " WHERE problem IS NOT NULL"
-                                         " AND (dated_s = ? OR (dated_s > ? AND dated_s < ?))",
-                                         NUMBERS(MISSING, from_s, window.end_s), err);
-    const int found = store_step(store, select, err);
+    sqlite3_stmt *select = job_store_prepare(store,
+                                             "SELECT problem_code, problem FROM dumps"
+                                             " WHERE problem IS NOT NULL"
+                                             " AND (dated_s = ? OR (dated_s > ? AND dated_s < ?))",
+                                             NUMBERS(MISSING, from_s, window.end_s), err);
+    const int found = job_store_step(store, select, err);
     if (found > 0)
-        error_set(err, sqlite3_column_int(select, 0), "%s", store_text(store, select, 1));
+        error_set(err, sqlite3_column_int(select, 0), "%s", job_store_text(store, select, 1));
     sqlite3_reset(select);
     return found == 0 ? 0 : -1;
 }
@@ -53,23 +53,23 @@ struct holder {
 struct holders VEC_OF(struct holder);
 
 /* Appends the records with that number, oldest dump first, and the dumps that hold them. */
-static int fetch(const struct store *store, int64_t number, struct job_records *records,
+static int fetch(const struct job_store *store, int64_t number, struct job_records *records,
                  struct holders *holders, struct error *err)
 {
-    sqlite3_stmt *select = store_prepare(
+    sqlite3_stmt *select = job_store_prepare(
         store,
         "SELECT run, steps, dump, path, note, stamp FROM runs CROSS JOIN dumps ON dumps.id = dump"
         " WHERE (number = ?1 OR (raw = ?1 AND raw != number)) AND path IS NOT NULL"
         " ORDER BY dated_s, mtime_s, path, runs.rowid",
         NUMBERS(number), err);
     int more;
-    for (int64_t last = 0; (more = store_step(store, select, err)) > 0;) {
-        if (store_records(store, select, 0, records, err) < 0 ||
-            store_records(store, select, 1, records, err) < 0)
+    for (int64_t last = 0; (more = job_store_step(store, select, err)) > 0;) {
+        if (job_store_records(store, select, 0, records, err) < 0 ||
+            job_store_records(store, select, 1, records, err) < 0)
             return -1;
         if (sqlite3_column_int64(select, 2) != last)
             *vec_push(store->req->arena, holders) =
-                (struct holder){ store_text(store, select, 3), store_text(store, select, 4),
+                (struct holder){ job_store_text(store, select, 3), job_store_text(store, select, 4),
                                  sqlite3_column_int64(select, 5) };
         last = sqlite3_column_int64(select, 2);
     }
@@ -91,7 +91,7 @@ static int are_unchanged(struct request *req, const struct holders *holders, str
 static int find(struct request *req, const struct job_query *query, struct job_records *records,
                 struct error *err)
 {
-    struct store store;
+    struct job_store store;
     struct holders holders = { 0 };
     if (open_index(req, &store, err) < 0 ||
         fetch(&store, query->parts.number, records, &holders, err) < 0)
@@ -121,7 +121,7 @@ static int find(struct request *req, const struct job_query *query, struct job_r
 }
 
 /* A later dump may tell how a run ended, even if that takes it out of the window. */
-static int follow_up(const struct store *store, struct job_records *runs, struct error *err)
+static int follow_up(const struct job_store *store, struct job_records *runs, struct error *err)
 {
     struct arena *arena = store->req->arena;
     struct map asked = { 0 };
@@ -141,21 +141,21 @@ static int follow_up(const struct store *store, struct job_records *runs, struct
 static int find_runs(struct request *req, UNUSED const char *system, struct window window,
                      struct job_records *runs, struct error *err)
 {
-    struct store store;
+    struct job_store store;
     if (open_index_briefly(req, &store, err) < 0 || check_problems(&store, window, err) < 0)
         return -1;
-    sqlite3_stmt *select = store_prepare(
+    sqlite3_stmt *select = job_store_prepare(
         &store,
         "SELECT run, note FROM dumps CROSS JOIN runs INDEXED BY runs_by_dump ON dump = dumps.id"
         " WHERE path IS NOT NULL AND last_s > ?1 AND first_s < ?2 AND until_s > ?1 AND start_s < ?2"
         " ORDER BY dated_s, mtime_s, path",
         NUMBERS(window.start_s, window.end_s), err);
     int more;
-    for (const char *noted = ""; (more = store_step(&store, select, err)) > 0;) {
+    for (const char *noted = ""; (more = job_store_step(&store, select, err)) > 0;) {
         const char *note = (const char *)sqlite3_column_text(select, 1);
         if (note && strcmp(note, noted) != 0)
-            request_note(req, "%s", noted = store_text(&store, select, 1));
-        if (store_records(&store, select, 0, runs, err) < 0)
+            request_note(req, "%s", noted = job_store_text(&store, select, 1));
+        if (job_store_records(&store, select, 0, runs, err) < 0)
             return -1;
         if (runs->count > JOBS_MAX_RUNS)
             return jobs_fail_too_many(err);
@@ -165,17 +165,17 @@ static int find_runs(struct request *req, UNUSED const char *system, struct wind
 
 static int find_newest(struct request *req, struct job_mentions *mentions, struct error *err)
 {
-    struct store store;
+    struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
         return -1;
-    sqlite3_stmt *select =
-        store_prepare(&store,
-                      "SELECT number, raw, moment_s FROM runs CROSS JOIN dumps ON dumps.id = dump"
-                      " WHERE path IS NOT NULL ORDER BY moment_s DESC",
-                      NO_NUMBERS, err);
+    sqlite3_stmt *select = job_store_prepare(
+        &store,
+        "SELECT number, raw, moment_s FROM runs CROSS JOIN dumps ON dumps.id = dump"
+        " WHERE path IS NOT NULL ORDER BY moment_s DESC",
+        NO_NUMBERS, err);
     struct map seen = { 0 };
     int more = 0;
-    while (seen.count <= JOBS_LISTED && (more = store_step(&store, select, err)) > 0) {
+    while (seen.count <= JOBS_LISTED && (more = job_store_step(&store, select, err)) > 0) {
         const struct job_mention mention = { sqlite3_column_int64(select, 0),
                                              sqlite3_column_int64(select, 1),
                                              sqlite3_column_int64(select, 2) };
@@ -188,26 +188,27 @@ static int find_newest(struct request *req, struct job_mentions *mentions, struc
 
 static int find_days(struct request *req, struct days *days, struct error *err)
 {
-    struct store store;
+    struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
         return -1;
-    sqlite3_stmt *select = store_prepare(&store, "SELECT DISTINCT day FROM days", NO_NUMBERS, err);
+    sqlite3_stmt *select =
+        job_store_prepare(&store, "SELECT DISTINCT day FROM days", NO_NUMBERS, err);
     int more;
-    while ((more = store_step(&store, select, err)) > 0)
+    while ((more = job_store_step(&store, select, err)) > 0)
         days_add(req->arena, days, sqlite3_column_int(select, 0));
     return more;
 }
 
 static int find_users(struct request *req, struct names *users, struct error *err)
 {
-    struct store store;
+    struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
         return -1;
     sqlite3_stmt *select =
-        store_prepare(&store, "SELECT DISTINCT user FROM users", NO_NUMBERS, err);
+        job_store_prepare(&store, "SELECT DISTINCT user FROM users", NO_NUMBERS, err);
     int more;
-    while ((more = store_step(&store, select, err)) > 0)
-        names_add(req->arena, users, store_text(&store, select, 0));
+    while ((more = job_store_step(&store, select, err)) > 0)
+        names_add(req->arena, users, job_store_text(&store, select, 0));
     return more;
 }
 

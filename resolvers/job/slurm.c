@@ -32,7 +32,7 @@ static const char schema[] =
     "CREATE TABLE outage (id INTEGER PRIMARY KEY, at_ms, code, text);";
 
 struct session {
-    struct store store;
+    struct job_store store;
     struct sacct_command command;
 };
 
@@ -59,7 +59,7 @@ static int session_open(struct session *s, struct request *req, struct error *er
     const char *identity =
         arena_printf(req->arena, "%s\n%s", names_join(req->arena, s->command.argv, "\n"),
                      s->command.slurm_conf ? s->command.slurm_conf : "");
-    return store_open(&s->store, req, "slurm", slice_of(identity), schema, err);
+    return job_store_open(&s->store, req, "slurm", slice_of(identity), schema, err);
 }
 
 /* Calling sacct. */
@@ -71,25 +71,25 @@ struct call {
     bool with_steps;
 };
 
-static int fail_if_down(const struct store *store, struct error *err)
+static int fail_if_down(const struct job_store *store, struct error *err)
 {
     sqlite3_stmt *select =
-        store_prepare(store, "SELECT at_ms, code, text FROM outage", NO_NUMBERS, err);
-    int status = store_step(store, select, err);
-    if (status > 0 && store_is_recent(sqlite3_column_int64(select, 0),
-                                      MIN(OUTAGE_LIFE_MS, store->req->config->live_ttl_ms)))
-        status = fail(err, sqlite3_column_int(select, 1), "%s", store_text(store, select, 2));
+        job_store_prepare(store, "SELECT at_ms, code, text FROM outage", NO_NUMBERS, err);
+    int status = job_store_step(store, select, err);
+    if (status > 0 && job_store_is_recent(sqlite3_column_int64(select, 0),
+                                          MIN(OUTAGE_LIFE_MS, store->req->config->live_ttl_ms)))
+        status = fail(err, sqlite3_column_int(select, 1), "%s", job_store_text(store, select, 2));
     sqlite3_reset(select);
     return MIN(status, 0);
 }
 
-static int remember_outage(const struct store *store, const struct error *err)
+static int remember_outage(const struct job_store *store, const struct error *err)
 {
     struct error ignored;
-    sqlite3_stmt *insert = store_prepare(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
-                                         NUMBERS(store_now_ms(), err->code), &ignored);
-    store_bind_text(insert, 3, err->text);
-    store_step(store, insert, &ignored);
+    sqlite3_stmt *insert = job_store_prepare(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
+                                             NUMBERS(job_store_now_ms(), err->code), &ignored);
+    job_store_bind_text(insert, 3, err->text);
+    job_store_step(store, insert, &ignored);
     return -1;
 }
 
@@ -174,14 +174,14 @@ static bool is_final(const struct request *req, const struct answer *answer)
            job->end_s <= req->now_s - MIN(FINAL_AFTER_S, req->config->settle_time_ms / 1000);
 }
 
-static int write_answer(const struct store *store, const struct answers *answers,
+static int write_answer(const struct job_store *store, const struct answers *answers,
                         const struct answer *answer, struct error *err)
 {
     if (answers->since_s != MISSING &&
-        store_run(store,
-                  "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
-                  " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
-                  NUMBERS(answer->number, answers->asked_ms), err) < 0)
+        job_store_run(store,
+                      "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
+                      " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
+                      NUMBERS(answer->number, answers->asked_ms), err) < 0)
         return -1;
     if (!is_whole(answer, answers->since_s))
         return 0;
@@ -190,16 +190,16 @@ static int write_answer(const struct store *store, const struct answers *answers
     struct out out = out_to_memory(&scratch);
     vec_each(const struct job_record, record, &answer->records)
         job_pack(&out, record);
-    sqlite3_stmt *insert = store_prepare(
+    sqlite3_stmt *insert = job_store_prepare(
         store,
         "INSERT INTO answers VALUES (?1, ?2, ?3, 0, ?4)"
         " ON CONFLICT (number) DO UPDATE SET asked_ms = ?2, is_final = ?3, records = ?4",
         NUMBERS(answer->number, answers->asked_ms, is_final(store->req, answer)), err);
-    store_bind_bytes(insert, 4, out_contents(&out));
-    return store_step(store, insert, err);
+    job_store_bind_bytes(insert, 4, out_contents(&out));
+    return job_store_step(store, insert, err);
 }
 
-static int write_answers(const struct store *store, void *context, struct error *err)
+static int write_answers(const struct job_store *store, void *context, struct error *err)
 {
     const struct answers *answers = context;
     vec_each(const struct answer, answer, &answers->all)
@@ -207,8 +207,8 @@ static int write_answers(const struct store *store, void *context, struct error 
             return -1;
     if (answers->since_s == MISSING)
         return 0;
-    return store_run(store, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
-                     NUMBERS(answers->asked_ms - FORGET_AFTER_MS), err);
+    return job_store_run(store, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
+                         NUMBERS(answers->asked_ms - FORGET_AFTER_MS), err);
 }
 
 /* One job. */
@@ -218,30 +218,30 @@ struct memory {
     bool is_good, is_final, is_listed;
 };
 
-static int recall(const struct store *store, int64_t number, struct memory *memory,
+static int recall(const struct job_store *store, int64_t number, struct memory *memory,
                   struct error *err)
 {
-    sqlite3_stmt *select = store_prepare(
+    sqlite3_stmt *select = job_store_prepare(
         store, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
         NUMBERS(number), err);
-    int status = store_step(store, select, err);
+    int status = job_store_step(store, select, err);
     if (status > 0) {
         memory->is_final = sqlite3_column_int(select, 1);
         memory->is_good =
-            store_is_recent(sqlite3_column_int64(select, 0),
-                            memory->is_final ? FINAL_LIFE_MS : store->req->config->live_ttl_ms);
-        memory->is_listed = store_is_recent(sqlite3_column_int64(select, 2), LISTED_LIFE_MS);
-        status = store_records(store, select, 3, &memory->records, err);
+            job_store_is_recent(sqlite3_column_int64(select, 0),
+                                memory->is_final ? FINAL_LIFE_MS : store->req->config->live_ttl_ms);
+        memory->is_listed = job_store_is_recent(sqlite3_column_int64(select, 2), LISTED_LIFE_MS);
+        status = job_store_records(store, select, 3, &memory->records, err);
     }
     sqlite3_reset(select);
     return status;
 }
 
-static int expect_stale_neighbours(const struct store *store, struct answers *answers,
+static int expect_stale_neighbours(const struct job_store *store, struct answers *answers,
                                    struct error *err)
 {
     const int64_t now_ms = answers->asked_ms;
-    sqlite3_stmt *select = store_prepare(
+    sqlite3_stmt *select = job_store_prepare(
         store,
         "SELECT number FROM answers WHERE number != ? AND listed_ms > ?"
         " AND asked_ms <= CASE WHEN is_final THEN ? ELSE ? END ORDER BY listed_ms DESC LIMIT ?",
@@ -249,7 +249,7 @@ static int expect_stale_neighbours(const struct store *store, struct answers *an
                 now_ms - store->req->config->live_ttl_ms / 2, JOBS_LISTED),
         err);
     int more;
-    while ((more = store_step(store, select, err)) > 0)
+    while ((more = job_store_step(store, select, err)) > 0)
         expect(store->req->arena, answers, sqlite3_column_int64(select, 0));
     return more;
 }
@@ -257,7 +257,7 @@ static int expect_stale_neighbours(const struct store *store, struct answers *an
 static int renew(struct session *s, int64_t number, struct memory *memory, struct error *err)
 {
     struct request *req = s->store.req;
-    struct answers answers = { .asked_ms = store_now_ms(), .since_s = MISSING };
+    struct answers answers = { .asked_ms = job_store_now_ms(), .since_s = MISSING };
     expect(req->arena, &answers, number);
     if (memory->is_listed && expect_stale_neighbours(&s->store, &answers, err) < 0)
         return -1;
@@ -271,8 +271,8 @@ static int renew(struct session *s, int64_t number, struct memory *memory, struc
     deal_out(req->arena, &records, &answers);
     memory->records = answers.all.items[0].records;
     memory->is_final = is_final(req, answers.all.items);
-    answers.asked_ms = store_now_ms();
-    return store_write(&s->store, write_answers, &answers, err);
+    answers.asked_ms = job_store_now_ms();
+    return job_store_write(&s->store, write_answers, &answers, err);
 }
 
 static int find(struct request *req, const struct job_query *query, struct job_records *records,
@@ -418,14 +418,14 @@ static int make_recent(struct request *req, UNUSED const void *context, struct s
 
     struct recent recent = { 0 };
     struct job_mentions jobs = { 0 };
-    struct answers answers = { .asked_ms = store_now_ms(), .since_s = since_s };
+    struct answers answers = { .asked_ms = job_store_now_ms(), .since_s = since_s };
     survey(req, &records, &recent);
     job_mentions_keep_newest(req->arena, &recent.mentions, &jobs);
     vec_each(const struct job_mention, job, &jobs)
         expect(req->arena, &answers, job->number);
     deal_out(req->arena, &records, &answers);
     *bytes = pack_recent(req->arena, &recent);
-    return store_write(&s.store, write_answers, &answers, err);
+    return job_store_write(&s.store, write_answers, &answers, err);
 }
 
 /* Appends to each of the three. */

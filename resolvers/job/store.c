@@ -6,17 +6,17 @@
 #include <stdio.h>
 #include <time.h>
 
-int store_open(struct store *store, struct request *req, const char *kind, struct slice identity,
-               const char *schema, struct error *err)
+int job_store_open(struct job_store *store, struct request *req, const char *kind,
+                   struct slice identity, const char *schema, struct error *err)
 {
     char name[64];
     snprintf(name, sizeof name, "%s-%016" PRIx64, kind, hash_bytes(identity, 0));
-    *store = (struct store){ req, index_open(req->cache, name, schema, err) };
+    *store = (struct job_store){ req, index_open(req->cache, name, schema, err) };
     return store->db ? 0 : -1;
 }
 
-sqlite3_stmt *store_prepare(const struct store *store, const char *sql, const int64_t *numbers,
-                            size_t count, struct error *err)
+sqlite3_stmt *job_store_prepare(const struct job_store *store, const char *sql,
+                                const int64_t *numbers, size_t count, struct error *err)
 {
     sqlite3_stmt *statement = index_statement(store->req->cache, store->db, sql, err);
     for (size_t i = 0; statement && i < count; i++)
@@ -24,49 +24,49 @@ sqlite3_stmt *store_prepare(const struct store *store, const char *sql, const in
     return statement;
 }
 
-int store_step(const struct store *store, sqlite3_stmt *statement, struct error *err)
+int job_store_step(const struct job_store *store, sqlite3_stmt *statement, struct error *err)
 {
     return statement ? index_step(store->req->cache, statement, err) : -1;
 }
 
-int store_run(const struct store *store, const char *sql, const int64_t *numbers, size_t count,
-              struct error *err)
+int job_store_run(const struct job_store *store, const char *sql, const int64_t *numbers,
+                  size_t count, struct error *err)
 {
-    return store_step(store, store_prepare(store, sql, numbers, count, err), err);
+    return job_store_step(store, job_store_prepare(store, sql, numbers, count, err), err);
 }
 
-int store_write(const struct store *store,
-                int (*write)(const struct store *store, void *context, struct error *err),
-                void *context, struct error *err)
+int job_store_write(const struct job_store *store,
+                    int (*write)(const struct job_store *store, void *context, struct error *err),
+                    void *context, struct error *err)
 {
-    if (store_run(store, "BEGIN IMMEDIATE", NO_NUMBERS, err) < 0)
+    if (job_store_run(store, "BEGIN IMMEDIATE", NO_NUMBERS, err) < 0)
         return -1;
-    if (write(store, context, err) >= 0 && store_run(store, "COMMIT", NO_NUMBERS, err) >= 0)
+    if (write(store, context, err) >= 0 && job_store_run(store, "COMMIT", NO_NUMBERS, err) >= 0)
         return 0;
     struct error ignored;
-    store_run(store, "ROLLBACK", NO_NUMBERS, &ignored);
+    job_store_run(store, "ROLLBACK", NO_NUMBERS, &ignored);
     return -1;
 }
 
-void store_bind_text(sqlite3_stmt *statement, int parameter, const char *text)
+void job_store_bind_text(sqlite3_stmt *statement, int parameter, const char *text)
 {
     if (statement)
         sqlite3_bind_text(statement, parameter, text, -1, SQLITE_STATIC);
 }
 
-void store_bind_bytes(sqlite3_stmt *statement, int parameter, struct slice bytes)
+void job_store_bind_bytes(sqlite3_stmt *statement, int parameter, struct slice bytes)
 {
     if (statement)
         sqlite3_bind_blob64(statement, parameter, bytes.data, bytes.size, SQLITE_STATIC);
 }
 
-const char *store_text(const struct store *store, sqlite3_stmt *statement, int column)
+const char *job_store_text(const struct job_store *store, sqlite3_stmt *statement, int column)
 {
     return arena_strdup(store->req->arena, (const char *)sqlite3_column_text(statement, column));
 }
 
-int store_records(const struct store *store, sqlite3_stmt *statement, int column,
-                  struct job_records *records, struct error *err)
+int job_store_records(const struct job_store *store, sqlite3_stmt *statement, int column,
+                      struct job_records *records, struct error *err)
 {
     const void *bytes = sqlite3_column_blob(statement, column);
     const size_t size = (size_t)sqlite3_column_bytes(statement, column);
@@ -76,15 +76,15 @@ int store_records(const struct store *store, sqlite3_stmt *statement, int column
     return job_unpack(store->req->arena, copy, records, err);
 }
 
-int64_t store_now_ms(void)
+int64_t job_store_now_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-bool store_is_recent(int64_t at_ms, int64_t life_ms)
+bool job_store_is_recent(int64_t at_ms, int64_t life_ms)
 {
-    const int64_t now_ms = store_now_ms();
+    const int64_t now_ms = job_store_now_ms();
     return at_ms <= now_ms && at_ms > now_ms - life_ms;
 }
