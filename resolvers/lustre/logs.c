@@ -14,6 +14,17 @@ static bool command_covers(const struct lustre_logs *logs, struct window window)
     return window.start_s <= logs->req->now_s;
 }
 
+/* Failing every window after a damaged day would hide the sound day that follows it. */
+static void note_lost_overrun(const struct shelf *shelf, struct window window)
+{
+    for (size_t i = 0; i < shelf->files.count; i++) {
+        const struct log_file *file = shelf->files.items[i];
+        if (file->damage && file->doubt.end_s <= window.start_s)
+            request_note(shelf->logs->req, "%s; whatever it held past midnight is left out",
+                         file->damage->text);
+    }
+}
+
 static int find_blocks(struct shelf *shelf, struct window window, struct log_blocks *blocks,
                        struct error *err)
 {
@@ -45,6 +56,7 @@ int logs_each(const struct lustre_logs *logs, struct window window, log_block_fn
     const int found = find_blocks(&shelf, window, &blocks, err);
     if (found <= 0)
         return found;
+    note_lost_overrun(&shelf, window);
     drop_replaced(&blocks);
     return shelf_read(&shelf, &blocks, visit, context, err) < 0 ? -1 : 1;
 }
