@@ -13,7 +13,7 @@ struct usage {
 
 static void put_usage(struct out *out, const char *name, struct usage usage)
 {
-    const int64_t usable = usage.used + usage.available;
+    const int64_t usable = MAX(usage.used + usage.available, 1);
     out_printf(out, "%-20s %13" PRId64 " %13" PRId64 " %13" PRId64 " %3" PRId64 "%% ", name,
                usage.total, usage.used, usage.available,
                ((100 * usage.used) + (usable / 2)) / usable);
