@@ -32,7 +32,8 @@ struct stints VEC_OF(struct stint);
 struct loader {
     const struct config *config;
     struct arena *arena;
-    struct map file_ids, filesystem_names;
+    struct id_map file_ids;
+    struct map filesystem_names;
     VEC(struct file_tally *) files;
     VEC(struct filesystem_tally *) filesystems;
     struct stints file_stints, filesystem_stints;
@@ -81,7 +82,7 @@ static struct filesystem_tally *filesystem_of(struct loader *loader, const char 
 static size_t intern_file(struct loader *loader, uint64_t id)
 {
     const size_t count = loader->files.count;
-    const size_t index = map_intern(loader->arena, &loader->file_ids, SLICE_OF_OBJECT(id), count);
+    const size_t index = id_map_intern(loader->arena, &loader->file_ids, id, count);
     if (index < count)
         return index;
 
@@ -195,7 +196,7 @@ static void add_ost(struct arena *arena, struct darshan_used_file *file, uint16_
 static int add_layout(void *context, const struct darshan_record *record, UNUSED struct error *err)
 {
     struct loader *loader = context;
-    const size_t index = map_find(&loader->file_ids, SLICE_OF_OBJECT(record->id));
+    const size_t index = id_map_find(&loader->file_ids, record->id);
     if (index == MAP_ABSENT)
         return 0;
     struct darshan_used_file *file = &loader->files.items[index]->file;
@@ -298,8 +299,10 @@ int darshan_job_files(const struct darshan_job *job, struct darshan_files *files
         return -1;
     *files = (struct darshan_files){ 0 };
     const uint32_t partial = partial_caveat(job);
-    vec_sort(&loader.file_stints, by_owner);
-    vec_sort(&loader.filesystem_stints, by_owner);
+    if (job->log_count > 1) {
+        vec_sort(&loader.file_stints, by_owner);
+        vec_sort(&loader.filesystem_stints, by_owner);
+    }
 
     for (size_t i = 0, next = 0; i < loader.files.count; i++) {
         struct darshan_used_file *file = &loader.files.items[i]->file;

@@ -32,8 +32,7 @@ static int keep_layout(void *context, const struct darshan_record *record, struc
     if (record->layout.ost_count == 0)
         return 0;
     const size_t count = layouts->list.count;
-    const size_t at =
-        map_intern(loader->arena, &layouts->by_id, SLICE_OF_OBJECT(record->id), count);
+    const size_t at = id_map_intern(loader->arena, &layouts->by_id, record->id, count);
     struct darshan_layout *kept =
         at == count ? vec_push(loader->arena, &layouts->list) : &layouts->list.items[at];
     if (record->layout.ost_count > kept->ost_count)
@@ -53,7 +52,7 @@ int darshan_layouts_load(const struct darshan_log *log, struct arena *arena,
 
 const struct darshan_layout *darshan_layout_of(const struct darshan_layouts *layouts, uint64_t id)
 {
-    const size_t at = map_find(&layouts->by_id, SLICE_OF_OBJECT(id));
+    const size_t at = id_map_find(&layouts->by_id, id);
     return at == MAP_ABSENT ? NULL : &layouts->list.items[at];
 }
 

@@ -1,13 +1,13 @@
 /* layouts.h: a log's Lustre layouts by record id, and the OSTs that a request falls on. */
 #pragma once
 
-#include "common/map.h"
+#include "connectors/darshan/id_map.h"
 #include "connectors/darshan/records.h"
 
 #define DARSHAN_MAX_LAYOUTS_BYTES GIB /* for all the files of a log */
 
 struct darshan_layouts {
-    struct map by_id;
+    struct id_map by_id;
     VEC(struct darshan_layout) list;
 };
 

@@ -71,7 +71,7 @@ int darshan_names_load(const struct darshan_log *log, struct arena *arena,
 
         /* Each rank may repeat an id, and the first to give it a name wins. */
         const size_t count = names->texts.count;
-        if (name.size == 0 || map_intern(arena, &names->by_id, SLICE_OF_OBJECT(id), count) != count)
+        if (name.size == 0 || id_map_intern(arena, &names->by_id, id, count) != count)
             continue;
         kept_bytes += name.size;
         if (count == DARSHAN_MAX_NAMES || kept_bytes > DARSHAN_MAX_NAMES_BYTES)
@@ -85,6 +85,6 @@ int darshan_names_load(const struct darshan_log *log, struct arena *arena,
 
 const char *darshan_name(const struct darshan_names *names, uint64_t id)
 {
-    const size_t position = map_find(&names->by_id, SLICE_OF_OBJECT(id));
+    const size_t position = id_map_find(&names->by_id, id);
     return position == MAP_ABSENT ? NULL : names->texts.items[position];
 }

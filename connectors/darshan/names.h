@@ -2,7 +2,7 @@
  * "<STDOUT>", "heatmap:POSIX", "/out.h5:/dataset", or digits in an anonymised log. */
 #pragma once
 
-#include "common/map.h"
+#include "connectors/darshan/id_map.h"
 #include "connectors/darshan/log.h"
 
 #define DARSHAN_MAX_NAMES 10000000
@@ -10,7 +10,7 @@
 #define DARSHAN_MAX_NAMES_BYTES GIB /* all distinct names together */
 
 struct darshan_names {
-    struct map by_id;
+    struct id_map by_id;
     struct names texts;
 };
 

@@ -96,7 +96,7 @@ static struct darshan_rank_time *find_rank(struct arena *arena, struct darshan_p
                                            int64_t rank)
 {
     if (sum->ranks.count == 0 || sum->ranks.items[sum->current].rank != rank) {
-        sum->current = map_intern(arena, &sum->by_rank, SLICE_OF_OBJECT(rank), sum->ranks.count);
+        sum->current = id_map_intern(arena, &sum->by_rank, (uint64_t)rank, sum->ranks.count);
         if (sum->current == sum->ranks.count)
             vec_push(arena, &sum->ranks)->rank = rank;
     }

@@ -2,7 +2,7 @@
  * Never add one module's figures to another's: MPI-IO's bytes are counted again in POSIX. */
 #pragma once
 
-#include "common/map.h"
+#include "connectors/darshan/id_map.h"
 #include "connectors/darshan/records.h"
 
 #define DARSHAN_MAX_RANKS 10000000 /* that have records of their own in one module */
@@ -43,7 +43,7 @@ int darshan_perf_load(const struct darshan_log *log, enum darshan_module module,
 /* The same in steps, for a caller that goes through the records anyway. Start from zeroes. */
 struct darshan_perf_sum {
     struct darshan_perf perf;
-    struct map by_rank;
+    struct id_map by_rank;
     VEC(struct darshan_rank_time) ranks;
     size_t current;
 };

@@ -152,7 +152,7 @@ static void add_to_file(struct arena *arena, struct darshan_totals *totals,
                         const struct darshan_record *record, const struct darshan_io *io)
 {
     const size_t count = totals->files.count;
-    const size_t at = map_intern(arena, &totals->by_id, SLICE_OF_OBJECT(record->id), count);
+    const size_t at = id_map_intern(arena, &totals->by_id, record->id, count);
     if (at == count)
         vec_push(arena, &totals->files)->max_offset = -1;
     struct darshan_file_sum *file = &totals->files.items[at];

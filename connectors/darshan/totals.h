@@ -12,7 +12,7 @@ struct darshan_totals {
     union darshan_value values[DARSHAN_MAX_FIELDS]; /* as in a record; MISSING on overflow */
     int64_t records;
 
-    struct map by_id;
+    struct id_map by_id;
     VEC(struct darshan_file_sum) files;
 };
 
