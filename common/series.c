@@ -1,5 +1,7 @@
 #include "common/series.h"
 
+#include "common/grid.h"
+
 #include <ctype.h>
 #include <math.h>
 
@@ -116,6 +118,22 @@ double series_band_sum(const struct series_band *band, size_t row, size_t *prese
     if (present)
         *present = count;
     return count ? sum : (double)NAN;
+}
+
+void series_fill(double *cells, size_t count, double value)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = value;
+}
+
+int64_t series_round_down(int64_t at_s, int64_t origin_s, int64_t step_s)
+{
+    return origin_s + grid_floor(at_s - origin_s, step_s);
+}
+
+int64_t series_round_up(int64_t at_s, int64_t origin_s, int64_t step_s)
+{
+    return origin_s + grid_ceiling(at_s - origin_s, step_s);
 }
 
 /* Takes a run of digits, without its leading zeros. */

@@ -7,6 +7,7 @@
 #include "common/calendar.h"
 
 #define SERIES_MAX_COLUMNS 65536
+#define SERIES_MAX_STEP_S (INT64_C(366) * DAY_S)
 
 /* A count and its rate are neighbours, count first. The two groups of targets start alike and so do
  * the two groups of servers, which series_for_metadata() relies on. */
@@ -94,6 +95,11 @@ static inline void series_set_add(struct series_set *set, enum series_id id)
     set->bits[id / 64] |= UINT64_C(1) << (id % 64);
 }
 
+static inline void series_set_remove(struct series_set *set, enum series_id id)
+{
+    set->bits[id / 64] &= ~(UINT64_C(1) << (id % 64));
+}
+
 static inline bool series_set_has(const struct series_set *set, enum series_id id)
 {
     return id != SERIES_NONE && (set->bits[id / 64] >> (id % 64) & 1);
@@ -113,10 +119,10 @@ struct series_band {
     int64_t step_s;
     size_t rows;
     size_t columns;
-    double *cells; /* row after row */
+    const double *cells; /* row after row */
 };
 
-static inline double *series_band_row(const struct series_band *band, size_t row)
+static inline const double *series_band_row(const struct series_band *band, size_t row)
 {
     return band->cells + row * band->columns;
 }
@@ -128,6 +134,13 @@ static inline int64_t series_band_time(const struct series_band *band, size_t ro
 
 /* The sum of the cells of a row that are there, or NAN if none is. `present` may be NULL. */
 double series_band_sum(const struct series_band *band, size_t row, size_t *present);
+
+void series_fill(double *cells, size_t count, double value);
+
+/* The nearest label at or before, or at or after, `at_s` among rows of `step_s` through `origin_s`.
+ */
+int64_t series_round_down(int64_t at_s, int64_t origin_s, int64_t step_s);
+int64_t series_round_up(int64_t at_s, int64_t origin_s, int64_t step_s);
 
 /* Orders names as people do: runs of digits compare as numbers, so nsd2 comes before nsd10. */
 int series_compare_names(const char *a, const char *b);

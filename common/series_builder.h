@@ -49,6 +49,6 @@ struct slice series_builder_pack(const struct series_builder *builder, struct ar
 /* The packed tables without their cells, which unpack with `band.cells` NULL. */
 struct slice series_pack_outline(struct slice packed, struct arena *arena);
 
-/* Tables that point into `packed`, which must be aligned for doubles. Their cells are not to be
- * changed. False if the bytes are not what the two functions above give. */
+/* Tables that point into `packed`, which must be aligned for doubles. False if the bytes are not
+ * what the two functions above give. */
 bool series_unpack(struct slice packed, struct arena *arena, struct series_tables *tables);

@@ -2,7 +2,7 @@
  *
  * A provider gives the datasets that its source stores, at the source's own step. Deriving rates,
  * joining columns, changing the step, falling through to the next provider and caching are all
- * done above it. Each is a row of `series_providers` in series_providers.c. */
+ * done above it. Each is a row of `series_providers` in series/providers.c. */
 #pragma once
 
 #include "common/series_builder.h"
@@ -17,9 +17,8 @@ struct series_fetch {
     struct arena *scratch; /* freed after this piece, so that long windows take no more memory */
 };
 
-struct series_shelf;
-struct series_span;
-struct series_spans;
+struct series_survey;
+struct series_loading;
 
 struct series_provider {
     const char *name;   /* in the `series_providers` setting and in datasets.csv */
@@ -53,11 +52,9 @@ struct series_provider {
     int (*part_of)(enum series_id id);
 
     /* A source that can be read in place, at random, has these two instead of `fetch`. See
-     * series_span.h. */
-    int (*survey)(struct series_shelf *shelf, enum series_id id, struct window window,
-                  struct series_spans *spans, struct error *err);
-    int (*load)(struct series_shelf *shelf, const struct series_span *span, size_t row,
-                struct arena *scratch, struct series_band *band, struct error *err);
+     * series/span.h. */
+    int (*survey)(const struct series_survey *survey, struct error *err);
+    int (*load)(struct series_loading *loading, struct error *err);
 };
 
 extern const struct series_provider hdf5_series;
