@@ -1,0 +1,227 @@
+#include "connectors/hdf5/layout.h"
+
+#include "common/map.h"
+
+#include <math.h>
+
+#define LAST_TIME_S INT64_C(253402214400) /* 9999-12-31 */
+
+static int choose_layout(struct archive *archive, struct error *err)
+{
+    const char *version = NULL;
+    if (hdf5_get_text(archive->file, "version", &archive->arena, &version, err) < 0)
+        return -1;
+    if (version && strcmp(version, "1") != 0)
+        return fail(err, EIO, "is a TOKIO Time Series of version '%.40s', and only 1 is known",
+                    version);
+
+    const int is_known = version ? 1 : hdf5_has(archive->file, H5LMT_STEPS, err);
+    if (is_known == 0)
+        return fail(err, EIO,
+                    "is HDF5, but has neither the 'version' attribute of a TOKIO Time "
+                    "Series nor the " H5LMT_STEPS " of H5LMT");
+    archive->layout = version ? &tts_layout : &h5lmt_layout;
+    return is_known;
+}
+
+static int open_file(struct archive *archive, struct error *err)
+{
+    AUTO_HID hid_t access = hdf5_file_access();
+    archive->file = H5Fopen(archive->path, H5F_ACC_RDONLY, access);
+    if (archive->file < 0)
+        return fail_hdf5(err, "cannot be read as HDF5");
+    return choose_layout(archive, err);
+}
+
+struct archive *archive_open(const char *path, struct notes *notes, struct error *err)
+{
+    struct arena arena = { 0 };
+    struct archive *archive = arena_new(&arena, struct archive);
+    archive->path = arena_strdup(&arena, path);
+    archive->notes = notes;
+    archive->arena = arena;
+    if (open_file(archive, err) < 0) {
+        error_prefix(err, "%s", path);
+        archive_close(&archive);
+    }
+    return archive;
+}
+
+void archive_close(struct archive **archive)
+{
+    if (!*archive)
+        return;
+    if ((*archive)->file >= 0)
+        H5Fclose((*archive)->file); /* and with it every dataset */
+    struct arena arena = (*archive)->arena;
+    arena_free(&arena);
+    *archive = NULL;
+}
+
+const char *archive_path(const struct archive *archive)
+{
+    return archive->path;
+}
+
+const char *archive_format(const struct archive *archive)
+{
+    return archive->layout->name;
+}
+
+int archive_outline(struct archive *archive, struct archive_outline *outline, struct error *err)
+{
+    *outline = (struct archive_outline){ .extent = { INT64_MAX, INT64_MIN } };
+    if (archive->layout->outline(archive, outline, err) < 0)
+        return fail_within(err, "%s", archive->path);
+    if (series_set_is_empty(&outline->stored))
+        outline->extent = (struct window){ 0 };
+    return 0;
+}
+
+int archive_describe(struct archive *archive, enum series_id id,
+                     const struct archive_dataset **dataset, struct error *err)
+{
+    if (!archive->datasets[id]) {
+        struct stored_dataset *stored = arena_new(&archive->arena, struct stored_dataset);
+        if (archive->layout->find(archive, id, stored, err) < 0)
+            return fail_within(err, "%s", archive->path);
+        stored->public.shape.columns = stored->public.columns.count;
+        archive->datasets[id] = stored;
+    }
+    *dataset = &archive->datasets[id]->public;
+    return (*dataset)->shape.rows > 0 && (*dataset)->shape.columns > 0;
+}
+
+size_t archive_band_rows(const struct archive *archive, enum series_id id, size_t row)
+{
+    const struct stored_dataset *stored = archive->datasets[id];
+    return matrix_band_steps(&stored->matrix, stored->origin.steps + row,
+                             stored->public.shape.columns);
+}
+
+int archive_read(struct archive *archive, enum series_id id, size_t row, size_t rows, double *cells,
+                 struct error *err)
+{
+    const struct stored_dataset *stored = archive->datasets[id];
+    const struct matrix_size from = { stored->origin.steps + row, stored->origin.components };
+    const struct matrix_size size = { rows, stored->public.shape.columns };
+    if (matrix_read(&stored->matrix, from, size, cells, err) < 0 ||
+        archive->layout->interpret(archive, id, row, rows, cells, err) < 0)
+        return fail_within(err, "%s", archive->path);
+    return 0;
+}
+
+static int space_timeline(struct timeline *timeline, const int64_t *times, struct error *err)
+{
+    /* A file that is made for the whole day has zeroes where the times are yet to come. */
+    while (timeline->count > 0 && times[timeline->count - 1] == 0)
+        timeline->count--;
+
+    for (size_t i = 0; i < timeline->count; i++) {
+        if (times[i] < 0 || times[i] > LAST_TIME_S)
+            return fail(err, EIO, "%s[%zu] is %lld, which is no time", timeline->path, i,
+                        (long long)times[i]);
+        if (i == 0)
+            timeline->start_s = times[0];
+        else if (i == 1)
+            timeline->step_s = times[1] - times[0];
+        if (i > 0 && (timeline->step_s < 1 || timeline->step_s > SERIES_MAX_STEP_S ||
+                      times[i] - times[i - 1] != timeline->step_s))
+            return fail(err, EIO, "%s does not rise evenly: %lld follows %lld at step %zu",
+                        timeline->path, (long long)times[i], (long long)times[i - 1], i);
+    }
+    return 0;
+}
+
+static int read_timeline(hid_t file, struct timeline *timeline, struct error *err)
+{
+    struct matrix matrix;
+    if (matrix_open(file, timeline->path, TIME_DOWN, &matrix, err) < 0)
+        return -1;
+    AUTO_HID hid_t id = matrix.id;
+    if (matrix.rank != 1)
+        return fail(err, EIO, "%s is not a list of times", timeline->path);
+
+    AUTO_ARENA struct arena arena = { 0 };
+    timeline->count = matrix.size.steps;
+    int64_t *times = arena_alloc_raw(&arena, timeline->count, sizeof *times);
+    if (timeline->count && H5Dread(id, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, times) < 0)
+        return fail_hdf5(err, "cannot read %s", timeline->path);
+    return space_timeline(timeline, times, err);
+}
+
+int layout_timeline(struct archive *archive, const char *path, struct timeline *timeline,
+                    struct error *err)
+{
+    vec_each(const struct timeline, known, &archive->timelines) {
+        if (strcmp(known->path, path) == 0) {
+            *timeline = *known;
+            return 0;
+        }
+    }
+    *timeline = (struct timeline){ arena_strdup(&archive->arena, path) };
+    if (read_timeline(archive->file, timeline, err) < 0)
+        return -1;
+    *vec_push(&archive->arena, &archive->timelines) = *timeline;
+    return 0;
+}
+
+/* 1 if some cell from `step` on is neither zero nor missing. */
+static int has_data_from(const struct matrix *matrix, size_t step, struct error *err)
+{
+    struct matrix_size size = { 0, MIN(matrix->size.components, SERIES_MAX_COLUMNS) };
+    for (; step < matrix->size.steps; step += size.steps) {
+        AUTO_ARENA struct arena arena = { 0 };
+        size.steps =
+            MIN(matrix_band_steps(matrix, step, size.components), matrix->size.steps - step);
+        double *cells = arena_alloc_raw(&arena, size.steps * size.components, sizeof *cells);
+        if (matrix_read(matrix, (struct matrix_size){ step }, size, cells, err) < 0)
+            return -1;
+        for (size_t i = 0; i < size.steps * size.components; i++)
+            if (cells[i] != 0 && !isnan(cells[i]))
+                return 1;
+    }
+    return 0;
+}
+
+int layout_check_steps(const struct matrix *matrix, const struct timeline *timeline,
+                       struct error *err)
+{
+    const int is_wrong =
+        matrix->size.steps < timeline->count ? 1 : has_data_from(matrix, timeline->count, err);
+    if (is_wrong > 0)
+        return fail(err, EIO, "%s has %zu steps, but %s has %zu times", matrix->path,
+                    matrix->size.steps, timeline->path, timeline->count);
+    return is_wrong;
+}
+
+/* Archives name MDTs by their host, which may serve two. The second becomes "host#2". */
+static void tell_apart(struct arena *arena, struct names *names)
+{
+    struct map seen = { 0 };
+    size_t *repeats = arena_array(arena, size_t, names->count);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        const size_t first = map_intern(arena, &seen, slice_of(name), i);
+        for (size_t owner = first; owner != i;) {
+            names->items[i] = arena_printf(arena, "%s#%zu", name, ++repeats[first] + 1);
+            owner = map_intern(arena, &seen, slice_of(names->items[i]), i);
+        }
+    }
+}
+
+int layout_names(struct archive *archive, const struct matrix *matrix, const char *attribute,
+                 struct names *names, struct error *err)
+{
+    const int found = hdf5_get_names(matrix->id, attribute, &archive->arena, names, err);
+    if (found < 0)
+        return fail_within(err, "%s", matrix->path);
+    if (found == 0)
+        return fail(err, EIO, "%s has no '%s' attribute to name its components", matrix->path,
+                    attribute);
+    if (names->count > matrix->size.components)
+        return fail(err, EIO, "%s has %zu components, but '%s' names %zu", matrix->path,
+                    matrix->size.components, attribute, names->count);
+    tell_apart(&archive->arena, names);
+    return 0;
+}

@@ -1,0 +1,43 @@
+/* archive.h: an HDF5 file of time series, in the TOKIO Time Series layout or the older H5LMT.
+ *
+ * Both come out alike: time down, rows labelled by their start, NAN for missing, sizes in bytes.
+ * Errors name the file. libhdf5 may crash on a damaged one, so only workers may call this. */
+#pragma once
+
+#include "common/notes.h"
+#include "common/series.h"
+
+struct archive;
+
+/* Which datasets a file stores, and the time that they cover between them. No pointers. */
+struct archive_outline {
+    struct series_set stored;
+    struct window extent;
+};
+
+struct archive_dataset {
+    struct series_band shape; /* without cells */
+    struct names columns;     /* all different */
+    const char *origin;       /* what collected it, or NULL */
+};
+
+/* `notes` (or NULL) hears of what the file leaves uncertain. */
+struct archive *archive_open(const char *path, struct notes *notes, struct error *err);
+void archive_close(struct archive **archive); /* accepts NULL */
+#define AUTO_ARCHIVE CLEANUP(archive_close)
+
+const char *archive_path(const struct archive *archive);
+const char *archive_format(const struct archive *archive); /* for people */
+
+int archive_outline(struct archive *archive, struct archive_outline *outline, struct error *err);
+
+/* 1 with a description that lasts as long as the archive; 0 if `id` is not stored, or has no rows
+ * or no named column. The other two functions take only datasets that were found here. */
+int archive_describe(struct archive *archive, enum series_id id,
+                     const struct archive_dataset **dataset, struct error *err);
+
+/* How many rows are best read at once from `row` on. At least 1, and perhaps past the end. */
+size_t archive_band_rows(const struct archive *archive, enum series_id id, size_t row);
+
+int archive_read(struct archive *archive, enum series_id id, size_t row, size_t rows, double *cells,
+                 struct error *err);

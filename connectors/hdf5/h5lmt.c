@@ -1,0 +1,206 @@
+/* The H5LMT layout: matrices with time across, and N + 1 steps for N intervals. A rate is labelled
+ * by the end of its interval and a CPU load by its own moment, so row i is step i + 1 of the one
+ * and step i of the other. Missing cells are plain zeroes, with a mask beside them for each OSS. */
+#include "connectors/hdf5/layout.h"
+
+#include <math.h>
+
+#define MASK "FSMissingGroup/FSMissingDataSet"
+#define OPERATIONS "MDSOpsGroup/MDSOpsDataSet"
+#define MDS_COLUMN "mds" /* the file has one MDS, and does not name it */
+
+static const struct place {
+    enum series_id id;
+    const char *path;
+    const char *names; /* the attribute, or NULL for the MDS */
+} places[] = {
+    { SERIES_READ_RATES, "OSTReadGroup/OSTBulkReadDataSet", "OSTNames" },
+    { SERIES_WRITE_RATES, "OSTWriteGroup/OSTBulkWriteDataSet", "OSTNames" },
+    { SERIES_CPU_LOAD, "OSSCPUGroup/OSSCPUDataSet", "OSSNames" },
+    { SERIES_MD_CPU_LOAD, "MDSCPUGroup/MDSCPUDataSet", NULL },
+};
+
+static const struct place *place_of(enum series_id id)
+{
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i].id == id)
+            return &places[i];
+    return NULL;
+}
+
+static const char *operation_of(enum series_id id)
+{
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        if (series_op_rates(op) == id)
+            return series_op_names[op];
+    return NULL;
+}
+
+static int open_matrix(struct archive *archive, const char *path, struct matrix *matrix,
+                       struct error *err)
+{
+    const int exists = hdf5_has(archive->file, path, err);
+    if (exists <= 0)
+        return exists;
+
+    struct timeline timeline;
+    if (matrix_open(archive->file, path, TIME_ACROSS, matrix, err) < 0 ||
+        layout_timeline(archive, H5LMT_STEPS, &timeline, err) < 0)
+        return -1;
+    /* The mask is set, not zero, for the steps that are yet to come. */
+    if (strcmp(path, MASK) == 0 && matrix->size.steps >= timeline.count)
+        return 1;
+    return layout_check_steps(matrix, &timeline, err) < 0 ? -1 : 1;
+}
+
+static int find_place(struct archive *archive, const struct place *place,
+                      struct stored_dataset *dataset, struct error *err)
+{
+    const int exists = open_matrix(archive, place->path, &dataset->matrix, err);
+    if (exists <= 0)
+        return exists;
+    if (place->names)
+        return layout_names(archive, &dataset->matrix, place->names, &dataset->public.columns,
+                            err) < 0
+                   ? -1
+                   : 1;
+    if (dataset->matrix.size.components != 1)
+        return fail(err, EIO, "%s is not a list", place->path);
+    names_add(&archive->arena, &dataset->public.columns, MDS_COLUMN);
+    return 1;
+}
+
+static int open_operations(struct archive *archive, struct matrix *matrix, struct names *names,
+                           struct error *err)
+{
+    const int exists = open_matrix(archive, OPERATIONS, matrix, err);
+    return exists <= 0 ? exists : layout_names(archive, matrix, "OpNames", names, err);
+}
+
+static int find_operation(struct archive *archive, const char *operation,
+                          struct stored_dataset *dataset, struct error *err)
+{
+    struct names names = { 0 };
+    if (open_operations(archive, &dataset->matrix, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcmp(names.items[i], operation) == 0) {
+            dataset->origin.components = i;
+            names_add(&archive->arena, &dataset->public.columns, MDS_COLUMN);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static int find(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
+                struct error *err)
+{
+    const struct place *place = place_of(id);
+    const char *operation = operation_of(id);
+    const int exists = place       ? find_place(archive, place, dataset, err)
+                       : operation ? find_operation(archive, operation, dataset, err)
+                                   : 0;
+    if (exists <= 0)
+        return exists;
+
+    struct timeline timeline;
+    if (layout_timeline(archive, H5LMT_STEPS, &timeline, err) < 0)
+        return -1;
+    const size_t intervals = timeline.count ? timeline.count - 1 : 0;
+    dataset->origin.steps = series_datasets[id].kind == SERIES_RATE;
+    dataset->public.shape = (struct series_band){ timeline.start_s, timeline.step_s, intervals };
+    dataset->public.origin = "lmt";
+    return 1;
+}
+
+static int outline(struct archive *archive, struct archive_outline *outline, struct error *err)
+{
+    struct timeline timeline;
+    struct matrix matrix;
+    struct names operations = { 0 };
+    if (layout_timeline(archive, H5LMT_STEPS, &timeline, err) < 0 ||
+        open_operations(archive, &matrix, &operations, err) < 0)
+        return -1;
+    if (timeline.count < 2)
+        return 0;
+
+    outline->extent.start_s = timeline.start_s;
+    outline->extent.end_s = timeline.start_s + (int64_t)(timeline.count - 1) * timeline.step_s;
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        if (names_contain(&operations, series_op_names[op]))
+            series_set_add(&outline->stored, series_op_rates(op));
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const int exists = hdf5_has(archive->file, places[i].path, err);
+        if (exists < 0)
+            return -1;
+        if (exists)
+            series_set_add(&outline->stored, places[i].id);
+    }
+    return 0;
+}
+
+/* The file does not say which OSS serves which OST. That is known only if there is one of each, or
+ * does not matter because no OSS was heard from. False if it is not known, and matters. */
+static bool mask_row(double *cells, size_t columns, const double *mask, size_t servers)
+{
+    size_t unheard = 0;
+    for (size_t i = 0; i < servers; i++) {
+        if (mask[i] == 0)
+            continue;
+        unheard++;
+        if (columns == servers)
+            cells[i] = NAN;
+    }
+    if (unheard == servers)
+        series_fill(cells, columns, NAN);
+    return columns == servers || unheard == 0 || unheard == servers;
+}
+
+static int apply_mask(struct archive *archive, const struct stored_dataset *dataset, size_t row,
+                      size_t rows, double *cells, struct error *err)
+{
+    if (!archive->mask) {
+        struct matrix *mask = arena_new(&archive->arena, struct matrix);
+        if (open_matrix(archive, MASK, mask, err) < 0)
+            return -1;
+        archive->mask = mask;
+    }
+    const size_t servers = archive->mask->size.components, columns = dataset->public.shape.columns;
+    if (servers == 0)
+        return 0;
+    if (servers > columns)
+        return fail(err, EIO, MASK " has %zu servers, but %s has only %zu components", servers,
+                    dataset->matrix.path, columns);
+
+    AUTO_ARENA struct arena arena = { 0 };
+    double *mask = arena_alloc_raw(&arena, rows * servers, sizeof *mask);
+    if (matrix_read(archive->mask, (struct matrix_size){ dataset->origin.steps + row },
+                    (struct matrix_size){ rows, servers }, mask, err) < 0)
+        return -1;
+
+    bool is_certain = true;
+    for (size_t i = 0; i < rows; i++)
+        is_certain &= mask_row(cells + i * columns, columns, mask + i * servers, servers);
+    if (!is_certain)
+        notes_add(archive->notes,
+                  "%s: some OSS was not heard from, and H5LMT does not say which OSTs it serves: "
+                  "their rates read as 0 where dataservers/cpuload is missing",
+                  archive->path);
+    return 0;
+}
+
+static int interpret(struct archive *archive, enum series_id id, size_t row, size_t rows,
+                     double *cells, struct error *err)
+{
+    const struct stored_dataset *dataset = archive->datasets[id];
+    const bool is_rate = series_datasets[id].kind == SERIES_RATE;
+    for (size_t i = 0; i < rows * dataset->public.shape.columns; i++)
+        if (!isfinite(cells[i]) || (is_rate && cells[i] < 0))
+            cells[i] = NAN;
+
+    const struct place *place = place_of(id);
+    return place && place->names ? apply_mask(archive, dataset, row, rows, cells, err) : 0;
+}
+
+const struct layout h5lmt_layout = { "H5LMT", outline, find, interpret };

@@ -1,0 +1,116 @@
+/* The TOKIO Time Series layout: <group>/<name> is a matrix with time down, beside
+ * <group>/timestamps. Missing is negative zero. */
+#include "connectors/hdf5/layout.h"
+
+#include <math.h>
+
+/* A single timestamp gives no step, but then the file's own range is one step long. */
+static int step_of_one_row(struct archive *archive, struct timeline *timeline, struct error *err)
+{
+    int64_t start_s = 0, end_s = 0;
+    if (hdf5_get_int(archive->file, "start", &start_s, err) < 0 ||
+        hdf5_get_int(archive->file, "end", &end_s, err) < 0)
+        return -1;
+    if (start_s <= 0 || end_s <= start_s || end_s - start_s > SERIES_MAX_STEP_S)
+        return fail(err, EIO, "%s has one time, and the attributes 'start' and 'end' give no step",
+                    timeline->path);
+    timeline->step_s = end_s - start_s;
+    return 0;
+}
+
+/* `dataset` may name timestamps of its own; otherwise, or if it is not open, its group's apply. */
+static int find_timeline(struct archive *archive, enum series_id id, hid_t dataset,
+                         struct timeline *timeline, struct error *err)
+{
+    const char *path = arena_printf(&archive->arena, "%s/timestamps", series_datasets[id].group);
+    if (dataset >= 0 && hdf5_get_text(dataset, "timestamps", &archive->arena, &path, err) < 0)
+        return -1;
+    if (layout_timeline(archive, path, timeline, err) < 0)
+        return -1;
+    return timeline->count == 1 ? step_of_one_row(archive, timeline, err) : 0;
+}
+
+static int find_origin(struct archive *archive, enum series_id id, const char **origin,
+                       struct error *err)
+{
+    AUTO_HID hid_t group = H5Gopen2(archive->file, series_datasets[id].group, H5P_DEFAULT);
+    if (group < 0)
+        return fail_hdf5(err, "cannot open %s", series_datasets[id].group);
+    return hdf5_get_text(group, "source", &archive->arena, origin, err);
+}
+
+static int find(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
+                struct error *err)
+{
+    const char *path = series_datasets[id].path;
+    const int exists = hdf5_has(archive->file, path, err);
+    if (exists <= 0)
+        return exists;
+
+    struct timeline timeline;
+    if (matrix_open(archive->file, path, TIME_DOWN, &dataset->matrix, err) < 0 ||
+        layout_names(archive, &dataset->matrix, "columns", &dataset->public.columns, err) < 0 ||
+        find_timeline(archive, id, dataset->matrix.id, &timeline, err) < 0 ||
+        layout_check_steps(&dataset->matrix, &timeline, err) < 0 ||
+        find_origin(archive, id, &dataset->public.origin, err) < 0)
+        return -1;
+    dataset->public.shape =
+        (struct series_band){ timeline.start_s, timeline.step_s, timeline.count };
+    return 1;
+}
+
+/* Whether the dataset has a named column. Archivers create every dataset they know, and leave
+ * `columns` empty in those they had nothing for. */
+static int outline_dataset(struct archive *archive, enum series_id id,
+                           struct archive_outline *outline, struct error *err)
+{
+    AUTO_HID hid_t dataset = H5Dopen2(archive->file, series_datasets[id].path, H5P_DEFAULT);
+    if (dataset < 0)
+        return fail_hdf5(err, "cannot open %s", series_datasets[id].path);
+
+    AUTO_HID hid_t columns = H5Aopen(dataset, "columns", H5P_DEFAULT);
+    if (columns >= 0 && H5Aget_storage_size(columns) == 0)
+        return 0;
+
+    struct timeline timeline;
+    if (find_timeline(archive, id, dataset, &timeline, err) < 0)
+        return -1;
+    if (timeline.count == 0)
+        return 0;
+
+    const int64_t end_s = timeline.start_s + (int64_t)timeline.count * timeline.step_s;
+    outline->extent.start_s = MIN(outline->extent.start_s, timeline.start_s);
+    outline->extent.end_s = MAX(outline->extent.end_s, end_s);
+    series_set_add(&outline->stored, id);
+    return 1;
+}
+
+static int outline(struct archive *archive, struct archive_outline *outline, struct error *err)
+{
+    for (enum series_id id = 0; id < SERIES_IDS; id++) {
+        const int exists = hdf5_has(archive->file, series_datasets[id].path, err);
+        if (exists < 0 || (exists && outline_dataset(archive, id, outline, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static int interpret(struct archive *archive, enum series_id id, size_t row UNUSED, size_t rows,
+                     double *cells, struct error *err UNUSED)
+{
+    const size_t count = rows * archive->datasets[id]->public.shape.columns;
+    const double scale = tts_scale(id);
+
+    /* Old archivers left negative counts where a counter was reset. A gauge may be below zero, if
+     * only by rounding. */
+    const bool may_be_negative = series_datasets[id].kind == SERIES_GAUGE;
+    for (size_t i = 0; i < count; i++) {
+        const double cell = cells[i] * scale;
+        const bool is_missing =
+            !isfinite(cell) || (signbit(cell) && (cell == 0 || !may_be_negative));
+        cells[i] = is_missing ? (double)NAN : cell;
+    }
+    return 0;
+}
+
+const struct layout tts_layout = { "TOKIO Time Series", outline, find, interpret };

@@ -1,0 +1,34 @@
+/* writer.h: makes a TOKIO Time Series file that pytokio and h5py can read.
+ *
+ * Datasets are filled top to bottom, a few megabytes being held at a time, and deflated on all
+ * cores. The same data always gives the same bytes. */
+#pragma once
+
+#include "common/series.h"
+
+struct tts_writer;
+struct tts_sheet;
+
+/* `extent` becomes the attributes `start` and `end`. Writing fails with EFBIG past `limit_bytes`.
+ */
+struct tts_writer *tts_create(const char *path, struct window extent, int64_t limit_bytes,
+                              struct error *err);
+
+/* Starts a group, with a timestamp for each of `shape->rows`. `origin` may be NULL. */
+int tts_begin_group(struct tts_writer *writer, const char *group, const char *origin,
+                    const struct series_band *shape, struct error *err);
+
+/* A dataset of the current group, valid until tts_end_group(). */
+struct tts_sheet *tts_add_dataset(struct tts_writer *writer, enum series_id id,
+                                  const struct names *columns, const char *unit, struct error *err);
+
+/* Bands come in order, at the group's step. Rows that none of them has are missing. */
+int tts_write(struct tts_sheet *sheet, const struct series_band *band, struct error *err);
+
+int tts_end_group(struct tts_writer *writer, struct error *err);
+
+/* The file is whole only once this has succeeded. */
+int tts_finish(struct tts_writer *writer, struct error *err);
+
+void tts_close(struct tts_writer **writer); /* accepts NULL */
+#define AUTO_TTS CLEANUP(tts_close)
