@@ -27,6 +27,7 @@ struct series_query {
      * midnight, so the first label may lie before the window and a row may be an hour off size. */
     int64_t step_s;
     bool step_is_least; /* round `step_s` up to a step that is possible: for pictures */
+    bool keeps_steps;   /* instead of either, let each band have the step that it is stored at */
     bool takes_first;   /* thin out instead: each cell is the first one present within its row */
     bool shows_missing; /* cells are the share that is missing, from 0 to 1 */
 
@@ -41,7 +42,7 @@ struct series_track {
     const char *origin;      /* what collected it, or NULL */
     struct names providers;  /* that it comes from */
     bool is_derived;         /* wholly, from its twin */
-    struct series_band band; /* after series_next(); not to be changed */
+    struct series_band band; /* after series_next() */
 };
 
 struct series {
@@ -91,12 +92,16 @@ struct series_total {
     int64_t last_s;  /* the label of `last`, or MISSING */
     int64_t present; /* cells */
     int64_t missing;
+    int64_t present_s; /* the time that the present cells cover */
 };
 struct series_totals VEC_OF(struct series_total);
 
 /* Fills `totals[count]`, with no entries for a dataset that is absent. ENOENT if all are. */
 int series_totals(struct request *req, const struct series_query *query, const enum series_id *ids,
                   size_t count, struct series_totals *totals, struct error *err);
+
+/* How many seconds of `window` could have data by now; at least 1. */
+int64_t series_expected_s(struct request *req, struct window window);
 
 /* The part of a column's name that users know a target by: OST000e for snx11025-OST000e. Other
  * names are returned whole. */

@@ -1,0 +1,209 @@
+#include "resolvers/series/cursor.h"
+
+#include "resolvers/series/ruler.h"
+
+#include <math.h>
+
+static int join_columns(struct cursor *cursor, const struct names *names, struct error *err)
+{
+    struct arena *arena = cursor->shelf->req->arena;
+    struct names *columns = &cursor->track->columns;
+    vec_each(const char *, name, names)
+        if (map_intern(arena, &cursor->columns, slice_of(*name), columns->count) == columns->count)
+            names_add(arena, columns, *name);
+    if (columns->count > SERIES_MAX_COLUMNS)
+        return fail(err, EFBIG, "%s has more than %d components in this window",
+                    series_datasets[cursor->track->id].path, SERIES_MAX_COLUMNS);
+    return 0;
+}
+
+static int describe_span(struct cursor *cursor, const struct series_span *span, struct error *err)
+{
+    struct series_track *track = cursor->track;
+    const char *unit = series_unit(track->id, span->origin);
+    if (span == cursor->spans.items) {
+        track->unit = unit;
+        track->origin = span->origin;
+        track->is_derived = true;
+    } else if (strcmp(unit, track->unit) != 0) {
+        return fail(err, EIO, "%s changes from %s to %s at %s; read the two sides apart",
+                    series_datasets[track->id].path, track->unit, unit,
+                    time_text(span->start_s, TIME_ISO).text);
+    }
+    track->is_derived &= span->id != track->id;
+    if (!names_contain(&track->providers, span->provider->name))
+        names_add(cursor->shelf->req->arena, &track->providers, span->provider->name);
+
+    cursor->finest_s = common_divisor(cursor->finest_s, span->step_s);
+    cursor->extent.start_s = MIN(cursor->extent.start_s, span->start_s);
+    cursor->extent.end_s = MAX(cursor->extent.end_s, span_end_s(span));
+    const bool is_as_before = span != cursor->spans.items && span[-1].columns == span->columns;
+    return is_as_before ? 0 : join_columns(cursor, span->columns, err);
+}
+
+int cursor_open(struct cursor *cursor, struct request *req, const struct series_query *query,
+                struct series_track *track, struct error *err)
+{
+    *cursor = (struct cursor){ shelf_of(req), query, track, .extent = { INT64_MAX, INT64_MIN } };
+    track->unit = series_unit(track->id, NULL);
+    if (series_plan(req, query, track->id, &cursor->spans, err) < 0)
+        return -1;
+    vec_each(const struct series_span, span, &cursor->spans)
+        if (describe_span(cursor, span, err) < 0)
+            return -1;
+    track->band.columns = track->columns.count;
+    cursor->places = arena_array(req->arena, size_t, track->columns.count);
+    return 0;
+}
+
+void cursor_close(struct cursor *cursor)
+{
+    arena_free(&cursor->loaded.arena);
+    arena_free(&cursor->sums.arena);
+    arena_free(&cursor->weights.arena);
+}
+
+static void map_columns(struct cursor *cursor, const struct names *names)
+{
+    cursor->mapped = names;
+    cursor->is_in_order = names->count == cursor->track->columns.count;
+    for (size_t i = 0; i < names->count; i++) {
+        cursor->places[i] = map_find(&cursor->columns, slice_of(names->items[i]));
+        cursor->is_in_order &= cursor->places[i] == i;
+    }
+}
+
+static void derive(double *cells, size_t count, enum series_kind wanted, double step_s)
+{
+    if (wanted == SERIES_RATE)
+        for (size_t i = 0; i < count; i++)
+            cells[i] /= step_s;
+    else
+        for (size_t i = 0; i < count; i++)
+            cells[i] *= step_s;
+}
+
+int cursor_load(struct cursor *cursor, struct error *err)
+{
+    if (cursor->pending.rows > 0 || cursor->span == cursor->spans.count)
+        return 0;
+
+    const struct series_span *span = &cursor->spans.items[cursor->span];
+    struct series_loading loading = { cursor->shelf, span, cursor->next_row, 0, &cursor->loaded };
+    if ((span->provider->fetch ? fetched_load : span->provider->load)(&loading, err) < 0)
+        return -1;
+
+    cursor->pending = (struct series_band){
+        span->start_s + (int64_t)loading.row * span->step_s,
+        span->step_s,
+        loading.rows,
+        span->columns->count,
+        cursor->loaded.cells,
+    };
+    if (span->id != cursor->track->id)
+        derive(cursor->loaded.cells, loading.rows * span->columns->count,
+               series_datasets[cursor->track->id].kind, (double)span->step_s);
+    if (span->columns != cursor->mapped)
+        map_columns(cursor, span->columns);
+
+    cursor->next_row += loading.rows;
+    if (cursor->next_row == span->rows) {
+        cursor->span++;
+        cursor->next_row = 0;
+    }
+    return 0;
+}
+
+static void use_rows(struct series_band *pending, size_t rows)
+{
+    pending->cells = series_band_row(pending, rows);
+    pending->start_s = series_band_time(pending, rows);
+    pending->rows -= rows;
+}
+
+static bool takes_mean(const struct cursor *cursor)
+{
+    return !cursor->query->takes_first && series_datasets[cursor->track->id].kind != SERIES_COUNT;
+}
+
+/* Blends the first pending row into its row of the answer. A cell's weight is the time for which
+ * it had values, in units of the finest step: 1 a row unless the step changes. */
+static void blend_row(struct cursor *cursor)
+{
+    const struct series_band *from = &cursor->pending, *to = &cursor->track->band;
+    /* Where two sources meet out of step, the first row of one can start within the last row of
+     * the other, which may have gone out already. It then counts towards the next. */
+    const size_t offset = (size_t)(MAX(from->start_s - to->start_s, 0) / to->step_s) * to->columns;
+    double *sums = cursor->sums.cells + offset, *weights = cursor->weights.cells + offset;
+
+    const int64_t steps = from->step_s / cursor->finest_s;
+    const bool takes_first = cursor->query->takes_first;
+    const double weight = (double)steps, factor = takes_mean(cursor) ? weight : 1;
+    for (size_t i = 0; i < from->columns; i++) {
+        const size_t place = cursor->places[i];
+        if (isnan(from->cells[i]) || (takes_first && weights[place] > 0))
+            continue;
+        sums[place] += from->cells[i] * factor;
+        weights[place] += weight;
+    }
+}
+
+/* Rows at the ends of the window are judged by the part that lies within it. */
+static void finish_as_missing(struct cursor *cursor)
+{
+    const struct series_band *band = &cursor->track->band;
+    for (size_t row = 0, i = 0; row < band->rows; row++) {
+        const struct window whole = { series_band_time(band, row),
+                                      series_band_time(band, row + 1) };
+        const struct window part = window_common(whole, cursor->extent);
+        const double weight = (double)MAX(part.end_s - part.start_s, 1) / (double)cursor->finest_s;
+        for (size_t column = 0; column < band->columns; column++, i++)
+            cursor->sums.cells[i] = fmax(weight - cursor->weights.cells[i], 0) / weight;
+    }
+}
+
+static void finish_as_values(struct cursor *cursor)
+{
+    const struct series_band *band = &cursor->track->band;
+    const bool is_mean = takes_mean(cursor);
+    double *sums = cursor->sums.cells;
+    const double *weights = cursor->weights.cells;
+    for (size_t i = 0; i < band->rows * band->columns; i++)
+        sums[i] = weights[i] == 0 ? (double)NAN : is_mean ? sums[i] / weights[i] : sums[i];
+}
+
+static int blend(struct cursor *cursor, struct error *err)
+{
+    struct series_band *band = &cursor->track->band;
+    const size_t count = band->rows * band->columns;
+    series_fill(cell_buffer_reserve(&cursor->sums, count), count, 0);
+    series_fill(cell_buffer_reserve(&cursor->weights, count), count, 0);
+
+    const int64_t end_s = series_band_time(band, band->rows);
+    while (cursor->pending.rows > 0 && cursor->pending.start_s < end_s) {
+        blend_row(cursor);
+        use_rows(&cursor->pending, 1);
+        if (cursor_load(cursor, err) < 0)
+            return -1;
+    }
+    (cursor->query->shows_missing ? finish_as_missing : finish_as_values)(cursor);
+    band->cells = cursor->sums.cells;
+    return 0;
+}
+
+/* Whether the pending rows are just what the band is to hold, which is the common case. */
+static bool is_as_stored(const struct cursor *cursor)
+{
+    const struct series_band *band = &cursor->track->band, *pending = &cursor->pending;
+    return !cursor->query->shows_missing && cursor->is_in_order && pending->rows >= band->rows &&
+           pending->start_s == band->start_s && pending->step_s == band->step_s;
+}
+
+int cursor_fill(struct cursor *cursor, struct error *err)
+{
+    if (!is_as_stored(cursor))
+        return blend(cursor, err);
+    cursor->track->band.cells = cursor->pending.cells;
+    use_rows(&cursor->pending, cursor->track->band.rows);
+    return 0;
+}

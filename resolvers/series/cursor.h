@@ -1,0 +1,38 @@
+/* cursor.h: one dataset's way through its spans, giving whatever rows it is asked for. */
+#pragma once
+
+#include "common/map.h"
+#include "resolvers/series/span.h"
+
+struct cursor {
+    struct series_shelf *shelf;
+    const struct series_query *query;
+    struct series_track *track;
+    struct series_spans spans;
+    struct window extent;
+    int64_t finest_s; /* divides every span's step */
+    struct map columns;
+
+    /* Stored rows that were loaded and are not yet used, and where they came from. */
+    struct series_band pending;
+    size_t span, next_row;
+    struct cell_buffer loaded;
+
+    /* For each of the span's columns, the track's. */
+    const struct names *mapped;
+    size_t *places;
+    bool is_in_order;
+
+    struct cell_buffer sums, weights;
+};
+
+/* Surveys the window and describes the dataset in `track`. */
+int cursor_open(struct cursor *cursor, struct request *req, const struct series_query *query,
+                struct series_track *track, struct error *err);
+void cursor_close(struct cursor *cursor);
+
+/* Makes sure that `pending` has rows, unless all have been used. */
+int cursor_load(struct cursor *cursor, struct error *err);
+
+/* Fills the track's band, whose times and rows are set and follow on from the last call's. */
+int cursor_fill(struct cursor *cursor, struct error *err);

@@ -1,0 +1,184 @@
+/* Slow providers, made fast the second time. Each piece that one fetches is kept as two memos: its
+ * tables, and their outline, which is all that a survey has to read. */
+#include "resolvers/series/span.h"
+
+#define BAND_CELLS ((size_t)(128 * KIB))
+
+struct piece {
+    struct series_shelf *shelf;
+    const struct series_provider *provider;
+    const char *fs;
+    struct window window;
+    int part;
+    struct arena *arena; /* for the bytes of the memo being made */
+};
+
+static int part_of(const struct series_provider *provider, enum series_id id)
+{
+    return provider->part_of ? provider->part_of(id) : 0;
+}
+
+static const char *key_of(const struct piece *piece, const char *what, struct arena *arena)
+{
+    return arena_printf(arena, "series %s %s %lld %lld %d %s", what, piece->provider->name,
+                        (long long)piece->window.start_s, (long long)piece->window.end_s,
+                        piece->part, piece->fs);
+}
+
+static int unpack(const struct piece *piece, struct slice bytes, struct arena *arena,
+                  struct series_tables *tables, struct error *err)
+{
+    if (!series_unpack(bytes, arena, tables))
+        return fail(err, EIO, "the cache's copy of what %s gave is damaged; delete the cache",
+                    piece->provider->name);
+    return 0;
+}
+
+static int fetch_tables(struct request *req, const void *context, struct slice *bytes,
+                        struct error *err)
+{
+    const struct piece *piece = context;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct series_builder builder = { &scratch, piece->window };
+    const struct series_fetch fetch = { piece->fs, piece->window, piece->part, &builder, &scratch };
+    if (piece->provider->fetch(req, &fetch, err) < 0)
+        return -1;
+    *bytes = series_builder_pack(&builder, piece->arena);
+    return 0;
+}
+
+static struct shelved_piece *slot_for(const struct piece *piece)
+{
+    return &piece->shelf->pieces[(unsigned)piece->part % SHELF_PIECES];
+}
+
+/* Puts the piece on the shelf, in place of the last one of its part. */
+static int shelve(struct piece piece, struct slice *bytes, struct error *err)
+{
+    struct shelved_piece *slot = slot_for(&piece);
+    arena_free(&slot->arena);
+    *slot = (struct shelved_piece){ 0 };
+    piece.arena = &slot->arena;
+
+    struct request *req = piece.shelf->req;
+    const char *key = key_of(&piece, "tables", piece.arena);
+    if (request_memo_in(req, piece.arena, key, fetch_tables, &piece, bytes, err) < 0 ||
+        unpack(&piece, *bytes, piece.arena, &slot->tables, err) < 0)
+        return -1;
+    slot->key = key;
+    return 0;
+}
+
+static int make_outline(struct request *req UNUSED, const void *context, struct slice *bytes,
+                        struct error *err)
+{
+    const struct piece *piece = context;
+    struct slice tables;
+    if (shelve(*piece, &tables, err) < 0)
+        return -1;
+    *bytes = series_pack_outline(tables, piece->arena);
+    return 0;
+}
+
+static int survey_piece(const struct series_survey *survey, struct window window, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct request *req = survey->shelf->req;
+    const struct series_provider *provider = survey->provider;
+    const struct piece piece = {
+        survey->shelf, provider, survey->fs, window, part_of(provider, survey->id), &scratch,
+    };
+
+    struct slice bytes;
+    struct series_tables tables = { 0 };
+    const char *key = key_of(&piece, "outline", &scratch);
+    if (request_memo_in(req, &scratch, key, make_outline, &piece, &bytes, err) < 0 ||
+        unpack(&piece, bytes, &scratch, &tables, err) < 0)
+        return -1;
+
+    vec_each(const struct series_table, table, &tables) {
+        if (table->id != survey->id)
+            continue;
+        const struct series_span span = {
+            .provider = provider,
+            .fs = survey->fs,
+            .piece = window,
+            .id = table->id,
+            .start_s = table->band.start_s,
+            .step_s = table->band.step_s,
+            .rows = table->band.rows,
+            .columns = shelf_keep_names(survey->shelf, &table->columns),
+            .origin = provider->origin,
+        };
+        spans_claim(req->arena, survey->spans, span, survey->window);
+    }
+    return 0;
+}
+
+/* Whether an earlier provider has all of the piece that is wanted. */
+static bool is_claimed(const struct series_survey *survey, struct window piece)
+{
+    piece = window_common(piece, survey->window);
+    vec_each(const struct series_span, span, survey->spans)
+        if (span->start_s <= piece.start_s && span_end_s(span) >= piece.end_s)
+            return true;
+    return false;
+}
+
+int fetched_survey(const struct series_survey *survey, struct error *err)
+{
+    struct request *req = survey->shelf->req;
+    const struct window day = day_window(day_of(survey->window.start_s));
+    const int64_t piece_s = survey->provider->piece_s;
+    if (piece_s == 0)
+        return survey_piece(survey, day, err);
+
+    int64_t start_s = series_round_down(survey->window.start_s, day.start_s, piece_s);
+    for (; start_s < survey->window.end_s; start_s += piece_s) {
+        /* Allow for a source whose clock runs ahead, but do not ask after all of tomorrow. */
+        if (start_s > req->now_s + HOUR_S) {
+            request_is_live(req);
+            break;
+        }
+        const struct window piece = { start_s, MIN(start_s + piece_s, day.end_s) };
+        if (!is_claimed(survey, piece) && survey_piece(survey, piece, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static const struct series_table *table_for(const struct series_loading *loading, struct error *err)
+{
+    const struct series_span *span = loading->span;
+    const struct piece piece = {
+        loading->shelf, span->provider, span->fs, span->piece, part_of(span->provider, span->id),
+    };
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct shelved_piece *slot = slot_for(&piece);
+    const bool is_at_hand = slice_is(slice_of(slot->key), key_of(&piece, "tables", &scratch));
+    struct slice bytes;
+    if (!is_at_hand && shelve(piece, &bytes, err) < 0)
+        return NULL;
+
+    vec_each(const struct series_table, table, &slot->tables)
+        if (table->id == span->id && table->band.step_s == span->step_s && table->band.cells)
+            return table;
+    span_fail_changed(span, err);
+    return NULL;
+}
+
+int fetched_load(struct series_loading *loading, struct error *err)
+{
+    const struct series_table *table = table_for(loading, err);
+    size_t from;
+    if (!table ||
+        span_locate(loading->span, loading->row, &table->band, &table->columns, &from, err) < 0)
+        return -1;
+
+    loading->rows = MIN(loading->span->rows - loading->row, BAND_CELLS / table->band.columns);
+    const size_t cells = loading->rows * table->band.columns;
+    memcpy(cell_buffer_reserve(loading->buffer, cells), series_band_row(&table->band, from),
+           cells * sizeof(double));
+    return 0;
+}

@@ -1,0 +1,138 @@
+/* What the providers have between them. Each day is settled by itself, so that an archive can serve
+ * the past and a server the present within one window. */
+#include "resolvers/series/span.h"
+
+/* The first failure among providers that are asked in turn. */
+struct trouble {
+    bool has_happened;
+    struct error first;
+};
+
+static void trouble_note(struct trouble *trouble, const struct error *err)
+{
+    if (!trouble->has_happened)
+        *trouble = (struct trouble){ true, *err };
+}
+
+/* A failure is forgiven, though logged, if the others made up for it. */
+static int trouble_settle(struct request *req, const struct trouble *trouble, bool is_made_up_for,
+                          struct error *err)
+{
+    if (!trouble->has_happened)
+        return 0;
+    if (!is_made_up_for) {
+        *err = trouble->first;
+        return -1;
+    }
+    request_do_without(req, &trouble->first);
+    return 0;
+}
+
+int series_days(struct request *req, const struct series_query *query, struct days *days,
+                struct error *err)
+{
+    const struct series_provider_list providers = providers_for(req, query);
+    struct trouble trouble = { 0 };
+    vec_each(const struct series_provider *, provider, &providers)
+        if ((*provider)->days(req, query->fs, days, err) < 0)
+            trouble_note(&trouble, err);
+    days_sort_unique(days);
+    return trouble_settle(req, &trouble, days->count > 0, err);
+}
+
+static bool is_found(const struct series_set *stored, enum series_id id)
+{
+    return id == SERIES_NONE ? !series_set_is_empty(stored) : series_set_yields(stored, id);
+}
+
+/* Gathers offers until `id` is among them or, if `wants_all`, to the end of the window. */
+static int gather_offers(struct request *req, const struct series_query *query, enum series_id id,
+                         bool wants_all, struct series_set *stored, struct error *err)
+{
+    const struct series_provider_list providers = providers_for(req, query);
+    const int32_t last_day = day_of(query->window.end_s - 1);
+    struct trouble trouble = { 0 };
+
+    vec_each(const struct series_provider *, provider, &providers) {
+        for (int32_t day = day_of(query->window.start_s); day <= last_day; day++) {
+            if (!wants_all && is_found(stored, id))
+                break;
+            const struct window window = window_on_day(query->window, day);
+            if ((*provider)->offers(req, query->fs, window, stored, err) == 0)
+                continue;
+            trouble_note(&trouble, err);
+            if (error_is_outage(err))
+                break;
+        }
+    }
+    return trouble_settle(req, &trouble, is_found(stored, id), err);
+}
+
+int series_stored(struct request *req, const struct series_query *query, struct series_set *stored,
+                  struct error *err)
+{
+    *stored = (struct series_set){ 0 };
+    return gather_offers(req, query, SERIES_NONE, true, stored, err);
+}
+
+int series_exists(struct request *req, const struct series_query *query, enum series_id id,
+                  struct error *err)
+{
+    struct series_set stored = { 0 };
+    return gather_offers(req, query, id, false, &stored, err) < 0 ? -1 : is_found(&stored, id);
+}
+
+/* A stored dataset beats a derived one. */
+static int survey_provider(struct series_survey survey, struct error *err)
+{
+    const struct series_provider *provider = survey.provider;
+    struct series_set stored = { 0 };
+    if (provider->offers(survey.shelf->req, survey.fs, survey.window, &stored, err) < 0)
+        return -1;
+
+    const enum series_id ids[] = { survey.id, series_datasets[survey.id].twin };
+    for (size_t i = 0; i < COUNT_OF(ids) && !spans_cover(survey.spans, survey.window); i++) {
+        survey.id = ids[i];
+        if (series_set_has(&stored, survey.id) &&
+            (provider->fetch ? fetched_survey : provider->survey)(&survey, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Later providers fill what earlier ones leave of the day. One that fails might have had any part
+ * of it, so only a day that the others fill completely can do without. */
+static int plan_day(const struct series_provider_list *providers, struct series_survey survey,
+                    struct error *err)
+{
+    struct request *req = survey.shelf->req;
+    struct trouble trouble = { 0 };
+    vec_each(const struct series_provider *, provider, providers) {
+        survey.provider = *provider;
+        if (!spans_cover(survey.spans, survey.window) && survey_provider(survey, err) < 0)
+            trouble_note(&trouble, err);
+    }
+    /* Nobody can be expected to have the last few minutes. */
+    survey.window.end_s = MIN(survey.window.end_s, req->now_s - 5 * MINUTE_S);
+    const bool is_whole = survey.spans->count > 0 && spans_cover(survey.spans, survey.window);
+    return trouble_settle(req, &trouble, is_whole, err);
+}
+
+int series_plan(struct request *req, const struct series_query *query, enum series_id id,
+                struct series_spans *spans, struct error *err)
+{
+    const struct series_provider_list providers = providers_for(req, query);
+    const int32_t last_day = day_of(query->window.end_s - 1);
+    struct series_spans of_day = { 0 };
+    struct series_survey survey = { shelf_of(req), .fs = query->fs, .id = id, .spans = &of_day };
+
+    for (int32_t day = day_of(query->window.start_s); day <= last_day; day++) {
+        of_day.count = 0;
+        survey.window = window_on_day(query->window, day);
+        if (plan_day(&providers, survey, err) < 0)
+            return -1;
+        vec_each(const struct series_span, span, &of_day)
+            *vec_push(req->arena, spans) = *span;
+    }
+    return 0;
+}

@@ -1,0 +1,113 @@
+/* The list of providers, and which of them a file system is read from. */
+#include "resolvers/series/span.h"
+
+/* In the default order: archives come first, since they cost no server anything. */
+static const struct series_provider *const series_providers[] = {
+    &hdf5_series,
+    &lmt_series,
+    &mmperfmon_series,
+    &prometheus_series,
+};
+
+struct order {
+    const char *fs; /* NULL for every file system without an order of its own */
+    struct names providers;
+};
+
+struct series_settings {
+    VEC(struct order) orders;
+};
+
+static int read_order(struct setting_reader *reader, const struct value *value, void *to)
+{
+    const char *choices[COUNT_OF(series_providers) + 1] = { NULL };
+    for (size_t i = 0; i < COUNT_OF(series_providers); i++)
+        choices[i] = series_providers[i]->name;
+    return setting_choices(reader, value, choices, to);
+}
+
+static int read_orders(struct setting_reader *reader, const struct value *value, void *to)
+{
+    struct series_settings *settings = to;
+    if (value->kind != VALUE_OBJECT)
+        return read_order(reader, value, &vec_push(reader->arena, &settings->orders)->providers);
+
+    vec_each(const struct value, member, &value->members) {
+        if (member->kind == VALUE_NULL || member->key[0] == '_')
+            continue;
+        struct order *order = vec_push(reader->arena, &settings->orders);
+        order->fs = arena_strdup(reader->arena, member->key);
+        if (setting_member(reader, member, read_order, &order->providers) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static const struct setting series_settings[] = {
+    { "series_providers", read_orders, 0, NULL,
+      "which providers a file system's time series come from, in order: a list, or an object of "
+      "lists by file system; by default all that are configured for it" },
+    { 0 },
+};
+
+const struct source series_source = {
+    .name = "series",
+    .doc = "the order in which sources of time series are asked",
+    .settings = series_settings,
+    .settings_size = sizeof(struct series_settings),
+};
+
+static const struct names *order_for(const struct config *config, const char *fs)
+{
+    const struct series_settings *settings = config_of(config, &series_source);
+    vec_each(const struct order, order, &settings->orders)
+        if (!order->fs || strcmp(order->fs, fs) == 0)
+            return &order->providers;
+    return NULL;
+}
+
+static const struct series_provider *provider_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(series_providers); i++)
+        if (strcmp(series_providers[i]->name, name) == 0)
+            return series_providers[i];
+    return NULL;
+}
+
+static void add_if_configured(struct request *req, const char *fs,
+                              const struct series_provider *provider,
+                              struct series_provider_list *list)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct names configured = { 0 };
+    provider->filesystems(req->config, &scratch, &configured);
+    if (names_contain(&configured, fs))
+        *vec_push(req->arena, list) = provider;
+}
+
+struct series_provider_list providers_for(struct request *req, const struct series_query *query)
+{
+    struct series_provider_list list = { 0 };
+    const struct names *order = order_for(req->config, query->fs);
+    if (query->provider) {
+        add_if_configured(req, query->fs, query->provider, &list);
+    } else if (order) {
+        vec_each(const char *, name, order)
+            add_if_configured(req, query->fs, provider_named(*name), &list);
+    } else {
+        for (size_t i = 0; i < COUNT_OF(series_providers); i++)
+            add_if_configured(req, query->fs, series_providers[i], &list);
+    }
+    return list;
+}
+
+void series_filesystems(const struct config *config, struct arena *arena, struct names *names)
+{
+    for (size_t i = 0; i < COUNT_OF(series_providers); i++) {
+        struct names configured = { 0 };
+        series_providers[i]->filesystems(config, arena, &configured);
+        vec_each(const char *, fs, &configured)
+            if (!names_contain(names, *fs))
+                names_add(arena, names, *fs);
+    }
+}

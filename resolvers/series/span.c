@@ -1,0 +1,122 @@
+#include "resolvers/series/span.h"
+
+#include "connectors/hdf5/archive.h"
+
+/* The rows of `span` whose labels are in `window`. */
+static struct series_span clip(struct series_span span, struct window window)
+{
+    const struct window rows = { span.start_s, span_end_s(&span) };
+    window = window_common(window, rows);
+    const int64_t start_s = series_round_up(window.start_s, span.start_s, span.step_s);
+    const int64_t end_s = series_round_up(window.end_s, span.start_s, span.step_s);
+    span.start_s = start_s;
+    span.rows = (size_t)(MAX(end_s - start_s, 0) / span.step_s);
+    return span;
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+    return COMPARE(((const struct series_span *)a)->start_s,
+                   ((const struct series_span *)b)->start_s);
+}
+
+void spans_claim(struct arena *arena, struct series_spans *spans, struct series_span span,
+                 struct window window)
+{
+    const size_t known = spans->count;
+    for (size_t i = 0; i <= known; i++) {
+        const struct window hole = {
+            i > 0 ? span_end_s(&spans->items[i - 1]) : window.start_s,
+            i < known ? spans->items[i].start_s : window.end_s,
+        };
+        const struct series_span part = clip(span, window_common(hole, window));
+        if (part.rows)
+            *vec_push(arena, spans) = part;
+    }
+    vec_sort(spans, compare_spans);
+}
+
+bool spans_cover(const struct series_spans *spans, struct window window)
+{
+    int64_t reached_s = window.start_s;
+    vec_each(const struct series_span, span, spans) {
+        if (span->start_s - reached_s >= span->step_s)
+            return false;
+        reached_s = span_end_s(span);
+    }
+    /* A window shorter than a step may hold no label at all, which the next provider can find out
+     * for itself. */
+    return reached_s >= window.end_s;
+}
+
+static void clear_shelf(void *context)
+{
+    struct series_shelf *shelf = context;
+    archive_close(&shelf->archive);
+    for (size_t i = 0; i < SHELF_PIECES; i++)
+        arena_free(&shelf->pieces[i].arena);
+}
+
+struct series_shelf *shelf_of(struct request *req)
+{
+    void **slot = request_local(req, "series shelf");
+    if (!*slot) {
+        struct series_shelf *shelf = arena_new(req->arena, struct series_shelf);
+        shelf->req = req;
+        arena_defer(req->arena, clear_shelf, shelf);
+        *slot = shelf;
+    }
+    return *slot;
+}
+
+static bool names_equal(const struct names *a, const struct names *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return true;
+}
+
+const struct names *shelf_keep_names(struct series_shelf *shelf, const struct names *names)
+{
+    for (size_t i = shelf->name_lists.count; i-- > 0;)
+        if (names_equal(shelf->name_lists.items[i], names))
+            return shelf->name_lists.items[i];
+
+    struct arena *arena = shelf->req->arena;
+    struct names *kept = arena_new(arena, struct names);
+    vec_each(const char *, name, names)
+        names_add(arena, kept, arena_strdup(arena, *name));
+    return *vec_push(arena, &shelf->name_lists) = kept;
+}
+
+int span_fail_changed(const struct series_span *span, struct error *err)
+{
+    return fail(err, EIO, "%s: %s from %s on changed while it was being read; read it again",
+                span->file ? span->file : span->provider->name, series_datasets[span->id].path,
+                time_text(span->start_s, TIME_ISO).text);
+}
+
+int span_locate(const struct series_span *span, size_t row, const struct series_band *stored,
+                const struct names *columns, size_t *from, struct error *err)
+{
+    const int64_t offset_s = span->start_s - stored->start_s;
+    if (stored->step_s != span->step_s || offset_s < 0 || offset_s % span->step_s != 0 ||
+        span_end_s(span) > series_band_time(stored, stored->rows) ||
+        !names_equal(columns, span->columns))
+        return span_fail_changed(span, err);
+    *from = (size_t)(offset_s / span->step_s) + row;
+    return 0;
+}
+
+double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count)
+{
+    if (!buffer->cells || buffer->capacity < count) {
+        arena_free(&buffer->arena);
+        buffer->cells = arena_alloc_raw(&buffer->arena, count, sizeof(double));
+        buffer->capacity = count;
+    }
+    return buffer->cells;
+}

@@ -1,0 +1,113 @@
+/* span.h: how a window is found among the providers, and read from them.
+ *
+ * Reading takes two passes. A survey finds the spans that make up the window, which gives the
+ * columns and the step before the first row is written. Then each span is loaded a band at a time.
+ * A source may change in between, so loading checks that it still is what was surveyed. */
+#pragma once
+
+#include "resolvers/series.h"
+#include "resolvers/series_provider.h"
+
+/* Evenly spaced rows of one stored dataset, all from one file or fetched piece. */
+struct series_span {
+    const struct series_provider *provider;
+    const char *fs;
+    const char *file; /* where the provider will find it again: one or the other */
+    struct window piece;
+
+    enum series_id id;
+    int64_t start_s, step_s;
+    size_t rows;
+    const struct names *columns;
+    const char *origin;
+};
+struct series_spans VEC_OF(struct series_span);
+
+static inline int64_t span_end_s(const struct series_span *span)
+{
+    return span->start_s + (int64_t)span->rows * span->step_s;
+}
+
+/* Adds the rows of `span` whose labels are in `window` and that no span in `spans` has already,
+ * keeping them in order of time. Earlier claims win, which is all there is to provider order. */
+void spans_claim(struct arena *arena, struct series_spans *spans, struct series_span span,
+                 struct window window);
+
+/* Whether no row could be added within `window`. */
+bool spans_cover(const struct series_spans *spans, struct window window);
+
+/* What a request keeps at hand between loads. Nothing else points into its files and pieces, so
+ * any of them may be dropped at any time. */
+#define SHELF_PIECES 4
+
+struct shelved_piece {
+    struct arena arena;
+    const char *key;
+    struct series_tables tables;
+};
+
+struct series_shelf {
+    struct request *req;
+    struct archive *archive;
+    struct shelved_piece pieces[SHELF_PIECES]; /* by part */
+    VEC(const struct names *) name_lists;
+};
+
+struct series_shelf *shelf_of(struct request *req);
+
+/* A copy that lasts as long as the request. Equal lists share one, so a year of files costs no
+ * more than a day, and lists can be compared by address. */
+const struct names *shelf_keep_names(struct series_shelf *shelf, const struct names *names);
+
+/* The rows of `span` from `row` on within a freshly found `stored`: sets `*from` to where they
+ * start in it, or fails if it no longer has them. */
+int span_locate(const struct series_span *span, size_t row, const struct series_band *stored,
+                const struct names *columns, size_t *from, struct error *err);
+int span_fail_changed(const struct series_span *span, struct error *err);
+
+/* Asks a provider to claim what it has of one stored dataset, within at most a day. */
+struct series_survey {
+    struct series_shelf *shelf;
+    const struct series_provider *provider;
+    const char *fs;
+    enum series_id id;
+    struct window window;
+    struct series_spans *spans;
+};
+
+/* Asks a provider for rows of a span from `row` on: as many as suit it, and at least one. */
+struct series_loading {
+    struct series_shelf *shelf;
+    const struct series_span *span;
+    size_t row;
+
+    size_t rows; /* the answer */
+    struct cell_buffer *buffer;
+};
+
+/* Room for cells that is used again and again. A zeroed one is empty. */
+struct cell_buffer {
+    struct arena arena;
+    double *cells;
+    size_t capacity;
+};
+
+double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count); /* forgets the old cells */
+
+/* The two for the providers that have `fetch`. */
+int fetched_survey(const struct series_survey *survey, struct error *err);
+int fetched_load(struct series_loading *loading, struct error *err);
+
+/* The providers to ask, in order. */
+struct series_provider_list VEC_OF(const struct series_provider *);
+struct series_provider_list providers_for(struct request *req, const struct series_query *query);
+
+/* Appends the spans of `id`, or of its twin, over the query's whole window. */
+int series_plan(struct request *req, const struct series_query *query, enum series_id id,
+                struct series_spans *spans, struct error *err);
+
+/* The part of `window` that falls on `day`. */
+static inline struct window window_on_day(struct window window, int32_t day)
+{
+    return window_common(window, day_window(day));
+}
