@@ -79,7 +79,7 @@ struct series_column *series_builder_column(struct series_builder *builder, enum
 
     struct series_sheet *sheet = sheet_for(builder, id, step_s);
     const size_t known = map_find(&sheet->by_name, name);
-    if (known != MAP_ABSENT)
+    if (known < sheet->columns.count)
         return sheet->columns.items[known];
     if (add_column(builder, sheet, name, err) < 0)
         return NULL;

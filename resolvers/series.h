@@ -77,7 +77,8 @@ struct series *series_open(struct request *req, const struct series_query *query
 /* 1 with the next band in every track, all with the same rows; 0 at the end. */
 int series_next(struct series *series, struct error *err);
 
-void series_close(struct series **series); /* accepts NULL */
+/* Frees the cells before the request ends. Accepts NULL. */
+void series_close(struct series **series);
 #define AUTO_SERIES CLEANUP(series_close)
 
 /* 1 with the last row in the window in which any of the datasets has a cell, as a band of one row

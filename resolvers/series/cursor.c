@@ -9,7 +9,8 @@ static int join_columns(struct cursor *cursor, const struct names *names, struct
     struct arena *arena = cursor->shelf->req->arena;
     struct names *columns = &cursor->track->columns;
     vec_each(const char *, name, names)
-        if (map_intern(arena, &cursor->columns, slice_of(*name), columns->count) == columns->count)
+        if (map_intern(&cursor->arena, &cursor->columns, slice_of(*name), columns->count) ==
+            columns->count)
             names_add(arena, columns, *name);
     if (columns->count > SERIES_MAX_COLUMNS)
         return fail(err, EFBIG, "%s has more than %d components in this window",
@@ -52,12 +53,13 @@ int cursor_open(struct cursor *cursor, struct request *req, const struct series_
         if (describe_span(cursor, span, err) < 0)
             return -1;
     track->band.columns = track->columns.count;
-    cursor->places = arena_array(req->arena, size_t, track->columns.count);
+    cursor->places = arena_array(&cursor->arena, size_t, track->columns.count);
     return 0;
 }
 
 void cursor_close(struct cursor *cursor)
 {
+    arena_free(&cursor->arena);
     arena_free(&cursor->loaded.arena);
     arena_free(&cursor->sums.arena);
     arena_free(&cursor->weights.arena);

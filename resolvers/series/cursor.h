@@ -11,6 +11,8 @@ struct cursor {
     struct series_spans spans;
     struct window extent;
     int64_t finest_s; /* divides every span's step */
+
+    struct arena arena; /* for what only an open cursor needs */
     struct map columns;
 
     /* Stored rows that were loaded and are not yet used, and where they came from. */
@@ -29,7 +31,7 @@ struct cursor {
 /* Surveys the window and describes the dataset in `track`. */
 int cursor_open(struct cursor *cursor, struct request *req, const struct series_query *query,
                 struct series_track *track, struct error *err);
-void cursor_close(struct cursor *cursor);
+void cursor_close(struct cursor *cursor); /* accepts one that is zeroed, or closed already */
 
 /* Makes sure that `pending` has rows, unless all have been used. */
 int cursor_load(struct cursor *cursor, struct error *err);

@@ -90,6 +90,13 @@ static int prepare(struct request *req, struct series *series, struct error *err
     return state->columns == 0 ? fail_absent(series, err) : choose_ruler(series, err);
 }
 
+static void close_cursors(void *context)
+{
+    const struct series *series = context;
+    for (size_t i = 0; i < series->count; i++)
+        cursor_close(&series->state->cursors[i]);
+}
+
 struct series *series_open(struct request *req, const struct series_query *query,
                            const enum series_id *ids, size_t count, struct error *err)
 {
@@ -101,13 +108,14 @@ struct series *series_open(struct request *req, const struct series_query *query
     series->state->cursors = arena_array(req->arena, struct cursor, count);
     for (size_t i = 0; i < count; i++)
         series->tracks[i].id = ids[i];
+    arena_defer(req->arena, close_cursors, series);
     return prepare(req, series, err) < 0 ? NULL : series;
 }
 
 void series_close(struct series **series)
 {
-    for (size_t i = 0; *series && i < (*series)->count; i++)
-        cursor_close(&(*series)->state->cursors[i]);
+    if (*series)
+        close_cursors(*series);
     *series = NULL;
 }
 
@@ -141,13 +149,13 @@ static struct series_band next_as_stored(const struct series *series)
         return (struct series_band){ state->next_s, state->ruler.step_s,
                                      (size_t)((first_s - state->next_s) / state->ruler.step_s) };
 
-    struct series_band band = { first_s, 0, SIZE_MAX };
+    struct series_band band = { first_s, 1, SIZE_MAX };
     for (size_t i = 0; i < series->count; i++) {
         const struct series_band *pending = &state->cursors[i].pending;
         if (pending->rows > 0 && pending->start_s - first_s < pending->step_s)
             band.step_s = MAX(band.step_s, pending->step_s);
     }
-    for (size_t i = 0; i < series->count && band.step_s > 0; i++) {
+    for (size_t i = 0; i < series->count; i++) {
         const struct series_band *pending = &state->cursors[i].pending;
         const bool has_begun = pending->start_s - first_s < band.step_s;
         const int64_t until_s = series_band_time(pending, has_begun ? pending->rows : 0);
