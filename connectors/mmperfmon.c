@@ -135,7 +135,7 @@ static bool read_values(struct parser *p, struct slice cells)
             return false;
         word = slice_word(&cells);
         const double unit = bytes_in(word);
-        if (unit) {
+        if (unit > 0) {
             *value *= unit;
             p->keys.items[p->first + i].has_unit = true;
             word = slice_word(&cells);
