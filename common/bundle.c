@@ -306,8 +306,10 @@ static int visit_next(struct bundle *bundle, struct bundle_member *member, struc
 
     const char *path = bundle->place.path;
     struct stat st;
-    if (stat(path, &st) < 0) /* within a folder, a link may dangle */
-        return errno == ENOENT && bundle->place.relative ? 0 : fail_errno(err, "%s", path);
+    if (stat(path, &st) < 0) {
+        const bool dangles = bundle->place.relative && (errno == ENOENT || errno == ELOOP);
+        return dangles ? 0 : fail_errno(err, "%s", path);
+    }
     if (bundle->options.witness)
         bundle->options.witness(bundle->options.context, path, &st);
     if (S_ISDIR(st.st_mode))
