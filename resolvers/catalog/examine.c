@@ -303,7 +303,7 @@ int examine_file(struct arena *arena, const struct place *place, const char *nam
     log->name = name;
     log->size_bytes = st->st_size;
     log->fingerprint = catalog_fingerprint(st);
-    log->arrived_ns = st->st_ctim.tv_sec * INT64_C(1000000000) + st->st_ctim.tv_nsec;
+    log->arrived_ns = st->st_ctim.tv_sec * CATALOG_NS_PER_S + st->st_ctim.tv_nsec;
     log->is_vouched_for = is_keeper(st->st_uid, place->keeper);
 
     errno = open_errno;

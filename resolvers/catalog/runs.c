@@ -3,6 +3,7 @@
 #include "common/map.h"
 #include "resolvers/accounts.h"
 #include "resolvers/catalog/copies.h"
+#include "resolvers/catalog/store.h"
 
 #include <inttypes.h>
 
@@ -186,31 +187,33 @@ void runs_split(struct arena *arena, const struct run_filter *filter, struct cat
 
 /* A job's claim to its id. */
 struct claim {
-    int64_t start_s;
+    struct window span;
     int64_t arrived_ns; /* of its first file */
     bool is_vouched_for;
 };
 
 static struct claim claim_of(const struct catalog_job *job)
 {
-    struct claim claim = { runs_span(job).start_s, INT64_MAX, job->logs.count == 0 };
+    struct claim claim = { runs_span(job), INT64_MAX, job->logs.count == 0 };
+    int64_t last_ns = 0;
     vec_each(const struct catalog_log, log, &job->logs) {
         claim.arrived_ns = MIN(claim.arrived_ns, log->arrived_ns);
         claim.is_vouched_for |= log->is_vouched_for;
+        last_ns = MAX(last_ns, log->arrived_ns);
     }
-    /* A header can be dated to any day, but no program starts after its log is written. */
-    if (!claim.is_vouched_for)
-        claim.start_s = MIN(claim.start_s, claim.arrived_ns / 1000000000);
+    /* A header can be dated to any day, but no program runs on after its log is written. */
+    if (!claim.is_vouched_for) {
+        claim.span.start_s = MIN(claim.span.start_s, claim.arrived_ns / CATALOG_NS_PER_S);
+        claim.span.end_s = MIN(claim.span.end_s, last_ns / CATALOG_NS_PER_S + 1);
+    }
     return claim;
 }
 
 /* Whether a scheduler cannot have given the id to both. */
 static bool are_rivals(const struct catalog_job *a, const struct catalog_job *b)
 {
-    struct window x = runs_span(a), y = runs_span(b);
-    x.start_s = claim_of(a).start_s;
-    y.start_s = claim_of(b).start_s;
-    return a->uid != b->uid && systems_agree(a->system, b->system) && are_near(x, y);
+    return a->uid != b->uid && systems_agree(a->system, b->system) &&
+           are_near(claim_of(a).span, claim_of(b).span);
 }
 
 /* Among rivals a keeper's copy beats a user's own file, and of users' files the first to arrive. */
@@ -226,8 +229,10 @@ struct catalog_job *runs_choose(const struct catalog_jobs *jobs, struct notes *n
 {
     struct catalog_job *newest = NULL;
     vec_each(struct catalog_job, job, jobs)
-        if (!newest || claim_of(job).start_s >= claim_of(newest).start_s)
+        if (!newest || claim_of(job).span.start_s >= claim_of(newest).span.start_s)
             newest = job;
+    if (!newest)
+        return NULL;
 
     struct catalog_job *chosen = newest;
     vec_each(struct catalog_job, job, jobs) {

@@ -10,6 +10,7 @@
 #include "resolvers/catalog.h"
 
 #define CATALOG_LAST_S INT64_C(253402128000) /* the end of the year 9999, in every zone */
+#define CATALOG_NS_PER_S INT64_C(1000000000)
 #define CATALOG_ALL_TIME ((struct window){ 0, CATALOG_LAST_S })
 #define CATALOG_NO_TIME ((struct window){ 0, 0 })
 

@@ -1,5 +1,6 @@
 #include "resolvers/catalog/summary.h"
 
+#include "connectors/darshan/id_map.h"
 #include "connectors/darshan/names.h"
 #include "connectors/darshan/perf.h"
 
@@ -100,7 +101,7 @@ struct tally {
     const struct darshan_log *log;
     const struct darshan_names *names;
     struct catalog_usage *by_mount; /* the log's mounts, and then one for no mount */
-    struct map files;               /* from a record's id to its place in `by_mount` */
+    struct id_map files;            /* from a record's id to its place in `by_mount` */
     struct darshan_perf_sum perf;
 };
 
@@ -112,7 +113,7 @@ static int fail_on_overflow(const struct darshan_log *log, struct error *err)
 /* Counts the file, if this is its first record. */
 static struct catalog_usage *usage_of(struct tally *tally, const struct darshan_record *record)
 {
-    size_t at = map_find(&tally->files, SLICE_OF_OBJECT(record->id));
+    size_t at = id_map_find(&tally->files, record->id);
     if (at != MAP_ABSENT)
         return &tally->by_mount[at];
 
@@ -120,7 +121,7 @@ static struct catalog_usage *usage_of(struct tally *tally, const struct darshan_
     const struct darshan_mount *mount =
         darshan_mount_of(log, darshan_name(tally->names, record->id));
     at = mount ? (size_t)(mount - log->mounts.items) : log->mounts.count;
-    map_intern(tally->arena, &tally->files, SLICE_OF_OBJECT(record->id), at);
+    id_map_intern(tally->arena, &tally->files, record->id, at);
 
     struct catalog_usage *usage = &tally->by_mount[at];
     if (!usage->mount)
