@@ -19,8 +19,10 @@
 #include "fs/render/json.h"
 #include "resolvers/request.h"
 
-#define VIEW_MAX_ARGS 6
+#define VIEW_MAX_ARGS 8
 #define NO_OWNER ((uid_t)-1)
+
+struct board;
 
 struct view_arg {
     const char *name;

@@ -1,0 +1,62 @@
+/* answer.h: the three questions that can be put to the tree, and their answers. This is the side
+ * that touches sources, so it runs in workers. */
+#pragma once
+
+#include "fs/router.h"
+
+enum question_kind {
+    ASK_LOOKUP, /* is it there, and whose is it; never renders */
+    ASK_LIST,
+    ASK_RENDER,
+};
+
+/* What tells one render of a file from another. */
+struct edition {
+    int64_t size;
+    int64_t mtime_s;
+    uint32_t crc;
+    bool is_known;
+};
+
+static inline bool edition_has_same_bytes(struct edition a, struct edition b)
+{
+    return a.is_known && b.is_known && a.size == b.size && a.crc == b.crc;
+}
+
+/* It holds no pointer, and so travels as it is. */
+struct verdict {
+    struct error err; /* the code is 0 on success */
+    enum path_kind kind;
+    uid_t owner;
+    int64_t lasts_ms;       /* for how long it is certain to be as true as `live_ttl` asks */
+    struct edition edition; /* of a render; of a lookup, if the edition asked about still stands */
+    bool was_rendered;
+    bool was_in_cache;
+};
+
+struct answer {
+    struct verdict verdict;
+    const char *target; /* of a link */
+    struct names notes;
+
+    /* The caller's to close, or -1. A render's content starts at offset 0. A listing is a sequence
+     * of entries, each an `enum path_kind` as a byte, a name and a NUL. */
+    int fd;
+};
+
+/* What answering needs, and outlasts one question. */
+struct desk {
+    const struct config *config;
+    struct cache *cache;
+    const struct board *board;
+    request_gate *gate;
+    void *gate_context;
+};
+
+/* Takes the path's folders for granted, as the kernel has asked about each in turn. `held` is the
+ * edition that the asker has, if any. */
+struct answer answer_question(struct arena *arena, const struct desk *desk, enum question_kind kind,
+                              const char *path, struct edition held);
+
+/* Takes the first entry of a listing. False at its end. */
+bool listing_next(struct slice *listing, enum path_kind *kind, const char **name);

@@ -1,0 +1,151 @@
+/* cat, ls and check: the tree without a mount. */
+#include "fs/commands/client.h"
+#include "fs/commands/command.h"
+
+static int complain_about(const char *path, const struct error *err)
+{
+    return complain("%s: %s: %s", path, strerror(err->code), err->text);
+}
+
+static int copy_out(int fd, int64_t size, struct error *err)
+{
+    static char block[256 * KIB];
+    for (int64_t at = 0; at < size; at += (int64_t)sizeof block) {
+        const size_t count = (size_t)MIN(size - at, (int64_t)sizeof block);
+        if (read_all_at(fd, block, count, at) < 0)
+            return fail_errno(err, "cannot read it from the cache");
+        if (write_all(STDOUT_FILENO, block, count) < 0)
+            return fail_errno(err, "cannot write");
+    }
+    return 0;
+}
+
+static int cat_one(struct client *client, const char *path, struct error *err)
+{
+    enum path_kind kind;
+    int64_t size = 0;
+    if (client_resolve(client, path, &path, &kind, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = client_render(client, path, &size, err);
+    return fd < 0 ? -1 : copy_out(fd, size, err);
+}
+
+static int cat(struct invocation *call)
+{
+    AUTO_CLIENT struct client client;
+    struct error err;
+    if (client_open(&client, call->arena, call->config, &err) < 0)
+        return complain("%s", err.text);
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < call->operands.count; i++)
+        if (cat_one(&client, call->operands.items[i], &err) < 0)
+            status = complain_about(call->operands.items[i], &err);
+    return status;
+}
+
+const struct command cat_command = {
+    "cat",
+    "PATH...",
+    "print files, with no mount, or the full reason why one fails",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = cat,
+};
+
+struct lister {
+    struct client client;
+    struct out out;
+    bool is_recursive;
+    size_t hidden; /* how much of each path the user has already said */
+    int status;
+};
+
+struct item {
+    const char *name;
+    enum path_kind kind;
+};
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct item *)a)->name, ((const struct item *)b)->name);
+}
+
+static void list_folder(struct lister *lister, const char *folder)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct slice listing;
+    struct error err;
+    if (client_list(&lister->client, &arena, folder, &listing, &err) < 0) {
+        lister->status = complain_about(*folder ? folder : "/", &err);
+        return;
+    }
+    VEC(struct item) items = { 0 };
+    for (struct item item; listing_next(&listing, &item.kind, &item.name);)
+        *vec_push(&arena, &items) = item;
+    vec_sort(&items, by_name);
+
+    vec_each(const struct item, item, &items) {
+        const char *path = arena_printf(&arena, "%s%s%s", folder, *folder ? "/" : "", item->name);
+        out_plain(&lister->out, slice_of(path + lister->hidden));
+        out_char(&lister->out, '\n');
+        if (lister->is_recursive && item->kind == PATH_FOLDER)
+            list_folder(lister, path);
+    }
+    out_flush(&lister->out, &err); /* a failure sticks, and is told at the end */
+}
+
+static int ls(struct invocation *call)
+{
+    struct lister lister = { .out = out_to_fd(call->arena, STDOUT_FILENO, INT64_MAX),
+                             .is_recursive = invocation_flag(call, "recursive") != NULL };
+    struct error err;
+    if (client_open(&lister.client, call->arena, call->config, &err) < 0)
+        return complain("%s", err.text);
+
+    const char *given = call->operands.count ? call->operands.items[0] : "/", *path;
+    enum path_kind kind;
+    if (client_resolve(&lister.client, given, &path, &kind, &err) < 0) {
+        lister.status = complain_about(given, &err);
+    } else if (kind == PATH_FOLDER) {
+        lister.hidden = *path ? strlen(path) + 1 : 0;
+        list_folder(&lister, path);
+    } else {
+        out_printf(&lister.out, "%s\n", plain_text(call->arena, given));
+    }
+    client_close(&lister.client);
+    return out_flush(&lister.out, &err) < 0 ? complain("%s", err.text) : lister.status;
+}
+
+static const struct flag ls_flags[] = {
+    { "recursive", 'R', NULL, "everything below it too, as paths from there" },
+    { 0 },
+};
+
+const struct command ls_command = {
+    "ls",     "[PATH]",           "list a folder, one name a line, with no mount",
+    ls_flags, .most_operands = 1, .run = ls,
+};
+
+static int check(struct invocation *call)
+{
+    AUTO_CLIENT struct client client;
+    struct slice report;
+    struct error err;
+    if (client_open(&client, call->arena, call->config, &err) < 0 ||
+        client_read(&client, call->arena, "status/sources.txt", &report, &err) < 0)
+        return complain("%s", err.text);
+    if (write_all(STDOUT_FILENO, report.data, report.size) < 0)
+        return complain("cannot write: %s", strerror(errno));
+
+    for (struct slice line; slice_field(&report, '\n', &line);)
+        if (slice_starts(line, "failed "))
+            return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}
+
+const struct command check_command = {
+    "check",
+    "",
+    "try the config and every source, and say what works and what to fix",
+    .run = check,
+};

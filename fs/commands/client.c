@@ -1,0 +1,127 @@
+#include "fs/commands/client.h"
+
+#include "fs/commands/command.h"
+
+#define MAX_LINKS 16
+
+struct outcome {
+    struct client *client;
+    bool is_done;
+    struct verdict verdict;
+    const char *target;
+    int fd;
+};
+
+int client_open(struct client *client, struct arena *arena, const struct config *config,
+                struct error *err)
+{
+    *client = (struct client){ arena, pool_new(config, POOL_FORK, err) };
+    return client->pool ? 0 : -1;
+}
+
+void client_close(struct client *client)
+{
+    pool_free(&client->pool);
+}
+
+static void take_reply(struct errand *errand, const struct reply *reply, int fd)
+{
+    struct outcome *outcome = errand->context;
+    struct client *client = outcome->client;
+    const char *target = *reply->text ? arena_strdup(client->arena, reply->text) : "";
+    *outcome = (struct outcome){ client, true, reply->verdict, target, fd };
+
+    for (const char *note = NULL; (note = reply_next_note(reply, note));) {
+        const size_t count = client->warnings.count;
+        if (map_intern(client->arena, &client->warnings, slice_of(note), count) == count)
+            complain("warning: %s", note);
+    }
+}
+
+static int ask(struct client *client, enum question_kind kind, const char *path,
+               struct outcome *outcome, struct error *err)
+{
+    *outcome = (struct outcome){ client };
+    struct errand errand = { kind, path, .done = take_reply, .context = outcome };
+    pool_ask(client->pool, &errand);
+    while (!outcome->is_done)
+        pool_wait(client->pool, NULL, 0, -1);
+    if (!outcome->verdict.err.code)
+        return 0;
+    close_fd(&outcome->fd);
+    *err = outcome->verdict.err;
+    return -1;
+}
+
+static const char *folder_of(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return arena_copy(arena, path, slash ? (size_t)(slash - path) : 0);
+}
+
+int client_resolve(struct client *client, const char *path, const char **resolved,
+                   enum path_kind *kind, struct error *err)
+{
+    struct arena *arena = client->arena;
+    *resolved = "";
+    *kind = PATH_FOLDER;
+    unsigned links = 0;
+    for (struct slice rest = slice_of(path), name; slice_field(&rest, '/', &name);) {
+        if (*kind != PATH_FOLDER)
+            return fail(err, ENOTDIR, "/%s is not a folder", *resolved);
+        if (slice_is(name, ".."))
+            *resolved = folder_of(arena, *resolved);
+        if (name.size == 0 || slice_is(name, ".") || slice_is(name, ".."))
+            continue;
+
+        const char *next =
+            arena_printf(arena, "%s%s%s", *resolved, **resolved ? "/" : "", slice_dup(arena, name));
+        struct outcome outcome;
+        if (ask(client, ASK_LOOKUP, next, &outcome, err) < 0)
+            return -1;
+        if (outcome.verdict.kind != PATH_LINK) {
+            *resolved = next;
+            *kind = outcome.verdict.kind;
+        } else if (++links > MAX_LINKS) {
+            return fail(err, ELOOP, "too many links");
+        } else {
+            rest = slice_of(rest.data ? arena_printf(arena, "%s/%s", outcome.target, rest.data)
+                                      : outcome.target);
+        }
+    }
+    return 0;
+}
+
+int client_render(struct client *client, const char *resolved, int64_t *size, struct error *err)
+{
+    struct outcome outcome;
+    if (ask(client, ASK_RENDER, resolved, &outcome, err) < 0)
+        return -1;
+    *size = outcome.verdict.edition.size;
+    return outcome.fd;
+}
+
+static int fetch(struct client *client, struct arena *arena, enum question_kind kind,
+                 const char *resolved, struct slice *bytes, struct error *err)
+{
+    struct outcome outcome;
+    if (ask(client, kind, resolved, &outcome, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = outcome.fd;
+    const size_t size = (size_t)outcome.verdict.edition.size;
+    char *data = arena_alloc(arena, size + 1, 1);
+    *bytes = (struct slice){ data, size };
+    return read_all_at(fd, data, size, 0) < 0 ? fail_errno(err, "cannot read the answer") : 0;
+}
+
+int client_read(struct client *client, struct arena *arena, const char *resolved,
+                struct slice *content, struct error *err)
+{
+    return fetch(client, arena, ASK_RENDER, resolved, content, err);
+}
+
+int client_list(struct client *client, struct arena *arena, const char *resolved,
+                struct slice *listing, struct error *err)
+{
+    return fetch(client, arena, ASK_LIST, resolved, listing, err);
+}

@@ -1,0 +1,29 @@
+/* client.h: the tree without a mount. It does for a command what the kernel does for a mount, one
+ * question at a time, through the same workers and so with the same deadlines and memory cap. */
+#pragma once
+
+#include "fs/workers/pool.h"
+
+struct client {
+    struct arena *arena;
+    struct pool *pool;
+    struct map warnings; /* each is printed once, to standard error */
+};
+
+int client_open(struct client *client, struct arena *arena, const struct config *config,
+                struct error *err);
+void client_close(struct client *client);
+#define AUTO_CLIENT CLEANUP(client_close)
+
+/* Follows links, "." and "..", and gives the path in the form that the other functions take. */
+int client_resolve(struct client *client, const char *path, const char **resolved,
+                   enum path_kind *kind, struct error *err);
+
+/* A descriptor that the caller closes, with the content in its first `*size` bytes. */
+int client_render(struct client *client, const char *resolved, int64_t *size, struct error *err);
+
+/* A file's content, or a folder's listing for listing_next(), in `arena`. */
+int client_read(struct client *client, struct arena *arena, const char *resolved,
+                struct slice *content, struct error *err);
+int client_list(struct client *client, struct arena *arena, const char *resolved,
+                struct slice *listing, struct error *err);

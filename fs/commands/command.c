@@ -1,0 +1,78 @@
+#include "fs/commands/command.h"
+
+#include "cache/cache.h"
+#include "common/out.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+extern const struct command mount_command, cat_command, ls_command, check_command, help_command;
+
+const struct command *const commands[] = {
+    &cat_command, &ls_command, &check_command, &help_command, NULL,
+};
+
+const struct flag site_flags[] = {
+    { "config", 'c', "FILE", "the site's config, in place of the search for one" },
+    { "darshan", 0, "DIR", "a folder of Darshan logs, searched recursively; needs no config" },
+    { 0 },
+};
+
+const char *invocation_flag(const struct invocation *call, const char *name)
+{
+    const struct names all = invocation_flags(call, name);
+    return all.count ? all.items[all.count - 1] : NULL;
+}
+
+struct names invocation_flags(const struct invocation *call, const char *name)
+{
+    struct names values = { 0 };
+    vec_each(const struct pair, flag, &call->flags)
+        if (strcmp(flag->key, name) == 0)
+            names_add(call->arena, &values, flag->text);
+    return values;
+}
+
+struct config *invocation_load_config(const struct invocation *call, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct names darshan_dirs = invocation_flags(call, "darshan");
+    struct config_origin origin;
+    if (config_locate(&scratch, invocation_flag(call, "config"), &darshan_dirs, &origin, err) < 0)
+        return NULL;
+    struct config *config = config_load(&origin, err);
+    CLEANUP(cache_close)
+    struct cache *cache =
+        config ? cache_open(config->cache_dir, config->cache_size_bytes, err) : NULL;
+    if (!cache)
+        config_free(&config);
+    return config;
+}
+
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+{
+    char line[2048];
+    vsnprintf(line, sizeof line, format, arguments);
+    AUTO_ARENA struct arena arena = { 0 };
+    fprintf(stderr, "tokiofs: %s\n", plain_text(&arena, line));
+}
+
+int complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    return EXIT_FAILURE;
+}
+
+int complain_of_misuse(const struct command *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try 'tokiofs %s%s--help'.\n", command ? command->name : "",
+            command ? " " : "");
+    return EXIT_MISUSE;
+}

@@ -1,0 +1,49 @@
+/* command.h: the verbs of `tokiofs`. Parsing, --help and the manual all come from these tables. */
+#pragma once
+
+#include "resolvers/config.h"
+
+enum {
+    EXIT_MISUSE = 2,
+};
+
+/* A table of these ends with { 0 }. */
+struct flag {
+    const char *name;
+    char letter;       /* or 0 */
+    const char *value; /* what its argument is called, or NULL if it takes none */
+    const char *doc;
+};
+
+struct invocation {
+    struct arena *arena;
+    const struct command *command;
+    struct pairs flags; /* by long name, in order; the text is "" for one without an argument */
+    struct names operands;
+    struct config *config; /* loaded, with its zone in use; a command may replace it */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    const char *doc;
+    const struct flag *flags; /* besides site_flags */
+    size_t least_operands, most_operands;
+    int (*run)(struct invocation *call); /* returns the exit status */
+    bool needs_no_site;
+};
+
+extern const struct command *const commands[]; /* NULL-terminated */
+extern const struct flag site_flags[];         /* of every command that needs a site */
+
+/* The last value given for a flag, or NULL; and all of them. */
+const char *invocation_flag(const struct invocation *call, const char *name);
+struct names invocation_flags(const struct invocation *call, const char *name);
+
+/* Reads the config that the flags point to, as it is now, and checks its cache folder. */
+struct config *invocation_load_config(const struct invocation *call, struct error *err);
+
+/* Print "tokiofs: " and a line to standard error, as plain text. The first returns EXIT_FAILURE.
+ * The second adds where to find help, and returns EXIT_MISUSE. */
+int complain(const char *format, ...) PRINTF_LIKE(1);
+int complain_of_misuse(const struct command *command, const char *format, ...) PRINTF_LIKE(2);

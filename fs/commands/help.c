@@ -1,0 +1,91 @@
+#include "fs/commands/help.h"
+
+#include "fs/manual.h"
+
+static void write_flags(struct out *out, const struct flag *flags)
+{
+    for (; flags && flags->name; flags++) {
+        const char *letter = flags->letter ? arena_printf(out->arena, "-%c,", flags->letter) : "";
+        const char *form = arena_printf(out->arena, "%-3s --%s %s", letter, flags->name,
+                                        flags->value ? flags->value : "");
+        out_printf(out, "  %-24s %s\n", form, flags->doc);
+    }
+}
+
+static void write_command(struct out *out, const struct command *command)
+{
+    out_printf(out, "Usage: tokiofs %s%s%s%s\n\n%c%s.\n", command->name,
+               command->needs_no_site ? "" : " [OPTIONS]", *command->operands ? " " : "",
+               command->operands, command->doc[0] - 'a' + 'A', command->doc + 1);
+    if (command->needs_no_site)
+        return;
+    out_char(out, '\n');
+    write_flags(out, site_flags);
+    write_flags(out, command->flags);
+}
+
+static void write_overview(struct out *out)
+{
+    out_str(out, "Usage: tokiofs COMMAND [OPTIONS] ...\n\n"
+                 "An HPC centre's I/O telemetry as ordinary files.\n\n");
+    for (size_t i = 0; commands[i]; i++)
+        out_printf(out, "  %-24s %s\n",
+                   arena_printf(out->arena, "%s %s", commands[i]->name, commands[i]->operands),
+                   commands[i]->doc);
+    out_char(out, '\n');
+    write_flags(out, site_flags);
+    write_flags(out, (const struct flag[]){ { "help", 'h', NULL, "this text, or a command's own" },
+                                            { "version", 'V', NULL, "the version" },
+                                            { 0 } });
+    out_str(out, "\nWithout -c, the config is the first of $TOKIOFS_CONFIG, $PYTOKIO_CONFIG,\n"
+                 "$XDG_CONFIG_HOME/tokiofs/tokiofs.conf and /etc/tokiofs.conf.\n"
+                 "The exit status is 0, 1 on failure, or 2 on misuse.\n");
+}
+
+static int print(void (*write)(struct out *), const struct command *command)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct out out = out_to_fd(&arena, STDOUT_FILENO, INT64_MAX);
+    if (command)
+        write_command(&out, command);
+    else
+        write(&out);
+    struct error err;
+    return out_flush(&out, &err) < 0 ? complain("%s", err.text) : EXIT_SUCCESS;
+}
+
+int help_print(const struct command *command)
+{
+    return print(write_overview, command);
+}
+
+static int help(struct invocation *call)
+{
+    static const struct {
+        const char *name;
+        void (*write)(struct out *);
+    } topics[] = {
+        { "paths", manual_write_readme },
+        { "tree", manual_write_tree },
+        { "config", manual_write_keys },
+    };
+    if (call->operands.count == 0)
+        return help_print(NULL);
+    const char *topic = call->operands.items[0];
+    for (size_t i = 0; i < COUNT_OF(topics); i++)
+        if (strcmp(topic, topics[i].name) == 0)
+            return print(topics[i].write, NULL);
+    for (size_t i = 0; commands[i]; i++)
+        if (strcmp(topic, commands[i]->name) == 0)
+            return help_print(commands[i]);
+    return complain_of_misuse(call->command, "there is no help on '%s'", topic);
+}
+
+const struct command help_command = {
+    "help",
+    "[TOPIC]",
+    "explain a command, or: paths, tree (with columns), config",
+    .most_operands = 1,
+    .run = help,
+    .needs_no_site = true,
+};

@@ -1,0 +1,121 @@
+/* A folder's entries, from the rows below it. */
+#include "fs/visit.h"
+
+#include <sys/mman.h>
+
+struct listing {
+    struct visit *folder;
+    struct out out;
+    struct map names;
+};
+
+static const char *path_within(const struct view *folder, const char *name)
+{
+    return arena_printf(folder->arena, "%s%s%s", folder->path, *folder->path ? "/" : "", name);
+}
+
+static void add_entry(struct listing *listing, const struct branch *branch, const char *name)
+{
+    const size_t count = listing->names.count;
+    if (map_intern(listing->folder->view.arena, &listing->names, slice_of(name), count) != count)
+        return;
+    out_char(&listing->out, (char)branch->kind);
+    out_bytes(&listing->out, name, strlen(name) + 1);
+}
+
+static void add_literal(struct listing *listing, const struct branch *branch)
+{
+    const struct view *folder = &listing->folder->view;
+    struct error err;
+    if (branch->route->exists) {
+        struct visit *visit =
+            visit_path(listing->folder->desk, folder->req, path_within(folder, branch->name), &err);
+        if (!visit)
+            return;
+        visit->view.owner = folder->owner;
+        if (visit_confirm(visit, &err) < 0) {
+            if (err.code == ENOENT)
+                return;
+            request_do_without(folder->req, &err);
+        }
+    }
+    add_entry(listing, branch, branch->name);
+}
+
+static int values_of(struct view *view, struct names *values, struct error *err)
+{
+    if (view->route->list)
+        return view->route->list(view, values, err);
+    struct days days = { 0 };
+    if (view->route->days && view->route->days(view, &days, err) < 0)
+        return -1;
+    days_sort_unique(&days);
+    vec_each(const int32_t, day, &days)
+        names_add(view->arena, values, arena_strdup(view->arena, day_text(*day).text));
+    return 0;
+}
+
+/* Values come from sources, which may hold anything: a name is listed only if it leads back. */
+static bool leads_to(const struct view *folder, const char *name, const struct branch *branch)
+{
+    struct match match;
+    struct error ignored;
+    return !strchr(name, '/') && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+           router_match(path_within(folder, name), folder->req->now_s, &match, &ignored) == 0 &&
+           match.branch == branch;
+}
+
+static int add_values(struct listing *listing, const struct branch *branch, struct error *err)
+{
+    struct view view = listing->folder->view;
+    view.route = branch->route;
+    struct names values = { 0 };
+    if (values_of(&view, &values, err) < 0)
+        return -1;
+    for (size_t i = 0; i < values.count; i++) {
+        const char *name = arena_printf(view.arena, "%.*s%s%s", SLICE_ARG(branch->prefix),
+                                        values.items[i], branch->suffix.data);
+        if (leads_to(&view, name, branch))
+            add_entry(listing, branch, name);
+        else
+            request_note(view.req, "'%s' cannot be a name here, and is left out", name);
+    }
+    return 0;
+}
+
+int visit_list(struct visit *visit, struct answer *answer, struct error *err)
+{
+    if (visit_find_owner(visit, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = memfd_create("listing", MFD_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(err, "cannot make a listing");
+    struct listing listing = { visit, out_to_fd(visit->view.arena, fd, 256 * MIB) };
+
+    const struct branch *folder = visit->match.branch;
+    for (size_t i = 0; i < folder->children.count; i++) {
+        const struct branch *branch = folder->children.items[i];
+        if (branch->route->is_unlisted || branch->day_link)
+            continue;
+        if (!branch->placeholder)
+            add_literal(&listing, branch);
+        else if (add_values(&listing, branch, err) < 0)
+            return -1;
+    }
+    if (out_flush(&listing.out, err) < 0)
+        return -1;
+    answer->verdict.edition.size = listing.out.flushed;
+    answer->fd = take_fd(&fd);
+    return 0;
+}
+
+bool listing_next(struct slice *listing, enum path_kind *kind, const char **name)
+{
+    const char *end = listing->size > 1 ? memchr(listing->data + 1, '\0', listing->size - 1) : NULL;
+    if (!end)
+        return false;
+    *kind = (enum path_kind)listing->data[0];
+    *name = listing->data + 1;
+    *listing = slice_from(*listing, (size_t)(end + 1 - listing->data));
+    return true;
+}

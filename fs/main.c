@@ -1,0 +1,108 @@
+#include "common/calendar.h"
+#include "fs/commands/command.h"
+#include "fs/commands/help.h"
+#include "fs/workers/worker.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
+
+#define LONG_ONLY 256 /* getopt's value for flag N, if it has no letter, is this plus N */
+
+struct grammar {
+    VEC(struct flag) flags;
+    VEC(struct option) options;
+    const char *letters;
+};
+
+static void add_flags(struct arena *arena, struct grammar *grammar, const struct flag *flags)
+{
+    for (; flags && flags->name; flags++) {
+        const int value = flags->letter ? flags->letter : LONG_ONLY + (int)grammar->flags.count;
+        *vec_push(arena, &grammar->options) =
+            (struct option){ flags->name, flags->value ? required_argument : no_argument, NULL,
+                             value };
+        *vec_push(arena, &grammar->flags) = *flags;
+        if (flags->letter)
+            grammar->letters = arena_printf(arena, "%s%c%s", grammar->letters, flags->letter,
+                                            flags->value ? ":" : "");
+    }
+}
+
+/* argv[0] is the command's name. Returns 0 or EXIT_MISUSE. */
+static int parse(struct invocation *call, int argc, char **argv)
+{
+    const struct command *command = call->command;
+    struct grammar grammar = { .letters = ":" };
+    add_flags(call->arena, &grammar, (const struct flag[]){ { "help", 'h' }, { 0 } });
+    add_flags(call->arena, &grammar, command->needs_no_site ? NULL : site_flags);
+    add_flags(call->arena, &grammar, command->flags);
+    *vec_push(call->arena, &grammar.options) = (struct option){ 0 };
+
+    for (int found;
+         (found = getopt_long(argc, argv, grammar.letters, grammar.options.items, NULL)) != -1;) {
+        if (found == ':')
+            return complain_of_misuse(command, "%s needs a value", argv[optind - 1]);
+        if (found == '?' && optopt > 0 && optopt < LONG_ONLY)
+            return complain_of_misuse(command, "unknown option -%c", optopt);
+        if (found == '?')
+            return complain_of_misuse(command, "unknown option %s", argv[optind - 1]);
+        vec_each(const struct option, option, &grammar.options)
+            if (option->val == found)
+                *vec_push(call->arena, &call->flags) =
+                    (struct pair){ option->name, optarg ? optarg : "" };
+    }
+    for (; optind < argc; optind++)
+        names_add(call->arena, &call->operands, argv[optind]);
+    return 0;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct invocation call = { &arena, command };
+    if (parse(&call, argc, argv) != 0)
+        return EXIT_MISUSE;
+    if (invocation_flag(&call, "help"))
+        return help_print(command);
+    if (call.operands.count < command->least_operands)
+        return complain_of_misuse(command, "%s needs %s", command->name, command->operands);
+    if (call.operands.count > command->most_operands)
+        return complain_of_misuse(command, "did not expect '%s'",
+                                  call.operands.items[command->most_operands]);
+    if (command->needs_no_site)
+        return command->run(&call);
+
+    struct error err;
+    if (!(call.config = invocation_load_config(&call, &err)))
+        return complain("%s", err.text);
+    for (size_t i = 0; i < call.config->warnings.count; i++)
+        complain("warning: %s", call.config->warnings.items[i]);
+    zone_use(call.config->timezone);
+    const int status = command->run(&call);
+    config_free(&call.config);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    /* Started without one of the standard three, we would give its number to some other file. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return EXIT_FAILURE;
+
+    if (argc < 2)
+        return complain_of_misuse(NULL, "a command is needed, such as mount, cat or ls");
+    const struct slice verb = slice_of(argv[1]);
+    if (slice_is(verb, "worker"))
+        worker_main(argv[2]);
+    if (slice_is(verb, "--help") || slice_is(verb, "-h"))
+        return help_print(NULL);
+    if (slice_is(verb, "--version") || slice_is(verb, "-V"))
+        return puts("tokiofs " TOKIOFS_VERSION) < 0;
+
+    for (size_t i = 0; commands[i]; i++)
+        if (slice_is(verb, commands[i]->name))
+            return run(commands[i], argc - 1, argv + 1);
+    return complain_of_misuse(NULL, "unknown command '%s'", argv[1]);
+}

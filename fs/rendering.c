@@ -1,0 +1,187 @@
+/* A file's content: from the cache if all that it rests on is unchanged, or else made afresh. */
+#include "cache/entry.h"
+#include "common/number.h"
+#include "fs/visit.h"
+#include "resolvers/basis.h"
+
+#include <inttypes.h>
+#include <sys/statvfs.h>
+
+static const char *key_of(const struct view *view)
+{
+    return arena_printf(view->arena, "%016" PRIx64 " file %s", view->req->config->digest,
+                        view->path);
+}
+
+static struct edition edition_of(const struct entry *entry, const struct basis *basis)
+{
+    return (struct edition){ entry->size, basis->mtime_s, entry->crc, .is_known = true };
+}
+
+/* A label is the owner, then the basis. */
+static bool recall(struct visit *visit, struct entry *entry, struct edition held,
+                   struct answer *answer)
+{
+    struct view *view = &visit->view;
+    struct request *req = view->req;
+    struct basis basis;
+    struct names notes = { 0 };
+    if (view->route->is_volatile || !entry_find(req->cache, view->arena, key_of(view), entry) ||
+        !basis_decode(view->arena, slice_from(entry->label, sizeof view->owner), &basis, &notes))
+        return false;
+    const struct edition edition = edition_of(entry, &basis);
+    if (held.is_known &&
+        !(edition_has_same_bytes(held, edition) && held.mtime_s == edition.mtime_s))
+        return false;
+    if (!basis_is_current(req, &basis) || (!held.is_known && !entry_verify(entry)))
+        return false;
+
+    entry_touch(entry);
+    memcpy(&view->owner, entry->label.data, sizeof view->owner);
+    req->basis->expires_ms = basis.expires_ms;
+    for (size_t i = 0; i < notes.count && !held.is_known; i++)
+        request_note(req, "%s", notes.items[i]);
+    answer->verdict.edition = edition;
+    return true;
+}
+
+static void keep(struct view *view, struct draft *draft, struct entry entry)
+{
+    struct out label = out_to_memory(view->arena);
+    out_bytes(&label, &view->owner, sizeof view->owner);
+    basis_encode(view->req->basis, &view->req->notes.lines, &label);
+    entry.label = out_contents(&label);
+    draft_keep(view->req->cache, draft, key_of(view), &entry);
+}
+
+int visit_recheck(struct visit *visit, struct edition held, struct answer *answer)
+{
+    AUTO_ENTRY struct entry entry = NO_ENTRY;
+    return recall(visit, &entry, held, answer);
+}
+
+static int write_table(struct visit *visit, struct out *out, struct error *err)
+{
+    const struct route *route = visit->view.route;
+    struct csv csv = { out, visit->match.time_style };
+    if (route->columns) {
+        csv_names(&csv, route->columns);
+        csv_end_row(&csv);
+    }
+    if (route->table(&visit->view, &csv, err) < 0)
+        return -1;
+    if (csv.is_ragged || csv.cells)
+        return fail(err, EIO, "a fault in tokiofs made rows of unequal width; please report it");
+    return 0;
+}
+
+static int write_document(struct view *view, struct out *out, struct error *err)
+{
+    struct json json = { out };
+    json_object(&json, NULL);
+    if (view->route->document(view, &json, err) < 0)
+        return -1;
+    if (json.depth != 1)
+        return fail(err, EIO, "a fault in tokiofs left a bracket open; please report it");
+    json_end(&json);
+    return 0;
+}
+
+static int build(struct view *view, struct draft *draft, struct entry *entry, struct error *err)
+{
+    const int64_t limit = view->req->config->max_file_bytes;
+    if (view->route->build(view, draft->path, err) < 0 || draft_measure(draft, entry, err) < 0)
+        return -1;
+    if (entry->size > limit)
+        return fail(err, EFBIG, "the file would pass the limit of %s; raise max_file_size",
+                    human_bytes((double)limit).text);
+    return 0;
+}
+
+static int fill(struct visit *visit, struct draft *draft, struct entry *entry, struct error *err)
+{
+    struct view *view = &visit->view;
+    if (view->route->build)
+        return build(view, draft, entry, err);
+
+    struct out out = out_to_fd(view->arena, draft->fd, view->req->config->max_file_bytes);
+    const int result = view->route->table      ? write_table(visit, &out, err)
+                       : view->route->document ? write_document(view, &out, err)
+                                               : view->route->text(view, &out, err);
+    if (result < 0 || out_flush(&out, err) < 0)
+        return -1;
+    entry->size = out.flushed;
+    entry->crc = out.crc;
+    return 0;
+}
+
+/* Libraries tell of a full disk in their own ways, so ask the disk. A quota shows only in a write.
+ */
+static bool has_no_room(const struct draft *draft)
+{
+    struct statvfs disk;
+    const off_t end = lseek(draft->fd, 0, SEEK_END);
+    if (pwrite(draft->fd, "", 1, end + 64 * KIB) != 1)
+        return true;
+    return fstatvfs(draft->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < (uint64_t)MIB;
+}
+
+/* Decides whether a failure is worth another attempt. */
+static int after_failure(struct request *req, struct draft *draft, bool *avoid_cache,
+                         struct error *err)
+{
+    if (err->code == EIO && draft->is_in_cache && has_no_room(draft)) {
+        draft_close(draft);
+        cache_trim(req->cache, 0);
+        *avoid_cache = true;
+        err->code = TRY_AGAIN;
+    } else if (err->code == EIO && basis_check(req, req->basis, NULL) != BASIS_HOLDS) {
+        err->code = TRY_AGAIN; /* it may have been caught in mid-write */
+    }
+    return -1;
+}
+
+/* A busy log may never hold still, but what was read of one that only grows is whole and right. */
+static int check_stillness(struct request *req, unsigned attempt, struct error *err)
+{
+    const char *culprit = "a source";
+    const enum basis_state state = basis_check(req, req->basis, &culprit);
+    if (state == BASIS_HOLDS || (state == BASIS_GREW && attempt > 1))
+        return state == BASIS_HOLDS;
+    return fail(err, TRY_AGAIN, "%s kept changing while it was read; try again", culprit);
+}
+
+int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struct answer *answer,
+                 struct error *err)
+{
+    struct view *view = &visit->view;
+    struct request *req = view->req;
+    AUTO_ENTRY struct entry kept = NO_ENTRY;
+    if (recall(visit, &kept, (struct edition){ 0 }, answer)) {
+        answer->verdict.was_in_cache = true;
+        answer->fd = take_fd(&kept.fd);
+        return 0;
+    }
+
+    AUTO_DRAFT struct draft draft = NO_DRAFT;
+    struct entry entry = NO_ENTRY;
+    const bool is_volatile = view->route->is_volatile;
+    if (visit_find_owner(visit, err) < 0 || visit_confirm(visit, err) < 0 ||
+        draft_begin(req->cache, view->arena, *avoid_cache, &draft, err) < 0 ||
+        fill(visit, &draft, &entry, err) < 0)
+        return after_failure(req, &draft, avoid_cache, err);
+    const int held_still = is_volatile ? 0 : check_stillness(req, attempt, err);
+    if (held_still < 0)
+        return -1;
+
+    if (req->basis->mtime_s == MISSING || is_volatile)
+        req->basis->mtime_s = req->now_s;
+    if (is_volatile)
+        req->basis->expires_ms = 0;
+    if (held_still && !req->basis->is_spoiled && !req->cache->index_was_damaged)
+        keep(view, &draft, entry);
+    answer->verdict.was_rendered = !is_volatile;
+    answer->verdict.edition = edition_of(&entry, req->basis);
+    answer->fd = take_fd(&draft.fd);
+    return 0;
+}

@@ -1,0 +1,143 @@
+/* The mount's account of itself: /README.txt, /status, and each job's share of the error log. */
+#include "fs/board.h"
+#include "fs/manual.h"
+#include "fs/route.h"
+
+static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error *err)
+{
+    manual_write_readme(out);
+    return 0;
+}
+
+static const struct source config_row = { "config" }, cache_row = { "cache" };
+
+static void check_own_parts(struct checkup *checkup)
+{
+    const struct config *config = checkup->req->config;
+    checkup->source = &config_row;
+    checkup_report(checkup, NULL, SOURCE_OK, "%s; times are in %s",
+                   config->origin.path ? config->origin.path : "no file",
+                   config->timezone ? config->timezone : "this machine's zone");
+    for (size_t i = 0; i < config->warnings.count; i++)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s", config->warnings.items[i]);
+
+    checkup->source = &cache_row;
+    struct error err;
+    if (cache_prepare(checkup->req->cache, &err) < 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s; nothing will be kept", err.text);
+    else if (access(config->cache_dir, W_OK) < 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s is read-only; nothing will be kept",
+                       config->cache_dir);
+    else
+        checkup_report(checkup, NULL, SOURCE_OK, "%s", config->cache_dir);
+}
+
+static struct checkup check_everything(struct request *req)
+{
+    struct checkup checkup = { req };
+    check_own_parts(&checkup);
+    const size_t own = checkup.findings.count;
+    for (size_t i = 0; sources[i]; i++) {
+        checkup.source = sources[i];
+        if (sources[i]->check)
+            sources[i]->check(&checkup);
+    }
+    checkup.source = &config_row;
+    if (checkup.findings.count == own)
+        checkup_report(&checkup, NULL, SOURCE_WARNING,
+                       "names no source; see `tokiofs help config`");
+    return checkup;
+}
+
+static const char *const state_names[] = {
+    [SOURCE_OK] = "ok",
+    [SOURCE_WARNING] = "warning",
+    [SOURCE_FAILED] = "failed",
+};
+
+static const struct column source_columns[] = {
+    { "source", "its name in the manual, or config or cache" },
+    { "instance", "the file system, system or site, where a source has several" },
+    { "state", "ok, warning or failed" },
+    { "detail", "what was found, or what to fix" },
+    { 0 },
+};
+
+static int sources_table(struct view *view, struct csv *csv, UNUSED struct error *err)
+{
+    const struct checkup checkup = check_everything(view->req);
+    vec_each(const struct source_finding, finding, &checkup.findings) {
+        csv_text(csv, finding->source->name);
+        csv_text(csv, finding->instance);
+        csv_text(csv, state_names[finding->state]);
+        csv_text(csv, finding->detail);
+        csv_end_row(csv);
+    }
+    return 0;
+}
+
+static int sources_text(struct view *view, struct out *out, UNUSED struct error *err)
+{
+    const struct checkup checkup = check_everything(view->req);
+    vec_each(const struct source_finding, finding, &checkup.findings) {
+        const char *name = arena_printf(view->arena, "%s %s", finding->source->name,
+                                        plain_text(view->arena, finding->instance));
+        out_printf(out, "%-8s %-24s %s\n", state_names[finding->state], name,
+                   plain_text(view->arena, finding->detail));
+    }
+    return 0;
+}
+
+static int error_log(struct view *view, struct out *out, UNUSED struct error *err)
+{
+    const char *job = view_arg(view, "job");
+    const char *folder = job ? arena_printf(view->arena, "jobs/%s/", job) : "";
+    const uint64_t end = view->board->lines_written;
+    for (uint64_t number = end - MIN(end, BOARD_LOG_LINES); number < end; number++) {
+        struct log_line line;
+        if (!board_read_line(view->board, number, &line) ||
+            !slice_starts(slice_of(line.path), folder))
+            continue;
+        out_printf(out, "%s /", time_text(line.at_s, TIME_ISO).text);
+        out_plain(out, slice_of(line.path));
+        out_printf(out, ": %s: ", error_code_name(line.err.code));
+        out_plain(out, slice_of(line.err.text));
+        out_char(out, '\n');
+    }
+    return 0;
+}
+
+static int stats(struct view *view, struct json *json, UNUSED struct error *err)
+{
+    static const char *const names[COUNTERS] = {
+        [COUNT_LOOKUPS] = "lookups",   [COUNT_LISTINGS] = "listings",
+        [COUNT_RENDERS] = "renders",   [COUNT_CACHE_HITS] = "cache_hits",
+        [COUNT_ERRORS] = "errors",     [COUNT_WARNINGS] = "warnings",
+        [COUNT_TIMEOUTS] = "timeouts", [COUNT_WAITING] = "requests_in_flight",
+        [COUNT_NODES] = "nodes",       [COUNT_HELD_FILES] = "held_files",
+        [COUNT_WORKERS] = "workers",   [COUNT_WORKERS_LOST] = "workers_lost",
+        [COUNT_RELOADS] = "reloads",
+    };
+    json_text(json, "version", TOKIOFS_VERSION);
+    json_int(json, "pid", view->board->daemon_pid);
+    json_time(json, "started", view->board->started_s);
+    for (size_t i = 0; i < COUNTERS; i++)
+        json_int(json, names[i], view->board->counters[i]);
+    return 0;
+}
+
+const struct route status_routes[] = {
+    { "README.txt", "every path and name form", .text = readme },
+    { "status/", "the mount itself" },
+    { "status/sources.csv", "each configured source, tried just now", .table = sources_table,
+      .columns = source_columns, .audience = AUDIENCE_ADMIN, .is_volatile = true },
+    { "status/sources.txt", "the same, as `tokiofs check` prints it", .text = sources_text,
+      .audience = AUDIENCE_ADMIN, .is_volatile = true },
+    { "status/errors.log", "the last 1,000 failures and warnings", .text = error_log,
+      .audience = AUDIENCE_ADMIN, .is_volatile = true },
+    { "status/stats.json", "counts of renders, cache hits, errors and workers", .document = stats,
+      .is_volatile = true },
+    { "jobs/{job}/errors.log", "why reading this job's files failed", .text = error_log,
+      .is_volatile = true },
+    { 0 },
+};

@@ -1,0 +1,57 @@
+/* pool.h: hands questions to worker processes, and never waits for one.
+ *
+ * Workers are started as they are needed. One that dies is replaced and its question asked again,
+ * once. One that makes no progress for `source_timeout` is killed, and its question asked again
+ * with that source ruled out, so that the answer either does without it or names it. A source may
+ * hold only a share of the workers; further questions for it wait their turn without one. */
+#pragma once
+
+#include "fs/workers/wire.h"
+
+#include <poll.h>
+
+struct pool;
+
+enum pool_style {
+    POOL_EXEC, /* for the daemon: fresh processes, each in a process group of its own */
+    POOL_FORK, /* for commands: quicker to start, and Ctrl-C reaches them */
+};
+
+/* A question in flight. The asker owns the memory, and must keep it until `done` or cancelling. */
+struct errand {
+    enum question_kind kind;
+    const char *path;
+    struct edition held;
+
+    /* `reply` lasts until it returns. `fd` is -1 or for it to close. It may ask and cancel. */
+    void (*done)(struct errand *errand, const struct reply *reply, int fd);
+    void *context;
+
+    /* The rest is the pool's. */
+    int64_t queued_ms;
+    uint64_t late_lanes[MAX_LATE_LANES];
+    uint64_t crowded_lane;
+    unsigned deaths;
+    struct errand *next;
+};
+
+/* `config` must last until the pool is freed or has been given another. */
+struct pool *pool_new(const struct config *config, enum pool_style style, struct error *err);
+void pool_free(struct pool **pool); /* accepts NULL; forgets errands in flight */
+
+struct board *pool_board(const struct pool *pool);
+
+/* Workers with the old config are replaced, and what they were working on is asked again. */
+int pool_reconfigure(struct pool *pool, const struct config *config, struct error *err);
+
+/* `done` is called from a later pool_wait(). */
+void pool_ask(struct pool *pool, struct errand *errand);
+void pool_cancel(struct pool *pool, struct errand *errand);
+
+/* Waits until the pool or one of the caller's `fds` has news, or for `timeout_ms` (-1 for ever),
+ * and does the pool's part. */
+#define POOL_MAX_OTHER_FDS 4
+void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t timeout_ms);
+
+/* Whether a thread belongs to a worker, or to a program that one has started. */
+bool pool_owns(const struct pool *pool, pid_t thread);

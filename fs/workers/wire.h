@@ -1,0 +1,46 @@
+/* wire.h: what passes between the pool and a worker: one packet each way for each question. */
+#pragma once
+
+#include "fs/answer.h"
+#include "fs/board.h"
+
+/* The descriptors that a worker starts with. */
+enum {
+    WORKER_SOCKET_FD = 3,
+    WORKER_BOARD_FD,
+    WORKER_CONFIG_FD,
+};
+
+#define MAX_LATE_LANES 4
+
+struct question {
+    enum question_kind kind;
+    struct edition held;
+    uint64_t late_lanes[MAX_LATE_LANES]; /* sources that have just hung, and are not to be tried */
+    char path[PATH_MAX];
+};
+
+struct reply {
+    struct verdict verdict;
+    uint64_t crowded_lane; /* if not 0, this is no answer: ask again when that source has room */
+    bool is_last;          /* the worker is about to exit */
+    size_t text_size;
+    char text[48 * 1024]; /* the link's target, then the notes, each with a NUL */
+};
+
+int wire_send_question(int socket, const struct question *question);
+int wire_send_reply(int socket, const struct reply *reply, int fd);
+
+/* 1 with a packet, 0 if the other side has gone or makes no sense, -1 if there is none yet. */
+int wire_receive_question(int socket, struct question *question);
+int wire_receive_reply(int socket, struct reply *reply, int *fd);
+
+void reply_add_text(struct reply *reply, const char *text); /* dropped if there is no room */
+
+/* The note after `note`, or the first if that is NULL; NULL after the last. */
+const char *reply_next_note(const struct reply *reply, const char *note);
+
+/* A config's origin as a file in memory, and back. */
+int wire_pack_origin(const struct config_origin *origin, struct error *err);
+int wire_unpack_origin(struct arena *arena, int fd, struct config_origin *origin,
+                       struct error *err);

@@ -1,0 +1,178 @@
+#include "fs/workers/worker.h"
+
+#include "common/number.h"
+#include "fs/workers/wire.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+/* A process is one worker, and running out of memory leaves no way to pass it along. */
+static struct worker {
+    int socket;
+    const struct config *config;
+    struct board *board;
+    struct seat *seat;
+    struct question question;
+    struct reply reply;
+} self;
+
+static int fail_hung(const char *lane, const char *place, struct error *err)
+{
+    return fail(err, ETIMEDOUT,
+                "%s: %s gave no answer within %s; see to its server or file system, or raise "
+                "source_timeout",
+                lane, place, human_duration((double)self.config->source_timeout_ms / 1000).text);
+}
+
+static bool was_late(uint64_t lane)
+{
+    for (size_t i = 0; i < MAX_LATE_LANES; i++)
+        if (self.question.late_lanes[i] == lane)
+            return true;
+    return false;
+}
+
+/* The lane is claimed before the others are counted, so two workers cannot both take its last
+ * place. Both may back off, and are then simply asked again. */
+static int change_lane(uint64_t lane, const char *name, const char *place, struct error *err)
+{
+    if (was_late(lane))
+        return fail_hung(name, place, err);
+    self.seat->lane = lane;
+    int64_t others = 0;
+    bool is_stuck = false;
+    for (size_t i = 0; i < MIN(self.board->seats_in_use, BOARD_SEATS); i++) {
+        const struct seat *seat = &self.board->seats[i];
+        if (seat != self.seat && seat->lane == lane) {
+            others++;
+            is_stuck |= seat->is_stuck;
+        }
+    }
+    if (!is_stuck && others < MAX(self.config->workers / 4, 1)) {
+        snprintf(self.seat->lane_name, sizeof self.seat->lane_name, "%s", name);
+        return 0;
+    }
+    self.seat->lane = 0;
+    if (!is_stuck)
+        self.reply.crowded_lane = lane;
+    return fail_hung(name, place, err);
+}
+
+static int enter_source(UNUSED void *context, const char *name, const char *place,
+                        struct error *err)
+{
+    if (self.reply.crowded_lane)
+        return fail(err, ETIMEDOUT, "put off"); /* nobody will read this answer */
+    const uint64_t lane = hash_bytes(slice_of(name), 0) | 1;
+    if (lane != self.seat->lane && change_lane(lane, name, place, err) < 0)
+        return -1;
+    const size_t size = strnlen(place, sizeof self.seat->place - 1);
+    *(char *)mempcpy(self.seat->place, place, size) = '\0';
+    self.seat->steps++;
+    return 0;
+}
+
+static void start_reply(void)
+{
+    memset(&self.reply, 0, offsetof(struct reply, text));
+}
+
+static void give_up_for_memory(void)
+{
+    static atomic_flag is_giving_up = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_giving_up))
+        pause(); /* another thread is about to end us */
+    start_reply();
+    self.reply.is_last = true;
+    error_set(&self.reply.verdict.err, EFBIG,
+              "%s%sneeds more than the %s of memory that a worker may use; ask for less, or raise "
+              "worker_memory",
+              self.seat->lane ? self.seat->place : "", self.seat->lane ? ": " : "",
+              human_bytes((double)self.config->worker_memory_bytes).text);
+    reply_add_text(&self.reply, "");
+    wire_send_reply(self.socket, &self.reply, -1);
+    _exit(1);
+}
+
+static void confine(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "tokiofs-worker");
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    umask(077);
+    arena_on_exhaustion(give_up_for_memory);
+#ifndef TOKIOFS_SANITIZE /* ASan's shadow alone is terabytes, and its malloc is its own */
+    const rlim_t cap = (rlim_t)self.config->worker_memory_bytes;
+    setrlimit(RLIMIT_DATA, &(struct rlimit){ cap, cap });
+    /* Each request frees all it took; handing that back every time would double its cost. */
+    mallopt(M_TRIM_THRESHOLD, 8 * MIB);
+    mallopt(M_MMAP_THRESHOLD, 2 * MIB);
+#endif
+}
+
+static int serve_one(const struct desk *desk)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    start_reply();
+    const struct answer answer =
+        answer_question(&arena, desk, self.question.kind, self.question.path, self.question.held);
+    AUTO_CLOSE int fd = answer.fd;
+    self.seat->lane = 0;
+
+    self.reply.verdict = answer.verdict;
+    reply_add_text(&self.reply, answer.target ? answer.target : "");
+    for (size_t i = 0; i < answer.notes.count; i++)
+        reply_add_text(&self.reply, answer.notes.items[i]);
+    return wire_send_reply(self.socket, &self.reply, fd);
+}
+
+static _Noreturn void die(const struct error *err)
+{
+    fprintf(stderr, "tokiofs: worker: %s\n", err->text);
+    _exit(1);
+}
+
+void worker_serve(int socket, const struct config *config, struct board *board, size_t seat)
+{
+    self.socket = socket;
+    self.config = config;
+    self.board = board;
+    self.seat = &board->seats[seat];
+    confine();
+
+    struct error err;
+    struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, &err);
+    if (!cache)
+        die(&err);
+    const struct desk desk = { config, cache, board, enter_source };
+    while (wire_receive_question(socket, &self.question) > 0 && serve_one(&desk) == 0)
+        continue;
+    cache_close(&cache);
+    exit(0);
+}
+
+void worker_main(const char *seat_text)
+{
+    struct arena arena = { 0 };
+    struct config_origin origin;
+    struct error err = { EINVAL, "only the daemon can start one" };
+    uint64_t seat;
+    if (!slice_to_u64(slice_of(seat_text), &seat) || seat >= BOARD_SEATS ||
+        fcntl(WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+        wire_unpack_origin(&arena, WORKER_CONFIG_FD, &origin, &err) < 0)
+        die(&err);
+    struct board *board = board_attach(WORKER_BOARD_FD, &err);
+    const struct config *config = board ? config_load(&origin, &err) : NULL;
+    if (!config)
+        die(&err);
+    arena_free(&arena);
+    close(WORKER_BOARD_FD);
+    close(WORKER_CONFIG_FD);
+    zone_use(config->timezone);
+    worker_serve(WORKER_SOCKET_FD, config, board, seat);
+}
