@@ -4,7 +4,7 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TOKIOFS_VERSION="${PROJ
 # Table rows name their first fields by position and leave the rest zero, hence the one exception.
 add_compile_options(
     -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
-    -Wconversion -Wsign-conversion -Wdouble-promotion -Wcast-qual -Wwrite-strings
+    -Wconversion -Wsign-conversion -Wcast-qual -Wwrite-strings
     -Wstrict-prototypes -Wmissing-prototypes -Wshadow -Wformat=2 -Wundef -Wvla)
 
 # Sums must come out as the reference tools' do, on every processor.

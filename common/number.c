@@ -38,6 +38,10 @@ static inline char *put_leading(char *to, uint64_t value)
 
 char *number_u64(char *to, uint64_t value)
 {
+    if (value < 10) { /* most counters, and every idle target */
+        *to = (char)('0' + value);
+        return to + 1;
+    }
     if (value < TEN_TO_8)
         return put_leading(to, value);
     const uint64_t high = value / TEN_TO_8;
