@@ -1,4 +1,5 @@
 /* The list of providers, and which of them a file system is read from. */
+#include "resolvers/collectd.h"
 #include "resolvers/series/span.h"
 
 /* In the default order: archives come first, since they cost no server anything. */
@@ -6,7 +7,9 @@ static const struct series_provider *const series_providers[] = {
     &hdf5_series,
     &lmt_series,
     &mmperfmon_series,
+    &collectd_files_series,
     &prometheus_series,
+    &collectd_series,
 };
 
 struct order {
