@@ -9,7 +9,7 @@
 extern const struct command mount_command, cat_command, ls_command, check_command, help_command;
 
 const struct command *const commands[] = {
-    &cat_command, &ls_command, &check_command, &help_command, NULL,
+    &mount_command, &cat_command, &ls_command, &check_command, &help_command, NULL,
 };
 
 const struct flag site_flags[] = {
@@ -40,6 +40,8 @@ struct config *invocation_load_config(const struct invocation *call, struct erro
     struct config_origin origin;
     if (config_locate(&scratch, invocation_flag(call, "config"), &darshan_dirs, &origin, err) < 0)
         return NULL;
+    if (call->working_dir)
+        origin.working_dir = call->working_dir;
     struct config *config = config_load(&origin, err);
     CLEANUP(cache_close)
     struct cache *cache =

@@ -20,7 +20,8 @@ struct invocation {
     const struct command *command;
     struct pairs flags; /* by long name, in order; the text is "" for one without an argument */
     struct names operands;
-    struct config *config; /* loaded, with its zone in use; a command may replace it */
+    const char *working_dir; /* where it was typed, if that is no longer the current folder */
+    struct config *config;   /* loaded, with its zone in use; a command may replace it */
 };
 
 struct command {

@@ -1,0 +1,86 @@
+/* daemon.h: the process behind a mount.
+ *
+ * It is one thread that never touches a source and never waits for anything but poll(). A request
+ * that it cannot answer from its nodes becomes a waiter on a question to the pool.
+ *
+ *   daemon.c       the loop, signals and the log
+ *   operations.c   the kernel's requests, and the replies to them
+ *   inquiry.c      what a worker's answer does to a node, and to those who wait for it
+ */
+#pragma once
+
+#define FUSE_USE_VERSION 35
+
+#include "fs/mount/access.h"
+#include "fs/mount/node.h"
+
+#include <fuse_lowlevel.h>
+
+enum request_kind {
+    WANTS_ENTRY,
+    WANTS_ATTRIBUTES,
+    WANTS_TARGET,
+    WANTS_FILE,
+    WANTS_FOLDER,
+};
+
+/* One of the kernel's requests, unanswered. */
+struct waiter {
+    fuse_req_t req;
+    enum request_kind kind;
+    pid_t thread;
+    int64_t since_ms;
+    bool was_interrupted;
+    struct inquiry *inquiry;
+    LIST_ENTRY(waiter) of_inquiry;
+    LIST_ENTRY(waiter) of_daemon;
+};
+
+struct daemon {
+    struct config *config;
+    struct access access;
+    bool is_shared;
+    bool logs_to_syslog;
+
+    /* For SIGHUP: the config as it is now, or NULL. */
+    struct config *(*reload)(const void *context, struct error *err);
+    const void *reload_context;
+
+    struct fuse_session *session;
+    int ready_fd; /* gets a byte and is closed once the mount answers; or -1 */
+    struct pool *pool;
+    struct board *board;
+    struct nodes nodes;
+    LIST_HEAD(, waiter) waiters;
+    LIST_HEAD(, open_folder) folders;
+    int64_t minded_ms;
+};
+
+/* daemon.c */
+
+/* Serves `session` until it is unmounted or a signal ends it. Blocks the signals that it handles,
+ * so call daemon_block_signals() before mounting, lest one come in between. */
+int daemon_run(struct daemon *daemon, struct error *err);
+void daemon_block_signals(void);
+
+/* One line for /status/errors.log and the daemon's own log. `code` is 0 for a warning. */
+void daemon_log(struct daemon *daemon, const char *path, int code, const char *text);
+
+/* operations.c */
+
+extern const struct fuse_lowlevel_ops operations;
+
+/* Answers a request about a node that is as ready as it will get. `listing` is for WANTS_FOLDER. */
+void operation_finish(struct daemon *daemon, fuse_req_t req, enum request_kind kind,
+                      struct node *node, struct slice listing);
+void operations_close_all(struct daemon *daemon);
+
+/* inquiry.c */
+
+/* Has `req` wait for the answer to a question about `node`, asking it unless it is in flight. */
+void inquiry_join(struct daemon *daemon, struct node *node, enum question_kind question,
+                  fuse_req_t req, enum request_kind kind);
+
+/* Lets go of waiters whose process wants out, and of lookups that have waited their second. */
+void inquiries_mind(struct daemon *daemon);
+void inquiries_abandon(struct daemon *daemon);

@@ -1,0 +1,158 @@
+#include "fs/mount/node.h"
+
+#include <search.h>
+
+#define MAX_IDLE_FILES 128
+
+/* The tree's keys are the nodes' own `path` arrays. */
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+struct node *node_find(const struct nodes *nodes, const char *path)
+{
+    char *const *key = tfind(path, &nodes->by_path, compare_paths);
+    return key ? (struct node *)(void *)(*key - offsetof(struct node, path)) : NULL;
+}
+
+void node_retire(struct nodes *nodes, struct node *node)
+{
+    if (node->is_current)
+        tdelete(node->path, &nodes->by_path, compare_paths);
+    node->is_current = false;
+    node->fresh_until_ms = 0;
+}
+
+struct node *node_new(struct nodes *nodes, struct node *parent, const char *path)
+{
+    struct node *old = node_find(nodes, path);
+    if (old)
+        node_retire(nodes, old);
+
+    const size_t size = strlen(path) + 1;
+    struct node *node = malloc(sizeof *node + size);
+    if (!node)
+        return NULL;
+    *node = (struct node){ parent, .owner = parent ? parent->owner : NO_OWNER, .is_current = true,
+                           .fd = -1, .references = 1 };
+    memcpy(node->path, path, size);
+    if (!tsearch(node->path, &nodes->by_path, compare_paths)) {
+        free(node);
+        return NULL;
+    }
+    const char *slash = strrchr(node->path, '/');
+    node->name = slash ? slash + 1 : node->path;
+    if (parent)
+        node_hold(parent);
+    LIST_INSERT_HEAD(&nodes->all, node, siblings);
+    board_count(nodes->board, COUNT_NODES, 1);
+    return node;
+}
+
+static void destroy(struct nodes *nodes, struct node *node)
+{
+    node_retire(nodes, node);
+    node_detach(nodes, node);
+    LIST_REMOVE(node, siblings);
+    board_count(nodes->board, COUNT_NODES, -1);
+    free(node->target);
+    free(node);
+}
+
+void node_release(struct nodes *nodes, struct node *node, uint64_t references)
+{
+    while (node != nodes->top && (node->references -= references) == 0) {
+        struct node *parent = node->parent;
+        destroy(nodes, node);
+        node = parent;
+        references = 1;
+    }
+}
+
+int nodes_init(struct nodes *nodes, struct board *board)
+{
+    *nodes = (struct nodes){ .board = board };
+    TAILQ_INIT(&nodes->idlers);
+    nodes->top = node_new(nodes, NULL, "");
+    if (!nodes->top)
+        return -1;
+    nodes->top->is_confirmed = true;
+    return 0;
+}
+
+void nodes_free(struct nodes *nodes)
+{
+    for (struct node *node = LIST_FIRST(&nodes->all), *next; node; node = next) {
+        next = LIST_NEXT(node, siblings);
+        destroy(nodes, node);
+    }
+}
+
+void nodes_expire_all(struct nodes *nodes)
+{
+    for (struct node *node = LIST_FIRST(&nodes->all); node; node = LIST_NEXT(node, siblings))
+        node->fresh_until_ms = 0;
+}
+
+static void stop_idling(struct nodes *nodes, struct node *node)
+{
+    TAILQ_REMOVE(&nodes->idlers, node, idlers);
+    nodes->idler_count--;
+}
+
+void node_detach(struct nodes *nodes, struct node *node)
+{
+    if (node->fd < 0)
+        return;
+    if (node->opens == 0)
+        stop_idling(nodes, node);
+    close_fd(&node->fd);
+    board_count(nodes->board, COUNT_HELD_FILES, -1);
+}
+
+static void start_idling(struct nodes *nodes, struct node *node)
+{
+    TAILQ_INSERT_TAIL(&nodes->idlers, node, idlers);
+    if (++nodes->idler_count > MAX_IDLE_FILES)
+        node_detach(nodes, TAILQ_FIRST(&nodes->idlers));
+}
+
+void node_attach(struct nodes *nodes, struct node *node, int fd)
+{
+    node_detach(nodes, node);
+    struct stat st;
+    node->fd = fd;
+    node->written = fstat(fd, &st) == 0 ? st.st_mtim : (struct timespec){ 0 };
+    board_count(nodes->board, COUNT_HELD_FILES, 1);
+    if (node->opens == 0)
+        start_idling(nodes, node);
+}
+
+bool node_file_is_intact(const struct node *node)
+{
+    struct stat st;
+    return node->fd >= 0 && fstat(node->fd, &st) == 0 && st.st_size >= node->edition.size &&
+           st.st_mtim.tv_sec == node->written.tv_sec && st.st_mtim.tv_nsec == node->written.tv_nsec;
+}
+
+void node_open(struct nodes *nodes, struct node *node)
+{
+    if (node_hold(node)->opens++ == 0 && node->fd >= 0)
+        stop_idling(nodes, node);
+}
+
+void node_close(struct nodes *nodes, struct node *node)
+{
+    if (--node->opens == 0 && node->fd >= 0) {
+        start_idling(nodes, node);
+        if (!node->is_current)
+            node_detach(nodes, node);
+    }
+    node_release(nodes, node, 1);
+}
+
+ino_t path_inode(const char *path)
+{
+    return *path ? hash_bytes(slice_of(path), 0) >> 1 | 2 : 1; /* never 0 or the top's; positive */
+}

@@ -1,0 +1,87 @@
+/* node.h: what the kernel knows as inodes.
+ *
+ * A folder keeps its node for as long as it is there. A file's node is one render: its size never
+ * changes once told, and when the render goes stale the path gets a new node, while readers that
+ * have the old one open keep its bytes. A node's address is its id. */
+#pragma once
+
+#include "fs/workers/pool.h"
+
+#include <sys/queue.h>
+
+struct waiter;
+
+/* A question about a node, and the kernel's requests that share its answer. */
+struct inquiry {
+    struct errand errand;
+    struct node *node;
+    int64_t asked_ms;
+    LIST_HEAD(, waiter) waiters;
+};
+
+struct node {
+    struct node *parent;
+    enum path_kind kind;
+    enum audience audience;
+    uid_t owner;
+    bool has_owner_of_its_own;
+
+    bool is_current;   /* its path leads to it */
+    bool is_confirmed; /* a worker has seen that it is there, or none needs to */
+    int64_t fresh_until_ms;
+    char *target; /* of a link */
+
+    struct edition edition;
+    int fd;                  /* the render; -1 before there is one, or once it has been let go */
+    struct timespec written; /* that file's mtime, by which to notice damage to it */
+    size_t opens;
+
+    uint64_t references; /* the kernel's lookups, children, inquiries and open handles */
+    struct inquiry *inquiries[ASK_RENDER + 1];
+    LIST_ENTRY(node) siblings; /* among all nodes */
+    TAILQ_ENTRY(node) idlers;  /* among those that hold a file which nobody has open */
+
+    const char *name; /* the end of `path` */
+    char path[];
+};
+
+struct nodes {
+    struct node *top;
+    void *by_path; /* a tsearch() tree of the current ones */
+    LIST_HEAD(, node) all;
+    TAILQ_HEAD(, node) idlers;
+    size_t idler_count;
+    struct board *board;
+};
+
+int nodes_init(struct nodes *nodes, struct board *board);
+void nodes_free(struct nodes *nodes);
+void nodes_expire_all(struct nodes *nodes);
+
+struct node *node_find(const struct nodes *nodes, const char *path);
+
+/* Makes the current node for `path`, with one reference for the caller. NULL without memory. */
+struct node *node_new(struct nodes *nodes, struct node *parent, const char *path);
+
+/* Its path no longer leads to it. It lives on for those who hold it. */
+void node_retire(struct nodes *nodes, struct node *node);
+
+static inline struct node *node_hold(struct node *node)
+{
+    node->references++;
+    return node;
+}
+
+void node_release(struct nodes *nodes, struct node *node, uint64_t references);
+
+/* Takes over `fd`. Only so many files are held for nodes that nobody has open; the oldest go, and
+ * are fetched again when wanted. */
+void node_attach(struct nodes *nodes, struct node *node, int fd);
+void node_detach(struct nodes *nodes, struct node *node);
+bool node_file_is_intact(const struct node *node);
+
+/* An open node pins its file. */
+void node_open(struct nodes *nodes, struct node *node);
+void node_close(struct nodes *nodes, struct node *node);
+
+ino_t path_inode(const char *path);
