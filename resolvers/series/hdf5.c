@@ -54,15 +54,17 @@ static struct archive *take_archive(struct series_shelf *shelf, const char *path
     return shelf->archive = archive_open(path, &shelf->req->notes, err);
 }
 
+struct outline_question {
+    struct series_shelf *shelf; /* the asker's, who is likely to want the file next */
+    const char *path;
+};
+
 static int make_outline(struct request *req, const void *context, struct slice *bytes,
                         struct error *err)
 {
-    const char *path = context;
-    struct stat status;
-    if (request_stat(req, &hdf5_source, path, &status, err) < 0)
-        return -1;
-
-    struct archive *archive = take_archive(shelf_of(req), path, err);
+    const struct outline_question *question = context;
+    archive_close(&question->shelf->archive); /* the memo must rest on what it opens itself */
+    struct archive *archive = take_archive(question->shelf, question->path, err);
     struct archive_outline *outline = arena_new(req->arena, struct archive_outline);
     *bytes = SLICE_OF_OBJECT(*outline);
     return archive ? archive_outline(archive, outline, err) : -1;
@@ -74,9 +76,10 @@ static int outline_of(struct request *req, const char *path, struct archive_outl
                       struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
+    const struct outline_question question = { shelf_of(req), path };
     struct slice bytes;
     if (request_memo_in(req, &scratch, arena_printf(&scratch, "hdf5 outline %s", path),
-                        make_outline, path, &bytes, err) < 0)
+                        make_outline, &question, &bytes, err) < 0)
         return -1;
     memcpy(outline, bytes.data, sizeof *outline);
     return 0;

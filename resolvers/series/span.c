@@ -49,12 +49,18 @@ bool spans_cover(const struct series_spans *spans, struct window window)
     return reached_s >= window.end_s;
 }
 
-static void clear_shelf(void *context)
+void shelf_clear(struct series_shelf *shelf)
 {
-    struct series_shelf *shelf = context;
     archive_close(&shelf->archive);
-    for (size_t i = 0; i < SHELF_PIECES; i++)
+    for (size_t i = 0; i < SHELF_PIECES; i++) {
         arena_free(&shelf->pieces[i].arena);
+        shelf->pieces[i] = (struct shelved_piece){ 0 };
+    }
+}
+
+static void clear_shelf(void *shelf)
+{
+    shelf_clear(shelf);
 }
 
 struct series_shelf *shelf_of(struct request *req)

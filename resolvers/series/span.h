@@ -53,7 +53,9 @@ struct series_shelf {
     VEC(const struct names *) name_lists;
 };
 
+/* Within a memo this is a shelf of the memo's own, which it should clear when it is done. */
 struct series_shelf *shelf_of(struct request *req);
+void shelf_clear(struct series_shelf *shelf);
 
 /* A copy that lasts as long as the request. Equal lists share one, so a year of files costs no
  * more than a day, and lists can be compared by address. */

@@ -49,20 +49,15 @@ struct day_question {
     struct arena *arena;
 };
 
-static int sum_day(struct request *req, const void *context, struct slice *bytes, struct error *err)
+static int sum_hours(struct request *req, const struct series_query *query, struct day_sums *day,
+                     struct error *err)
 {
     static const enum series_id ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
-    const struct day_question *question = context;
-    struct day_sums *day = arena_new(question->arena, struct day_sums);
-    *bytes = SLICE_OF_OBJECT(*day);
-    for (size_t hour = 0; hour < MAX_HOURS; hour++)
-        day->hours[hour] = no_sums;
-
-    AUTO_SERIES struct series *series = series_open(req, &question->query, ids, COUNT_OF(ids), err);
+    AUTO_SERIES struct series *series = series_open(req, query, ids, COUNT_OF(ids), err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
-    const int64_t midnight_s = day_start_s(day_of(question->query.window.start_s));
+    const int64_t midnight_s = day_start_s(day_of(query->window.start_s));
     int more;
     while ((more = series_next(series, err)) > 0) {
         const struct series_band *band = &series->tracks[0].band;
@@ -73,6 +68,19 @@ static int sum_day(struct request *req, const void *context, struct slice *bytes
         }
     }
     return more;
+}
+
+static int sum_day(struct request *req, const void *context, struct slice *bytes, struct error *err)
+{
+    const struct day_question *question = context;
+    struct day_sums *day = arena_new(question->arena, struct day_sums);
+    for (size_t hour = 0; hour < MAX_HOURS; hour++)
+        day->hours[hour] = no_sums;
+    *bytes = SLICE_OF_OBJECT(*day);
+
+    const int status = sum_hours(req, &question->query, day, err);
+    shelf_clear(shelf_of(req));
+    return status;
 }
 
 static int sums_of_day(struct request *req, const struct series_query *query, int32_t day,
