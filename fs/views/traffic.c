@@ -42,21 +42,23 @@ static int has_summary(struct view *view, struct error *err)
 
 static void rates_row(struct csv *csv, const struct series *series, size_t row, bool has_total)
 {
+    const struct series_track *first = series->tracks;
+    const bool has_counts = series_datasets[first->id].kind == SERIES_COUNT;
+    const double per_s = has_counts ? (double)first->band.step_s : 1;
     double total = NAN;
     size_t reporting = 0;
-    csv_time(csv, series_band_time(&series->tracks->band, row));
+
+    csv_time(csv, series_band_time(&first->band, row));
     for (size_t i = 0; i < series->count; i++) {
-        const struct series_track *track = &series->tracks[i];
         size_t present;
-        double rate = series_band_sum(&track->band, row, &present);
-        if (series_datasets[track->id].kind == SERIES_COUNT)
-            rate /= (double)track->band.step_s;
-        csv_real(csv, rate);
-        total = isnan(rate) ? total : isnan(total) ? rate : total + rate;
+        const double sum = series_band_sum(&series->tracks[i].band, row, &present);
+        csv_real(csv, sum / per_s);
+        if (present > 0)
+            total = isnan(total) ? sum : total + sum;
         reporting = MAX(reporting, present);
     }
     if (has_total)
-        csv_real(csv, total);
+        csv_real(csv, total / per_s);
     csv_u64(csv, reporting);
     csv_end_row(csv);
 }
