@@ -22,6 +22,14 @@ static const char *const keys[] = {
 };
 /* clang-format on */
 
+bool transfer_is_verb(struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] < 'A' || text.data[i] > 'Z')
+            return false;
+    return text.size > 0;
+}
+
 enum transfer_direction transfer_direction(const struct transfer *transfer)
 {
     const struct slice type = transfer->texts[TRANSFER_TYPE];
@@ -93,8 +101,9 @@ static bool complete(struct transfer *transfer, const struct slice values[KEYS],
         return reject(why, TRANSFER_NBYTES, "a count", values[TRANSFER_NBYTES]);
 
     memcpy(transfer->texts, values + KEY_TEXTS, sizeof transfer->texts);
-    if (!transfer->texts[TRANSFER_TYPE].size)
-        return reject(why, KEY_TEXTS + TRANSFER_TYPE, "an FTP verb", slice_of(""));
+    if (!transfer_is_verb(transfer->texts[TRANSFER_TYPE]))
+        return reject(why, KEY_TEXTS + TRANSFER_TYPE, "an FTP verb like RETR",
+                      transfer->texts[TRANSFER_TYPE]);
     if (slice_eat(&transfer->texts[TRANSFER_DEST], "["))
         slice_eat_end(&transfer->texts[TRANSFER_DEST], "]");
     if (slice_is(transfer->texts[TRANSFER_TASKID], "none"))

@@ -2,7 +2,6 @@
 #include "fs/route.h"
 #include "resolvers/globus_summary.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 static const struct column transfer_columns[] = {
@@ -156,10 +155,7 @@ static int window_exists(struct view *view, struct error *err)
 
 static int is_verb(struct view *view, UNUSED struct error *err)
 {
-    const char *type = view_arg(view, "type");
-    while (isupper((unsigned char)*type))
-        type++;
-    return *type == '\0';
+    return transfer_is_verb(slice_of(view_arg(view, "type")));
 }
 
 const struct route globus_routes[] = {
