@@ -145,8 +145,13 @@ static int file_fetch(struct request *req, const struct series_fetch *fetch, str
 
 /* A file is read from end to end, so its pieces are whole days. */
 const struct series_provider collectd_files_series = {
-    "collectd_files", ORIGIN,     file_filesystems,   file_days,
-    file_offers,      file_fetch, .part_of = part_of,
+    .name = "collectd_files",
+    .origin = ORIGIN,
+    .filesystems = file_filesystems,
+    .days = file_days,
+    .offers = file_offers,
+    .fetch = file_fetch,
+    .part_of = part_of,
 };
 
 /* The server. */
@@ -241,8 +246,14 @@ static int live_fetch(struct request *req, const struct series_fetch *fetch, str
 
 /* Every core of every server sends documents, so a short job should not pay for a long piece. */
 const struct series_provider collectd_series = {
-    "collectd",  ORIGIN,     live_filesystems, live_days,
-    live_offers, live_fetch, 30 * MINUTE_S,    part_of,
+    .name = "collectd",
+    .origin = ORIGIN,
+    .filesystems = live_filesystems,
+    .days = live_days,
+    .offers = live_offers,
+    .fetch = live_fetch,
+    .piece_s = 30 * MINUTE_S,
+    .part_of = part_of,
 };
 
 int collectd_save(struct request *req, const char *fs, struct window window, struct out *out,
@@ -296,7 +307,9 @@ static const struct setting settings[] = {
 };
 
 const struct source collectd_source = {
-    "collectd",     "disk, CPU and memory samples from Elasticsearch or its saved pages",
-    settings,       sizeof(struct collectd_settings),
+    .name = "collectd",
+    .doc = "disk, CPU and memory samples from Elasticsearch or its saved pages",
+    .settings = settings,
+    .settings_size = sizeof(struct collectd_settings),
     .check = check,
 };

@@ -59,27 +59,6 @@ static int setting_sites(struct setting_reader *reader, const struct value *valu
     return 0;
 }
 
-static int finish(struct setting_reader *reader, const struct value *root, void *block)
-{
-    struct esnet_settings *settings = block;
-    struct slice url = slice_of(setting_getenv(reader, "PYTOKIO_ESNET_SNMP_URI"));
-    if (!url.size)
-        return 0;
-    if (slice_eat(&url, "\"")) /* it may be given as JSON */
-        slice_eat_end(&url, "\"");
-
-    const char *text = slice_dup(reader->arena, url), *origin = http_origin(reader->arena, text);
-    if (!origin)
-        return setting_fail(reader, root, "PYTOKIO_ESNET_SNMP_URI is not an http or https URL");
-
-    /* A login is for the server that it was written beside. */
-    struct http_server *server = &settings->server;
-    if (server->url && strcmp(origin, http_origin(reader->arena, server->url)) != 0)
-        *server = (struct http_server){ .ca_file = server->ca_file };
-    server->url = text;
-    return 0;
-}
-
 static const struct esnet_settings *settings_of(const struct config *config)
 {
     return config_of(config, &esnet_source);
@@ -232,7 +211,12 @@ static int fetch(struct request *req, const struct series_fetch *piece, struct e
 }
 
 const struct series_provider esnet_series = {
-    "esnet_snmp", "esnet_snmp", sites, days, offers, fetch
+    .name = "esnet_snmp",
+    .origin = "esnet_snmp",
+    .filesystems = sites,
+    .days = days,
+    .offers = offers,
+    .fetch = fetch,
 };
 
 int esnet_save(struct request *req, const char *site, struct window window, struct out *out,
@@ -302,7 +286,9 @@ static const struct setting settings[] = {
 };
 
 const struct source esnet_source = {
-    "esnet",  "wide-area traffic from ESnet's SNMP service or its saved replies",
-    settings, sizeof(struct esnet_settings),
-    finish,   check,
+    .name = "esnet",
+    .doc = "wide-area traffic from ESnet's SNMP service or its saved replies",
+    .settings = settings,
+    .settings_size = sizeof(struct esnet_settings),
+    .check = check,
 };

@@ -240,7 +240,9 @@ static const struct setting settings[] = {
 };
 
 const struct source globus_source = {
-    "globus",       "Globus transfers from GridFTP logs, Elasticsearch or its saved pages",
-    settings,       sizeof(struct globus_settings),
+    .name = "globus",
+    .doc = "Globus transfers from GridFTP logs, Elasticsearch or its saved pages",
+    .settings = settings,
+    .settings_size = sizeof(struct globus_settings),
     .check = check,
 };
