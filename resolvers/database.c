@@ -103,10 +103,36 @@ void database_from_environment(struct setting_reader *reader, const char *prefix
 }
 
 struct opened {
-    struct sql *db;
-    struct sql_server server;
+    struct opened *next;
+    const struct request *req;
+    const struct database *database;
+    struct sql_server server; /* with what the option file adds */
     const char *place;
+    struct sql *db;
 };
+
+/* Those of the requests in hand. The slots of request_local() start empty within each memo, so a
+ * month of hourly pieces kept there would use up the server's connections. */
+static _Thread_local struct opened *all_opened;
+
+static void forget(void *opened)
+{
+    struct opened **link = &all_opened;
+    while (*link != opened)
+        link = &(*link)->next;
+    *link = (*link)->next;
+}
+
+static struct opened *opened_for(struct request *req, const struct database *database)
+{
+    for (struct opened *known = all_opened; known; known = known->next)
+        if (known->req == req && known->database == database)
+            return known;
+    struct opened *opened = arena_new(req->arena, struct opened);
+    *opened = (struct opened){ all_opened, req, database };
+    arena_defer(req->arena, forget, opened);
+    return all_opened = opened;
+}
 
 static int find_file(struct request *req, const struct source *source, const char *path,
                      struct stat *st, struct error *err)
@@ -154,11 +180,7 @@ static int locate_server(struct request *req, const struct source *source,
 struct sql *database_open(struct request *req, const struct source *source, const char *instance,
                           const struct database *database, struct error *err)
 {
-    void **slot =
-        request_local(req, arena_printf(req->arena, "database %p", (const void *)database));
-    if (!*slot)
-        *slot = arena_new(req->arena, struct opened);
-    struct opened *opened = *slot;
+    struct opened *opened = opened_for(req, database);
     const int64_t patience_ms = config_patience_ms(req->config);
 
     if (database->sqlite) {

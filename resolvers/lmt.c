@@ -81,38 +81,41 @@ static struct sql *open_database(struct request *req, const struct entry *entry,
     return database_open(req, &lmt_source, entry->name, &entry->database, err);
 }
 
-static int make_runs(struct request *req, const void *entry, struct slice *runs, struct error *err)
-{
-    struct sql *db = open_database(req, entry, err);
-    return db ? lmt_list_runs(db, req->arena, runs, err) : -1;
-}
+struct runs_question {
+    const struct entry *entry;
+    struct arena *arena;
+};
 
-static int find_runs(struct request *req, const struct entry *entry, struct lmt *lmt,
+static int make_runs(struct request *req, const void *context, struct slice *runs,
                      struct error *err)
 {
-    const char *key = arena_printf(req->arena, "lmt runs %s", entry->name);
-    const struct slice *kept = *request_local(req, key);
-    if (!kept) {
-        struct slice *runs = arena_new(req->arena, struct slice);
-        if (request_memo(req, key, make_runs, entry, runs, err) < 0)
-            return -1;
-        kept = *request_local(req, key) = runs;
-    }
-    lmt->runs = (const void *)kept->data;
-    lmt->run_count = kept->size / sizeof *lmt->runs;
+    const struct runs_question *question = context;
+    struct sql *db = open_database(req, question->entry, err);
+    return db ? lmt_list_runs(db, question->arena, runs, err) : -1;
+}
+
+static int find_runs(struct request *req, const struct entry *entry, struct arena *arena,
+                     struct lmt *lmt, struct error *err)
+{
+    struct slice runs;
+    if (request_memo_in(req, arena, arena_printf(arena, "lmt runs %s", entry->name), make_runs,
+                        &(struct runs_question){ entry, arena }, &runs, err) < 0)
+        return -1;
+    lmt->runs = (const void *)runs.data;
+    lmt->run_count = runs.size / sizeof *lmt->runs;
     return 0;
 }
 
-/* Opens the database for a question about the time up to `end_s`. */
-static int open_lmt(struct request *req, const struct entry *entry, int64_t end_s, struct lmt *lmt,
-                    struct error *err)
+/* Opens the database for a question about the time up to `end_s`. `lmt` points into `arena`. */
+static int open_lmt(struct request *req, const struct entry *entry, int64_t end_s,
+                    struct arena *arena, struct lmt *lmt, struct error *err)
 {
     *lmt = (struct lmt){
         .db = open_database(req, entry, err),
         .zone = entry->database.zone,
         .step_s = MAX(req->config->lmt_timestep_ms / 1000, 1),
     };
-    if (!lmt->db || (sql_is_file(lmt->db) && find_runs(req, entry, lmt, err) < 0))
+    if (!lmt->db || (sql_is_file(lmt->db) && find_runs(req, entry, arena, lmt, err) < 0))
         return -1;
     database_asked_until(req, &entry->database, end_s);
     return 0;
@@ -122,7 +125,7 @@ static int open_lmt(struct request *req, const struct entry *entry, int64_t end_
 static int make_days(struct request *req, const void *entry, struct slice *bytes, struct error *err)
 {
     struct lmt lmt;
-    if (open_lmt(req, entry, INT64_MAX, &lmt, err) < 0)
+    if (open_lmt(req, entry, INT64_MAX, req->arena, &lmt, err) < 0)
         return -1;
     struct days days = { 0 };
     struct window rest = ALL_TIME, extent;
@@ -153,8 +156,9 @@ static int make_extent(struct request *req, const void *context, struct slice *b
 {
     const struct day_question *question = context;
     struct window *extent = arena_new(req->arena, struct window);
+    AUTO_ARENA struct arena scratch = { 0 };
     struct lmt lmt;
-    if (open_lmt(req, question->entry, question->day.end_s, &lmt, err) < 0)
+    if (open_lmt(req, question->entry, question->day.end_s, &scratch, &lmt, err) < 0)
         return -1;
     const int found = lmt_extent(&lmt, question->day, extent, err);
 
@@ -197,7 +201,7 @@ static int fetch_piece(struct request *req, const struct series_fetch *fetch, st
     struct lmt lmt;
     if (!entry || fetch->part == LMT_TABLES)
         return 0;
-    if (open_lmt(req, entry, fetch->window.end_s, &lmt, err) < 0)
+    if (open_lmt(req, entry, fetch->window.end_s, fetch->scratch, &lmt, err) < 0)
         return -1;
     return lmt_read(&lmt, (enum lmt_table)fetch->part, fetch->builder, fetch->scratch, err);
 }
@@ -225,7 +229,7 @@ int lmt_snapshot(struct request *req, const char *fs, struct window window, cons
     struct lmt lmt;
     if (!entry)
         return fail(err, ENOENT, "lmt_databases has no %s", fs);
-    if (open_lmt(req, entry, window.end_s, &lmt, err) < 0)
+    if (open_lmt(req, entry, window.end_s, req->arena, &lmt, err) < 0)
         return -1;
     return lmt_copy(&lmt, window, path, err);
 }
@@ -235,7 +239,7 @@ static int probe(struct request *req, const struct entry *entry, struct window *
                  struct error *err)
 {
     struct lmt lmt;
-    if (open_lmt(req, entry, INT64_MAX, &lmt, err) < 0)
+    if (open_lmt(req, entry, INT64_MAX, req->arena, &lmt, err) < 0)
         return -1;
     const int found = lmt_extent(&lmt, ALL_TIME, extent, err);
     for (enum lmt_table table = 0; found > 0 && table < LMT_TABLES; table++) {

@@ -28,8 +28,8 @@ struct lmt {
     size_t run_count;
 };
 
-/* An array of struct lmt_run, made in one pass over all timestamps. */
-int lmt_list_runs(struct sql *db, struct arena *arena, struct slice *runs, struct error *err);
+/* The bytes of an array of struct lmt_run, made in one pass over all timestamps. */
+int lmt_list_runs(struct sql *db, struct arena *arena, struct slice *bytes, struct error *err);
 
 /* 1 with the time from the first sample in `window` to just after the last; 0 if there is none.
  * It may come out an hour too wide on the night that the clocks go back. */
