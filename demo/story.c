@@ -13,7 +13,7 @@
 #define FILLER_NIGHT_S 16000
 
 /* Per mille of the full OST that the filler writes each night, up to and including today's. */
-static const int filler_nights[] = { 130, 130, 130, 60, 15 };
+static const int filler_nights[] = { 140, 140, 130, 70, 10 };
 #define FILLER_DAYS_BACK ((int)COUNT_OF(filler_nights) - 2)
 
 static const struct {
