@@ -55,23 +55,16 @@ static void keep(struct request *req, const char *key, struct slice bytes)
         draft_keep(req->cache, &draft, key, &entry);
 }
 
-/* `make` runs on a basis, notes and locals of its own. With the request's locals it could use a
- * result without touching its sources, and the memo would then outlive them. */
+/* `make` runs on a basis, notes and locals of its own. */
 static int make_afresh(struct request *req, const struct memo *memo, const char *key,
                        struct slice *bytes, struct error *err)
 {
     const struct request outer = *req;
     struct basis basis = EMPTY_BASIS;
-    *req = (struct request){
-        outer.arena,
-        outer.config,
-        outer.cache,
-        outer.now_s,
-        .notes = { outer.arena },
-        .basis = &basis,
-        .gate = outer.gate,
-        .gate_context = outer.gate_context,
-    };
+    struct request_slots locals = { 0 };
+    req->basis = &basis;
+    req->notes = (struct notes){ req->arena };
+    req->locals = &locals;
     const int result = memo->make(req, memo->context, bytes, err);
     if (result >= 0)
         keep(req, key, *bytes);

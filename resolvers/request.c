@@ -16,6 +16,8 @@ struct request *request_new(struct arena *arena, const struct config *config, st
     *req = (struct request){ arena, config, cache, clock_now_s(), .notes = { arena } };
     req->basis = arena_new(arena, struct basis);
     *req->basis = EMPTY_BASIS;
+    req->locals = arena_new(arena, struct request_slots);
+    req->handles = arena_new(arena, struct request_slots);
     return req;
 }
 
@@ -177,11 +179,20 @@ void request_do_without(struct request *req, const struct error *cause)
     keep_briefly(req);
 }
 
+static void **slot_for(struct arena *arena, struct request_slots *all, const char *key)
+{
+    const size_t position = map_intern(arena, &all->keys, slice_of(key), all->slots.count);
+    if (position == all->slots.count)
+        *vec_push(arena, &all->slots) = arena_new(arena, void *);
+    return all->slots.items[position];
+}
+
 void **request_local(struct request *req, const char *key)
 {
-    const size_t position =
-        map_intern(req->arena, &req->local_keys, slice_of(key), req->locals.count);
-    if (position == req->locals.count)
-        *vec_push(req->arena, &req->locals) = arena_new(req->arena, void *);
-    return req->locals.items[position];
+    return slot_for(req->arena, req->locals, key);
+}
+
+void **request_handle(struct request *req, const char *key)
+{
+    return slot_for(req->arena, req->handles, key);
 }

@@ -20,6 +20,11 @@
 /* Whoever runs the request may refuse entry to a source; `lane` is "name" or "name:instance". */
 typedef int request_gate(void *context, const char *lane, const char *place, struct error *err);
 
+struct request_slots {
+    struct map keys;
+    VEC(void **) slots;
+};
+
 struct request {
     struct arena *arena; /* freed when the request ends */
     const struct config *config;
@@ -30,8 +35,7 @@ struct request {
     struct basis *basis;
     request_gate *gate;
     void *gate_context;
-    struct map local_keys;
-    VEC(void **) locals;
+    struct request_slots *locals, *handles;
 };
 
 /* A request with no gate, which lasts as long as `arena`. */
@@ -105,8 +109,13 @@ void request_do_without(struct request *req, const struct error *cause);
 /* Work that is worth keeping. */
 
 /* A slot, NULL at first, that lasts as long as the request: for what several steps of one answer
- * would otherwise each look up. `key` is copied. */
+ * would otherwise each look up. `key` is copied. A memo_fn starts with none of them, or it could
+ * use a result without touching its sources, and the memo would outlive those. */
 void **request_local(struct request *req, const char *key);
+
+/* The same, but shared with memos: for connections, and whatever else its user declares again
+ * (by request_enter(), request_stat() and the like) each time it is used. */
+void **request_handle(struct request *req, const char *key);
 
 /* Makes bytes, in the request's arena, from sources reached through `req`. */
 typedef int memo_fn(struct request *req, const void *context, struct slice *bytes,
