@@ -95,6 +95,13 @@ static bool is_duration(struct slice cell)
     return read_duration(cell, &seconds);
 }
 
+/* 00:00:00, or 01:02.345 */
+static bool is_cpu_time(struct slice cell)
+{
+    slice_cut(cell, ".", &cell, NULL);
+    return is_absent(cell) || (memchr(cell.data, ':', cell.size) && is_duration(cell));
+}
+
 static bool is_host_list(struct slice cell)
 {
     int64_t count;
@@ -149,6 +156,11 @@ const struct sacct_column sacct_columns[] = {
     { "Eligible", SACCT_UNUSED, is_time, A_TIME },
     { "NTasks", SACCT_UNUSED, is_count, "a number" },
     { "GID", SACCT_UNUSED, is_count, "a number" },
+    { "Suspended", SACCT_UNUSED, is_duration, "a duration" },
+    { "SystemCPU", SACCT_UNUSED, is_cpu_time, "a duration" },
+    { "TotalCPU", SACCT_UNUSED, is_cpu_time, "a duration" },
+    { "UserCPU", SACCT_UNUSED, is_cpu_time, "a duration" },
+    { "WCKeyID", SACCT_UNUSED, is_count, "a number" },
     { "AllocTRES", SACCT_UNUSED, .has_commas = true },
     { "ReqTRES", SACCT_UNUSED, .has_commas = true },
     { "Flags", SACCT_UNUSED, .has_commas = true },

@@ -364,6 +364,9 @@ static void sum_up(struct arena *arena, const struct job_query *query, struct jo
         if (run->raw_id && is_last_of_task(job, run))
             names_add(arena, &job->raw_ids, run->raw_id);
     }
+    /* Even where a dump lacks raw ids, one task of an array has the array's own. */
+    if (job->raw_ids.count == 0 && query->parts.kind == SLURM_ID_PLAIN)
+        names_add(arena, &job->raw_ids, query->id);
     sum_times(arena, job);
     sum_sizes(arena, job);
 }

@@ -17,7 +17,7 @@ void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64
 void job_records_settle(struct arena *arena, struct job_records *records);
 
 /* By start, and then by id as a person would count. For vec_sort(). */
-int job_records_by_start(const void *a, const void *b);
+int job_records_by_start(const void *left, const void *right);
 
 /* The newest job in `records` that fits `query`, or NULL. Records that name no system belong to
  * `home`, which may be NULL too. */

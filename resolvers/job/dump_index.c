@@ -2,10 +2,8 @@
 
 #include "common/map.h"
 #include "connectors/slurm/sacct.h"
+#include "resolvers/dated_name.h"
 #include "resolvers/job/assemble.h"
-
-#include <limits.h>
-#include <time.h>
 
 #define BATCH_BYTES (8 * MIB) /* of records held in memory before they are written */
 #define RETRY_S 600           /* for a dump that could not be read, though it has not changed */
@@ -243,9 +241,8 @@ struct pulse {
     bool is_fresh;
 };
 
-static int feel(struct pulse *pulse, struct slice text, struct error *err)
+static int feel(struct pulse *pulse, const char *path, struct error *err)
 {
-    const char *path = slice_dup(pulse->req->arena, text);
     if (names_contain(&pulse->paths, path))
         return 1;
     struct stat st;
@@ -259,35 +256,26 @@ static int feel(struct pulse *pulse, struct slice text, struct error *err)
     return 1;
 }
 
-static const char *path_at(struct arena *arena, const char *pattern, int64_t at_s)
-{
-    const time_t wall_s = at_s + zone_offset_s(at_s);
-    struct tm fields;
-    char path[PATH_MAX];
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    const size_t size = strftime(path, sizeof path, pattern, gmtime_r(&wall_s, &fields));
-#pragma GCC diagnostic pop
-    return size > 0 ? arena_copy(arena, path, size) : pattern;
-}
-
 /* Feels the path that a dump of that time would have, and the folders that a new one would change:
  * for /d/%Y/%m/x.txt they are /d, /d/2018 and /d/2018/01. */
 static int feel_template(struct pulse *pulse, const char *pattern, int64_t at_s, struct error *err)
 {
-    const char *path = path_at(pulse->req->arena, pattern, at_s);
-    const size_t plain = strcspn(path, "*?[");
-    size_t end = strcspn(pattern, "%*?[");
-    while (pattern[end] && end > 0 && pattern[end] != '/')
+    const char *path = dated_name_fill(pulse->req->arena, pattern, at_s);
+    const size_t fixed = strcspn(pattern, "%*?[\\");
+    size_t end = fixed;
+    while (pattern[fixed] && end > 0 && pattern[end] != '/')
         end--;
 
-    int exists = 1;
-    for (; exists > 0 && end <= plain; end += 1 + strcspn(path + end + 1, "/")) {
-        exists = feel(pulse, (struct slice){ path, MAX(end, 1) }, err);
-        if (!path[end])
-            break;
+    for (const size_t size = strlen(path); end <= size; end += 1 + strcspn(path + end + 1, "/")) {
+        const struct slice part = { path, MAX(end, 1) };
+        const int exists =
+            dated_name_has_wildcard(part)
+                ? 0
+                : feel(pulse, dated_name_unquote(slice_dup(pulse->req->arena, part)), err);
+        if (exists <= 0 || end == size)
+            return MIN(exists, 0);
     }
-    return exists < 0 ? -1 : 0;
+    return 0;
 }
 
 /* A number that changes when a dump is added or the newest one grows. What is examined on the way
@@ -300,7 +288,7 @@ static int take_pulse(struct request *req, const struct templates *templates,
         if (feel_template(&pulse, template->pattern, req->now_s, err) < 0 ||
             feel_template(&pulse, template->pattern, req->now_s - DAY_S, err) < 0)
             return -1;
-    if (newest_path && feel(&pulse, slice_of(newest_path), err) < 0)
+    if (newest_path && feel(&pulse, newest_path, err) < 0)
         return -1;
     *result = pulse.is_fresh ? UNTRUSTED : (int64_t)(pulse.hash >> 1) | 1;
     return 0;

@@ -146,7 +146,7 @@ static void deal_out(struct arena *arena, const struct job_records *records,
                                     slurm_id_of(record->raw_id).number };
         for (size_t i = 0; i < (numbers[0] == numbers[1] ? 1 : 2); i++) {
             const size_t at = map_find(&places, SLICE_OF_OBJECT(numbers[i]));
-            if (at != MAP_ABSENT)
+            if (at < answers->all.count)
                 *vec_push(arena, &answers->all.items[at].records) = *record;
         }
     }
@@ -215,6 +215,7 @@ static int write_answers(const struct job_store *store, void *context, struct er
 
 struct memory {
     struct job_records records;
+    int64_t asked_ms;
     bool is_good, is_final, is_listed;
 };
 
@@ -227,9 +228,9 @@ static int recall(const struct job_store *store, int64_t number, struct memory *
     int status = job_store_step(store, select, err);
     if (status > 0) {
         memory->is_final = sqlite3_column_int(select, 1);
-        memory->is_good =
-            job_store_is_recent(sqlite3_column_int64(select, 0),
-                                memory->is_final ? FINAL_LIFE_MS : store->req->config->live_ttl_ms);
+        memory->asked_ms = sqlite3_column_int64(select, 0);
+        memory->is_good = job_store_is_recent(
+            memory->asked_ms, memory->is_final ? FINAL_LIFE_MS : store->req->config->live_ttl_ms);
         memory->is_listed = job_store_is_recent(sqlite3_column_int64(select, 2), LISTED_LIFE_MS);
         status = job_store_records(store, select, 3, &memory->records, err);
     }
@@ -271,7 +272,7 @@ static int renew(struct session *s, int64_t number, struct memory *memory, struc
     deal_out(req->arena, &records, &answers);
     memory->records = answers.all.items[0].records;
     memory->is_final = is_final(req, answers.all.items);
-    answers.asked_ms = job_store_now_ms();
+    memory->asked_ms = answers.asked_ms = job_store_now_ms();
     return job_store_write(&s->store, write_answers, &answers, err);
 }
 
@@ -296,9 +297,10 @@ static int find(struct request *req, const struct job_query *query, struct job_r
         end_s = MAX(end_s, record->end_s);
         *vec_push(req->arena, records) = *record;
     }
-    request_asked_until(req, memory.is_final ? end_s : req->now_s);
-    if (!memory.is_final)
-        request_is_live(req);
+    if (memory.is_final)
+        request_asked_until(req, end_s);
+    else
+        request_is_live_since(req, job_store_now_ms() - memory.asked_ms);
     return 0;
 }
 
