@@ -7,7 +7,7 @@
 #include <libdeflate.h>
 #include <math.h>
 
-#define DEFLATE_LEVEL 4
+#define DEFLATE_LEVEL 1          /* half the time of level 4, for a file 2% larger */
 #define CHUNK_ROWS ((size_t)360) /* half an hour at 5 s, so that a short window inflates little */
 #define CHUNK_COLUMNS ((size_t)32)
 #define STRIP_CELLS ((size_t)(256 * KIB))
