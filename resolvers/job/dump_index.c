@@ -144,7 +144,9 @@ static int take(void *context, const struct job_record *source, struct error *er
     struct batch *batch = &l->batch;
     if (out_contents(&batch->bytes).size > BATCH_BYTES) {
         l->index_failed = job_store_write(l->store, write_batch, l, err) < 0;
-        if (l->index_failed)
+        /* Entering again shows that a long dump is getting on, and not hanging. */
+        if (l->index_failed ||
+            request_enter(l->store->req, &sacct_files_source, NULL, l->file->path, err) < 0)
             return -1;
         batch_reset(batch);
     }
