@@ -143,7 +143,7 @@ static void rank_tally(const struct tally *tally, struct roll *roll,
     vec_each(const struct growth, sum, &tally->sums) {
         const struct jobstats_entry who = identify(arena, roll, sum->id);
         const size_t i = map_intern(arena, &positions, slice_of(who.jobid), ranking->entries.count);
-        if (i == ranking->entries.count)
+        if (i >= ranking->entries.count)
             *vec_push(arena, &ranking->entries) = who;
         struct jobstats_entry *entry = &ranking->entries.items[i];
         entry->user = entry->user ? entry->user : who.user;

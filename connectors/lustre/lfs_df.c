@@ -50,12 +50,13 @@ static void read_heading(struct table *table, struct slice rest)
 /* 90767651352, or 40.0T from -h */
 static bool read_figure(struct slice word, int64_t unit, int64_t *figure, unsigned *state)
 {
-    static const char suffixes[] = "KMGTPE";
+    static const char suffixes[] = { 'K', 'M', 'G', 'T', 'P', 'E' };
     uint64_t whole;
     if (slice_to_u64(word, &whole))
         return !__builtin_mul_overflow(whole, unit, figure);
 
-    const char *suffix = word.size ? memchr(suffixes, word.data[word.size - 1], 6) : NULL;
+    const char *suffix =
+        word.size ? memchr(suffixes, word.data[word.size - 1], sizeof suffixes) : NULL;
     double value;
     if (!suffix || !slice_to_double(slice_head(word, word.size - 1), &value))
         return false;
