@@ -1,7 +1,6 @@
 #include "resolvers/jobstats.h"
 
 #include "resolvers/accounts.h"
-#include "resolvers/filesystems.h"
 #include "resolvers/job.h"
 #include "resolvers/lustre/logs.h"
 #include "resolvers/lustre/postings.h"
@@ -261,24 +260,22 @@ static struct map ids_of(struct arena *arena, const struct job *job)
 }
 
 /* The file systems that may have job_stats, which are none if the job has not started. */
-static int start_query(struct request *req, const struct job *job, struct posting_query *query,
-                       struct names *filesystems, struct error *err)
+static int start_query(struct request *req, const struct job *job, enum outline_depth depth,
+                       struct posting_query *query, struct names *filesystems, struct error *err)
 {
     *query = (struct posting_query){ req, .lookahead_s = LOOKAHEAD_S };
     if (!job_window(req, job, &query->window))
         return 0;
-    const struct lustre_logs logs = jobstats_logs(req, NULL);
-    if (logs.templates->count)
-        return filesystems_list(req, filesystems, err);
     series_filesystems(req->config, req->arena, filesystems);
-    return 0;
+    const struct lustre_logs logs = jobstats_logs(req, NULL);
+    return logs_filesystems_in(&logs, query->window, depth, filesystems, err);
 }
 
 int jobstats_cover_job(struct request *req, const struct job *job, struct error *err)
 {
     struct posting_query query;
     struct names filesystems = { 0 };
-    int found = start_query(req, job, &query, &filesystems, err);
+    int found = start_query(req, job, OUTLINE_GLANCE, &query, &filesystems, err);
     for (size_t i = 0; i < filesystems.count && found == 0; i++) {
         query.fs = filesystems.items[i];
         found = postings_exist(&query, err);
@@ -291,7 +288,7 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
 {
     struct posting_query query;
     struct names filesystems = { 0 };
-    if (start_query(req, job, &query, &filesystems, err) < 0)
+    if (start_query(req, job, OUTLINE_WHOLE, &query, &filesystems, err) < 0)
         return -1;
 
     const struct map own_ids = ids_of(req->arena, job);

@@ -119,6 +119,17 @@ int logs_filesystems(const struct lustre_logs *logs, struct names *names, struct
     return 0;
 }
 
+int logs_filesystems_in(const struct lustre_logs *logs, struct window window,
+                        enum outline_depth depth, struct names *names, struct error *err)
+{
+    AUTO_SHELF struct shelf shelf = { logs };
+    if (shelf_gather(&shelf, window, depth, err) < 0 || shelf_vouch(&shelf, window, err) < 0)
+        return -1;
+    for (size_t i = 0; i < shelf.files.count; i++)
+        add_names(logs->req->config, shelf.files.items[i], logs->req->arena, names);
+    return 0;
+}
+
 int logs_mention(const struct lustre_logs *logs, struct error *err)
 {
     const struct template_query query = shelf_query(logs);
@@ -129,7 +140,10 @@ int logs_mention(const struct lustre_logs *logs, struct error *err)
     for (size_t i = files.count; i-- > 0;) {
         AUTO_SHELF struct shelf shelf = { logs };
         const struct dated_files one = { &files.items[i], 1, 1 };
-        if (shelf_add(&shelf, &one, OUTLINE_GLANCE, err) < 0)
+
+        /* A file system may be so new that no file starts with it yet. */
+        const bool is_newest = files.items[i].start_s == files.items[files.count - 1].start_s;
+        if (shelf_add(&shelf, &one, is_newest ? OUTLINE_WHOLE : OUTLINE_GLANCE, err) < 0)
             return -1;
         if (shelf_blocks(&shelf, all_time).count)
             return 1;

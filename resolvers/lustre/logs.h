@@ -64,6 +64,10 @@ int logs_days(const struct lustre_logs *logs, struct days *days, struct error *e
 /* Appends the logical names in the newest sound file of each template key, or the command's. */
 int logs_filesystems(const struct lustre_logs *logs, struct names *names, struct error *err);
 
+/* The same for the files that may have blocks in `window`. Fails if one of those is damaged. */
+int logs_filesystems_in(const struct lustre_logs *logs, struct window window,
+                        enum outline_depth depth, struct names *names, struct error *err);
+
 /* Whether any file at all mentions the file system. Fails if none could be read. */
 int logs_mention(const struct lustre_logs *logs, struct error *err);
 
