@@ -186,12 +186,20 @@ static void write_extreme(struct view *view, struct json *json, const char *stem
               fullness_pct(target ? target : &no_target));
 }
 
+/* How many targets gave figures; missing if the source does not have that role at all. */
+static int64_t count_of(const struct fullness_summary *space, const struct fullness_summary *inodes)
+{
+    if (space->count || space->faulty)
+        return space->count;
+    return inodes->count || inodes->faulty ? inodes->count : MISSING;
+}
+
 static void write_role(struct view *view, struct json *json, const char *role,
                        const struct fullness_summary *space, const struct fullness_summary *inodes)
 {
     struct arena *arena = view->arena;
     const struct fullness_target *most = inodes->most;
-    json_int(json, arena_printf(arena, "%s_count", role), MAX(space->count, inodes->count));
+    json_int(json, arena_printf(arena, "%s_count", role), count_of(space, inodes));
     json_int(json, arena_printf(arena, "%s_total_bytes", role), space->total);
     json_int(json, arena_printf(arena, "%s_used_bytes", role), space->used);
     json_int(json, arena_printf(arena, "%s_avail_bytes", role), space->avail);
