@@ -129,3 +129,24 @@ stated() {
                 awk '{ sum += $1 } END { printf "%.0f", sum }')"
     done
 }
+
+@test "look-ups choose the right blocks" {
+    local fs time fullness map
+    jq -r '.[] | [.fs, .time, .right_fullness_block // "-", .right_failures_block // "-"] | @tsv' \
+        "$SHARED/data/records/expected/lfs/lookups.json" >"$BATS_TEST_TMPDIR/cases"
+    cd "$BATS_TEST_TMPDIR" && lustre_site
+    log 2017-03-20 osts.txt.gz <"$SHARED/data/records/lfs/sample_ost-fullness.txt.gz"
+    log 2017-03-20 ost-map.txt <"$SHARED/data/records/lfs/sample_ost-map.txt.gz"
+    [[ -s $BATS_TEST_TMPDIR/cases ]]
+    while read -r fs time fullness map; do
+        same "$("$TOOLS/lustre_at" tokiofs.conf "$fs" "$time" | cut -d ' ' -f 2,5)" "$fullness $map"
+    done <"$BATS_TEST_TMPDIR/cases"
+}
+
+# pytokio takes the stored KiB for bytes, so its figure is 1024 times too small.
+@test "a look-up in the series agrees with pytokio's" {
+    local theirs=$SHARED/data/records/expected/lfs/fullness-from-hdf5-2018-01-28.json ours
+    read -r -a ours < <("$TOOLS/lustre_at" "$SHARED/site/tokiofs.conf" scratch1 1517126520)
+    same "${ours[1]} ${ours[2]} $((ours[3] / 1024))" \
+        "$(jq -r '"\(.ost_actual_timestamp) \(.ost_next_timestamp) \(.ost_avg_full_kib)"' "$theirs")"
+}

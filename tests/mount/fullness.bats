@@ -37,12 +37,13 @@ END
 
 @test "only what has data is listed, yet any window resolves" {
     three_days
+    df_table home 6 | log 2024-03-08 osts.txt
     mount_site -c tokiofs.conf
     cd "$MNT/fs"
     same "$(echo */)" "home/ scratch/"
     same "$(readlink snx1)" scratch
     same "$(echo scratch/2*)" "scratch/2024-03-05 scratch/2024-03-06 scratch/2024-03-08"
-    same "$(echo home/2*)" home/2024-03-05
+    same "$(echo home/2*)" "home/2024-03-05 home/2024-03-08"
     same "$(ls scratch/2024-03-07)" ""
     [[ ! -e scratch/2024-03-05/ost_inodes.csv && ! -e scratch/2024-03-05/ost_map.csv ]]
     [[ ! -e scratch/2024-13-01 && ! -e nonesuch && ! -e .git ]]
@@ -74,7 +75,7 @@ END
     jq -e '.ost_most_full_name == "OST0001" and .ost_most_full_kib == 500 and
         .ost_least_full_id == 0 and .ost_count == 3 and .ost_avg_full_kib == 500 and
         .ost_avg_full_pct == 15 and .ost_growth_bytes == 102400 and .samples == 2 and
-        .mdt_used_bytes == null and
+        .mdt_count == null and .mdt_used_bytes == null and
         .faulty_targets == {OST0001: "degraded+no-create", OST0003: "inactive"}' \
         "$MNT/fs/scratch/2024-03-05/fullness.json"
     same "$(tail -n 2 "$MNT/fs/scratch/2024-03-05/ost_fullness.csv" | cut -d , -f 2- | xargs)" \
@@ -170,4 +171,37 @@ END
     echo junk | log 2024-03-09 osts.txt
     run -1 "$TOKIOFS" check -c tokiofs.conf
     contains "$output" "2024-03-09/osts.txt: holds no output"
+}
+
+@test "a look-up takes the last sample at or before its time, and knows the next" {
+    three_days
+    at() { "$TOOLS/lustre_at" tokiofs.conf "$@" | cut -d ' ' -f 2,3; }
+    same "$(at scratch $((NOON - 1)))" "- -"
+    same "$(at scratch "$NOON")" "$NOON $((MIDNIGHT + 60))"
+    same "$(at scratch $((MIDNIGHT + 899)))" "$((MIDNIGHT + 60)) $((MIDNIGHT + 900))"
+    same "$(at scratch $((NOON + 4 * 86400)))" "$((NOON + 3 * 86400)) -"
+    same "$(at scratch $((NOON + 6 * 86400)))" "- -"
+    same "$(at scratch latest)" "$((NOON + 3 * 86400)) -"
+    same "$(at home latest)" "$NOON -"
+    echo junk | log 2024-03-09 osts.txt
+    fails_with "holds no output" "$TOOLS/lustre_at" tokiofs.conf scratch latest
+}
+
+@test "any window holds just its samples, however they are scattered over the files" {
+    local i stamp from to paths=()
+    RANDOM=7
+    mkdir daily/2024-03-0{5,6,7,8}
+    for i in {1..150}; do
+        stamp=$((MIDNIGHT + RANDOM % 288 * 600))
+        df_sample "$stamp" snx1 1 >>"daily/2024-03-0$((5 + (stamp - MIDNIGHT) / 86400 + RANDOM % 3))/osts.txt"
+        echo "$stamp"
+    done >stamps
+    for i in {1..20}; do
+        from=$((MIDNIGHT + RANDOM % 240 * 600))
+        to=$((from + 6 * 3600 + RANDOM % 100 * 600))
+        TZ=UTC printf -v "paths[$i]" 'fs/scratch/%(%FT%R)T..%(%FT%R)T/fullness.epoch.csv' "$from" "$to"
+        echo timestamp
+        sort -nu stamps | awk -v from="$from" -v to="$to" '$1 >= from && $1 < to'
+    done >expected
+    "$TOKIOFS" cat -c tokiofs.conf "${paths[@]}" | cut -d , -f 1 | diff expected -
 }
