@@ -133,9 +133,7 @@ static bool takes_mean(const struct cursor *cursor)
 static void blend_row(struct cursor *cursor)
 {
     const struct series_band *from = &cursor->pending, *to = &cursor->track->band;
-    /* Where two sources meet out of step, the first row of one can start within the last row of
-     * the other, which may have gone out already. It then counts towards the next. */
-    const size_t offset = (size_t)(MAX(from->start_s - to->start_s, 0) / to->step_s) * to->columns;
+    const size_t offset = (size_t)((from->start_s - to->start_s) / to->step_s) * to->columns;
     double *sums = cursor->sums.cells + offset, *weights = cursor->weights.cells + offset;
 
     const int64_t steps = from->step_s / cursor->finest_s;
@@ -193,12 +191,22 @@ static int blend(struct cursor *cursor, struct error *err)
     return 0;
 }
 
+/* Where two sources meet out of step, the first row of one starts within the last of the other. */
+static bool is_overtaken(const struct cursor *cursor)
+{
+    const struct series_band *band = &cursor->track->band;
+    return !cursor->query->keeps_steps && cursor->next_row == 0 &&
+           cursor->span < cursor->spans.count &&
+           cursor->spans.items[cursor->span].start_s < series_band_time(band, band->rows);
+}
+
 /* Whether the pending rows are just what the band is to hold, which is the common case. */
 static bool is_as_stored(const struct cursor *cursor)
 {
     const struct series_band *band = &cursor->track->band, *pending = &cursor->pending;
     return !cursor->query->shows_missing && cursor->is_in_order && pending->rows >= band->rows &&
-           pending->start_s == band->start_s && pending->step_s == band->step_s;
+           pending->start_s == band->start_s && pending->step_s == band->step_s &&
+           !is_overtaken(cursor);
 }
 
 int cursor_fill(struct cursor *cursor, struct error *err)
