@@ -42,7 +42,7 @@ struct series_provider {
      * through `req` and call request_asked_until() as usual. One piece is in memory at a time, at
      * 16 bytes a cell: an hour suits 250 targets at 5 s.
      *
-     * `req->arena` lasts as long as the request, so a connection can be kept in request_local();
+     * `req->arena` lasts as long as the request, so a connection can be kept in request_handle();
      * whatever is large belongs in `fetch->scratch`. */
     int (*fetch)(struct request *req, const struct series_fetch *fetch, struct error *err);
     int64_t piece_s;

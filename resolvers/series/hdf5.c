@@ -32,9 +32,15 @@ static const struct templates *templates_of(const struct config *config)
     return &settings->files;
 }
 
+/* A file system's paths may stand under its backend name. */
 static struct template_query query_for(const struct request *req, const char *fs)
 {
-    return (struct template_query){ &hdf5_source, templates_of(req->config), fs, TEMPLATE_FIRST };
+    const struct templates *templates = templates_of(req->config);
+    const char *key = fs;
+    vec_each(const struct template, template, templates)
+        if (template->key && strcmp(config_logical_name(req->config, template->key), fs) == 0)
+            key = template->key;
+    return (struct template_query){ &hdf5_source, templates, key, TEMPLATE_FIRST };
 }
 
 /* The archive at `path`, which the shelf keeps open until another is wanted. */
@@ -143,9 +149,21 @@ static int find_holders(struct request *req, const char *fs, struct window windo
     return 0;
 }
 
+/* Paths under no name are those of the site's file system, if it has just the one. */
 static void filesystems(const struct config *config, struct arena *arena, struct names *names)
 {
-    templates_keys(arena, templates_of(config), names);
+    struct names keys = { 0 };
+    templates_keys(arena, templates_of(config), &keys);
+    if (keys.count == 0 && templates_of(config)->count > 0) {
+        vec_each(const struct pattern, mount, &config->mount_to_fsname)
+            names_add(arena, &keys, mount->text);
+        vec_each(const struct pair, backend, &config->fsname_to_backend_name)
+            names_add(arena, &keys, backend->key);
+        names_sort_unique(&keys);
+        keys.count = keys.count == 1;
+    }
+    vec_each(const char *, key, &keys)
+        names_add(arena, names, config_logical_name(config, *key));
 }
 
 static int days(struct request *req, const char *fs, struct days *days, struct error *err)
@@ -287,10 +305,10 @@ static int probe(struct request *req, const char *path, const char **found, stru
 static void check(struct checkup *checkup)
 {
     const struct templates *templates = templates_of(checkup->req->config);
-    vec_each(const struct template, template, templates)
-        if (!template->key)
-            checkup_report(checkup, NULL, SOURCE_WARNING,
-                           "%s is not used: put it under a file system's name in hdf5_files",
-                           template->pattern);
+    struct names served = { 0 };
+    filesystems(checkup->req->config, checkup->req->arena, &served);
+    if (templates->count > 0 && served.count == 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "hdf5_files does not say whose files these are: write {\"NAME\": PATH}");
     checkup_files(checkup, templates, probe);
 }
