@@ -180,6 +180,13 @@ EOF
     same "$(cut -d, -f 1,2 "$MNT/fs/utc/2024-01/daily.csv" | sed 1d | xargs)" "2024-01-10,8 2024-01-11,16"
 }
 
+@test "files whose rows are out of step lose nothing where they meet" {
+    local range=$MNT/fs/phases/2024-01-10..2024-01-11
+    same "$(cells "$range/series/datatargets/readbytes.csv")" "1 2 12 16"
+    same "$(cells "$range/series-1m/datatargets/readbytes.csv")" "1 2 4 8 16"
+    same "$(jq .fs_tot_bytes_read "$range/summary.json")" 31
+}
+
 @test "odd names stay text, odd numbers are missing, and spare columns are hidden" {
     holds "$MNT/fs/odd/2024-01-10/series/datatargets/readbytes.epoch.csv" <<'EOF'
 timestamp,'=SUM(A1),"a,""b"""
@@ -227,14 +234,12 @@ EOF
 
 @test "cp archives a window, which reads back the same, and the bytes never vary" {
     local fs when file copy=$BATS_TEST_TMPDIR
-    cp "$LAB/series/timeseries.hdf5" "$copy/lab.hdf5"
-    cp "$MNT/fs/range/2024-01/series/timeseries.hdf5" "$copy/range.hdf5"
-    cp "$MNT/fs/h5lmt/2024-01-10/series/timeseries.hdf5" "$copy/h5lmt.hdf5"
-    echo '{ "timezone": "America/Los_Angeles", "hdf5_files":
-            { "lab": "lab.hdf5", "range": "range.hdf5", "h5lmt": "h5lmt.hdf5" } }' >"$copy/conf"
+    echo '{ "timezone": "America/Los_Angeles", "hdf5_files": { "lab": "lab.hdf5",
+            "range": "range.hdf5", "h5lmt": "h5lmt.hdf5", "wide": "wide.hdf5" } }' >"$copy/conf"
 
-    for when in lab/2024-01-10 range/2024-01 h5lmt/2024-01-10; do
+    for when in lab/2024-01-10 range/2024-01 h5lmt/2024-01-10 wide/2024-01-10; do
         fs=${when%/*}
+        cp "$MNT/fs/$when/series/timeseries.hdf5" "$copy/$fs.hdf5"
         mapfile -t file < <(cd "$MNT" && printf '%s\n' "fs/$when"/series/{datasets.csv,*/*})
         "$TOKIOFS" cat -c "$copy/conf" "${file[@]}" | diff - <(cd "$MNT" && cat "${file[@]}")
         "$TOKIOFS" cat -c "$copy/conf" "fs/$when/series/timeseries.hdf5" | cmp - "$copy/$fs.hdf5"
@@ -254,6 +259,21 @@ EOF
     cp "$site/steps/2024-01-11.hdf5" "$site/range"
     cp "$site/lab/2024-01-10.hdf5" "$site/range"
     same "$(daily)" "75 86400 345600"
+}
+
+@test "an archive past max_file_size is refused" {
+    jq '.max_file_size = "16K"' "$SITE/tokiofs.conf" >"$SITE/small.conf"
+    fails_with "ask for a shorter window" \
+        "$TOKIOFS" cat -c "$SITE/small.conf" fs/wide/2024-01-10/series/timeseries.hdf5
+}
+
+@test "paths may stand under a backend name or, for a site's only file system, under none" {
+    local files conf=$BATS_TEST_TMPDIR/conf
+    for files in "{ \"lfs01\": \"$SITE/lab/%F.hdf5\" }" "\"$SITE/lab/%F.hdf5\""; do
+        echo "{ \"timezone\": \"America/Los_Angeles\", \"hdf5_files\": $files,
+                \"fsname_to_backend_name\": { \"scratch\": \"lfs01\" } }" >"$conf"
+        "$TOKIOFS" cat -c "$conf" fs/scratch/2024-01-10/io.csv | holds "$LAB/io.csv"
+    done
 }
 
 @test "check describes each file system's newest file" {

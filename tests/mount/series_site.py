@@ -18,10 +18,10 @@ def epoch(text, days=0):
     return int((datetime.fromisoformat(text) + timedelta(days)).replace(tzinfo=ZONE).timestamp())
 
 
-def write_tts(path, start, step, datasets, source="lmt", **storage):
+def write_tts(path, start, step, datasets, source="lmt", libver=None, **storage):
     """`datasets` maps a path to (column names, rows)."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with h5py.File(path, "w") as file:
+    with h5py.File(path, "w", libver=libver) as file:
         for name, (columns, rows) in datasets.items():
             dataset = file.create_dataset(name, data=np.array(rows, float),
                                           **(storage or {"compression": "gzip"}))
@@ -101,6 +101,12 @@ def add_plain_cases(site):
         site.add_whole_day("clocks", day, 1800, ["OST0000"])
     site.add("utc", "2024-01-11", 3600, traffic(["OST0000"], [[1]] * 24),
              start=epoch("2024-01-10T16:00"))
+    site.add("phases", "2024-01-10", 60, traffic(["OST0000"], [[1], [2], [4]]),
+             start=epoch("2024-01-10T23:57:40"))
+    site.add("phases", "2024-01-11", 60, traffic(["OST0000"], [[8], [16]]))
+    wide = [f"a-long-name-for-a-server.example.org:lun{index}" for index in range(3000)]
+    site.add("wide", "2024-01-10", 5, traffic(wide, np.arange(9000).reshape(3, 3000)),
+             libver="latest")
 
     write_h5lmt(site.path("h5lmt", "2024-01-10"), epoch("2024-01-10"), osts=2)
     write_h5lmt(site.path("h5lmt", "2024-01-11"), epoch("2024-01-11"), osts=4)
