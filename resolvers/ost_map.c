@@ -31,12 +31,23 @@ const struct source lctl_dl_source = {
     .check = check,
 };
 
+/* Half a list has half-loaded servers, beside which the others would look overloaded. So a sample
+ * that ends in the middle of a device's line waits, unless it is the only one. */
+static bool is_half_written(const struct stamped_log *log)
+{
+    const struct slice cut = log->in->unfinished;
+    return log->has_ended && log->blocks > 2 && cut.size && !slice_starts(cut, "B") &&
+           !memchr(cut.data, '@', cut.size);
+}
+
 static int survey_devices(struct stamped_log *log, struct arena *scratch, struct survey *survey,
                           struct error *err)
 {
     struct lctl_devices devices = { 0 };
     if (lctl_dl_read(log, scratch, &devices, err) < 0)
         return -1;
+    if (is_half_written(log))
+        return 0;
     vec_each(const struct lctl_device, device, &devices)
         survey_add(survey, device->fs, 1U << device->target.role, 0);
     return 0;

@@ -146,6 +146,8 @@ static int make_outline(struct request *req, const void *context, struct slice *
     }
     if (survey.stamps.count == 1)
         survey.stamps.items[0] = order->bare_s;
+    if (in->unfinished.size)
+        request_note(req, "%s: the last line has no end yet, and is withheld", in->name);
     if (order->kind->is_large)
         in->rejected = 0;
     *bytes = pack(req->arena, &survey);

@@ -19,6 +19,9 @@ setup_file() {
         echo "lctl: error: something else entirely"
         dl_table pair 2 2 3 3 3 3
     } | log 2024-03-05 ost-map.txt
+    { echo "BEGIN $((NOON + 86400))" && dl_table pair 2 3 4 2 3 4 &&
+        echo "BEGIN $((NOON + 87300))" && dl_table pair 2 3 4 2 3 | head -c -20; } |
+        log 2024-03-06 ost-map.txt
     mount_site -c tokiofs.conf
 }
 
@@ -52,4 +55,8 @@ END
         same "$(rows "$MNT/fs/$fs/2024-03-05/failovers.csv" 2-)" unknown,,,,
         same "$(rows "$MNT/fs/$fs/2024-03-05/failover_counts.csv" 2-)" ,,0,,,,
     done
+}
+
+@test "a sample that is still being written raises no false alarm" {
+    same "$(rows "$MNT/fs/pair/2024-03-06/failover_counts.csv" 1,5)" 2024-03-06T12:00:00Z,0
 }
