@@ -64,3 +64,21 @@ logs/glock_vpicio_uni_id4478544_3-20-7667-18385393005962577517_1.darshan"
         .modules.posix.agg_time_by_slowest == ([.logs[].modules.posix.agg_time_by_slowest] | max)
         ' "$MNT"/jobs/*/darshan/perf.json
 }
+
+# grid_of FOLDER ROWS COLUMNS: the POSIX grid of the one job there, with its heatmap.csv in $TABLE.
+grid_of() {
+    local logs=$SHARED/data/darshan/$1 job
+    job=$("$TOKIOFS" ls --darshan "$logs" jobs | tr -d /)
+    "$TOKIOFS" cat --darshan "$logs" "jobs/$job/darshan/heatmap.csv" >"$TABLE"
+    "$TOOLS/darshan_grid" "$logs" "$job" POSIX "$2" "$3"
+}
+
+@test "the heatmap's grid has every byte, and one log's bins where there is room" {
+    TABLE=$BATS_TEST_TMPDIR/heatmap.csv
+    fine=$(grid_of e3sm_io_heatmaps_and_dxt 1000 1000 |
+        awk '$3 || $4' | sort)
+    same "$fine" "$(awk -F , '$2 == "POSIX" && ($6 || $7) { print $3, $4, $6, $7 }' "$TABLE" | sort)"
+
+    coarse=$(grid_of dlio_logs 5 7 | awk '{ bytes += $3 + $4 } END { printf "%d %.0f", NR, bytes }')
+    same "$coarse" "35 $(awk -F , '$2 == "POSIX" { n += $6 + $7 } END { printf "%.0f", n }' "$TABLE")"
+}

@@ -164,11 +164,11 @@ def check_counters(log):
 
 
 def check_tables(log):
-    """The other tables say what counters.csv says."""
-    if not (log.folder / "counters.csv").exists() or log.header["size_bytes"] > 50000:
+    """The other tables say what counters.csv says. The large logs add nothing but time."""
+    counters = log.folder / "counters.csv"
+    if not counters.exists() or counters.stat().st_size > 1000000:
         return
-    for module, rows in itertools.groupby(rows_of(log.folder / "counters.csv"),
-                                          lambda row: row["module"]):
+    for module, rows in itertools.groupby(rows_of(counters), lambda row: row["module"]):
         cells = [(row["rank"], row["counter"], row["value"]) for row in rows]
         table = list(rows_of(log.folder / f"{key_of(module)}.csv"))
         if module == "HEATMAP":

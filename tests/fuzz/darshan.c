@@ -1,7 +1,7 @@
 /* Darshan logs. A checksum stops nearly every change to a compressed region, so the input is also
  * tried as the bare content of the module, version and byte order that its first bytes choose.
  *
- * Seeds: *_id*0-*.darshan
+ * Seeds: *.darshan
  */
 #include "tests/unit/darshan_handmade.h"
 
