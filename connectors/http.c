@@ -15,7 +15,7 @@ enum {
     MAX_REDIRECTS = 5,
     MAX_REPEATS = 6,
     FIRST_PAUSE_MS = 50,
-    MIN_QUERY_SECRET = 6, /* a shorter value is an option, and striking it would garble messages */
+    SHORT_SECRET = 6, /* bytes; a shorter value in a query is taken for an option */
 };
 
 struct http {
@@ -128,7 +128,7 @@ static void keep_query_secrets(struct arena *arena, struct http *http, const cha
     struct slice rest = slice_of(query), field, name;
     while (query && slice_field(&rest, '&', &field)) {
         slice_cut(field, "=", &name, &field);
-        if (field.size >= MIN_QUERY_SECRET)
+        if (field.size >= SHORT_SECRET)
             keep_secret(arena, http, slice_dup(arena, field));
     }
 }
@@ -205,17 +205,40 @@ static int log_in(struct arena *arena, struct http *http, struct http_server ser
     return authorize(arena, http, "Basic", base64(arena, pair), err);
 }
 
-/* The length of the longest secret that `text` starts with, or of all of `text` if it ends, cut
- * short by whoever quoted it, in the midst of one. */
-static size_t secret_at(const struct http *http, struct slice text)
+static bool is_word_at(struct slice text, size_t at)
+{
+    return at < text.size && isalnum((unsigned char)text.data[at]);
+}
+
+/* The length of the longest secret at `at`, or of all the rest if `text` ends, cut short by whoever
+ * quoted it, in the midst of one. A short secret counts only as a word of its own: the gaps that it
+ * left in other words would spell it out. */
+static size_t secret_at(const struct http *http, struct slice text, size_t at)
 {
     size_t longest = 0;
     vec_each(const char *, secret, &http->secrets) {
-        const struct slice whole = slice_of(*secret), head = slice_head(whole, text.size);
-        if (slice_equal(slice_head(text, head.size), head) && head.size >= MIN(whole.size, 4))
+        const struct slice whole = slice_of(*secret), head = slice_head(whole, text.size - at);
+        const bool stands_alone = !is_word_at(text, at - 1) && !is_word_at(text, at + head.size);
+        if (slice_equal(slice_head(slice_from(text, at), head.size), head) &&
+            (head.size >= SHORT_SECRET || (head.size == whole.size && stands_alone)))
             longest = MAX(longest, head.size);
     }
     return longest;
+}
+
+/* `text` on one line, without secrets. */
+static const char *struck(struct arena *arena, const struct http *http, struct slice text)
+{
+    struct out out = out_to_memory(arena);
+    for (size_t at = 0; at < text.size;) {
+        const size_t size = secret_at(http, text, at);
+        if (size)
+            out_str(&out, "***");
+        else
+            out_char(&out, (char)(isspace((unsigned char)text.data[at]) ? ' ' : text.data[at]));
+        at += MAX(size, 1);
+    }
+    return out_contents(&out).data;
 }
 
 int http_fail(const struct http *http, struct error *err, int code, const char *format, ...)
@@ -227,16 +250,7 @@ int http_fail(const struct http *http, struct error *err, int code, const char *
     va_end(arguments);
 
     AUTO_ARENA struct arena scratch = { 0 };
-    struct out out = out_to_memory(&scratch);
-    for (struct slice rest = slice_of(sentence); rest.size;) {
-        const size_t struck = secret_at(http, rest);
-        if (struck)
-            out_str(&out, "***");
-        else
-            out_char(&out, (char)(isspace((unsigned char)*rest.data) ? ' ' : *rest.data));
-        rest = slice_from(rest, MAX(struck, 1));
-    }
-    return fail(err, code, "%s: %s", http->origin, out_contents(&out).data);
+    return fail(err, code, "%s: %s", http->origin, struck(&scratch, http, slice_of(sentence)));
 }
 
 /* The client. */
@@ -479,9 +493,12 @@ int http_fail_status(const struct http *http, const struct http_reply *reply, co
     size_t i = 0;
     while (known[i].status && known[i].status != reply->status)
         i++;
-    const struct slice said = slice_trim(reason ? slice_of(reason) : slice_head(reply->body, 200));
-    return http_fail(http, err, known[i].code, "HTTP %d%s%s%.*s", reply->status, known[i].meaning,
-                     said.size ? ": " : "", (int)MIN(said.size, 500), said.size ? said.data : "");
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct slice said = slice_trim(reason ? slice_of(reason) : reply->body);
+    return fail(err, known[i].code, "%s: HTTP %d%s%s%.*s", http->origin, reply->status,
+                known[i].meaning, said.size ? ": " : "", reason ? 500 : 200,
+                struck(&scratch, http, slice_head(said, 2 * MAX_SECRET_BYTES)));
 }
 
 int http_fetch(struct http *http, const struct http_request *request, struct http_reply *reply,
