@@ -67,13 +67,6 @@ static int part_of(enum series_id id)
     return (int)collectd_part_of(id);
 }
 
-static void offer_parts(struct series_set *stored, uint32_t parts)
-{
-    for (enum series_id id = 0; id < SERIES_IDS; id++)
-        if (collectd_part_of(id) != COLLECTD_PARTS && parts >> part_of(id) & 1)
-            series_set_add(stored, id);
-}
-
 static struct collectd_sink sink_for(const struct request *req, const struct series_fetch *fetch)
 {
     fetch->builder->sorts_columns = true;
@@ -81,15 +74,17 @@ static struct collectd_sink sink_for(const struct request *req, const struct ser
                                    (enum collectd_part)fetch->part };
 }
 
-/* Saved pages. */
+/* Saved pages. The kinds of a survey are datasets. */
+
+_Static_assert(SERIES_MEM_SLAB_UNRECL < 64, "the last of collectd's datasets has a bit");
 
 static int mark_sample(void *survey, const cJSON *document, struct error *err)
 {
     struct collectd_sample sample;
     if (!collectd_decode(document, &sample, err))
         return 0;
-    if (sample.count)
-        survey_mark(survey, sample.at_s, UINT32_C(1) << part_of(sample.values[0].id));
+    for (size_t i = 0; i < sample.count; i++)
+        survey_mark(survey, sample.at_s, UINT64_C(1) << sample.values[i].id);
     return 1;
 }
 
@@ -124,10 +119,12 @@ static int file_offers(struct request *req, const char *fs, struct window window
                        struct series_set *stored, struct error *err)
 {
     const struct saved_form form = form_of(req->config, fs);
-    uint32_t parts = 0;
-    if (saved_kinds(req, &form, window, &parts, err) < 0)
+    uint64_t kinds = 0;
+    if (saved_kinds(req, &form, window, &kinds, err) < 0)
         return -1;
-    offer_parts(stored, parts);
+    for (enum series_id id = 0; id < SERIES_IDS; id++)
+        if (collectd_part_of(id) != COLLECTD_PARTS && kinds >> id & 1)
+            series_set_add(stored, id);
     return 0;
 }
 
@@ -213,7 +210,9 @@ static int live_offers(struct request *req, const char *fs, struct window window
         const int has_part = day_has(req, index, window, part, err);
         if (has_part < 0)
             return -1;
-        offer_parts(stored, (uint32_t)has_part << part);
+        for (enum series_id id = 0; has_part && id < SERIES_IDS; id++)
+            if (collectd_part_of(id) == part)
+                series_set_add(stored, id);
     }
     return MIN(has_any, 0);
 }

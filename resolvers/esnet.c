@@ -184,7 +184,7 @@ static int offers(struct request *req, const char *site, struct window window,
                   struct series_set *stored, struct error *err)
 {
     const struct saved_form form = form_of(req->config, site);
-    uint32_t kinds = is_served(req->config, site);
+    uint64_t kinds = is_served(req->config, site);
     if (kinds && window.start_s > req->now_s) {
         request_is_live(req);
         kinds = 0;

@@ -4,7 +4,8 @@
 
 struct surveyed_day {
     int32_t day;
-    uint32_t kinds;
+    int32_t unused; /* so that no byte of the cached survey is padding */
+    uint64_t kinds;
 };
 
 struct survey {
@@ -23,7 +24,7 @@ struct coverage {
     size_t count;
 };
 
-void survey_mark(struct survey *survey, int64_t at_s, uint32_t kinds)
+void survey_mark(struct survey *survey, int64_t at_s, uint64_t kinds)
 {
     if (!window_holds(survey->recent, at_s)) {
         const int32_t day = day_of(at_s);
@@ -82,7 +83,7 @@ static bool is_named_for(const struct dated_file *file, struct window window)
 }
 
 static int add_surveyed_kinds(struct request *req, const struct saved_form *form,
-                              const struct dated_file *file, struct window window, uint32_t *kinds,
+                              const struct dated_file *file, struct window window, uint64_t *kinds,
                               struct error *err)
 {
     struct coverage coverage;
@@ -126,7 +127,7 @@ int saved_days(struct request *req, const struct saved_form *form, struct days *
 }
 
 int saved_kinds(struct request *req, const struct saved_form *form, struct window window,
-                uint32_t *kinds, struct error *err)
+                uint64_t *kinds, struct error *err)
 {
     struct dated_files files = { 0 };
     if (find_files(req, form, window, &files, err) < 0)
@@ -160,7 +161,7 @@ int saved_read(struct request *req, const struct saved_form *form, struct window
     bool has_own = false;
     vec_each(const struct dated_file, file, &files) {
         const bool is_own = is_named_for(file, window);
-        uint32_t kinds = 0;
+        uint64_t kinds = 0;
         if (!is_own && add_surveyed_kinds(req, form, file, window, &kinds, err) < 0)
             return -1;
         if (!is_own && !kinds)

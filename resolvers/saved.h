@@ -7,12 +7,12 @@
 
 #include "resolvers/template.h"
 
-#define SAVED_ALL_KINDS UINT32_MAX
+#define SAVED_ALL_KINDS UINT64_MAX
 
 struct survey;
 
 /* Says that there is a record at `at_s`. `kinds` is a set of bits, which are the source's own. */
-void survey_mark(struct survey *survey, int64_t at_s, uint32_t kinds);
+void survey_mark(struct survey *survey, int64_t at_s, uint64_t kinds);
 
 /* Reads one whole file. */
 typedef int saved_reader(struct request *req, struct input *in, void *context, struct error *err);
@@ -33,7 +33,7 @@ int saved_days(struct request *req, const struct saved_form *form, struct days *
 
 /* Adds the kinds of record that there may be on the days of `window`. Cheap enough for listings. */
 int saved_kinds(struct request *req, const struct saved_form *form, struct window window,
-                uint32_t *kinds, struct error *err);
+                uint64_t *kinds, struct error *err);
 
 /* Has `read` go through each file that may have records on the days of `window`. Returns 1 if one
  * is named for such a day or has no date, and 0 if at most other days' files spill into them. A
