@@ -119,12 +119,17 @@ int globus_days(struct request *req, struct days *days, struct error *err)
         return 0;
     const struct search search = search_of(req->config);
     struct es_query all = gridftp_query(req->arena, NULL);
-    return search_days(req, &search, &all, GRIDFTP_END_FIELD, days, err);
+    if (search_days(req, &search, &all, GRIDFTP_END_FIELD, days, err) == 0)
+        return 0;
+    if (!days->count)
+        return -1;
+    request_do_without(req, err);
+    return 0;
 }
 
 int globus_exists(struct request *req, struct window window, struct error *err)
 {
-    uint32_t kinds = 0;
+    uint64_t kinds = 0;
     for (size_t i = 0; i < FORMS && !kinds; i++) {
         const struct saved_form form = form_of(req->config, i);
         if (saved_kinds(req, &form, window, &kinds, err) < 0)
