@@ -209,11 +209,16 @@ static struct claim claim_of(const struct catalog_job *job)
     return claim;
 }
 
-/* Whether a scheduler cannot have given the id to both. */
+static bool is_undated(const struct catalog_job *job)
+{
+    return job->start_s == MISSING && !first_log(job)->is_dated;
+}
+
+/* Whether a scheduler cannot have given the id to both, for all that we know. */
 static bool are_rivals(const struct catalog_job *a, const struct catalog_job *b)
 {
     return a->uid != b->uid && systems_agree(a->system, b->system) &&
-           are_near(claim_of(a).span, claim_of(b).span);
+           (is_undated(a) || is_undated(b) || are_near(claim_of(a).span, claim_of(b).span));
 }
 
 /* Among rivals a keeper's copy beats a user's own file, and of users' files the first to arrive. */
