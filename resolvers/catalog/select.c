@@ -8,7 +8,6 @@
 struct owner {
     int64_t uid;
     const char *named;
-    const char *user;
 };
 struct owners VEC_OF(struct owner);
 
@@ -27,10 +26,8 @@ static int next_owner(struct catalog *catalog, struct owner *owner, struct error
         sqlite3_stmt *row = store_query(
             catalog, queries[i], PARAMS(param_int(owner->uid), param_text(owner->named)), err);
         found = store_step(catalog, row, err);
-        if (found > 0) {
+        if (found > 0)
             *owner = (struct owner){ column_int(row, 0), column_text(arena, row, 1) };
-            owner->user = catalog_user_name(arena, owner->uid, owner->named);
-        }
         sqlite3_reset(row);
     }
     return found;
@@ -43,7 +40,7 @@ static int find_owners(struct catalog *catalog, const char *user, struct owners 
     struct owner owner = { .uid = -2, .named = "" };
     int more;
     while ((more = next_owner(catalog, &owner, err)) > 0)
-        if (owner.user && (!user || strcmp(user, owner.user) == 0))
+        if (!user || catalog_is_user(user, owner.uid, owner.named))
             *vec_push(catalog->req->arena, owners) = owner;
     return more;
 }
@@ -218,8 +215,11 @@ int catalog_users(struct request *req, struct names *users, struct error *err)
     struct owners owners = { 0 };
     if (!catalog || find_owners(catalog, NULL, &owners, err) < 0)
         return -1;
-    vec_each(const struct owner, owner, &owners)
-        names_add(req->arena, users, owner->user);
+    vec_each(const struct owner, owner, &owners) {
+        const char *user = catalog_user_name(req->arena, owner->uid, owner->named);
+        if (user)
+            names_add(req->arena, users, user);
+    }
     names_sort_unique(users);
     return 0;
 }

@@ -34,7 +34,7 @@ static const char schema[] =
     "CREATE TABLE summaries (log INTEGER PRIMARY KEY, packed BLOB);"
 
     "CREATE TRIGGER folder_gone AFTER DELETE ON folders"
-    "  BEGIN DELETE FROM logs WHERE folder = old.id; END;"
+    "  BEGIN DELETE FROM logs WHERE folder IN (old.id, -old.id); END;"
     "CREATE TRIGGER log_gone AFTER DELETE ON logs"
     "  BEGIN DELETE FROM summaries WHERE log = old.id; END;";
 
@@ -47,7 +47,7 @@ enum log_flag {
 };
 
 enum {
-    LOCK_POLL_MS = 2
+    LOCK_POLL_MS = 2,
 };
 
 /* Sites that share a cache each get a database, which outlasts changes to their other keys. */
@@ -246,6 +246,12 @@ const char *catalog_user_name(struct arena *arena, int64_t uid, const char *name
 
 bool catalog_is_user(const char *user, int64_t uid, const char *named)
 {
+    /* Most are ruled out without asking the user database about each of a site's thousands. */
+    int64_t number;
+    if (!slice_is(slice_of(named), user) && uid != account_uid(user) &&
+        !(slice_to_i64(slice_of(user), &number) && number == uid))
+        return false;
+
     AUTO_ARENA struct arena scratch = { 0 };
     const char *name = catalog_user_name(&scratch, uid, named);
     return name && strcmp(name, user) == 0;
