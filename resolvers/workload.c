@@ -10,7 +10,7 @@
 
 /* Logs are summarised this many at a time: enough for all cores, in bounded memory. */
 enum {
-    BATCH_LOGS = 4096
+    BATCH_LOGS = 4096,
 };
 
 struct loader {

@@ -10,7 +10,7 @@
 
 /* A user's folder lists every day with a log, and of the scheduler's days only this many. */
 enum {
-    SCHEDULED_DAYS_LISTED = 31
+    SCHEDULED_DAYS_LISTED = 31,
 };
 
 struct catalog_selection days_selection(const struct view *view)

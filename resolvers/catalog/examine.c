@@ -18,7 +18,7 @@
 /* A log is known by its size and this much of its two ends. The header, at one end, has the size of
  * each region, and most logs are smaller altogether. */
 enum {
-    SAMPLE_BYTES = 32 * 1024
+    SAMPLE_BYTES = 32 * 1024,
 };
 
 /* Goes down from `fd`, which it takes over. */
@@ -64,11 +64,6 @@ void place_close(struct place *place)
 bool is_keeper(uid_t owner, uid_t root_owner)
 {
     return owner == 0 || owner == root_owner || owner == geteuid();
-}
-
-bool errno_is_absence(void)
-{
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
 }
 
 static bool may_read_anything(void)
@@ -295,7 +290,7 @@ int examine_file(struct arena *arena, const struct place *place, const char *nam
     AUTO_CLOSE int fd = openat(place->fd, name, OPEN_FILE);
     const int open_errno = errno;
     if ((fd >= 0 ? fstat(fd, st) : fstatat(place->fd, name, st, AT_SYMLINK_NOFOLLOW)) < 0)
-        return errno_is_absence() ? 0 : fail_errno(err, "%s", visit.path);
+        return path_is_absent(errno) ? 0 : fail_errno(err, "%s", visit.path);
     if (!S_ISREG(st->st_mode))
         return 0;
 

@@ -22,10 +22,6 @@ void place_close(struct place *place);
 /* Whether files of `owner` may speak for other users, as those of a copied archive do. */
 bool is_keeper(uid_t owner, uid_t root_owner);
 
-/* Whether errno says that there is nothing for us at a path: it is gone, is a symlink that we do
- * not follow, or leads into our own mount. */
-bool errno_is_absence(void);
-
 /* Fails for the errno of opening `path`. For EACCES it says which permission is lacking, going by
  * `st`, which may be NULL. */
 int fail_to_open(const char *path, const struct stat *st, struct error *err);

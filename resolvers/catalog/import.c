@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    BATCH_LOGS = 2048
+    BATCH_LOGS = 2048,
 };
 
 /* The columns that are read, before those of `summaries`. Files differ in their order, and in which
@@ -103,6 +103,12 @@ static void import_free(struct import *import)
     arena_free(&import->arena);
 }
 
+/* Rows wait under this folder, which no query joins, until all of them can appear at once. */
+static int64_t staging_of(const struct catalog_folder *file)
+{
+    return -file->id;
+}
+
 /* Of tables alone, since a view could compute for ever. */
 static int read_columns(struct import *import, struct error *err)
 {
@@ -145,7 +151,7 @@ static const char *query_of(struct import *import, const char *table)
     const bool has_details = names_contain(&import->columns, "log_details.log_id");
     return arena_printf(arena,
                         "SELECT %s FROM %s AS headers %s LEFT JOIN summaries USING (log_id)"
-                        " LEFT JOIN mounts USING (fs_id) ORDER BY headers.log_id",
+                        " LEFT JOIN mounts USING (fs_id) ORDER BY headers.log_id, summaries.rowid",
                         names_join(arena, &selected, ", "), table,
                         has_details ? "LEFT JOIN log_details USING (log_id)" : "");
 }
@@ -217,7 +223,7 @@ static int read_header(struct import *import, struct entry *entry, struct error 
     if (!log->name || !window_holds(CATALOG_ALL_TIME, log->filed_s))
         return fail(err, EIO, "%s: log %" PRId64 " lacks a filename or a sound start_time",
                     import->file->path, entry->log_id);
-    log->folder = import->file->id;
+    log->folder = staging_of(import->file);
     log->is_dated = log->is_settled = log->is_vouched_for = true;
     return 0;
 }
@@ -331,10 +337,18 @@ static int read_file(struct import *import, struct stat *st, struct error *err)
     return read_table(import, "unreadable_logs", err);
 }
 
-static int drop_rows(struct catalog *catalog, const struct catalog_folder *file, struct error *err)
+static int drop_rows(struct catalog *catalog, int64_t folder, struct error *err)
 {
-    return store_run(catalog, "DELETE FROM logs WHERE folder = ?", PARAMS(param_int(file->id)),
-                     err);
+    return store_run(catalog, "DELETE FROM logs WHERE folder = ?", PARAMS(param_int(folder)), err);
+}
+
+static int publish(struct catalog *catalog, const void *context, struct error *err)
+{
+    const struct catalog_folder *file = context;
+    if (drop_rows(catalog, file->id, err) < 0)
+        return -1;
+    return store_run(catalog, "UPDATE logs SET folder = ? WHERE folder = ?",
+                     PARAMS(param_int(file->id), param_int(staging_of(file))), err);
 }
 
 int folder_import(struct catalog *catalog, const struct catalog_folder *file,
@@ -342,16 +356,16 @@ int folder_import(struct catalog *catalog, const struct catalog_folder *file,
 {
     CLEANUP(import_free) struct import import = { catalog, file };
     struct stat st;
-    if (drop_rows(catalog, file, err) < 0)
+    if (drop_rows(catalog, staging_of(file), err) < 0)
         return -1;
     if (read_file(&import, &st, err) == 0) {
         const bool is_fresh = request_mtime_is_fresh(catalog->req, &st);
         *outcome = (struct folder_outcome){ is_fresh ? 0 : catalog_fingerprint(&st), import.count };
-        return 0;
+        return store_write(catalog, publish, file, err);
     }
     if (import.is_blameless || error_is_outage(err))
         return -1;
     *outcome = (struct folder_outcome){ .problem = arena_strdup(catalog->req->arena, err->text),
                                         .is_vital = true };
-    return drop_rows(catalog, file, err);
+    return drop_rows(catalog, staging_of(file), err) < 0 ? -1 : drop_rows(catalog, file->id, err);
 }

@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 
 enum {
-    BATCH_FILES = 1024
+    BATCH_FILES = 1024,
 };
 
 struct listing listing_of(struct catalog *catalog, const struct catalog_folder *folder)
@@ -31,7 +31,7 @@ static int fail_on_folder(const struct catalog_folder *folder, struct error *err
     errno = cause;
     if (cause == ENOTDIR && folder->depth == 0 && !folder->root->is_template)
         return fail(err, EIO, "%s: not a folder", folder->path);
-    return errno_is_absence() ? 0 : fail_to_open(folder->path, has_status ? &st : NULL, err);
+    return path_is_absent(errno) ? 0 : fail_to_open(folder->path, has_status ? &st : NULL, err);
 }
 
 int listing_open(struct listing *listing, struct error *err)
@@ -156,7 +156,7 @@ bool folder_may_have_logs(const struct catalog_folder *folder)
 {
     AUTO_PLACE struct place place = { .fd = -1 };
     if (place_open(&place, folder->path, folder->trusted_length) < 0)
-        return !errno_is_absence();
+        return !path_is_absent(errno);
     CLEANUP(close_directory) DIR *directory = open_directory(&place);
     if (!directory)
         return true;

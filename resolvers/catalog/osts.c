@@ -4,11 +4,8 @@
 #include "connectors/darshan/names.h"
 #include "connectors/darshan/perf.h"
 #include "resolvers/catalog/copies.h"
+#include "resolvers/catalog/deep.h"
 #include "resolvers/catalog/lookup.h"
-
-enum {
-    BATCH_LOGS = 256
-};
 
 struct search {
     const char *filesystem;
@@ -83,28 +80,28 @@ static int take_bytes(void *context, const struct darshan_record *record, UNUSED
     return 0;
 }
 
-static int read_use(const struct search *search, struct catalog_ost_use *use, struct error *err)
+static int read_use(void *context, struct arena *scratch, const struct darshan_log *opened,
+                    struct error *err)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
-    const int fd = catalog_open_file(&use->log, err);
-    AUTO_DARSHAN struct darshan_log *log =
-        fd < 0 ? NULL : darshan_open(&scratch, fd, use->log.path, err);
-    struct reading reading = { search, use, &scratch, log };
-    if (!log || darshan_names_load(log, &scratch, &reading.names, err) < 0 ||
-        darshan_each(log, DARSHAN_LUSTRE, take_layout, &reading, err) < 0)
+    struct reading *reading = context;
+    reading->arena = scratch;
+    reading->log = opened;
+    if (darshan_names_load(opened, scratch, &reading->names, err) < 0 ||
+        darshan_each(opened, DARSHAN_LUSTRE, take_layout, reading, err) < 0)
         return -1;
-    use->files = (int64_t)reading.files.count;
-    if (use->files == 0)
+    reading->use->files = (int64_t)reading->files.count;
+    if (reading->files.count == 0)
         return 0;
-    if (darshan_each(log, DARSHAN_POSIX, take_bytes, &reading, err) < 0)
+    if (darshan_each(opened, DARSHAN_POSIX, take_bytes, reading, err) < 0)
         return -1;
-    return darshan_each(log, DARSHAN_STDIO, take_bytes, &reading, err);
+    return darshan_each(opened, DARSHAN_STDIO, take_bytes, reading, err);
 }
 
 static int read_one(void *context, size_t index, UNUSED size_t thread, struct error *err)
 {
     const struct search *search = context;
-    if (read_use(search, &search->uses[index], err) == 0)
+    struct reading reading = { search, &search->uses[index] };
+    if (deep_read(&reading.use->log, read_use, &reading, err) == 0)
         return 0;
     search->problems[index] = *err;
     return error_is_outage(err) ? -1 : 0;
@@ -163,9 +160,12 @@ int catalog_logs_on_ost(struct request *req, const char *filesystem, int64_t ind
     struct catalog_ost_uses candidates = { 0 };
     if (find_candidates(req, filesystem, catalog_widen(window, 0), &candidates, err) < 0)
         return -1;
-    for (size_t first = 0; first < candidates.count; first += BATCH_LOGS) {
+    for (size_t first = 0, end = 0; first < candidates.count; first = end) {
+        const size_t last_end = MIN(candidates.count, first + DEEP_BATCH_LOGS);
+        for (int64_t bytes = 0; end < last_end && bytes < DEEP_BATCH_BYTES; end++)
+            bytes += candidates.items[end].log.size_bytes;
         const struct search search = { filesystem, index, &candidates.items[first] };
-        if (read_batch(req, search, MIN(candidates.count - first, BATCH_LOGS), uses, err) < 0)
+        if (read_batch(req, search, end - first, uses, err) < 0)
             return -1;
     }
     return 0;

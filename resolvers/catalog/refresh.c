@@ -62,7 +62,7 @@ static int find_tops(struct catalog *catalog, struct sweep *sweep, struct error 
 
     const char *path = sweep->root->template.pattern;
     struct stat st;
-    sweep->is_hidden = stat(path, &st) < 0 && errno_is_absence();
+    sweep->is_hidden = stat(path, &st) < 0 && path_is_absent(errno);
     *vec_push(&sweep->arena, &sweep->tops) =
         (struct catalog_folder){ .path = path, .day = MISSING };
     return 0;
@@ -124,7 +124,6 @@ static int sweep_locked(struct catalog *catalog, struct catalog_root *root, stru
         return MIN(is_recent, 0);
 
     CLEANUP(sweep_free) struct sweep sweep = { root, .started_ms = catalog_clock_ms() };
-    request_is_live(catalog->req);
     if (find_tops(catalog, &sweep, err) < 0 ||
         (!sweep.is_hidden && find_changes(catalog, &sweep, err) < 0))
         return -1;
@@ -135,8 +134,11 @@ static int sweep_locked(struct catalog *catalog, struct catalog_root *root, stru
 static int sweep_if_due(struct catalog *catalog, struct catalog_root *root, struct error *err)
 {
     const int is_recent = is_recently_swept(catalog, root, err);
-    if (is_recent != 0 || root->is_swept)
+    if (is_recent != 0)
         return MIN(is_recent, 0);
+    request_is_live(catalog->req);
+    if (root->is_swept)
+        return 0;
     if (store_lock(catalog, root, 0, err) < 0)
         return -1;
     const int swept = sweep_locked(catalog, root, err);

@@ -1,11 +1,8 @@
 /* The deep pass: summaries from the database, or else from the logs and then into it. */
 #include "common/parallel.h"
+#include "resolvers/catalog/deep.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/catalog/summary.h"
-
-enum {
-    BATCH_LOGS = 256
-};
 
 /* The config's name for a mount comes first, and then the one that an index file gave. */
 static const char *filesystem_of(struct catalog *catalog, const struct catalog_usage *usage)
@@ -70,13 +67,15 @@ static int load_known(struct catalog *catalog, struct arena *arena, struct catal
 
 struct task {
     struct catalog_log *log;
+    struct arena *arena; /* of the thread that took it */
     struct slice packed;
     struct error *problem;
 };
 
 struct batch {
-    struct task tasks[BATCH_LOGS];
+    struct task tasks[DEEP_BATCH_LOGS];
     size_t count;
+    int64_t bytes;
     struct arena arenas[PARALLEL_MAX_THREADS];
 };
 
@@ -85,18 +84,17 @@ static void batch_clear(struct batch *batch)
     for (size_t i = 0; i < COUNT_OF(batch->arenas); i++)
         arena_free(&batch->arenas[i]);
     batch->count = 0;
+    batch->bytes = 0;
 }
 
-static int read_summary(struct arena *arena, struct task *task, struct error *err)
+static int read_summary(void *context, struct arena *scratch, const struct darshan_log *opened,
+                        struct error *err)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
-    const int fd = catalog_open_file(task->log, err);
-    AUTO_DARSHAN struct darshan_log *log =
-        fd < 0 ? NULL : darshan_open(&scratch, fd, task->log->path, err);
+    struct task *task = context;
     struct catalog_summary summary;
-    if (!log || summary_of_log(&scratch, log, &summary, err) < 0)
+    if (summary_of_log(scratch, opened, &summary, err) < 0)
         return -1;
-    task->packed = summary_pack(arena, &summary);
+    task->packed = summary_pack(task->arena, &summary);
     return 0;
 }
 
@@ -104,9 +102,10 @@ static int run_task(void *context, size_t index, size_t thread, struct error *er
 {
     struct batch *batch = context;
     struct task *task = &batch->tasks[index];
-    if (read_summary(&batch->arenas[thread], task, err) == 0)
+    task->arena = &batch->arenas[thread];
+    if (deep_read(task->log, read_summary, task, err) == 0)
         return 0;
-    task->problem = arena_copy(&batch->arenas[thread], err, sizeof *err);
+    task->problem = arena_copy(task->arena, err, sizeof *err);
     return error_is_outage(err) ? -1 : 0;
 }
 
@@ -126,8 +125,7 @@ static int run_batch(struct catalog *catalog, struct arena *arena, struct batch 
                      struct error *err)
 {
     const struct catalog_log *first = batch->tasks[0].log;
-    if (first->path &&
-        request_enter(catalog->req, &darshan_source, first->system, first->path, err) < 0)
+    if (request_enter(catalog->req, &darshan_source, first->system, first->path, err) < 0)
         return -1;
     if (parallel_for(batch->count, run_task, batch, err) < 0 ||
         store_write(catalog, write_batch, batch, err) < 0)
@@ -156,9 +154,15 @@ int catalog_summarize(struct request *req, struct arena *arena, struct catalog_l
 
     CLEANUP(batch_clear) struct batch batch = { 0 };
     vec_each(struct catalog_log, log, logs) {
-        if (lacks_summary(log))
-            batch.tasks[batch.count++] = (struct task){ log };
-        if (batch.count == BATCH_LOGS && run_batch(catalog, arena, &batch, err) < 0)
+        if (!lacks_summary(log))
+            continue;
+        if (!log->path)
+            return fail(err, EIO, "the index file that lists %s changed meanwhile; try again",
+                        log->name);
+        batch.tasks[batch.count++] = (struct task){ log };
+        batch.bytes += log->size_bytes;
+        const bool is_full = batch.count == DEEP_BATCH_LOGS || batch.bytes >= DEEP_BATCH_BYTES;
+        if (is_full && run_batch(catalog, arena, &batch, err) < 0)
             return -1;
     }
     return batch.count > 0 ? run_batch(catalog, arena, &batch, err) : 0;

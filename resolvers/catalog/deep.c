@@ -1,0 +1,26 @@
+#include "resolvers/catalog/deep.h"
+
+#include <pthread.h>
+
+#define LARGE_LOG_BYTES (2 * MIB)
+
+static int open_and_read(const struct catalog_log *log, deep_reader *read, void *context,
+                         struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const int fd = catalog_open_file(log, err);
+    AUTO_DARSHAN struct darshan_log *opened =
+        fd < 0 ? NULL : darshan_open(&scratch, fd, log->path, err);
+    return opened ? read(context, &scratch, opened, err) : -1;
+}
+
+int deep_read(const struct catalog_log *log, deep_reader *read, void *context, struct error *err)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    if (log->size_bytes < LARGE_LOG_BYTES)
+        return open_and_read(log, read, context, err);
+    pthread_mutex_lock(&turn);
+    const int result = open_and_read(log, read, context, err);
+    pthread_mutex_unlock(&turn);
+    return result;
+}
