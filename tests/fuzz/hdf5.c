@@ -118,6 +118,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char path[] = "/tmp/tokiofs-fuzz-XXXXXX";
     AUTO_CLOSE int fd = mkstemp(path);
+    if (fd < 0)
+        abort();
     write_file(path, (struct slice){ (const char *)data, size });
 
     struct error err;
