@@ -95,3 +95,13 @@ END
     same "$(ls site)" notes
     fails_with "Not a directory" generate site/notes/below
 }
+
+@test "the HPSS report sums the day's logs" {
+    generate --days 1 --end 2024-03-06 --only hpss site
+    cd site/daily/2024-03-05
+    logged=$({
+        cut -f 5 hsi.log
+        awk '{ print $8 }' hpss-ftp.log
+    } | awk '{ sum += $1 } END { printf "%.1f %d", sum / 1e9, NR }')
+    same "$(awk '$1 == "Total" { print $3, $4 }' daily_rpt_20240305 | uniq)" "$logged"
+}

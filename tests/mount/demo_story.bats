@@ -100,6 +100,25 @@ assert is_planted('gap', [time for time, pct in load if not pct])
 assert not table('fs/work/$ALL/failovers.csv')"
 }
 
+@test "a Globus transfer is the same in both forms, and shows on the file system and the links" {
+    echo "{\"timezone\": \"$(story .timezone)\",
+           \"globus_elasticsearch_files\": \"$SITE/daily/%Y-%m-%d/globus.json.gz\"}" \
+        >"$BATS_TEST_TMPDIR/pages.conf"
+    diff <(cut -d, -f1-7,13,20 "$MNT/globus/2024-03-05/transfers.csv") \
+        <("$TOKIOFS" cat -c "$BATS_TEST_TMPDIR/pages.conf" globus/2024-03-05/transfers.csv |
+            cut -d, -f1-7,13,20)
+    facts "
+from datetime import datetime, timedelta
+sent = [row for row in table('globus/2024-03-05/transfers.csv') if row['direction'] == 'out']
+largest = max(sent, key=lambda row: int(row['bytes']))
+start = datetime.fromisoformat(largest['start']).replace(second=0)
+end = datetime.fromisoformat(largest['end']).replace(second=0) + timedelta(minutes=1)
+when = f'{start.isoformat()}..{end.isoformat()}'
+assert total(table(f'fs/project/{when}/io.csv'), 'read_bytes_per_s') * 60 > int(largest['bytes'])
+links = json.load(open(f'$MNT/network/example/{when}/summary.json'))
+assert links['in']['total_bytes'] > int(largest['bytes'])"
+}
+
 @test "LMT and H5LMT hold the traffic of the HDF5 files, up to an end in mid-day" {
     demo_site --days 1 --end 2024-03-06T02:00 --osts 4 --step 300 --only hdf5,lmt,h5lmt
     for form in tokiofs lmt h5lmt; do
