@@ -1,7 +1,6 @@
 /* lustre_at CONFIG FS TIME: what a look-up at TIME, in epoch seconds or "latest", finds. Prints the
  * fullness sample's provider, stamp, next stamp and average KiB, then the map's stamp and next
  * stamp. A dash stands for what there is none of. */
-#include "resolvers/basis.h"
 #include "resolvers/ost_map.h"
 
 #include <stdio.h>
@@ -43,9 +42,7 @@ static int run(const char *path, const char *fs, int64_t at_s, struct error *err
     if (!cache)
         return -1;
     zone_use(config->timezone);
-    struct basis basis = EMPTY_BASIS;
-    struct request req = { &arena, config, cache, clock_now_s(), { &arena }, &basis };
-    return look_up(&req, fs, at_s, err);
+    return look_up(request_new(&arena, config, cache), fs, at_s, err);
 }
 
 int main(int argc, char **argv)
