@@ -4,6 +4,8 @@
  * server writes its own. Past this number they are opened afresh for each block. */
 #define MAX_OPEN_FILES 512
 
+#define MAX_REWINDS 2000 /* of one file */
+
 void shelf_free(struct shelf *shelf)
 {
     arena_free(&shelf->arena);
@@ -128,6 +130,7 @@ struct log_blocks shelf_blocks(struct shelf *shelf, struct window window)
 struct reader {
     struct stamped_log log; /* `in` is NULL while the file is closed */
     size_t blocks_left;
+    size_t rewinds;
 };
 
 struct reading {
@@ -157,8 +160,12 @@ static void end_reading(struct reading *reading)
 static int seek_block(struct reading *reading, struct reader *reader, const struct log_block *block,
                       struct error *err)
 {
-    if (reader->log.blocks > block->number)
+    if (reader->log.blocks > block->number) {
         close_reader(reading, reader);
+        if (++reader->rewinds > MAX_REWINDS)
+            return fail(err, EFBIG, "%s: time runs backwards in it more than %d times; sort it",
+                        block->file->path, MAX_REWINDS);
+    }
     if (!reader->log.in) {
         struct input *in = log_file_open(reading->logs->req, reading->logs->kind, block->file, err);
         if (!in)

@@ -122,3 +122,13 @@ END
     cp daily/2024-03-05/{one,two}
     fails_with "without -n" "$TOKIOFS" cat -c tokiofs.conf fs/work/2024-03-05/top_jobs.csv
 }
+
+@test "the demo site's jobs account for no more than its servers moved, and for most of it" {
+    local jobs servers
+    demo_site --end 2024-03-07
+    mount_site -c "$SITE/tokiofs.conf"
+    jobs=$(awk -F , '{ sum += $4 } END { print sum }' "$MNT/fs/scratch/2024-03/top_jobs.csv")
+    servers=$(awk -F , '{ sum += $3 } END { print sum }' "$MNT/fs/scratch/2024-03/daily.csv")
+    awk -v jobs="$jobs" -v servers="$servers" \
+        'BEGIN { print jobs, servers; exit !(jobs > 0.8 * servers && jobs < 1.01 * servers) }'
+}
