@@ -10,17 +10,18 @@
 struct job {
     struct band_writer *writer;
     const struct series_band *band;
-    size_t shares;
+    struct band_text *text;
 };
 
 static char *put_cells(char *to, const double *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         *to++ = ',';
-        if (cells[i] == 0) /* most targets are idle most of the time */
-            *to++ = '0';
-        else if (isfinite(cells[i]))
-            to = number_real(to, cells[i]);
+        const double cell = cells[i];
+        if (cell >= 0 && cell < 0x1p53 && cell == (double)(int64_t)cell) /* as every count is */
+            to = number_u64(to, (uint64_t)(int64_t)cell);
+        else if (isfinite(cell))
+            to = number_real(to, cell);
     }
     return to;
 }
@@ -39,36 +40,59 @@ static void put_row(struct out *text, const struct series_band *band, size_t row
     out_char(text, '\n');
 }
 
-static int format_share(void *context, size_t index, size_t thread UNUSED, struct error *err UNUSED)
+static void format_share(const struct job *job, size_t index)
 {
-    const struct job *job = context;
-    struct band_share *share = &job->writer->shares[index];
+    struct band_share *share = &job->text->shares[index];
     if (!share->text.arena)
         share->text = out_to_memory(&share->arena);
     share->text.next = share->text.buffer;
 
-    const size_t end = job->band->rows * (index + 1) / job->shares;
-    for (size_t row = job->band->rows * index / job->shares; row < end; row++)
+    const size_t end = job->band->rows * (index + 1) / job->text->count;
+    for (size_t row = job->band->rows * index / job->text->count; row < end; row++)
         put_row(&share->text, job->band, row, job->writer->csv->time_style);
+}
+
+void band_writer_finish(struct band_writer *writer)
+{
+    struct band_text *last = &writer->texts[(writer->bands + 1) % 2];
+    for (size_t i = 0; i < last->count; i++) {
+        const struct slice text = out_contents(&last->shares[i].text);
+        out_bytes(writer->csv->out, text.data, text.size);
+    }
+    last->count = 0;
+}
+
+static int take_turn(void *context, size_t index, size_t thread UNUSED, struct error *err UNUSED)
+{
+    const struct job *job = context;
+    if (index == 0)
+        band_writer_finish(job->writer);
+    else
+        format_share(job, index - 1);
     return 0;
 }
 
 int band_writer_put(struct band_writer *writer, const struct series_band *band, struct error *err)
 {
-    const size_t worthwhile = band->rows * band->columns / MIN_SHARE_CELLS;
-    struct job job = { writer, band, MAX(MIN(worthwhile, parallel_width()), 1) };
-    if (parallel_for(job.shares, format_share, &job, err) < 0)
-        return -1;
+    struct job job = { writer, band, &writer->texts[writer->bands % 2] };
 
-    for (size_t i = 0; i < job.shares; i++) {
-        const struct slice text = out_contents(&writer->shares[i].text);
-        out_bytes(writer->csv->out, text.data, text.size);
+    /* More shares than threads, so that the one that writes can take fewer. */
+    const size_t worthwhile = band->rows * band->columns / MIN_SHARE_CELLS;
+    job.text->count = MAX(MIN(MIN(worthwhile, 3 * parallel_width()), BAND_MAX_SHARES), 1);
+    if (worthwhile < 2) {
+        band_writer_finish(writer);
+        format_share(&job, 0);
+    } else if (parallel_for(1 + job.text->count, take_turn, &job, err) < 0) {
+        return -1;
     }
+    writer->bands++;
     return out_check(writer->csv->out, err);
 }
 
 void band_writer_free(struct band_writer *writer)
 {
-    for (size_t i = 0; i < PARALLEL_MAX_THREADS; i++)
-        arena_free(&writer->shares[i].arena);
+    for (size_t i = 0; i < BAND_MAX_SHARES; i++) {
+        arena_free(&writer->texts[0].shares[i].arena);
+        arena_free(&writer->texts[1].shares[i].arena);
+    }
 }

@@ -5,16 +5,28 @@
 #include "common/series.h"
 #include "fs/render/csv.h"
 
-/* Holds the buffers from band to band. Start one as `{ csv }`. */
-struct band_writer {
-    struct csv *csv;
+#define BAND_MAX_SHARES PARALLEL_MAX_THREADS
+
+/* A band as text, in shares of its rows that threads make apart. */
+struct band_text {
     struct band_share {
         _Alignas(64) struct arena arena; /* no two threads write to one cache line */
         struct out text;
-    } shares[PARALLEL_MAX_THREADS];
+    } shares[BAND_MAX_SHARES];
+    size_t count;
 };
 
-/* Writes a row for each of the band's: its time, then its cells. */
+/* One band is written out while the next is formatted. Start one as `{ csv }`. */
+struct band_writer {
+    struct csv *csv;
+    size_t bands; /* so far */
+    struct band_text texts[2];
+};
+
+/* Adds a row for each of the band's: its time, then its cells. */
 int band_writer_put(struct band_writer *writer, const struct series_band *band, struct error *err);
+
+/* Writes the last band. */
+void band_writer_finish(struct band_writer *writer);
 
 void band_writer_free(struct band_writer *writer);

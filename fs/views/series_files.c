@@ -20,6 +20,7 @@ int series_write_table(struct request *req, const struct series_query *query, en
     while ((more = series_next(series, err)) > 0)
         if (band_writer_put(&writer, &series->tracks->band, err) < 0)
             return -1;
+    band_writer_finish(&writer);
     return more;
 }
 

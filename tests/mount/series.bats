@@ -187,6 +187,11 @@ EOF
     same "$(jq .fs_tot_bytes_read "$range/summary.json")" 31
 }
 
+@test "a table of many bands, made by several threads, has every cell in its place" {
+    sed 1d "$MNT/fs/large/2024-01-10/series/datatargets/readbytes.csv" | cut -d, -f 2- | tr , '\n' |
+        cmp - <(seq 0 299999)
+}
+
 @test "odd names stay text, odd numbers are missing, and spare columns are hidden" {
     holds "$MNT/fs/odd/2024-01-10/series/datatargets/readbytes.epoch.csv" <<'EOF'
 timestamp,'=SUM(A1),"a,""b"""

@@ -104,6 +104,8 @@ def add_plain_cases(site):
     site.add("phases", "2024-01-10", 60, traffic(["OST0000"], [[1], [2], [4]]),
              start=epoch("2024-01-10T23:57:40"))
     site.add("phases", "2024-01-11", 60, traffic(["OST0000"], [[8], [16]]))
+    site.add("large", "2024-01-10", 5, {"datatargets/readbytes": (
+        [f"OST{index:04x}" for index in range(100)], np.arange(300000).reshape(3000, 100))})
     wide = [f"a-long-name-for-a-server.example.org:lun{index}" for index in range(3000)]
     site.add("wide", "2024-01-10", 5, traffic(wide, np.arange(9000).reshape(3, 3000)),
              libver="latest")
