@@ -1,6 +1,8 @@
 # mount-scripts/demo, run as it is when installed: beside the two programs, with no checkout.
 load ../helpers
 
+SMALL=(--days 1 --jobs-per-day 4 --step 300)
+
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     mkdir bin
@@ -31,8 +33,8 @@ demo_mounts() {
 
 @test "it mounts, replaces its earlier mount, and every command that it suggests works" {
     need_fuse
-    bin/demo "$FOLDER" >first 3>&-
-    bin/demo "$FOLDER" >advice 3>&-
+    bin/demo "$FOLDER" -- --days 1 --only sacct >first 3>&-
+    bin/demo "$FOLDER" -- "${SMALL[@]}" >advice 3>&-
     same "$(demo_mounts)" 1
     grep -q "jobs/$(jq -r .roles.slow_ost "$FOLDER/site/story.json")/darshan/perf.json" advice
     follow_advice advice
@@ -40,7 +42,7 @@ demo_mounts() {
 }
 
 @test "without a mount it shows the same files through tokiofs cat" {
-    bin/demo --no-mount "$FOLDER" >advice
+    bin/demo --no-mount "$FOLDER" -- "${SMALL[@]}" >advice
     same "$(demo_mounts)" 0
     grep -q '^> .*"agg_perf_by_slowest"' advice
     grep -q '^> .*,OST0007,' advice
