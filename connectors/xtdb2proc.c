@@ -121,6 +121,8 @@ int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, s
     }
     if (more < 0)
         return -1;
+    if (in->unfinished.size > 0)
+        input_reject(in, "the line after this has no newline, so it may be cut short");
     vec_sort(nodes, compare_nodes);
     return nodes->count > 0 ? 0 : input_fail_empty(in, "xtdb2proc records", err);
 }

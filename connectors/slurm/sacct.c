@@ -150,6 +150,8 @@ int sacct_read(struct input *in, struct sacct_sink sink, struct error *err)
     if (more < 0 ||
         (r.held_lines > 0 && in->unfinished.size == 0 && settle_held(&r, true, err) < 0))
         return -1;
+    if (in->unfinished.size > 0)
+        input_reject(in, "the line after this has no newline, so it may be cut short");
     if (r.records == 0 && (r.table.width == 0 || in->rejected > 0))
         return input_fail_empty(in, "sacct records", err);
     return 0;
