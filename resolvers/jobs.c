@@ -155,6 +155,21 @@ static bool is_new(struct arena *arena, struct map *seen, int64_t number)
     return map_intern(arena, seen, SLICE_OF_OBJECT(number), count) == count;
 }
 
+/* The jobs database takes each task for a job. Where another provider knows better, it wins. */
+static void fold_tasks(struct arena *arena, struct job_mentions *mentions)
+{
+    struct map tasks = { 0 };
+    for (size_t i = 0; i < mentions->count; i++)
+        if (mentions->items[i].raw_number != mentions->items[i].number)
+            map_intern(arena, &tasks, SLICE_OF_OBJECT(mentions->items[i].raw_number), i);
+    vec_each(struct job_mention, mention, mentions) {
+        const size_t at = map_find(&tasks, SLICE_OF_OBJECT(mention->number));
+        if (at < mentions->count && mention->number == mention->raw_number &&
+            mention->at_s <= mentions->items[at].at_s + HOUR_S)
+            mention->number = mentions->items[at].number;
+    }
+}
+
 /* Adds the jobs that only Darshan knows. A log's id may be that of a task, whose array is listed.
  */
 static int mention_logs(struct request *req, struct job_mentions *mentions, struct error *err)
@@ -202,7 +217,7 @@ void job_mentions_keep_newest(struct arena *arena, struct job_mentions *mentions
     mentions->count = kept;
 }
 
-int jobs_newest(struct request *req, struct names *ids, struct error *err)
+static int find_newest(struct request *req, struct names *ids, struct error *err)
 {
     const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
     struct job_mentions mentions = { 0 }, jobs = { 0 };
@@ -219,10 +234,22 @@ int jobs_newest(struct request *req, struct names *ids, struct error *err)
             return -1;
         return has_failed && ids->count == before ? -1 : 0;
     }
+    fold_tasks(req->arena, &mentions);
     if (mention_logs(req, &mentions, err) < 0)
         request_do_without(req, err);
     job_mentions_keep_newest(req->arena, &mentions, &jobs);
     vec_each(const struct job_mention, job, &jobs)
         names_add(req->arena, ids, arena_printf(req->arena, "%" PRId64, job->number));
+    return 0;
+}
+
+int jobs_newest(struct request *req, struct names *ids, struct error *err)
+{
+    if (find_newest(req, ids, err) < 0)
+        return -1;
+    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    for (size_t i = 0; i < providers.count; i++)
+        if (providers.items[i]->listed && providers.items[i]->listed(req, ids, err) < 0)
+            request_do_without(req, err);
     return 0;
 }

@@ -169,14 +169,6 @@ static bool is_spent_range(const struct job_record *record, const struct job_rec
     return false;
 }
 
-/* For a dump that has a job's steps and not the job. */
-static struct job_record run_around(const struct job_record *step)
-{
-    struct job_record run = *step;
-    run.step = run.name = run.state = run.exit_code = NULL;
-    return run;
-}
-
 static void choose(struct arena *arena, const struct job_query *query,
                    const struct job_records *records, const char *home, struct job *all)
 {
@@ -194,8 +186,6 @@ static void choose(struct arena *arena, const struct job_query *query,
         if (!is_spent_range(record, &chosen))
             *vec_push(arena, kind) = *record;
     }
-    if (all->runs.count == 0 && all->steps.count > 0)
-        *vec_push(arena, &all->runs) = run_around(&all->steps.items[0]);
     vec_sort(&all->runs, by_arrival);
 }
 

@@ -44,6 +44,9 @@ struct job_provider {
     /* At least the runs of the newest JOBS_LISTED jobs. */
     int (*newest)(struct request *req, struct job_mentions *mentions, struct error *err);
 
+    /* Optional. Hears which ids were listed, whoever gave them, as each will soon be looked up. */
+    int (*listed)(struct request *req, const struct names *ids, struct error *err);
+
     int (*days)(struct request *req, struct days *days, struct error *err);
     int (*users)(struct request *req, struct names *users, struct error *err); /* or NULL */
 };

@@ -88,6 +88,14 @@ static int are_unchanged(struct request *req, const struct holders *holders, str
     return 1;
 }
 
+static bool has_run(const struct job_records *records)
+{
+    vec_each(const struct job_record, record, records)
+        if (!record->step)
+            return true;
+    return false;
+}
+
 static int find(struct request *req, const struct job_query *query, struct job_records *records,
                 struct error *err)
 {
@@ -113,6 +121,9 @@ static int find(struct request *req, const struct job_query *query, struct job_r
     /* A damaged dump may be the one that has the job, or that has its end. */
     if (records->count == 0)
         return check_problems(&store, query->date, err);
+    if (!has_run(records))
+        return fail(err, EIO, "%s: job %s has steps, but no row of its own that can be read",
+                    holders.count > 0 ? holders.items->path : "sacct_files", query->id);
     const struct job_record *last = &records->items[records->count - 1];
     const struct window since = { job_record_moment_s(last), INT64_MAX };
     if (!job_record_is_over(last) && check_problems(&store, since, err) < 0)

@@ -25,7 +25,7 @@ struct settings {
     int64_t recent_ms;
 };
 
-/* `asked_ms` is 0 where a listing saw only part of the job. */
+/* `asked_ms` is 0 for a job that was listed but has no whole answer yet. */
 static const char schema[] =
     "CREATE TABLE answers (number INTEGER PRIMARY KEY, asked_ms, is_final, listed_ms, records);"
     "CREATE INDEX answers_listed ON answers (listed_ms);"
@@ -177,12 +177,6 @@ static bool is_final(const struct request *req, const struct answer *answer)
 static int write_answer(const struct job_store *store, const struct answers *answers,
                         const struct answer *answer, struct error *err)
 {
-    if (answers->since_s != MISSING &&
-        job_store_run(store,
-                      "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
-                      " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
-                      NUMBERS(answer->number, answers->asked_ms), err) < 0)
-        return -1;
     if (!is_whole(answer, answers->since_s))
         return 0;
 
@@ -448,6 +442,27 @@ static int find_newest(struct request *req, struct job_mentions *mentions, struc
     return status;
 }
 
+static int write_listed(const struct job_store *store, void *context, struct error *err)
+{
+    const struct names *ids = context;
+    const int64_t now_ms = job_store_now_ms();
+    vec_each(const char *const, id, ids)
+        if (job_store_run(store,
+                          "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
+                          " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
+                          NUMBERS(slurm_id_of(*id).number, now_ms), err) < 0)
+            return -1;
+    return 0;
+}
+
+static int mark_listed(struct request *req, const struct names *ids, struct error *err)
+{
+    struct session s;
+    struct names copy = *ids;
+    return session_open(&s, req, err) < 0 ? -1
+                                          : job_store_write(&s.store, write_listed, &copy, err);
+}
+
 static int find_days(struct request *req, struct days *days, struct error *err)
 {
     struct recent recent = { .days = *days };
@@ -472,6 +487,7 @@ const struct job_provider slurm_provider = {
     .find = find,
     .runs = find_runs,
     .newest = find_newest,
+    .listed = mark_listed,
     .days = find_days,
     .users = find_users,
 };

@@ -214,6 +214,25 @@ END
     [[ ! -e typo.db ]]
 }
 
+@test "a job whose own row is damaged is not made up from its steps" {
+    printf '%s\n' 'JobID|Start' '1|garbled' '1.0|1700000000' '2|1700000000' >all
+    printf '3|17000' >>all
+    echo '{"sacct_files": "all"}' >conf
+    fails_with "job 1 has steps, but no row" show jobs/1/info.json
+    contains "$(show jobs/2/info.json 2>&1)" "skipped 2 lines"
+}
+
+@test "every job of the demo site is listed, with its owner" {
+    demo_site --end 2024-03-06
+    cp "$SITE/story.json" .
+    mount_site -c "$SITE/tokiofs.conf"
+    jq -r '.jobs[] | "\(.jobid) \(.user)"' story.json | sort -u >expected
+    cd "$MNT/jobs"
+    # shellcheck disable=SC2046 # one word a job
+    diff <(jq -r '"\(.jobid) \(.user)"' $(sed 's| .*|/info.json|' "$OLDPWD/expected")) "$OLDPWD/expected"
+    diff <(printf '%s\n' * | sort) <(sed 's/[ _+].*//' "$OLDPWD/expected" | sort -u)
+}
+
 @test "both passes through the autumn hour are told apart" {
     cat >autumn <<END
 JobID|Submit|Start|End|Elapsed
