@@ -1,0 +1,202 @@
+# Real jobs on a real Slurm, read through the mount.
+load ../helpers
+load mariadb
+load slurm
+
+export BATS_NO_PARALLELIZE_WITHIN_FILE=true
+
+ODD_NAME=$'=a|b, größe\n7|7|forged'
+
+setup_file() {
+    need_fuse
+    slurm_start
+    cd "$BATS_FILE_TMPDIR" || return
+    cat >sacct <<END
+#!/bin/sh
+echo "\$*" >>"$PWD/calls"
+exec sacct "\$@"
+END
+    chmod +x sacct
+    mkdir logs
+
+    STEPS=$(slurm_submit -J steps -N 2 -n 2 --wrap 'srun -n 2 true; srun -N 1 -n 1 -J second true')
+    # shellcheck disable=SC2016 # the tasks expand these
+    ARRAY=$(slurm_submit -J array --array 0-2 --wrap "$TOOLS/darshan_log"' jobid=$SLURM_JOB_ID \
+        uid=0 start=$(date +%s) runtime=0 '"$PWD"'/logs/; exit $((SLURM_ARRAY_TASK_ID / 2))')
+    ODD=$(slurm_submit -J "$ODD_NAME" --wrap 'exit 3')
+    RUNNING=$(slurm_submit -J running --wrap 'sleep 600')
+    REQUEUED=$(slurm_submit -J requeued --wrap 'sleep 600')
+    HELD=$(slurm_submit -J held --hold --array 1,3,5-7 --wrap true)
+    HET=$(slurm_submit -J het -w nid00002 : -w nid00003 -n 2 --wrap true)
+    export STEPS ARRAY ODD RUNNING REQUEUED HELD HET
+
+    eventually slurm_shows "$REQUEUED" RUNNING
+    eventually slurm_shows "$STEPS" COMPLETED
+    eventually slurm_shows "$ARRAY" COMPLETED COMPLETED FAILED
+    eventually slurm_shows "$ODD" FAILED
+    eventually slurm_shows "$HET" COMPLETED COMPLETED
+    eventually slurm_shows "$HELD" PENDING
+}
+
+teardown_file() {
+    slurm_stop
+}
+
+# mount_slurm [MORE KEYS]
+mount_slurm() {
+    cat >"$BATS_TEST_TMPDIR/conf" <<END
+{"jobinfo_jobid_providers": ["slurm"], "sacct_command": ["$BATS_FILE_TMPDIR/sacct"],
+ "slurm_conf": "$SLURM_CONF", "darshan_log_dirs": "$BATS_FILE_TMPDIR/logs", "settle_time": 0, ${1:-}}
+END
+    : >"$BATS_FILE_TMPDIR/calls"
+    mount_site -c "$BATS_TEST_TMPDIR/conf"
+    cd "$MNT/jobs" || return
+}
+
+calls() {
+    wc -l <"$BATS_FILE_TMPDIR/calls"
+}
+
+facts() {
+    jq -c "[$2]" "$1/info.json"
+}
+
+has_state() {
+    [[ $(jq -r .state "$1/info.json" 2>/dev/null) == "$2" ]]
+}
+
+@test "plain, array, heterogeneous, pending and running jobs read as Slurm has them" {
+    mount_slurm
+    same "$(facts "$STEPS" '.name, .user, .uid, .state, .node_count, .system, .provider')" \
+        '["steps","root",0,"COMPLETED",2,"testbed","slurm"]'
+    same "$(xargs <"$STEPS/nodes.txt")" "$(scontrol show hostnames "$(sacct -nPX -o NodeList -j "$STEPS")" | xargs)"
+    same "$(cut -d , -f 2 "$STEPS/steps.csv" | sort | xargs)" "0 1 batch step"
+    same "$(date -d "$(jq -r .start "$STEPS/info.json")" +%s)" \
+        "$(SLURM_TIME_FORMAT=%s sacct -nPX -o Start -j "$STEPS")"
+
+    same "$(cut -d , -f 1,4 "$ARRAY/tasks.csv" | xargs)" \
+        "jobid,state ${ARRAY}_0,COMPLETED ${ARRAY}_1,COMPLETED ${ARRAY}_2,FAILED"
+    same "$(facts "$ARRAY" '.state, .exit_code')" '["FAILED","1:0"]'
+    same "$(facts "$(sacct -nPX -o JobIDRaw -j "${ARRAY}_0")" .jobid)" "[\"${ARRAY}_0\"]"
+
+    same "$(xargs <"$HET/nodes.txt")" "nid00002 nid00003"
+    same "$(facts "$HET+1" '.jobid, .cpu_count')" "[\"$HET+1\",2]"
+    same "$(facts "${HELD}_6" '.state, .start, .node_count')" '["PENDING",null,0]'
+    [[ ! -e ${HELD}_4 ]]
+    same "$(facts "$RUNNING" '.state, .end, .exit_code')" '["RUNNING",null,null]'
+    same "$(jq -r .name "$ODD/info.json")" "$ODD_NAME"
+    same "$(facts "$ODD" .exit_code)" '["3:0"]'
+    (($(jq .numjobs "$RUNNING/concurrent.json") >= 2))
+}
+
+@test "an array task finds its log by raw id, and the array finds them all" {
+    mount_slurm
+    local raw logs
+    raw=$(sacct -nPX -o JobIDRaw -j "${ARRAY}_1")
+    contains "$(ls "${ARRAY}_1/darshan/logs")" "_id${raw}-"
+    logs=("${ARRAY}_1"/darshan/logs/*) && same "${#logs[@]}" 1
+    logs=("$ARRAY"/darshan/logs/*) && same "${#logs[@]}" 3
+}
+
+@test "ids that Slurm would misread are never put to it" {
+    mount_slurm
+    local id
+    for id in 0 "$((STEPS + 2 ** 32))" "$STEPS,$ODD" "0$STEPS" --help; do
+        fails_with "No such file" cat "./$id/info.json"
+    done
+    same "$(calls)" 0
+    fails_with "No such file" cat 999999/info.json
+    same "$(calls)" 1
+}
+
+@test "one call serves a listing and every file of its jobs" {
+    mount_slurm '"live_ttl": "1h"'
+    ls -l >/dev/null
+    cat ./*/info.json ./*/tasks.csv >/dev/null
+    same "$(printf '%s\n' * | sort -n | xargs)" "$STEPS $ARRAY $ODD $RUNNING $REQUEUED $HET"
+    same "$(calls)" 1
+    contains "$(cut -d , -f 1 ../days/last-1h/jobs.csv | xargs)" "${ARRAY}_1"
+}
+
+is_older_than_window() {
+    (($(date +%s) > $(SLURM_TIME_FORMAT=%s sacct -nPX -o Start -j "$REQUEUED") + 2))
+}
+
+@test "jobs that began before the listing's window share one more call" {
+    eventually is_older_than_window
+    mount_slurm '"live_ttl": "1h", "slurm_recent": "1s"'
+    ls -l >/dev/null
+    has_state "$RUNNING" RUNNING
+    has_state "$REQUEUED" RUNNING
+    same "$(calls)" 2
+}
+
+@test "a dump gives the same files as the live cluster" {
+    mount_slurm
+    local live=$MNT/jobs id file
+    sacct -a -p -D --delimiter='<|>' -S now-1hour -o ALL >"$BATS_TEST_TMPDIR/dump"
+    echo '{"sacct_files": "dump"}' >"$BATS_TEST_TMPDIR/saved"
+    mount_site -c "$BATS_TEST_TMPDIR/saved"
+    for id in "$STEPS" "$ARRAY" "${ARRAY}_2" "$HET" "$ODD"; do
+        for file in nodes.txt steps.csv tasks.csv; do
+            diff "$live/$id/$file" "$MNT/jobs/$id/$file"
+        done
+        diff <(grep -v provider "$live/$id/info.json") <(grep -v provider "$MNT/jobs/$id/info.json")
+    done
+}
+
+@test "a requeued job is followed through both its runs" {
+    mount_slurm '"live_ttl": "200ms"'
+    has_state "$REQUEUED" RUNNING
+    scontrol requeue "$REQUEUED"
+    eventually slurm_shows "$REQUEUED" REQUEUED PENDING
+    eventually has_state "$REQUEUED" PENDING
+    scancel "$REQUEUED"
+    eventually has_state "$REQUEUED" "CANCELLED by 0"
+    same "$(cut -d , -f 4 "$REQUEUED/tasks.csv" | xargs)" "state REQUEUED CANCELLED by 0"
+    same "$(facts "$REQUEUED" '.node_count, .start != null, .end != null')" '[1,true,true]'
+}
+
+@test "check says whether Slurm answers" {
+    echo '{"jobinfo_jobid_providers": "slurm"}' >"$BATS_TEST_TMPDIR/conf"
+    contains "$("$TOKIOFS" check -c "$BATS_TEST_TMPDIR/conf")" "jobs in the last hour"
+}
+
+# survives FREEZE THAW: finished jobs that were seen still read, and others are late, not absent.
+survives() {
+    mount_slurm '"live_ttl": "100ms", "source_timeout": "2s"'
+    eventually has_state "$STEPS" COMPLETED
+    $1
+    local complaint steps
+    complaint=$(cat "$HET/info.json" 2>&1) || true
+    steps=$(grep -c batch "$STEPS/steps.csv") || true
+    $2
+    contains "$complaint" "$3"
+    same "$steps" 1
+    contains "$(cat ../status/errors.log)" sacct
+    eventually has_state "$HET" COMPLETED
+}
+
+freeze_dbd() {
+    kill -STOP "$(slurm_pid dbd)"
+}
+
+thaw_dbd() {
+    kill -CONT "$(slurm_pid dbd)"
+}
+
+@test "a frozen slurmdbd is late" {
+    survives freeze_dbd thaw_dbd "timed out"
+}
+
+@test "slurmdbd with a frozen database is late" {
+    survives mariadb_freeze mariadb_thaw "timed out"
+}
+
+@test "a stopped slurmdbd is unreachable" {
+    survives "slurm_stop_daemon dbd" slurm_start_dbd "No route to host"
+}
+
+@test "slurmdbd with a stopped database is unreachable" {
+    survives mariadb_stop mariadb_start "No route to host"
+}
