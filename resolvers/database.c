@@ -2,6 +2,8 @@
 
 #include "connectors/sql_options.h"
 
+#include <stdio.h>
+
 static int setting_port(struct setting_reader *reader, const struct value *value, void *to)
 {
     if (setting_count(reader, value, to) < 0)
@@ -93,7 +95,8 @@ void database_from_environment(struct setting_reader *reader, const char *prefix
 
     /* A password that is meant for one host is never shown to another. */
     struct sql_server *server = &database->server;
-    if (host && server->host && strcmp(host, server->host) != 0)
+    const char *own_host = server->socket ? "localhost" : server->host;
+    if (host && own_host && strcmp(host, own_host) != 0)
         return;
     if (!server->socket)
         fill_gap(&server->host, host);
@@ -103,35 +106,19 @@ void database_from_environment(struct setting_reader *reader, const char *prefix
 }
 
 struct opened {
-    struct opened *next;
-    const struct request *req;
-    const struct database *database;
     struct sql_server server; /* with what the option file adds */
     const char *place;
     struct sql *db;
 };
 
-/* Those of the requests in hand. The slots of request_local() start empty within each memo, so a
- * month of hourly pieces kept there would use up the server's connections. */
-static _Thread_local struct opened *all_opened;
-
-static void forget(void *opened)
-{
-    struct opened **link = &all_opened;
-    while (*link != opened)
-        link = &(*link)->next;
-    *link = (*link)->next;
-}
-
 static struct opened *opened_for(struct request *req, const struct database *database)
 {
-    for (struct opened *known = all_opened; known; known = known->next)
-        if (known->req == req && known->database == database)
-            return known;
-    struct opened *opened = arena_new(req->arena, struct opened);
-    *opened = (struct opened){ all_opened, req, database };
-    arena_defer(req->arena, forget, opened);
-    return all_opened = opened;
+    char key[40];
+    snprintf(key, sizeof key, "database %p", (const void *)database);
+    void **slot = request_handle(req, key);
+    if (!*slot)
+        *slot = arena_new(req->arena, struct opened);
+    return *slot;
 }
 
 static int find_file(struct request *req, const struct source *source, const char *path,
