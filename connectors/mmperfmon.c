@@ -201,6 +201,8 @@ int mmperfmon_parse(struct input *in, mmperfmon_fn *use, void *context, struct e
     while ((status = input_line(in, &line, err)) > 0)
         if ((status = read_line(&parser, line, err)) < 0)
             break;
+    if (status == 0 && slice_trim(in->unfinished).size)
+        input_reject(in, "the line after this one is unfinished");
     if (status == 0)
         status = end_answer(&parser, err);
     arena_free(&parser.arena);

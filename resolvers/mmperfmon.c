@@ -252,6 +252,9 @@ static void check(struct checkup *checkup)
     struct request *req = checkup->req;
     struct names filesystems = { 0 };
     list_filesystems(req->config, req->arena, &filesystems);
+    if (settings_of(req->config)->files.count && !filesystems.count)
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "mmperfmon_output_files names no file system; write {\"NAME\": TEMPLATE}");
     for (size_t i = 0; i < filesystems.count; i++) {
         const char *fs = filesystems.items[i];
         const struct template_query query = query_for(req->config, fs);
