@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# The scrapes of a real exporter, backfilled into a real Prometheus.
+
+load ../helpers
+load ../services/prometheus
+
+# Each scrape is stored three times, a minute apart from 2024-03-05T12:00Z: at zero, and then twice
+# as it is. So the first row of a counter is the figure in the file, and the second row is zero.
+setup_file() {
+    need_shared
+    cd "$BATS_FILE_TMPDIR" || return
+    local file
+    for file in "$SHARED"/data/lustre/*.prom; do
+        awk '/^[a-z]/ && !seen[$1]++ { print $1, 0, 1709640000; print $0, 1709640060; print $0, 1709640120 }
+             END { print "# EOF" }' "$file" >scrapes.txt
+        prometheus_backfill scrapes.txt
+    done
+    prometheus_start
+    cat >conf <<END
+{ "timezone": "UTC", "prometheus_servers": {
+    "ai400x2": {"url": "$PROMETHEUS_URL", "exporter": "whamcloud"}, "es01a": "$PROMETHEUS_URL" } }
+END
+    mount_site -c conf
+    export DAY=$MNT/fs/ai400x2/2024-03-05
+}
+
+teardown_file() {
+    prometheus_stop
+    unmount_all
+}
+
+# scraped PATTERN [SCALE]: the figures of the matching lines, joined by commas.
+scraped() {
+    grep -E "^lustre_$1" "$SHARED/data/lustre/lustrefs-exporter-stats.prom" | grep ai400x2 |
+        awk -v scale="${2:-1}" '{ printf "%.0f\n", $2 * scale }' | paste -sd,
+}
+
+# row DATASET LINE
+row() {
+    sed -n "$2p" "$DAY/series/$1.csv" | cut -d, -f2-
+}
+
+@test "bytes and operations of each OST" {
+    same "$(row datatargets/readbytes 1)" ai400x2-OST0000,ai400x2-OST0001
+    same "$(row datatargets/readbytes 2)" 10614117224448,10599265554432
+    same "$(row datatargets/readbytes 3)" 0,0
+    same "$(row datatargets/writebytes 2)" "$(scraped write_bytes_total)"
+    same "$(row datatargets/readops 2)" "$(scraped read_samples_total)"
+    same "$(row datatargets/writeops 2)" "$(scraped write_samples_total)"
+}
+
+@test "metadata operations, of which those that were never counted are absent" {
+    local op
+    for op in open close mknod unlink mkdir rmdir getxattr statfs setattr getattr; do
+        same "$(row "mdtargets/${op}s" 2)" "$(scraped "stats_total.*\"$op\"")"
+    done
+    [[ ! -e $DAY/series/mdtargets/links.csv ]]
+}
+
+@test "space and inodes of the OSTs, without those of the MDT and MGS" {
+    same "$(row fullness/bytestotal 3)" "$(scraped 'capacity_kilobytes.*"ost"' 1024)"
+    same "$(row fullness/inodestotal 3)" "$(scraped 'inodes_maximum.*"ost"')"
+    same "$(row fullness/inodes 3 | cut -d, -f1)" \
+        $(($(scraped 'inodes_maximum.*OST0000') - $(scraped 'inodes_free.*OST0000')))
+}
+
+@test "every job's bytes reach top_jobs.csv" {
+    local scrape=$SHARED/data/lustre/lustrefs-exporter-jobstats.prom
+    same "$(awk -F, 'NR > 1 { r += $3; w += $4 } END { printf "%.0f %.0f", r, w }' \
+        "$MNT/fs/es01a/2024-03-05/top_jobs.csv")" \
+        "$(awk '/^lustre_job_read_bytes/ { r += $2 } /^lustre_job_write_bytes/ { w += $2 }
+            END { printf "%.0f %.0f", r, w }' "$scrape")"
+}
