@@ -40,54 +40,38 @@ int server_validate(struct setting_reader *reader, const struct value *value,
     return 0;
 }
 
-struct client {
-    struct client *next;
+struct visit {
     struct request *req;
     const struct source *source;
     const char *instance;
-    const struct http_server *server;
     const char *origin;
-    struct http *http;
 };
-
-/* Those of the requests in hand. They are not in request_local(), whose slots start empty within
- * each memo: a window of a thousand pieces would hold a thousand connections. */
-static _Thread_local struct client *clients;
-
-static void forget(void *client)
-{
-    struct client **link = &clients;
-    while (*link != client)
-        link = &(*link)->next;
-    *link = (*link)->next;
-}
 
 static int enter(void *context, struct error *err)
 {
-    const struct client *client = context;
-    return request_enter(client->req, client->source, client->instance, client->origin, err);
+    const struct visit *visit = context;
+    return request_enter(visit->req, visit->source, visit->instance, visit->origin, err);
 }
 
 struct http *server_open(struct request *req, const struct source *source, const char *instance,
                          const struct http_server *server, struct error *err)
 {
-    for (const struct client *known = clients; known; known = known->next)
-        if (known->req == req && known->server == server && known->source == source &&
-            slice_equal(slice_of(known->instance), slice_of(instance)))
-            return known->http;
+    AUTO_ARENA struct arena scratch = { 0 };
+    void **slot = request_handle(req, arena_printf(&scratch, "server %p %s", (const void *)server,
+                                                   instance ? instance : ""));
+    if (*slot)
+        return *slot;
 
-    struct client *client = arena_new(req->arena, struct client);
-    *client = (struct client){ clients, req, source, arena_strdup(req->arena, instance), server };
-    client->origin = http_origin(req->arena, server->url);
+    struct visit *visit = arena_new(req->arena, struct visit);
+    *visit = (struct visit){ req, source, arena_strdup(req->arena, instance),
+                             http_origin(req->arena, server->url) };
 
     /* The secret files are as able to hang as the server. */
-    if (enter(client, err) < 0)
+    if (enter(visit, err) < 0)
         return NULL;
-    client->http = http_open(req->arena, server, config_patience_ms(req->config), err);
-    if (!client->http)
-        return NULL;
-    http_before_each(client->http, enter, client);
-    clients = client;
-    arena_defer(req->arena, forget, client);
-    return client->http;
+    struct http *http = http_open(req->arena, server, config_patience_ms(req->config), err);
+    if (http)
+        http_before_each(http, enter, visit);
+    *slot = http;
+    return http;
 }

@@ -130,3 +130,12 @@ last_login() {
     fails_with 'the connection was lost' ask "$MOCK_URL/cut"
     fails_with 'larger than 67108864 bytes' ask "$MOCK_URL/large"
 }
+
+@test "one connection serves a window of many days" {
+    mock_reply '' <<<"$RATES"
+    ask "$MOCK_URL"
+    mock_reset
+    mock_reply '' <<<"$RATES"
+    "$TOKIOFS" cat -c site.conf network/lab/2024-03/in.csv
+    same "$(mock_requests .client_port | uniq -c | awk '{ print $1 }')" 60
+}

@@ -56,7 +56,7 @@ mock_reply() {
 }
 
 # mock_requests FILTER: runs `jq -r` over the requests so far, each an object of method, path (with
-# its query), headers (named in lower case) and body.
+# its query), headers (named in lower case), body and client_port.
 mock_requests() {
     jq -r "$1" "$MOCK/requests"
 }

@@ -43,6 +43,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         request = {
             "method": self.command,
             "path": self.path,
+            "client_port": self.client_address[1],
             "headers": {name.lower(): value for name, value in self.headers.items()},
             "body": self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(),
         }
