@@ -75,13 +75,14 @@ opensearch_call() {
 }
 
 # opensearch_index NAME [keyword]: an index of two shards, whose strings are mapped automatically,
-# as text, or else as keywords.
+# as text, or else as keywords. Two shards that guess a number's type can disagree, and reject it.
 opensearch_index() {
     jq -n --arg kind "${2:-}" '{
         settings: {number_of_shards: 2, number_of_replicas: 0},
         mappings: {
             properties: {"@timestamp": {type: "date"}, start_date: {type: "date"},
-                         end_date: {type: "date"}},
+                         end_date: {type: "date"}, value: {type: "double"},
+                         read: {type: "double"}, write: {type: "double"}},
             dynamic_templates: [select($kind != "") |
                 {strings: {match_mapping_type: "string", mapping: {type: $kind}}}]
         }}' | opensearch_call PUT "/$1" >/dev/null
@@ -90,7 +91,7 @@ opensearch_index() {
 # opensearch_load INDEX <DOCUMENTS: one a line. They pass through no tool that would round a number.
 opensearch_load() {
     sed 's/^/{"index":{}}\n/' | opensearch_call POST "/$1/_bulk?refresh=true" |
-        jq -e '.errors == false' >/dev/null
+        jq -e '(.items[].index.error // empty | error(.reason)), true' >/dev/null
 }
 
 # opensearch_set SETTING JSON: changes a cluster setting, or with null puts it back.
