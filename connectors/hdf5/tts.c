@@ -85,14 +85,21 @@ static int outline_dataset(struct archive *archive, enum series_id id,
     return 1;
 }
 
+/* A damaged dataset counts as stored, so that it fails when it is read and the rest need not. */
 static int outline(struct archive *archive, struct archive_outline *outline, struct error *err)
 {
+    bool has_any = false, has_damage = false;
     for (enum series_id id = 0; id < SERIES_IDS; id++) {
         const int exists = hdf5_has(archive->file, series_datasets[id].path, err);
-        if (exists < 0 || (exists && outline_dataset(archive, id, outline, err) < 0))
-            return -1;
+        has_any |= exists != 0;
+        if (exists < 0 || (exists && outline_dataset(archive, id, outline, err) < 0)) {
+            series_set_add(&outline->stored, id);
+            has_damage = true;
+        }
     }
-    return 0;
+    if (!has_any)
+        return fail(err, EIO, "has none of the datasets of a TOKIO Time Series");
+    return has_damage && outline->extent.start_s > outline->extent.end_s ? -1 : 0;
 }
 
 static int interpret(struct archive *archive, enum series_id id, size_t row UNUSED, size_t rows,

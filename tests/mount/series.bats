@@ -223,8 +223,14 @@ EOF
     refused "fs/damaged/2024-01-06/$table" "has 2 components, but 'columns' names 3"
     refused "fs/damaged/2024-01-07/$table" "has 300 steps, but datatargets/timestamps has 200"
     refused "fs/damaged/2024-01-08/$table" "has neither the 'version' attribute"
+    refused "fs/damaged/2023-12-30/$table" "has none of the datasets"
     refused "fs/damaged/2024-01-01..2024-01-02/daily.csv" "2024-01-02.hdf5"
     same "$(wc -l <"$MNT/fs/damaged/2024-01-01/$table")" 301
+}
+
+@test "one damaged group leaves the others readable" {
+    refused fs/damaged/2023-12-31/series/mdtargets/readbytes.csv "timestamps[7] is -1"
+    same "$(wc -l <"$MNT/fs/damaged/2023-12-31/io.csv")" 301
 }
 
 @test "only the chunks that a window touches are read" {

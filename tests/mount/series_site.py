@@ -139,6 +139,11 @@ def add_damaged_cases(site):
     with h5py.File(sound("2024-01-07"), "r+") as file:
         times = file["datatargets"].pop("timestamps")[:200]
         file["datatargets/timestamps"] = times
+    with h5py.File(sound("2023-12-30"), "r+") as file:
+        file.move("datatargets", "other")
+    with h5py.File(sound("2023-12-31"), "r+") as file:
+        file.copy("datatargets", "mdtargets")
+        file["mdtargets/timestamps"][7] = -1
     with h5py.File(sound("2024-01-08"), "r+") as file:
         del file.attrs["version"]
 
