@@ -73,7 +73,7 @@ static void write_matrix(hid_t file, const char *path, const char *attribute, st
     fill(input, cells, sizeof cells);
     if (take(input, 4) != 0)
         H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells);
-    else if (is_deflated)
+    else if (is_deflated && dims[0] > 0 && dims[1] > 0)
         H5Dwrite_chunk(dataset, H5P_DEFAULT, (uint32_t)take(input, 2), (hsize_t[2]){ 0 },
                        chunk[0] * sizeof(double), cells);
     write_names(dataset, attribute, input);
