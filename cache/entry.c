@@ -100,6 +100,13 @@ void entry_touch(const struct entry *entry)
     futimens(entry->fd, (const struct timespec[]){ { 0, UTIME_NOW }, { 0, UTIME_OMIT } });
 }
 
+void entry_remove(const struct cache *cache, const char *key)
+{
+    char path[PATH_MAX];
+    path_of(cache, key, path);
+    unlink(path);
+}
+
 static bool create_in(struct arena *arena, const char *folder, const char *prefix,
                       struct draft *draft)
 {

@@ -30,6 +30,8 @@ bool entry_load(const struct entry *entry, struct arena *arena, struct slice *co
 /* Puts the entry last in line for eviction. */
 void entry_touch(const struct entry *entry);
 
+void entry_remove(const struct cache *cache, const char *key);
+
 /* An entry being written: fill the file through `fd` or `path`. */
 struct draft {
     int fd;

@@ -77,11 +77,15 @@ static int make_afresh(struct request *req, const struct memo *memo, const char 
     return result < 0 ? -1 : 0;
 }
 
+static const char *full_key(struct request *req, const char *key)
+{
+    return arena_printf(req->arena, "%016" PRIx64 " memo %s", req->config->digest, key);
+}
+
 static int remember(struct request *req, const struct memo *memo, struct slice *bytes,
                     struct error *err)
 {
-    const char *key =
-        arena_printf(req->arena, "%016" PRIx64 " memo %s", req->config->digest, memo->key);
+    const char *key = full_key(req, memo->key);
     if (recall(req, memo, key, bytes) || make_afresh(req, memo, key, bytes, err) == 0)
         return 0;
 
@@ -110,4 +114,9 @@ int request_memo_or_last(struct request *req, const char *key, memo_fn *make, co
 {
     const struct memo memo = { key, make, context, req->arena, .may_be_stale = true };
     return remember(req, &memo, bytes, err);
+}
+
+void request_forget_memo(struct request *req, const char *key)
+{
+    entry_remove(req->cache, full_key(req, key));
 }

@@ -136,3 +136,6 @@ int request_memo_in(struct request *req, struct arena *into, const char *key, me
  * request_do_without(): for the names in a listing, which should outlast an outage. */
 int request_memo_or_last(struct request *req, const char *key, memo_fn *make, const void *context,
                          struct slice *bytes, struct error *err);
+
+/* Drops a memo that has turned out to be of no use without another that is gone. */
+void request_forget_memo(struct request *req, const char *key);
