@@ -21,7 +21,8 @@ static size_t take(struct slice *input, size_t bound)
 
 static void fill(struct slice *input, void *to, size_t size)
 {
-    const struct slice bytes = slice_head(*input, MIN(take(input, 64), size));
+    const size_t wanted = take(input, 64);
+    const struct slice bytes = slice_head(*input, MIN(wanted, size));
     memcpy(to, bytes.data, bytes.size);
     *input = slice_from(*input, bytes.size);
 }
