@@ -1,0 +1,69 @@
+/* findings.h: what a diagnosis says.
+ *
+ * Every sentence is complete, on one line and safe for a terminal: names from a source have been
+ * through plain_text(). HTML must still escape it. None names another user, job or user's path. */
+#pragma once
+
+#include "common/calendar.h"
+
+/* One number or name behind a finding, for programs. The key ends with the unit. */
+struct finding_figure {
+    const char *key;
+    double value;
+    const char *text; /* if not NULL, this is the figure and `value` is not */
+};
+
+struct finding {
+    const char *code;       /* "small_requests"; stable, and listed in docs/diagnosis.md */
+    const char *area;       /* "application" or "system" */
+    const char *severity;   /* "major" or "minor", by its share of the run; "possible" if untimed */
+    const char *title;      /* "Small writes" */
+    const char *filesystem; /* or NULL */
+    double cost_s;          /* an estimate, or NAN. Those of two findings may overlap */
+    double cost_pct;        /* of the run time, or NAN */
+    const char *evidence;
+    const char *remedy;
+    const char *command; /* a line to copy that goes with the remedy, or NULL */
+    VEC(struct finding_figure) figures;
+};
+
+/* Something that could not be checked, or a reason to doubt what was. */
+struct remark {
+    const char *code; /* "contention", "partial"; stable */
+    const char *text;
+};
+struct remarks VEC_OF(struct remark);
+
+/* This run's I/O rate against those of earlier runs like it. */
+struct comparison {
+    int64_t runs;        /* earlier ones; 0 if there is no comparison, and the rest is unset */
+    const char *verdict; /* "slower", "usual" or "faster" */
+    const char *text;
+    double mib_per_s, median_mib_per_s;
+};
+
+struct diagnosis {
+    const char *jobid;
+    const char *program; /* or the job's name, or NULL */
+    const char *state;   /* the scheduler's, or NULL */
+    const char *basis;   /* whence the job's own figures come: "darshan", "job_stats" or "none" */
+
+    /* MISSING or NAN where unknown. */
+    int64_t start_s, end_s;
+    int64_t processes;
+    int64_t read_bytes, write_bytes;
+    double run_s;
+    double io_s; /* how long the slowest process spent in I/O */
+    double io_pct;
+
+    /* "causes_found", "no_cause_found", "little_io", "not_started" or "unknown". */
+    const char *verdict;
+    const char *headline; /* the verdict in a sentence or two */
+    const char *overview; /* what the job moved and how long that took, or NULL */
+
+    VEC(struct finding) findings; /* worst first */
+    struct comparison comparison;
+    struct names passed; /* the codes of the checks that were made and found nothing */
+    struct remarks unchecked;
+    struct remarks caveats;
+};
