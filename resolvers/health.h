@@ -1,0 +1,14 @@
+/* health.h: whether a file system needs attention, from whichever sources the site has of it.
+ *
+ * These do not fail. A source that is down or damaged becomes a finding with the status UNKNOWN,
+ * and the answer is then kept only briefly. Reports live in the request's arena. */
+#pragma once
+
+#include "resolvers/analysis/health_report.h"
+#include "resolvers/request.h"
+
+/* The latest state. */
+struct health_report health_now(struct request *req, const char *fs);
+
+/* The worst that happened in `window`, in memory that does not grow with its length. */
+struct health_report health_during(struct request *req, const char *fs, struct window window);
