@@ -147,34 +147,40 @@ int fetched_survey(const struct series_survey *survey, struct error *err)
     return 0;
 }
 
-static const struct series_table *table_for(const struct series_loading *loading, struct error *err)
+/* The piece's table of the span, and where in it the rows to be loaded start. */
+static const struct series_table *locate(const struct piece *piece,
+                                         const struct series_loading *loading, size_t *from,
+                                         struct error *err)
 {
     const struct series_span *span = loading->span;
-    const struct piece piece = {
-        loading->shelf, span->provider, span->fs, span->piece, part_of(span->provider, span->id),
-    };
-
-    AUTO_ARENA struct arena scratch = { 0 };
-    const struct shelved_piece *slot = slot_for(&piece);
-    const bool is_at_hand = slice_is(slice_of(slot->key), key_of(&piece, "tables", &scratch));
-    struct slice bytes;
-    if (!is_at_hand && shelve(piece, &bytes, err) < 0)
-        return NULL;
-
-    vec_each(const struct series_table, table, &slot->tables)
+    vec_each(const struct series_table, table, &slot_for(piece)->tables)
         if (table->id == span->id && table->band.step_s == span->step_s && table->band.cells)
-            return table;
+            return span_locate(span, loading->row, &table->band, &table->columns, from, err) < 0
+                       ? NULL
+                       : table;
     span_fail_changed(span, err);
     return NULL;
 }
 
 int fetched_load(struct series_loading *loading, struct error *err)
 {
-    const struct series_table *table = table_for(loading, err);
-    size_t from;
-    if (!table ||
-        span_locate(loading->span, loading->row, &table->band, &table->columns, &from, err) < 0)
+    const struct series_span *span = loading->span;
+    const struct piece piece = {
+        loading->shelf, span->provider, span->fs, span->piece, part_of(span->provider, span->id),
+    };
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct slice bytes;
+    if (!slice_is(slice_of(slot_for(&piece)->key), key_of(&piece, "tables", &scratch)) &&
+        shelve(piece, &bytes, err) < 0)
         return -1;
+
+    size_t from;
+    const struct series_table *table = locate(&piece, loading, &from, err);
+    if (!table) {
+        /* The outline has outlived its tables, and the source now tells another story. */
+        request_forget_memo(loading->shelf->req, key_of(&piece, "outline", &scratch));
+        return -1;
+    }
 
     loading->rows = MIN(loading->span->rows - loading->row, BAND_CELLS / table->band.columns);
     const size_t cells = loading->rows * table->band.columns;
