@@ -6,10 +6,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-extern const struct command mount_command, cat_command, ls_command, check_command, help_command;
+extern const struct command mount_command, cat_command, ls_command, check_command, warm_command,
+    snapshot_command, help_command;
 
 const struct command *const commands[] = {
-    &mount_command, &cat_command, &ls_command, &check_command, &help_command, NULL,
+    &mount_command, &cat_command,      &ls_command,   &check_command,
+    &warm_command,  &snapshot_command, &help_command, NULL,
 };
 
 const struct flag site_flags[] = {
