@@ -11,6 +11,7 @@ struct visit *visit_path(const struct desk *desk, struct request *req, const cha
     if (router_match(path, req->now_s, &visit->match, err) < 0)
         return NULL;
     visit->desk = desk;
+    visit->identity = 0;
     visit->view = (struct view){
         .req = req,
         .arena = req->arena,

@@ -18,46 +18,77 @@ static struct edition edition_of(const struct entry *entry, const struct basis *
     return (struct edition){ entry->size, basis->mtime_s, entry->crc, .is_known = true };
 }
 
-/* A label is the owner, then the basis. */
+/* An entry's label is this, and then its basis. */
+struct label_head {
+    uint64_t identity;
+    uint64_t owner;
+};
+
+static int identify(struct visit *visit, struct error *err)
+{
+    struct view *view = &visit->view;
+    if (!view->route->identify)
+        return 0;
+    visit->identity = hash_bytes(SLICE_OF_OBJECT(view->window), 0);
+    if (visit_find_owner(visit, err) < 0 || view->route->identify(view, &visit->identity, err) < 0)
+        return -1;
+    visit->identity = hash_bytes(SLICE_OF_OBJECT(view->owner), visit->identity);
+    return 0;
+}
+
+static bool is_edition(struct edition a, struct edition b)
+{
+    return edition_has_same_bytes(a, b) && a.mtime_s == b.mtime_s;
+}
+
+/* Whoever holds the edition has its content and has heard its warnings. */
 static bool recall(struct visit *visit, struct entry *entry, struct edition held,
                    struct answer *answer)
 {
     struct view *view = &visit->view;
     struct request *req = view->req;
+    struct label_head head;
     struct basis basis;
     struct names notes = { 0 };
     if (view->route->is_volatile || !entry_find(req->cache, view->arena, key_of(view), entry) ||
-        !basis_decode(view->arena, slice_from(entry->label, sizeof view->owner), &basis, &notes))
+        !basis_decode(view->arena, slice_from(entry->label, sizeof head), &basis, &notes))
         return false;
+    memcpy(&head, entry->label.data, sizeof head);
     const struct edition edition = edition_of(entry, &basis);
-    if (held.is_known &&
-        !(edition_has_same_bytes(held, edition) && held.mtime_s == edition.mtime_s))
-        return false;
-    if (!basis_is_current(req, &basis) || (!held.is_known && !entry_verify(entry)))
+    if (head.identity != visit->identity || (held.is_known && !is_edition(held, edition)) ||
+        !basis_is_current(req, &basis) || (!held.is_known && !entry_verify(entry)))
         return false;
 
     entry_touch(entry);
-    memcpy(&view->owner, entry->label.data, sizeof view->owner);
-    req->basis->expires_ms = basis.expires_ms;
+    view->owner = (uid_t)head.owner;
+    req->basis->expires_ms = MIN(req->basis->expires_ms, basis.expires_ms);
     for (size_t i = 0; i < notes.count && !held.is_known; i++)
         request_note(req, "%s", notes.items[i]);
     answer->verdict.edition = edition;
     return true;
 }
 
-static void keep(struct view *view, struct draft *draft, struct entry entry)
+static void keep(struct visit *visit, struct draft *draft, struct entry entry)
 {
+    const struct view *view = &visit->view;
+    struct basis basis = *view->req->basis;
+    if (view->route->identify) {
+        basis.dependencies.count = 0;
+        basis.expires_ms = basis.doubt_ms;
+    }
     struct out label = out_to_memory(view->arena);
-    out_bytes(&label, &view->owner, sizeof view->owner);
-    basis_encode(view->req->basis, &view->req->notes.lines, &label);
+    out_bytes(&label, &(struct label_head){ visit->identity, view->owner },
+              sizeof(struct label_head));
+    basis_encode(&basis, &view->req->notes.lines, &label);
     entry.label = out_contents(&label);
     draft_keep(view->req->cache, draft, key_of(view), &entry);
 }
 
-int visit_recheck(struct visit *visit, struct edition held, struct answer *answer)
+bool visit_recheck(struct visit *visit, struct edition held, struct answer *answer)
 {
     AUTO_ENTRY struct entry entry = NO_ENTRY;
-    return recall(visit, &entry, held, answer);
+    struct error ignored;
+    return identify(visit, &ignored) == 0 && recall(visit, &entry, held, answer);
 }
 
 static int write_table(struct visit *visit, struct out *out, struct error *err)
@@ -156,6 +187,8 @@ int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struc
 {
     struct view *view = &visit->view;
     struct request *req = view->req;
+    if (identify(visit, err) < 0)
+        return -1;
     AUTO_ENTRY struct entry kept = NO_ENTRY;
     if (recall(visit, &kept, (struct edition){ 0 }, answer)) {
         answer->verdict.was_in_cache = true;
@@ -179,7 +212,7 @@ int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struc
     if (is_volatile)
         req->basis->expires_ms = 0;
     if (held_still && !req->basis->is_spoiled && !req->cache->index_was_damaged)
-        keep(view, &draft, entry);
+        keep(visit, &draft, entry);
     answer->verdict.was_rendered = !is_volatile;
     answer->verdict.edition = edition_of(&entry, req->basis);
     answer->fd = take_fd(&draft.fd);

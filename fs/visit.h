@@ -7,6 +7,7 @@ struct visit {
     const struct desk *desk;
     struct match match;
     struct view view;
+    uint64_t identity; /* what the row's `identify` gave, or 0 */
 };
 
 struct visit *visit_path(const struct desk *desk, struct request *req, const char *path,
@@ -21,8 +22,8 @@ int visit_find_owner(struct visit *visit, struct error *err);
 /* listing.c */
 int visit_list(struct visit *visit, struct answer *answer, struct error *err);
 
-/* rendering.c. The first gives 1 if `held` is what a render would give; it reads no content. */
-int visit_recheck(struct visit *visit, struct edition held, struct answer *answer);
+/* rendering.c. The first says whether `held` is what a render would give; it reads no content. */
+bool visit_recheck(struct visit *visit, struct edition held, struct answer *answer);
 int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struct answer *answer,
                  struct error *err);
 

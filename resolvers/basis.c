@@ -3,7 +3,7 @@
 #include <time.h>
 
 struct label_head {
-    int64_t expires_ms, mtime_s;
+    int64_t expires_ms, doubt_ms, mtime_s;
     uint64_t dependencies, notes;
 };
 
@@ -60,11 +60,19 @@ void basis_expire_in(struct basis *basis, int64_t ms)
     basis->expires_ms = MIN(basis->expires_ms, expires_ms);
 }
 
+void basis_doubt_in(struct basis *basis, int64_t ms)
+{
+    const int64_t doubt_ms = basis_clock_ms() + ms;
+    basis->doubt_ms = MIN(basis->doubt_ms, doubt_ms);
+    basis->expires_ms = MIN(basis->expires_ms, doubt_ms);
+}
+
 void basis_merge(struct arena *arena, struct basis *into, const struct basis *from)
 {
     vec_each(const struct dependency, dependency, &from->dependencies)
         add(arena, into, *dependency);
     into->expires_ms = MIN(into->expires_ms, from->expires_ms);
+    into->doubt_ms = MIN(into->doubt_ms, from->doubt_ms);
     into->mtime_s = MAX(into->mtime_s, from->mtime_s);
     into->is_spoiled |= from->is_spoiled;
 }
@@ -116,8 +124,8 @@ static void put_string(struct out *label, const char *text)
 
 void basis_encode(const struct basis *basis, const struct names *notes, struct out *label)
 {
-    const struct label_head head = { basis->expires_ms, basis->mtime_s, basis->dependencies.count,
-                                     notes->count };
+    const struct label_head head = { basis->expires_ms, basis->doubt_ms, basis->mtime_s,
+                                     basis->dependencies.count, notes->count };
     out_bytes(label, &head, sizeof head);
     vec_each(const struct dependency, dependency, &basis->dependencies) {
         out_bytes(label, &dependency->fingerprint, sizeof dependency->fingerprint);
@@ -149,7 +157,9 @@ bool basis_decode(struct arena *arena, struct slice label, struct basis *basis, 
     struct label_head head;
     if (!take_bytes(&label, &head, sizeof head))
         return false;
-    *basis = (struct basis){ .expires_ms = head.expires_ms, .mtime_s = head.mtime_s };
+    *basis = (struct basis){ .expires_ms = head.expires_ms,
+                             .doubt_ms = head.doubt_ms,
+                             .mtime_s = head.mtime_s };
     for (uint64_t i = 0; i < head.dependencies; i++) {
         struct dependency *dependency = vec_push(arena, &basis->dependencies);
         if (!take_bytes(&label, &dependency->fingerprint, sizeof dependency->fingerprint) ||

@@ -22,6 +22,7 @@ struct basis {
     VEC(struct dependency) dependencies;
     struct map paths;
     int64_t expires_ms; /* by the wall clock, as it outlives processes; INT64_MAX for never */
+    int64_t doubt_ms;   /* the same, counting only doubts: a fresh mtime, a source done without */
     int64_t mtime_s;    /* of the newest file, or MISSING */
     bool is_spoiled;    /* a source was not even asked, so the answer is not to be kept */
 };
@@ -32,13 +33,15 @@ enum basis_state {
     BASIS_CHANGED,
 };
 
-#define EMPTY_BASIS ((struct basis){ .expires_ms = INT64_MAX, .mtime_s = MISSING })
+#define EMPTY_BASIS \
+    ((struct basis){ .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, .mtime_s = MISSING })
 
 int64_t basis_clock_ms(void);
 
 void basis_add(struct arena *arena, struct basis *basis, const char *source, const char *path,
                const struct stat *st);
 void basis_expire_in(struct basis *basis, int64_t ms);
+void basis_doubt_in(struct basis *basis, int64_t ms);
 void basis_merge(struct arena *arena, struct basis *into, const struct basis *from);
 
 /* Looks at every dependency again. `*culprit`, unless NULL, gets the path that changed. */

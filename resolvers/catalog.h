@@ -113,6 +113,9 @@ const char *catalog_module_keys(struct arena *arena, uint32_t modules);
 /* Whether Darshan ran out of space for records that the log's summary is made from. */
 bool catalog_is_partial(const struct catalog_log *log);
 
+/* Adds to `digest` all that tells one state of a log, and of what is known of it, from another. */
+uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest);
+
 /* One job. */
 
 /* Start from catalog_ask(), and fill in what the path or the scheduler tells. */
@@ -179,6 +182,10 @@ typedef int catalog_visitor(void *context, struct arena *scratch, const struct c
 /* Visits each day that has selected logs, oldest first. A bad log is there with its `problem`. */
 int catalog_each_day(struct request *req, const struct catalog_selection *selection,
                      catalog_visitor *visit, void *context, struct error *err);
+
+/* Adds every selected log to `*digest`. */
+int catalog_digest(struct request *req, const struct catalog_selection *selection, uint64_t *digest,
+                   struct error *err);
 
 /* Whether any log is selected. */
 int catalog_has_logs(struct request *req, const struct catalog_selection *selection,

@@ -37,7 +37,7 @@ int request_enter(struct request *req, const struct source *source, const char *
 
 static void keep_briefly(struct request *req)
 {
-    basis_expire_in(req->basis, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
+    basis_doubt_in(req->basis, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
 }
 
 bool request_mtime_is_fresh(const struct request *req, const struct stat *st)

@@ -24,6 +24,12 @@ int days_have_logs(struct view *view, struct error *err)
     return catalog_has_logs(view->req, &selection, err);
 }
 
+int days_identify(struct view *view, uint64_t *digest, struct error *err)
+{
+    const struct catalog_selection selection = days_selection(view);
+    return catalog_digest(view->req, &selection, digest, err);
+}
+
 void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
                      int64_t partial_logs)
 {
@@ -294,9 +300,10 @@ const struct route days_routes[] = {
     { "days/{when}/jobs.csv", "the jobs that ran in it, with their I/O", .table = jobs_table,
       .columns = job_columns },
     { "days/{when}/darshan_logs.csv", "the logs that started in it, unreadable ones too",
-      .exists = days_have_logs, .table = logs_table, .columns = log_columns },
+      .exists = days_have_logs, .identify = days_identify, .table = logs_table,
+      .columns = log_columns },
     { "days/{when}/darshan_index.sqlite3", "their counters by file system, in pytokio's schema",
-      .exists = days_have_logs, .build = build_index },
+      .exists = days_have_logs, .identify = days_identify, .build = build_index },
 
     { "users/", "jobs and Darshan logs by user", .exists = has_any_source },
     { "users/{user}/", "one user", .exists = user_exists, .list = list_users,
@@ -306,7 +313,8 @@ const struct route days_routes[] = {
     { "users/{user}/{when}/jobs.csv", "their jobs that ran in it, with their I/O",
       .table = jobs_table, .columns = job_columns },
     { "users/{user}/{when}/darshan_logs.csv", "their logs that started in it",
-      .exists = days_have_logs, .table = logs_table, .columns = log_columns },
+      .exists = days_have_logs, .identify = days_identify, .table = logs_table,
+      .columns = log_columns },
     { "users/{user}/{when}/jobs/", "the same jobs, as links" },
     { "users/{user}/{when}/jobs/{job}", "a link to jobs/<id>", .list = list_user_jobs,
       .link = link_to_job },

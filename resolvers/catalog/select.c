@@ -146,6 +146,34 @@ int catalog_each_day(struct request *req, const struct catalog_selection *select
     return more;
 }
 
+uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest)
+{
+    const char *const texts[] = { log->name, log->path, log->system, log->user, log->problem };
+    const int64_t facts[] = { log->row,        (int64_t)log->fingerprint,
+                              log->is_settled, log->jobid,
+                              log->uid,        log->start_s,
+                              log->end_s };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        digest = hash_bytes(slice_of(texts[i]), digest);
+    return hash_bytes(SLICE_OF_OBJECT(facts), digest);
+}
+
+static int digest_day(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
+                      UNUSED struct error *err)
+{
+    uint64_t *digest = context;
+    vec_each(const struct catalog_log, log, logs)
+        *digest = catalog_log_digest(log, *digest);
+    return 0;
+}
+
+int catalog_digest(struct request *req, const struct catalog_selection *selection, uint64_t *digest,
+                   struct error *err)
+{
+    const struct catalog_selection headers = { selection->window, selection->user };
+    return catalog_each_day(req, &headers, digest_day, digest, err);
+}
+
 int catalog_has_logs(struct request *req, const struct catalog_selection *selection,
                      struct error *err)
 {

@@ -155,6 +155,22 @@ has_rows() {
     stat_is cache_hits -eq 1
 }
 
+@test "files made from Darshan logs outlast live_ttl and other jobs' logs, but no change to their own" {
+    start '"live_ttl": 0'
+    usage=$MNT/days/2024-03-05/usage.csv
+    cat "$MNT/$PERF" "$usage" >before
+    add_log 8 "start=$((NOON + 86400))"
+    cat "$MNT/$PERF" "$usage" | cmp before
+    stat_is renders -eq 2
+
+    cp "$(add_log 7 write=4096 read=0 "start=$((NOON + 5))")" new
+    rm logs/2024/3/5/*_id7*-43205-*
+    cp new logs/2024/3/5/*_id7*
+    cat "$MNT/$PERF" "$usage" >after
+    run ! cmp -s before after
+    cat <(expected "$PERF") <(expected days/2024-03-05/usage.csv) | cmp after
+}
+
 @test "folders keep their place, and a path its inode number, when everything expires" {
     start '"live_ttl": 0'
     inode=$(stat -c %i "$MNT/$FULLNESS")
