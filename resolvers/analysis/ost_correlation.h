@@ -8,6 +8,8 @@
 #include "common/vec.h"
 #include "connectors/darshan/id_map.h"
 
+#define OST_CORRELATION_MIN_FILES 3 /* in a run; two points always lie on a line */
+
 /* One file of one run. One without bytes, time or OSTs is ignored. */
 struct ost_observation {
     double bytes;
@@ -30,11 +32,11 @@ struct ost_finding {
     enum ost_verdict verdict;
     double correlation;
     double log_p;          /* the natural logarithm of the p-value, uncorrected */
-    double relative_speed; /* of a file wholly on it, over that of one not on it; or NAN */
+    double relative_speed; /* of the files on it, over that of the others; or NAN */
     double bytes;          /* a file's bytes are shared equally among its OSTs */
     int64_t files, runs;
 
-    /* For OST_SLOW, the run that shows it most clearly, unless it takes all of them together. */
+    /* If one run alone shows it to be slow: the clearest such run, whose figures these are. */
     const char *witness;
     double file_time_s;  /* the mean time of the files on it, */
     double other_time_s; /* and of the other files of the same runs; NAN if there are none */
@@ -55,5 +57,5 @@ void ost_correlation_add(struct ost_correlation *all, const char *filesystem, co
                          const struct ost_observation *files, size_t count);
 
 /* Slow OSTs first, then by rising correlation. An OST is left out if its share, or the speed, was
- * the same for all files of each run that used it, or if no such run had three files. */
+ * the same for all files of each run that used it, or if no such run had enough files. */
 struct ost_findings ost_correlation_finish(const struct ost_correlation *all);

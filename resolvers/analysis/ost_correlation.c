@@ -1,0 +1,286 @@
+#include "resolvers/analysis/ost_correlation.h"
+
+#include "resolvers/analysis/statistics.h"
+
+#include <math.h>
+
+/* With thousands of files nearly every OST is "significant", and with a handful any r can happen.
+ * So a verdict needs all of these. */
+#define FALSE_ALARM_RATE 0.01 /* for the whole table, by Bonferroni's correction */
+#define MIN_CORRELATION 0.3
+#define MIN_SPEED_RATIO 1.5 /* between its files and the others */
+#define MIN_FILES 2         /* a single slow file may be its rank's fault */
+#define MAX_SIZE_RATIO 4.0  /* small files are slow wherever they are */
+#define MIN_LOST_S 0.5      /* for each file; less is jitter, or a cache */
+
+#define CONSTANT 1e-20 /* a variance that is rounding error, relative to the squared mean */
+
+/* What one run or many say of one OST. A run's speeds are scaled to a variance of 1, and all are
+ * taken about that run's means. */
+struct sums {
+    double freedom; /* files, less one for each run */
+    double speed_squares, share_squares, products;
+    double on_speed, off_speed; /* fitted, over the run's mean; weighted by share_squares */
+    double files, file_bytes, file_time_s;
+    double others, other_bytes, other_time_s;
+    double bytes;
+    int64_t runs;
+};
+
+struct ost_evidence {
+    const char *filesystem;
+    uint16_t index;
+    struct sums pooled;
+
+    /* Of the runs in which it looks slow, the one with the least p-value. */
+    const char *witness;
+    struct sums witnessed;
+    double witness_log_p;
+};
+
+const char *ost_verdict_key(enum ost_verdict verdict)
+{
+    return verdict == OST_SLOW ? "slow" : verdict == OST_FAST ? "fast" : "ok";
+}
+
+static double correlation_of(const struct sums *sums)
+{
+    return fmax(-1, fmin(1, sums->products / sqrt(sums->speed_squares * sums->share_squares)));
+}
+
+static double log_p_of(const struct sums *sums)
+{
+    return statistics_log_p(correlation_of(sums), sums->freedom - 1);
+}
+
+static double relative_speed_of(const struct sums *sums)
+{
+    return sums->off_speed > 0 ? fmax(sums->on_speed, 0) / sums->off_speed : (double)NAN;
+}
+
+/* The verdict by the size of the effect, before chance is ruled out. */
+static enum ost_verdict appearance_of(const struct sums *sums)
+{
+    if (sums->files < MIN_FILES || sums->others < MIN_FILES)
+        return OST_OK;
+    const double r = correlation_of(sums), speed = relative_speed_of(sums);
+    const double size = (sums->file_bytes / sums->files) / (sums->other_bytes / sums->others);
+    const double time_s = sums->file_time_s / sums->files;
+    const double lost_s = time_s - size * sums->other_time_s / sums->others;
+    if (size > MAX_SIZE_RATIO || size < 1 / MAX_SIZE_RATIO)
+        return OST_OK;
+    if (r <= -MIN_CORRELATION && speed <= 1 / MIN_SPEED_RATIO && lost_s >= MIN_LOST_S)
+        return OST_SLOW;
+    if (r >= MIN_CORRELATION && speed >= MIN_SPEED_RATIO && lost_s <= -MIN_LOST_S)
+        return OST_FAST;
+    return OST_OK;
+}
+
+/* One run. */
+
+struct run {
+    double files, bytes, time_s;
+    double mean, deviation; /* of the files' speeds */
+};
+
+/* One OST within a run, before its shares are centred. */
+struct tally {
+    uint16_t index;
+    double shares, share_squares, products;
+    double files, file_bytes, file_time_s, bytes;
+};
+struct tallies VEC_OF(struct tally);
+
+static bool is_usable(const struct ost_observation *file)
+{
+    return file->ost_count > 0 && file->bytes > 0 && file->time_s > 0 && isfinite(file->time_s) &&
+           isfinite(file->bytes / file->time_s);
+}
+
+static struct run measure_run(const struct ost_observation *files, size_t count)
+{
+    struct run run = { 0 };
+    double squares = 0;
+    for (const struct ost_observation *file = files; file < files + count; file++) {
+        if (!is_usable(file))
+            continue;
+        const double speed = file->bytes / file->time_s, step = speed - run.mean;
+        run.files++;
+        run.bytes += file->bytes;
+        run.time_s += file->time_s;
+        run.mean += step / run.files;
+        squares += step * (speed - run.mean);
+    }
+    run.deviation = run.files > 0 ? sqrt(squares / run.files) : 0;
+    return run;
+}
+
+static void tally_file(struct tally *tally, const struct run *run,
+                       const struct ost_observation *file)
+{
+    const double share = 1 / (double)file->ost_count;
+    tally->shares += share;
+    tally->share_squares += share * share;
+    tally->products += share * (file->bytes / file->time_s - run->mean) / run->deviation;
+    tally->files++;
+    tally->file_bytes += file->bytes;
+    tally->file_time_s += file->time_s;
+    tally->bytes += share * file->bytes;
+}
+
+static struct tallies tally_run(struct arena *arena, const struct run *run,
+                                const struct ost_observation *files, size_t count)
+{
+    struct tallies tallies = { 0 };
+    struct id_map by_index = { 0 };
+    for (const struct ost_observation *file = files; file < files + count; file++) {
+        const size_t osts = is_usable(file) ? file->ost_count : 0;
+        for (size_t i = 0; i < osts; i++) {
+            const size_t at = id_map_intern(arena, &by_index, file->osts[i], tallies.count);
+            if (at == tallies.count)
+                vec_push(arena, &tallies)->index = file->osts[i];
+            tally_file(&tallies.items[at], run, file);
+        }
+    }
+    return tallies;
+}
+
+/* False if every file has the same share. */
+static bool centre(const struct tally *tally, const struct run *run, struct sums *sums)
+{
+    const double mean_share = tally->shares / run->files;
+    const double share_squares = tally->share_squares - tally->shares * mean_share;
+    if (share_squares <= 1e-9 * tally->share_squares)
+        return false;
+
+    /* The regression line, read at no share and at the share that its files have. */
+    const double slope = tally->products / share_squares * run->deviation / run->mean;
+    const double off_speed = 1 - slope * mean_share;
+    const double on_speed = off_speed + slope * tally->shares / tally->files;
+    *sums = (struct sums){
+        .freedom = run->files - 1,
+        .speed_squares = run->files,
+        .share_squares = share_squares,
+        .products = tally->products,
+        .on_speed = on_speed * share_squares,
+        .off_speed = off_speed * share_squares,
+        .files = tally->files,
+        .file_bytes = tally->file_bytes,
+        .file_time_s = tally->file_time_s,
+        .others = run->files - tally->files,
+        .other_bytes = run->bytes - tally->file_bytes,
+        .other_time_s = run->time_s - tally->file_time_s,
+        .bytes = tally->bytes,
+        .runs = 1,
+    };
+    return true;
+}
+
+/* Many runs. */
+
+static void pool(struct sums *into, const struct sums *from)
+{
+    into->freedom += from->freedom;
+    into->speed_squares += from->speed_squares;
+    into->share_squares += from->share_squares;
+    into->products += from->products;
+    into->on_speed += from->on_speed;
+    into->off_speed += from->off_speed;
+    into->files += from->files;
+    into->file_bytes += from->file_bytes;
+    into->file_time_s += from->file_time_s;
+    into->others += from->others;
+    into->other_bytes += from->other_bytes;
+    into->other_time_s += from->other_time_s;
+    into->bytes += from->bytes;
+    into->runs += from->runs;
+}
+
+static struct ost_evidence *evidence_for(struct ost_correlation *all, const char *filesystem,
+                                         uint16_t index)
+{
+    size_t fs = 0;
+    while (fs < all->filesystems.count && strcmp(all->filesystems.items[fs], filesystem) != 0)
+        fs++;
+    if (fs == all->filesystems.count)
+        names_add(all->arena, &all->filesystems, arena_strdup(all->arena, filesystem));
+
+    const size_t at = id_map_intern(all->arena, &all->by_ost, fs << 16 | index, all->osts.count);
+    if (at == all->osts.count)
+        *vec_push(all->arena, &all->osts) =
+            (struct ost_evidence){ all->filesystems.items[fs], index };
+    return &all->osts.items[at];
+}
+
+static void weigh(struct ost_correlation *all, struct ost_evidence *evidence, const char *run,
+                  const struct sums *sums)
+{
+    all->tests++;
+    pool(&evidence->pooled, sums);
+    const double log_p = appearance_of(sums) == OST_SLOW ? log_p_of(sums) : 0;
+    if (log_p < evidence->witness_log_p) {
+        evidence->witness = arena_strdup(all->arena, run);
+        evidence->witnessed = *sums;
+        evidence->witness_log_p = log_p;
+    }
+}
+
+void ost_correlation_add(struct ost_correlation *all, const char *filesystem, const char *run,
+                         const struct ost_observation *files, size_t count)
+{
+    const struct run measured = count ? measure_run(files, count) : (struct run){ 0 };
+    const double spread =
+        measured.files >= OST_CORRELATION_MIN_FILES ? measured.deviation / measured.mean : 0;
+    if (!isfinite(spread) || spread * spread <= CONSTANT)
+        return;
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct tallies tallies = tally_run(&scratch, &measured, files, count);
+    struct sums sums;
+    vec_each(const struct tally, tally, &tallies)
+        if (centre(tally, &measured, &sums))
+            weigh(all, evidence_for(all, filesystem, tally->index), run, &sums);
+}
+
+/* An OST that was slow for an hour may show in one run, and be lost among those of a day. So each
+ * run is a test of its own, and the figures of a witness stand for the OST's. */
+static struct ost_finding judge(const struct ost_correlation *all,
+                                const struct ost_evidence *evidence)
+{
+    const double log_threshold = log(FALSE_ALARM_RATE / (double)all->tests);
+    const bool has_witness = evidence->witness_log_p < log_threshold;
+    const struct sums *sums = has_witness ? &evidence->witnessed : &evidence->pooled;
+    const double log_p = log_p_of(sums);
+    return (struct ost_finding){
+        .filesystem = evidence->filesystem,
+        .index = evidence->index,
+        .verdict = log_p < log_threshold ? appearance_of(sums) : OST_OK,
+        .correlation = correlation_of(sums),
+        .log_p = log_p,
+        .relative_speed = relative_speed_of(sums),
+        .bytes = sums->bytes,
+        .files = (int64_t)sums->files,
+        .runs = sums->runs,
+        .witness = has_witness ? evidence->witness : NULL,
+        .file_time_s = sums->file_time_s / sums->files,
+        .other_time_s = sums->others > 0 ? sums->other_time_s / sums->others : (double)NAN,
+    };
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct ost_finding *a = left, *b = right;
+    int order = COMPARE(b->verdict == OST_SLOW, a->verdict == OST_SLOW);
+    order = order ? order : COMPARE(a->correlation, b->correlation);
+    order = order ? order : strcmp(a->filesystem, b->filesystem);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+struct ost_findings ost_correlation_finish(const struct ost_correlation *all)
+{
+    struct ost_findings findings = { 0 };
+    vec_each(const struct ost_evidence, evidence, &all->osts)
+        *vec_push(all->arena, &findings) = judge(all, evidence);
+    vec_sort(&findings, worst_first);
+    return findings;
+}
