@@ -12,6 +12,11 @@ struct darshan_summed_counter {
 
 extern const struct darshan_summed_counter darshan_summed_counters[DARSHAN_SUMMED_COUNTERS];
 
+static inline bool darshan_counter_is_time(const struct darshan_summed_counter *counter)
+{
+    return darshan_modules[DARSHAN_POSIX].fields[counter->field].type == DARSHAN_REAL;
+}
+
 /* One counter over the POSIX records that measured it. A sum that overflowed is MISSING. */
 struct darshan_spread {
     int64_t records;
