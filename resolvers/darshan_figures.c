@@ -172,6 +172,17 @@ static void find_times(const struct darshan_job *job, struct darshan_figures *fi
     figures->walltime_s = darshan_add(last->walltime_s, last->start_s - figures->start_s);
 }
 
+/* Of the logs' caveats, those that bear on these figures. */
+static uint32_t caveats_of(const struct darshan_figures *figures)
+{
+    uint32_t relevant =
+        DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL) | DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    for (size_t i = 0; i < DARSHAN_SUMMED_COUNTERS; i++)
+        if (darshan_counter_is_time(&darshan_summed_counters[i]) && figures->counters[i].min.f < 0)
+            relevant |= DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS);
+    return figures->caveats & relevant;
+}
+
 int darshan_figures_load(const struct darshan_job *job, struct darshan_figures *figures,
                          struct error *err)
 {
@@ -181,6 +192,7 @@ int darshan_figures_load(const struct darshan_job *job, struct darshan_figures *
         return -1;
 
     find_times(job, figures);
+    figures->caveats = caveats_of(figures);
     figures->has_posix = loader.stints.count > 0;
     figures->posix_bytes =
         darshan_add(loader.read[DARSHAN_POSIX].bytes, loader.written[DARSHAN_POSIX].bytes);

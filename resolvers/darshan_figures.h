@@ -36,7 +36,7 @@ struct darshan_figures {
     /* Of the log that moved the most; its `nprocs`, `exe` and `jobid` stand for the job's. */
     const struct catalog_log *main_log;
     int64_t start_s, end_s, walltime_s; /* over all logs */
-    uint32_t caveats;                   /* of the modules that were read */
+    uint32_t caveats;                   /* those that bear on these figures */
 
     bool has_posix;
     int64_t posix_bytes;

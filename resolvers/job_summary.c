@@ -132,11 +132,8 @@ static int load_darshan(struct maker *maker, struct error *err)
     if (darshan_figures_load(&summary->logs, &summary->darshan, err) < 0)
         return -1;
 
-    const uint32_t of_these_figures = DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL) |
-                                      DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
-                                      DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
-        if (summary->darshan.caveats & of_these_figures & DARSHAN_BIT(i))
+        if (summary->darshan.caveats & DARSHAN_BIT(i))
             add_note(maker, say(maker, "darshan_ keys, %s: %s", darshan_caveats[i].key,
                                 darshan_caveats[i].meaning));
     return 1;
