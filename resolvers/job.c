@@ -7,6 +7,7 @@
 #include "resolvers/accounts.h"
 #include "resolvers/catalog.h"
 #include "resolvers/job/assemble.h"
+#include "resolvers/witness.h"
 
 static const struct window all_time = { INT64_MIN, INT64_MAX };
 
@@ -61,6 +62,8 @@ static int ask(struct request *req, const struct job_provider *provider,
     if (!job)
         return 0;
     job->provider = provider->name;
+    witness_records(req, provider->name, true, &job->runs);
+    witness_records(req, provider->name, true, &job->steps);
     *found = job;
     return 1;
 }

@@ -4,6 +4,7 @@
 #include "common/map.h"
 #include "resolvers/catalog.h"
 #include "resolvers/job/assemble.h"
+#include "resolvers/witness.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,6 +30,7 @@ static int ask_runs(struct request *req, const struct job_provider *provider, co
         run->raw_id = run->raw_id ? run->raw_id : run->id;
         *vec_push(req->arena, runs) = *run;
     }
+    witness_records(req, provider->name, false, runs);
     return 0;
 }
 

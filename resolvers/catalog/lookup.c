@@ -1,4 +1,5 @@
 #include "resolvers/catalog/lookup.h"
+#include "resolvers/witness.h"
 
 #include <inttypes.h>
 
@@ -104,6 +105,8 @@ int catalog_find_job(struct request *req, const struct catalog_query *query,
     if (found <= 0)
         return found;
 
+    witness_logs(req, &job->logs);
+    witness_logs(req, &job->indexed);
     runs_name_logs(req->arena, &job->logs);
     if (job->logs.count > 0 && job->indexed.count > 0)
         request_note(req, "job %s: an index file lists %zu more Darshan logs, whose files are gone",

@@ -3,6 +3,7 @@
 #include "resolvers/catalog/deep.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/catalog/summary.h"
+#include "resolvers/witness.h"
 
 /* The config's name for a mount comes first, and then the one that an index file gave. */
 static const char *filesystem_of(struct catalog *catalog, const struct catalog_usage *usage)
@@ -148,6 +149,7 @@ int catalog_summarize(struct request *req, struct arena *arena, struct catalog_l
 {
     if (logs->count == 0)
         return 0;
+    witness_logs(req, logs);
     struct catalog *catalog = catalog_of(req, err);
     if (!catalog || load_known(catalog, arena, logs, err) < 0)
         return -1;

@@ -3,6 +3,7 @@
  * have seen in a log. */
 #include "resolvers/lustre/postings.h"
 #include "resolvers/prometheus_jobs.h"
+#include "resolvers/witness.h"
 
 #define LOOKBACK_S HOUR_S          /* for the scrape before the window */
 #define LOOKAHEAD_S (5 * MINUTE_S) /* Prometheus itself calls a series stale after that */
@@ -126,6 +127,7 @@ static int post_stretch(struct replay *replay, struct window window, size_t *poi
 
 static int post_window(struct replay *replay, struct window window, struct error *err)
 {
+    witness_span(replay->query->req, (struct heard_span){ NULL, replay->query->fs, window });
     int64_t length_s = 5 * MINUTE_S;
     while (window.start_s < window.end_s) {
         const struct window stretch = { window.start_s,

@@ -1,6 +1,7 @@
 /* Slow providers, made fast the second time. Each piece that one fetches is kept as two memos: its
  * tables, and their outline, which is all that a survey has to read. */
 #include "resolvers/series/span.h"
+#include "resolvers/witness.h"
 
 #define BAND_CELLS ((size_t)(128 * KIB))
 
@@ -41,6 +42,7 @@ static int fetch_tables(struct request *req, const void *context, struct slice *
     AUTO_ARENA struct arena scratch = { 0 };
     struct series_builder builder = { &scratch, piece->window };
     const struct series_fetch fetch = { piece->fs, piece->window, piece->part, &builder, &scratch };
+    witness_span(req, (struct heard_span){ piece->provider, piece->fs, piece->window });
     if (piece->provider->fetch(req, &fetch, err) < 0)
         return -1;
     *bytes = series_builder_pack(&builder, piece->arena);
