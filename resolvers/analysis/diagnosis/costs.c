@@ -1,0 +1,281 @@
+#include "resolvers/analysis/diagnosis/costs.h"
+
+#include <math.h>
+
+/* What one process gets from a good file system. No habit is blamed for the time that the bytes
+ * would take even at this rate. */
+#define GOOD_BYTES_PER_S (500.0 * MIB)
+
+/* Making a request takes as long as moving this much; but one that took over a tenth of a second
+ * was not slow for being small. */
+#define REQUEST_OVERHEAD_BYTES (256.0 * KIB)
+#define REQUEST_OVERHEAD_MAX_S 0.1
+
+/* What mending a habit is taken to save, where the counters allow no better guess. */
+#define LIKELY_SAVING 0.5
+
+#define LARGE_REQUEST_BYTES (16.0 * MIB) /* neither order nor company matters from here on */
+#define BUSY_STRIPE_BYTES_PER_S (50.0 * MIB)
+#define SYNCS_PER_WRITE 0.1
+#define REREAD_FACTOR 2
+#define STRAGGLER_FACTOR 2
+#define IMBALANCE_FACTOR 3
+#define FEW_RANKS 16
+
+enum {
+    BIN_UP_TO_1M = POSIX_SIZE_READ_100K_1M - POSIX_SIZE_READ_0_100,
+    BINS = POSIX_SIZE_READ_1G_PLUS - POSIX_SIZE_READ_0_100 + 1,
+};
+
+/* A record's reads, or its writes. */
+struct direction {
+    bool is_write;
+    double calls, bytes, time_s;
+    double avoidable_s; /* on the job's clock */
+    double small;       /* calls of less than 1 MiB */
+};
+
+static double counter(const struct weighed_record *r, size_t field)
+{
+    return (double)MAX(r->record->values[field].i, 0);
+}
+
+static struct direction direction_of(const struct weighed_record *r, bool is_write)
+{
+    struct direction d = {
+        .is_write = is_write,
+        .calls = fmax((double)(is_write ? r->io.writes : r->io.reads), 0),
+        .bytes = (double)(is_write ? r->io.write_bytes : r->io.read_bytes),
+        .time_s = is_write ? r->io.write_time_s : r->io.read_time_s,
+    };
+    d.avoidable_s = r->weight * fmax(d.time_s - (d.bytes / GOOD_BYTES_PER_S), 0);
+    return d;
+}
+
+static struct habit_example example_of(const struct file_census *file, double cost_s)
+{
+    return (struct habit_example){
+        .cost_s = cost_s,
+        .ranks = MAX(file->ranks, file->mpiio_ranks),
+        .stripes = file->stripes,
+        .has_mpiio = file->mpiio_ranks > 0,
+        .is_collective = file_is_collective(file),
+        .is_written = file->write_bytes > 0,
+        .file_bytes = file->extent,
+    };
+}
+
+static bool charge(struct habit *habit, double count, double bytes, struct habit_example example)
+{
+    habit->cost_s += example.cost_s;
+    habit->count += count;
+    habit->bytes += bytes;
+    if (example.cost_s <= habit->example.cost_s)
+        return false;
+    habit->example = example;
+    return true;
+}
+
+/* Darshan's fifth bin takes in requests of exactly 1 MiB, which are not small. The commonest sizes
+ * tell them apart, though not by direction; where those are garbled, the mean size still does. */
+static double count_small(const struct weighed_record *r, const struct direction *d)
+{
+    const size_t first = d->is_write ? POSIX_SIZE_WRITE_0_100 : POSIX_SIZE_READ_0_100;
+    double below = 0, above = 0, exact = 0;
+    for (size_t bin = 0; bin < BINS; bin++)
+        if (bin != BIN_UP_TO_1M)
+            *(bin < BIN_UP_TO_1M ? &below : &above) += counter(r, first + bin);
+    for (size_t i = 0; i < 4; i++)
+        if (r->record->values[POSIX_ACCESS1_ACCESS + i].i == MIB)
+            exact += counter(r, POSIX_ACCESS1_COUNT + i);
+
+    const double edge = counter(r, first + BIN_UP_TO_1M);
+    if (edge == 0 || (above == 0 && d->bytes >= edge * MIB))
+        return below;
+    const double both = counter(r, POSIX_SIZE_READ_100K_1M) + counter(r, POSIX_SIZE_WRITE_100K_1M);
+    return below + (edge * (1 - fmin(exact / both, 1)));
+}
+
+/* The mean if all requests were small, and else the commonest small size; NAN if there is none. */
+static double small_request_bytes(const struct weighed_record *r, const struct direction *d)
+{
+    if (d->small >= d->calls)
+        return d->bytes / d->small;
+    for (size_t i = 0; i < 4; i++) {
+        const double bytes = counter(r, POSIX_ACCESS1_ACCESS + i);
+        if (bytes > 0 && bytes < MIB)
+            return bytes;
+    }
+    return NAN;
+}
+
+static void charge_small(struct habits *habits, const struct weighed_record *r,
+                         const struct direction *d)
+{
+    if (d->small == 0)
+        return;
+    const double share =
+        d->small / (fmax(d->calls, d->small) + (d->bytes / REQUEST_OVERHEAD_BYTES));
+    struct habit_example example = example_of(
+        r->file, fmin(d->avoidable_s * share, r->weight * d->small * REQUEST_OVERHEAD_MAX_S));
+    example.request_bytes = small_request_bytes(r, d);
+
+    /* No buffer makes the requests to a tiny file large. */
+    if (r->file->extent < MIB && d->small <= FEW_RANKS * (double)r->ranks)
+        charge(&habits->habits[HABIT_SMALL_FILES], 0, 0, example);
+    else
+        charge(&habits->habits[HABIT_SMALL_READS + d->is_write], d->small, 0, example);
+}
+
+/* The first request after an open follows nothing, and a random one lands further on half the
+ * time, which Darshan takes for sequential. The order of collective I/O is not the program's. */
+static void charge_random(struct habits *habits, const struct weighed_record *r,
+                          const struct direction *d)
+{
+    const double in_order = counter(r, d->is_write ? POSIX_SEQ_WRITES : POSIX_SEQ_READS);
+    const double backward = d->calls - in_order - counter(r, POSIX_OPENS);
+    if (backward <= 0 || file_is_collective(r->file) || d->bytes / d->calls >= LARGE_REQUEST_BYTES)
+        return;
+    const double share = fmin(2 * backward / d->calls, 1);
+    struct habit_example example = example_of(r->file, d->avoidable_s * share * LIKELY_SAVING);
+    example.request_bytes = d->bytes / d->calls;
+    charge(&habits->habits[HABIT_RANDOM_READS + d->is_write], backward, 0, example);
+}
+
+/* Writers that share a block fight for its lock. The client's cache absorbs the misalignment of
+ * reads and of a file with one writer, and small requests are charged as such. */
+static void charge_misaligned(struct habits *habits, const struct weighed_record *r,
+                              const struct direction *reads, const struct direction *writes)
+{
+    const double alignment = counter(r, POSIX_FILE_ALIGNMENT);
+    const double large = writes->calls - writes->small;
+    const double all_large = large + fmax(reads->calls - reads->small, 0);
+    const double off = counter(r, POSIX_FILE_NOT_ALIGNED) - reads->small - writes->small;
+    if (r->file->ranks < 2 || alignment == 0 || large <= 0 || off <= 0)
+        return;
+    const double share = fmin(off / all_large, 1);
+    const double in_large =
+        1 - (writes->small / (writes->calls + (writes->bytes / REQUEST_OVERHEAD_BYTES)));
+    const double request_bytes = writes->bytes / large;
+    const double torn = fmin(2 / (1 + (request_bytes / alignment)), LIKELY_SAVING);
+    struct habit_example example =
+        example_of(r->file, writes->avoidable_s * in_large * share * torn);
+    example.request_bytes = request_bytes;
+    example.alignment_bytes = alignment;
+    charge(&habits->habits[HABIT_MISALIGNED], large * share, 0, example);
+}
+
+/* More bytes read than lie below the highest offset. (Fewer would be sparse access.) */
+static void charge_rereads(struct habits *habits, const struct weighed_record *r,
+                           const struct direction *reads)
+{
+    const struct file_census *file = r->file;
+    if (reads->bytes == 0 || file->read_extent <= 1 ||
+        file->read_bytes < REREAD_FACTOR * file->read_extent)
+        return;
+    const double share = 1 - (file->read_extent / file->read_bytes);
+    struct habit_example example = example_of(file, reads->avoidable_s * share);
+    example.file_bytes = file->read_extent;
+    example.request_bytes = file->read_bytes;
+    charge(&habits->habits[HABIT_REREADS], reads->calls, reads->bytes * share, example);
+}
+
+static void charge_syncs(struct habits *habits, const struct weighed_record *r,
+                         const struct direction *writes)
+{
+    const double syncs = counter(r, POSIX_FSYNCS) + counter(r, POSIX_FDSYNCS);
+    if (syncs > counter(r, POSIX_OPENS) && syncs >= SYNCS_PER_WRITE * writes->calls)
+        charge(&habits->habits[HABIT_SYNCS], syncs, writes->bytes,
+               example_of(r->file, writes->avoidable_s * LIKELY_SAVING));
+}
+
+void costs_of_posix(struct habits *habits, const struct weighed_record *r)
+{
+    struct direction reads = direction_of(r, false), writes = direction_of(r, true);
+    reads.small = count_small(r, &reads);
+    writes.small = count_small(r, &writes);
+    habits->calls[CALL_READ] += reads.calls;
+    habits->calls[CALL_WRITE] += writes.calls;
+    habits->calls[CALL_STAT] += counter(r, POSIX_STATS);
+    habits->calls[CALL_SEEK] += counter(r, POSIX_SEEKS);
+
+    charge_small(habits, r, &reads);
+    charge_small(habits, r, &writes);
+    charge_random(habits, r, &reads);
+    charge_random(habits, r, &writes);
+    charge_misaligned(habits, r, &reads, &writes);
+    charge_rereads(habits, r, &reads);
+    charge_syncs(habits, r, &writes);
+}
+
+void costs_of_stdio(struct habits *habits, const struct weighed_record *r)
+{
+    const struct direction reads = direction_of(r, false), writes = direction_of(r, true);
+    habits->calls[CALL_SEEK] += counter(r, STDIO_SEEKS);
+    habits->calls[CALL_FLUSH] += counter(r, STDIO_FLUSHES);
+    charge(&habits->habits[HABIT_STREAMS], reads.calls + writes.calls, reads.bytes + writes.bytes,
+           example_of(r->file, reads.avoidable_s + writes.avoidable_s));
+}
+
+static void charge_independent(struct habits *habits, const struct weighed_record *r, bool is_write)
+{
+    const struct direction d = direction_of(r, is_write);
+    const double calls = counter(r, is_write ? MPIIO_INDEP_WRITES : MPIIO_INDEP_READS);
+    const bool has_company = is_write ? r->file->writes_collectively : r->file->reads_collectively;
+    if (calls == 0 || has_company || r->file->mpiio_ranks < 2 ||
+        d.bytes / calls >= LARGE_REQUEST_BYTES)
+        return;
+    struct habit_example example = example_of(r->file, d.avoidable_s * LIKELY_SAVING);
+    example.request_bytes = d.bytes / calls;
+    charge(&habits->habits[HABIT_INDEPENDENT_READS + is_write], calls, d.bytes, example);
+}
+
+void costs_of_mpiio(struct habits *habits, const struct weighed_record *r)
+{
+    charge_independent(habits, r, false);
+    charge_independent(habits, r, true);
+}
+
+/* A rank is slow either for having more to do than the others, or for doing its part slowly. A
+ * program that leaves its I/O to one rank of each node means to, so only a few are too few. */
+void costs_of_team(struct habits *habits, const struct team *team)
+{
+    if (team->ranks < 2 || team->bytes <= 0)
+        return;
+    const double share = fmin(team->slowest_bytes / team->bytes, 1);
+    const double fair_share = 1 / (double)team->ranks;
+    struct habit_example example = { .ranks = team->ranks,
+                                     .file_bytes = team->bytes,
+                                     .rank = team->slowest_rank,
+                                     .rank_s = team->slowest_s,
+                                     .rank_share = share };
+    if (share >= IMBALANCE_FACTOR * fair_share && share >= 1.0 / FEW_RANKS) {
+        example.cost_s = team->slowest_s * (1 - fmax(fair_share / share, 0));
+        charge(&habits->habits[HABIT_IMBALANCE], 1, team->bytes, example);
+        return;
+    }
+    example.usual_s = team->time_s * fmax(share, 1 / (double)MAX(team->busy_ranks, 1));
+    example.cost_s = team->slowest_s - example.usual_s;
+    if (team->slowest_s >= STRAGGLER_FACTOR * example.usual_s)
+        charge(&habits->habits[HABIT_STRAGGLER], 1, team->bytes, example);
+}
+
+int64_t habits_stripes_for(double file_bytes, int64_t ranks)
+{
+    return (int64_t)fmin(fmin(file_bytes / GIB, (double)ranks), HABITS_MAX_STRIPES);
+}
+
+/* Stripes that are nearly idle are not what holds a file back. */
+bool costs_of_layout(struct habits *habits, const struct file_census *file)
+{
+    const double bytes = file->read_bytes + file->write_bytes;
+    if (bytes > 0 && file->extent < MIB) {
+        habits->habits[HABIT_SMALL_FILES].count++;
+        habits->habits[HABIT_SMALL_FILES].bytes += file->extent;
+    }
+    const struct habit_example example = example_of(file, file->slowest_s);
+    return file->stripes > 0 &&
+           4 * (int64_t)file->stripes <= habits_stripes_for(file->extent, example.ranks) &&
+           bytes / file->stripes >= BUSY_STRIPE_BYTES_PER_S * file->slowest_s &&
+           charge(&habits->habits[HABIT_NARROW], 1, bytes, example);
+}

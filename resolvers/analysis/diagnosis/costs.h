@@ -1,0 +1,48 @@
+/* costs.h: the model that turns one record's counters into the cost of each habit. */
+#pragma once
+
+#include "connectors/darshan/perf.h"
+#include "resolvers/analysis/diagnosis/habits.h"
+
+/* What all the records of a log say of one file. */
+struct file_census {
+    double read_bytes, write_bytes;
+    double read_extent, extent; /* one past the highest byte read, and read or written */
+    double slowest_s;           /* of any rank, below MPI-IO */
+    int32_t ranks, mpiio_ranks, stripes;
+    uint32_t place; /* the caller's */
+    bool has_lower; /* records below MPI-IO */
+    bool reads_collectively, writes_collectively;
+    bool is_counted, is_laid_out;
+};
+
+/* One record, and the factor that puts its timers on the job's clock. */
+struct weighed_record {
+    const struct darshan_record *record;
+    const struct file_census *file;
+    struct darshan_io io; /* with no negative or infinite time */
+    double weight;
+    int64_t ranks; /* that the record stands for */
+};
+
+/* The reading and writing of a group of ranks, and the part of the slowest. */
+struct team {
+    int64_t ranks;      /* of the log */
+    int64_t busy_ranks; /* that took part */
+    double bytes, time_s;
+    int64_t slowest_rank;
+    double slowest_bytes, slowest_s;
+};
+
+static inline bool file_is_collective(const struct file_census *file)
+{
+    return file->reads_collectively || file->writes_collectively;
+}
+
+void costs_of_posix(struct habits *habits, const struct weighed_record *r);
+void costs_of_stdio(struct habits *habits, const struct weighed_record *r);
+void costs_of_mpiio(struct habits *habits, const struct weighed_record *r);
+void costs_of_team(struct habits *habits, const struct team *team);
+
+/* For the first record of a file. Returns whether it has become the example of HABIT_NARROW. */
+bool costs_of_layout(struct habits *habits, const struct file_census *file);

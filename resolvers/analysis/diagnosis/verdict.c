@@ -1,0 +1,366 @@
+/* Runs the checks, keeps the findings that cost enough to matter, and sums up. */
+#include "resolvers/analysis/diagnosis/checks.h"
+
+#include <inttypes.h>
+
+/* Less I/O than either of these is not worth a reader's time. */
+#define LITTLE_SHARE 0.05
+#define LITTLE_S 5
+
+/* A finding must cost this much of the run and of the I/O time; from MAJOR_SHARE it is major. */
+#define FINDING_SHARE 0.02
+#define FINDING_IO_SHARE 0.1
+#define FINDING_S 2
+#define MAJOR_SHARE 0.1
+
+#define UNUSUAL_RATE 0.8 /* of the median, or its inverse */
+
+/* A job that nobody timed is taken to get no more than this from its file system. */
+#define POOR_BYTES_PER_S (100.0 * MIB)
+#define POOR_CALLS_PER_S 1000
+
+#define IO_MODULES (DARSHAN_IO_MODULES & ~DARSHAN_BIT(DARSHAN_DAOS))
+
+struct court {
+    struct arena *arena;
+    const struct dossier *dossier;
+    struct diagnosis *diagnosis;
+};
+
+void trial_figure(struct trial *trial, const char *key, double value)
+{
+    *vec_push(trial->arena, &trial->finding.figures) = (struct finding_figure){ key, value, NULL };
+}
+
+void trial_name(struct trial *trial, const char *key, const char *text)
+{
+    *vec_push(trial->arena, &trial->finding.figures) = (struct finding_figure){ key, NAN, text };
+}
+
+bool trial_has_found(const struct trial *trial, const char *code)
+{
+    vec_each(const struct finding, finding, &trial->diagnosis->findings)
+        if (strcmp(finding->code, code) == 0 && finding->filesystem && trial->filesystem &&
+            strcmp(finding->filesystem, trial->filesystem) == 0)
+            return true;
+    return false;
+}
+
+double history_loss(const struct history *history)
+{
+    if (history->no_runs)
+        return NAN;
+    const double ratio = history->mib_per_s / history->median_mib_per_s;
+    return ratio < UNUSUAL_RATE && history->mib_per_s <= history->p25_mib_per_s ? 1 - ratio : 0;
+}
+
+static void add_unchecked(struct court *c, const char *code, const char *excuse)
+{
+    vec_each(const struct remark, known, &c->diagnosis->unchecked)
+        if (strcmp(known->code, code) == 0)
+            return;
+    *vec_push(c->arena, &c->diagnosis->unchecked) = (struct remark){ code, excuse };
+}
+
+static void add_caveat(struct court *c, const char *code, const char *text)
+{
+    *vec_push(c->arena, &c->diagnosis->caveats) = (struct remark){ code, text };
+}
+
+static bool is_costly(const struct diagnosis *d, double cost_s)
+{
+    return cost_s >= FINDING_S && cost_s >= FINDING_SHARE * d->run_s &&
+           cost_s >= FINDING_IO_SHARE * d->io_s;
+}
+
+static bool keep_finding(struct court *c, const struct trial *trial)
+{
+    struct diagnosis *d = c->diagnosis;
+    struct finding finding = trial->finding;
+    if (trial->habits && !is_costly(d, finding.cost_s))
+        return false;
+    finding.cost_s = trial->habits ? fmin(finding.cost_s, d->io_s) : (double)NAN;
+    finding.cost_pct = 100 * finding.cost_s / d->run_s;
+    finding.severity = trial->is_surmise                          ? "possible"
+                       : finding.cost_s >= MAJOR_SHARE * d->run_s ? "major"
+                                                                  : "minor";
+    *vec_push(c->arena, &d->findings) = finding;
+    return true;
+}
+
+/* `subject` says which file system the checks are about. */
+static void make_checks(struct court *c, const struct check *checks, struct trial subject)
+{
+    subject.arena = c->arena;
+    subject.dossier = c->dossier;
+    subject.diagnosis = c->diagnosis;
+    subject.filesystem = subject.filesystem ? plain_text(c->arena, subject.filesystem) : NULL;
+    for (const struct check *check = checks; check->code; check++) {
+        struct trial trial = subject;
+        trial.finding = (struct finding){ .code = check->code,
+                                          .area = checks == system_checks ? "system" : "application",
+                                          .filesystem = trial.filesystem };
+        const enum outcome outcome = check->make(&trial);
+        if (outcome == CHECK_IMPOSSIBLE)
+            add_unchecked(c, check->code, trial.excuse);
+        else if (outcome == CHECK_PASSED || (outcome == CHECK_FOUND && !keep_finding(c, &trial)))
+            names_add(c->arena, &c->diagnosis->passed, check->code);
+    }
+}
+
+static bool is_called(const char *name, const char *other)
+{
+    return name && other && strcmp(name, other) == 0;
+}
+
+static void check_system(struct court *c)
+{
+    const struct dossier *dossier = c->dossier;
+    struct trial subject = { .filesystem = dossier->conditions.filesystem };
+    if (!subject.filesystem) {
+        add_unchecked(c, "system", "it is not known which of the site's file systems the job used");
+        return;
+    }
+    if (dossier->profile)
+        vec_each(const struct habits, habits, &dossier->profile->filesystems) {
+            if (is_called(habits->filesystem, subject.filesystem))
+                subject.habits = habits;
+            else if (habits->filesystem && is_costly(c->diagnosis, habits->io_s))
+                add_unchecked(c, "other_filesystems",
+                              say(c, "only the servers of %s were looked at",
+                                  plain_text(c->arena, subject.filesystem)));
+        }
+    make_checks(c, system_checks, subject);
+}
+
+static void check_program(struct court *c)
+{
+    const struct dossier *dossier = c->dossier;
+    if (dossier->profile)
+        vec_each(const struct habits, habits, &dossier->profile->filesystems)
+            if (is_costly(c->diagnosis, habits->io_s))
+                make_checks(c, program_checks,
+                            (struct trial){ .habits = habits, .filesystem = habits->filesystem });
+    vec_each(const struct server_account, account, &dossier->accounts)
+        make_checks(c, account_checks,
+                    (struct trial){ .account = account, .filesystem = account->filesystem });
+}
+
+/* A check that found something, or could not be made, on one file system did not pass. */
+static void settle_passed(struct diagnosis *d)
+{
+    names_sort_unique(&d->passed);
+    size_t kept = 0;
+    for (size_t i = 0; i < d->passed.count; i++) {
+        bool has_passed = true;
+        vec_each(const struct finding, finding, &d->findings)
+            has_passed &= strcmp(finding->code, d->passed.items[i]) != 0;
+        vec_each(const struct remark, remark, &d->unchecked)
+            has_passed &= strcmp(remark->code, d->passed.items[i]) != 0;
+        if (has_passed)
+            d->passed.items[kept++] = d->passed.items[i];
+    }
+    d->passed.count = kept;
+}
+
+static bool is_possible(const struct finding *finding)
+{
+    return strcmp(finding->severity, "possible") == 0;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    if (is_possible(a) != is_possible(b))
+        return is_possible(a) ? 1 : -1;
+    const int order = COMPARE(b->cost_s, a->cost_s);
+    return order ? order : strcmp(a->code, b->code);
+}
+
+static struct human human_rate(double mib_per_s)
+{
+    return human_bytes(round(mib_per_s * MIB));
+}
+
+static void compare_with_history(struct court *c)
+{
+    const struct history *h = &c->dossier->history;
+    if (h->no_runs) {
+        add_unchecked(c, "earlier_runs", h->no_runs);
+        return;
+    }
+    const double ratio = h->mib_per_s / h->median_mib_per_s;
+    const bool is_slower = history_loss(h) > 0;
+    const bool is_faster = ratio > 1 / UNUSUAL_RATE && h->mib_per_s > h->p75_mib_per_s;
+    c->diagnosis->comparison = (struct comparison){
+        .runs = h->runs,
+        .verdict = is_slower   ? "slower"
+                   : is_faster ? "faster"
+                               : "usual",
+        .text = say(c, "%s: %s/s, against a median of %s/s in %" PRId64 " earlier runs.",
+                    is_slower   ? "Slower than usual"
+                    : is_faster ? "Faster than usual"
+                                : "About as fast as usual",
+                    human_rate(h->mib_per_s).text, human_rate(h->median_mib_per_s).text, h->runs),
+        .mib_per_s = h->mib_per_s,
+        .median_mib_per_s = h->median_mib_per_s,
+    };
+}
+
+static const char *traffic_text(struct court *c)
+{
+    const struct diagnosis *d = c->diagnosis;
+    const struct human read = human_bytes(d->read_bytes == MISSING ? (double)NAN : (double)d->read_bytes);
+    const struct human written = human_bytes(d->write_bytes == MISSING ? (double)NAN : (double)d->write_bytes);
+    if (d->read_bytes && d->write_bytes)
+        return say(c, "read %s and wrote %s", read.text, written.text);
+    if (d->read_bytes || d->write_bytes)
+        return d->read_bytes ? say(c, "read %s", read.text) : say(c, "wrote %s", written.text);
+    return "moved no data";
+}
+
+static void doubt_logs(struct court *c)
+{
+    const struct dossier *dossier = c->dossier;
+    const struct profile *profile = dossier->profile;
+    for (uint32_t left = profile->partial & (IO_MODULES | DARSHAN_BIT(DARSHAN_LUSTRE)); left;)
+        add_caveat(c, "partial", say(c, "Darshan ran out of room for %s records, so some files are "
+                                        "left out. Raise DARSHAN_MODMEM, and MAX_RECORDS in its "
+                                        "config file, to see them all.",
+                                     darshan_modules[darshan_take(&left)].name));
+    const uint32_t relevant = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
+                              DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
+                              DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
+                              DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
+        if (profile->caveats & relevant & DARSHAN_BIT(i))
+            add_caveat(c, darshan_caveats[i].key,
+                       say(c, "A known fault of the Darshan that wrote the log: %s.",
+                           darshan_caveats[i].meaning));
+    if (!dossier->is_over)
+        add_caveat(c, "running", "The job is still running, and only programs that have ended are in this.");
+    else if (profile->run_s < dossier->job_s / 2 && dossier->job_s - profile->run_s > MINUTE_S)
+        add_caveat(c, "short_logs", say(c, "Darshan saw only %s of the job's %s.",
+                                        human_roughly(profile->run_s).text,
+                                        human_roughly(dossier->job_s).text));
+    if (dossier->unreadable_logs)
+        add_unchecked(c, "application",
+                      say(c, "%" PRId64 " of the job's %" PRId64 " logs cannot be read; see errors.log",
+                          dossier->unreadable_logs, dossier->unreadable_logs + profile->logs));
+}
+
+/* These two return whether the job did little I/O, as far as can be seen. */
+
+static bool describe_profile(struct court *c)
+{
+    const struct profile *profile = c->dossier->profile;
+    struct diagnosis *d = c->diagnosis;
+    d->basis = "darshan";
+    d->processes = profile->processes;
+    d->read_bytes = profile->read_bytes;
+    d->write_bytes = profile->write_bytes;
+    d->run_s = profile->run_s;
+    d->io_s = profile->io_s;
+    d->io_pct = d->run_s > 0 ? 100 * d->io_s / d->run_s : 0;
+    const char *share = d->io_pct < 1 ? "under 1%" : say(c, "%.0f%%", d->io_pct);
+    d->overview = say(c, "It %s. I/O took %s of its %s (%s).", traffic_text(c),
+                      human_roughly(d->io_s).text, human_roughly(d->run_s).text, share);
+    doubt_logs(c);
+    return d->io_s < LITTLE_S || d->io_s < LITTLE_SHARE * d->run_s;
+}
+
+static int64_t whole_bytes(double bytes)
+{
+    return bytes < 9e18 ? (int64_t)bytes : MISSING;
+}
+
+static bool describe_accounts(struct court *c)
+{
+    struct diagnosis *d = c->diagnosis;
+    struct server_account all = { 0 };
+    vec_each(const struct server_account, account, &c->dossier->accounts) {
+        all.read_bytes += account->read_bytes;
+        all.write_bytes += account->write_bytes;
+        all.requests += account->requests;
+        all.metadata_ops += account->metadata_ops;
+    }
+    d->basis = "job_stats";
+    d->read_bytes = whole_bytes(all.read_bytes);
+    d->write_bytes = whole_bytes(all.write_bytes);
+    d->overview = say(c, "By the Lustre servers' count it %s in %s%s.", traffic_text(c),
+                      human_roughly(d->run_s).text, c->dossier->is_over ? "" : " so far");
+    const double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
+                              ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
+    return at_worst_s < LITTLE_SHARE * d->run_s;
+}
+
+static void rule(struct diagnosis *d, const char *verdict, const char *headline)
+{
+    d->verdict = verdict;
+    d->headline = headline;
+}
+
+/* What is missing from the logs could be any amount. */
+static void rule_on_little(struct court *c)
+{
+    const struct dossier *dossier = c->dossier;
+    const struct profile *profile = dossier->profile;
+    if (!profile)
+        rule(c->diagnosis, "little_io", "That is too little to slow it, unless it also used a file "
+                                        "system other than Lustre.");
+    else if (dossier->unreadable_logs || (profile->partial & IO_MODULES) || !dossier->is_over)
+        rule(c->diagnosis, "unknown", "The I/O on record is too little to matter, but the record is "
+                                      "incomplete.");
+    else
+        rule(c->diagnosis, "little_io", "That is too little to matter: tuning its I/O would gain "
+                                        "next to nothing.");
+}
+
+static void rule_on_findings(struct court *c)
+{
+    struct diagnosis *d = c->diagnosis;
+    const size_t count = d->findings.count;
+    if (count && !is_possible(&d->findings.items[0]))
+        rule(d, "causes_found", count == 1 ? "One cause of lost time was found."
+                                           : say(c, "%zu findings, worst first. Their costs can overlap.", count));
+    else if (count)
+        rule(d, "causes_found", "No cause is certain, but this may have slowed it.");
+    else if (!c->dossier->profile || c->dossier->unreadable_logs)
+        rule(d, "unknown", "Nothing stands out, but too little could be checked to call it healthy.");
+    else
+        rule(d, "no_cause_found",
+             say(c, "No cause of slow I/O was found%s.",
+                 d->unchecked.count ? " in what could be checked" : ""));
+}
+
+void dossier_judge(struct arena *arena, const struct dossier *dossier, struct diagnosis *d)
+{
+    struct court court = { arena, dossier, d }, *c = &court;
+    d->basis = "none";
+    d->processes = d->read_bytes = d->write_bytes = MISSING;
+    d->run_s = d->io_s = d->io_pct = NAN;
+    if (d->start_s == MISSING) {
+        rule(d, "not_started", "It has not run, so there is nothing to diagnose.");
+        return;
+    }
+    d->run_s = dossier->job_s;
+    if (!dossier->profile)
+        add_unchecked(c, "application", dossier->no_logs);
+    if (!dossier->profile && dossier->accounts.count == 0) {
+        add_unchecked(c, "system", dossier->no_accounts);
+        rule(d, "unknown", "Nothing is known of this job's I/O, so no cause is ruled out. "
+                           "fs/health.txt has the state of the file systems.");
+        return;
+    }
+    if (dossier->profile ? describe_profile(c) : describe_accounts(c)) {
+        rule_on_little(c);
+        return;
+    }
+    check_system(c);
+    check_program(c);
+    if (dossier->profile)
+        compare_with_history(c);
+    settle_passed(d);
+    vec_sort(&d->findings, worst_first);
+    rule_on_findings(c);
+}
