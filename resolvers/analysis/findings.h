@@ -16,7 +16,7 @@ struct finding_figure {
 struct finding {
     const char *code;       /* "small_requests"; stable, and listed in docs/diagnosis.md */
     const char *area;       /* "application" or "system" */
-    const char *severity;   /* "major" or "minor", by its share of the run; "possible" if untimed */
+    const char *severity;   /* "major" or "minor" by its cost; "possible" if unproven */
     const char *title;      /* "Small writes" */
     const char *filesystem; /* or NULL */
     double cost_s;          /* an estimate, or NAN. Those of two findings may overlap */
@@ -44,7 +44,7 @@ struct comparison {
 
 struct diagnosis {
     const char *jobid;
-    const char *program; /* or the job's name, or NULL */
+    const char *program; /* the job's name, else its first program's, or NULL */
     const char *state;   /* the scheduler's, or NULL */
     const char *basis;   /* whence the job's own figures come: "darshan", "job_stats" or "none" */
 

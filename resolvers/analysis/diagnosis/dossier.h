@@ -29,6 +29,7 @@ struct conditions {
 
     const char *no_traffic;
     double own_bytes, others_bytes;
+    double traffic_s; /* the time in which those were moved */
 
     const char *no_mds;
     double mds_cpu_pct;      /* the mean of the busiest server */
@@ -63,6 +64,9 @@ struct dossier {
     struct conditions conditions;
     struct history history;
 };
+
+/* Whether the job did so little I/O that the verdict needs nothing of the system or the past. */
+bool profile_is_slight(const struct profile *profile);
 
 /* Fills in `diagnosis`, of which the caller has set jobid, program, state, start_s and end_s. */
 void dossier_judge(struct arena *arena, const struct dossier *dossier, struct diagnosis *diagnosis);

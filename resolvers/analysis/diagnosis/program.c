@@ -71,9 +71,10 @@ static void advise_larger_requests(struct trial *t, struct side side)
                                 ? say(t, ", in place of about %s of these",
                                       human_tally(4 * MIB / example->request_bytes).text)
                                 : "";
-        t->finding.remedy = side.is_write
-                                ? say(t, "Gather the data in memory and write 4 MiB at a time%s.", batch)
-                                : say(t, "Read 4 MiB at a time%s, and take the pieces from memory.", batch);
+        t->finding.remedy =
+            side.is_write
+                ? say(t, "Gather the data in memory and write 4 MiB at a time%s.", batch)
+                : say(t, "Read 4 MiB at a time%s, and take the pieces from memory.", batch);
     }
 }
 
@@ -107,8 +108,10 @@ static enum outcome small_files(struct trial *t)
     t->finding.cost_s = small->cost_s;
     t->finding.evidence = say(t, "%s files were under 1 MiB, %s on average.",
                               human_tally(small->count).text, human_bytes(mean_bytes).text);
-    t->finding.remedy = say(t, "Pack their %s into a few large files (HDF5, tar or SquashFS), or "
-                               "keep them on a node's own disk.", human_bytes(small->bytes).text);
+    t->finding.remedy = say(t,
+                            "Pack their %s into a few large files (HDF5, tar or SquashFS), or "
+                            "keep them on a node's own disk.",
+                            human_bytes(small->bytes).text);
     trial_figure(t, "files", small->count);
     trial_figure(t, "file_bytes", mean_bytes);
     return CHECK_FOUND;
@@ -121,11 +124,11 @@ static enum outcome random_access(struct trial *t)
     if (random->count < MANY_CALLS || random->count < RANDOM_SHARE * side.calls)
         return CHECK_PASSED;
     t->finding.title = say(t, "Random %s", side.noun);
-    t->finding.evidence =
-        say(t, "%s %s (%.0f%% of all, about %s each) jumped backwards in the file, which defeats %s.",
-            human_tally(random->count).text, side.noun, 100 * random->count / side.calls,
-            human_bytes(round(random->example.request_bytes)).text,
-            side.is_write ? "the merging of writes" : "read-ahead");
+    t->finding.evidence = say(
+        t, "%s %s (%.0f%% of all, about %s each) jumped backwards in the file, which defeats %s.",
+        human_tally(random->count).text, side.noun, 100 * random->count / side.calls,
+        human_bytes(round(random->example.request_bytes)).text,
+        side.is_write ? "the merging of writes" : "read-ahead");
     t->finding.remedy = side.is_write
                             ? "Sort the pieces by offset in memory, and write them in that order."
                             : "Read in order of offset. If the order must be random, read blocks "
@@ -144,10 +147,11 @@ static enum outcome misaligned_writes(struct trial *t)
     const double block = off->example.alignment_bytes, bytes = round(off->example.request_bytes);
     t->finding.title = "Misaligned writes";
     t->finding.cost_s = off->cost_s;
-    t->finding.evidence = say(t, "%s writes of about %s to a shared file did not start on a %s "
-                                 "boundary, so processes contend for the blocks between them.",
-                              human_tally(off->count).text, human_bytes(bytes).text,
-                              human_bytes(block).text);
+    t->finding.evidence =
+        say(t,
+            "%s writes of about %s to a shared file did not start on a %s "
+            "boundary, so processes contend for the blocks between them.",
+            human_tally(off->count).text, human_bytes(bytes).text, human_bytes(block).text);
     if (has_module(t, DARSHAN_H5F) || has_module(t, DARSHAN_H5D)) {
         t->finding.remedy = "Have HDF5 start large objects on a boundary:";
         t->finding.command = say(t, "H5Pset_alignment(fapl, %.0f, %.0f);", block / 2, block);
@@ -155,8 +159,9 @@ static enum outcome misaligned_writes(struct trial *t)
         t->finding.remedy = "Write collectively, and tell MPI-IO where the boundaries are:";
         t->finding.command = say(t, "MPI_Info_set(info, \"striping_unit\", \"%.0f\");", block);
     } else {
-        t->finding.remedy = say(t, "Make every offset and length a multiple of %.0f bytes: pad the "
-                                   "header, and write %s at a time.",
+        t->finding.remedy = say(t,
+                                "Make every offset and length a multiple of %.0f bytes: pad the "
+                                "header, and write %s at a time.",
                                 block, human_bytes(fmax(round(bytes / block), 1) * block).text);
     }
     trial_figure(t, "requests", round(off->count));
@@ -191,9 +196,9 @@ static enum outcome frequent_syncs(struct trial *t)
         return CHECK_PASSED;
     t->finding.title = "Frequent syncs";
     t->finding.cost_s = syncs->cost_s;
-    t->finding.evidence = say(t, "%s calls of fsync, one for every %s, each waited for the disks.",
-                              human_tally(syncs->count).text,
-                              human_bytes(round(syncs->bytes / syncs->count)).text);
+    t->finding.evidence =
+        say(t, "%s calls of fsync, one for every %s, each waited for the disks.",
+            human_tally(syncs->count).text, human_bytes(round(syncs->bytes / syncs->count)).text);
     t->finding.remedy = "Sync once, when a checkpoint is complete.";
     trial_figure(t, "syncs", syncs->count);
     return CHECK_FOUND;
@@ -207,13 +212,17 @@ static const char *metadata_remedy(struct trial *t, double call_s)
     if (calls[CALL_SEEK] > OFTEN * (opens + calls[CALL_STAT]) && call_s < SLOW_CALL_S)
         return "Most were seeks: use pread and pwrite, with larger requests.";
     if (opens >= OFTEN * visits)
-        return say(t, "Each file was opened about %s times by the same process: open it once and "
-                      "keep it open.", human_tally(opens / visits).text);
+        return say(t,
+                   "Each file was opened about %s times by the same process: open it once and "
+                   "keep it open.",
+                   human_tally(opens / visits).text);
     if (calls[CALL_STAT] >= OFTEN * visits)
         return "Most were stats: ask once and remember the answer, and do not poll.";
     if (ranks_per_file >= OFTEN)
-        return say(t, "Each file was opened by about %s processes: open it on one and broadcast, or "
-                      "use MPI_File_open.", human_tally(ranks_per_file).text);
+        return say(t,
+                   "Each file was opened by about %s processes: open it on one and broadcast, or "
+                   "use MPI_File_open.",
+                   human_tally(ranks_per_file).text);
     if (t->habits->files >= MANY_CALLS)
         return "Use fewer, larger files, and spread those that remain over several folders.";
     return "The calls were few but slow, which points to the servers, or to data being flushed on "
@@ -231,11 +240,11 @@ static enum outcome metadata_time(struct trial *t)
         return CHECK_POINTLESS;
     t->finding.title = "Time spent on metadata";
     t->finding.cost_s = h->meta_s;
-    t->finding.evidence =
-        say(t, "%s opens, %s stats and %s seeks on %s file%s took %.0f%% of the I/O time, %s a call.",
-            human_tally(h->calls[CALL_OPEN]).text, human_tally(h->calls[CALL_STAT]).text,
-            human_tally(h->calls[CALL_SEEK]).text, human_tally(h->files).text, plural(h->files),
-            100 * fmin(h->meta_s / h->io_s, 1), human_duration(call_s).text);
+    t->finding.evidence = say(
+        t, "%s opens, %s stats and %s seeks on %s file%s took %.0f%% of the I/O time, %s a call.",
+        human_tally(h->calls[CALL_OPEN]).text, human_tally(h->calls[CALL_STAT]).text,
+        human_tally(h->calls[CALL_SEEK]).text, human_tally(h->files).text, plural(h->files),
+        100 * fmin(h->meta_s / h->io_s, 1), human_duration(call_s).text);
     t->finding.remedy = metadata_remedy(t, call_s);
     trial_figure(t, "opens", h->calls[CALL_OPEN]);
     trial_figure(t, "stats", h->calls[CALL_STAT]);
@@ -255,12 +264,14 @@ static enum outcome straggler(struct trial *t)
         return CHECK_POINTLESS;
     t->finding.title = "A straggler";
     t->finding.cost_s = late->cost_s;
-    t->finding.evidence = say(t, "Rank %" PRId64 " spent %s reading and writing, where %s was "
-                                 "usual for its share of the data.",
-                              worst->rank, human_roughly(worst->rank_s).text,
-                              human_roughly(worst->usual_s).text);
-    t->finding.remedy = "If it is the same rank in every run, look at what else that rank does. If "
-                        "not, suspect its node or a server, and give the administrators this job's id.";
+    t->finding.evidence =
+        say(t,
+            "Rank %" PRId64 " spent %s reading and writing, where %s was "
+            "usual for its share of the data.",
+            worst->rank, human_roughly(worst->rank_s).text, human_roughly(worst->usual_s).text);
+    t->finding.remedy =
+        "If it is the same rank in every run, look at what else that rank does. If "
+        "not, suspect its node or a server, and give the administrators this job's id.";
     trial_figure(t, "rank", (double)worst->rank);
     trial_figure(t, "rank_s", worst->rank_s);
     trial_figure(t, "usual_s", worst->usual_s);
@@ -275,11 +286,13 @@ static enum outcome imbalance(struct trial *t)
         return CHECK_PASSED;
     t->finding.title = "One rank does much of the I/O";
     t->finding.cost_s = uneven->cost_s;
-    t->finding.evidence = say(t, "Rank %" PRId64 " of %s moved %.0f%% of %s, which took it %s.",
-                              worst->rank, human_count(worst->ranks).text, 100 * worst->rank_share,
-                              human_bytes(worst->file_bytes).text, human_roughly(worst->rank_s).text);
-    t->finding.remedy = say(t, "Let each rank move its own part, about %s, with collective MPI-IO "
-                               "or parallel HDF5.",
+    t->finding.evidence =
+        say(t, "Rank %" PRId64 " of %s moved %.0f%% of %s, which took it %s.", worst->rank,
+            human_count(worst->ranks).text, 100 * worst->rank_share,
+            human_bytes(worst->file_bytes).text, human_roughly(worst->rank_s).text);
+    t->finding.remedy = say(t,
+                            "Let each rank move its own part, about %s, with collective MPI-IO "
+                            "or parallel HDF5.",
                             human_bytes(round(worst->file_bytes / (double)worst->ranks)).text);
     trial_figure(t, "rank", (double)worst->rank);
     trial_figure(t, "rank_s", worst->rank_s);
@@ -295,12 +308,14 @@ static enum outcome stdio_streams(struct trial *t)
         return CHECK_PASSED;
     t->finding.title = "Data moved through STDIO";
     t->finding.cost_s = streams->cost_s;
-    t->finding.evidence = say(t, "%s went through %s calls of fread, fwrite, fprintf and the like, "
-                                 "whose buffer is a few KiB by default.",
+    t->finding.evidence = say(t,
+                              "%s went through %s calls of fread, fwrite, fprintf and the like, "
+                              "whose buffer is a few KiB by default.",
                               human_bytes(streams->bytes).text, human_tally(streams->count).text);
     if (flushes >= MANY_CALLS && flushes >= SMALL_SHARE * streams->count) {
-        t->finding.remedy = say(t, "Drop most of the %s calls of fflush: flush once a minute at most.",
-                                human_tally(flushes).text);
+        t->finding.remedy =
+            say(t, "Drop most of the %s calls of fflush: flush once a minute at most.",
+                human_tally(flushes).text);
     } else {
         t->finding.remedy = "Move bulk data with read and write, MPI-IO or HDF5, or give each "
                             "stream a large buffer straight after fopen:";
@@ -336,17 +351,18 @@ static enum outcome narrow_striping(struct trial *t)
     t->finding.title = "Too few stripes";
     t->finding.cost_s =
         fmin(narrow->cost_s, t->habits->io_s) * (1 - ((double)file->stripes / (double)stripes));
-    t->finding.evidence =
-        say(t, "%s processes shared a file of %s that lies on %" PRId64 " OST%s%s.",
-            human_count(file->ranks).text, human_bytes(file->file_bytes).text, file->stripes,
-            plural((double)file->stripes),
-            narrow->count > 1 ? say(t, ", one of %s such files", human_tally(narrow->count).text) : "");
-    t->finding.remedy = file->is_written ? "Stripe the folder before the next run creates its files:"
-                                         : "Spread the file over more OSTs:";
-    t->finding.command =
-        file->is_written ? say(t, "lfs setstripe -c %" PRId64 " %s", stripes,
-                               *t->habits->narrow_folder ? t->habits->narrow_folder : "FOLDER")
-                         : say(t, "lfs migrate -c %" PRId64 " FILE", stripes);
+    t->finding.evidence = say(
+        t, "%s processes shared a file of %s that lies on %" PRId64 " OST%s%s.",
+        human_count(file->ranks).text, human_bytes(file->file_bytes).text, file->stripes,
+        plural((double)file->stripes),
+        narrow->count > 1 ? say(t, ", one of %s such files", human_tally(narrow->count).text) : "");
+    t->finding.remedy = file->is_written
+                            ? "Stripe the folder before the next run creates its files:"
+                            : "Spread the file over more OSTs:";
+    t->finding.command = file->is_written
+                             ? say(t, "lfs setstripe -c %" PRId64 " %s", stripes,
+                                   *t->habits->narrow_folder ? t->habits->narrow_folder : "FOLDER")
+                             : say(t, "lfs migrate -c %" PRId64 " FILE", stripes);
     trial_figure(t, "stripes", (double)file->stripes);
     trial_figure(t, "advised_stripes", (double)stripes);
     trial_figure(t, "file_bytes", file->file_bytes);
@@ -363,13 +379,17 @@ static enum outcome no_collectives(struct trial *t)
     if (alone->count < MANY_CALLS)
         return CHECK_PASSED;
     t->finding.title = say(t, "No collective %s", side.noun);
-    t->finding.evidence = say(t, "%s processes made %s independent MPI-IO %s of about %s on a "
-                                 "shared file, and no collective one.",
-                              human_count(alone->example.ranks).text, human_tally(alone->count).text,
-                              side.noun, human_bytes(round(alone->bytes / alone->count)).text);
+    t->finding.evidence =
+        say(t,
+            "%s processes made %s independent MPI-IO %s of about %s on a "
+            "shared file, and no collective one.",
+            human_count(alone->example.ranks).text, human_tally(alone->count).text, side.noun,
+            human_bytes(round(alone->bytes / alone->count)).text);
     t->finding.remedy = alone->example.stripes > 1
-                            ? say(t, "Use collective calls, with the hint cb_nodes=%" PRId64
-                                     " for one aggregator to each OST:", alone->example.stripes)
+                            ? say(t,
+                                  "Use collective calls, with the hint cb_nodes=%" PRId64
+                                  " for one aggregator to each OST:",
+                                  alone->example.stripes)
                             : "Use collective calls, so that MPI-IO can merge and order them:";
     t->finding.command = collective_call(t, side.is_write);
     trial_name(t, "direction", side.noun);
@@ -387,9 +407,11 @@ static enum outcome mpiio_overhead(struct trial *t)
         return CHECK_PASSED;
     t->finding.title = "Time inside MPI-IO";
     t->finding.cost_s = h->mpiio_s;
-    t->finding.evidence = say(t, "The file system accounts for only %s of the %s spent in I/O calls. "
-                                 "The rest went on exchanging data and waiting for other ranks.",
-                              human_roughly(h->io_s - h->mpiio_s).text, human_roughly(h->io_s).text);
+    t->finding.evidence =
+        say(t,
+            "The file system accounts for only %s of the %s spent in I/O calls. "
+            "The rest went on exchanging data and waiting for other ranks.",
+            human_roughly(h->io_s - h->mpiio_s).text, human_roughly(h->io_s).text);
     t->finding.remedy = "Make fewer, larger collective calls, and check that the ranks reach them "
                         "together. A larger buffer needs fewer rounds of exchange:";
     t->finding.command = "MPI_Info_set(info, \"cb_buffer_size\", \"67108864\");";
@@ -445,8 +467,9 @@ static enum outcome metadata_rpcs(struct trial *t)
     t->finding.title = "Many metadata operations";
     t->finding.evidence = say(t, "This job made %s opens, stats and the like, %s a second.",
                               human_tally(ops).text, human_tally(per_s).text);
-    t->finding.remedy = "Open each file once, do not poll or walk large trees, and pack small files "
-                        "into large ones.";
+    t->finding.remedy =
+        "Open each file once, do not poll or walk large trees, and pack small files "
+        "into large ones.";
     trial_figure(t, "metadata_ops", ops);
     trial_figure(t, "metadata_ops_per_s", per_s);
     return CHECK_FOUND;

@@ -1,5 +1,6 @@
 /* The checks of the file system at the time. Something is nearly always amiss on a large one, so a
- * trouble counts only if it touched the job, and is a cause only if the job was slower than usual. */
+ * trouble counts only if it touched the job, and is a cause only if the job was slower than usual.
+ */
 #include "connectors/lustre/target.h"
 #include "resolvers/analysis/diagnosis/checks.h"
 
@@ -33,14 +34,15 @@ static enum outcome charge(struct trial *t, double exposed_s, double guess)
 {
     const double loss = history_loss(&t->dossier->history);
     if (loss == 0) {
-        *vec_push(t->arena, &t->diagnosis->caveats) = (struct remark){
-            "harmless", say(t, "%s The run was no slower for it.", t->finding.evidence)
-        };
+        *vec_push(t->arena, &t->diagnosis->caveats) =
+            (struct remark){ "harmless",
+                             say(t, "%s The run was no slower for it.", t->finding.evidence) };
         return CHECK_PASSED;
     }
     t->is_surmise = isnan(loss) || !t->habits;
     if (t->habits)
-        t->finding.cost_s = isnan(loss) ? exposed_s * guess : fmin(exposed_s, loss * t->habits->io_s);
+        t->finding.cost_s =
+            isnan(loss) ? exposed_s * guess : fmin(exposed_s, loss * t->habits->io_s);
     return CHECK_FOUND;
 }
 
@@ -63,20 +65,22 @@ static enum outcome contention(struct trial *t)
     if (c->no_traffic)
         return trial_impossible(t, c->no_traffic);
     const double share = c->others_bytes / (c->own_bytes + c->others_bytes);
-    const double per_s = c->others_bytes / (double)MAX(c->window.end_s - c->window.start_s, 1);
+    const double per_s = c->others_bytes / fmax(c->traffic_s, 1);
     const bool is_loaded = per_s >= LOADED_OST_BYTES_PER_S * (double)MAX(c->ost_count, 10);
     const bool is_unusual = history_loss(history) > 0 && history->had_more_company;
     if (!(share >= CROWDED_SHARE) || !(is_loaded || is_unusual))
         return CHECK_PASSED;
 
     t->finding.title = "Other jobs' traffic";
-    t->finding.evidence = say(t, "%.0f%% of the traffic on %s during this run was others': %s, or "
-                                 "%s/s, beside this job's %s.",
+    t->finding.evidence = say(t,
+                              "%.0f%% of the traffic on %s during this run was others': %s, or "
+                              "%s/s, beside this job's %s.",
                               fmin(100 * share, c->own_bytes > 0 ? 99 : 100), t->filesystem,
                               human_bytes(c->others_bytes).text, human_bytes(round(per_s)).text,
                               human_bytes(c->own_bytes).text);
-    t->finding.remedy = say(t, "Run again when it is quieter. %s They can see whose traffic it was.",
-                            tell_administrators(t, "the load"));
+    t->finding.remedy =
+        say(t, "Run again when it is quieter. %s They can see whose traffic it was.",
+            tell_administrators(t, "the load"));
     trial_figure(t, "others_pct", 100 * share);
     trial_figure(t, "others_bytes", c->others_bytes);
     trial_figure(t, "own_bytes", c->own_bytes);
@@ -91,18 +95,18 @@ static enum outcome busy_mds(struct trial *t)
     if (c->mds_cpu_pct < BUSY_CPU_PCT || c->others_mdops_pct < OTHERS_OPS_PCT)
         return CHECK_PASSED;
 
-    const char *whose = isnan(c->others_mdops_pct)
-                            ? ""
-                            : say(t, ", and %.0f%% of its operations were others'",
-                                  fmin(c->others_mdops_pct, 99));
+    const char *whose =
+        isnan(c->others_mdops_pct)
+            ? ""
+            : say(t, ", and %.0f%% of its operations were others'", fmin(c->others_mdops_pct, 99));
     const char *waited = t->habits ? say(t, " This job waited %s for opens, stats and the like.",
                                          human_roughly(t->habits->meta_s).text)
                                    : "";
     t->finding.title = "A busy metadata server";
-    t->finding.evidence = say(t, "The metadata server of %s averaged %.0f%% CPU%s.%s", t->filesystem,
-                              c->mds_cpu_pct, whose, waited);
-    t->finding.remedy = say(t, "Run again when it is quieter. %s",
-                            tell_administrators(t, "the metadata load"));
+    t->finding.evidence = say(t, "The metadata server of %s averaged %.0f%% CPU%s.%s",
+                              t->filesystem, c->mds_cpu_pct, whose, waited);
+    t->finding.remedy =
+        say(t, "Run again when it is quieter. %s", tell_administrators(t, "the metadata load"));
     trial_figure(t, "mds_cpu_pct", c->mds_cpu_pct);
     trial_figure(t, "others_ops_pct", c->others_mdops_pct);
     return charge(t, t->habits ? t->habits->meta_s : (double)NAN, 1);
@@ -134,7 +138,8 @@ static const char *name_suspects(struct trial *t, const struct suspects *s)
 
 static const char *find_files_on(struct trial *t, const struct suspects *s)
 {
-    return say(t, "lfs find FOLDER --ost %s | lfs_migrate -y", names_join(t->arena, &s->indexes, ","));
+    return say(t, "lfs find FOLDER --ost %s | lfs_migrate -y",
+               names_join(t->arena, &s->indexes, ","));
 }
 
 /* The job's bytes on each OST by index, as a multiple of its mean over those that it used. */
@@ -199,16 +204,18 @@ static enum outcome find_suspects(struct trial *t, const char *unknown, ailment 
 static enum outcome full_ost(struct trial *t)
 {
     struct suspects full = { 0 };
-    const enum outcome outcome = find_suspects(t, t->dossier->conditions.no_fullness, is_full, &full);
+    const enum outcome outcome =
+        find_suspects(t, t->dossier->conditions.no_fullness, is_full, &full);
     if (outcome != CHECK_FOUND)
         return outcome;
     const char *names = name_suspects(t, &full);
     t->finding.title = "A nearly full OST";
     t->finding.evidence =
-        say(t, "This job wrote to %s, which %s %.0f%% full. Writes slow down from about %d%%.", names,
-            full.count > 1 ? "were up to" : "was", full.first.used_pct, FULL_PCT);
-    t->finding.remedy = say(t, "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
-                               "over all of them (-c -1) or choose them by index.",
+        say(t, "This job wrote to %s, which %s %.0f%% full. Writes slow down from about %d%%.",
+            names, full.count > 1 ? "were up to" : "was", full.first.used_pct, FULL_PCT);
+    t->finding.remedy = say(t,
+                            "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
+                            "over all of them (-c -1) or choose them by index.",
                             tell_administrators(t, names));
     trial_figure(t, "used_pct", full.first.used_pct);
     return charge(t, t->habits ? t->habits->write_s : (double)NAN, 0.5);
@@ -237,13 +244,15 @@ static enum outcome failover(struct trial *t)
         return outcome;
     const struct ailing_ost *ost = &moved.first;
     t->finding.title = "A server had failed over";
-    t->finding.evidence =
-        say(t, "This job had data on %s, whose server was carrying %" PRId64
-               " OSTs in place of the usual %" PRId64 ".",
-            name_suspects(t, &moved), ost->server_osts, ost->usual_osts);
-    t->finding.remedy = say(t, "Nothing in the job needs to change. Run again once fs/%s/health.txt "
-                               "shows no failover, or ask the storage administrators when that will be.",
-                            t->filesystem);
+    t->finding.evidence = say(t,
+                              "This job had data on %s, whose server was carrying %" PRId64
+                              " OSTs in place of the usual %" PRId64 ".",
+                              name_suspects(t, &moved), ost->server_osts, ost->usual_osts);
+    t->finding.remedy =
+        say(t,
+            "Nothing in the job needs to change. Run again once fs/%s/health.txt "
+            "shows no failover, or ask the storage administrators when that will be.",
+            t->filesystem);
     trial_figure(t, "server_osts", (double)ost->server_osts);
     trial_figure(t, "usual_osts", (double)ost->usual_osts);
     return charge(t, data_s(t), 1 - ((double)ost->usual_osts / (double)ost->server_osts));
@@ -258,30 +267,28 @@ static enum outcome slow_ost(struct trial *t)
         return trial_impossible(t, t->dossier->no_slow_osts ? t->dossier->no_slow_osts : no_log);
     struct suspects slow = { 0 };
     const struct ost_finding *worst = NULL;
+    bool has_compared = false;
     vec_each(const struct ost_finding, ost, &t->dossier->slow_osts) {
+        has_compared |= is_here(t, ost->filesystem);
         if (ost->verdict != OST_SLOW || !is_here(t, ost->filesystem))
             continue;
         add_suspect(t, &slow, ost->index);
         worst = worst ? worst : ost;
     }
+    if (!has_compared)
+        return trial_impossible(t, "it takes several files on different OSTs to compare them");
     if (!worst)
         return CHECK_PASSED;
 
     const char *names = name_suspects(t, &slow);
-    const double speed = worst->other_time_s / worst->file_time_s;
     t->finding.title = say(t, "%s %s slow", names, slow.count > 1 ? "were" : "was");
-    t->finding.cost_s = t->habits->io_s * (1 - fmin(speed, 1));
+    t->finding.cost_s = data_s(t) * (1 - fmin(worst->other_time_s / worst->file_time_s, 1));
     t->finding.evidence =
-        speed < 1 ? say(t, "The %s files on %s took %s each, against %s for the job's other files.",
-                        human_count(worst->files).text, slow.names.items[0],
-                        human_roughly(worst->file_time_s).text,
-                        human_roughly(worst->other_time_s).text)
-                  : say(t, "The more of a file lay on %s, the slower it was (correlation %.2f).",
-                        slow.names.items[0], worst->correlation);
-    if (!(speed < 1))
-        t->finding.cost_s = t->habits->io_s * (1 - fmin(fmax(worst->relative_speed, 0.5), 1));
-    t->finding.remedy = say(t, "%s Files that you will read again can be moved off:",
-                            tell_administrators(t, names));
+        say(t, "The %s files on %s took %s each, against %s for the job's other files.",
+            human_count(worst->files).text, slow.names.items[0],
+            human_roughly(worst->file_time_s).text, human_roughly(worst->other_time_s).text);
+    t->finding.remedy = say(
+        t, "%s Files that you will read again can be moved off:", tell_administrators(t, names));
     t->finding.command = find_files_on(t, &slow);
     trial_figure(t, "files", (double)worst->files);
     trial_figure(t, "file_s", worst->file_time_s);

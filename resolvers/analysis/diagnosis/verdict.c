@@ -97,9 +97,10 @@ static void make_checks(struct court *c, const struct check *checks, struct tria
     subject.filesystem = subject.filesystem ? plain_text(c->arena, subject.filesystem) : NULL;
     for (const struct check *check = checks; check->code; check++) {
         struct trial trial = subject;
-        trial.finding = (struct finding){ .code = check->code,
-                                          .area = checks == system_checks ? "system" : "application",
-                                          .filesystem = trial.filesystem };
+        trial.finding =
+            (struct finding){ .code = check->code,
+                              .area = checks == system_checks ? "system" : "application",
+                              .filesystem = trial.filesystem };
         const enum outcome outcome = check->make(&trial);
         if (outcome == CHECK_IMPOSSIBLE)
             add_unchecked(c, check->code, trial.excuse);
@@ -210,8 +211,10 @@ static void compare_with_history(struct court *c)
 static const char *traffic_text(struct court *c)
 {
     const struct diagnosis *d = c->diagnosis;
-    const struct human read = human_bytes(d->read_bytes == MISSING ? (double)NAN : (double)d->read_bytes);
-    const struct human written = human_bytes(d->write_bytes == MISSING ? (double)NAN : (double)d->write_bytes);
+    const struct human read =
+        human_bytes(d->read_bytes == MISSING ? (double)NAN : (double)d->read_bytes);
+    const struct human written =
+        human_bytes(d->write_bytes == MISSING ? (double)NAN : (double)d->write_bytes);
     if (d->read_bytes && d->write_bytes)
         return say(c, "read %s and wrote %s", read.text, written.text);
     if (d->read_bytes || d->write_bytes)
@@ -224,29 +227,37 @@ static void doubt_logs(struct court *c)
     const struct dossier *dossier = c->dossier;
     const struct profile *profile = dossier->profile;
     for (uint32_t left = profile->partial & (IO_MODULES | DARSHAN_BIT(DARSHAN_LUSTRE)); left;)
-        add_caveat(c, "partial", say(c, "Darshan ran out of room for %s records, so some files are "
-                                        "left out. Raise DARSHAN_MODMEM, and MAX_RECORDS in its "
-                                        "config file, to see them all.",
-                                     darshan_modules[darshan_take(&left)].name));
-    const uint32_t relevant = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
-                              DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
-                              DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
-                              DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+        add_caveat(c, "partial",
+                   say(c,
+                       "Darshan ran out of room for %s records, so some files are "
+                       "left out. Raise DARSHAN_MODMEM, and MAX_RECORDS in its "
+                       "config file, to see them all.",
+                       darshan_modules[darshan_take(&left)].name));
+    const uint32_t relevant =
+        DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) | DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
+        DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) | DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
         if (profile->caveats & relevant & DARSHAN_BIT(i))
             add_caveat(c, darshan_caveats[i].key,
                        say(c, "A known fault of the Darshan that wrote the log: %s.",
                            darshan_caveats[i].meaning));
     if (!dossier->is_over)
-        add_caveat(c, "running", "The job is still running, and only programs that have ended are in this.");
+        add_caveat(c, "running",
+                   "The job is still running, and only programs that have ended are in this.");
     else if (profile->run_s < dossier->job_s / 2 && dossier->job_s - profile->run_s > MINUTE_S)
-        add_caveat(c, "short_logs", say(c, "Darshan saw only %s of the job's %s.",
-                                        human_roughly(profile->run_s).text,
-                                        human_roughly(dossier->job_s).text));
+        add_caveat(c, "short_logs",
+                   say(c, "Darshan saw only %s of the job's %s.",
+                       human_roughly(profile->run_s).text, human_roughly(dossier->job_s).text));
     if (dossier->unreadable_logs)
-        add_unchecked(c, "application",
-                      say(c, "%" PRId64 " of the job's %" PRId64 " logs cannot be read; see errors.log",
-                          dossier->unreadable_logs, dossier->unreadable_logs + profile->logs));
+        add_unchecked(
+            c, "application",
+            say(c, "%" PRId64 " of the job's %" PRId64 " logs cannot be read; see errors.log",
+                dossier->unreadable_logs, dossier->unreadable_logs + profile->logs));
+}
+
+bool profile_is_slight(const struct profile *profile)
+{
+    return profile->io_s < LITTLE_S || profile->io_s < LITTLE_SHARE * profile->run_s;
 }
 
 /* These two return whether the job did little I/O, as far as can be seen. */
@@ -266,7 +277,7 @@ static bool describe_profile(struct court *c)
     d->overview = say(c, "It %s. I/O took %s of its %s (%s).", traffic_text(c),
                       human_roughly(d->io_s).text, human_roughly(d->run_s).text, share);
     doubt_logs(c);
-    return d->io_s < LITTLE_S || d->io_s < LITTLE_SHARE * d->run_s;
+    return profile_is_slight(profile);
 }
 
 static int64_t whole_bytes(double bytes)
@@ -306,14 +317,17 @@ static void rule_on_little(struct court *c)
     const struct dossier *dossier = c->dossier;
     const struct profile *profile = dossier->profile;
     if (!profile)
-        rule(c->diagnosis, "little_io", "That is too little to slow it, unless it also used a file "
-                                        "system other than Lustre.");
+        rule(c->diagnosis, "little_io",
+             "That is too little to slow it, unless it also used a file "
+             "system other than Lustre.");
     else if (dossier->unreadable_logs || (profile->partial & IO_MODULES) || !dossier->is_over)
-        rule(c->diagnosis, "unknown", "The I/O on record is too little to matter, but the record is "
-                                      "incomplete.");
+        rule(c->diagnosis, "unknown",
+             "The I/O on record is too little to matter, but the record is "
+             "incomplete.");
     else
-        rule(c->diagnosis, "little_io", "That is too little to matter: tuning its I/O would gain "
-                                        "next to nothing.");
+        rule(c->diagnosis, "little_io",
+             "That is too little to matter: tuning its I/O would gain "
+             "next to nothing.");
 }
 
 static void rule_on_findings(struct court *c)
@@ -321,12 +335,14 @@ static void rule_on_findings(struct court *c)
     struct diagnosis *d = c->diagnosis;
     const size_t count = d->findings.count;
     if (count && !is_possible(&d->findings.items[0]))
-        rule(d, "causes_found", count == 1 ? "One cause of lost time was found."
-                                           : say(c, "%zu findings, worst first. Their costs can overlap.", count));
+        rule(d, "causes_found",
+             count == 1 ? "One cause of lost time was found."
+                        : say(c, "%zu findings, worst first. Their costs can overlap.", count));
     else if (count)
         rule(d, "causes_found", "No cause is certain, but this may have slowed it.");
     else if (!c->dossier->profile || c->dossier->unreadable_logs)
-        rule(d, "unknown", "Nothing stands out, but too little could be checked to call it healthy.");
+        rule(d, "unknown",
+             "Nothing stands out, but too little could be checked to call it healthy.");
     else
         rule(d, "no_cause_found",
              say(c, "No cause of slow I/O was found%s.",
@@ -348,8 +364,9 @@ void dossier_judge(struct arena *arena, const struct dossier *dossier, struct di
         add_unchecked(c, "application", dossier->no_logs);
     if (!dossier->profile && dossier->accounts.count == 0) {
         add_unchecked(c, "system", dossier->no_accounts);
-        rule(d, "unknown", "Nothing is known of this job's I/O, so no cause is ruled out. "
-                           "fs/health.txt has the state of the file systems.");
+        rule(d, "unknown",
+             "Nothing is known of this job's I/O, so no cause is ruled out. "
+             "fs/health.txt has the state of the file systems.");
         return;
     }
     if (dossier->profile ? describe_profile(c) : describe_accounts(c)) {
