@@ -1,0 +1,76 @@
+#include "fs/render/markup.h"
+
+#include "common/number.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+static void put_text(struct out *out, const char *text)
+{
+    static const char special[] = "&<>\"'";
+    static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&#39;" };
+    while (text && *text) {
+        const size_t length = strcspn(text, special);
+        out_plain(out, (struct slice){ text, length });
+        text += length;
+        if (*text)
+            out_str(out, entities[strchr(special, *text++) - special]);
+    }
+}
+
+static void put_number(struct out *out, double value)
+{
+    const double rounded = round(value * 100) / 100;
+    out_commit(out, number_real(out_reserve(out, NUMBER_MAX),
+                                isfinite(rounded) && rounded != 0 ? rounded : 0));
+}
+
+void markup(struct out *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (; *format; format++) {
+        if (*format != '%' || *++format == '%')
+            out_char(out, *format);
+        else if (*format == 's')
+            put_text(out, va_arg(arguments, const char *));
+        else if (*format == 'g')
+            put_number(out, va_arg(arguments, double));
+        else if (*format == 'd')
+            out_printf(out, "%d", va_arg(arguments, int));
+        else
+            abort(); /* the rest of the arguments could not be found */
+    }
+    va_end(arguments);
+}
+
+static bool starts_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) != 0x80;
+}
+
+size_t character_count(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += starts_character(*text);
+    return count;
+}
+
+static const char *after_characters(const char *text, size_t count)
+{
+    for (; *text && (count > 0 || !starts_character(*text)); text++)
+        count -= starts_character(*text);
+    return text;
+}
+
+const char *shortened(struct arena *arena, const char *text, size_t max_characters)
+{
+    const char *plain = plain_text(arena, text);
+    const size_t count = character_count(plain);
+    if (count <= max_characters)
+        return plain;
+    const char *cut = after_characters(plain, max_characters / 2);
+    return arena_printf(arena, "%.*s…%s", (int)(cut - plain), plain,
+                        after_characters(cut, count - max_characters + 1));
+}
