@@ -51,6 +51,14 @@ static void spread(double *row, size_t columns, double from, double width, int64
     }
 }
 
+static void raise_peaks(double *row, size_t columns, double from, double width, double rate)
+{
+    const size_t last = (size_t)fmin(fmax(from + width - 1e-6, from), (double)(columns - 1));
+    for (size_t i = MIN((size_t)fmin(from + 1e-6, (double)columns), last); i <= last; i++)
+        if (rate < 0 || rate > row[i])
+            row[i] = rate < 0 ? (double)NAN : rate;
+}
+
 static void fill(struct pass *pass, const struct darshan_record *record)
 {
     const struct darshan_grid *grid = pass->grid;
@@ -64,6 +72,10 @@ static void fill(struct pass *pass, const struct darshan_record *record)
         const double from = delay + (double)i * width;
         spread(grid->read_bytes + at, grid->columns, from, width, map->read_bytes[i]);
         spread(grid->write_bytes + at, grid->columns, from, width, map->write_bytes[i]);
+        raise_peaks(grid->read_peaks + at, grid->columns, from, width,
+                    (double)map->read_bytes[i] / map->bin_width_s);
+        raise_peaks(grid->write_peaks + at, grid->columns, from, width,
+                    (double)map->write_bytes[i] / map->bin_width_s);
     }
 }
 
@@ -103,6 +115,8 @@ static void lay_out(struct arena *arena, const struct pass *measured, size_t max
     grid->columns = MIN((size_t)ceil(bins / bins_per_column), max_columns);
     grid->read_bytes = arena_array(arena, double, grid->rows * grid->columns);
     grid->write_bytes = arena_array(arena, double, grid->rows * grid->columns);
+    grid->read_peaks = arena_array(arena, double, grid->rows * grid->columns);
+    grid->write_peaks = arena_array(arena, double, grid->rows * grid->columns);
 }
 
 int darshan_job_heatmap(const struct darshan_job *job, const char *layer, size_t max_rows,

@@ -13,6 +13,7 @@ struct darshan_grid {
     double start_s;        /* in epoch seconds */
     double column_s;
     double *read_bytes, *write_bytes; /* [row * columns + column]; NAN where a bin was unknown */
+    double *read_peaks, *write_peaks; /* likewise: the bytes a second of the cell's busiest bin */
     uint32_t caveats;
 };
 
