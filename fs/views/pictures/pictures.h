@@ -1,0 +1,32 @@
+/* pictures.h: the pictures, for their own files and for the reports. Each is drawn from what a
+ * resolver has loaded, and is left for the caller to finish. */
+#pragma once
+
+#include "fs/render/heat.h"
+#include "resolvers/course.h"
+#include "resolvers/darshan_job.h"
+#include "resolvers/umami.h"
+
+/* Asks for as much as a picture can show. */
+static inline struct course_query picture_query(const char *fs, struct window window)
+{
+    return (struct course_query){ fs, window, SVG_PLOT_WIDTH, HEAT_MAX_ROWS };
+}
+
+/* Starts a picture of `fs`, with the time that it shows under the title. */
+struct svg *course_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
+                           const struct course_frame *frame);
+
+/* `job` is a time to pick out, or NULL. */
+struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_course *course,
+                       const struct window *job);
+struct svg *targets_picture(struct arena *arena, const char *fs,
+                            const struct traffic_course *course, const struct window *job);
+struct svg *fullness_picture(struct arena *arena, const char *fs,
+                             const struct fullness_course *course);
+
+struct svg *ranks_picture(const struct darshan_job *job, struct error *err); /* NULL if it fails */
+struct svg *umami_picture(struct arena *arena, const struct umami *umami);
+
+/* "1.50 GiB/s", or NULL for NAN. */
+const char *rate_text(struct arena *arena, double bytes_per_s);
