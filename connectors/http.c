@@ -28,6 +28,7 @@ struct http {
     int64_t timeout_ms;
     http_hook *hook;
     void *hook_context;
+    struct error silence; /* of a server that has once kept us waiting in vain */
 
     /* Of the request in hand. */
     struct arena scratch;
@@ -446,6 +447,9 @@ static bool back_off(const struct http *http, int repeats, int64_t deadline_ms)
 int http_send(struct http *http, const struct http_request *request, struct http_reply *reply,
               struct error *err)
 {
+    /* An answer that does without a source may ask it a dozen things, and should wait only once. */
+    if (http->silence.code && !request->timeout_ms)
+        return fail(err, ETIMEDOUT, "%s", http->silence.text);
     if (http->hook && http->hook(http->hook_context, err) < 0)
         return -1;
     arena_free(&http->scratch);
@@ -457,8 +461,12 @@ int http_send(struct http *http, const struct http_request *request, struct http
     const char *url = url_of(http, &whole);
     for (int repeats = 0, redirects = 0;;) {
         const CURLcode result = perform(http, &whole, url, deadline_ms - clock_steady_ms());
-        if (result != CURLE_OK)
-            return fail_transfer(http, &whole, result, err);
+        if (result != CURLE_OK) {
+            fail_transfer(http, &whole, result, err);
+            if (result == CURLE_OPERATION_TIMEDOUT && !request->timeout_ms)
+                http->silence = *err;
+            return -1;
+        }
 
         long status = 0;
         curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &status);

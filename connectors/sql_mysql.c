@@ -27,6 +27,7 @@ struct link {
     const unsigned long *sizes;
     int64_t heard_ms; /* when the present wait began, give or take a few rows */
     unsigned rows;
+    struct error silence; /* of a server that has once kept us waiting in vain */
 };
 
 static bool wants_tls(const struct sql_server *server)
@@ -142,6 +143,8 @@ static int fail_and_hang_up(struct link *link, struct error *err)
     error_set(err, code, "%s: %s%s (MySQL error %u)", link->sql.name,
               code == ETIMEDOUT ? "no answer in time: " : "", mysql_error(link->handle),
               mysql_errno(link->handle));
+    if (code == ETIMEDOUT)
+        link->silence = *err;
     hang_up(link);
     return -1;
 }
@@ -214,6 +217,8 @@ static int send_query(struct link *link, const char *query, struct sql_args args
 static int link_query(struct sql *db, const char *query, struct sql_args args, struct error *err)
 {
     struct link *link = (struct link *)db;
+    if (link->silence.code)
+        return fail(err, ETIMEDOUT, "%s", link->silence.text);
     if (link->result)
         hang_up(link);
     const bool was_idle = link->handle;

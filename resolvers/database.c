@@ -109,6 +109,7 @@ struct opened {
     struct sql_server server; /* with what the option file adds */
     const char *place;
     struct sql *db;
+    struct error failure; /* to connect, which one request need not wait for twice */
 };
 
 static struct opened *opened_for(struct request *req, const struct database *database)
@@ -180,8 +181,10 @@ struct sql *database_open(struct request *req, const struct source *source, cons
     if ((!opened->place && locate_server(req, source, database, opened, err) < 0) ||
         request_enter(req, source, instance, opened->place, err) < 0)
         return NULL;
+    if (!opened->db && !opened->failure.code)
+        opened->db = sql_connect(req->arena, &opened->server, patience_ms, &opened->failure);
     if (!opened->db)
-        opened->db = sql_connect(req->arena, &opened->server, patience_ms, err);
+        *err = opened->failure;
     return opened->db;
 }
 

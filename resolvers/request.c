@@ -1,6 +1,7 @@
 #include "resolvers/request.h"
 
 #include "resolvers/basis.h"
+#include "resolvers/witness.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -175,6 +176,7 @@ void request_note(struct request *req, const char *format, ...)
 
 void request_do_without(struct request *req, const struct error *cause)
 {
+    witness_gap(req, cause);
     notes_add(&req->notes, "%s", cause->text);
     keep_briefly(req);
 }

@@ -139,3 +139,16 @@ last_login() {
     "$TOKIOFS" cat -c site.conf network/lab/2024-03/in.csv
     same "$(mock_requests .client_port | uniq -c | awk '{ print $1 }')" 60
 }
+
+@test "a server that has once been late is not waited for again within one answer" {
+    mock_reply '' fault=hang </dev/null
+    demo_site --end 2024-03-06
+    cat >site.conf <<END
+{"timezone": "America/Los_Angeles", "source_timeout": "1500ms",
+ "series_providers": ["prometheus", "hdf5"], "prometheus_servers": {"scratch": "$MOCK_URL"},
+ "hdf5_files": {"scratch": "$SITE/daily/%F/lfs01.hdf5"}}
+END
+    "$TOKIOFS" cat -c site.conf fs/scratch/2024-03-04..2024-03-05/summary.json >summary.json
+    jq -e '.fs_tot_bytes_written > 0' summary.json
+    same "$(mock_requests .method | wc -l)" 2 # one to look the file up, and one to make it
+}
