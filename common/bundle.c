@@ -148,13 +148,19 @@ static int unpack_member(struct bundle *bundle, const char *name, int64_t size, 
     return bundle->member ? 0 : -1;
 }
 
+static bool is_wanted(const struct bundle *bundle, int64_t size)
+{
+    return size > 0 || (size == 0 && bundle->options.keeps_empty);
+}
+
 static int take_entry(struct bundle *bundle, struct archive_entry *entry,
                       struct bundle_member *member, struct error *err)
 {
     struct slice path = slice_of(archive_entry_pathname(entry));
     while (slice_eat(&path, "./"))
         continue;
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_size(entry) <= 0 || !path.size ||
+    if (archive_entry_filetype(entry) != AE_IFREG ||
+        !is_wanted(bundle, archive_entry_size(entry)) || !path.size ||
         base_name(path.data)[0] == '.')
         return 0;
     const char *name = arena_printf(&bundle->member_arena, "%s(%s)", bundle->place.path, path.data);
@@ -314,7 +320,8 @@ static int visit_next(struct bundle *bundle, struct bundle_member *member, struc
         bundle->options.witness(bundle->options.context, path, &st);
     if (S_ISDIR(st.st_mode))
         return visit_folder(bundle, err);
-    return S_ISREG(st.st_mode) && st.st_size ? visit_file(bundle, member, err) : 0;
+    return S_ISREG(st.st_mode) && is_wanted(bundle, st.st_size) ? visit_file(bundle, member, err)
+                                                                : 0;
 }
 
 int bundle_next(struct bundle *bundle, struct bundle_member *member, struct error *err)

@@ -36,6 +36,7 @@ struct bundle_options {
     struct notes *notes; /* for the members' rejected lines, or NULL */
     bundle_witness *witness;
     void *context;
+    bool keeps_empty; /* empty files are members too, for formats in which a name says it all */
 };
 
 /* Neither touches its source before the first bundle_next(). `bytes` must outlive the bundle. */
