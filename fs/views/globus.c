@@ -1,8 +1,7 @@
 /* globus/: wide-area transfers, one by one and summed. */
+#include "fs/render/micros.h"
 #include "fs/route.h"
 #include "resolvers/globus_summary.h"
-
-#include <stdio.h>
 
 static const struct column transfer_columns[] = {
     { "start", "when the transfer began, to the microsecond" },
@@ -31,17 +30,6 @@ static const struct column transfer_columns[] = {
 static struct transfer_filter filter_of(const struct view *view)
 {
     return (struct transfer_filter){ view->window, view_arg(view, "user"), view_arg(view, "type") };
-}
-
-/* Transfers are often shorter than a second, so their times keep the fraction. */
-static void csv_time_us(struct csv *csv, int64_t at_us)
-{
-    const struct time_text whole = time_text(at_us / MICROS_PER_S, csv->time_style);
-    const int clock_size = (int)strnlen(whole.text, strlen("2018-01-28T00:00:05"));
-    char text[2 * TIME_TEXT_MAX];
-    snprintf(text, sizeof text, "%.*s.%06d%s", clock_size, whole.text, (int)(at_us % MICROS_PER_S),
-             whole.text + clock_size);
-    csv_text(csv, text);
 }
 
 /* Without its commas the cell needs no quotes, and `awk -F,` finds the columns after it. */
