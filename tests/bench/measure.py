@@ -1,0 +1,105 @@
+"""What a piece of work costs: a program's run, or reads through a mount."""
+import contextlib
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import namedtuple
+from pathlib import Path
+
+Cost = namedtuple("Cost", "wall_s cpu_s peak_mb")
+
+
+class Disagreement(Exception):
+    """tokiofs and its peer did not give the same answer."""
+
+
+def agree(ours, theirs, what):
+    if ours != theirs:
+        raise Disagreement(f"{what}: tokiofs has {ours!r:.200}, and its peer {theirs!r:.200}")
+
+
+def medians(runs, *tasks):
+    """The median Cost of each task. They take turns, so that a busy spell slows them alike."""
+    rounds = [[task() for task in tasks] for _ in range(runs)]
+    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+
+
+def run_program(*command, **options):
+    """Its output is thrown away. A child of Python's would inherit Python's peak memory, so it is
+    started by time(1)."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        start = time.perf_counter()
+        process = subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", report.name, *command],
+                                   stdout=subprocess.DEVNULL, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_s = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command[0])
+        return Cost(wall_s, usage.ru_utime + usage.ru_stime, int(report.read()) * 1024 / 1e6)
+
+
+def run_function(function, *arguments):
+    """For work too short to start a program for."""
+    start, cpu = time.perf_counter(), time.thread_time()
+    function(*arguments)
+    return Cost(time.perf_counter() - start, time.thread_time() - cpu, 0)
+
+
+BUFFER = bytearray(128 * 1024)  # as cat's
+
+
+def read_through(path):
+    with open(path, "rb", buffering=0) as file:
+        while file.readinto(BUFFER):
+            pass
+
+
+def peak_kib(pid):
+    with open(f"/proc/{pid}/status") as status:
+        return sum(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+
+
+class Mount:
+    def __init__(self, path, pid):
+        self.path, self.pid = path, pid
+
+    def processes(self):
+        children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text()
+        return [self.pid, *map(int, children.split())]
+
+    def cpu_s(self):
+        """Of all threads, past and present: these are the clocks of clock_getcpuclockid()."""
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.processes())
+
+    def charge(self, measure, *arguments, **options):
+        """The reader's Cost, with the daemon's and its workers' added."""
+        before = self.cpu_s()
+        reader = measure(*arguments, **options)
+        peak_mb = sum(map(peak_kib, self.processes())) * 1024 / 1e6
+        return Cost(reader.wall_s, reader.cpu_s + self.cpu_s() - before, reader.peak_mb + peak_mb)
+
+    def read(self, path):
+        return self.charge(run_function, read_through, self.path / path)
+
+
+@contextlib.contextmanager
+def mounted(tokiofs, config, cache, keep_indexes=False):
+    """A running mount with one idle worker. It has no kept file, and no index unless asked."""
+    shutil.rmtree(cache / "files" if keep_indexes else cache, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as folder:
+        daemon = subprocess.Popen([tokiofs, "mount", "-f", "-c", config, folder],
+                                  env={**os.environ, "TOKIOFS_CACHE_DIR": str(cache)})
+        try:
+            while not os.path.ismount(folder):
+                if daemon.poll() is not None:
+                    raise subprocess.CalledProcessError(daemon.returncode, "tokiofs mount")
+                time.sleep(0.01)
+            os.listdir(f"{folder}/status")  # a worker answers this, and consults no source
+            yield Mount(Path(folder), daemon.pid)
+        finally:
+            daemon.terminate()
+            daemon.wait()
