@@ -25,6 +25,7 @@ struct health_finding {
     enum health_status status;
     const char *evidence; /* "OST0007 is 93.1% full, with 1.20 TiB left." */
     const char *remedy;   /* NULL if the status is OK */
+    bool is_stale;        /* it was so when last seen, too long ago; the status is then UNKNOWN */
 
     double value;          /* the figure that was judged */
     const char *unit;      /* of `value` and the thresholds: "pct", "days", "targets" ... */
@@ -63,6 +64,10 @@ struct health_report {
     struct health_findings passed;
     VEC(struct health_omission) unchecked;
 
+    int64_t made_s;
     int64_t newest_s[HEALTH_FEEDS];  /* each one's last sample, or MISSING */
     int64_t used_bytes, total_bytes; /* of all OSTs in the last sample, or MISSING */
 };
+
+/* The verdict of the check called `code`, passed or not; NULL if it was not made on fresh data. */
+const struct health_finding *health_verdict(const struct health_report *report, const char *code);
