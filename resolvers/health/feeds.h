@@ -1,0 +1,21 @@
+/* feeds.h: shows a health watch the samples of each feed, for its window or for the present.
+ *
+ * One that finds nothing says in the feed's coverage whether there should have been something. */
+#pragma once
+
+#include "resolvers/analysis/health_watch.h"
+#include "resolvers/request.h"
+
+struct health_inquiry {
+    struct request *req;
+    const char *fs;
+    struct health_watch *watch;
+    struct window window; /* as it was asked for; the watch's stops at the present */
+};
+
+typedef int health_feed_fn(const struct health_inquiry *inquiry, struct error *err);
+
+health_feed_fn health_read_space, health_read_inodes, health_read_map, health_read_series;
+
+/* The site's limits, with those of `fs` laid over them. */
+const struct health_limits *health_limits_of(const struct config *config, const char *fs);

@@ -1,0 +1,77 @@
+#include "resolvers/health.h"
+
+#include "resolvers/filesystems.h"
+#include "resolvers/health/feeds.h"
+
+#define MOST_SALVAGED_DAYS 366
+
+static health_feed_fn *const readers[HEALTH_FEEDS] = {
+    [HEALTH_SPACE] = health_read_space,
+    [HEALTH_INODES] = health_read_inodes,
+    [HEALTH_MAP] = health_read_map,
+    [HEALTH_SERIES] = health_read_series,
+};
+
+/* One damaged file fails a whole window, which must not hide what its other days show. */
+static void salvage_days(const struct health_inquiry *whole, enum health_feed feed)
+{
+    const struct window window = whole->watch->window;
+    const int32_t last = day_of(window.end_s - 1);
+    const int32_t first = MAX(day_of(window.start_s), last - MOST_SALVAGED_DAYS + 1);
+    struct health_inquiry part = *whole;
+    for (int32_t day = first; day <= last && first < last; day++) {
+        struct error err;
+        part.window = window_common(window, day_window(day));
+        if (readers[feed](&part, &err) < 0 && error_is_outage(&err))
+            return;
+    }
+}
+
+static void read_feed(const struct health_inquiry *inquiry, enum health_feed feed)
+{
+    struct request *req = inquiry->req;
+    struct health_watch *watch = inquiry->watch;
+    if (watch->window.end_s >= req->now_s - health_max_age_s(watch, feed))
+        request_is_live(req); /* samples that are merely late now will be missing later */
+
+    struct error err;
+    if (readers[feed](inquiry, &err) == 0)
+        return;
+    request_do_without(req, &err);
+    watch->coverage[feed].failure = arena_strdup(req->arena, err.text);
+    if (err.code == EIO && !watch->is_present)
+        salvage_days(inquiry, feed);
+}
+
+static struct health_report examine(struct request *req, const char *fs,
+                                    const struct window *window)
+{
+    struct health_watch *watch =
+        health_watch_new(req->arena, health_limits_of(req->config, fs), window, req->now_s);
+    const struct health_inquiry inquiry = { req, fs, watch, window ? *window : watch->window };
+    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
+        if (!health_ignores_feed(watch, feed))
+            read_feed(&inquiry, feed);
+    return health_judge(watch, fs);
+}
+
+struct health_report health_now(struct request *req, const char *fs)
+{
+    return examine(req, fs, NULL);
+}
+
+struct health_report health_during(struct request *req, const char *fs, struct window window)
+{
+    return examine(req, fs, &window);
+}
+
+int health_of_all(struct request *req, struct health_reports *reports, struct error *err)
+{
+    struct names names = { 0 };
+    request_is_live(req);
+    if (filesystems_list(req, &names, err) < 0)
+        return -1;
+    vec_each(const char *, fs, &names)
+        *vec_push(req->arena, reports) = health_now(req, *fs);
+    return 0;
+}

@@ -1,0 +1,267 @@
+/* Space, inodes and the states of targets, from `lfs df` or a time series. */
+#include "resolvers/fullness.h"
+#include "resolvers/health/feeds.h"
+#include "resolvers/lustre/logs.h"
+
+#include <math.h>
+
+static const struct {
+    enum health_check_id id;
+    unsigned states;
+} state_checks[] = {
+    { CHECK_UNAVAILABLE, TARGET_UNAVAILABLE },
+    { CHECK_INACTIVE, TARGET_INACTIVE },
+    { CHECK_READ_ONLY, TARGET_READ_ONLY },
+    { CHECK_NO_SPACE, TARGET_NO_SPACE | TARGET_NO_INODES },
+    { CHECK_DEGRADED, TARGET_DEGRADED },
+    { CHECK_NO_CREATE, TARGET_NO_CREATE },
+};
+
+/* A target that `lfs df` has listed, and the last sample that did. */
+struct member {
+    struct lustre_target id;
+    int64_t seen_s;
+};
+
+struct survey_of_space {
+    const struct health_inquiry *inquiry;
+    enum fullness_measure measure;
+    enum health_feed feed;
+    struct fullness_sample sample; /* the one in hand, less the ignored targets */
+    VEC(struct member) roster;
+    struct map places; /* in the roster, by name */
+};
+
+/* A series has no states: a target that it calls unavailable has merely missed a sample. */
+static bool has_states(const struct fullness_sample *sample)
+{
+    return strcmp(sample->provider, "lfs_df") == 0;
+}
+
+static double room(int64_t avail, int64_t total, int64_t used)
+{
+    return avail != MISSING ? (double)avail : fmax((double)total - (double)used, 0);
+}
+
+static void take_in_hand(struct survey_of_space *survey, const struct fullness_sample *sample)
+{
+    const struct health_watch *watch = survey->inquiry->watch;
+    survey->sample.at_s = sample->at_s;
+    survey->sample.provider = sample->provider;
+    survey->sample.targets.count = 0;
+    vec_each(const struct fullness_target, target, &sample->targets)
+        if (!health_ignores_target(watch, target->id.name))
+            *vec_push(watch->arena, &survey->sample.targets) = *target;
+}
+
+static void enrol(struct survey_of_space *survey, const struct fullness_sample *sample)
+{
+    const struct health_watch *watch = survey->inquiry->watch;
+    vec_each(const struct fullness_target, target, &sample->targets) {
+        if (!has_states(sample) || health_ignores_target(watch, target->id.name))
+            continue;
+        const size_t place = map_intern(watch->arena, &survey->places, slice_of(target->id.name),
+                                        survey->roster.count);
+        if (place == survey->roster.count)
+            vec_push(watch->arena, &survey->roster)->id = target->id;
+        survey->roster.items[place].seen_s = sample->at_s;
+    }
+}
+
+/* Newer versions of `lfs df` leave an inactive target out, and a log may be cut short. */
+static void see_absences(struct survey_of_space *survey)
+{
+    struct health_watch *watch = survey->inquiry->watch;
+    struct health_sighting seen = { survey->sample.at_s };
+    enrol(survey, &survey->sample);
+    vec_each(const struct member, member, &survey->roster)
+        if (member->seen_s != seen.at_s) {
+            health_blame(watch, CHECK_ABSENT, member->id.name);
+            seen.value++;
+        }
+    health_see(watch, CHECK_ABSENT, seen);
+}
+
+static void see_states(struct health_watch *watch, const struct fullness_sample *sample)
+{
+    for (size_t i = 0; i < COUNT_OF(state_checks); i++) {
+        struct health_sighting seen = { sample->at_s };
+        vec_each(const struct fullness_target, target, &sample->targets) {
+            const bool is_brimful = target->avail == 0 && target->total > 0;
+            if ((target->state | (is_brimful ? TARGET_NO_SPACE : 0)) & state_checks[i].states) {
+                health_blame(watch, state_checks[i].id, target->id.name);
+                seen.value++;
+            }
+        }
+        health_see(watch, state_checks[i].id, seen);
+    }
+}
+
+static void see_targets(struct health_watch *watch, const struct fullness_sample *sample,
+                        enum health_check_id of_mdts, enum health_check_id of_osts)
+{
+    vec_each(const struct fullness_target, target, &sample->targets)
+        health_see(watch, target->id.role == LUSTRE_OST ? of_osts : of_mdts,
+                   (struct health_sighting){ sample->at_s, fullness_pct(target), target->id.name,
+                                             room(target->avail, target->total, target->used) });
+}
+
+static void see_whole(struct health_watch *watch, const struct fullness_sample *sample)
+{
+    const struct fullness_summary all = fullness_summarize(sample, LUSTRE_OST);
+    watch->used_bytes = all.used;
+    watch->total_bytes = all.total;
+    health_see(watch, CHECK_FS_FULL,
+               (struct health_sighting){ sample->at_s, all.used_pct,
+                                         .left = room(all.avail, all.total, all.used) });
+    vec_each(const struct fullness_target, target, &sample->targets)
+        if (target->id.role == LUSTRE_OST)
+            health_see(watch, CHECK_IMBALANCE,
+                       (struct health_sighting){ sample->at_s, fullness_pct(target) - all.used_pct,
+                                                 target->id.name, .beside = all.used_pct });
+}
+
+static int see_sample(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
+{
+    struct survey_of_space *survey = context;
+    struct health_watch *watch = survey->inquiry->watch;
+    take_in_hand(survey, sample);
+    health_cover(watch, survey->feed, (struct window){ sample->at_s, sample->at_s });
+    if (survey->measure == FULLNESS_INODES) {
+        see_targets(watch, &survey->sample, CHECK_MDT_INODES, CHECK_OST_INODES);
+        return 0;
+    }
+    see_targets(watch, &survey->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
+    see_whole(watch, &survey->sample);
+    if (has_states(sample)) {
+        see_states(watch, &survey->sample);
+        see_absences(survey);
+    }
+    return 0;
+}
+
+/* For comparisons only, which a damaged log of last week should not turn into an alarm. */
+static bool look_back(const struct health_inquiry *inquiry, int64_t at_s,
+                      struct fullness_sample *sample)
+{
+    struct error err;
+    const int found = fullness_at(inquiry->req, inquiry->fs, FULLNESS_BYTES, at_s, sample, &err);
+    if (found < 0)
+        request_do_without(inquiry->req, &err);
+    return found > 0;
+}
+
+/* Over the OSTs that have figures in both, so that one which comes or goes is not growth. */
+static double growth_bytes(const struct fullness_sample *before,
+                           const struct fullness_sample *after)
+{
+    double growth = NAN;
+    size_t next = 0;
+    vec_each(const struct fullness_target, target, &after->targets) {
+        const uint32_t rank = lustre_target_rank(target->id);
+        while (next < before->targets.count &&
+               lustre_target_rank(before->targets.items[next].id) < rank)
+            next++;
+        if (next == before->targets.count)
+            break;
+        const struct fullness_target *earlier = &before->targets.items[next];
+        if (target->id.role == LUSTRE_OST && lustre_target_rank(earlier->id) == rank &&
+            target->used != MISSING && earlier->used != MISSING)
+            growth = (isnan(growth) ? 0 : growth) + (double)target->used - (double)earlier->used;
+    }
+    return growth;
+}
+
+/* The days left at the rate of the `span_s` that led up to the sample in hand, or NAN. */
+static struct health_sighting forecast(const struct survey_of_space *survey, int64_t span_s)
+{
+    const struct fullness_sample *last = &survey->sample;
+    const struct fullness_summary all = fullness_summarize(last, LUSTRE_OST);
+    struct health_sighting seen = { last->at_s, NAN, .left = room(all.avail, all.total, all.used) };
+    struct fullness_sample before;
+    if (isnan(all.used_pct) || !look_back(survey->inquiry, last->at_s - span_s, &before))
+        return seen;
+    seen.span_s = last->at_s - before.at_s;
+    seen.beside = growth_bytes(&before, last) * DAY_S / (double)seen.span_s;
+    if (!isnan(seen.beside))
+        seen.value = seen.beside > 0 ? seen.left / seen.beside : INFINITY;
+    return seen;
+}
+
+/* One day's growth says little of the next fortnight on a file system that is purged, so beside a
+ * longer trend it counts only when it is critical. */
+static void see_trend(const struct survey_of_space *survey)
+{
+    struct health_watch *watch = survey->inquiry->watch;
+    const int64_t trend_s = watch->limits->trend_span_ms / 1000;
+    struct health_sighting trend = { .value = NAN };
+    for (int64_t span_s = trend_s; span_s > DAY_S && isnan(trend.value); span_s /= 2)
+        trend = forecast(survey, span_s);
+    health_see(watch, CHECK_TIME_UNTIL_FULL, trend);
+
+    const struct health_sighting lately = forecast(survey, MIN(trend_s, DAY_S));
+    if (isnan(trend.value) ||
+        health_grade(watch->limits, CHECK_TIME_UNTIL_FULL, lately.value) == HEALTH_CRIT)
+        health_see(watch, CHECK_TIME_UNTIL_FULL, lately);
+}
+
+static int read_present(struct survey_of_space *survey, struct error *err)
+{
+    const struct health_inquiry *inquiry = survey->inquiry;
+    struct fullness_sample sample, before;
+    const int found =
+        fullness_at(inquiry->req, inquiry->fs, survey->measure, LATEST_SAMPLE, &sample, err);
+    if (found <= 0)
+        return found;
+    if (survey->measure == FULLNESS_BYTES && has_states(&sample) &&
+        (look_back(inquiry, sample.at_s - DAY_S, &before) ||
+         look_back(inquiry, sample.at_s - 1, &before)))
+        enrol(survey, &before);
+    see_sample(survey, &sample, err);
+    return 1;
+}
+
+/* A window too short to hold a sample has the state that it began with. */
+static int read_window(struct survey_of_space *survey, struct error *err)
+{
+    const struct health_inquiry *inquiry = survey->inquiry;
+    struct request *req = inquiry->req;
+    int found =
+        fullness_each(req, inquiry->fs, survey->measure, inquiry->window, see_sample, survey, err);
+    if (found != 0)
+        return found;
+
+    struct fullness_sample sample;
+    const int64_t start_s = inquiry->window.start_s;
+    if (start_s <= req->now_s)
+        found = fullness_at(req, inquiry->fs, survey->measure, start_s, &sample, err);
+    if (found > 0 && start_s - sample.at_s <= health_max_age_s(inquiry->watch, survey->feed))
+        return see_sample(survey, &sample, err) < 0 ? -1 : 1;
+
+    if (found == 0)
+        found = fullness_at(req, inquiry->fs, survey->measure, LATEST_SAMPLE, &sample, err);
+    /* A live command knows no past, and none is expected of it. */
+    inquiry->watch->coverage[survey->feed].is_expected =
+        found > 0 && (!has_states(&sample) || fullness_logs(req, inquiry->fs).templates->count);
+    return MIN(found, 0);
+}
+
+static int read_fullness(struct survey_of_space *survey, struct error *err)
+{
+    return (survey->inquiry->watch->is_present ? read_present : read_window)(survey, err);
+}
+
+int health_read_space(const struct health_inquiry *inquiry, struct error *err)
+{
+    struct survey_of_space survey = { inquiry, FULLNESS_BYTES, HEALTH_SPACE };
+    const int found = read_fullness(&survey, err);
+    if (found > 0)
+        see_trend(&survey);
+    return MIN(found, 0);
+}
+
+int health_read_inodes(const struct health_inquiry *inquiry, struct error *err)
+{
+    struct survey_of_space survey = { inquiry, FULLNESS_INODES, HEALTH_INODES };
+    return read_fullness(&survey, err) < 0 ? -1 : 0;
+}
