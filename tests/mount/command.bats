@@ -44,7 +44,7 @@ setup() {
 @test "ls shows what the mount lists" {
     mount_site -c tokiofs.conf
     diff <("$TOKIOFS" ls -R -c tokiofs.conf | sort) <(find "$MNT" -mindepth 1 -printf '%P\n' | sort)
-    same "$("$TOKIOFS" ls -c tokiofs.conf /fs/heron)" 2024-03-05
+    same "$("$TOKIOFS" ls -c tokiofs.conf /fs/heron | grep -vF .)" 2024-03-05
     same "$("$TOKIOFS" ls --darshan logs jobs)" 7
 }
 

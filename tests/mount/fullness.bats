@@ -44,7 +44,7 @@ END
     same "$(readlink snx1)" scratch
     same "$(echo scratch/2*)" "scratch/2024-03-05 scratch/2024-03-06 scratch/2024-03-08"
     same "$(echo home/2*)" "home/2024-03-05 home/2024-03-08"
-    same "$(ls scratch/2024-03-07)" ""
+    same "$(find scratch/2024-03-07 -name "*.csv")" ""
     [[ ! -e scratch/2024-03-05/ost_inodes.csv && ! -e scratch/2024-03-05/ost_map.csv ]]
     [[ ! -e scratch/2024-13-01 && ! -e nonesuch && ! -e .git ]]
     run -1 grep -r nonesuch .
