@@ -105,6 +105,16 @@ static struct job_radius measure(const struct point *points, size_t count)
     return radius;
 }
 
+/* Read once, however many jobs a request measures. */
+static const struct xtdb_nodes *table_of(struct request *req, struct error *err)
+{
+    void **known = request_local(req, "xtdb2proc");
+    struct xtdb_nodes *table = *known ? *known : arena_new(req->arena, struct xtdb_nodes);
+    if (!*known && topology_load(req, table, err) < 0)
+        return NULL;
+    return *known = table;
+}
+
 int job_radius(struct request *req, const struct job *job, struct job_radius *radius,
                struct error *err)
 {
@@ -115,12 +125,12 @@ int job_radius(struct request *req, const struct job *job, struct job_radius *ra
     if (!radius)
         return 1;
 
-    struct xtdb_nodes table = { 0 };
-    if (topology_load(req, &table, err) < 0)
+    const struct xtdb_nodes *table = table_of(req, err);
+    if (!table)
         return -1;
     struct point *points = arena_array(req->arena, struct point, names.count);
     for (size_t i = 0; i < names.count; i++)
-        if (locate(&table, names.items[i], &points[i], err) < 0)
+        if (locate(table, names.items[i], &points[i], err) < 0)
             return -1;
     *radius = measure(points, names.count);
     return 1;
