@@ -2,6 +2,7 @@
 #include "resolvers/targets.h"
 
 #include "fs/views/series_files.h"
+#include "resolvers/catalog.h"
 #include "resolvers/fullness.h"
 
 #include <math.h>
@@ -50,10 +51,26 @@ static int targets_table(struct view *view, struct csv *csv, struct error *err)
     return 0;
 }
 
+/* Darshan logs tell who used an OST even when nothing is known of the servers. */
+static int has_target_folders(struct view *view, struct error *err)
+{
+    return catalog_is_configured(view->req->config) ? 1 : has_targets(view, err);
+}
+
 static int has_target(struct view *view, struct error *err)
 {
-    return target_exists(view->req, view_arg(view, "fs"), view->window, view_arg(view, "target"),
-                         err);
+    const char *name = view_arg(view, "target");
+    const int found = target_exists(view->req, view_arg(view, "fs"), view->window, name, err);
+    struct slice fs;
+    struct lustre_target target;
+    const bool is_ost = lustre_target_parse(slice_of(name), &fs, &target) &&
+                        target.role == LUSTRE_OST && strcmp(target.name, name) == 0;
+    if (found > 0 || !is_ost || !catalog_is_configured(view->req->config))
+        return found;
+    if (found == 0)
+        return has_targets(view, err) <= 0;
+    request_do_without(view->req, err);
+    return 1;
 }
 
 static const enum series_id rate_ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
@@ -125,7 +142,7 @@ static int target_io_table(struct view *view, struct csv *csv, struct error *err
 const struct route target_routes[] = {
     { "fs/{fs}/{when}/targets.csv", "each target's last state, and its traffic",
       .exists = has_targets, .table = targets_table, .columns = target_columns },
-    { "fs/{fs}/{when}/targets/", "by name; targets.csv has the names", .exists = has_targets,
+    { "fs/{fs}/{when}/targets/", "by name; targets.csv has the names", .exists = has_target_folders,
       .is_unlisted = true },
     { "fs/{fs}/{when}/targets/{target}/", "one target, such as OST000e", .exists = has_target },
     { "fs/{fs}/{when}/targets/{target}/io.csv", "its bytes read and written a second",
