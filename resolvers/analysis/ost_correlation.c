@@ -7,12 +7,13 @@
 /* With thousands of files nearly every OST is "significant", and with a handful any r can happen.
  * So a verdict needs all of these. */
 #define FALSE_ALARM_RATE 0.01 /* for the whole table, by Bonferroni's correction */
-#define MIN_CORRELATION 0.3
+#define MIN_CORRELATION 0.2
 #define MIN_SPEED_RATIO 1.5 /* between its files and the others */
 #define MIN_FILES 2         /* a single slow file may be its rank's fault */
 #define MAX_SIZE_RATIO 4.0  /* small files are slow wherever they are */
 #define MIN_LOST_S 0.5      /* for each file; less is jitter, or a cache */
 
+#define MAX_ROUNDS 64  /* of seeking one more slow OST in a run */
 #define CONSTANT 1e-20 /* a variance that is rounding error, relative to the squared mean */
 
 /* What one run or many say of one OST. A run's speeds are scaled to a variance of 1, and all are
@@ -31,6 +32,7 @@ struct ost_evidence {
     const char *filesystem;
     uint16_t index;
     struct sums pooled;
+    struct sums latest; /* of the last run that used it */
 
     /* Of the runs in which it looks slow, the one with the least p-value. */
     const char *witness;
@@ -176,6 +178,28 @@ static bool centre(const struct tally *tally, const struct run *run, struct sums
     return true;
 }
 
+struct test {
+    uint16_t index;
+    struct sums sums;
+};
+struct tests VEC_OF(struct test);
+
+static struct tests test_run(struct arena *arena, const struct ost_observation *files, size_t count)
+{
+    struct tests tests = { 0 };
+    const struct run run = measure_run(files, count);
+    const double spread = run.files >= OST_CORRELATION_MIN_FILES ? run.deviation / run.mean : 0;
+    if (!isfinite(spread) || spread * spread <= CONSTANT)
+        return tests;
+
+    const struct tallies tallies = tally_run(arena, &run, files, count);
+    struct sums sums;
+    vec_each(const struct tally, tally, &tallies)
+        if (centre(tally, &run, &sums))
+            *vec_push(arena, &tests) = (struct test){ tally->index, sums };
+    return tests;
+}
+
 /* Many runs. */
 
 static void pool(struct sums *into, const struct sums *from)
@@ -212,34 +236,78 @@ static struct ost_evidence *evidence_for(struct ost_correlation *all, const char
     return &all->osts.items[at];
 }
 
-static void weigh(struct ost_correlation *all, struct ost_evidence *evidence, const char *run,
-                  const struct sums *sums)
+/* One run, while its slow OSTs are being sought. */
+struct inquiry {
+    struct ost_correlation *all;
+    const char *filesystem, *run;
+    struct ost_observation *files; /* a copy, in which those accounted for have no bytes */
+    size_t count;
+};
+
+static void accuse(const struct inquiry *inquiry, uint16_t index, double log_p)
 {
-    all->tests++;
-    pool(&evidence->pooled, sums);
-    const double log_p = appearance_of(sums) == OST_SLOW ? log_p_of(sums) : 0;
+    struct ost_evidence *evidence = evidence_for(inquiry->all, inquiry->filesystem, index);
     if (log_p < evidence->witness_log_p) {
-        evidence->witness = arena_strdup(all->arena, run);
-        evidence->witnessed = *sums;
+        evidence->witness = arena_strdup(inquiry->all->arena, inquiry->run);
+        evidence->witnessed = evidence->latest;
         evidence->witness_log_p = log_p;
     }
+    for (size_t i = 0; i < inquiry->count; i++)
+        for (size_t j = 0; j < inquiry->files[i].ost_count; j++)
+            if (inquiry->files[i].osts[j] == index)
+                inquiry->files[i].bytes = 0;
+}
+
+/* A striped file is as slow as its slowest OST, which casts suspicion on the others that hold it.
+ * So only the worst is accused, with any that cannot be told from it, and the rest are tried again
+ * without its files. False if there was none to accuse. */
+static bool accuse_worst(const struct inquiry *inquiry, const struct tests *tests)
+{
+    const struct sums *worst = NULL;
+    vec_each(const struct test, test, tests)
+        if (appearance_of(&test->sums) == OST_SLOW &&
+            (!worst || correlation_of(&test->sums) < correlation_of(worst)))
+            worst = &test->sums;
+    const double log_p = worst ? log_p_of(worst) : 0;
+    if (log_p >= log(FALSE_ALARM_RATE))
+        return false;
+
+    vec_each(const struct test, test, tests)
+        if (appearance_of(&test->sums) == OST_SLOW &&
+            correlation_of(&test->sums) <= correlation_of(worst))
+            accuse(inquiry, test->index, log_p);
+    return true;
 }
 
 void ost_correlation_add(struct ost_correlation *all, const char *filesystem, const char *run,
                          const struct ost_observation *files, size_t count)
 {
-    const struct run measured = count ? measure_run(files, count) : (struct run){ 0 };
-    const double spread =
-        measured.files >= OST_CORRELATION_MIN_FILES ? measured.deviation / measured.mean : 0;
-    if (!isfinite(spread) || spread * spread <= CONSTANT)
+    if (count < OST_CORRELATION_MIN_FILES)
         return;
-
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct tallies tallies = tally_run(&scratch, &measured, files, count);
-    struct sums sums;
-    vec_each(const struct tally, tally, &tallies)
-        if (centre(tally, &measured, &sums))
-            weigh(all, evidence_for(all, filesystem, tally->index), run, &sums);
+    struct tests tests = test_run(&scratch, files, count);
+    vec_each(const struct test, test, &tests) {
+        struct ost_evidence *evidence = evidence_for(all, filesystem, test->index);
+        pool(&evidence->pooled, &test->sums);
+        evidence->latest = test->sums;
+        all->tests++;
+    }
+
+    const struct inquiry inquiry = { all, filesystem, run,
+                                     arena_copy(&scratch, files, count * sizeof *files), count };
+    for (int round = 0; round < MAX_ROUNDS && accuse_worst(&inquiry, &tests); round++)
+        tests = test_run(&scratch, inquiry.files, count);
+}
+
+/* Pooled runs cannot be tried again without some files, so they accuse one OST at most. */
+static bool is_worst_pooled(const struct ost_correlation *all, const struct ost_evidence *evidence)
+{
+    vec_each(const struct ost_evidence, other, &all->osts)
+        if (other->filesystem == evidence->filesystem &&
+            appearance_of(&other->pooled) == OST_SLOW &&
+            correlation_of(&other->pooled) < correlation_of(&evidence->pooled))
+            return false;
+    return true;
 }
 
 /* An OST that was slow for an hour may show in one run, and be lost among those of a day. So each
@@ -251,10 +319,13 @@ static struct ost_finding judge(const struct ost_correlation *all,
     const bool has_witness = evidence->witness_log_p < log_threshold;
     const struct sums *sums = has_witness ? &evidence->witnessed : &evidence->pooled;
     const double log_p = log_p_of(sums);
+    enum ost_verdict pooled = log_p < log_threshold ? appearance_of(sums) : OST_OK;
+    if (pooled == OST_SLOW && !is_worst_pooled(all, evidence))
+        pooled = OST_OK;
     return (struct ost_finding){
         .filesystem = evidence->filesystem,
         .index = evidence->index,
-        .verdict = log_p < log_threshold ? appearance_of(sums) : OST_OK,
+        .verdict = has_witness ? OST_SLOW : pooled,
         .correlation = correlation_of(sums),
         .log_p = log_p,
         .relative_speed = relative_speed_of(sums),
