@@ -3,6 +3,8 @@
 #include "resolvers/basis.h"
 #include "resolvers/catalog.h"
 
+#define SENDER_KEY "errand sender"
+
 struct request *errand_begin(struct errand *errand)
 {
     errand_end(errand);
@@ -11,7 +13,14 @@ struct request *errand_begin(struct errand *errand)
     errand->req->now_s = outer->now_s;
     errand->req->gate = outer->gate;
     errand->req->gate_context = outer->gate_context;
+    *request_handle(errand->req, SENDER_KEY) = errand->outer;
     return errand->req;
+}
+
+struct request *errand_sender(struct request *req)
+{
+    struct request *sender = *request_handle(req, SENDER_KEY);
+    return sender ? sender : req;
 }
 
 static void forget_logs(struct basis *basis)

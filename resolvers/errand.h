@@ -20,3 +20,6 @@ struct request *errand_begin(struct errand *errand);
 
 void errand_end(struct errand *errand);
 #define AUTO_ERRAND CLEANUP(errand_end)
+
+/* The request that sent `req` on its errand, or else `req`: for what all errands should know. */
+struct request *errand_sender(struct request *req);

@@ -1,8 +1,8 @@
 #include "resolvers/job_summary.h"
 
+#include "resolvers/errand.h"
 #include "resolvers/topology.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 /* LMT's step. Rows as short as this are chosen by their labels, as pytokio chooses them. */
@@ -352,11 +352,28 @@ static const struct part {
     [SUMMARY_CONCURRENCY] = { "jobsdb_", load_concurrency },
 };
 
+/* A request may summarize thousands of logs, and cannot wait for a late server each time. Darshan
+ * logs are spared this, as they may lie on different file systems. */
+static int load_unless_down(struct maker *maker, enum summary_part part, struct error *err)
+{
+    struct request *sender = errand_sender(maker->req);
+    const char *fs = maker->summary->fs;
+    void **outage = request_local(sender, say(maker, "outage %d %s", (int)part, fs ? fs : ""));
+    if (*outage) {
+        *err = *(const struct error *)*outage;
+        return -1;
+    }
+    const int found = parts[part].load(maker, err);
+    if (found < 0 && error_is_outage(err) && part != SUMMARY_DARSHAN)
+        *outage = arena_copy(sender->arena, err, sizeof *err);
+    return found;
+}
+
 static void load_part(struct maker *maker, enum summary_part part)
 {
     struct job_summary *summary = maker->summary;
     struct error err;
-    const int found = parts[part].load(maker, &err);
+    const int found = load_unless_down(maker, part, &err);
     if (found > 0) {
         summary->parts |= SUMMARY_BIT(part);
         return;
