@@ -17,11 +17,11 @@ static void write_command(struct out *out, const struct command *command)
     out_printf(out, "Usage: tokiofs %s%s%s%s\n\n%c%s.\n", command->name,
                command->needs_no_site ? "" : " [OPTIONS]", *command->operands ? " " : "",
                command->operands, command->doc[0] - 'a' + 'A', command->doc + 1);
-    if (command->needs_no_site)
-        return;
     out_char(out, '\n');
-    write_flags(out, site_flags);
+    write_flags(out, command->needs_no_site ? NULL : site_flags);
     write_flags(out, command->flags);
+    for (size_t i = 0; command == &help_command && help_topics[i].name; i++)
+        out_printf(out, "  %-24s %s\n", help_topics[i].name, help_topics[i].doc);
 }
 
 static void write_overview(struct out *out)
@@ -59,22 +59,24 @@ int help_print(const struct command *command)
     return print(write_overview, command);
 }
 
+const struct help_topic help_topics[] = {
+    { "paths", "every path and name form, as in /README.txt", manual_write_readme },
+    { "tree", "the same with each table's columns, in Markdown", manual_write_tree },
+    { "config", "every config key, in Markdown", manual_write_keys },
+    { "tokiofs.1", "the program's man page", man_write_program },
+    { "tokiofs.conf.5", "the config's man page", man_write_config },
+    { "completion", "completion for bash", completion_write_bash },
+    { 0 },
+};
+
 static int help(struct invocation *call)
 {
-    static const struct {
-        const char *name;
-        void (*write)(struct out *);
-    } topics[] = {
-        { "paths", manual_write_readme },
-        { "tree", manual_write_tree },
-        { "config", manual_write_keys },
-    };
     if (call->operands.count == 0)
         return help_print(NULL);
     const char *topic = call->operands.items[0];
-    for (size_t i = 0; i < COUNT_OF(topics); i++)
-        if (strcmp(topic, topics[i].name) == 0)
-            return print(topics[i].write, NULL);
+    for (size_t i = 0; help_topics[i].name; i++)
+        if (strcmp(topic, help_topics[i].name) == 0)
+            return print(help_topics[i].write, NULL);
     for (size_t i = 0; commands[i]; i++)
         if (strcmp(topic, commands[i]->name) == 0)
             return help_print(commands[i]);

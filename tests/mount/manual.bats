@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# The man pages and the completion that the program writes from its own tables.
+
+load ../helpers
+load ../spine
+
+setup() {
+    tiny_site
+}
+
+page() {
+    "$TOKIOFS" help "$1" | MANWIDTH=200 LC_ALL=C man --warnings=w -l - 2>complaints
+    same "$(<complaints)" ""
+}
+
+# offered WORD...: what bash would offer for the last word.
+offered() {
+    # shellcheck disable=SC2016 # for the inner shell
+    bash -uc 'eval "$("$0" help completion)"
+        COMP_WORDS=("$0" "$@") COMP_CWORD=$#
+        _tokiofs "$0"
+        echo "${COMPREPLY[*]}"' "$TOKIOFS" "$@"
+}
+
+@test "every command and flag is in tokiofs(1), and is completed" {
+    need_program man
+    page tokiofs.1 >text
+    for command in $("$TOKIOFS" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'); do
+        grep -q "^ *tokiofs $command" text
+        contains " $(offered "") " " $command "
+        flags=$(offered "$command" --)
+        for flag in $("$TOKIOFS" "$command" --help | grep -oP '^ +(-., )?\K--[a-z-]+'); do
+            grep -qF -- "$flag" text
+            contains " $flags " " $flag "
+        done
+    done
+    grep -qF -- '-R, --recursive' text
+}
+
+@test "every config key is in tokiofs.conf(5), with its default" {
+    need_program man
+    page tokiofs.conf.5 >text
+    # shellcheck disable=SC2016 # Markdown's backquotes
+    keys=$("$TOKIOFS" help config | sed -n 's/^| `\([a-z0-9_]*\)`.*/\1/p')
+    contains "$keys" darshan_log_dirs
+    for key in $keys; do grep -qE "^ +$key( |$)" text; done
+    grep -A 1 '^ *live_ttl' text | grep -q 'Default: 30s'
+}
+
+@test "completion offers files, folders, topics and the tree's own paths" {
+    same "$(offered mo)" mount
+    same "$(offered mount -c tok)" tokiofs.conf
+    same "$(offered mount --config = tok)" tokiofs.conf
+    same "$(offered mount -c tokiofs.conf l)" logs
+    same "$(offered help pa)" paths
+    same "$(offered cat -c tokiofs.conf jobs/7/darshan/pe)" "$PERF"
+    same "$(offered ls --darshan logs /jo)" /jobs
+    same "$(offered cat -c absent.conf jo)" ""
+}
