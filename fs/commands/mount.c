@@ -2,6 +2,8 @@
 #include "fs/mount/session.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <syslog.h>
 
@@ -40,13 +42,30 @@ static struct config *reload(const void *context, struct error *err)
     return invocation_load_config(&call, err);
 }
 
+/* Only once mounted: autofs makes all but its own process group wait for a mount under way. */
 static void leave_the_terminal(struct daemon *daemon)
 {
+    setsid();
     AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
     openlog("tokiofs", LOG_PID, LOG_DAEMON);
     daemon->logs_to_syslog = true;
+}
+
+/* Where systemd waits to hear that a Type=notify service is up, or -1. */
+static int connect_to_service_manager(void)
+{
+    const struct slice name = slice_of(getenv("NOTIFY_SOCKET"));
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    if (name.size == 0 || name.size >= sizeof address.sun_path)
+        return -1;
+    memcpy(address.sun_path, name.data, name.size);
+    if (address.sun_path[0] == '@') /* in the abstract namespace */
+        address.sun_path[0] = '\0';
+    const socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + name.size);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    return fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0 ? -1 : take_fd(&fd);
 }
 
 static int mount_and_serve(struct invocation *call, const char *dir, int ready_fd)
@@ -69,6 +88,8 @@ static int mount_and_serve(struct invocation *call, const char *dir, int ready_f
         complain("warning: cannot leave the working folder: %s", strerror(errno));
     if (ready_fd >= 0)
         leave_the_terminal(&daemon);
+    else
+        daemon.ready_fd = connect_to_service_manager();
 
     const int result = daemon_run(&daemon, &err);
     session_end(&daemon);
@@ -92,7 +113,6 @@ static int mount_in_background(struct invocation *call, const char *dir)
         return complain("cannot start the daemon: %s", strerror(errno));
     if (pid == 0) {
         close_inherited_files(ready[1]);
-        setsid();
         return mount_and_serve(call, dir, ready[1]);
     }
     close(ready[1]);

@@ -47,7 +47,7 @@ struct daemon {
     const void *reload_context;
 
     struct fuse_session *session;
-    int ready_fd; /* gets a byte and is closed once the mount answers; or -1 */
+    int ready_fd; /* is told READY=1 and closed once the mount answers; or -1 */
     struct pool *pool;
     struct board *board;
     struct nodes nodes;

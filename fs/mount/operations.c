@@ -184,7 +184,7 @@ static void on_init(void *context, struct fuse_conn_info *connection)
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS |
                                     FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_SPLICE_READ);
     if (daemon->ready_fd >= 0)
-        write_all(daemon->ready_fd, "", 1);
+        write_all(daemon->ready_fd, "READY=1", strlen("READY=1"));
     close_fd(&daemon->ready_fd);
 }
 
