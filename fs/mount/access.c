@@ -2,7 +2,7 @@
 
 #include <grp.h>
 
-static int find_group(const char *key, const char *name, gid_t *gid, struct error *err)
+int access_find_group(const char *key, const char *name, gid_t *gid, struct error *err)
 {
     *gid = NO_GROUP;
     if (!name)
@@ -25,9 +25,9 @@ int access_init(struct access *access, const struct config *config, bool is_shar
     *access = (struct access){ is_shared && !config->publish_everything, geteuid(), getegid() };
     if (!access->is_restricted)
         return 0;
-    if (find_group("admin_group", config->admin_group, &access->admin_gid, err) < 0)
+    if (access_find_group("admin_group", config->admin_group, &access->admin_gid, err) < 0)
         return -1;
-    return find_group("support_group", config->support_group, &access->support_gid, err);
+    return access_find_group("support_group", config->support_group, &access->support_gid, err);
 }
 
 void access_describe(const struct access *access, enum audience audience, uid_t owner,

@@ -12,7 +12,10 @@ struct access {
     gid_t support_gid, admin_gid;
 };
 
-/* Looks up the config's groups, by name or number. */
+/* By name or number; NO_GROUP if `name` is NULL. `key` is there to be named in the error. */
+int access_find_group(const char *key, const char *name, gid_t *gid, struct error *err);
+
+/* Looks up the config's groups. */
 int access_init(struct access *access, const struct config *config, bool is_shared,
                 struct error *err);
 

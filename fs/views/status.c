@@ -1,6 +1,7 @@
 /* The mount's account of itself: /README.txt, /status, and each job's share of the error log. */
 #include "fs/board.h"
 #include "fs/manual.h"
+#include "fs/mount/fitness.h"
 #include "fs/route.h"
 
 static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error *err)
@@ -9,7 +10,8 @@ static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error
     return 0;
 }
 
-static const struct source config_row = { "config" }, cache_row = { "cache" };
+static const struct source config_row = { "config" }, cache_row = { "cache" },
+                           mount_row = { "mount" };
 
 static void check_own_parts(struct checkup *checkup)
 {
@@ -30,6 +32,9 @@ static void check_own_parts(struct checkup *checkup)
                        config->cache_dir);
     else
         checkup_report(checkup, NULL, SOURCE_OK, "%s", config->cache_dir);
+
+    checkup->source = &mount_row;
+    fitness_check(checkup);
 }
 
 static struct checkup check_everything(struct request *req)
@@ -56,7 +61,7 @@ static const char *const state_names[] = {
 };
 
 static const struct column source_columns[] = {
-    { "source", "its name in the manual, or config or cache" },
+    { "source", "its name in the manual, or config, cache or mount" },
     { "instance", "the file system, system or site, where a source has several" },
     { "state", "ok, warning or failed" },
     { "detail", "what was found, or what to fix" },
