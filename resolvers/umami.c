@@ -2,12 +2,11 @@
 
 #include "resolvers/job_summary.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define MAX_RUNS 1000
 
-/* The index does not choose by file system, so it is asked for more runs than are wanted. */
+/* The index chooses neither by file system nor by job, so it is asked for more logs than runs. */
 #define CANDIDATES_PER_RUN 8
 
 #define WANTED_PARTS                                                                               \
@@ -75,8 +74,38 @@ static const char *place_of(struct request *req, const struct catalog_log *log)
     return summary->fs ? summary->fs : mount ? mount : "";
 }
 
-/* Newest first. */
-static int find_history(struct request *req, const struct catalog_log *like,
+static bool is_of_job(const struct catalog_log *log, const struct job *job)
+{
+    int64_t id;
+    vec_each(const char *const, raw_id, &job->raw_ids)
+        if (slice_to_i64(slice_of(*raw_id), &id) && id == log->jobid)
+            return true;
+    return false;
+}
+
+/* An earlier job stands in the history once, as this one does: by the log that moved the most. */
+static void add_run(struct arena *arena, struct catalog_logs *history, size_t limit,
+                    const struct catalog_log *log)
+{
+    vec_each(struct catalog_log, known, history) {
+        if (known->jobid == log->jobid) {
+            const struct catalog_log both[] = { *log, *known };
+            *known = *darshan_main_log(&(struct darshan_job){ .logs = both, .log_count = 2 });
+            return;
+        }
+    }
+    if (history->count < limit)
+        *vec_push(arena, history) = *log;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct catalog_log *a = left, *b = right;
+    const int order = COMPARE(a->start_s, b->start_s);
+    return order ? order : COMPARE(a->jobid, b->jobid);
+}
+
+static int find_history(struct request *req, const struct job *job, const struct catalog_log *like,
                         struct catalog_logs *history, struct error *err)
 {
     const struct settings *settings = config_of(req->config, &umami_source);
@@ -87,9 +116,13 @@ static int find_history(struct request *req, const struct catalog_log *like,
         return -1;
 
     const char *place = place_of(req, like);
-    for (size_t i = similar.count; i-- > 0 && history->count < limit;)
-        if (strcmp(place_of(req, &similar.items[i]), place) == 0)
-            *vec_push(req->arena, history) = similar.items[i];
+    for (size_t i = similar.count; i-- > 0;) {
+        const struct catalog_log *log = &similar.items[i];
+        if (log->jobid != like->jobid && !is_of_job(log, job) &&
+            strcmp(place_of(req, log), place) == 0)
+            add_run(req->arena, history, limit, log);
+    }
+    vec_sort(history, by_start);
     return 0;
 }
 
@@ -154,16 +187,14 @@ int umami_load(struct request *req, const struct job *job, struct umami *umami, 
 {
     const struct catalog_log *log = find_run(req, job, err);
     struct catalog_logs history = { 0 };
-    if (!log || find_history(req, log, &history, err) < 0)
+    if (!log || find_history(req, job, log, &history, err) < 0)
         return -1;
 
     const struct job_summary *own = job_summary_of_log(req, job, log, WANTED_PARTS);
     *umami = (struct umami){ log->user, log->app, own->fs, log->nprocs };
-    for (size_t i = history.count; i-- > 0;) {
-        const struct umami_run run =
-            run_of(job_summary_of_log(req, NULL, &history.items[i], WANTED_PARTS));
-        *vec_push(req->arena, &umami->runs) = run;
-    }
+    vec_each(const struct catalog_log, earlier, &history)
+        *vec_push(req->arena, &umami->runs) =
+            run_of(job_summary_of_log(req, NULL, earlier, WANTED_PARTS));
     *vec_push(req->arena, &umami->runs) = run_of(own);
     find_standings(req->arena, umami);
     explain(req->arena, umami, own);

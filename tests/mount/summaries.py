@@ -72,7 +72,8 @@ def umami_bands():
     folder = f"{mount}/jobs/{story['roles']['contention']}"
     umami, rows = load(f"{folder}/umami.json"), rows_of(f"{folder[len(mount):]}/umami.csv")
     assert len(rows) > 10 and [row["jobid"] for row in rows] == [r["jobid"] for r in umami["runs"]]
-    assert rows == sorted(rows, key=lambda row: row["start"]) and rows[-1]["jobid"] == umami["jobid"]
+    assert rows == sorted(rows, key=lambda row: row["start"])
+    assert rows[-1]["jobid"] == umami["jobid"]
     assert {jobs[row["jobid"]]["user"] for row in rows} == {umami["user"]}
     for key, metric in umami["metrics"].items():
         *history, value = (float(row[key]) for row in rows)

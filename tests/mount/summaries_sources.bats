@@ -175,6 +175,8 @@ EOF
         log jobid=$day start=$((NOON - day * 86400)) write=$((day << 30))
     done
     log jobid=10 write=$((2 << 30))
+    log jobid=10 start=$((NOON - 30))
+    log jobid=1 start=$((NOON - 86000))
     log jobid=11 start=$((NOON - 60)) nprocs=8
     log jobid=12 start=$((NOON - 60)) exe=/bin/other
     log jobid=13 start=$((NOON - 60)) mount=/work
@@ -183,6 +185,7 @@ EOF
     serve
     same "$(cut -d , -f 2 "$MNT/jobs/10/umami.csv" | xargs)" 'jobid 4 3 2 1 10'
     same "$(jq -c '[.metrics[] | .grade][:2]' "$MNT/jobs/10/umami.json")" '["poor",null]'
+    same "$(jq '.runs[3].performance_gib_per_s' "$MNT/jobs/10/umami.json")" 1
     serve '"umami_runs": 2,'
     same "$(cut -d , -f 2 "$MNT/jobs/10/umami.csv" | xargs)" 'jobid 2 1 10'
 }
