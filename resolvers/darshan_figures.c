@@ -52,7 +52,7 @@ static void find_biggest_mount(const struct darshan_job *job, enum catalog_count
         for (size_t i = 0; log->summary && i < log->summary->usage.count; i++) {
             const struct catalog_usage *usage = &log->summary->usage.items[i];
             const size_t at = map_intern(&scratch, &by_mount, slice_of(usage->mount), sums.count);
-            int64_t *sum = at == sums.count ? vec_push(&scratch, &sums) : &sums.items[at];
+            int64_t *sum = at < sums.count ? &sums.items[at] : vec_push(&scratch, &sums);
             *sum = darshan_add(*sum, MAX(usage->counts[direction], 0));
 
             /* As unsigned, a sum that overflowed is the greatest. */

@@ -139,9 +139,10 @@ static struct tallies tally_run(struct arena *arena, const struct run *run,
         const size_t osts = is_usable(file) ? file->ost_count : 0;
         for (size_t i = 0; i < osts; i++) {
             const size_t at = id_map_intern(arena, &by_index, file->osts[i], tallies.count);
-            if (at == tallies.count)
-                vec_push(arena, &tallies)->index = file->osts[i];
-            tally_file(&tallies.items[at], run, file);
+            struct tally *tally =
+                at < tallies.count ? &tallies.items[at] : vec_push(arena, &tallies);
+            tally->index = file->osts[i];
+            tally_file(tally, run, file);
         }
     }
     return tallies;
@@ -268,14 +269,13 @@ static bool accuse_worst(const struct inquiry *inquiry, const struct tests *test
         if (appearance_of(&test->sums) == OST_SLOW &&
             (!worst || correlation_of(&test->sums) < correlation_of(worst)))
             worst = &test->sums;
-    const double log_p = worst ? log_p_of(worst) : 0;
-    if (log_p >= log(FALSE_ALARM_RATE))
+    if (!worst || log_p_of(worst) >= log(FALSE_ALARM_RATE))
         return false;
 
     vec_each(const struct test, test, tests)
         if (appearance_of(&test->sums) == OST_SLOW &&
             correlation_of(&test->sums) <= correlation_of(worst))
-            accuse(inquiry, test->index, log_p);
+            accuse(inquiry, test->index, log_p_of(worst));
     return true;
 }
 
