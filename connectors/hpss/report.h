@@ -4,7 +4,7 @@
 
 #include "common/calendar.h"
 #include "common/input.h"
-#include "connectors/scalar.h"
+#include "common/scalar.h"
 
 /* Past any of these, EFBIG. */
 #define HPSS_REPORT_MAX_BYTES (64 * MIB) /* of a file, which may hold many reports */

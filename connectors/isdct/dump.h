@@ -6,7 +6,7 @@
 
 #include "common/bundle.h"
 #include "common/map.h"
-#include "connectors/scalar.h"
+#include "common/scalar.h"
 
 /* Past either, EFBIG. */
 #define ISDCT_MAX_DEVICES 100000

@@ -1,7 +1,7 @@
 /* scalar.h: values whose type only their source knows, as cells and members. */
 #pragma once
 
-#include "connectors/scalar.h"
+#include "common/scalar.h"
 #include "fs/render/csv.h"
 #include "fs/render/json.h"
 

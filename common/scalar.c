@@ -1,4 +1,4 @@
-#include "connectors/scalar.h"
+#include "common/scalar.h"
 
 #include "common/vec.h"
 
