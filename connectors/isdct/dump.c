@@ -43,6 +43,12 @@ static bool split_unit(struct arena *arena, struct scalar *value, const char **u
     return true;
 }
 
+static int64_t to_time_s(struct scalar value)
+{
+    const double at_s = scalar_to_real(value);
+    return at_s > 0 && at_s < (double)LAST_TIME_S ? (int64_t)at_s : MISSING;
+}
+
 int isdct_add(struct isdct_reader *reader, struct isdct_device *device, const char *key,
               struct scalar value, const struct input *in, struct error *err)
 {
@@ -59,7 +65,10 @@ int isdct_add(struct isdct_reader *reader, struct isdct_device *device, const ch
         else
             value = (struct scalar){ 0 }; /* a new drive has a sentence in its place */
     }
-    push_field(reader->arena, device, key, value);
+    if (strcmp(key, "timestamp") == 0 && to_time_s(value) == MISSING)
+        notes_add(reader->notes, "%s: skipped a timestamp that is not epoch seconds", in->name);
+    else
+        push_field(reader->arena, device, key, value);
     return 0;
 }
 
@@ -241,8 +250,7 @@ static int by_serial(const void *left, const void *right)
 
 static int64_t own_time_s(const struct isdct_device *device)
 {
-    const double at_s = scalar_to_real(isdct_value(device, "timestamp"));
-    return at_s > 0 && at_s < (double)LAST_TIME_S ? (int64_t)at_s : MISSING;
+    return to_time_s(isdct_value(device, "timestamp"));
 }
 
 struct isdct_dump isdct_finish(struct isdct_reader *reader)

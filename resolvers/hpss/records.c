@@ -54,12 +54,14 @@ static int gather(void *context, const struct hpss_record *record, struct error 
     return sqlite3_step(sorter->insert) == SQLITE_DONE ? 0 : fail_sorting(sorter, err);
 }
 
-static int gather_file(UNUSED struct request *req, struct input *in, void *context,
-                       struct error *err)
+static int gather_file(struct request *req, struct input *in, void *context, struct error *err)
 {
     struct sorter *sorter = context;
     sorter->file++;
-    return hpss_read_log(in, sorter->log, &(struct hpss_sink){ gather, sorter }, err);
+    const int result = hpss_read_log(in, sorter->log, &(struct hpss_sink){ gather, sorter }, err);
+    if (in->unfinished.size)
+        request_note(req, "%s:%zu: withheld until it ends in a line feed", in->name, in->line + 1);
+    return result;
 }
 
 /* FTP shortens its paths, so equal lines within a log are separate transfers. Equal lines in two

@@ -101,6 +101,7 @@ end,opname,direction,bytes,access_latency_s,access_latency_resolution_s,bytes_pe
 2024-03-05T11:00:00-08:00,FU,,500,0,0.01,0,100,0,0,61001,,7,dtn01,/gone,
 EOF
     logged 'hsi.2024-03-05.dtn01:3: expected a time.*skipped 4 lines'
+    logged 'hsi.2024-03-05.dtn01:9: withheld'
 }
 
 @test "HTAR's rate is in bytes, with or without the FTP host's field" {

@@ -40,7 +40,7 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     echo '{"PHLN01": {"timestamp": 1709294400, "bootloader": 2333802800, "media_errors": 0,
         "temperature": "25 Celsius", "endurance_analyzer": "Workload must have run 60 minutes",
-        "big": 9007199254740993}}' >20240301.json
+        "big": 9007199254740993}, "PHLN09": {"timestamp": 1709294400000}}' >20240301.json
 
     drive 20240305/timestamp_node PHLN01 100 0 0100
     drive 20240305/bb02 PHLN02 100 0 0100
@@ -85,6 +85,7 @@ logged() {
 @test "JSON is cleaned, and keeps every digit" {
     same "$(query 2024-03-01/devices.json '.PHLN01 | [.temperature, .endurance_analyzer]')" '[25,null]'
     grep -q '"big": 9007199254740993,' "$MNT/ssd/2024-03-01/devices.json"
+    logged '20240301.json: skipped a timestamp that is not epoch seconds'
 }
 
 @test "devices.json can be read back as a dump" {
@@ -98,6 +99,7 @@ logged() {
     diff - <(cut -d, -f 1-3,19 "$MNT/ssd/2024-03-01..2024-03-05/devices.csv") <<EOF
 timestamp,serial,node_name,media_errors
 2024-03-01T12:00:00Z,PHLN01,,0
+2024-03-01T12:00:00Z,PHLN09,,
 2024-03-05T12:00:00Z,PHLN01,timestamp_node,0
 2024-03-05T12:00:00Z,PHLN02,bb02,0
 2024-03-05T12:00:00Z,PHLN03,bb02,0
