@@ -68,13 +68,45 @@ static int ask(struct request *req, const struct job_provider *provider,
     return 1;
 }
 
+static int64_t scheduled_owner(const struct job *job)
+{
+    return job->uid == MISSING && job->user ? account_uid(job->user) : job->uid;
+}
+
 static void **logs_slot(struct request *req, const struct job *job)
 {
     return request_local(req, arena_printf(req->arena, "job logs %p", (const void *)job));
 }
 
-static int ask_darshan(struct request *req, const struct job_query *query, const struct job **found,
-                       struct error *err)
+/* A log can claim any times and lie in any system's folder, so 41@DATE or 41@SYSTEM may come to a
+ * job that spans the scheduler's job 41, and shares its traffic in Lustre's job_stats. */
+static bool is_contested(struct request *req, const struct job_query *query,
+                         const struct catalog_job *logged)
+{
+    if (!has_date(query) && !query->system)
+        return false; /* each scheduler has just denied the id altogether */
+    struct job_query wider = { query->id, query->parts, .date = all_time };
+    if (logged->start_s != MISSING)
+        wider.date = (struct window){
+            logged->start_s - HOUR_S,
+            (logged->end_s != MISSING ? MAX(logged->end_s, logged->start_s) : req->now_s) + HOUR_S
+        };
+
+    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    for (size_t i = 0; i < providers.count; i++) {
+        const struct job *other = NULL;
+        struct error err;
+        const int found = ask(req, providers.items[i], &wider, &other, &err);
+        if (found < 0)
+            request_do_without(req, &err);
+        if (found < 0 || (found && scheduled_owner(other) != logged->uid))
+            return true;
+    }
+    return false;
+}
+
+static int ask_darshan(struct request *req, const struct job_query *query, bool is_doubted,
+                       const struct job **found, struct error *err)
 {
     if (query->parts.kind != SLURM_ID_PLAIN)
         return 0;
@@ -100,7 +132,8 @@ static int ask_darshan(struct request *req, const struct job_query *query, const
                          .end_s = logged->end_s,
                          .runtime_s = has_times ? logged->end_s - logged->start_s : MISSING,
                          .node_count = MISSING,
-                         .cpu_count = MISSING };
+                         .cpu_count = MISSING,
+                         .is_doubted = is_doubted || is_contested(req, query, logged) };
     names_add(req->arena, &job->raw_ids, query->id);
     *logs_slot(req, job) = &logged->logs;
     *found = job;
@@ -117,7 +150,7 @@ static int fall_through(struct request *req, const struct job_query *query, cons
     int found = 0;
     for (size_t i = 0; found <= 0 && i <= providers.count; i++) {
         found = i < providers.count ? ask(req, providers.items[i], query, job, &failures[failed])
-                                    : ask_darshan(req, query, job, &failures[failed]);
+                                    : ask_darshan(req, query, failed > 0, job, &failures[failed]);
         failed += found < 0;
     }
     for (size_t i = found > 0 ? 0 : 1; i < failed; i++)
@@ -258,9 +291,21 @@ static const struct catalog_log *first_log(struct request *req, const struct job
 
 int64_t job_owner(struct request *req, const struct job *job)
 {
-    const int64_t uid = job->uid == MISSING && job->user ? account_uid(job->user) : job->uid;
+    const int64_t uid = scheduled_owner(job);
     const struct catalog_log *log = uid == MISSING ? first_log(req, job) : NULL;
     return log ? log->uid : uid;
+}
+
+int64_t job_proven_owner(struct request *req, const struct job *job)
+{
+    const int64_t uid = scheduled_owner(job);
+    if (uid != MISSING && !job->is_doubted)
+        return uid;
+    const struct catalog_log *log = first_log(req, job);
+    if (!log)
+        return MISSING;
+    const bool is_named = !job->is_doubted && job->user && slice_is(slice_of(log->user), job->user);
+    return log->is_vouched_for || is_named ? log->uid : MISSING;
 }
 
 struct job_identity job_identify(struct request *req, const struct job *job)

@@ -33,6 +33,8 @@ struct job {
     int64_t node_count;
     int64_t cpu_count;
 
+    bool is_doubted; /* only Darshan tells of it, and a scheduler is down or differs */
+
     struct names raw_ids;     /* what Darshan and Lustre know it by */
     struct job_records runs;  /* a record for each task, component and requeued run */
     struct job_records steps; /* of all those runs */
@@ -61,6 +63,10 @@ struct job_identity job_identify(struct request *req, const struct job *job);
 
 /* The uid alone, which is cheaper. */
 int64_t job_owner(struct request *req, const struct job *job);
+
+/* Who may read it on a shared mount: the same, but MISSING where that rests on a log that anyone
+ * could have written, and the scheduler has, or may have, a job of that id at that time. */
+int64_t job_proven_owner(struct request *req, const struct job *job);
 
 /* The job's Darshan logs, oldest first and perhaps none: those filed under one of its raw ids that
  * fit its window and its owner. Asking again is free. The type is catalog.h's. */

@@ -22,7 +22,7 @@ static int job_exists(struct view *view, struct error *err)
 {
     const struct job *job;
     const int found = job_lookup(view->req, view_arg(view, "job"), &job, err);
-    const int64_t uid = found > 0 ? job_owner(view->req, job) : MISSING;
+    const int64_t uid = found > 0 ? job_proven_owner(view->req, job) : MISSING;
     if (uid >= 0 && uid < NO_OWNER)
         view->owner = (uid_t)uid;
     return found;
