@@ -1,6 +1,7 @@
 #include "fs/mount/fitness.h"
 
 #include "fs/mount/access.h"
+#include "resolvers/accounts.h"
 #include "resolvers/catalog.h"
 #include "resolvers/job.h"
 
@@ -27,6 +28,10 @@ static void check_fuse(struct checkup *checkup)
                        strerror(errno));
     else if (geteuid() != 0 && !is_on_path(checkup->req->arena, "fusermount3"))
         checkup_report(checkup, NULL, SOURCE_WARNING, "fusermount3 is missing; install fuse3");
+    else if (geteuid() != 0 && !account_name(checkup->req->arena, geteuid()))
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "uid %u has no account, without which fusermount3 will not mount",
+                       geteuid());
 }
 
 /* user_allow_other  # a comment */

@@ -109,7 +109,8 @@ static const char *mount_advice(const struct daemon *daemon)
     if (access("/dev/fuse", R_OK | W_OK) < 0)
         return "/dev/fuse is not to be had here; `tokiofs cat` and `tokiofs ls` need no mount";
     if (daemon->is_shared && geteuid() != 0)
-        return "allow_other needs the line user_allow_other in /etc/fuse.conf";
+        return "the folder must be yours to write, and allow_other needs the line user_allow_other "
+               "in /etc/fuse.conf";
     return "see that fusermount3 is installed, and that the folder is yours to write";
 }
 
