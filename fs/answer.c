@@ -78,6 +78,8 @@ static int look_up(struct visit *visit, struct edition held, struct answer *answ
                    struct error *err)
 {
     const struct branch *branch = visit->match.branch;
+    if (branch->kind == PATH_LINK && visit_find_owner(visit, err) < 0)
+        return -1;
     if (branch->day_link)
         return follow_day_link(visit, &answer->target, err);
 

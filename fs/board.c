@@ -34,17 +34,20 @@ static bool holds_warning(const struct board *board, const struct log_line *fres
     const uint64_t written = board->lines_written;
     for (uint64_t age = 1; age <= MIN(written, BOARD_LOG_LINES); age++) {
         const struct log_line *line = &board->lines[(written - age) % COUNT_OF(board->lines)];
-        if (line->err.code == 0 && strncmp(line->path, fresh->path, sizeof line->path) == 0 &&
+        if (line->err.code == 0 && line->owner == fresh->owner &&
+            strncmp(line->path, fresh->path, sizeof line->path) == 0 &&
             strncmp(line->err.text, fresh->err.text, sizeof line->err.text) == 0)
             return true;
     }
     return false;
 }
 
-const struct log_line *board_log(struct board *board, const char *path, int code, const char *text)
+const struct log_line *board_log(struct board *board, const char *path, uid_t owner, int code,
+                                 const char *text)
 {
     struct log_line *line = &board->lines[board->lines_written % COUNT_OF(board->lines)];
     line->at_s = clock_now_s();
+    line->owner = owner;
     snprintf(line->path, sizeof line->path, "%s", path);
     error_set(&line->err, code, "%s", text);
     if (code == 0 && holds_warning(board, line))

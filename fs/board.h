@@ -41,6 +41,7 @@ enum counter {
 
 struct log_line {
     int64_t at_s;
+    uid_t owner; /* of the job that the path stood for at the time */
     char path[400];
     struct error err; /* the code is 0 for a warning */
 };
@@ -48,6 +49,7 @@ struct log_line {
 struct board {
     int64_t started_s;
     pid_t daemon_pid;
+    atomic_bool is_restricted; /* others can enter the mount, and not everything is published */
     _Atomic int64_t counters[COUNTERS];
 
     _Atomic size_t seats_in_use; /* the highest ever taken, plus one */
@@ -67,7 +69,8 @@ static inline void board_count(struct board *board, enum counter counter, int64_
 }
 
 /* For the daemon alone. Returns the new line, or NULL for a warning that the log holds already. */
-const struct log_line *board_log(struct board *board, const char *path, int code, const char *text);
+const struct log_line *board_log(struct board *board, const char *path, uid_t owner, int code,
+                                 const char *text);
 
 /* Copies line `number`, counted from the first ever written. False if it has been overwritten. */
 bool board_read_line(const struct board *board, uint64_t number, struct log_line *line);

@@ -23,9 +23,9 @@ static void tell(const struct daemon *daemon, int priority, const char *text)
         fprintf(stderr, "tokiofs: %.*s\n", (int)size, safe);
 }
 
-void daemon_log(struct daemon *daemon, const char *path, int code, const char *text)
+void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, const char *text)
 {
-    const struct log_line *line = board_log(daemon->board, path, code, text);
+    const struct log_line *line = board_log(daemon->board, path, owner, code, text);
     if (!line)
         return;
     char whole[sizeof *line + 32];
@@ -43,6 +43,7 @@ static int adopt(struct daemon *daemon, struct config **config, struct error *er
     config_free(&daemon->config);
     daemon->config = *config;
     daemon->access = access;
+    daemon->board->is_restricted = access.is_restricted;
     *config = NULL;
     return 0;
 }
@@ -55,13 +56,13 @@ static void reload(struct daemon *daemon)
     CLEANUP(config_free) struct config *config = daemon->reload(daemon->reload_context, &err);
     if (!config || adopt(daemon, &config, &err) < 0) {
         error_prefix(&err, "keeping the old config");
-        daemon_log(daemon, "", EINVAL, err.text);
+        daemon_log(daemon, "", NO_OWNER, EINVAL, err.text);
         return;
     }
     zone_use(daemon->config->timezone);
     nodes_expire_all(&daemon->nodes);
     for (size_t i = 0; i < daemon->config->warnings.count; i++)
-        daemon_log(daemon, "", 0, daemon->config->warnings.items[i]);
+        daemon_log(daemon, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
     board_count(daemon->board, COUNT_RELOADS, 1);
     tell(daemon, LOG_INFO, "reloaded the config");
 }
@@ -147,8 +148,9 @@ int daemon_run(struct daemon *daemon, struct error *err)
     if (!(daemon->pool = pool_new(daemon->config, POOL_EXEC, err)))
         return -1;
     daemon->board = pool_board(daemon->pool);
+    daemon->board->is_restricted = daemon->access.is_restricted;
     for (size_t i = 0; i < daemon->config->warnings.count; i++)
-        board_log(daemon->board, "", 0, daemon->config->warnings.items[i]);
+        board_log(daemon->board, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
 
     const int result = nodes_init(&daemon->nodes, daemon->board) < 0
                            ? fail(err, ENOMEM, "out of memory")

@@ -63,8 +63,9 @@ struct daemon {
 int daemon_run(struct daemon *daemon, struct error *err);
 void daemon_block_signals(void);
 
-/* One line for /status/errors.log and the daemon's own log. `code` is 0 for a warning. */
-void daemon_log(struct daemon *daemon, const char *path, int code, const char *text);
+/* One line for /status/errors.log, the daemon's own log and, while `owner` has the job, that job's
+ * errors.log. `code` is 0 for a warning. */
+void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, const char *text);
 
 /* operations.c */
 

@@ -98,6 +98,8 @@ static int after_lookup(struct daemon *daemon, struct inquiry *inquiry, const st
     if (verdict->err.code)
         return node->edition.is_known ? renew(daemon, inquiry, PATH_FILE) : 0;
 
+    if (node->kind == PATH_LINK && has_changed_hands(daemon, node, verdict->owner))
+        return supersede(daemon, node);
     if (!is_same_thing(node, reply) && renew(daemon, inquiry, verdict->kind) != 0)
         return ENOMEM;
     node = inquiry->node;
@@ -148,11 +150,12 @@ static void log_reply(struct daemon *daemon, const struct inquiry *inquiry,
 {
     const struct node *node = inquiry->node;
     const struct error *err = &reply->verdict.err;
+    const uid_t owner = reply->verdict.owner != NO_OWNER ? reply->verdict.owner : node->owner;
     for (const char *note = NULL; (note = reply_next_note(reply, note));)
-        daemon_log(daemon, node->path, 0, note);
+        daemon_log(daemon, node->path, owner, 0, note);
     const bool render_will_tell = inquiry->errand.kind == ASK_LOOKUP && node->kind == PATH_FILE;
     if (err->code && err->code != ENOENT && !render_will_tell)
-        daemon_log(daemon, node->path, err->code, err->text);
+        daemon_log(daemon, node->path, owner, err->code, err->text);
 }
 
 static void take_reply(struct errand *errand, const struct reply *reply, int given_fd)

@@ -219,7 +219,7 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
     struct error err;
     if (router_match(path, clock_now_s(), &match, &err) < 0) {
         if (err.code == EFBIG)
-            daemon_log(daemon, path, err.code, err.text);
+            daemon_log(daemon, path, parent->owner, err.code, err.text);
         fuse_reply_err(req, err.code);
         return;
     }
@@ -293,7 +293,7 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
     } else if (read_all_at(node->fd, bytes, size, offset) == 0 && node_file_is_intact(node)) {
         fuse_reply_buf(req, bytes, size);
     } else {
-        daemon_log(daemon_of(req), node->path, EIO,
+        daemon_log(daemon_of(req), node->path, node->owner, EIO,
                    "its file in the cache was damaged while it was open; open it again");
         fuse_reply_err(req, EIO);
     }

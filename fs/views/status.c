@@ -3,6 +3,7 @@
 #include "fs/manual.h"
 #include "fs/mount/fitness.h"
 #include "fs/route.h"
+#include "resolvers/discretion.h"
 
 static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error *err)
 {
@@ -93,20 +94,25 @@ static int sources_text(struct view *view, struct out *out, UNUSED struct error 
     return 0;
 }
 
-static int error_log(struct view *view, struct out *out, UNUSED struct error *err)
+static int error_log(struct view *view, struct out *out, struct error *err)
 {
-    const char *job = view_arg(view, "job");
-    const char *folder = job ? arena_printf(view->arena, "jobs/%s/", job) : "";
+    const char *id = view_arg(view, "job");
+    const char *folder = id ? arena_printf(view->arena, "jobs/%s/", id) : "";
+    const struct job *job = NULL; /* whose owner is to learn nothing of other people */
+    if (id && view->board->is_restricted && !(job = job_find(view->req, id, err)))
+        return -1;
+
     const uint64_t end = view->board->lines_written;
     for (uint64_t number = end - MIN(end, BOARD_LOG_LINES); number < end; number++) {
         struct log_line line;
         if (!board_read_line(view->board, number, &line) ||
-            !slice_starts(slice_of(line.path), folder))
+            !slice_starts(slice_of(line.path), folder) || (job && line.owner != view->owner))
             continue;
         out_printf(out, "%s /", time_text(line.at_s, TIME_ISO).text);
         out_plain(out, slice_of(line.path));
         out_printf(out, ": %s: ", error_code_name(line.err.code));
-        out_plain(out, slice_of(line.err.text));
+        out_plain(out,
+                  slice_of(job ? discreet_message(view->req, job, line.err.text) : line.err.text));
         out_char(out, '\n');
     }
     return 0;

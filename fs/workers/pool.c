@@ -81,6 +81,7 @@ static void finish_in_error(struct pool *pool, struct errand *errand, const stru
 {
     memset(&pool->reply, 0, offsetof(struct reply, text));
     pool->reply.verdict.err = *err;
+    pool->reply.verdict.owner = NO_OWNER;
     reply_add_text(&pool->reply, "");
     finish(pool, errand, -1);
 }

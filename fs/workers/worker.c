@@ -79,6 +79,7 @@ static int enter_source(UNUSED void *context, const char *name, const char *plac
 static void start_reply(void)
 {
     memset(&self.reply, 0, offsetof(struct reply, text));
+    self.reply.verdict.owner = NO_OWNER;
 }
 
 static void give_up_for_memory(void)
