@@ -40,6 +40,7 @@ start_machine() {
     env -C "$dir" unshare --mount bash -c "$(declare -f furnish_machine); furnish_machine" \
         </dev/null >"$dir.log" 2>&1 3>&- &
     export MACHINE=$!
+    disown
     eventually machine_has_settled
     ! has_ended "$MACHINE" || missing "a mount namespace with overlayfs: $(<"$dir.log")"
     MACHINE_NAMESPACE=$(readlink "/proc/$MACHINE/ns/mnt")
@@ -82,6 +83,11 @@ put() {
     inside tee "$1" >/dev/null
 }
 
+# add_account NAME UID: fusermount3 mounts for nobody who lacks one.
+add_account() {
+    echo "$1:x:$2:$2::/nonexistent:/bin/false" | inside tee -a /etc/passwd >/dev/null
+}
+
 is_mounted_inside() {
     grep -qF " $1 fuse" "/proc/$MACHINE/mounts"
 }
@@ -96,5 +102,6 @@ os.chmod(sys.argv[1], 0o666)
 with open(sys.argv[2], "ab", buffering=0) as heard:
     while True:
         heard.write(listener.recv(65536) + b"\n")' "$@" </dev/null &>/dev/null 3>&- &
+    disown
     eventually test -e "$2"
 }

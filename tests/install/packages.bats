@@ -11,6 +11,7 @@ setup_file() {
     need_program git dpkg dpkg-shlibdeps
     git -C "$ROOT" rev-parse HEAD >/dev/null || missing "a git checkout"
     start_machine
+    add_account user01 54001
     cd "$BATS_FILE_TMPDIR" || return
     open_folder_to_users
     umask 022
@@ -35,6 +36,7 @@ setup() {
 }
 
 teardown() {
+    inside umount -q "$BATS_FILE_TMPDIR/clone" || true
     ! is_mounted_inside "$BATS_FILE_TMPDIR/tokio" || inside umount -l "$BATS_FILE_TMPDIR/tokio"
 }
 
@@ -66,7 +68,6 @@ works_for_a_user() {
     as 54001 cmp "$home/mnt/$PERF" perf.json
     as 54001 fusermount3 -u "$home/demo/mnt"
     as 54001 fusermount3 -u "$home/mnt"
-    inside umount clone
 }
 
 # unit_value KEY: from the installed system unit.

@@ -1,0 +1,232 @@
+#!/usr/bin/env bats
+# A shared mount of a tiny site, as things change and users put what they like among the logs.
+
+load ../helpers
+load ../shared_mount
+load ../spine
+
+ONE=54001 TWO=54002
+RAN='2024-03-05T12:00:00|2024-03-05T12:10:00'
+
+setup_file() {
+    start_shared_machine
+}
+
+teardown_file() {
+    stop_machine
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    umask 022
+    mkdir -p daily logs/2024/3/5
+    chmod 1777 logs/2024/3/5
+    df_sample "$NOON" heron01 100 200 | log 2024-03-05 osts.txt
+    echo 'JobID|User|UID|Start|End|JobName' >daily/sacct.txt
+    schedule "7|user01|$ONE|$RAN|first"
+    FIRST_LOG=$(log_of "$ONE" 7 user=user01 exe=/bin/secret)
+    settings "$GROUPS_SET"
+}
+
+teardown() {
+    heal
+    unshare_mount
+    [[ ! ${SICK:-} ]] || inside umount -l sick
+}
+
+settings() {
+    configure "\"sacct_files\": \"${SACCT:-daily}/sacct.txt\", \"live_ttl\": 0, $1"
+}
+
+schedule() {
+    printf '%s\n' "$@" >>daily/sacct.txt
+}
+
+# log_of UID JOB [FIELD=VALUE...]: a log that belongs to UID, as Darshan leaves it.
+log_of() {
+    local path
+    path=$(TZ=UTC add_log "$2" "uid=$1" "${@:3}")
+    chown "$1:54800" "$path" && chmod 440 "$path" && echo "$path"
+}
+
+reuse_id() {
+    schedule "7|user02|$TWO|2024-06-05T12:00:00|2024-06-05T12:10:00|second"
+}
+
+# Puts the scheduler's records behind a file system that hangs while daily/hang exists.
+sicken_scheduler() {
+    SACCT=sick settings "$GROUPS_SET"
+    mkdir sick
+    inside "$TOOLS/sick_fs" "$PWD/daily" "$PWD/sick" </dev/null >sick.log 2>&1 3>&- &
+    SICK=$!
+    eventually is_mounted_inside "$PWD/sick"
+}
+
+@test "a daemon that is root keeps jobs apart too, and with no groups set gives them to no group" {
+    settings ""
+    share tokiofs.conf 0
+    as "$ONE" grep -q secret "mnt/$PERF"
+    denied "$TWO:0" cat "mnt/$PERF"
+    denied "$TWO:0" ls mnt/days
+    as "$TWO" cat "mnt/$FULLNESS"
+}
+
+@test "publish_everything opens all, and a reload closes it again" {
+    settings '"publish_everything": true,'
+    share tokiofs.conf
+    as "$TWO" cat "mnt/$PERF" mnt/days/2024/jobs.csv mnt/users/user01/2024/jobs.csv mnt/status/errors.log
+    settings "$GROUPS_SET"
+    kill -HUP "$(daemon_stat pid)"
+    eventually grep -q reloaded daemon.log
+    for path in "$PERF" days/2024/jobs.csv users/user01/2024/jobs.csv status/errors.log; do
+        eventually denied "$TWO" cat "mnt/$path"
+    done
+}
+
+@test "an id that passes to another user shows neither of them the other's job" {
+    truncate -s 300 "$FIRST_LOG"
+    share tokiofs.conf
+    fails_with "Input/output error" as "$ONE" cat "mnt/$PERF"
+    as "$ONE" grep "perf.json: EIO: .*${FIRST_LOG##*/}" mnt/jobs/7/errors.log
+    reuse_id
+    eventually as "$TWO" grep -q second mnt/jobs/7/info.json
+    denied "$ONE" cat mnt/jobs/7/info.json
+    same "$(as "$TWO" cat mnt/jobs/7/errors.log)" ""
+    as "$ONE" grep -q first mnt/jobs/7@2024-03-05/info.json
+    denied "$TWO" cat mnt/jobs/7@2024-03-05/info.json
+}
+
+@test "a shell left standing in the old job sees nothing of the new one" {
+    df_sample "$((NOON + 92 * 86400))" heron01 100 200 | log 2024-06-05 osts.txt
+    share tokiofs.conf
+    mkfifo -m 666 ready go
+    for look in "readlink fs/heron" "cat info.json" "cat tasks.csv" "ls"; do
+        sed -i /second/d daily/sacct.txt
+        eventually as "$ONE" grep -q first mnt/jobs/7/info.json
+        as "$ONE" bash -c "cd mnt/jobs/7 && $look >/dev/null && ls fs >/dev/null
+            echo >$PWD/ready; read -r <$PWD/go; $look" >seen 3>&- &
+        read -r <ready
+        reuse_id
+        echo >go
+        wait $! || true
+        run ! grep -E 'second|2024-06-05|info.json' seen
+    done
+}
+
+@test "a lookup that is answered provisionally opens nothing" {
+    sicken_scheduler
+    share tokiofs.conf 0
+    touch daily/hang
+    as "$TWO" cat mnt/jobs/7/info.json >stranger 2>&1 3>&- &
+    asking=$!
+    eventually test -e daily/waiting
+    # Opening with O_PATH asks for the name alone, and so returns with the provisional answer.
+    as "$TWO" /usr/bin/python3 -c 'import os; os.open("mnt/jobs/7", os.O_PATH)'
+    as "$ONE" cat mnt/jobs/7/info.json >owner 3>&- &
+    heal
+    wait $!
+    wait "$asking" || true
+    contains "$(<owner)" first
+    same "$(<stranger)" "cat: mnt/jobs/7/info.json: Permission denied"
+}
+
+@test "a job whose owner is unknown is closed to users, and no log of theirs claims it" {
+    schedule "8|||$RAN|nameless" "9|departed||$RAN|orphan"
+    log_of "$TWO" 8 user=user02
+    log_of "$TWO" 9 user=user02
+    share tokiofs.conf
+    for job in 8 9; do
+        denied "$TWO" cat "mnt/jobs/$job/info.json"
+        as "$SUPPORT" cat "mnt/jobs/$job/info.json"
+    done
+}
+
+@test "a log cannot claim a scheduled job's id by an earlier date, or while the scheduler fails" {
+    log_of "$TWO" 7 user=user02 "start=$((NOON - 10 * 86400))" "runtime=$((11 * 86400))"
+    log_of "$TWO" 7 user=user02 "start=$((NOON - 100 * 86400))"
+    log_of "$TWO" 8 user=user02
+    chmod -R a+X logs
+    share tokiofs.conf
+    denied "$TWO" ls mnt/jobs/7@2024-02-24
+    as "$TWO" ls mnt/jobs/7@2023-11-26 mnt/jobs/8
+    chmod 0 daily/sacct.txt
+    eventually denied "$TWO" ls mnt/jobs/8
+    as "$SUPPORT" ls mnt/jobs/8
+}
+
+@test "a symlink, FIFO or forged header among the logs reveals nothing and joins no job" {
+    day=logs/2024/3/5
+    install -m 400 -o "${SERVICE%:*}" "$(TZ=UTC "$TOOLS/darshan_log" jobid=8 "uid=$TWO" exe=/bin/hidden kept)" private
+    schedule "8|user02|$TWO|$RAN|own"
+    log_of "$TWO" 8 user=user02 exe=/bin/honest
+    forged=$(log_of "$ONE" 7 user=user01 pid=2 exe=/bin/forged)
+    chown "$TWO" "$forged"
+    log_of "$TWO" 7 user=user01 pid=3 exe=/bin/forged
+    share tokiofs.conf
+    as "$TWO" ln -s "$PWD/$FIRST_LOG" "$day/user02_a_id8-1_3-5-43200-1_1.darshan"
+    as "$TWO" ln -s "$PWD/private" "$day/user02_b_id8-1_3-5-43200-1_1.darshan"
+    as "$TWO" ln -s "$PWD" "$day/folder"
+    as "$TWO" mkfifo "$day/user01_c_id7-1_3-5-43200-1_1.darshan"
+    as "$TWO" cp /etc/passwd "$day/user01_d_id7-1_3-5-43200-1_1.darshan"
+
+    same "$(as "$ONE" jq -c '[.logs[].exe]' "mnt/$PERF")" '["/bin/secret"]'
+    same "$(as "$TWO" jq -c '[.logs[].exe]' mnt/jobs/8/darshan/perf.json)" '["/bin/honest"]'
+    denied "$TWO" ls mnt/jobs/7
+    run -1 as "$TWO" grep -rE 'secret|hidden' mnt/jobs/8 mnt/users/user02
+    run -1 as "$ONE" grep -rE 'forged|user02' mnt/jobs/7
+}
+
+@test "a job's errors.log gives the cause, but not other people's paths or lines" {
+    install -d -m 700 -o "$TWO" "logs/2024/3/5/user02 private"
+    schedule "8|user02|$TWO|user02 private|2024-03-05T12:10:00|own"
+    truncate -s 300 "$FIRST_LOG"
+    share tokiofs.conf
+    run ! as "$ONE" cat mnt/jobs/7/{info.json,concurrent.json,darshan/perf.json}
+    run -0 as "$ONE" cat mnt/jobs/7/errors.log
+    contains "$output" "${FIRST_LOG##*/}: "
+    contains "$output" "logs/2024/3/5/...: "
+    contains "$output" "Start is '...'"
+    [[ $output != *user02* ]]
+    as "$ADMIN" grep -q "5/user02 private" mnt/status/errors.log
+    as "$ADMIN" grep -q "'user02 private'" mnt/status/errors.log
+}
+
+@test "a detached daemon logs to syslog" {
+    truncate -s 300 "$FIRST_LOG"
+    listen_at /dev/log syslog
+    inside mkdir mnt
+    inside tokiofs mount -c tokiofs.conf mnt >daemon.log 2>&1 3>&-
+    run ! inside cat "mnt/$PERF"
+    # 27 is the facility daemon at the level err.
+    eventually grep -q "^<27>.* tokiofs\[$(daemon_stat pid)\]: /$PERF: EIO: .*${FIRST_LOG##*/}" syslog
+    same "$(<daemon.log)" ""
+}
+
+# warns TEXT [COMMAND...]: the service's `tokiofs check` does, in a namespace that COMMAND changes.
+warns() {
+    # shellcheck disable=SC2016 # for the inner shell
+    run -0 inside unshare --mount --pid --fork --mount-proc bash -c "${2:-:}"' && "$@"' - \
+        setpriv --reuid=54900 --regid=54900 --groups=54800 env TOKIOFS_CACHE_DIR="$PWD/cache" \
+        tokiofs check -c tokiofs.conf
+    contains "$(grep -E '^[a-z]+ +mount ' <<<"$output" | tr -s ' ')" "$1"
+}
+
+@test "check says what the machine lacks for a shared mount" {
+    open_folder_to_users
+    install -d -o 54900 cache
+    touch empty
+    install -m 600 empty closed
+    warns "ok mount this user can mount, and share"
+    warns "warning mount /dev/fuse: Permission denied" "mount --bind closed /dev/fuse"
+    warns "uid 54900 has no account" "mount --bind empty /etc/passwd"
+    warns "needs the line user_allow_other" "mount --bind empty /etc/fuse.conf"
+    warns "run tokiofs in group 54700" "mount -o remount,hidepid=2,gid=54700 /proc"
+    warns "gid=GROUP" "mount -o remount,hidepid=1 /proc"
+    warns "ok mount" "mount -o remount,hidepid=2,gid=54800 /proc"
+
+    configure '"admin_group": "root", "support_group": "no-such-group",'
+    warns "support_group: there is no group 'no-such-group'"
+    contains "$output" "no scheduler says whose each job is"
+    fails_with "no group 'no-such-group'" as "$SERVICE" env TOKIOFS_CACHE_DIR="$PWD/cache" \
+        tokiofs mount -c tokiofs.conf -o allow_other daily
+}
