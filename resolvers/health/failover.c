@@ -1,10 +1,11 @@
 /* Failovers and devices that are not up, from the OST map. */
-#include "resolvers/health/feeds.h"
+#include "resolvers/health/snapshots.h"
 #include "resolvers/lustre/logs.h"
 #include "resolvers/ost_map.h"
 
 struct survey_of_map {
-    struct health_watch *watch;
+    const struct health_inquiry *inquiry;
+    struct ost_map_sample fetched;
 
     /* Where every server takes over alike, as when one of two fails, only an earlier sample shows
      * what is usual. That holds for as long as the number of targets stays the same. */
@@ -30,14 +31,14 @@ static void see_failovers(const struct survey_of_map *survey, const struct ost_m
         if (target->server_osts <= survey->usual_osts)
             continue;
         map_intern(&scratch, &overloaded, slice_of(target->server), 0);
-        health_blame(survey->watch, CHECK_FAILOVER, target->server);
+        health_blame(survey->inquiry->watch, CHECK_FAILOVER, target->server);
         if ((double)target->server_osts > seen.left) {
             seen.subject = target->server;
             seen.left = (double)target->server_osts;
         }
     }
     seen.value = (double)overloaded.count;
-    health_see(survey->watch, CHECK_FAILOVER, seen);
+    health_see(survey->inquiry->watch, CHECK_FAILOVER, seen);
 }
 
 static void see_devices(struct health_watch *watch, const struct ost_map_sample *sample)
@@ -54,8 +55,8 @@ static void see_devices(struct health_watch *watch, const struct ost_map_sample 
 static int see_sample(void *context, const struct ost_map_sample *sample, UNUSED struct error *err)
 {
     struct survey_of_map *survey = context;
-    health_cover(survey->watch, HEALTH_MAP, (struct window){ sample->at_s, sample->at_s });
-    see_devices(survey->watch, sample);
+    health_cover(survey->inquiry->watch, HEALTH_MAP, (struct window){ sample->at_s, sample->at_s });
+    see_devices(survey->inquiry->watch, sample);
     learn_usual(survey, sample);
     if (sample->usual_osts != MISSING)
         see_failovers(survey, sample);
@@ -63,9 +64,9 @@ static int see_sample(void *context, const struct ost_map_sample *sample, UNUSED
 }
 
 /* Only for comparison, so a damaged log of the day before is no alarm. */
-static void look_back(const struct health_inquiry *inquiry, struct survey_of_map *survey,
-                      int64_t at_s)
+static void look_back(struct survey_of_map *survey, int64_t at_s)
 {
+    const struct health_inquiry *inquiry = survey->inquiry;
     struct ost_map_sample sample;
     struct error err;
     const int found = ost_map_at(inquiry->req, inquiry->fs, at_s - DAY_S, &sample, &err);
@@ -75,43 +76,40 @@ static void look_back(const struct health_inquiry *inquiry, struct survey_of_map
         learn_usual(survey, &sample);
 }
 
-static int read_present(const struct health_inquiry *inquiry, struct survey_of_map *survey,
-                        struct error *err)
+static int each(void *context, struct error *err)
 {
-    struct ost_map_sample sample;
-    const int found = ost_map_at(inquiry->req, inquiry->fs, LATEST_SAMPLE, &sample, err);
-    if (found <= 0)
-        return found;
-    look_back(inquiry, survey, sample.at_s);
-    return see_sample(survey, &sample, err);
+    struct survey_of_map *survey = context;
+    const struct health_inquiry *inquiry = survey->inquiry;
+    look_back(survey, inquiry->window.start_s);
+    return ost_map_each(inquiry->req, inquiry->fs, inquiry->window, see_sample, survey, err);
 }
 
-/* A window too short to hold a sample has the state that it began with. */
-static int read_window(const struct health_inquiry *inquiry, struct survey_of_map *survey,
-                       struct error *err)
+static int fetch(void *context, int64_t at_s, int64_t *stamp_s, struct error *err)
 {
-    struct request *req = inquiry->req;
-    const int64_t start_s = inquiry->window.start_s;
-    look_back(inquiry, survey, start_s);
-    int found = ost_map_each(req, inquiry->fs, inquiry->window, see_sample, survey, err);
-    if (found != 0)
-        return MIN(found, 0);
+    struct survey_of_map *survey = context;
+    const int found =
+        ost_map_at(survey->inquiry->req, survey->inquiry->fs, at_s, &survey->fetched, err);
+    *stamp_s = survey->fetched.at_s;
+    return found;
+}
 
-    struct ost_map_sample sample;
-    if (start_s <= req->now_s)
-        found = ost_map_at(req, inquiry->fs, start_s, &sample, err);
-    if (found > 0 && start_s - sample.at_s <= health_max_age_s(inquiry->watch, HEALTH_MAP))
-        return see_sample(survey, &sample, err);
+static void see_fetched(void *context)
+{
+    struct survey_of_map *survey = context;
+    look_back(survey, survey->fetched.at_s);
+    see_sample(survey, &survey->fetched, NULL);
+}
 
-    /* A live command knows no past, and none is expected of it. */
-    if (found == 0 && ost_map_logs(req, inquiry->fs).templates->count)
-        found = ost_map_at(req, inquiry->fs, LATEST_SAMPLE, &sample, err);
-    inquiry->watch->coverage[HEALTH_MAP].is_expected = found > 0;
-    return MIN(found, 0);
+static bool has_past(void *context)
+{
+    const struct survey_of_map *survey = context;
+    return ost_map_logs(survey->inquiry->req, survey->inquiry->fs).templates->count > 0;
 }
 
 int health_read_map(const struct health_inquiry *inquiry, struct error *err)
 {
-    struct survey_of_map survey = { inquiry->watch };
-    return (inquiry->watch->is_present ? read_present : read_window)(inquiry, &survey, err);
+    struct survey_of_map survey = { inquiry };
+    const struct snapshots snapshots = { inquiry, HEALTH_MAP,  &survey, each,
+                                         fetch,   see_fetched, has_past };
+    return snapshots_read(&snapshots, err) < 0 ? -1 : 0;
 }

@@ -1,6 +1,6 @@
 /* Space, inodes and the states of targets, from `lfs df` or a time series. */
 #include "resolvers/fullness.h"
-#include "resolvers/health/feeds.h"
+#include "resolvers/health/snapshots.h"
 #include "resolvers/lustre/logs.h"
 
 #include <math.h>
@@ -28,6 +28,7 @@ struct survey_of_space {
     enum fullness_measure measure;
     enum health_feed feed;
     struct fullness_sample sample; /* the one in hand, less the ignored targets */
+    struct fullness_sample fetched;
     VEC(struct member) roster;
     struct map places; /* in the roster, by name */
 };
@@ -205,50 +206,47 @@ static void see_trend(const struct survey_of_space *survey)
         health_see(watch, CHECK_TIME_UNTIL_FULL, lately);
 }
 
-static int read_present(struct survey_of_space *survey, struct error *err)
+static int each(void *context, struct error *err)
 {
+    const struct survey_of_space *survey = context;
     const struct health_inquiry *inquiry = survey->inquiry;
-    struct fullness_sample sample, before;
-    const int found =
-        fullness_at(inquiry->req, inquiry->fs, survey->measure, LATEST_SAMPLE, &sample, err);
-    if (found <= 0)
-        return found;
-    if (survey->measure == FULLNESS_BYTES && has_states(&sample) &&
-        (look_back(inquiry, sample.at_s - DAY_S, &before) ||
-         look_back(inquiry, sample.at_s - 1, &before)))
-        enrol(survey, &before);
-    see_sample(survey, &sample, err);
-    return 1;
+    return fullness_each(inquiry->req, inquiry->fs, survey->measure, inquiry->window, see_sample,
+                         context, err);
 }
 
-/* A window too short to hold a sample has the state that it began with. */
-static int read_window(struct survey_of_space *survey, struct error *err)
+static int fetch(void *context, int64_t at_s, int64_t *stamp_s, struct error *err)
 {
-    const struct health_inquiry *inquiry = survey->inquiry;
-    struct request *req = inquiry->req;
-    int found =
-        fullness_each(req, inquiry->fs, survey->measure, inquiry->window, see_sample, survey, err);
-    if (found != 0)
-        return found;
+    struct survey_of_space *survey = context;
+    const int found = fullness_at(survey->inquiry->req, survey->inquiry->fs, survey->measure, at_s,
+                                  &survey->fetched, err);
+    *stamp_s = survey->fetched.at_s;
+    return found;
+}
 
-    struct fullness_sample sample;
-    const int64_t start_s = inquiry->window.start_s;
-    if (start_s <= req->now_s)
-        found = fullness_at(req, inquiry->fs, survey->measure, start_s, &sample, err);
-    if (found > 0 && start_s - sample.at_s <= health_max_age_s(inquiry->watch, survey->feed))
-        return see_sample(survey, &sample, err) < 0 ? -1 : 1;
+static void see_fetched(void *context)
+{
+    struct survey_of_space *survey = context;
+    const struct fullness_sample *sample = &survey->fetched;
+    struct fullness_sample before;
+    if (survey->measure == FULLNESS_BYTES && has_states(sample) &&
+        (look_back(survey->inquiry, sample->at_s - DAY_S, &before) ||
+         look_back(survey->inquiry, sample->at_s - 1, &before)))
+        enrol(survey, &before);
+    see_sample(survey, sample, NULL);
+}
 
-    if (found == 0)
-        found = fullness_at(req, inquiry->fs, survey->measure, LATEST_SAMPLE, &sample, err);
-    /* A live command knows no past, and none is expected of it. */
-    inquiry->watch->coverage[survey->feed].is_expected =
-        found > 0 && (!has_states(&sample) || fullness_logs(req, inquiry->fs).templates->count);
-    return MIN(found, 0);
+static bool has_past(void *context)
+{
+    const struct survey_of_space *survey = context;
+    return !has_states(&survey->fetched) ||
+           fullness_logs(survey->inquiry->req, survey->inquiry->fs).templates->count > 0;
 }
 
 static int read_fullness(struct survey_of_space *survey, struct error *err)
 {
-    return (survey->inquiry->watch->is_present ? read_present : read_window)(survey, err);
+    const struct snapshots snapshots = { survey->inquiry, survey->feed, survey,  each,
+                                         fetch,           see_fetched,  has_past };
+    return snapshots_read(&snapshots, err);
 }
 
 int health_read_space(const struct health_inquiry *inquiry, struct error *err)
