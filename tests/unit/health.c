@@ -1,0 +1,112 @@
+/* The watch against a plain account of the same random samples. */
+#include "tests/unit/unit.h"
+
+#include "resolvers/analysis/health_watch.h"
+
+#include <math.h>
+
+#define START_S INT64_C(1709596800)
+#define MAX_AGE_S INT64_C(5400)
+
+static struct health_limits default_limits(void)
+{
+    struct health_limits limits = { 0 };
+    for (size_t id = 0; id < HEALTH_CHECKS; id++)
+        limits.thresholds[id] = health_checks[id].defaults;
+    for (size_t feed = 0; feed < HEALTH_FEEDS; feed++)
+        limits.max_age_ms[feed] = MAX_AGE_S * 1000;
+    return limits;
+}
+
+/* Every check is in exactly one list, and the findings fall in rank. */
+static void assert_is_whole(const struct health_report *report)
+{
+    for (size_t id = 0; id < HEALTH_CHECKS; id++) {
+        int told = 0;
+        vec_each(const struct health_finding, finding, &report->findings)
+            told += strcmp(finding->code, health_checks[id].code) == 0;
+        vec_each(const struct health_finding, finding, &report->passed)
+            told += strcmp(finding->code, health_checks[id].code) == 0;
+        vec_each(const struct health_omission, omission, &report->unchecked)
+            told += strcmp(omission->code, health_checks[id].code) == 0;
+        assert_int_equal(told, 1);
+    }
+    enum health_status last = report->status;
+    vec_each(const struct health_finding, finding, &report->findings) {
+        assert_true(finding->status <= last && finding->remedy);
+        last = finding->status;
+    }
+}
+
+static enum health_status expected_status(double fullest, int64_t longest_gap_s)
+{
+    if (fullest >= 95)
+        return HEALTH_CRIT;
+    if (longest_gap_s > MAX_AGE_S)
+        return HEALTH_UNKNOWN;
+    return fullest >= 90 ? HEALTH_WARN : HEALTH_OK;
+}
+
+static void a_window_has_its_worst_sample_and_its_longest_gap(UNUSED void **state)
+{
+    const struct health_limits limits = default_limits();
+    const struct window window = { START_S, START_S + (INT64_C(6) * HOUR_S) };
+    size_t outcomes[HEALTH_STATUSES] = { 0 };
+    uint64_t seed = 1;
+    for (int round = 0; round < 1000; round++) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct health_watch *watch = health_watch_new(&arena, &limits, &window, window.end_s + 1);
+        double fullest = 0;
+        int64_t longest_gap_s = 0;
+        for (int64_t at_s = window.start_s; at_s < window.end_s;) {
+            const double pct = (double)random_below(&seed, 100);
+            const int64_t gap_s = 600 * (1 + (int64_t)random_below(&seed, 10));
+            health_cover(watch, HEALTH_SPACE, (struct window){ at_s, at_s });
+            health_see(watch, CHECK_OST_FULL, (struct health_sighting){ at_s, pct, "OST0000" });
+            health_see(watch, CHECK_OST_FULL, (struct health_sighting){ at_s, NAN, "OST0001" });
+            fullest = fmax(fullest, pct);
+            longest_gap_s = MAX(longest_gap_s, MIN(gap_s, window.end_s - at_s));
+            at_s += gap_s;
+        }
+        const struct health_report report = health_judge(watch, "fs");
+        assert_is_whole(&report);
+        assert_int_equal(report.status, expected_status(fullest, longest_gap_s));
+        assert_true(health_verdict(&report, "ost_full")->value == fullest);
+        outcomes[report.status]++;
+    }
+    for (size_t status = 0; status < HEALTH_STATUSES; status++)
+        assert_true(outcomes[status] > 0);
+}
+
+static void no_figure_of_a_stale_sample_is_believed(UNUSED void **state)
+{
+    const struct health_limits limits = default_limits();
+    uint64_t seed = 2;
+    for (int round = 0; round < 1000; round++) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct health_watch *watch = health_watch_new(&arena, &limits, NULL, START_S);
+        const enum health_check_id id = (enum health_check_id)random_below(&seed, HEALTH_CHECKS);
+        const int64_t age_s = MAX_AGE_S - 1 + (int64_t)random_below(&seed, 3);
+        const struct health_sighting seen = { START_S - age_s, (double)random_below(&seed, 101),
+                                              "x" };
+        health_cover(watch, health_checks[id].feed, (struct window){ seen.at_s, seen.at_s });
+        health_see(watch, id, seen);
+
+        const struct health_report report = health_judge(watch, "fs");
+        const bool is_stale = age_s > MAX_AGE_S;
+        assert_is_whole(&report);
+        assert_int_equal(report.status,
+                         is_stale ? HEALTH_UNKNOWN : health_grade(&limits, id, seen.value));
+        assert_int_equal(!health_verdict(&report, health_checks[id].code), is_stale);
+    }
+}
+
+int main(void)
+{
+    zone_use("UTC");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_window_has_its_worst_sample_and_its_longest_gap),
+        cmocka_unit_test(no_figure_of_a_stale_sample_is_believed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
