@@ -170,6 +170,9 @@ static const char *survey_traffic(struct survey *survey, const struct job_summar
         c->traffic_s = (double)(summary->series.extent.end_s - summary->series.extent.start_s);
         return NULL;
     }
+    if (has_series && summary->coverage.own_bytes > COVERAGE_MAX * summary->coverage.all_bytes)
+        return "the servers counted less traffic than the job alone had, so samples were lost or "
+               "the clients' caches served it";
     if (has_series)
         return arena_printf(survey->req->arena, "the job's share of the traffic is unknown: %s",
                             plain_text(survey->req->arena, summary->coverage.reason));

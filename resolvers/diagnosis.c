@@ -120,12 +120,7 @@ static struct history find_history(const struct clerk *clerk)
     if (isnan(rate))
         return (struct history){ "runs are compared by their POSIX I/O, and this one has none" };
     if (rates->count < QUARTILES_MIN_HISTORY)
-        return (struct history){ arena_printf(
-            clerk->req->arena, "it takes %d runs of this program at this scale, and there %s",
-            QUARTILES_MIN_HISTORY,
-            rates->count == 0   ? "are none"
-            : rates->count == 1 ? "is one"
-                                : "are two") };
+        return (struct history){ "too few runs of this program at this scale are on record" };
     return (struct history){
         .runs = (int64_t)rates->count,
         .mib_per_s = rate * KIB,
@@ -160,19 +155,30 @@ static void investigate_unlogged(struct clerk *clerk)
             conditions_load(clerk->req, clerk->job, dossier->accounts.items->filesystem, NAN);
 }
 
+static void investigate(struct clerk *clerk)
+{
+    struct dossier *dossier = &clerk->dossier;
+    struct window ran;
+    dossier->job_s = NAN;
+    if (job_window(clerk->req, clerk->job, &ran))
+        dossier->job_s =
+            (double)(clerk->job->runtime_s > 0 ? clerk->job->runtime_s : ran.end_s - ran.start_s);
+    find_logs(clerk);
+    if (!dossier->profile)
+        investigate_unlogged(clerk);
+    else if (!profile_is_slight(dossier->profile))
+        investigate_logged(clerk);
+}
+
 const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *job)
 {
-    struct clerk clerk = { req, job, { .is_over = job->end_s != MISSING } };
-    struct dossier *dossier = &clerk.dossier;
-    struct window ran;
-    if (job_window(req, job, &ran)) {
-        dossier->job_s = (double)(job->runtime_s > 0 ? job->runtime_s : ran.end_s - ran.start_s);
-        find_logs(&clerk);
-        if (!dossier->profile)
-            investigate_unlogged(&clerk);
-        else if (!profile_is_slight(dossier->profile))
-            investigate_logged(&clerk);
-    }
+    /* A job that only its logs tell of has run and ended, even if they cannot say when. */
+    const bool is_logged = strcmp(job->provider, "darshan") == 0;
+    struct clerk clerk = {
+        req, job, { job->start_s != MISSING || is_logged, job->end_s != MISSING || is_logged }
+    };
+    if (clerk.dossier.has_started)
+        investigate(&clerk);
 
     const char *name = job->name              ? job->name
                        : clerk.readable.count ? clerk.readable.items->app
@@ -185,6 +191,6 @@ const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *
         .start_s = job->start_s,
         .end_s = job->end_s,
     };
-    dossier_judge(req->arena, dossier, diagnosis);
+    dossier_judge(req->arena, &clerk.dossier, diagnosis);
     return diagnosis;
 }

@@ -62,7 +62,9 @@ static void write_title(struct arena *arena, struct out *out, const struct diagn
     struct names facts = { 0 };
     if (d->program)
         names_add(arena, &facts, shortened(arena, d->program));
-    if (d->processes != MISSING)
+    if (d->logs > 1)
+        names_add(arena, &facts, arena_printf(arena, "%s logs", human_count(d->logs).text));
+    else if (d->processes != MISSING)
         names_add(arena, &facts,
                   arena_printf(arena, "%s process%s", human_count(d->processes).text,
                                d->processes == 1 ? "" : "es"));
@@ -227,6 +229,7 @@ static int diagnosis_json(struct view *view, struct json *json, struct error *er
     json_text(json, "basis", d->basis);
     json_time(json, "start", d->start_s);
     json_time(json, "end", d->end_s);
+    json_int(json, "logs", d->logs);
     json_int(json, "processes", d->processes);
     json_int(json, "read_bytes", d->read_bytes);
     json_int(json, "write_bytes", d->write_bytes);

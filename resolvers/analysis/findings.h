@@ -50,7 +50,8 @@ struct diagnosis {
 
     /* MISSING or NAN where unknown. */
     int64_t start_s, end_s;
-    int64_t processes;
+    int64_t logs;      /* that were read; never MISSING */
+    int64_t processes; /* the most of any log */
     int64_t read_bytes, write_bytes;
     double run_s;
     double io_s; /* how long the slowest process spent in I/O */

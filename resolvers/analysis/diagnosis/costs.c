@@ -21,6 +21,7 @@
 #define STRAGGLER_FACTOR 2
 #define IMBALANCE_FACTOR 3
 #define FEW_RANKS 16
+#define FEW_CALLS 16 /* of one rank on one file */
 
 enum {
     BIN_UP_TO_1M = POSIX_SIZE_READ_100K_1M - POSIX_SIZE_READ_0_100,
@@ -52,10 +53,11 @@ static struct direction direction_of(const struct weighed_record *r, bool is_wri
     return d;
 }
 
-static struct habit_example example_of(const struct file_census *file, double cost_s)
+static struct habit_example file_example(const struct file_census *file, double cost_s)
 {
     return (struct habit_example){
         .cost_s = cost_s,
+        .felt_s = cost_s,
         .ranks = MAX(file->ranks, file->mpiio_ranks),
         .stripes = file->stripes,
         .has_mpiio = file->mpiio_ranks > 0,
@@ -65,12 +67,20 @@ static struct habit_example example_of(const struct file_census *file, double co
     };
 }
 
+static struct habit_example example_of(const struct weighed_record *r, double cost_s)
+{
+    struct habit_example example = file_example(r->file, cost_s);
+    if (r->record->rank != DARSHAN_SHARED && r->weight > 0)
+        example.felt_s /= r->weight;
+    return example;
+}
+
 static bool charge(struct habit *habit, double count, double bytes, struct habit_example example)
 {
     habit->cost_s += example.cost_s;
     habit->count += count;
     habit->bytes += bytes;
-    if (example.cost_s <= habit->example.cost_s)
+    if (example.felt_s <= habit->example.felt_s)
         return false;
     habit->example = example;
     return true;
@@ -96,17 +106,31 @@ static double count_small(const struct weighed_record *r, const struct direction
     return below + (edge * (1 - fmin(exact / both, 1)));
 }
 
-/* The mean if all requests were small, and else the commonest small size; NAN if there is none. */
-static double small_request_bytes(const struct weighed_record *r, const struct direction *d)
+/* The commonest size within the fullest of the small bins. Failing that the mean, if it lies in
+ * that bin, or else the bin's upper edge. */
+static void find_typical_size(const struct weighed_record *r, const struct direction *d,
+                              struct habit_example *example)
 {
-    if (d->small >= d->calls)
-        return d->bytes / d->small;
-    for (size_t i = 0; i < 4; i++) {
-        const double bytes = counter(r, POSIX_ACCESS1_ACCESS + i);
-        if (bytes > 0 && bytes < MIB)
-            return bytes;
+    static const double edges[] = { 0, 100, KIB, 10 * KIB, 100 * KIB, MIB };
+    const size_t first = d->is_write ? POSIX_SIZE_WRITE_0_100 : POSIX_SIZE_READ_0_100;
+    size_t fullest = 0;
+    double most = 0, left = d->small;
+    for (size_t bin = 0; bin <= BIN_UP_TO_1M; bin++) {
+        const double count = fmin(counter(r, first + bin), left);
+        left -= count;
+        fullest = count > most ? bin : fullest;
+        most = fmax(most, count);
     }
-    return NAN;
+    for (size_t i = 0; i <= 4; i++) {
+        const double bytes = i < 4 ? counter(r, POSIX_ACCESS1_ACCESS + i) : d->bytes / d->small;
+        const double count = i < 4 ? counter(r, POSIX_ACCESS1_COUNT + i) : most;
+        example->request_bytes = bytes;
+        if (bytes > edges[fullest] && bytes <= edges[fullest + 1] && bytes < MIB &&
+            count >= most / 4)
+            return;
+    }
+    example->request_bytes = edges[fullest + 1];
+    example->is_upper_bound = true;
 }
 
 static void charge_small(struct habits *habits, const struct weighed_record *r,
@@ -116,12 +140,13 @@ static void charge_small(struct habits *habits, const struct weighed_record *r,
         return;
     const double share =
         d->small / (fmax(d->calls, d->small) + (d->bytes / REQUEST_OVERHEAD_BYTES));
-    struct habit_example example = example_of(
-        r->file, fmin(d->avoidable_s * share, r->weight * d->small * REQUEST_OVERHEAD_MAX_S));
-    example.request_bytes = small_request_bytes(r, d);
+    struct habit_example example =
+        example_of(r, fmin(d->avoidable_s * share, r->weight * d->small * REQUEST_OVERHEAD_MAX_S));
+    find_typical_size(r, d, &example);
+    example.alternates = counter(r, POSIX_RW_SWITCHES) >= d->small;
 
     /* No buffer makes the requests to a tiny file large. */
-    if (r->file->extent < MIB && d->small <= FEW_RANKS * (double)r->ranks)
+    if (r->file->extent < MIB && d->small <= FEW_CALLS * (double)r->ranks)
         charge(&habits->habits[HABIT_SMALL_FILES], 0, 0, example);
     else
         charge(&habits->habits[HABIT_SMALL_READS + d->is_write], d->small, 0, example);
@@ -137,7 +162,7 @@ static void charge_random(struct habits *habits, const struct weighed_record *r,
     if (backward <= 0 || file_is_collective(r->file) || d->bytes / d->calls >= LARGE_REQUEST_BYTES)
         return;
     const double share = fmin(2 * backward / d->calls, 1);
-    struct habit_example example = example_of(r->file, d->avoidable_s * share * LIKELY_SAVING);
+    struct habit_example example = example_of(r, d->avoidable_s * share * LIKELY_SAVING);
     example.request_bytes = d->bytes / d->calls;
     charge(&habits->habits[HABIT_RANDOM_READS + d->is_write], backward, 0, example);
 }
@@ -158,8 +183,7 @@ static void charge_misaligned(struct habits *habits, const struct weighed_record
         1 - (writes->small / (writes->calls + (writes->bytes / REQUEST_OVERHEAD_BYTES)));
     const double request_bytes = writes->bytes / large;
     const double torn = fmin(2 / (1 + (request_bytes / alignment)), LIKELY_SAVING);
-    struct habit_example example =
-        example_of(r->file, writes->avoidable_s * in_large * share * torn);
+    struct habit_example example = example_of(r, writes->avoidable_s * in_large * share * torn);
     example.request_bytes = request_bytes;
     example.alignment_bytes = alignment;
     charge(&habits->habits[HABIT_MISALIGNED], large * share, 0, example);
@@ -174,7 +198,7 @@ static void charge_rereads(struct habits *habits, const struct weighed_record *r
         file->read_bytes < REREAD_FACTOR * file->read_extent)
         return;
     const double share = 1 - (file->read_extent / file->read_bytes);
-    struct habit_example example = example_of(file, reads->avoidable_s * share);
+    struct habit_example example = example_of(r, reads->avoidable_s * share);
     example.file_bytes = file->read_extent;
     example.request_bytes = file->read_bytes;
     charge(&habits->habits[HABIT_REREADS], reads->calls, reads->bytes * share, example);
@@ -186,7 +210,7 @@ static void charge_syncs(struct habits *habits, const struct weighed_record *r,
     const double syncs = counter(r, POSIX_FSYNCS) + counter(r, POSIX_FDSYNCS);
     if (syncs > counter(r, POSIX_OPENS) && syncs >= SYNCS_PER_WRITE * writes->calls)
         charge(&habits->habits[HABIT_SYNCS], syncs, writes->bytes,
-               example_of(r->file, writes->avoidable_s * LIKELY_SAVING));
+               example_of(r, writes->avoidable_s * LIKELY_SAVING));
 }
 
 void costs_of_posix(struct habits *habits, const struct weighed_record *r)
@@ -214,7 +238,7 @@ void costs_of_stdio(struct habits *habits, const struct weighed_record *r)
     habits->calls[CALL_SEEK] += counter(r, STDIO_SEEKS);
     habits->calls[CALL_FLUSH] += counter(r, STDIO_FLUSHES);
     charge(&habits->habits[HABIT_STREAMS], reads.calls + writes.calls, reads.bytes + writes.bytes,
-           example_of(r->file, reads.avoidable_s + writes.avoidable_s));
+           example_of(r, reads.avoidable_s + writes.avoidable_s));
 }
 
 static void charge_independent(struct habits *habits, const struct weighed_record *r, bool is_write)
@@ -225,13 +249,14 @@ static void charge_independent(struct habits *habits, const struct weighed_recor
     if (calls == 0 || has_company || r->file->mpiio_ranks < 2 ||
         d.bytes / calls >= LARGE_REQUEST_BYTES)
         return;
-    struct habit_example example = example_of(r->file, d.avoidable_s * LIKELY_SAVING);
+    struct habit_example example = example_of(r, d.avoidable_s * LIKELY_SAVING);
     example.request_bytes = d.bytes / calls;
     charge(&habits->habits[HABIT_INDEPENDENT_READS + is_write], calls, d.bytes, example);
 }
 
 void costs_of_mpiio(struct habits *habits, const struct weighed_record *r)
 {
+    habits->calls[CALL_COLLECTIVE] += counter(r, MPIIO_COLL_READS) + counter(r, MPIIO_COLL_WRITES);
     charge_independent(habits, r, false);
     charge_independent(habits, r, true);
 }
@@ -250,19 +275,22 @@ void costs_of_team(struct habits *habits, const struct team *team)
                                      .rank_s = team->slowest_s,
                                      .rank_share = share };
     if (share >= IMBALANCE_FACTOR * fair_share && share >= 1.0 / FEW_RANKS) {
-        example.cost_s = team->slowest_s * (1 - fmax(fair_share / share, 0));
+        example.felt_s = example.cost_s = team->slowest_s * (1 - (fair_share / share));
         charge(&habits->habits[HABIT_IMBALANCE], 1, team->bytes, example);
         return;
     }
     example.usual_s = team->time_s * fmax(share, 1 / (double)MAX(team->busy_ranks, 1));
-    example.cost_s = team->slowest_s - example.usual_s;
+    example.felt_s = example.cost_s = team->slowest_s - example.usual_s;
     if (team->slowest_s >= STRAGGLER_FACTOR * example.usual_s)
         charge(&habits->habits[HABIT_STRAGGLER], 1, team->bytes, example);
 }
 
 int64_t habits_stripes_for(double file_bytes, int64_t ranks)
 {
-    return (int64_t)fmin(fmin(file_bytes / GIB, (double)ranks), HABITS_MAX_STRIPES);
+    int64_t stripes = HABITS_MAX_STRIPES;
+    while (stripes > 1 && (stripes > ranks || (double)(stripes * GIB) > file_bytes))
+        stripes /= 2;
+    return stripes;
 }
 
 /* Stripes that are nearly idle are not what holds a file back. */
@@ -273,7 +301,7 @@ bool costs_of_layout(struct habits *habits, const struct file_census *file)
         habits->habits[HABIT_SMALL_FILES].count++;
         habits->habits[HABIT_SMALL_FILES].bytes += file->extent;
     }
-    const struct habit_example example = example_of(file, file->slowest_s);
+    const struct habit_example example = file_example(file, file->slowest_s);
     return file->stripes > 0 &&
            4 * (int64_t)file->stripes <= habits_stripes_for(file->extent, example.ranks) &&
            bytes / file->stripes >= BUSY_STRIPE_BYTES_PER_S * file->slowest_s &&

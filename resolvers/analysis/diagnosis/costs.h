@@ -16,12 +16,13 @@ struct file_census {
     bool is_counted, is_laid_out;
 };
 
-/* One record, and the factor that puts its timers on the job's clock. */
+/* One record, and the factors that put its timers on the job's clock. */
 struct weighed_record {
     const struct darshan_record *record;
     const struct file_census *file;
     struct darshan_io io; /* with no negative or infinite time */
-    double weight;
+    double weight;        /* for reading and writing */
+    double meta_weight;
     int64_t ranks; /* that the record stands for */
 };
 

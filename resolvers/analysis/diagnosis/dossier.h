@@ -48,7 +48,7 @@ struct history {
 };
 
 struct dossier {
-    bool is_over;
+    bool has_started, is_over;
     double job_s; /* the scheduler's run time, so far */
 
     const struct profile *profile; /* NULL if no log could be read */

@@ -13,7 +13,7 @@
 /* The time that the ranks spent in one layer of the I/O stack. */
 struct layer {
     struct darshan_perf_sum sum;
-    double own_s; /* of all the records that are not shared */
+    double own_data_s, own_meta_s; /* of all the records that are not shared */
     struct darshan_perf perf;
 };
 
@@ -36,6 +36,7 @@ struct reading {
     VEC(struct place) places;
     uint32_t *place_of_mount; /* plus one; the last is for names on no mount */
     int64_t read_bytes, write_bytes;
+    bool has_bad_timers;
 };
 
 /* MPI-IO comes first, so that the others know which files lie under it. */
@@ -100,9 +101,11 @@ static int64_t ranks_of(const struct reading *r, const struct darshan_record *re
 static int add_to_layer(struct reading *r, struct layer *layer, const struct darshan_record *record,
                         struct error *err)
 {
+    const struct darshan_io raw = darshan_io_of(record), io = sound_io(record);
+    r->has_bad_timers |= summed_s(&raw) != summed_s(&io) || raw.time_s != io.time_s;
     if (record->rank != DARSHAN_SHARED) {
-        const struct darshan_io io = sound_io(record);
-        layer->own_s += summed_s(&io);
+        layer->own_data_s += io.read_time_s + io.write_time_s;
+        layer->own_meta_s += io.meta_time_s;
     }
     return darshan_perf_add(r->arena, &layer->sum, record, err);
 }
@@ -175,23 +178,49 @@ static int take_census(struct reading *r, struct error *err)
 
 /* The second pass. */
 
-static double weight_of(const struct layer *layer, const struct darshan_record *record,
-                        const struct darshan_io *io)
+static double share_of(double part, double whole)
 {
-    const bool is_shared = record->rank == DARSHAN_SHARED;
-    const double all_s = is_shared ? summed_s(io) : layer->own_s;
-    const double slowest_s = is_shared ? io->time_s : sound_s(layer->perf.slowest_rank_io_time_s);
-    return all_s > 0 ? fmin(slowest_s / all_s, 1) : 0;
+    return whole > 0 ? fmin(part / whole, 1) : 0;
 }
 
-static void keep_folder(struct habits *habits, const char *name, bool is_written)
+/* Of a shared record: the slowest rank, and then its bytes. NULL where those are of no use. */
+static const union darshan_value *slowest_of(const struct darshan_record *record)
+{
+    if (record->module == DARSHAN_POSIX)
+        return &record->values[POSIX_SLOWEST_RANK];
+    return record->module == DARSHAN_STDIO ? &record->values[STDIO_SLOWEST_RANK] : NULL;
+}
+
+/* A shared record does not say how its slowest rank's time divides. Take it to divide as everyone's
+ * does, except that a rank with most of the bytes also has most of the time for them. */
+static void find_weights(struct weighed_record *w, const struct layer *layer)
+{
+    if (w->record->rank != DARSHAN_SHARED) {
+        w->weight = share_of(sound_s(layer->perf.slowest_rank_rw_time_s), layer->own_data_s);
+        w->meta_weight = share_of(sound_s(layer->perf.slowest_rank_meta_time_s), layer->own_meta_s);
+        return;
+    }
+    const union darshan_value *slowest = slowest_of(w->record);
+    const double data_s = w->io.read_time_s + w->io.write_time_s;
+    const double bytes = (double)w->io.read_bytes + (double)w->io.write_bytes;
+    const double by_bytes = slowest ? share_of((double)slowest[1].i, bytes) : 0;
+    const double by_time = share_of(w->io.time_s, summed_s(&w->io));
+    w->weight = fmin(fmax(by_bytes, by_time), share_of(w->io.time_s, data_s));
+    w->meta_weight = share_of(fmax(w->io.time_s - (w->weight * data_s), 0), w->io.meta_time_s);
+}
+
+/* The top of a file system is nobody's to stripe. */
+static void keep_folder(const struct reading *r, struct habits *habits, uint64_t id,
+                        bool is_written)
 {
     static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                    "0123456789/._+-";
-    const char *slash = name && is_written && *name == '/' ? strrchr(name, '/') : NULL;
-    const size_t size = slash ? (size_t)(slash - name) : 0;
+    const char *name = darshan_name(&r->names, id);
+    const struct darshan_mount *mount = is_written ? darshan_mount_of(r->log, name) : NULL;
+    const size_t size = mount && *name == '/' ? (size_t)(strrchr(name, '/') - name) : 0;
     memset(habits->narrow_folder, 0, sizeof habits->narrow_folder);
-    if (size && size < sizeof habits->narrow_folder && strspn(name, harmless) >= size)
+    if (size && size > mount->path_size && size < sizeof habits->narrow_folder &&
+        strspn(name, harmless) >= size)
         memcpy(habits->narrow_folder, name, size);
 }
 
@@ -204,9 +233,7 @@ static void weigh_ranks(struct place *place, const struct weighed_record *w)
     if (file_is_collective(w->file) || record->module == DARSHAN_DFS)
         return;
     if (record->rank == DARSHAN_SHARED) {
-        const union darshan_value *slowest =
-            &record->values[record->module == DARSHAN_POSIX ? POSIX_SLOWEST_RANK
-                                                            : STDIO_SLOWEST_RANK];
+        const union darshan_value *slowest = slowest_of(record);
         costs_of_team(&place->habits,
                       &(struct team){ w->ranks, w->ranks, bytes, time_s, slowest[0].i,
                                       (double)MAX(slowest[1].i, 0), time_s * w->weight });
@@ -225,7 +252,7 @@ static void weigh_traffic(struct reading *r, struct habits *habits, const struct
     r->read_bytes = darshan_add(r->read_bytes, w->io.read_bytes);
     r->write_bytes = darshan_add(r->write_bytes, w->io.write_bytes);
     habits->write_s += w->weight * w->io.write_time_s;
-    habits->meta_s += w->weight * w->io.meta_time_s;
+    habits->meta_s += w->meta_weight * w->io.meta_time_s;
     habits->summed_meta_s += w->io.meta_time_s;
     habits->calls[CALL_OPEN] += fmax((double)w->io.opens, 0);
     habits->calls[CALL_FIRST_OPEN] += (double)w->ranks;
@@ -240,13 +267,13 @@ static int weigh_record(void *context, const struct darshan_record *record,
     struct habits *habits = &place->habits;
     const bool is_mpiio = record->module == DARSHAN_MPIIO;
     struct weighed_record w = { record, file, sound_io(record), .ranks = ranks_of(r, record) };
-    w.weight = weight_of(is_mpiio ? &place->upper : &place->lower, record, &w.io);
+    find_weights(&w, is_mpiio ? &place->upper : &place->lower);
 
     if (!file->is_counted) {
         file->is_counted = true;
         habits->files++;
         if (costs_of_layout(habits, file))
-            keep_folder(habits, darshan_name(&r->names, record->id), file->write_bytes > 0);
+            keep_folder(r, habits, record->id, file->write_bytes > 0);
     }
     if (!is_mpiio || !file->has_lower)
         weigh_traffic(r, habits, &w);
@@ -269,8 +296,7 @@ static int weigh_records(struct reading *r, struct error *err)
     vec_each(struct place, place, &r->places) {
         const double lower_s = sound_s(place->lower.perf.time_s);
         place->habits.io_s = fmax(lower_s, sound_s(place->upper.perf.time_s));
-        if (place->habits.calls[CALL_READ] + place->habits.calls[CALL_WRITE] > 0 &&
-            !(r->log->partial & DARSHAN_BIT(DARSHAN_POSIX)))
+        if (place->habits.calls[CALL_READ] + place->habits.calls[CALL_WRITE] > 0)
             place->habits.mpiio_s = place->habits.io_s - lower_s;
         costs_of_team(&place->habits, &place->team);
     }
@@ -305,7 +331,7 @@ static void add_habits(struct habits *to, const struct habits *from)
         habit->cost_s += from->habits[i].cost_s;
         habit->count += from->habits[i].count;
         habit->bytes += from->habits[i].bytes;
-        if (from->habits[i].example.cost_s <= habit->example.cost_s)
+        if (from->habits[i].example.felt_s <= habit->example.felt_s)
             continue;
         habit->example = from->habits[i].example;
         if (i == HABIT_NARROW)
@@ -332,7 +358,7 @@ static void merge_places(struct reading *r, struct stint ran)
     double io_s = 0;
     vec_each(const struct place, place, &r->places)
         io_s += place->habits.io_s;
-    const double run_s = isnan(r->log->run_time_s) ? io_s : sound_s(r->log->run_time_s);
+    const double run_s = sound_s(r->log->run_time_s) > 0 ? r->log->run_time_s : io_s;
     vec_each(struct place, place, &r->places) {
         if (io_s > run_s)
             scale_times(&place->habits, run_s / io_s);
@@ -391,6 +417,7 @@ int profile_add(struct profile *profile, const struct darshan_log *log, struct s
     profile->write_bytes = darshan_add(profile->write_bytes, r.write_bytes);
     profile->modules |= log->modules;
     profile->partial |= log->partial;
+    profile->has_bad_timers |= r.has_bad_timers;
     for (size_t i = 0; i < COUNT_OF(io_modules); i++)
         profile->caveats |= log->regions[io_modules[i]].caveats;
     return darshan_each(log, DARSHAN_LUSTRE, merge_layout, &r, err);

@@ -30,13 +30,16 @@ enum habit_id {
     HABIT_COUNT,
 };
 
-/* The record in which a habit cost most, which the remedy is fitted to. */
+/* The record in which a habit cost one rank most, which the remedy is fitted to. */
 struct habit_example {
-    double cost_s;
+    double cost_s;          /* on the job's clock */
+    double felt_s;          /* by that rank */
     int64_t ranks, stripes; /* of its file; 0 stripes without a Lustre record */
     bool has_mpiio, is_collective, is_written;
     double file_bytes;
     double request_bytes; /* typical of the habit */
+    bool is_upper_bound;  /* of `request_bytes` */
+    bool alternates;      /* between reading and writing */
     double alignment_bytes;
 
     /* Of a rank that lagged. */
@@ -58,6 +61,7 @@ enum call_id {
     CALL_STAT,
     CALL_SEEK,
     CALL_FLUSH,
+    CALL_COLLECTIVE,
     CALL_FIRST_OPEN, /* one for each rank and file */
     CALL_COUNT,
 };
@@ -100,6 +104,7 @@ struct profile {
     int64_t processes; /* the most of any log */
     int64_t read_bytes, write_bytes;
     uint32_t modules, partial, caveats;
+    bool has_bad_timers;            /* negative or absurd ones, which count as 0 */
     double run_s, io_s;             /* after profile_finish() */
     VEC(struct habits) filesystems; /* then the most time first */
     VEC(struct ost_use) osts;

@@ -6,7 +6,7 @@
 #define SMALL_SHARE 0.1
 #define RANDOM_SHARE 0.2
 #define METADATA_SHARE 0.2 /* of the I/O time */
-#define MPIIO_SHARE 0.5
+#define MPIIO_SHARE 0.4
 #define SLOW_CALL_S 0.01
 #define OFTEN 10 /* times for each rank and file */
 
@@ -58,7 +58,11 @@ static const char *collective_call(const struct trial *t, bool is_write)
 static void advise_larger_requests(struct trial *t, struct side side)
 {
     const struct habit_example *example = &side.habit->example;
-    if (example->is_collective) {
+    if (example->has_mpiio && example->alternates && !side.is_write) {
+        t->finding.remedy = "They alternate with writes, as when MPI-IO reads around the gaps in "
+                            "what it writes. Leave no gaps, or turn that off:";
+        t->finding.command = "MPI_Info_set(info, \"romio_ds_write\", \"disable\");";
+    } else if (example->is_collective) {
         t->finding.remedy = "MPI-IO passed them on without merging them. Make every call on the "
                             "file collective, and turn collective buffering on:";
         t->finding.command = say(t, "MPI_Info_set(info, \"romio_cb_%s\", \"enable\");",
@@ -67,7 +71,7 @@ static void advise_larger_requests(struct trial *t, struct side side)
         t->finding.remedy = "Use collective calls, which merge the ranks' pieces:";
         t->finding.command = collective_call(t, side.is_write);
     } else {
-        const char *batch = example->request_bytes >= 1
+        const char *batch = !example->is_upper_bound
                                 ? say(t, ", in place of about %s of these",
                                       human_tally(4 * MIB / example->request_bytes).text)
                                 : "";
@@ -87,9 +91,9 @@ static enum outcome small_requests(struct trial *t)
     const double bytes = small->example.request_bytes;
     t->finding.title = say(t, "Small %s", side.noun);
     t->finding.evidence =
-        say(t, "%s %s (%.0f%% of all) were under 1 MiB%s%s.", human_tally(small->count).text,
-            side.noun, 100 * small->count / side.calls, isnan(bytes) ? "" : ", typically ",
-            isnan(bytes) ? "" : human_bytes(round(bytes)).text);
+        say(t, "%s %s (%.0f%% of all) were under 1 MiB, typically %s%s.",
+            human_tally(small->count).text, side.noun, 100 * small->count / side.calls,
+            small->example.is_upper_bound ? "up to " : "", human_bytes(round(bytes)).text);
     advise_larger_requests(t, side);
     trial_name(t, "direction", side.noun);
     trial_figure(t, "requests", round(small->count));
@@ -398,23 +402,40 @@ static enum outcome no_collectives(struct trial *t)
     return CHECK_FOUND;
 }
 
+static void advise_on_mpiio(struct trial *t)
+{
+    if (t->habits->calls[CALL_COLLECTIVE] == 0) {
+        t->finding.remedy = "Independent calls may each take a lock. Make sure that atomic mode is "
+                            "off, and use collective calls:";
+        t->finding.command = collective_call(t, t->dossier->profile->write_bytes > 0);
+    } else if (trial_has_found(t, "narrow_striping")) {
+        t->finding.remedy = "Add stripes first: on Lustre, MPI-IO funnels the data through about "
+                            "one process for each stripe.";
+    } else {
+        t->finding.remedy = "Make fewer, larger collective calls, and check that the ranks reach "
+                            "them together. A larger buffer needs fewer rounds of exchange:";
+        t->finding.command = "MPI_Info_set(info, \"cb_buffer_size\", \"67108864\");";
+    }
+}
+
 static enum outcome mpiio_overhead(struct trial *t)
 {
     const struct habits *h = t->habits;
     if (!has_module(t, DARSHAN_MPIIO))
         return CHECK_POINTLESS;
+    if (t->dossier->profile->partial & DARSHAN_BIT(DARSHAN_POSIX))
+        return trial_impossible(t, "that needs all of the POSIX records");
     if (h->mpiio_s < MPIIO_SHARE * h->io_s)
         return CHECK_PASSED;
     t->finding.title = "Time inside MPI-IO";
     t->finding.cost_s = h->mpiio_s;
     t->finding.evidence =
-        say(t,
-            "The file system accounts for only %s of the %s spent in I/O calls. "
-            "The rest went on exchanging data and waiting for other ranks.",
-            human_roughly(h->io_s - h->mpiio_s).text, human_roughly(h->io_s).text);
-    t->finding.remedy = "Make fewer, larger collective calls, and check that the ranks reach them "
-                        "together. A larger buffer needs fewer rounds of exchange:";
-    t->finding.command = "MPI_Info_set(info, \"cb_buffer_size\", \"67108864\");";
+        say(t, "Of the %s spent in I/O calls, the file system accounts for only %s.%s",
+            human_roughly(h->io_s).text, human_roughly(h->io_s - h->mpiio_s).text,
+            h->calls[CALL_COLLECTIVE] > 0
+                ? " The rest went on exchanging data and waiting for other ranks."
+                : "");
+    advise_on_mpiio(t);
     trial_figure(t, "filesystem_s", h->io_s - h->mpiio_s);
     return CHECK_FOUND;
 }

@@ -51,10 +51,11 @@ static double data_s(const struct trial *t)
     return t->habits ? fmax(t->habits->io_s - t->habits->meta_s, 0) : (double)NAN;
 }
 
-static const char *tell_administrators(struct trial *t, const char *what)
+static const char *tell_administrators(struct trial *t, const char *what, const char *was)
 {
-    return say(t, "Tell the storage administrators about %s of %s around %.16s.", what,
-               t->filesystem, time_text(t->dossier->conditions.window.start_s, TIME_LOCAL).text);
+    return say(t, "Tell the storage administrators that %s%s%s %s around %.16s.", what,
+               *what ? " of " : "", t->filesystem, was,
+               time_text(t->dossier->conditions.window.start_s, TIME_LOCAL).text);
 }
 
 /* A small job is always outweighed, so the others must also be heavy, or heavier than usual. */
@@ -80,7 +81,7 @@ static enum outcome contention(struct trial *t)
                               human_bytes(c->own_bytes).text);
     t->finding.remedy =
         say(t, "Run again when it is quieter. %s They can see whose traffic it was.",
-            tell_administrators(t, "the load"));
+            tell_administrators(t, "", "was crowded"));
     trial_figure(t, "others_pct", 100 * share);
     trial_figure(t, "others_bytes", c->others_bytes);
     trial_figure(t, "own_bytes", c->own_bytes);
@@ -105,8 +106,8 @@ static enum outcome busy_mds(struct trial *t)
     t->finding.title = "A busy metadata server";
     t->finding.evidence = say(t, "The metadata server of %s averaged %.0f%% CPU%s.%s",
                               t->filesystem, c->mds_cpu_pct, whose, waited);
-    t->finding.remedy =
-        say(t, "Run again when it is quieter. %s", tell_administrators(t, "the metadata load"));
+    t->finding.remedy = say(t, "Run again when it is quieter. %s",
+                            tell_administrators(t, "the metadata server", "was saturated"));
     trial_figure(t, "mds_cpu_pct", c->mds_cpu_pct);
     trial_figure(t, "others_ops_pct", c->others_mdops_pct);
     return charge(t, t->habits ? t->habits->meta_s : (double)NAN, 1);
@@ -138,7 +139,7 @@ static const char *name_suspects(struct trial *t, const struct suspects *s)
 
 static const char *find_files_on(struct trial *t, const struct suspects *s)
 {
-    return say(t, "lfs find FOLDER --ost %s | lfs_migrate -y",
+    return say(t, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
                names_join(t->arena, &s->indexes, ","));
 }
 
@@ -213,10 +214,11 @@ static enum outcome full_ost(struct trial *t)
     t->finding.evidence =
         say(t, "This job wrote to %s, which %s %.0f%% full. Writes slow down from about %d%%.",
             names, full.count > 1 ? "were up to" : "was", full.first.used_pct, FULL_PCT);
-    t->finding.remedy = say(t,
-                            "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
-                            "over all of them (-c -1) or choose them by index.",
-                            tell_administrators(t, names));
+    t->finding.remedy =
+        say(t,
+            "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
+            "over all of them (-c -1) or choose them by index.",
+            tell_administrators(t, names, full.count > 1 ? "were nearly full" : "was nearly full"));
     trial_figure(t, "used_pct", full.first.used_pct);
     return charge(t, t->habits ? t->habits->write_s : (double)NAN, 0.5);
 }
@@ -287,8 +289,9 @@ static enum outcome slow_ost(struct trial *t)
         say(t, "The %s files on %s took %s each, against %s for the job's other files.",
             human_count(worst->files).text, slow.names.items[0],
             human_roughly(worst->file_time_s).text, human_roughly(worst->other_time_s).text);
-    t->finding.remedy = say(
-        t, "%s Files that you will read again can be moved off:", tell_administrators(t, names));
+    t->finding.remedy =
+        say(t, "%s Files that you will read again can be moved off:",
+            tell_administrators(t, names, slow.count > 1 ? "were slow" : "was slow"));
     t->finding.command = find_files_on(t, &slow);
     trial_figure(t, "files", (double)worst->files);
     trial_figure(t, "file_s", worst->file_time_s);

@@ -3,9 +3,11 @@
 
 #include <inttypes.h>
 
-/* Less I/O than either of these is not worth a reader's time. */
+/* Less I/O than either of these is not worth a reader's time, but MUCH_S is in a run of any length.
+ */
 #define LITTLE_SHARE 0.05
 #define LITTLE_S 5
+#define MUCH_S 600
 
 /* A finding must cost this much of the run and of the I/O time; from MAJOR_SHARE it is major. */
 #define FINDING_SHARE 0.02
@@ -69,7 +71,7 @@ static void add_caveat(struct court *c, const char *code, const char *text)
 
 static bool is_costly(const struct diagnosis *d, double cost_s)
 {
-    return cost_s >= FINDING_S && cost_s >= FINDING_SHARE * d->run_s &&
+    return cost_s >= FINDING_S && cost_s >= FINDING_SHARE * fmin(d->run_s, MUCH_S / LITTLE_SHARE) &&
            cost_s >= FINDING_IO_SHARE * d->io_s;
 }
 
@@ -198,11 +200,12 @@ static void compare_with_history(struct court *c)
         .verdict = is_slower   ? "slower"
                    : is_faster ? "faster"
                                : "usual",
-        .text = say(c, "%s: %s/s, against a median of %s/s in %" PRId64 " earlier runs.",
+        .text = say(c, "%s%s: %s/s; the median of %" PRId64 " earlier runs is %s/s.",
                     is_slower   ? "Slower than usual"
                     : is_faster ? "Faster than usual"
-                                : "About as fast as usual",
-                    human_rate(h->mib_per_s).text, human_rate(h->median_mib_per_s).text, h->runs),
+                                : "As fast as usual",
+                    c->diagnosis->logs > 1 ? ", by its largest log" : "",
+                    human_rate(h->mib_per_s).text, h->runs, human_rate(h->median_mib_per_s).text),
         .mib_per_s = h->mib_per_s,
         .median_mib_per_s = h->median_mib_per_s,
     };
@@ -210,16 +213,28 @@ static void compare_with_history(struct court *c)
 
 static const char *traffic_text(struct court *c)
 {
-    const struct diagnosis *d = c->diagnosis;
-    const struct human read =
-        human_bytes(d->read_bytes == MISSING ? (double)NAN : (double)d->read_bytes);
-    const struct human written =
-        human_bytes(d->write_bytes == MISSING ? (double)NAN : (double)d->write_bytes);
-    if (d->read_bytes && d->write_bytes)
-        return say(c, "read %s and wrote %s", read.text, written.text);
-    if (d->read_bytes || d->write_bytes)
-        return d->read_bytes ? say(c, "read %s", read.text) : say(c, "wrote %s", written.text);
+    const int64_t read = c->diagnosis->read_bytes, written = c->diagnosis->write_bytes;
+    if (read == MISSING || written == MISSING)
+        return "moved an unknown amount of data";
+    if (read && written)
+        return say(c, "read %s and wrote %s", human_bytes((double)read).text,
+                   human_bytes((double)written).text);
+    if (read || written)
+        return say(c, "%s %s", read ? "read" : "wrote",
+                   human_bytes((double)MAX(read, written)).text);
     return "moved no data";
+}
+
+/* Timers are judged by their values, and not by the release. */
+static void doubt_writer(struct court *c)
+{
+    const uint32_t relevant = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
+                              DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
+                              DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
+        if (c->dossier->profile->caveats & relevant & DARSHAN_BIT(i))
+            add_caveat(c, darshan_caveats[i].key,
+                       say(c, "The log has a known fault: %s.", darshan_caveats[i].meaning));
 }
 
 static void doubt_logs(struct court *c)
@@ -233,14 +248,10 @@ static void doubt_logs(struct court *c)
                        "left out. Raise DARSHAN_MODMEM, and MAX_RECORDS in its "
                        "config file, to see them all.",
                        darshan_modules[darshan_take(&left)].name));
-    const uint32_t relevant =
-        DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) | DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
-        DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) | DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
-    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
-        if (profile->caveats & relevant & DARSHAN_BIT(i))
-            add_caveat(c, darshan_caveats[i].key,
-                       say(c, "A known fault of the Darshan that wrote the log: %s.",
-                           darshan_caveats[i].meaning));
+    if (profile->has_bad_timers)
+        add_caveat(
+            c, "bad_timers",
+            "Some timers in the log are negative or absurd, so the times here may be too low.");
     if (!dossier->is_over)
         add_caveat(c, "running",
                    "The job is still running, and only programs that have ended are in this.");
@@ -257,7 +268,7 @@ static void doubt_logs(struct court *c)
 
 bool profile_is_slight(const struct profile *profile)
 {
-    return profile->io_s < LITTLE_S || profile->io_s < LITTLE_SHARE * profile->run_s;
+    return profile->io_s < LITTLE_S || profile->io_s < fmin(LITTLE_SHARE * profile->run_s, MUCH_S);
 }
 
 /* These two return whether the job did little I/O, as far as can be seen. */
@@ -268,6 +279,7 @@ static bool describe_profile(struct court *c)
     struct diagnosis *d = c->diagnosis;
     d->basis = "darshan";
     d->processes = profile->processes;
+    d->logs = profile->logs;
     d->read_bytes = profile->read_bytes;
     d->write_bytes = profile->write_bytes;
     d->run_s = profile->run_s;
@@ -277,6 +289,7 @@ static bool describe_profile(struct court *c)
     d->overview = say(c, "It %s. I/O took %s of its %s (%s).", traffic_text(c),
                       human_roughly(d->io_s).text, human_roughly(d->run_s).text, share);
     doubt_logs(c);
+    doubt_writer(c);
     return profile_is_slight(profile);
 }
 
@@ -302,7 +315,7 @@ static bool describe_accounts(struct court *c)
                       human_roughly(d->run_s).text, c->dossier->is_over ? "" : " so far");
     const double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
                               ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
-    return at_worst_s < LITTLE_SHARE * d->run_s;
+    return at_worst_s < fmin(LITTLE_SHARE * d->run_s, MUCH_S);
 }
 
 static void rule(struct diagnosis *d, const char *verdict, const char *headline)
@@ -320,10 +333,14 @@ static void rule_on_little(struct court *c)
         rule(c->diagnosis, "little_io",
              "That is too little to slow it, unless it also used a file "
              "system other than Lustre.");
-    else if (dossier->unreadable_logs || (profile->partial & IO_MODULES) || !dossier->is_over)
+    else if (dossier->unreadable_logs || (profile->partial & IO_MODULES) ||
+             profile->has_bad_timers || !dossier->is_over)
         rule(c->diagnosis, "unknown",
              "The I/O on record is too little to matter, but the record is "
              "incomplete.");
+    else if (profile->io_s >= LITTLE_SHARE * profile->run_s && profile->io_s > 0)
+        rule(c->diagnosis, "little_io",
+             "That is too short a time to judge by, or to be worth tuning.");
     else
         rule(c->diagnosis, "little_io",
              "That is too little to matter: tuning its I/O would gain "
@@ -355,7 +372,7 @@ void dossier_judge(struct arena *arena, const struct dossier *dossier, struct di
     d->basis = "none";
     d->processes = d->read_bytes = d->write_bytes = MISSING;
     d->run_s = d->io_s = d->io_pct = NAN;
-    if (d->start_s == MISSING) {
+    if (!dossier->has_started) {
         rule(d, "not_started", "It has not run, so there is nothing to diagnose.");
         return;
     }
