@@ -1,0 +1,34 @@
+/* The arithmetic of the diagnosis, on whatever counters a log may hold.
+ * Seeds: *.darshan
+ */
+#include "resolvers/analysis/diagnosis/dossier.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *same_name(UNUSED const void *context, const char *mount)
+{
+    return mount;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error err;
+    struct profile profile = { &arena, same_name };
+    AUTO_DARSHAN struct darshan_log *log =
+        darshan_open_memory(&arena, (struct slice){ (const char *)data, size }, "fuzz", &err);
+    if (!log || profile_add(&profile, log, (struct stint){ 0, 1 }, &err) < 0)
+        return 0;
+    profile_finish(&profile);
+
+    struct dossier dossier = {
+        true, true, 1000, &profile, .conditions = { "/scratch" }, .history = { "none" }
+    };
+    *vec_push(&arena, &dossier.conditions.osts) = (struct ailing_ost){ 1, 95, true, 4, 2 };
+    struct diagnosis diagnosis = { "1" };
+    dossier_judge(&arena, &dossier, &diagnosis);
+    vec_each(const struct finding, finding, &diagnosis.findings)
+        if (!(finding->cost_s > 0 && finding->cost_s <= diagnosis.io_s))
+            abort();
+    return 0;
+}
