@@ -32,6 +32,7 @@ struct tally {
     const struct timeline *bins;
     double *seconds;
     struct window seen;
+    int64_t least_step_s;
 };
 
 static struct tally start_tally(struct arena *arena, struct flow_course *flow,
@@ -45,7 +46,8 @@ static struct tally start_tally(struct arena *arena, struct flow_course *flow,
         .highest = NAN,
         .highest_s = MISSING,
     };
-    return (struct tally){ flow, bins, arena_array(arena, double, bins->count), NO_TIME };
+    return (struct tally){ flow, bins, arena_array(arena, double, bins->count), NO_TIME,
+                           INT64_MAX };
 }
 
 static void start_targets(struct arena *arena, struct tally *tally, const struct names *columns,
@@ -93,6 +95,7 @@ static void tally_row(struct tally *tally, const struct series_track *tracks, si
     const int64_t at_s = series_band_time(&tracks->band, row), step_s = tracks->band.step_s;
     const size_t bin = timeline_bin(tally->bins, at_s);
     extend(&tally->seen, at_s, at_s + step_s);
+    tally->least_step_s = MIN(tally->least_step_s, step_s);
     tally->seconds[bin] += (double)step_s;
     flow->mean[bin] += rate * (double)step_s;
     flow->missing[bin] += reporting * (double)step_s;
@@ -161,6 +164,8 @@ static int load_bytes(struct request *req, const struct course_query *query,
     }
     if (tally_series(series, tallies, COUNT_OF(ids), course->frame.window, err) < 0)
         return -1;
+    if (MIN(tallies[FLOW_READ].least_step_s, tallies[FLOW_WRITE].least_step_s) < series->step_s)
+        course->frame.sample_s = 0;
     *seen = tallies[FLOW_READ].seen;
     extend(seen, tallies[FLOW_WRITE].seen.start_s, tallies[FLOW_WRITE].seen.end_s);
     return 0;
@@ -218,8 +223,9 @@ int traffic_course_load(struct request *req, const struct course_query *query, b
 
 /* Fullness. */
 
-#define LONE_SAMPLE_S (5 * MINUTE_S) /* how long a sample holds when no other shows the interval \
-                                      */
+#define LONE_SAMPLE_S                                                          \
+    (5 * MINUTE_S) /* how long a sample holds when no other shows the interval \
+                    */
 #define INTERVALS_KEPT 255
 
 struct gauge {

@@ -19,7 +19,7 @@ struct course_frame {
     struct window window;
     bool is_narrowed;
     struct timeline bins;
-    int64_t sample_s; /* how far apart the samples are */
+    int64_t sample_s; /* how far apart the samples are; 0 if that changes within the window */
 };
 
 /* A rate, summed over the targets that reported. */

@@ -76,7 +76,6 @@ struct axis axis_around(double low, double high, enum axis_unit unit)
 /* Times. */
 
 enum {
-    QUARTER_HOUR_S = 15 * MINUTE_S, /* every zone's offset is a multiple of it */
     WEEK_S = 7 * DAY_S,
     MONTH_S = 2629800, /* on average */
     YEAR_S = 12 * MONTH_S,
@@ -175,7 +174,7 @@ struct axis axis_of_time(struct window window, size_t wanted)
                 add_time_tick(&axis, day_start_s(day), step_s);
         return axis;
     }
-    const int64_t stride_s = MIN(step_s, QUARTER_HOUR_S);
+    const int64_t stride_s = MIN(step_s, MINUTE_S); /* an offset is whole minutes */
     for (int64_t at_s = grid_floor(window.start_s, stride_s); at_s <= window.end_s;
          at_s += stride_s)
         if ((at_s + zone_offset_s(at_s)) % step_s == 0)

@@ -162,12 +162,16 @@ void panel_area(const struct panel *panel, const struct timeline *bins, const do
     put_path(panel, bins, values, true);
 }
 
+static void put_marker(const struct panel *panel, double at)
+{
+    if (at >= panel->across.low && at <= panel->across.high)
+        markup(&panel->svg->body,
+               "<path d='M%g %gv%g' stroke='" SVG_INK "' stroke-dasharray='4 3'/>\n",
+               panel_x(panel, at), panel->box.y, panel->box.height);
+}
+
 void panel_bracket(const struct panel *panel, struct window window)
 {
-    const struct box box = panel->box;
-    const double left = panel_x(panel, (double)window.start_s);
-    const double right = panel_x(panel, (double)window.end_s);
-    markup(&panel->svg->body,
-           "<path d='M%g %gv%gM%g %gv%g' stroke='" SVG_INK "' stroke-dasharray='4 3'/>\n", left,
-           box.y, box.height, right, box.y, box.height);
+    put_marker(panel, (double)window.start_s);
+    put_marker(panel, (double)window.end_s);
 }

@@ -43,5 +43,5 @@ void panel_line(const struct panel *panel, const struct timeline *bins, const do
 void panel_area(const struct panel *panel, const struct timeline *bins, const double *values,
                 const char *colour, double opacity);
 
-/* Picks out a stretch of time between two dashed lines. */
+/* Picks out a stretch of time between two dashed lines, as far as the axis has them. */
 void panel_bracket(const struct panel *panel, struct window window);

@@ -51,6 +51,11 @@ static bool is_binned(const struct course_frame *frame)
     return frame->bins.step_s > (double)frame->sample_s;
 }
 
+static struct human sample_text(const struct course_frame *frame)
+{
+    return frame->sample_s ? round_duration((double)frame->sample_s) : (struct human){ "sample" };
+}
+
 /* What the panels turned out to need in the legend. */
 struct marks {
     bool has_gaps, has_flags;
@@ -80,8 +85,7 @@ static void put_io_legend(struct svg *svg, const struct course_frame *frame, str
 {
     const char *mean =
         arena_printf(svg->arena, "mean over %s", round_duration(frame->bins.step_s).text);
-    const char *peak =
-        arena_printf(svg->arena, "busiest %s", round_duration((double)frame->sample_s).text);
+    const char *peak = arena_printf(svg->arena, "busiest %s", sample_text(frame).text);
     const struct legend_key keys[] = {
         { mean, SVG_GREY, 1 },
         { is_binned(frame) ? peak : NULL, SVG_GREY, PEAK_OPACITY },
@@ -94,7 +98,8 @@ static void put_io_legend(struct svg *svg, const struct course_frame *frame, str
 static void put_job_caption(struct svg *svg, const struct window *job)
 {
     if (job)
-        svg_caption(svg, "The job ran between the dashed lines. The traffic is that of all users.");
+        svg_caption(svg, "The dashed lines mark the job. The figures are of all users, and of all "
+                         "the time shown.");
 }
 
 struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_course *course,
@@ -156,9 +161,9 @@ struct svg *targets_picture(struct arena *arena, const char *fs,
     }
     heat_legend(svg, scale);
     if (is_binned(frame))
-        svg_caption(svg, arena_printf(arena, "A column is %s, and shows its busiest %s.",
-                                      round_duration(frame->bins.step_s).text,
-                                      round_duration((double)frame->sample_s).text));
+        svg_caption(svg,
+                    arena_printf(arena, "A column is %s, and shows its busiest %s.",
+                                 round_duration(frame->bins.step_s).text, sample_text(frame).text));
     put_job_caption(svg, job);
     return svg;
 }
