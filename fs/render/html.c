@@ -11,7 +11,8 @@ static const char style[] =
     "summary{cursor:pointer}\n"
     ".aside,summary,footer,dt,th{color:#5f6b76;font-size:13px}\n"
     "footer{margin-top:36px;padding-top:8px;border-top:1px solid #dde2e7}\n"
-    "pre,.path{font:13px/1.5 Menlo,Consolas,monospace}\n"
+    "code{padding:1px 4px;background:#eef1f4;border-radius:3px}\n"
+    "pre,code,.path{font:13px/1.5 Menlo,Consolas,monospace}\n"
     "pre{margin:8px 0;padding:8px 10px;background:#eef1f4;border-radius:4px;white-space:pre-wrap}\n"
     "main>svg{display:block;box-sizing:border-box;max-width:100%;height:auto;margin:16px 0;"
     "border:1px solid #dde2e7;border-radius:6px;break-inside:avoid}\n"
@@ -83,6 +84,18 @@ void html_command(struct out *out, const char *text)
 {
     if (text)
         markup(out, "<pre>%s</pre>\n", text);
+}
+
+void html_advice(struct out *out, const char *text)
+{
+    if (!text)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct slice rest = slice_of(text), words, code, after;
+    markup(out, "<p><b>What to do:</b> ");
+    while (slice_cut(rest, "`", &words, &after) && slice_cut(after, "`", &code, &rest))
+        markup(out, "%s<code>%s</code>", slice_dup(&arena, words), slice_dup(&arena, code));
+    markup(out, "%s</p>\n", slice_dup(&arena, rest));
 }
 
 void html_card(struct out *out, enum tone tone, const char *badge, const char *title)

@@ -15,6 +15,7 @@ void html_labelled(struct out *out, const char *label, const char *text);
 void html_paragraph(struct out *out, const char *text);
 void html_aside(struct out *out, const char *text); /* in small print */
 void html_command(struct out *out, const char *text);
+void html_advice(struct out *out, const char *text); /* with what is `quoted` set as code */
 
 /* How much something matters. Its colour always comes with a word. */
 enum tone {

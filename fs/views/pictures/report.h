@@ -1,0 +1,44 @@
+/* report.h: what the two kinds of report.html share. A report never fails for want of a source: the
+ * part is left out, with a line that says so. */
+#pragma once
+
+#include "fs/render/html.h"
+#include "fs/route.h"
+#include "fs/views/pictures/pictures.h"
+#include "resolvers/series_summary.h"
+
+#include <math.h>
+
+struct report {
+    struct request *req;
+    struct arena *arena;
+    struct out *out;
+};
+
+/* "`part` is left out: `reason`." */
+void report_omit(const struct report *report, const char *part, const char *reason);
+
+/* The same for a part that could not be loaded; `if_absent` is the reason for ENOENT. The error's
+ * own words go to errors.log alone, as they may quote what the page's readers must not see. */
+void report_do_without(const struct report *report, const char *part, const char *if_absent,
+                       const struct error *cause);
+
+void report_picture(const struct report *report, struct svg *picture);
+
+/* Totals, peaks and server load. */
+void report_series_facts(const struct report *report, const struct series_summary *summary);
+
+/* Ends the page with its own path in the tree. */
+void report_end(const struct report *report, const char *path);
+
+/* Figures as cells or facts. Each is NULL if the figure is unknown. */
+const char *report_bytes(const struct report *report, double bytes);
+const char *report_count(const struct report *report, double count);
+const char *report_duration(const struct report *report, double seconds);
+const char *report_percent(const struct report *report, double pct);
+const char *report_time(const struct report *report, int64_t at_s);
+
+static inline double real_of(int64_t value)
+{
+    return value == MISSING ? NAN : (double)value;
+}

@@ -1,0 +1,191 @@
+/* fs/{fs}/{when}/report.html. It is public on a shared mount, so it names no job and no user. */
+#include "fs/views/pictures/report.h"
+#include "resolvers/health.h"
+#include "resolvers/targets.h"
+
+#define TARGETS_SHOWN 8
+#define NO_SERIES "no time series covers this window"
+
+static void open_card(const struct report *report, enum health_status status, const char *title)
+{
+    static const enum tone tones[HEALTH_STATUSES] = {
+        [HEALTH_OK] = TONE_GOOD,
+        [HEALTH_WARN] = TONE_WARNING,
+        [HEALTH_UNKNOWN] = TONE_NEUTRAL,
+        [HEALTH_CRIT] = TONE_BAD,
+    };
+    html_card(report->out, tones[status], health_status_name(status), title);
+}
+
+static void put_finding(const struct report *report, const struct health_finding *finding)
+{
+    const struct window during = finding->during;
+    open_card(report, finding->status, finding->evidence);
+    html_aside(report->out, during.start_s != MISSING && during.start_s < during.end_s
+                                ? window_text(report->arena, during)
+                                : report_time(report, finding->at_s));
+    html_advice(report->out, finding->remedy);
+    html_card_end(report->out);
+}
+
+static void put_checks(const struct report *report, const struct health_report *health)
+{
+    static const struct html_column columns[] = { { "Check" }, { "Result", CELL_PROSE }, { 0 } };
+    html_fold(report->out, arena_printf(report->arena, "Checks passed: %zu. Not made: %zu.",
+                                        health->passed.count, health->unchecked.count));
+    html_table(report->out, columns);
+    vec_each(const struct health_finding, check, &health->passed)
+        html_row(report->out, columns, (const char *[]){ check->code, check->evidence });
+    vec_each(const struct health_omission, check, &health->unchecked) {
+        const char *result = arena_printf(report->arena, "Not checked: %s.", check->reason);
+        html_row(report->out, columns, (const char *[]){ check->code, result });
+    }
+    html_table_end(report->out);
+    html_fold_end(report->out);
+}
+
+static void put_health(const struct report *report, const struct course_query *query)
+{
+    const struct health_report health = health_during(report->req, query->fs, query->window);
+    html_heading(report->out, "health", "Health");
+    if (health.findings.count == 0) {
+        open_card(report, health.status,
+                  health.status == HEALTH_OK ? "Nothing needed attention."
+                                             : "There is nothing to judge by.");
+        html_card_end(report->out);
+    }
+    vec_each(const struct health_finding, finding, &health.findings)
+        put_finding(report, finding);
+    put_checks(report, &health);
+}
+
+static void put_pictures(const struct report *report, const struct course_query *query)
+{
+    struct error err;
+    struct traffic_course traffic;
+    struct fullness_course fullness;
+    html_heading(report->out, "pictures", "Traffic and fullness");
+    if (traffic_course_load(report->req, query, true, &traffic, &err) < 0) {
+        report_do_without(report, "the pictures of traffic", NO_SERIES, &err);
+    } else {
+        report_picture(report, io_picture(report->arena, query->fs, &traffic, NULL));
+        report_picture(report, targets_picture(report->arena, query->fs, &traffic, NULL));
+    }
+    if (fullness_course_load(report->req, query, &fullness, &err) < 0)
+        report_do_without(report, "the picture of fullness", "no source has it for this window",
+                          &err);
+    else
+        report_picture(report, fullness_picture(report->arena, query->fs, &fullness));
+}
+
+static void put_totals(const struct report *report, const struct course_query *query)
+{
+    struct error err;
+    struct series_summary summary;
+    html_heading(report->out, "totals", "Totals");
+    if (series_summarize(report->req, &(struct series_query){ query->fs, query->window }, &summary,
+                         &err) < 0) {
+        report_do_without(report, "the totals", NO_SERIES, &err);
+        return;
+    }
+    report_series_facts(report, &summary);
+}
+
+static double fullness_of(const struct target_report *target)
+{
+    return target->used_pct;
+}
+
+static double traffic_of(const struct target_report *target)
+{
+    if (isnan(target->read_bytes) || isnan(target->write_bytes))
+        return fmax(target->read_bytes, target->write_bytes);
+    return target->read_bytes + target->write_bytes;
+}
+
+struct ranked {
+    double figure;
+    const struct target_report *target;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    return a->figure != b->figure ? COMPARE(b->figure, a->figure) : COMPARE(a->target, b->target);
+}
+
+static const struct html_column target_columns[] = {
+    { "Target" },
+    { "Server" },
+    { "State" },
+    { "Space used", CELL_NUMBER },
+    { "Inodes used", CELL_NUMBER },
+    { "Read", CELL_NUMBER },
+    { "Written", CELL_NUMBER },
+    { 0 },
+};
+
+static void put_target(const struct report *report, const struct target_report *target)
+{
+    const struct target_state_text state = target_state_text(target->state);
+    html_row(report->out, target_columns,
+             (const char *[]){ target->name, target->server, target->has_state ? state.text : NULL,
+                               report_percent(report, target->used_pct),
+                               report_percent(report, target->inodes_pct),
+                               report_bytes(report, target->read_bytes),
+                               report_bytes(report, target->write_bytes) });
+}
+
+static void put_top_targets(const struct report *report, const struct target_reports *targets,
+                            const char *title, double (*figure_of)(const struct target_report *))
+{
+    VEC(struct ranked) ranking = { 0 };
+    vec_each(const struct target_report, target, targets)
+        if (!isnan(figure_of(target)))
+            *vec_push(report->arena, &ranking) = (struct ranked){ figure_of(target), target };
+    if (ranking.count == 0) {
+        report_omit(report, arena_printf(report->arena, "the %s targets", title),
+                    "no source has their figures for this window");
+        return;
+    }
+    vec_sort(&ranking, compare_ranked);
+    const size_t shown = MIN(ranking.count, TARGETS_SHOWN);
+    html_paragraph(report->out, arena_printf(report->arena, "The %s (%zu of %zu):", title, shown,
+                                             ranking.count));
+    html_table(report->out, target_columns);
+    for (size_t i = 0; i < shown; i++)
+        put_target(report, ranking.items[i].target);
+    html_table_end(report->out);
+}
+
+static void put_targets(const struct report *report, const struct course_query *query)
+{
+    struct error err;
+    struct target_reports targets;
+    html_heading(report->out, "by-target", "Targets");
+    if (targets_report(report->req, query->fs, query->window, &targets, &err) < 0) {
+        report_do_without(report, "the targets", "no source tells of any in this window", &err);
+        return;
+    }
+    put_top_targets(report, &targets, "fullest", fullness_of);
+    put_top_targets(report, &targets, "busiest", traffic_of);
+}
+
+static int fs_report(struct view *view, struct out *out, UNUSED struct error *err)
+{
+    const struct report report = { view->req, view->arena, out };
+    const struct course_query query = picture_query(view_arg(view, "fs"), view->window);
+    html_begin(out, arena_printf(view->arena, "File system %s", query.fs),
+               window_text(view->arena, view->window));
+    put_health(&report, &query);
+    put_pictures(&report, &query);
+    put_totals(&report, &query);
+    put_targets(&report, &query);
+    report_end(&report, view->path);
+    return 0;
+}
+
+const struct route fs_report_routes[] = {
+    { "fs/{fs}/{when}/report.html", "health, pictures and totals on one page", .text = fs_report },
+    { 0 },
+};

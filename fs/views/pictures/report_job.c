@@ -1,0 +1,335 @@
+/* jobs/{job}/report.html. Its owner reads it, so it names no other user's job. */
+#include "fs/views/pictures/report.h"
+#include "resolvers/darshan_files.h"
+#include "resolvers/diagnosis.h"
+#include "resolvers/job_summary.h"
+
+#define HEAVIEST_SHOWN 10
+#define SLOWEST_SHOWN 5
+#define LONGEST_TEXT 600 /* characters of a command line or a path */
+#define NO_LOG "the job has no Darshan log"
+
+/* The diagnosis. */
+
+static void put_verdict(const struct report *report, const struct diagnosis *diagnosis)
+{
+    const struct slice verdict = slice_of(diagnosis->verdict);
+    const bool is_fine = slice_is(verdict, "no_cause_found") || slice_is(verdict, "little_io");
+    if (diagnosis->findings.count > 0) {
+        html_lead(report->out, diagnosis->headline);
+    } else {
+        html_card(report->out, is_fine ? TONE_GOOD : TONE_NEUTRAL, is_fine ? "OK" : "Unknown",
+                  diagnosis->headline);
+        html_card_end(report->out);
+    }
+    html_paragraph(report->out, diagnosis->overview);
+    if (diagnosis->comparison.runs > 0)
+        html_paragraph(report->out, diagnosis->comparison.text);
+}
+
+static void put_finding(const struct report *report, const struct finding *finding)
+{
+    const struct slice severity = slice_of(finding->severity);
+    const char *title = finding->title;
+    if (!isnan(finding->cost_s))
+        title = arena_printf(
+            report->arena, "%s: %s %s", title, slice_is(severity, "possible") ? "perhaps" : "about",
+            human_duration(finding->cost_s < 10 ? finding->cost_s : round(finding->cost_s)).text);
+    if (!isnan(finding->cost_pct))
+        title = arena_printf(report->arena, "%s, %.0f%% of the run", title, finding->cost_pct);
+
+    html_card(report->out,
+              slice_is(severity, "major")   ? TONE_BAD
+              : slice_is(severity, "minor") ? TONE_WARNING
+                                            : TONE_NEUTRAL,
+              finding->severity, title);
+    html_paragraph(report->out, finding->evidence);
+    html_advice(report->out, finding->remedy);
+    html_command(report->out, finding->command);
+    html_card_end(report->out);
+}
+
+static void put_diagnosis(const struct report *report, const struct diagnosis *diagnosis)
+{
+    html_heading(report->out, "diagnosis", "Diagnosis");
+    put_verdict(report, diagnosis);
+    vec_each(const struct finding, finding, &diagnosis->findings)
+        put_finding(report, finding);
+    vec_each(const struct remark, caveat, &diagnosis->caveats)
+        html_labelled(report->out, "Caution:", caveat->text);
+    if (diagnosis->passed.count > 0)
+        html_aside(report->out, arena_printf(report->arena, "Checked, and not found: %s.",
+                                             names_join(report->arena, &diagnosis->passed, ", ")));
+    vec_each(const struct remark, omission, &diagnosis->unchecked)
+        html_aside(report->out, arena_printf(report->arena, "Not checked (%s): %s", omission->code,
+                                             omission->text));
+}
+
+/* The job's own account. */
+
+static const char *command_of(const struct report *report, const struct darshan_job *logs)
+{
+    const struct catalog_log *main_log = darshan_main_log(logs);
+    if (!main_log)
+        return NULL;
+    const struct darshan_job one = darshan_job_of_log(report->req, main_log);
+    struct darshan_job_perf perf;
+    struct error err;
+    if (darshan_job_perf(&one, &perf, &err) < 0) {
+        request_do_without(report->req, &err);
+        return NULL;
+    }
+    return perf.logs.count ? shortened(report->arena, perf.logs.items->exe, LONGEST_TEXT) : NULL;
+}
+
+static void put_facts(const struct report *report, const struct job_summary *summary,
+                      const struct diagnosis *diagnosis)
+{
+    const struct job *job = summary->job;
+    const struct job_identity identity = job_identify(report->req, job);
+    const char *io_time = report_duration(report, diagnosis->io_s);
+    if (io_time && !isnan(diagnosis->io_pct))
+        io_time = arena_printf(report->arena, "%s (%s)", io_time,
+                               report_percent(report, diagnosis->io_pct));
+    const struct fact facts[] = {
+        { "User", identity.user },
+        { "Account", job->account },
+        { "System", job->system },
+        { "State", job->state },
+        { "Start", report_time(report, job->start_s) },
+        { "End", report_time(report, job->end_s) },
+        { "Run time", report_duration(report, real_of(job->runtime_s)) },
+        { "Nodes", report_count(report, real_of(job->node_count)) },
+        { "Processes", report_count(report, real_of(diagnosis->processes)) },
+        { "Read", report_bytes(report, real_of(diagnosis->read_bytes)) },
+        { "Written", report_bytes(report, real_of(diagnosis->write_bytes)) },
+        { "Time in I/O", io_time },
+        { "Name", identity.name ? shortened(report->arena, identity.name, LONGEST_TEXT) : NULL,
+          .is_wide = true },
+        { summary->logs.log_count > 1
+              ? arena_printf(report->arena, "Command of the heaviest of its %zu Darshan logs",
+                             summary->logs.log_count)
+              : "Command",
+          command_of(report, &summary->logs), .is_wide = true },
+    };
+    html_heading(report->out, "job", "The job");
+    html_facts(report->out, facts, COUNT_OF(facts));
+}
+
+static void put_ranks(const struct report *report, const struct darshan_job *logs)
+{
+    if (!darshan_job_has(logs, DARSHAN_BIT(DARSHAN_HEATMAP))) {
+        report_omit(report, "I/O by rank",
+                    "the log has no heatmap; Darshan records one from version 3.4 on");
+        return;
+    }
+    struct error err;
+    struct svg *picture = ranks_picture(logs, &err);
+    if (picture)
+        report_picture(report, picture);
+    else
+        report_do_without(report, "I/O by rank", NO_LOG, &err);
+}
+
+static void put_history(const struct report *report, const struct job *job)
+{
+    const char *part = "the comparison with earlier runs";
+    struct error err;
+    struct umami umami;
+    if (umami_load(report->req, job, &umami, &err) < 0)
+        report_do_without(report, part, NO_LOG, &err);
+    else if (umami.runs.count < 2)
+        report_omit(report, part, "there are none of this user, program and size");
+    else
+        report_picture(report, umami_picture(report->arena, &umami));
+}
+
+static const struct html_column file_columns[] = {
+    { "File", CELL_PATH },
+    { "Read", CELL_NUMBER },
+    { "Written", CELL_NUMBER },
+    { "Time", CELL_NUMBER },
+    { "Ranks", CELL_NUMBER },
+    { "Stripes", CELL_NUMBER },
+    { 0 },
+};
+
+static void put_file(const struct report *report, const struct darshan_used_file *file)
+{
+    html_row(report->out, file_columns,
+             (const char *[]){
+                 file->name ? shortened(report->arena, file->name, LONGEST_TEXT) : NULL,
+                 report_bytes(report, real_of(file->traffic.read_bytes)),
+                 report_bytes(report, real_of(file->traffic.write_bytes)),
+                 report_duration(report, file->traffic.time_s),
+                 report_count(report, real_of(file->ranks)),
+                 report_count(report, real_of(file->stripe_count)),
+             });
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    const struct darshan_used_file *const *a = left, *const *b = right;
+    const int order = COMPARE((*b)->traffic.time_s, (*a)->traffic.time_s);
+    return order ? order : COMPARE((*a)->id, (*b)->id);
+}
+
+/* A file on a sick OST is no larger than its fellows, so it would not be among the heaviest. */
+static void put_slower_files(const struct report *report, const struct darshan_files *files,
+                             size_t shown)
+{
+    double longest_s = 0;
+    VEC(const struct darshan_used_file *) slower = { 0 };
+    for (size_t i = 0; i < files->files.count; i++) {
+        const struct darshan_used_file *file = files->files.items[i];
+        if (i < shown)
+            longest_s = fmax(longest_s, file->traffic.time_s);
+        else if (file->traffic.time_s > 2 * longest_s)
+            *vec_push(report->arena, &slower) = file;
+    }
+    if (slower.count == 0)
+        return;
+    vec_sort(&slower, compare_times);
+    const size_t count = MIN(slower.count, SLOWEST_SHOWN);
+    html_paragraph(report->out,
+                   arena_printf(report->arena,
+                                "Files that took over twice as long as any of those (%zu of %zu):",
+                                count, slower.count));
+    html_table(report->out, file_columns);
+    for (size_t i = 0; i < count; i++)
+        put_file(report, slower.items[i]);
+    html_table_end(report->out);
+}
+
+static void put_files(const struct report *report, const struct darshan_job *logs)
+{
+    struct error err;
+    struct darshan_files files;
+    html_heading(report->out, "files", "Heaviest files");
+    if (darshan_job_files(logs, &files, &err) < 0) {
+        report_do_without(report, "the files", NO_LOG, &err);
+        return;
+    }
+    if (files.files.count == 0) {
+        html_paragraph(report->out, "Darshan recorded no files.");
+        return;
+    }
+    const size_t shown = MIN(files.files.count, HEAVIEST_SHOWN);
+    html_table(report->out, file_columns);
+    for (size_t i = 0; i < shown; i++)
+        put_file(report, files.files.items[i]);
+    html_table_end(report->out);
+    html_aside(report->out,
+               arena_printf(report->arena,
+                            "%zu of %s in darshan/files.csv. A file's time is its slowest rank's.",
+                            shown, human_count((int64_t)files.files.count).text));
+    put_slower_files(report, &files, shown);
+}
+
+static void put_logs(const struct report *report, const struct job_summary *summary)
+{
+    struct error err;
+    html_heading(report->out, "own-io", "Its I/O");
+    if (!job_logs(report->req, summary->job, &err)) {
+        report_do_without(report, "its pictures and files", NO_LOG, &err);
+    } else if (summary->logs.log_count == 0) {
+        report_omit(report, "its pictures and files", NO_LOG);
+    } else {
+        put_ranks(report, &summary->logs);
+        put_history(report, summary->job);
+        put_files(report, &summary->logs);
+    }
+}
+
+/* The servers' account. */
+
+static void put_share(const struct report *report, const struct job_summary *summary)
+{
+    if (!isnan(summary->coverage.factor))
+        html_paragraph(report->out,
+                       arena_printf(report->arena,
+                                    "This job moved %s of the %s that the servers did (%s).",
+                                    human_bytes(summary->coverage.own_bytes).text,
+                                    human_bytes(summary->coverage.all_bytes).text,
+                                    report_percent(report, 100 * summary->coverage.factor)));
+    if (!summary_has(summary, SUMMARY_FULLNESS))
+        return;
+    const struct fullness_summary osts = fullness_summarize(&summary->fullness, LUSTRE_OST);
+    if (osts.most)
+        html_paragraph(
+            report->out,
+            arena_printf(report->arena,
+                         "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%.",
+                         osts.used_pct, report_time(report, summary->fullness.at_s),
+                         osts.most->id.name, fullness_pct(osts.most)));
+}
+
+/* A little of the time before and after shows what the job changed. */
+static struct window with_margins(struct window window)
+{
+    const int64_t margin_s = MAX((window.end_s - window.start_s) / 4, 2 * MINUTE_S);
+    return (struct window){ window.start_s - margin_s, window.end_s + margin_s };
+}
+
+static void put_traffic(const struct report *report, const struct job_summary *summary)
+{
+    const struct course_query query = picture_query(summary->fs, with_margins(summary->window));
+    struct error err;
+    struct traffic_course course;
+    if (traffic_course_load(report->req, &query, true, &course, &err) < 0) {
+        report_do_without(report, "its traffic", "no time series covers the job", &err);
+        return;
+    }
+    if (summary_has(summary, SUMMARY_SERIES))
+        report_series_facts(report, &summary->series);
+    report_picture(report, io_picture(report->arena, summary->fs, &course, &summary->window));
+    report_picture(report, targets_picture(report->arena, summary->fs, &course, &summary->window));
+}
+
+static void put_filesystem(const struct report *report, const struct job_summary *summary)
+{
+    const bool has_started = summary->window.start_s != MISSING;
+    html_heading(report->out, "filesystem",
+                 arena_printf(report->arena, "The file system%s%s during the job",
+                              summary->fs ? " " : "", summary->fs ? summary->fs : ""));
+    if (!has_started || !summary->fs) {
+        report_omit(report, "this part",
+                    has_started ? "nothing tells which of the site's file systems the job used"
+                                : "the job has not started");
+        return;
+    }
+    put_share(report, summary);
+    put_traffic(report, summary);
+}
+
+static int job_report(struct view *view, struct out *out, struct error *err)
+{
+    const struct job *job = job_find(view->req, view_arg(view, "job"), err);
+    if (!job)
+        return -1;
+    const struct report report = { view->req, view->arena, out };
+    const struct diagnosis *diagnosis = diagnosis_of_job(view->req, job);
+    const struct job_summary *summary =
+        job_summary_load(view->req, job,
+                         SUMMARY_BIT(SUMMARY_JOBSTATS) | SUMMARY_BIT(SUMMARY_SERIES) |
+                             SUMMARY_BIT(SUMMARY_FULLNESS));
+
+    const char *title =
+        arena_printf(view->arena, "Job %s%s%s", job->id, diagnosis->program ? ": " : "",
+                     shortened(view->arena, diagnosis->program, 60));
+    struct window window;
+    html_begin(out, title,
+               job_window(view->req, job, &window) ? window_text(view->arena, window) : NULL);
+    put_diagnosis(&report, diagnosis);
+    put_facts(&report, summary, diagnosis);
+    put_logs(&report, summary);
+    put_filesystem(&report, summary);
+    report_end(&report, view->path);
+    return 0;
+}
+
+const struct route job_report_routes[] = {
+    { "jobs/{job}/report.html", "its diagnosis, facts and pictures on one page",
+      .text = job_report },
+    { 0 },
+};
