@@ -6,7 +6,9 @@
  *   jobid=1 uid=1000 user=user01 pid=1 nprocs=4 start=1709640000 runtime=60 exe=/bin/app
  *   mount=/scratch compression=zlib (or bzip2, none) partial=0
  *   files=1 osts=4 read=0 write=1048576 (bytes of each file; each direction takes a second)
- *   segments=0 (DXT writes, spread over the ranks, on the first file) */
+ *   segments=0 (DXT writes, spread over the ranks, on the first file)
+ *   bins=0 (of a heatmap, in which each rank reads up to 4 KiB in each bin, at random, and the
+ *   middle rank writes `write` in the middle bin) */
 #include "common/calendar.h"
 #include "demo/darshan_writer.h"
 
@@ -17,7 +19,7 @@
 struct wishes {
     struct dw_job job;
     const char *user, *mount, *compression;
-    int64_t pid, runtime_s, is_partial, files, osts, read_bytes, write_bytes, segments;
+    int64_t pid, runtime_s, is_partial, files, osts, read_bytes, write_bytes, segments, bins;
 };
 
 static bool take_wish(struct wishes *w, const char *argument)
@@ -35,6 +37,7 @@ static bool take_wish(struct wishes *w, const char *argument)
         { "runtime=", &w->runtime_s },
         { "partial=", &w->is_partial },
         { "files=", &w->files },
+        { "bins=", &w->bins },
         { "osts=", &w->osts },
         { "read=", &w->read_bytes },
         { "write=", &w->write_bytes },
@@ -105,6 +108,23 @@ static void add_traces(struct darshan_writer *writer, const struct wishes *w)
     }
 }
 
+static void add_heatmap(struct arena *arena, struct darshan_writer *writer, const struct wishes *w)
+{
+    const uint64_t id = darshan_writer_name(writer, "heatmap:POSIX");
+    const size_t bins = (size_t)w->bins;
+    int64_t *reads = arena_array(arena, int64_t, bins), *writes = arena_array(arena, int64_t, bins);
+    uint64_t noise = 1;
+    for (int64_t rank = 0; rank < w->job.nprocs; rank++) {
+        for (size_t bin = 0; bin < bins; bin++) {
+            noise = noise * UINT64_C(6364136223846793005) + 1;
+            reads[bin] = INT64_C(32) << (noise >> 61);
+        }
+        writes[bins / 2] = rank == w->job.nprocs / 2 ? w->write_bytes : 0;
+        darshan_writer_heatmap(writer, id, rank, (double)w->runtime_s / (double)bins, writes, reads,
+                               bins);
+    }
+}
+
 /* A folder that cannot be made shows when the log is saved. */
 static const char *place_in_root(struct arena *arena, const struct wishes *w, const char *root)
 {
@@ -126,6 +146,8 @@ static int write_log(struct arena *arena, const struct wishes *w, const char *pa
         add_file(writer, w, file);
     if (w->segments)
         add_traces(writer, w);
+    if (w->bins)
+        add_heatmap(arena, writer, w);
     if (w->is_partial)
         darshan_writer_mark_partial(writer, DW_POSIX);
     return darshan_writer_save(writer, path, err);
