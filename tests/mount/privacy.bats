@@ -46,11 +46,13 @@ others() {
     echo "(?!$1)user\d\d|(?<![\d.])(${ids//$'\n'/|})(?!\d)|${programs//$'\n'/|}"
 }
 
-# names_no_other UID USER PATH...: in all that UID can read there, which goes to the file `read`.
+# names_no_other UID USER PATH...: in all that UID can read there, which goes to the file `readable`.
+# One folder of series stands for all, whose millions of numbers would hit on an id by chance.
 names_no_other() {
     local files
-    as "$1" find "${@:3}" -type d ! -readable -prune -o -type f -readable -print >read
-    mapfile -t files <read
+    as "$1" find "${@:3}" -type d \( ! -readable -o -name series ! -path "*/scratch/$DAY/*" \) -prune \
+        -o -type f -readable -print >readable
+    mapfile -t files <readable
     run as "$1" grep -aoHP -m 1 "$(others "$2")" "${files[@]}"
     same "$status: $output" "1: "
 }
@@ -114,8 +116,8 @@ names_no_other() {
 
 @test "no public file names anyone's job, user or program" {
     names_no_other "$STRANGER" nobody mnt "mnt/fs/scratch/2024-03" "mnt/fs/scratch/$DAY/targets/OST0007"
-    grep -q "fs/scratch/$DAY/io.csv" read
-    run ! grep -E '^mnt/(jobs|users|days)/' read
+    grep -q "fs/scratch/$DAY/io.csv" readable
+    run ! grep -E '^mnt/(jobs|users|days)/' readable
     as "$ADMIN" grep -qP "$(others nobody)" "mnt/fs/scratch/$DAY/top_jobs.csv"
 }
 
@@ -123,8 +125,8 @@ names_no_other() {
     for role in contention busy_mds full_ost; do
         user=$(of "$role" user) job=mnt/jobs/$(of "$role" jobid)
         names_no_other "$(of "$role" uid)" "$user" "$job" "mnt/users/$user" "$job/errors.log"
-        grep -q "$job/lustre_jobstats.csv" read
-        grep -q "mnt/users/$user/$DAY/jobs.csv" read
+        grep -q "$job/lustre_jobstats.csv" readable
+        grep -q "mnt/users/$user/$DAY/jobs.csv" readable
     done
 }
 

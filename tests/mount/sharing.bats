@@ -205,10 +205,10 @@ sicken_scheduler() {
 # warns TEXT [COMMAND...]: the service's `tokiofs check` does, in a namespace that COMMAND changes.
 warns() {
     # shellcheck disable=SC2016 # for the inner shell
-    run -0 inside unshare --mount --pid --fork --mount-proc bash -c "${2:-:}"' && "$@"' - \
+    inside unshare --mount --pid --fork --mount-proc bash -c "${2:-:}"' && "$@"' - \
         setpriv --reuid=54900 --regid=54900 --groups=54800 env TOKIOFS_CACHE_DIR="$PWD/cache" \
-        tokiofs check -c tokiofs.conf
-    contains "$(grep -E '^[a-z]+ +mount ' <<<"$output" | tr -s ' ')" "$1"
+        tokiofs check -c tokiofs.conf >report
+    contains "$(grep -E '^[a-z]+ +mount ' report | tr -s ' ')" "$1"
 }
 
 @test "check says what the machine lacks for a shared mount" {
@@ -226,7 +226,7 @@ warns() {
 
     configure '"admin_group": "root", "support_group": "no-such-group",'
     warns "support_group: there is no group 'no-such-group'"
-    contains "$output" "no scheduler says whose each job is"
+    grep -q "no scheduler says whose each job is" report
     fails_with "no group 'no-such-group'" as "$SERVICE" env TOKIOFS_CACHE_DIR="$PWD/cache" \
         tokiofs mount -c tokiofs.conf -o allow_other daily
 }
