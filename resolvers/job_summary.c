@@ -1,13 +1,10 @@
 #include "resolvers/job_summary.h"
 
 #include "resolvers/errand.h"
+#include "resolvers/job_series.h"
 #include "resolvers/topology.h"
 
 #include <math.h>
-
-/* LMT's step. Rows as short as this are chosen by their labels, as pytokio chooses them. */
-#define FINE_STEP_S 5
-#define LONGEST_STEP_S HOUR_S /* of a row that began before the job and is still sought */
 
 /* With more of the servers' samples lost, their total says too little of the job's share. */
 #define COVERAGE_MAX_MISSING 0.1
@@ -254,37 +251,16 @@ static int load_jobstats(struct maker *maker, struct error *err)
 
 /* The servers. */
 
-/* A row of a minute may hold most of what a short job did, so the one in which it starts counts. */
-static int reach_back(struct request *req, struct series_query *query, struct error *err)
-{
-    static const enum series_id ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
-    const int64_t start_s = query->window.start_s;
-    AUTO_SERIES struct series *series = series_open(req, query, ids, COUNT_OF(ids), err);
-    const bool has_rows = series != NULL;
-    if (!series && err->code == ENOENT) {
-        const struct series_query before = { query->fs, { start_s - LONGEST_STEP_S, start_s } };
-        series = series_open(req, &before, ids, COUNT_OF(ids), err);
-    }
-    if (!series)
-        return err->code == ENOENT ? 0 : -1;
-    if (series->step_s > FINE_STEP_S || !has_rows)
-        query->window.start_s = series_round_down(start_s, series->extent.start_s, series->step_s);
-    return 0;
-}
-
 static int load_series(struct maker *maker, struct error *err)
 {
     struct job_summary *summary = maker->summary;
     if (need_filesystem(maker, err) == 0)
         return 0;
-    struct series_query query = { summary->fs, summary->window };
-    if (reach_back(maker->req, &query, err) < 0)
-        return -1;
-    if (series_summarize(maker->req, &query, &summary->series, err) == 0)
-        return 1;
-    if (err->code != ENOENT)
-        return -1;
-    return absent(err, "%s has no time series from the time of the job", summary->fs);
+    const int found =
+        job_series_load(maker->req, summary->fs, summary->window, &summary->series, err);
+    if (found == 0)
+        return absent(err, "%s has no time series from the time of the job", summary->fs);
+    return found;
 }
 
 static int load_fullness(struct maker *maker, struct error *err)

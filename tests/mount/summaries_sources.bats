@@ -94,6 +94,20 @@ no fshealth_ failover keys,no topology_ keys,no jobsdb_ keys,no coverage_factor"
     same "$(facts 1 '.fs_tot_bytes_written, .coverage_factor')" '[4194304,0.25]'
 }
 
+@test "the figures that are kept for a run give way when its archive comes, or changes" {
+    log runtime=55
+    serve "$SERIES \"live_ttl\": 0,"
+    has_written() {
+        [[ $(facts 1 .fs_tot_bytes_written) == "[$1]" ]]
+    }
+    has_written null
+    series </dev/null
+    eventually has_written $((48 << 20))
+    rm series.hdf5
+    series <<<'written *= 2'
+    eventually has_written $((96 << 20))
+}
+
 @test "a short job reads only its own rows: damage elsewhere costs another job its fs_ keys" {
     log jobid=1 runtime=50
     log jobid=2 runtime=50 start=$((NOON + 300))
