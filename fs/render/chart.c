@@ -21,6 +21,14 @@ struct panel panel_over_time(struct svg *svg, const char *title, const char *rem
     return panel;
 }
 
+void panel_indent(struct panel *panel, double indent)
+{
+    const struct window window = { (int64_t)panel->across.low, (int64_t)panel->across.high };
+    panel->box.x += indent;
+    panel->box.width -= indent;
+    panel->across = axis_of_time(window, (size_t)(TIME_TICKS * panel->box.width / SVG_PLOT_WIDTH));
+}
+
 static double share_of(const struct axis *axis, double value)
 {
     return fmin(fmax((value - axis->low) / (axis->high - axis->low), 0), 1);

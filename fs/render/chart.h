@@ -20,6 +20,9 @@ struct panel panel_add(struct svg *svg, const char *title, const char *remark, d
 struct panel panel_over_time(struct svg *svg, const char *title, const char *remark, double height,
                              struct window window);
 
+/* Narrows a new panel over time from the left, to make room for long labels. */
+void panel_indent(struct panel *panel, double indent);
+
 double panel_x(const struct panel *panel, double value);
 double panel_y(const struct panel *panel, double value);
 

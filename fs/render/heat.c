@@ -7,6 +7,7 @@
 #define LEGEND_STEPS 4
 #define MAX_OCTAVES 12 /* below the peak; anything less has the lightest colour */
 #define LABEL_HEIGHT 15
+#define LABEL_CHARACTERS 32
 
 enum {
     PIXEL_MISSING,
@@ -99,6 +100,33 @@ double heat_height(size_t rows)
     return (double)(MAX(rows, 1) * row_height);
 }
 
+double heat_indent(const struct heat *heat)
+{
+    size_t longest = 0;
+    for (size_t row = 0; row < heat->rows; row++) {
+        AUTO_ARENA struct arena arena = { 0 };
+        const size_t length =
+            character_count(shortened(&arena, heat->labels[row], LABEL_CHARACTERS));
+        longest = MAX(longest, length);
+    }
+    return fmax(SVG_MARGIN + 8 + (double)longest * SVG_CHARACTER_WIDTH - SVG_PLOT_LEFT, 0);
+}
+
+void heat_fit_width(struct arena *arena, struct heat *heat, double width)
+{
+    if ((double)heat->bins.count <= width)
+        return;
+    const struct timeline bins = { heat->bins.start_s, 2 * heat->bins.step_s,
+                                   (heat->bins.count + 1) / 2 };
+    double *cells = timeline_values(arena, &bins, heat->rows);
+    for (size_t i = 0; i < heat->rows * heat->bins.count; i++) {
+        double *cell = &cells[i / heat->bins.count * bins.count + i % heat->bins.count / 2];
+        *cell = fmax(*cell, heat->cells[i]);
+    }
+    heat->bins = bins;
+    heat->cells = cells;
+}
+
 static void label_rows(const struct panel *panel, const struct heat *heat)
 {
     const double row_height = panel->box.height / (double)heat->rows, x = panel->box.x;
@@ -109,7 +137,7 @@ static void label_rows(const struct panel *panel, const struct heat *heat)
         const double y = panel->box.y + ((double)row + 0.5) * row_height;
         svg_line(panel->svg, x - 4, y, x, y, SVG_GREY);
         svg_text(panel->svg, x - 8, y + 4, TEXT_TO_LEFT | TEXT_FAINT,
-                 shortened(panel->svg->arena, heat->labels[row], 11));
+                 shortened(panel->svg->arena, heat->labels[row], LABEL_CHARACTERS));
     }
 }
 

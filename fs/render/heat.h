@@ -25,5 +25,11 @@ void heat_scale_fit(struct heat_scale *scale, const struct heat *heat);
 /* How tall a panel with that many rows should be. */
 double heat_height(size_t rows);
 
+/* How far the panel must be indented for the labels to fit. */
+double heat_indent(const struct heat *heat);
+
+/* Joins the columns in pairs, keeping the higher, if an indented panel has no pixel for each. */
+void heat_fit_width(struct arena *arena, struct heat *heat, double width);
+
 void heat_draw(const struct panel *panel, const struct heat *heat, struct heat_scale scale);
 void heat_legend(struct svg *svg, struct heat_scale scale);

@@ -1,7 +1,6 @@
 #include "fs/render/svg.h"
 
 #define LINE_HEIGHT 17
-#define CHARACTER_WIDTH 7.0 /* on the wide side, as the reader's font is not known */
 #define TITLE_CHARACTERS 80
 #define LINE_CHARACTERS 122
 
@@ -100,7 +99,7 @@ void svg_legend(struct svg *svg, const struct legend_key *keys, size_t count)
         const double height = key->is_line ? 3 : 12;
         svg_box(svg, (struct box){ x, y - 4 - height / 2, 18, height }, key->fill, key->opacity);
         svg_text(svg, x + 24, y, 0, key->label);
-        x += 36 + CHARACTER_WIDTH * (double)character_count(key->label);
+        x += 36 + SVG_CHARACTER_WIDTH * (double)character_count(key->label);
     }
     svg->bottom = y + 6;
 }

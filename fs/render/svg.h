@@ -11,6 +11,8 @@ enum {
     SVG_PLOT_WIDTH = 720, /* so no more bins than this, or some could not be seen */
 };
 
+#define SVG_CHARACTER_WIDTH 7.0 /* on the wide side, as the reader's font is not known */
+
 /* The colours are Okabe and Ito's, which every kind of colour vision tells apart. */
 #define SVG_BLUE "#0072b2"
 #define SVG_SKY "#56b4e9"

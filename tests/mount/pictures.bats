@@ -69,6 +69,15 @@ assert picture.bitmaps[0].darkest() == [(249, 7)]
 assert "1000 targets; a row is the busiest of 4" in picture.texts'
 }
 
+@test "a long name gets room, and the narrower map still has a pixel for each column" {
+    look '
+picture = Picture("fs/named/2024-03-05/heatmap.svg")
+assert "nsd-server-01.example.org:lun7" in picture.texts
+read, width = picture.bitmaps[0], float(picture.root.find(SVG + "svg").get("width"))
+assert len(read.rows[0]) == 360 < width < WIDTH and read.darkest() == [(0, 270)]
+assert "A column is 4 min, and shows its busiest 5 s." in picture.texts'
+}
+
 @test "one busy rank of 65,536 still shows, at its own rate" {
     cmp "$MNT"/jobs/1/darshan/heatmap.svg "$MNT"/jobs/1/darshan/logs/*/heatmap.svg
     (($(wc -c <"$MNT/jobs/1/darshan/heatmap.svg") < 1000000))
@@ -114,4 +123,16 @@ assert "broken.hdf5" not in page.parts["pictures"]
 page = Page("jobs/2/report.html")
 assert "Left out: I/O by rank" in page.text and "/scratch/user01/file.0" in page.parts["files"]'
     grep -q broken.hdf5 "$MNT/status/errors.log"
+}
+
+@test "with the time series' server down, a picture fails and the report has the rest" {
+    jq --argjson port "$(free_port)" \
+        'del(.hdf5_files) | .lmt_databases.lab = {host: "127.0.0.1", $port, database: "lab"}' \
+        "$BATS_FILE_TMPDIR/site/tokiofs.conf" >"$BATS_FILE_TMPDIR/site/down.conf"
+    mount_site -c "$BATS_FILE_TMPDIR/site/down.conf"
+    fails_with 'No route to host' cat "$MNT/fs/lab/2024-03-05/io.svg"
+    look '
+page = Page("fs/lab/2024-03-05/report.html")
+assert "Left out: the pictures of traffic, as a source is down or late" in page.text
+assert page.pictures == ["fullness"], page.pictures'
 }

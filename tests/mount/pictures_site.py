@@ -46,6 +46,7 @@ add("lab", "2024-11-03", 300, osts(1), autumn)
 wide = np.ones((10, 1000))
 wide[7, 999] = GIB
 add("wide", "2024-03-05", 60, osts(1000), wide)
+add("named", "2024-03-05", 5, ["nsd-server-01.example.org:lun7"], day[:, 2:3])
 add("odd", "2024-03-05", 60, ["<b>\"'&", "\033[31m"], np.ones((10, 2)))
 (SITE / "2024-03-05/broken.hdf5").write_text("not HDF5")
 
@@ -56,7 +57,7 @@ hours = [*range(6), *range(12, 24)]
 
 (SITE / "tokiofs.conf").write_text(json.dumps({
     "timezone": "America/Los_Angeles",
-    "hdf5_files": {fs: f"%Y-%m-%d/{fs}.hdf5" for fs in ("lab", "wide", "odd", "broken")},
+    "hdf5_files": {fs: f"%Y-%m-%d/{fs}.hdf5" for fs in ("lab", "wide", "named", "odd", "broken")},
     "lfsstatus_fullness_files": "%Y-%m-%d/osts.txt",
     "darshan_log_dirs": "logs",
 }))

@@ -143,16 +143,19 @@ struct svg *targets_picture(struct arena *arena, const char *fs,
 {
     const struct course_frame *frame = &course->frame;
     struct svg *svg = course_picture(arena, "targets", fs, "traffic by target", frame);
-    const struct heat heats[] = { heat_of(arena, course, FLOW_READ),
-                                  heat_of(arena, course, FLOW_WRITE) };
+    struct heat heats[] = { heat_of(arena, course, FLOW_READ), heat_of(arena, course, FLOW_WRITE) };
+    const double indent = fmax(heat_indent(&heats[FLOW_READ]), heat_indent(&heats[FLOW_WRITE]));
     struct heat_scale scale = { 0 };
-    heat_scale_fit(&scale, &heats[FLOW_READ]);
-    heat_scale_fit(&scale, &heats[FLOW_WRITE]);
+    for (size_t i = 0; i < COUNT_OF(heats); i++) {
+        heat_fit_width(arena, &heats[i], SVG_PLOT_WIDTH - indent);
+        heat_scale_fit(&scale, &heats[i]);
+    }
 
     for (enum flow kind = FLOW_READ; kind <= FLOW_WRITE; kind++) {
-        const struct panel panel = panel_over_time(svg, flow_looks[kind].title,
-                                                   targets_remark(arena, &course->flows[kind]),
-                                                   heat_height(heats[kind].rows), frame->window);
+        struct panel panel = panel_over_time(svg, flow_looks[kind].title,
+                                             targets_remark(arena, &course->flows[kind]),
+                                             heat_height(heats[kind].rows), frame->window);
+        panel_indent(&panel, indent);
         heat_draw(&panel, &heats[kind], scale);
         if (job)
             panel_bracket(&panel, *job);
@@ -160,10 +163,10 @@ struct svg *targets_picture(struct arena *arena, const char *fs,
             panel_label_across(&panel);
     }
     heat_legend(svg, scale);
-    if (is_binned(frame))
+    if (heats->bins.step_s > (double)frame->sample_s)
         svg_caption(svg,
                     arena_printf(arena, "A column is %s, and shows its busiest %s.",
-                                 round_duration(frame->bins.step_s).text, sample_text(frame).text));
+                                 round_duration(heats->bins.step_s).text, sample_text(frame).text));
     put_job_caption(svg, job);
     return svg;
 }
