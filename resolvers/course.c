@@ -280,15 +280,15 @@ static int64_t usual_interval_s(struct gauge *gauge)
     return count ? gauge->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
 }
 
-/* Collectors run by cron keep uneven time, so the line goes on across one skipped sample. After a
- * longer silence, the sample before it holds for one interval and the rest is a gap. */
+/* Collectors run by cron keep uneven time, so the line goes on across a few skipped samples. After
+ * a longer silence, the sample before it holds for one interval and the rest is a gap. */
 static void hold_samples(double *values, const struct course_frame *frame)
 {
     const double interval = (double)frame->sample_s / frame->bins.step_s;
     for (size_t bin = 0, next; bin < frame->bins.count; bin = next) {
         for (next = bin + 1; next < frame->bins.count && isnan(values[next]);)
             next++;
-        const bool is_on_time = (double)(next - bin) <= ceil(interval * 2.5);
+        const bool is_on_time = (double)(next - bin) <= ceil(interval * 4);
         const size_t end = is_on_time ? next : MIN(bin + (size_t)ceil(interval), next);
         for (size_t held = bin + 1; held < end; held++)
             values[held] = values[bin];

@@ -2,7 +2,8 @@
 
 void report_omit(const struct report *report, const char *part, const char *reason)
 {
-    html_aside(report->out, arena_printf(report->arena, "Left out: %s, as %s.", part, reason));
+    html_aside(report->out, arena_printf(report->arena, "Left out: %s, as %s.", part,
+                                         reason ? reason : "it is unknown"));
 }
 
 void report_do_without(const struct report *report, const char *part, const char *if_absent,

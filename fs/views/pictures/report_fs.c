@@ -21,9 +21,10 @@ static void put_finding(const struct report *report, const struct health_finding
 {
     const struct window during = finding->during;
     open_card(report, finding->status, finding->evidence);
-    html_aside(report->out, during.start_s != MISSING && during.start_s < during.end_s
-                                ? window_text(report->arena, during)
-                                : report_time(report, finding->at_s));
+    if (during.start_s != MISSING)
+        html_aside(report->out, during.start_s < during.end_s
+                                    ? window_text(report->arena, during)
+                                    : report_time(report, during.start_s));
     html_advice(report->out, finding->remedy);
     html_card_end(report->out);
 }

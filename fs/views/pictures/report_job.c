@@ -243,25 +243,32 @@ static void put_logs(const struct report *report, const struct job_summary *summ
 
 /* The servers' account. */
 
-static void put_share(const struct report *report, const struct job_summary *summary)
+static void put_share(const struct report *report, const struct coverage *coverage)
 {
-    if (!isnan(summary->coverage.factor))
-        html_paragraph(report->out,
-                       arena_printf(report->arena,
-                                    "This job moved %s of the %s that the servers did (%s).",
-                                    human_bytes(summary->coverage.own_bytes).text,
-                                    human_bytes(summary->coverage.all_bytes).text,
-                                    report_percent(report, 100 * summary->coverage.factor)));
-    if (!summary_has(summary, SUMMARY_FULLNESS))
+    if (isnan(coverage->factor))
         return;
+    html_paragraph(report->out,
+                   arena_printf(report->arena, "This job moved %s of the %s that %s (%s).",
+                                human_bytes(coverage->own_bytes).text,
+                                human_bytes(coverage->all_bytes).text,
+                                coverage->is_from_jobstats ? "job_stats counted for all jobs"
+                                                           : "the servers counted",
+                                report_percent(report, 100 * coverage->factor)));
+}
+
+static void put_fullness(const struct report *report, const struct job_summary *summary)
+{
     const struct fullness_summary osts = fullness_summarize(&summary->fullness, LUSTRE_OST);
-    if (osts.most)
-        html_paragraph(
-            report->out,
-            arena_printf(report->arena,
-                         "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%.",
-                         osts.used_pct, report_time(report, summary->fullness.at_s),
-                         osts.most->id.name, fullness_pct(osts.most)));
+    if (!osts.most) {
+        const char *gap = summary->gaps[SUMMARY_FULLNESS];
+        report_omit(report, "its fullness", gap ? gap : "no OST gave figures");
+        return;
+    }
+    html_paragraph(report->out,
+                   arena_printf(report->arena,
+                                "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%.",
+                                osts.used_pct, report_time(report, summary->fullness.at_s),
+                                osts.most->id.name, fullness_pct(osts.most)));
 }
 
 /* A little of the time before and after shows what the job changed. */
@@ -282,6 +289,8 @@ static void put_traffic(const struct report *report, const struct job_summary *s
     }
     if (summary_has(summary, SUMMARY_SERIES))
         report_series_facts(report, &summary->series);
+    else
+        report_omit(report, "its totals", summary->gaps[SUMMARY_SERIES]);
     report_picture(report, io_picture(report->arena, summary->fs, &course, &summary->window));
     report_picture(report, targets_picture(report->arena, summary->fs, &course, &summary->window));
 }
@@ -298,7 +307,8 @@ static void put_filesystem(const struct report *report, const struct job_summary
                                 : "the job has not started");
         return;
     }
-    put_share(report, summary);
+    put_share(report, &summary->coverage);
+    put_fullness(report, summary);
     put_traffic(report, summary);
 }
 
