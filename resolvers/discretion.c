@@ -10,6 +10,8 @@
 /* user01_sim_id41-7_3-5-28800-1_1.darshan */
 static bool is_own_log(struct request *req, const struct job *job, struct slice name)
 {
+    if (!job)
+        return false;
     const struct darshan_filename parts = darshan_filename_parse(name, NULL);
     const char *user = job->user ? job->user : account_name(req->arena, job->uid);
     return parts.is_standard && user && slice_starts(name, arena_printf(req->arena, "%s_", user)) &&

@@ -7,5 +7,5 @@
 #include "resolvers/job.h"
 
 /* `message` with "..." for quoted input, and for paths in Darshan's folders other than the dated
- * ones and logs named for `job`. Touches no source. */
+ * ones and logs named for `job`, which may be NULL. Touches no source. */
 const char *discreet_message(struct request *req, const struct job *job, const char *message);
