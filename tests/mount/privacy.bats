@@ -47,11 +47,11 @@ others() {
 }
 
 # names_no_other UID USER PATH...: in all that UID can read there, which goes to the file `readable`.
-# One folder of series stands for all, whose millions of numbers would hit on an id by chance.
+# One day stands for all, and one folder of series: millions of numbers would hit an id by chance.
 names_no_other() {
     local files
-    as "$1" find "${@:3}" -type d \( ! -readable -o -name series ! -path "*/scratch/$DAY/*" \) -prune \
-        -o -type f -readable -print >readable
+    as "$1" find "${@:3}" -type d \( ! -readable -o -path '*/fs/*/2024-03-04' \
+        -o -name series ! -path "*/scratch/$DAY/*" \) -prune -o -type f -readable -print >readable
     mapfile -t files <readable
     run as "$1" grep -aoHP -m 1 "$(others "$2")" "${files[@]}"
     same "$status: $output" "1: "
