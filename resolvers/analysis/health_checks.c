@@ -156,8 +156,9 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         "Writes to it may fail with ENOSPC. Delete or migrate files on it now." },
     [CHECK_ABSENT] = {
         "target_absent", HEALTH_TARGETS, HEALTH_SPACE, { 1, NEVER },
-        tell_state, "gone from `lfs df`", NO_STATES,
-        "See whether `lfs df -v` calls it inactive, or whether the logged output was cut short." },
+        tell_state, "no longer listed", NO_STATES,
+        "Check that its server is up and that `lfs df -v` shows it. If so, the collector is "
+        "losing it." },
     [CHECK_DEGRADED] = {
         "target_degraded", HEALTH_TARGETS, HEALTH_SPACE, { 1, NEVER },
         tell_state, "degraded", NO_STATES,

@@ -17,10 +17,11 @@ static const struct {
     { CHECK_NO_CREATE, TARGET_NO_CREATE },
 };
 
-/* A target that `lfs df` has listed, and the last sample that did. */
+/* A target that has been listed, and the last sample that did. */
 struct member {
     struct lustre_target id;
     int64_t seen_s;
+    const char *provider; /* another may never have known it: an MDT, say */
 };
 
 struct survey_of_space {
@@ -59,24 +60,26 @@ static void enrol(struct survey_of_space *survey, const struct fullness_sample *
 {
     const struct health_watch *watch = survey->inquiry->watch;
     vec_each(const struct fullness_target, target, &sample->targets) {
-        if (!has_states(sample) || health_ignores_target(watch, target->id.name))
+        if (health_ignores_target(watch, target->id.name))
             continue;
         const size_t place = map_intern(watch->arena, &survey->places, slice_of(target->id.name),
                                         survey->roster.count);
         if (place == survey->roster.count)
             vec_push(watch->arena, &survey->roster)->id = target->id;
         survey->roster.items[place].seen_s = sample->at_s;
+        survey->roster.items[place].provider = sample->provider;
     }
 }
 
-/* Newer versions of `lfs df` leave an inactive target out, and a log may be cut short. */
+/* `lfs df` may leave an inactive target out, a log may be cut short, and Prometheus soon stops
+ * naming the targets of a dead server. */
 static void see_absences(struct survey_of_space *survey)
 {
     struct health_watch *watch = survey->inquiry->watch;
     struct health_sighting seen = { survey->sample.at_s };
     enrol(survey, &survey->sample);
     vec_each(const struct member, member, &survey->roster)
-        if (member->seen_s != seen.at_s) {
+        if (member->seen_s != seen.at_s && strcmp(member->provider, survey->sample.provider) == 0) {
             health_blame(watch, CHECK_ABSENT, member->id.name);
             seen.value++;
         }
@@ -134,10 +137,9 @@ static int see_sample(void *context, const struct fullness_sample *sample, UNUSE
     }
     see_targets(watch, &survey->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
     see_whole(watch, &survey->sample);
-    if (has_states(sample)) {
+    see_absences(survey);
+    if (has_states(sample))
         see_states(watch, &survey->sample);
-        see_absences(survey);
-    }
     return 0;
 }
 
@@ -228,7 +230,7 @@ static void see_fetched(void *context)
     struct survey_of_space *survey = context;
     const struct fullness_sample *sample = &survey->fetched;
     struct fullness_sample before;
-    if (survey->measure == FULLNESS_BYTES && has_states(sample) &&
+    if (survey->measure == FULLNESS_BYTES &&
         (look_back(survey->inquiry, sample->at_s - DAY_S, &before) ||
          look_back(survey->inquiry, sample->at_s - 1, &before)))
         enrol(survey, &before);

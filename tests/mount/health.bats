@@ -140,7 +140,7 @@ setup() {
     same "$(verdict mute)" "CRIT target_unavailable:CRIT"
     same "$(verdict down)" "CRIT target_inactive:CRIT"
     same "$(verdict gone)" "WARN target_absent:WARN"
-    same "$(finding gone target_absent .evidence)" "OST0001 is gone from \`lfs df\`."
+    same "$(finding gone target_absent .evidence)" "OST0001 is no longer listed."
 }
 
 @test "a failover shows against the other servers or, if there are none, against the day before" {

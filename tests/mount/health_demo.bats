@@ -19,7 +19,7 @@ is_dated_within() {
 
 tells_the_story() {
     mount_site -c "$SITE/tokiofs.conf"
-    cd "$MNT/fs"
+    cd "$MNT/fs" || return
     local healthy
     mapfile -t healthy < <(story '.filesystems | to_entries[] |
         "\(.key)/\(.value.healthy_days[])/health.json"')

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Health from a real Prometheus, backfilled with the last two hours.
+# Health from a real Prometheus, backfilled up to the present.
 
 load ../helpers
 load ../health
@@ -7,6 +7,7 @@ load prometheus
 
 # write_metrics NOW: `good` is well. `bad` has a full OST, one that fell silent 20 minutes ago and
 # a busy server. `spiky` was busy for a minute, and `halted` has not been scraped for 100.
+# `lost` had a second OST until a few hours ago.
 write_metrics() {
     awk -v now="$1" 'function ost(metric, fs, o, value) {
         printf "lustre_%s{component=\"ost\",target=\"%s-OST000%d\"} %d %d\n", metric, fs, o, value, t
@@ -27,6 +28,13 @@ write_metrics() {
                 busy = fs == "bad" && ago < 30 || fs == "spiky" && ago == 3
                 printf "oss_load{host=\"%s\"} %d %d\n", fs, busy ? 99 : 10, t
             }
+        for (ago = 1500; ago > 0; ago -= ago > 10 ? 10 : 1)
+            for (o = 0; o < (ago > 200 ? 2 : 1); o++) {
+                t = now - 60 * ago
+                ost("read_bytes_total", "lost", o, 0)
+                ost("capacity_kibibytes", "lost", o, 1000)
+                ost("free_kibibytes", "lost", o, 500)
+            }
         print "# EOF"
     }'
 }
@@ -42,7 +50,8 @@ setup_file() {
     prometheus_backfill metrics.txt
     prometheus_start
     echo "{\"timezone\": \"UTC\", \"prometheus_servers\":
-        {$(server good), $(server bad), $(server spiky), $(server halted)}}" >tokiofs.conf
+        {$(server good), $(server bad), $(server spiky), $(server halted), $(server lost)}}" \
+        >tokiofs.conf
 }
 
 setup() {
@@ -60,6 +69,7 @@ teardown_file() {
     same "$(verdict bad)" "CRIT ost_full:CRIT oss_busy:WARN target_silent:WARN"
     same "$(finding bad ost_full '"\(.subjects[]) \(.value)"')" "OST0001 96"
     same "$(finding bad target_silent '.subjects[]')" OST0003
+    same "$(finding lost target_absent '"\(.status) \(.subjects[])"')" "WARN OST0001"
     same "$(verdict halted)" "UNKNOWN stale_data:UNKNOWN"
     same "$(unchecked good failover)" "no source has an OST map of it"
     promtool check metrics <health.prom
