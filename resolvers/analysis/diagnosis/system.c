@@ -278,7 +278,7 @@ static enum outcome slow_ost(struct trial *t)
         worst = worst ? worst : ost;
     }
     if (!has_compared)
-        return trial_impossible(t, "it takes several files on different OSTs to compare them");
+        return trial_impossible(t, "the files are too few or too alike to compare OSTs by");
     if (!worst)
         return CHECK_PASSED;
 
