@@ -222,16 +222,16 @@ const struct series_provider lmt_series = {
     .part_of = part_of,
 };
 
-int lmt_snapshot(struct request *req, const char *fs, struct window window, const char *path,
-                 struct error *err)
+int lmt_snapshot(struct request *req, const char *fs, const struct window *windows, size_t count,
+                 const char *path, struct error *err)
 {
     const struct entry *entry = entry_of(req->config, fs);
     struct lmt lmt;
     if (!entry)
         return fail(err, ENOENT, "lmt_databases has no %s", fs);
-    if (open_lmt(req, entry, window.end_s, req->arena, &lmt, err) < 0)
+    if (open_lmt(req, entry, INT64_MAX, req->arena, &lmt, err) < 0)
         return -1;
-    return lmt_copy(&lmt, window, path, err);
+    return lmt_copy(&lmt, windows, count, path, err);
 }
 
 /* Reads the last sample from every table, which shows up a missing table or grant. */

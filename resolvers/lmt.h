@@ -3,8 +3,8 @@
 
 #include "resolvers/request.h"
 
-/* Copies `window` of the database of `fs` to a new SQLite file, which `lmt_databases` can name in
- * its place. Clock times are copied as they are, so a `timezone` carries over. ENOENT if `fs` has
- * no database, or the window no sample. */
-int lmt_snapshot(struct request *req, const char *fs, struct window window, const char *path,
-                 struct error *err);
+/* Copies `windows[count]` of the database of `fs` to a new SQLite file, which `lmt_databases` can
+ * name in its place. Clock times are copied as they are, so a `timezone` carries over. ENOENT if
+ * `fs` has no database, or the windows no sample. */
+int lmt_snapshot(struct request *req, const char *fs, const struct window *windows, size_t count,
+                 const char *path, struct error *err);

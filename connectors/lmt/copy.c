@@ -50,6 +50,8 @@ enum {
 
 struct copy {
     const struct lmt *lmt;
+    const struct window *windows;
+    size_t window_count;
     const char *path;
     sqlite3 *handle;
     sqlite3_stmt *inserts[COUNT_OF(tables)];
@@ -170,7 +172,8 @@ static int copy_piece(const struct copy *copy, struct window piece, struct error
     return copy_stamps(copy, &stamps, err) < 0 ? -1 : 1;
 }
 
-static int copy_samples(const struct copy *copy, struct window window, struct error *err)
+/* 1 if there was anything to copy. */
+static int copy_window(const struct copy *copy, struct window window, struct error *err)
 {
     const int64_t step_s = copy->lmt->step_s;
     const struct window span = { window.start_s, grid_ceiling(window.end_s, step_s) + step_s };
@@ -185,10 +188,22 @@ static int copy_samples(const struct copy *copy, struct window window, struct er
             return -1;
         has_any |= found > 0;
     }
+    return has_any;
+}
+
+static int copy_samples(const struct copy *copy, struct error *err)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < copy->window_count; i++) {
+        const int found = copy_window(copy, copy->windows[i], err);
+        if (found < 0)
+            return -1;
+        has_any |= found > 0;
+    }
     return has_any ? 0 : fail(err, ENOENT, "%s: no samples in that time", sql_name(copy->lmt->db));
 }
 
-static int fill(struct copy *copy, const char *draft, struct window window, struct error *err)
+static int fill(struct copy *copy, const char *draft, struct error *err)
 {
     if (sqlite3_open_v2(draft, &copy->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
         return fail_copy(copy, err);
@@ -197,7 +212,7 @@ static int fill(struct copy *copy, const char *draft, struct window window, stru
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (create_table(copy, i, err) < 0)
             return -1;
-    if (copy_samples(copy, window, err) < 0)
+    if (copy_samples(copy, err) < 0)
         return -1;
 
     /* These come last, so that they know of any component that joined meanwhile. */
@@ -207,13 +222,14 @@ static int fill(struct copy *copy, const char *draft, struct window window, stru
     return execute(copy, "COMMIT", err);
 }
 
-int lmt_copy(const struct lmt *lmt, struct window window, const char *path, struct error *err)
+int lmt_copy(const struct lmt *lmt, const struct window *windows, size_t count, const char *path,
+             struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *draft = arena_printf(&arena, "%s%s.%d", *path == '/' ? "" : "./", path, getpid());
-    struct copy copy = { .lmt = lmt, .path = path };
+    struct copy copy = { lmt, windows, count, path };
     unlink(draft);
-    int status = fill(&copy, draft, window, err);
+    int status = fill(&copy, draft, err);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         sqlite3_finalize(copy.inserts[i]);
     sqlite3_close(copy.handle);

@@ -53,6 +53,7 @@ enum lmt_table lmt_table_of(enum series_id id);
 int lmt_read(const struct lmt *lmt, enum lmt_table table, struct series_builder *builder,
              struct arena *scratch, struct error *err);
 
-/* Writes the SQLite form of `window` at `path`, with the sample that closes it and its clock times
- * unchanged. The file appears whole or not at all. ENOENT if the window has no sample. */
-int lmt_copy(const struct lmt *lmt, struct window window, const char *path, struct error *err);
+/* Writes the SQLite form of `windows[count]` at `path`, with the sample that closes each and the
+ * clock times unchanged. The file appears whole or not at all. ENOENT if they have no sample. */
+int lmt_copy(const struct lmt *lmt, const struct window *windows, size_t count, const char *path,
+             struct error *err);

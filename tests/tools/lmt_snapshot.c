@@ -13,7 +13,7 @@ static int snapshot(const struct config *config, struct cache *cache, char **arg
     zone_use(config->timezone);
     if (when_parse(slice_of(argv[3]), req->now_s, &when, err) < 0)
         return -1;
-    return lmt_snapshot(req, argv[2], when.window, argv[4], err);
+    return lmt_snapshot(req, argv[2], &when.window, 1, argv[4], err);
 }
 
 static int run(char **argv, struct error *err)
