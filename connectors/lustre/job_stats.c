@@ -1,5 +1,8 @@
 #include "connectors/lustre/job_stats.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+
 static const char *const counter_names[JOB_STATS_COUNTERS] = {
     "read_bytes", "write_bytes", "read_ops", "write_ops", "open",     "close",   "mknod",
     "link",       "unlink",      "mkdir",    "rmdir",     "rename",   "getattr", "setattr",
@@ -242,4 +245,40 @@ int job_stats_read(struct stamped_log *log, const struct job_stats_query *query,
     if (more == 0)
         end_target(&parser);
     return more;
+}
+
+static void write_entry(struct out *out, const struct job_stats_entry *entry)
+{
+    out_str(out, "- job_id: \"");
+    for (const unsigned char *c = (const unsigned char *)entry->id; *c; c++)
+        out_printf(out, isalnum(*c) || strchr("._-", *c) ? "%c" : "\\x%02x", *c);
+    out_str(out, "\"\n");
+
+    for (int i = JOB_STATS_READ_BYTES; i <= JOB_STATS_WRITE_BYTES; i++)
+        if (entry->counters[i] != MISSING || entry->counters[JOB_STATS_READ_OPS + i] != MISSING)
+            out_printf(out,
+                       "  %s: { samples: %" PRId64 ", unit: bytes, min: 0, max: 0, sum: %" PRId64
+                       " }\n",
+                       counter_names[i], MAX(entry->counters[JOB_STATS_READ_OPS + i], 0),
+                       MAX(entry->counters[i], 0));
+    for (int i = JOB_STATS_FIRST_OP; i < JOB_STATS_COUNTERS; i++)
+        if (entry->counters[i] != MISSING)
+            out_printf(out, "  %s: { samples: %" PRId64 ", unit: reqs }\n", counter_names[i],
+                       entry->counters[i]);
+}
+
+/* The fullest entry goes last, or the list would be taken for one that was cut short. */
+void job_stats_write(struct out *out, const struct job_stats_target *target)
+{
+    out_printf(out, "%s.%s-%s.job_stats=\njob_stats:\n",
+               target->id.role == LUSTRE_MDT ? "mdt" : "obdfilter", target->fs, target->id.name);
+    const struct job_stats_entry *fullest = target->entries.items;
+    vec_each(const struct job_stats_entry, entry, &target->entries)
+        if (count_counters(entry) >= count_counters(fullest))
+            fullest = entry;
+    vec_each(const struct job_stats_entry, entry, &target->entries)
+        if (entry != fullest)
+            write_entry(out, entry);
+    if (target->entries.count > 0)
+        write_entry(out, fullest);
 }

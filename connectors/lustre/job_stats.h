@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/out.h"
 #include "connectors/lustre/stamped_log.h"
 #include "connectors/lustre/target.h"
 
@@ -52,6 +53,9 @@ struct job_stats_query {
 
 /* Visits each target of the block in hand. EFBIG past LUSTRE_MAX_ROWS entries on one. */
 int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err);
+
+/* Writes a named target's counters as text that job_stats_read() reads back. */
+void job_stats_write(struct out *out, const struct job_stats_target *target);
 
 /* What one of Lustre's free-text ids says. */
 struct job_stats_owner {

@@ -18,7 +18,12 @@ struct posting_query {
 int postings_from_logs(const struct posting_query *query, struct error *err);
 int postings_from_prometheus(const struct posting_query *query, struct error *err);
 
-/* Whether the first of those would find any. */
+/* Writes what Prometheus scraped in `window` as a stamped log. Returns 1, or 0 if it has nothing.
+ */
+int postings_save_prometheus(struct request *req, const char *fs, struct window window,
+                             struct out *out, struct error *err);
+
+/* Whether postings_from_logs() would find any. */
 int postings_are_logged(const struct posting_query *query, struct error *err);
 
 /* Whether a posting is one that the query asks for. */

@@ -78,7 +78,19 @@ struct replay {
     struct ledger ledger;
     bool lacks_start; /* the totals have a past, which no scrape before the window shows */
     bool has_postings;
+
+    struct out *log; /* if set, the readings are written here instead of being posted */
+    int64_t logged_s;
 };
+
+static void log_reading(struct replay *replay, int64_t at_s, struct job_stats_target *reading)
+{
+    if (at_s != replay->logged_s)
+        out_printf(replay->log, "BEGIN %lld\n", (long long)at_s);
+    replay->logged_s = at_s;
+    reading->fs = config_backend_name(replay->query->req->config, replay->query->fs);
+    job_stats_write(replay->log, reading);
+}
 
 /* Posts the reading that starts at `point`, and returns the point after it. */
 static const struct point *post_reading(struct replay *replay, const struct stretch *stretch,
@@ -101,6 +113,10 @@ static const struct point *post_reading(struct replay *replay, const struct stre
     }
 
     const int64_t at_s = (first->at_ms + 999) / 1000;
+    if (replay->log) {
+        log_reading(replay, at_s, &reading);
+        return point;
+    }
     const struct posting posting = ledger_post(&replay->ledger, reading.id.name, at_s, &reading);
     if (posting_counts(replay->query, &posting)) {
         replay->has_postings = true;
@@ -172,4 +188,11 @@ int postings_from_prometheus(const struct posting_query *query, struct error *er
     const bool has_failed = post_lead_in(&replay, err) < 0 || post_window(&replay, window, err) < 0;
     ledger_free(&replay.ledger);
     return has_failed ? -1 : replay.has_postings;
+}
+
+int postings_save_prometheus(struct request *req, const char *fs, struct window window,
+                             struct out *out, struct error *err)
+{
+    struct replay replay = { &(struct posting_query){ req, fs }, .log = out, .logged_s = MISSING };
+    return post_window(&replay, window, err) < 0 ? -1 : replay.logged_s != MISSING;
 }
