@@ -1,6 +1,7 @@
 #include "connectors/jobsdb.h"
 
 #include <inttypes.h>
+#include <sqlite3.h>
 #include <stdio.h>
 
 #define LAST_TIME_S INT64_C(253402214400) /* late in the year 9999 */
@@ -94,4 +95,44 @@ int jobsdb_spells(struct sql *db, const char *host, struct window window, struct
                " AND completion >= ? AND completion < ? AND start > 0 GROUP BY start - start % 900",
                SQL_ARGS(HOST_ARGS(host), sql_int(window.start_s), sql_int(window.end_s)), sink,
                err);
+}
+
+/* A row's key is its job's id and then a dot; what follows that is not read, and not kept. */
+static const char schema[] =
+    "PRAGMA journal_mode = OFF; BEGIN;"
+    "CREATE TABLE summary (stepid TEXT, hostname TEXT, start INTEGER, completion INTEGER,"
+    " numnodes INTEGER);"
+    "CREATE UNIQUE INDEX by_id ON summary (stepid, ifnull(start, 0), ifnull(completion, 0));";
+
+static bool insert_record(sqlite3_stmt *insert, const struct job_record *record)
+{
+    const int64_t numbers[] = { record->start_s, record->end_s, record->node_count };
+    sqlite3_reset(insert);
+    sqlite3_clear_bindings(insert);
+    sqlite3_bind_text(insert, 1, record->id, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 2, record->system, -1, SQLITE_STATIC);
+    for (int i = 0; i < (int)COUNT_OF(numbers); i++)
+        if (numbers[i] != MISSING)
+            sqlite3_bind_int64(insert, 3 + i, numbers[i]);
+    return sqlite3_step(insert) == SQLITE_DONE;
+}
+
+int jobsdb_write(const char *path, const struct job_records *records, struct error *err)
+{
+    sqlite3 *db = NULL;
+    sqlite3_stmt *insert = NULL;
+    bool is_well = sqlite3_open(path, &db) == SQLITE_OK &&
+                   sqlite3_exec(db, schema, NULL, NULL, NULL) == SQLITE_OK &&
+                   sqlite3_prepare_v2(db,
+                                      "INSERT OR IGNORE INTO summary"
+                                      " VALUES (?1 || '.' || ifnull(?2, ''), ?2, ?3, ?4, ?5)",
+                                      -1, &insert, NULL) == SQLITE_OK;
+    for (size_t i = 0; is_well && i < records->count; i++)
+        is_well = insert_record(insert, &records->items[i]);
+    is_well = is_well && sqlite3_exec(db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
+    if (!is_well)
+        error_set(err, EIO, "cannot write %s: %s", path, sqlite3_errmsg(db));
+    sqlite3_finalize(insert);
+    sqlite3_close(db);
+    return is_well ? 0 : -1;
 }

@@ -31,3 +31,6 @@ int jobsdb_newest(struct sql *db, const char *host, int64_t limit, struct jobsdb
  * started, from the first start to the last end. Days begin on such quarters in every zone. */
 int jobsdb_spells(struct sql *db, const char *host, struct window window, struct jobsdb_sink sink,
                   struct error *err);
+
+/* Writes the records as a new SQLite file that the functions above read. Repeats are left out. */
+int jobsdb_write(const char *path, const struct job_records *records, struct error *err);

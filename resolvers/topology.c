@@ -57,6 +57,16 @@ int topology_load(struct request *req, struct xtdb_nodes *nodes, struct error *e
     return in ? xtdb_read(req->arena, in, nodes, err) : -1;
 }
 
+int topology_save(struct request *req, struct out *out, struct error *err)
+{
+    AUTO_INPUT struct input *in = open_table(req, err);
+    struct slice text;
+    if (!in || input_rest(in, req->arena, MAX_OUTPUT_BYTES, &text, err) < 0)
+        return -1;
+    out_bytes(out, text.data, text.size);
+    return 0;
+}
+
 static bool are_cray_names(const struct names *names)
 {
     int64_t id;
