@@ -204,6 +204,17 @@ int catalog_find_user(struct request *req, const char *user, int64_t *uid, struc
  * pytokio's tools and darshan_index_files both read. */
 int catalog_export(struct request *req, struct window window, const char *file, struct error *err);
 
+/* The same for logs that the catalog has given, which are sorted and get their summaries. */
+int catalog_export_logs(struct request *req, struct catalog_logs *logs, const char *file,
+                        struct error *err);
+
+/* Prepares a config, before any use, for writing days to the files of `pattern`. Those that are
+ * there already are taken in, and no folder is read that cannot bear on the day in hand. */
+void catalog_plan_export(struct config *config, const char *pattern);
+
+/* Has the next question look at the folders again, however recently that was done. */
+int catalog_look_again(struct request *req, struct error *err);
+
 /* Gives each log its `summary`, in `arena`, or else a `problem`. */
 int catalog_summarize(struct request *req, struct arena *arena, struct catalog_logs *logs,
                       struct error *err);

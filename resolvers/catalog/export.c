@@ -1,6 +1,7 @@
 /* Writes a window's logs in pytokio's schema. Two more tables hold what that has no place for, so
  * that import.c gets back all that went in. The same logs always give the same bytes. */
 #include "common/out.h"
+#include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/catalog/summary.h"
 
@@ -185,6 +186,13 @@ static int add_day(void *context, struct arena *scratch, const struct catalog_lo
     return 0;
 }
 
+static int export_commit(struct export *export, struct error *err)
+{
+    if (sqlite3_exec(export->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
+        return fail_to_write(export, err);
+    return 0;
+}
+
 int catalog_export(struct request *req, struct window window, const char *file, struct error *err)
 {
     CLEANUP(export_close) struct export export = { req->arena };
@@ -192,7 +200,16 @@ int catalog_export(struct request *req, struct window window, const char *file, 
     if (export_open(&export, file, err) < 0 ||
         catalog_each_day(req, &selection, add_day, &export, err) < 0)
         return -1;
-    if (sqlite3_exec(export.db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
-        return fail_to_write(&export, err);
-    return 0;
+    return export_commit(&export, err);
+}
+
+int catalog_export_logs(struct request *req, struct catalog_logs *logs, const char *file,
+                        struct error *err)
+{
+    CLEANUP(export_close) struct export export = { req->arena };
+    catalog_sort_by_start(logs);
+    if (catalog_summarize(req, req->arena, logs, err) < 0 || export_open(&export, file, err) < 0 ||
+        add_day(&export, req->arena, logs, err) < 0)
+        return -1;
+    return export_commit(&export, err);
 }

@@ -241,7 +241,8 @@ static int refresh_root(struct catalog *catalog, struct catalog_root *root, stru
     const int swept = sweep_if_due(catalog, root, err);
     if (swept < 0 || read_stale(catalog, root, days, err) < 0)
         return -1;
-    if (swept && !root->is_index && read_spare(catalog, root, started_ms, err) < 0)
+    if (swept && !root->is_index && !catalog_reads_sparingly(catalog->req->config) &&
+        read_spare(catalog, root, started_ms, err) < 0)
         return -1;
     return check_folders(catalog, root, days, err);
 }

@@ -5,6 +5,7 @@
 struct darshan_settings {
     struct templates log_dirs;
     struct templates index_files;
+    bool reads_sparingly;
 };
 
 static const struct setting settings[] = {
@@ -38,6 +39,31 @@ bool catalog_has_system(const struct config *config, const char *name)
 {
     const struct darshan_settings *own = settings_of(config);
     return has_key(&own->log_dirs, name) || has_key(&own->index_files, name);
+}
+
+void catalog_plan_export(struct config *config, const char *pattern)
+{
+    size_t position = 0;
+    while (sources[position] != &darshan_source)
+        position++;
+    struct darshan_settings *own = config->settings[position];
+    own->reads_sparingly = true;
+    vec_each(const struct template, template, &own->index_files)
+        if (strcmp(template->pattern, pattern) == 0)
+            return;
+    vec_push(&config->arena, &own->index_files)->pattern = arena_strdup(&config->arena, pattern);
+    config->digest = hash_bytes(slice_of(pattern), config->digest);
+}
+
+bool catalog_reads_sparingly(const struct config *config)
+{
+    return settings_of(config)->reads_sparingly;
+}
+
+int catalog_look_again(struct request *req, struct error *err)
+{
+    struct catalog *catalog = catalog_of(req, err);
+    return catalog ? catalog_expire(catalog, err) : -1;
 }
 
 static const char *without_last_slashes(struct arena *arena, const char *path)

@@ -25,6 +25,9 @@ struct catalog_roots VEC_OF(struct catalog_root);
 
 void catalog_roots(struct arena *arena, const struct config *config, struct catalog_roots *roots);
 
+/* Whether folders that no question has asked for are to be left unread. */
+bool catalog_reads_sparingly(const struct config *config);
+
 /* The catalog as one request sees it. */
 struct catalog {
     struct request *req;
