@@ -24,18 +24,22 @@ void client_close(struct client *client)
     pool_free(&client->pool);
 }
 
+void client_warn(struct client *client, const struct reply *reply)
+{
+    for (const char *note = NULL; (note = reply_next_note(reply, note));) {
+        const size_t count = client->warnings.count;
+        if (map_intern(client->arena, &client->warnings, slice_of(note), count) == count)
+            complain("warning: %s", note);
+    }
+}
+
 static void take_reply(struct errand *errand, const struct reply *reply, int fd)
 {
     struct outcome *outcome = errand->context;
     struct client *client = outcome->client;
     const char *target = *reply->text ? arena_strdup(client->arena, reply->text) : "";
     *outcome = (struct outcome){ client, true, reply->verdict, target, fd };
-
-    for (const char *note = NULL; (note = reply_next_note(reply, note));) {
-        const size_t count = client->warnings.count;
-        if (map_intern(client->arena, &client->warnings, slice_of(note), count) == count)
-            complain("warning: %s", note);
-    }
+    client_warn(client, reply);
 }
 
 static int ask(struct client *client, enum question_kind kind, const char *path,

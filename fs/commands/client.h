@@ -15,6 +15,9 @@ int client_open(struct client *client, struct arena *arena, const struct config 
 void client_close(struct client *client);
 #define AUTO_CLIENT CLEANUP(client_close)
 
+/* For those who ask the pool themselves: prints the warnings of a reply that are new. */
+void client_warn(struct client *client, const struct reply *reply);
+
 /* Follows links, "." and "..", and gives the path in the form that the other functions take. */
 int client_resolve(struct client *client, const char *path, const char **resolved,
                    enum path_kind *kind, struct error *err);

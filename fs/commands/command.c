@@ -35,6 +35,20 @@ struct names invocation_flags(const struct invocation *call, const char *name)
     return values;
 }
 
+int invocation_when(const struct invocation *call, const char *text, struct when *when)
+{
+    const int64_t now_s = clock_now_s();
+    const bool is_yesterday = strcmp(text, "yesterday") == 0;
+    struct error err;
+    if (is_yesterday || strcmp(text, "today") == 0)
+        *when = (struct when){ day_window(day_of(now_s) - is_yesterday), .moves = true };
+    else if (when_parse(slice_of(text), now_s, when, &err) < 0)
+        return complain_of_misuse(call->command, "--when: %s", err.text);
+    if (when->window.start_s > now_s)
+        return complain_of_misuse(call->command, "--when: %s has not begun", text);
+    return 0;
+}
+
 struct config *invocation_load_config(const struct invocation *call, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };

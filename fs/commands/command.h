@@ -1,6 +1,7 @@
 /* command.h: the verbs of `tokiofs`. Parsing, --help and the manual all come from these tables. */
 #pragma once
 
+#include "common/when.h"
 #include "resolvers/config.h"
 
 enum {
@@ -40,6 +41,9 @@ extern const struct flag site_flags[];         /* of every command that needs a 
 /* The last value given for a flag, or NULL; and all of them. */
 const char *invocation_flag(const struct invocation *call, const char *name);
 struct names invocation_flags(const struct invocation *call, const char *name);
+
+/* Reads the value of --when, which may also be today or yesterday. Returns 0 or EXIT_MISUSE. */
+int invocation_when(const struct invocation *call, const char *text, struct when *when);
 
 /* Reads the config that the flags point to, as it is now, and checks its cache folder. */
 struct config *invocation_load_config(const struct invocation *call, struct error *err);

@@ -1,16 +1,310 @@
-/* warm: the indexes and the cache, filled ahead of time. */
+/* warm: the indexes and the cache filled ahead of time, or a Darshan index written for each day.
+ * Either way it only asks the workers for files; all that they have done stays done. */
+#include "common/number.h"
+#include "common/parallel.h"
+#include "fs/commands/client.h"
 #include "fs/commands/command.h"
+#include "fs/commands/day_files.h"
+#include "fs/commands/progress.h"
+#include "resolvers/basis.h"
+#include "resolvers/catalog.h"
 
-static int warm(UNUSED struct invocation *call)
+#include <stdio.h>
+
+#define MAX_PARALLEL (CONFIG_MAX_WORKERS / 4) /* a source may hold a quarter of the workers */
+#define MAX_SHARDS 1000000
+#define REDRAW_MS 1000
+
+/* What people and other files ask for first. A star stands for each name in its folder. */
+static const struct pair main_files[] = {
+    { "days", "darshan_index.sqlite3 jobs.csv scoreboard.txt" },
+    { "fs/*", "summary.json io.csv daily.csv hourly.csv metadata.csv targets.csv top_jobs.csv "
+              "fullness.json ost_fullness.csv failovers.csv health.json" },
+    { "network/*", "summary.json" },
+    { "globus", "summary.json" },
+    { "hpss", "daily.csv" },
+    { "ssd", "devices.csv" },
+};
+
+/* One file of each day: FOLDER/<day>/NAME. */
+struct chore {
+    const char *folder, *name;
+};
+
+struct tally {
+    size_t made, current, absent, failed;
+};
+
+struct slot {
+    struct errand errand;
+    struct warming *warming;
+    size_t day; /* counted back from the last */
+    char path[PATH_MAX];
+};
+
+struct warming {
+    struct client client;
+    const char *output; /* a template, or NULL */
+    size_t parallel;
+    int32_t last_day;
+    size_t day_count;
+    VEC(struct chore) chores;
+
+    size_t asked, done;
+    struct tally *days;
+    struct tally total;
+    size_t failed_days;
+    struct progress progress;
+};
+
+/* The plan. */
+
+static int read_parallel(const struct invocation *call, struct warming *warming)
 {
-    return complain("warm is not implemented yet");
+    const char *text = invocation_flag(call, "parallel");
+    uint64_t count = parallel_width();
+    if (text && (!slice_to_u64(slice_of(text), &count) || count < 1 || count > MAX_PARALLEL))
+        return complain_of_misuse(call->command, "--parallel must be from 1 to %d", MAX_PARALLEL);
+    warming->parallel = count;
+    call->config->workers = MAX(call->config->workers, 4 * (int64_t)count);
+    return 0;
+}
+
+/* Adjoining days, since a day's logs may be filed in the folder before or after it. The split rests
+ * on the name of the window alone, so tasks agree whenever they start. */
+static int take_shard(const struct invocation *call, const struct when *when, int32_t *first,
+                      int32_t *last)
+{
+    const char *text = invocation_flag(call, "shard");
+    struct slice left, right;
+    uint64_t index, count;
+    if (!text)
+        return 0;
+    if (!slice_cut(slice_of(text), "/", &left, &right) || !slice_to_u64(left, &index) ||
+        !slice_to_u64(right, &count) || index >= count || count > MAX_SHARDS)
+        return complain_of_misuse(call->command, "--shard must be I/N, with I from 0 to N-1");
+    if (!invocation_flag(call, "output"))
+        return complain_of_misuse(call->command, "--shard needs --output");
+    if (when->moves)
+        return complain_of_misuse(call->command,
+                                  "--shard needs a --when with fixed dates, such as 2022..2024");
+    const uint64_t days = (uint64_t)(*last - *first) + 1;
+    *last = *first + (int32_t)(days * (index + 1) / count) - 1;
+    *first += (int32_t)(days * index / count);
+    return 0;
+}
+
+static int read_days(const struct invocation *call, struct warming *warming)
+{
+    const char *text = invocation_flag(call, "when");
+    struct when when;
+    if (invocation_when(call, text ? text : "last-7d", &when) != 0)
+        return EXIT_MISUSE;
+    int32_t first = day_of(when.window.start_s), last = day_of(when.window.end_s - 1);
+    if (take_shard(call, &when, &first, &last) != 0)
+        return EXIT_MISUSE;
+
+    /* Only a day that is over gets a file. */
+    warming->last_day = MIN(last, day_of(clock_now_s()) - !!invocation_flag(call, "output"));
+    warming->day_count = (size_t)MAX(warming->last_day - first + 1, 0);
+    return 0;
+}
+
+static void add_chores(struct warming *warming, const char *folder, const char *names)
+{
+    struct arena *arena = warming->client.arena;
+    for (struct slice rest = slice_of(names), name; (name = slice_word(&rest)).size;)
+        *vec_push(arena, &warming->chores) = (struct chore){ folder, slice_dup(arena, name) };
+}
+
+/* A folder that cannot be listed costs only its own files. */
+static void plan_folder(struct warming *warming, const struct pair *files)
+{
+    struct arena *arena = warming->client.arena;
+    struct slice folder = slice_of(files->key), listing;
+    const bool has_star = slice_eat_end(&folder, "/*");
+    const char *path = slice_dup(arena, folder), *name;
+    enum path_kind kind;
+    struct error err;
+    if (client_resolve(&warming->client, path, &path, &kind, &err) < 0 ||
+        (has_star && client_list(&warming->client, arena, path, &listing, &err) < 0)) {
+        if (err.code != ENOENT)
+            complain("%s: %s", files->key, err.text);
+        warming->total.failed += err.code != ENOENT;
+        return;
+    }
+    if (!has_star)
+        add_chores(warming, path, files->text);
+    while (has_star && listing_next(&listing, &kind, &name))
+        if (kind == PATH_FOLDER)
+            add_chores(warming, arena_printf(arena, "%s/%s", path, name), files->text);
+}
+
+/* Whether a file is current is judged by the logs as they are now, and not by a kept answer. */
+static int prepare_output(struct config *config, const char *output, struct error *err)
+{
+    if (!catalog_is_configured(config))
+        return fail(err, ENOENT, "there are no logs to index; set darshan_log_dirs");
+    catalog_plan_export(config, output);
+    const int64_t now_ms = basis_clock_ms();
+    config->digest = hash_bytes(SLICE_OF_OBJECT(now_ms), config->digest);
+
+    CLEANUP(cache_close)
+    struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, err);
+    AUTO_ARENA struct arena arena = { 0 };
+    return cache ? catalog_look_again(request_new(&arena, config, cache), err) : -1;
+}
+
+/* The work. */
+
+static int32_t day_at(const struct warming *warming, size_t position)
+{
+    return warming->last_day - (int32_t)position;
+}
+
+static size_t tally_sum(const struct tally *tally)
+{
+    return tally->made + tally->current + tally->absent + tally->failed;
+}
+
+static void print_tally(const struct warming *warming, const char *label, const struct tally *tally)
+{
+    if (tally->absent == tally_sum(tally))
+        printf("%s: no %s\n", label, warming->output ? "logs" : "data");
+    else
+        printf("%s: %zu %s, %zu current, %zu failed\n", label, tally->made,
+               warming->output ? "written" : "made", tally->current, tally->failed);
+    fflush(stdout);
+}
+
+static void end_day(struct warming *warming, size_t position)
+{
+    const struct tally *day = &warming->days[position];
+    warming->total.made += day->made;
+    warming->total.current += day->current;
+    warming->total.absent += day->absent;
+    warming->total.failed += day->failed;
+    warming->failed_days += day->failed > 0;
+    if (!warming->progress.has_terminal)
+        print_tally(warming, day_text(day_at(warming, position)).text, day);
+}
+
+/* 1 if the file is new, 0 if it was current. */
+static int settle(const struct slot *slot, const struct verdict *verdict, int fd, struct error *err)
+{
+    const struct warming *warming = slot->warming;
+    *err = verdict->err;
+    if (err->code)
+        return -1;
+    if (!warming->output)
+        return !verdict->was_in_cache;
+    return day_files_put(warming->output, day_at(warming, slot->day), fd, verdict->edition.size,
+                         err);
+}
+
+static void ask_next(struct slot *slot);
+
+static void take_reply(struct errand *errand, const struct reply *reply, int fd)
+{
+    AUTO_CLOSE int file = fd;
+    struct slot *slot = errand->context;
+    struct warming *warming = slot->warming;
+    struct tally *day = &warming->days[slot->day];
+    if (reply_next_note(reply, NULL))
+        progress_clear(&warming->progress);
+    client_warn(&warming->client, reply);
+
+    struct error err;
+    const int is_new = settle(slot, &reply->verdict, file, &err);
+    if (is_new >= 0) {
+        ++*(is_new ? &day->made : &day->current);
+    } else if (err.code == ENOENT) {
+        day->absent++;
+    } else {
+        day->failed++;
+        progress_clear(&warming->progress);
+        complain("%s: %s", slot->path, err.text);
+    }
+    warming->done++;
+    if (tally_sum(day) == warming->chores.count)
+        end_day(warming, slot->day);
+    ask_next(slot);
+}
+
+/* The newest day comes first, as it is the likeliest to be read. */
+static void ask_next(struct slot *slot)
+{
+    struct warming *warming = slot->warming;
+    if (warming->asked == warming->progress.total)
+        return;
+    const struct chore *chore = &warming->chores.items[warming->asked % warming->chores.count];
+    slot->day = warming->asked++ / warming->chores.count;
+    snprintf(slot->path, sizeof slot->path, "%s/%s/%s", chore->folder,
+             day_text(day_at(warming, slot->day)).text, chore->name);
+    slot->errand = (struct errand){ ASK_RENDER, slot->path, .done = take_reply, .context = slot };
+    pool_ask(warming->client.pool, &slot->errand);
+}
+
+static void run_chores(struct warming *warming)
+{
+    struct arena *arena = warming->client.arena;
+    warming->days = arena_array(arena, struct tally, warming->day_count);
+    warming->progress = progress_begin(warming->day_count * warming->chores.count);
+    for (size_t i = 0; i < warming->parallel; i++) {
+        struct slot *slot = arena_new(arena, struct slot);
+        slot->warming = warming;
+        ask_next(slot);
+    }
+    while (warming->done < warming->progress.total) {
+        const int32_t day = day_at(warming, warming->done / warming->chores.count);
+        progress_draw(&warming->progress, warming->done, day_text(day).text);
+        pool_wait(warming->client.pool, NULL, 0, REDRAW_MS);
+    }
+    progress_clear(&warming->progress);
+}
+
+static int conclude(const struct warming *warming)
+{
+    const size_t count = warming->day_count;
+    const double spent_s = (double)(clock_steady_ms() - warming->progress.started_ms) / 1000;
+    print_tally(warming,
+                arena_printf(warming->client.arena, "%zu day%s in %s", count, count == 1 ? "" : "s",
+                             human_duration(spent_s).text),
+                &warming->total);
+    if (warming->failed_days)
+        return complain("%zu of %zu days failed; the same command tries those again",
+                        warming->failed_days, count);
+    return warming->total.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int warm(struct invocation *call)
+{
+    struct warming warming = { 0 };
+    struct error err;
+    const char *output = invocation_flag(call, "output");
+    if (read_parallel(call, &warming) != 0 || read_days(call, &warming) != 0)
+        return EXIT_MISUSE;
+    if (output && !(warming.output = day_files_pattern(call->arena, output, &err)))
+        return complain_of_misuse(call->command, "%s", err.text);
+    if ((output && prepare_output(call->config, warming.output, &err) < 0) ||
+        client_open(&warming.client, call->arena, call->config, &err) < 0)
+        return complain("%s", err.text);
+
+    if (output)
+        add_chores(&warming, "days", "darshan_index.sqlite3");
+    for (size_t i = 0; !output && i < COUNT_OF(main_files); i++)
+        plan_folder(&warming, &main_files[i]);
+    run_chores(&warming);
+    const int status = conclude(&warming);
+    client_close(&warming.client);
+    return status;
 }
 
 static const struct flag flags[] = {
     { "when", 'w', "WHEN", "the days, as in the tree: 2024-03-05, 2024, A..B; by default last-7d" },
     { "parallel", 'P', "N", "how many files to make at once; by default one for each core" },
     { "output", 'o', "DIR", "write each day's Darshan index there instead; or a dated template" },
-    { "shard", 0, "I/N", "take only every Nth day, as part I of 0 to N-1; needs --output" },
+    { "shard", 0, "I/N", "take only part I, from 0, of N parts of the days; needs --output" },
     { 0 },
 };
 
