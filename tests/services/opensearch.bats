@@ -88,6 +88,14 @@ no_scroll_is_open() {
     no_scroll_is_open
 }
 
+@test "a snapshot has both sources without the server" {
+    "$TOKIOFS" snapshot -c live.conf --when 2024-03-05 --with globus out
+    run ! grep -r -F "$OPENSEARCH_URL" out
+    local files=(globus/2024-03-05/transfers.csv fs/flash/2024-03-05/series/dataservers/cpuload.csv)
+    "$TOKIOFS" cat -c out/tokiofs.conf "${files[@]}" >from-snapshot
+    "$TOKIOFS" cat -c live.conf "${files[@]}" | diff - from-snapshot
+}
+
 @test "check gives the newest document, or what is wrong with the index" {
     run -0 "$TOKIOFS" check -c live.conf
     contains "$output" 'collectd-* has documents up to 2024-03-05T12:00:29Z'

@@ -1,0 +1,119 @@
+#include "fs/commands/staging.h"
+
+#include "common/files.h"
+#include "fs/commands/command.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static int check_empty(const char *path, struct error *err)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fail_errno(err, "%s", path);
+    bool is_empty = true;
+    for (const struct dirent *entry; is_empty && (entry = readdir(folder));)
+        is_empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    closedir(folder);
+    return is_empty ? 0 : fail(err, EEXIST, "%s is not empty; name a new folder", path);
+}
+
+static int find_place(struct arena *arena, const char *path, struct staging *staging,
+                      struct error *err)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (real) {
+        staging->place = arena_strdup(arena, real);
+        return check_empty(path, err);
+    }
+    struct slice parent = slice_of("."), name = slice_of(path);
+    while (slice_eat_end(&name, "/"))
+        continue;
+    slice_cut_last(name, "/", &parent, &name);
+    real = name.size ? realpath(parent.size ? slice_dup(arena, parent) : "/", NULL) : NULL;
+    if (!real)
+        return fail_errno(err, "cannot make %s", path);
+    staging->place = arena_printf(arena, "%s/%s", real[1] ? real : "", slice_dup(arena, name));
+    return 0;
+}
+
+int staging_begin(struct arena *arena, const char *path, struct staging *staging, struct error *err)
+{
+    if (find_place(arena, path, staging, err) < 0)
+        return -1;
+    const char *name = strrchr(staging->place, '/') + 1;
+    char *draft = arena_printf(arena, "%.*s.%.200s.partial-XXXXXX", (int)(name - staging->place),
+                               staging->place, name);
+    if (!(staging->draft = mkdtemp(draft)))
+        return fail_errno(err, "cannot make %s", path);
+    return 0;
+}
+
+/* Returns the signal that asked us to stop, or 0. */
+static int wait_for(pid_t child, const sigset_t *signals, int *status)
+{
+    int stopper = 0;
+    while (waitpid(child, status, WNOHANG) == 0) {
+        const int received = sigwaitinfo(signals, NULL);
+        if (received > 0 && received != SIGCHLD) {
+            stopper = received;
+            kill(child, SIGKILL);
+        }
+    }
+    return stopper;
+}
+
+/* One that is ignored, as under nohup, stays so. */
+static sigset_t awaited_signals(void)
+{
+    static const int stoppers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(stoppers); i++) {
+        struct sigaction action;
+        if (sigaction(stoppers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, stoppers[i]);
+    }
+    return signals;
+}
+
+int staging_run(const struct staging *staging, int (*work)(void *context), void *context)
+{
+    const sigset_t signals = awaited_signals();
+    sigset_t before;
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        signal(SIGXFSZ, SIG_IGN);
+        exit(work(context));
+    }
+    if (child < 0)
+        complain("cannot start: %s", strerror(errno));
+
+    int status = 0;
+    const int stopper = child < 0 ? 0 : wait_for(child, &signals, &status);
+    remove_tree(staging->draft);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (stopper)
+        raise(stopper);
+    if (WIFSIGNALED(status))
+        return complain("the work on %s ended: %s", staging->place, strsignal(WTERMSIG(status)));
+    return child < 0 ? EXIT_FAILURE : WEXITSTATUS(status);
+}
+
+int staging_publish(const struct staging *staging, struct error *err)
+{
+    if (sync_tree(staging->draft, err) < 0)
+        return -1;
+    if (rename(staging->draft, staging->place) < 0)
+        return fail_errno(err, "cannot make %s", staging->place);
+    return 0;
+}

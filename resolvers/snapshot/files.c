@@ -1,0 +1,191 @@
+/* The source files that were consulted, copied whole. A template's files go in a folder named for
+ * its config key, under the part of their paths that varies. */
+#include "resolvers/dated_name.h"
+#include "resolvers/job.h"
+#include "resolvers/snapshot/parts.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#define MAX_DEPTH 32 /* of a folder that a template names */
+
+static const struct kind {
+    const char *key;
+    const char *people;   /* what its files say of them */
+    bool is_saved_apart;  /* it is indexed as a whole, so only what was used of it is saved */
+    bool is_read_to_name; /* its newest file is read just for the names of file systems */
+} kinds[] = {
+    { "darshan_log_dirs", .is_saved_apart = true },
+    { "darshan_index_files", .is_saved_apart = true },
+    { "sacct_files", .is_saved_apart = true },
+    { "lfsstatus_fullness_files", .is_read_to_name = true },
+    { "lfsstatus_map_files", .is_read_to_name = true },
+    { "lustre_jobstats_files", "every job's id (or program and uid) and traffic, in whole files",
+      .is_read_to_name = true },
+    { "globus_log_files", "everyone's transfers: users, hosts and file names" },
+    { "globus_elasticsearch_files", "everyone's transfers: users, hosts and file names" },
+    { "hpss_report_files", "the largest users and their hosts" },
+    { "hpss_hsi_files", "everyone's transfers: users, hosts and file names" },
+    { "hpss_ftp_files", "everyone's transfers: users, hosts and file names" },
+};
+
+static struct kind kind_of(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(kinds[i].key, key) == 0)
+            return kinds[i];
+    return (struct kind){ key };
+}
+
+/* The copying of one config key's files. */
+struct copier {
+    struct snapshot *snapshot;
+    struct kind kind;
+    int64_t horizon_s;  /* files named for a later time have no bearing */
+    struct names roots; /* each has a folder of its own */
+    struct map copied;
+};
+
+/* /logs/%Y-%m-%d/osts.txt has the root /logs and the rest %Y-%m-%d/osts.txt. */
+struct split_template {
+    const char *root;
+    const char *rest;
+};
+
+static struct split_template split(struct arena *arena, const char *pattern)
+{
+    struct slice rest = slice_of(pattern), part, after;
+    while (slice_cut(rest, "/", &part, &after) && after.size &&
+           dated_name_grain(part) == GRAIN_NONE && !dated_name_has_wildcard(part))
+        rest = after;
+    const char *root = arena_copy(arena, pattern, (size_t)(rest.data - pattern));
+    return (struct split_template){ dated_name_unquote(dated_name_fill(arena, root, 0)),
+                                    rest.data };
+}
+
+/* The part of `path` below the root if the template could give it, or else NULL. */
+static const char *match(const struct split_template *template, const char *path,
+                         struct window *period)
+{
+    struct slice names = slice_of(path), patterns = slice_of(template->rest), name, pattern;
+    if (!slice_eat(&names, template->root))
+        return NULL;
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *below = names.data;
+    struct date_fields fields = NO_DATE_FIELDS;
+    while (slice_field(&patterns, '/', &pattern))
+        if (!slice_field(&names, '/', &name) ||
+            !dated_name_match(slice_dup(&scratch, pattern), slice_dup(&scratch, name), &fields))
+            return NULL;
+    return !names.data && date_fields_period(fields, period) ? below : NULL;
+}
+
+static int copy_path(struct copier *copier, const char *path, const char *place, unsigned depth,
+                     struct error *err);
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int copy_folder(struct copier *copier, const char *path, const char *place, unsigned depth,
+                       struct error *err)
+{
+    struct snapshot *snapshot = copier->snapshot;
+    if (depth == MAX_DEPTH)
+        return fail(err, EFBIG, "%s: more than %d folders deep", path, MAX_DEPTH);
+    AUTO_FREE struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, is_visible, NULL);
+    int status = count < 0 ? fail_errno(err, "cannot read %s", path) : 0;
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        if (status == 0)
+            status =
+                copy_path(copier, snapshot_text(snapshot, "%s/%s", path, entry->d_name),
+                          snapshot_text(snapshot, "%s/%s", place, entry->d_name), depth + 1, err);
+    }
+    return status;
+}
+
+/* Below a folder no symlink is followed: it could lead to anything that we may read. */
+static int copy_path(struct copier *copier, const char *path, const char *place, unsigned depth,
+                     struct error *err)
+{
+    struct snapshot *snapshot = copier->snapshot;
+    const size_t count = copier->copied.count;
+    if (map_intern(snapshot->req->arena, &copier->copied, slice_of(place), count) != count)
+        return 0;
+    AUTO_CLOSE int fd =
+        open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (depth ? O_NOFOLLOW : 0));
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return path_is_absent(errno) ? 0 : fail_errno(err, "cannot read %s", path);
+    if (S_ISDIR(st.st_mode))
+        return copy_folder(copier, path, place, depth, err);
+    if (!S_ISREG(st.st_mode))
+        return 0;
+
+    if (copier->kind.people)
+        snapshot_names_people(
+            snapshot, snapshot_text(snapshot, "%s/: %s", copier->kind.key, copier->kind.people));
+    return snapshot_copy(snapshot, fd, path, place, err);
+}
+
+static const char *folder_for(struct copier *copier, const char *root)
+{
+    size_t i = 0;
+    while (i < copier->roots.count && strcmp(copier->roots.items[i], root) != 0)
+        i++;
+    if (i == copier->roots.count)
+        names_add(copier->snapshot->req->arena, &copier->roots, root);
+    return i ? snapshot_text(copier->snapshot, "%s.%zu", copier->kind.key, i + 1)
+             : copier->kind.key;
+}
+
+/* A template that was tried and found nothing is kept too: its source is configured, if empty. */
+static int copy_template(struct copier *copier, const struct template *template, struct error *err)
+{
+    struct snapshot *snapshot = copier->snapshot;
+    const struct split_template parts = split(snapshot->req->arena, template->pattern);
+    vec_each(const char *const, path, &snapshot->witness->paths) {
+        struct window period;
+        const char *below = match(&parts, *path, &period);
+        if (!below)
+            continue;
+        const char *folder = folder_for(copier, parts.root);
+        snapshot_add_template(snapshot, copier->kind.key, template->key,
+                              snapshot_text(snapshot, "%s/%s", folder, parts.rest));
+        if (period.start_s <= copier->horizon_s &&
+            copy_path(copier, *path, snapshot_text(snapshot, "%s/%s", folder, below), 0, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The sample that closes a window may be the next day's first. */
+static int64_t horizon_of(const struct snapshot *snapshot)
+{
+    int64_t end_s = MAX(snapshot->window.end_s, 0);
+    vec_each(const struct job *const, job, &snapshot->jobs) {
+        struct window ran;
+        if (job_window(snapshot->req, *job, &ran))
+            end_s = MAX(end_s, ran.end_s);
+    }
+    return end_s + DAY_S;
+}
+
+int snapshot_save_files(struct snapshot *snapshot, struct error *err)
+{
+    const struct config_keys keys = config_keys(snapshot->req->arena, snapshot->req->config);
+    vec_each(const struct config_key, key, &keys) {
+        struct copier copier = { snapshot, kind_of(key->row->key), INT64_MAX };
+        if (!config_key_names_files(key) || copier.kind.is_saved_apart)
+            continue;
+        if (copier.kind.is_read_to_name)
+            copier.horizon_s = horizon_of(snapshot);
+        vec_each(const struct template, template, (const struct templates *)key->loaded)
+            if (copy_template(&copier, template, err) < 0)
+                return -1;
+    }
+    return 0;
+}
