@@ -1,5 +1,6 @@
 #include "resolvers/job_summary.h"
 
+#include "resolvers/discretion.h"
 #include "resolvers/errand.h"
 #include "resolvers/job_series.h"
 #include "resolvers/topology.h"
@@ -24,6 +25,13 @@ struct maker {
 static void add_note(const struct maker *maker, const char *note)
 {
     names_add(maker->req->arena, &maker->summary->notes, note);
+}
+
+/* Goes on without a source that failed, and gives what the job's owner may be told of it. */
+static const char *do_without(const struct maker *maker, const struct error *cause)
+{
+    request_do_without(maker->req, cause);
+    return discreet_message(maker->req, maker->summary->job, say(maker, "%s", cause->text));
 }
 
 /* The loader of a part gives 1 if it has it. Otherwise it gives one of these two, having put the
@@ -78,10 +86,8 @@ static void take_logs(struct maker *maker, const struct catalog_log *logs, size_
         lacks_summaries |= !logs[i].summary && !logs[i].problem;
     }
     struct error err;
-    if (lacks_summaries && catalog_summarize(req, req->arena, &own, &err) < 0) {
-        request_do_without(req, &err);
-        maker->log_failure = say(maker, "%s", err.text);
-    }
+    if (lacks_summaries && catalog_summarize(req, req->arena, &own, &err) < 0)
+        maker->log_failure = do_without(maker, &err);
     vec_each(const struct catalog_log, log, &own) {
         if (log->problem && !maker->log_failure) {
             request_note(req, "%s", log->problem);
@@ -354,13 +360,11 @@ static void load_part(struct maker *maker, enum summary_part part)
         summary->parts |= SUMMARY_BIT(part);
         return;
     }
-    if (found < 0)
-        request_do_without(maker->req, &err);
-    summary->gaps[part] = say(maker, "%s", err.text);
+    summary->gaps[part] = found < 0 ? do_without(maker, &err) : say(maker, "%s", err.text);
 
     /* For a job with logs, job_stats are a stand-in that nobody expects. */
     if (found < 0 || part != SUMMARY_JOBSTATS || !has_logs(maker))
-        add_note(maker, say(maker, "no %s keys: %s", parts[part].keys, err.text));
+        add_note(maker, say(maker, "no %s keys: %s", parts[part].keys, summary->gaps[part]));
 }
 
 static void load_if_wanted(struct maker *maker, enum summary_part part)
@@ -499,10 +503,8 @@ const struct job_summary *job_summary_load(struct request *req, const struct job
 
     struct error err;
     const struct catalog_logs *logs = job_logs(req, job, &err);
-    if (!logs) {
-        request_do_without(req, &err);
-        maker.log_failure = say(&maker, "%s", err.text);
-    }
+    if (!logs)
+        maker.log_failure = do_without(&maker, &err);
     take_logs(&maker, logs ? logs->items : NULL, logs ? logs->count : 0);
     return make(&maker);
 }

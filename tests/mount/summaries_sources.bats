@@ -152,6 +152,15 @@ has_fs_keys() {
     same "$(mock_requests .method | wc -l)" 1
 }
 
+@test "a note does not quote a damaged source, whose lines may be other people's" {
+    log
+    printf 'BEGIN %s\nuser09 secret\n' $((NOON - 60)) >osts.txt
+    serve '"lfsstatus_fullness_files": "osts.txt",'
+    contains "$(notes 1)" osts.txt
+    contains "$(notes 1)" "'...'"
+    run ! grep secret "$MNT/jobs/1/summary.json" "$MNT/days/2024-03-05/summaries.csv"
+}
+
 @test "one bad log is a row with a note, and fails only the files that are about it alone" {
     local bad
     log jobid=1
