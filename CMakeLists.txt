@@ -34,18 +34,13 @@ add_room(connectors common hdf5 BZip2::BZip2 PkgConfig::sqlite3 PkgConfig::mysql
 add_room(resolvers connectors cache PkgConfig::yaml PkgConfig::pcre2)
 add_room(fs resolvers PkgConfig::fuse3)
 add_room(demo common hdf5 BZip2::BZip2 PkgConfig::sqlite3 PkgConfig::libcjson)
-include(cmake/registry.cmake)
 
-foreach(pair "tokiofs;fs" "tokiofs-demo;demo")
-    list(GET pair 0 program)
-    list(GET pair 1 room)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${room}/main.c)
-        add_executable(${program} ${room}/main.c)
-        target_link_libraries(${program} ${room})
-    endif()
-endforeach()
+add_executable(tokiofs fs/main.c)
+target_link_libraries(tokiofs fs)
+add_executable(tokiofs-demo demo/main.c)
+target_link_libraries(tokiofs-demo demo)
 
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 if(TOKIOFS_TESTS)
     add_subdirectory(tests)
