@@ -230,3 +230,17 @@ warns() {
     fails_with "no group 'no-such-group'" as "$SERVICE" env TOKIOFS_CACHE_DIR="$PWD/cache" \
         tokiofs mount -c tokiofs.conf -o allow_other daily
 }
+
+@test "a job's summary and diagnosis say that a source failed, but do not quote it" {
+    printf 'BEGIN %s\nuser02 private\n' "$NOON" >daily/2024-03-05/job_stats.txt
+    printf 'JobID|Start\n8|user02 private\n' >daily/2024-03-05/sacct.txt
+    mkdir daily/2024-03-04
+    mv daily/sacct.txt daily/2024-03-04
+    SACCT=daily/%Y-%m-%d settings "$GROUPS_SET"' "lustre_jobstats_files": "daily/%F/job_stats.txt",'
+    share tokiofs.conf
+    run as "$ONE" cat mnt/jobs/7/{lustre_jobstats.csv,summary.json,diagnosis.json,report.html,errors.log}
+    contains "$output" job_stats.txt
+    contains "$output" sacct.txt
+    run -1 grep user02 <<<"$output"
+    as "$ADMIN" grep -q "user02 private" mnt/status/errors.log
+}
