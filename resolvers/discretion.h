@@ -1,4 +1,4 @@
-/* discretion.h: what a job's owner may be told of a failure.
+/* discretion.h: what a job's owner, or the public, may be told of a failure.
  *
  * Reading one job touches things of other people's: their logs and folders among Darshan's, and
  * their lines in the scheduler's and Lustre's logs. A message may name or quote any of those. */

@@ -1,5 +1,6 @@
 #include "resolvers/health.h"
 
+#include "resolvers/discretion.h"
 #include "resolvers/filesystems.h"
 #include "resolvers/health/feeds.h"
 
@@ -38,7 +39,7 @@ static void read_feed(const struct health_inquiry *inquiry, enum health_feed fee
     if (readers[feed](inquiry, &err) == 0)
         return;
     request_do_without(req, &err);
-    watch->coverage[feed].failure = arena_strdup(req->arena, err.text);
+    watch->coverage[feed].failure = discreet_message(req, NULL, arena_strdup(req->arena, err.text));
     if (err.code == EIO && !watch->is_present)
         salvage_days(inquiry, feed);
 }

@@ -244,3 +244,12 @@ warns() {
     run -1 grep user02 <<<"$output"
     as "$ADMIN" grep -q "user02 private" mnt/status/errors.log
 }
+
+@test "the public health files do not quote a failed source either" {
+    printf 'BEGIN %s\nheron01-OST0000_UUID user02 1 1 1%% /heron[OST:0]\n' "$NOON" >daily/2024-03-05/osts.txt
+    share tokiofs.conf
+    run -0 as "$ONE" cat mnt/fs/heron/2024-03-05/health.{txt,json}
+    contains "$output" osts.txt
+    run -1 grep user02 <<<"$output"
+    as "$ADMIN" grep -q user02 mnt/status/errors.log
+}
