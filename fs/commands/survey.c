@@ -38,6 +38,18 @@ static struct answer ask(struct arena *arena, const struct desk *desk, enum ques
     return answer_question(arena, desk, kind, path, (struct edition){ 0 });
 }
 
+/* As through a mount, where a file is there only if each of its folders is. */
+static struct answer render(struct arena *arena, const struct desk *desk, const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        const struct answer folder =
+            ask(arena, desk, ASK_LOOKUP, arena_copy(arena, path, (size_t)(slash - path)));
+        if (folder.verdict.err.code)
+            return folder;
+    }
+    return ask(arena, desk, ASK_RENDER, path);
+}
+
 static const char *kept_path(const struct survey_of_site *survey, struct arena *arena, size_t index)
 {
     return arena_printf(arena, "%s/%zu", survey->folder, index);
@@ -67,7 +79,7 @@ static int survey_file(struct survey_of_site *survey, const char *folder, struct
     AUTO_ARENA struct arena scratch = { 0 };
     const bool is_compared = !slice_eat(&name, "~");
     const char *path = arena_printf(survey->arena, "%s/%.*s", folder, SLICE_ARG(name));
-    const struct answer answer = ask(&scratch, &survey->desk, ASK_RENDER, path);
+    const struct answer answer = render(&scratch, &survey->desk, path);
     AUTO_CLOSE int fd = answer.fd;
     const int code = answer.verdict.err.code;
     if (code && code != ENOENT) {
@@ -225,7 +237,7 @@ static const char *compare_file(const struct survey_of_site *survey, const struc
                                 size_t index, struct arena *arena)
 {
     const struct surveyed_file *file = &survey->files.items[index];
-    const struct answer answer = ask(arena, desk, ASK_RENDER, file->path);
+    const struct answer answer = render(arena, desk, file->path);
     AUTO_CLOSE int fd = answer.fd;
     const struct error *err = &answer.verdict.err;
     if (err->code == ENOENT && !file->is_there)

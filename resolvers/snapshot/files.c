@@ -67,7 +67,7 @@ static struct split_template split(struct arena *arena, const char *pattern)
 static const char *match(const struct split_template *template, const char *path,
                          struct window *period)
 {
-    struct slice names = slice_of(path), patterns = slice_of(template->rest), name, pattern;
+    struct slice names = { path, strlen(path) }, patterns = slice_of(template->rest), name, pattern;
     if (!slice_eat(&names, template->root))
         return NULL;
     AUTO_ARENA struct arena scratch = { 0 };

@@ -151,7 +151,7 @@ static enum fate fate_of(const struct config_key *key, const struct value *value
 static const char *saved_form_of(const char *provider)
 {
     for (size_t i = 0; i < COUNT_OF(saved_forms); i++)
-        if (strcmp(saved_forms[i].key, provider) == 0)
+        if (slice_is(slice_of(provider), saved_forms[i].key))
             return saved_forms[i].text;
     return provider;
 }
