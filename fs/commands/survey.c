@@ -55,13 +55,13 @@ static const char *kept_path(const struct survey_of_site *survey, struct arena *
     return arena_printf(arena, "%s/%zu", survey->folder, index);
 }
 
-static int keep(struct survey_of_site *survey, const struct answer *answer, struct error *err)
+static int keep(struct survey_of_site *survey, int content, int64_t size, struct error *err)
 {
     const char *path = kept_path(survey, survey->arena, survey->files.count);
     if (make_folders_for(path, 0700, err) < 0)
         return -1;
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 || copy_bytes(answer->fd, fd, answer->verdict.edition.size) < 0)
+    if (fd < 0 || copy_bytes(content, fd, size) < 0)
         return fail_errno(err, "cannot write %s", path);
     return 0;
 }
@@ -86,7 +86,7 @@ static int survey_file(struct survey_of_site *survey, const char *folder, struct
         add_gap(survey, answer.verdict.err.text);
         return 1;
     }
-    if (is_compared && !code && keep(survey, &answer, err) < 0)
+    if (is_compared && !code && keep(survey, fd, answer.verdict.edition.size, err) < 0)
         return -1;
     if (is_compared)
         *vec_push(survey->arena, &survey->files) = (struct surveyed_file){ path, !code };
