@@ -25,6 +25,20 @@ int witness_gate(void *context, UNUSED const char *lane, const char *place,
     return 0;
 }
 
+void witness_dated_file(struct request *req, const char *path, bool is_of_all_time)
+{
+    struct witness *witness = witness_of(req);
+    if (witness)
+        map_intern(witness->arena, is_of_all_time ? &witness->listed : &witness->sought,
+                   slice_of(path), 0);
+}
+
+bool witness_only_listed(const struct witness *witness, const char *path)
+{
+    return map_find(&witness->listed, slice_of(path)) != MAP_ABSENT &&
+           map_find(&witness->sought, slice_of(path)) == MAP_ABSENT;
+}
+
 void witness_span(struct request *req, struct heard_span span)
 {
     struct witness *witness = witness_of(req);

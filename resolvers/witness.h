@@ -31,10 +31,16 @@ struct witness {
     VEC(struct heard_record) records;
     struct catalog_logs logs; /* without their summaries */
     struct names gaps;        /* why sources were done without */
-    struct map heard;
+    struct map heard, listed, sought;
 };
 
 request_gate witness_gate; /* its context is the witness */
+
+/* A template has led to `path`: in a search of all time, as for a list of days, or of less. */
+void witness_dated_file(struct request *req, const char *path, bool is_of_all_time);
+
+/* Whether searches of all time alone led to it, so that nothing rests on its content. */
+bool witness_only_listed(const struct witness *witness, const char *path);
 
 void witness_span(struct request *req, struct heard_span span);
 void witness_records(struct request *req, const char *provider, bool were_looked_up,

@@ -155,7 +155,10 @@ static int copy_template(struct copier *copier, const struct template *template,
         const char *folder = folder_for(copier, parts.root);
         snapshot_add_template(snapshot, copier->kind.key, template->key,
                               snapshot_text(snapshot, "%s/%s", folder, parts.rest));
-        if (period.start_s <= copier->horizon_s &&
+        const bool is_idle =
+            period.start_s != MISSING &&
+            (period.start_s > copier->horizon_s || witness_only_listed(snapshot->witness, *path));
+        if (!is_idle &&
             copy_path(copier, *path, snapshot_text(snapshot, "%s/%s", folder, below), 0, err) < 0)
             return -1;
     }
