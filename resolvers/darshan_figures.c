@@ -28,7 +28,8 @@ const struct catalog_log *darshan_main_log(const struct darshan_job *job)
 {
     const struct catalog_log *main_log = NULL;
     double most = -1;
-    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++) {
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count;
+         log++) {
         const struct catalog_summary *summary = log->summary;
         const double bytes =
             summary ? weight_of(summary->read_bytes) + weight_of(summary->write_bytes) : -1;
@@ -48,7 +49,8 @@ static void find_biggest_mount(const struct darshan_job *job, enum catalog_count
     VEC(int64_t) sums = { 0 };
     biggest->mount = NULL;
     biggest->mount_bytes = 0;
-    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++) {
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count;
+         log++) {
         for (size_t i = 0; log->summary && i < log->summary->usage.count; i++) {
             const struct catalog_usage *usage = &log->summary->usage.items[i];
             const size_t at = map_intern(&scratch, &by_mount, slice_of(usage->mount), sums.count);
@@ -164,7 +166,7 @@ static void find_biggest_api(const struct flow *flows, struct darshan_biggest *b
 static void find_times(const struct darshan_job *job, struct darshan_figures *figures)
 {
     const struct catalog_log *last = job->logs;
-    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++)
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count; log++)
         if (last->end_s != MISSING && (log->end_s == MISSING || log->end_s > last->end_s))
             last = log;
     figures->start_s = job->logs->start_s;

@@ -72,7 +72,8 @@ static int visit_log(struct request *req, const struct catalog_log *entry,
 int darshan_job_each(const struct darshan_job *job, uint32_t modules, darshan_part_visit *visit,
                      void *context, struct error *err)
 {
-    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++) {
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count;
+         log++) {
         const bool is_wanted = modules == DARSHAN_ALL_LOGS || log->problem ||
                                ((log->modules | log->partial) & modules);
         if (is_wanted && visit_log(job->req, log, visit, context, err) < 0)

@@ -49,7 +49,7 @@ int slow_osts_of_job(const struct darshan_job *job, struct ost_findings *finding
 {
     struct ost_correlation all = { job->req->arena };
     AUTO_ERRAND struct errand errand = { job->req };
-    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++)
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count; log++)
         if (can_tell(log) && add_log(errand_begin(&errand), &all, log, err) < 0)
             return -1;
     *findings = ost_correlation_finish(&all);

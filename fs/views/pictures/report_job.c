@@ -69,7 +69,7 @@ static void put_diagnosis(const struct report *report, const struct diagnosis *d
 
 static const char *command_of(const struct report *report, const struct darshan_job *logs)
 {
-    const struct catalog_log *main_log = logs->log_count ? darshan_main_log(logs) : NULL;
+    const struct catalog_log *main_log = darshan_main_log(logs);
     if (!main_log)
         return NULL;
     const struct darshan_job one = darshan_job_of_log(report->req, main_log);
