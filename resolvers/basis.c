@@ -33,8 +33,9 @@ static struct fingerprint fingerprint_of(const struct stat *st)
 }
 
 /* The first sight of a path is the one kept: if a later one differs, the check will too. */
-static void add(struct arena *arena, struct basis *basis, struct dependency dependency)
+static void add(struct basis *basis, struct dependency dependency)
 {
+    struct arena *arena = basis->arena;
     const size_t count = basis->dependencies.count;
     if (map_intern(arena, &basis->paths, slice_of(dependency.path), count) != count)
         return;
@@ -46,10 +47,9 @@ static void add(struct arena *arena, struct basis *basis, struct dependency depe
     *vec_push(arena, &basis->dependencies) = dependency;
 }
 
-void basis_add(struct arena *arena, struct basis *basis, const char *source, const char *path,
-               const struct stat *st)
+void basis_add(struct basis *basis, const char *source, const char *path, const struct stat *st)
 {
-    add(arena, basis, (struct dependency){ source, path, fingerprint_of(st) });
+    add(basis, (struct dependency){ source, path, fingerprint_of(st) });
     if (st && S_ISREG(st->st_mode))
         basis->mtime_s = MAX(basis->mtime_s, st->st_mtime);
 }
@@ -67,10 +67,10 @@ void basis_doubt_in(struct basis *basis, int64_t ms)
     basis->expires_ms = MIN(basis->expires_ms, doubt_ms);
 }
 
-void basis_merge(struct arena *arena, struct basis *into, const struct basis *from)
+void basis_merge(struct basis *into, const struct basis *from)
 {
     vec_each(const struct dependency, dependency, &from->dependencies)
-        add(arena, into, *dependency);
+        add(into, *dependency);
     into->expires_ms = MIN(into->expires_ms, from->expires_ms);
     into->doubt_ms = MIN(into->doubt_ms, from->doubt_ms);
     into->mtime_s = MAX(into->mtime_s, from->mtime_s);
@@ -157,8 +157,7 @@ bool basis_decode(struct arena *arena, struct slice label, struct basis *basis, 
     struct label_head head;
     if (!take_bytes(&label, &head, sizeof head))
         return false;
-    *basis = (struct basis){ .expires_ms = head.expires_ms,
-                             .doubt_ms = head.doubt_ms,
+    *basis = (struct basis){ arena, .expires_ms = head.expires_ms, .doubt_ms = head.doubt_ms,
                              .mtime_s = head.mtime_s };
     for (uint64_t i = 0; i < head.dependencies; i++) {
         struct dependency *dependency = vec_push(arena, &basis->dependencies);

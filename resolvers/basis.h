@@ -19,6 +19,7 @@ struct dependency {
 };
 
 struct basis {
+    struct arena *arena; /* for the next two */
     VEC(struct dependency) dependencies;
     struct map paths;
     int64_t expires_ms; /* by the wall clock, as it outlives processes; INT64_MAX for never */
@@ -33,16 +34,15 @@ enum basis_state {
     BASIS_CHANGED,
 };
 
-#define EMPTY_BASIS \
-    ((struct basis){ .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, .mtime_s = MISSING })
+#define EMPTY_BASIS(arena) \
+    ((struct basis){ (arena), .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, .mtime_s = MISSING })
 
 int64_t basis_clock_ms(void);
 
-void basis_add(struct arena *arena, struct basis *basis, const char *source, const char *path,
-               const struct stat *st);
+void basis_add(struct basis *basis, const char *source, const char *path, const struct stat *st);
 void basis_expire_in(struct basis *basis, int64_t ms);
 void basis_doubt_in(struct basis *basis, int64_t ms);
-void basis_merge(struct arena *arena, struct basis *into, const struct basis *from);
+void basis_merge(struct basis *into, const struct basis *from);
 
 /* Looks at every dependency again. `*culprit`, unless NULL, gets the path that changed. */
 enum basis_state basis_check(struct request *req, const struct basis *basis, const char **culprit);

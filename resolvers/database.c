@@ -139,7 +139,8 @@ static int depend_on_sqlite(struct request *req, const struct source *source, co
         return -1;
 
     /* In write-ahead mode, new rows leave the main file untouched. */
-    return request_stat(req, source, arena_printf(req->arena, "%s-wal", path), &st, err);
+    AUTO_ARENA struct arena scratch = { 0 };
+    return request_stat(req, source, arena_printf(&scratch, "%s-wal", path), &st, err);
 }
 
 static int read_option_file(struct request *req, const struct source *source, const char *path,

@@ -39,7 +39,7 @@ void errand_end(struct errand *errand)
         return;
     forget_logs(req->basis);
     request_is_live(outer);
-    basis_merge(outer->arena, outer->basis, req->basis);
+    basis_merge(outer->basis, req->basis);
     vec_each(const char *const, line, &req->notes.lines)
         request_note(outer, "%s", *line);
     outer->notes.dropped += req->notes.dropped;

@@ -31,7 +31,7 @@ static bool recall(struct request *req, const struct memo *memo, const char *key
         !entry_load(&entry, memo->into, bytes))
         return false;
     entry_touch(&entry);
-    basis_merge(req->arena, req->basis, &basis);
+    basis_merge(req->basis, &basis);
     repeat_notes(req, &notes);
     return true;
 }
@@ -60,7 +60,8 @@ static int make_afresh(struct request *req, const struct memo *memo, const char 
                        struct slice *bytes, struct error *err)
 {
     const struct request outer = *req;
-    struct basis basis = EMPTY_BASIS;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct basis basis = EMPTY_BASIS(&scratch);
     struct request_slots locals = { 0 };
     req->basis = &basis;
     req->notes = (struct notes){ req->arena };
@@ -71,26 +72,27 @@ static int make_afresh(struct request *req, const struct memo *memo, const char 
 
     const struct notes notes = req->notes;
     *req = outer;
-    basis_merge(req->arena, req->basis, &basis);
+    basis_merge(req->basis, &basis);
     repeat_notes(req, &notes.lines);
     req->notes.dropped += notes.dropped;
     return result < 0 ? -1 : 0;
 }
 
-static const char *full_key(struct request *req, const char *key)
+static const char *full_key(const struct request *req, struct arena *arena, const char *key)
 {
-    return arena_printf(req->arena, "%016" PRIx64 " memo %s", req->config->digest, key);
+    return arena_printf(arena, "%016" PRIx64 " memo %s", req->config->digest, key);
 }
 
 static int remember(struct request *req, const struct memo *memo, struct slice *bytes,
                     struct error *err)
 {
-    const char *key = full_key(req, memo->key);
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *key = full_key(req, &scratch, memo->key);
     if (recall(req, memo, key, bytes) || make_afresh(req, memo, key, bytes, err) == 0)
         return 0;
 
     AUTO_ENTRY struct entry last = NO_ENTRY;
-    if (!memo->may_be_stale || !entry_find(req->cache, req->arena, key, &last) ||
+    if (!memo->may_be_stale || !entry_find(req->cache, &scratch, key, &last) ||
         !entry_load(&last, memo->into, bytes))
         return -1;
     request_do_without(req, err);
@@ -118,5 +120,5 @@ int request_memo_or_last(struct request *req, const char *key, memo_fn *make, co
 
 void request_forget_memo(struct request *req, const char *key)
 {
-    entry_remove(req->cache, full_key(req, key));
+    entry_remove(req->cache, full_key(req, req->arena, key));
 }

@@ -16,7 +16,7 @@ struct request *request_new(struct arena *arena, const struct config *config, st
     struct request *req = arena_new(arena, struct request);
     *req = (struct request){ arena, config, cache, clock_now_s(), .notes = { arena } };
     req->basis = arena_new(arena, struct basis);
-    *req->basis = EMPTY_BASIS;
+    *req->basis = EMPTY_BASIS(arena);
     req->locals = arena_new(arena, struct request_slots);
     req->handles = arena_new(arena, struct request_slots);
     return req;
@@ -50,7 +50,7 @@ bool request_mtime_is_fresh(const struct request *req, const struct stat *st)
 void request_depend(struct request *req, const struct source *source, const char *path,
                     const struct stat *st)
 {
-    basis_add(req->arena, req->basis, source->name, path, st);
+    basis_add(req->basis, source->name, path, st);
     if (st && request_mtime_is_fresh(req, st))
         keep_briefly(req);
 }
@@ -66,7 +66,7 @@ static int absent_or_fail(struct request *req, const struct source *source, cons
     }
     struct stat st; /* a file where a folder was wanted, or the top of our own mount */
     const bool is_something = errno != ENOENT && stat(path, &st) == 0;
-    basis_add(req->arena, req->basis, source->name, path, is_something ? &st : NULL);
+    basis_add(req->basis, source->name, path, is_something ? &st : NULL);
     return 0;
 }
 
