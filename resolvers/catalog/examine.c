@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/capability.h>
+#include <linux/openat2.h>
 #include <math.h>
 #include <sys/syscall.h>
 
@@ -96,6 +97,27 @@ int fail_to_open(const char *path, const struct stat *st, struct error *err)
                 path, mode, st->st_uid);
 }
 
+/* Follows no symlink past `trusted_length`. Linux has had one call for that since 5.6. Any failure
+ * of it, such as a sandbox's refusal, is left to the long way to confirm. */
+static int open_below(const char *path, size_t trusted_length)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct slice folder = { 0 }, name = { 0 };
+    slice_cut_last(slice_of(path), "/", &folder, &name);
+    const struct slice trusted = slice_head(folder, trusted_length);
+    const int root = open(slice_dup(&scratch, trusted), OPEN_FOLDER);
+
+    const struct open_how how = { .flags = OPEN_FILE, .resolve = RESOLVE_NO_SYMLINKS };
+    const long fd =
+        root < 0 ? -1 : syscall(SYS_openat2, root, path + trusted.size + 1, &how, sizeof how);
+    if (fd >= 0) {
+        close(root);
+        return (int)fd;
+    }
+    AUTO_CLOSE int parent = descend(root, slice_from(folder, trusted_length));
+    return parent < 0 ? -1 : openat(parent, name.data, OPEN_FILE);
+}
+
 int catalog_open_file(const struct catalog_log *log, struct error *err)
 {
     if (log->problem)
@@ -103,14 +125,7 @@ int catalog_open_file(const struct catalog_log *log, struct error *err)
     if (!log->path)
         return fail(err, ENOENT, "%s: only an index file tells of this log", log->name);
 
-    AUTO_ARENA struct arena scratch = { 0 };
-    struct slice folder = { 0 }, name = { 0 };
-    slice_cut_last(slice_of(log->path), "/", &folder, &name);
-    const char *root = slice_dup(&scratch, slice_head(folder, log->trusted_length));
-
-    AUTO_CLOSE int parent =
-        descend(open(root, OPEN_FOLDER), slice_from(folder, log->trusted_length));
-    AUTO_CLOSE int fd = parent < 0 ? -1 : openat(parent, name.data, OPEN_FILE);
+    AUTO_CLOSE int fd = open_below(log->path, log->trusted_length);
     struct stat st;
     if (fd < 0 || fstat(fd, &st) < 0)
         return fail_errno(err, "%s", log->path);
