@@ -11,6 +11,11 @@
 
 #define BUSY_TIMEOUT_MS 20000
 
+/* In WAL mode a power cut can lose the last additions, but not damage the rest. Only checkpoints
+ * wait for the disk, so they come only every 32 MiB. */
+static const char settings[] = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000;"
+                               "PRAGMA wal_autocheckpoint = 8192";
+
 struct statement {
     const char *sql;
     sqlite3_stmt *prepared;
@@ -73,8 +78,9 @@ static int apply_schema(sqlite3 *db, const char *schema)
     if (!is_new)
         return result == SQLITE_ROW ? SQLITE_OK : result;
 
-    const char *const steps[] = { "PRAGMA journal_mode = WAL; BEGIN", schema,
-                                  "PRAGMA user_version = 1; COMMIT" };
+    /* An empty index is not worth waiting for the disk: one cut short is simply made again. */
+    const char *const steps[] = { "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN",
+                                  schema, "PRAGMA user_version = 1; COMMIT" };
     result = SQLITE_OK;
     for (size_t i = 0; i < COUNT_OF(steps) && result == SQLITE_OK; i++)
         result = sqlite3_exec(db, steps[i], NULL, NULL, NULL);
@@ -87,12 +93,10 @@ static int connect_to(struct cache_index *index, const char *path, struct error 
     int result = sqlite3_open_v2(path, &index->db, flags, NULL);
     if (result == SQLITE_OK) {
         sqlite3_busy_timeout(index->db, BUSY_TIMEOUT_MS);
-        /* In WAL mode a power cut can then lose the last additions, but not damage the rest. */
-        result = sqlite3_exec(index->db, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000",
-                              NULL, NULL, NULL);
+        result = apply_schema(index->db, index->schema);
     }
     if (result == SQLITE_OK)
-        result = apply_schema(index->db, index->schema);
+        result = sqlite3_exec(index->db, settings, NULL, NULL, NULL);
     if (result != SQLITE_OK) {
         error_set(err, EIO, "cannot open the index %s: %s", path, sqlite3_errmsg(index->db));
         disconnect(index);
