@@ -1,22 +1,13 @@
 #include "common/slice.h"
 
+#include <endian.h>
 #include <math.h>
-#include <strings.h>
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 static bool is_blank(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-bool slice_is_nocase(struct slice s, const char *text)
-{
-    return s.size == strlen(text) && (s.size == 0 || strncasecmp(s.data, text, s.size) == 0);
-}
-
-bool slice_ends(struct slice s, const char *suffix)
-{
-    const size_t size = strlen(suffix);
-    return size <= s.size && slice_is(slice_from(s, s.size - size), suffix);
 }
 
 int slice_compare(struct slice a, struct slice b)
@@ -26,23 +17,7 @@ int slice_compare(struct slice a, struct slice b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-bool slice_eat(struct slice *s, const char *prefix)
-{
-    if (!slice_starts(*s, prefix))
-        return false;
-    *s = slice_from(*s, strlen(prefix));
-    return true;
-}
-
-bool slice_eat_end(struct slice *s, const char *suffix)
-{
-    if (!slice_ends(*s, suffix))
-        return false;
-    s->size -= strlen(suffix);
-    return true;
-}
-
-static struct slice trim_front(struct slice s)
+static inline struct slice trim_front(struct slice s)
 {
     size_t blanks = 0;
     while (blanks < s.size && is_blank(s.data[blanks]))
@@ -62,10 +37,31 @@ struct slice slice_trim(struct slice s)
     return trim_back(trim_front(s));
 }
 
+/* The next eight bytes, with the first in the lowest. */
+static uint64_t load_eight(const char *bytes)
+{
+    uint64_t eight;
+    memcpy(&eight, bytes, sizeof eight);
+    return le64toh(eight);
+}
+
+/* A length that the first word has at least, found eight bytes at a time: no blank is above ' '. */
+static size_t least_word_size(struct slice s)
+{
+    size_t size = 0;
+    for (; size + 8 <= s.size; size += 8) {
+        const uint64_t eight = load_eight(s.data + size);
+        const uint64_t low_bytes = (eight - EACH_BYTE(' ' + 1)) & ~eight & EACH_BYTE(0x80);
+        if (low_bytes)
+            return size + (size_t)__builtin_ctzll(low_bytes) / 8;
+    }
+    return size;
+}
+
 struct slice slice_word(struct slice *s)
 {
     const struct slice rest = trim_front(*s);
-    size_t size = 0;
+    size_t size = least_word_size(rest);
     while (size < rest.size && !is_blank(rest.data[size]))
         size++;
     *s = slice_from(rest, size);
@@ -113,7 +109,8 @@ bool slice_cut_last(struct slice s, const char *separator, struct slice *before,
 {
     const size_t gap = strlen(separator);
     for (size_t end = s.size; end >= gap && end > 0; end--)
-        if (memcmp(s.data + end - gap, separator, gap) == 0)
+        if ((gap == 0 || s.data[end - gap] == *separator) &&
+            memcmp(s.data + end - gap, separator, gap) == 0)
             return cut_at(s, end - gap, gap, before, after);
     return false;
 }
@@ -126,10 +123,24 @@ static unsigned digit_value(char c)
     return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : 16;
 }
 
+/* Eight decimal digits at once, by joining neighbours: 8 x 1 digit, 4 x 2, 2 x 4, 1 x 8. */
+static inline bool eight_digits(const char *text, uint64_t *value)
+{
+    const uint64_t ones = load_eight(text) ^ EACH_BYTE('0');
+    const uint64_t twos = (ones * 10 + (ones >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    const uint64_t fours = (twos * 100 + (twos >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (uint32_t)(fours * 10000 + (fours >> 32));
+    return ((ones | (ones + EACH_BYTE(6))) & EACH_BYTE(0xf0)) == 0;
+}
+
 static inline bool to_unsigned(struct slice s, unsigned base, uint64_t *value)
 {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < s.size; i++) {
+    uint64_t sum = 0, eight;
+    size_t i = 0;
+    /* The first sixteen cannot overflow. */
+    for (; base == 10 && i + 8 <= MIN(s.size, 16) && eight_digits(s.data + i, &eight); i += 8)
+        sum = sum * 100000000 + eight;
+    for (; i < s.size; i++) {
         const unsigned digit = digit_value(s.data[i]);
         if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
             __builtin_add_overflow(sum, digit, &sum))

@@ -5,6 +5,7 @@
 #include "common/arena.h"
 
 #include <string.h>
+#include <strings.h>
 
 struct slice {
     const char *data;
@@ -49,13 +50,35 @@ static inline bool slice_starts(struct slice s, const char *prefix)
     return slice_is(slice_head(s, strlen(prefix)), prefix);
 }
 
-bool slice_is_nocase(struct slice s, const char *text);
-bool slice_ends(struct slice s, const char *suffix);
+static inline bool slice_is_nocase(struct slice s, const char *text)
+{
+    return s.size == strlen(text) && (s.size == 0 || strncasecmp(s.data, text, s.size) == 0);
+}
+
+static inline bool slice_ends(struct slice s, const char *suffix)
+{
+    const size_t size = strlen(suffix);
+    return size <= s.size && slice_is(slice_from(s, s.size - size), suffix);
+}
+
 int slice_compare(struct slice a, struct slice b);
 
 /* Remove the prefix or suffix if it is there, and say whether it was. */
-bool slice_eat(struct slice *s, const char *prefix);
-bool slice_eat_end(struct slice *s, const char *suffix);
+static inline bool slice_eat(struct slice *s, const char *prefix)
+{
+    if (!slice_starts(*s, prefix))
+        return false;
+    *s = slice_from(*s, strlen(prefix));
+    return true;
+}
+
+static inline bool slice_eat_end(struct slice *s, const char *suffix)
+{
+    if (!slice_ends(*s, suffix))
+        return false;
+    s->size -= strlen(suffix);
+    return true;
+}
 
 struct slice slice_trim(struct slice s); /* of ASCII white space, at both ends */
 
