@@ -102,6 +102,14 @@ static int outline(struct archive *archive, struct archive_outline *outline, str
     return has_damage && outline->extent.start_s > outline->extent.end_s ? -1 : 0;
 }
 
+/* Finite, with no minus sign. Nearly every cell is, and its bits tell in one comparison. */
+static bool is_ordinary(double cell)
+{
+    uint64_t bits;
+    memcpy(&bits, &cell, sizeof bits);
+    return bits < UINT64_C(0x7ff0000000000000);
+}
+
 static int interpret(struct archive *archive, enum series_id id, size_t row UNUSED, size_t rows,
                      double *cells, struct error *err UNUSED)
 {
@@ -112,6 +120,8 @@ static int interpret(struct archive *archive, enum series_id id, size_t row UNUS
      * only by rounding. */
     const bool may_be_negative = series_datasets[id].kind == SERIES_GAUGE;
     for (size_t i = 0; i < count; i++) {
+        if (scale == 1 && is_ordinary(cells[i]))
+            continue;
         const double cell = cells[i] * scale;
         const bool is_missing =
             !isfinite(cell) || (signbit(cell) && (cell == 0 || !may_be_negative));

@@ -178,9 +178,27 @@ static int read_around(const struct fullness_query *query, int64_t last_s,
     return more < 0 ? -1 : sample->at_s != MISSING;
 }
 
+/* Whether a wider look could add nothing: every target has figures, and the next row is near. */
+static bool is_complete(const struct fullness_sample *sample)
+{
+    vec_each(const struct fullness_target, target, &sample->targets)
+        if (target->state & TARGET_UNAVAILABLE)
+            return false;
+    return sample->next_s != MISSING && sample->next_s - sample->at_s <= THINNED_STEP_S;
+}
+
 static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
               struct error *err)
 {
+    /* Mostly a row is at hand, and looking for it first would inflate the same chunks twice. */
+    if (at_s != LATEST_SAMPLE) {
+        const int is_near = read_around(query, at_s, sample, err);
+        if (is_near < 0 && error_is_outage(err))
+            return -1;
+        if (is_near > 0 && is_complete(sample))
+            return 1;
+    }
+
     struct series_query before = { query->fs };
     struct series_track tracks[TRACKS];
     int found = find_reach(query, at_s, &before.window, err);

@@ -76,25 +76,31 @@ static int make_outline(struct request *req, const void *context, struct slice *
     return archive ? archive_outline(archive, outline, err) : -1;
 }
 
-/* Listings ask about the same files over and over, so neither a later request nor this one opens
- * them again to answer. */
-static int outline_of(struct request *req, const char *path, struct archive_outline *outline,
-                      struct error *err)
-{
-    AUTO_ARENA struct arena scratch = { 0 };
-    const struct outline_question question = { shelf_of(req), path };
-    struct slice bytes;
-    if (request_memo_in(req, &scratch, arena_printf(&scratch, "hdf5 outline %s", path),
-                        make_outline, &question, &bytes, err) < 0)
-        return -1;
-    memcpy(outline, bytes.data, sizeof *outline);
-    return 0;
-}
-
 struct holder {
     const char *path;
     struct archive_outline outline;
 };
+
+/* Listings ask about the same files over and over, so a later request does not open them again to
+ * answer. Each dataset of a summary asks too, so this request has the last one at hand. */
+static int outline_of(struct request *req, const char *path, struct archive_outline *outline,
+                      struct error *err)
+{
+    void **slot = request_local(req, "last hdf5 outline");
+    struct holder *last = *slot = *slot ? *slot : arena_new(req->arena, struct holder);
+    if (!last->path || strcmp(last->path, path) != 0) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        const struct outline_question question = { shelf_of(req), path };
+        struct slice bytes;
+        if (request_memo_in(req, &scratch, arena_printf(&scratch, "hdf5 outline %s", path),
+                            make_outline, &question, &bytes, err) < 0)
+            return -1;
+        last->path = arena_strdup(req->arena, path);
+        memcpy(&last->outline, bytes.data, sizeof last->outline);
+    }
+    *outline = last->outline;
+    return 0;
+}
 
 /* The files that have rows in a window, best first. */
 struct holders {
