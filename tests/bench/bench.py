@@ -13,7 +13,8 @@ DAY = "2024-03-05"  # the last of every site
 
 FULL_SIZE = "--osts 248 --step 5 --healthy"
 SITES = {
-    "day": f"--only hdf5,sacct,darshan,lfs,lctl --days 1 {FULL_SIZE}",
+    "day": f"--only hdf5,sacct,darshan --days 1 {FULL_SIZE}",
+    "day-with-state": f"--only hdf5,sacct,darshan,lfs,lctl --days 1 {FULL_SIZE}",
     "month": f"--only hdf5,sacct,darshan --days 30 {FULL_SIZE}",
     "lmt": f"--only lmt-dump,hdf5 --days 1 {FULL_SIZE}",
     "jobs": "--only darshan --days 1 --jobs-per-day 1250",

@@ -37,13 +37,14 @@ def list_in_file(bench, paths):
     return file
 
 
-def against_parser(bench, work, peer, command, target, cold, indexed=None):
+def against_parser(bench, work, peer, command, target, cold, indexed=None, runs=None):
     """Measures `cold`, then `indexed` if there is one, and the peer if it is to be had."""
     tasks = [cold, *([indexed] if indexed else [])]
     if PARSER:
-        *costs, peer_cost = medians(bench.runs, *tasks, lambda: run_program(*command))
+        *costs, peer_cost = medians(runs or bench.runs, *tasks, lambda: run_program(
+            *command, stderr=subprocess.DEVNULL))
     else:
-        costs, peer_cost = medians(bench.runs, *tasks), None
+        costs, peer_cost = medians(runs or bench.runs, *tasks), None
         peer = "nothing: darshan-parser is not on PATH"
     yield Result(work, costs[0], peer, peer_cost, target)
     if indexed:
@@ -109,7 +110,8 @@ def counters(bench):
         path = f"jobs/{os.listdir(mount.path / 'jobs')[0]}/darshan/counters.csv"
     command = [PARSER, "--base", E3SM_LOG]
     if PARSER:
-        check_counters(bench.fetch(bench.scratch, path), subprocess.check_output(command, text=True))
+        report = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+        check_counters(bench.fetch(bench.scratch, path), report)
     yield from against_parser(bench, work, "`darshan-parser --base`", command, target,
                               bench.cold(bench.scratch, path))
 
@@ -133,7 +135,8 @@ def scoreboard(bench):
         check_scoreboard(users, subprocess.check_output(loop, text=True))
     yield from against_parser(bench, f"Scoreboard of a day of {len(logs):,} logs, cold",
                               "a `darshan-parser --total` loop", loop, Target(faster=30),
-                              bench.cold(site, path), bench.cold(site, path, keep_indexes=True))
+                              bench.cold(site, path), bench.cold(site, path, keep_indexes=True),
+                              runs=min(bench.runs, 3))
 
 
 def lookup(bench):

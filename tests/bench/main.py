@@ -76,7 +76,7 @@ def describe_machine(bench):
     return (f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
             f"{memory_gb:.0f} GB of memory, Linux {kernel}, {disk.strip()}; "
             f"h5py {series_rows.pandas_peer.h5py.__version__}, "
-            f"pandas {series_rows.pandas.__version__}. Medians of {bench.runs} runs or more.")
+            f"pandas {series_rows.pandas.__version__}. Medians, with `--runs {bench.runs}`.")
 
 
 def parse_arguments():

@@ -87,19 +87,21 @@ def summary(bench):
     path = f"jobs/{short_job(site)['jobid']}/summary.json"
     ours = json.loads(bench.fetch(site, path).read_text())
     rates = pandas_peer.load(hdf5_of(site), DATASET)
-    start, end = (pandas.Timestamp(ours[f"_datetime_{edge}"]).floor(f"{STEP_S}s")
-                  for edge in ("start", "end"))
-    read_bytes = rates[(rates.index >= start) & (rates.index < end)].sum().sum()
+    times = rates.index.astype("int64") // 10**9
+    is_in_job = (times >= ours["_datetime_start"]) & (times < ours["_datetime_end"])
+    read_bytes = rates[is_in_job].sum().sum()
     if not math.isclose(ours["fs_tot_bytes_read"], read_bytes):
         agree(ours["fs_tot_bytes_read"], read_bytes, "the bytes that the servers read")
 
-    cost, indexed_cost, day_cost = medians(3 * bench.runs, bench.cold(site, path),
-                                           bench.cold(site, path, keep_indexes=True),
-                                           bench.cold(site, table_of(DAY)))
+    cost, indexed_cost, state_cost, day_cost = medians(
+        3 * bench.runs, bench.cold(site, path), bench.cold(site, path, keep_indexes=True),
+        bench.cold(bench.site("day-with-state"), path), bench.cold(site, table_of(DAY)))
     target = Target(faster=5)
     yield Result("`summary.json` of a short job on that day, cold", cost, "our whole day",
                  day_cost, target)
     yield Result("The same, indexed", indexed_cost, "our whole day", day_cost, target, True)
+    yield Result("The same, cold, with the day's `lfs df` and `lctl dl` logs too", state_cost,
+                 "our whole day", day_cost, target, True)
 
 
 def last_days(count):
