@@ -143,7 +143,7 @@ def lookup(bench):
     """job ids among a million indexed logs, against the same among 10,000"""
     def look_up(mount, ids, expected):
         for jobid in ids:
-            agree(os.path.isdir(f"{mount.path}/jobs/{jobid}"), expected, f"whether {jobid} is there")
+            agree(os.path.isdir(f"{mount.path}/jobs/{jobid}"), expected, f"is there a job {jobid}")
 
     def task(name, ids, expected):
         def measure():

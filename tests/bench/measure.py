@@ -63,6 +63,20 @@ def peak_kib(pid):
         return sum(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
 
+def cpu_s_of(pid):
+    """Of all its threads, past and present: this is the clock of clock_getcpuclockid()."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def with_cpu_of(pid, task):
+    """The task, charged with what a server does meanwhile."""
+    def charged():
+        before = cpu_s_of(pid)
+        cost = task()
+        return cost._replace(cpu_s=cost.cpu_s + cpu_s_of(pid) - before)
+    return charged
+
+
 class Mount:
     def __init__(self, path, pid):
         self.path, self.pid = path, pid
@@ -72,8 +86,7 @@ class Mount:
         return [self.pid, *map(int, children.split())]
 
     def cpu_s(self):
-        """Of all threads, past and present: these are the clocks of clock_getcpuclockid()."""
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.processes())
+        return sum(map(cpu_s_of, self.processes()))
 
     def charge(self, measure, *arguments, **options):
         """The reader's Cost, with the daemon's and its workers' added."""

@@ -12,7 +12,7 @@ import pandas
 
 import pandas_peer
 from bench import DAY, ROOT, Result, Target
-from measure import Cost, agree, medians, read_through, run_function, run_program
+from measure import Cost, agree, medians, read_through, run_function, run_program, with_cpu_of
 
 DATASET = "datatargets/readbytes"
 OSTS, STEP_S, STEPS = 248, 5, 17280
@@ -56,12 +56,17 @@ def day(bench):
 def warm(bench):
     """the same file again, against a local copy"""
     site = bench.site("day")
-    local = bench.fetch(site, table_of(DAY))
+    local, paged = bench.fetch(site, table_of(DAY)), bench.scratch / "paged.csv"
+    # Linux may cache a file in pieces as large as its writes were. It caches FUSE files in pages.
+    subprocess.run(["dd", f"if={local}", f"of={paged}", "bs=4096", "status=none"], check=True)
     with bench.mount(site) as mount:
         agree((mount.path / table_of(DAY)).read_bytes(), local.read_bytes(), "the bytes")
-        cost, local_cost = medians(10 * bench.runs, lambda: mount.read(table_of(DAY)),
-                                   lambda: run_function(read_through, local))
-    yield Result("The same file, warm", cost, "a local file", local_cost, Target(at_most=1.2))
+        cost, local_cost, paged_cost = medians(
+            10 * bench.runs, lambda: mount.read(table_of(DAY)),
+            lambda: run_function(read_through, local), lambda: run_function(read_through, paged))
+    target = Target(at_most=1.2)
+    yield Result("The same file, warm", cost, "a local file", local_cost, target)
+    yield Result("The same", cost, "a local file written 4 KiB at a time", paged_cost, target, True)
 
 
 def minutes(bench):
@@ -127,13 +132,13 @@ def lmt_server(site):
     command = [ROOT / "tests/bench/serve-lmt", site / "db/lfs01.sql", "filesystem_lfs01",
                site / "db/lfs01.tables"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        yield json.loads(server.stdout.readline())
+        yield int(server.stdout.readline()), json.loads(server.stdout.readline())
 
 
 def lmt(bench):
     """a day of LMT from MariaDB, against the client streaming its rows"""
     site = bench.site("lmt")
-    with lmt_server(site) as server:
+    with lmt_server(site) as (pid, server):
         (bench.scratch / "tokiofs.conf").write_text(
             json.dumps({"timezone": "UTC", "lmt_databases": {"scratch": server}}))
         client = ["mariadb", "--no-defaults", "--quick", "--batch",
@@ -148,7 +153,8 @@ def lmt(bench):
         ours = read_csv(bench.fetch(bench.scratch, table_of(DAY)))
         agree_on_table(ours, pandas.DataFrame(numpy.diff(counters, axis=0), ours.index, list(ours)))
 
-        cost, peer_cost = medians(bench.runs, bench.cold(bench.scratch, table_of(DAY)),
-                                  lambda: run_program(*client, env=environment))
+        cost, peer_cost = medians(bench.runs,
+                                  with_cpu_of(pid, bench.cold(bench.scratch, table_of(DAY))),
+                                  with_cpu_of(pid, lambda: run_program(*client, env=environment)))
     yield Result(f"A day of LMT from MariaDB, {len(rows) / 1e6:.1f} million rows, cold", cost,
                  "`mariadb --quick`", peer_cost, Target(at_most=1.5))
