@@ -1,6 +1,7 @@
 #include "resolvers/template.h"
 
 #include "resolvers/dated_name.h"
+#include "resolvers/witness.h"
 
 #include <fnmatch.h>
 
@@ -36,6 +37,8 @@ static int try_path(struct search *search, const char *path, struct window perio
         request_stat(search->req, search->query->source, path, &hit.file.status, err);
     if (is_there <= 0)
         return is_there;
+    witness_dated_file(search->req, path,
+                       !search->wants_newest && search->window.start_s == MISSING);
     *vec_push(search->req->arena, &search->hits) = hit;
     if (search->wants_newest)
         search->window.start_s = MAX(search->window.start_s, period.start_s);

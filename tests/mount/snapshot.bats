@@ -85,6 +85,13 @@ small_site() {
         network/example/2024-03-05/in.csv ssd/2024-03-05/devices.json
 }
 
+@test "a day of a long history takes no file that was only listed" {
+    demo_site --end 2024-03-06
+    "$TOKIOFS" snapshot -c "$SITE/tokiofs.conf" --fs project --when 2024-02-26 out
+    cd out/mmperfmon_output_files
+    [[ -d 2024-02-26 && ! -e 2024-02-21 && ! -e 2024-03-01 ]]
+}
+
 @test "user names outlive the accounts, and another machine's accounts are not taken for them" {
     small_site '"user_names": {"61001": "user07", "61002": "user08"}'
     mv "$LOG" logs/renamed.darshan

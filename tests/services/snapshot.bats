@@ -101,7 +101,8 @@ END
 }
 END
     eventually slurm_shows "$job" COMPLETED
-    local files=(jobs/"$job"/{summary.json,diagnosis.txt,umami.csv,steps.csv,nodes.txt,fs/scratch/io.csv})
+    local files=(jobs/"$job"/{summary.json,diagnosis.txt,umami.csv,steps.csv,nodes.txt}
+        "fs/scratch/$(date -ud @$((now - 40)) +%FT%TZ)..$(date -ud @$((now - 10)) +%FT%TZ)/io.csv")
     "$TOKIOFS" cat -c live.conf "${files[@]}" >from-servers
     "$TOKIOFS" snapshot -c live.conf --job "$job" out
 
