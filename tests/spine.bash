@@ -68,6 +68,16 @@ heal() {
     [[ ! ${SICK:-} ]] || kill -CONT "$SICK"
 }
 
+# mount_detached ARGUMENTS...: like mount_site, but without -f and on ./mnt. It must say nothing.
+mount_detached() {
+    need_fuse
+    mkdir mnt && touch mnt.log
+    MNT=$PWD/mnt
+    same "$("$TOKIOFS" mount "$@" mnt 2>&1)" ""
+    DAEMON=$(mount_stat pid)
+    echo "$DAEMON $MNT" >>mounts
+}
+
 # expected PATH: what the file holds by `tokiofs cat`, with a cache of its own.
 expected() {
     TOKIOFS_CACHE_DIR=$(mktemp -d "$BATS_TEST_TMPDIR/cache.XXX") "$TOKIOFS" cat -c tokiofs.conf "$1"

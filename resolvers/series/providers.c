@@ -4,12 +4,8 @@
 
 /* In the default order: archives come first, since they cost no server anything. */
 static const struct series_provider *const series_providers[] = {
-    &hdf5_series,
-    &lmt_series,
-    &mmperfmon_series,
-    &collectd_files_series,
-    &prometheus_series,
-    &collectd_series,
+    &hdf5_series,           &lmt_series,        &mmperfmon_series,
+    &collectd_files_series, &prometheus_series, &collectd_series,
 };
 
 struct order {

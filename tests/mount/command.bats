@@ -58,16 +58,11 @@ setup() {
 }
 
 @test "mount returns once the mount answers, holds none of its caller's pipes, and ends on unmount" {
-    need_fuse
-    mkdir mnt && touch mnt.log
-    MNT=$PWD/mnt
-    same "$("$TOKIOFS" mount -c tokiofs.conf mnt 2>&1)" ""
-    pid=$(mount_stat pid)
-    echo "$pid $MNT" >>mounts
+    mount_detached -c tokiofs.conf
     same "$(jq -r .jobid "mnt/$PERF")" 7
-    crew=$(pgrep -P "$pid")
+    crew=$(workers)
     fusermount3 -u mnt
-    for process in $pid $crew; do eventually has_ended "$process"; done
+    for process in $DAEMON $crew; do eventually has_ended "$process"; done
 }
 
 @test "mount says why it cannot" {

@@ -290,16 +290,12 @@ has_rows() {
 }
 
 @test "a search for logs does not enter the mount itself" {
-    need_fuse
     tiny_site
-    mkdir mnt
-    MNT=$PWD/mnt
-    "$TOKIOFS" mount --darshan . mnt 3>&-
-    touch mnt.log && echo "$(mount_stat pid) $MNT" >>mounts
+    mount_detached --darshan .
     same "$(names mnt/jobs)" 7
     same "$(jq -r .jobid "mnt/$PERF")" 7
     same "$(cat mnt/status/errors.log)" ""
-    for worker in $(pgrep -P "$(mount_stat pid)"); do
+    for worker in $(workers); do
         same "$(find "/proc/$worker/fd" -lname /dev/fuse)" ""
     done
 }
