@@ -166,7 +166,7 @@ static void find_biggest_api(const struct flow *flows, struct darshan_biggest *b
 static void find_times(const struct darshan_job *job, struct darshan_figures *figures)
 {
     const struct catalog_log *last = job->logs;
-    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count; log++)
+    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++)
         if (last->end_s != MISSING && (log->end_s == MISSING || log->end_s > last->end_s))
             last = log;
     figures->start_s = job->logs->start_s;
