@@ -19,11 +19,12 @@ LOOKUPS = 500
 
 def job_of(log):
     """user03_ligand_dock_id4102267-17589_3-5-15562-8429951107891769970_1.darshan"""
-    return re.search(r"_id(\d+)-", log.name)[1]
+    return re.search(r"_id(\d+)-[^/]*$", log)[1]
 
 
 def logs_of(site):
-    return sorted(site.glob("darshan/*/*/*/*.darshan"))
+    return sorted(f"{folder}/{name}" for folder in site.glob("darshan/*/*/*")
+                  for name in os.listdir(folder))
 
 
 def parser_loop(option, logs):

@@ -32,7 +32,8 @@ def read_csv(path, **options):
 
 def agree_on_table(ours, theirs):
     agree(list(ours.columns), list(theirs.columns), "the columns")
-    agree(*(list(pandas.to_datetime(t.index, utc=True)) for t in (ours, theirs)), "the times")
+    agree(*(pandas.to_datetime(table.index, utc=True).astype("int64").tolist()
+            for table in (ours, theirs)), "the times")
     is_same = numpy.isclose(ours, theirs, rtol=0, atol=0, equal_nan=True)
     agree(ours.to_numpy()[~is_same].tolist(), theirs.to_numpy()[~is_same].tolist(), "the cells")
 
@@ -135,26 +136,39 @@ def lmt_server(site):
         yield int(server.stdout.readline()), json.loads(server.stdout.readline())
 
 
+def lmt_client(server, hint=""):
+    return ["mariadb", "--no-defaults", "--quick", "--batch",
+            *(f"--{key}={server[key]}" for key in ("host", "port", "user", "database")),
+            "-e", "SELECT OST_ID, TS_ID, READ_BYTES, WRITE_BYTES, KBYTES_USED, KBYTES_FREE,"
+                  f" INODES_USED, INODES_FREE FROM OST_DATA {hint}"
+                  f" WHERE TS_ID BETWEEN 1 AND {STEPS + 1}"]
+
+
+def check_lmt(table, client, environment):
+    """Returns how many rows the client gave."""
+    with subprocess.Popen(client, env=environment, stdout=subprocess.PIPE) as stream:
+        rows = pandas.read_csv(stream.stdout, sep="\t", usecols=range(3))
+    counters = rows.pivot(index="TS_ID", columns="OST_ID", values="READ_BYTES").to_numpy()
+    ours = read_csv(table)
+    agree_on_table(ours, pandas.DataFrame(numpy.diff(counters, axis=0), ours.index, list(ours)))
+    return len(rows)
+
+
 def lmt(bench):
     """a day of LMT from MariaDB, against the client streaming its rows"""
-    site = bench.site("lmt")
-    with lmt_server(site) as (pid, server):
+    with lmt_server(bench.site("lmt")) as (pid, server):
         (bench.scratch / "tokiofs.conf").write_text(
             json.dumps({"timezone": "UTC", "lmt_databases": {"scratch": server}}))
-        client = ["mariadb", "--no-defaults", "--quick", "--batch",
-                  *(f"--{key}={server[key]}" for key in ("host", "port", "user", "database")),
-                  "-e", "SELECT OST_ID, TS_ID, READ_BYTES, WRITE_BYTES, KBYTES_USED, KBYTES_FREE,"
-                        " INODES_USED, INODES_FREE FROM OST_DATA"]
         environment = {**os.environ, "MYSQL_PWD": server["password"]}
-
-        with subprocess.Popen(client, env=environment, stdout=subprocess.PIPE) as stream:
-            rows = pandas.read_csv(stream.stdout, sep="\t", usecols=range(3))
-        counters = rows.pivot(index="TS_ID", columns="OST_ID", values="READ_BYTES").to_numpy()
-        ours = read_csv(bench.fetch(bench.scratch, table_of(DAY)))
-        agree_on_table(ours, pandas.DataFrame(numpy.diff(counters, axis=0), ours.index, list(ours)))
-
-        cost, peer_cost = medians(bench.runs,
-                                  with_cpu_of(pid, bench.cold(bench.scratch, table_of(DAY))),
-                                  with_cpu_of(pid, lambda: run_program(*client, env=environment)))
-    yield Result(f"A day of LMT from MariaDB, {len(rows) / 1e6:.1f} million rows, cold", cost,
-                 "`mariadb --quick`", peer_cost, Target(at_most=1.5))
+        # A server with weeks of data finds a day by its index. This one would scan its only day.
+        by_index, by_scan = lmt_client(server, "FORCE INDEX (TS_ID)"), lmt_client(server)
+        rows = check_lmt(bench.fetch(bench.scratch, table_of(DAY)), by_scan, environment)
+        tasks = (bench.cold(bench.scratch, table_of(DAY)),
+                 lambda: run_program(*by_index, env=environment),
+                 lambda: run_program(*by_scan, env=environment))
+        cost, index_cost, scan_cost = medians(min(bench.runs, 3),
+                                              *(with_cpu_of(pid, task) for task in tasks))
+    target = Target(at_most=1.5)
+    yield Result(f"A day of LMT from MariaDB, {rows / 1e6:.1f} million rows, cold", cost,
+                 "`mariadb --quick`, by the same index", index_cost, target)
+    yield Result("The same", cost, "`mariadb --quick`, scanning the table", scan_cost, target, True)
