@@ -2,15 +2,6 @@
 
 #include "resolvers/catalog/listing.h"
 
-#include <time.h>
-
-int64_t catalog_clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 int folders_load(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
                  struct catalog_folders *folders, struct error *err)
 {
@@ -158,7 +149,7 @@ static int write_closing(struct catalog *catalog, const void *context, struct er
                      "UPDATE folders SET stale = max(stale - ?, 0), fingerprint = ?, read_ms = ?,"
                      " entries = ?, problem = ?, is_vital = ? WHERE id = ?",
                      PARAMS(param_int(folder->stale), param_bits(outcome->fingerprint),
-                            param_int(catalog_clock_ms()), param_int(outcome->entries),
+                            param_int(basis_clock_ms()), param_int(outcome->entries),
                             param_text(outcome->problem), param_int(outcome->is_vital),
                             param_int(folder->id)),
                      err);

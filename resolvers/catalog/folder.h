@@ -70,5 +70,3 @@ struct folder_outcome {
 /* Replaces the rows of an index file by what it now holds. import.c has this. */
 int folder_import(struct catalog *catalog, const struct catalog_folder *file,
                   struct folder_outcome *outcome, struct error *err);
-
-int64_t catalog_clock_ms(void); /* the wall clock, since the rows outlast a reboot */

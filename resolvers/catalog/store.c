@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <poll.h>
 
 static const char schema[] =
@@ -83,72 +82,10 @@ struct catalog *catalog_of(struct request *req, struct error *err)
     return catalog;
 }
 
-struct param param_int(int64_t value)
-{
-    return (struct param){ value == MISSING ? SQLITE_NULL : SQLITE_INTEGER, .integer = value };
-}
-
-struct param param_bits(uint64_t value)
-{
-    return (struct param){ SQLITE_INTEGER, .integer = (int64_t)value };
-}
-
-struct param param_real(double value)
-{
-    return (struct param){ isfinite(value) ? SQLITE_FLOAT : SQLITE_NULL, .real = value };
-}
-
-struct param param_text(const char *text)
-{
-    return (struct param){ text ? SQLITE_TEXT : SQLITE_NULL, .bytes = slice_of(text) };
-}
-
-struct param param_blob(struct slice bytes)
-{
-    return (struct param){ SQLITE_BLOB, .bytes = bytes };
-}
-
-void params_bind(sqlite3_stmt *statement, const struct param *params)
-{
-    int at = 1;
-    for (const struct param *p = params; p && p->type; p++, at++) {
-        if (p->type == SQLITE_INTEGER)
-            sqlite3_bind_int64(statement, at, p->integer);
-        else if (p->type == SQLITE_FLOAT)
-            sqlite3_bind_double(statement, at, p->real);
-        else if (p->type == SQLITE_TEXT)
-            sqlite3_bind_text64(statement, at, p->bytes.data, p->bytes.size, SQLITE_STATIC,
-                                SQLITE_UTF8);
-        else if (p->type == SQLITE_BLOB)
-            sqlite3_bind_blob64(statement, at, p->bytes.data, p->bytes.size, SQLITE_STATIC);
-        else
-            sqlite3_bind_null(statement, at);
-    }
-}
-
-int64_t column_int(sqlite3_stmt *row, int column)
-{
-    const bool is_null = sqlite3_column_type(row, column) == SQLITE_NULL;
-    return is_null ? MISSING : sqlite3_column_int64(row, column);
-}
-
-const char *peek_text(sqlite3_stmt *row, int column)
-{
-    return (const char *)sqlite3_column_text(row, column);
-}
-
-const char *column_text(struct arena *arena, sqlite3_stmt *row, int column)
-{
-    return arena_strdup(arena, peek_text(row, column));
-}
-
 sqlite3_stmt *store_query(struct catalog *catalog, const char *sql, const struct param *params,
                           struct error *err)
 {
-    sqlite3_stmt *query = index_statement(catalog->req->cache, catalog->db, sql, err);
-    if (query)
-        params_bind(query, params);
-    return query;
+    return index_query(catalog->req->cache, catalog->db, sql, params, err);
 }
 
 int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err)
@@ -159,30 +96,22 @@ int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err)
 int store_int(struct catalog *catalog, const char *sql, const struct param *params, int64_t *value,
               struct error *err)
 {
-    sqlite3_stmt *query = store_query(catalog, sql, params, err);
-    const int found = store_step(catalog, query, err);
-    if (found > 0)
-        *value = column_int(query, 0);
-    sqlite3_reset(query);
-    return found;
+    return index_run(catalog->req->cache, catalog->db, sql, params, value, err);
 }
 
 int store_run(struct catalog *catalog, const char *sql, const struct param *params,
               struct error *err)
 {
-    int64_t unused;
-    return store_int(catalog, sql, params, &unused, err) < 0 ? -1 : 0;
+    return store_int(catalog, sql, params, NULL, err) < 0 ? -1 : 0;
 }
 
 int store_write(struct catalog *catalog, store_writer *write, const void *context,
                 struct error *err)
 {
-    if (store_run(catalog, "BEGIN IMMEDIATE", NULL, err) < 0)
+    struct cache *cache = catalog->req->cache;
+    if (index_begin(cache, catalog->db, err) < 0)
         return -1;
-    if (write(catalog, context, err) == 0 && store_run(catalog, "COMMIT", NULL, err) == 0)
-        return 0;
-    sqlite3_exec(catalog->db, "ROLLBACK", NULL, NULL, NULL);
-    return -1;
+    return index_end(cache, catalog->db, write(catalog, context, err), err);
 }
 
 int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,

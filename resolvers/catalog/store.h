@@ -5,8 +5,9 @@
  * when their folder is; their summaries, which cost far more, only when they are asked for. */
 #pragma once
 
-#include "cache/index.h"
+#include "cache/statement.h"
 #include "common/map.h"
+#include "resolvers/basis.h"
 #include "resolvers/catalog.h"
 
 #define CATALOG_LAST_S INT64_C(253402128000) /* the end of the year 9999, in every zone */
@@ -40,30 +41,7 @@ struct catalog {
 
 struct catalog *catalog_of(struct request *req, struct error *err);
 
-/* A statement's parameter. MISSING, NAN and NULL are bound as NULL. Bytes are not copied. */
-struct param {
-    int type; /* SQLITE_INTEGER and so on; 0 ends a list */
-    int64_t integer;
-    double real;
-    struct slice bytes;
-};
-
-struct param param_int(int64_t value);
-struct param param_bits(uint64_t value);
-struct param param_real(double value);
-struct param param_text(const char *text);
-struct param param_blob(struct slice bytes);
-
-#define PARAMS(...) ((const struct param[]){ __VA_ARGS__, { 0 } })
-
-void params_bind(sqlite3_stmt *statement, const struct param *params); /* accepts NULL */
-
-int64_t column_int(sqlite3_stmt *row, int column);
-const char *peek_text(sqlite3_stmt *row, int column); /* valid until the next step */
-const char *column_text(struct arena *arena, sqlite3_stmt *row, int column);
-
-/* In all of these `sql` is a string constant. Step a query to its end or reset it: an open one
- * would keep this process from writing. */
+/* index_query() and its kin, on the catalog. `sql` is a string constant. */
 sqlite3_stmt *store_query(struct catalog *catalog, const char *sql, const struct param *params,
                           struct error *err);
 int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err);

@@ -79,14 +79,13 @@ static void batch_reset(struct batch *batch)
 static int write_row(const struct job_store *store, int64_t dump, const struct row *row,
                      const char *bytes, struct error *err)
 {
-    sqlite3_stmt *insert = job_store_prepare(
+    return job_store_run(
         store, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        NUMBERS(dump, row->number, row->raw, row->moment_s, row->start_s, row->until_s), err);
-    job_store_bind_bytes(insert, 7,
-                         (struct slice){ bytes + row->run_at, row->steps_at - row->run_at });
-    job_store_bind_bytes(insert, 8,
-                         (struct slice){ bytes + row->steps_at, row->end_at - row->steps_at });
-    return job_store_step(store, insert, err);
+        PARAMS(param_int(dump), param_int(row->number), param_int(row->raw),
+               param_int(row->moment_s), param_int(row->start_s), param_int(row->until_s),
+               param_blob((struct slice){ bytes + row->run_at, row->steps_at - row->run_at }),
+               param_blob((struct slice){ bytes + row->steps_at, row->end_at - row->steps_at })),
+        err);
 }
 
 static int write_batch(const struct job_store *store, void *context, struct error *err)
@@ -94,7 +93,7 @@ static int write_batch(const struct job_store *store, void *context, struct erro
     struct loader *l = context;
     if (l->id == 0) {
         if (job_store_run(store, "INSERT INTO dumps (read_s) VALUES (?)",
-                          NUMBERS(store->req->now_s), err) < 0)
+                          PARAMS(param_int(store->req->now_s)), err) < 0)
             return -1;
         l->id = sqlite3_last_insert_rowid(store->db);
     }
@@ -104,14 +103,12 @@ static int write_batch(const struct job_store *store, void *context, struct erro
             return -1;
     days_sort_unique(&l->batch.days);
     vec_each(const int32_t, day, &l->batch.days)
-        if (job_store_run(store, "INSERT OR IGNORE INTO days VALUES (?, ?)", NUMBERS(l->id, *day),
-                          err) < 0)
+        if (job_store_run(store, "INSERT OR IGNORE INTO days VALUES (?, ?)",
+                          PARAMS(param_int(l->id), param_int(*day)), err) < 0)
             return -1;
     vec_each(const char *const, user, &l->batch.users) {
-        sqlite3_stmt *insert = job_store_prepare(store, "INSERT OR IGNORE INTO users VALUES (?, ?)",
-                                                 NUMBERS(l->id), err);
-        job_store_bind_text(insert, 2, *user);
-        if (job_store_step(store, insert, err) < 0)
+        if (job_store_run(store, "INSERT OR IGNORE INTO users VALUES (?, ?)",
+                          PARAMS(param_int(l->id), param_text(*user)), err) < 0)
             return -1;
     }
     return 0;
@@ -175,34 +172,32 @@ static int publish(const struct job_store *store, void *context, struct error *e
 {
     struct loader *l = context;
     if (l->problem.code) {
-        if (job_store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(l->id), err) < 0)
+        if (job_store_run(store, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(l->id)), err) <
+            0)
             return -1;
         l->id = 0;
         batch_reset(&l->batch);
     }
     if (write_batch(store, l, err) < 0)
         return -1;
-    sqlite3_stmt *drop =
-        job_store_prepare(store, "DELETE FROM dumps WHERE path = ?", NO_NUMBERS, err);
-    job_store_bind_text(drop, 1, l->file->path);
-    if (job_store_step(store, drop, err) < 0)
+    if (job_store_run(store, "DELETE FROM dumps WHERE path = ?", PARAMS(param_text(l->file->path)),
+                      err) < 0)
         return -1;
 
     const struct stat *st = &l->file->status;
-    const int64_t stamp = request_mtime_is_fresh(store->req, st) ? UNTRUSTED : dump_stamp(st);
-    sqlite3_stmt *update =
-        job_store_prepare(store,
-                          "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
-                          " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10"
-                          " WHERE id = ?1",
-                          NUMBERS(l->id, stamp, l->file->start_s, st->st_mtime, l->span.start_s,
-                                  l->span.end_s, l->problem.code),
-                          err);
     const struct names *notes = &l->notes.lines;
-    job_store_bind_text(update, 8, l->problem.code ? l->problem.text : NULL);
-    job_store_bind_text(update, 9, notes->count ? names_join(l->notes.arena, notes, "; ") : NULL);
-    job_store_bind_text(update, 10, l->file->path);
-    return job_store_step(store, update, err);
+    const int64_t stamp = request_mtime_is_fresh(store->req, st) ? UNTRUSTED : dump_stamp(st);
+    return job_store_run(
+        store,
+        "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
+        " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10"
+        " WHERE id = ?1",
+        PARAMS(param_int(l->id), param_int(stamp), param_int(l->file->start_s),
+               param_int(st->st_mtime), param_int(l->span.start_s), param_int(l->span.end_s),
+               param_int(l->problem.code), param_text(l->problem.code ? l->problem.text : NULL),
+               param_text(notes->count ? names_join(l->notes.arena, notes, "; ") : NULL),
+               param_text(l->file->path)),
+        err);
 }
 
 static int read_dump(struct loader *l, struct error *err)
@@ -299,14 +294,12 @@ static int take_pulse(struct request *req, const struct templates *templates,
 static int is_indexed(const struct job_store *store, const struct dated_file *file,
                       struct error *err)
 {
-    sqlite3_stmt *select = job_store_prepare(
+    return job_store_run(
         store,
         "SELECT 1 FROM dumps WHERE stamp = ? AND (problem IS NULL OR read_s > ?) AND path = ?",
-        NUMBERS(dump_stamp(&file->status), store->req->now_s - RETRY_S), err);
-    job_store_bind_text(select, 3, file->path);
-    const int found = job_store_step(store, select, err);
-    sqlite3_reset(select);
-    return found;
+        PARAMS(param_int(dump_stamp(&file->status)), param_int(store->req->now_s - RETRY_S),
+               param_text(file->path)),
+        err);
 }
 
 /* Those that are gone, and those whose reader was killed long ago. */
@@ -315,14 +308,15 @@ static int forget_others(const struct job_store *store, const struct map *paths,
     VEC(int64_t) gone = { 0 };
     sqlite3_stmt *select =
         job_store_prepare(store, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
-                          NUMBERS(store->req->now_s - DAY_S), err);
+                          PARAMS(param_int(store->req->now_s - DAY_S)), err);
     int more;
     while ((more = job_store_step(store, select, err)) > 0)
-        if (map_find(paths, slice_of((const char *)sqlite3_column_text(select, 1))) == MAP_ABSENT)
+        if (map_find(paths, slice_of(peek_text(select, 1))) == MAP_ABSENT)
             *vec_push(store->req->arena, &gone) = sqlite3_column_int64(select, 0);
     vec_each(const int64_t, id, &gone)
         if (more == 0)
-            more = job_store_run(store, "DELETE FROM dumps WHERE id = ?", NUMBERS(*id), err);
+            more =
+                job_store_run(store, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(*id)), err);
     return more;
 }
 
@@ -330,7 +324,7 @@ static int sweep(const struct job_store *store, const struct templates *template
                  const char *newest_path, int64_t pulse, struct error *err)
 {
     struct request *req = store->req;
-    const int64_t began_ms = job_store_now_ms();
+    const int64_t began_ms = basis_clock_ms();
     const struct template_query query = { &sacct_files_source, templates, NULL, TEMPLATE_ALL };
     struct dated_files files = { 0 };
     if (template_find_all(req, &query, &files, err) < 0)
@@ -352,17 +346,17 @@ static int sweep(const struct job_store *store, const struct templates *template
     /* The pulse must be from before the sweep, so one of another file cannot be kept. */
     if (newest && (!newest_path || strcmp(newest->path, newest_path) != 0))
         pulse = UNTRUSTED;
-    sqlite3_stmt *update = job_store_prepare(store, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
-                                             NUMBERS(began_ms, pulse), err);
-    job_store_bind_text(update, 3, newest ? newest->path : NULL);
-    return job_store_step(store, update, err);
+    return job_store_run(
+        store, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
+        PARAMS(param_int(began_ms), param_int(pulse), param_text(newest ? newest->path : NULL)),
+        err);
 }
 
 static int refresh(const struct job_store *store, const struct templates *templates, bool is_forced,
                    struct error *err)
 {
     sqlite3_stmt *select =
-        job_store_prepare(store, "SELECT at_ms, pulse, newest_path FROM sweep", NO_NUMBERS, err);
+        job_store_prepare(store, "SELECT at_ms, pulse, newest_path FROM sweep", NULL, err);
     const int was_swept = job_store_step(store, select, err);
     if (was_swept < 0)
         return -1;

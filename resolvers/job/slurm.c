@@ -74,7 +74,7 @@ struct call {
 static int fail_if_down(const struct job_store *store, struct error *err)
 {
     sqlite3_stmt *select =
-        job_store_prepare(store, "SELECT at_ms, code, text FROM outage", NO_NUMBERS, err);
+        job_store_prepare(store, "SELECT at_ms, code, text FROM outage", NULL, err);
     int status = job_store_step(store, select, err);
     if (status > 0 && job_store_is_recent(sqlite3_column_int64(select, 0),
                                           MIN(OUTAGE_LIFE_MS, store->req->config->live_ttl_ms)))
@@ -86,10 +86,9 @@ static int fail_if_down(const struct job_store *store, struct error *err)
 static int remember_outage(const struct job_store *store, const struct error *err)
 {
     struct error ignored;
-    sqlite3_stmt *insert = job_store_prepare(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
-                                             NUMBERS(job_store_now_ms(), err->code), &ignored);
-    job_store_bind_text(insert, 3, err->text);
-    job_store_step(store, insert, &ignored);
+    job_store_run(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
+                  PARAMS(param_int(basis_clock_ms()), param_int(err->code), param_text(err->text)),
+                  &ignored);
     return -1;
 }
 
@@ -184,13 +183,13 @@ static int write_answer(const struct job_store *store, const struct answers *ans
     struct out out = out_to_memory(&scratch);
     vec_each(const struct job_record, record, &answer->records)
         job_pack(&out, record);
-    sqlite3_stmt *insert = job_store_prepare(
+    return job_store_run(
         store,
         "INSERT INTO answers VALUES (?1, ?2, ?3, 0, ?4)"
         " ON CONFLICT (number) DO UPDATE SET asked_ms = ?2, is_final = ?3, records = ?4",
-        NUMBERS(answer->number, answers->asked_ms, is_final(store->req, answer)), err);
-    job_store_bind_bytes(insert, 4, out_contents(&out));
-    return job_store_step(store, insert, err);
+        PARAMS(param_int(answer->number), param_int(answers->asked_ms),
+               param_int(is_final(store->req, answer)), param_blob(out_contents(&out))),
+        err);
 }
 
 static int write_answers(const struct job_store *store, void *context, struct error *err)
@@ -202,7 +201,7 @@ static int write_answers(const struct job_store *store, void *context, struct er
     if (answers->since_s == MISSING)
         return 0;
     return job_store_run(store, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
-                         NUMBERS(answers->asked_ms - FORGET_AFTER_MS), err);
+                         PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
 }
 
 /* One job. */
@@ -218,7 +217,7 @@ static int recall(const struct job_store *store, int64_t number, struct memory *
 {
     sqlite3_stmt *select = job_store_prepare(
         store, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
-        NUMBERS(number), err);
+        PARAMS(param_int(number)), err);
     int status = job_store_step(store, select, err);
     if (status > 0) {
         memory->is_final = sqlite3_column_int(select, 1);
@@ -240,8 +239,9 @@ static int expect_stale_neighbours(const struct job_store *store, struct answers
         store,
         "SELECT number FROM answers WHERE number != ? AND listed_ms > ?"
         " AND asked_ms <= CASE WHEN is_final THEN ? ELSE ? END ORDER BY listed_ms DESC LIMIT ?",
-        NUMBERS(answers->all.items[0].number, now_ms - LISTED_LIFE_MS, now_ms - FINAL_LIFE_MS,
-                now_ms - store->req->config->live_ttl_ms / 2, JOBS_LISTED),
+        PARAMS(param_int(answers->all.items[0].number), param_int(now_ms - LISTED_LIFE_MS),
+               param_int(now_ms - FINAL_LIFE_MS),
+               param_int(now_ms - store->req->config->live_ttl_ms / 2), param_int(JOBS_LISTED)),
         err);
     int more;
     while ((more = job_store_step(store, select, err)) > 0)
@@ -252,7 +252,7 @@ static int expect_stale_neighbours(const struct job_store *store, struct answers
 static int renew(struct session *s, int64_t number, struct memory *memory, struct error *err)
 {
     struct request *req = s->store.req;
-    struct answers answers = { .asked_ms = job_store_now_ms(), .since_s = MISSING };
+    struct answers answers = { .asked_ms = basis_clock_ms(), .since_s = MISSING };
     expect(req->arena, &answers, number);
     if (memory->is_listed && expect_stale_neighbours(&s->store, &answers, err) < 0)
         return -1;
@@ -266,7 +266,7 @@ static int renew(struct session *s, int64_t number, struct memory *memory, struc
     deal_out(req->arena, &records, &answers);
     memory->records = answers.all.items[0].records;
     memory->is_final = is_final(req, answers.all.items);
-    memory->asked_ms = answers.asked_ms = job_store_now_ms();
+    memory->asked_ms = answers.asked_ms = basis_clock_ms();
     return job_store_write(&s->store, write_answers, &answers, err);
 }
 
@@ -294,7 +294,7 @@ static int find(struct request *req, const struct job_query *query, struct job_r
     if (memory.is_final)
         request_asked_until(req, end_s);
     else
-        request_is_live_since(req, job_store_now_ms() - memory.asked_ms);
+        request_is_live_since(req, basis_clock_ms() - memory.asked_ms);
     return 0;
 }
 
@@ -414,7 +414,7 @@ static int make_recent(struct request *req, UNUSED const void *context, struct s
 
     struct recent recent = { 0 };
     struct job_mentions jobs = { 0 };
-    struct answers answers = { .asked_ms = job_store_now_ms(), .since_s = since_s };
+    struct answers answers = { .asked_ms = basis_clock_ms(), .since_s = since_s };
     survey(req, &records, &recent);
     job_mentions_keep_newest(req->arena, &recent.mentions, &jobs);
     vec_each(const struct job_mention, job, &jobs)
@@ -445,12 +445,12 @@ static int find_newest(struct request *req, struct job_mentions *mentions, struc
 static int write_listed(const struct job_store *store, void *context, struct error *err)
 {
     const struct names *ids = context;
-    const int64_t now_ms = job_store_now_ms();
+    const int64_t now_ms = basis_clock_ms();
     vec_each(const char *const, id, ids)
         if (job_store_run(store,
                           "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
                           " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
-                          NUMBERS(slurm_id_of(*id).number, now_ms), err) < 0)
+                          PARAMS(param_int(slurm_id_of(*id).number), param_int(now_ms)), err) < 0)
             return -1;
     return 0;
 }

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 int job_store_open(struct job_store *store, struct request *req, const char *kind,
                    struct slice identity, const char *schema, struct error *err)
@@ -16,12 +15,9 @@ int job_store_open(struct job_store *store, struct request *req, const char *kin
 }
 
 sqlite3_stmt *job_store_prepare(const struct job_store *store, const char *sql,
-                                const int64_t *numbers, size_t count, struct error *err)
+                                const struct param *params, struct error *err)
 {
-    sqlite3_stmt *statement = index_statement(store->req->cache, store->db, sql, err);
-    for (size_t i = 0; statement && i < count; i++)
-        sqlite3_bind_int64(statement, (int)i + 1, numbers[i]);
-    return statement;
+    return index_query(store->req->cache, store->db, sql, params, err);
 }
 
 int job_store_step(const struct job_store *store, sqlite3_stmt *statement, struct error *err)
@@ -29,40 +25,25 @@ int job_store_step(const struct job_store *store, sqlite3_stmt *statement, struc
     return statement ? index_step(store->req->cache, statement, err) : -1;
 }
 
-int job_store_run(const struct job_store *store, const char *sql, const int64_t *numbers,
-                  size_t count, struct error *err)
+int job_store_run(const struct job_store *store, const char *sql, const struct param *params,
+                  struct error *err)
 {
-    return job_store_step(store, job_store_prepare(store, sql, numbers, count, err), err);
+    return index_run(store->req->cache, store->db, sql, params, NULL, err);
 }
 
 int job_store_write(const struct job_store *store,
                     int (*write)(const struct job_store *store, void *context, struct error *err),
                     void *context, struct error *err)
 {
-    if (job_store_run(store, "BEGIN IMMEDIATE", NO_NUMBERS, err) < 0)
+    struct cache *cache = store->req->cache;
+    if (index_begin(cache, store->db, err) < 0)
         return -1;
-    if (write(store, context, err) >= 0 && job_store_run(store, "COMMIT", NO_NUMBERS, err) >= 0)
-        return 0;
-    struct error ignored;
-    job_store_run(store, "ROLLBACK", NO_NUMBERS, &ignored);
-    return -1;
-}
-
-void job_store_bind_text(sqlite3_stmt *statement, int parameter, const char *text)
-{
-    if (statement)
-        sqlite3_bind_text(statement, parameter, text, -1, SQLITE_STATIC);
-}
-
-void job_store_bind_bytes(sqlite3_stmt *statement, int parameter, struct slice bytes)
-{
-    if (statement)
-        sqlite3_bind_blob64(statement, parameter, bytes.data, bytes.size, SQLITE_STATIC);
+    return index_end(cache, store->db, write(store, context, err), err);
 }
 
 const char *job_store_text(const struct job_store *store, sqlite3_stmt *statement, int column)
 {
-    return arena_strdup(store->req->arena, (const char *)sqlite3_column_text(statement, column));
+    return column_text(store->req->arena, statement, column);
 }
 
 int job_store_records(const struct job_store *store, sqlite3_stmt *statement, int column,
@@ -76,15 +57,8 @@ int job_store_records(const struct job_store *store, sqlite3_stmt *statement, in
     return job_unpack(store->req->arena, copy, records, err);
 }
 
-int64_t job_store_now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms)
 {
-    const int64_t now_ms = job_store_now_ms();
+    const int64_t now_ms = basis_clock_ms();
     return at_ms <= now_ms && at_ms > now_ms - life_ms;
 }
