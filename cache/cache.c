@@ -2,8 +2,8 @@
 
 #include "cache/index.h"
 #include "common/calendar.h"
+#include "common/directory.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -100,12 +100,6 @@ void cache_close(struct cache **cache)
     *cache = NULL;
 }
 
-static void close_folder(DIR **folder)
-{
-    if (*folder)
-        closedir(*folder);
-}
-
 static DIR *open_part(const struct cache *cache, const char *part)
 {
     char path[PATH_MAX];
@@ -116,7 +110,7 @@ static DIR *open_part(const struct cache *cache, const char *part)
 /* A draft's name starts with the id of the process that is writing it. */
 static void remove_abandoned_drafts(const struct cache *cache)
 {
-    CLEANUP(close_folder) DIR *drafts = open_part(cache, "drafts");
+    AUTO_DIR DIR *drafts = open_part(cache, "drafts");
     for (const struct dirent *draft; drafts && (draft = readdir(drafts));) {
         const long writer = strtol(draft->d_name, NULL, 10);
         if (writer > 0 && kill((pid_t)writer, 0) < 0)
@@ -138,7 +132,7 @@ static int by_last_use(const void *a, const void *b)
 void cache_trim(const struct cache *cache, int64_t limit_bytes)
 {
     remove_abandoned_drafts(cache);
-    CLEANUP(close_folder) DIR *files = open_part(cache, "files");
+    AUTO_DIR DIR *files = open_part(cache, "files");
     if (!files || flock(dirfd(files), LOCK_EX | LOCK_NB) < 0)
         return; /* someone else is at it */
 

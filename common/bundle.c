@@ -1,8 +1,9 @@
 #include "common/bundle.h"
 
+#include "common/directory.h"
+
 #include <archive.h>
 #include <archive_entry.h>
-#include <dirent.h>
 #include <fcntl.h>
 
 #define TAR_BLOCK 512
@@ -261,15 +262,9 @@ static int visit_file(struct bundle *bundle, struct bundle_member *member, struc
     return 1;
 }
 
-static void close_folder(DIR **folder)
-{
-    if (*folder)
-        closedir(*folder);
-}
-
 static int read_names(struct bundle *bundle, struct names *names, struct error *err)
 {
-    CLEANUP(close_folder) DIR *folder = opendir(bundle->place.path);
+    AUTO_DIR DIR *folder = opendir(bundle->place.path);
     if (!folder)
         return fail_errno(err, "%s", bundle->place.path);
     for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {

@@ -1,10 +1,10 @@
 #include "demo/site.h"
 
+#include "common/directory.h"
 #include "common/parallel.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <sys/stat.h>
@@ -148,12 +148,6 @@ int site_save_tarball(struct arena *arena, const struct site *site, const char *
     return is_whole ? site_save(site, name, &tar, err) : fail(err, EIO, "cannot pack %s", name);
 }
 
-static void close_folder(DIR **folder)
-{
-    if (*folder)
-        closedir(*folder);
-}
-
 static int backdate(const struct site *site, const char *name, bool may_be_folder,
                     struct error *err)
 {
@@ -163,7 +157,7 @@ static int backdate(const struct site *site, const char *name, bool may_be_folde
     if (utimensat(AT_FDCWD, path, times, 0) < 0)
         return fail_errno(err, "cannot set the time of %s", path);
 
-    CLEANUP(close_folder) DIR *folder = may_be_folder ? opendir(path) : NULL;
+    AUTO_DIR DIR *folder = may_be_folder ? opendir(path) : NULL;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *child = arena_printf(&arena, "%s%s%s", name, *name ? "/" : "", entry->d_name);
         if (entry->d_name[0] != '.' && backdate(site, child, entry->d_type != DT_REG, err) < 0)

@@ -1,9 +1,9 @@
 #include "resolvers/request.h"
 
+#include "common/directory.h"
 #include "resolvers/basis.h"
 #include "resolvers/witness.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -106,12 +106,6 @@ struct input *request_input(struct request *req, const struct source *source, co
     return fd < 0 ? NULL : input_from_fd(fd, path, &req->notes, err);
 }
 
-static void close_folder(DIR **folder)
-{
-    if (*folder)
-        closedir(*folder);
-}
-
 static int by_name(const void *a, const void *b)
 {
     return strcmp(((const struct folder_entry *)a)->name, ((const struct folder_entry *)b)->name);
@@ -123,7 +117,7 @@ int request_scan(struct request *req, const struct source *source, const char *p
     *folder = (struct folder){ 0 };
     if (request_enter(req, source, NULL, path, err) < 0)
         return -1;
-    CLEANUP(close_folder) DIR *stream = opendir(path);
+    AUTO_DIR DIR *stream = opendir(path);
     struct stat st;
     if (!stream || fstat(dirfd(stream), &st) < 0)
         return absent_or_fail(req, source, path, err);

@@ -1,9 +1,9 @@
 #include "resolvers/catalog/listing.h"
 
+#include "common/directory.h"
 #include "common/parallel.h"
 #include "connectors/darshan_filename.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -42,12 +42,6 @@ int listing_open(struct listing *listing, struct error *err)
     if (place_open(&listing->place, folder->path, folder->trusted_length) < 0)
         return fail_on_folder(folder, err);
     return 1;
-}
-
-static void close_directory(DIR **directory)
-{
-    if (*directory)
-        closedir(*directory);
 }
 
 static DIR *open_directory(const struct place *place)
@@ -138,7 +132,7 @@ static int read_entries(struct listing *listing, DIR *directory, struct error *e
 
 int listing_scan(struct listing *listing, struct error *err)
 {
-    CLEANUP(close_directory) DIR *directory = open_directory(&listing->place);
+    AUTO_DIR DIR *directory = open_directory(&listing->place);
     struct stat st;
     if (!directory || fstat(dirfd(directory), &st) < 0)
         return fail_on_folder(listing->folder, err);
@@ -157,7 +151,7 @@ bool folder_may_have_logs(const struct catalog_folder *folder)
     AUTO_PLACE struct place place = { .fd = -1 };
     if (place_open(&place, folder->path, folder->trusted_length) < 0)
         return !path_is_absent(errno);
-    CLEANUP(close_directory) DIR *directory = open_directory(&place);
+    AUTO_DIR DIR *directory = open_directory(&place);
     if (!directory)
         return true;
     for (const struct dirent *entry; (entry = readdir(directory));)
