@@ -11,8 +11,8 @@ struct search_pages {
 
 struct search_pages search_pages_begin(struct arena *arena, const char *family, int32_t day);
 
-/* Opens a hit's _source, as far as its @timestamp. The caller adds `,"key":value` pairs to `out`.
- */
+/* Opens a hit's _source, as far as its @timestamp. The caller adds `,"key":value` pairs
+ * to `out`. */
 void search_pages_hit(struct search_pages *pages, int64_t at_s);
 
 int search_pages_save(struct search_pages *pages, const struct site *site, const char *name,

@@ -61,8 +61,8 @@ static int ask_everyone(struct request *req, const char *system, struct window w
     return has_failed && !has_runs ? -1 : 0;
 }
 
-/* Whether an earlier provider has told of this run. `told` leads from a raw id to one of its runs.
- */
+/* Whether an earlier provider has told of this run. `told` leads from a raw id to one of
+ * its runs. */
 static bool is_told(const struct map *told, const struct job_records *runs,
                     const struct job_record *run)
 {
@@ -172,8 +172,8 @@ static void fold_tasks(struct arena *arena, struct job_mentions *mentions)
     }
 }
 
-/* Adds the jobs that only Darshan knows. A log's id may be that of a task, whose array is listed.
- */
+/* Adds the jobs that only Darshan knows. A log's id may be that of a task, whose array
+ * is listed. */
 static int mention_logs(struct request *req, struct job_mentions *mentions, struct error *err)
 {
     struct map known = { 0 };

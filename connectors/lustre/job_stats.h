@@ -1,6 +1,6 @@
 /* job_stats.h: what `lctl get_param obdfilter.*.job_stats mdt.*.job_stats` prints, from Lustre 2.10
- * on. It only resembles YAML, and vendors backport parts of it, so it is read by line and by key.
- */
+ * on. It only resembles YAML, and vendors backport parts of it, so it is read by line and
+ * by key. */
 #pragma once
 
 #include "common/out.h"

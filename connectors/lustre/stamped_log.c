@@ -2,9 +2,8 @@
 
 #include "common/calendar.h"
 
-#define LAST_STAMP_S                                                             \
-    INT64_C(32503680000) /* the year 3000: beyond it, someone wrote milliseconds \
-                          */
+/* The year 3000: beyond it, someone wrote milliseconds. */
+#define LAST_STAMP_S INT64_C(32503680000)
 
 struct stamped_log stamped_log_start(struct input *in)
 {

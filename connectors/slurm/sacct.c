@@ -132,8 +132,8 @@ int sacct_read(struct input *in, struct sacct_sink sink, struct error *err)
     AUTO_ARENA struct arena scratch = { 0 };
     struct reader r = { in, sink, .scratch = &scratch, .held = out_to_memory(&arena) };
 
-    /* JSON is whole without a last newline, so nothing is withheld until the text shows its kind.
-     */
+    /* JSON is whole without a last newline, so nothing is withheld until the text shows
+     * its kind. */
     const bool is_complete = in->is_complete;
     struct slice line;
     int more;

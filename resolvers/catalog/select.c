@@ -3,8 +3,8 @@
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/refresh.h"
 
-/* The logs that have one uid and one user in their names. A user's are those of one owner or more.
- */
+/* The logs that have one uid and one user in their names. A user's are those of one owner
+ * or more. */
 struct owner {
     int64_t uid;
     const char *named;

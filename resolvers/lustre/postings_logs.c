@@ -77,8 +77,8 @@ static void post_target(void *context, const struct job_stats_target *target)
         replay->query->visit(replay->query->context, &posting);
 }
 
-/* Unnamed targets are known by their place, which means nothing across the files of many servers.
- */
+/* Unnamed targets are known by their place, which means nothing across the files of
+ * many servers. */
 static int check_one_writer(struct replay *replay, struct error *err)
 {
     const struct log_file *file = replay->block->file, *other = replay->unnamed_in;

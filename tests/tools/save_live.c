@@ -1,5 +1,5 @@
-/* save_live CONFIG globus|collectd|esnet NAME WHEN: prints a window of a server in its saved form.
- */
+/* save_live CONFIG globus|collectd|esnet NAME WHEN: prints a window of a server in its
+ * saved form. */
 #include "common/when.h"
 #include "resolvers/collectd.h"
 #include "resolvers/esnet.h"
