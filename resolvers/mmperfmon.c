@@ -112,19 +112,13 @@ static int outline_of(struct request *req, const char *fs, const char *path,
     return 0;
 }
 
-static bool is_named_for(const struct dated_file *file, struct window window)
-{
-    return file->start_s == MISSING ||
-           (day_of(file->start_s) >= day_of(window.start_s) && file->start_s < window.end_s);
-}
-
 /* Whether a file has rows in the window. Damage to another day's file is only noted. */
 static int reaches_into(struct request *req, const char *fs, const struct dated_file *file,
                         struct window window, struct outline *outline, struct error *err)
 {
     if (outline_of(req, fs, file->path, outline, err) == 0)
         return window_overlaps(outline->extent, window);
-    if (is_named_for(file, window) || error_is_outage(err))
+    if (dated_file_touches(file, window) || error_is_outage(err))
         return -1;
     request_do_without(req, err);
     return 0;
@@ -195,30 +189,24 @@ static int fetch_day(struct request *req, const struct series_fetch *fetch, stru
                                                   : read_files(req, fetch, &files, &sorter, err);
 }
 
-/* A file without a date in its name has to be asked. */
-static int add_undated_days(struct request *req, const char *fs, struct days *days,
-                            struct error *err)
+static int add_outlined_days(struct request *req, const void *fs, const struct dated_file *file,
+                             struct days *days, struct error *err)
 {
-    struct dated_files files = { 0 };
-    if (find_files(req, fs, (struct window){ req->now_s, req->now_s }, &files, err) < 0)
+    struct outline outline;
+    if (outline_of(req, fs, file->path, &outline, err) < 0)
         return -1;
-    vec_each(const struct dated_file, file, &files) {
-        struct outline outline = { 0 };
-        if (file->start_s == MISSING && outline_of(req, fs, file->path, &outline, err) < 0)
-            return -1;
-        const struct window extent = outline.extent;
-        const int32_t first = day_of(extent.start_s);
-        const int32_t last = MIN(day_of(extent.end_s - 1), first + WHEN_MAX_DAYS);
-        for (int32_t day = first; extent.start_s < extent.end_s && day <= last; day++)
-            days_add(req->arena, days, day);
-    }
+    const struct window extent = outline.extent;
+    const int32_t first = day_of(extent.start_s);
+    const int32_t last = MIN(day_of(extent.end_s - 1), first + WHEN_MAX_DAYS);
+    for (int32_t day = first; extent.start_s < extent.end_s && day <= last; day++)
+        days_add(req->arena, days, day);
     return 0;
 }
 
 static int list_days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
     const struct template_query query = query_for(req->config, fs);
-    return template_days(req, &query, days, err) < 0 ? -1 : add_undated_days(req, fs, days, err);
+    return template_days(req, &query, add_outlined_days, fs, days, err);
 }
 
 static void list_filesystems(const struct config *config, struct arena *arena, struct names *names)

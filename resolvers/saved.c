@@ -79,7 +79,7 @@ static bool touches_day(struct window window, int32_t day)
 
 static bool is_named_for(const struct dated_file *file, struct window window)
 {
-    return file->start_s != MISSING && touches_day(window, day_of(file->start_s));
+    return dated_file_names_day(file) && dated_file_touches(file, window);
 }
 
 static int add_surveyed_kinds(struct request *req, const struct saved_form *form,
@@ -88,7 +88,7 @@ static int add_surveyed_kinds(struct request *req, const struct saved_form *form
 {
     struct coverage coverage;
     if (coverage_of(req, &(struct saved_file){ form, file->path }, &coverage, err) < 0) {
-        if (err->code != EIO || file->start_s == MISSING || is_named_for(file, window))
+        if (err->code != EIO || dated_file_touches(file, window))
             return -1;
         request_do_without(req, err);
         return 0;
@@ -107,23 +107,21 @@ static int find_files(struct request *req, const struct saved_form *form, struct
     return template_find(req, &form->files, wider, files, err);
 }
 
+static int add_surveyed_days(struct request *req, const void *form, const struct dated_file *file,
+                             struct days *days, struct error *err)
+{
+    struct coverage coverage;
+    if (coverage_of(req, &(struct saved_file){ form, file->path }, &coverage, err) < 0)
+        return -1;
+    vec_each(const struct surveyed_day, surveyed, &coverage)
+        days_add(req->arena, days, surveyed->day);
+    return 0;
+}
+
 int saved_days(struct request *req, const struct saved_form *form, struct days *days,
                struct error *err)
 {
-    struct dated_files files = { 0 };
-    if (template_find_all(req, &form->files, &files, err) < 0)
-        return -1;
-    vec_each(const struct dated_file, file, &files) {
-        struct coverage coverage = { 0 };
-        if (file->start_s != MISSING)
-            days_add(req->arena, days, day_of(file->start_s));
-        else if (coverage_of(req, &(struct saved_file){ form, file->path }, &coverage, err) < 0)
-            return -1;
-        vec_each(const struct surveyed_day, surveyed, &coverage)
-            days_add(req->arena, days, surveyed->day);
-    }
-    days_sort_unique(days);
-    return 0;
+    return template_days(req, &form->files, add_surveyed_days, form, days, err);
 }
 
 int saved_kinds(struct request *req, const struct saved_form *form, struct window window,
@@ -144,7 +142,7 @@ int saved_kinds(struct request *req, const struct saved_form *form, struct windo
         }
     }
     vec_each(const struct dated_file, file, &files) {
-        const bool counts = !has_own || file->start_s == MISSING || is_named_for(file, window);
+        const bool counts = !has_own || dated_file_touches(file, window);
         if (counts && add_surveyed_kinds(req, form, file, window, kinds, err) < 0)
             return -1;
     }
@@ -168,7 +166,7 @@ int saved_read(struct request *req, const struct saved_form *form, struct window
             continue;
         if (read_file(req, &(struct saved_file){ form, file->path }, read, context, err) < 0)
             return -1;
-        has_own |= is_own || file->start_s == MISSING;
+        has_own |= dated_file_touches(file, window);
     }
     return has_own;
 }

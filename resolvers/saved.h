@@ -27,7 +27,7 @@ struct saved_form {
     int64_t listing_bytes;
 };
 
-/* Appends the days of dated files and those in undated ones, and sorts them. */
+/* Appends the days that files are named for and those in the others, and sorts them. */
 int saved_days(struct request *req, const struct saved_form *form, struct days *days,
                struct error *err);
 

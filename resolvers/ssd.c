@@ -75,7 +75,7 @@ static int date_place(struct request *req, struct ssd_place *place, struct error
     if (first->start_s == MISSING && at_s == MISSING)
         return fail(err, EIO, "%s: nothing says when this dump was taken", first->path);
     if (first->start_s == MISSING ||
-        window_holds(widened(day_window(day_of(first->start_s))), at_s))
+        window_holds(widened((struct window){ first->start_s, first->end_s }), at_s))
         place->at_s = at_s;
     else
         request_note(req, "%s: seems to date from %s, but is shown under the date in its name",

@@ -6,10 +6,10 @@
 #include <fnmatch.h>
 
 #define ALL_TIME ((struct window){ MISSING, INT64_MAX })
+#define FILED_WITHIN_S HOUR_S /* of a period's end, for the files that are written only then */
 
 struct hit {
     struct dated_file file;
-    int64_t end_s;
     size_t rank; /* of its template */
 };
 
@@ -27,18 +27,47 @@ static bool selects(const char *key, const struct template *template)
     return !key || !template->key || strcmp(key, template->key) == 0;
 }
 
+bool dated_file_names_day(const struct dated_file *file)
+{
+    return file->start_s != MISSING && day_of(file->start_s) == day_of(file->end_s - 1);
+}
+
+bool dated_file_touches(const struct dated_file *file, struct window window)
+{
+    return file->end_s > day_start_s(day_of(window.start_s)) &&
+           file->start_s < day_start_s(day_of(window.end_s - 1) + 1);
+}
+
+static bool is_empty(const struct dated_file *file)
+{
+    return S_ISREG(file->status.st_mode) && file->status.st_size == 0;
+}
+
+/* Such a link is absent like any other file, but may well stand for an archive that is offline. */
+static void note_broken_link(struct request *req, const char *path)
+{
+    struct stat st;
+    if (lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
+        request_note(req, "%s: is a link to nothing, so its data is missing", path);
+}
+
 static int try_path(struct search *search, const char *path, struct window period,
                     struct error *err)
 {
-    struct hit hit = { { path, search->template->key, period.start_s },
-                       period.end_s,
+    struct request *req = search->req;
+    struct hit hit = { { path, search->template->key, period.start_s, period.end_s },
                        (size_t)(search->template - search->query->templates->items) };
-    const int is_there =
-        request_stat(search->req, search->query->source, path, &hit.file.status, err);
+    const int is_there = request_stat(req, search->query->source, path, &hit.file.status, err);
+    if (is_there == 0)
+        note_broken_link(req, path);
     if (is_there <= 0)
         return is_there;
-    witness_dated_file(search->req, path,
-                       !search->wants_newest && search->window.start_s == MISSING);
+    if (is_empty(&hit.file) && period.start_s != MISSING &&
+        req->now_s < period.end_s + FILED_WITHIN_S) {
+        request_is_live(req);
+        return 0;
+    }
+    witness_dated_file(req, path, !search->wants_newest && search->window.start_s == MISSING);
     *vec_push(search->req->arena, &search->hits) = hit;
     if (search->wants_newest)
         search->window.start_s = MAX(search->window.start_s, period.start_s);
@@ -134,6 +163,32 @@ static bool is_outranked(const struct hit *first, const struct hit *hit)
     return false;
 }
 
+/* Without a date to go by, the log that rotation has just begun is the empty one that is about as
+ * new as its newest sibling. */
+static bool is_just_rotated(const struct search *search, const struct hit *hit)
+{
+    if (hit->file.start_s != MISSING || !is_empty(&hit->file))
+        return false;
+    bool has_sibling = false;
+    vec_each(const struct hit, other, &search->hits) {
+        if (is_empty(&other->file) ||
+            !slice_equal(slice_of(other->file.key), slice_of(hit->file.key)))
+            continue;
+        if (other->rank == hit->rank &&
+            other->file.status.st_mtime > hit->file.status.st_mtime + FILED_WITHIN_S)
+            return false;
+        has_sibling = true;
+    }
+    return has_sibling;
+}
+
+static void drop_just_rotated(struct search *search)
+{
+    for (size_t i = search->hits.count; i-- > 0;)
+        if (is_just_rotated(search, &search->hits.items[i]))
+            search->hits.items[i] = search->hits.items[--search->hits.count];
+}
+
 /* Leaves the hits in order, without repeats or those that an earlier template outranks. */
 static void sift(struct search *search)
 {
@@ -166,6 +221,7 @@ static int run(struct search *search, struct error *err)
         if (result < 0)
             return -1;
     }
+    drop_just_rotated(search);
     sift(search);
     return 0;
 }
@@ -199,18 +255,21 @@ int template_newest(struct request *req, const struct template_query *query, int
     return search.hits.count > 0;
 }
 
-int template_days(struct request *req, const struct template_query *query, struct days *days,
-                  struct error *err)
+int template_days(struct request *req, const struct template_query *query, template_survey *survey,
+                  const void *context, struct days *days, struct error *err)
 {
-    struct search search = { req, query, ALL_TIME };
-    if (run(&search, err) < 0)
+    struct dated_files files = { 0 };
+    if (template_find_all(req, query, &files, err) < 0)
         return -1;
-    vec_each(const struct hit, hit, &search.hits) {
-        if (hit->file.start_s == MISSING)
-            continue;
-        const int32_t last = day_of(MAX(hit->file.start_s, MIN(hit->end_s - 1, req->now_s)));
-        for (int32_t day = day_of(hit->file.start_s); day <= last; day++)
-            days_add(req->arena, days, day);
+    vec_each(const struct dated_file, file, &files) {
+        if (!dated_file_names_day(file)) {
+            if (survey(req, context, file, days, err) == 0)
+                continue;
+            if (file->start_s == MISSING || error_is_outage(err))
+                return -1;
+            request_do_without(req, err);
+        }
+        days_add(req->arena, days, day_of(file->start_s));
     }
     days_sort_unique(days);
     return 0;

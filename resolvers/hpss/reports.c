@@ -39,7 +39,7 @@ static void add_listing(struct request *req, struct window window, int32_t day, 
         *vec_push(req->arena, listings) = listing;
 }
 
-/* A damaged file is listed under the date in its name, so that reading that day says why. */
+/* A damaged file is listed under the days of its name, so that reading them says why. */
 static int list_file(struct request *req, const struct dated_file *file, struct window window,
                      struct listings *listings, struct error *err)
 {
@@ -48,7 +48,8 @@ static int list_file(struct request *req, const struct dated_file *file, struct 
     if (request_memo(req, key, make_days, file->path, &bytes, err) < 0) {
         if (error_is_outage(err) || file->start_s == MISSING)
             return -1;
-        add_listing(req, window, day_of(file->start_s), file->path, listings);
+        for (int32_t day = day_of(file->start_s); day <= day_of(file->end_s - 1); day++)
+            add_listing(req, window, day, file->path, listings);
         return 0;
     }
     const int32_t *days = (const void *)bytes.data;
@@ -97,7 +98,7 @@ int hpss_report_days(struct request *req, struct days *days, struct error *err)
         struct window reach = { MISSING, INT64_MAX };
         if (file->start_s != MISSING)
             reach = (struct window){ day_start_s(day_of(file->start_s) - 1),
-                                     day_start_s(day_of(file->start_s) + 2) };
+                                     day_start_s(day_of(file->end_s) + 1) };
         const size_t known = listings.count;
         if (list_file(req, file, reach, &listings, err) < 0)
             return -1;

@@ -24,7 +24,8 @@ int logs_days(const struct lustre_logs *logs, struct days *days, struct error *e
         return -1;
     vec_each(struct dated_file, dated, &files) {
         /* A glance finds the first day of a file, which is no good for one that has many. */
-        const enum outline_depth depth = dated->start_s == MISSING ? OUTLINE_WHOLE : OUTLINE_GLANCE;
+        const enum outline_depth depth =
+            dated_file_names_day(dated) ? OUTLINE_GLANCE : OUTLINE_WHOLE;
         AUTO_SHELF struct shelf shelf = { logs };
         if (shelf_add(&shelf, &(struct dated_files){ dated, 1, 1 }, depth, err) < 0)
             return -1;

@@ -159,7 +159,7 @@ static struct window step_of(const struct dated_file *file)
 {
     if (file->start_s == MISSING)
         return (struct window){ INT64_MIN, INT64_MAX };
-    return (struct window){ file->start_s, day_window(day_of(file->start_s)).end_s };
+    return (struct window){ file->start_s, day_window(day_of(file->end_s - 1)).end_s };
 }
 
 const struct log_file *outline_file(struct request *req, const struct log_kind *kind,

@@ -172,31 +172,28 @@ static void filesystems(const struct config *config, struct arena *arena, struct
         names_add(arena, names, config_logical_name(config, *key));
 }
 
+static int add_outlined_days(struct request *req, UNUSED const void *context,
+                             const struct dated_file *file, struct days *days, struct error *err)
+{
+    struct archive_outline outline;
+    if (outline_of(req, file->path, &outline, err) < 0)
+        return -1;
+    if (series_set_is_empty(&outline.stored))
+        return 0;
+
+    const int32_t first = day_of(outline.extent.start_s);
+    const int32_t last = day_of(outline.extent.end_s - 1);
+    if (last - first > MAX_DAYS_IN_FILE)
+        return fail(err, EFBIG, "%s: covers more than %d days", file->path, MAX_DAYS_IN_FILE);
+    for (int32_t day = first; day <= last; day++)
+        days_add(req->arena, days, day);
+    return 0;
+}
+
 static int days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
     const struct template_query query = query_for(req, fs);
-    struct dated_files undated = { 0 };
-    if (template_days(req, &query, days, err) < 0 ||
-        template_find(req, &query, (struct window){ 0 }, &undated, err) < 0)
-        return -1;
-
-    vec_each(const struct dated_file, file, &undated) {
-        struct archive_outline outline;
-        if (file->start_s != MISSING)
-            continue;
-        if (outline_of(req, file->path, &outline, err) < 0)
-            return -1;
-        if (series_set_is_empty(&outline.stored))
-            continue;
-
-        const int32_t first = day_of(outline.extent.start_s);
-        const int32_t last = day_of(outline.extent.end_s - 1);
-        if (last - first > MAX_DAYS_IN_FILE)
-            return fail(err, EFBIG, "%s: covers more than %d days", file->path, MAX_DAYS_IN_FILE);
-        for (int32_t day = first; day <= last; day++)
-            days_add(req->arena, days, day);
-    }
-    return 0;
+    return template_days(req, &query, add_outlined_days, NULL, days, err);
 }
 
 static int offers(struct request *req, const char *fs, struct window window,
