@@ -7,11 +7,12 @@
 
 #define BATCH_BYTES (8 * MIB) /* of records held in memory before they are written */
 #define RETRY_S 600           /* for a dump that could not be read, though it has not changed */
+#define QUIET_S (7 * DAY_S)   /* in which some job of a site starts or ends */
 #define UNTRUSTED 0           /* a stamp or pulse that matches nothing */
 
 static const char schema[] =
     "CREATE TABLE dumps (id INTEGER PRIMARY KEY AUTOINCREMENT, read_s, path UNIQUE, stamp, dated_s,"
-    "                    mtime_s, first_s, last_s, problem_code, problem, note);"
+    "                    dated_end_s, mtime_s, first_s, last_s, problem_code, problem, note);"
     "CREATE INDEX dumps_with_problems ON dumps (dated_s) WHERE problem IS NOT NULL;"
     "CREATE TABLE runs (dump INTEGER, number INTEGER, raw INTEGER, moment_s INTEGER,"
     "                   start_s INTEGER, until_s INTEGER, run, steps);"
@@ -56,7 +57,9 @@ struct loader {
     const struct job_store *store;
     const struct dated_file *file;
     int64_t id;        /* 0 until it has a row */
-    int64_t written_s; /* about when the dump was made */
+    int64_t written_s; /* the latest that the dump can have been made */
+    int64_t newest_s;  /* of the times in it */
+    int64_t open_s;    /* the first start of a run without an end */
     struct window span;
     struct batch batch;
     struct notes notes;
@@ -119,15 +122,19 @@ static void count_run(struct loader *l, const struct job_record *run, struct row
     struct batch *batch = &l->batch;
     const int64_t moment_s = job_record_moment_s(run);
     row->moment_s = moment_s != MISSING ? moment_s : l->written_s;
+    l->newest_s = MAX(MAX(l->newest_s, moment_s), MAX(run->start_s, run->end_s));
     if (run->start_s == MISSING)
         return;
 
-    const int64_t end_s = MAX(run->end_s != MISSING ? run->end_s : l->written_s, run->start_s + 1);
     row->start_s = run->start_s;
-    row->until_s = run->end_s != MISSING ? end_s : end_s + DAY_S;
-    l->span =
-        (struct window){ MIN(l->span.start_s, row->start_s), MAX(l->span.end_s, row->until_s) };
-    job_days_add(&batch->arena, &batch->days, run->start_s, end_s);
+    if (run->end_s != MISSING) {
+        row->until_s = MAX(run->end_s, run->start_s + 1);
+        l->span.end_s = MAX(l->span.end_s, row->until_s);
+        job_days_add(&batch->arena, &batch->days, run->start_s, row->until_s);
+    } else {
+        l->open_s = MIN(l->open_s, run->start_s);
+    }
+    l->span.start_s = MIN(l->span.start_s, run->start_s);
 
     const size_t count = batch->users.count;
     if (run->user &&
@@ -167,7 +174,26 @@ static int take(void *context, const struct job_record *source, struct error *er
     return 0;
 }
 
-/* Puts the new reading in place of the old. One that failed keeps none of its runs. */
+/* Runs without an end last until the dump was made, and are taken to for a day more. An mtime long
+ * after everything in the dump is that of a copy. */
+static int write_last_batch(const struct job_store *store, struct loader *l, struct error *err)
+{
+    if (l->open_s == INT64_MAX)
+        return write_batch(store, l, err);
+    const bool is_copy = l->written_s > l->newest_s + QUIET_S;
+    const int64_t made_s = MAX(is_copy ? MISSING : l->written_s, l->newest_s + 1);
+    l->span.end_s = MAX(l->span.end_s, made_s + DAY_S);
+    job_days_add(&l->batch.arena, &l->batch.days, l->open_s, made_s);
+    if (write_batch(store, l, err) < 0)
+        return -1;
+    return job_store_run(
+        store,
+        "UPDATE runs SET until_s = ? WHERE dump = ? AND until_s IS NULL AND start_s IS NOT NULL",
+        PARAMS(param_int(made_s + DAY_S), param_int(l->id)), err);
+}
+
+/* Puts the new reading in place of the old. One that failed keeps none of its runs, and is listed
+ * under the day in its name, so that reading that says why. */
 static int publish(const struct job_store *store, void *context, struct error *err)
 {
     struct loader *l = context;
@@ -176,9 +202,12 @@ static int publish(const struct job_store *store, void *context, struct error *e
             0)
             return -1;
         l->id = 0;
+        l->open_s = INT64_MAX;
         batch_reset(&l->batch);
+        if (l->file->start_s != MISSING)
+            days_add(&l->batch.arena, &l->batch.days, day_of(l->file->start_s));
     }
-    if (write_batch(store, l, err) < 0)
+    if (write_last_batch(store, l, err) < 0)
         return -1;
     if (job_store_run(store, "DELETE FROM dumps WHERE path = ?", PARAMS(param_text(l->file->path)),
                       err) < 0)
@@ -190,13 +219,14 @@ static int publish(const struct job_store *store, void *context, struct error *e
     return job_store_run(
         store,
         "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
-        " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10"
+        " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10,"
+        " dated_end_s = ?11"
         " WHERE id = ?1",
         PARAMS(param_int(l->id), param_int(stamp), param_int(l->file->start_s),
                param_int(st->st_mtime), param_int(l->span.start_s), param_int(l->span.end_s),
                param_int(l->problem.code), param_text(l->problem.code ? l->problem.text : NULL),
                param_text(notes->count ? names_join(l->notes.arena, notes, "; ") : NULL),
-               param_text(l->file->path)),
+               param_text(l->file->path), param_int(l->file->end_s)),
         err);
 }
 
@@ -209,10 +239,13 @@ static int read_dump(struct loader *l, struct error *err)
 
 static int load(const struct job_store *store, const struct dated_file *file, struct error *err)
 {
-    struct loader l = { store, file, .written_s = file->status.st_mtime,
-                        .span = { INT64_MAX, INT64_MIN }, .notes = { store->req->arena } };
-    if (file->start_s != MISSING) /* a copy has a later mtime than the dump */
-        l.written_s = MIN(l.written_s, day_window(day_of(file->start_s)).end_s);
+    struct loader l = { store,
+                        file,
+                        .written_s = MIN(file->status.st_mtime, file->end_s),
+                        .newest_s = MISSING,
+                        .open_s = INT64_MAX,
+                        .span = { INT64_MAX, INT64_MIN },
+                        .notes = { store->req->arena } };
     batch_reset(&l.batch);
 
     int status = read_dump(&l, err);

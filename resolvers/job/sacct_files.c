@@ -33,13 +33,12 @@ static int open_index_briefly(struct request *req, struct job_store *store, stru
 /* Fails if a dump that may cover some of `window` could not be read. */
 static int check_problems(const struct job_store *store, struct window window, struct error *err)
 {
-    const int64_t from_s = MAX(window.start_s, 0) - DAY_S;
     sqlite3_stmt *select =
         job_store_prepare(store,
                           "SELECT problem_code, problem FROM dumps"
                           " WHERE problem IS NOT NULL"
-                          " AND (dated_s IS NULL OR (dated_s > ? AND dated_s < ?))",
-                          PARAMS(param_int(from_s), param_int(window.end_s)), err);
+                          " AND (dated_s IS NULL OR (dated_end_s > ? AND dated_s < ?))",
+                          PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
     const int found = job_store_step(store, select, err);
     if (found > 0)
         error_set(err, sqlite3_column_int(select, 0), "%s", job_store_text(store, select, 1));
@@ -238,7 +237,7 @@ static int probe(struct request *req, const char *path, const char **found, stru
     AUTO_INPUT struct input *in = request_input(req, &sacct_files_source, path, err);
     if (!in || sacct_read(in, (struct sacct_sink){ job_count_runs, &runs }, err) < 0)
         return -1;
-    *found = arena_printf(req->arena, "%zu jobs", runs);
+    *found = arena_printf(req->arena, "%zu job%s", runs, runs == 1 ? "" : "s");
     return 0;
 }
 
