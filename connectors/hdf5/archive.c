@@ -2,6 +2,7 @@
 
 #include "common/map.h"
 
+#include <fcntl.h>
 #include <math.h>
 
 #define LAST_TIME_S INT64_C(253402214400) /* 9999-12-31 */
@@ -24,13 +25,28 @@ static int choose_layout(struct archive *archive, struct error *err)
     return is_known;
 }
 
+/* libhdf5 says "file signature not found" of both. */
+static const char *common_mishap(const char *path)
+{
+    char start[2];
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (size == 0)
+        return "it is empty";
+    if (size == sizeof start && memcmp(start, "\x1f\x8b", sizeof start) == 0)
+        return "it is compressed with gzip; unpack it, since only text is read that way";
+    return NULL;
+}
+
 static int open_file(struct archive *archive, struct error *err)
 {
     AUTO_HID hid_t access = hdf5_file_access();
     archive->file = H5Fopen(archive->path, H5F_ACC_RDONLY, access);
-    if (archive->file < 0)
-        return fail_hdf5(err, "cannot be read as HDF5");
-    return choose_layout(archive, err);
+    if (archive->file >= 0)
+        return choose_layout(archive, err);
+    const char *mishap = common_mishap(archive->path);
+    return mishap ? fail(err, EIO, "cannot be read as HDF5: %s", mishap)
+                  : fail_hdf5(err, "cannot be read as HDF5");
 }
 
 struct archive *archive_open(const char *path, struct notes *notes, struct error *err)

@@ -149,13 +149,14 @@ static int find_reach(const struct fullness_query *query, int64_t at_s, struct w
     return 1;
 }
 
-/* A target that missed the row at `last_s` shows what it last said in the minutes before. */
-static int read_around(const struct fullness_query *query, int64_t last_s,
+/* A target that missed the row at `last_s` shows what it last said in the minutes before. The next
+ * sample is looked for `ahead_s` further. */
+static int read_around(const struct fullness_query *query, int64_t last_s, int64_t ahead_s,
                        struct fullness_sample *sample, struct error *err)
 {
     struct request *req = query->req;
     const struct series_query around = { query->fs,
-                                         { last_s - THINNED_STEP_S, last_s + THINNED_STEP_S + 1 } };
+                                         { last_s - THINNED_STEP_S, last_s + ahead_s + 1 } };
     AUTO_SERIES struct series *series =
         series_open(req, &around, datasets[query->measure], TRACKS, err);
     if (!series)
@@ -192,7 +193,7 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
 {
     /* Mostly a row is at hand, and looking for it first would inflate the same chunks twice. */
     if (at_s != LATEST_SAMPLE) {
-        const int is_near = read_around(query, at_s, sample, err);
+        const int is_near = read_around(query, at_s, THINNED_STEP_S, sample, err);
         if (is_near < 0 && error_is_outage(err))
             return -1;
         if (is_near > 0 && is_complete(sample))
@@ -206,7 +207,17 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
         found = series_last(query->req, &before, datasets[query->measure], TRACKS, tracks, err);
     if (found <= 0)
         return found < 0 && err->code != ENOENT ? -1 : 0;
-    return read_around(query, tracks[0].band.start_s, sample, err);
+
+    /* The next sample may be in the next day's file, whose damage is its own affair. */
+    const int64_t last_s = tracks[0].band.start_s;
+    found = read_around(query, last_s, THINNED_STEP_S, sample, err);
+    if (found >= 0 || err->code != EIO)
+        return found;
+    const struct error cause = *err;
+    found = read_around(query, last_s, 0, sample, err);
+    if (found >= 0)
+        request_do_without(query->req, &cause);
+    return found;
 }
 
 const struct fullness_provider fullness_from_series = { each, exists, at };
