@@ -12,6 +12,9 @@
 /* The sample after a job's end has the last of its traffic. */
 #define LOOKAHEAD_S HOUR_S
 
+/* Servers forget an idle job in minutes, so samples this far apart have surely missed some. */
+#define LONG_GAP_S (6 * HOUR_S)
+
 static int scrapes_exist(const struct posting_query *query, struct error *err)
 {
     const struct window window = { query->window.start_s + 1,
@@ -42,7 +45,8 @@ struct tally {
     struct map ids;
     VEC(struct growth) sums;
     struct job_load total;
-    unsigned roles; /* a bit for each that was sampled */
+    unsigned roles;    /* a bit for each that was sampled */
+    struct window gap; /* the longest between two samples of a target */
 };
 
 static void tally_add(struct tally *tally, const struct growth *growth)
@@ -58,6 +62,9 @@ static void tally_posting(void *context, const struct posting *posting)
 {
     struct tally *tally = context;
     tally->roles |= 1U << posting->role;
+    if (posting->since_s != MISSING &&
+        posting->at_s - posting->since_s > tally->gap.end_s - tally->gap.start_s)
+        tally->gap = (struct window){ posting->since_s, posting->at_s };
     vec_each(const struct growth, growth, &posting->growths)
         tally_add(tally, growth);
 }
@@ -170,6 +177,10 @@ int jobstats_rank(struct request *req, const char *fs, struct window window,
         postings_each(&(struct posting_query){ req, fs, window, 0, tally_posting, &tally }, err);
     if (found <= 0)
         return found;
+    if (tally.gap.end_s - tally.gap.start_s > LONG_GAP_S)
+        request_note(req, "%s: no job_stats from %s to %s, so jobs that ended then are left out",
+                     fs, time_text(tally.gap.start_s, TIME_ISO).text,
+                     time_text(tally.gap.end_s, TIME_ISO).text);
     struct roll roll = { req };
     if (tally.sums.count)
         call_roll(&roll, window);
