@@ -61,6 +61,7 @@ static void reload(struct daemon *daemon)
     }
     zone_use(daemon->config->timezone);
     nodes_expire_all(&daemon->nodes);
+    rolls_clear(&daemon->rolls);
     for (size_t i = 0; i < daemon->config->warnings.count; i++)
         daemon_log(daemon, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
     board_count(daemon->board, COUNT_RELOADS, 1);
@@ -159,6 +160,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
         tell(daemon, LOG_ERR, err->text);
     inquiries_abandon(daemon);
     operations_close_all(daemon);
+    rolls_clear(&daemon->rolls);
     nodes_free(&daemon->nodes);
     pool_free(&daemon->pool);
     return result;

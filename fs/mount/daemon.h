@@ -12,7 +12,7 @@
 #define FUSE_USE_VERSION 35
 
 #include "fs/mount/access.h"
-#include "fs/mount/node.h"
+#include "fs/mount/roll.h"
 
 #include <fuse_lowlevel.h>
 
@@ -51,6 +51,7 @@ struct daemon {
     struct pool *pool;
     struct board *board;
     struct nodes nodes;
+    struct rolls rolls;
     LIST_HEAD(, waiter) waiters;
     LIST_HEAD(, open_folder) folders;
     int64_t minded_ms;

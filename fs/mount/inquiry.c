@@ -42,13 +42,19 @@ static bool has_changed_hands(struct daemon *daemon, struct node *node, uid_t ow
     return true;
 }
 
-static void freshen(const struct daemon *daemon, const struct inquiry *inquiry,
-                    const struct verdict *verdict)
+static int64_t fresh_until_ms(const struct daemon *daemon, const struct inquiry *inquiry,
+                              const struct verdict *verdict)
 {
     const int64_t by_ttl_ms = inquiry->asked_ms + daemon->config->live_ttl_ms;
     const int64_t by_answer_ms = clock_steady_ms() + verdict->lasts_ms;
+    return inquiry->node->is_current ? MIN(by_ttl_ms, by_answer_ms) : 0;
+}
+
+static void freshen(const struct daemon *daemon, const struct inquiry *inquiry,
+                    const struct verdict *verdict)
+{
     inquiry->node->is_confirmed = true;
-    inquiry->node->fresh_until_ms = inquiry->node->is_current ? MIN(by_ttl_ms, by_answer_ms) : 0;
+    inquiry->node->fresh_until_ms = fresh_until_ms(daemon, inquiry, verdict);
 }
 
 static bool is_same_thing(const struct node *node, const struct reply *reply)
@@ -132,9 +138,10 @@ static int after_render(struct daemon *daemon, struct inquiry *inquiry,
     return 0;
 }
 
-static int after_listing(struct daemon *daemon, struct node *node, const struct verdict *verdict,
-                         int fd, char **listing)
+static int after_listing(struct daemon *daemon, struct inquiry *inquiry,
+                         const struct verdict *verdict, int fd, char **listing)
 {
+    struct node *node = inquiry->node;
     if (verdict->err.code)
         return verdict->err.code;
     if (has_changed_hands(daemon, node, verdict->owner))
@@ -142,7 +149,11 @@ static int after_listing(struct daemon *daemon, struct node *node, const struct 
     const size_t size = (size_t)verdict->edition.size;
     if (!(*listing = malloc(size + 1)))
         return ENOMEM;
-    return read_all_at(fd, *listing, size, 0) < 0 ? EIO : 0;
+    if (read_all_at(fd, *listing, size, 0) < 0)
+        return EIO;
+    rolls_keep(&daemon->rolls, node, (struct slice){ *listing, size },
+               fresh_until_ms(daemon, inquiry, verdict));
+    return 0;
 }
 
 static void log_reply(struct daemon *daemon, const struct inquiry *inquiry,
@@ -169,7 +180,7 @@ static void take_reply(struct errand *errand, const struct reply *reply, int giv
     const uintptr_t asked_about = (uintptr_t)inquiry->node;
     const int code = errand->kind == ASK_LOOKUP ? after_lookup(daemon, inquiry, reply)
                      : errand->kind == ASK_LIST
-                         ? after_listing(daemon, inquiry->node, &reply->verdict, fd, &listing)
+                         ? after_listing(daemon, inquiry, &reply->verdict, fd, &listing)
                          : after_render(daemon, inquiry, &reply->verdict, &fd);
 
     const struct slice entries = { listing, listing ? (size_t)reply->verdict.edition.size : 0 };

@@ -230,9 +230,12 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
     }
 
     const int64_t now_ms = clock_steady_ms();
-    if (branch_is_certain(match.branch) && !node->edition.is_known) {
+    const int64_t known_until_ms = branch_is_certain(match.branch)
+                                       ? now_ms + daemon->config->live_ttl_ms + 1
+                                       : rolls_vouch_for(&daemon->rolls, node);
+    if (known_until_ms > MAX(now_ms, node->fresh_until_ms) && !node->edition.is_known) {
         node->is_confirmed = true;
-        node->fresh_until_ms = now_ms + daemon->config->live_ttl_ms + 1;
+        node->fresh_until_ms = known_until_ms;
     }
     /* A file that is being made has just been looked for, or is about to fail. */
     if (now_ms < node->fresh_until_ms || (!node->edition.is_known && node->inquiries[ASK_RENDER]))

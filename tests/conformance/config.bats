@@ -4,11 +4,11 @@
 
 load ../helpers
 
-@test "pytokio's configs, and the sample site's, have no key that is unknown" {
+@test "pytokio's configs, and the sample site's, have no unknown key but one made up for its tests" {
     need_shared
     for config in "$SHARED"/data/records/config/*.json "$SHARED/site/tokiofs.conf"; do
         "$TOKIOFS" cat -c "$config" README.txt >"$BATS_TEST_TMPDIR/readme" 2>"$BATS_TEST_TMPDIR/said"
-        same "$(<"$BATS_TEST_TMPDIR/said")" ""
+        same "$(grep -v 'site-tests.json:61: test_list: unknown key' "$BATS_TEST_TMPDIR/said")" ""
         grep -q '^jobs/' "$BATS_TEST_TMPDIR/readme"
     done
 }

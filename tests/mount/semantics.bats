@@ -198,6 +198,24 @@ has_rows() {
     contains "$(<complaint)" "No such file"
 }
 
+@test "ls -l asks no source about the names that it has just listed, while the listing is fresh" {
+    sick_site '"source_timeout": "1h"'
+    mount_site -c tokiofs.conf
+    cd "$MNT/fs/heron/2024-03-05"
+    echo ./* >/dev/null
+    kill -STOP "$SICK"
+    ls -l ost_fullness.csv mdt_fullness.csv
+    stat_is requests_in_flight -eq 1 # the one that made the answer
+}
+
+@test "a listed file goes when its source does" {
+    start '"live_ttl": "300ms"'
+    ls "$MNT/fs/heron/2024-03-05" >/dev/null
+    rm daily/2024-03-05/osts.txt
+    sleep 0.35
+    fails_with "No such file" ls -l "$MNT/$FULLNESS"
+}
+
 @test "lookups in one folder do not queue behind each other" {
     pkg-config --atleast-version 3.14 fuse3 || missing "libfuse 3.14"
     start
