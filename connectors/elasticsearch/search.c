@@ -119,9 +119,12 @@ static int check_whole(const struct es_index *index, const cJSON *reply, struct 
         AUTO_ARENA struct arena arena = { 0 };
         const cJSON *first = cJSON_GetArrayItem(json_get(shards, "failures"), 0);
         const char *why = explain(&arena, json_get(first, "reason"));
-        return http_fail(index->http, err, EIO, "%lld of the %lld shards of %s failed: %s",
-                         (long long)failed, (long long)total, index->pattern,
-                         why ? why : "no reason given");
+        /* What is a 429 when every shard says it comes in a 200 when only some do. */
+        const bool is_busy = why && (strstr(why, "rejected_execution_exception") ||
+                                     strstr(why, "circuit_breaking_exception"));
+        return http_fail(index->http, err, is_busy ? EHOSTUNREACH : EIO,
+                         "%lld of the %lld shards of %s failed: %s", (long long)failed,
+                         (long long)total, index->pattern, why ? why : "no reason given");
     }
 
     /* Older servers leave out a shard that is offline without counting it as failed. */

@@ -66,6 +66,11 @@ cleared() {
     same "$(cleared)" scroll-2
 }
 
+@test "a shard that is only too busy is an outage, and no damage" {
+    last_page '"_shards":{"total":2,"failed":1,"failures":[{"reason":{"type":"rejected_execution_exception"}}]}'
+    fails_with 'No route to host' summary
+}
+
 @test "a shard that is silently absent fails the file" {
     first_page 2 '"_shards":{"total":2,"successful":1,"failed":0}'
     fails_with 'did not answer' summary

@@ -159,7 +159,7 @@ EOF
     run cat "$MNT/globus/2024-03-05/transfers.csv"
     opensearch_set search.max_open_scroll_context null
     contains "$output" 'No route to host'
-    grep -q 'HTTP 429.*too many scroll contexts' "$MNT/status/errors.log"
+    grep -q 'EHOSTUNREACH.*too many scroll contexts' "$MNT/status/errors.log"
     eventually grep -q /data/late "$MNT/globus/2024-03-05/users/user02/transfers.csv"
 }
 
