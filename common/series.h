@@ -137,8 +137,8 @@ double series_band_sum(const struct series_band *band, size_t row, size_t *prese
 
 void series_fill(double *cells, size_t count, double value);
 
-/* The nearest label at or before, or at or after, `at_s` among rows of `step_s` through `origin_s`.
- */
+/* The nearest label at or before, or at or after, `at_s` among rows of `step_s`
+ * through `origin_s`. */
 int64_t series_round_down(int64_t at_s, int64_t origin_s, int64_t step_s);
 int64_t series_round_up(int64_t at_s, int64_t origin_s, int64_t step_s);
 

@@ -146,8 +146,8 @@ static int fill(struct visit *visit, struct draft *draft, struct entry *entry, s
     return 0;
 }
 
-/* Libraries tell of a full disk in their own ways, so ask the disk. A quota shows only in a write.
- */
+/* Libraries tell of a full disk in their own ways, so ask the disk. A quota shows only in
+ * a write. */
 static bool has_no_room(const struct draft *draft)
 {
     struct statvfs disk;

@@ -223,9 +223,8 @@ int traffic_course_load(struct request *req, const struct course_query *query, b
 
 /* Fullness. */
 
-#define LONE_SAMPLE_S                                                          \
-    (5 * MINUTE_S) /* how long a sample holds when no other shows the interval \
-                    */
+/* How long a sample holds when no other shows the interval. */
+#define LONE_SAMPLE_S (5 * MINUTE_S)
 #define INTERVALS_KEPT 255
 
 struct gauge {

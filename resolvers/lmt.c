@@ -40,8 +40,8 @@ static int setting_entries(struct setting_reader *reader, const struct value *va
     return 0;
 }
 
-/* The environment alone gives one database. LMT names it for its file system: filesystem_snx11025.
- */
+/* The environment alone gives one database. LMT names it for its file
+ * system: filesystem_snx11025. */
 static int finish(struct setting_reader *reader, UNUSED const struct value *root, void *block)
 {
     struct lmt_settings *settings = block;

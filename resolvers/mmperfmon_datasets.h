@@ -14,8 +14,8 @@ struct mmperfmon_sorter {
     struct notes *notes;            /* hears of what is left out */
 
     /* The traffic of a whole file system is also in that of its LUNs, so it may stand in only where
-     * they are silent. A first pass finds that out; set this for a second, which takes just that.
-     */
+     * they are silent. A first pass finds that out; set this for a second, which takes
+     * just that. */
     bool takes_stand_ins;
 
     struct series_set found;     /* in the first pass */

@@ -18,8 +18,8 @@ struct target_report {
 };
 struct target_reports VEC_OF(struct target_report);
 
-/* OSTs by index, then other components in the series' order, then MDTs. ENOENT if there are none.
- */
+/* OSTs by index, then other components in the series' order, then MDTs. ENOENT if there
+ * are none. */
 int targets_report(struct request *req, const char *fs, struct window window,
                    struct target_reports *reports, struct error *err);
 

@@ -9,8 +9,8 @@
 struct tts_writer;
 struct tts_sheet;
 
-/* `extent` becomes the attributes `start` and `end`. Writing fails with EFBIG past `limit_bytes`.
- */
+/* `extent` becomes the attributes `start` and `end`. Writing fails with EFBIG
+ * past `limit_bytes`. */
 struct tts_writer *tts_create(const char *path, struct window extent, int64_t limit_bytes,
                               struct error *err);
 

@@ -1,5 +1,5 @@
-/* The health files for people, and as JSON and CSV. Those for Prometheus are in health_metrics.c.
- */
+/* The health files for people, and as JSON and CSV. Those for Prometheus are
+ * in health_metrics.c. */
 #include "resolvers/health.h"
 #include "common/number.h"
 #include "fs/route.h"

@@ -6,8 +6,8 @@
 /* When it started or, failing that, was submitted or ended; MISSING if it has no time at all. */
 int64_t job_record_moment_s(const struct job_record *record);
 
-/* Whether it was running at some time in `window`. One with no end is taken to run until `now_s`.
- */
+/* Whether it was running at some time in `window`. One with no end is taken to run
+ * until `now_s`. */
 bool job_record_overlaps(const struct job_record *record, struct window window, int64_t now_s);
 
 /* Adds the days from `start_s` to `end_s`, or to a year after it should that be sooner. */

@@ -13,8 +13,8 @@
 extern const struct source sacct_files_source;
 
 /* Opens the index, and brings it up to date if there is any sign that it is not: the folders that
- * new dumps go into and the newest dump are examined each time, and the rest twice in `live_ttl`.
- */
+ * new dumps go into and the newest dump are examined each time, and the rest twice
+ * in `live_ttl`. */
 int dump_index_open(struct request *req, const struct templates *templates, struct job_store *store,
                     struct error *err);
 

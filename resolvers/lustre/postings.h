@@ -18,8 +18,8 @@ struct posting_query {
 int postings_from_logs(const struct posting_query *query, struct error *err);
 int postings_from_prometheus(const struct posting_query *query, struct error *err);
 
-/* Writes what Prometheus scraped in `window` as a stamped log. Returns 1, or 0 if it has nothing.
- */
+/* Writes what Prometheus scraped in `window` as a stamped log. Returns 1, or 0 if it
+ * has nothing. */
 int postings_save_prometheus(struct request *req, const char *fs, struct window window,
                              struct out *out, struct error *err);
 

@@ -275,8 +275,8 @@ const char *site_selector(const struct config *config, const struct site *site,
     struct out selector = prometheus_selector(arena);
     prometheus_matches(&selector, "__name__", metric);
 
-    /* The exporters have no label for the file system, which is only in the names of its targets.
-     */
+    /* The exporters have no label for the file system, which is only in the names of
+     * its targets. */
     if (mapping->target_kind) {
         const char *backend = prometheus_literal(arena, config_backend_name(config, site->name));
         prometheus_matches(&selector, "target",

@@ -25,8 +25,8 @@ static struct job_record without_names(struct job_record record)
     return record;
 }
 
-/* Of two accounts of a run the later wins, so the whole ones of jobs that were looked up go last.
- */
+/* Of two accounts of a run the later wins, so the whole ones of jobs that were looked up
+ * go last. */
 static struct job_records records_of(struct snapshot *snapshot, bool of_jobsdb)
 {
     struct job_records records = { 0 };

@@ -27,8 +27,7 @@ struct trial {
 
 enum outcome {
     CHECK_PASSED,
-    CHECK_FOUND, /* `finding` has a title, cost, evidence and remedy; it is dropped if it is cheap
-                  */
+    CHECK_FOUND, /* `finding` has a title, cost, evidence and remedy; a cheap one is dropped */
     CHECK_IMPOSSIBLE,
     CHECK_POINTLESS, /* such as striping on a file system that has none */
 };

@@ -350,8 +350,8 @@ static size_t intern_filesystem(struct profile *profile, const char *name)
     return index;
 }
 
-/* The timers of threads, and the slowest ranks of several files, can add up to more than the run.
- */
+/* The timers of threads, and the slowest ranks of several files, can add up to more than
+ * the run. */
 static void merge_places(struct reading *r, struct stint ran)
 {
     struct profile *profile = r->profile;

@@ -1,6 +1,6 @@
 /* The checks of the file system at the time. Something is nearly always amiss on a large one, so a
- * trouble counts only if it touched the job, and is a cause only if the job was slower than usual.
- */
+ * trouble counts only if it touched the job, and is a cause only if the job was slower
+ * than usual. */
 #include "connectors/lustre/target.h"
 #include "resolvers/analysis/diagnosis/checks.h"
 

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-/* Less I/O than either of these is not worth a reader's time, but MUCH_S is in a run of any length.
- */
+/* Less I/O than either of these is not worth a reader's time, but MUCH_S is in a run of
+ * any length. */
 #define LITTLE_SHARE 0.05
 #define LITTLE_S 5
 #define MUCH_S 600
