@@ -155,7 +155,7 @@ fails_without_a_new_timeout() {
     tiny_site '"worker_memory": "32M"'
     add_log 8 files=200000
     # ASan cannot run under the kernel's cap, and has one of its own.
-    ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=16 mount_site -c tokiofs.conf
+    ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=6 mount_site -c tokiofs.conf
     fails_with "File too large" cat "$MNT/jobs/8/darshan/files.csv"
     grep -q 'EFBIG: .*worker_memory' "$MNT/status/errors.log"
     same "$(jq -r .jobid "$MNT/$PERF")" 7
