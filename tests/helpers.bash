@@ -13,13 +13,16 @@ SHARED=${ROOT%/*}/shared
 unset "${!PYTOKIO_@}" "${!NERSC_@}" TOKIOFS_CONFIG SLURM_CONF
 export TOKIOFS_CACHE_DIR=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/cache
 
-# missing WHAT: skips the test out loud, except in CI, where it fails.
+# missing WHAT: skips the test out loud, except in CI, where it fails. Debian 12's bats cannot skip
+# from setup_file, so there it fails too, and leaves the reason for run-one to skip the file with.
 missing() {
     if [[ ${CI:-} ]]; then
         echo "missing in CI: $1" >&2
         return 1
     fi
-    skip "needs $1"
+    [[ -z ${BATS_TEST_TMPDIR:-} ]] || skip "needs $1"
+    echo "needs $1" | tee "${TOKIOFS_SKIP_REASON:-/dev/null}" >&2
+    exit 1
 }
 
 need_fuse() {
