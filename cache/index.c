@@ -219,11 +219,6 @@ int index_step(struct cache *cache, sqlite3_stmt *statement, struct error *err)
     return fail_sql(cache, sqlite3_db_handle(statement), err);
 }
 
-int index_exec(struct cache *cache, sqlite3 *db, const char *sql, struct error *err)
-{
-    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail_sql(cache, db, err);
-}
-
 void index_settle(struct cache *cache)
 {
     for (struct cache_index *index = cache->indexes; index; index = index->next) {

@@ -19,8 +19,6 @@ sqlite3_stmt *index_statement(struct cache *cache, sqlite3 *db, const char *sql,
 /* 1 for a row, 0 at the end. */
 int index_step(struct cache *cache, sqlite3_stmt *statement, struct error *err);
 
-int index_exec(struct cache *cache, sqlite3 *db, const char *sql, struct error *err);
-
 /* Between requests: resets statements, rolls back what was left open and discards any database in
  * which the functions above met damage. */
 void index_settle(struct cache *cache);

@@ -114,14 +114,6 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
     return has_sample;
 }
 
-const struct fullness_target *fullness_find(const struct fullness_sample *sample, const char *name)
-{
-    vec_each(const struct fullness_target, target, &sample->targets)
-        if (strcmp(target->id.name, name) == 0)
-            return target;
-    return NULL;
-}
-
 static double percent(int64_t part, int64_t whole)
 {
     return part != MISSING && whole > 0 ? 100.0 * (double)part / (double)whole : (double)NAN;

@@ -50,9 +50,6 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
 int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
                 struct fullness_sample *sample, struct error *err);
 
-/* The target called `name` (OST000e), or NULL. */
-const struct fullness_target *fullness_find(const struct fullness_sample *sample, const char *name);
-
 /* 100 * used / total, or NAN. */
 double fullness_pct(const struct fullness_target *target);
 

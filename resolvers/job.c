@@ -369,10 +369,3 @@ void job_records_save(const struct job_records *runs, struct out *out)
 {
     sacct_write(out, runs);
 }
-
-void job_save(const struct job *job, struct out *out)
-{
-    sacct_write(out, &job->runs);
-    if (job->steps.count > 0)
-        sacct_write(out, &job->steps);
-}

@@ -129,7 +129,6 @@ int job_radius(struct request *req, const struct job *job, struct job_radius *ra
 /* For snapshots. */
 
 /* Records as text that `sacct_files` reads back unchanged. Each call writes its own header line,
- * and the results of several may share a file. A job that only Darshan knows has no records. */
+ * and the results of several may share a file. */
 struct out;
-void job_save(const struct job *job, struct out *out);
 void job_records_save(const struct job_records *runs, struct out *out);

@@ -205,11 +205,3 @@ int ost_map_at(struct request *req, const char *fs, int64_t at_s, struct ost_map
     sample->next_s = next_s;
     return found;
 }
-
-const struct ost_map_target *ost_map_find(const struct ost_map_sample *sample, const char *name)
-{
-    vec_each(const struct ost_map_target, target, &sample->targets)
-        if (strcmp(target->id.name, name) == 0)
-            return target;
-    return NULL;
-}

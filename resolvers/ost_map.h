@@ -44,4 +44,3 @@ int ost_map_each(struct request *req, const char *fs, struct window window, ost_
 int ost_map_exists(struct request *req, const char *fs, struct window window, struct error *err);
 int ost_map_at(struct request *req, const char *fs, int64_t at_s, struct ost_map_sample *sample,
                struct error *err);
-const struct ost_map_target *ost_map_find(const struct ost_map_sample *sample, const char *name);
