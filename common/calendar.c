@@ -336,3 +336,8 @@ bool time_parse(struct slice text, int64_t not_before_s, int64_t *at_s)
     *at_s = text.size ? civil_to_utc(civil) - offset_s : civil_to_time(civil, not_before_s);
     return true;
 }
+
+int window_by_start(const void *a, const void *b)
+{
+    return COMPARE(((const struct window *)a)->start_s, ((const struct window *)b)->start_s);
+}

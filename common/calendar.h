@@ -66,6 +66,8 @@ static inline bool window_overlaps(struct window a, struct window b)
     return a.start_s < b.end_s && b.start_s < a.end_s;
 }
 
+int window_by_start(const void *a, const void *b); /* for sorting */
+
 /* What both have; start_s >= end_s if that is nothing. */
 static inline struct window window_common(struct window a, struct window b)
 {

@@ -277,11 +277,6 @@ static const struct job_record *spokesman(const struct job *job)
     return best;
 }
 
-static int by_window_start(const void *a, const void *b)
-{
-    return COMPARE(((const struct window *)a)->start_s, ((const struct window *)b)->start_s);
-}
-
 struct windows VEC_OF(struct window);
 
 static void add_times(struct arena *arena, struct job *job, const struct job_records *records,
@@ -301,7 +296,7 @@ static void sum_times(struct arena *arena, struct job *job)
     job->end_s = MISSING;
     add_times(arena, job, &job->runs, &spells);
     add_times(arena, job, &job->steps, &spells);
-    vec_sort(&spells, by_window_start);
+    vec_sort(&spells, window_by_start);
     job->start_s = spells.count > 0 ? spells.items[0].start_s : MISSING;
 
     int64_t counted_to_s = MISSING;

@@ -153,11 +153,6 @@ static int save_globus(struct snapshot *snapshot, struct error *err)
 
 /* What was heard. */
 
-static int by_start(const void *a, const void *b)
-{
-    return COMPARE(((const struct window *)a)->start_s, ((const struct window *)b)->start_s);
-}
-
 static struct stretches stretches_of(struct snapshot *snapshot,
                                      const struct series_provider *provider, const char *fs)
 {
@@ -166,7 +161,7 @@ static struct stretches stretches_of(struct snapshot *snapshot,
         if (span->provider == provider && strcmp(span->fs, fs) == 0 &&
             span->window.start_s < span->window.end_s)
             *vec_push(snapshot->req->arena, &heard.windows) = span->window;
-    vec_sort(&heard.windows, by_start);
+    vec_sort(&heard.windows, window_by_start);
 
     struct window *last = NULL;
     vec_each(const struct window, window, &heard.windows) {
