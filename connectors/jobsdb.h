@@ -7,7 +7,7 @@
 #pragma once
 
 #include "connectors/job_record.h"
-#include "connectors/sql.h"
+#include "connectors/sql/sql.h"
 
 /* Receives each row in turn. Its strings last only for the call. */
 struct jobsdb_sink {

@@ -2,7 +2,7 @@
 
 #include "cache/index.h"
 #include "fs/visit.h"
-#include "resolvers/basis.h"
+#include "resolvers/request/dependencies.h"
 
 struct visit *visit_path(const struct desk *desk, struct request *req, const char *path,
                          struct error *err)

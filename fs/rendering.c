@@ -2,7 +2,7 @@
 #include "cache/entry.h"
 #include "common/number.h"
 #include "fs/visit.h"
-#include "resolvers/basis.h"
+#include "resolvers/request/dependencies.h"
 
 #include <inttypes.h>
 #include <sys/statvfs.h>

@@ -17,7 +17,7 @@
 
 #include "fs/render/csv.h"
 #include "fs/render/json.h"
-#include "resolvers/request.h"
+#include "resolvers/request/request.h"
 
 #define VIEW_MAX_ARGS 8
 #define NO_OWNER ((uid_t)-1)

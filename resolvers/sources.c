@@ -1,5 +1,5 @@
 /* Every source, in the order of `tokiofs check` and of the manual. */
-#include "resolvers/source.h"
+#include "resolvers/config/source.h"
 
 extern const struct source darshan_source;
 extern const struct source jobs_source;

@@ -6,7 +6,7 @@
 
 #include "common/series_builder.h"
 #include "common/zone.h"
-#include "connectors/sql.h"
+#include "connectors/sql/sql.h"
 
 /* Past these, EFBIG. Both are for one call of lmt_read(). */
 #define LMT_MAX_STAMPS 1000000

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "common/out.h"
-#include "connectors/lustre/stamped_log.h"
 #include "connectors/lustre/target.h"
+#include "connectors/stamped_log.h"
 
 #define JOB_STATS_MAX_ID 255 /* Lustre's own limit is 31 */
 

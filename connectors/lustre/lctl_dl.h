@@ -1,8 +1,8 @@
 /* lctl_dl.h: the devices that `lctl dl -t` lists on a client. */
 #pragma once
 
-#include "connectors/lustre/stamped_log.h"
 #include "connectors/lustre/target.h"
+#include "connectors/stamped_log.h"
 
 /* The client's connection to one target. */
 struct lctl_device {

@@ -1,8 +1,8 @@
 /* lfs_df.h: what `lfs df` prints, with or without -i, -h, -v, --lazy and --pool. */
 #pragma once
 
-#include "connectors/lustre/stamped_log.h"
 #include "connectors/lustre/target.h"
+#include "connectors/stamped_log.h"
 
 struct lfs_df_row {
     const char *fs;

@@ -1,6 +1,6 @@
 #include "connectors/slurm/columns.h"
 
-#include "connectors/slurm/hostlist.h"
+#include "common/hostlist.h"
 #include "connectors/slurm/id.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/when.h"
-#include "resolvers/config.h"
+#include "resolvers/config/config.h"
 
 enum {
     EXIT_MISUSE = 2,

@@ -2,8 +2,8 @@
 
 #include "common/files.h"
 #include "common/out.h"
-#include "resolvers/dated_name.h"
-#include "resolvers/setting.h"
+#include "resolvers/config/setting.h"
+#include "resolvers/files/dated_name.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The man pages, in man(7) markup. */
 #include "fs/commands/help.h"
-#include "resolvers/source.h"
+#include "resolvers/config/source.h"
 
 /* One line in which nothing is a request or an escape, and `code` is bold. */
 static void write_text(struct out *out, const char *text)

@@ -1,15 +1,15 @@
 /* snapshot: a self-contained site, to mount elsewhere. */
-#include "resolvers/snapshot.h"
+#include "resolvers/snapshot/snapshot.h"
 
 #include "common/files.h"
 #include "common/number.h"
 #include "fs/commands/command.h"
 #include "fs/commands/staging.h"
-#include "fs/commands/survey.h"
-#include "fs/views/series_files.h"
-#include "resolvers/accounts.h"
-#include "resolvers/filesystems.h"
-#include "resolvers/job.h"
+#include "fs/commands/verify.h"
+#include "fs/views/storage/series_files.h"
+#include "resolvers/jobs/job.h"
+#include "resolvers/request/accounts.h"
+#include "resolvers/storage/filesystems.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -6,8 +6,8 @@
 #include "fs/commands/command.h"
 #include "fs/commands/day_files.h"
 #include "fs/commands/progress.h"
-#include "resolvers/basis.h"
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
+#include "resolvers/request/dependencies.h"
 
 #include <stdio.h>
 

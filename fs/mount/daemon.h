@@ -12,7 +12,7 @@
 #define FUSE_USE_VERSION 35
 
 #include "fs/mount/access.h"
-#include "fs/mount/roll.h"
+#include "fs/mount/listing_cache.h"
 
 #include <fuse_lowlevel.h>
 

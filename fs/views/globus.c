@@ -1,7 +1,7 @@
 /* globus/: wide-area transfers, one by one and summed. */
 #include "fs/render/micros.h"
 #include "fs/route.h"
-#include "resolvers/globus_summary.h"
+#include "resolvers/sources/globus/summary.h"
 
 static const struct column transfer_columns[] = {
     { "start", "when the transfer began, to the microsecond" },

@@ -1,5 +1,5 @@
 /* hpss/: the tape archive's operations, one by one and by the day. */
-#include "resolvers/hpss.h"
+#include "resolvers/sources/hpss/hpss.h"
 
 #include "fs/render/micros.h"
 #include "fs/route.h"

@@ -1,7 +1,7 @@
 /* hpss/: the daily report, whole and table by table. */
 #include "fs/render/scalar.h"
 #include "fs/route.h"
-#include "resolvers/hpss.h"
+#include "resolvers/sources/hpss/hpss.h"
 
 /* clang-format off */
 #define FIRST_COLUMNS \

@@ -1,8 +1,8 @@
 /* network/: each site's traffic with ESnet. */
 #include "fs/route.h"
-#include "fs/views/series_files.h"
-#include "resolvers/esnet.h"
-#include "resolvers/series_summary.h"
+#include "fs/views/storage/series_files.h"
+#include "resolvers/series/summary.h"
+#include "resolvers/sources/esnet/esnet.h"
 
 #include <math.h>
 

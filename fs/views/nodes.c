@@ -1,6 +1,6 @@
 /* nodes/: the machine's nodes. */
 #include "fs/route.h"
-#include "resolvers/topology.h"
+#include "resolvers/sources/cray/topology.h"
 
 #include <inttypes.h>
 #include <stdio.h>

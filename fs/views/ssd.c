@@ -1,5 +1,5 @@
 /* ssd/: the drives' counters, and what changed between dumps. */
-#include "resolvers/ssd.h"
+#include "resolvers/sources/isdct/ssd.h"
 
 #include "common/number.h"
 #include "fs/render/scalar.h"

@@ -1,9 +1,9 @@
 /* The mount's account of itself: /README.txt, /status, and each job's share of the error log. */
-#include "fs/board.h"
 #include "fs/manual.h"
-#include "fs/mount/fitness.h"
+#include "fs/mount/preflight.h"
 #include "fs/route.h"
-#include "resolvers/discretion.h"
+#include "fs/shared_state.h"
+#include "resolvers/jobs/redact.h"
 
 static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error *err)
 {

@@ -2,7 +2,7 @@
 
 #include "common/number.h"
 #include "common/parallel.h"
-#include "fs/workers/crew.h"
+#include "fs/workers/worker_set.h"
 
 #define TICK_MS 50         /* how often busy and dying workers are looked at */
 #define IDLE_LIFE_MS 60000 /* of workers beyond the standing few */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/answer.h"
-#include "fs/board.h"
+#include "fs/shared_state.h"
 
 /* The descriptors that a worker starts with. */
 enum {

@@ -2,7 +2,7 @@
  * closes. Whatever a source does to it costs that question alone. */
 #pragma once
 
-#include "fs/board.h"
+#include "fs/shared_state.h"
 
 /* In a process that was forked, and so has all it needs. */
 _Noreturn void worker_serve(int socket, const struct config *config, struct board *board,

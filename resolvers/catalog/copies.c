@@ -1,7 +1,7 @@
 #include "resolvers/catalog/copies.h"
 
 #include "common/map.h"
-#include "connectors/darshan_filename.h"
+#include "connectors/darshan/filename.h"
 
 static int compare_text(const char *a, const char *b)
 {

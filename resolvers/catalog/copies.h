@@ -1,7 +1,7 @@
 /* copies.h: counts each log once, however many files and index files have it. */
 #pragma once
 
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
 
 /* Keeps the best copy of each log, and sorts them by start. */
 void catalog_drop_copies(struct catalog_logs *logs);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/darshan/log.h"
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
 
 /* A batch ends at either limit, so that the daemon soon hears from the worker again. */
 #define DEEP_BATCH_LOGS 256

@@ -1,9 +1,9 @@
 #include "resolvers/catalog/examine.h"
 
 #include "common/out.h"
+#include "connectors/darshan/filename.h"
 #include "connectors/darshan/log.h"
-#include "connectors/darshan_filename.h"
-#include "resolvers/accounts.h"
+#include "resolvers/request/accounts.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Takes in an index file: pytokio's three tables, and the two that export.c adds. */
-#include "connectors/sql.h"
+#include "connectors/sql/sql.h"
 #include "resolvers/catalog/folder.h"
 #include "resolvers/catalog/summary.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/directory.h"
 #include "common/parallel.h"
-#include "connectors/darshan_filename.h"
+#include "connectors/darshan/filename.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,5 +1,5 @@
 #include "resolvers/catalog/lookup.h"
-#include "resolvers/witness.h"
+#include "resolvers/request/recorder.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "resolvers/catalog/refresh.h"
 
 #include "resolvers/catalog/examine.h"
-#include "resolvers/template.h"
+#include "resolvers/files/template.h"
 
 enum {
     /* After a sweep this many entries are read that nobody asked for, least recently read first. At

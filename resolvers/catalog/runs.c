@@ -1,9 +1,9 @@
 #include "resolvers/catalog/runs.h"
 
 #include "common/map.h"
-#include "resolvers/accounts.h"
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/store.h"
+#include "resolvers/request/accounts.h"
 
 #include <inttypes.h>
 

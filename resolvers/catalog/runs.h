@@ -2,7 +2,7 @@
  * shared between systems, and can be claimed by anyone. Touches no source. */
 #pragma once
 
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
 
 /* Logs of one owner with a longer pause between them are of different jobs. */
 #define CATALOG_JOB_GAP_S (INT64_C(3) * DAY_S)

@@ -1,7 +1,7 @@
 /* The logs of a window or a user, a day at a time. */
-#include "resolvers/accounts.h"
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/refresh.h"
+#include "resolvers/request/accounts.h"
 
 /* The logs that have one uid and one user in their names. A user's are those of one owner
  * or more. */

@@ -1,6 +1,6 @@
 #include "resolvers/catalog/store.h"
 
-#include "resolvers/accounts.h"
+#include "resolvers/request/accounts.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

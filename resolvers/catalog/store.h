@@ -7,8 +7,8 @@
 
 #include "cache/statement.h"
 #include "common/map.h"
-#include "resolvers/basis.h"
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
+#include "resolvers/request/dependencies.h"
 
 #define CATALOG_LAST_S INT64_C(253402128000) /* the end of the year 9999, in every zone */
 #define CATALOG_NS_PER_S INT64_C(1000000000)

@@ -3,7 +3,7 @@
 #include "resolvers/catalog/deep.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/catalog/summary.h"
-#include "resolvers/witness.h"
+#include "resolvers/request/recorder.h"
 
 /* The config's name for a mount comes first, and then the one that an index file gave. */
 static const char *filesystem_of(struct catalog *catalog, const struct catalog_usage *usage)

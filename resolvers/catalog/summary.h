@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/darshan/log.h"
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
 
 #define NO_FIELD (-1)
 

@@ -1,7 +1,7 @@
 /* Failovers and devices that are not up, from the OST map. */
-#include "resolvers/health/snapshots.h"
-#include "resolvers/lustre/logs.h"
-#include "resolvers/ost_map.h"
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/health/point_samples.h"
+#include "resolvers/sources/lustre/ost_map.h"
 
 struct survey_of_map {
     const struct health_inquiry *inquiry;

@@ -3,8 +3,8 @@
  * One that finds nothing says in the feed's coverage whether there should have been something. */
 #pragma once
 
-#include "resolvers/analysis/health_watch.h"
-#include "resolvers/request.h"
+#include "resolvers/analysis/health/watch.h"
+#include "resolvers/request/request.h"
 
 struct health_inquiry {
     struct request *req;

@@ -1,8 +1,8 @@
-#include "resolvers/health.h"
+#include "resolvers/health/health.h"
 
-#include "resolvers/discretion.h"
-#include "resolvers/filesystems.h"
 #include "resolvers/health/feeds.h"
+#include "resolvers/jobs/redact.h"
+#include "resolvers/storage/filesystems.h"
 
 #define MOST_SALVAGED_DAYS 366
 

@@ -1,7 +1,7 @@
 /* Space, inodes and the states of targets, from `lfs df` or a time series. */
-#include "resolvers/fullness.h"
-#include "resolvers/health/snapshots.h"
-#include "resolvers/lustre/logs.h"
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/fullness/fullness.h"
+#include "resolvers/health/point_samples.h"
 
 #include <math.h>
 

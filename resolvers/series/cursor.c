@@ -1,6 +1,6 @@
 #include "resolvers/series/cursor.h"
 
-#include "resolvers/series/ruler.h"
+#include "resolvers/series/row_grid.h"
 
 #include <math.h>
 

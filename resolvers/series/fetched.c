@@ -1,7 +1,7 @@
 /* Slow providers, made fast the second time. Each piece that one fetches is kept as two memos: its
  * tables, and their outline, which is all that a survey has to read. */
+#include "resolvers/request/recorder.h"
 #include "resolvers/series/span.h"
-#include "resolvers/witness.h"
 
 #define BAND_CELLS ((size_t)(128 * KIB))
 

@@ -1,6 +1,6 @@
 /* The list of providers, and which of them a file system is read from. */
-#include "resolvers/collectd.h"
 #include "resolvers/series/span.h"
+#include "resolvers/sources/collectd/collectd.h"
 
 /* In the default order: archives come first, since they cost no server anything. */
 static const struct series_provider *const series_providers[] = {

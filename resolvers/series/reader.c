@@ -1,6 +1,6 @@
 /* series_open() and series_next(): cursors kept in step on one ruler. */
 #include "resolvers/series/cursor.h"
-#include "resolvers/series/ruler.h"
+#include "resolvers/series/row_grid.h"
 
 #define BAND_CELLS ((size_t)(256 * KIB)) /* over all tracks, when cells have to be made */
 

@@ -5,8 +5,8 @@
  * A source may change in between, so loading checks that it still is what was surveyed. */
 #pragma once
 
-#include "resolvers/series.h"
-#include "resolvers/series_provider.h"
+#include "resolvers/series/provider.h"
+#include "resolvers/series/series.h"
 
 /* Evenly spaced rows of one stored dataset, all from one file or fetched piece. */
 struct series_span {

@@ -1,4 +1,4 @@
-#include "resolvers/series_summary.h"
+#include "resolvers/series/summary.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Questions that are answered by reading a series through. */
-#include "resolvers/series.h"
+#include "resolvers/series/series.h"
 
 #include <math.h>
 

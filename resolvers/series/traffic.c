@@ -1,4 +1,4 @@
-#include "resolvers/series_traffic.h"
+#include "resolvers/series/traffic.h"
 
 #include "resolvers/series/span.h"
 

@@ -1,7 +1,7 @@
 /* The source files that were consulted, copied whole. A template's files go in a folder named for
  * its config key, under the part of their paths that varies. */
-#include "resolvers/dated_name.h"
-#include "resolvers/job.h"
+#include "resolvers/files/dated_name.h"
+#include "resolvers/jobs/job.h"
 #include "resolvers/snapshot/parts.h"
 
 #include <dirent.h>

@@ -1,8 +1,8 @@
 /* What the schedulers said: Slurm's records as sacct's text, and the jobs database's as SQLite. */
 #include "connectors/jobsdb.h"
-#include "resolvers/job/provider.h"
+#include "resolvers/jobs/provider.h"
 #include "resolvers/snapshot/parts.h"
-#include "resolvers/topology.h"
+#include "resolvers/sources/cray/topology.h"
 
 #define SACCT_FILE "sacct.txt"
 #define JOBSDB_FILE "jobs.sqlite3"

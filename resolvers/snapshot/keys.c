@@ -1,5 +1,5 @@
 /* A snapshot's config. Nothing of the site's is carried over unless it is known to be harmless. */
-#include "resolvers/saved.h"
+#include "resolvers/files/file_set.h"
 #include "resolvers/snapshot/parts.h"
 
 #include <ctype.h>

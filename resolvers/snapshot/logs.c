@@ -1,6 +1,6 @@
 /* Darshan's logs. Those of the jobs asked for are copied, and the others that were consulted, such
  * as a job's earlier runs, become rows of an index file. */
-#include "resolvers/job.h"
+#include "resolvers/jobs/job.h"
 #include "resolvers/snapshot/parts.h"
 
 #define INDEX_FILE "darshan_index.sqlite3"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/out.h"
-#include "resolvers/snapshot.h"
+#include "resolvers/snapshot/snapshot.h"
 
 #define snapshot_text(snapshot, ...) arena_printf((snapshot)->req->arena, __VA_ARGS__)
 

@@ -1,11 +1,11 @@
 /* What servers and commands gave, in the saved forms that their sources read back. */
-#include "resolvers/collectd.h"
-#include "resolvers/esnet.h"
-#include "resolvers/globus.h"
-#include "resolvers/lmt.h"
-#include "resolvers/lustre/logs.h"
-#include "resolvers/lustre/postings.h"
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/jobstats/stream.h"
 #include "resolvers/snapshot/parts.h"
+#include "resolvers/sources/collectd/collectd.h"
+#include "resolvers/sources/esnet/esnet.h"
+#include "resolvers/sources/globus/globus.h"
+#include "resolvers/sources/lmt/lmt.h"
 
 /* All that was heard of one file system from one server, in order and with gaps between. */
 struct stretches {

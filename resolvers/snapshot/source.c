@@ -1,6 +1,6 @@
 /* The config keys by which a snapshot is read. */
-#include "resolvers/accounts.h"
-#include "resolvers/snapshot.h"
+#include "resolvers/request/accounts.h"
+#include "resolvers/snapshot/snapshot.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The order of the work, and the making of files. */
 #include "common/files.h"
-#include "resolvers/accounts.h"
+#include "resolvers/request/accounts.h"
 #include "resolvers/snapshot/parts.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 /* The config, in either language, with every source's keys.
  * Seeds: *.conf */
-#include "resolvers/config.h"
+#include "resolvers/config/config.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

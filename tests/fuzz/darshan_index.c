@@ -2,7 +2,7 @@
  * the export. Each line is a row: its first cell chooses the table, by its first byte, as in
  *
  *     0|1|a.darshan|41|1000|user01|4|1709640000|1709640060|61|/bin/app */
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
 
 #include "common/out.h"
 

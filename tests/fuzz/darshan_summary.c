@@ -2,7 +2,7 @@
  * to summarise.
  * Seeds: *.darshan
  */
-#include "connectors/darshan_filename.h"
+#include "connectors/darshan/filename.h"
 #include "resolvers/catalog/summary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

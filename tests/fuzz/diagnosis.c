@@ -1,7 +1,7 @@
 /* The arithmetic of the diagnosis, on whatever counters a log may hold.
  * Seeds: *.darshan
  */
-#include "resolvers/analysis/diagnosis/dossier.h"
+#include "resolvers/analysis/diagnosis/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Stamped logs of job_stats, through the ledger.
  * Seeds: job_stats* jobstats*
  */
-#include "resolvers/lustre/ledger.h"
+#include "resolvers/jobstats/deltas.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

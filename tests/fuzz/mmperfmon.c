@@ -1,6 +1,6 @@
 /* Output of mmperfmon query, as far as the datasets it is sorted into.
  * Seeds: *.out */
-#include "resolvers/mmperfmon_datasets.h"
+#include "resolvers/sources/mmperfmon/datasets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* The grammar of paths and of <when>. What follows a first line is a dated template, which the line
  * is matched against. */
 #include "fs/router.h"
-#include "resolvers/dated_name.h"
+#include "resolvers/files/dated_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,8 +4,8 @@
  */
 #include "connectors/slurm/sacct.h"
 
-#include "resolvers/job/assemble.h"
-#include "resolvers/job/pack.h"
+#include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/pack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

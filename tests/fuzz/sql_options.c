@@ -1,6 +1,6 @@
 /* MySQL option files. The seeds are in seeds/sql_options/. */
-#include "connectors/sql_options.h"
 #include "common/out.h"
+#include "connectors/sql/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

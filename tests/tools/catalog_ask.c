@@ -4,7 +4,7 @@
  *     catalog_ask CONF ost FILESYSTEM INDEX WHEN
  */
 #include "common/when.h"
-#include "resolvers/catalog.h"
+#include "resolvers/catalog/catalog.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* darshan_grid LOGS JOB LAYER ROWS COLUMNS: prints the cells of a job's heatmap grid, as lines of
  * "row column read_bytes write_bytes". LOGS is a folder, by its absolute path. */
-#include "resolvers/darshan_heatmap.h"
+#include "resolvers/darshan/heatmap.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* lmt_snapshot CONFIG FS WHEN FILE: copies that window of an LMT database to an SQLite file. */
 #include "common/when.h"
-#include "resolvers/lmt.h"
+#include "resolvers/sources/lmt/lmt.h"
 
 #include <stdio.h>
 

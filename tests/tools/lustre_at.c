@@ -1,7 +1,7 @@
 /* lustre_at CONFIG FS TIME: what a look-up at TIME, in epoch seconds or "latest", finds. Prints the
  * fullness sample's provider, stamp, next stamp and average KiB, then the map's stamp and next
  * stamp. A dash stands for what there is none of. */
-#include "resolvers/ost_map.h"
+#include "resolvers/sources/lustre/ost_map.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* save_live CONFIG globus|collectd|esnet NAME WHEN: prints a window of a server in its
  * saved form. */
 #include "common/when.h"
-#include "resolvers/collectd.h"
-#include "resolvers/esnet.h"
-#include "resolvers/globus.h"
+#include "resolvers/sources/collectd/collectd.h"
+#include "resolvers/sources/esnet/esnet.h"
+#include "resolvers/sources/globus/globus.h"
 
 #include <stdio.h>
 

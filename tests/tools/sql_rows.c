@@ -1,6 +1,6 @@
 /* sql_rows OPTION_FILE QUERY [TEXT...]: runs the query on a server, once for each line of standard
  * input and all on one handle, and prints the rows with a bar after each value. */
-#include "connectors/sql_options.h"
+#include "connectors/sql/options.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The catalog's rules that need no files: names, copies, and which logs make a job. */
 #include "tests/unit/unit.h"
 
-#include "connectors/darshan_filename.h"
+#include "connectors/darshan/filename.h"
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/folder.h"
 #include "resolvers/catalog/runs.h"

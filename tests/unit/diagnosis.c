@@ -3,7 +3,7 @@
 
 #include "common/out.h"
 #include "demo/darshan_writer.h"
-#include "resolvers/analysis/diagnosis/dossier.h"
+#include "resolvers/analysis/diagnosis/input.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* GridFTP logs, and the sorting of their transfers. */
 #include "tests/unit/unit.h"
 
-#include "resolvers/transfer_sorter.h"
+#include "resolvers/sources/globus/sorter.h"
 
 enum {
     TRANSFERS = 2000

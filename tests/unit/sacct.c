@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "connectors/slurm/hostlist.h"
+#include "common/hostlist.h"
 #include "connectors/slurm/id.h"
 #include "connectors/slurm/sacct.h"
 

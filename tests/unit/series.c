@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/series_builder.h"
-#include "resolvers/series/ruler.h"
+#include "resolvers/series/row_grid.h"
 #include "resolvers/series/span.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* What is kept of a slow provider's answers, seen from a provider that counts its calls. */
 #include "tests/unit/unit.h"
 
-#include "resolvers/series.h"
-#include "resolvers/series_provider.h"
+#include "resolvers/series/provider.h"
+#include "resolvers/series/series.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "connectors/sql_options.h"
+#include "connectors/sql/options.h"
 
 static struct arena arena;
 

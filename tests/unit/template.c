@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "common/when.h"
-#include "resolvers/dated_name.h"
-#include "resolvers/template.h"
+#include "resolvers/files/dated_name.h"
+#include "resolvers/files/template.h"
 
 #include <fcntl.h>
 #include <ftw.h>

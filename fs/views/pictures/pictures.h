@@ -3,9 +3,9 @@
 #pragma once
 
 #include "fs/render/heat.h"
-#include "resolvers/course.h"
-#include "resolvers/darshan_job.h"
-#include "resolvers/umami.h"
+#include "resolvers/darshan/job.h"
+#include "resolvers/storage/plot_data.h"
+#include "resolvers/summary/umami.h"
 
 /* Asks for as much as a picture can show. */
 static inline struct course_query picture_query(const char *fs, struct window window)

@@ -1,7 +1,7 @@
 /* jobs/{job}/darshan/heatmap.svg: when each rank read and wrote. */
-#include "fs/views/darshan.h"
+#include "fs/views/darshan/darshan.h"
 #include "fs/views/pictures/pictures.h"
-#include "resolvers/darshan_heatmap.h"
+#include "resolvers/darshan/heatmap.h"
 
 #include <inttypes.h>
 #include <math.h>

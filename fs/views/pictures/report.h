@@ -5,7 +5,7 @@
 #include "fs/render/html.h"
 #include "fs/route.h"
 #include "fs/views/pictures/pictures.h"
-#include "resolvers/series_summary.h"
+#include "resolvers/series/summary.h"
 
 #include <math.h>
 

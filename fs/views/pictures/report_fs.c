@@ -1,7 +1,7 @@
 /* fs/{fs}/{when}/report.html. It is public on a shared mount, so it names no job and no user. */
 #include "fs/views/pictures/report.h"
-#include "resolvers/health.h"
-#include "resolvers/targets.h"
+#include "resolvers/health/health.h"
+#include "resolvers/storage/targets.h"
 
 #define TARGETS_SHOWN 8
 #define NO_SERIES "no time series covers this window"

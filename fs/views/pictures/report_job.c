@@ -1,8 +1,8 @@
 /* jobs/{job}/report.html. Its owner reads it, so it names no other user's job. */
 #include "fs/views/pictures/report.h"
-#include "resolvers/darshan_files.h"
-#include "resolvers/diagnosis.h"
-#include "resolvers/job_summary.h"
+#include "resolvers/darshan/files.h"
+#include "resolvers/summary/diagnosis.h"
+#include "resolvers/summary/job_summary.h"
 
 #define HEAVIEST_SHOWN 10
 #define SLOWEST_SHOWN 5

@@ -1,6 +1,6 @@
 /* fs/{fs}/{when}/: traffic over time, in sum and target by target. */
 #include "fs/views/pictures/pictures.h"
-#include "fs/views/series_files.h"
+#include "fs/views/storage/series_files.h"
 
 #include <math.h>
 

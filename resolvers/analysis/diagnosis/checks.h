@@ -3,7 +3,7 @@
 
 #include "common/number.h"
 #include "common/out.h"
-#include "resolvers/analysis/diagnosis/dossier.h"
+#include "resolvers/analysis/diagnosis/input.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/darshan/perf.h"
-#include "resolvers/analysis/diagnosis/habits.h"
+#include "resolvers/analysis/diagnosis/io_issues.h"
 
 /* What all the records of a log say of one file. */
 struct file_census {

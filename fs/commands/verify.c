@@ -1,0 +1,266 @@
+#include "fs/commands/verify.h"
+
+#include "common/files.h"
+#include "resolvers/sources/esnet/esnet.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+/* A name after ~ is made but not compared, since it tells where its sources lie. */
+
+static const char job_files[] =
+    "info.json nodes.txt steps.csv tasks.csv concurrent.json topology.json summary.json "
+    "diagnosis.json diagnosis.txt umami.csv umami.json lustre_jobstats.csv darshan/perf.json "
+    "darshan/header.json darshan/totals.json darshan/osts.csv";
+
+/* Of a file system while a job ran: those that name nobody. */
+static const char job_filesystem_files[] =
+    "io.csv metadata.csv summary.json targets.csv ost_fullness.csv failovers.csv";
+
+static const char filesystem_files[] =
+    "io.csv metadata.csv summary.json hourly.csv daily.csv targets.csv top_jobs.csv "
+    "ost_fullness.csv mdt_fullness.csv ost_inodes.csv mdt_inodes.csv fullness.json ost_map.csv "
+    "failovers.csv ~series/datasets.csv";
+
+const char *const survey_parts[] = { "days", "globus", "hpss", "network", "ssd", NULL };
+
+static const struct pair part_files[] = {
+    { "days", "jobs.csv usage.csv scoreboard.txt bad_osts.csv ~summaries.csv ~darshan_logs.csv" },
+    { "globus", "transfers.csv summary.json" },
+    { "hpss", "report.json hsi.csv htar.csv ftp.csv daily.csv" },
+    { "network", "in.csv out.csv summary.json" },
+    { "ssd", "devices.csv changes.json errors.txt" },
+};
+
+static struct answer ask(struct arena *arena, const struct desk *desk, enum question_kind kind,
+                         const char *path)
+{
+    return answer_question(arena, desk, kind, path, (struct edition){ 0 });
+}
+
+/* As through a mount, where a file is there only if each of its folders is. */
+static struct answer render(struct arena *arena, const struct desk *desk, const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        const struct answer folder =
+            ask(arena, desk, ASK_LOOKUP, arena_copy(arena, path, (size_t)(slash - path)));
+        if (folder.verdict.err.code)
+            return folder;
+    }
+    return ask(arena, desk, ASK_RENDER, path);
+}
+
+static const char *kept_path(const struct survey_of_site *survey, struct arena *arena, size_t index)
+{
+    return arena_printf(arena, "%s/%zu", survey->folder, index);
+}
+
+static int keep(struct survey_of_site *survey, int content, int64_t size, struct error *err)
+{
+    const char *path = kept_path(survey, survey->arena, survey->files.count);
+    if (make_folders_for(path, 0700, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 || copy_bytes(content, fd, size) < 0)
+        return fail_errno(err, "cannot write %s", path);
+    return 0;
+}
+
+static void add_gap(struct survey_of_site *survey, const char *why)
+{
+    if (!names_contain(&survey->witness->gaps, why))
+        names_add(survey->arena, &survey->witness->gaps, arena_strdup(survey->arena, why));
+}
+
+/* 1 if it is there to be compared, or cannot be made. */
+static int survey_file(struct survey_of_site *survey, const char *folder, struct slice name,
+                       struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const bool is_compared = !slice_eat(&name, "~");
+    const char *path = arena_printf(survey->arena, "%s/%.*s", folder, SLICE_ARG(name));
+    const struct answer answer = render(&scratch, &survey->desk, path);
+    AUTO_CLOSE int fd = answer.fd;
+    const int code = answer.verdict.err.code;
+    if (code && code != ENOENT) {
+        add_gap(survey, answer.verdict.err.text);
+        return 1;
+    }
+    if (is_compared && !code && keep(survey, fd, answer.verdict.edition.size, err) < 0)
+        return -1;
+    if (is_compared)
+        *vec_push(survey->arena, &survey->files) = (struct surveyed_file){ path, !code };
+    return is_compared && !code;
+}
+
+static int survey_folder(struct survey_of_site *survey, const char *folder, const char *names,
+                         struct error *err)
+{
+    int count = 0;
+    for (struct slice rest = slice_of(names), name; (name = slice_word(&rest)).size;) {
+        const int is_there = survey_file(survey, folder, name, err);
+        if (is_there < 0)
+            return -1;
+        count += is_there;
+    }
+    return count;
+}
+
+/* jobs/12/fs/scratch -> ../../../fs/scratch/2024-03-05T10:00..2024-03-05T11:00 */
+static int follow_link(struct survey_of_site *survey, const char *link, struct error *err)
+{
+    const struct answer answer = ask(survey->arena, &survey->desk, ASK_LOOKUP, link);
+    if (answer.verdict.err.code && answer.verdict.err.code != ENOENT)
+        add_gap(survey, answer.verdict.err.text);
+    if (answer.verdict.err.code || !answer.target)
+        return 0;
+    struct slice target = slice_of(answer.target);
+    while (slice_eat(&target, "../"))
+        continue;
+    return survey_folder(survey, target.data, job_filesystem_files, err);
+}
+
+int survey_job(struct survey_of_site *survey, const char *id, const struct names *filesystems,
+               struct error *err)
+{
+    const char *folder = arena_printf(survey->arena, "jobs/%s", id);
+    vec_each(const char *const, fs, filesystems)
+        if (follow_link(survey, arena_printf(survey->arena, "%s/fs/%s", folder, *fs), err) < 0)
+            return -1;
+    return survey_folder(survey, folder, job_files, err);
+}
+
+int survey_filesystem(struct survey_of_site *survey, const char *fs, const char *when,
+                      struct error *err)
+{
+    const char *folder = arena_printf(survey->arena, "fs/%s/%s", fs, when);
+    const int count = survey_folder(survey, folder, filesystem_files, err);
+
+    /* There is a health report of any window at all, so it is no sign of data. */
+    return count > 0 && survey_folder(survey, folder, "health.json", err) < 0 ? -1 : count;
+}
+
+int survey_part(struct survey_of_site *survey, const char *part, const char *when,
+                struct error *err)
+{
+    struct arena *arena = survey->arena;
+    const char *names = "";
+    for (size_t i = 0; i < COUNT_OF(part_files); i++)
+        if (strcmp(part_files[i].key, part) == 0)
+            names = part_files[i].text;
+    if (strcmp(part, "network") != 0)
+        return survey_folder(survey, arena_printf(arena, "%s/%s", part, when), names, err);
+
+    struct names sites = { 0 };
+    esnet_series.filesystems(survey->desk.config, arena, &sites);
+    int count = 0;
+    vec_each(const char *const, site, &sites) {
+        const int found =
+            survey_folder(survey, arena_printf(arena, "network/%s/%s", *site, when), names, err);
+        if (found < 0)
+            return -1;
+        count += found;
+    }
+    return count;
+}
+
+/* Comparing. */
+
+struct lines {
+    FILE *file;
+    char *buffer;
+    size_t capacity;
+    size_t number;
+    struct slice text; /* without its newline; `data` is NULL at the end */
+};
+
+static void lines_close(struct lines *lines)
+{
+    if (lines->file)
+        fclose(lines->file);
+    free(lines->buffer);
+}
+
+static void read_line(struct lines *lines)
+{
+    const ssize_t size = lines->file ? getline(&lines->buffer, &lines->capacity, lines->file) : -1;
+    lines->text = size < 0 ? (struct slice){ 0 } : (struct slice){ lines->buffer, (size_t)size };
+    slice_eat_end(&lines->text, "\n");
+    lines->number++;
+}
+
+/* What was `slurm` is rightly `sacct_files` in a snapshot, and a log lies elsewhere. So these lines
+ * are passed over:
+ *     "provider": "slurm",
+ *     "providers": [
+ *     "path": "/logs/2024/3/5/user01_app_id41-7_3-5-100-1_1.darshan", */
+static void next_line(struct lines *lines)
+{
+    for (read_line(lines); lines->text.data; read_line(lines)) {
+        const struct slice line = slice_trim(lines->text);
+        if (slice_is(line, "\"providers\": ["))
+            while (lines->text.data && !slice_starts(slice_trim(lines->text), "]"))
+                read_line(lines);
+        else if (!slice_starts(line, "\"provider\":") && !slice_starts(line, "\"providers\":") &&
+                 !slice_starts(line, "\"path\":"))
+            return;
+    }
+}
+
+static const char *quote(struct arena *arena, struct slice line)
+{
+    line = line.data ? slice_trim(line) : line;
+    return line.data ? arena_printf(arena, "'%.*s'", SLICE_ARG(line)) : "the end";
+}
+
+/* `fd` is taken over. A cache file has more after the content. */
+static const char *first_difference(struct arena *arena, const char *kept, int fd, int64_t size)
+{
+    AUTO_CLOSE int made = fd;
+    CLEANUP(lines_close) struct lines site = { fopen(kept, "re") };
+    CLEANUP(lines_close)
+    struct lines snapshot = { fopen(arena_printf(arena, "%s.new", kept), "w+e") };
+    if (!site.file || !snapshot.file || copy_bytes(made, fileno(snapshot.file), size) < 0 ||
+        fseek(snapshot.file, 0, SEEK_SET) < 0)
+        return arena_printf(arena, "could not be compared: %s", strerror(errno));
+    do {
+        next_line(&site);
+        next_line(&snapshot);
+        if (!site.text.data != !snapshot.text.data || !slice_equal(site.text, snapshot.text))
+            return arena_printf(arena, "line %zu is %s at the site, and %s in the snapshot",
+                                site.number, quote(arena, site.text), quote(arena, snapshot.text));
+    } while (site.text.data);
+    return NULL;
+}
+
+static const char *compare_file(const struct survey_of_site *survey, const struct desk *desk,
+                                size_t index, struct arena *arena)
+{
+    const struct surveyed_file *file = &survey->files.items[index];
+    const struct answer answer = render(arena, desk, file->path);
+    AUTO_CLOSE int fd = answer.fd;
+    const struct error *err = &answer.verdict.err;
+    if (err->code == ENOENT && !file->is_there)
+        return NULL;
+    if (err->code)
+        return arena_printf(arena, "fails in the snapshot: %s", err->text);
+    if (!file->is_there)
+        return "is only in the snapshot";
+    return first_difference(arena, kept_path(survey, arena, index), take_fd(&fd),
+                            answer.verdict.edition.size);
+}
+
+size_t survey_compare(const struct survey_of_site *survey, const struct desk *desk,
+                      struct names *differences)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < survey->files.count; i++) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        const char *how = compare_file(survey, desk, i, &scratch);
+        if (how)
+            names_add(survey->arena, differences,
+                      arena_printf(survey->arena, "%s: %s", survey->files.items[i].path, how));
+        count += how || survey->files.items[i].is_there;
+    }
+    return count;
+}

@@ -1,0 +1,131 @@
+#include "fs/mount/preflight.h"
+
+#include "fs/mount/access.h"
+#include "resolvers/catalog/catalog.h"
+#include "resolvers/jobs/job.h"
+#include "resolvers/request/accounts.h"
+
+#include <grp.h>
+#include <mntent.h>
+#include <stdio.h>
+
+static bool is_on_path(struct arena *arena, const char *program)
+{
+    struct slice rest =
+        slice_of(arena_printf(arena, "/usr/bin:/bin:%s", getenv("PATH") ? getenv("PATH") : ""));
+    for (struct slice folder; slice_field(&rest, ':', &folder);)
+        if (access(arena_printf(arena, "%.*s/%s", SLICE_ARG(folder), program), X_OK) == 0)
+            return true;
+    return false;
+}
+
+static void check_fuse(struct checkup *checkup)
+{
+    if (access("/dev/fuse", R_OK | W_OK) < 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "/dev/fuse: %s; it must be there with mode 0666 (modprobe fuse, or a "
+                       "container's --device), or else only `tokiofs cat` and `ls` work",
+                       strerror(errno));
+    else if (geteuid() != 0 && !is_on_path(checkup->req->arena, "fusermount3"))
+        checkup_report(checkup, NULL, SOURCE_WARNING, "fusermount3 is missing; install fuse3");
+    else if (geteuid() != 0 && !account_name(checkup->req->arena, geteuid()))
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "uid %u has no account, without which fusermount3 will not mount",
+                       geteuid());
+}
+
+/* user_allow_other  # a comment */
+static bool users_may_share(void)
+{
+    FILE *file = fopen("/etc/fuse.conf", "re");
+    if (!file)
+        return errno == EACCES; /* fusermount3 can read what we cannot */
+    bool is_allowed = false;
+    for (char line[256]; fgets(line, sizeof line, file);) {
+        line[strcspn(line, "#\n")] = '\0';
+        is_allowed |= slice_is(slice_trim(slice_of(line)), "user_allow_other");
+    }
+    fclose(file);
+    return is_allowed;
+}
+
+/* rw,nosuid,nodev,noexec,relatime,gid=990,hidepid=invisible */
+static struct slice proc_options(struct arena *arena)
+{
+    const char *options = "";
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    for (const struct mntent *mount; table && (mount = getmntent(table));)
+        if (strcmp(mount->mnt_dir, "/proc") == 0)
+            options = arena_strdup(arena, mount->mnt_opts); /* the last is on top */
+    if (table)
+        endmntent(table);
+    return slice_of(options);
+}
+
+/* The daemon reads its callers' names and pending signals in /proc. */
+static void check_proc(struct checkup *checkup)
+{
+    struct slice rest = proc_options(checkup->req->arena), hiding = { 0 };
+    uint64_t gid = 0;
+    for (struct slice option; slice_field(&rest, ',', &option);) {
+        if (slice_eat(&option, "hidepid="))
+            hiding = option;
+        else if (slice_eat(&option, "gid="))
+            slice_to_u64(option, &gid);
+    }
+    const bool heeds_group = !slice_is(hiding, "ptraceable");
+    if (hiding.size == 0 || (heeds_group && (getegid() == gid || group_member((gid_t)gid))))
+        return;
+
+    const struct group *group = getgrgid((gid_t)gid);
+    const char *name = group ? group->gr_name : arena_printf(checkup->req->arena, "%u", (gid_t)gid);
+    checkup_report(checkup, NULL, SOURCE_WARNING,
+                   "/proc has hidepid=%.*s, so other users' `ls -l` would make every file and any "
+                   "signal would end their reads; %s%s",
+                   SLICE_ARG(hiding),
+                   gid && heeds_group ? "run tokiofs in group "
+                                      : "mount it with hidepid=invisible,gid=GROUP and run tokiofs "
+                                        "in that group",
+                   gid && heeds_group ? name : "");
+}
+
+static void check_group(struct checkup *checkup, const char *key, const char *name)
+{
+    gid_t gid;
+    struct error err;
+    if (access_find_group(key, name, &gid, &err) < 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s, so a shared mount would not start",
+                       err.text);
+}
+
+static void check_sharing(struct checkup *checkup)
+{
+    const struct config *config = checkup->req->config;
+    if (geteuid() != 0 && !users_may_share())
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "-o allow_other needs the line user_allow_other in /etc/fuse.conf");
+    if (geteuid() != 0)
+        check_proc(checkup);
+    if (config->publish_everything)
+        return;
+    check_group(checkup, "admin_group", config->admin_group);
+    if (config->support_group != config->admin_group)
+        check_group(checkup, "support_group", config->support_group);
+    if (catalog_is_configured(config) && !jobs_have_scheduler(checkup->req))
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "no scheduler says whose each job is, so any user can claim an id with a "
+                       "log of their own; set sacct_files or jobinfo_jobid_providers");
+}
+
+void fitness_check(struct checkup *checkup)
+{
+    const struct config *config = checkup->req->config;
+    const bool is_for_sharing = config->support_group || config->publish_everything;
+    const size_t before = checkup->findings.count;
+    check_fuse(checkup);
+    if (is_for_sharing)
+        check_sharing(checkup);
+    if (checkup->findings.count == before)
+        checkup_report(checkup, NULL, SOURCE_OK, "this user can mount%s",
+                       is_for_sharing ? ", and share the mount" : "");
+}

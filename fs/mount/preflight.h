@@ -1,0 +1,7 @@
+/* preflight.h: whether this machine and this user are fit to serve a mount, for `tokiofs check`. */
+#pragma once
+
+#include "resolvers/config/source.h"
+
+/* Gives only warnings, since `tokiofs cat` and a private mount may do without what is lacking. */
+void fitness_check(struct checkup *checkup);

@@ -1,0 +1,79 @@
+/* shared_state.h: the memory that the daemon shares with its workers.
+ *
+ * A worker writes only its own seat, to say which source it is in; that costs no system call. The
+ * daemon writes the rest, which is how /status can be made of ordinary views. Each side takes what
+ * the other wrote for untrusted text: a crashing library may have scribbled on it. */
+#pragma once
+
+#include "common/error.h"
+#include "resolvers/config/config.h"
+
+#include <stdatomic.h>
+
+#define BOARD_SEATS (2 * CONFIG_MAX_WORKERS) /* those that will not die keep theirs */
+#define BOARD_LOG_LINES 1000
+#define LANE_NAME_MAX 128
+
+struct seat {
+    _Atomic uint64_t lane;  /* a hash of its name, or 0 outside any source */
+    _Atomic uint64_t steps; /* grows with each entry */
+    atomic_bool is_stuck;   /* killed, and still there */
+    char lane_name[LANE_NAME_MAX];
+    char place[512];
+};
+
+enum counter {
+    COUNT_LOOKUPS,
+    COUNT_LISTINGS,
+    COUNT_RENDERS,
+    COUNT_CACHE_HITS,
+    COUNT_ERRORS,
+    COUNT_WARNINGS,
+    COUNT_TIMEOUTS,
+    COUNT_WAITING,
+    COUNT_NODES,
+    COUNT_HELD_FILES,
+    COUNT_WORKERS,
+    COUNT_WORKERS_LOST,
+    COUNT_RELOADS,
+    COUNTERS,
+};
+
+struct log_line {
+    int64_t at_s;
+    uid_t owner; /* of the job that the path stood for at the time */
+    char path[400];
+    struct error err; /* the code is 0 for a warning */
+};
+
+struct board {
+    int64_t started_s;
+    pid_t daemon_pid;
+    atomic_bool is_restricted; /* others can enter the mount, and not everything is published */
+    _Atomic int64_t counters[COUNTERS];
+
+    _Atomic size_t seats_in_use; /* the highest ever taken, plus one */
+    struct seat seats[BOARD_SEATS];
+
+    _Atomic uint64_t lines_written;
+    struct log_line lines[BOARD_LOG_LINES + 1]; /* a ring; the spare is the one being written */
+};
+
+/* A new board, with a descriptor in `*fd` by which workers attach to it. */
+struct board *board_create(int *fd, struct error *err);
+struct board *board_attach(int fd, struct error *err);
+
+static inline void board_count(struct board *board, enum counter counter, int64_t change)
+{
+    atomic_fetch_add_explicit(&board->counters[counter], change, memory_order_relaxed);
+}
+
+/* For the daemon alone. Returns the new line, or NULL for a warning that the log holds already. */
+const struct log_line *board_log(struct board *board, const char *path, uid_t owner, int code,
+                                 const char *text);
+
+/* Copies line `number`, counted from the first ever written. False if it has been overwritten. */
+bool board_read_line(const struct board *board, uint64_t number, struct log_line *line);
+
+/* "EIO", or "warning" for 0. */
+const char *error_code_name(int code);

@@ -1,0 +1,322 @@
+/* days/ and users/: the jobs and the Darshan logs of a window. */
+#include "fs/views/site/days.h"
+
+#include "resolvers/jobs/job.h"
+#include "resolvers/request/accounts.h"
+#include "resolvers/site/workload.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* A user's folder lists every day with a log, and of the scheduler's days only this many. */
+enum {
+    SCHEDULED_DAYS_LISTED = 31,
+};
+
+struct catalog_selection days_selection(const struct view *view)
+{
+    return (struct catalog_selection){ view->window, view_arg(view, "user") };
+}
+
+int days_have_logs(struct view *view, struct error *err)
+{
+    const struct catalog_selection selection = days_selection(view);
+    return catalog_has_logs(view->req, &selection, err);
+}
+
+int days_identify(struct view *view, uint64_t *digest, struct error *err)
+{
+    const struct catalog_selection selection = days_selection(view);
+    return catalog_digest(view->req, &selection, digest, err);
+}
+
+void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
+                     int64_t partial_logs)
+{
+    const int64_t count = unreadable_logs ? unreadable_logs : partial_logs;
+    const char *kind = unreadable_logs ? "unreadable" : "partial";
+    if (count == 0)
+        csv_empty(csv);
+    else
+        csv_text(csv, arena_printf(view->arena, "%" PRId64 " %s log%s", count, kind,
+                                   count == 1 ? "" : "s"));
+}
+
+/* Folders. */
+
+static int has_any_source(struct view *view, UNUSED struct error *err)
+{
+    return catalog_is_configured(view->req->config) || jobs_have_scheduler(view->req);
+}
+
+static int window_exists(struct view *view, struct error *err)
+{
+    return workload_exists(view->req, view->window, view_arg(view, "user"), err);
+}
+
+static int list_days(struct view *view, struct days *days, struct error *err)
+{
+    if (jobs_days(view->req, days, err) < 0)
+        return -1;
+    return catalog_days(view->req, NULL, days, err);
+}
+
+static int list_users(struct view *view, struct names *users, struct error *err)
+{
+    if (jobs_users(view->req, users, err) < 0)
+        return -1;
+    return catalog_users(view->req, users, err);
+}
+
+static int is_scheduled_user(struct view *view, const char *user, struct error *err)
+{
+    struct names users = { 0 };
+    return jobs_users(view->req, &users, err) < 0 ? -1 : names_contain(&users, user);
+}
+
+static int user_exists(struct view *view, struct error *err)
+{
+    const char *user = view_arg(view, "user");
+    int64_t uid;
+    int found = catalog_find_user(view->req, user, &uid, err);
+    if (found == 0)
+        found = is_scheduled_user(view, user, err);
+    if (uid >= 0 && uid < NO_OWNER)
+        view->owner = (uid_t)uid;
+    return found;
+}
+
+static int add_scheduled_days(struct view *view, const char *user, struct days *days,
+                              struct error *err)
+{
+    struct days known = { 0 };
+    if (jobs_days(view->req, &known, err) < 0)
+        return -1;
+    if (known.count == 0)
+        return 0;
+    const int32_t last = known.items[known.count - 1];
+    const struct window recent = { day_start_s(last + 1 - SCHEDULED_DAYS_LISTED),
+                                   day_start_s(last + 1) };
+    struct job_records runs = { 0 };
+    if (jobs_overlapping(view->req, recent, &runs, err) < 0)
+        return -1;
+    const int64_t uid = account_uid(user);
+    vec_each(const struct job_record, run, &runs)
+        if (run->user ? strcmp(run->user, user) == 0 : uid != MISSING && run->uid == uid)
+            days_add(view->arena, days, day_of(run->start_s));
+    return 0;
+}
+
+static int list_user_days(struct view *view, struct days *days, struct error *err)
+{
+    const char *user = view_arg(view, "user");
+    if (add_scheduled_days(view, user, days, err) < 0)
+        request_do_without(view->req, err);
+    days_sort_unique(days);
+    return catalog_days(view->req, user, days, err);
+}
+
+/* jobs.csv */
+
+static const struct column job_columns[] = {
+    { "jobid", "the job's id; a requeued job has a row for each run" },
+    { "user", "its owner" },
+    { "account", "the account that it was charged to" },
+    { "state", "as the scheduler gives it; empty for a job that only its logs tell of" },
+    { "start", "when it started" },
+    { "end", "when it ended" },
+    { "node_count", "how many nodes it had" },
+    { "read_bytes", "read through POSIX and STDIO, by the whole job" },
+    { "write_bytes", "written likewise" },
+    { "io_time_s", "the slowest ranks' time in POSIX or, where that is longer, in STDIO" },
+    { "has_darshan", "whether it has any Darshan log" },
+    { "name", "the job's name, or else its first program's" },
+    { "notes", "whether unreadable logs leave the figures empty, or partial ones make them low" },
+    { 0 },
+};
+
+static void job_row(struct view *view, struct csv *csv, const struct workload_job *job)
+{
+    csv_text(csv, job->record.id);
+    csv_text(csv, job->record.user);
+    csv_text(csv, job->record.account);
+    csv_text(csv, job->record.state);
+    csv_time(csv, job->record.start_s);
+    csv_time(csv, job->record.end_s);
+    csv_int(csv, job->record.node_count);
+    csv_int(csv, job->read_bytes);
+    csv_int(csv, job->write_bytes);
+    csv_real(csv, job->io_time_s);
+    csv_bool(csv, job->logs > 0);
+    csv_text(csv, job->record.name);
+    days_notes_cell(view, csv, (int64_t)job->unreadable_logs, (int64_t)job->partial_logs);
+    csv_end_row(csv);
+}
+
+static int jobs_table(struct view *view, struct csv *csv, struct error *err)
+{
+    const struct workload_query query = { view->window, view_arg(view, "user"), .with_io = true };
+    struct workload jobs = { 0 };
+    if (workload_load(view->req, &query, &jobs, err) < 0)
+        return -1;
+    vec_each(const struct workload_job, job, &jobs)
+        job_row(view, csv, job);
+    return 0;
+}
+
+/* darshan_logs.csv */
+
+static const struct column log_columns[] = {
+    { "jobid", "the job id in the log's header" },
+    { "user", "the uid's account, else the user in the file's name, else the uid" },
+    { "uid", "the uid in its header" },
+    { "system", "its key in darshan_log_dirs" },
+    { "start", "when the program started" },
+    { "end", "when it ended" },
+    { "nprocs", "how many processes it had" },
+    { "read_bytes", "read through POSIX and STDIO" },
+    { "write_bytes", "written likewise" },
+    { "posix_time_s", "POSIX's agg_time_by_slowest" },
+    { "size_bytes", "of the log's file" },
+    { "status", "ok; partial, if Darshan ran out of record space in any module; or unreadable" },
+    { "modules", "those that it has, with blanks between" },
+    { "app", "the program's base name" },
+    { "log", "the file's name" },
+    { "path", "where the file is, or was when an index file took it in" },
+    { "problem", "why it is unreadable" },
+    { 0 },
+};
+
+static void log_row(struct csv *csv, struct arena *scratch, const struct catalog_log *log)
+{
+    const struct catalog_summary *summary = log->summary;
+    csv_int(csv, log->jobid);
+    csv_text(csv, log->user);
+    csv_int(csv, log->uid);
+    csv_text(csv, log->system);
+    csv_time(csv, log->start_s);
+    csv_time(csv, log->end_s);
+    csv_int(csv, log->nprocs);
+    csv_int(csv, summary ? summary->read_bytes : MISSING);
+    csv_int(csv, summary ? summary->write_bytes : MISSING);
+    csv_real(csv, summary ? summary->posix_time_s : (double)NAN);
+    csv_int(csv, log->size_bytes);
+    csv_text(csv, log->problem ? "unreadable" : log->partial ? "partial" : "ok");
+    csv_text(csv, catalog_module_keys(scratch, log->modules));
+    csv_text(csv, log->app);
+    csv_text(csv, log->name);
+    csv_text(csv, log->path ? log->path : log->indexed_path);
+    csv_text(csv, log->problem);
+    csv_end_row(csv);
+}
+
+static int log_rows(void *context, struct arena *scratch, const struct catalog_logs *logs,
+                    struct error *err)
+{
+    struct csv *csv = context;
+    vec_each(const struct catalog_log, log, logs)
+        log_row(csv, scratch, log);
+    return out_check(csv->out, err);
+}
+
+static int logs_table(struct view *view, struct csv *csv, struct error *err)
+{
+    struct catalog_selection selection = days_selection(view);
+    selection.with_summaries = true;
+    return catalog_each_day(view->req, &selection, log_rows, csv, err);
+}
+
+static int build_index(struct view *view, const char *file, struct error *err)
+{
+    return catalog_export(view->req, view->window, file, err);
+}
+
+/* A user's jobs, as links. */
+
+static int list_user_jobs(struct view *view, struct names *ids, struct error *err)
+{
+    const struct workload_query query = { view->window, view_arg(view, "user") };
+    struct workload jobs = { 0 };
+    if (workload_load(view->req, &query, &jobs, err) < 0)
+        return -1;
+    vec_each(const struct workload_job, job, &jobs)
+        names_add(view->arena, ids, job->record.id);
+    names_sort_unique(ids);
+    return 0;
+}
+
+/* Whether the job called `id` is the user's and ran in the window. */
+static int is_user_job(struct view *view, const char *id, struct error *err)
+{
+    const struct job *job;
+    const int found = job_lookup(view->req, id, &job, err);
+    if (found <= 0)
+        return found;
+    struct window ran;
+    const char *user = job_identify(view->req, job).user;
+    if (!user || strcmp(user, view_arg(view, "user")) != 0)
+        return 0;
+    if (!job_window(view->req, job, &ran))
+        return 1; /* its logs are unreadable */
+    ran.end_s++;
+    return window_overlaps(ran, view->window);
+}
+
+/* For an id that now stands for a later job, or for another system's. */
+static int qualify(struct view *view, const char **id, struct error *err)
+{
+    const struct workload_query query = { view->window, view_arg(view, "user") };
+    struct workload jobs = { 0 };
+    if (workload_load(view->req, &query, &jobs, err) < 0)
+        return -1;
+    for (size_t i = jobs.count; i-- > 0;) {
+        const struct job_record *run = &jobs.items[i].record;
+        if (strcmp(run->id, *id) != 0)
+            continue;
+        if (run->system)
+            *id = arena_printf(view->arena, "%s@%s", *id, run->system);
+        if (run->start_s != MISSING)
+            *id = arena_printf(view->arena, "%s@%s", *id, day_text(day_of(run->start_s)).text);
+        return 1;
+    }
+    return 0;
+}
+
+static int link_to_job(struct view *view, const char **target, struct error *err)
+{
+    const char *id = view_arg(view, "job");
+    int found = is_user_job(view, id, err);
+    if (found == 0)
+        found = qualify(view, &id, err);
+    *target = arena_printf(view->arena, "../../../../jobs/%s", id);
+    return found;
+}
+
+const struct route days_routes[] = {
+    { "days/", "everyone's jobs and Darshan logs", .exists = has_any_source,
+      .audience = AUDIENCE_ADMIN },
+    { "days/{when}/", "those of one day, or of any window", .exists = window_exists,
+      .days = list_days },
+    { "days/{when}/jobs.csv", "the jobs that ran in it, with their I/O", .table = jobs_table,
+      .columns = job_columns },
+    { "days/{when}/darshan_logs.csv", "the logs that started in it, unreadable ones too",
+      .exists = days_have_logs, .identify = days_identify, .table = logs_table,
+      .columns = log_columns },
+    { "days/{when}/darshan_index.sqlite3", "their counters by file system, in pytokio's schema",
+      .exists = days_have_logs, .identify = days_identify, .build = build_index },
+
+    { "users/", "jobs and Darshan logs by user", .exists = has_any_source },
+    { "users/{user}/", "one user", .exists = user_exists, .list = list_users,
+      .audience = AUDIENCE_OWNER },
+    { "users/{user}/{when}/", "one day of theirs, or any window", .exists = window_exists,
+      .days = list_user_days },
+    { "users/{user}/{when}/jobs.csv", "their jobs that ran in it, with their I/O",
+      .table = jobs_table, .columns = job_columns },
+    { "users/{user}/{when}/darshan_logs.csv", "their logs that started in it",
+      .exists = days_have_logs, .identify = days_identify, .table = logs_table,
+      .columns = log_columns },
+    { "users/{user}/{when}/jobs/", "the same jobs, as links" },
+    { "users/{user}/{when}/jobs/{job}", "a link to jobs/<id>", .list = list_user_jobs,
+      .link = link_to_job },
+    { 0 },
+};

@@ -1,0 +1,18 @@
+/* days.h: what the files of days/<when>/ and users/<user>/<when>/ have in common. */
+#pragma once
+
+#include "fs/route.h"
+#include "resolvers/catalog/catalog.h"
+
+/* The logs that started in the view's window, and are of its {user} if it has one. */
+struct catalog_selection days_selection(const struct view *view);
+
+/* An `exists` for files that are made from those. */
+int days_have_logs(struct view *view, struct error *err);
+
+/* An `identify` for files that are made from those alone. */
+int days_identify(struct view *view, uint64_t *digest, struct error *err);
+
+/* The last cell of a row whose figures are from that many logs that fall short. */
+void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
+                     int64_t partial_logs);

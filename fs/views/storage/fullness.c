@@ -1,0 +1,289 @@
+/* How full the targets are: a table for each role and measure, and summaries. */
+#include "resolvers/fullness/fullness.h"
+#include "fs/route.h"
+
+#define VARIANT(measure, role) ((measure) << 1 | (role))
+
+static enum fullness_measure measure_of(const struct view *view)
+{
+    return (enum fullness_measure)(view->route->variant >> 1);
+}
+
+static enum lustre_role role_of(const struct view *view)
+{
+    return (enum lustre_role)(view->route->variant & 1);
+}
+
+static int has_targets(struct view *view, struct error *err)
+{
+    return fullness_exists(view->req, view_arg(view, "fs"), measure_of(view), role_of(view),
+                           view->window, err);
+}
+
+static int has_either_role(struct view *view, enum fullness_measure measure, struct error *err)
+{
+    const char *fs = view_arg(view, "fs");
+    const int found = fullness_exists(view->req, fs, measure, LUSTRE_OST, view->window, err);
+    return found ? found : fullness_exists(view->req, fs, measure, LUSTRE_MDT, view->window, err);
+}
+
+static int has_any(struct view *view, struct error *err)
+{
+    const int found = has_either_role(view, FULLNESS_BYTES, err);
+    return found ? found : has_either_role(view, FULLNESS_INODES, err);
+}
+
+static int fail_without_samples(const struct view *view, struct error *err)
+{
+    return fail(err, ENOENT, "no sample of the fullness of %s falls in this window",
+                view_arg(view, "fs"));
+}
+
+struct table {
+    struct csv *csv;
+    enum lustre_role role;
+};
+
+static int write_table(struct view *view, struct csv *csv, fullness_fn *write, struct error *err)
+{
+    const int found = fullness_each(view->req, view_arg(view, "fs"), measure_of(view), view->window,
+                                    write, &(struct table){ csv, role_of(view) }, err);
+    return found == 0 ? fail_without_samples(view, err) : MIN(found, 0);
+}
+
+static const char state_doc[] =
+    "ok, or some of inactive, unavailable, degraded, read-only, no-create, no-space, no-inodes and "
+    "approximate, joined by +";
+
+static const struct column space_columns[] = {
+    { "timestamp", "when the sample was taken" },
+    { "target", "as in OST000e" },
+    { "total_bytes", "its size" },
+    { "used_bytes", "space in use" },
+    { "avail_bytes", "space that users can still fill; empty if the source is a time series" },
+    { "used_pct", "100 x used / total" },
+    { "state", state_doc },
+    { 0 },
+};
+
+static const struct column inode_columns[] = {
+    { "timestamp", "when the sample was taken" },
+    { "target", "as in MDT0000" },
+    { "total_inodes", "how many it can hold" },
+    { "used_inodes", "inodes in use" },
+    { "free_inodes", "inodes left" },
+    { "used_pct", "100 x used / total" },
+    { "state", state_doc },
+    { 0 },
+};
+
+static int write_targets(void *context, const struct fullness_sample *sample, struct error *err)
+{
+    const struct table *table = context;
+    struct csv *csv = table->csv;
+    vec_each(const struct fullness_target, target, &sample->targets) {
+        if (target->id.role != table->role)
+            continue;
+        csv_time(csv, sample->at_s);
+        csv_text(csv, target->id.name);
+        csv_int(csv, target->total);
+        csv_int(csv, target->used);
+        csv_int(csv, target->avail);
+        csv_fixed(csv, fullness_pct(target), 2);
+        csv_text(csv, target_state_text(target->state).text);
+        csv_end_row(csv);
+    }
+    return out_check(csv->out, err);
+}
+
+static int targets_table(struct view *view, struct csv *csv, struct error *err)
+{
+    return write_table(view, csv, write_targets, err);
+}
+
+static const struct column summary_columns[] = {
+    { "timestamp", "when the sample was taken" },
+    { "total_bytes", "the size of the OSTs that gave figures" },
+    { "used_bytes", "space in use on them" },
+    { "avail_bytes", "space that users can still fill" },
+    { "used_pct", "100 x used / total" },
+    { "ost_count", "how many gave figures" },
+    { "ost_faulty_count", "how many have a fault in their state" },
+    { "ost_most_full_pct", "used_pct of the fullest" },
+    { "ost_least_full_pct", "used_pct of the emptiest" },
+    { "ost_most_full_name", "the fullest" },
+    { "ost_least_full_name", "the emptiest" },
+    { 0 },
+};
+
+/* Stands for a target where there is none, so that all its figures come out as missing. */
+static const struct fullness_target no_target = { .total = MISSING, .used = MISSING };
+
+static int write_summary(void *context, const struct fullness_sample *sample, struct error *err)
+{
+    struct csv *csv = ((const struct table *)context)->csv;
+    const struct fullness_summary osts = fullness_summarize(sample, LUSTRE_OST);
+    csv_time(csv, sample->at_s);
+    csv_int(csv, osts.total);
+    csv_int(csv, osts.used);
+    csv_int(csv, osts.avail);
+    csv_fixed(csv, osts.used_pct, 2);
+    csv_int(csv, osts.count);
+    csv_int(csv, osts.faulty);
+    csv_fixed(csv, fullness_pct(osts.most ? osts.most : &no_target), 2);
+    csv_fixed(csv, fullness_pct(osts.least ? osts.least : &no_target), 2);
+    csv_text(csv, osts.most ? osts.most->id.name : NULL);
+    csv_text(csv, osts.least ? osts.least->id.name : NULL);
+    csv_end_row(csv);
+    return out_check(csv->out, err);
+}
+
+static int summary_table(struct view *view, struct csv *csv, struct error *err)
+{
+    return write_table(view, csv, write_summary, err);
+}
+
+/* The ends of a window's samples. */
+struct ends {
+    struct arena *arena;
+    int64_t samples;
+    int64_t first_s;
+    struct fullness_summary first_osts; /* its figures alone */
+    struct fullness_sample last;
+};
+
+static int keep_ends(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
+{
+    struct ends *ends = context;
+    if (ends->samples++ == 0) {
+        ends->first_s = sample->at_s;
+        ends->first_osts = fullness_summarize(sample, LUSTRE_OST);
+    }
+    ends->last.at_s = sample->at_s;
+    ends->last.provider = sample->provider;
+    ends->last.targets.count = 0;
+    vec_each(const struct fullness_target, target, &sample->targets)
+        *vec_push(ends->arena, &ends->last.targets) = *target;
+    return 0;
+}
+
+static int find_ends(struct view *view, enum fullness_measure measure, struct ends *ends,
+                     struct error *err)
+{
+    *ends = (struct ends){ view->arena, .first_s = MISSING, .last.at_s = MISSING };
+    return fullness_each(view->req, view_arg(view, "fs"), measure, view->window, keep_ends, ends,
+                         err);
+}
+
+static void write_extreme(struct view *view, struct json *json, const char *stem,
+                          const struct fullness_target *target)
+{
+    struct arena *arena = view->arena;
+    json_text(json, arena_printf(arena, "%s_name", stem), target ? target->id.name : NULL);
+    json_int(json, arena_printf(arena, "%s_id", stem), target ? target->id.index : MISSING);
+    json_int(json, arena_printf(arena, "%s_kib", stem), target ? target->used / KIB : MISSING);
+    json_real(json, arena_printf(arena, "%s_pct", stem),
+              fullness_pct(target ? target : &no_target));
+}
+
+/* How many targets gave figures; missing if the source does not have that role at all. */
+static int64_t count_of(const struct fullness_summary *space, const struct fullness_summary *inodes)
+{
+    if (space->count || space->faulty)
+        return space->count;
+    return inodes->count || inodes->faulty ? inodes->count : MISSING;
+}
+
+static void write_role(struct view *view, struct json *json, const char *role,
+                       const struct fullness_summary *space, const struct fullness_summary *inodes)
+{
+    struct arena *arena = view->arena;
+    const struct fullness_target *most = inodes->most;
+    json_int(json, arena_printf(arena, "%s_count", role), count_of(space, inodes));
+    json_int(json, arena_printf(arena, "%s_total_bytes", role), space->total);
+    json_int(json, arena_printf(arena, "%s_used_bytes", role), space->used);
+    json_int(json, arena_printf(arena, "%s_avail_bytes", role), space->avail);
+    json_int(json, arena_printf(arena, "%s_avg_full_kib", role), space->avg_kib);
+    json_real(json, arena_printf(arena, "%s_avg_full_pct", role), space->avg_pct);
+    write_extreme(view, json, arena_printf(arena, "%s_most_full", role), space->most);
+    write_extreme(view, json, arena_printf(arena, "%s_least_full", role), space->least);
+    json_int(json, arena_printf(arena, "%s_total_inodes", role), inodes->total);
+    json_int(json, arena_printf(arena, "%s_used_inodes", role), inodes->used);
+    json_text(json, arena_printf(arena, "%s_most_inodes_name", role), most ? most->id.name : NULL);
+    json_real(json, arena_printf(arena, "%s_most_inodes_pct", role),
+              fullness_pct(most ? most : &no_target));
+}
+
+static void write_states(struct json *json, const struct fullness_sample *sample)
+{
+    unsigned states = 0;
+    json_object(json, "faulty_targets");
+    vec_each(const struct fullness_target, target, &sample->targets) {
+        states |= target->state;
+        if (target->state & TARGET_FAULTS)
+            json_text(json, target->id.name, target_state_text(target->state).text);
+    }
+    json_end(json);
+    json_bool(json, "approximate", states & TARGET_APPROXIMATE);
+}
+
+/* It means something only if the same number of OSTs answered at both ends. */
+static int64_t growth_of(const struct ends *space, const struct fullness_summary *last)
+{
+    const struct fullness_summary *first = &space->first_osts;
+    if (space->samples < 2 || first->count != last->count || first->used == MISSING ||
+        last->used == MISSING)
+        return MISSING;
+    return last->used - first->used;
+}
+
+static int fullness_document(struct view *view, struct json *json, struct error *err)
+{
+    struct ends space, inodes;
+    if (find_ends(view, FULLNESS_BYTES, &space, err) < 0 ||
+        find_ends(view, FULLNESS_INODES, &inodes, err) < 0)
+        return -1;
+    const struct ends *shown = space.samples ? &space : &inodes;
+    if (shown->samples == 0)
+        return fail_without_samples(view, err);
+
+    json_text(json, "filesystem", view_arg(view, "fs"));
+    json_text(json, "provider", shown->last.provider);
+    json_int(json, "samples", shown->samples);
+    json_time(json, "first_timestamp", shown->first_s);
+    json_time(json, "timestamp", shown->last.at_s);
+    json_time(json, "inodes_timestamp", inodes.last.at_s);
+    json_int(json, "ost_actual_timestamp", shown->last.at_s);
+
+    const struct fullness_summary osts = fullness_summarize(&space.last, LUSTRE_OST);
+    const struct fullness_summary mdts = fullness_summarize(&space.last, LUSTRE_MDT);
+    const struct fullness_summary ost_inodes = fullness_summarize(&inodes.last, LUSTRE_OST);
+    const struct fullness_summary mdt_inodes = fullness_summarize(&inodes.last, LUSTRE_MDT);
+    json_int(json, "ost_growth_bytes", growth_of(&space, &osts));
+    write_role(view, json, "ost", &osts, &ost_inodes);
+    write_role(view, json, "mdt", &mdts, &mdt_inodes);
+    write_states(json, &shown->last);
+    return 0;
+}
+
+const struct route fullness_routes[] = {
+    { "fs/{fs}/{when}/ost_fullness.csv", "space on each OST, a row for each sample and target",
+      .exists = has_targets, .table = targets_table, .columns = space_columns,
+      .variant = VARIANT(FULLNESS_BYTES, LUSTRE_OST) },
+    { "fs/{fs}/{when}/mdt_fullness.csv", "space on each MDT", .exists = has_targets,
+      .table = targets_table, .columns = space_columns,
+      .variant = VARIANT(FULLNESS_BYTES, LUSTRE_MDT) },
+    { "fs/{fs}/{when}/ost_inodes.csv", "inodes on each OST", .exists = has_targets,
+      .table = targets_table, .columns = inode_columns,
+      .variant = VARIANT(FULLNESS_INODES, LUSTRE_OST) },
+    { "fs/{fs}/{when}/mdt_inodes.csv", "inodes on each MDT", .exists = has_targets,
+      .table = targets_table, .columns = inode_columns,
+      .variant = VARIANT(FULLNESS_INODES, LUSTRE_MDT) },
+    { "fs/{fs}/{when}/fullness.csv", "space on all OSTs together, a row for each sample",
+      .exists = has_targets, .table = summary_table, .columns = summary_columns,
+      .variant = VARIANT(FULLNESS_BYTES, LUSTRE_OST) },
+    { "fs/{fs}/{when}/fullness.json",
+      "the window's last sample under pytokio's keys, with inodes, faults and growth",
+      .exists = has_any, .document = fullness_document },
+    { 0 },
+};

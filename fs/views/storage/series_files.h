@@ -1,0 +1,19 @@
+/* series_files.h: series as files, for any subtree that has some. */
+#pragma once
+
+#include "fs/route.h"
+#include "resolvers/series/series.h"
+
+/* A whole table, header included: `timestamp`, then one column for each component. */
+int series_write_table(struct request *req, const struct series_query *query, enum series_id id,
+                       struct csv *csv, struct error *err);
+
+/* Every stored dataset of the window, as a TOKIO Time Series file. */
+int series_write_hdf5(struct request *req, const struct series_query *query, const char *file,
+                      struct error *err);
+
+/* For the views under fs/{fs}/{when}/: the file system, the window and any series-{step}. */
+struct series_query series_view_query(const struct view *view);
+
+/* Whether that window has bytes read or written. */
+int series_view_has_traffic(struct view *view, struct error *err);

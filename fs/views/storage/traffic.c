@@ -1,0 +1,213 @@
+/* fs/{fs}/{when}/: the file system's traffic as a whole. */
+#include "resolvers/series/traffic.h"
+#include "fs/views/storage/series_files.h"
+#include "resolvers/series/summary.h"
+
+#include <math.h>
+
+static int has_any(struct view *view, const enum series_id *ids, size_t count, struct error *err)
+{
+    const struct series_query query = series_view_query(view);
+    int found = 0;
+    for (size_t i = 0; i < count && found == 0; i++)
+        found = series_exists(view->req, &query, ids[i], err);
+    return found;
+}
+
+static const enum series_id byte_ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
+
+static const enum series_id op_ids[SERIES_OPS] = {
+    SERIES_OPENS,     SERIES_CLOSES,  SERIES_MKNODS,   SERIES_LINKS,
+    SERIES_UNLINKS,   SERIES_MKDIRS,  SERIES_RMDIRS,   SERIES_RENAMES,
+    SERIES_GETXATTRS, SERIES_STATFSS, SERIES_SETATTRS, SERIES_GETATTRS,
+};
+
+int series_view_has_traffic(struct view *view, struct error *err)
+{
+    return has_any(view, byte_ids, COUNT_OF(byte_ids), err);
+}
+
+static int has_operations(struct view *view, struct error *err)
+{
+    return has_any(view, op_ids, COUNT_OF(op_ids), err);
+}
+
+static int has_summary(struct view *view, struct error *err)
+{
+    static const enum series_id ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES, SERIES_CPU_LOAD,
+                                          SERIES_MD_CPU_LOAD };
+    const int found = has_any(view, ids, COUNT_OF(ids), err);
+    return found == 0 ? has_operations(view, err) : found;
+}
+
+static void rates_row(struct csv *csv, const struct series *series, size_t row, bool has_total)
+{
+    const struct series_track *first = series->tracks;
+    const bool has_counts = series_datasets[first->id].kind == SERIES_COUNT;
+    const double per_s = has_counts ? (double)first->band.step_s : 1;
+    double total = NAN;
+    size_t reporting = 0;
+
+    csv_time(csv, series_band_time(&first->band, row));
+    for (size_t i = 0; i < series->count; i++) {
+        size_t present;
+        const double sum = series_band_sum(&series->tracks[i].band, row, &present);
+        csv_real(csv, sum / per_s);
+        if (present > 0)
+            total = isnan(total) ? sum : total + sum;
+        reporting = MAX(reporting, present);
+    }
+    if (has_total)
+        csv_real(csv, total / per_s);
+    csv_u64(csv, reporting);
+    csv_end_row(csv);
+}
+
+/* Stored rows are added up as counts and divided once, which keeps the figures short. A longer step
+ * needs the mean of the rates instead, or a target's gaps would count as idle time. */
+static int rates_table(struct view *view, struct csv *csv, const enum series_id *counts,
+                       size_t count, struct error *err)
+{
+    struct series_query query = series_view_query(view);
+    query.keeps_steps = query.step_s == 0;
+    enum series_id ids[SERIES_OPS];
+    for (size_t i = 0; i < count; i++)
+        ids[i] = query.keeps_steps ? counts[i] : series_datasets[counts[i]].twin;
+
+    AUTO_SERIES struct series *series = series_open(view->req, &query, ids, count, err);
+    int more = series ? 1 : -1;
+    while (more > 0 && (more = series_next(series, err)) > 0) {
+        for (size_t row = 0; row < series->tracks->band.rows; row++)
+            rates_row(csv, series, row, counts == op_ids);
+        more = out_check(csv->out, err) < 0 ? -1 : more;
+    }
+    return more;
+}
+
+static const struct column io_columns[] = {
+    { "timestamp", "the start of the step" },
+    { "read_bytes_per_s", "summed over the targets that reported" },
+    { "write_bytes_per_s", "summed over the targets that reported" },
+    { "targets_reporting", "how many data targets have a figure in this step" },
+    { 0 },
+};
+
+static int io_table(struct view *view, struct csv *csv, struct error *err)
+{
+    return rates_table(view, csv, byte_ids, COUNT_OF(byte_ids), err);
+}
+
+static const struct column metadata_columns[] = {
+    { "timestamp", "the start of the step" },
+    { "open_per_s", "operations a second, summed over the targets that reported" },
+    { "close_per_s", "likewise" },
+    { "mknod_per_s", "likewise" },
+    { "link_per_s", "likewise" },
+    { "unlink_per_s", "likewise" },
+    { "mkdir_per_s", "likewise" },
+    { "rmdir_per_s", "likewise" },
+    { "rename_per_s", "likewise" },
+    { "getxattr_per_s", "likewise" },
+    { "statfs_per_s", "likewise" },
+    { "setattr_per_s", "likewise" },
+    { "getattr_per_s", "likewise" },
+    { "total_per_s", "the sum of those that are known" },
+    { "targets_reporting", "how many metadata targets have a figure in this step" },
+    { 0 },
+};
+
+static int metadata_table(struct view *view, struct csv *csv, struct error *err)
+{
+    return rates_table(view, csv, op_ids, COUNT_OF(op_ids), err);
+}
+
+/* clang-format off */
+#define PERIOD_COLUMNS                                                                       \
+    { "read_bytes", "summed over the targets that reported" },                               \
+    { "write_bytes", "summed over the targets that reported" },                              \
+    { "missing_pct", "the share of targets and time, so far, that has no figure" },          \
+    { "peak_read_bytes_per_s", "the whole file system's rate in its busiest stored step" },  \
+    { "peak_write_bytes_per_s", "the whole file system's rate in its busiest stored step" }
+/* clang-format on */
+
+static const struct column hourly_columns[] = {
+    { "timestamp", "the start of the hour" },
+    PERIOD_COLUMNS,
+    { 0 },
+};
+
+static const struct column daily_columns[] = {
+    { "date", "in the site's time zone" },
+    PERIOD_COLUMNS,
+    { 0 },
+};
+
+static int periods_table(struct view *view, struct csv *csv, struct error *err)
+{
+    const enum traffic_period period = (enum traffic_period)view->route->variant;
+    const struct series_query query = series_view_query(view);
+    struct traffic_list list = { 0 };
+    if (series_traffic(view->req, &query, period, &list, err) < 0)
+        return -1;
+
+    vec_each(const struct traffic, traffic, &list) {
+        if (period == TRAFFIC_DAILY)
+            csv_text(csv, day_text(day_of(traffic->period.start_s)).text);
+        else
+            csv_time(csv, traffic->period.start_s);
+        csv_real(csv, round(traffic->read_bytes));
+        csv_real(csv, round(traffic->write_bytes));
+        csv_fixed(csv, traffic->missing_pct, 2);
+        csv_real(csv, traffic->peak_read_bytes_per_s);
+        csv_real(csv, traffic->peak_write_bytes_per_s);
+        csv_end_row(csv);
+    }
+    return 0;
+}
+
+static int summary_document(struct view *view, struct json *json, struct error *err)
+{
+    const struct series_query query = series_view_query(view);
+    struct series_summary summary;
+    if (series_summarize(view->req, &query, &summary, err) < 0)
+        return -1;
+
+    json_text(json, "filesystem", query.fs);
+    json_time(json, "start", query.window.start_s);
+    json_time(json, "end", query.window.end_s);
+    json_time(json, "data_start", summary.extent.start_s);
+    json_time(json, "data_end", summary.extent.end_s);
+    json_int(json, "step_s", summary.step_s);
+    json_names(json, "providers", &summary.providers);
+    json_int(json, "targets", MAX(summary.read.targets, summary.written.targets));
+    json_time(json, "peak_read_at", summary.read.max_at_s);
+    json_time(json, "peak_write_at", summary.written.max_at_s);
+    json_real(json, "frac_missing_read", summary.read.frac_missing);
+    json_real(json, "frac_missing_written", summary.written.frac_missing);
+
+    struct series_figure figures[SERIES_FIGURES];
+    series_figures(&summary, figures);
+    for (size_t i = 0; i < SERIES_FIGURES; i++)
+        json_real(json, figures[i].key, figures[i].value);
+    return 0;
+}
+
+const struct route traffic_routes[] = {
+    { "fs/{fs}/{when}/io.csv", "bytes read and written a second, at each step",
+      .exists = series_view_has_traffic, .table = io_table, .columns = io_columns },
+    { "fs/{fs}/{when}/metadata.csv", "metadata operations a second, at each step",
+      .exists = has_operations, .table = metadata_table, .columns = metadata_columns },
+    { "fs/{fs}/{when}/series-{step}/io.csv", "io.csv averaged over that step",
+      .exists = series_view_has_traffic, .table = io_table, .columns = io_columns },
+    { "fs/{fs}/{when}/series-{step}/metadata.csv", "metadata.csv averaged over that step",
+      .exists = has_operations, .table = metadata_table, .columns = metadata_columns },
+    { "fs/{fs}/{when}/hourly.csv", "bytes read and written in each hour",
+      .exists = series_view_has_traffic, .table = periods_table, .columns = hourly_columns,
+      .variant = TRAFFIC_HOURLY },
+    { "fs/{fs}/{when}/daily.csv", "bytes read and written on each day",
+      .exists = series_view_has_traffic, .table = periods_table, .columns = daily_columns,
+      .variant = TRAFFIC_DAILY },
+    { "fs/{fs}/{when}/summary.json", "totals, means and peaks, under pytokio's fs_* keys",
+      .exists = has_summary, .document = summary_document },
+    { 0 },
+};

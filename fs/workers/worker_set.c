@@ -1,0 +1,167 @@
+#include "fs/workers/worker_set.h"
+
+#include "fs/workers/worker.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#define GRACE_MS 500       /* for a killed process to go, before its source counts as stuck */
+#define PROGRESS_CPU_MS 20 /* more than a library spends on polling a silent socket */
+
+struct seat *crew_seat(const struct crew *crew, const struct hand *hand)
+{
+    return &crew->board->seats[hand - crew->hands];
+}
+
+static pid_t start_by_exec(const struct crew *crew, int socket, size_t seat)
+{
+    /* Copies from above the range they land in, so that no dup2 overwrites another's source. */
+    AUTO_CLOSE int high_socket = fcntl(socket, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
+    AUTO_CLOSE int high_board = fcntl(crew->board_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
+    AUTO_CLOSE int high_config = fcntl(crew->config_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
+    if (high_socket < 0 || high_board < 0 || high_config < 0)
+        return -1;
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, high_socket, WORKER_SOCKET_FD);
+    posix_spawn_file_actions_adddup2(&files, high_board, WORKER_BOARD_FD);
+    posix_spawn_file_actions_adddup2(&files, high_config, WORKER_CONFIG_FD);
+
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+
+    /* Through /proc, it is this very build even after an upgrade has replaced the file. */
+    char name[] = "tokiofs", verb[] = "worker", number[24];
+    snprintf(number, sizeof number, "%zu", seat);
+    pid_t pid;
+    const int failure = posix_spawn(&pid, "/proc/self/exe", &files, &attributes,
+                                    (char *[]){ name, verb, number, NULL }, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    errno = failure;
+    return failure ? -1 : pid;
+}
+
+static pid_t start_by_fork(struct crew *crew, const int sockets[2], size_t seat)
+{
+    fflush(NULL);
+    const pid_t pid = fork();
+    if (pid != 0)
+        return pid;
+    close(sockets[0]);
+    for (size_t i = 0; i < crew->seats; i++)
+        if (crew->hands[i].pid)
+            close_fd(&crew->hands[i].socket);
+    /* One that hangs must not keep the command's pipeline waiting. */
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    worker_serve(sockets[1], crew->config, crew->board, seat);
+}
+
+struct hand *crew_hire(struct crew *crew, struct error *err)
+{
+    size_t seat = 0;
+    while (seat < crew->seats && crew->hands[seat].pid)
+        seat++;
+    int sockets[2];
+    errno = EAGAIN;
+    if (seat == BOARD_SEATS || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0) {
+        error_set_errno(err, "cannot start a worker");
+        return NULL;
+    }
+    AUTO_CLOSE int ours = sockets[0];
+    AUTO_CLOSE int theirs = sockets[1];
+    const pid_t pid = crew->style == POOL_EXEC ? start_by_exec(crew, theirs, seat)
+                                               : start_by_fork(crew, sockets, seat);
+    if (pid < 0) {
+        error_set_errno(err, "cannot start a worker");
+        return NULL;
+    }
+    crew->board->seats_in_use = crew->seats = MAX(crew->seats, seat + 1);
+    crew->count++;
+    board_count(crew->board, COUNT_WORKERS, 1);
+    crew->hands[seat] =
+        (struct hand){ pid, take_fd(&ours), crew->generation, .since_ms = clock_steady_ms() };
+    return &crew->hands[seat];
+}
+
+static void strike(const struct crew *crew, const struct hand *hand)
+{
+    kill(crew->style == POOL_EXEC ? -hand->pid : hand->pid, SIGKILL);
+}
+
+void crew_dismiss(struct crew *crew, struct hand *hand, bool by_force)
+{
+    if (by_force)
+        strike(crew, hand);
+    close_fd(&hand->socket);
+    hand->errand = NULL;
+    hand->since_ms = clock_steady_ms();
+    crew->count--;
+    board_count(crew->board, COUNT_WORKERS, -1);
+}
+
+bool crew_bury(struct crew *crew)
+{
+    bool is_any_awaited = false;
+    for (struct hand *hand = crew->hands; hand < crew->hands + crew->seats; hand++) {
+        if (!hand->pid || hand->socket >= 0)
+            continue;
+        struct seat *seat = crew_seat(crew, hand);
+        if (waitpid(hand->pid, NULL, WNOHANG) != 0) {
+            hand->pid = 0;
+            seat->lane = 0;
+            seat->is_stuck = false;
+            continue;
+        }
+        const int64_t waited_ms = clock_steady_ms() - hand->since_ms;
+        seat->is_stuck = waited_ms > GRACE_MS;
+        if (waited_ms > crew->config->source_timeout_ms + GRACE_MS)
+            strike(crew, hand);
+        is_any_awaited = true;
+    }
+    return is_any_awaited;
+}
+
+static int64_t cpu_ms_of(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+        return 0;
+    return (int64_t)used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+/* On a crowded machine a worker may be ready to run and not get to, which is no source's fault. */
+static bool is_runnable(pid_t pid)
+{
+    char text[512];
+    snprintf(text, sizeof text, "/proc/%ld/stat", (long)pid);
+    AUTO_CLOSE int fd = open(text, O_RDONLY | O_CLOEXEC);
+    const ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text);
+    struct slice after_name;
+    return size > 0 &&
+           slice_cut_last((struct slice){ text, (size_t)size }, ") ", NULL, &after_name) &&
+           slice_starts(after_name, "R");
+}
+
+void crew_observe(struct crew *crew, struct hand *hand, int64_t now_ms)
+{
+    const uint64_t steps = crew_seat(crew, hand)->steps;
+    const int64_t cpu_ms = cpu_ms_of(hand->pid);
+    const bool is_due = now_ms - hand->progress_ms >= crew->config->source_timeout_ms;
+    if (steps != hand->steps || cpu_ms - hand->cpu_ms >= PROGRESS_CPU_MS ||
+        (is_due && is_runnable(hand->pid))) {
+        hand->progress_ms = now_ms;
+        hand->steps = steps;
+        hand->cpu_ms = cpu_ms;
+    }
+}

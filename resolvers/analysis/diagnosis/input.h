@@ -1,0 +1,72 @@
+/* input.h: all that is known of a job and of the system around it, and the verdict on that. */
+#pragma once
+
+#include "resolvers/analysis/diagnosis/io_issues.h"
+#include "resolvers/analysis/findings.h"
+#include "resolvers/analysis/ost_correlation.h"
+
+/* What the servers of one file system counted for a job that has no log. NAN where unknown. */
+struct server_account {
+    const char *filesystem;
+    double read_bytes, write_bytes;
+    double requests, metadata_ops;
+};
+
+/* An OST that was out of the ordinary at some time during the job. */
+struct ailing_ost {
+    uint16_t index;
+    double used_pct; /* the highest seen, or 0 */
+    bool is_degraded;
+    int64_t server_osts, usual_osts; /* 0 unless its server held more than is usual */
+};
+
+/* The file system that the job used most, while it ran. Each `no_` member is NULL if the figures
+ * after it are known, and otherwise a clause that says why they are not. */
+struct conditions {
+    const char *filesystem; /* or NULL */
+    struct window window;
+    int64_t ost_count; /* or 0 */
+
+    const char *no_traffic;
+    double own_bytes, others_bytes;
+    double traffic_s; /* the time in which those were moved */
+
+    const char *no_mds;
+    double mds_cpu_pct;      /* the mean of the busiest server */
+    double others_mdops_pct; /* NAN if that alone is unknown */
+
+    const char *no_fullness, *no_map;
+    VEC(struct ailing_ost) osts;
+};
+
+/* Earlier runs of the same user, program and scale. */
+struct history {
+    const char *no_runs;
+    int64_t runs;
+    double mib_per_s, median_mib_per_s, p25_mib_per_s, p75_mib_per_s;
+    bool had_more_company; /* its coverage factor is in the worst quartile */
+};
+
+struct dossier {
+    bool has_started, is_over;
+    double job_s; /* the scheduler's run time, so far */
+
+    const struct profile *profile; /* NULL if no log could be read */
+    const char *no_logs;           /* then why, as a clause */
+    int64_t unreadable_logs;
+
+    VEC(struct server_account) accounts; /* heaviest first; only without a profile */
+    const char *no_accounts;
+
+    const char *no_slow_osts;
+    struct ost_findings slow_osts;
+
+    struct conditions conditions;
+    struct history history;
+};
+
+/* Whether the job did so little I/O that the verdict needs nothing of the system or the past. */
+bool profile_is_slight(const struct profile *profile);
+
+/* Fills in `diagnosis`, of which the caller has set jobid, program, state, start_s and end_s. */
+void dossier_judge(struct arena *arena, const struct dossier *dossier, struct diagnosis *diagnosis);

@@ -1,0 +1,442 @@
+/* A log is read twice. The first pass takes a census of its files and ranks, and proves it whole;
+ * the second weighs each record, knowing its file's company and its rank's share of the clock. */
+#include "resolvers/analysis/diagnosis/io_issues.h"
+
+#include "connectors/darshan/names.h"
+#include "connectors/darshan/totals.h"
+#include "resolvers/analysis/diagnosis/costs.h"
+
+#include <math.h>
+
+#define MAX_TIMER_S 1e12
+
+/* The time that the ranks spent in one layer of the I/O stack. */
+struct layer {
+    struct darshan_perf_sum sum;
+    double own_data_s, own_meta_s; /* of all the records that are not shared */
+    struct darshan_perf perf;
+};
+
+/* One file system, as one log saw it. */
+struct place {
+    struct habits habits;
+    struct layer lower; /* POSIX, STDIO and DFS */
+    struct layer upper; /* the same, but MPI-IO for the files that have it */
+    struct team team;   /* over the records that are not shared */
+    size_t index;       /* in the profile, once merged */
+};
+
+struct reading {
+    struct profile *profile;
+    struct arena *arena;
+    const struct darshan_log *log;
+    struct darshan_names names;
+    struct id_map file_ids;
+    VEC(struct file_census) files;
+    VEC(struct place) places;
+    uint32_t *place_of_mount; /* plus one; the last is for names on no mount */
+    int64_t read_bytes, write_bytes;
+    bool has_bad_timers;
+};
+
+/* MPI-IO comes first, so that the others know which files lie under it. */
+static const enum darshan_module io_modules[] = { DARSHAN_MPIIO, DARSHAN_POSIX, DARSHAN_STDIO,
+                                                  DARSHAN_DFS };
+
+static double sound_s(double time_s)
+{
+    return time_s > 0 && time_s < MAX_TIMER_S ? time_s : 0;
+}
+
+static struct darshan_io sound_io(const struct darshan_record *record)
+{
+    struct darshan_io io = darshan_io_of(record);
+    io.read_time_s = sound_s(io.read_time_s);
+    io.write_time_s = sound_s(io.write_time_s);
+    io.meta_time_s = sound_s(io.meta_time_s);
+    io.time_s = sound_s(io.time_s);
+    return io;
+}
+
+static double summed_s(const struct darshan_io *io)
+{
+    return io->read_time_s + io->write_time_s + io->meta_time_s;
+}
+
+static uint32_t find_place(struct reading *r, const char *name)
+{
+    const struct darshan_mount *mount = darshan_mount_of(r->log, name);
+    uint32_t *known =
+        &r->place_of_mount[mount ? (size_t)(mount - r->log->mounts.items) : r->log->mounts.count];
+    if (!*known) {
+        struct habits *habits = &vec_push(r->arena, &r->places)->habits;
+        habits->filesystem = mount ? r->profile->name_of(r->profile->context, mount->path) : NULL;
+        habits->is_lustre = mount && strcmp(mount->type, "lustre") == 0;
+        *known = (uint32_t)r->places.count;
+    }
+    return *known - 1;
+}
+
+static struct file_census *intern_file(struct reading *r, uint64_t id)
+{
+    const size_t index = id_map_intern(r->arena, &r->file_ids, id, r->files.count);
+    if (index == r->files.count)
+        vec_push(r->arena, &r->files)->place = find_place(r, darshan_name(&r->names, id));
+    return &r->files.items[index];
+}
+
+static struct file_census *find_file(const struct reading *r, uint64_t id)
+{
+    const size_t index = id_map_find(&r->file_ids, id);
+    return index == MAP_ABSENT ? NULL : &r->files.items[index];
+}
+
+static int64_t ranks_of(const struct reading *r, const struct darshan_record *record)
+{
+    return record->rank == DARSHAN_SHARED ? MAX(MIN(r->log->nprocs, INT32_MAX), 1) : 1;
+}
+
+/* The first pass. */
+
+static int add_to_layer(struct reading *r, struct layer *layer, const struct darshan_record *record,
+                        struct error *err)
+{
+    const struct darshan_io raw = darshan_io_of(record), io = sound_io(record);
+    r->has_bad_timers |= summed_s(&raw) != summed_s(&io) || raw.time_s != io.time_s;
+    if (record->rank != DARSHAN_SHARED) {
+        layer->own_data_s += io.read_time_s + io.write_time_s;
+        layer->own_meta_s += io.meta_time_s;
+    }
+    return darshan_perf_add(r->arena, &layer->sum, record, err);
+}
+
+static void count_mpiio(struct file_census *file, const union darshan_value *values, int64_t ranks)
+{
+    file->mpiio_ranks = (int32_t)MIN(file->mpiio_ranks + ranks, INT32_MAX);
+    file->reads_collectively |= values[MPIIO_COLL_READS].i > 0 || values[MPIIO_SPLIT_READS].i > 0;
+    file->writes_collectively |=
+        values[MPIIO_COLL_WRITES].i > 0 || values[MPIIO_SPLIT_WRITES].i > 0;
+}
+
+static void count_lower(struct file_census *file, const struct darshan_record *record,
+                        int64_t ranks)
+{
+    const struct darshan_io io = sound_io(record);
+    file->has_lower = true;
+    file->ranks = (int32_t)MIN(file->ranks + ranks, INT32_MAX);
+    file->read_bytes += (double)io.read_bytes;
+    file->write_bytes += (double)io.write_bytes;
+    file->extent = fmax(file->extent, (double)io.max_offset + 1);
+    file->slowest_s = fmax(file->slowest_s, io.time_s);
+    if (record->module == DARSHAN_POSIX)
+        file->read_extent =
+            fmax(file->read_extent, (double)record->values[POSIX_MAX_BYTE_READ].i + 1);
+}
+
+static int count_record(void *context, const struct darshan_record *record, struct error *err)
+{
+    struct reading *r = context;
+    struct file_census *file = intern_file(r, record->id);
+    struct place *place = &r->places.items[file->place];
+    if (r->files.count > DARSHAN_MAX_FILES)
+        return fail(err, EFBIG, "is past the limit of %d files", DARSHAN_MAX_FILES);
+
+    if (record->module == DARSHAN_MPIIO) {
+        count_mpiio(file, record->values, ranks_of(r, record));
+        return add_to_layer(r, &place->upper, record, err);
+    }
+    count_lower(file, record, ranks_of(r, record));
+    if (!file->mpiio_ranks && add_to_layer(r, &place->upper, record, err) < 0)
+        return -1;
+    return add_to_layer(r, &place->lower, record, err);
+}
+
+static int count_stripes(void *context, const struct darshan_record *record,
+                         UNUSED struct error *err)
+{
+    struct file_census *file = find_file(context, record->id);
+    for (size_t i = 0; file && i < record->layout.component_count; i++)
+        file->stripes = MAX(file->stripes, (int32_t)record->layout.components[i].ost_count);
+    return 0;
+}
+
+static int take_census(struct reading *r, struct error *err)
+{
+    if (darshan_names_load(r->log, r->arena, &r->names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(io_modules); i++)
+        if (darshan_each(r->log, io_modules[i], count_record, r, err) < 0)
+            return -1;
+    vec_each(struct place, place, &r->places) {
+        place->lower.perf = darshan_perf_finish(&place->lower.sum);
+        place->upper.perf = darshan_perf_finish(&place->upper.sum);
+        place->team = (struct team){ r->log->nprocs, (int64_t)place->lower.sum.ranks.count,
+                                     .slowest_rank = place->lower.perf.slowest_rank };
+    }
+    return darshan_each(r->log, DARSHAN_LUSTRE, count_stripes, r, err);
+}
+
+/* The second pass. */
+
+static double share_of(double part, double whole)
+{
+    return whole > 0 ? fmin(part / whole, 1) : 0;
+}
+
+/* Of a shared record: the slowest rank, and then its bytes. NULL where those are of no use. */
+static const union darshan_value *slowest_of(const struct darshan_record *record)
+{
+    if (record->module == DARSHAN_POSIX)
+        return &record->values[POSIX_SLOWEST_RANK];
+    return record->module == DARSHAN_STDIO ? &record->values[STDIO_SLOWEST_RANK] : NULL;
+}
+
+/* A shared record does not say how its slowest rank's time divides. Take it to divide as everyone's
+ * does, except that a rank with most of the bytes also has most of the time for them. */
+static void find_weights(struct weighed_record *w, const struct layer *layer)
+{
+    if (w->record->rank != DARSHAN_SHARED) {
+        w->weight = share_of(sound_s(layer->perf.slowest_rank_rw_time_s), layer->own_data_s);
+        w->meta_weight = share_of(sound_s(layer->perf.slowest_rank_meta_time_s), layer->own_meta_s);
+        return;
+    }
+    const union darshan_value *slowest = slowest_of(w->record);
+    const double data_s = w->io.read_time_s + w->io.write_time_s;
+    const double bytes = (double)w->io.read_bytes + (double)w->io.write_bytes;
+    const double by_bytes = slowest ? share_of((double)slowest[1].i, bytes) : 0;
+    const double by_time = share_of(w->io.time_s, summed_s(&w->io));
+    w->weight = fmin(fmax(by_bytes, by_time), share_of(w->io.time_s, data_s));
+    w->meta_weight = share_of(fmax(w->io.time_s - (w->weight * data_s), 0), w->io.meta_time_s);
+}
+
+/* The top of a file system is nobody's to stripe. */
+static void keep_folder(const struct reading *r, struct habits *habits, uint64_t id,
+                        bool is_written)
+{
+    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                   "0123456789/._+-";
+    const char *name = darshan_name(&r->names, id);
+    const struct darshan_mount *mount = is_written ? darshan_mount_of(r->log, name) : NULL;
+    const size_t size = mount && *name == '/' ? (size_t)(strrchr(name, '/') - name) : 0;
+    memset(habits->narrow_folder, 0, sizeof habits->narrow_folder);
+    if (size && size > mount->path_size && size < sizeof habits->narrow_folder &&
+        strspn(name, harmless) >= size)
+        memcpy(habits->narrow_folder, name, size);
+}
+
+/* Under collective I/O the work is uneven by design. */
+static void weigh_ranks(struct place *place, const struct weighed_record *w)
+{
+    const struct darshan_record *record = w->record;
+    const double bytes = (double)w->io.read_bytes + (double)w->io.write_bytes;
+    const double time_s = w->io.read_time_s + w->io.write_time_s;
+    if (file_is_collective(w->file) || record->module == DARSHAN_DFS)
+        return;
+    if (record->rank == DARSHAN_SHARED) {
+        const union darshan_value *slowest = slowest_of(record);
+        costs_of_team(&place->habits,
+                      &(struct team){ w->ranks, w->ranks, bytes, time_s, slowest[0].i,
+                                      (double)MAX(slowest[1].i, 0), time_s * w->weight });
+        return;
+    }
+    place->team.bytes += bytes;
+    place->team.time_s += time_s;
+    if (record->rank == place->team.slowest_rank) {
+        place->team.slowest_bytes += bytes;
+        place->team.slowest_s += time_s;
+    }
+}
+
+static void weigh_traffic(struct reading *r, struct habits *habits, const struct weighed_record *w)
+{
+    r->read_bytes = darshan_add(r->read_bytes, w->io.read_bytes);
+    r->write_bytes = darshan_add(r->write_bytes, w->io.write_bytes);
+    habits->write_s += w->weight * w->io.write_time_s;
+    habits->meta_s += w->meta_weight * w->io.meta_time_s;
+    habits->summed_meta_s += w->io.meta_time_s;
+    habits->calls[CALL_OPEN] += fmax((double)w->io.opens, 0);
+    habits->calls[CALL_FIRST_OPEN] += (double)w->ranks;
+}
+
+static int weigh_record(void *context, const struct darshan_record *record,
+                        UNUSED struct error *err)
+{
+    struct reading *r = context;
+    struct file_census *file = intern_file(r, record->id);
+    struct place *place = &r->places.items[file->place];
+    struct habits *habits = &place->habits;
+    const bool is_mpiio = record->module == DARSHAN_MPIIO;
+    struct weighed_record w = { record, file, sound_io(record), .ranks = ranks_of(r, record) };
+    find_weights(&w, is_mpiio ? &place->upper : &place->lower);
+
+    if (!file->is_counted) {
+        file->is_counted = true;
+        habits->files++;
+        if (costs_of_layout(habits, file))
+            keep_folder(r, habits, record->id, file->write_bytes > 0);
+    }
+    if (!is_mpiio || !file->has_lower)
+        weigh_traffic(r, habits, &w);
+    if (is_mpiio)
+        costs_of_mpiio(habits, &w);
+    else
+        weigh_ranks(place, &w);
+    if (record->module == DARSHAN_POSIX)
+        costs_of_posix(habits, &w);
+    if (record->module == DARSHAN_STDIO)
+        costs_of_stdio(habits, &w);
+    return 0;
+}
+
+static int weigh_records(struct reading *r, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(io_modules); i++)
+        if (darshan_each(r->log, io_modules[i], weigh_record, r, err) < 0)
+            return -1;
+    vec_each(struct place, place, &r->places) {
+        const double lower_s = sound_s(place->lower.perf.time_s);
+        place->habits.io_s = fmax(lower_s, sound_s(place->upper.perf.time_s));
+        if (place->habits.calls[CALL_READ] + place->habits.calls[CALL_WRITE] > 0)
+            place->habits.mpiio_s = place->habits.io_s - lower_s;
+        costs_of_team(&place->habits, &place->team);
+    }
+    return 0;
+}
+
+/* Into the profile. */
+
+static void scale_times(struct habits *habits, double factor)
+{
+    habits->io_s *= factor;
+    habits->write_s *= factor;
+    habits->meta_s *= factor;
+    habits->mpiio_s *= factor;
+    for (size_t i = 0; i < HABIT_COUNT; i++)
+        habits->habits[i].cost_s *= factor;
+}
+
+static void add_habits(struct habits *to, const struct habits *from)
+{
+    to->is_lustre |= from->is_lustre;
+    to->io_s += from->io_s;
+    to->write_s += from->write_s;
+    to->meta_s += from->meta_s;
+    to->mpiio_s += from->mpiio_s;
+    to->summed_meta_s += from->summed_meta_s;
+    to->files += from->files;
+    for (size_t i = 0; i < CALL_COUNT; i++)
+        to->calls[i] += from->calls[i];
+    for (size_t i = 0; i < HABIT_COUNT; i++) {
+        struct habit *habit = &to->habits[i];
+        habit->cost_s += from->habits[i].cost_s;
+        habit->count += from->habits[i].count;
+        habit->bytes += from->habits[i].bytes;
+        if (from->habits[i].example.felt_s <= habit->example.felt_s)
+            continue;
+        habit->example = from->habits[i].example;
+        if (i == HABIT_NARROW)
+            memcpy(to->narrow_folder, from->narrow_folder, sizeof to->narrow_folder);
+    }
+}
+
+static size_t intern_filesystem(struct profile *profile, const char *name)
+{
+    const size_t count = profile->filesystems.count;
+    const size_t index =
+        map_intern(profile->arena, &profile->filesystem_names, slice_of(name ? name : ""), count);
+    if (index == count)
+        vec_push(profile->arena, &profile->filesystems)->filesystem =
+            arena_strdup(profile->arena, name);
+    return index;
+}
+
+/* The timers of threads, and the slowest ranks of several files, can add up to more than
+ * the run. */
+static void merge_places(struct reading *r, struct stint ran)
+{
+    struct profile *profile = r->profile;
+    double io_s = 0;
+    vec_each(const struct place, place, &r->places)
+        io_s += place->habits.io_s;
+    const double run_s = sound_s(r->log->run_time_s) > 0 ? r->log->run_time_s : io_s;
+    vec_each(struct place, place, &r->places) {
+        if (io_s > run_s)
+            scale_times(&place->habits, run_s / io_s);
+        place->index = intern_filesystem(profile, place->habits.filesystem);
+        add_habits(&profile->filesystems.items[place->index], &place->habits);
+    }
+    *vec_push(profile->arena, &profile->runs) = (struct stint){ ran.start_s, ran.end_s, run_s };
+    *vec_push(profile->arena, &profile->waits) =
+        (struct stint){ ran.start_s, ran.end_s, fmin(io_s, run_s) };
+}
+
+static struct ost_use *intern_ost(struct profile *profile, size_t filesystem, uint16_t ost)
+{
+    const size_t count = profile->osts.count;
+    const size_t index =
+        id_map_intern(profile->arena, &profile->ost_ids, (uint64_t)filesystem << 16 | ost, count);
+    if (index == count)
+        *vec_push(profile->arena, &profile->osts) =
+            (struct ost_use){ profile->filesystems.items[filesystem].filesystem, ost };
+    return &profile->osts.items[index];
+}
+
+static int merge_layout(void *context, const struct darshan_record *record,
+                        UNUSED struct error *err)
+{
+    struct reading *r = context;
+    const struct darshan_layout *layout = &record->layout;
+    struct file_census *file = find_file(r, record->id);
+    if (!file || file->is_laid_out)
+        return 0;
+    file->is_laid_out = true;
+    for (size_t i = 0; i < layout->ost_count; i++) {
+        if (layout->osts[i] < 0 || layout->osts[i] > UINT16_MAX)
+            continue;
+        struct ost_use *use =
+            intern_ost(r->profile, r->places.items[file->place].index, (uint16_t)layout->osts[i]);
+        use->bytes += (file->read_bytes + file->write_bytes) / (double)layout->ost_count;
+        use->write_bytes += file->write_bytes / (double)layout->ost_count;
+    }
+    return 0;
+}
+
+int profile_add(struct profile *profile, const struct darshan_log *log, struct stint ran,
+                struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct reading r = { profile, &arena, log };
+    r.place_of_mount = arena_array(&arena, uint32_t, log->mounts.count + 1);
+    if (take_census(&r, err) < 0 || weigh_records(&r, err) < 0)
+        return -1;
+
+    merge_places(&r, ran);
+    profile->logs++;
+    profile->processes = MAX(profile->processes, log->nprocs);
+    profile->read_bytes = darshan_add(profile->read_bytes, r.read_bytes);
+    profile->write_bytes = darshan_add(profile->write_bytes, r.write_bytes);
+    profile->modules |= log->modules;
+    profile->partial |= log->partial;
+    profile->has_bad_timers |= r.has_bad_timers;
+    for (size_t i = 0; i < COUNT_OF(io_modules); i++)
+        profile->caveats |= log->regions[io_modules[i]].caveats;
+    return darshan_each(log, DARSHAN_LUSTRE, merge_layout, &r, err);
+}
+
+static int most_time_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct habits *)b)->io_s, ((const struct habits *)a)->io_s);
+}
+
+void profile_finish(struct profile *profile)
+{
+    double summed_io_s = 0;
+    vec_each(const struct stint, wait, &profile->waits)
+        summed_io_s += wait->spent_s;
+    profile->run_s = overlap_combine(profile->runs.items, profile->runs.count);
+    profile->io_s = overlap_combine(profile->waits.items, profile->waits.count);
+    vec_each(struct habits, habits, &profile->filesystems)
+        if (summed_io_s > 0)
+            scale_times(habits, profile->io_s / summed_io_s);
+    vec_sort(&profile->filesystems, most_time_first);
+}

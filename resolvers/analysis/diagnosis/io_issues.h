@@ -1,0 +1,124 @@
+/* io_issues.h: how a job used each file system, and how much of its time each bad habit took.
+ *
+ * Darshan times a record as a whole, so a habit's cost is a modelled share of that. Times here are
+ * on the job's own clock: those of a shared file count as its slowest rank's, those of other files
+ * are scaled to the rank that spent longest on them, and logs combine as overlap.h says.
+ * Memory depends on the largest log, not on the number of logs. */
+#pragma once
+
+#include "connectors/darshan/id_map.h"
+#include "connectors/darshan/log.h"
+#include "resolvers/analysis/overlap.h"
+
+#define HABITS_MAX_STRIPES 64 /* the most that is ever advised */
+
+enum habit_id {
+    HABIT_SMALL_READS,
+    HABIT_SMALL_WRITES,
+    HABIT_SMALL_FILES,
+    HABIT_RANDOM_READS,
+    HABIT_RANDOM_WRITES,
+    HABIT_INDEPENDENT_READS,
+    HABIT_INDEPENDENT_WRITES,
+    HABIT_MISALIGNED,
+    HABIT_REREADS,
+    HABIT_SYNCS,
+    HABIT_STREAMS,
+    HABIT_NARROW, /* its cost is all the time that such files took */
+    HABIT_STRAGGLER,
+    HABIT_IMBALANCE,
+    HABIT_COUNT,
+};
+
+/* The record in which a habit cost one rank most, which the remedy is fitted to. */
+struct habit_example {
+    double cost_s;          /* on the job's clock */
+    double felt_s;          /* by that rank */
+    int64_t ranks, stripes; /* of its file; 0 stripes without a Lustre record */
+    bool has_mpiio, is_collective, is_written;
+    double file_bytes;
+    double request_bytes; /* typical of the habit */
+    bool is_upper_bound;  /* of `request_bytes` */
+    bool alternates;      /* between reading and writing */
+    double alignment_bytes;
+
+    /* Of a rank that lagged. */
+    int64_t rank;
+    double rank_s, usual_s, rank_share;
+};
+
+struct habit {
+    double cost_s;
+    double count; /* of the requests, or the files, that show it */
+    double bytes;
+    struct habit_example example;
+};
+
+enum call_id {
+    CALL_READ, /* POSIX */
+    CALL_WRITE,
+    CALL_OPEN, /* POSIX and STDIO */
+    CALL_STAT,
+    CALL_SEEK,
+    CALL_FLUSH,
+    CALL_COLLECTIVE,
+    CALL_FIRST_OPEN, /* one for each rank and file */
+    CALL_COUNT,
+};
+
+/* One file system. Counts are doubles, since a log's may add up to anything. */
+struct habits {
+    const char *filesystem; /* NULL for the standard streams and whatever else is on no mount */
+    bool is_lustre;
+
+    double io_s;
+    double write_s, meta_s;
+    double mpiio_s;       /* the part of `io_s` that MPI-IO spent above the file system */
+    double summed_meta_s; /* over all ranks, for the time that one call took */
+    double files;         /* one that several logs have is counted in each */
+    double calls[CALL_COUNT];
+    struct habit habits[HABIT_COUNT];
+
+    /* The folder of HABIT_NARROW's example, if the job wrote that file and no shell would take the
+     * name for anything else; or empty. */
+    char narrow_folder[200];
+};
+
+/* A file's bytes are shared equally among its OSTs. */
+struct ost_use {
+    const char *filesystem;
+    uint16_t index;
+    double bytes, write_bytes;
+};
+
+/* Names the file system that is mounted at `mount`. The name must outlast the call. */
+typedef const char *profile_namer(const void *context, const char *mount);
+
+/* Start from zeroes and the first three members. */
+struct profile {
+    struct arena *arena;
+    profile_namer *name_of;
+    const void *context;
+
+    int64_t logs;
+    int64_t processes; /* the most of any log */
+    int64_t read_bytes, write_bytes;
+    uint32_t modules, partial, caveats;
+    bool has_bad_timers;            /* negative or absurd ones, which count as 0 */
+    double run_s, io_s;             /* after profile_finish() */
+    VEC(struct habits) filesystems; /* then the most time first */
+    VEC(struct ost_use) osts;
+
+    struct map filesystem_names;
+    struct id_map ost_ids;
+    VEC(struct stint) runs, waits;
+};
+
+/* `ran` says when the log's program ran. A log that turns out damaged adds nothing. */
+int profile_add(struct profile *profile, const struct darshan_log *log, struct stint ran,
+                struct error *err);
+
+void profile_finish(struct profile *profile);
+
+/* How many stripes a file of that size deserves, with that many ranks at work on it. */
+int64_t habits_stripes_for(double file_bytes, int64_t ranks);

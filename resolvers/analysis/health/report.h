@@ -1,0 +1,73 @@
+/* report.h: what is said of a file system's health.
+ *
+ * Every sentence is complete, on one line and safe for a terminal: names from a source have been
+ * through plain_text(). HTML must still escape it. None names a user or a job. */
+#pragma once
+
+#include "common/calendar.h"
+
+/* In the order in which one outranks another: not knowing is worse than a warning, and does not
+ * hide what is known to be critical. */
+enum health_status {
+    HEALTH_OK,
+    HEALTH_WARN,
+    HEALTH_UNKNOWN,
+    HEALTH_CRIT,
+    HEALTH_STATUSES,
+};
+
+/* "OK", "WARN", "UNKNOWN" and "CRIT". */
+const char *health_status_name(enum health_status status);
+
+/* The verdict of one check. Numbers that do not apply are NAN or MISSING. */
+struct health_finding {
+    const char *code; /* "ost_full"; stable, and listed in docs/health.md */
+    enum health_status status;
+    const char *evidence; /* "OST0007 is 93.1% full, with 1.20 TiB left." */
+    const char *remedy;   /* NULL if the status is OK */
+    bool is_stale;        /* it was so when last seen, too long ago; the status is then UNKNOWN */
+
+    double value;          /* the figure that was judged */
+    const char *unit;      /* of `value` and the thresholds: "pct", "days", "targets" ... */
+    double warn, crit;     /* the thresholds */
+    struct names subjects; /* the targets or servers at fault */
+    int64_t at_s;          /* when `value` was seen */
+    struct window during;  /* from the first sample with the trouble to the last */
+};
+struct health_findings VEC_OF(struct health_finding);
+
+/* A check that could not be made. */
+struct health_omission {
+    const char *code;
+    const char *reason; /* a phrase: "no source has an OST map of it" */
+};
+
+/* What a file system's health is judged from. */
+enum health_feed {
+    HEALTH_SPACE,
+    HEALTH_INODES,
+    HEALTH_MAP,
+    HEALTH_SERIES,
+    HEALTH_FEEDS,
+};
+
+/* "space", "inodes", "ost_map" and "series". */
+const char *health_feed_name(enum health_feed feed);
+
+struct health_report {
+    const char *fs;
+    bool is_present;      /* the latest state, rather than the worst of a window */
+    struct window window; /* as far as it has passed */
+    enum health_status status;
+
+    struct health_findings findings; /* whatever is not OK, worst first */
+    struct health_findings passed;
+    VEC(struct health_omission) unchecked;
+
+    int64_t made_s;
+    int64_t newest_s[HEALTH_FEEDS];  /* each one's last sample, or MISSING */
+    int64_t used_bytes, total_bytes; /* of all OSTs in the last sample, or MISSING */
+};
+
+/* The verdict of the check called `code`, passed or not; NULL if it was not made on fresh data. */
+const struct health_finding *health_verdict(const struct health_report *report, const char *code);

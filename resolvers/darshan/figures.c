@@ -1,0 +1,206 @@
+#include "resolvers/darshan/figures.h"
+
+#include <math.h>
+
+const struct darshan_summed_counter darshan_summed_counters[DARSHAN_SUMMED_COUNTERS] = {
+    { "bytes_read", POSIX_BYTES_READ },
+    { "bytes_written", POSIX_BYTES_WRITTEN },
+    { "reads", POSIX_READS },
+    { "writes", POSIX_WRITES },
+    { "opens", POSIX_OPENS },
+    { "stats", POSIX_STATS },
+    { "seq_reads", POSIX_SEQ_READS },
+    { "seq_writes", POSIX_SEQ_WRITES },
+    { "file_not_aligned", POSIX_FILE_NOT_ALIGNED },
+    { "mem_not_aligned", POSIX_MEM_NOT_ALIGNED },
+    { "f_read_time", POSIX_F_READ_TIME },
+    { "f_write_time", POSIX_F_WRITE_TIME },
+    { "f_meta_time", POSIX_F_META_TIME },
+};
+
+/* For ranking, where a count that overflowed or is unknown should not win. */
+static double weight_of(int64_t bytes)
+{
+    return (double)MAX(bytes, 0);
+}
+
+const struct catalog_log *darshan_main_log(const struct darshan_job *job)
+{
+    const struct catalog_log *main_log = NULL;
+    double most = -1;
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count;
+         log++) {
+        const struct catalog_summary *summary = log->summary;
+        const double bytes =
+            summary ? weight_of(summary->read_bytes) + weight_of(summary->write_bytes) : -1;
+        if (bytes > most) {
+            main_log = log;
+            most = bytes;
+        }
+    }
+    return main_log;
+}
+
+static void find_biggest_mount(const struct darshan_job *job, enum catalog_count direction,
+                               struct darshan_biggest *biggest)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map by_mount = { 0 };
+    VEC(int64_t) sums = { 0 };
+    biggest->mount = NULL;
+    biggest->mount_bytes = 0;
+    for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count;
+         log++) {
+        for (size_t i = 0; log->summary && i < log->summary->usage.count; i++) {
+            const struct catalog_usage *usage = &log->summary->usage.items[i];
+            const size_t at = map_intern(&scratch, &by_mount, slice_of(usage->mount), sums.count);
+            int64_t *sum = at < sums.count ? &sums.items[at] : vec_push(&scratch, &sums);
+            *sum = darshan_add(*sum, MAX(usage->counts[direction], 0));
+
+            /* As unsigned, a sum that overflowed is the greatest. */
+            if ((uint64_t)*sum > (uint64_t)biggest->mount_bytes) {
+                biggest->mount = usage->mount;
+                biggest->mount_bytes = *sum;
+            }
+        }
+    }
+}
+
+void darshan_biggest_mounts(const struct darshan_job *job, struct darshan_biggest *read,
+                            struct darshan_biggest *written)
+{
+    find_biggest_mount(job, CATALOG_BYTES_READ, read);
+    find_biggest_mount(job, CATALOG_BYTES_WRITTEN, written);
+}
+
+/* One module's traffic in one direction. */
+struct flow {
+    int64_t bytes, records;
+};
+
+struct loader {
+    struct darshan_figures *figures;
+    struct flow read[DARSHAN_MODULE_COUNT], written[DARSHAN_MODULE_COUNT];
+    struct arena *arena;
+    VEC(struct stint) stints; /* of the logs with POSIX records */
+
+    const struct darshan_part *part;
+    struct darshan_perf_sum perf; /* of that log */
+};
+
+static void spread_count(struct darshan_spread *spread, int64_t count)
+{
+    if (count < 0) /* not measured */
+        return;
+    const bool is_first = spread->records++ == 0;
+    spread->sum.i = darshan_add(spread->sum.i, count);
+    spread->min.i = is_first ? count : MIN(spread->min.i, count);
+    spread->max.i = MAX(spread->max.i, count);
+}
+
+static void spread_time(struct darshan_spread *spread, double time_s)
+{
+    const bool is_first = spread->records++ == 0;
+    spread->sum.f += time_s;
+    spread->min.f = is_first ? time_s : fmin(spread->min.f, time_s);
+    spread->max.f = is_first ? time_s : fmax(spread->max.f, time_s);
+}
+
+static void add_flow(struct flow *flow, int64_t bytes)
+{
+    flow->bytes = darshan_add(flow->bytes, bytes);
+    flow->records += bytes != 0;
+}
+
+static int add_record(void *context, const struct darshan_record *record, struct error *err)
+{
+    struct loader *loader = context;
+    const struct darshan_io io = darshan_io_of(record);
+    add_flow(&loader->read[record->module], io.read_bytes);
+    add_flow(&loader->written[record->module], io.write_bytes);
+    if (record->module != DARSHAN_POSIX)
+        return 0;
+
+    for (size_t i = 0; i < DARSHAN_SUMMED_COUNTERS; i++) {
+        const union darshan_value value = record->values[darshan_summed_counters[i].field];
+        if (darshan_counter_is_time(&darshan_summed_counters[i]))
+            spread_time(&loader->figures->counters[i], value.f);
+        else
+            spread_count(&loader->figures->counters[i], value.i);
+    }
+    return darshan_perf_add(loader->part->arena, &loader->perf, record, err);
+}
+
+static int add_log(void *context, const struct darshan_part *part, struct error *err)
+{
+    struct loader *loader = context;
+    loader->part = part;
+    loader->perf = (struct darshan_perf_sum){ 0 };
+    for (uint32_t left = DARSHAN_IO_MODULES; left;) {
+        const enum darshan_module module = darshan_take(&left);
+        loader->figures->caveats |= part->log->regions[module].caveats;
+        if (darshan_has(part->log, module) &&
+            darshan_each(part->log, module, add_record, loader, err) < 0)
+            return -1;
+    }
+    if (darshan_has(part->log, DARSHAN_POSIX))
+        *vec_push(loader->arena, &loader->stints) =
+            (struct stint){ part->stint.start_s, part->stint.end_s,
+                            darshan_perf_finish(&loader->perf).time_s };
+    return 0;
+}
+
+/* The earliest module wins a tie, so POSIX beats the MPI-IO above it. */
+static void find_biggest_api(const struct flow *flows, struct darshan_biggest *biggest)
+{
+    for (size_t module = 0; module < DARSHAN_MODULE_COUNT; module++) {
+        if ((uint64_t)flows[module].bytes > (uint64_t)biggest->api_bytes) {
+            biggest->api = darshan_modules[module].key;
+            biggest->api_bytes = flows[module].bytes;
+            biggest->api_records = flows[module].records;
+        }
+    }
+}
+
+/* Darshan's own wall time counts both the first second and the last. */
+static void find_times(const struct darshan_job *job, struct darshan_figures *figures)
+{
+    const struct catalog_log *last = job->logs;
+    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++)
+        if (last->end_s != MISSING && (log->end_s == MISSING || log->end_s > last->end_s))
+            last = log;
+    figures->start_s = job->logs->start_s;
+    figures->end_s = last->end_s;
+    figures->walltime_s = darshan_add(last->walltime_s, last->start_s - figures->start_s);
+}
+
+/* Of the logs' caveats, those that bear on these figures. */
+static uint32_t caveats_of(const struct darshan_figures *figures)
+{
+    uint32_t relevant =
+        DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL) | DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    for (size_t i = 0; i < DARSHAN_SUMMED_COUNTERS; i++)
+        if (darshan_counter_is_time(&darshan_summed_counters[i]) && figures->counters[i].min.f < 0)
+            relevant |= DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS);
+    return figures->caveats & relevant;
+}
+
+int darshan_figures_load(const struct darshan_job *job, struct darshan_figures *figures,
+                         struct error *err)
+{
+    *figures = (struct darshan_figures){ .main_log = darshan_main_log(job) };
+    struct loader loader = { figures, .arena = job->req->arena };
+    if (darshan_job_each(job, DARSHAN_IO_MODULES, add_log, &loader, err) < 0)
+        return -1;
+
+    find_times(job, figures);
+    figures->caveats = caveats_of(figures);
+    figures->has_posix = loader.stints.count > 0;
+    figures->posix_bytes =
+        darshan_add(loader.read[DARSHAN_POSIX].bytes, loader.written[DARSHAN_POSIX].bytes);
+    figures->posix_time_s = overlap_combine(loader.stints.items, loader.stints.count);
+    find_biggest_api(loader.read, &figures->read);
+    find_biggest_api(loader.written, &figures->written);
+    darshan_biggest_mounts(job, &figures->read, &figures->written);
+    return 0;
+}

@@ -1,0 +1,320 @@
+#include "resolvers/darshan/files.h"
+
+#include <math.h>
+
+/* What one log has shown of a file or a file system so far. */
+struct sighting {
+    const struct catalog_log *log; /* the rest is stale if this is not the current one */
+    size_t stint;                  /* in the list for files, or that for file systems */
+};
+
+struct filesystem_tally {
+    struct darshan_filesystem filesystem;
+    size_t index;
+    struct sighting sighting;
+    struct darshan_perf_sum perf; /* in the log's arena */
+};
+
+struct file_tally {
+    struct darshan_used_file file;
+    struct filesystem_tally *home;
+    struct sighting sighting;
+    uint32_t modules; /* that gave figures in this log */
+
+    /* Modules are read in turn. Their times add, while their ranks are mostly the same ones. */
+    enum darshan_module module;
+    int32_t module_ranks, log_ranks;
+    double module_time_s;
+};
+
+struct stints VEC_OF(struct stint);
+
+struct loader {
+    const struct config *config;
+    struct arena *arena;
+    struct id_map file_ids;
+    struct map filesystem_names;
+    VEC(struct file_tally *) files;
+    VEC(struct filesystem_tally *) filesystems;
+    struct stints file_stints, filesystem_stints;
+
+    const struct darshan_part *part;
+    struct darshan_names names;
+    struct filesystem_tally **by_mount; /* the last is for names on no mount */
+};
+
+static const struct darshan_traffic no_traffic = { .first_s = NAN, .last_s = NAN };
+
+static struct filesystem_tally *intern_filesystem(struct loader *loader,
+                                                  const struct darshan_mount *mount)
+{
+    struct arena *arena = loader->arena;
+    const char *mapped = mount ? config_fsname_of_mount(loader->config, mount->path) : NULL;
+    const char *name = mapped ? mapped : mount ? mount->path : CATALOG_NO_MOUNT;
+    const size_t count = loader->filesystems.count;
+    const size_t index = map_intern(arena, &loader->filesystem_names, slice_of(name), count);
+    if (index == count) {
+        struct filesystem_tally *tally = arena_new(arena, struct filesystem_tally);
+        tally->index = index;
+        tally->filesystem =
+            (struct darshan_filesystem){ arena_strdup(arena, name), mapped != NULL,
+                                         arena_strdup(arena, mount ? mount->type : NULL),
+                                         .traffic = no_traffic };
+        *vec_push(arena, &loader->filesystems) = tally;
+    }
+    struct filesystem_tally *tally = loader->filesystems.items[index];
+    if (mount && !names_contain(&tally->filesystem.mounts, mount->path))
+        names_add(arena, &tally->filesystem.mounts, arena_strdup(arena, mount->path));
+    return tally;
+}
+
+static struct filesystem_tally *filesystem_of(struct loader *loader, const char *name)
+{
+    const struct darshan_log *log = loader->part->log;
+    const struct darshan_mount *mount = darshan_mount_of(log, name);
+    struct filesystem_tally **known =
+        &loader->by_mount[mount ? (size_t)(mount - log->mounts.items) : log->mounts.count];
+    if (!*known)
+        *known = intern_filesystem(loader, mount);
+    return *known;
+}
+
+static size_t intern_file(struct loader *loader, uint64_t id)
+{
+    const size_t count = loader->files.count;
+    const size_t index = id_map_intern(loader->arena, &loader->file_ids, id, count);
+    if (index < count)
+        return index;
+
+    const char *name = darshan_name(&loader->names, id);
+    struct file_tally *tally = arena_new(loader->arena, struct file_tally);
+    tally->home = filesystem_of(loader, name);
+    tally->home->filesystem.files++;
+    tally->file = (struct darshan_used_file){
+        id,         arena_strdup(loader->arena, name), &tally->home->filesystem,
+        no_traffic, .stripe_count = MISSING,           .stripe_size = MISSING
+    };
+    *vec_push(loader->arena, &loader->files) = tally;
+    return index;
+}
+
+/* If this is the current log's first word of `owner`, starts its stint and says so. */
+static bool is_first_sighting(struct loader *loader, struct sighting *sighting,
+                              struct stints *stints, size_t owner)
+{
+    if (sighting->log == loader->part->entry)
+        return false;
+    *sighting = (struct sighting){ loader->part->entry, stints->count };
+    const struct stint ran = loader->part->stint;
+    *vec_push(loader->arena, stints) = (struct stint){ ran.start_s, ran.end_s, 0, owner };
+    return true;
+}
+
+static void add_traffic(struct darshan_traffic *traffic, const struct darshan_part *part,
+                        enum darshan_module module, const struct darshan_io *io)
+{
+    traffic->read_bytes = darshan_add(traffic->read_bytes, io->read_bytes);
+    traffic->write_bytes = darshan_add(traffic->write_bytes, io->write_bytes);
+    traffic->reads = darshan_add(traffic->reads, io->reads);
+    traffic->writes = darshan_add(traffic->writes, io->writes);
+    traffic->opens = darshan_add(traffic->opens, io->opens);
+    traffic->read_time_s += io->read_time_s;
+    traffic->write_time_s += io->write_time_s;
+    traffic->meta_time_s += io->meta_time_s;
+    traffic->first_s = fmin(traffic->first_s, part->stint.start_s + io->first_s);
+    traffic->last_s = fmax(traffic->last_s, part->stint.start_s + io->last_s);
+    traffic->caveats |= part->log->regions[module].caveats;
+}
+
+static void add_rank(struct loader *loader, struct file_tally *tally,
+                     const struct darshan_record *record, double time_s)
+{
+    if (!tally->modules || tally->module != record->module) {
+        tally->module = record->module;
+        tally->module_ranks = 0;
+        tally->module_time_s = 0;
+    }
+    tally->modules |= DARSHAN_BIT(record->module);
+    if (time_s > tally->module_time_s) {
+        loader->file_stints.items[tally->sighting.stint].spent_s += time_s - tally->module_time_s;
+        tally->module_time_s = time_s;
+    }
+    const int64_t ranks = record->rank == DARSHAN_SHARED ? loader->part->log->nprocs
+                                                         : tally->module_ranks + INT64_C(1);
+    tally->module_ranks = (int32_t)MIN(ranks, INT32_MAX);
+    if (tally->module_ranks > tally->log_ranks) {
+        tally->file.ranks += tally->module_ranks - tally->log_ranks;
+        tally->log_ranks = tally->module_ranks;
+    }
+}
+
+static int add_record(void *context, const struct darshan_record *record, struct error *err)
+{
+    struct loader *loader = context;
+    const size_t index = intern_file(loader, record->id);
+    if (index >= DARSHAN_MAX_FILES)
+        return fail(err, EFBIG, "takes the job past the limit of %d files", DARSHAN_MAX_FILES);
+    struct file_tally *tally = loader->files.items[index];
+    struct filesystem_tally *home = tally->home;
+    if (is_first_sighting(loader, &tally->sighting, &loader->file_stints, index)) {
+        tally->modules = 0;
+        tally->log_ranks = 0;
+    }
+    if (is_first_sighting(loader, &home->sighting, &loader->filesystem_stints, home->index))
+        home->perf = (struct darshan_perf_sum){ 0 };
+
+    tally->file.traffic.modules |= DARSHAN_BIT(record->module);
+    home->filesystem.traffic.modules |= DARSHAN_BIT(record->module);
+    if (record->module == DARSHAN_MPIIO && (tally->modules & ~DARSHAN_BIT(DARSHAN_MPIIO)))
+        return 0;
+
+    const struct darshan_io io = darshan_io_of(record);
+    add_traffic(&tally->file.traffic, loader->part, record->module, &io);
+    add_traffic(&home->filesystem.traffic, loader->part, record->module, &io);
+    add_rank(loader, tally, record, io.time_s);
+    return darshan_perf_add(loader->part->arena, &home->perf, record, err);
+}
+
+static void add_ost(struct arena *arena, struct darshan_used_file *file, uint16_t ost)
+{
+    size_t at = 0;
+    for (size_t end = file->osts.count; at < end;) {
+        const size_t middle = at + (end - at) / 2;
+        if (file->osts.items[middle] == ost)
+            return;
+        if (file->osts.items[middle] < ost)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    const uint16_t *last = vec_push(arena, &file->osts);
+    uint16_t *place = &file->osts.items[at];
+    memmove(place + 1, place, (size_t)(last - place) * sizeof *place);
+    *place = ost;
+}
+
+static int add_layout(void *context, const struct darshan_record *record, UNUSED struct error *err)
+{
+    struct loader *loader = context;
+    const size_t index = id_map_find(&loader->file_ids, record->id);
+    if (index == MAP_ABSENT)
+        return 0;
+    struct darshan_used_file *file = &loader->files.items[index]->file;
+    const struct darshan_layout *layout = &record->layout;
+    for (size_t i = 0; i < layout->component_count; i++) {
+        if ((int64_t)layout->components[i].ost_count > file->stripe_count) {
+            file->stripe_count = (int64_t)layout->components[i].ost_count;
+            file->stripe_size = layout->components[i].stripe_size;
+        }
+    }
+    for (size_t i = 0; i < layout->ost_count; i++)
+        if (layout->osts[i] >= 0 && layout->osts[i] <= DARSHAN_MAX_OST)
+            add_ost(loader->arena, file, (uint16_t)layout->osts[i]);
+    return 0;
+}
+
+static int add_log(void *context, const struct darshan_part *part, struct error *err)
+{
+    static const enum darshan_module lowest_first[] = { DARSHAN_POSIX, DARSHAN_STDIO, DARSHAN_DFS,
+                                                        DARSHAN_MPIIO };
+    struct loader *loader = context;
+    const size_t first_stint = loader->filesystem_stints.count;
+    loader->part = part;
+    loader->by_mount =
+        arena_array(part->arena, struct filesystem_tally *, part->log->mounts.count + 1);
+    if (darshan_names_load(part->log, part->arena, &loader->names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(lowest_first); i++)
+        if (darshan_each(part->log, lowest_first[i], add_record, loader, err) < 0)
+            return -1;
+
+    for (size_t i = first_stint; i < loader->filesystem_stints.count; i++) {
+        struct stint *stint = &loader->filesystem_stints.items[i];
+        stint->spent_s = darshan_perf_finish(&loader->filesystems.items[stint->owner]->perf).time_s;
+    }
+    return darshan_each(part->log, DARSHAN_LUSTRE, add_layout, loader, err);
+}
+
+/* Records that Darshan had no room for could have been of any file. */
+static uint32_t partial_caveat(const struct darshan_job *job)
+{
+    for (size_t i = 0; i < job->log_count; i++)
+        if (job->logs[i].partial & (DARSHAN_FILE_MODULES | DARSHAN_BIT(DARSHAN_LUSTRE)))
+            return DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL);
+    return 0;
+}
+
+static int by_owner(const void *a, const void *b)
+{
+    return COMPARE(((const struct stint *)a)->owner, ((const struct stint *)b)->owner);
+}
+
+/* Combines the stints of the owner at `*next`, and moves on to the next owner's. */
+static double take_time(struct stints *stints, size_t *next)
+{
+    struct stint *first = &stints->items[*next];
+    size_t count = 0;
+    for (; *next < stints->count && stints->items[*next].owner == first->owner; ++*next)
+        count++;
+    return overlap_combine(first, count);
+}
+
+static int heaviest_first(const struct darshan_traffic *a, const struct darshan_traffic *b)
+{
+    /* As unsigned, a count that overflowed is the greatest. */
+    return COMPARE((uint64_t)darshan_traffic_bytes(b), (uint64_t)darshan_traffic_bytes(a));
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct darshan_used_file *a = *(struct darshan_used_file *const *)left;
+    const struct darshan_used_file *b = *(struct darshan_used_file *const *)right;
+    int order = heaviest_first(&a->traffic, &b->traffic);
+    if (order == 0)
+        order = strcmp(a->name ? a->name : "", b->name ? b->name : "");
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+static int compare_filesystems(const void *left, const void *right)
+{
+    const struct darshan_filesystem *a = *(struct darshan_filesystem *const *)left;
+    const struct darshan_filesystem *b = *(struct darshan_filesystem *const *)right;
+    const int order = heaviest_first(&a->traffic, &b->traffic);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void finish_traffic(struct darshan_traffic *traffic, double time_s, uint32_t partial)
+{
+    const uint32_t of_these_figures = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
+                                      DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
+                                      DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    traffic->time_s = time_s;
+    traffic->caveats = (traffic->caveats & of_these_figures) | partial;
+}
+
+int darshan_job_files(const struct darshan_job *job, struct darshan_files *files, struct error *err)
+{
+    struct loader loader = { job->req->config, job->req->arena };
+    if (darshan_job_each(job, DARSHAN_FILE_MODULES, add_log, &loader, err) < 0)
+        return -1;
+    *files = (struct darshan_files){ 0 };
+    const uint32_t partial = partial_caveat(job);
+    if (job->log_count > 1) {
+        vec_sort(&loader.file_stints, by_owner);
+        vec_sort(&loader.filesystem_stints, by_owner);
+    }
+
+    for (size_t i = 0, next = 0; i < loader.files.count; i++) {
+        struct darshan_used_file *file = &loader.files.items[i]->file;
+        finish_traffic(&file->traffic, take_time(&loader.file_stints, &next), partial);
+        *vec_push(loader.arena, &files->files) = file;
+    }
+    for (size_t i = 0, next = 0; i < loader.filesystems.count; i++) {
+        struct darshan_filesystem *filesystem = &loader.filesystems.items[i]->filesystem;
+        finish_traffic(&filesystem->traffic, take_time(&loader.filesystem_stints, &next), partial);
+        *vec_push(loader.arena, &files->filesystems) = filesystem;
+    }
+    vec_sort(&files->files, compare_files);
+    vec_sort(&files->filesystems, compare_filesystems);
+    return 0;
+}

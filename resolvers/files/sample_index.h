@@ -1,0 +1,86 @@
+/* sample_index.h: what one stamped log holds, in a few kilobytes that are kept in the cache: the
+ * time of each block and the file systems in it. Listings read nothing else, and readers use it to
+ * visit blocks in order of time without holding any of them. */
+#pragma once
+
+#include "connectors/lustre/target.h"
+#include "connectors/stamped_log.h"
+#include "resolvers/files/template.h"
+
+#define OUTLINE_MAX_BLOCKS 10000000
+#define OUTLINE_MAX_RUNS 1000000
+#define OUTLINE_MAX_FILESYSTEMS 1000 /* in one block */
+
+/* What a block says of a file system. */
+enum {
+    HOLDS_MDTS = 1 << LUSTRE_MDT,
+    HOLDS_OSTS = 1 << LUSTRE_OST,
+    HOLDS_TARGETS = HOLDS_MDTS | HOLDS_OSTS,
+    HOLDS_INODES_SHIFT = 2, /* the same two again, for `lfs df -i` */
+    HOLDS_FAULT = 1 << 4,
+};
+
+/* Consecutive blocks that say the same kind of thing of one file system. */
+struct outline_run {
+    char fs[LUSTRE_MAX_FSNAME + 4]; /* its backend name; empty if the text does not say */
+    uint32_t holds;
+    uint64_t roster; /* the same for blocks with the same targets, if the kind of log cares */
+    uint32_t first;
+    uint32_t count;
+};
+
+struct outline {
+    const int64_t *stamps; /* of each block; MISSING for one that cannot be placed in time */
+    size_t blocks;
+    const struct outline_run *runs;
+    size_t run_count;
+};
+
+/* Collects the runs of one block. */
+struct survey;
+void survey_add(struct survey *survey, const char *fs, unsigned holds, uint64_t roster);
+
+/* The command whose output a log holds. */
+struct log_kind {
+    const struct source *source;
+    const char *what; /* as in "holds no WHAT" */
+
+    /* Reads the block in hand, and calls survey_add() for its targets. */
+    int (*survey)(struct stamped_log *log, struct arena *scratch, struct survey *survey,
+                  struct error *err);
+
+    /* A day of it can be gigabytes. So listings go by each file's first sample, and the survey
+     * skims, which leaves the counting of bad lines to whoever reads the blocks. */
+    bool is_large;
+};
+
+/* A file, or what a command has just printed. */
+struct log_file {
+    const char *path;
+    const char *key;   /* of its template, or NULL */
+    int64_t start_s;   /* of the step that its name stands for, or MISSING */
+    struct slice text; /* of a command */
+    struct outline outline;
+
+    /* If it could not be read: why, and the times that it may have held. */
+    const struct error *damage;
+    struct window doubt;
+};
+
+enum outline_depth {
+    OUTLINE_WHOLE,
+    OUTLINE_GLANCE, /* as much as listings go by */
+};
+
+/* Damage is recorded in the result; only an outage fails. Asking again is free. */
+const struct log_file *outline_file(struct request *req, const struct log_kind *kind,
+                                    const struct dated_file *file, enum outline_depth depth,
+                                    struct error *err);
+
+/* Runs `argv`, at most once in `live_ttl`, and outlines its output as one block. */
+const struct log_file *outline_command(struct request *req, const struct log_kind *kind,
+                                       const struct names *argv, struct error *err);
+
+/* Opens either for reading. */
+struct input *log_file_open(struct request *req, const struct log_kind *kind,
+                            const struct log_file *file, struct error *err);

@@ -1,0 +1,291 @@
+#include "resolvers/files/template.h"
+
+#include "resolvers/files/dated_name.h"
+#include "resolvers/request/recorder.h"
+
+#include <fnmatch.h>
+
+#define ALL_TIME ((struct window){ MISSING, INT64_MAX })
+#define FILED_WITHIN_S HOUR_S /* of a period's end, for the files that are written only then */
+
+struct hit {
+    struct dated_file file;
+    size_t rank; /* of its template */
+};
+
+struct search {
+    struct request *req;
+    const struct template_query *query;
+    struct window window;
+    bool wants_newest; /* each hit then narrows the window */
+    const struct template *template;
+    VEC(struct hit) hits;
+};
+
+static bool selects(const char *key, const struct template *template)
+{
+    return !key || !template->key || strcmp(key, template->key) == 0;
+}
+
+bool dated_file_names_day(const struct dated_file *file)
+{
+    return file->start_s != MISSING && day_of(file->start_s) == day_of(file->end_s - 1);
+}
+
+bool dated_file_touches(const struct dated_file *file, struct window window)
+{
+    return file->end_s > day_start_s(day_of(window.start_s)) &&
+           file->start_s < day_start_s(day_of(window.end_s - 1) + 1);
+}
+
+static bool is_empty(const struct dated_file *file)
+{
+    return S_ISREG(file->status.st_mode) && file->status.st_size == 0;
+}
+
+/* Such a link is absent like any other file, but may well stand for an archive that is offline. */
+static void note_broken_link(struct request *req, const char *path)
+{
+    struct stat st;
+    if (lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
+        request_note(req, "%s: is a link to nothing, so its data is missing", path);
+}
+
+static int try_path(struct search *search, const char *path, struct window period,
+                    struct error *err)
+{
+    struct request *req = search->req;
+    struct hit hit = { { path, search->template->key, period.start_s, period.end_s },
+                       (size_t)(search->template - search->query->templates->items) };
+    const int is_there = request_stat(req, search->query->source, path, &hit.file.status, err);
+    if (is_there == 0)
+        note_broken_link(req, path);
+    if (is_there <= 0)
+        return is_there;
+    if (is_empty(&hit.file) && period.start_s != MISSING &&
+        req->now_s < period.end_s + FILED_WITHIN_S) {
+        request_is_live(req);
+        return 0;
+    }
+    witness_dated_file(req, path, !search->wants_newest && search->window.start_s == MISSING);
+    *vec_push(search->req->arena, &search->hits) = hit;
+    if (search->wants_newest)
+        search->window.start_s = MAX(search->window.start_s, period.start_s);
+    return 0;
+}
+
+/* Without wildcards, each step of a window has just one name to try. */
+static int step_through(struct search *search, enum grain grain, struct error *err)
+{
+    const int64_t end_s = MIN(search->window.end_s, search->req->now_s + INT64_C(2) * 366 * DAY_S);
+    for (int64_t at_s = MAX(search->window.start_s, 0); at_s < end_s;) {
+        const struct window period = grain_period(grain, civil_of(at_s));
+        char *path = dated_name_fill(search->req->arena, search->template->pattern, at_s);
+        if (try_path(search, dated_name_unquote(path), period, err) < 0)
+            return -1;
+        at_s = MAX(period.end_s, at_s + 1);
+    }
+    return 0;
+}
+
+static int scan_once(struct search *search, const char *path, const struct folder **folder,
+                     struct error *err)
+{
+    struct request *req = search->req;
+    void **known = request_local(req, arena_printf(req->arena, "folder %s", path));
+    if (!*known) {
+        struct folder *fresh = arena_new(req->arena, struct folder);
+        if (request_scan(req, search->query->source, *path ? path : "/", fresh, err) < 0)
+            return -1;
+        *known = fresh;
+    }
+    *folder = *known;
+    return 0;
+}
+
+static int confirm(struct search *search, const char *path, struct window period, struct error *err)
+{
+    const char *wanted =
+        dated_name_fill(search->req->arena, search->template->pattern, MAX(period.start_s, 0));
+    if (fnmatch(wanted, path, FNM_PATHNAME | FNM_PERIOD) != 0)
+        return 0;
+    return try_path(search, path, period, err);
+}
+
+/* Follows `rest` of the pattern down from `path`, into folders that may hold the window's files. */
+static int walk(struct search *search, const char *path, struct slice rest,
+                struct date_fields fields, struct error *err)
+{
+    struct arena *arena = search->req->arena;
+    struct window period;
+    if (!date_fields_period(fields, &period) || !window_overlaps(period, search->window))
+        return 0;
+    struct slice part;
+    if (!slice_field(&rest, '/', &part))
+        return confirm(search, path, period, err);
+
+    char *pattern = slice_dup(arena, part);
+    if (dated_name_grain(part) == GRAIN_NONE && !dated_name_has_wildcard(part)) {
+        const char *name = dated_name_unquote(dated_name_fill(arena, pattern, 0));
+        return walk(search, arena_printf(arena, "%s/%s", path, name), rest, fields, err);
+    }
+
+    const struct folder *folder;
+    if (scan_once(search, path, &folder, err) < 0)
+        return -1;
+    for (size_t i = folder->count; i-- > 0;) { /* backwards, as that is usually newest first */
+        const char *name = folder->items[i].name;
+        struct date_fields more = fields;
+        if (dated_name_match(pattern, name, &more) &&
+            walk(search, arena_printf(arena, "%s/%s", path, name), rest, more, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int by_time_then_rank(const void *left, const void *right)
+{
+    const struct hit *a = left, *b = right;
+    if (a->file.start_s != b->file.start_s)
+        return COMPARE(a->file.start_s, b->file.start_s);
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->file.path, b->file.path);
+}
+
+static bool is_outranked(const struct hit *first, const struct hit *hit)
+{
+    for (const struct hit *other = hit; other != first;) {
+        if ((--other)->file.start_s != hit->file.start_s)
+            break;
+        if (other->rank < hit->rank &&
+            slice_equal(slice_of(other->file.key), slice_of(hit->file.key)))
+            return true;
+    }
+    return false;
+}
+
+/* Without a date to go by, the log that rotation has just begun is the empty one that is about as
+ * new as its newest sibling. */
+static bool is_just_rotated(const struct search *search, const struct hit *hit)
+{
+    if (hit->file.start_s != MISSING || !is_empty(&hit->file))
+        return false;
+    bool has_sibling = false;
+    vec_each(const struct hit, other, &search->hits) {
+        if (is_empty(&other->file) ||
+            !slice_equal(slice_of(other->file.key), slice_of(hit->file.key)))
+            continue;
+        if (other->rank == hit->rank &&
+            other->file.status.st_mtime > hit->file.status.st_mtime + FILED_WITHIN_S)
+            return false;
+        has_sibling = true;
+    }
+    return has_sibling;
+}
+
+static void drop_just_rotated(struct search *search)
+{
+    for (size_t i = search->hits.count; i-- > 0;)
+        if (is_just_rotated(search, &search->hits.items[i]))
+            search->hits.items[i] = search->hits.items[--search->hits.count];
+}
+
+/* Leaves the hits in order, without repeats or those that an earlier template outranks. */
+static void sift(struct search *search)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map seen = { 0 };
+    vec_sort(&search->hits, by_time_then_rank);
+    size_t kept = 0;
+    for (size_t i = 0; i < search->hits.count; i++) {
+        struct hit *hit = &search->hits.items[kept];
+        *hit = search->hits.items[i];
+        if (search->query->match == TEMPLATE_FIRST && is_outranked(search->hits.items, hit))
+            continue;
+        kept += map_intern(&scratch, &seen, slice_of(hit->file.path), kept) == kept;
+    }
+    search->hits.count = kept;
+}
+
+static int run(struct search *search, struct error *err)
+{
+    const bool is_bounded = search->window.start_s != MISSING && search->window.end_s != INT64_MAX;
+    vec_each(const struct template, template, search->query->templates) {
+        if (!selects(search->query->key, template))
+            continue;
+        search->template = template;
+        const struct slice pattern = slice_of(template->pattern);
+        const enum grain grain = dated_name_grain(pattern);
+        const int result = is_bounded && grain != GRAIN_NONE && !dated_name_has_wildcard(pattern)
+                               ? step_through(search, grain, err)
+                               : walk(search, "", slice_from(pattern, 1), NO_DATE_FIELDS, err);
+        if (result < 0)
+            return -1;
+    }
+    drop_just_rotated(search);
+    sift(search);
+    return 0;
+}
+
+int template_find(struct request *req, const struct template_query *query, struct window window,
+                  struct dated_files *files, struct error *err)
+{
+    struct search search = { req, query, window };
+    if (run(&search, err) < 0)
+        return -1;
+    vec_each(const struct hit, hit, &search.hits)
+        *vec_push(req->arena, files) = hit->file;
+    return 0;
+}
+
+int template_find_all(struct request *req, const struct template_query *query,
+                      struct dated_files *files, struct error *err)
+{
+    return template_find(req, query, ALL_TIME, files, err);
+}
+
+int template_newest(struct request *req, const struct template_query *query, int64_t before_s,
+                    struct dated_file *file, struct error *err)
+{
+    struct search search = { req, query, { MISSING, before_s }, .wants_newest = true };
+    if (run(&search, err) < 0)
+        return -1;
+    vec_each(const struct hit, hit, &search.hits)
+        if (hit == search.hits.items || hit->file.start_s > file->start_s)
+            *file = hit->file;
+    return search.hits.count > 0;
+}
+
+int template_days(struct request *req, const struct template_query *query, template_survey *survey,
+                  const void *context, struct days *days, struct error *err)
+{
+    struct dated_files files = { 0 };
+    if (template_find_all(req, query, &files, err) < 0)
+        return -1;
+    vec_each(const struct dated_file, file, &files) {
+        if (!dated_file_names_day(file)) {
+            if (survey(req, context, file, days, err) == 0)
+                continue;
+            if (file->start_s == MISSING || error_is_outage(err))
+                return -1;
+            request_do_without(req, err);
+        }
+        days_add(req->arena, days, day_of(file->start_s));
+    }
+    days_sort_unique(days);
+    return 0;
+}
+
+bool templates_have(const struct templates *templates, const char *key)
+{
+    vec_each(const struct template, template, templates)
+        if (selects(key, template))
+            return true;
+    return false;
+}
+
+void templates_keys(struct arena *arena, const struct templates *templates, struct names *keys)
+{
+    vec_each(const struct template, template, templates)
+        if (template->key && !names_contain(keys, template->key))
+            names_add(arena, keys, template->key);
+}

@@ -1,0 +1,223 @@
+/* Fullness from a file system's time series, whatever their provider. */
+#include "resolvers/fullness/provider.h"
+#include "resolvers/series/series.h"
+
+#include <math.h>
+
+#define THINNED_STEP_S (5 * MINUTE_S)
+
+/* A role's used figures are in track `2 * role`, and its totals in the next. */
+enum {
+    TRACKS = 4
+};
+static const enum series_id datasets[][TRACKS] = {
+    [FULLNESS_BYTES] = { SERIES_MD_BYTES_USED, SERIES_MD_BYTES_TOTAL, SERIES_BYTES_USED,
+                         SERIES_BYTES_TOTAL },
+    [FULLNESS_INODES] = { SERIES_MD_INODES_USED, SERIES_MD_INODES_TOTAL, SERIES_INODES_USED,
+                          SERIES_INODES_TOTAL },
+};
+
+/* Where one target's cells are. */
+struct place {
+    struct lustre_target id;
+    size_t used_column;
+    size_t total_column; /* SIZE_MAX if there is none */
+};
+struct places VEC_OF(struct place);
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    return COMPARE(lustre_target_rank(a->id), lustre_target_rank(b->id));
+}
+
+static size_t find_column(const struct names *columns, const char *name, size_t guess)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (strcmp(columns->items[(guess + i) % columns->count], name) == 0)
+            return (guess + i) % columns->count;
+    return SIZE_MAX;
+}
+
+static struct places find_places(struct request *req, struct arena *arena,
+                                 const struct series_track *tracks)
+{
+    struct places places = { 0 };
+    for (size_t track = 0; track < TRACKS; track += 2)
+        for (size_t i = 0; i < tracks[track].columns.count; i++) {
+            const char *column = tracks[track].columns.items[i];
+            struct place place = { .used_column = i };
+            struct slice fs;
+            place.total_column = find_column(&tracks[track + 1].columns, column, i);
+            if (lustre_target_parse(slice_of(series_target_name(column)), &fs, &place.id) &&
+                place.id.role == track / 2)
+                *vec_push(arena, &places) = place;
+            else
+                request_note(req, "%s: the column '%s' is not named as a Lustre target is",
+                             series_datasets[tracks[track].id].path, column);
+        }
+    vec_sort(&places, compare_places);
+    return places;
+}
+
+static int64_t figure_at(const struct series_track *track, size_t row, size_t column)
+{
+    if (column == SIZE_MAX)
+        return MISSING;
+    const double cell = series_band_row(&track->band, row)[column];
+    return cell >= 0 && cell < 0x1p63 ? llround(cell) : MISSING;
+}
+
+/* Puts the cells of one row into a sample's targets, over any figures from an earlier row. Says
+ * whether the row had any. */
+static bool take_row(const struct series *series, const struct places *places, size_t row,
+                     enum fullness_measure measure, struct fullness_target *targets)
+{
+    bool has_cells = false;
+    for (size_t i = 0; i < places->count; i++) {
+        const struct place *place = &places->items[i];
+        const struct series_track *tracks = &series->tracks[2 * place->id.role];
+        const int64_t used = figure_at(&tracks[0], row, place->used_column);
+        const int64_t total = figure_at(&tracks[1], row, place->total_column);
+        if (used == MISSING)
+            continue;
+        const bool knows_avail = measure == FULLNESS_INODES && total >= used;
+        targets[i] = (struct fullness_target){ place->id, 0, total, used,
+                                               knows_avail ? total - used : MISSING };
+        has_cells = true;
+    }
+    return has_cells;
+}
+
+static void blank_sample(struct arena *arena, const struct places *places,
+                         struct fullness_sample *sample)
+{
+    *sample = (struct fullness_sample){ MISSING, MISSING, "series", sample->targets };
+    sample->targets.count = 0;
+    vec_each(const struct place, place, places)
+        *vec_push(arena, &sample->targets) =
+            (struct fullness_target){ place->id, TARGET_UNAVAILABLE, MISSING, MISSING, MISSING };
+}
+
+static int each(const struct fullness_query *query, struct window window, fullness_fn *visit,
+                void *context, struct error *err)
+{
+    const struct series_query thinned = { query->fs, window, THINNED_STEP_S, .step_is_least = true,
+                                          .takes_first = true };
+    AUTO_SERIES struct series *series =
+        series_open(query->req, &thinned, datasets[query->measure], TRACKS, err);
+    if (!series)
+        return err->code == ENOENT ? 0 : -1;
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct places places = find_places(query->req, &scratch, series->tracks);
+    struct fullness_sample sample = { 0 };
+    int more, found = 0;
+    while ((more = series_next(series, err)) > 0)
+        for (size_t row = 0; row < series->tracks[0].band.rows; row++) {
+            blank_sample(&scratch, &places, &sample);
+            if (!take_row(series, &places, row, query->measure, sample.targets.items))
+                continue;
+            sample.at_s = MAX(series_band_time(&series->tracks[0].band, row), window.start_s);
+            if (visit(context, &sample, err) < 0)
+                return -1;
+            found = 1;
+        }
+    return more < 0 ? -1 : found;
+}
+
+static int exists(const struct fullness_query *query, enum lustre_role role, struct window window,
+                  struct error *err)
+{
+    const struct series_query whole = { query->fs, window };
+    return series_exists(query->req, &whole, datasets[query->measure][2 * role], err);
+}
+
+/* The stretch in which to look for the last row at or before `at_s`. */
+static int find_reach(const struct fullness_query *query, int64_t at_s, struct window *reach,
+                      struct error *err)
+{
+    if (at_s == LATEST_SAMPLE) {
+        struct days days = { 0 };
+        if (series_days(query->req, &(struct series_query){ query->fs }, &days, err) < 0)
+            return -1;
+        if (days.count == 0)
+            return 0;
+        at_s = day_window(days.items[days.count - 1]).end_s - 1;
+    }
+    *reach = (struct window){ at_s - SAMPLE_MAX_AGE_S, at_s + 1 };
+    return 1;
+}
+
+/* A target that missed the row at `last_s` shows what it last said in the minutes before. The next
+ * sample is looked for `ahead_s` further. */
+static int read_around(const struct fullness_query *query, int64_t last_s, int64_t ahead_s,
+                       struct fullness_sample *sample, struct error *err)
+{
+    struct request *req = query->req;
+    const struct series_query around = { query->fs,
+                                         { last_s - THINNED_STEP_S, last_s + ahead_s + 1 } };
+    AUTO_SERIES struct series *series =
+        series_open(req, &around, datasets[query->measure], TRACKS, err);
+    if (!series)
+        return -1;
+
+    const struct places places = find_places(req, req->arena, series->tracks);
+    struct fullness_target *later = arena_array(req->arena, struct fullness_target, places.count);
+    *sample = (struct fullness_sample){ 0 };
+    blank_sample(req->arena, &places, sample);
+    int more = 0;
+    while (sample->next_s == MISSING && (more = series_next(series, err)) > 0)
+        for (size_t row = 0; row < series->tracks[0].band.rows && sample->next_s == MISSING;
+             row++) {
+            const int64_t row_s = series_band_time(&series->tracks[0].band, row);
+            const bool is_later = row_s > last_s;
+            if (take_row(series, &places, row, query->measure,
+                         is_later ? later : sample->targets.items))
+                *(is_later ? &sample->next_s : &sample->at_s) = row_s;
+        }
+    return more < 0 ? -1 : sample->at_s != MISSING;
+}
+
+/* Whether a wider look could add nothing: every target has figures, and the next row is near. */
+static bool is_complete(const struct fullness_sample *sample)
+{
+    vec_each(const struct fullness_target, target, &sample->targets)
+        if (target->state & TARGET_UNAVAILABLE)
+            return false;
+    return sample->next_s != MISSING && sample->next_s - sample->at_s <= THINNED_STEP_S;
+}
+
+static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
+              struct error *err)
+{
+    /* Mostly a row is at hand, and looking for it first would inflate the same chunks twice. */
+    if (at_s != LATEST_SAMPLE) {
+        const int is_near = read_around(query, at_s, THINNED_STEP_S, sample, err);
+        if (is_near < 0 && error_is_outage(err))
+            return -1;
+        if (is_near > 0 && is_complete(sample))
+            return 1;
+    }
+
+    struct series_query before = { query->fs };
+    struct series_track tracks[TRACKS];
+    int found = find_reach(query, at_s, &before.window, err);
+    if (found > 0)
+        found = series_last(query->req, &before, datasets[query->measure], TRACKS, tracks, err);
+    if (found <= 0)
+        return found < 0 && err->code != ENOENT ? -1 : 0;
+
+    /* The next sample may be in the next day's file, whose damage is its own affair. */
+    const int64_t last_s = tracks[0].band.start_s;
+    found = read_around(query, last_s, THINNED_STEP_S, sample, err);
+    if (found >= 0 || err->code != EIO)
+        return found;
+    const struct error cause = *err;
+    found = read_around(query, last_s, 0, sample, err);
+    if (found >= 0)
+        request_do_without(query->req, &cause);
+    return found;
+}
+
+const struct fullness_provider fullness_from_series = { each, exists, at };

@@ -1,0 +1,169 @@
+#include "resolvers/fullness/fullness.h"
+
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/fullness/provider.h"
+
+#include <math.h>
+
+/* One provider's pass over a window. The days that it skips go to the providers after it. */
+struct pass {
+    const struct fullness_query *query;
+    const struct fullness_provider *const *providers;
+    fullness_fn *visit;
+    void *context;
+    int64_t unserved_s; /* from here on nothing has been visited */
+    bool has_samples;
+};
+
+static int run_pass(struct pass pass, struct window window, struct error *err);
+
+static int pass_on(const struct pass *pass, int64_t end_s, struct error *err)
+{
+    const struct pass next = { pass->query, pass->providers + 1, pass->visit, pass->context };
+    return run_pass(next, (struct window){ pass->unserved_s, end_s }, err);
+}
+
+static int take_sample(void *context, const struct fullness_sample *sample, struct error *err)
+{
+    struct pass *pass = context;
+    pass->has_samples = true;
+    if (sample->at_s >= pass->unserved_s) {
+        const struct window day = day_window(day_of(sample->at_s));
+        if (pass_on(pass, day.start_s, err) < 0)
+            return -1;
+        pass->unserved_s = day.end_s;
+    }
+    return pass->visit(pass->context, sample, err);
+}
+
+/* A server that is down is done without, but only if another provider has something to show. */
+static int pass_over_outage(const struct pass *pass, int64_t end_s, struct error *err)
+{
+    const struct error outage = *err;
+    if (pass->has_samples || !error_is_outage(&outage))
+        return -1;
+    if (pass_on(pass, end_s, err) <= 0) {
+        *err = outage;
+        return -1;
+    }
+    request_do_without(pass->query->req, &outage);
+    return 1;
+}
+
+static int run_pass(struct pass pass, struct window window, struct error *err)
+{
+    if (!*pass.providers || window.start_s >= window.end_s)
+        return 0;
+    pass.unserved_s = window.start_s;
+    if ((*pass.providers)->each(pass.query, window, take_sample, &pass, err) < 0)
+        return pass_over_outage(&pass, window.end_s, err);
+    const int found = pass_on(&pass, window.end_s, err);
+    return found < 0 ? -1 : found || pass.has_samples;
+}
+
+int fullness_each(struct request *req, const char *fs, enum fullness_measure measure,
+                  struct window window, fullness_fn *visit, void *context, struct error *err)
+{
+    const struct fullness_query query = { req, fs, measure };
+    return run_pass((struct pass){ &query, fullness_providers(req->config), visit, context },
+                    window, err);
+}
+
+int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
+                    enum lustre_role role, struct window window, struct error *err)
+{
+    const struct fullness_query query = { req, fs, measure };
+    int answer = 0;
+    for (const struct fullness_provider *const *p = fullness_providers(req->config); *p; p++) {
+        struct error later;
+        const int found = (*p)->exists(&query, role, window, answer < 0 ? &later : err);
+        if (found > 0)
+            return 1;
+        answer = MIN(answer, found);
+    }
+    return answer;
+}
+
+/* The first provider's sample stands, unless it is stale and a later one's is hours newer. */
+int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
+                struct fullness_sample *sample, struct error *err)
+{
+    const struct fullness_query query = { req, fs, measure };
+    struct error failure = { 0 };
+    bool has_sample = false;
+    for (const struct fullness_provider *const *p = fullness_providers(req->config); *p; p++) {
+        struct fullness_sample candidate = { 0 };
+        const int found = (*p)->at(&query, at_s, &candidate, err);
+        if (found < 0 && !has_sample && !error_is_outage(err))
+            return -1;
+        if (found < 0)
+            failure = *err;
+        if (found > 0 && (!has_sample || candidate.at_s > sample->at_s + LOGS_FRESH_S)) {
+            *sample = candidate;
+            has_sample = true;
+        }
+        if (has_sample && sample->at_s >= MIN(at_s, req->now_s) - LOGS_FRESH_S)
+            break;
+    }
+    if (failure.code && !has_sample) {
+        *err = failure;
+        return -1;
+    }
+    if (failure.code)
+        request_do_without(req, &failure);
+    return has_sample;
+}
+
+static double percent(int64_t part, int64_t whole)
+{
+    return part != MISSING && whole > 0 ? 100.0 * (double)part / (double)whole : (double)NAN;
+}
+
+double fullness_pct(const struct fullness_target *target)
+{
+    return percent(target->used, target->total);
+}
+
+/* A sum with a term missing is missing, and so is one past eight exbibytes. */
+static void add_figure(int64_t *sum, int64_t figure)
+{
+    if (*sum == MISSING || figure == MISSING || __builtin_add_overflow(*sum, figure, sum))
+        *sum = MISSING;
+}
+
+static void rank_target(struct fullness_summary *summary, const struct fullness_target *target)
+{
+    const double pct = fullness_pct(target);
+    if (isnan(pct))
+        return;
+    if (!summary->most || pct > fullness_pct(summary->most))
+        summary->most = target;
+    if (!summary->least || pct < fullness_pct(summary->least))
+        summary->least = target;
+}
+
+struct fullness_summary fullness_summarize(const struct fullness_sample *sample,
+                                           enum lustre_role role)
+{
+    struct fullness_summary summary = { .avg_kib = MISSING, .avg_pct = (double)NAN };
+    vec_each(const struct fullness_target, target, &sample->targets) {
+        if (target->id.role != role)
+            continue;
+        summary.faulty += (target->state & TARGET_FAULTS) != 0;
+        if (target->used == MISSING)
+            continue;
+        summary.count++;
+        add_figure(&summary.total, target->total);
+        add_figure(&summary.used, target->used);
+        add_figure(&summary.avail, target->avail);
+        rank_target(&summary, target);
+    }
+    if (summary.count == 0) {
+        summary.total = summary.used = summary.avail = MISSING;
+    } else if (summary.used != MISSING) {
+        summary.avg_kib = summary.used / KIB / summary.count;
+        summary.avg_pct = percent(summary.avg_kib * summary.count, summary.total / KIB);
+    }
+    summary.used_pct = percent(summary.used, summary.total);
+    return summary;
+}

@@ -1,0 +1,71 @@
+/* fullness.h: how full a file system's targets are, from `lfs df` or from its time series, as
+ * lfsstatus_fullness_providers says. */
+#pragma once
+
+#include "connectors/lustre/target.h"
+#include "resolvers/request/request.h"
+
+/* As a time to look up: the newest sample there is, however old. */
+#define LATEST_SAMPLE INT64_MAX
+
+/* For any other time, a sample older than this says nothing. */
+#define SAMPLE_MAX_AGE_S (2 * DAY_S)
+
+enum fullness_measure {
+    FULLNESS_BYTES,
+    FULLNESS_INODES,
+};
+
+/* In bytes or inodes. The figures of a target that gave none are MISSING. */
+struct fullness_target {
+    struct lustre_target id;
+    unsigned state; /* TARGET_DEGRADED and kin */
+    int64_t total;
+    int64_t used;
+    int64_t avail; /* a time series does not have it for bytes */
+};
+
+struct fullness_sample {
+    int64_t at_s;
+    int64_t next_s;       /* from fullness_at(): the stamp of the sample after it, or MISSING */
+    const char *provider; /* "lfs_df" or "series" */
+    VEC(struct fullness_target) targets; /* MDTs, then OSTs, each by index */
+};
+
+/* `sample` lasts until this returns. */
+typedef int fullness_fn(void *context, const struct fullness_sample *sample, struct error *err);
+
+/* Visits the samples of `window`, oldest first, in memory that does not grow with it. Each day
+ * comes from the first provider that has any of it; a series is thinned to one sample in five
+ * minutes. Returns 1, or 0 if there are none. */
+int fullness_each(struct request *req, const char *fs, enum fullness_measure measure,
+                  struct window window, fullness_fn *visit, void *context, struct error *err);
+
+/* Whether those samples have any target of that role. Cheap enough for a listing. */
+int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
+                    enum lustre_role role, struct window window, struct error *err);
+
+/* 1 with the last sample at or before `at_s`, in the request's arena; 0 if there is none. Its age
+ * is `at_s - sample->at_s`. For the last of a window, ask for `end_s - 1` and check the stamp. */
+int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
+                struct fullness_sample *sample, struct error *err);
+
+/* 100 * used / total, or NAN. */
+double fullness_pct(const struct fullness_target *target);
+
+/* The targets of one role. The comments give pytokio's keys for the bytes of OSTs. */
+struct fullness_summary {
+    int64_t count;              /* ost_count: those with figures */
+    int64_t faulty;             /* those with any of TARGET_FAULTS */
+    int64_t total, used, avail; /* sums, MISSING if there is nothing to add */
+    int64_t avg_kib;            /* ost_avg_full_kib, truncated */
+    double avg_pct;             /* ost_avg_full_pct, from avg_kib */
+    double used_pct;            /* 100 * used / total */
+
+    /* ost_most_full_* and ost_least_full_*: by fraction, and the lowest index wins a tie. They
+     * point into the sample, and are NULL if no target has a size. */
+    const struct fullness_target *most, *least;
+};
+
+struct fullness_summary fullness_summarize(const struct fullness_sample *sample,
+                                           enum lustre_role role);

@@ -1,0 +1,434 @@
+#include "resolvers/jobs/assemble.h"
+
+#include "common/hostlist.h"
+#include "common/map.h"
+
+/* Ids wrap, so runs far apart are different jobs. A requeued run is submitted as the one before it
+ * ends; without that to go by, allow for a long wait in the queue. */
+#define REQUEUE_GAP_S HOUR_S
+#define QUEUE_GAP_S (7 * DAY_S)
+
+static int compare_texts(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : COMPARE(a != NULL, b != NULL);
+}
+
+static bool state_is(const struct job_record *record, const char *prefix)
+{
+    return slice_starts(slice_of(record->state), prefix);
+}
+
+bool job_record_is_over(const struct job_record *record)
+{
+    return record->end_s != MISSING ||
+           (record->state && record->start_s == MISSING && !state_is(record, "PENDING") &&
+            !state_is(record, "RUNNING") && !state_is(record, "SUSPENDED"));
+}
+
+int64_t job_record_moment_s(const struct job_record *record)
+{
+    if (record->start_s != MISSING)
+        return record->start_s;
+    return record->submit_s != MISSING ? record->submit_s : record->end_s;
+}
+
+static struct window span(int64_t start_s, int64_t end_s, int64_t now_s)
+{
+    return (struct window){ start_s, MAX(end_s != MISSING ? end_s : now_s + 1, start_s + 1) };
+}
+
+bool job_record_overlaps(const struct job_record *record, struct window window, int64_t now_s)
+{
+    return record->start_s != MISSING &&
+           window_overlaps(span(record->start_s, record->end_s, now_s), window);
+}
+
+void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64_t end_s)
+{
+    const int32_t first = day_of(start_s), last = end_s > start_s ? day_of(end_s - 1) : first;
+    for (int32_t day = first; day <= MIN(last, first + 366); day++)
+        if (days->count == 0 || days->items[days->count - 1] != day)
+            days_add(arena, days, day);
+}
+
+/* Settling. */
+
+struct entry {
+    struct job_record record;
+    struct slice key; /* the same for every record of one task, through requeues */
+    size_t order;
+};
+
+static struct slice key_of(const struct job_record *record)
+{
+    struct slice key = slice_of(record->raw_id ? record->raw_id : record->id);
+    slice_cut(key, "[", &key, NULL); /* a range shrinks as its tasks start */
+    return key;
+}
+
+static int compare_tasks(const struct entry *a, const struct entry *b)
+{
+    int order = slice_compare(a->key, b->key);
+    order = order ? order : compare_texts(a->record.system, b->record.system);
+    return order ? order : compare_texts(a->record.step, b->record.step);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    const struct job_record *x = &a->record, *y = &b->record;
+    int order = compare_tasks(a, b);
+    order = order ? order : COMPARE(job_record_moment_s(x), job_record_moment_s(y));
+    order = order ? order : COMPARE(job_record_is_over(x), job_record_is_over(y));
+    return order ? order : COMPARE(a->order, b->order);
+}
+
+static bool is_outdated(const struct entry *entry, const struct entry *next)
+{
+    return compare_tasks(entry, next) == 0 &&
+           (!job_record_is_over(&entry->record) ||
+            job_record_moment_s(&entry->record) == job_record_moment_s(&next->record));
+}
+
+void job_records_settle(struct arena *arena, struct job_records *records)
+{
+    const size_t count = records->count;
+    struct entry *entries = arena_array(arena, struct entry, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (struct entry){ records->items[i], key_of(&records->items[i]), i };
+    sort_items(entries, count, sizeof *entries, compare_entries);
+
+    records->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i + 1 == count || !is_outdated(&entries[i], &entries[i + 1]))
+            records->items[records->count++] = entries[i].record;
+}
+
+static int compare_names(const struct job_record *a, const struct job_record *b)
+{
+    int order = strverscmp(a->id, b->id);
+    order = order ? order : strverscmp(a->step ? a->step : "", b->step ? b->step : "");
+    return order ? order : compare_texts(a->system, b->system);
+}
+
+int job_records_by_start(const void *left, const void *right)
+{
+    const struct job_record *a = left, *b = right;
+    return a->start_s != b->start_s ? COMPARE(a->start_s, b->start_s) : compare_names(a, b);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const struct job_record *a = left, *b = right;
+    int order = strverscmp(a->id, b->id);
+    order = order ? order : COMPARE(job_record_moment_s(a), job_record_moment_s(b));
+    return order ? order : compare_names(a, b);
+}
+
+static int64_t arrival_s(const struct job_record *run)
+{
+    return run->submit_s != MISSING ? run->submit_s : job_record_moment_s(run);
+}
+
+static int by_arrival(const void *left, const void *right)
+{
+    const struct job_record *a = left, *b = right;
+    int order = compare_texts(a->system, b->system);
+    order = order ? order : COMPARE(arrival_s(a), arrival_s(b));
+    return order ? order : by_id(a, b);
+}
+
+/* Choosing records. */
+
+/* Whether `record` is asked for. A task that is still part of a range takes the range's record. */
+static bool claim(struct job_record *record, const struct job_query *query)
+{
+    const struct slurm_id id = slurm_id_of(record->id);
+    if (query->parts.kind == SLURM_ID_PLAIN)
+        return id.number == query->parts.number || compare_texts(record->raw_id, query->id) == 0;
+    if (id.kind != SLURM_ID_RANGE || query->parts.kind != SLURM_ID_TASK)
+        return strcmp(record->id, query->id) == 0;
+    if (id.number != query->parts.number || !slurm_id_range_holds(&id, query->parts.index))
+        return false;
+    record->id = query->id;
+    record->raw_id = NULL;
+    return true;
+}
+
+/* Without raw ids, only the start of one of its tasks shows that a range is out of date. */
+static bool is_spent_range(const struct job_record *record, const struct job_records *records)
+{
+    const struct slurm_id range = slurm_id_of(record->id);
+    if (range.kind != SLURM_ID_RANGE || record->raw_id || job_record_is_over(record))
+        return false;
+    vec_each(const struct job_record, other, records) {
+        const struct slurm_id id = slurm_id_of(other->id);
+        if (id.kind == SLURM_ID_TASK && slurm_id_range_holds(&range, id.index))
+            return true;
+    }
+    return false;
+}
+
+static void choose(struct arena *arena, const struct job_query *query,
+                   const struct job_records *records, const char *home, struct job *all)
+{
+    struct job_records chosen = { 0 };
+    vec_each(const struct job_record, source, records) {
+        struct job_record record = *source;
+        record.system = record.system ? record.system : home;
+        if (claim(&record, query) &&
+            (!query->system || compare_texts(record.system, query->system) == 0))
+            *vec_push(arena, &chosen) = record;
+    }
+    job_records_settle(arena, &chosen);
+    vec_each(const struct job_record, record, &chosen) {
+        struct job_records *kind = record->step ? &all->steps : &all->runs;
+        if (!is_spent_range(record, &chosen))
+            *vec_push(arena, kind) = *record;
+    }
+    vec_sort(&all->runs, by_arrival);
+}
+
+/* Telling jobs of one number apart. */
+
+/* Some neighbours among the runs, once those are in order of arrival. */
+struct candidate {
+    struct job_record *runs;
+    size_t count;
+    int64_t first_s, last_s;
+};
+
+static bool continues(const struct candidate *job, const struct job_record *run)
+{
+    const struct job_record *first = job->runs;
+    const struct slurm_id id = slurm_id_of(run->id);
+    if (compare_texts(first->system, run->system) != 0 ||
+        slurm_id_of(first->id).number != id.number ||
+        (first->user && run->user && strcmp(first->user, run->user) != 0))
+        return false;
+    const bool is_exact = id.kind == SLURM_ID_PLAIN && run->submit_s != MISSING;
+    return job->last_s == MISSING ||
+           arrival_s(run) <= job->last_s + (is_exact ? REQUEUE_GAP_S : QUEUE_GAP_S);
+}
+
+static struct candidate next_candidate(struct job_record *runs, size_t count)
+{
+    struct candidate job = { runs, 0, arrival_s(runs), MISSING };
+    for (; job.count < count && continues(&job, &runs[job.count]); job.count++)
+        job.last_s =
+            MAX(job.last_s, MAX(runs[job.count].end_s, job_record_moment_s(&runs[job.count])));
+    return job;
+}
+
+static bool fits_date(const struct candidate *job, struct window date, int64_t now_s)
+{
+    for (const struct job_record *run = job->runs; run < job->runs + job->count; run++)
+        if (job_record_overlaps(run, date, now_s) || window_holds(date, job_record_moment_s(run)))
+            return true;
+    return false;
+}
+
+static bool owns_step(const struct candidate *job, bool is_over, const struct job_record *step)
+{
+    const int64_t at_s = job_record_moment_s(step);
+    if (compare_texts(job->runs->system, step->system) != 0)
+        return false;
+    return at_s == MISSING || job->last_s == MISSING ||
+           (at_s + REQUEUE_GAP_S >= job->first_s && (!is_over || at_s <= job->last_s + MINUTE_S));
+}
+
+/* Summing up. These take the runs in order of id, so a task's last run is the last of its id. */
+
+static bool is_last_of_task(const struct job *job, const struct job_record *run)
+{
+    return run + 1 == job->runs.items + job->runs.count || strcmp(run->id, run[1].id) != 0;
+}
+
+/* Slurm writes a requeued run's end a moment before the record of the next. */
+static bool task_is_over(const struct job_record *last)
+{
+    return job_record_is_over(last) && !state_is(last, "REQUEUED");
+}
+
+bool job_is_over(const struct job *job)
+{
+    vec_each(const struct job_record, run, &job->runs)
+        if (is_last_of_task(job, run) && !task_is_over(run))
+            return false;
+    return true;
+}
+
+/* Of an array's tasks, the one that says most about the whole. */
+static int urgency(const struct job_record *run)
+{
+    if (!task_is_over(run))
+        return run->start_s != MISSING || state_is(run, "RUNNING") ? 3 : 2;
+    return state_is(run, "COMPLETED") ? 0 : 1;
+}
+
+static const struct job_record *spokesman(const struct job *job)
+{
+    const struct job_record *best = &job->runs.items[job->runs.count - 1];
+    for (size_t i = job->runs.count; i-- > 0;) {
+        const struct job_record *run = &job->runs.items[i];
+        if (is_last_of_task(job, run) && urgency(run) >= urgency(best))
+            best = run;
+    }
+    return best;
+}
+
+struct windows VEC_OF(struct window);
+
+static void add_times(struct arena *arena, struct job *job, const struct job_records *records,
+                      struct windows *spells)
+{
+    vec_each(const struct job_record, record, records) {
+        job->end_s = MAX(job->end_s, record->end_s);
+        if (record->start_s != MISSING)
+            *vec_push(arena, spells) =
+                (struct window){ record->start_s, MAX(record->start_s, record->end_s) };
+    }
+}
+
+static void sum_times(struct arena *arena, struct job *job)
+{
+    struct windows spells = { 0 };
+    job->end_s = MISSING;
+    add_times(arena, job, &job->runs, &spells);
+    add_times(arena, job, &job->steps, &spells);
+    vec_sort(&spells, window_by_start);
+    job->start_s = spells.count > 0 ? spells.items[0].start_s : MISSING;
+
+    int64_t counted_to_s = MISSING;
+    vec_each(const struct window, spell, &spells) {
+        job->runtime_s += MAX(spell->end_s - MAX(spell->start_s, counted_to_s), 0);
+        counted_to_s = MAX(counted_to_s, spell->end_s);
+    }
+    if (!job_is_over(job))
+        job->end_s = MISSING;
+    if (job->start_s == MISSING || job->end_s == MISSING)
+        job->runtime_s = job->runs.count == 1 ? job->runs.items[0].elapsed_s : MISSING;
+}
+
+static void sum_sizes(struct arena *arena, struct job *job)
+{
+    bool has_lists = true;
+    vec_each(const struct job_record, run, &job->runs) {
+        has_lists &= run->nodes != NULL;
+        if (is_last_of_task(job, run) && job->cpu_count != MISSING)
+            job->cpu_count = run->cpu_count == MISSING ? MISSING : job->cpu_count + run->cpu_count;
+    }
+    struct names nodes = { 0 };
+    struct error ignored; /* nodes.txt tells */
+    if (strcmp(job->runs.items[0].id, job->runs.items[job->runs.count - 1].id) == 0 &&
+        (job->runs.count == 1 || !has_lists))
+        job->node_count = job->runs.items[job->runs.count - 1].node_count;
+    else if (has_lists && job_own_nodes(arena, job, &nodes, &ignored) == 0)
+        job->node_count = (int64_t)nodes.count;
+    else
+        job->node_count = MISSING;
+}
+
+static void sum_up(struct arena *arena, const struct job_query *query, struct job *job)
+{
+    const struct job_record *first = job->runs.items, *best = spokesman(job);
+    const bool is_by_raw_id = slurm_id_of(first->id).number != query->parts.number;
+    job->id = is_by_raw_id ? first->id : query->id;
+    job->system = first->system;
+    job->name = first->name;
+    job->user = first->user;
+    job->uid = first->uid;
+    job->account = first->account;
+    job->partition = first->partition;
+    job->state = best->state;
+    job->exit_code = task_is_over(best) ? best->exit_code : NULL;
+
+    job->submit_s = first->submit_s;
+    vec_each(const struct job_record, run, &job->runs) {
+        job->submit_s = MIN(job->submit_s, run->submit_s);
+        if (run->raw_id && is_last_of_task(job, run))
+            names_add(arena, &job->raw_ids, run->raw_id);
+    }
+    /* Even where a dump lacks raw ids, one task of an array has the array's own. */
+    if (job->raw_ids.count == 0 && query->parts.kind == SLURM_ID_PLAIN)
+        names_add(arena, &job->raw_ids, query->id);
+    sum_times(arena, job);
+    sum_sizes(arena, job);
+}
+
+struct job *job_assemble(struct arena *arena, const struct job_query *query,
+                         const struct job_records *records, const char *home, int64_t now_s)
+{
+    struct job all = { 0 };
+    choose(arena, query, records, home, &all);
+
+    struct candidate newest = { 0 };
+    for (size_t at = 0; at < all.runs.count;) {
+        const struct candidate next = next_candidate(all.runs.items + at, all.runs.count - at);
+        if (fits_date(&next, query->date, now_s) &&
+            (!newest.runs || next.first_s >= newest.first_s))
+            newest = next;
+        at += next.count;
+    }
+    if (!newest.runs)
+        return NULL;
+
+    struct job *job = arena_new(arena, struct job);
+    for (size_t i = 0; i < newest.count; i++)
+        *vec_push(arena, &job->runs) = newest.runs[i];
+    vec_sort(&job->runs, by_id);
+    const bool is_bounded = job_is_over(job) && newest.count < all.runs.count;
+    vec_each(const struct job_record, step, &all.steps)
+        if (owns_step(&newest, is_bounded, step))
+            *vec_push(arena, &job->steps) = *step;
+    vec_sort(&job->steps, by_id);
+    sum_up(arena, query, job);
+    return job;
+}
+
+/* Nodes. */
+
+struct node_set {
+    struct arena *arena;
+    struct map lists, names;
+    struct names *nodes;
+};
+
+static int add_nodes(struct node_set *set, const struct job_records *records, struct error *err)
+{
+    vec_each(const struct job_record, record, records) {
+        const struct slice list = slice_of(record->nodes);
+        const size_t seen = set->lists.count;
+        if (map_intern(set->arena, &set->lists, list, seen) != seen)
+            continue;
+
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct names hosts = { 0 };
+        if (hostlist_expand(&scratch, list, &hosts, err) < 0)
+            return fail_within(err, "job %s", record->id);
+        vec_each(const char *const, host, &hosts) {
+            const size_t count = set->names.count;
+            if (map_intern(set->arena, &set->names, slice_of(*host), count) == count)
+                names_add(set->arena, set->nodes, arena_strdup(set->arena, *host));
+        }
+        if (set->names.count > HOSTLIST_MAX_HOSTS)
+            return fail(err, EFBIG, "job %s has more than %d nodes", record->id,
+                        HOSTLIST_MAX_HOSTS);
+    }
+    return 0;
+}
+
+static int by_counting(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int job_own_nodes(struct arena *arena, const struct job *job, struct names *nodes,
+                  struct error *err)
+{
+    struct node_set set = { arena, .nodes = nodes };
+    if (add_nodes(&set, &job->runs, err) < 0 || add_nodes(&set, &job->steps, err) < 0)
+        return -1;
+    vec_sort(nodes, by_counting);
+    return 0;
+}

@@ -1,0 +1,371 @@
+/* One job: finding it, and what belongs to it. */
+#include "resolvers/jobs/job.h"
+
+#include "common/map.h"
+#include "common/when.h"
+#include "connectors/slurm/sacct.h"
+#include "resolvers/catalog/catalog.h"
+#include "resolvers/jobs/assemble.h"
+#include "resolvers/request/accounts.h"
+#include "resolvers/request/recorder.h"
+
+static const struct window all_time = { INT64_MIN, INT64_MAX };
+
+static bool has_date(const struct job_query *query)
+{
+    return query->date.end_s != all_time.end_s;
+}
+
+static bool read_qualifier(struct request *req, struct slice text, struct job_query *query)
+{
+    struct when when;
+    struct error ignored;
+    if (when_parse(text, req->now_s, &when, &ignored) == 0) {
+        if (when.moves)
+            request_is_live(req);
+        const bool is_first = !has_date(query);
+        query->date = when.window;
+        return is_first;
+    }
+    const bool is_first = !query->system;
+    query->system = slice_dup(req->arena, text);
+    return is_first && text.size > 0;
+}
+
+/* 12_3@cori@2018-01-28 */
+static bool read_query(struct request *req, const char *id, struct job_query *query)
+{
+    struct slice rest = slice_of(id), text;
+    *query = (struct job_query){ .date = all_time };
+    if (!slice_field(&rest, '@', &text))
+        return false;
+    query->id = slice_dup(req->arena, text);
+    if (!slurm_id_parse(slice_of(query->id), &query->parts) || query->parts.step.size > 0 ||
+        query->parts.kind == SLURM_ID_RANGE)
+        return false;
+    while (slice_field(&rest, '@', &text))
+        if (!read_qualifier(req, text, query))
+            return false;
+    return true;
+}
+
+static int ask(struct request *req, const struct job_provider *provider,
+               const struct job_query *query, const struct job **found, struct error *err)
+{
+    struct job_records records = { 0 };
+    if (provider->find(req, query, &records, err) < 0)
+        return -1;
+    struct job *job =
+        job_assemble(req->arena, query, &records, req->config->nersc_host, req->now_s);
+    if (!job || !job_is_over(job))
+        request_is_live(req);
+    if (!job)
+        return 0;
+    job->provider = provider->name;
+    witness_records(req, provider->name, true, &job->runs);
+    witness_records(req, provider->name, true, &job->steps);
+    *found = job;
+    return 1;
+}
+
+static int64_t scheduled_owner(const struct job *job)
+{
+    return job->uid == MISSING && job->user ? account_uid(job->user) : job->uid;
+}
+
+static void **logs_slot(struct request *req, const struct job *job)
+{
+    return request_local(req, arena_printf(req->arena, "job logs %p", (const void *)job));
+}
+
+/* A log can claim any times and lie in any system's folder, so 41@DATE or 41@SYSTEM may come to a
+ * job that spans the scheduler's job 41, and shares its traffic in Lustre's job_stats. */
+static bool is_contested(struct request *req, const struct job_query *query,
+                         const struct catalog_job *logged)
+{
+    if (!has_date(query) && !query->system)
+        return false; /* each scheduler has just denied the id altogether */
+    struct job_query wider = { query->id, query->parts, .date = all_time };
+    if (logged->start_s != MISSING)
+        wider.date = (struct window){
+            logged->start_s - HOUR_S,
+            (logged->end_s != MISSING ? MAX(logged->end_s, logged->start_s) : req->now_s) + HOUR_S
+        };
+
+    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    for (size_t i = 0; i < providers.count; i++) {
+        const struct job *other = NULL;
+        struct error err;
+        const int found = ask(req, providers.items[i], &wider, &other, &err);
+        if (found < 0)
+            request_do_without(req, &err);
+        if (found < 0 || (found && scheduled_owner(other) != logged->uid))
+            return true;
+    }
+    return false;
+}
+
+static int ask_darshan(struct request *req, const struct job_query *query, bool is_doubted,
+                       const struct job **found, struct error *err)
+{
+    if (query->parts.kind != SLURM_ID_PLAIN)
+        return 0;
+    struct catalog_query wanted = catalog_ask(query->id);
+    wanted.system = query->system;
+    if (has_date(query))
+        wanted.date = query->date;
+    struct catalog_job *logged = arena_new(req->arena, struct catalog_job);
+    const int status = catalog_find_job(req, &wanted, logged, err);
+    if (status <= 0)
+        return status;
+
+    struct job *job = arena_new(req->arena, struct job);
+    const bool has_times = logged->start_s != MISSING && logged->end_s != MISSING;
+    *job = (struct job){ .id = query->id,
+                         .provider = "darshan",
+                         .system = logged->system,
+                         .name = logged->app,
+                         .user = logged->user,
+                         .uid = logged->uid,
+                         .submit_s = MISSING,
+                         .start_s = logged->start_s,
+                         .end_s = logged->end_s,
+                         .runtime_s = has_times ? logged->end_s - logged->start_s : MISSING,
+                         .node_count = MISSING,
+                         .cpu_count = MISSING,
+                         .is_doubted = is_doubted || is_contested(req, query, logged) };
+    names_add(req->arena, &job->raw_ids, query->id);
+    *logs_slot(req, job) = &logged->logs;
+    *found = job;
+    return 1;
+}
+
+/* Tries the providers in turn, and then Darshan. */
+static int fall_through(struct request *req, const struct job_query *query, const struct job **job,
+                        struct error *err)
+{
+    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    struct error failures[JOB_PROVIDERS + 1];
+    size_t failed = 0;
+    int found = 0;
+    for (size_t i = 0; found <= 0 && i <= providers.count; i++) {
+        found = i < providers.count ? ask(req, providers.items[i], query, job, &failures[failed])
+                                    : ask_darshan(req, query, failed > 0, job, &failures[failed]);
+        failed += found < 0;
+    }
+    for (size_t i = found > 0 ? 0 : 1; i < failed; i++)
+        request_do_without(req, &failures[i]);
+    if (found > 0 || failed == 0)
+        return found;
+    *err = failures[0];
+    if (err->code == ENOENT) /* a file went away under us, which says nothing of the job */
+        err->code = EIO;
+    return -1;
+}
+
+struct answer {
+    int found;
+    const struct job *job;
+    struct error *failure;
+};
+
+int job_lookup(struct request *req, const char *id, const struct job **job, struct error *err)
+{
+    const char *key = arena_printf(req->arena, "job %s", id);
+    struct answer *answer = *request_local(req, key);
+    if (!answer) {
+        struct job_query query;
+        answer = arena_new(req->arena, struct answer);
+        if (read_query(req, id, &query))
+            answer->found = fall_through(req, &query, &answer->job, err);
+        if (answer->found < 0)
+            answer->failure = arena_copy(req->arena, err, sizeof *err);
+        *request_local(req, key) = answer;
+    }
+    if (answer->failure)
+        *err = *answer->failure;
+    *job = answer->job;
+    return answer->found;
+}
+
+const struct job *job_find(struct request *req, const char *id, struct error *err)
+{
+    const struct job *job;
+    if (job_lookup(req, id, &job, err) == 0)
+        error_set(err, ENOENT, "no scheduler record or Darshan log tells of a job %s", id);
+    return job;
+}
+
+bool job_window(struct request *req, const struct job *job, struct window *window)
+{
+    if (job->start_s == MISSING)
+        return false;
+    if (job->end_s == MISSING)
+        request_is_live(req);
+    const int64_t end_s = job->end_s != MISSING ? job->end_s : req->now_s;
+    *window = (struct window){ job->start_s, MAX(end_s, job->start_s + 1) };
+    return true;
+}
+
+/* Logs. */
+
+static bool never_ran(const struct job *job)
+{
+    vec_each(const struct job_record, run, &job->runs)
+        if (!run->nodes || *run->nodes)
+            return false;
+    return job->runs.count > 0;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct catalog_log *a = left, *b = right;
+    return a->filed_s != b->filed_s ? COMPARE(a->filed_s, b->filed_s) : COMPARE(a->jobid, b->jobid);
+}
+
+/* The catalog keeps names apart within a task, and this across tasks. */
+static void make_names_unique(struct arena *arena, struct catalog_logs *logs)
+{
+    struct map taken = { 0 };
+    vec_each(struct catalog_log, log, logs) {
+        const char *name = log->name;
+        const size_t count = taken.count;
+        for (size_t n = 2; map_intern(arena, &taken, slice_of(log->name), count) != count; n++)
+            log->name = arena_printf(arena, "%s~%zu", name, n);
+    }
+}
+
+static int gather_logs(struct request *req, const struct job *job, struct catalog_logs *logs,
+                       struct error *err)
+{
+    struct catalog_query query = catalog_ask(NULL);
+    query.uid = job->uid;
+    query.user = job->user;
+    if (job->system && catalog_has_system(req->config, job->system))
+        query.system = job->system;
+    if (job->start_s != MISSING)
+        query.window =
+            (struct window){ job->start_s, job->end_s != MISSING ? job->end_s : INT64_MAX };
+
+    vec_each(const char *const, raw_id, &job->raw_ids) {
+        struct catalog_job task;
+        query.id = *raw_id;
+        const int found = catalog_find_job(req, &query, &task, err);
+        if (found < 0)
+            return -1;
+        if (!found)
+            continue;
+        if (query.uid == MISSING && !query.user) /* a job has one owner */
+            query.uid = task.uid;
+        vec_each(const struct catalog_log, log, &task.logs)
+            *vec_push(req->arena, logs) = *log;
+    }
+    if (job->raw_ids.count > 1) {
+        vec_sort(logs, by_start);
+        make_names_unique(req->arena, logs);
+    }
+    return 0;
+}
+
+const struct catalog_logs *job_logs(struct request *req, const struct job *job, struct error *err)
+{
+    struct catalog_logs *logs = *logs_slot(req, job);
+    if (logs)
+        return logs;
+    logs = arena_new(req->arena, struct catalog_logs);
+    if (!never_ran(job) && gather_logs(req, job, logs, err) < 0)
+        return NULL;
+    return *logs_slot(req, job) = logs;
+}
+
+/* Owners. */
+
+static const struct catalog_log *first_log(struct request *req, const struct job *job)
+{
+    struct error err;
+    const struct catalog_logs *logs = job_logs(req, job, &err);
+    if (!logs)
+        request_do_without(req, &err);
+    return logs && logs->count > 0 ? logs->items : NULL;
+}
+
+int64_t job_owner(struct request *req, const struct job *job)
+{
+    const int64_t uid = scheduled_owner(job);
+    const struct catalog_log *log = uid == MISSING ? first_log(req, job) : NULL;
+    return log ? log->uid : uid;
+}
+
+int64_t job_proven_owner(struct request *req, const struct job *job)
+{
+    const int64_t uid = scheduled_owner(job);
+    if (uid != MISSING && !job->is_doubted)
+        return uid;
+    const struct catalog_log *log = first_log(req, job);
+    if (!log)
+        return MISSING;
+    const bool is_named = !job->is_doubted && job->user && slice_is(slice_of(log->user), job->user);
+    return log->is_vouched_for || is_named ? log->uid : MISSING;
+}
+
+struct job_identity job_identify(struct request *req, const struct job *job)
+{
+    struct job_identity identity = { job->user, job_owner(req, job), job->name };
+    if (!identity.user && job->uid != MISSING)
+        identity.user = account_name(req->arena, job->uid);
+
+    const struct catalog_log *log = identity.user && identity.name ? NULL : first_log(req, job);
+    if (log && !identity.user)
+        identity.user = log->user;
+    if (log && !identity.name)
+        identity.name = log->app;
+    return identity;
+}
+
+/* Nodes. */
+
+static bool knows_nodes(const struct job *job)
+{
+    vec_each(const struct job_record, run, &job->runs)
+        if (!run->nodes)
+            return false;
+    return job->runs.count > 0;
+}
+
+/* The same job, as another provider tells of it. */
+static int ask_again(struct request *req, const struct job_provider *provider,
+                     const struct job *job, const struct job **other, struct error *err)
+{
+    struct job_query query = { job->id, slurm_id_of(job->id), .date = all_time };
+    job_window(req, job, &query.date);
+    const int found = ask(req, provider, &query, other, err);
+    if (found <= 0)
+        return found;
+    const char *system = (*other)->system;
+    return !system || !job->system || strcmp(system, job->system) == 0;
+}
+
+int job_nodes(struct request *req, const struct job *job, struct names *nodes, struct error *err)
+{
+    const struct job_providers providers = job_providers(req->config, JOB_ASK_NODES);
+    bool has_failed = false;
+    for (size_t i = 0; i < providers.count; i++) {
+        const struct job_provider *provider = providers.items[i];
+        const struct job *teller = job;
+        int found = provider->has_nodes;
+        if (found && strcmp(provider->name, job->provider) != 0)
+            found = ask_again(req, provider, job, &teller, err);
+        has_failed |= found < 0;
+        if (found <= 0 || !knows_nodes(teller))
+            continue;
+        if (has_failed)
+            request_do_without(req, err);
+        return nodes && job_own_nodes(req->arena, teller, nodes, err) < 0 ? -1 : 1;
+    }
+    return has_failed ? -1 : 0;
+}
+
+void job_records_save(const struct job_records *runs, struct out *out)
+{
+    sacct_write(out, runs);
+}

@@ -1,0 +1,69 @@
+/* A record is its numbers as they lie in memory, and then each string as a tag and, if the tag says
+ * that there is one, its bytes and a NUL. */
+#include "resolvers/jobs/pack.h"
+
+#define AT(member) offsetof(struct job_record, member)
+
+static const size_t numbers[] = { AT(uid),       AT(submit_s),   AT(start_s),  AT(end_s),
+                                  AT(elapsed_s), AT(node_count), AT(cpu_count) };
+static const size_t texts[] = { AT(id),    AT(raw_id),    AT(step),    AT(system),
+                                AT(name),  AT(user),      AT(account), AT(partition),
+                                AT(state), AT(exit_code), AT(nodes) };
+
+void job_pack(struct out *out, const struct job_record *record)
+{
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        out_bytes(out, (const char *)record + numbers[i], sizeof(int64_t));
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text;
+        memcpy(&text, (const char *)record + texts[i], sizeof text);
+        out_char(out, text ? '+' : '-');
+        if (text)
+            out_bytes(out, text, strlen(text) + 1);
+    }
+}
+
+int job_pack_each(void *out, const struct job_record *record, struct error *err)
+{
+    job_pack(out, record);
+    return out_check(out, err);
+}
+
+static bool take_text(struct slice *bytes, const char **text)
+{
+    *text = NULL;
+    if (slice_eat(bytes, "-"))
+        return true;
+    const char *end = slice_eat(bytes, "+") ? memchr(bytes->data, '\0', bytes->size) : NULL;
+    if (!end)
+        return false;
+    *text = bytes->data;
+    *bytes = slice_from(*bytes, (size_t)(end - bytes->data) + 1);
+    return true;
+}
+
+static bool take_record(struct slice *bytes, struct job_record *record)
+{
+    if (bytes->size < COUNT_OF(numbers) * sizeof(int64_t))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        memcpy((char *)record + numbers[i], bytes->data, sizeof(int64_t));
+        *bytes = slice_from(*bytes, sizeof(int64_t));
+    }
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text;
+        if (!take_text(bytes, &text))
+            return false;
+        memcpy((char *)record + texts[i], &text, sizeof text);
+    }
+    return record->id != NULL;
+}
+
+int job_unpack(struct arena *arena, struct slice bytes, struct job_records *records,
+               struct error *err)
+{
+    while (bytes.size > 0)
+        if (!take_record(&bytes, vec_push(arena, records)))
+            return fail(err, EIO, "the cache holds a damaged job record; delete the cache folder");
+    return 0;
+}

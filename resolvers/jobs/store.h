@@ -1,0 +1,41 @@
+/* store.h: short ways to say things to the indexes of job records. */
+#pragma once
+
+#include "cache/statement.h"
+#include "resolvers/jobs/pack.h"
+#include "resolvers/request/dependencies.h"
+#include "resolvers/request/request.h"
+
+struct job_store {
+    struct request *req;
+    sqlite3 *db;
+};
+
+/* `identity` is whatever makes one site's index differ from another's in the same cache. */
+int job_store_open(struct job_store *store, struct request *req, const char *kind,
+                   struct slice identity, const char *schema, struct error *err);
+
+/* index_query(), on the store. */
+sqlite3_stmt *job_store_prepare(const struct job_store *store, const char *sql,
+                                const struct param *params, struct error *err);
+
+/* 1 for a row and 0 at the end. `statement` may be the NULL of a failed job_store_prepare(). */
+int job_store_step(const struct job_store *store, sqlite3_stmt *statement, struct error *err);
+
+/* Runs a statement as far as its first row, and says whether it has one. */
+int job_store_run(const struct job_store *store, const char *sql, const struct param *params,
+                  struct error *err);
+
+/* Runs `write` in a transaction, which is undone if it fails. */
+int job_store_write(const struct job_store *store,
+                    int (*write)(const struct job_store *store, void *context, struct error *err),
+                    void *context, struct error *err);
+
+/* Copies of the current row's columns, in the request's arena. */
+const char *job_store_text(const struct job_store *store, sqlite3_stmt *statement, int column);
+int job_store_records(const struct job_store *store, sqlite3_stmt *statement, int column,
+                      struct job_records *records, struct error *err);
+
+/* Whether `at_ms`, by basis_clock_ms(), was less than `life_ms` ago. A time in the future proves
+ * nothing. */
+bool job_store_is_recent(int64_t at_ms, int64_t life_ms);

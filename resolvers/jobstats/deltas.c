@@ -1,0 +1,165 @@
+#include "resolvers/jobstats/deltas.h"
+
+struct line {
+    const char *key;
+    struct job_stats_entry entry;
+    size_t repeats; /* later entries with the same id */
+};
+
+/* The last reading of one target. */
+struct account {
+    struct arena arena;
+    int64_t at_s;
+    struct map keys;
+    VEC(struct line) lines;
+};
+
+void ledger_free(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->accounts.count; i++)
+        arena_free(&ledger->accounts.items[i]->arena);
+    arena_free(&ledger->arena);
+}
+
+static void add_count(int64_t *sum, int64_t count)
+{
+    if (__builtin_add_overflow(*sum, count, sum))
+        *sum = INT64_MAX;
+}
+
+void job_load_add(struct job_load *sum, const struct job_load *load)
+{
+    add_count(&sum->read_bytes, load->read_bytes);
+    add_count(&sum->write_bytes, load->write_bytes);
+    add_count(&sum->read_ops, load->read_ops);
+    add_count(&sum->write_ops, load->write_ops);
+    add_count(&sum->metadata_ops, load->metadata_ops);
+    add_count(&sum->other_ops, load->other_ops);
+}
+
+int64_t job_load_bytes(const struct job_load *load)
+{
+    int64_t bytes = load->read_bytes;
+    if (bytes == MISSING || load->write_bytes == MISSING)
+        return MISSING;
+    add_count(&bytes, load->write_bytes);
+    return bytes;
+}
+
+/* Whether both are known, and `a` is the smaller. */
+static bool is_below(int64_t a, int64_t b)
+{
+    return a != MISSING && a < b;
+}
+
+/* Whether no amount of further work could have turned `old` into `now`. */
+static bool went_back(const struct job_stats_entry *old, const struct job_stats_entry *now)
+{
+    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
+        if (is_below(now->counters[i], old->counters[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(now->most_bytes); i++)
+        if (is_below(now->most_bytes[i], old->most_bytes[i]) ||
+            is_below(old->least_bytes[i], now->least_bytes[i]))
+            return true;
+    return false;
+}
+
+/* The totals that `now` grew from, or NULL if it started from zero. */
+static const struct job_stats_entry *base_of(const struct job_stats_entry *old,
+                                             struct job_stats_entry *now)
+{
+    if (is_below(old->start_s, now->start_s) || is_below(now->start_s, old->start_s))
+        return NULL;
+    if (went_back(old, now)) {
+        if (!is_below(now->snapshot_s, old->snapshot_s))
+            return NULL;
+        *now = *old; /* it is the older of two readings that overtook each other */
+    }
+
+    /* A line that was lost says nothing, rather than zero. */
+    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
+        if (now->counters[i] == MISSING)
+            now->counters[i] = old->counters[i];
+    if (now->start_s == MISSING)
+        now->start_s = old->start_s;
+    return old;
+}
+
+static bool measure(const struct job_stats_entry *base, const struct job_stats_entry *now,
+                    enum lustre_role role, struct job_load *load)
+{
+    int64_t *const transfers[] = {
+        [JOB_STATS_READ_BYTES] = &load->read_bytes,
+        [JOB_STATS_WRITE_BYTES] = &load->write_bytes,
+        [JOB_STATS_READ_OPS] = &load->read_ops,
+        [JOB_STATS_WRITE_OPS] = &load->write_ops,
+    };
+    int64_t *const operations = role == LUSTRE_MDT ? &load->metadata_ops : &load->other_ops;
+    bool has_grown = false;
+    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++) {
+        const int64_t growth = MAX(now->counters[i], 0) - (base ? MAX(base->counters[i], 0) : 0);
+        add_count(i < JOB_STATS_FIRST_OP ? transfers[i] : operations, growth);
+        has_grown |= growth > 0;
+    }
+    return has_grown;
+}
+
+static struct line *add_line(struct account *account, const char *key,
+                             const struct job_stats_entry *entry)
+{
+    map_intern(&account->arena, &account->keys, slice_of(key), account->lines.count);
+    struct line *line = vec_push(&account->arena, &account->lines);
+    *line = (struct line){ arena_strdup(&account->arena, key), *entry };
+    line->entry.id = NULL;
+    return line;
+}
+
+/* Old servers print ? for any odd byte, so that two ids can look alike. They are told apart by the
+ * order in which they come. */
+static const char *key_of(struct account *account, const char *id)
+{
+    const size_t first = map_find(&account->keys, slice_of(id));
+    if (first == MAP_ABSENT)
+        return id;
+    return arena_printf(&account->arena, "%s\n%zu", id, ++account->lines.items[first].repeats);
+}
+
+static struct account *find_account(struct ledger *ledger, const char *name)
+{
+    const size_t count = ledger->accounts.count;
+    const size_t i = map_intern(&ledger->arena, &ledger->names, slice_of(name), count);
+    if (i == count) {
+        struct account *account = arena_new(&ledger->arena, struct account);
+        account->at_s = MISSING;
+        *vec_push(&ledger->arena, &ledger->accounts) = account;
+    }
+    return ledger->accounts.items[i];
+}
+
+struct posting ledger_post(struct ledger *ledger, const char *name, int64_t at_s,
+                           const struct job_stats_target *reading)
+{
+    struct account *account = find_account(ledger, name);
+    struct account old = *account;
+    *account = (struct account){ .at_s = at_s };
+
+    struct posting posting = { old.at_s, at_s, reading->id.role };
+    vec_each(const struct job_stats_entry, entry, &reading->entries) {
+        struct line *line = add_line(account, key_of(account, entry->id), entry);
+        const size_t i = map_find(&old.keys, slice_of(line->key));
+        const struct job_stats_entry *base =
+            i < old.lines.count ? base_of(&old.lines.items[i].entry, &line->entry) : NULL;
+        struct job_load load = { 0 };
+        if (measure(base, &line->entry, posting.role, &load))
+            *vec_push(&account->arena, &posting.growths) =
+                (struct growth){ arena_strdup(&account->arena, entry->id), load };
+    }
+
+    /* What a reading that was cut short leaves out has not expired. */
+    vec_each(const struct line, line, &old.lines)
+        if (reading->is_cut && map_find(&account->keys, slice_of(line->key)) == MAP_ABSENT)
+            add_line(account, line->key, &line->entry);
+    arena_free(&old.arena);
+    return posting;
+}

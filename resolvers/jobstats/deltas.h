@@ -1,0 +1,41 @@
+/* deltas.h: from job_stats' running totals to what each id did between two readings of a target.
+ *
+ * A server forgets an entry that has been idle, and starts it again from zero. That shows as a
+ * reading without it, a new start_time, a total that fell, a smallest request that grew or a
+ * largest that shrank; whichever it is, all of the new totals count. Memory is that of one reading
+ * of each target. */
+#pragma once
+
+#include "common/map.h"
+#include "connectors/lustre/job_stats.h"
+#include "resolvers/jobstats/jobstats.h"
+
+/* A zeroed ledger is empty. */
+struct ledger {
+    struct arena arena;
+    struct map names;
+    VEC(struct account *) accounts;
+};
+
+void ledger_free(struct ledger *ledger);
+#define AUTO_LEDGER CLEANUP(ledger_free)
+
+struct growth {
+    const char *id;
+    struct job_load load;
+};
+
+struct posting {
+    int64_t since_s; /* the target's previous reading; if MISSING, growth is counted from zero */
+    int64_t at_s;
+    enum lustre_role role;
+    VEC(struct growth) growths; /* only of ids that did something */
+};
+
+/* Takes in a reading of the target called `name`, which is no older than the one before. The result
+ * lasts until that target's next. */
+struct posting ledger_post(struct ledger *ledger, const char *name, int64_t at_s,
+                           const struct job_stats_target *reading);
+
+/* Adds, stopping at the largest number there is. */
+void job_load_add(struct job_load *sum, const struct job_load *load);

@@ -1,0 +1,127 @@
+/* job_stats from stamped logs. */
+#include "common/number.h"
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/jobstats/stream.h"
+
+struct job_stats_settings {
+    struct templates files;
+};
+
+static const struct setting settings[] = {
+    { "lustre_jobstats_files", setting_templates, offsetof(struct job_stats_settings, files), NULL,
+      "logs of `lctl get_param obdfilter.*.job_stats mdt.*.job_stats`, each sample after a line "
+      "`BEGIN <epoch seconds>`" },
+    { 0 },
+};
+
+static void check(struct checkup *checkup)
+{
+    const struct lustre_logs logs = jobstats_logs(checkup->req, NULL);
+    logs_check(&logs, checkup);
+}
+
+const struct source job_stats_source = {
+    "job_stats",    "each job's load on Lustre's servers, from job_stats",
+    settings,       sizeof(struct job_stats_settings),
+    .check = check,
+};
+
+static void survey_target(void *survey, const struct job_stats_target *target)
+{
+    survey_add(survey, target->fs, 1U << target->id.role, hash_bytes(slice_of(target->id.name), 0));
+}
+
+static int survey_targets(struct stamped_log *log, UNUSED struct arena *scratch,
+                          struct survey *survey, struct error *err)
+{
+    const struct job_stats_query query = { NULL, true, survey_target, survey };
+    return job_stats_read(log, &query, err);
+}
+
+struct lustre_logs jobstats_logs(struct request *req, const char *fs)
+{
+    static const struct log_kind kind = { &job_stats_source, "job_stats", survey_targets, true };
+    const struct job_stats_settings *config = config_of(req->config, &job_stats_source);
+    return (struct lustre_logs){ req, &kind, &config->files, .fs = fs, HOLDS_TARGETS };
+}
+
+struct replay {
+    const struct posting_query *query;
+    struct lustre_logs logs;
+    struct logs_replay blocks;
+    struct ledger ledger;
+    const struct log_block *block;     /* in hand */
+    size_t unnamed;                    /* targets so far in it */
+    const struct log_file *unnamed_in; /* the last file that had any */
+    bool has_postings;
+};
+
+static void post_target(void *context, const struct job_stats_target *target)
+{
+    struct replay *replay = context;
+    const struct log_block *block = replay->block;
+    if (!logs_mean_fs(&replay->logs, block->file, target->fs))
+        return;
+
+    /* `lctl get_param -n` prints the same targets in the same order each time. */
+    char place[NUMBER_MAX + 1];
+    *number_u64(place, replay->unnamed) = '\0';
+    replay->unnamed += !*target->fs;
+    const struct posting posting =
+        ledger_post(&replay->ledger, *target->fs ? target->id.name : place, block->at_s, target);
+
+    if (!posting_counts(replay->query, &posting))
+        return;
+    replay->has_postings = true;
+    if (posting.since_s != MISSING || !replay->blocks.lacks_start)
+        replay->query->visit(replay->query->context, &posting);
+}
+
+/* Unnamed targets are known by their place, which means nothing across the files of
+ * many servers. */
+static int check_one_writer(struct replay *replay, struct error *err)
+{
+    const struct log_file *file = replay->block->file, *other = replay->unnamed_in;
+    replay->unnamed_in = file;
+    if (!other || other == file || other->start_s != file->start_s)
+        return 0;
+    return fail(err, EIO, "%s and %s do not name their targets; log `lctl get_param` without -n",
+                other->path, file->path);
+}
+
+static int post_block(void *context, struct stamped_log *log, const struct log_block *block,
+                      struct error *err)
+{
+    struct replay *replay = context;
+    const char *backend = config_backend_name(replay->logs.req->config, replay->logs.fs);
+    replay->block = block;
+    replay->unnamed = 0;
+    if (job_stats_read(log, &(struct job_stats_query){ backend, false, post_target, replay }, err) <
+        0)
+        return -1;
+    return replay->unnamed ? check_one_writer(replay, err) : 0;
+}
+
+int postings_from_logs(const struct posting_query *query, struct error *err)
+{
+    const struct window stamps = { query->window.start_s + 1, query->window.end_s + 1 };
+    struct replay replay = { query,
+                             jobstats_logs(query->req, query->fs),
+                             { stamps, query->lookahead_s, post_block, &replay } };
+    const int status = logs_replay(&replay.logs, &replay.blocks, err);
+    ledger_free(&replay.ledger);
+    return status < 0 ? -1 : replay.has_postings;
+}
+
+int postings_are_logged(const struct posting_query *query, struct error *err)
+{
+    const struct lustre_logs logs = jobstats_logs(query->req, query->fs);
+    const struct window window = query->window;
+
+    /* In two steps, so that a day with samples of its own does not depend on the next one. */
+    const int found = logs_exist(&logs, (struct window){ window.start_s + 1, window.end_s }, err);
+    if (found)
+        return found;
+    return logs_exist(&logs, (struct window){ window.end_s, window.end_s + query->lookahead_s + 1 },
+                      err);
+}

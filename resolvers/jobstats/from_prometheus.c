@@ -1,0 +1,198 @@
+/* job_stats from an exporter's per-job metrics. Prometheus hands out one counter at a time; they
+ * are put back together as the readings that were scraped, so that the ledger sees what it would
+ * have seen in a log. */
+#include "resolvers/jobstats/stream.h"
+#include "resolvers/request/recorder.h"
+#include "resolvers/sources/prometheus/jobs.h"
+
+#define LOOKBACK_S HOUR_S          /* for the scrape before the window */
+#define LOOKAHEAD_S (5 * MINUTE_S) /* Prometheus itself calls a series stale after that */
+#define HISTORY_S (31 * DAY_S)
+
+/* A stretch is made longer or shorter, so as to hold about this many points. */
+#define STRETCH_POINTS 500000
+#define STRETCH_MAX_POINTS 10000000
+
+#define NO_JOB UINT32_MAX
+
+struct point {
+    int64_t at_ms;
+    int64_t value;
+    uint32_t job; /* NO_JOB says only that the target was scraped */
+    uint32_t target : 24;
+    uint32_t counter : 8;
+};
+
+struct stretch {
+    struct arena arena;
+    struct map job_positions;
+    struct names jobs;
+    VEC(struct point) points;
+};
+
+static void stretch_free(struct stretch *stretch)
+{
+    arena_free(&stretch->arena);
+}
+
+static uint32_t intern_job(struct stretch *stretch, const char *id)
+{
+    const size_t i =
+        map_intern(&stretch->arena, &stretch->job_positions, slice_of(id), stretch->jobs.count);
+    if (i == stretch->jobs.count)
+        names_add(&stretch->arena, &stretch->jobs, arena_strdup(&stretch->arena, id));
+    return (uint32_t)i;
+}
+
+static int take_counter(void *context, const struct job_counter *series, struct error *err)
+{
+    struct stretch *stretch = context;
+    struct slice fs;
+    struct lustre_target target;
+    const int counter = series->jobid ? job_stats_counter(slice_of(series->counter)) : 0;
+    if (counter < 0 || !lustre_target_parse(slice_of(series->target), &fs, &target))
+        return 0;
+    if (stretch->points.count + series->count > STRETCH_MAX_POINTS)
+        return fail(err, EFBIG, "Prometheus has more than %d per-job samples in a few minutes",
+                    STRETCH_MAX_POINTS);
+
+    const uint32_t job = series->jobid ? intern_job(stretch, series->jobid) : NO_JOB;
+    for (size_t i = 0; i < series->count; i++)
+        if (series->values[i] >= 0 && series->values[i] < 0x1p63)
+            *vec_push(&stretch->arena, &stretch->points) =
+                (struct point){ series->at_ms[i], (int64_t)series->values[i], job,
+                                lustre_target_rank(target) & 0xffffff, (uint8_t)counter };
+    return 0;
+}
+
+static int compare_points(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+    if (a->at_ms != b->at_ms)
+        return COMPARE(a->at_ms, b->at_ms);
+    return a->target != b->target ? COMPARE(a->target, b->target) : COMPARE(a->job, b->job);
+}
+
+struct replay {
+    const struct posting_query *query;
+    struct ledger ledger;
+    bool lacks_start; /* the totals have a past, which no scrape before the window shows */
+    bool has_postings;
+
+    struct out *log; /* if set, the readings are written here instead of being posted */
+    int64_t logged_s;
+};
+
+static void log_reading(struct replay *replay, int64_t at_s, struct job_stats_target *reading)
+{
+    if (at_s != replay->logged_s)
+        out_printf(replay->log, "BEGIN %lld\n", (long long)at_s);
+    replay->logged_s = at_s;
+    reading->fs = config_backend_name(replay->query->req->config, replay->query->fs);
+    job_stats_write(replay->log, reading);
+}
+
+/* Posts the reading that starts at `point`, and returns the point after it. */
+static const struct point *post_reading(struct replay *replay, const struct stretch *stretch,
+                                        const struct point *point)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct point *first = point, *end = stretch->points.items + stretch->points.count;
+    struct job_stats_target reading = {
+        .id = lustre_target_of((enum lustre_role)(first->target >> 16), (uint16_t)first->target),
+    };
+    struct job_stats_entry *entry = NULL;
+    for (; point < end && point->at_ms == first->at_ms && point->target == first->target; point++) {
+        if (point->job == NO_JOB)
+            continue;
+        if (!entry || point->job != point[-1].job) {
+            entry = vec_push(&scratch, &reading.entries);
+            *entry = job_stats_blank(stretch->jobs.items[point->job]);
+        }
+        entry->counters[point->counter] = MAX(entry->counters[point->counter], point->value);
+    }
+
+    const int64_t at_s = (first->at_ms + 999) / 1000;
+    if (replay->log) {
+        log_reading(replay, at_s, &reading);
+        return point;
+    }
+    const struct posting posting = ledger_post(&replay->ledger, reading.id.name, at_s, &reading);
+    if (posting_counts(replay->query, &posting)) {
+        replay->has_postings = true;
+        if (posting.since_s != MISSING || !replay->lacks_start)
+            replay->query->visit(replay->query->context, &posting);
+    }
+    return point;
+}
+
+static int post_stretch(struct replay *replay, struct window window, size_t *points,
+                        struct error *err)
+{
+    CLEANUP(stretch_free) struct stretch stretch = { 0 };
+    if (prometheus_job_counters(replay->query->req, replay->query->fs, window, take_counter,
+                                &stretch, err) < 0)
+        return -1;
+    vec_sort(&stretch.points, compare_points);
+    *points = stretch.points.count;
+    for (size_t i = 0; i < stretch.points.count;)
+        i = (size_t)(post_reading(replay, &stretch, &stretch.points.items[i]) -
+                     stretch.points.items);
+    return 0;
+}
+
+static int post_window(struct replay *replay, struct window window, struct error *err)
+{
+    witness_span(replay->query->req, (struct heard_span){ NULL, replay->query->fs, window });
+    int64_t length_s = 5 * MINUTE_S;
+    while (window.start_s < window.end_s) {
+        const struct window stretch = { window.start_s,
+                                        MIN(window.start_s + length_s, window.end_s) };
+        size_t points;
+        if (post_stretch(replay, stretch, &points, err) < 0)
+            return -1;
+        window.start_s = stretch.end_s;
+        if (points > STRETCH_POINTS)
+            length_s = MAX(length_s / 2, MINUTE_S);
+        else if (points < STRETCH_POINTS / 2)
+            length_s = MIN(length_s * 2, HOUR_S);
+    }
+    return 0;
+}
+
+static int post_lead_in(struct replay *replay, struct error *err)
+{
+    const struct posting_query *query = replay->query;
+    const int64_t start_s = query->window.start_s - LOOKBACK_S;
+    if (post_window(replay, (struct window){ start_s, query->window.start_s + 1 }, err) < 0)
+        return -1;
+    if (replay->ledger.accounts.count)
+        return 0;
+    const struct window history = { start_s - HISTORY_S, start_s - HOUR_S }; /* its margin */
+    const int has_history = prometheus_jobs_exist(query->req, query->fs, history, err);
+    replay->lacks_start = has_history > 0;
+    if (replay->lacks_start)
+        request_note(query->req,
+                     "Prometheus has no per-job samples of %s in the hour before %s; so what came "
+                     "before the next sample is left out",
+                     query->fs, time_text(query->window.start_s, TIME_ISO).text);
+    return MIN(has_history, 0);
+}
+
+int postings_from_prometheus(const struct posting_query *query, struct error *err)
+{
+    const int64_t end_s = query->window.end_s + MIN(query->lookahead_s, LOOKAHEAD_S);
+    const struct window window = { query->window.start_s + 1, MIN(end_s, query->req->now_s) + 1 };
+    struct replay replay = { query };
+    request_asked_until(query->req, end_s);
+    const bool has_failed = post_lead_in(&replay, err) < 0 || post_window(&replay, window, err) < 0;
+    ledger_free(&replay.ledger);
+    return has_failed ? -1 : replay.has_postings;
+}
+
+int postings_save_prometheus(struct request *req, const char *fs, struct window window,
+                             struct out *out, struct error *err)
+{
+    struct replay replay = { &(struct posting_query){ req, fs }, .log = out, .logged_s = MISSING };
+    return post_window(&replay, window, err) < 0 ? -1 : replay.logged_s != MISSING;
+}

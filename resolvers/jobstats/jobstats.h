@@ -1,0 +1,75 @@
+/* jobstats.h: who loaded a file system, by its servers' own account: Lustre's job_stats, from logs
+ * of `lctl get_param` or, for a window that those lack, from an exporter's per-job metrics.
+ *
+ * The servers keep running totals. What a total grew by between two samples belongs to the window
+ * that holds the last second before the later one, so windows that adjoin add up exactly. */
+#pragma once
+
+#include "resolvers/request/request.h"
+
+struct job;
+
+struct job_load {
+    int64_t read_bytes;
+    int64_t write_bytes;
+    int64_t read_ops; /* requests that reached a server, not the program's calls */
+    int64_t write_ops;
+    int64_t metadata_ops; /* on MDTs */
+    int64_t other_ops;    /* on OSTs: punch, sync and so on */
+};
+
+/* One job, or one of Lustre's ids that names no job, such as dd.1000. */
+struct jobstats_entry {
+    const char *jobid; /* the job's id, or else Lustre's text */
+    bool is_job;
+    const char *user; /* a name, or a uid that has none; NULL if unknown */
+    struct names lustre_ids;
+    struct job_load load;
+};
+
+struct jobstats_ranking {
+    VEC(struct jobstats_entry) entries; /* by bytes, then metadata operations, heaviest first */
+    struct job_load total;
+
+    /* Figures from a kind of server that was not sampled are MISSING, here and in the entries. */
+};
+
+/* Whether there are samples in `window`. Cheap enough for a listing. */
+int jobstats_exists(struct request *req, const char *fs, struct window window, struct error *err);
+
+/* 1 with everyone who used `fs` in `window`; 0 if there are no samples. */
+int jobstats_rank(struct request *req, const char *fs, struct window window,
+                  struct jobstats_ranking *ranking, struct error *err);
+
+/* From one sample to the next. */
+struct jobstats_step {
+    int64_t start_s; /* MISSING for the first sample there is */
+    int64_t end_s;
+    struct job_load own;
+    struct job_load others;
+};
+
+/* A job's use of one file system, over the steps that overlap its run. */
+struct jobstats_usage {
+    const char *fs;
+    VEC(struct jobstats_step) steps;
+    struct job_load own;
+    struct job_load others;
+    double others_pct; /* their share of the bytes, or NAN if none moved */
+
+    /* Everyone else in those steps, heaviest first. It names other people's jobs, so it is not
+     * for a file that the job's owner may read; `user` is not filled in. */
+    VEC(struct jobstats_entry) neighbours;
+};
+struct jobstats_usages VEC_OF(struct jobstats_usage);
+
+/* Whether any file system has samples from the job's run. Cheap enough for a listing. */
+int jobstats_cover_job(struct request *req, const struct job *job, struct error *err);
+
+/* Appends each file system whose servers saw the job, heaviest first. Returns 1, or 0 if none has
+ * samples from its run. A job's Darshan log is not needed. */
+int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_usages *usages,
+                    struct error *err);
+
+/* Bytes read and written; MISSING if they are unknown. */
+int64_t job_load_bytes(const struct job_load *load);

@@ -1,0 +1,124 @@
+/* The memos of request.h: cache entries that hold a step of the work instead of a finished file. */
+#include "cache/entry.h"
+#include "resolvers/request/dependencies.h"
+
+#include <inttypes.h>
+#include <libdeflate.h>
+
+struct memo {
+    const char *key;
+    memo_fn *make;
+    const void *context;
+    struct arena *into;
+    bool may_be_stale;
+};
+
+static void repeat_notes(struct request *req, const struct names *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        notes_add(&req->notes, "%s", notes->items[i]);
+}
+
+static bool recall(struct request *req, const struct memo *memo, const char *key,
+                   struct slice *bytes)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    AUTO_ENTRY struct entry entry = NO_ENTRY;
+    struct basis basis;
+    struct names notes = { 0 };
+    if (!entry_find(req->cache, &scratch, key, &entry) ||
+        !basis_decode(&scratch, entry.label, &basis, &notes) || !basis_is_current(req, &basis) ||
+        !entry_load(&entry, memo->into, bytes))
+        return false;
+    entry_touch(&entry);
+    basis_merge(req->basis, &basis);
+    repeat_notes(req, &notes);
+    return true;
+}
+
+static void keep(struct request *req, const char *key, struct slice bytes)
+{
+    if (req->basis->is_spoiled || req->cache->index_was_damaged ||
+        basis_check(req, req->basis, NULL) != BASIS_HOLDS)
+        return;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct out label = out_to_memory(&scratch);
+    basis_encode(req->basis, &req->notes.lines, &label);
+    const struct entry entry = { -1, (int64_t)bytes.size,
+                                 bytes.size ? libdeflate_crc32(0, bytes.data, bytes.size) : 0,
+                                 out_contents(&label) };
+
+    AUTO_DRAFT struct draft draft = NO_DRAFT;
+    struct error ignored;
+    if (draft_begin(req->cache, &scratch, false, &draft, &ignored) == 0 && draft.is_in_cache &&
+        write_all(draft.fd, bytes.data, bytes.size) == 0)
+        draft_keep(req->cache, &draft, key, &entry);
+}
+
+/* `make` runs on a basis, notes and locals of its own. */
+static int make_afresh(struct request *req, const struct memo *memo, const char *key,
+                       struct slice *bytes, struct error *err)
+{
+    const struct request outer = *req;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct basis basis = EMPTY_BASIS(&scratch);
+    struct request_slots locals = { 0 };
+    req->basis = &basis;
+    req->notes = (struct notes){ req->arena };
+    req->locals = &locals;
+    const int result = memo->make(req, memo->context, bytes, err);
+    if (result >= 0)
+        keep(req, key, *bytes);
+
+    const struct notes notes = req->notes;
+    *req = outer;
+    basis_merge(req->basis, &basis);
+    repeat_notes(req, &notes.lines);
+    req->notes.dropped += notes.dropped;
+    return result < 0 ? -1 : 0;
+}
+
+static const char *full_key(const struct request *req, struct arena *arena, const char *key)
+{
+    return arena_printf(arena, "%016" PRIx64 " memo %s", req->config->digest, key);
+}
+
+static int remember(struct request *req, const struct memo *memo, struct slice *bytes,
+                    struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *key = full_key(req, &scratch, memo->key);
+    if (recall(req, memo, key, bytes) || make_afresh(req, memo, key, bytes, err) == 0)
+        return 0;
+
+    AUTO_ENTRY struct entry last = NO_ENTRY;
+    if (!memo->may_be_stale || !entry_find(req->cache, &scratch, key, &last) ||
+        !entry_load(&last, memo->into, bytes))
+        return -1;
+    request_do_without(req, err);
+    return 0;
+}
+
+int request_memo_in(struct request *req, struct arena *into, const char *key, memo_fn *make,
+                    const void *context, struct slice *bytes, struct error *err)
+{
+    return remember(req, &(struct memo){ key, make, context, into }, bytes, err);
+}
+
+int request_memo(struct request *req, const char *key, memo_fn *make, const void *context,
+                 struct slice *bytes, struct error *err)
+{
+    return request_memo_in(req, req->arena, key, make, context, bytes, err);
+}
+
+int request_memo_or_last(struct request *req, const char *key, memo_fn *make, const void *context,
+                         struct slice *bytes, struct error *err)
+{
+    const struct memo memo = { key, make, context, req->arena, .may_be_stale = true };
+    return remember(req, &memo, bytes, err);
+}
+
+void request_forget_memo(struct request *req, const char *key)
+{
+    entry_remove(req->cache, full_key(req, req->arena, key));
+}

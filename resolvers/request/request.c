@@ -1,0 +1,194 @@
+#include "resolvers/request/request.h"
+
+#include "common/directory.h"
+#include "resolvers/request/dependencies.h"
+#include "resolvers/request/recorder.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define MTIME_GRAIN_S 2 /* Lustre's mtimes are whole seconds, by another machine's clock */
+#define BRIEFLY_MS 2000
+
+struct request *request_new(struct arena *arena, const struct config *config, struct cache *cache)
+{
+    struct request *req = arena_new(arena, struct request);
+    *req = (struct request){ arena, config, cache, clock_now_s(), .notes = { arena } };
+    req->basis = arena_new(arena, struct basis);
+    *req->basis = EMPTY_BASIS(arena);
+    req->locals = arena_new(arena, struct request_slots);
+    req->handles = arena_new(arena, struct request_slots);
+    return req;
+}
+
+int request_enter(struct request *req, const struct source *source, const char *instance,
+                  const char *place, struct error *err)
+{
+    if (!req->gate)
+        return 0;
+    char lane[128];
+    if (instance)
+        snprintf(lane, sizeof lane, "%s:%s", source->name, instance);
+    if (req->gate(req->gate_context, instance ? lane : source->name, place ? place : "", err) == 0)
+        return 0;
+    req->basis->is_spoiled = true;
+    return -1;
+}
+
+static void keep_briefly(struct request *req)
+{
+    basis_doubt_in(req->basis, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
+}
+
+bool request_mtime_is_fresh(const struct request *req, const struct stat *st)
+{
+    return st->st_mtime >= req->now_s - MTIME_GRAIN_S &&
+           st->st_mtime <= clock_now_s() + MTIME_GRAIN_S;
+}
+
+void request_depend(struct request *req, const struct source *source, const char *path,
+                    const struct stat *st)
+{
+    basis_add(req->basis, source->name, path, st);
+    if (st && request_mtime_is_fresh(req, st))
+        keep_briefly(req);
+}
+
+/* For a call on `path` that failed: 0 if that only means it is absent. */
+static int absent_or_fail(struct request *req, const struct source *source, const char *path,
+                          struct error *err)
+{
+    if (!path_is_absent(errno)) {
+        error_set_errno(err, "cannot read %s", path);
+        keep_briefly(req);
+        return -1;
+    }
+    struct stat st; /* a file where a folder was wanted, or the top of our own mount */
+    const bool is_something = errno != ENOENT && stat(path, &st) == 0;
+    basis_add(req->basis, source->name, path, is_something ? &st : NULL);
+    return 0;
+}
+
+int request_stat(struct request *req, const struct source *source, const char *path,
+                 struct stat *st, struct error *err)
+{
+    if (request_enter(req, source, NULL, path, err) < 0)
+        return -1;
+    if (stat(path, st) < 0)
+        return absent_or_fail(req, source, path, err);
+    request_depend(req, source, path, st);
+    return 1;
+}
+
+int request_open(struct request *req, const struct source *source, const char *path,
+                 struct error *err)
+{
+    if (request_enter(req, source, NULL, path, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0) {
+        if (absent_or_fail(req, source, path, err) < 0)
+            return -1;
+        return fail(err, ENOENT, "%s: no such file", path);
+    }
+    request_depend(req, source, path, &st);
+    if (!S_ISREG(st.st_mode))
+        return fail(err, EIO, "%s: not a regular file", path);
+    return take_fd(&fd);
+}
+
+struct input *request_input(struct request *req, const struct source *source, const char *path,
+                            struct error *err)
+{
+    const int fd = request_open(req, source, path, err);
+    return fd < 0 ? NULL : input_from_fd(fd, path, &req->notes, err);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct folder_entry *)a)->name, ((const struct folder_entry *)b)->name);
+}
+
+int request_scan(struct request *req, const struct source *source, const char *path,
+                 struct folder *folder, struct error *err)
+{
+    *folder = (struct folder){ 0 };
+    if (request_enter(req, source, NULL, path, err) < 0)
+        return -1;
+    AUTO_DIR DIR *stream = opendir(path);
+    struct stat st;
+    if (!stream || fstat(dirfd(stream), &st) < 0)
+        return absent_or_fail(req, source, path, err);
+    request_depend(req, source, path, &st);
+
+    for (const struct dirent *found; errno = 0, found = readdir(stream);) {
+        unsigned char type = found->d_type;
+        if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0)
+            continue;
+        if (type == DT_UNKNOWN &&
+            fstatat(dirfd(stream), found->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+            type = (unsigned char)IFTODT(st.st_mode);
+        if (type != DT_UNKNOWN)
+            *vec_push(req->arena, folder) =
+                (struct folder_entry){ arena_strdup(req->arena, found->d_name), type };
+    }
+    if (errno)
+        return absent_or_fail(req, source, path, err);
+    vec_sort(folder, by_name);
+    return 1;
+}
+
+void request_is_live_since(struct request *req, int64_t age_ms)
+{
+    basis_expire_in(req->basis, req->config->live_ttl_ms - MAX(age_ms, 0));
+}
+
+void request_is_live(struct request *req)
+{
+    request_is_live_since(req, 0);
+}
+
+void request_asked_until(struct request *req, int64_t end_s)
+{
+    if (end_s == MISSING || end_s > req->now_s - req->config->settle_time_ms / 1000)
+        request_is_live(req);
+    if (end_s != MISSING)
+        req->basis->mtime_s = MAX(req->basis->mtime_s, MIN(end_s, req->now_s));
+}
+
+void request_note(struct request *req, const char *format, ...)
+{
+    struct error note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.text, sizeof note.text, format, arguments);
+    va_end(arguments);
+    notes_add(&req->notes, "%s", note.text);
+}
+
+void request_do_without(struct request *req, const struct error *cause)
+{
+    witness_gap(req, cause);
+    notes_add(&req->notes, "%s", cause->text);
+    keep_briefly(req);
+}
+
+static void **slot_for(struct arena *arena, struct request_slots *all, const char *key)
+{
+    const size_t position = map_intern(arena, &all->keys, slice_of(key), all->slots.count);
+    if (position == all->slots.count)
+        *vec_push(arena, &all->slots) = arena_new(arena, void *);
+    return all->slots.items[position];
+}
+
+void **request_local(struct request *req, const char *key)
+{
+    return slot_for(req->arena, req->locals, key);
+}
+
+void **request_handle(struct request *req, const char *key)
+{
+    return slot_for(req->arena, req->handles, key);
+}

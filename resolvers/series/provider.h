@@ -1,0 +1,65 @@
+/* provider.h: what a source of time series implements.
+ *
+ * A provider gives the datasets that its source stores, at the source's own step. Deriving rates,
+ * joining columns, changing the step, falling through to the next provider and caching are all
+ * done above it. Each is a row of `series_providers` in series/providers.c. */
+#pragma once
+
+#include "common/series_builder.h"
+#include "resolvers/request/request.h"
+
+/* One piece of time to be fetched. */
+struct series_fetch {
+    const char *fs;
+    struct window window; /* rows labelled within it; a counter also needs the sample at its end */
+    int part;             /* see `part_of` */
+    struct series_builder *builder;
+    struct arena *scratch; /* freed after this piece, so that long windows take no more memory */
+};
+
+struct series_survey;
+struct series_loading;
+
+struct series_provider {
+    const char *name;   /* in the `series_providers` setting and in datasets.csv */
+    const char *origin; /* the `source` attribute of an HDF5 archive: lmt, collectd_disk ... */
+
+    /* Appends the logical names that it is configured for. Touches no source. */
+    void (*filesystems)(const struct config *config, struct arena *arena, struct names *names);
+
+    /* Appends the days that it has data for, in any order. */
+    int (*days)(struct request *req, const char *fs, struct days *days, struct error *err);
+
+    /* Adds the datasets that it stores for `window`, which is at most one day. Every `ls` asks, so
+     * answer from the config, file names or a memo. A superset will do, but what is offered gets
+     * listed: offer nothing where there is no file, or outside the time that a server has. */
+    int (*offers)(struct request *req, const char *fs, struct window window,
+                  struct series_set *stored, struct error *err);
+
+    /* A server, or text to be parsed, implements `fetch`: put all the samples of one piece and part
+     * into the builder. Finding none is no failure. Each day is cut into pieces of `piece_s` (0 for
+     * the whole day), and what `fetch` built is kept through request_memo(), so reach sources
+     * through `req` and call request_asked_until() as usual. One piece is in memory at a time, at
+     * 16 bytes a cell: an hour suits 250 targets at 5 s.
+     *
+     * `req->arena` lasts as long as the request, so a connection can be kept in request_handle();
+     * whatever is large belongs in `fetch->scratch`. */
+    int (*fetch)(struct request *req, const struct series_fetch *fetch, struct error *err);
+    int64_t piece_s;
+
+    /* Optional. Datasets with the same number come from one query and are fetched together, as
+     * `fetch->part`. Without it, everything is part 0. */
+    int (*part_of)(enum series_id id);
+
+    /* A source that can be read in place, at random, has these two instead of `fetch`. See
+     * series/span.h. */
+    int (*survey)(const struct series_survey *survey, struct error *err);
+    int (*load)(struct series_loading *loading, struct error *err);
+};
+
+extern const struct series_provider hdf5_series;
+extern const struct series_provider lmt_series;
+extern const struct series_provider mmperfmon_series;
+extern const struct series_provider prometheus_series;
+extern const struct series_provider collectd_series;
+extern const struct series_provider esnet_series; /* of sites, not file systems: in no list */

@@ -1,0 +1,32 @@
+/* scoreboard.h: who read and wrote the most, by the Darshan logs that started in a window. */
+#pragma once
+
+#include "resolvers/request/request.h"
+
+enum score_kind {
+    SCORE_USERS,
+    SCORE_FILESYSTEMS,
+    SCORE_APPS,
+    SCORE_USAGE, /* by all three */
+    SCORE_KINDS,
+};
+
+/* POSIX and STDIO together. The names that its kind does not go by are NULL. */
+struct score {
+    const char *user, *filesystem, *app;
+    int64_t read_bytes, write_bytes; /* MISSING if they overflow */
+    int64_t logs;
+    int64_t partial_logs; /* of those, how many lack records, so that the bytes are a lower bound */
+    int64_t last_log;     /* for counting each once */
+};
+struct scores VEC_OF(struct score);
+
+struct scoreboard {
+    struct scores scores[SCORE_KINDS]; /* the most bytes first */
+    int64_t logs;                      /* all, also those that are in no score */
+    int64_t unreadable_logs, partial_logs;
+};
+
+/* Its memory grows with the number of scores, and not with the window. */
+int scoreboard_load(struct request *req, struct window window, struct scoreboard *board,
+                    struct error *err);

@@ -1,0 +1,294 @@
+#include "resolvers/sources/esnet/esnet.h"
+
+#include "connectors/esnet.h"
+#include "resolvers/files/file_set.h"
+#include "resolvers/servers/http.h"
+
+/* The newest steps are not in the service yet, and a reply without data is an error. Asking for
+ * this many at least keeps the first minutes of a day readable. */
+#define LEAST_STEPS 20
+
+struct site_interface {
+    const char *site, *router, *name;
+};
+struct site_interfaces VEC_OF(struct site_interface);
+
+struct esnet_settings {
+    struct http_server server;
+    struct site_interfaces interfaces;
+    struct templates files;
+    int64_t step_ms;
+    int64_t listed_days;
+};
+
+extern const struct source esnet_source;
+
+static const enum series_id dataset_of[ESNET_DIRECTIONS] = {
+    [ESNET_IN] = SERIES_READ_RATES,
+    [ESNET_OUT] = SERIES_WRITE_RATES,
+};
+
+/* Config. */
+
+static int setting_routers(struct setting_reader *reader, const struct value *site, void *to)
+{
+    struct site_interfaces *interfaces = to;
+    if (setting_expect(reader, site, VALUE_OBJECT, "{\"ROUTER\": [\"INTERFACE\", ...]}") < 0)
+        return -1;
+    vec_each(const struct value, router, &site->members) {
+        struct names names = { 0 };
+        if (router->key[0] != '_' && setting_member(reader, router, setting_names, &names) < 0)
+            return -1;
+        vec_each(const char *, name, &names)
+            *vec_push(reader->arena, interfaces) = (struct site_interface){
+                arena_strdup(reader->arena, site->key),
+                arena_strdup(reader->arena, router->key),
+                *name,
+            };
+    }
+    return 0;
+}
+
+static int setting_sites(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_expect(reader, value, VALUE_OBJECT, "{\"SITE\": {\"ROUTER\": [...]}}") < 0)
+        return -1;
+    vec_each(const struct value, site, &value->members)
+        if (site->key[0] != '_' && setting_member(reader, site, setting_routers, to) < 0)
+            return -1;
+    return 0;
+}
+
+static const struct esnet_settings *settings_of(const struct config *config)
+{
+    return config_of(config, &esnet_source);
+}
+
+static bool is_served(const struct config *config, const char *site)
+{
+    const struct esnet_settings *settings = settings_of(config);
+    vec_each(const struct site_interface, interface, &settings->interfaces)
+        if (strcmp(interface->site, site) == 0)
+            return settings->server.url != NULL;
+    return false;
+}
+
+static void sites(const struct config *config, struct arena *arena, struct names *names)
+{
+    const struct esnet_settings *settings = settings_of(config);
+    templates_keys(arena, &settings->files, names);
+    vec_each(const struct site_interface, interface, &settings->interfaces)
+        if (settings->server.url && !names_contain(names, interface->site))
+            names_add(arena, names, interface->site);
+}
+
+/* Reading, from either form. */
+
+static struct esnet_reading reading_in(struct request *req, struct arena *arena)
+{
+    return (struct esnet_reading){ arena, settings_of(req->config)->step_ms / 1000, &req->notes };
+}
+
+/* Appends up to `most` of the site's interfaces, as the service has them. */
+static int ask_service(struct request *req, const char *site, struct window window, size_t most,
+                       struct arena *arena, struct esnet_interfaces *interfaces, struct error *err)
+{
+    const struct esnet_settings *settings = settings_of(req->config);
+    const struct esnet_reading reading = reading_in(req, arena);
+    request_asked_until(req, window.end_s);
+    window.end_s = MIN(window.end_s, req->now_s + 1);
+    window.start_s = MIN(window.start_s, window.end_s - LEAST_STEPS * reading.step_s);
+
+    struct http *http = server_open(req, &esnet_source, "service", &settings->server, err);
+    if (!http)
+        return -1;
+    vec_each(const struct site_interface, wanted, &settings->interfaces) {
+        if (strcmp(wanted->site, site) != 0 || interfaces->count == most)
+            continue;
+        struct esnet_interface *interface = vec_push(arena, interfaces);
+        *interface = (struct esnet_interface){ wanted->router, wanted->name };
+        if (esnet_fetch(http, &reading, window, interface, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int pour(struct request *req, const struct esnet_interfaces *interfaces,
+                const struct series_fetch *fetch, struct error *err)
+{
+    const int64_t step_s = settings_of(req->config)->step_ms / 1000;
+    vec_each(const struct esnet_interface, interface, interfaces) {
+        const char *name =
+            arena_printf(fetch->scratch, "%s:%s", interface->router, interface->name);
+        for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
+            struct series_column *column =
+                series_builder_column(fetch->builder, dataset_of[way], step_s, slice_of(name), err);
+            if (!column)
+                return -1;
+            vec_each(const struct esnet_point, point, &interface->points[way])
+                series_put(column, point->at_s, point->bytes_per_s);
+        }
+    }
+    return 0;
+}
+
+static int survey_file(struct request *req, struct input *in, void *survey, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct esnet_reading reading = reading_in(req, &arena);
+    struct esnet_interfaces interfaces = { 0 };
+    if (esnet_read_saved(in, &reading, &interfaces, err) < 0)
+        return -1;
+    vec_each(const struct esnet_interface, interface, &interfaces)
+        for (size_t way = 0; way < ESNET_DIRECTIONS; way++)
+            vec_each(const struct esnet_point, point, &interface->points[way])
+                survey_mark(survey, point->at_s, SAVED_ALL_KINDS);
+    return 0;
+}
+
+static int pour_file(struct request *req, struct input *in, void *fetch, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct esnet_reading reading = reading_in(req, &arena);
+    struct esnet_interfaces interfaces = { 0 };
+    if (esnet_read_saved(in, &reading, &interfaces, err) < 0)
+        return -1;
+    return pour(req, &interfaces, fetch, err);
+}
+
+static struct saved_form form_of(const struct config *config, const char *site)
+{
+    return (struct saved_form){
+        "esnet_snmp_files",
+        { &esnet_source, &settings_of(config)->files, site, TEMPLATE_ALL },
+        survey_file,
+        .ahead_s = DAY_S,
+    };
+}
+
+/* The provider. The service limits requests and cannot say which days it has, so only `fetch` asks
+ * it anything. */
+
+static int days(struct request *req, const char *site, struct days *found, struct error *err)
+{
+    if (is_served(req->config, site)) {
+        request_is_live(req);
+        for (int32_t back = 0; back < MIN(settings_of(req->config)->listed_days, 36500); back++)
+            days_add(req->arena, found, day_of(req->now_s) - back);
+    }
+    const struct saved_form form = form_of(req->config, site);
+    return saved_days(req, &form, found, err);
+}
+
+static int offers(struct request *req, const char *site, struct window window,
+                  struct series_set *stored, struct error *err)
+{
+    const struct saved_form form = form_of(req->config, site);
+    uint64_t kinds = is_served(req->config, site);
+    if (kinds && window.start_s > req->now_s) {
+        request_is_live(req);
+        kinds = 0;
+    }
+    if (!kinds && saved_kinds(req, &form, window, &kinds, err) < 0)
+        return -1;
+    for (size_t way = 0; kinds && way < ESNET_DIRECTIONS; way++)
+        series_set_add(stored, dataset_of[way]);
+    return 0;
+}
+
+static int fetch(struct request *req, const struct series_fetch *piece, struct error *err)
+{
+    const struct saved_form form = form_of(req->config, piece->fs);
+    struct series_fetch context = *piece;
+    const int is_saved = saved_read(req, &form, piece->window, pour_file, &context, err);
+    if (is_saved || !is_served(req->config, piece->fs))
+        return MIN(is_saved, 0);
+
+    struct esnet_interfaces interfaces = { 0 };
+    if (ask_service(req, piece->fs, piece->window, SIZE_MAX, piece->scratch, &interfaces, err) < 0)
+        return -1;
+    return pour(req, &interfaces, piece, err);
+}
+
+const struct series_provider esnet_series = {
+    .name = "esnet_snmp",
+    .origin = "esnet_snmp",
+    .filesystems = sites,
+    .days = days,
+    .offers = offers,
+    .fetch = fetch,
+};
+
+int esnet_save(struct request *req, const char *site, struct window window, struct out *out,
+               struct error *err)
+{
+    if (!is_served(req->config, site))
+        return 0;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct esnet_interfaces interfaces = { 0 };
+    if (ask_service(req, site, window, SIZE_MAX, &arena, &interfaces, err) < 0)
+        return -1;
+    esnet_write_saved(out, &interfaces, window);
+    return out_check(out, err) < 0 ? -1 : 1;
+}
+
+/* The source. */
+
+static int probe(struct request *req, const char *path, const char **found, struct error *err)
+{
+    const struct saved_form form = form_of(req->config, NULL);
+    return saved_probe(req, &form, path, found, err);
+}
+
+static void check_service(struct checkup *checkup, const char *site)
+{
+    struct request *req = checkup->req;
+    const struct window lately = { req->now_s - HOUR_S, req->now_s };
+    struct esnet_interfaces first = { 0 };
+    struct error err;
+    if (ask_service(req, site, lately, 1, req->arena, &first, &err) < 0)
+        checkup_report(checkup, site, SOURCE_FAILED, "%s", err.text);
+    else if (first.count)
+        checkup_report(checkup, site, SOURCE_OK, "%s: %s:%s has %zu recent points",
+                       http_origin(req->arena, settings_of(req->config)->server.url),
+                       first.items->router, first.items->name, first.items->points[ESNET_IN].count);
+}
+
+static void check(struct checkup *checkup)
+{
+    const struct config *config = checkup->req->config;
+    const struct esnet_settings *settings = settings_of(config);
+    checkup_files(checkup, &settings->files, probe);
+    if (settings->server.url && !settings->interfaces.count)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "esnet_snmp_interfaces names no interface");
+    if (settings->interfaces.count && !settings->server.url && !settings->files.count)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "set esnet_snmp_url or esnet_snmp_files");
+
+    struct names names = { 0 };
+    sites(config, checkup->req->arena, &names);
+    vec_each(const char *, site, &names)
+        if (is_served(config, *site))
+            check_service(checkup, *site);
+}
+
+static const struct setting settings[] = {
+    { "esnet_snmp_url", setting_server, offsetof(struct esnet_settings, server), NULL,
+      "the SNMP REST service; PYTOKIO_ESNET_SNMP_URI overrides it" },
+    { "esnet_snmp_interfaces", setting_sites, offsetof(struct esnet_settings, interfaces), NULL,
+      "by site and router: the interfaces to ask the service about" },
+    { "esnet_snmp_files", setting_named_templates, offsetof(struct esnet_settings, files), NULL,
+      "by site: saved replies, which answer for their days in place of the service" },
+    { "esnet_snmp_timestep", setting_step, offsetof(struct esnet_settings, step_ms), "30s",
+      "the step to ask for, and that of saved replies" },
+    { "esnet_snmp_listed_days", setting_count, offsetof(struct esnet_settings, listed_days), "3",
+      "how many recent days of the service to list; any other resolves by name" },
+    { 0 },
+};
+
+const struct source esnet_source = {
+    .name = "esnet",
+    .doc = "wide-area traffic from ESnet's SNMP service or its saved replies",
+    .settings = settings,
+    .settings_size = sizeof(struct esnet_settings),
+    .check = check,
+};

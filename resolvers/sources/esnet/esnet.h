@@ -1,0 +1,13 @@
+/* esnet.h: the traffic between sites and ESnet. Each site is a set of router interfaces, read
+ * through `esnet_series` with the site's name for a file system's: what goes into ESnet is
+ * SERIES_READ_RATES, and what comes out is SERIES_WRITE_RATES. */
+#pragma once
+
+#include "common/out.h"
+#include "resolvers/series/provider.h"
+
+/* Writes what the service has of `site` in `window`, as a file for `esnet_snmp_files`. Returns 1,
+ * or 0 with nothing written if the site is not read from the service. The window is held in memory,
+ * so save a day at a time. */
+int esnet_save(struct request *req, const char *site, struct window window, struct out *out,
+               struct error *err);

@@ -1,0 +1,206 @@
+/* Jobs from NERSC's jobs database. Every answer is a memo, so a server is asked once. */
+#include "connectors/jobsdb.h"
+
+#include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/pack.h"
+#include "resolvers/servers/database.h"
+
+#include <inttypes.h>
+
+extern const struct source jobsdb_source;
+
+struct settings {
+    struct database database;
+};
+
+static const struct database *database_of(const struct config *config)
+{
+    return &((const struct settings *)config_of(config, &jobsdb_source))->database;
+}
+
+static bool is_configured(const struct config *config)
+{
+    return database_is_set(database_of(config));
+}
+
+struct question {
+    enum {
+        ONE_JOB,
+        OVERLAPPING,
+        NEWEST,
+        SPELLS
+    } kind;
+    const char *host;
+    int64_t number;
+    struct window window;
+};
+
+struct gathering {
+    struct out out;
+    size_t count;
+    int64_t last_end_s;
+};
+
+static int gather(void *context, const struct job_record *record, struct error *err)
+{
+    struct gathering *gathering = context;
+    if (++gathering->count > JOBS_MAX_RUNS)
+        return jobs_fail_too_many(err);
+    gathering->last_end_s =
+        MAX(gathering->last_end_s, record->end_s != MISSING ? record->end_s : INT64_MAX);
+    return job_pack_each(&gathering->out, record, err);
+}
+
+static int put(struct sql *db, const struct question *q, struct jobsdb_sink sink, struct error *err)
+{
+    switch (q->kind) {
+    case ONE_JOB:
+        return jobsdb_find(db, q->host, q->number, sink, err);
+    case OVERLAPPING:
+        return jobsdb_overlapping(db, q->host, q->window, sink, err);
+    case NEWEST:
+        return jobsdb_newest(db, q->host, JOBS_LISTED, sink, err);
+    default:
+        return jobsdb_spells(db, q->host, q->window, sink, err);
+    }
+}
+
+/* The time after which the answer no longer changes. A job gets its row when it ends, which may be
+ * days after a window that it ran in. */
+static int64_t closing_time_s(const struct question *q, const struct gathering *found)
+{
+    switch (q->kind) {
+    case ONE_JOB:
+        return found->count > 0 ? found->last_end_s : INT64_MAX;
+    case OVERLAPPING:
+        return q->window.end_s + INT64_C(14) * DAY_S;
+    case NEWEST:
+        return INT64_MAX;
+    default:
+        return q->window.end_s;
+    }
+}
+
+static int make(struct request *req, const void *context, struct slice *bytes, struct error *err)
+{
+    const struct database *database = database_of(req->config);
+    struct gathering gathering = { out_to_memory(req->arena) };
+    struct sql *db = database_open(req, &jobsdb_source, NULL, database, err);
+    if (!db || put(db, context, (struct jobsdb_sink){ gather, &gathering }, err) < 0)
+        return -1;
+    database_asked_until(req, database, closing_time_s(context, &gathering));
+    *bytes = out_contents(&gathering.out);
+    return 0;
+}
+
+static int ask(struct request *req, struct question q, struct job_records *records,
+               struct error *err)
+{
+    q.host = q.host ? q.host : req->config->nersc_host;
+    const char *key =
+        arena_printf(req->arena, "jobsdb %d %" PRId64 " %" PRId64 " %" PRId64 " %s", (int)q.kind,
+                     q.number, q.window.start_s, q.window.end_s, q.host ? q.host : "");
+    const bool is_listing = q.kind == NEWEST || q.kind == SPELLS;
+    struct slice bytes;
+    if ((is_listing ? request_memo_or_last : request_memo)(req, key, make, &q, &bytes, err) < 0)
+        return -1;
+    return job_unpack(req->arena, bytes, records, err);
+}
+
+/* Each row is a job of its own, and the last to complete wins. */
+static int find(struct request *req, const struct job_query *query, struct job_records *records,
+                struct error *err)
+{
+    struct job_records rows = { 0 };
+    if (query->parts.kind != SLURM_ID_PLAIN)
+        return 0;
+    if (ask(req, (struct question){ ONE_JOB, query->system, query->parts.number }, &rows, err) < 0)
+        return -1;
+    vec_each(const struct job_record, row, &rows) {
+        if (row->start_s == MISSING || job_record_overlaps(row, query->date, req->now_s)) {
+            *vec_push(req->arena, records) = *row;
+            break;
+        }
+    }
+    return 0;
+}
+
+static int find_runs(struct request *req, const char *system, struct window window,
+                     struct job_records *runs, struct error *err)
+{
+    return ask(req, (struct question){ OVERLAPPING, system, .window = window }, runs, err);
+}
+
+static int find_newest(struct request *req, struct job_mentions *mentions, struct error *err)
+{
+    struct job_records rows = { 0 };
+    if (ask(req, (struct question){ NEWEST }, &rows, err) < 0)
+        return -1;
+    vec_each(const struct job_record, row, &rows) {
+        const struct slurm_id id = slurm_id_of(row->id);
+        if (id.number != MISSING && id.kind == SLURM_ID_PLAIN)
+            *vec_push(req->arena, mentions) =
+                (struct job_mention){ id.number, id.number, job_record_moment_s(row) };
+    }
+    return 0;
+}
+
+/* In two parts, so that the years before yesterday are gone through only once a day. */
+static int find_days(struct request *req, struct days *days, struct error *err)
+{
+    const int64_t split_s = day_start_s(day_of(req->now_s) - 1);
+    struct job_records spells = { 0 };
+    if (ask(req, (struct question){ SPELLS, .window = { 0, split_s } }, &spells, err) < 0 ||
+        ask(req, (struct question){ SPELLS, .window = { split_s, INT64_MAX } }, &spells, err) < 0)
+        return -1;
+    vec_each(const struct job_record, spell, &spells)
+        if (spell->start_s != MISSING)
+            job_days_add(req->arena, days, spell->start_s, spell->end_s);
+    return 0;
+}
+
+const struct job_provider jobsdb_provider = {
+    .name = "nersc_jobsdb",
+    .is_configured = is_configured,
+    .find = find,
+    .runs = find_runs,
+    .newest = find_newest,
+    .days = find_days,
+};
+
+static void check(struct checkup *checkup)
+{
+    struct request *req = checkup->req;
+    const char *host = req->config->nersc_host;
+    if (!is_configured(req->config))
+        return;
+    struct error err;
+    struct gathering found = { out_to_memory(req->arena) };
+    struct sql *db = database_open(req, &jobsdb_source, NULL, database_of(req->config), &err);
+    if (!db || jobsdb_newest(db, host, 1, (struct jobsdb_sink){ gather, &found }, &err) < 0)
+        checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
+    else if (found.count == 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s has no jobs%s%s", sql_name(db),
+                       host ? " whose hostname is the nersc_host, " : "", host ? host : "");
+    else
+        checkup_report(
+            checkup, NULL, SOURCE_OK, "%s: the newest job ended at %s", sql_name(db),
+            time_text(found.last_end_s == INT64_MAX ? MISSING : found.last_end_s, TIME_ISO).text);
+}
+
+static int finish(struct setting_reader *reader, UNUSED const struct value *root, void *block)
+{
+    database_from_environment(reader, "NERSC_JOBSDB", &((struct settings *)block)->database);
+    return 0;
+}
+
+static const struct setting settings[] = {
+    { "jobsdb", setting_database, offsetof(struct settings, database), NULL,
+      "NERSC's jobs database, as a server or an SQLite copy; NERSC_JOBSDB_HOST, _USER, _PASSWORD "
+      "and _DB fill in what it lacks" },
+    { 0 },
+};
+
+const struct source jobsdb_source = {
+    "jobsdb", "NERSC's jobs database", settings, sizeof(struct settings), finish, check,
+};

@@ -1,0 +1,174 @@
+/* Fullness from `lfs df`, logged or live. */
+#include "connectors/lustre/lfs_df.h"
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/fullness/provider.h"
+
+struct lfs_df_settings {
+    struct templates files;
+    struct names command;
+    const struct fullness_provider *providers[3];
+};
+
+static int setting_providers(struct setting_reader *reader, const struct value *value, void *to)
+{
+    static const char *const choices[] = { "nersc_lfsstate", "lfs_df", "hdf5", "series", NULL };
+    const struct fullness_provider **providers = to;
+    struct names names = { 0 };
+    if (setting_choices(reader, value, choices, &names) < 0)
+        return -1;
+    providers[0] = providers[1] = NULL;
+    for (size_t i = 0; i < names.count; i++) {
+        const struct fullness_provider *provider =
+            strstr(names.items[i], "lfs") ? &fullness_from_lfs_df : &fullness_from_series;
+        providers[providers[0] && providers[0] != provider] = provider;
+    }
+    return 0;
+}
+
+static const struct setting settings[] = {
+    { "lfsstatus_fullness_files", setting_templates, offsetof(struct lfs_df_settings, files), NULL,
+      "logs of `lfs df` and `lfs df -i`, each sample after a line `BEGIN <epoch seconds>`" },
+    { "lfsstatus_fullness_providers", setting_providers,
+      offsetof(struct lfs_df_settings, providers), "[\"lfs_df\", \"series\"]",
+      "where fullness comes from, in order: `lfs_df` (or `nersc_lfsstate`), `series` (or `hdf5`)" },
+    { "lfs_df_command", setting_command, offsetof(struct lfs_df_settings, command), NULL,
+      "run for the present state if no log has it, as in `lfs df --lazy`; `-i` is added for "
+      "inodes" },
+    { 0 },
+};
+
+static void check(struct checkup *checkup)
+{
+    const struct lustre_logs logs = fullness_logs(checkup->req, NULL);
+    logs_check(&logs, checkup);
+}
+
+const struct source lfs_df_source = {
+    "lfs_df",       "Lustre's space and inodes by target, from `lfs df`",
+    settings,       sizeof(struct lfs_df_settings),
+    .check = check,
+};
+
+const struct fullness_provider *const *fullness_providers(const struct config *config)
+{
+    return ((const struct lfs_df_settings *)config_of(config, &lfs_df_source))->providers;
+}
+
+static unsigned holds_of(unsigned roles, bool counts_inodes)
+{
+    return counts_inodes ? roles << HOLDS_INODES_SHIFT : roles;
+}
+
+static int survey_rows(struct stamped_log *log, struct arena *scratch, struct survey *survey,
+                       struct error *err)
+{
+    struct lfs_df_rows rows = { 0 };
+    if (lfs_df_read(log, scratch, &rows, err) < 0)
+        return -1;
+    vec_each(const struct lfs_df_row, row, &rows) {
+        const unsigned holds = holds_of(1U << row->target.role, row->counts_inodes);
+        survey_add(survey, row->fs, holds | (row->total == MISSING ? HOLDS_FAULT : 0), 0);
+    }
+    return 0;
+}
+
+struct lustre_logs fullness_logs(struct request *req, const char *fs)
+{
+    static const struct log_kind kind = { &lfs_df_source, "output of `lfs df`", survey_rows };
+    const struct lfs_df_settings *config = config_of(req->config, &lfs_df_source);
+    return (struct lustre_logs){ req, &kind, &config->files, config->command, fs, ~0U };
+}
+
+static struct lustre_logs logs_of(const struct fullness_query *query, unsigned roles)
+{
+    struct lustre_logs logs = fullness_logs(query->req, query->fs);
+    logs.wanted = holds_of(roles, query->measure == FULLNESS_INODES);
+    if (logs.command.count && query->measure == FULLNESS_INODES) {
+        struct names command = { 0 };
+        for (size_t i = 0; i < logs.command.count; i++)
+            names_add(query->req->arena, &command, logs.command.items[i]);
+        names_add(query->req->arena, &command, "-i");
+        logs.command = command;
+    }
+    return logs;
+}
+
+/* By target; among repeats, those with figures come last, in the order printed. */
+static int compare_rows(const void *left, const void *right)
+{
+    const struct lfs_df_row *a = *(const struct lfs_df_row *const *)left;
+    const struct lfs_df_row *b = *(const struct lfs_df_row *const *)right;
+    const uint32_t rank_a = lustre_target_rank(a->target), rank_b = lustre_target_rank(b->target);
+    if (rank_a != rank_b)
+        return COMPARE(rank_a, rank_b);
+    if ((a->total == MISSING) != (b->total == MISSING))
+        return a->total == MISSING ? -1 : 1;
+    return COMPARE(a, b);
+}
+
+struct reader {
+    const struct fullness_query *query;
+    fullness_fn *visit;
+    void *context;
+    struct fullness_sample *kept; /* instead of `visit` */
+};
+
+static int read_sample(void *context, struct stamped_log *log, const struct log_block *block,
+                       struct error *err)
+{
+    const struct reader *reader = context;
+    const struct fullness_query *query = reader->query;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct lfs_df_rows rows = { 0 };
+    if (lfs_df_read(log, &scratch, &rows, err) < 0)
+        return -1;
+
+    const char *backend = config_backend_name(query->req->config, query->fs);
+    VEC(const struct lfs_df_row *) ours = { 0 };
+    vec_each(const struct lfs_df_row, row, &rows)
+        if (row->counts_inodes == (query->measure == FULLNESS_INODES) && !strcmp(row->fs, backend))
+            *vec_push(&scratch, &ours) = row;
+    vec_sort(&ours, compare_rows);
+
+    /* A file system that is mounted twice is printed twice. */
+    struct fullness_sample sample = { block->at_s, MISSING, "lfs_df" };
+    struct arena *arena = reader->kept ? query->req->arena : &scratch;
+    for (size_t i = 0; i < ours.count; i++) {
+        const struct lfs_df_row *row = ours.items[i];
+        if (i + 1 == ours.count || strcmp(ours.items[i + 1]->target.name, row->target.name) != 0)
+            *vec_push(arena, &sample.targets) = (struct fullness_target){
+                row->target, row->state, row->total, row->used, row->avail,
+            };
+    }
+    if (!reader->kept)
+        return reader->visit(reader->context, &sample, err);
+    *reader->kept = sample;
+    return 0;
+}
+
+static int each(const struct fullness_query *query, struct window window, fullness_fn *visit,
+                void *context, struct error *err)
+{
+    const struct lustre_logs logs = logs_of(query, HOLDS_TARGETS);
+    return logs_each(&logs, window, read_sample, &(struct reader){ query, visit, context }, err);
+}
+
+static int exists(const struct fullness_query *query, enum lustre_role role, struct window window,
+                  struct error *err)
+{
+    const struct lustre_logs logs = logs_of(query, 1U << role);
+    return logs_exist(&logs, window, err);
+}
+
+static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
+              struct error *err)
+{
+    const struct lustre_logs logs = logs_of(query, HOLDS_TARGETS);
+    struct reader reader = { query, .kept = sample };
+    int64_t next_s;
+    const int found = logs_at(&logs, at_s, &next_s, read_sample, &reader, err);
+    sample->next_s = next_s;
+    return found;
+}
+
+const struct fullness_provider fullness_from_lfs_df = { each, exists, at };

@@ -1,0 +1,128 @@
+#include "resolvers/sources/prometheus/jobs.h"
+
+#include "connectors/prometheus.h"
+#include "resolvers/series/memo.h"
+#include "resolvers/sources/prometheus/site.h"
+
+#define INDEX_DIGITS 4
+#define HEARTBEAT "lustre_inodes_free"
+
+static const struct job_metric {
+    const char *name;
+    const char *counter; /* NULL for the value of its `operation` label */
+} job_metrics[] = {
+    { "lustre_job_read_bytes_total", "read_bytes" },
+    { "lustre_job_write_bytes_total", "write_bytes" },
+    { "lustre_job_read_samples_total", "read_ops" },
+    { "lustre_job_write_samples_total", "write_ops" },
+    { "lustre_job_stats_total" },
+    { HEARTBEAT, "inodes_free" },
+};
+
+struct reader {
+    struct request *req;
+    const struct site *site;
+    struct window window;
+    const struct job_metric *metric;
+    job_counter_fn *use;
+    void *context;
+    bool use_failed;
+};
+
+static const char *selector_for(const struct reader *reader, const char *metric, const char *index,
+                                struct arena *arena)
+{
+    struct pair component = { "component", "ost|mdt" };
+    const struct mapping targets = { .patterns = { &component, 1 }, .target_kind = "OST|MDT" };
+    return site_selector(reader->req->config, reader->site, &targets, metric, index, arena);
+}
+
+bool prometheus_has_jobs(const struct config *config, const char *fs)
+{
+    const struct site *site = site_of(config, fs);
+    return site && site->exporter && site->has_job_stats;
+}
+
+static int make_answer(struct request *req, const void *context, struct slice *bytes,
+                       struct error *err)
+{
+    const struct reader *reader = context;
+    const char *selector =
+        selector_for(reader, "lustre_job_((read|write)_bytes|stats)_total", NULL, req->arena);
+    struct http *http = site_open(req, reader->site, reader->window.end_s, err);
+    const int found =
+        http ? prometheus_has_series(http, &(struct names){ &selector, 1 }, reader->window, err)
+             : -1;
+    *bytes = slice_of(found > 0 ? "yes" : "no");
+    return MIN(found, 0);
+}
+
+int prometheus_jobs_exist(struct request *req, const char *fs, struct window window,
+                          struct error *err)
+{
+    if (!prometheus_has_jobs(req->config, fs))
+        return 0;
+    const struct reader reader = { req, site_of(req->config, fs), series_memo_window(window) };
+    struct slice answer;
+    if (request_memo(req, series_memo_key(req, "prometheus jobs", fs, reader.window), make_answer,
+                     &reader, &answer, err) < 0)
+        return -1;
+    return slice_is(answer, "yes");
+}
+
+static int pass_on(void *context, const struct prometheus_samples *samples, struct error *err)
+{
+    struct reader *reader = context;
+    const struct job_metric *metric = reader->metric;
+
+    /* Prometheus drops a label that is empty, and Lustre does have entries without an id. */
+    const char *jobid = prometheus_label(samples, "jobid");
+    const struct job_counter counter = {
+        .target = prometheus_label(samples, "target"),
+        .jobid = strcmp(metric->name, HEARTBEAT) == 0 ? NULL
+                 : jobid                              ? jobid
+                                                      : "",
+        .counter = metric->counter ? metric->counter : prometheus_label(samples, "operation"),
+        .count = samples->count,
+        .at_ms = samples->at_ms,
+        .values = samples->values,
+    };
+    if (!counter.target || !counter.counter)
+        return 0;
+    reader->use_failed = reader->use(reader->context, &counter, err) < 0;
+    return reader->use_failed ? -1 : 0;
+}
+
+/* Reads the targets whose numbers end in `digits`. Thousands of jobs on hundreds of targets are too
+ * much for one reply; the targets are then asked for in sixteen lots, by one more digit. */
+static int read_targets(struct reader *reader, struct http *http, const char *digits,
+                        struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *index = arena_printf(&arena, "[0-9a-f]*%s", digits);
+    const char *selector = selector_for(reader, reader->metric->name, index, &arena);
+    if (prometheus_read(http, selector, reader->window, pass_on, reader, err) == 0)
+        return 0;
+    if (err->code != EFBIG || reader->use_failed || strlen(digits) == INDEX_DIGITS)
+        return -1;
+    for (unsigned digit = 0; digit < 16; digit++)
+        if (read_targets(reader, http, arena_printf(&arena, "%x%s", digit, digits), err) < 0)
+            return -1;
+    return 0;
+}
+
+int prometheus_job_counters(struct request *req, const char *fs, struct window window,
+                            job_counter_fn *use, void *context, struct error *err)
+{
+    if (!prometheus_has_jobs(req->config, fs) || window.start_s >= window.end_s)
+        return 0;
+    struct reader reader = { req, site_of(req->config, fs), window, .use = use,
+                             .context = context };
+    struct http *http = site_open(req, reader.site, window.end_s, err);
+    for (size_t i = 0; http && i < COUNT_OF(job_metrics); i++) {
+        reader.metric = &job_metrics[i];
+        if (read_targets(&reader, http, "", err) < 0)
+            return -1;
+    }
+    return http ? 0 : -1;
+}

@@ -1,0 +1,293 @@
+#include "resolvers/sources/prometheus/site.h"
+
+#include "connectors/prometheus.h"
+
+/* The three agree on all that is used here, but for the spelling of their sizes. */
+static const struct exporter {
+    const char *name;
+    const char *kilobytes;
+} exporters[] = {
+    { "any", "(kilo|kibi)bytes" },
+    { "hpe", "kilobytes" },
+    { "gsi", "(kilo|kibi)bytes" }, /* kibibytes since 2023 */
+    { "whamcloud", "kilobytes" },
+};
+
+static const struct preset {
+    enum series_id id;
+    const char *metric;
+    const char *minus;
+    bool is_in_kib; /* the exporter's word for that ends both names */
+} presets[] = {
+    { SERIES_READ_BYTES, "lustre_read_bytes_total" },
+    { SERIES_WRITE_BYTES, "lustre_write_bytes_total" },
+    { SERIES_READ_OPS, "lustre_read_samples_total" },
+    { SERIES_WRITE_OPS, "lustre_write_samples_total" },
+    { SERIES_BYTES_USED, "lustre_capacity_", "lustre_free_", true },
+    { SERIES_BYTES_TOTAL, "lustre_capacity_", NULL, true },
+    { SERIES_INODES_USED, "lustre_inodes_maximum", "lustre_inodes_free" },
+    { SERIES_INODES_TOTAL, "lustre_inodes_maximum" },
+};
+
+static struct mapping *find_mapping(const struct site *site, enum series_id id)
+{
+    vec_each(struct mapping, mapping, &site->mappings)
+        if (mapping->id == id || mapping->id == series_datasets[id].twin)
+            return mapping;
+    return NULL;
+}
+
+/* NULL if the config has a mapping of its own for that dataset. */
+static struct mapping *add_preset(struct arena *arena, struct site *site, enum series_id id,
+                                  const char *metric, const char *target_kind)
+{
+    if (find_mapping(site, id))
+        return NULL;
+    struct mapping *mapping = vec_push(arena, &site->mappings);
+    *mapping = (struct mapping){ id, metric, .scale = 1, .target_kind = target_kind,
+                                 .is_counter = series_datasets[id].kind == SERIES_COUNT };
+    names_add(arena, &mapping->columns, "target");
+    *vec_push(arena, &mapping->labels) =
+        (struct pair){ "component", target_kind[0] == 'O' ? "ost" : "mdt" };
+    return mapping;
+}
+
+static void add_target_preset(struct arena *arena, struct site *site, const struct preset *preset,
+                              enum series_id id, const char *target_kind)
+{
+    const char *unit = preset->is_in_kib ? site->exporter->kilobytes : "";
+    struct mapping *mapping =
+        add_preset(arena, site, id, arena_printf(arena, "%s%s", preset->metric, unit), target_kind);
+    if (!mapping)
+        return;
+    mapping->minus = preset->minus ? arena_printf(arena, "%s%s", preset->minus, unit) : NULL;
+    mapping->scale = preset->is_in_kib ? 1024 : 1;
+}
+
+static void add_presets(struct arena *arena, struct site *site)
+{
+    for (const struct preset *p = presets; p < presets + COUNT_OF(presets); p++) {
+        add_target_preset(arena, site, p, p->id, "OST");
+        if (series_datasets[p->id].kind == SERIES_GAUGE)
+            add_target_preset(arena, site, p, series_for_metadata(p->id), "MDT");
+    }
+    for (size_t op = 0; op < SERIES_OPS; op++) {
+        struct mapping *mapping =
+            add_preset(arena, site, series_op_counts(op), "lustre_stats_total", "MDT");
+        if (mapping)
+            *vec_push(arena, &mapping->labels) = (struct pair){ "operation", series_op_names[op] };
+    }
+}
+
+/* The position of the value among `choices`, which end with NULL. */
+static int read_choice(struct setting_reader *reader, const struct value *value,
+                       const char *const *choices)
+{
+    struct names chosen = { 0 };
+    if (setting_expect(reader, value, VALUE_SCALAR, "one word") < 0 ||
+        setting_choices(reader, value, choices, &chosen) < 0)
+        return -1;
+    for (int i = 0; choices[i]; i++)
+        if (names_contain(&chosen, choices[i]))
+            return i;
+    return setting_fail(reader, value, "expected one word");
+}
+
+static int setting_exporter(struct setting_reader *reader, const struct value *value, void *to)
+{
+    const char *choices[COUNT_OF(exporters) + 2] = { "none" };
+    for (size_t i = 0; i < COUNT_OF(exporters); i++)
+        choices[i + 1] = exporters[i].name;
+    const int choice = read_choice(reader, value, choices);
+    *(const struct exporter **)to = choice > 0 ? &exporters[choice - 1] : NULL;
+    return MIN(choice, 0);
+}
+
+static int setting_combine(struct setting_reader *reader, const struct value *value, void *to)
+{
+    const int choice = read_choice(reader, value, (const char *[]){ "any", "sum", "mean", NULL });
+    *(enum combine *)to = (enum combine)MAX(choice, 0);
+    return MIN(choice, 0);
+}
+
+static int setting_step(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_duration(reader, value, to) < 0)
+        return -1;
+    const int64_t step_ms = *(int64_t *)to;
+    if (step_ms <= 0 || step_ms % 1000 || HOUR_S % (step_ms / 1000))
+        return setting_fail(reader, value, "expected whole seconds that divide an hour, like 30s");
+    return 0;
+}
+
+static int setting_labels(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_pairs(reader, value, to) < 0)
+        return -1;
+    vec_each(const struct pair, pair, (const struct pairs *)to)
+        if (!prometheus_is_label(pair->key))
+            return setting_fail(reader, value, "'%s' is not the name of a label", pair->key);
+    return 0;
+}
+
+static int setting_metric(struct setting_reader *reader, const struct value *value, void *to)
+{
+    const char *name = NULL;
+    if (setting_text(reader, value, &name) < 0)
+        return -1;
+    if (!*name || strpbrk(name, "{}()[] "))
+        return setting_fail(reader, value,
+                            "expected the bare name of a metric; conditions go in \"labels\"");
+    *(const char **)to = prometheus_literal(reader->arena, name);
+    return 0;
+}
+
+#define AT(member) offsetof(struct mapping, member)
+
+const struct setting prometheus_metric_settings[] = {
+    { "metric", setting_metric, AT(metric), NULL, "the name of the metric" },
+    { "minus", setting_metric, AT(minus), NULL, "a metric with the same labels, to subtract" },
+    { "labels", setting_labels, AT(labels), NULL, "labels that must have these values" },
+    { "patterns", setting_labels, AT(patterns), NULL, "labels that must match these expressions" },
+    { "column", setting_names, AT(columns), "instance",
+      "the label that names a column, or several to be joined by colons" },
+    { "counter", setting_bool, AT(is_counter), NULL,
+      "whether the metric only grows; by default, true for a dataset of counts" },
+    { "combine", setting_combine, AT(combine), "any",
+      "for several series in one column: sum, mean, or any if they watch the same thing" },
+    { "scale", setting_real, AT(scale), "1", "multiplies each cell, to give the dataset's unit" },
+    { "offset", setting_real, AT(offset), "0", "is then added" },
+    { 0 },
+};
+
+static int setting_mapping(struct setting_reader *reader, const struct value *value, void *to)
+{
+    struct mapping *mapping = to;
+    if (setting_expect(reader, value, VALUE_OBJECT, "{\"metric\": NAME, ...}") < 0 ||
+        setting_object(reader, value, prometheus_metric_settings, mapping) < 0)
+        return -1;
+    if (!mapping->metric || !mapping->columns.count)
+        return setting_fail(reader, value, "needs a \"metric\" and a \"column\"");
+    return 0;
+}
+
+static int setting_mappings(struct setting_reader *reader, const struct value *value, void *to)
+{
+    struct site *site = to;
+    if (setting_expect(reader, value, VALUE_OBJECT, "a metric for each dataset") < 0)
+        return -1;
+    vec_each(const struct value, member, &value->members) {
+        const enum series_id id = series_find(slice_of(member->key));
+        if (member->key[0] == '_')
+            continue;
+        if (id == SERIES_NONE)
+            return setting_fail(reader, member,
+                                "'%s' is not a dataset, such as dataservers/cpuload", member->key);
+        if (find_mapping(site, id))
+            return setting_fail(reader, member, "'%s' follows from an earlier mapping",
+                                member->key);
+        struct mapping *mapping = vec_push(reader->arena, &site->mappings);
+        *mapping = (struct mapping){ id, .is_counter = series_datasets[id].kind == SERIES_COUNT };
+        if (member->kind != VALUE_NULL &&
+            setting_member(reader, member, setting_mapping, mapping) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+#undef AT
+#define AT(member) offsetof(struct site, member)
+
+const struct setting prometheus_site_settings[] = {
+    SERVER_SETTINGS(AT(server)),
+    { "exporter", setting_exporter, AT(exporter), "any",
+      "whose Lustre metrics to read: hpe, gsi, whamcloud, any of those, or none" },
+    { "step", setting_step, AT(step_ms), "1m", "the time between rows: the scrape interval" },
+    { "labels", setting_labels, AT(labels), NULL, "labels that every series must have" },
+    { "job_stats", setting_bool, AT(has_job_stats), "true", "read the per-job metrics too" },
+    { "metrics", setting_mappings, 0, NULL,
+      "for any dataset, the metric it comes from; null switches off the exporter's" },
+    { 0 },
+};
+
+static int setting_site(struct setting_reader *reader, const struct value *value, void *to)
+{
+    struct site *site = to;
+    if (value->kind == VALUE_SCALAR) {
+        if (setting_defaults(reader, prometheus_site_settings, site) < 0 ||
+            setting_server(reader, value, &site->server) < 0)
+            return -1;
+    } else if (setting_object(reader, value, prometheus_site_settings, site) < 0 ||
+               server_validate(reader, value, &site->server) < 0) {
+        return -1;
+    }
+    if (site->exporter)
+        add_presets(reader->arena, site);
+    vec_each(const struct mapping, mapping, &site->mappings)
+        if (mapping->metric)
+            return 0;
+    return setting_fail(reader, value, "has neither an exporter nor metrics");
+}
+
+int setting_prometheus_sites(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_expect(reader, value, VALUE_OBJECT, "a server for each file system") < 0)
+        return -1;
+    vec_each(const struct value, member, &value->members) {
+        if (member->kind == VALUE_NULL || member->key[0] == '_')
+            continue;
+        struct site *site = vec_push(reader->arena, (struct sites *)to);
+        site->name = member->key;
+        if (setting_member(reader, member, setting_site, site) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+const struct site *site_of(const struct config *config, const char *fs)
+{
+    vec_each(const struct site, site, (const struct sites *)config_of(config, &prometheus_source))
+        if (strcmp(config_logical_name(config, site->name), fs) == 0)
+            return site;
+    return NULL;
+}
+
+const struct mapping *site_mapping(const struct site *site, enum series_id id)
+{
+    const struct mapping *mapping = find_mapping(site, id);
+    return mapping && mapping->metric && mapping->id == id ? mapping : NULL;
+}
+
+struct http *site_open(struct request *req, const struct site *site, int64_t end_s,
+                       struct error *err)
+{
+    if (end_s == INT64_MAX)
+        request_is_live(req);
+    else
+        request_asked_until(req, end_s);
+    return server_open(req, &prometheus_source, site->name, &site->server, err);
+}
+
+const char *site_selector(const struct config *config, const struct site *site,
+                          const struct mapping *mapping, const char *metric, const char *index,
+                          struct arena *arena)
+{
+    struct out selector = prometheus_selector(arena);
+    prometheus_matches(&selector, "__name__", metric);
+
+    /* The exporters have no label for the file system, which is only in the names of
+     * its targets. */
+    if (mapping->target_kind) {
+        const char *backend = prometheus_literal(arena, config_backend_name(config, site->name));
+        prometheus_matches(&selector, "target",
+                           arena_printf(arena, "%s-(%s)%s", backend, mapping->target_kind,
+                                        index ? index : "[0-9a-f]+"));
+    }
+    vec_each(const struct pair, label, &site->labels)
+        prometheus_equals(&selector, label->key, label->text);
+    vec_each(const struct pair, label, &mapping->labels)
+        prometheus_equals(&selector, label->key, label->text);
+    vec_each(const struct pair, label, &mapping->patterns)
+        prometheus_matches(&selector, label->key, label->text);
+    return prometheus_selector_text(&selector);
+}

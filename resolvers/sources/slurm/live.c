@@ -1,0 +1,534 @@
+/* Jobs from a running Slurm, through sacct.
+ *
+ * Each call costs slurmdbd a query, and `ls -l jobs` looks up a thousand jobs. So answers are kept
+ * in an index that all workers share; the call for a listing fills it for every job listed; and
+ * when the answer for one listed job has gone stale, one call renews all that have. */
+#include "common/map.h"
+#include "connectors/slurm/sacct.h"
+#include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/store.h"
+
+#include <inttypes.h>
+
+#define FINAL_AFTER_S 300 /* steps may be recorded a little after their job ends */
+#define FINAL_LIFE_MS (DAY_S * INT64_C(1000)) /* not for ever, since ids wrap */
+#define LISTED_LIFE_MS (HOUR_S * INT64_C(1000))
+#define FORGET_AFTER_MS (30 * FINAL_LIFE_MS)
+#define OUTAGE_LIFE_MS 5000
+#define LONGEST_CALL_S (INT64_C(31) * DAY_S)
+
+extern const struct source slurm_source;
+
+struct settings {
+    struct names command;
+    const char *conf;
+    int64_t recent_ms;
+};
+
+/* `asked_ms` is 0 for a job that was listed but has no whole answer yet. */
+static const char schema[] =
+    "CREATE TABLE answers (number INTEGER PRIMARY KEY, asked_ms, is_final, listed_ms, records);"
+    "CREATE INDEX answers_listed ON answers (listed_ms);"
+    "CREATE TABLE outage (id INTEGER PRIMARY KEY, at_ms, code, text);";
+
+struct session {
+    struct job_store store;
+    struct sacct_command command;
+};
+
+static const struct settings *settings_of(const struct config *config)
+{
+    return config_of(config, &slurm_source);
+}
+
+static bool is_configured(UNUSED const struct config *config)
+{
+    return true;
+}
+
+static struct sacct_command command_of(struct request *req)
+{
+    const struct settings *settings = settings_of(req->config);
+    return (struct sacct_command){ &settings->command, settings->conf,
+                                   config_patience_ms(req->config), &req->notes };
+}
+
+static int session_open(struct session *s, struct request *req, struct error *err)
+{
+    s->command = command_of(req);
+    const char *identity =
+        arena_printf(req->arena, "%s\n%s", names_join(req->arena, s->command.argv, "\n"),
+                     s->command.slurm_conf ? s->command.slurm_conf : "");
+    return job_store_open(&s->store, req, "slurm", slice_of(identity), schema, err);
+}
+
+/* Calling sacct. */
+
+struct call {
+    const int64_t *numbers; /* or NULL, for a window */
+    size_t count;
+    struct window window;
+    bool with_steps;
+};
+
+static int fail_if_down(const struct job_store *store, struct error *err)
+{
+    sqlite3_stmt *select =
+        job_store_prepare(store, "SELECT at_ms, code, text FROM outage", NULL, err);
+    int status = job_store_step(store, select, err);
+    if (status > 0 && job_store_is_recent(sqlite3_column_int64(select, 0),
+                                          MIN(OUTAGE_LIFE_MS, store->req->config->live_ttl_ms)))
+        status = fail(err, sqlite3_column_int(select, 1), "%s", job_store_text(store, select, 2));
+    sqlite3_reset(select);
+    return MIN(status, 0);
+}
+
+static int remember_outage(const struct job_store *store, const struct error *err)
+{
+    struct error ignored;
+    job_store_run(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
+                  PARAMS(param_int(basis_clock_ms()), param_int(err->code), param_text(err->text)),
+                  &ignored);
+    return -1;
+}
+
+/* Appends the packed records to `out`. A late answer about a window may only mean that the window
+ * is long, so that is not taken for an outage. */
+static int call_sacct(struct session *s, struct call call, struct out *out, struct error *err)
+{
+    if (fail_if_down(&s->store, err) < 0 ||
+        request_enter(s->store.req, &slurm_source, NULL, s->command.argv->items[0], err) < 0)
+        return -1;
+    const struct sacct_sink sink = { job_pack_each, out };
+    const int status = call.numbers
+                           ? sacct_ask_jobs(&s->command, call.numbers, call.count, sink, err)
+                           : sacct_ask_window(&s->command, call.window, call.with_steps, sink, err);
+    if (status < 0 && (err->code == EHOSTUNREACH || (err->code == ETIMEDOUT && call.numbers)))
+        return remember_outage(&s->store, err);
+    return status;
+}
+
+static int ask(struct session *s, struct call call, struct job_records *records, struct error *err)
+{
+    struct out out = out_to_memory(s->store.req->arena);
+    if (call_sacct(s, call, &out, err) < 0)
+        return -1;
+    return job_unpack(s->store.req->arena, out_contents(&out), records, err);
+}
+
+/* Keeping answers. */
+
+struct answer {
+    int64_t number;
+    struct job_records records;
+};
+
+struct answers {
+    VEC(struct answer) all;
+    int64_t asked_ms;
+    int64_t since_s; /* where a listing's window starts; MISSING for jobs asked for by number */
+};
+
+static void expect(struct arena *arena, struct answers *answers, int64_t number)
+{
+    vec_push(arena, &answers->all)->number = number;
+}
+
+static void deal_out(struct arena *arena, const struct job_records *records,
+                     struct answers *answers)
+{
+    struct map places = { 0 };
+    for (size_t i = 0; i < answers->all.count; i++)
+        map_intern(arena, &places, SLICE_OF_OBJECT(answers->all.items[i].number), i);
+    vec_each(const struct job_record, record, records) {
+        const int64_t numbers[] = { slurm_id_of(record->id).number,
+                                    slurm_id_of(record->raw_id).number };
+        for (size_t i = 0; i < (numbers[0] == numbers[1] ? 1 : 2); i++) {
+            const size_t at = map_find(&places, SLICE_OF_OBJECT(numbers[i]));
+            if (at < answers->all.count)
+                *vec_push(arena, &answers->all.items[at].records) = *record;
+        }
+    }
+}
+
+/* A window shows all of a job that was submitted in it, unless tasks are held. The task that keeps
+ * the array's own number is the last to start. */
+static bool is_whole(const struct answer *answer, int64_t since_s)
+{
+    bool has_leader = false;
+    vec_each(const struct job_record, record, &answer->records) {
+        if (record->submit_s < since_s)
+            return false;
+        has_leader |= slurm_id_of(record->raw_id).number == answer->number;
+    }
+    return has_leader || since_s == MISSING;
+}
+
+static bool is_final(const struct request *req, const struct answer *answer)
+{
+    const char *id = arena_printf(req->arena, "%" PRId64, answer->number);
+    const struct job_query query = { id, slurm_id_of(id), .date = { INT64_MIN, INT64_MAX } };
+    const struct job *job = job_assemble(req->arena, &query, &answer->records, NULL, req->now_s);
+    return job && job->end_s != MISSING &&
+           job->end_s <= req->now_s - MIN(FINAL_AFTER_S, req->config->settle_time_ms / 1000);
+}
+
+static int write_answer(const struct job_store *store, const struct answers *answers,
+                        const struct answer *answer, struct error *err)
+{
+    if (!is_whole(answer, answers->since_s))
+        return 0;
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct out out = out_to_memory(&scratch);
+    vec_each(const struct job_record, record, &answer->records)
+        job_pack(&out, record);
+    return job_store_run(
+        store,
+        "INSERT INTO answers VALUES (?1, ?2, ?3, 0, ?4)"
+        " ON CONFLICT (number) DO UPDATE SET asked_ms = ?2, is_final = ?3, records = ?4",
+        PARAMS(param_int(answer->number), param_int(answers->asked_ms),
+               param_int(is_final(store->req, answer)), param_blob(out_contents(&out))),
+        err);
+}
+
+static int write_answers(const struct job_store *store, void *context, struct error *err)
+{
+    const struct answers *answers = context;
+    vec_each(const struct answer, answer, &answers->all)
+        if (write_answer(store, answers, answer, err) < 0)
+            return -1;
+    if (answers->since_s == MISSING)
+        return 0;
+    return job_store_run(store, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
+                         PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
+}
+
+/* One job. */
+
+struct memory {
+    struct job_records records;
+    int64_t asked_ms;
+    bool is_good, is_final, is_listed;
+};
+
+static int recall(const struct job_store *store, int64_t number, struct memory *memory,
+                  struct error *err)
+{
+    sqlite3_stmt *select = job_store_prepare(
+        store, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
+        PARAMS(param_int(number)), err);
+    int status = job_store_step(store, select, err);
+    if (status > 0) {
+        memory->is_final = sqlite3_column_int(select, 1);
+        memory->asked_ms = sqlite3_column_int64(select, 0);
+        memory->is_good = job_store_is_recent(
+            memory->asked_ms, memory->is_final ? FINAL_LIFE_MS : store->req->config->live_ttl_ms);
+        memory->is_listed = job_store_is_recent(sqlite3_column_int64(select, 2), LISTED_LIFE_MS);
+        status = job_store_records(store, select, 3, &memory->records, err);
+    }
+    sqlite3_reset(select);
+    return status;
+}
+
+static int expect_stale_neighbours(const struct job_store *store, struct answers *answers,
+                                   struct error *err)
+{
+    const int64_t now_ms = answers->asked_ms;
+    sqlite3_stmt *select = job_store_prepare(
+        store,
+        "SELECT number FROM answers WHERE number != ? AND listed_ms > ?"
+        " AND asked_ms <= CASE WHEN is_final THEN ? ELSE ? END ORDER BY listed_ms DESC LIMIT ?",
+        PARAMS(param_int(answers->all.items[0].number), param_int(now_ms - LISTED_LIFE_MS),
+               param_int(now_ms - FINAL_LIFE_MS),
+               param_int(now_ms - store->req->config->live_ttl_ms / 2), param_int(JOBS_LISTED)),
+        err);
+    int more;
+    while ((more = job_store_step(store, select, err)) > 0)
+        expect(store->req->arena, answers, sqlite3_column_int64(select, 0));
+    return more;
+}
+
+static int renew(struct session *s, int64_t number, struct memory *memory, struct error *err)
+{
+    struct request *req = s->store.req;
+    struct answers answers = { .asked_ms = basis_clock_ms(), .since_s = MISSING };
+    expect(req->arena, &answers, number);
+    if (memory->is_listed && expect_stale_neighbours(&s->store, &answers, err) < 0)
+        return -1;
+
+    int64_t *numbers = arena_array(req->arena, int64_t, answers.all.count);
+    for (size_t i = 0; i < answers.all.count; i++)
+        numbers[i] = answers.all.items[i].number;
+    struct job_records records = { 0 };
+    if (ask(s, (struct call){ numbers, answers.all.count }, &records, err) < 0)
+        return -1;
+    deal_out(req->arena, &records, &answers);
+    memory->records = answers.all.items[0].records;
+    memory->is_final = is_final(req, answers.all.items);
+    memory->asked_ms = answers.asked_ms = basis_clock_ms();
+    return job_store_write(&s->store, write_answers, &answers, err);
+}
+
+static int find(struct request *req, const struct job_query *query, struct job_records *records,
+                struct error *err)
+{
+    const int64_t number = query->parts.number;
+    struct session s;
+    struct memory memory = { 0 };
+    if (!sacct_is_job_number(number))
+        return 0;
+    if (session_open(&s, req, err) < 0 || recall(&s.store, number, &memory, err) < 0)
+        return -1;
+    if (!memory.is_good && renew(&s, number, &memory, err) < 0) {
+        if (!memory.is_final)
+            return -1;
+        request_do_without(req, err);
+    }
+
+    int64_t end_s = 0;
+    vec_each(const struct job_record, record, &memory.records) {
+        end_s = MAX(end_s, record->end_s);
+        *vec_push(req->arena, records) = *record;
+    }
+    if (memory.is_final)
+        request_asked_until(req, end_s);
+    else
+        request_is_live_since(req, basis_clock_ms() - memory.asked_ms);
+    return 0;
+}
+
+/* Windows. */
+
+static int make_runs(struct request *req, const void *context, struct slice *bytes,
+                     struct error *err)
+{
+    const struct window *window = context;
+    struct out out = out_to_memory(req->arena);
+    struct job_records runs = { 0 };
+    struct session s;
+    if (session_open(&s, req, err) < 0 ||
+        call_sacct(&s, (struct call){ .window = *window }, &out, err) < 0)
+        return -1;
+    *bytes = out_contents(&out);
+    if (job_unpack(req->arena, *bytes, &runs, err) < 0)
+        return -1;
+    request_asked_until(req, window->end_s);
+    vec_each(const struct job_record, run, &runs)
+        if (run->start_s != MISSING && run->end_s == MISSING)
+            request_is_live(req);
+    return 0;
+}
+
+static int find_runs(struct request *req, UNUSED const char *system, struct window window,
+                     struct job_records *runs, struct error *err)
+{
+    request_asked_until(req, window.end_s);
+    for (int64_t at_s = window.start_s; at_s < window.end_s && at_s <= req->now_s;
+         at_s += LONGEST_CALL_S) {
+        /* Slurm leaves out a job that ended in the second at which a window starts. */
+        const struct window part = { at_s - 1, MIN(at_s + LONGEST_CALL_S, window.end_s) };
+        const char *key =
+            arena_printf(req->arena, "slurm runs %" PRId64 " %" PRId64, part.start_s, part.end_s);
+        struct slice bytes;
+        if (request_memo(req, key, make_runs, &part, &bytes, err) < 0 ||
+            job_unpack(req->arena, bytes, runs, err) < 0)
+            return -1;
+        if (runs->count > JOBS_MAX_RUNS)
+            return jobs_fail_too_many(err);
+    }
+    return 0;
+}
+
+/* Listings. All three come from one call, kept as its counts, mentions, days and users' names. */
+
+struct recent {
+    struct job_mentions mentions;
+    struct days days;
+    struct names users;
+};
+
+static void survey(struct request *req, const struct job_records *records, struct recent *recent)
+{
+    vec_each(const struct job_record, run, records) {
+        if (run->step)
+            continue;
+        *vec_push(req->arena, &recent->mentions) =
+            (struct job_mention){ slurm_id_of(run->id).number, slurm_id_of(run->raw_id).number,
+                                  job_record_moment_s(run) };
+        if (run->start_s != MISSING)
+            job_days_add(req->arena, &recent->days, run->start_s,
+                         run->end_s != MISSING ? run->end_s : req->now_s);
+        if (run->start_s != MISSING && run->user)
+            names_add(req->arena, &recent->users, run->user);
+    }
+    days_sort_unique(&recent->days);
+    names_sort_unique(&recent->users);
+}
+
+static struct slice pack_recent(struct arena *arena, const struct recent *recent)
+{
+    struct out out = out_to_memory(arena);
+    vec_each(const struct job_mention, m, &recent->mentions)
+        out_printf(&out, "job %" PRId64 " %" PRId64 " %" PRId64 "\n", m->number, m->raw_number,
+                   m->at_s);
+    vec_each(const int32_t, day, &recent->days)
+        out_printf(&out, "day %" PRId32 "\n", *day);
+    vec_each(const char *const, user, &recent->users)
+        out_printf(&out, "user %s\n", *user);
+    return out_contents(&out);
+}
+
+static int64_t take_number(struct slice *line)
+{
+    int64_t number;
+    return slice_to_i64(slice_word(line), &number) ? number : MISSING;
+}
+
+static void unpack_recent(struct arena *arena, struct slice bytes, struct recent *recent)
+{
+    for (struct slice line; slice_field(&bytes, '\n', &line);) {
+        if (slice_eat(&line, "job ")) {
+            struct job_mention *mention = vec_push(arena, &recent->mentions);
+            mention->number = take_number(&line);
+            mention->raw_number = take_number(&line);
+            mention->at_s = take_number(&line);
+        } else if (slice_eat(&line, "day ")) {
+            days_add(arena, &recent->days, (int32_t)take_number(&line));
+        } else if (slice_eat(&line, "user ")) {
+            names_add(arena, &recent->users, slice_dup(arena, line));
+        }
+    }
+}
+
+static int make_recent(struct request *req, UNUSED const void *context, struct slice *bytes,
+                       struct error *err)
+{
+    const int64_t since_s = req->now_s - settings_of(req->config)->recent_ms / 1000;
+    const struct call call = { .window = { since_s, req->now_s + MINUTE_S }, .with_steps = true };
+    struct job_records records = { 0 };
+    struct session s;
+    request_is_live(req);
+    if (session_open(&s, req, err) < 0 || ask(&s, call, &records, err) < 0)
+        return -1;
+
+    struct recent recent = { 0 };
+    struct job_mentions jobs = { 0 };
+    struct answers answers = { .asked_ms = basis_clock_ms(), .since_s = since_s };
+    survey(req, &records, &recent);
+    job_mentions_keep_newest(req->arena, &recent.mentions, &jobs);
+    vec_each(const struct job_mention, job, &jobs)
+        expect(req->arena, &answers, job->number);
+    deal_out(req->arena, &records, &answers);
+    *bytes = pack_recent(req->arena, &recent);
+    return job_store_write(&s.store, write_answers, &answers, err);
+}
+
+/* Appends to each of the three. */
+static int find_recent(struct request *req, struct recent *recent, struct error *err)
+{
+    struct slice bytes;
+    if (request_memo_or_last(req, "slurm recent", make_recent, NULL, &bytes, err) < 0)
+        return -1;
+    unpack_recent(req->arena, bytes, recent);
+    return 0;
+}
+
+static int find_newest(struct request *req, struct job_mentions *mentions, struct error *err)
+{
+    struct recent recent = { .mentions = *mentions };
+    const int status = find_recent(req, &recent, err);
+    *mentions = recent.mentions;
+    return status;
+}
+
+static int write_listed(const struct job_store *store, void *context, struct error *err)
+{
+    const struct names *ids = context;
+    const int64_t now_ms = basis_clock_ms();
+    vec_each(const char *const, id, ids)
+        if (job_store_run(store,
+                          "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
+                          " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
+                          PARAMS(param_int(slurm_id_of(*id).number), param_int(now_ms)), err) < 0)
+            return -1;
+    return 0;
+}
+
+static int mark_listed(struct request *req, const struct names *ids, struct error *err)
+{
+    struct session s;
+    struct names copy = *ids;
+    return session_open(&s, req, err) < 0 ? -1
+                                          : job_store_write(&s.store, write_listed, &copy, err);
+}
+
+static int find_days(struct request *req, struct days *days, struct error *err)
+{
+    struct recent recent = { .days = *days };
+    const int status = find_recent(req, &recent, err);
+    *days = recent.days;
+    return status;
+}
+
+static int find_users(struct request *req, struct names *users, struct error *err)
+{
+    struct recent recent = { .users = *users };
+    const int status = find_recent(req, &recent, err);
+    *users = recent.users;
+    return status;
+}
+
+const struct job_provider slurm_provider = {
+    .name = "slurm",
+    .is_opt_in = true, /* without a slurm.conf, sacct goes looking for a controller through DNS */
+    .has_nodes = true,
+    .is_configured = is_configured,
+    .find = find,
+    .runs = find_runs,
+    .newest = find_newest,
+    .listed = mark_listed,
+    .days = find_days,
+    .users = find_users,
+};
+
+static void check(struct checkup *checkup)
+{
+    struct request *req = checkup->req;
+    if (!job_provider_is_used(req->config, &slurm_provider))
+        return;
+    const struct sacct_command command = command_of(req);
+    const struct window hour = { req->now_s - HOUR_S, req->now_s + MINUTE_S };
+    size_t runs = 0;
+    struct error err;
+    if (request_enter(req, &slurm_source, NULL, command.argv->items[0], &err) < 0 ||
+        sacct_ask_window(&command, hour, false, (struct sacct_sink){ job_count_runs, &runs },
+                         &err) < 0)
+        checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
+    else
+        checkup_report(checkup, NULL, SOURCE_OK, "%zu jobs in the last hour", runs);
+}
+
+static int finish(struct setting_reader *reader, UNUSED const struct value *root, void *block)
+{
+    struct settings *settings = block;
+    if (!settings->conf)
+        settings->conf = setting_getenv(reader, "SLURM_CONF");
+    return 0;
+}
+
+static const struct setting settings[] = {
+    { "sacct_command", setting_command, offsetof(struct settings, command), "sacct",
+      "the sacct to run where a provider list names slurm, with any arguments of its own" },
+    { "slurm_conf", setting_path, offsetof(struct settings, conf), NULL,
+      "the slurm.conf that sacct reads; by default $SLURM_CONF, or sacct's own choice" },
+    { "slurm_recent", setting_duration, offsetof(struct settings, recent_ms), "1d",
+      "how far back Slurm is asked for the listings of jobs, days and users" },
+    { 0 },
+};
+
+const struct source slurm_source = {
+    "slurm",  "Slurm's accounting database, through sacct",
+    settings, sizeof(struct settings),
+    finish,   check,
+};

@@ -1,0 +1,106 @@
+#include "resolvers/storage/filesystems.h"
+
+#include "common/out.h"
+#include "resolvers/files/sample_logs.h"
+#include "resolvers/series/series.h"
+
+/* The sources that name file systems of their own accord. */
+static struct lustre_logs (*const log_sources[])(struct request *, const char *) = {
+    fullness_logs,
+    ost_map_logs,
+    jobstats_logs,
+};
+
+static void add_configured(struct request *req, struct names *names)
+{
+    vec_each(const struct pair, pair, &req->config->fsname_to_backend_name)
+        names_add(req->arena, names, pair->key);
+    vec_each(const struct pattern, pattern, &req->config->mount_to_fsname)
+        names_add(req->arena, names, config_logical_name(req->config, pattern->text));
+    series_filesystems(req->config, req->arena, names);
+}
+
+/* Each name, followed by a NUL. */
+static int make_names(struct request *req, const void *context, struct slice *bytes,
+                      struct error *err)
+{
+    struct names names = { 0 };
+    if (logs_filesystems(context, &names, err) < 0)
+        return -1;
+    struct out out = out_to_memory(req->arena);
+    for (size_t i = 0; i < names.count; i++)
+        out_bytes(&out, names.items[i], strlen(names.items[i]) + 1);
+    *bytes = out_contents(&out);
+    return 0;
+}
+
+static int add_logged(const struct lustre_logs *logs, struct names *names, struct error *err)
+{
+    if (logs->templates->count == 0 && logs->command.count == 0)
+        return 0;
+    struct request *req = logs->req;
+    const char *key = arena_printf(req->arena, "%s file systems", logs->kind->source->name);
+    struct slice bytes;
+    if (request_memo_or_last(req, key, make_names, logs, &bytes, err) < 0)
+        return -1;
+    for (size_t at = 0; at < bytes.size; at += strlen(bytes.data + at) + 1)
+        names_add(req->arena, names, bytes.data + at);
+    return 0;
+}
+
+int filesystems_list(struct request *req, struct names *names, struct error *err)
+{
+    add_configured(req, names);
+    for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
+        const struct lustre_logs logs = log_sources[i](req, NULL);
+        if (add_logged(&logs, names, err) < 0)
+            request_do_without(req, err);
+    }
+    names_sort_unique(names);
+    return 0;
+}
+
+int filesystem_exists(struct request *req, const char *fs, struct error *err)
+{
+    struct names names = { 0 };
+    add_configured(req, &names);
+    if (names_contain(&names, fs))
+        return 1;
+    if (!lustre_is_fsname(slice_of(fs))) /* .git, and whatever else programs probe for */
+        return 0;
+
+    int answer = 0;
+    for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
+        const struct lustre_logs logs = log_sources[i](req, NULL);
+        answer = add_logged(&logs, &names, err) < 0 ? -1 : answer;
+        if (names_contain(&names, fs))
+            return 1;
+    }
+    for (size_t i = 0; i < COUNT_OF(log_sources) && answer == 0; i++) {
+        const struct lustre_logs logs = log_sources[i](req, fs);
+        answer = logs_mention(&logs, err);
+    }
+    return answer;
+}
+
+/* A source that fails takes nothing away from the days of the others. */
+int filesystem_days(struct request *req, const char *fs, struct days *days, struct error *err)
+{
+    struct error failure = { 0 };
+    if (series_days(req, &(struct series_query){ fs }, days, err) < 0) {
+        request_do_without(req, err);
+        failure = *err;
+    }
+    for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
+        const struct lustre_logs logs = log_sources[i](req, fs);
+        if (logs_days(&logs, days, err) < 0) {
+            request_do_without(req, err);
+            failure = *err;
+        }
+    }
+    days_sort_unique(days);
+    if (days->count || !failure.code)
+        return 0;
+    *err = failure;
+    return -1;
+}

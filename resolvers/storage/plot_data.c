@@ -1,0 +1,333 @@
+#include "resolvers/storage/plot_data.h"
+
+#include "resolvers/series/series.h"
+
+#include <math.h>
+
+#define NARROW_SHARE 4 /* data within less than a quarter of the window are shown alone */
+#define NO_TIME ((struct window){ INT64_MAX, INT64_MIN })
+
+static struct window so_far(struct request *req, struct window window)
+{
+    return (struct window){ window.start_s, window.start_s + series_expected_s(req, window) };
+}
+
+static void extend(struct window *seen, int64_t start_s, int64_t end_s)
+{
+    *seen = (struct window){ MIN(seen->start_s, start_s), MAX(seen->end_s, end_s) };
+}
+
+static bool is_small_part(struct window part, struct window whole)
+{
+    return part.start_s < part.end_s &&
+           (part.end_s - part.start_s) * NARROW_SHARE < whole.end_s - whole.start_s;
+}
+
+/* Traffic. */
+
+/* A flow as it is added up. Until it is finished, its `mean` is a sum over `seconds`, and its
+ * `missing` the seconds that had figures, weighed by the share of targets. */
+struct tally {
+    struct flow_course *flow;
+    const struct timeline *bins;
+    double *seconds;
+    struct window seen;
+    int64_t least_step_s;
+};
+
+static struct tally start_tally(struct arena *arena, struct flow_course *flow,
+                                const struct timeline *bins)
+{
+    *flow = (struct flow_course){
+        .mean = arena_array(arena, double, bins->count),
+        .peak = timeline_values(arena, bins, 1),
+        .missing = arena_array(arena, double, bins->count),
+        .total = NAN,
+        .highest = NAN,
+        .highest_s = MISSING,
+    };
+    return (struct tally){ flow, bins, arena_array(arena, double, bins->count), NO_TIME,
+                           INT64_MAX };
+}
+
+static void start_targets(struct arena *arena, struct tally *tally, const struct names *columns,
+                          size_t max_rows)
+{
+    struct flow_course *flow = tally->flow;
+    if (columns->count == 0 || max_rows == 0)
+        return;
+    vec_each(const char *const, column, columns)
+        names_add(arena, &flow->targets, series_target_name(*column));
+    flow->targets_per_row = (columns->count - 1) / max_rows + 1;
+    flow->rows = (columns->count - 1) / flow->targets_per_row + 1;
+    flow->target_peaks = timeline_values(arena, tally->bins, flow->rows);
+}
+
+static void tally_targets(const struct tally *tally, size_t bin, const double *cells)
+{
+    const struct flow_course *flow = tally->flow;
+    for (size_t row = 0, column = 0; row < flow->rows; row++) {
+        double *peak = &flow->target_peaks[row * tally->bins->count + bin];
+        const size_t end = MIN(column + flow->targets_per_row, flow->targets.count);
+        for (; column < end; column++)
+            if (cells[column] > *peak || isnan(*peak))
+                *peak = cells[column];
+    }
+}
+
+/* One row of `count` tracks that add up to the flow. */
+static void tally_row(struct tally *tally, const struct series_track *tracks, size_t count,
+                      size_t row)
+{
+    double rate = 0, reporting = 0;
+    for (const struct series_track *track = tracks; track < tracks + count; track++) {
+        size_t present;
+        const double sum = series_band_sum(&track->band, row, &present);
+        if (present == 0)
+            continue;
+        rate += sum;
+        reporting = fmax(reporting, (double)present / (double)track->band.columns);
+    }
+    if (reporting == 0)
+        return;
+
+    struct flow_course *flow = tally->flow;
+    const int64_t at_s = series_band_time(&tracks->band, row), step_s = tracks->band.step_s;
+    const size_t bin = timeline_bin(tally->bins, at_s);
+    extend(&tally->seen, at_s, at_s + step_s);
+    tally->least_step_s = MIN(tally->least_step_s, step_s);
+    tally->seconds[bin] += (double)step_s;
+    flow->mean[bin] += rate * (double)step_s;
+    flow->missing[bin] += reporting * (double)step_s;
+    flow->peak[bin] = fmax(flow->peak[bin], rate);
+    if (!(rate <= flow->highest)) {
+        flow->highest = rate;
+        flow->highest_s = at_s;
+    }
+    tally_targets(tally, bin, series_band_row(&tracks->band, row));
+}
+
+static void finish_tally(const struct tally *tally, struct window window)
+{
+    struct flow_course *flow = tally->flow;
+    for (size_t bin = 0; bin < tally->bins->count; bin++) {
+        const double left_s = (double)window.end_s - timeline_at(tally->bins, bin);
+        const bool has_figures = tally->seconds[bin] > 0;
+        if (has_figures)
+            flow->total = (isnan(flow->total) ? 0 : flow->total) + flow->mean[bin];
+        flow->mean[bin] = has_figures ? flow->mean[bin] / tally->seconds[bin] : NAN;
+        flow->missing[bin] = fmax(1 - flow->missing[bin] / fmin(tally->bins->step_s, left_s), 0);
+    }
+}
+
+/* Reads the series through. Each tally takes an equal share of its tracks. */
+static int tally_series(struct series *series, struct tally *tallies, size_t count,
+                        struct window window, struct error *err)
+{
+    const size_t share = series->count / count;
+    int more;
+    while ((more = series_next(series, err)) > 0)
+        for (size_t i = 0; i < count; i++)
+            for (size_t row = 0; row < series->tracks->band.rows; row++)
+                tally_row(&tallies[i], &series->tracks[i * share], share, row);
+    for (size_t i = 0; i < count; i++)
+        finish_tally(&tallies[i], window);
+    return more;
+}
+
+/* Bins start where rows do, so that no row is split and a window's ragged start is not a gap. */
+static struct course_frame frame_for(const struct series *series, struct window window,
+                                     size_t max_bins)
+{
+    const int64_t origin_s = series->extent.start_s, step_s = series->step_s;
+    window = (struct window){
+        MIN(series_round_up(window.start_s, origin_s, step_s), origin_s),
+        MAX(series_round_down(window.end_s, origin_s, step_s), series->extent.end_s),
+    };
+    return (struct course_frame){ window, false, timeline_over(window, step_s, max_bins), step_s };
+}
+
+static int load_bytes(struct request *req, const struct course_query *query,
+                      struct traffic_course *course, struct window *seen, struct error *err)
+{
+    static const enum series_id ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
+    const struct series_query as_stored = { query->fs, query->window, .keeps_steps = true };
+    AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, COUNT_OF(ids), err);
+    if (!series)
+        return -1;
+
+    course->frame = frame_for(series, so_far(req, query->window), query->max_bins);
+    struct tally tallies[COUNT_OF(ids)];
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        tallies[i] = start_tally(req->arena, &course->flows[i], &course->frame.bins);
+        start_targets(req->arena, &tallies[i], &series->tracks[i].columns, query->max_rows);
+    }
+    if (tally_series(series, tallies, COUNT_OF(ids), course->frame.window, err) < 0)
+        return -1;
+    if (MIN(tallies[FLOW_READ].least_step_s, tallies[FLOW_WRITE].least_step_s) < series->step_s)
+        course->frame.sample_s = 0;
+    *seen = tallies[FLOW_READ].seen;
+    extend(seen, tallies[FLOW_WRITE].seen.start_s, tallies[FLOW_WRITE].seen.end_s);
+    return 0;
+}
+
+/* Operations may be stored at a longer step than bytes, and then one sample fills several bins. */
+static void fill_longer_steps(const struct tally *tally, int64_t step_s)
+{
+    struct flow_course *flow = tally->flow;
+    const size_t reach = (size_t)ceil((double)step_s / tally->bins->step_s);
+    for (size_t bin = 0, left = 0; bin < tally->bins->count; bin++) {
+        if (tally->seconds[bin] > 0) {
+            left = tally->seconds[bin] > tally->bins->step_s ? reach - 1 : 0;
+        } else if (left > 0) {
+            left--;
+            flow->mean[bin] = flow->mean[bin - 1];
+            flow->peak[bin] = flow->peak[bin - 1];
+            flow->missing[bin] = flow->missing[bin - 1];
+        }
+    }
+}
+
+static int load_metadata(struct request *req, const struct course_query *query, struct tally *tally,
+                         struct window window, struct error *err)
+{
+    enum series_id ids[SERIES_OPS];
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        ids[op] = series_op_rates(op);
+    const struct series_query as_stored = { query->fs, window, .keeps_steps = true };
+    AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, SERIES_OPS, err);
+    if (!series)
+        return err->code == ENOENT ? 0 : -1;
+    if (tally_series(series, tally, 1, window, err) < 0)
+        return -1;
+    fill_longer_steps(tally, series->step_s);
+    return 0;
+}
+
+int traffic_course_load(struct request *req, const struct course_query *query, bool with_metadata,
+                        struct traffic_course *course, struct error *err)
+{
+    struct course_query part = *query;
+    if (load_bytes(req, query, course, &part.window, err) < 0)
+        return -1;
+    if (is_small_part(part.window, course->frame.window)) {
+        struct window seen;
+        if (load_bytes(req, &part, course, &seen, err) < 0)
+            return -1;
+        course->frame.is_narrowed = true;
+    }
+    struct tally tally =
+        start_tally(req->arena, &course->flows[FLOW_METADATA], &course->frame.bins);
+    return with_metadata ? load_metadata(req, query, &tally, course->frame.window, err) : 0;
+}
+
+/* Fullness. */
+
+/* How long a sample holds when no other shows the interval. */
+#define LONE_SAMPLE_S (5 * MINUTE_S)
+#define INTERVALS_KEPT 255
+
+struct gauge {
+    struct arena *arena;
+    struct fullness_course *course;
+    struct window seen;                  /* from the first sample to the last */
+    int64_t intervals_s[INTERVALS_KEPT]; /* between the latest ones */
+    size_t interval_count;
+};
+
+static void keep_sample(struct arena *arena, struct fullness_sample *kept,
+                        const struct fullness_sample *sample)
+{
+    kept->at_s = sample->at_s;
+    kept->targets.count = 0;
+    vec_each(const struct fullness_target, target, &sample->targets)
+        *vec_push(arena, &kept->targets) = *target;
+}
+
+static int take_sample(void *context, const struct fullness_sample *sample,
+                       UNUSED struct error *err)
+{
+    struct gauge *gauge = context;
+    struct fullness_course *course = gauge->course;
+    const struct fullness_summary osts = fullness_summarize(sample, LUSTRE_OST);
+    if (osts.count == 0 && osts.faulty == 0)
+        return 0;
+    if (sample->at_s > gauge->seen.end_s && gauge->seen.end_s != INT64_MIN)
+        gauge->intervals_s[gauge->interval_count++ % INTERVALS_KEPT] =
+            sample->at_s - gauge->seen.end_s;
+    extend(&gauge->seen, sample->at_s, sample->at_s);
+    keep_sample(gauge->arena, &course->last, sample);
+
+    const size_t bin = timeline_bin(&course->frame.bins, sample->at_s);
+    if (osts.most) {
+        course->fullest[bin] = fmax(course->fullest[bin], fullness_pct(osts.most));
+        course->overall[bin] = fmax(course->overall[bin], osts.used_pct);
+        course->emptiest[bin] = fmin(course->emptiest[bin], fullness_pct(osts.least));
+    }
+    return 0;
+}
+
+static int compare_intervals(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static int64_t usual_interval_s(struct gauge *gauge)
+{
+    const size_t count = MIN(gauge->interval_count, INTERVALS_KEPT);
+    sort_items(gauge->intervals_s, count, sizeof *gauge->intervals_s, compare_intervals);
+    return count ? gauge->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
+}
+
+/* Collectors run by cron keep uneven time, so the line goes on across a few skipped samples. After
+ * a longer silence, the sample before it holds for one interval and the rest is a gap. */
+static void hold_samples(double *values, const struct course_frame *frame)
+{
+    const double interval = (double)frame->sample_s / frame->bins.step_s;
+    for (size_t bin = 0, next; bin < frame->bins.count; bin = next) {
+        for (next = bin + 1; next < frame->bins.count && isnan(values[next]);)
+            next++;
+        const bool is_on_time = (double)(next - bin) <= ceil(interval * 4);
+        const size_t end = is_on_time ? next : MIN(bin + (size_t)ceil(interval), next);
+        for (size_t held = bin + 1; held < end; held++)
+            values[held] = values[bin];
+    }
+}
+
+static int load_gauge(struct request *req, const struct course_query *query, struct window shown,
+                      struct gauge *gauge, struct error *err)
+{
+    struct fullness_course *course = gauge->course;
+    *gauge = (struct gauge){ req->arena, course, NO_TIME };
+    *course =
+        (struct fullness_course){ { shown, false, timeline_over(shown, 1, query->max_bins) } };
+    course->fullest = timeline_values(req->arena, &course->frame.bins, 1);
+    course->overall = timeline_values(req->arena, &course->frame.bins, 1);
+    course->emptiest = timeline_values(req->arena, &course->frame.bins, 1);
+    if (fullness_each(req, query->fs, FULLNESS_BYTES, query->window, take_sample, gauge, err) < 0)
+        return -1;
+    if (course->last.targets.count == 0)
+        return fail(err, ENOENT, "nothing tells how full the OSTs of %s were at that time",
+                    query->fs);
+    course->frame.sample_s = usual_interval_s(gauge);
+    return 0;
+}
+
+int fullness_course_load(struct request *req, const struct course_query *query,
+                         struct fullness_course *course, struct error *err)
+{
+    struct gauge gauge = { .course = course };
+    const struct window whole = so_far(req, query->window);
+    if (load_gauge(req, query, whole, &gauge, err) < 0)
+        return -1;
+    const struct window part = { gauge.seen.start_s, gauge.seen.end_s + course->frame.sample_s };
+    if (is_small_part(part, whole)) {
+        if (load_gauge(req, query, part, &gauge, err) < 0)
+            return -1;
+        course->frame.is_narrowed = true;
+    }
+    hold_samples(course->fullest, &course->frame);
+    hold_samples(course->overall, &course->frame);
+    hold_samples(course->emptiest, &course->frame);
+    return 0;
+}

@@ -1,0 +1,64 @@
+/* plot_data.h: how a file system's traffic and fullness went over a window, on a grid of bounded
+ * size, for plotting. A bin keeps the extreme of its samples, so a short burst shows in any window.
+ * Results live in the request's arena, and their size does not depend on the window's length. */
+#pragma once
+
+#include "common/timeline.h"
+#include "resolvers/fullness/fullness.h"
+
+struct course_query {
+    const char *fs;
+    struct window window;
+    size_t max_bins;
+    size_t max_rows; /* of targets; neighbours share a row if there are more */
+};
+
+/* The time that a course covers: the window, as far as it has passed. If the data lie within a
+ * small part of that, it is that part alone. */
+struct course_frame {
+    struct window window;
+    bool is_narrowed;
+    struct timeline bins;
+    int64_t sample_s; /* how far apart the samples are; 0 if that changes within the window */
+};
+
+/* A rate, summed over the targets that reported. */
+struct flow_course {
+    double *mean, *peak; /* of the samples in each bin */
+    double *missing;     /* the share of each bin's targets and time without a figure */
+    double total;        /* NAN, like the rest, if nothing is known */
+    double highest;
+    int64_t highest_s;
+
+    /* Target by target. There are no rows if the query's `max_rows` is 0. */
+    struct names targets;
+    size_t rows, targets_per_row;
+    double *target_peaks; /* [row * bins.count + bin] */
+};
+
+enum flow {
+    FLOW_READ,
+    FLOW_WRITE,
+    FLOW_METADATA, /* operations of all kinds, and never by target */
+    FLOWS,
+};
+
+struct traffic_course {
+    struct course_frame frame;
+    struct flow_course flows[FLOWS];
+};
+
+/* ENOENT if the window has no bytes read or written. */
+int traffic_course_load(struct request *req, const struct course_query *query, bool with_metadata,
+                        struct traffic_course *course, struct error *err);
+
+/* Of the OSTs' bytes, in percent. A sample holds until the next, unless that is overdue. */
+struct fullness_course {
+    struct course_frame frame;
+    double *fullest, *overall, *emptiest;
+    struct fullness_sample last;
+};
+
+/* ENOENT if the window has no sample with an OST. */
+int fullness_course_load(struct request *req, const struct course_query *query,
+                         struct fullness_course *course, struct error *err);

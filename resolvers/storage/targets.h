@@ -1,0 +1,31 @@
+/* targets.h: all that is known of each target of a file system over a window, joined by name from
+ * its time series, its fullness and the map of its servers. */
+#pragma once
+
+#include "resolvers/request/request.h"
+
+/* What is unknown is NULL, NAN or MISSING. */
+struct target_report {
+    const char *name; /* OST000e, or the series' name for a component that is not Lustre's */
+    const char *server;
+    bool has_state;
+    unsigned state; /* TARGET_DEGRADED and kin */
+    double used_pct, inodes_pct;
+    int64_t at_s; /* of the state or, without one, of the last traffic figure */
+
+    double read_bytes, write_bytes;
+    double missing_pct; /* of the window so far: the time without a traffic figure */
+};
+struct target_reports VEC_OF(struct target_report);
+
+/* OSTs by index, then other components in the series' order, then MDTs. ENOENT if there
+ * are none. */
+int targets_report(struct request *req, const char *fs, struct window window,
+                   struct target_reports *reports, struct error *err);
+
+/* Whether the report would have `name`, without adding up any traffic. */
+int target_exists(struct request *req, const char *fs, struct window window, const char *name,
+                  struct error *err);
+
+/* Where among a series' `columns` the target `name` is, or SIZE_MAX. */
+size_t target_column(const struct names *columns, const char *name);

@@ -1,0 +1,519 @@
+#include "resolvers/summary/job_summary.h"
+
+#include "resolvers/jobs/redact.h"
+#include "resolvers/request/subrequest.h"
+#include "resolvers/series/run_summary.h"
+#include "resolvers/sources/cray/topology.h"
+
+#include <math.h>
+
+/* With more of the servers' samples lost, their total says too little of the job's share. */
+#define COVERAGE_MAX_MISSING 0.1
+
+struct maker {
+    struct request *req;
+    struct job_summary *summary;
+    unsigned wanted;
+    bool is_of_log;
+    bool has_sought_job;
+    const char *log_failure; /* why the logs could not be listed or read, or NULL */
+    struct error job_failure;
+};
+
+#define say(maker, ...) arena_printf((maker)->req->arena, __VA_ARGS__)
+
+static void add_note(const struct maker *maker, const char *note)
+{
+    names_add(maker->req->arena, &maker->summary->notes, note);
+}
+
+/* Goes on without a source that failed, and gives what the job's owner may be told of it. */
+static const char *do_without(const struct maker *maker, const struct error *cause)
+{
+    request_do_without(maker->req, cause);
+    return discreet_message(maker->req, maker->summary->job, say(maker, "%s", cause->text));
+}
+
+/* The loader of a part gives 1 if it has it. Otherwise it gives one of these two, having put the
+ * reason in `err`. */
+#define absent(err, ...) (error_set((err), ENOENT, __VA_ARGS__), 0)
+typedef int part_loader(struct maker *maker, struct error *err);
+
+/* The job. */
+
+/* An id may have been used again, so a log's job is asked for by its date and checked. */
+static int seek_job(struct request *req, const struct job_summary *summary, const struct job **job,
+                    struct error *err)
+{
+    if (!summary->jobid || summary->window.start_s == MISSING || !jobs_have_scheduler(req))
+        return 0;
+    const char *id = arena_printf(req->arena, "%s@%s", summary->jobid,
+                                  day_text(day_of(summary->window.start_s)).text);
+    struct window ran;
+    const int found = job_lookup(req, id, job, err);
+    if (found <= 0)
+        return found;
+    return job_window(req, *job, &ran) && window_overlaps(ran, summary->window);
+}
+
+static int need_job(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    const struct job *job;
+    if (!summary->job && !maker->has_sought_job) {
+        maker->has_sought_job = true;
+        const int found = seek_job(maker->req, summary, &job, err);
+        summary->job = found > 0 ? job : NULL;
+        if (found < 0)
+            maker->job_failure = *err;
+    }
+    if (maker->job_failure.code) {
+        *err = maker->job_failure;
+        return -1;
+    }
+    return summary->job ? 1 : absent(err, "no scheduler knows the job");
+}
+
+/* The logs. */
+
+static void take_logs(struct maker *maker, const struct catalog_log *logs, size_t count)
+{
+    struct request *req = maker->req;
+    struct catalog_logs own = { 0 };
+    bool lacks_summaries = false;
+    for (size_t i = 0; i < count; i++) {
+        *vec_push(req->arena, &own) = logs[i];
+        lacks_summaries |= !logs[i].summary && !logs[i].problem;
+    }
+    struct error err;
+    if (lacks_summaries && catalog_summarize(req, req->arena, &own, &err) < 0)
+        maker->log_failure = do_without(maker, &err);
+    vec_each(const struct catalog_log, log, &own) {
+        if (log->problem && !maker->log_failure) {
+            request_note(req, "%s", log->problem);
+            maker->log_failure = log->problem;
+        }
+    }
+    maker->summary->logs = (struct darshan_job){ req, maker->summary->jobid, own.items, own.count };
+}
+
+/* Whether the logs give a whole account of the job. Some of them would give a wrong one. */
+static bool has_logs(const struct maker *maker)
+{
+    return maker->summary->logs.log_count > 0 && !maker->log_failure;
+}
+
+static struct window window_of(const struct maker *maker)
+{
+    const struct job_summary *summary = maker->summary;
+    struct window ran = { MISSING, MISSING }, window = { INT64_MAX, MISSING };
+    if (summary->job)
+        job_window(maker->req, summary->job, &ran);
+
+    /* Servers report late. A program that never shut down ran for as long as its job. */
+    const int64_t lag_s = MAX(maker->req->config->lmt_timestep_ms / 1000, 1);
+    for (size_t i = 0; i < summary->logs.log_count; i++) {
+        const struct catalog_log *log = &summary->logs.logs[i];
+        if (log->start_s == MISSING)
+            return ran;
+        const int64_t end_s = MAX(log->end_s == MISSING ? ran.end_s : log->end_s, log->start_s);
+        window =
+            (struct window){ MIN(window.start_s, log->start_s), MAX(window.end_s, end_s + lag_s) };
+    }
+    return summary->logs.log_count > 0 ? window : ran;
+}
+
+static int load_darshan(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    if (maker->log_failure)
+        return absent(err, "%s", maker->log_failure);
+    if (summary->logs.log_count == 0)
+        return absent(err, "the job has no Darshan log");
+    if (!summary->logs.logs->path)
+        return absent(err, "only an index file tells of the log");
+    if (darshan_figures_load(&summary->logs, &summary->darshan, err) < 0)
+        return -1;
+
+    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
+        if (summary->darshan.caveats & DARSHAN_BIT(i))
+            add_note(maker, say(maker, "darshan_ keys, %s: %s", darshan_caveats[i].key,
+                                darshan_caveats[i].meaning));
+    return 1;
+}
+
+/* File systems. */
+
+static struct summary_filesystem *filesystem_named(const struct summary_filesystems *filesystems,
+                                                   const char *name)
+{
+    vec_each(struct summary_filesystem, filesystem, filesystems)
+        if (strcmp(filesystem->name, name) == 0)
+            return filesystem;
+    return NULL;
+}
+
+static void add_traffic(struct maker *maker, const char *name, int64_t read, int64_t written)
+{
+    struct summary_filesystems *all = &maker->summary->filesystems;
+    struct summary_filesystem *filesystem = filesystem_named(all, name);
+    if (!filesystem) {
+        filesystem = vec_push(maker->req->arena, all);
+        filesystem->name = name;
+    }
+    filesystem->read_bytes = darshan_add(filesystem->read_bytes, read);
+    filesystem->write_bytes = darshan_add(filesystem->write_bytes, written);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct summary_filesystem *a = left, *b = right;
+    const int order = COMPARE((uint64_t)darshan_add(b->read_bytes, b->write_bytes),
+                              (uint64_t)darshan_add(a->read_bytes, a->write_bytes));
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static const char *name_of_mount(const struct config *config, const char *mount)
+{
+    const char *name = mount && *mount == '/' ? config_fsname_of_mount(config, mount) : NULL;
+    return name ? config_logical_name(config, name) : NULL;
+}
+
+static void find_logged_filesystems(struct maker *maker)
+{
+    struct job_summary *summary = maker->summary;
+    const struct config *config = maker->req->config;
+    for (size_t i = 0; i < summary->logs.log_count; i++) {
+        vec_each(const struct catalog_usage, usage, &summary->logs.logs[i].summary->usage) {
+            const char *name = name_of_mount(config, usage->mount);
+            if (name)
+                add_traffic(maker, name, usage->counts[CATALOG_BYTES_READ],
+                            usage->counts[CATALOG_BYTES_WRITTEN]);
+        }
+    }
+    vec_sort(&summary->filesystems, heaviest_first);
+
+    /* pytokio's rule, except that a job whose only bytes went to a terminal is judged on the file
+     * system whose files it opened. */
+    struct darshan_biggest read, written;
+    darshan_biggest_mounts(&summary->logs, &read, &written);
+    const bool writes_more = (uint64_t)written.mount_bytes > (uint64_t)read.mount_bytes;
+    const char *mount = writes_more ? written.mount : read.mount;
+    if (mount && *mount == '/')
+        summary->fs = name_of_mount(config, mount);
+    else if (summary->filesystems.count > 0)
+        summary->fs = summary->filesystems.items->name;
+}
+
+static int need_window(const struct maker *maker, struct error *err)
+{
+    if (maker->summary->window.start_s != MISSING)
+        return 1;
+    return absent(err, maker->is_of_log ? "it is not known when the program ran"
+                                        : "the job has not started");
+}
+
+static int need_filesystem(const struct maker *maker, struct error *err)
+{
+    if (need_window(maker, err) == 0)
+        return 0;
+    if (maker->summary->fs)
+        return 1;
+    if (has_logs(maker))
+        return absent(err, "mount_to_fsname does not name the file system that the job used most");
+    return absent(err, "it is not known which file system the job used");
+}
+
+/* Without logs, this is also what tells which file systems the job used. */
+static int load_jobstats(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    int known = has_logs(maker) ? need_filesystem(maker, err) : need_window(maker, err);
+    if (known <= 0 || (known = need_job(maker, err)) <= 0)
+        return known;
+
+    struct job meanwhile = *summary->job;
+    if (has_logs(maker) || maker->is_of_log) {
+        meanwhile.start_s = summary->window.start_s;
+        meanwhile.end_s = summary->window.end_s;
+    }
+    struct jobstats_usages usages = { 0 };
+    if ((known = jobstats_of_job(maker->req, &meanwhile, &usages, err)) <= 0)
+        return known < 0 ? -1 : absent(err, "there are no job_stats from the time of the job");
+
+    for (size_t i = 0; i < usages.count && !has_logs(maker); i++) {
+        const struct jobstats_usage *usage = &usages.items[i];
+        add_traffic(maker, usage->fs, usage->own.read_bytes, usage->own.write_bytes);
+        summary->fs = usages.items->fs;
+    }
+    vec_each(const struct jobstats_usage, usage, &usages) {
+        if (strcmp(usage->fs, summary->fs) == 0) {
+            summary->jobstats = *usage;
+            return 1;
+        }
+    }
+    return absent(err, "Lustre's job_stats do not mention the job");
+}
+
+/* The servers. */
+
+static int load_series(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    if (need_filesystem(maker, err) == 0)
+        return 0;
+    const int found =
+        job_series_load(maker->req, summary->fs, summary->window, &summary->series, err);
+    if (found == 0)
+        return absent(err, "%s has no time series from the time of the job", summary->fs);
+    return found;
+}
+
+static int load_fullness(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    if (need_filesystem(maker, err) == 0)
+        return 0;
+    const int found = fullness_at(maker->req, summary->fs, FULLNESS_BYTES, summary->window.start_s,
+                                  &summary->fullness, err);
+    if (found == 0)
+        return absent(err, "%s has no fullness sample from before the job", summary->fs);
+    return found;
+}
+
+static int load_failovers(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    if (need_filesystem(maker, err) == 0)
+        return 0;
+    const int found =
+        ost_map_at(maker->req, summary->fs, summary->window.start_s, &summary->ost_map, err);
+    if (found == 0)
+        return absent(err, "%s has no map of its servers from before the job", summary->fs);
+    if (found > 0 && summary->ost_map.overloaded_osts == MISSING)
+        return absent(err, "the map of %s has no addresses; run lctl dl with -t", summary->fs);
+    return found;
+}
+
+/* The machine. */
+
+static int load_topology(struct maker *maker, struct error *err)
+{
+    if (!topology_is_configured(maker->req->config))
+        return absent(err, "no Cray service database is configured");
+    int known = need_job(maker, err);
+    if (known <= 0)
+        return known;
+    known = job_radius(maker->req, maker->summary->job, &maker->summary->radius, err);
+    return known ? known : absent(err, "the job has no known Cray nodes");
+}
+
+static int load_concurrency(struct maker *maker, struct error *err)
+{
+    struct job_summary *summary = maker->summary;
+    int known = need_window(maker, err);
+    if (known <= 0 || (known = need_job(maker, err)) <= 0)
+        return known;
+    if (summary->job->runs.count == 0)
+        return absent(err, "no scheduler knows the job");
+    known = jobs_concurrent(maker->req, summary->job->system, summary->window,
+                            &summary->concurrency, err);
+    return known ? known : absent(err, "no scheduler knows what ran meanwhile");
+}
+
+static const struct part {
+    const char *keys;
+    part_loader *load;
+} parts[SUMMARY_PARTS] = {
+    [SUMMARY_DARSHAN] = { "darshan_", load_darshan },
+    [SUMMARY_JOBSTATS] = { "jobstats_", load_jobstats },
+    [SUMMARY_SERIES] = { "fs_", load_series },
+    [SUMMARY_FULLNESS] = { "fshealth_ fullness", load_fullness },
+    [SUMMARY_FAILOVERS] = { "fshealth_ failover", load_failovers },
+    [SUMMARY_TOPOLOGY] = { "topology_", load_topology },
+    [SUMMARY_CONCURRENCY] = { "jobsdb_", load_concurrency },
+};
+
+/* A request may summarize thousands of logs, and cannot wait for a late server each time. Darshan
+ * logs are spared this, as they may lie on different file systems. */
+static int load_unless_down(struct maker *maker, enum summary_part part, struct error *err)
+{
+    struct request *sender = errand_sender(maker->req);
+    const char *fs = maker->summary->fs;
+    void **outage = request_local(sender, say(maker, "outage %d %s", (int)part, fs ? fs : ""));
+    if (*outage) {
+        *err = *(const struct error *)*outage;
+        return -1;
+    }
+    const int found = parts[part].load(maker, err);
+    if (found < 0 && error_is_outage(err) && part != SUMMARY_DARSHAN)
+        *outage = arena_copy(sender->arena, err, sizeof *err);
+    return found;
+}
+
+static void load_part(struct maker *maker, enum summary_part part)
+{
+    struct job_summary *summary = maker->summary;
+    struct error err;
+    const int found = load_unless_down(maker, part, &err);
+    if (found > 0) {
+        summary->parts |= SUMMARY_BIT(part);
+        return;
+    }
+    summary->gaps[part] = found < 0 ? do_without(maker, &err) : say(maker, "%s", err.text);
+
+    /* For a job with logs, job_stats are a stand-in that nobody expects. */
+    if (found < 0 || part != SUMMARY_JOBSTATS || !has_logs(maker))
+        add_note(maker, say(maker, "no %s keys: %s", parts[part].keys, summary->gaps[part]));
+}
+
+static void load_if_wanted(struct maker *maker, enum summary_part part)
+{
+    if (maker->wanted & SUMMARY_BIT(part))
+        load_part(maker, part);
+}
+
+/* The coverage factor. */
+
+/* The share of the traffic samples that the window should have and does not. */
+static double share_missing(const struct job_summary *summary)
+{
+    const struct series_summary *series = &summary->series;
+    const struct window window = summary->window, rows = window_common(window, series->extent);
+    const double window_s = (double)(window.end_s - window.start_s);
+    const int64_t unlabelled_s = rows.start_s - window.start_s;
+    const int64_t covered_s =
+        rows.end_s - (unlabelled_s < series->step_s ? window.start_s : rows.start_s);
+    const double present = 1 - fmax(series->read.frac_missing, series->written.frac_missing);
+    return isnan(present) ? 1 : 1 - present * (double)MAX(covered_s, 0) / window_s;
+}
+
+static double bytes_of(int64_t bytes)
+{
+    return bytes == MISSING ? (double)NAN : (double)bytes;
+}
+
+static struct coverage divide(const struct maker *maker, struct coverage coverage)
+{
+    const double factor = coverage.own_bytes / coverage.all_bytes;
+    coverage.factor = NAN;
+    if (isnan(coverage.own_bytes) || isnan(coverage.all_bytes))
+        coverage.reason = "the bytes that were moved are not known";
+    else if (coverage.own_bytes == 0)
+        coverage.reason = say(maker, "the job moved no data on %s", maker->summary->fs);
+    else if (coverage.all_bytes <= 0)
+        coverage.reason = "the servers saw no traffic; samples were lost or a cache served the job";
+    else if (factor > COVERAGE_MAX)
+        coverage.reason = say(maker,
+                              "it would be %.2f, and above %.1f server samples were lost or the "
+                              "clients' caches served the I/O",
+                              factor, COVERAGE_MAX);
+    else
+        coverage.factor = factor;
+    return coverage;
+}
+
+static struct coverage no_coverage(const char *reason)
+{
+    return (struct coverage){ NAN, reason, NAN, NAN };
+}
+
+static struct coverage coverage_by_series(const struct maker *maker)
+{
+    const struct job_summary *summary = maker->summary;
+    if (!has_logs(maker))
+        return no_coverage("neither a Darshan log nor job_stats say what the job moved");
+    if (!summary_has(summary, SUMMARY_SERIES))
+        return no_coverage(summary->gaps[SUMMARY_SERIES] ? summary->gaps[SUMMARY_SERIES]
+                                                         : "the series were not consulted");
+    const double missing = share_missing(summary);
+    if (missing > COVERAGE_MAX_MISSING)
+        return no_coverage(say(maker, "%.0f%% of the servers' samples are missing", 100 * missing));
+
+    const struct summary_filesystem *own = filesystem_named(&summary->filesystems, summary->fs);
+    return divide(maker,
+                  (struct coverage){
+                      .own_bytes = bytes_of(darshan_add(own->read_bytes, own->write_bytes)),
+                      .all_bytes = summary->series.read.total + summary->series.written.total,
+                  });
+}
+
+static struct coverage coverage_by_jobstats(const struct maker *maker)
+{
+    const struct jobstats_usage *usage = &maker->summary->jobstats;
+    const double own = bytes_of(job_load_bytes(&usage->own));
+    return divide(maker, (struct coverage){
+                             .own_bytes = own,
+                             .all_bytes = own + bytes_of(job_load_bytes(&usage->others)),
+                             .is_from_jobstats = true,
+                         });
+}
+
+static void find_coverage(struct maker *maker)
+{
+    struct job_summary *summary = maker->summary;
+    summary->coverage = coverage_by_series(maker);
+    if (has_logs(maker) && isnan(summary->coverage.all_bytes))
+        load_if_wanted(maker, SUMMARY_JOBSTATS);
+    if (summary_has(summary, SUMMARY_JOBSTATS))
+        summary->coverage = coverage_by_jobstats(maker);
+
+    if (summary->coverage.reason)
+        add_note(maker, say(maker, "no coverage_factor: %s", summary->coverage.reason));
+    else if (summary->coverage.is_from_jobstats)
+        add_note(maker, "coverage_factor is the job's share of the bytes in Lustre's job_stats");
+}
+
+/* The whole. */
+
+static void note_doubts(const struct maker *maker)
+{
+    const struct job_summary *summary = maker->summary;
+    if (!maker->is_of_log && summary->job->start_s != MISSING && summary->job->end_s == MISSING)
+        add_note(maker, "the job has not ended, so these are its figures so far");
+    const double missing = summary_has(summary, SUMMARY_SERIES) ? share_missing(summary) : 0;
+    if (missing >= 0.005)
+        add_note(maker, say(maker,
+                            "the fs_ totals are too low: %.0f%% of the traffic samples are "
+                            "missing",
+                            100 * missing));
+}
+
+static const struct job_summary *make(struct maker *maker)
+{
+    maker->summary->window = window_of(maker);
+    load_if_wanted(maker, SUMMARY_DARSHAN);
+    if (has_logs(maker))
+        find_logged_filesystems(maker);
+    else
+        load_part(maker, SUMMARY_JOBSTATS);
+
+    for (enum summary_part part = SUMMARY_SERIES; part < SUMMARY_PARTS; part++)
+        load_if_wanted(maker, part);
+    find_coverage(maker);
+    note_doubts(maker);
+    return maker->summary;
+}
+
+const struct job_summary *job_summary_load(struct request *req, const struct job *job,
+                                           unsigned wanted)
+{
+    struct maker maker = { req, arena_new(req->arena, struct job_summary), wanted };
+    *maker.summary = (struct job_summary){ job->id, job };
+
+    struct error err;
+    const struct catalog_logs *logs = job_logs(req, job, &err);
+    if (!logs)
+        maker.log_failure = do_without(&maker, &err);
+    take_logs(&maker, logs ? logs->items : NULL, logs ? logs->count : 0);
+    return make(&maker);
+}
+
+const struct job_summary *job_summary_of_log(struct request *req, const struct job *job,
+                                             const struct catalog_log *log, unsigned wanted)
+{
+    struct maker maker = { req, arena_new(req->arena, struct job_summary), wanted, true };
+    *maker.summary = (struct job_summary){ darshan_job_of_log(req, log).id, job };
+    take_logs(&maker, log, 1);
+    return make(&maker);
+}

@@ -1,0 +1,217 @@
+#include "resolvers/summary/umami.h"
+
+#include "resolvers/summary/job_summary.h"
+
+#include <math.h>
+
+#define MAX_RUNS 1000
+
+/* The index chooses neither by file system nor by job, so it is asked for more logs than runs. */
+#define CANDIDATES_PER_RUN 8
+
+#define WANTED_PARTS                                                                               \
+    (SUMMARY_BIT(SUMMARY_JOBSTATS) | SUMMARY_BIT(SUMMARY_SERIES) | SUMMARY_BIT(SUMMARY_FULLNESS) | \
+     SUMMARY_BIT(SUMMARY_TOPOLOGY))
+
+extern const struct source umami_source;
+
+struct settings {
+    int64_t history_ms;
+    int64_t runs;
+};
+
+const struct umami_metric_info umami_metrics[UMAMI_METRICS] = {
+    [UMAMI_PERFORMANCE] = { "performance_gib_per_s", "Performance", "GiB/s", true },
+    [UMAMI_COVERAGE] = { "coverage_factor", "Coverage factor", "", true },
+    [UMAMI_OSS_CPU] = { "max_oss_cpu_pct", "Peak OSS CPU", "%", false },
+    [UMAMI_MDS_CPU] = { "ave_mds_cpu_pct", "Mean MDS CPU", "%", false },
+    [UMAMI_OPENS] = { "opens_millions", "Opens", "millions", false },
+    [UMAMI_FULLEST_OST] = { "fullest_ost_pct", "Fullest OST", "%", false },
+    [UMAMI_RADIUS] = { "max_radius", "Job radius", "", false },
+};
+
+int umami_exists(struct request *req, const struct job *job, struct error *err)
+{
+    const struct catalog_logs *logs = job_logs(req, job, err);
+    return logs ? logs->count > 0 : -1;
+}
+
+static double performance_of(const struct catalog_summary *io)
+{
+    if (io->posix_bytes <= 0 || !(io->posix_time_s > 0))
+        return NAN;
+    return (double)io->posix_bytes / GIB / io->posix_time_s;
+}
+
+static struct umami_run run_of(const struct job_summary *summary)
+{
+    const struct catalog_log *log = summary->logs.logs;
+    struct umami_run run = { summary->jobid, log->name, log->start_s };
+    series_fill(run.values, UMAMI_METRICS, NAN);
+    run.values[UMAMI_PERFORMANCE] = performance_of(log->summary);
+    run.values[UMAMI_COVERAGE] = summary->coverage.factor;
+    if (summary_has(summary, SUMMARY_SERIES)) {
+        run.values[UMAMI_OSS_CPU] = summary->series.oss_cpu.max_pct;
+        run.values[UMAMI_MDS_CPU] = summary->series.mds_cpu.ave_pct;
+        run.values[UMAMI_OPENS] = summary->series.ops[0].total / 1e6;
+    }
+    if (summary_has(summary, SUMMARY_FULLNESS)) {
+        const struct fullness_summary osts = fullness_summarize(&summary->fullness, LUSTRE_OST);
+        run.values[UMAMI_FULLEST_OST] = osts.most ? fullness_pct(osts.most) : (double)NAN;
+    }
+    if (summary_has(summary, SUMMARY_TOPOLOGY))
+        run.values[UMAMI_RADIUS] = summary->radius.max;
+    return run;
+}
+
+/* The mount on which the log moved the most: all there is to go by where none has a name. */
+static const char *place_of(struct request *req, const struct catalog_log *log)
+{
+    const struct job_summary *summary = job_summary_of_log(req, NULL, log, 0);
+    struct darshan_biggest read, written;
+    darshan_biggest_mounts(&summary->logs, &read, &written);
+    const char *mount = written.mount_bytes > read.mount_bytes ? written.mount : read.mount;
+    return summary->fs ? summary->fs : mount ? mount : "";
+}
+
+static bool is_of_job(const struct catalog_log *log, const struct job *job)
+{
+    int64_t id;
+    vec_each(const char *const, raw_id, &job->raw_ids)
+        if (slice_to_i64(slice_of(*raw_id), &id) && id == log->jobid)
+            return true;
+    return false;
+}
+
+/* An earlier job stands in the history once, as this one does: by the log that moved the most. */
+static void add_run(struct arena *arena, struct catalog_logs *history, size_t limit,
+                    const struct catalog_log *log)
+{
+    vec_each(struct catalog_log, known, history) {
+        if (known->jobid == log->jobid) {
+            const struct catalog_log both[] = { *log, *known };
+            *known = *darshan_main_log(&(struct darshan_job){ .logs = both, .log_count = 2 });
+            return;
+        }
+    }
+    if (history->count < limit)
+        *vec_push(arena, history) = *log;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct catalog_log *a = left, *b = right;
+    const int order = COMPARE(a->start_s, b->start_s);
+    return order ? order : COMPARE(a->jobid, b->jobid);
+}
+
+static int find_history(struct request *req, const struct job *job, const struct catalog_log *like,
+                        struct catalog_logs *history, struct error *err)
+{
+    const struct settings *settings = config_of(req->config, &umami_source);
+    const size_t limit = (size_t)MIN(settings->runs, MAX_RUNS);
+    const struct window before = { like->start_s - settings->history_ms / 1000, like->start_s };
+    struct catalog_logs similar = { 0 };
+    if (catalog_similar_logs(req, like, before, limit * CANDIDATES_PER_RUN, &similar, err) < 0)
+        return -1;
+
+    const char *place = place_of(req, like);
+    for (size_t i = similar.count; i-- > 0;) {
+        const struct catalog_log *log = &similar.items[i];
+        if (log->jobid != like->jobid && !is_of_job(log, job) &&
+            strcmp(place_of(req, log), place) == 0)
+            add_run(req->arena, history, limit, log);
+    }
+    vec_sort(history, by_start);
+    return 0;
+}
+
+static void find_standings(struct arena *arena, struct umami *umami)
+{
+    const size_t count = umami->runs.count - 1;
+    double *history = arena_array(arena, double, umami->runs.count);
+    for (size_t metric = 0; metric < UMAMI_METRICS; metric++) {
+        for (size_t i = 0; i < count; i++)
+            history[i] = umami->runs.items[i].values[metric];
+        umami->standings[metric] = quartiles_place(umami->runs.items[count].values[metric], history,
+                                                   count, umami_metrics[metric].big_is_good);
+    }
+}
+
+static void add_note(struct arena *arena, struct umami *umami, const char *what, const char *why)
+{
+    if (why)
+        names_add(arena, &umami->notes, arena_printf(arena, "no %s: %s", what, why));
+}
+
+static void explain(struct arena *arena, struct umami *umami, const struct job_summary *own)
+{
+    if (umami->runs.count <= QUARTILES_MIN_HISTORY)
+        add_note(arena, umami, "grades",
+                 arena_printf(arena, "they need %d earlier runs, and %zu were found",
+                              QUARTILES_MIN_HISTORY, umami->runs.count - 1));
+    if (isnan(performance_of(own->logs.logs->summary)))
+        add_note(arena, umami, "performance", "the run moved no data through POSIX");
+    add_note(arena, umami, "coverage factor", own->coverage.reason);
+    add_note(arena, umami, "server load", own->gaps[SUMMARY_SERIES]);
+    add_note(arena, umami, "fullness", own->gaps[SUMMARY_FULLNESS]);
+    add_note(arena, umami, "job radius", own->gaps[SUMMARY_TOPOLOGY]);
+}
+
+static const struct catalog_log *find_run(struct request *req, const struct job *job,
+                                          struct error *err)
+{
+    const struct catalog_logs *found = job_logs(req, job, err);
+    if (!found)
+        return NULL;
+    struct catalog_logs logs = { 0 };
+    vec_each(const struct catalog_log, log, found)
+        *vec_push(req->arena, &logs) = *log;
+    if (catalog_summarize(req, req->arena, &logs, err) < 0)
+        return NULL;
+
+    vec_each(const struct catalog_log, log, &logs) {
+        if (log->problem) {
+            error_set(err, log->problem_code, "%s", log->problem);
+            return NULL;
+        }
+    }
+    if (logs.count == 0) {
+        error_set(err, ENOENT, "job %s has no Darshan log", job->id);
+        return NULL;
+    }
+    return darshan_main_log(&(struct darshan_job){ req, job->id, logs.items, logs.count });
+}
+
+int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err)
+{
+    const struct catalog_log *log = find_run(req, job, err);
+    struct catalog_logs history = { 0 };
+    if (!log || find_history(req, job, log, &history, err) < 0)
+        return -1;
+
+    const struct job_summary *own = job_summary_of_log(req, job, log, WANTED_PARTS);
+    *umami = (struct umami){ log->user, log->app, own->fs, log->nprocs };
+    vec_each(const struct catalog_log, earlier, &history)
+        *vec_push(req->arena, &umami->runs) =
+            run_of(job_summary_of_log(req, NULL, earlier, WANTED_PARTS));
+    *vec_push(req->arena, &umami->runs) = run_of(own);
+    find_standings(req->arena, umami);
+    explain(req->arena, umami, own);
+    return 0;
+}
+
+static const struct setting settings[] = {
+    { "umami_history", setting_duration, offsetof(struct settings, history_ms), "60d",
+      "how far back to look for runs to compare a job with" },
+    { "umami_runs", setting_count, offsetof(struct settings, runs), "30",
+      "how many of those to compare it with, up to 1000" },
+    { 0 },
+};
+
+const struct source umami_source = {
+    "umami",
+    "the comparison of a job with earlier runs",
+    settings,
+    sizeof(struct settings),
+};

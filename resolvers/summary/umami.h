@@ -1,0 +1,50 @@
+/* umami.h: one run against earlier runs of the same user, program and number of processes on the
+ * same file system. A run is a Darshan log; of a job's logs, the one that moved the most. */
+#pragma once
+
+#include "resolvers/analysis/quartiles.h"
+#include "resolvers/jobs/job.h"
+
+enum umami_metric {
+    UMAMI_PERFORMANCE,
+    UMAMI_COVERAGE,
+    UMAMI_OSS_CPU,
+    UMAMI_MDS_CPU,
+    UMAMI_OPENS,
+    UMAMI_FULLEST_OST,
+    UMAMI_RADIUS,
+    UMAMI_METRICS,
+};
+
+struct umami_metric_info {
+    const char *key;   /* performance_gib_per_s */
+    const char *label; /* Performance */
+    const char *unit;  /* GiB/s; "" for a pure number */
+    bool big_is_good;
+};
+
+extern const struct umami_metric_info umami_metrics[UMAMI_METRICS];
+
+struct umami_run {
+    const char *jobid;
+    const char *log;
+    int64_t start_s;
+    double values[UMAMI_METRICS]; /* NAN where unknown */
+};
+
+struct umami {
+    const char *user, *app;
+    const char *fs; /* or NULL, if the run used none that has a name */
+    int64_t nprocs;
+
+    VEC(struct umami_run) runs; /* oldest first. The last is this one, and the rest its history */
+    struct quartiles standings[UMAMI_METRICS]; /* of this run in that history */
+    struct names notes;                        /* what is missing, and why */
+};
+
+/* Whether the job has a log, and so umami_load() something to say. Cheap enough for a listing. */
+int umami_exists(struct request *req, const struct job *job, struct error *err);
+
+/* ENOENT without a log, and the log's own error if it cannot be read. Any other source that fails
+ * costs only its metrics. The result lives in the request's arena. */
+int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err);
