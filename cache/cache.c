@@ -118,7 +118,7 @@ static void remove_abandoned_drafts(const struct cache *cache)
     }
 }
 
-struct tenant {
+struct cache_file {
     const char *name;
     int64_t used_ms;
     int64_t bytes;
@@ -126,7 +126,8 @@ struct tenant {
 
 static int by_last_use(const void *a, const void *b)
 {
-    return COMPARE(((const struct tenant *)a)->used_ms, ((const struct tenant *)b)->used_ms);
+    return COMPARE(((const struct cache_file *)a)->used_ms,
+                   ((const struct cache_file *)b)->used_ms);
 }
 
 void cache_trim(const struct cache *cache, int64_t limit_bytes)
@@ -137,13 +138,13 @@ void cache_trim(const struct cache *cache, int64_t limit_bytes)
         return; /* someone else is at it */
 
     AUTO_ARENA struct arena arena = { 0 };
-    VEC(struct tenant) tenants = { 0 };
+    VEC(struct cache_file) tenants = { 0 };
     int64_t total_bytes = 0;
     struct stat st;
     for (const struct dirent *file; (file = readdir(files));) {
         if (fstatat(dirfd(files), file->d_name, &st, 0) < 0 || !S_ISREG(st.st_mode))
             continue;
-        *vec_push(&arena, &tenants) = (struct tenant){
+        *vec_push(&arena, &tenants) = (struct cache_file){
             arena_strdup(&arena, file->d_name),
             st.st_atim.tv_sec * 1000 + st.st_atim.tv_nsec / 1000000,
             st.st_blocks * 512,
@@ -152,7 +153,7 @@ void cache_trim(const struct cache *cache, int64_t limit_bytes)
     }
 
     vec_sort(&tenants, by_last_use);
-    vec_each(const struct tenant, tenant, &tenants) {
+    vec_each(const struct cache_file, tenant, &tenants) {
         if (total_bytes <= limit_bytes / 8 * 7)
             break;
         unlinkat(dirfd(files), tenant->name, 0);

@@ -141,11 +141,11 @@ static struct cache_index *add_index(struct cache *cache, const char *name, cons
 {
     struct arena arena = { 0 };
     struct cache_index *index = arena_new(&arena, struct cache_index);
-    const uint64_t edition = hash_bytes(slice_of(schema), hash_bytes(slice_of(TOKIOFS_VERSION), 0));
+    const uint64_t version = hash_bytes(slice_of(schema), hash_bytes(slice_of(TOKIOFS_VERSION), 0));
     index->name = arena_strdup(&arena, name);
     index->schema = arena_strdup(&arena, schema);
     index->path =
-        arena_printf(&arena, "%s/indexes/%s.%016" PRIx64 ".sqlite3", cache->dir, name, edition);
+        arena_printf(&arena, "%s/indexes/%s.%016" PRIx64 ".sqlite3", cache->dir, name, version);
     index->arena = arena;
     index->next = cache->indexes;
     return cache->indexes = index;

@@ -20,10 +20,10 @@ struct arena_block {
     struct arena_block *older;
 };
 
-struct arena_chore {
+struct arena_cleanup {
     void (*run)(void *);
     void *argument;
-    struct arena_chore *next;
+    struct arena_cleanup *next;
 };
 
 static void (*exhaustion_handler)(void);
@@ -138,15 +138,15 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 
 void arena_defer(struct arena *arena, void (*chore)(void *), void *argument)
 {
-    struct arena_chore *entry = arena_new(arena, struct arena_chore);
-    *entry = (struct arena_chore){ chore, argument, arena->chores };
+    struct arena_cleanup *entry = arena_new(arena, struct arena_cleanup);
+    *entry = (struct arena_cleanup){ chore, argument, arena->chores };
     arena->chores = entry;
 }
 
 void arena_free(struct arena *arena)
 {
     while (arena->chores) {
-        const struct arena_chore *chore = arena->chores;
+        const struct arena_cleanup *chore = arena->chores;
         arena->chores = chore->next;
         chore->run(chore->argument);
     }

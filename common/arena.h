@@ -10,7 +10,7 @@
 
 struct arena {
     struct arena_block *blocks;
-    struct arena_chore *chores;
+    struct arena_cleanup *chores;
     char *next;
     size_t left;
 };

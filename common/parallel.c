@@ -14,7 +14,7 @@ struct loop {
     atomic_size_t next;
 };
 
-struct hand {
+struct worker_process {
     struct loop *loop;
     size_t thread;
     pthread_t id;
@@ -37,7 +37,7 @@ size_t parallel_width(void)
 
 static void *work(void *argument)
 {
-    struct hand *hand = argument;
+    struct worker_process *hand = argument;
     struct loop *loop = hand->loop;
     for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
         if (loop->turn(loop->context, index, hand->thread, &hand->err) < 0) {
@@ -51,22 +51,22 @@ static void *work(void *argument)
 int parallel_for(size_t count, parallel_fn *turn, void *context, struct error *err)
 {
     struct loop loop = { count, turn, context };
-    struct hand hands[PARALLEL_MAX_THREADS];
-    hands[0] = (struct hand){ &loop, .failed_index = SIZE_MAX };
+    struct worker_process hands[PARALLEL_MAX_THREADS];
+    hands[0] = (struct worker_process){ &loop, .failed_index = SIZE_MAX };
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     size_t hired = 1;
     for (; hired < MIN(parallel_width(), count); hired++) {
-        hands[hired] = (struct hand){ &loop, hired, .failed_index = SIZE_MAX };
+        hands[hired] = (struct worker_process){ &loop, hired, .failed_index = SIZE_MAX };
         if (pthread_create(&hands[hired].id, &attributes, work, &hands[hired]) != 0)
             break; /* fewer hands do the same work */
     }
     pthread_attr_destroy(&attributes);
 
     work(&hands[0]);
-    const struct hand *first_to_fail = &hands[0];
+    const struct worker_process *first_to_fail = &hands[0];
     for (size_t i = 1; i < hired; i++) {
         pthread_join(hands[i].id, NULL);
         if (hands[i].failed_index < first_to_fail->failed_index)

@@ -4,7 +4,7 @@
 #include "fs/visit.h"
 #include "resolvers/request/dependencies.h"
 
-struct visit *visit_path(const struct desk *desk, struct request *req, const char *path,
+struct visit *visit_path(const struct answer_context *desk, struct request *req, const char *path,
                          struct error *err)
 {
     struct visit *visit = arena_alloc_raw(req->arena, 1, sizeof *visit);
@@ -19,7 +19,7 @@ struct visit *visit_path(const struct desk *desk, struct request *req, const cha
         .route = visit->match.branch->route,
         .window = visit->match.when.window,
         .owner = NO_OWNER,
-        .board = desk->board,
+        .shared = desk->shared,
     };
     memcpy(visit->view.args, visit->match.args, sizeof visit->view.args);
     if (visit->match.when.moves)
@@ -59,7 +59,7 @@ static int follow_day_link(struct visit *visit, const char **target, struct erro
     struct view *view = &visit->view;
     const enum day_link which = visit->match.branch->day_link;
     int32_t day = day_of(view->req->now_s);
-    basis_expire_in(view->req->basis, (day_start_s(day + 1) - view->req->now_s - 1) * 1000);
+    deps_expire_in(view->req->deps, (day_start_s(day + 1) - view->req->now_s - 1) * 1000);
 
     if (which == LINK_LATEST) {
         struct days days = { 0 };
@@ -74,7 +74,7 @@ static int follow_day_link(struct visit *visit, const char **target, struct erro
     return 0;
 }
 
-static int look_up(struct visit *visit, struct edition held, struct answer *answer,
+static int look_up(struct visit *visit, struct file_version held, struct answer *answer,
                    struct error *err)
 {
     const struct branch *branch = visit->match.branch;
@@ -97,7 +97,7 @@ static int look_up(struct visit *visit, struct edition held, struct answer *answ
     const int is_link =
         branch->route->link ? branch->route->link(&visit->view, &answer->target, err) : 0;
     if (is_link > 0)
-        answer->verdict.kind = PATH_LINK;
+        answer->status.kind = PATH_LINK;
     if (is_link == 0 && branch->kind == PATH_LINK)
         return fail(err, ENOENT, "no source has data for /%s", visit->view.path);
     return is_link ? MIN(is_link, 0) : visit_confirm(visit, err);
@@ -106,18 +106,18 @@ static int look_up(struct visit *visit, struct edition held, struct answer *answ
 struct attempt {
     enum question_kind kind;
     const char *path;
-    struct edition held;
+    struct file_version held;
     unsigned number; /* from 1 */
     bool avoid_cache;
 };
 
-static int try_once(const struct desk *desk, struct request *req, struct attempt *attempt,
+static int try_once(const struct answer_context *desk, struct request *req, struct attempt *attempt,
                     struct answer *answer, struct error *err)
 {
     struct visit *visit = visit_path(desk, req, attempt->path, err);
     if (!visit)
         return -1;
-    const enum path_kind kind = answer->verdict.kind = visit->match.branch->kind;
+    const enum path_kind kind = answer->status.kind = visit->match.branch->kind;
     int result;
     if (attempt->kind == ASK_LOOKUP)
         result = look_up(visit, attempt->held, answer, err);
@@ -128,15 +128,15 @@ static int try_once(const struct desk *desk, struct request *req, struct attempt
         result = kind == PATH_FILE
                      ? visit_render(visit, attempt->number, &attempt->avoid_cache, answer, err)
                      : fail(err, EISDIR, "is a folder; try `tokiofs ls`");
-    answer->verdict.owner = visit->view.owner;
+    answer->status.owner = visit->view.owner;
     return result;
 }
 
 /* Copies out of the request what the answer needs. */
 static void conclude(struct arena *arena, struct request *req, struct answer *answer)
 {
-    const int64_t left_ms = req->basis->is_spoiled ? 0 : req->basis->expires_ms - basis_clock_ms();
-    answer->verdict.lasts_ms = MAX(MIN(left_ms, req->config->live_ttl_ms), 0);
+    const int64_t left_ms = req->deps->is_uncacheable ? 0 : req->deps->expires_ms - clock_wall_ms();
+    answer->status.lasts_ms = MAX(MIN(left_ms, req->config->live_ttl_ms), 0);
     answer->target = arena_strdup(arena, answer->target);
     for (size_t i = 0; i < req->notes.lines.count; i++)
         names_add(arena, &answer->notes, arena_strdup(arena, req->notes.lines.items[i]));
@@ -146,16 +146,16 @@ static void conclude(struct arena *arena, struct request *req, struct answer *an
                                req->notes.dropped));
 }
 
-struct answer answer_question(struct arena *arena, const struct desk *desk, enum question_kind kind,
-                              const char *path, struct edition held)
+struct answer answer_question(struct arena *arena, const struct answer_context *desk,
+                              enum question_kind kind, const char *path, struct file_version held)
 {
     for (struct attempt attempt = { kind, path, held, .number = 1 };; attempt.number++) {
         AUTO_ARENA struct arena scratch = { 0 };
         struct request *req = request_new(&scratch, desk->config, desk->cache);
-        req->gate = desk->gate;
-        req->gate_context = desk->gate_context;
+        req->on_enter = desk->on_enter;
+        req->enter_context = desk->enter_context;
 
-        struct answer answer = { .verdict.owner = NO_OWNER, .fd = -1 };
+        struct answer answer = { .status.owner = NO_OWNER, .fd = -1 };
         struct error err = { EIO, "failed without saying why" };
         const bool failed = try_once(desk, req, &attempt, &answer, &err) < 0;
         const bool deserves_another =
@@ -164,8 +164,8 @@ struct answer answer_question(struct arena *arena, const struct desk *desk, enum
 
         if (!deserves_another || attempt.number == VISIT_MAX_ATTEMPTS) {
             if (failed) {
-                answer.verdict.err = err;
-                answer.verdict.err.code = err.code <= 0 || err.code == TRY_AGAIN ? EIO : err.code;
+                answer.status.err = err;
+                answer.status.err.code = err.code <= 0 || err.code == TRY_AGAIN ? EIO : err.code;
             }
             conclude(arena, req, &answer);
             return answer;

@@ -104,7 +104,7 @@ int visit_list(struct visit *visit, struct answer *answer, struct error *err)
     }
     if (out_flush(&listing.out, err) < 0)
         return -1;
-    answer->verdict.edition.size = listing.out.flushed;
+    answer->status.version.size = listing.out.flushed;
     answer->fd = take_fd(&fd);
     return 0;
 }

@@ -13,9 +13,9 @@ static const char *key_of(const struct view *view)
                         view->path);
 }
 
-static struct edition edition_of(const struct entry *entry, const struct basis *basis)
+static struct file_version version_of(const struct entry *entry, const struct dependencies *deps)
 {
-    return (struct edition){ entry->size, basis->mtime_s, entry->crc, .is_known = true };
+    return (struct file_version){ entry->size, deps->mtime_s, entry->crc, .is_known = true };
 }
 
 /* An entry's label is this, and then its basis. */
@@ -36,55 +36,55 @@ static int identify(struct visit *visit, struct error *err)
     return 0;
 }
 
-static bool is_edition(struct edition a, struct edition b)
+static bool is_version(struct file_version a, struct file_version b)
 {
-    return edition_has_same_bytes(a, b) && a.mtime_s == b.mtime_s;
+    return file_version_has_same_bytes(a, b) && a.mtime_s == b.mtime_s;
 }
 
 /* Whoever holds the edition has its content and has heard its warnings. */
-static bool recall(struct visit *visit, struct entry *entry, struct edition held,
+static bool recall(struct visit *visit, struct entry *entry, struct file_version held,
                    struct answer *answer)
 {
     struct view *view = &visit->view;
     struct request *req = view->req;
     struct label_head head;
-    struct basis basis;
+    struct dependencies deps;
     struct names notes = { 0 };
     if (view->route->is_volatile || !entry_find(req->cache, view->arena, key_of(view), entry) ||
-        !basis_decode(view->arena, slice_from(entry->label, sizeof head), &basis, &notes))
+        !deps_decode(view->arena, slice_from(entry->label, sizeof head), &deps, &notes))
         return false;
     memcpy(&head, entry->label.data, sizeof head);
-    const struct edition edition = edition_of(entry, &basis);
-    if (head.identity != visit->identity || (held.is_known && !is_edition(held, edition)) ||
-        !basis_is_current(req, &basis) || (!held.is_known && !entry_verify(entry)))
+    const struct file_version version = version_of(entry, &deps);
+    if (head.identity != visit->identity || (held.is_known && !is_version(held, version)) ||
+        !deps_is_current(req, &deps) || (!held.is_known && !entry_verify(entry)))
         return false;
 
     entry_touch(entry);
     view->owner = (uid_t)head.owner;
-    req->basis->expires_ms = MIN(req->basis->expires_ms, basis.expires_ms);
+    req->deps->expires_ms = MIN(req->deps->expires_ms, deps.expires_ms);
     for (size_t i = 0; i < notes.count && !held.is_known; i++)
         request_note(req, "%s", notes.items[i]);
-    answer->verdict.edition = edition;
+    answer->status.version = version;
     return true;
 }
 
 static void keep(struct visit *visit, struct draft *draft, struct entry entry)
 {
     const struct view *view = &visit->view;
-    struct basis basis = *view->req->basis;
+    struct dependencies deps = *view->req->deps;
     if (view->route->identify) {
-        basis.dependencies.count = 0;
-        basis.expires_ms = basis.doubt_ms;
+        deps.dependencies.count = 0;
+        deps.expires_ms = deps.doubt_ms;
     }
     struct out label = out_to_memory(view->arena);
     out_bytes(&label, &(struct label_head){ visit->identity, view->owner },
               sizeof(struct label_head));
-    basis_encode(&basis, &view->req->notes.lines, &label);
+    deps_encode(&deps, &view->req->notes.lines, &label);
     entry.label = out_contents(&label);
     draft_keep(view->req->cache, draft, key_of(view), &entry);
 }
 
-bool visit_recheck(struct visit *visit, struct edition held, struct answer *answer)
+bool visit_recheck(struct visit *visit, struct file_version held, struct answer *answer)
 {
     AUTO_ENTRY struct entry entry = NO_ENTRY;
     struct error ignored;
@@ -166,7 +166,7 @@ static int after_failure(struct request *req, struct draft *draft, bool *avoid_c
         cache_trim(req->cache, 0);
         *avoid_cache = true;
         err->code = TRY_AGAIN;
-    } else if (err->code == EIO && basis_check(req, req->basis, NULL) != BASIS_HOLDS) {
+    } else if (err->code == EIO && deps_check(req, req->deps, NULL) != DEPS_SAME) {
         err->code = TRY_AGAIN; /* it may have been caught in mid-write */
     }
     return -1;
@@ -176,9 +176,9 @@ static int after_failure(struct request *req, struct draft *draft, bool *avoid_c
 static int check_stillness(struct request *req, unsigned attempt, struct error *err)
 {
     const char *culprit = "a source";
-    const enum basis_state state = basis_check(req, req->basis, &culprit);
-    if (state == BASIS_HOLDS || (state == BASIS_GREW && attempt > 1))
-        return state == BASIS_HOLDS;
+    const enum deps_state state = deps_check(req, req->deps, &culprit);
+    if (state == DEPS_SAME || (state == DEPS_GREW && attempt > 1))
+        return state == DEPS_SAME;
     return fail(err, TRY_AGAIN, "%s kept changing while it was read; try again", culprit);
 }
 
@@ -190,8 +190,8 @@ int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struc
     if (identify(visit, err) < 0)
         return -1;
     AUTO_ENTRY struct entry kept = NO_ENTRY;
-    if (recall(visit, &kept, (struct edition){ 0 }, answer)) {
-        answer->verdict.was_in_cache = true;
+    if (recall(visit, &kept, (struct file_version){ 0 }, answer)) {
+        answer->status.was_in_cache = true;
         answer->fd = take_fd(&kept.fd);
         return 0;
     }
@@ -207,14 +207,14 @@ int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struc
     if (held_still < 0)
         return -1;
 
-    if (req->basis->mtime_s == MISSING || is_volatile)
-        req->basis->mtime_s = req->now_s;
+    if (req->deps->mtime_s == MISSING || is_volatile)
+        req->deps->mtime_s = req->now_s;
     if (is_volatile)
-        req->basis->expires_ms = 0;
-    if (held_still && !req->basis->is_spoiled && !req->cache->index_was_damaged)
+        req->deps->expires_ms = 0;
+    if (held_still && !req->deps->is_uncacheable && !req->cache->index_was_damaged)
         keep(visit, &draft, entry);
-    answer->verdict.was_rendered = !is_volatile;
-    answer->verdict.edition = edition_of(&entry, req->basis);
+    answer->status.was_rendered = !is_volatile;
+    answer->status.version = version_of(&entry, req->deps);
     answer->fd = take_fd(&draft.fd);
     return 0;
 }

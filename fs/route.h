@@ -22,7 +22,7 @@
 #define VIEW_MAX_ARGS 8
 #define NO_OWNER ((uid_t)-1)
 
-struct board;
+struct shared_state;
 
 struct view_arg {
     const char *name;
@@ -37,8 +37,8 @@ struct view {
     const struct route *route; /* the row that is being asked */
     struct window window;      /* if the path has a {when} */
     struct view_arg args[VIEW_MAX_ARGS];
-    uid_t owner;               /* set by the `exists` of an AUDIENCE_OWNER row, if it is known */
-    const struct board *board; /* the mount's own counters and errors */
+    uid_t owner; /* set by the `exists` of an AUDIENCE_OWNER row, if it is known */
+    const struct shared_state *shared; /* the mount's own counters and errors */
 };
 
 /* What stood for {name} in the path, or NULL if this pattern has no such placeholder. */

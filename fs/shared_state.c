@@ -5,35 +5,36 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-struct board *board_attach(int fd, struct error *err)
+struct shared_state *shared_state_attach(int fd, struct error *err)
 {
-    void *board = mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (board != MAP_FAILED)
-        return board;
+    void *shared =
+        mmap(NULL, sizeof(struct shared_state), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (shared != MAP_FAILED)
+        return shared;
     error_set_errno(err, "cannot share memory with the workers");
     return NULL;
 }
 
-struct board *board_create(int *fd, struct error *err)
+struct shared_state *shared_state_create(int *fd, struct error *err)
 {
     *fd = memfd_create("board", MFD_CLOEXEC);
-    if (*fd < 0 || ftruncate(*fd, sizeof(struct board)) < 0) {
+    if (*fd < 0 || ftruncate(*fd, sizeof(struct shared_state)) < 0) {
         error_set_errno(err, "cannot share memory with the workers");
         return NULL;
     }
-    struct board *board = board_attach(*fd, err);
-    if (board) {
-        board->started_s = clock_now_s();
-        board->daemon_pid = getpid();
+    struct shared_state *shared = shared_state_attach(*fd, err);
+    if (shared) {
+        shared->started_s = clock_now_s();
+        shared->daemon_pid = getpid();
     }
-    return board;
+    return shared;
 }
 
-static bool holds_warning(const struct board *board, const struct log_line *fresh)
+static bool holds_warning(const struct shared_state *shared, const struct log_line *fresh)
 {
-    const uint64_t written = board->lines_written;
-    for (uint64_t age = 1; age <= MIN(written, BOARD_LOG_LINES); age++) {
-        const struct log_line *line = &board->lines[(written - age) % COUNT_OF(board->lines)];
+    const uint64_t written = shared->lines_written;
+    for (uint64_t age = 1; age <= MIN(written, SHARED_LOG_LINES); age++) {
+        const struct log_line *line = &shared->lines[(written - age) % COUNT_OF(shared->lines)];
         if (line->err.code == 0 && line->owner == fresh->owner &&
             strncmp(line->path, fresh->path, sizeof line->path) == 0 &&
             strncmp(line->err.text, fresh->err.text, sizeof line->err.text) == 0)
@@ -42,27 +43,28 @@ static bool holds_warning(const struct board *board, const struct log_line *fres
     return false;
 }
 
-const struct log_line *board_log(struct board *board, const char *path, uid_t owner, int code,
-                                 const char *text)
+const struct log_line *shared_state_log(struct shared_state *shared, const char *path, uid_t owner,
+                                        int code, const char *text)
 {
-    struct log_line *line = &board->lines[board->lines_written % COUNT_OF(board->lines)];
+    struct log_line *line = &shared->lines[shared->lines_written % COUNT_OF(shared->lines)];
     line->at_s = clock_now_s();
     line->owner = owner;
     snprintf(line->path, sizeof line->path, "%s", path);
     error_set(&line->err, code, "%s", text);
-    if (code == 0 && holds_warning(board, line))
+    if (code == 0 && holds_warning(shared, line))
         return NULL;
-    board->lines_written++;
-    board_count(board, code ? COUNT_ERRORS : COUNT_WARNINGS, 1);
+    shared->lines_written++;
+    shared_state_count(shared, code ? COUNT_ERRORS : COUNT_WARNINGS, 1);
     return line;
 }
 
-bool board_read_line(const struct board *board, uint64_t number, struct log_line *line)
+bool shared_state_read_line(const struct shared_state *shared, uint64_t number,
+                            struct log_line *line)
 {
-    *line = board->lines[number % COUNT_OF(board->lines)];
+    *line = shared->lines[number % COUNT_OF(shared->lines)];
     line->path[sizeof line->path - 1] = line->err.text[sizeof line->err.text - 1] = '\0';
     atomic_thread_fence(memory_order_acquire);
-    return board->lines_written - number <= BOARD_LOG_LINES;
+    return shared->lines_written - number <= SHARED_LOG_LINES;
 }
 
 const char *error_code_name(int code)

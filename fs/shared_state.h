@@ -10,15 +10,15 @@
 
 #include <stdatomic.h>
 
-#define BOARD_SEATS (2 * CONFIG_MAX_WORKERS) /* those that will not die keep theirs */
-#define BOARD_LOG_LINES 1000
-#define LANE_NAME_MAX 128
+#define WORKER_SLOTS (2 * CONFIG_MAX_WORKERS) /* those that will not die keep theirs */
+#define SHARED_LOG_LINES 1000
+#define SOURCE_KEY_MAX 128
 
-struct seat {
+struct worker_slot {
     _Atomic uint64_t lane;  /* a hash of its name, or 0 outside any source */
     _Atomic uint64_t steps; /* grows with each entry */
     atomic_bool is_stuck;   /* killed, and still there */
-    char lane_name[LANE_NAME_MAX];
+    char lane_name[SOURCE_KEY_MAX];
     char place[512];
 };
 
@@ -46,34 +46,36 @@ struct log_line {
     struct error err; /* the code is 0 for a warning */
 };
 
-struct board {
+struct shared_state {
     int64_t started_s;
     pid_t daemon_pid;
     atomic_bool is_restricted; /* others can enter the mount, and not everything is published */
     _Atomic int64_t counters[COUNTERS];
 
-    _Atomic size_t seats_in_use; /* the highest ever taken, plus one */
-    struct seat seats[BOARD_SEATS];
+    _Atomic size_t slots_in_use; /* the highest ever taken, plus one */
+    struct worker_slot slots[WORKER_SLOTS];
 
     _Atomic uint64_t lines_written;
-    struct log_line lines[BOARD_LOG_LINES + 1]; /* a ring; the spare is the one being written */
+    struct log_line lines[SHARED_LOG_LINES + 1]; /* a ring; the spare is the one being written */
 };
 
 /* A new board, with a descriptor in `*fd` by which workers attach to it. */
-struct board *board_create(int *fd, struct error *err);
-struct board *board_attach(int fd, struct error *err);
+struct shared_state *shared_state_create(int *fd, struct error *err);
+struct shared_state *shared_state_attach(int fd, struct error *err);
 
-static inline void board_count(struct board *board, enum counter counter, int64_t change)
+static inline void shared_state_count(struct shared_state *shared, enum counter counter,
+                                      int64_t change)
 {
-    atomic_fetch_add_explicit(&board->counters[counter], change, memory_order_relaxed);
+    atomic_fetch_add_explicit(&shared->counters[counter], change, memory_order_relaxed);
 }
 
 /* For the daemon alone. Returns the new line, or NULL for a warning that the log holds already. */
-const struct log_line *board_log(struct board *board, const char *path, uid_t owner, int code,
-                                 const char *text);
+const struct log_line *shared_state_log(struct shared_state *shared, const char *path, uid_t owner,
+                                        int code, const char *text);
 
 /* Copies line `number`, counted from the first ever written. False if it has been overwritten. */
-bool board_read_line(const struct board *board, uint64_t number, struct log_line *line);
+bool shared_state_read_line(const struct shared_state *shared, uint64_t number,
+                            struct log_line *line);
 
 /* "EIO", or "warning" for 0. */
 const char *error_code_name(int code);

@@ -4,13 +4,13 @@
 #include "fs/answer.h"
 
 struct visit {
-    const struct desk *desk;
+    const struct answer_context *desk;
     struct match match;
     struct view view;
     uint64_t identity; /* what the row's `identify` gave, or 0 */
 };
 
-struct visit *visit_path(const struct desk *desk, struct request *req, const char *path,
+struct visit *visit_path(const struct answer_context *desk, struct request *req, const char *path,
                          struct error *err);
 
 /* Fails with ENOENT if the row says that the path is not there. */
@@ -23,7 +23,7 @@ int visit_find_owner(struct visit *visit, struct error *err);
 int visit_list(struct visit *visit, struct answer *answer, struct error *err);
 
 /* rendering.c. The first says whether `held` is what a render would give; it reads no content. */
-bool visit_recheck(struct visit *visit, struct edition held, struct answer *answer);
+bool visit_recheck(struct visit *visit, struct file_version held, struct answer *answer);
 int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struct answer *answer,
                  struct error *err);
 

@@ -84,9 +84,9 @@ const char *archive_format(const struct archive *archive)
     return archive->layout->name;
 }
 
-int archive_outline(struct archive *archive, struct archive_outline *outline, struct error *err)
+int archive_contents(struct archive *archive, struct archive_contents *outline, struct error *err)
 {
-    *outline = (struct archive_outline){ .extent = { INT64_MAX, INT64_MIN } };
+    *outline = (struct archive_contents){ .extent = { INT64_MAX, INT64_MIN } };
     if (archive->layout->outline(archive, outline, err) < 0)
         return fail_within(err, "%s", archive->path);
     if (series_set_is_empty(&outline->stored))

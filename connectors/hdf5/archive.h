@@ -10,7 +10,7 @@
 struct archive;
 
 /* Which datasets a file stores, and the time that they cover between them. No pointers. */
-struct archive_outline {
+struct archive_contents {
     struct series_set stored;
     struct window extent;
 };
@@ -29,7 +29,7 @@ void archive_close(struct archive **archive); /* accepts NULL */
 const char *archive_path(const struct archive *archive);
 const char *archive_format(const struct archive *archive); /* for people */
 
-int archive_outline(struct archive *archive, struct archive_outline *outline, struct error *err);
+int archive_contents(struct archive *archive, struct archive_contents *outline, struct error *err);
 
 /* 1 with a description that lasts as long as the archive; 0 if `id` is not stored, or has no rows
  * or no named column. The other two functions take only datasets that were found here. */

@@ -114,7 +114,7 @@ static int find(struct archive *archive, enum series_id id, struct stored_datase
     return 1;
 }
 
-static int outline(struct archive *archive, struct archive_outline *outline, struct error *err)
+static int outline(struct archive *archive, struct archive_contents *outline, struct error *err)
 {
     struct timeline timeline;
     struct matrix matrix;

@@ -32,7 +32,7 @@ struct archive {
 
 struct layout {
     const char *name;
-    int (*outline)(struct archive *archive, struct archive_outline *outline, struct error *err);
+    int (*outline)(struct archive *archive, struct archive_contents *outline, struct error *err);
 
     /* 1 after filling `dataset`, but for `shape.columns`; 0 if there is none. */
     int (*find)(struct archive *archive, enum series_id id, struct stored_dataset *dataset,

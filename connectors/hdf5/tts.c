@@ -62,7 +62,7 @@ static int find(struct archive *archive, enum series_id id, struct stored_datase
 /* Whether the dataset has a named column. Archivers create every dataset they know, and leave
  * `columns` empty in those they had nothing for. */
 static int outline_dataset(struct archive *archive, enum series_id id,
-                           struct archive_outline *outline, struct error *err)
+                           struct archive_contents *outline, struct error *err)
 {
     AUTO_HID hid_t dataset = H5Dopen2(archive->file, series_datasets[id].path, H5P_DEFAULT);
     if (dataset < 0)
@@ -86,7 +86,7 @@ static int outline_dataset(struct archive *archive, enum series_id id,
 }
 
 /* A damaged dataset counts as stored, so that it fails when it is read and the rest need not. */
-static int outline(struct archive *archive, struct archive_outline *outline, struct error *err)
+static int outline(struct archive *archive, struct archive_contents *outline, struct error *err)
 {
     bool has_any = false, has_damage = false;
     for (enum series_id id = 0; id < SERIES_IDS; id++) {

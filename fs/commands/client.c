@@ -7,7 +7,7 @@
 struct outcome {
     struct client *client;
     bool is_done;
-    struct verdict verdict;
+    struct answer_status status;
     const char *target;
     int fd;
 };
@@ -33,12 +33,12 @@ void client_warn(struct client *client, const struct reply *reply)
     }
 }
 
-static void take_reply(struct errand *errand, const struct reply *reply, int fd)
+static void take_reply(struct pool_task *task, const struct reply *reply, int fd)
 {
-    struct outcome *outcome = errand->context;
+    struct outcome *outcome = task->context;
     struct client *client = outcome->client;
     const char *target = *reply->text ? arena_strdup(client->arena, reply->text) : "";
-    *outcome = (struct outcome){ client, true, reply->verdict, target, fd };
+    *outcome = (struct outcome){ client, true, reply->status, target, fd };
     client_warn(client, reply);
 }
 
@@ -46,14 +46,14 @@ static int ask(struct client *client, enum question_kind kind, const char *path,
                struct outcome *outcome, struct error *err)
 {
     *outcome = (struct outcome){ client };
-    struct errand errand = { kind, path, .done = take_reply, .context = outcome };
-    pool_ask(client->pool, &errand);
+    struct pool_task task = { kind, path, .done = take_reply, .context = outcome };
+    pool_ask(client->pool, &task);
     while (!outcome->is_done)
         pool_wait(client->pool, NULL, 0, -1);
-    if (!outcome->verdict.err.code)
+    if (!outcome->status.err.code)
         return 0;
     close_fd(&outcome->fd);
-    *err = outcome->verdict.err;
+    *err = outcome->status.err;
     return -1;
 }
 
@@ -83,9 +83,9 @@ int client_resolve(struct client *client, const char *path, const char **resolve
         struct outcome outcome;
         if (ask(client, ASK_LOOKUP, next, &outcome, err) < 0)
             return -1;
-        if (outcome.verdict.kind != PATH_LINK) {
+        if (outcome.status.kind != PATH_LINK) {
             *resolved = next;
-            *kind = outcome.verdict.kind;
+            *kind = outcome.status.kind;
         } else if (++links > MAX_LINKS) {
             return fail(err, ELOOP, "too many links");
         } else {
@@ -101,7 +101,7 @@ int client_render(struct client *client, const char *resolved, int64_t *size, st
     struct outcome outcome;
     if (ask(client, ASK_RENDER, resolved, &outcome, err) < 0)
         return -1;
-    *size = outcome.verdict.edition.size;
+    *size = outcome.status.version.size;
     return outcome.fd;
 }
 
@@ -112,7 +112,7 @@ static int fetch(struct client *client, struct arena *arena, enum question_kind 
     if (ask(client, kind, resolved, &outcome, err) < 0)
         return -1;
     AUTO_CLOSE int fd = outcome.fd;
-    const size_t size = (size_t)outcome.verdict.edition.size;
+    const size_t size = (size_t)outcome.status.version.size;
     char *data = arena_alloc(arena, size + 1, 1);
     *bytes = (struct slice){ data, size };
     return read_all_at(fd, data, size, 0) < 0 ? fail_errno(err, "cannot read the answer") : 0;

@@ -25,8 +25,8 @@ struct order {
     struct staging staging;
 
     struct snapshot snapshot;
-    struct witness witness;
-    struct survey_of_site survey;
+    struct recorder recorder;
+    struct snapshot_verifier verifier;
     struct names contents; /* the folders of the tree that the snapshot is of */
     struct names differences;
     size_t compared;
@@ -69,8 +69,8 @@ static int read_order(struct order *order)
         return complain_of_misuse(call->command, "snapshot needs --job or --when");
 
     struct names known = { 0 };
-    for (size_t i = 0; survey_parts[i]; i++)
-        names_add(call->arena, &known, survey_parts[i]);
+    for (size_t i = 0; verifier_parts[i]; i++)
+        names_add(call->arena, &known, verifier_parts[i]);
     vec_each(const char *const, part, &order->parts)
         if (!names_contain(&known, *part))
             return complain_of_misuse(call->command, "--with: '%s' is not one of: %s", *part,
@@ -88,11 +88,11 @@ static void add_content(struct order *order, const char *parent, const char *nam
     names_add(arena, &order->contents, arena_printf(arena, "%s/%s/", parent, name));
 }
 
-static int hear_job(struct order *order, const char *id, const struct names *filesystems,
-                    struct error *err)
+static int record_job(struct order *order, const char *id, const struct names *filesystems,
+                      struct error *err)
 {
     const struct job *job = job_find(order->snapshot.req, id, err);
-    if (!job || survey_job(&order->survey, id, filesystems, err) < 0)
+    if (!job || verifier_add_job(&order->verifier, id, filesystems, err) < 0)
         return -1;
     if (job->end_s == MISSING && job->start_s != MISSING)
         complain("warning: job %s has not ended, and in the snapshot it never will", id);
@@ -119,21 +119,21 @@ static int choose_filesystems(struct order *order, struct error *err)
     return 0;
 }
 
-static int hear_window(struct order *order, const struct names *all, struct error *err)
+static int record_window(struct order *order, const struct names *all, struct error *err)
 {
     const bool are_named = order->filesystems.count > 0;
     const bool has_commands = snapshot_asks_commands(&order->snapshot);
     if (choose_filesystems(order, err) < 0)
         return -1;
     vec_each(const char *const, fs, are_named ? &order->filesystems : all) {
-        const int found = survey_filesystem(&order->survey, *fs, order->when, err);
+        const int found = verifier_add_filesystem(&order->verifier, *fs, order->when, err);
         if (found < 0 || (!found && are_named && !has_commands))
             return found ? -1 : fail_for_no_data(order, *fs, err);
         if (found)
             add_content(order, arena_printf(order->call->arena, "fs/%s", *fs), order->when);
     }
     vec_each(const char *const, part, &order->parts) {
-        const int found = survey_part(&order->survey, *part, order->when, err);
+        const int found = verifier_add_part(&order->verifier, *part, order->when, err);
         if (found <= 0)
             return found ? -1 : fail_for_no_data(order, *part, err);
         add_content(order, strcmp(*part, "network") ? *part : "network/*", order->when);
@@ -144,28 +144,28 @@ static int hear_window(struct order *order, const struct names *all, struct erro
 }
 
 /* The snapshot's own request listens too meanwhile, since its memos serve the others. */
-static int hear(struct order *order, struct error *err)
+static int record_all(struct order *order, struct error *err)
 {
     struct request *req = order->snapshot.req;
-    req->gate = witness_gate;
-    req->gate_context = &order->witness;
+    req->on_enter = recorder_enter;
+    req->enter_context = &order->recorder;
     struct names filesystems = { 0 };
     if ((catalog_is_configured(req->config) && catalog_look_again(req, err) < 0) ||
         filesystems_list(req, &filesystems, err) < 0)
         return -1;
     accounts_listen();
     vec_each(const char *const, id, &order->jobs)
-        if (hear_job(order, *id, &filesystems, err) < 0)
+        if (record_job(order, *id, &filesystems, err) < 0)
             return -1;
-    if (order->when && hear_window(order, &filesystems, err) < 0)
+    if (order->when && record_window(order, &filesystems, err) < 0)
         return -1;
-    req->gate = NULL;
+    req->on_enter = NULL;
 
     if (invocation_flag(order->call, "partial"))
-        order->snapshot.gaps = &order->witness.gaps;
-    if (order->witness.gaps.count == 0 || order->snapshot.gaps)
+        order->snapshot.gaps = &order->recorder.gaps;
+    if (order->recorder.gaps.count == 0 || order->snapshot.gaps)
         return 0;
-    vec_each(const char *const, gap, &order->witness.gaps)
+    vec_each(const char *const, gap, &order->recorder.gaps)
         complain("%s", *gap);
     return fail(err, EIO, "no snapshot was made, as it would lack that; --partial does without it");
 }
@@ -196,13 +196,13 @@ static int check(struct order *order, struct error *err)
     if (!config)
         return -1;
     CLEANUP(cache_close)
-    struct cache *cache = cache_open(arena_printf(arena, "%s/cache", order->survey.folder),
+    struct cache *cache = cache_open(arena_printf(arena, "%s/cache", order->verifier.folder),
                                      config->cache_size_bytes, err);
     if (!cache)
         return -1;
     zone_use(config->timezone);
-    order->compared =
-        survey_compare(&order->survey, &(struct desk){ config, cache }, &order->differences);
+    order->compared = verifier_compare(&order->verifier, &(struct answer_context){ config, cache },
+                                       &order->differences);
     return 0;
 }
 
@@ -232,7 +232,7 @@ static void describe(const struct order *order, struct out *out)
     print_list(out, "What it holds of other people:", &snapshot->people);
     if (snapshot->people.count == 0)
         out_printf(out, "\nIt names no %speople.\n", order->jobs.count ? "other " : "");
-    print_list(out, "It was made WITHOUT what could not be read:", &order->witness.gaps);
+    print_list(out, "It was made WITHOUT what could not be read:", &order->recorder.gaps);
     print_list(out, "These files DIFFER from the site's:", &order->differences);
     if (order->differences.count == 0)
         out_printf(out, "\nChecked: %zu %s the same in the snapshot as at the site.\n",
@@ -279,23 +279,23 @@ static int make(struct order *order, struct cache *cache, struct error *err)
 {
     struct arena *arena = order->call->arena;
     const struct config *config = order->call->config;
-    order->witness = (struct witness){ arena };
-    order->survey = (struct survey_of_site){
+    order->recorder = (struct recorder){ arena };
+    order->verifier = (struct snapshot_verifier){
         arena,
-        { config, cache, .gate = witness_gate, .gate_context = &order->witness },
-        &order->witness,
+        { config, cache, .on_enter = recorder_enter, .enter_context = &order->recorder },
+        &order->recorder,
         arena_printf(arena, "%s/" WORK_FOLDER, order->staging.draft),
     };
     order->snapshot.req = request_new(arena, config, cache);
-    order->snapshot.witness = &order->witness;
+    order->snapshot.recorder = &order->recorder;
     order->snapshot.folder = order->staging.draft;
     order->snapshot.write_series = series_write_hdf5;
 
-    if (snapshot_begin(&order->snapshot, err) < 0 || hear(order, err) < 0 ||
+    if (snapshot_begin(&order->snapshot, err) < 0 || record_all(order, err) < 0 ||
         snapshot_write(&order->snapshot, err) < 0 || check(order, err) < 0 ||
         write_readme(order, err) < 0)
         return -1;
-    remove_tree(order->survey.folder);
+    remove_tree(order->verifier.folder);
     return staging_publish(&order->staging, err);
 }
 

@@ -22,7 +22,7 @@ static const char filesystem_files[] =
     "ost_fullness.csv mdt_fullness.csv ost_inodes.csv mdt_inodes.csv fullness.json ost_map.csv "
     "failovers.csv ~series/datasets.csv";
 
-const char *const survey_parts[] = { "days", "globus", "hpss", "network", "ssd", NULL };
+const char *const verifier_parts[] = { "days", "globus", "hpss", "network", "ssd", NULL };
 
 static const struct pair part_files[] = {
     { "days", "jobs.csv usage.csv scoreboard.txt bad_osts.csv ~summaries.csv ~darshan_logs.csv" },
@@ -32,32 +32,34 @@ static const struct pair part_files[] = {
     { "ssd", "devices.csv changes.json errors.txt" },
 };
 
-static struct answer ask(struct arena *arena, const struct desk *desk, enum question_kind kind,
-                         const char *path)
+static struct answer ask(struct arena *arena, const struct answer_context *desk,
+                         enum question_kind kind, const char *path)
 {
-    return answer_question(arena, desk, kind, path, (struct edition){ 0 });
+    return answer_question(arena, desk, kind, path, (struct file_version){ 0 });
 }
 
 /* As through a mount, where a file is there only if each of its folders is. */
-static struct answer render(struct arena *arena, const struct desk *desk, const char *path)
+static struct answer render(struct arena *arena, const struct answer_context *desk,
+                            const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         const struct answer folder =
             ask(arena, desk, ASK_LOOKUP, arena_copy(arena, path, (size_t)(slash - path)));
-        if (folder.verdict.err.code)
+        if (folder.status.err.code)
             return folder;
     }
     return ask(arena, desk, ASK_RENDER, path);
 }
 
-static const char *kept_path(const struct survey_of_site *survey, struct arena *arena, size_t index)
+static const char *kept_path(const struct snapshot_verifier *verifier, struct arena *arena,
+                             size_t index)
 {
-    return arena_printf(arena, "%s/%zu", survey->folder, index);
+    return arena_printf(arena, "%s/%zu", verifier->folder, index);
 }
 
-static int keep(struct survey_of_site *survey, int content, int64_t size, struct error *err)
+static int keep(struct snapshot_verifier *verifier, int content, int64_t size, struct error *err)
 {
-    const char *path = kept_path(survey, survey->arena, survey->files.count);
+    const char *path = kept_path(verifier, verifier->arena, verifier->files.count);
     if (make_folders_for(path, 0700, err) < 0)
         return -1;
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -66,39 +68,39 @@ static int keep(struct survey_of_site *survey, int content, int64_t size, struct
     return 0;
 }
 
-static void add_gap(struct survey_of_site *survey, const char *why)
+static void add_gap(struct snapshot_verifier *verifier, const char *why)
 {
-    if (!names_contain(&survey->witness->gaps, why))
-        names_add(survey->arena, &survey->witness->gaps, arena_strdup(survey->arena, why));
+    if (!names_contain(&verifier->recorder->gaps, why))
+        names_add(verifier->arena, &verifier->recorder->gaps, arena_strdup(verifier->arena, why));
 }
 
 /* 1 if it is there to be compared, or cannot be made. */
-static int survey_file(struct survey_of_site *survey, const char *folder, struct slice name,
-                       struct error *err)
+static int verifier_add_file(struct snapshot_verifier *verifier, const char *folder,
+                             struct slice name, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const bool is_compared = !slice_eat(&name, "~");
-    const char *path = arena_printf(survey->arena, "%s/%.*s", folder, SLICE_ARG(name));
-    const struct answer answer = render(&scratch, &survey->desk, path);
+    const char *path = arena_printf(verifier->arena, "%s/%.*s", folder, SLICE_ARG(name));
+    const struct answer answer = render(&scratch, &verifier->desk, path);
     AUTO_CLOSE int fd = answer.fd;
-    const int code = answer.verdict.err.code;
+    const int code = answer.status.err.code;
     if (code && code != ENOENT) {
-        add_gap(survey, answer.verdict.err.text);
+        add_gap(verifier, answer.status.err.text);
         return 1;
     }
-    if (is_compared && !code && keep(survey, fd, answer.verdict.edition.size, err) < 0)
+    if (is_compared && !code && keep(verifier, fd, answer.status.version.size, err) < 0)
         return -1;
     if (is_compared)
-        *vec_push(survey->arena, &survey->files) = (struct surveyed_file){ path, !code };
+        *vec_push(verifier->arena, &verifier->files) = (struct verified_file){ path, !code };
     return is_compared && !code;
 }
 
-static int survey_folder(struct survey_of_site *survey, const char *folder, const char *names,
-                         struct error *err)
+static int verifier_add_folder(struct snapshot_verifier *verifier, const char *folder,
+                               const char *names, struct error *err)
 {
     int count = 0;
     for (struct slice rest = slice_of(names), name; (name = slice_word(&rest)).size;) {
-        const int is_there = survey_file(survey, folder, name, err);
+        const int is_there = verifier_add_file(verifier, folder, name, err);
         if (is_there < 0)
             return -1;
         count += is_there;
@@ -107,56 +109,56 @@ static int survey_folder(struct survey_of_site *survey, const char *folder, cons
 }
 
 /* jobs/12/fs/scratch -> ../../../fs/scratch/2024-03-05T10:00..2024-03-05T11:00 */
-static int follow_link(struct survey_of_site *survey, const char *link, struct error *err)
+static int follow_link(struct snapshot_verifier *verifier, const char *link, struct error *err)
 {
-    const struct answer answer = ask(survey->arena, &survey->desk, ASK_LOOKUP, link);
-    if (answer.verdict.err.code && answer.verdict.err.code != ENOENT)
-        add_gap(survey, answer.verdict.err.text);
-    if (answer.verdict.err.code || !answer.target)
+    const struct answer answer = ask(verifier->arena, &verifier->desk, ASK_LOOKUP, link);
+    if (answer.status.err.code && answer.status.err.code != ENOENT)
+        add_gap(verifier, answer.status.err.text);
+    if (answer.status.err.code || !answer.target)
         return 0;
     struct slice target = slice_of(answer.target);
     while (slice_eat(&target, "../"))
         continue;
-    return survey_folder(survey, target.data, job_filesystem_files, err);
+    return verifier_add_folder(verifier, target.data, job_filesystem_files, err);
 }
 
-int survey_job(struct survey_of_site *survey, const char *id, const struct names *filesystems,
-               struct error *err)
+int verifier_add_job(struct snapshot_verifier *verifier, const char *id,
+                     const struct names *filesystems, struct error *err)
 {
-    const char *folder = arena_printf(survey->arena, "jobs/%s", id);
+    const char *folder = arena_printf(verifier->arena, "jobs/%s", id);
     vec_each(const char *const, fs, filesystems)
-        if (follow_link(survey, arena_printf(survey->arena, "%s/fs/%s", folder, *fs), err) < 0)
+        if (follow_link(verifier, arena_printf(verifier->arena, "%s/fs/%s", folder, *fs), err) < 0)
             return -1;
-    return survey_folder(survey, folder, job_files, err);
+    return verifier_add_folder(verifier, folder, job_files, err);
 }
 
-int survey_filesystem(struct survey_of_site *survey, const char *fs, const char *when,
-                      struct error *err)
+int verifier_add_filesystem(struct snapshot_verifier *verifier, const char *fs, const char *when,
+                            struct error *err)
 {
-    const char *folder = arena_printf(survey->arena, "fs/%s/%s", fs, when);
-    const int count = survey_folder(survey, folder, filesystem_files, err);
+    const char *folder = arena_printf(verifier->arena, "fs/%s/%s", fs, when);
+    const int count = verifier_add_folder(verifier, folder, filesystem_files, err);
 
     /* There is a health report of any window at all, so it is no sign of data. */
-    return count > 0 && survey_folder(survey, folder, "health.json", err) < 0 ? -1 : count;
+    return count > 0 && verifier_add_folder(verifier, folder, "health.json", err) < 0 ? -1 : count;
 }
 
-int survey_part(struct survey_of_site *survey, const char *part, const char *when,
-                struct error *err)
+int verifier_add_part(struct snapshot_verifier *verifier, const char *part, const char *when,
+                      struct error *err)
 {
-    struct arena *arena = survey->arena;
+    struct arena *arena = verifier->arena;
     const char *names = "";
     for (size_t i = 0; i < COUNT_OF(part_files); i++)
         if (strcmp(part_files[i].key, part) == 0)
             names = part_files[i].text;
     if (strcmp(part, "network") != 0)
-        return survey_folder(survey, arena_printf(arena, "%s/%s", part, when), names, err);
+        return verifier_add_folder(verifier, arena_printf(arena, "%s/%s", part, when), names, err);
 
     struct names sites = { 0 };
-    esnet_series.filesystems(survey->desk.config, arena, &sites);
+    esnet_series.filesystems(verifier->desk.config, arena, &sites);
     int count = 0;
     vec_each(const char *const, site, &sites) {
-        const int found =
-            survey_folder(survey, arena_printf(arena, "network/%s/%s", *site, when), names, err);
+        const int found = verifier_add_folder(
+            verifier, arena_printf(arena, "network/%s/%s", *site, when), names, err);
         if (found < 0)
             return -1;
         count += found;
@@ -233,34 +235,35 @@ static const char *first_difference(struct arena *arena, const char *kept, int f
     return NULL;
 }
 
-static const char *compare_file(const struct survey_of_site *survey, const struct desk *desk,
-                                size_t index, struct arena *arena)
+static const char *compare_file(const struct snapshot_verifier *verifier,
+                                const struct answer_context *desk, size_t index,
+                                struct arena *arena)
 {
-    const struct surveyed_file *file = &survey->files.items[index];
+    const struct verified_file *file = &verifier->files.items[index];
     const struct answer answer = render(arena, desk, file->path);
     AUTO_CLOSE int fd = answer.fd;
-    const struct error *err = &answer.verdict.err;
+    const struct error *err = &answer.status.err;
     if (err->code == ENOENT && !file->is_there)
         return NULL;
     if (err->code)
         return arena_printf(arena, "fails in the snapshot: %s", err->text);
     if (!file->is_there)
         return "is only in the snapshot";
-    return first_difference(arena, kept_path(survey, arena, index), take_fd(&fd),
-                            answer.verdict.edition.size);
+    return first_difference(arena, kept_path(verifier, arena, index), take_fd(&fd),
+                            answer.status.version.size);
 }
 
-size_t survey_compare(const struct survey_of_site *survey, const struct desk *desk,
-                      struct names *differences)
+size_t verifier_compare(const struct snapshot_verifier *verifier, const struct answer_context *desk,
+                        struct names *differences)
 {
     size_t count = 0;
-    for (size_t i = 0; i < survey->files.count; i++) {
+    for (size_t i = 0; i < verifier->files.count; i++) {
         AUTO_ARENA struct arena scratch = { 0 };
-        const char *how = compare_file(survey, desk, i, &scratch);
+        const char *how = compare_file(verifier, desk, i, &scratch);
         if (how)
-            names_add(survey->arena, differences,
-                      arena_printf(survey->arena, "%s: %s", survey->files.items[i].path, how));
-        count += how || survey->files.items[i].is_there;
+            names_add(verifier->arena, differences,
+                      arena_printf(verifier->arena, "%s: %s", verifier->files.items[i].path, how));
+        count += how || verifier->files.items[i].is_there;
     }
     return count;
 }

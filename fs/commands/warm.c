@@ -36,7 +36,7 @@ struct tally {
 };
 
 struct slot {
-    struct errand errand;
+    struct pool_task task;
     struct warming *warming;
     size_t day; /* counted back from the last */
     char path[PATH_MAX];
@@ -146,7 +146,7 @@ static int prepare_output(struct config *config, const char *output, struct erro
     if (!catalog_is_configured(config))
         return fail(err, ENOENT, "there are no logs to index; set darshan_log_dirs");
     catalog_plan_export(config, output);
-    const int64_t now_ms = basis_clock_ms();
+    const int64_t now_ms = clock_wall_ms();
     config->digest = hash_bytes(SLICE_OF_OBJECT(now_ms), config->digest);
 
     CLEANUP(cache_close)
@@ -190,24 +190,25 @@ static void end_day(struct warming *warming, size_t position)
 }
 
 /* 1 if the file is new, 0 if it was current. */
-static int settle(const struct slot *slot, const struct verdict *verdict, int fd, struct error *err)
+static int settle(const struct slot *slot, const struct answer_status *status, int fd,
+                  struct error *err)
 {
     const struct warming *warming = slot->warming;
-    *err = verdict->err;
+    *err = status->err;
     if (err->code)
         return -1;
     if (!warming->output)
-        return !verdict->was_in_cache;
-    return day_files_put(warming->output, day_at(warming, slot->day), fd, verdict->edition.size,
+        return !status->was_in_cache;
+    return day_files_put(warming->output, day_at(warming, slot->day), fd, status->version.size,
                          err);
 }
 
 static void ask_next(struct slot *slot);
 
-static void take_reply(struct errand *errand, const struct reply *reply, int fd)
+static void take_reply(struct pool_task *task, const struct reply *reply, int fd)
 {
     AUTO_CLOSE int file = fd;
-    struct slot *slot = errand->context;
+    struct slot *slot = task->context;
     struct warming *warming = slot->warming;
     struct tally *day = &warming->days[slot->day];
     if (reply_next_note(reply, NULL))
@@ -215,7 +216,7 @@ static void take_reply(struct errand *errand, const struct reply *reply, int fd)
     client_warn(&warming->client, reply);
 
     struct error err;
-    const int is_new = settle(slot, &reply->verdict, file, &err);
+    const int is_new = settle(slot, &reply->status, file, &err);
     if (is_new >= 0) {
         ++*(is_new ? &day->made : &day->current);
     } else if (err.code == ENOENT) {
@@ -241,8 +242,8 @@ static void ask_next(struct slot *slot)
     slot->day = warming->asked++ / warming->chores.count;
     snprintf(slot->path, sizeof slot->path, "%s/%s/%s", chore->folder,
              day_text(day_at(warming, slot->day)).text, chore->name);
-    slot->errand = (struct errand){ ASK_RENDER, slot->path, .done = take_reply, .context = slot };
-    pool_ask(warming->client.pool, &slot->errand);
+    slot->task = (struct pool_task){ ASK_RENDER, slot->path, .done = take_reply, .context = slot };
+    pool_ask(warming->client.pool, &slot->task);
 }
 
 static void run_chores(struct warming *warming)

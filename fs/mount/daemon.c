@@ -25,7 +25,7 @@ static void tell(const struct daemon *daemon, int priority, const char *text)
 
 void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, const char *text)
 {
-    const struct log_line *line = board_log(daemon->board, path, owner, code, text);
+    const struct log_line *line = shared_state_log(daemon->shared, path, owner, code, text);
     if (!line)
         return;
     char whole[sizeof *line + 32];
@@ -43,7 +43,7 @@ static int adopt(struct daemon *daemon, struct config **config, struct error *er
     config_free(&daemon->config);
     daemon->config = *config;
     daemon->access = access;
-    daemon->board->is_restricted = access.is_restricted;
+    daemon->shared->is_restricted = access.is_restricted;
     *config = NULL;
     return 0;
 }
@@ -64,7 +64,7 @@ static void reload(struct daemon *daemon)
     rolls_clear(&daemon->rolls);
     for (size_t i = 0; i < daemon->config->warnings.count; i++)
         daemon_log(daemon, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
-    board_count(daemon->board, COUNT_RELOADS, 1);
+    shared_state_count(daemon->shared, COUNT_RELOADS, 1);
     tell(daemon, LOG_INFO, "reloaded the config");
 }
 
@@ -148,12 +148,12 @@ int daemon_run(struct daemon *daemon, struct error *err)
     allow_many_files();
     if (!(daemon->pool = pool_new(daemon->config, POOL_EXEC, err)))
         return -1;
-    daemon->board = pool_board(daemon->pool);
-    daemon->board->is_restricted = daemon->access.is_restricted;
+    daemon->shared = pool_shared_state(daemon->pool);
+    daemon->shared->is_restricted = daemon->access.is_restricted;
     for (size_t i = 0; i < daemon->config->warnings.count; i++)
-        board_log(daemon->board, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
+        shared_state_log(daemon->shared, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
 
-    const int result = nodes_init(&daemon->nodes, daemon->board) < 0
+    const int result = nodes_init(&daemon->nodes, daemon->shared) < 0
                            ? fail(err, ENOMEM, "out of memory")
                            : serve(daemon, err);
     if (result < 0 && daemon->logs_to_syslog)

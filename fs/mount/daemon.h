@@ -49,7 +49,7 @@ struct daemon {
     struct fuse_session *session;
     int ready_fd; /* is told READY=1 and closed once the mount answers; or -1 */
     struct pool *pool;
-    struct board *board;
+    struct shared_state *shared;
     struct nodes nodes;
     struct rolls rolls;
     LIST_HEAD(, waiter) waiters;

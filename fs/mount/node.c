@@ -46,7 +46,7 @@ struct node *node_new(struct nodes *nodes, struct node *parent, const char *path
     if (parent)
         node_hold(parent);
     LIST_INSERT_HEAD(&nodes->all, node, siblings);
-    board_count(nodes->board, COUNT_NODES, 1);
+    shared_state_count(nodes->shared, COUNT_NODES, 1);
     return node;
 }
 
@@ -55,7 +55,7 @@ static void destroy(struct nodes *nodes, struct node *node)
     node_retire(nodes, node);
     node_detach(nodes, node);
     LIST_REMOVE(node, siblings);
-    board_count(nodes->board, COUNT_NODES, -1);
+    shared_state_count(nodes->shared, COUNT_NODES, -1);
     free(node->target);
     free(node);
 }
@@ -70,9 +70,9 @@ void node_release(struct nodes *nodes, struct node *node, uint64_t references)
     }
 }
 
-int nodes_init(struct nodes *nodes, struct board *board)
+int nodes_init(struct nodes *nodes, struct shared_state *shared)
 {
-    *nodes = (struct nodes){ .board = board };
+    *nodes = (struct nodes){ .shared = shared };
     TAILQ_INIT(&nodes->idlers);
     nodes->top = node_new(nodes, NULL, "");
     if (!nodes->top)
@@ -108,7 +108,7 @@ void node_detach(struct nodes *nodes, struct node *node)
     if (node->opens == 0)
         stop_idling(nodes, node);
     close_fd(&node->fd);
-    board_count(nodes->board, COUNT_HELD_FILES, -1);
+    shared_state_count(nodes->shared, COUNT_HELD_FILES, -1);
 }
 
 static void start_idling(struct nodes *nodes, struct node *node)
@@ -124,7 +124,7 @@ void node_attach(struct nodes *nodes, struct node *node, int fd)
     struct stat st;
     node->fd = fd;
     node->written = fstat(fd, &st) == 0 ? st.st_mtim : (struct timespec){ 0 };
-    board_count(nodes->board, COUNT_HELD_FILES, 1);
+    shared_state_count(nodes->shared, COUNT_HELD_FILES, 1);
     if (node->opens == 0)
         start_idling(nodes, node);
 }
@@ -132,7 +132,7 @@ void node_attach(struct nodes *nodes, struct node *node, int fd)
 bool node_file_is_intact(const struct node *node)
 {
     struct stat st;
-    return node->fd >= 0 && fstat(node->fd, &st) == 0 && st.st_size >= node->edition.size &&
+    return node->fd >= 0 && fstat(node->fd, &st) == 0 && st.st_size >= node->version.size &&
            st.st_mtim.tv_sec == node->written.tv_sec && st.st_mtim.tv_nsec == node->written.tv_nsec;
 }
 

@@ -13,7 +13,7 @@ struct waiter;
 
 /* A question about a node, and the kernel's requests that share its answer. */
 struct inquiry {
-    struct errand errand;
+    struct pool_task task;
     struct node *node;
     int64_t asked_ms;
     LIST_HEAD(, waiter) waiters;
@@ -31,7 +31,7 @@ struct node {
     int64_t fresh_until_ms;
     char *target; /* of a link */
 
-    struct edition edition;
+    struct file_version version;
     int fd;                  /* the render; -1 before there is one, or once it has been let go */
     struct timespec written; /* that file's mtime, by which to notice damage to it */
     size_t opens;
@@ -51,10 +51,10 @@ struct nodes {
     LIST_HEAD(, node) all;
     TAILQ_HEAD(, node) idlers;
     size_t idler_count;
-    struct board *board;
+    struct shared_state *shared;
 };
 
-int nodes_init(struct nodes *nodes, struct board *board);
+int nodes_init(struct nodes *nodes, struct shared_state *shared);
 void nodes_free(struct nodes *nodes);
 void nodes_expire_all(struct nodes *nodes);
 

@@ -50,11 +50,11 @@ static struct stat describe(const struct daemon *daemon, const struct node *node
         .st_ino = path_inode(node->path),
         .st_mode = type_of(node->kind),
         .st_nlink = 1,
-        .st_size = node->target ? (off_t)strlen(node->target) : node->edition.size,
+        .st_size = node->target ? (off_t)strlen(node->target) : node->version.size,
         .st_blksize = 128 * KIB,
     };
     st.st_blocks = (st.st_size + 511) / 512; /* with fewer, tar and cp would look for holes */
-    st.st_mtime = node->edition.is_known ? node->edition.mtime_s : daemon->board->started_s;
+    st.st_mtime = node->version.is_known ? node->version.mtime_s : daemon->shared->started_s;
     st.st_atime = st.st_ctime = st.st_mtime;
     access_describe(&daemon->access, node->audience, node->owner, &st);
     return st;
@@ -64,7 +64,7 @@ static struct stat describe(const struct daemon *daemon, const struct node *node
  * will stay fresh is not known yet. */
 static double entry_timeout_s(const struct node *node)
 {
-    if (!node->is_confirmed || (node->kind == PATH_FILE && !node->edition.is_known))
+    if (!node->is_confirmed || (node->kind == PATH_FILE && !node->version.is_known))
         return 0;
     const int64_t left_ms = node->fresh_until_ms - clock_steady_ms();
     return (double)MAX(left_ms, 0) / 1000;
@@ -211,7 +211,7 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
         return;
     struct daemon *daemon = daemon_of(req);
     struct node *parent = node_of(req, parent_id);
-    board_count(daemon->board, COUNT_LOOKUPS, 1);
+    shared_state_count(daemon->shared, COUNT_LOOKUPS, 1);
 
     char path[PATH_MAX + NAME_MAX];
     snprintf(path, sizeof path, "%s%s%s", parent->path, parent->parent ? "/" : "", name);
@@ -233,12 +233,12 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
     const int64_t known_until_ms = branch_is_certain(match.branch)
                                        ? now_ms + daemon->config->live_ttl_ms + 1
                                        : rolls_vouch_for(&daemon->rolls, node);
-    if (known_until_ms > MAX(now_ms, node->fresh_until_ms) && !node->edition.is_known) {
+    if (known_until_ms > MAX(now_ms, node->fresh_until_ms) && !node->version.is_known) {
         node->is_confirmed = true;
         node->fresh_until_ms = known_until_ms;
     }
     /* A file that is being made has just been looked for, or is about to fail. */
-    if (now_ms < node->fresh_until_ms || (!node->edition.is_known && node->inquiries[ASK_RENDER]))
+    if (now_ms < node->fresh_until_ms || (!node->version.is_known && node->inquiries[ASK_RENDER]))
         reply_entry(daemon, req, node);
     else
         inquiry_join(daemon, node, ASK_LOOKUP, req, WANTS_ENTRY);
@@ -255,7 +255,7 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
-    const bool needs_render = node->kind == PATH_FILE && !node->edition.is_known &&
+    const bool needs_render = node->kind == PATH_FILE && !node->version.is_known &&
                               !caller_is_one_of(fuse_req_ctx(req)->pid, &daemon->config->listers);
     if (!needs_render && (node->is_confirmed || node->kind == PATH_FILE))
         reply_attributes(daemon, req, node);
@@ -289,7 +289,7 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
                     UNUSED struct fuse_file_info *file)
 {
     struct node *node = node_of(req, id);
-    size = (size_t)MAX(MIN((int64_t)size, node->edition.size - offset), 0);
+    size = (size_t)MAX(MIN((int64_t)size, node->version.size - offset), 0);
     AUTO_FREE char *bytes = malloc(size + 1);
     if (!bytes) {
         fuse_reply_err(req, ENOMEM);
@@ -312,7 +312,7 @@ static void on_opendir(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
 {
     if (turn_away_worker(req))
         return;
-    board_count(daemon_of(req)->board, COUNT_LISTINGS, 1);
+    shared_state_count(daemon_of(req)->shared, COUNT_LISTINGS, 1);
     inquiry_join(daemon_of(req), node_of(req, id), ASK_LIST, req, WANTS_FOLDER);
 }
 

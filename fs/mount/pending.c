@@ -16,7 +16,7 @@ static void forget_waiter(struct waiter *waiter)
 static void end_inquiry(struct daemon *daemon, struct inquiry *inquiry)
 {
     struct node *node = inquiry->node;
-    node->inquiries[inquiry->errand.kind] = NULL;
+    node->inquiries[inquiry->task.kind] = NULL;
     free(inquiry);
     node_release(&daemon->nodes, node, 1);
 }
@@ -43,31 +43,31 @@ static bool has_changed_hands(struct daemon *daemon, struct node *node, uid_t ow
 }
 
 static int64_t fresh_until_ms(const struct daemon *daemon, const struct inquiry *inquiry,
-                              const struct verdict *verdict)
+                              const struct answer_status *status)
 {
     const int64_t by_ttl_ms = inquiry->asked_ms + daemon->config->live_ttl_ms;
-    const int64_t by_answer_ms = clock_steady_ms() + verdict->lasts_ms;
+    const int64_t by_answer_ms = clock_steady_ms() + status->lasts_ms;
     return inquiry->node->is_current ? MIN(by_ttl_ms, by_answer_ms) : 0;
 }
 
 static void freshen(const struct daemon *daemon, const struct inquiry *inquiry,
-                    const struct verdict *verdict)
+                    const struct answer_status *status)
 {
     inquiry->node->is_confirmed = true;
-    inquiry->node->fresh_until_ms = fresh_until_ms(daemon, inquiry, verdict);
+    inquiry->node->fresh_until_ms = fresh_until_ms(daemon, inquiry, status);
 }
 
 static bool is_same_thing(const struct node *node, const struct reply *reply)
 {
-    const struct verdict *verdict = &reply->verdict;
-    if (verdict->kind != node->kind)
+    const struct answer_status *status = &reply->status;
+    if (status->kind != node->kind)
         return false;
     if (node->kind == PATH_FILE)
-        return !node->edition.is_known ||
-               (verdict->edition.is_known && verdict->owner == node->owner);
+        return !node->version.is_known ||
+               (status->version.is_known && status->owner == node->owner);
     if (node->kind == PATH_LINK)
         return !node->target || strcmp(node->target, reply->text) == 0;
-    return !node->has_owner_of_its_own || !node->is_confirmed || verdict->owner == node->owner;
+    return !node->has_owner_of_its_own || !node->is_confirmed || status->owner == node->owner;
 }
 
 /* Moves the inquiry to a new node for its path, which is how a stale render is left behind. */
@@ -89,70 +89,70 @@ static int renew(struct daemon *daemon, struct inquiry *inquiry, enum path_kind 
 
 static int after_lookup(struct daemon *daemon, struct inquiry *inquiry, const struct reply *reply)
 {
-    const struct verdict *verdict = &reply->verdict;
+    const struct answer_status *status = &reply->status;
     struct node *node = inquiry->node;
-    if (verdict->err.code == ENOENT) {
+    if (status->err.code == ENOENT) {
         node_retire(&daemon->nodes, node);
         return ENOENT;
     }
     /* A reader had it made while we asked, which is later word than ours. */
-    if (node->edition.is_known && !inquiry->errand.held.is_known)
+    if (node->version.is_known && !inquiry->task.held.is_known)
         return 0;
     /* A shell may be standing in a folder, which is not taken from it for an outage. */
-    if (verdict->err.code && node->kind != PATH_FILE)
-        return node->kind == PATH_FOLDER && node->is_confirmed ? 0 : verdict->err.code;
-    if (verdict->err.code)
-        return node->edition.is_known ? renew(daemon, inquiry, PATH_FILE) : 0;
+    if (status->err.code && node->kind != PATH_FILE)
+        return node->kind == PATH_FOLDER && node->is_confirmed ? 0 : status->err.code;
+    if (status->err.code)
+        return node->version.is_known ? renew(daemon, inquiry, PATH_FILE) : 0;
 
-    if (node->kind == PATH_LINK && has_changed_hands(daemon, node, verdict->owner))
+    if (node->kind == PATH_LINK && has_changed_hands(daemon, node, status->owner))
         return supersede(daemon, node);
-    if (!is_same_thing(node, reply) && renew(daemon, inquiry, verdict->kind) != 0)
+    if (!is_same_thing(node, reply) && renew(daemon, inquiry, status->kind) != 0)
         return ENOMEM;
     node = inquiry->node;
     if (node->kind == PATH_LINK && !node->target && !(node->target = strdup(reply->text)))
         return ENOMEM;
     if (node->has_owner_of_its_own)
-        node->owner = verdict->owner;
-    freshen(daemon, inquiry, verdict);
+        node->owner = status->owner;
+    freshen(daemon, inquiry, status);
     return 0;
 }
 
 static int after_render(struct daemon *daemon, struct inquiry *inquiry,
-                        const struct verdict *verdict, int *fd)
+                        const struct answer_status *status, int *fd)
 {
     struct node *node = inquiry->node;
-    if (verdict->err.code == ENOENT)
+    if (status->err.code == ENOENT)
         node_retire(&daemon->nodes, node);
-    if (verdict->err.code)
-        return verdict->err.code;
-    board_count(daemon->board, COUNT_RENDERS, verdict->was_rendered);
-    board_count(daemon->board, COUNT_CACHE_HITS, verdict->was_in_cache);
+    if (status->err.code)
+        return status->err.code;
+    shared_state_count(daemon->shared, COUNT_RENDERS, status->was_rendered);
+    shared_state_count(daemon->shared, COUNT_CACHE_HITS, status->was_in_cache);
 
-    if (has_changed_hands(daemon, node, verdict->owner) ||
-        (node->edition.is_known && !edition_has_same_bytes(node->edition, verdict->edition)))
+    if (has_changed_hands(daemon, node, status->owner) ||
+        (node->version.is_known && !file_version_has_same_bytes(node->version, status->version)))
         return supersede(daemon, node);
-    if (!node->edition.is_known)
-        node->edition = verdict->edition;
+    if (!node->version.is_known)
+        node->version = status->version;
     node_attach(&daemon->nodes, node, take_fd(fd));
-    freshen(daemon, inquiry, verdict);
+    freshen(daemon, inquiry, status);
     return 0;
 }
 
 static int after_listing(struct daemon *daemon, struct inquiry *inquiry,
-                         const struct verdict *verdict, int fd, char **listing)
+                         const struct answer_status *status, int fd, char **listing)
 {
     struct node *node = inquiry->node;
-    if (verdict->err.code)
-        return verdict->err.code;
-    if (has_changed_hands(daemon, node, verdict->owner))
+    if (status->err.code)
+        return status->err.code;
+    if (has_changed_hands(daemon, node, status->owner))
         return supersede(daemon, node);
-    const size_t size = (size_t)verdict->edition.size;
+    const size_t size = (size_t)status->version.size;
     if (!(*listing = malloc(size + 1)))
         return ENOMEM;
     if (read_all_at(fd, *listing, size, 0) < 0)
         return EIO;
     rolls_keep(&daemon->rolls, node, (struct slice){ *listing, size },
-               fresh_until_ms(daemon, inquiry, verdict));
+               fresh_until_ms(daemon, inquiry, status));
     return 0;
 }
 
@@ -160,30 +160,30 @@ static void log_reply(struct daemon *daemon, const struct inquiry *inquiry,
                       const struct reply *reply)
 {
     const struct node *node = inquiry->node;
-    const struct error *err = &reply->verdict.err;
-    const uid_t owner = reply->verdict.owner != NO_OWNER ? reply->verdict.owner : node->owner;
+    const struct error *err = &reply->status.err;
+    const uid_t owner = reply->status.owner != NO_OWNER ? reply->status.owner : node->owner;
     for (const char *note = NULL; (note = reply_next_note(reply, note));)
         daemon_log(daemon, node->path, owner, 0, note);
-    const bool render_will_tell = inquiry->errand.kind == ASK_LOOKUP && node->kind == PATH_FILE;
+    const bool render_will_tell = inquiry->task.kind == ASK_LOOKUP && node->kind == PATH_FILE;
     if (err->code && err->code != ENOENT && !render_will_tell)
         daemon_log(daemon, node->path, owner, err->code, err->text);
 }
 
-static void take_reply(struct errand *errand, const struct reply *reply, int given_fd)
+static void take_reply(struct pool_task *task, const struct reply *reply, int given_fd)
 {
-    struct daemon *daemon = errand->context;
-    struct inquiry *inquiry = (struct inquiry *)errand;
+    struct daemon *daemon = task->context;
+    struct inquiry *inquiry = (struct inquiry *)task;
     AUTO_CLOSE int fd = given_fd;
     AUTO_FREE char *listing = NULL;
     log_reply(daemon, inquiry, reply);
 
     const uintptr_t asked_about = (uintptr_t)inquiry->node;
-    const int code = errand->kind == ASK_LOOKUP ? after_lookup(daemon, inquiry, reply)
-                     : errand->kind == ASK_LIST
-                         ? after_listing(daemon, inquiry, &reply->verdict, fd, &listing)
-                         : after_render(daemon, inquiry, &reply->verdict, &fd);
+    const int code = task->kind == ASK_LOOKUP ? after_lookup(daemon, inquiry, reply)
+                     : task->kind == ASK_LIST
+                         ? after_listing(daemon, inquiry, &reply->status, fd, &listing)
+                         : after_render(daemon, inquiry, &reply->status, &fd);
 
-    const struct slice entries = { listing, listing ? (size_t)reply->verdict.edition.size : 0 };
+    const struct slice entries = { listing, listing ? (size_t)reply->status.version.size : 0 };
     for (struct waiter *waiter = LIST_FIRST(&inquiry->waiters), *next; waiter; waiter = next) {
         next = LIST_NEXT(waiter, of_inquiry);
         /* Only a LOOKUP can be told of another node. */
@@ -210,10 +210,10 @@ static struct inquiry *start_inquiry(struct daemon *daemon, struct node *node,
     struct inquiry *inquiry = malloc(sizeof *inquiry);
     if (!inquiry)
         return NULL;
-    *inquiry = (struct inquiry){ { question, node->path, node->edition, take_reply, daemon },
+    *inquiry = (struct inquiry){ { question, node->path, node->version, take_reply, daemon },
                                  node_hold(node),
                                  clock_steady_ms() };
-    pool_ask(daemon->pool, &inquiry->errand);
+    pool_ask(daemon->pool, &inquiry->task);
     return node->inquiries[question] = inquiry;
 }
 
@@ -238,7 +238,7 @@ void inquiry_join(struct daemon *daemon, struct node *node, enum question_kind q
 static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
 {
     struct node *old = waiter->inquiry->node;
-    const bool may_be_stale = old->edition.is_known || old->target;
+    const bool may_be_stale = old->version.is_known || old->target;
     struct node *node =
         may_be_stale ? node_new(&daemon->nodes, old->parent, old->path) : node_hold(old);
     if (node) {
@@ -258,8 +258,8 @@ static void let_go(struct daemon *daemon, struct waiter *waiter, int code)
     fuse_reply_err(waiter->req, code);
     forget_waiter(waiter);
     /* A render can be long, and nobody wants this one now. */
-    if (LIST_EMPTY(&inquiry->waiters) && inquiry->errand.kind == ASK_RENDER) {
-        pool_cancel(daemon->pool, &inquiry->errand);
+    if (LIST_EMPTY(&inquiry->waiters) && inquiry->task.kind == ASK_RENDER) {
+        pool_cancel(daemon->pool, &inquiry->task);
         end_inquiry(daemon, inquiry);
     }
 }
@@ -290,7 +290,7 @@ void inquiries_abandon(struct daemon *daemon)
          node = LIST_NEXT(node, siblings)) {
         for (size_t i = 0; i < COUNT_OF(node->inquiries); i++) {
             if (node->inquiries[i])
-                pool_cancel(daemon->pool, &node->inquiries[i]->errand);
+                pool_cancel(daemon->pool, &node->inquiries[i]->task);
             free(node->inquiries[i]);
             node->inquiries[i] = NULL;
         }

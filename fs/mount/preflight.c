@@ -117,7 +117,7 @@ static void check_sharing(struct checkup *checkup)
                        "log of their own; set sacct_files or jobinfo_jobid_providers");
 }
 
-void fitness_check(struct checkup *checkup)
+void preflight_check(struct checkup *checkup)
 {
     const struct config *config = checkup->req->config;
     const bool is_for_sharing = config->support_group || config->publish_everything;

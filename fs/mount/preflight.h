@@ -4,4 +4,4 @@
 #include "resolvers/config/source.h"
 
 /* Gives only warnings, since `tokiofs cat` and a private mount may do without what is lacking. */
-void fitness_check(struct checkup *checkup);
+void preflight_check(struct checkup *checkup);

@@ -35,7 +35,7 @@ static void check_own_parts(struct checkup *checkup)
         checkup_report(checkup, NULL, SOURCE_OK, "%s", config->cache_dir);
 
     checkup->source = &mount_row;
-    fitness_check(checkup);
+    preflight_check(checkup);
 }
 
 static struct checkup check_everything(struct request *req)
@@ -99,20 +99,20 @@ static int error_log(struct view *view, struct out *out, struct error *err)
     const char *id = view_arg(view, "job");
     const char *folder = id ? arena_printf(view->arena, "jobs/%s/", id) : "";
     const struct job *job = NULL; /* whose owner is to learn nothing of other people */
-    if (id && view->board->is_restricted && !(job = job_find(view->req, id, err)))
+    if (id && view->shared->is_restricted && !(job = job_find(view->req, id, err)))
         return -1;
 
-    const uint64_t end = view->board->lines_written;
-    for (uint64_t number = end - MIN(end, BOARD_LOG_LINES); number < end; number++) {
+    const uint64_t end = view->shared->lines_written;
+    for (uint64_t number = end - MIN(end, SHARED_LOG_LINES); number < end; number++) {
         struct log_line line;
-        if (!board_read_line(view->board, number, &line) ||
+        if (!shared_state_read_line(view->shared, number, &line) ||
             !slice_starts(slice_of(line.path), folder) || (job && line.owner != view->owner))
             continue;
         out_printf(out, "%s /", time_text(line.at_s, TIME_ISO).text);
         out_plain(out, slice_of(line.path));
         out_printf(out, ": %s: ", error_code_name(line.err.code));
         out_plain(out,
-                  slice_of(job ? discreet_message(view->req, job, line.err.text) : line.err.text));
+                  slice_of(job ? redact_message(view->req, job, line.err.text) : line.err.text));
         out_char(out, '\n');
     }
     return 0;
@@ -130,10 +130,10 @@ static int stats(struct view *view, struct json *json, UNUSED struct error *err)
         [COUNT_RELOADS] = "reloads",
     };
     json_text(json, "version", TOKIOFS_VERSION);
-    json_int(json, "pid", view->board->daemon_pid);
-    json_time(json, "started", view->board->started_s);
+    json_int(json, "pid", view->shared->daemon_pid);
+    json_time(json, "started", view->shared->started_s);
     for (size_t i = 0; i < COUNTERS; i++)
-        json_int(json, names[i], view->board->counters[i]);
+        json_int(json, names[i], view->shared->counters[i]);
     return 0;
 }
 

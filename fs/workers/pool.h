@@ -18,13 +18,13 @@ enum pool_style {
 };
 
 /* A question in flight. The asker owns the memory, and must keep it until `done` or cancelling. */
-struct errand {
+struct pool_task {
     enum question_kind kind;
     const char *path;
-    struct edition held;
+    struct file_version held;
 
     /* `reply` lasts until it returns. `fd` is -1 or for it to close. It may ask and cancel. */
-    void (*done)(struct errand *errand, const struct reply *reply, int fd);
+    void (*done)(struct pool_task *task, const struct reply *reply, int fd);
     void *context;
 
     /* The rest is the pool's. */
@@ -32,21 +32,21 @@ struct errand {
     uint64_t late_lanes[MAX_LATE_LANES];
     uint64_t crowded_lane;
     unsigned deaths;
-    struct errand *next;
+    struct pool_task *next;
 };
 
 /* `config` must last until the pool is freed or has been given another. */
 struct pool *pool_new(const struct config *config, enum pool_style style, struct error *err);
 void pool_free(struct pool **pool); /* accepts NULL; forgets errands in flight */
 
-struct board *pool_board(const struct pool *pool);
+struct shared_state *pool_shared_state(const struct pool *pool);
 
 /* Workers with the old config are replaced, and what they were working on is asked again. */
 int pool_reconfigure(struct pool *pool, const struct config *config, struct error *err);
 
 /* `done` is called from a later pool_wait(). */
-void pool_ask(struct pool *pool, struct errand *errand);
-void pool_cancel(struct pool *pool, struct errand *errand);
+void pool_ask(struct pool *pool, struct pool_task *task);
+void pool_cancel(struct pool *pool, struct pool_task *task);
 
 /* Waits until the pool or one of the caller's `fds` has news, or for `timeout_ms` (-1 for ever),
  * and does the pool's part. */

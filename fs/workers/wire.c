@@ -63,9 +63,9 @@ int wire_receive_reply(int socket, struct reply *reply, int *fd)
         return 0;
     }
     reply->text[reply->text_size - 1] = '\0';
-    reply->verdict.err.text[sizeof reply->verdict.err.text - 1] = '\0';
+    reply->status.err.text[sizeof reply->status.err.text - 1] = '\0';
     if (message.msg_flags & MSG_CTRUNC)
-        error_set(&reply->verdict.err, EMFILE, "too many files are open; raise `ulimit -n`");
+        error_set(&reply->status.err, EMFILE, "too many files are open; raise `ulimit -n`");
     return 1;
 }
 

@@ -7,7 +7,7 @@
 /* The descriptors that a worker starts with. */
 enum {
     WORKER_SOCKET_FD = 3,
-    WORKER_BOARD_FD,
+    WORKER_SHARED_FD,
     WORKER_CONFIG_FD,
 };
 
@@ -15,13 +15,13 @@ enum {
 
 struct question {
     enum question_kind kind;
-    struct edition held;
+    struct file_version held;
     uint64_t late_lanes[MAX_LATE_LANES]; /* sources that have just hung, and are not to be tried */
     char path[PATH_MAX];
 };
 
 struct reply {
-    struct verdict verdict;
+    struct answer_status status;
     uint64_t crowded_lane; /* if not 0, this is no answer: ask again when that source has room */
     bool is_last;          /* the worker is about to exit */
     size_t text_size;

@@ -14,8 +14,8 @@
 static struct worker {
     int socket;
     const struct config *config;
-    struct board *board;
-    struct seat *seat;
+    struct shared_state *shared;
+    struct worker_slot *slot;
     struct question question;
     struct reply reply;
 } self;
@@ -42,21 +42,21 @@ static int change_lane(uint64_t lane, const char *name, const char *place, struc
 {
     if (was_late(lane))
         return fail_hung(name, place, err);
-    self.seat->lane = lane;
+    self.slot->lane = lane;
     int64_t others = 0;
     bool is_stuck = false;
-    for (size_t i = 0; i < MIN(self.board->seats_in_use, BOARD_SEATS); i++) {
-        const struct seat *seat = &self.board->seats[i];
-        if (seat != self.seat && seat->lane == lane) {
+    for (size_t i = 0; i < MIN(self.shared->slots_in_use, WORKER_SLOTS); i++) {
+        const struct worker_slot *slot = &self.shared->slots[i];
+        if (slot != self.slot && slot->lane == lane) {
             others++;
-            is_stuck |= seat->is_stuck;
+            is_stuck |= slot->is_stuck;
         }
     }
     if (!is_stuck && others < MAX(self.config->workers / 4, 1)) {
-        snprintf(self.seat->lane_name, sizeof self.seat->lane_name, "%s", name);
+        snprintf(self.slot->lane_name, sizeof self.slot->lane_name, "%s", name);
         return 0;
     }
-    self.seat->lane = 0;
+    self.slot->lane = 0;
     if (!is_stuck)
         self.reply.crowded_lane = lane;
     return fail_hung(name, place, err);
@@ -68,18 +68,18 @@ static int enter_source(UNUSED void *context, const char *name, const char *plac
     if (self.reply.crowded_lane)
         return fail(err, ETIMEDOUT, "put off"); /* nobody will read this answer */
     const uint64_t lane = hash_bytes(slice_of(name), 0) | 1;
-    if (lane != self.seat->lane && change_lane(lane, name, place, err) < 0)
+    if (lane != self.slot->lane && change_lane(lane, name, place, err) < 0)
         return -1;
-    const size_t size = strnlen(place, sizeof self.seat->place - 1);
-    *(char *)mempcpy(self.seat->place, place, size) = '\0';
-    self.seat->steps++;
+    const size_t size = strnlen(place, sizeof self.slot->place - 1);
+    *(char *)mempcpy(self.slot->place, place, size) = '\0';
+    self.slot->steps++;
     return 0;
 }
 
 static void start_reply(void)
 {
     memset(&self.reply, 0, offsetof(struct reply, text));
-    self.reply.verdict.owner = NO_OWNER;
+    self.reply.status.owner = NO_OWNER;
 }
 
 static void give_up_for_memory(void)
@@ -89,10 +89,10 @@ static void give_up_for_memory(void)
         pause(); /* another thread is about to end us */
     start_reply();
     self.reply.is_last = true;
-    error_set(&self.reply.verdict.err, EFBIG,
+    error_set(&self.reply.status.err, EFBIG,
               "%s%sneeds more than the %s of memory that a worker may use; ask for less, or raise "
               "worker_memory",
-              self.seat->lane ? self.seat->place : "", self.seat->lane ? ": " : "",
+              self.slot->lane ? self.slot->place : "", self.slot->lane ? ": " : "",
               human_bytes((double)self.config->worker_memory_bytes).text);
     reply_add_text(&self.reply, "");
     wire_send_reply(self.socket, &self.reply, -1);
@@ -116,16 +116,16 @@ static void confine(void)
 #endif
 }
 
-static int serve_one(const struct desk *desk)
+static int serve_one(const struct answer_context *desk)
 {
     AUTO_ARENA struct arena arena = { 0 };
     start_reply();
     const struct answer answer =
         answer_question(&arena, desk, self.question.kind, self.question.path, self.question.held);
     AUTO_CLOSE int fd = answer.fd;
-    self.seat->lane = 0;
+    self.slot->lane = 0;
 
-    self.reply.verdict = answer.verdict;
+    self.reply.status = answer.status;
     reply_add_text(&self.reply, answer.target ? answer.target : "");
     for (size_t i = 0; i < answer.notes.count; i++)
         reply_add_text(&self.reply, answer.notes.items[i]);
@@ -138,19 +138,19 @@ static _Noreturn void die(const struct error *err)
     _exit(1);
 }
 
-void worker_serve(int socket, const struct config *config, struct board *board, size_t seat)
+void worker_serve(int socket, const struct config *config, struct shared_state *shared, size_t slot)
 {
     self.socket = socket;
     self.config = config;
-    self.board = board;
-    self.seat = &board->seats[seat];
+    self.shared = shared;
+    self.slot = &shared->slots[slot];
     confine();
 
     struct error err;
     struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, &err);
     if (!cache)
         die(&err);
-    const struct desk desk = { config, cache, board, enter_source };
+    const struct answer_context desk = { config, cache, shared, enter_source };
     while (wire_receive_question(socket, &self.question) > 0 && serve_one(&desk) == 0)
         continue;
     cache_close(&cache);
@@ -162,18 +162,18 @@ void worker_main(const char *seat_text)
     struct arena arena = { 0 };
     struct config_origin origin;
     struct error err = { EINVAL, "only the daemon can start one" };
-    uint64_t seat;
-    if (!slice_to_u64(slice_of(seat_text), &seat) || seat >= BOARD_SEATS ||
+    uint64_t slot;
+    if (!slice_to_u64(slice_of(seat_text), &slot) || slot >= WORKER_SLOTS ||
         fcntl(WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC) < 0 ||
         wire_unpack_origin(&arena, WORKER_CONFIG_FD, &origin, &err) < 0)
         die(&err);
-    struct board *board = board_attach(WORKER_BOARD_FD, &err);
-    const struct config *config = board ? config_load(&origin, &err) : NULL;
+    struct shared_state *shared = shared_state_attach(WORKER_SHARED_FD, &err);
+    const struct config *config = shared ? config_load(&origin, &err) : NULL;
     if (!config)
         die(&err);
     arena_free(&arena);
-    close(WORKER_BOARD_FD);
+    close(WORKER_SHARED_FD);
     close(WORKER_CONFIG_FD);
     zone_use(config->timezone);
-    worker_serve(WORKER_SOCKET_FD, config, board, seat);
+    worker_serve(WORKER_SOCKET_FD, config, shared, slot);
 }

@@ -5,8 +5,8 @@
 #include "fs/shared_state.h"
 
 /* In a process that was forked, and so has all it needs. */
-_Noreturn void worker_serve(int socket, const struct config *config, struct board *board,
-                            size_t seat);
+_Noreturn void worker_serve(int socket, const struct config *config, struct shared_state *shared,
+                            size_t slot);
 
 /* In one that was started as `tokiofs worker SEAT`, with the descriptors of wire.h. */
-_Noreturn void worker_main(const char *seat);
+_Noreturn void worker_main(const char *slot);

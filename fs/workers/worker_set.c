@@ -13,23 +13,24 @@
 #define GRACE_MS 500       /* for a killed process to go, before its source counts as stuck */
 #define PROGRESS_CPU_MS 20 /* more than a library spends on polling a silent socket */
 
-struct seat *crew_seat(const struct crew *crew, const struct hand *hand)
+struct worker_slot *worker_set_slot(const struct worker_set *workers,
+                                    const struct worker_process *hand)
 {
-    return &crew->board->seats[hand - crew->hands];
+    return &workers->shared->slots[hand - workers->hands];
 }
 
-static pid_t start_by_exec(const struct crew *crew, int socket, size_t seat)
+static pid_t start_by_exec(const struct worker_set *workers, int socket, size_t slot)
 {
     /* Copies from above the range they land in, so that no dup2 overwrites another's source. */
     AUTO_CLOSE int high_socket = fcntl(socket, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
-    AUTO_CLOSE int high_board = fcntl(crew->board_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
-    AUTO_CLOSE int high_config = fcntl(crew->config_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
+    AUTO_CLOSE int high_board = fcntl(workers->shared_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
+    AUTO_CLOSE int high_config = fcntl(workers->config_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
     if (high_socket < 0 || high_board < 0 || high_config < 0)
         return -1;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, high_socket, WORKER_SOCKET_FD);
-    posix_spawn_file_actions_adddup2(&files, high_board, WORKER_BOARD_FD);
+    posix_spawn_file_actions_adddup2(&files, high_board, WORKER_SHARED_FD);
     posix_spawn_file_actions_adddup2(&files, high_config, WORKER_CONFIG_FD);
 
     sigset_t none;
@@ -41,7 +42,7 @@ static pid_t start_by_exec(const struct crew *crew, int socket, size_t seat)
 
     /* Through /proc, it is this very build even after an upgrade has replaced the file. */
     char name[] = "tokiofs", verb[] = "worker", number[24];
-    snprintf(number, sizeof number, "%zu", seat);
+    snprintf(number, sizeof number, "%zu", slot);
     pid_t pid;
     const int failure = posix_spawn(&pid, "/proc/self/exe", &files, &attributes,
                                     (char *[]){ name, verb, number, NULL }, environ);
@@ -51,81 +52,83 @@ static pid_t start_by_exec(const struct crew *crew, int socket, size_t seat)
     return failure ? -1 : pid;
 }
 
-static pid_t start_by_fork(struct crew *crew, const int sockets[2], size_t seat)
+static pid_t start_by_fork(struct worker_set *workers, const int sockets[2], size_t slot)
 {
     fflush(NULL);
     const pid_t pid = fork();
     if (pid != 0)
         return pid;
     close(sockets[0]);
-    for (size_t i = 0; i < crew->seats; i++)
-        if (crew->hands[i].pid)
-            close_fd(&crew->hands[i].socket);
+    for (size_t i = 0; i < workers->slots; i++)
+        if (workers->hands[i].pid)
+            close_fd(&workers->hands[i].socket);
     /* One that hangs must not keep the command's pipeline waiting. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    worker_serve(sockets[1], crew->config, crew->board, seat);
+    worker_serve(sockets[1], workers->config, workers->shared, slot);
 }
 
-struct hand *crew_hire(struct crew *crew, struct error *err)
+struct worker_process *worker_set_spawn(struct worker_set *workers, struct error *err)
 {
-    size_t seat = 0;
-    while (seat < crew->seats && crew->hands[seat].pid)
-        seat++;
+    size_t slot = 0;
+    while (slot < workers->slots && workers->hands[slot].pid)
+        slot++;
     int sockets[2];
     errno = EAGAIN;
-    if (seat == BOARD_SEATS || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0) {
+    if (slot == WORKER_SLOTS ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0) {
         error_set_errno(err, "cannot start a worker");
         return NULL;
     }
     AUTO_CLOSE int ours = sockets[0];
     AUTO_CLOSE int theirs = sockets[1];
-    const pid_t pid = crew->style == POOL_EXEC ? start_by_exec(crew, theirs, seat)
-                                               : start_by_fork(crew, sockets, seat);
+    const pid_t pid = workers->style == POOL_EXEC ? start_by_exec(workers, theirs, slot)
+                                                  : start_by_fork(workers, sockets, slot);
     if (pid < 0) {
         error_set_errno(err, "cannot start a worker");
         return NULL;
     }
-    crew->board->seats_in_use = crew->seats = MAX(crew->seats, seat + 1);
-    crew->count++;
-    board_count(crew->board, COUNT_WORKERS, 1);
-    crew->hands[seat] =
-        (struct hand){ pid, take_fd(&ours), crew->generation, .since_ms = clock_steady_ms() };
-    return &crew->hands[seat];
+    workers->shared->slots_in_use = workers->slots = MAX(workers->slots, slot + 1);
+    workers->count++;
+    shared_state_count(workers->shared, COUNT_WORKERS, 1);
+    workers->hands[slot] = (struct worker_process){ pid, take_fd(&ours), workers->generation,
+                                                    .since_ms = clock_steady_ms() };
+    return &workers->hands[slot];
 }
 
-static void strike(const struct crew *crew, const struct hand *hand)
+static void strike(const struct worker_set *workers, const struct worker_process *hand)
 {
-    kill(crew->style == POOL_EXEC ? -hand->pid : hand->pid, SIGKILL);
+    kill(workers->style == POOL_EXEC ? -hand->pid : hand->pid, SIGKILL);
 }
 
-void crew_dismiss(struct crew *crew, struct hand *hand, bool by_force)
+void worker_set_stop(struct worker_set *workers, struct worker_process *hand, bool by_force)
 {
     if (by_force)
-        strike(crew, hand);
+        strike(workers, hand);
     close_fd(&hand->socket);
-    hand->errand = NULL;
+    hand->task = NULL;
     hand->since_ms = clock_steady_ms();
-    crew->count--;
-    board_count(crew->board, COUNT_WORKERS, -1);
+    workers->count--;
+    shared_state_count(workers->shared, COUNT_WORKERS, -1);
 }
 
-bool crew_bury(struct crew *crew)
+bool worker_set_reap(struct worker_set *workers)
 {
     bool is_any_awaited = false;
-    for (struct hand *hand = crew->hands; hand < crew->hands + crew->seats; hand++) {
+    for (struct worker_process *hand = workers->hands; hand < workers->hands + workers->slots;
+         hand++) {
         if (!hand->pid || hand->socket >= 0)
             continue;
-        struct seat *seat = crew_seat(crew, hand);
+        struct worker_slot *slot = worker_set_slot(workers, hand);
         if (waitpid(hand->pid, NULL, WNOHANG) != 0) {
             hand->pid = 0;
-            seat->lane = 0;
-            seat->is_stuck = false;
+            slot->lane = 0;
+            slot->is_stuck = false;
             continue;
         }
         const int64_t waited_ms = clock_steady_ms() - hand->since_ms;
-        seat->is_stuck = waited_ms > GRACE_MS;
-        if (waited_ms > crew->config->source_timeout_ms + GRACE_MS)
-            strike(crew, hand);
+        slot->is_stuck = waited_ms > GRACE_MS;
+        if (waited_ms > workers->config->source_timeout_ms + GRACE_MS)
+            strike(workers, hand);
         is_any_awaited = true;
     }
     return is_any_awaited;
@@ -153,11 +156,11 @@ static bool is_runnable(pid_t pid)
            slice_starts(after_name, "R");
 }
 
-void crew_observe(struct crew *crew, struct hand *hand, int64_t now_ms)
+void worker_set_observe(struct worker_set *workers, struct worker_process *hand, int64_t now_ms)
 {
-    const uint64_t steps = crew_seat(crew, hand)->steps;
+    const uint64_t steps = worker_set_slot(workers, hand)->steps;
     const int64_t cpu_ms = cpu_ms_of(hand->pid);
-    const bool is_due = now_ms - hand->progress_ms >= crew->config->source_timeout_ms;
+    const bool is_due = now_ms - hand->progress_ms >= workers->config->source_timeout_ms;
     if (steps != hand->steps || cpu_ms - hand->cpu_ms >= PROGRESS_CPU_MS ||
         (is_due && is_runnable(hand->pid))) {
         hand->progress_ms = now_ms;

@@ -4,11 +4,11 @@
 
 #include "fs/workers/pool.h"
 
-struct hand {
+struct worker_process {
     pid_t pid;  /* 0: the seat is free */
     int socket; /* -1 once it has been dismissed, and only its exit is awaited */
     unsigned generation;
-    struct errand *errand;
+    struct pool_task *task;
     int64_t since_ms; /* of its errand, its idleness or its dismissal */
 
     int64_t progress_ms; /* when these two last moved */
@@ -16,26 +16,27 @@ struct hand {
     int64_t cpu_ms;
 };
 
-struct crew {
+struct worker_set {
     enum pool_style style;
     const struct config *config;
     unsigned generation; /* of the config */
-    struct board *board;
-    int board_fd, config_fd;
-    size_t seats; /* hands beyond this have never been used */
+    struct shared_state *shared;
+    int shared_fd, config_fd;
+    size_t slots; /* hands beyond this have never been used */
     size_t count; /* of those not dismissed */
-    struct hand hands[BOARD_SEATS];
+    struct worker_process hands[WORKER_SLOTS];
 };
 
-struct hand *crew_hire(struct crew *crew, struct error *err);
+struct worker_process *worker_set_spawn(struct worker_set *workers, struct error *err);
 
 /* An idle worker leaves when its socket closes; `by_force` is for one that is not listening. */
-void crew_dismiss(struct crew *crew, struct hand *hand, bool by_force);
+void worker_set_stop(struct worker_set *workers, struct worker_process *hand, bool by_force);
 
 /* Frees the seats of those that have exited. Returns whether any is still awaited. */
-bool crew_bury(struct crew *crew);
+bool worker_set_reap(struct worker_set *workers);
 
 /* Brings `hand->progress_ms` up to date. Entering a source counts, and so does real computing. */
-void crew_observe(struct crew *crew, struct hand *hand, int64_t now_ms);
+void worker_set_observe(struct worker_set *workers, struct worker_process *hand, int64_t now_ms);
 
-struct seat *crew_seat(const struct crew *crew, const struct hand *hand);
+struct worker_slot *worker_set_slot(const struct worker_set *workers,
+                                    const struct worker_process *hand);

@@ -6,10 +6,11 @@
 
 static int by_end(const void *a, const void *b)
 {
-    return COMPARE(((const struct stint *)a)->end_s, ((const struct stint *)b)->end_s);
+    return COMPARE(((const struct run_interval *)a)->end_s,
+                   ((const struct run_interval *)b)->end_s);
 }
 
-static size_t count_ended_by(const struct stint *stints, size_t count, double at_s)
+static size_t count_ended_by(const struct run_interval *stints, size_t count, double at_s)
 {
     size_t low = 0;
     while (low < count) {
@@ -22,7 +23,7 @@ static size_t count_ended_by(const struct stint *stints, size_t count, double at
     return low;
 }
 
-double overlap_combine(struct stint *stints, size_t count)
+double overlap_combine(struct run_interval *stints, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         stints[i].end_s = fmax(stints[i].end_s, nextafter(stints[i].start_s, HUGE_VAL));

@@ -3,7 +3,7 @@
 
 #include "common/base.h"
 
-struct stint {
+struct run_interval {
     double start_s, end_s; /* when the program ran; the end may be INFINITY */
     double spent_s;
     size_t owner; /* the caller's */
@@ -12,4 +12,4 @@ struct stint {
 /* Programs that overlap count as the slowest of them, and those that follow each other add. So the
  * answer is the most that any chain of programs, each ended before the next began, spent in all.
  * Two that start at the same instant overlap. Reorders `stints` and overwrites them. */
-double overlap_combine(struct stint *stints, size_t count);
+double overlap_combine(struct run_interval *stints, size_t count);

@@ -53,7 +53,7 @@ static int best_first(const void *a, const void *b)
 
 /* The ways in which two rows can be the same log. Each has the owner in it, so that nobody can make
  * a log of someone else's pass for a copy. */
-struct sameness {
+struct copy_index {
     struct arena arena;
     struct map by_contents;
     struct map by_name;
@@ -61,7 +61,7 @@ struct sameness {
     struct map readable_names;
 };
 
-static void sameness_free(struct sameness *seen)
+static void copy_index_free(struct copy_index *seen)
 {
     arena_free(&seen->arena);
 }
@@ -75,7 +75,7 @@ static struct slice join(struct arena *arena, struct slice numbers, const char *
     return (struct slice){ key, size };
 }
 
-static size_t same_contents(struct sameness *seen, const struct catalog_log *log, size_t at)
+static size_t same_contents(struct copy_index *seen, const struct catalog_log *log, size_t at)
 {
     const int64_t key[] = { log->uid, log->jobid, log->start_s, (int64_t)log->digest };
     const bool is_known = log->digest && !log->problem;
@@ -83,7 +83,7 @@ static size_t same_contents(struct sameness *seen, const struct catalog_log *log
 }
 
 /* Two files may share a name that a user chose, but not one with Darshan's random number in it. */
-static size_t same_name(struct sameness *seen, const struct copy *copy, size_t at)
+static size_t same_name(struct copy_index *seen, const struct copy *copy, size_t at)
 {
     const struct catalog_log *log = copy->log;
     const int64_t numbers[] = { log->uid, log->jobid, log->start_s };
@@ -92,7 +92,7 @@ static size_t same_name(struct sameness *seen, const struct copy *copy, size_t a
     return copy->is_standard || !log->path || log->problem ? first : at;
 }
 
-static size_t same_facts(struct sameness *seen, struct copy *copies, size_t at)
+static size_t same_facts(struct copy_index *seen, struct copy *copies, size_t at)
 {
     const struct catalog_log *log = copies[at].log;
     const int64_t numbers[] = { log->uid, log->jobid, log->start_s, log->end_s, log->nprocs };
@@ -110,19 +110,19 @@ static size_t same_facts(struct sameness *seen, struct copy *copies, size_t at)
 }
 
 /* A copy too damaged to say whose it is gives way to a sound one that a keeper has too. */
-static size_t whole_version(struct sameness *seen, const struct copy *copy, size_t at)
+static size_t whole_version(struct copy_index *seen, const struct copy *copy, size_t at)
 {
     const struct catalog_log *log = copy->log;
     if (!copy->is_standard || (log->problem && log->start_s != MISSING))
         return at;
-    const int64_t owner = log->is_vouched_for ? MISSING : log->uid;
+    const int64_t owner = log->has_trusted_owner ? MISSING : log->uid;
     const struct slice key = join(&seen->arena, SLICE_OF_OBJECT(owner), log->name);
     const size_t first = map_intern(&seen->arena, &seen->readable_names, key, at);
     return log->problem ? first : at;
 }
 
 /* The position of the best copy of the log at `at`, given that all before it are better. */
-static size_t find_original(struct sameness *seen, struct copy *copies, size_t at)
+static size_t find_original(struct copy_index *seen, struct copy *copies, size_t at)
 {
     const size_t by_contents = same_contents(seen, copies[at].log, at);
     const size_t by_name = same_name(seen, &copies[at], at);
@@ -135,7 +135,7 @@ void catalog_drop_copies(struct catalog_logs *logs)
 {
     if (logs->count < 2)
         return;
-    CLEANUP(sameness_free) struct sameness seen = { 0 };
+    CLEANUP(copy_index_free) struct copy_index seen = { 0 };
     struct copy *copies = arena_array(&seen.arena, struct copy, logs->count);
     for (size_t i = 0; i < logs->count; i++)
         copies[i] = (struct copy){ &logs->items[i], has_standard_name(&logs->items[i]) };

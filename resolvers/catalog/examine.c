@@ -178,7 +178,7 @@ static void take_user(const struct visit *visit, const struct darshan_filename *
         return;
     struct catalog_log *log = visit->log;
     const char *user = slice_dup(visit->arena, name->user);
-    if (log->is_vouched_for || account_uid(user) == MISSING)
+    if (log->has_trusted_owner || account_uid(user) == MISSING)
         log->user = user;
 }
 
@@ -195,8 +195,8 @@ static void take_problem(const struct visit *visit, const struct error *problem)
 
     /* Where the kernel allows it, anyone can link one of root's files in under a job's name. */
     if (visit->place->is_open_to_all && visit->st->st_nlink > 1)
-        log->is_vouched_for = false;
-    if (!log->is_vouched_for)
+        log->has_trusted_owner = false;
+    if (!log->has_trusted_owner)
         log->uid = visit->st->st_uid;
     take_user(visit, &name);
 }
@@ -251,7 +251,7 @@ static int read_header(const struct visit *visit, int fd, struct slice whole, st
     if (header->start_s < 0 || header->start_s >= CATALOG_LAST_S)
         return fail(err, EIO, "%s: its start, %" PRId64 ", is not a time", visit->path,
                     header->start_s);
-    if (!visit->log->is_vouched_for && header->uid != visit->st->st_uid) {
+    if (!visit->log->has_trusted_owner && header->uid != visit->st->st_uid) {
         refuse(visit, header);
         return 0;
     }
@@ -314,7 +314,7 @@ int examine_file(struct arena *arena, const struct place *place, const char *nam
     log->size_bytes = st->st_size;
     log->fingerprint = catalog_fingerprint(st);
     log->arrived_ns = st->st_ctim.tv_sec * CATALOG_NS_PER_S + st->st_ctim.tv_nsec;
-    log->is_vouched_for = is_keeper(st->st_uid, place->keeper);
+    log->has_trusted_owner = is_keeper(st->st_uid, place->keeper);
 
     errno = open_errno;
     if ((fd < 0 ? fail_to_open(visit.path, st, err) : read_file(&visit, take_fd(&fd), err)) == 0)

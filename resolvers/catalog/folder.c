@@ -149,7 +149,7 @@ static int write_closing(struct catalog *catalog, const void *context, struct er
                      "UPDATE folders SET stale = max(stale - ?, 0), fingerprint = ?, read_ms = ?,"
                      " entries = ?, problem = ?, is_vital = ? WHERE id = ?",
                      PARAMS(param_int(folder->stale), param_bits(outcome->fingerprint),
-                            param_int(basis_clock_ms()), param_int(outcome->entries),
+                            param_int(clock_wall_ms()), param_int(outcome->entries),
                             param_text(outcome->problem), param_int(outcome->is_vital),
                             param_int(folder->id)),
                      err);

@@ -224,7 +224,7 @@ static int read_header(struct import *import, struct entry *entry, struct error 
         return fail(err, EIO, "%s: log %" PRId64 " lacks a filename or a sound start_time",
                     import->file->path, entry->log_id);
     log->folder = staging_of(import->file);
-    log->is_dated = log->is_settled = log->is_vouched_for = true;
+    log->is_dated = log->is_settled = log->has_trusted_owner = true;
     return 0;
 }
 
@@ -328,8 +328,8 @@ static int read_file(struct import *import, struct stat *st, struct error *err)
     if (!S_ISREG(st->st_mode))
         return fail(err, EIO, "%s: not a file; darshan_index_files names SQLite files", path);
 
-    const int64_t patience_ms = config_patience_ms(import->catalog->req->config);
-    import->db = sql_open_file(&import->arena, path, patience_ms, err);
+    const int64_t timeout_ms = config_io_timeout_ms(import->catalog->req->config);
+    import->db = sql_open_file(&import->arena, path, timeout_ms, err);
     if (!import->db || read_columns(import, err) < 0 || read_table(import, "headers", err) < 0)
         return -1;
     if (!names_contain(&import->columns, "unreadable_logs.log_id"))

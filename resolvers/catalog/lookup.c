@@ -69,7 +69,7 @@ static int find_within(struct catalog *catalog, const struct catalog_query *quer
 static int find_newest(struct catalog *catalog, const struct catalog_query *query,
                        struct catalog_job *job, struct error *err)
 {
-    struct descent descent = { query->system };
+    struct backward_scan descent = { query->system };
     do {
         const int found =
             catalog_descend(catalog, &descent, err) < 0 ? -1 : look_up(catalog, query, job, err);
@@ -105,8 +105,8 @@ int catalog_find_job(struct request *req, const struct catalog_query *query,
     if (found <= 0)
         return found;
 
-    witness_logs(req, &job->logs);
-    witness_logs(req, &job->indexed);
+    recorder_add_logs(req, &job->logs);
+    recorder_add_logs(req, &job->indexed);
     runs_name_logs(req->arena, &job->logs);
     if (job->logs.count > 0 && job->indexed.count > 0)
         request_note(req, "job %s: an index file lists %zu more Darshan logs, whose files are gone",
@@ -143,7 +143,7 @@ int catalog_newest_jobs(struct request *req, size_t limit, struct names *ids, st
     if (!catalog_is_configured(req->config))
         return 0;
     struct catalog *catalog = catalog_of(req, err);
-    struct descent descent = { 0 };
+    struct backward_scan descent = { 0 };
     const size_t before = ids->count;
     int64_t oldest_s = MISSING;
     do {

@@ -109,7 +109,7 @@ static int is_recently_swept(struct catalog *catalog, const struct catalog_root 
                                 PARAMS(root_id(catalog, root)), &swept_ms, err);
     if (found <= 0)
         return found;
-    const int64_t now_ms = basis_clock_ms();
+    const int64_t now_ms = clock_wall_ms();
     if (swept_ms > now_ms || swept_ms <= now_ms - catalog->req->config->live_ttl_ms)
         return 0;
     request_is_live_since(catalog->req, now_ms - swept_ms);
@@ -123,7 +123,7 @@ static int sweep_locked(struct catalog *catalog, struct catalog_root *root, stru
     if (is_recent != 0)
         return MIN(is_recent, 0);
 
-    CLEANUP(sweep_free) struct sweep sweep = { root, .started_ms = basis_clock_ms() };
+    CLEANUP(sweep_free) struct sweep sweep = { root, .started_ms = clock_wall_ms() };
     if (find_tops(catalog, &sweep, err) < 0 ||
         (!sweep.is_hidden && find_changes(catalog, &sweep, err) < 0))
         return -1;
@@ -237,7 +237,7 @@ static int check_folders(struct catalog *catalog, const struct catalog_root *roo
 static int refresh_root(struct catalog *catalog, struct catalog_root *root, struct day_span days,
                         struct error *err)
 {
-    const int64_t started_ms = basis_clock_ms();
+    const int64_t started_ms = clock_wall_ms();
     const int swept = sweep_if_due(catalog, root, err);
     if (swept < 0 || read_stale(catalog, root, days, err) < 0)
         return -1;
@@ -276,7 +276,7 @@ struct catalog *catalog_complete(struct request *req, struct window window, stru
     return catalog && catalog_refresh(catalog, NULL, window, err) > 0 ? catalog : NULL;
 }
 
-int catalog_descend(struct catalog *catalog, struct descent *descent, struct error *err)
+int catalog_descend(struct catalog *catalog, struct backward_scan *descent, struct error *err)
 {
     struct window window = CATALOG_NO_TIME;
     if (descent->step_days > 0)

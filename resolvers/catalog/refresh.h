@@ -18,19 +18,19 @@ struct catalog *catalog_complete(struct request *req, struct window window, stru
 
 /* For a question about the newest of something, which need not wait for years of old folders:
  *
- *     struct descent descent = { system };
+ *     struct backward_scan descent = { system };
  *     do {
  *         if (catalog_descend(catalog, &descent, err) < 0 || ask(...) < 0)
  *             return -1;
  *     } while (descent.known_from_s > what_the_answer_needs);
  */
-struct descent {
+struct backward_scan {
     const char *system;
     int64_t known_from_s; /* logs that started from then on are known; INT64_MIN once all are */
     int64_t step_days;
 };
 
-int catalog_descend(struct catalog *catalog, struct descent *descent, struct error *err);
+int catalog_descend(struct catalog *catalog, struct backward_scan *descent, struct error *err);
 
 /* Has the next refresh sweep, however recent the last sweep was. */
 int catalog_expire(struct catalog *catalog, struct error *err);

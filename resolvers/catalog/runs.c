@@ -35,8 +35,8 @@ static bool owner_agrees(const struct catalog_query *query, const struct catalog
     if (query->uid != MISSING && query->uid != account)
         return false;
     if (account != MISSING)
-        return log->uid == account || (log->is_vouched_for && is_user(log, query->user));
-    return log->is_vouched_for || is_user(log, query->user);
+        return log->uid == account || (log->has_trusted_owner && is_user(log, query->user));
+    return log->has_trusted_owner || is_user(log, query->user);
 }
 
 static bool is_timely(const struct catalog_log *log, struct window window, int64_t skew_s)
@@ -189,7 +189,7 @@ void runs_split(struct arena *arena, const struct run_filter *filter, struct cat
 struct claim {
     struct window span;
     int64_t arrived_ns; /* of its first file */
-    bool is_vouched_for;
+    bool has_trusted_owner;
 };
 
 static struct claim claim_of(const struct catalog_job *job)
@@ -198,11 +198,11 @@ static struct claim claim_of(const struct catalog_job *job)
     int64_t last_ns = 0;
     vec_each(const struct catalog_log, log, &job->logs) {
         claim.arrived_ns = MIN(claim.arrived_ns, log->arrived_ns);
-        claim.is_vouched_for |= log->is_vouched_for;
+        claim.has_trusted_owner |= log->has_trusted_owner;
         last_ns = MAX(last_ns, log->arrived_ns);
     }
     /* A header can be dated to any day, but no program runs on after its log is written. */
-    if (!claim.is_vouched_for) {
+    if (!claim.has_trusted_owner) {
         claim.span.start_s = MIN(claim.span.start_s, claim.arrived_ns / CATALOG_NS_PER_S);
         claim.span.end_s = MIN(claim.span.end_s, last_ns / CATALOG_NS_PER_S + 1);
     }
@@ -225,8 +225,8 @@ static bool are_rivals(const struct catalog_job *a, const struct catalog_job *b)
 static bool has_better_claim(const struct catalog_job *a, const struct catalog_job *b)
 {
     const struct claim x = claim_of(a), y = claim_of(b);
-    if (x.is_vouched_for || y.is_vouched_for)
-        return !y.is_vouched_for;
+    if (x.has_trusted_owner || y.has_trusted_owner)
+        return !y.has_trusted_owner;
     return x.arrived_ns < y.arrived_ns;
 }
 

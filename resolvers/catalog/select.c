@@ -269,7 +269,7 @@ int catalog_find_user(struct request *req, const char *user, int64_t *uid, struc
     if (!catalog_is_configured(req->config))
         return 0;
     struct catalog *catalog = catalog_of(req, err);
-    struct descent descent = { 0 };
+    struct backward_scan descent = { 0 };
     struct owners owners = { 0 };
 
     /* Without an account, who may read the folder rests on all the logs under that name. */

@@ -170,7 +170,7 @@ static int take_census(struct catalog *catalog, const struct catalog_root *root,
                        struct census *census, struct error *err)
 {
     const int64_t id = root - catalog->roots.items;
-    struct descent descent = { root->template.key };
+    struct backward_scan descent = { root->template.key };
     do {
         if (catalog_descend(catalog, &descent, err) < 0 || count_logs(catalog, id, census, err) < 0)
             return -1;

@@ -41,7 +41,7 @@ static const char schema[] =
 enum log_flag {
     IS_DATED = 1,
     IS_SETTLED = 2,
-    IS_VOUCHED_FOR = 4,
+    HAS_TRUSTED_OWNER = 4,
     IS_REFUSED = 8,
 };
 
@@ -261,7 +261,7 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .trusted_length = (size_t)sqlite3_column_int64(row, AT_TRUSTED_LENGTH),
         .is_dated = flags & IS_DATED,
         .is_settled = flags & IS_SETTLED,
-        .is_vouched_for = flags & IS_VOUCHED_FOR,
+        .has_trusted_owner = flags & HAS_TRUSTED_OWNER,
         .is_refused = flags & IS_REFUSED,
     };
     log.app = catalog_base_name(log.exe);
@@ -297,7 +297,7 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
                   struct error *err)
 {
     const int flags = (log->is_dated ? IS_DATED : 0) | (log->is_settled ? IS_SETTLED : 0) |
-                      (log->is_vouched_for ? IS_VOUCHED_FOR : 0) |
+                      (log->has_trusted_owner ? HAS_TRUSTED_OWNER : 0) |
                       (log->is_refused ? IS_REFUSED : 0);
     const struct param *params = PARAMS(
         param_int(log->folder), param_text(log->name), param_int(inode), param_int(log->size_bytes),

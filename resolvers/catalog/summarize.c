@@ -149,7 +149,7 @@ int catalog_summarize(struct request *req, struct arena *arena, struct catalog_l
 {
     if (logs->count == 0)
         return 0;
-    witness_logs(req, logs);
+    recorder_add_logs(req, logs);
     struct catalog *catalog = catalog_of(req, err);
     if (!catalog || load_known(catalog, arena, logs, err) < 0)
         return -1;

@@ -298,7 +298,7 @@ const void *config_of(const struct config *config, const struct source *source)
     return config->settings[i];
 }
 
-int64_t config_patience_ms(const struct config *config)
+int64_t config_io_timeout_ms(const struct config *config)
 {
     return config->source_timeout_ms * 2 / 3;
 }

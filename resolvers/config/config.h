@@ -65,7 +65,7 @@ const void *config_of(const struct config *config, const struct source *source);
 
 /* How long to wait for a server or a command: a little less than `source_timeout`, so that the
  * connector can say what was late before the daemon gives up on its worker. */
-int64_t config_patience_ms(const struct config *config);
+int64_t config_io_timeout_ms(const struct config *config);
 
 /* The logical name of the file system mounted at `mount`, by the longest match, or NULL. */
 const char *config_fsname_of_mount(const struct config *config, const char *mount);

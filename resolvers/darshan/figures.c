@@ -82,7 +82,7 @@ struct loader {
     struct darshan_figures *figures;
     struct flow read[DARSHAN_MODULE_COUNT], written[DARSHAN_MODULE_COUNT];
     struct arena *arena;
-    VEC(struct stint) stints; /* of the logs with POSIX records */
+    VEC(struct run_interval) stints; /* of the logs with POSIX records */
 
     const struct darshan_part *part;
     struct darshan_perf_sum perf; /* of that log */
@@ -145,8 +145,8 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
     }
     if (darshan_has(part->log, DARSHAN_POSIX))
         *vec_push(loader->arena, &loader->stints) =
-            (struct stint){ part->stint.start_s, part->stint.end_s,
-                            darshan_perf_finish(&loader->perf).time_s };
+            (struct run_interval){ part->interval.start_s, part->interval.end_s,
+                                   darshan_perf_finish(&loader->perf).time_s };
     return 0;
 }
 

@@ -5,7 +5,7 @@
 /* What one log has shown of a file or a file system so far. */
 struct sighting {
     const struct catalog_log *log; /* the rest is stale if this is not the current one */
-    size_t stint;                  /* in the list for files, or that for file systems */
+    size_t interval;               /* in the list for files, or that for file systems */
 };
 
 struct filesystem_tally {
@@ -27,7 +27,7 @@ struct file_tally {
     double module_time_s;
 };
 
-struct stints VEC_OF(struct stint);
+struct stints VEC_OF(struct run_interval);
 
 struct loader {
     const struct config *config;
@@ -105,8 +105,8 @@ static bool is_first_sighting(struct loader *loader, struct sighting *sighting,
     if (sighting->log == loader->part->entry)
         return false;
     *sighting = (struct sighting){ loader->part->entry, stints->count };
-    const struct stint ran = loader->part->stint;
-    *vec_push(loader->arena, stints) = (struct stint){ ran.start_s, ran.end_s, 0, owner };
+    const struct run_interval ran = loader->part->interval;
+    *vec_push(loader->arena, stints) = (struct run_interval){ ran.start_s, ran.end_s, 0, owner };
     return true;
 }
 
@@ -121,8 +121,8 @@ static void add_traffic(struct darshan_traffic *traffic, const struct darshan_pa
     traffic->read_time_s += io->read_time_s;
     traffic->write_time_s += io->write_time_s;
     traffic->meta_time_s += io->meta_time_s;
-    traffic->first_s = fmin(traffic->first_s, part->stint.start_s + io->first_s);
-    traffic->last_s = fmax(traffic->last_s, part->stint.start_s + io->last_s);
+    traffic->first_s = fmin(traffic->first_s, part->interval.start_s + io->first_s);
+    traffic->last_s = fmax(traffic->last_s, part->interval.start_s + io->last_s);
     traffic->caveats |= part->log->regions[module].caveats;
 }
 
@@ -136,7 +136,8 @@ static void add_rank(struct loader *loader, struct file_tally *tally,
     }
     tally->modules |= DARSHAN_BIT(record->module);
     if (time_s > tally->module_time_s) {
-        loader->file_stints.items[tally->sighting.stint].spent_s += time_s - tally->module_time_s;
+        loader->file_stints.items[tally->sighting.interval].spent_s +=
+            time_s - tally->module_time_s;
         tally->module_time_s = time_s;
     }
     const int64_t ranks = record->rank == DARSHAN_SHARED ? loader->part->log->nprocs
@@ -218,7 +219,7 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
     static const enum darshan_module lowest_first[] = { DARSHAN_POSIX, DARSHAN_STDIO, DARSHAN_DFS,
                                                         DARSHAN_MPIIO };
     struct loader *loader = context;
-    const size_t first_stint = loader->filesystem_stints.count;
+    const size_t first_interval = loader->filesystem_stints.count;
     loader->part = part;
     loader->by_mount =
         arena_array(part->arena, struct filesystem_tally *, part->log->mounts.count + 1);
@@ -228,9 +229,10 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
         if (darshan_each(part->log, lowest_first[i], add_record, loader, err) < 0)
             return -1;
 
-    for (size_t i = first_stint; i < loader->filesystem_stints.count; i++) {
-        struct stint *stint = &loader->filesystem_stints.items[i];
-        stint->spent_s = darshan_perf_finish(&loader->filesystems.items[stint->owner]->perf).time_s;
+    for (size_t i = first_interval; i < loader->filesystem_stints.count; i++) {
+        struct run_interval *interval = &loader->filesystem_stints.items[i];
+        interval->spent_s =
+            darshan_perf_finish(&loader->filesystems.items[interval->owner]->perf).time_s;
     }
     return darshan_each(part->log, DARSHAN_LUSTRE, add_layout, loader, err);
 }
@@ -246,13 +248,14 @@ static uint32_t partial_caveat(const struct darshan_job *job)
 
 static int by_owner(const void *a, const void *b)
 {
-    return COMPARE(((const struct stint *)a)->owner, ((const struct stint *)b)->owner);
+    return COMPARE(((const struct run_interval *)a)->owner,
+                   ((const struct run_interval *)b)->owner);
 }
 
 /* Combines the stints of the owner at `*next`, and moves on to the next owner's. */
 static double take_time(struct stints *stints, size_t *next)
 {
-    struct stint *first = &stints->items[*next];
+    struct run_interval *first = &stints->items[*next];
     size_t count = 0;
     for (; *next < stints->count && stints->items[*next].owner == first->owner; ++*next)
         count++;

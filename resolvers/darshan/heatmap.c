@@ -32,7 +32,7 @@ static bool is_wanted(const struct pass *pass, const struct darshan_record *reco
 static void measure(struct pass *pass, const struct darshan_record *record)
 {
     const struct darshan_heatmap *map = &record->heatmap;
-    const double start_s = pass->part->stint.start_s;
+    const double start_s = pass->part->interval.start_s;
     pass->grid->start_s = fmin(pass->grid->start_s, start_s);
     pass->grid->caveats |= pass->part->log->regions[DARSHAN_HEATMAP].caveats;
     pass->end_s = fmax(pass->end_s, start_s + (double)map->bin_count * map->bin_width_s);
@@ -66,7 +66,7 @@ static void fill(struct pass *pass, const struct darshan_record *record)
     const int64_t rank = MAX(MIN(record->rank, pass->part->log->nprocs - 1), 0);
     const size_t row = (size_t)((pass->ranks_before + rank) / grid->ranks_per_row);
     const size_t at = MIN(row, grid->rows - 1) * grid->columns;
-    const double delay = fmax(pass->part->stint.start_s - grid->start_s, 0) / grid->column_s;
+    const double delay = fmax(pass->part->interval.start_s - grid->start_s, 0) / grid->column_s;
     const double width = map->bin_width_s / grid->column_s;
     for (size_t i = 0; i < map->bin_count; i++) {
         const double from = delay + (double)i * width;

@@ -43,11 +43,11 @@ bool darshan_job_has(const struct darshan_job *job, uint32_t modules)
     return false;
 }
 
-static struct stint stint_of(const struct darshan_log *log)
+static struct run_interval interval_of(const struct darshan_log *log)
 {
     const double start_s = (double)log->start_s + (double)log->start_ns / 1e9;
     const double end_s = (double)log->end_s + (double)log->end_ns / 1e9;
-    return (struct stint){ start_s, log->end_s == MISSING ? HUGE_VAL : end_s };
+    return (struct run_interval){ start_s, log->end_s == MISSING ? HUGE_VAL : end_s };
 }
 
 static int visit_log(struct request *req, const struct catalog_log *entry,
@@ -66,7 +66,7 @@ static int visit_log(struct request *req, const struct catalog_log *entry,
             request_note(req,
                          "%s: skipped %s, version %" PRIu32 " (%s); a newer tokiofs may read it",
                          log->name, skipped->name, skipped->version, skipped->reason);
-    return visit(context, &(struct darshan_part){ entry, log, &arena, stint_of(log) }, err);
+    return visit(context, &(struct darshan_part){ entry, log, &arena, interval_of(log) }, err);
 }
 
 int darshan_job_each(const struct darshan_job *job, uint32_t modules, darshan_part_visit *visit,
@@ -93,7 +93,7 @@ static void add_caveats(uint32_t caveats[DARSHAN_MODULE_COUNT], const struct dar
 struct perf_loader {
     struct arena *arena;
     struct darshan_job_perf *job;
-    VEC(struct stint) stints[DARSHAN_MODULE_COUNT];
+    VEC(struct run_interval) stints[DARSHAN_MODULE_COUNT];
 };
 
 static struct darshan_log_perf *start_log_perf(struct perf_loader *loader,
@@ -132,7 +132,7 @@ static int add_log_perf(void *context, const struct darshan_part *part, struct e
         sum->read_bytes = darshan_add(sum->read_bytes, perf->read_bytes);
         sum->write_bytes = darshan_add(sum->write_bytes, perf->write_bytes);
         *vec_push(loader->arena, &loader->stints[module]) =
-            (struct stint){ part->stint.start_s, part->stint.end_s, perf->time_s };
+            (struct run_interval){ part->interval.start_s, part->interval.end_s, perf->time_s };
     }
     return 0;
 }
@@ -175,8 +175,8 @@ static int add_log_totals(void *context, const struct darshan_part *part, struct
     struct totals_loader *loader = context;
     struct darshan_job_totals *job = loader->job;
     if (isnan(loader->first_start_s))
-        loader->first_start_s = part->stint.start_s;
-    loader->delay_s = MAX(part->stint.start_s - loader->first_start_s, 0);
+        loader->first_start_s = part->interval.start_s;
+    loader->delay_s = MAX(part->interval.start_s - loader->first_start_s, 0);
     job->is_partial |= part->log->partial != 0;
     job->modules |= part->log->modules & DARSHAN_IO_MODULES;
     add_caveats(job->caveats, part->log);

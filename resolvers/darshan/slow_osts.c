@@ -48,9 +48,9 @@ int slow_osts_of_job(const struct darshan_job *job, struct ost_findings *finding
                      struct error *err)
 {
     struct ost_correlation all = { job->req->arena };
-    AUTO_ERRAND struct errand errand = { job->req };
+    AUTO_SUBREQUEST struct subrequest sub = { job->req };
     for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count; log++)
-        if (can_tell(log) && add_log(errand_begin(&errand), &all, log, err) < 0)
+        if (can_tell(log) && add_log(subrequest_begin(&sub), &all, log, err) < 0)
             return -1;
     *findings = ost_correlation_finish(&all);
     return 0;
@@ -77,10 +77,10 @@ static int survey_day(void *context, UNUSED struct arena *scratch, const struct 
                       struct error *err)
 {
     struct survey *survey = context;
-    AUTO_ERRAND struct errand errand = { survey->req };
+    AUTO_SUBREQUEST struct subrequest sub = { survey->req };
     vec_each(const struct catalog_log, log, logs) {
         if (!can_tell(log) || !has_enough_files(log) ||
-            add_log(errand_begin(&errand), &survey->all, log, err) == 0)
+            add_log(subrequest_begin(&sub), &survey->all, log, err) == 0)
             continue;
         if (error_is_outage(err))
             return -1;

@@ -38,7 +38,7 @@ void survey_mark(struct survey *survey, int64_t at_s, uint64_t kinds)
 }
 
 struct saved_file {
-    const struct saved_form *form;
+    const struct file_set *form;
     const char *path;
 };
 
@@ -82,7 +82,7 @@ static bool is_named_for(const struct dated_file *file, struct window window)
     return dated_file_names_day(file) && dated_file_touches(file, window);
 }
 
-static int add_surveyed_kinds(struct request *req, const struct saved_form *form,
+static int add_surveyed_kinds(struct request *req, const struct file_set *form,
                               const struct dated_file *file, struct window window, uint64_t *kinds,
                               struct error *err)
 {
@@ -99,7 +99,7 @@ static int add_surveyed_kinds(struct request *req, const struct saved_form *form
     return 0;
 }
 
-static int find_files(struct request *req, const struct saved_form *form, struct window window,
+static int find_files(struct request *req, const struct file_set *form, struct window window,
                       struct dated_files *files, struct error *err)
 {
     const struct window wider = { day_start_s(day_of(window.start_s) - 1),
@@ -118,13 +118,13 @@ static int add_surveyed_days(struct request *req, const void *form, const struct
     return 0;
 }
 
-int saved_days(struct request *req, const struct saved_form *form, struct days *days,
+int saved_days(struct request *req, const struct file_set *form, struct days *days,
                struct error *err)
 {
     return template_days(req, &form->files, add_surveyed_days, form, days, err);
 }
 
-int saved_kinds(struct request *req, const struct saved_form *form, struct window window,
+int saved_kinds(struct request *req, const struct file_set *form, struct window window,
                 uint64_t *kinds, struct error *err)
 {
     struct dated_files files = { 0 };
@@ -149,7 +149,7 @@ int saved_kinds(struct request *req, const struct saved_form *form, struct windo
     return 0;
 }
 
-int saved_read(struct request *req, const struct saved_form *form, struct window window,
+int saved_read(struct request *req, const struct file_set *form, struct window window,
                saved_reader *read, void *context, struct error *err)
 {
     struct dated_files files = { 0 };
@@ -171,7 +171,7 @@ int saved_read(struct request *req, const struct saved_form *form, struct window
     return has_own;
 }
 
-int saved_probe(struct request *req, const struct saved_form *form, const char *path,
+int saved_probe(struct request *req, const struct file_set *form, const char *path,
                 const char **found, struct error *err)
 {
     struct coverage coverage;

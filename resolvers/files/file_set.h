@@ -17,7 +17,7 @@ void survey_mark(struct survey *survey, int64_t at_s, uint64_t kinds);
 /* Reads one whole file. */
 typedef int saved_reader(struct request *req, struct input *in, void *context, struct error *err);
 
-struct saved_form {
+struct file_set {
     const char *name; /* its config key, which tells the surveys of one file apart */
     struct template_query files;
     saved_reader *survey; /* its context is the `struct survey` */
@@ -28,21 +28,21 @@ struct saved_form {
 };
 
 /* Appends the days that files are named for and those in the others, and sorts them. */
-int saved_days(struct request *req, const struct saved_form *form, struct days *days,
+int saved_days(struct request *req, const struct file_set *form, struct days *days,
                struct error *err);
 
 /* Adds the kinds of record that there may be on the days of `window`. Cheap enough for listings. */
-int saved_kinds(struct request *req, const struct saved_form *form, struct window window,
+int saved_kinds(struct request *req, const struct file_set *form, struct window window,
                 uint64_t *kinds, struct error *err);
 
 /* Has `read` go through each file that may have records on the days of `window`. Returns 1 if one
  * is named for such a day or has no date, and 0 if at most other days' files spill into them. A
  * damaged file of another day is noted and passed over. */
-int saved_read(struct request *req, const struct saved_form *form, struct window window,
+int saved_read(struct request *req, const struct file_set *form, struct window window,
                saved_reader *read, void *context, struct error *err);
 
 /* For a checkup_probe. */
-int saved_probe(struct request *req, const struct saved_form *form, const char *path,
+int saved_probe(struct request *req, const struct file_set *form, const char *path,
                 const char **found, struct error *err);
 
 /* setting_templates(), where each template must stand under a name. */

@@ -5,116 +5,117 @@
 
 #define COMMAND_MAX_BYTES (64 * MIB)
 
-struct survey {
+struct sample_indexer {
     struct arena arena;
     VEC(int64_t) stamps;
-    VEC(struct outline_run) runs;
-    VEC(struct outline_run) fresh; /* of the block in hand */
-    VEC(size_t) open, still_open;  /* the runs that reach the block before it, and that block */
-    struct window span;            /* of the stamps so far */
+    VEC(struct sample_range) ranges;
+    VEC(struct sample_range) fresh; /* of the block in hand */
+    VEC(size_t) open, still_open;   /* the runs that reach the block before it, and that block */
+    struct window span;             /* of the stamps so far */
 };
 
-static void survey_free(struct survey *survey)
+static void survey_free(struct sample_indexer *indexer)
 {
-    arena_free(&survey->arena);
+    arena_free(&indexer->arena);
 }
 
-void survey_add(struct survey *survey, const char *fs, unsigned holds, uint64_t roster)
+void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds,
+                        uint64_t target_set)
 {
-    size_t i = survey->fresh.count;
-    while (i > 0 && strcmp(survey->fresh.items[i - 1].fs, fs) != 0)
+    size_t i = indexer->fresh.count;
+    while (i > 0 && strcmp(indexer->fresh.items[i - 1].fs, fs) != 0)
         i--;
     if (i == 0) {
-        if (survey->fresh.count > OUTLINE_MAX_FILESYSTEMS)
+        if (indexer->fresh.count > INDEX_MAX_FILESYSTEMS)
             return;
-        struct outline_run *run = vec_push(&survey->arena, &survey->fresh);
-        *run = (struct outline_run){ .first = (uint32_t)survey->stamps.count, .count = 1 };
-        memcpy(run->fs, fs, strnlen(fs, LUSTRE_MAX_FSNAME));
-        i = survey->fresh.count;
+        struct sample_range *range = vec_push(&indexer->arena, &indexer->fresh);
+        *range = (struct sample_range){ .first = (uint32_t)indexer->stamps.count, .count = 1 };
+        memcpy(range->fs, fs, strnlen(fs, LUSTRE_MAX_FSNAME));
+        i = indexer->fresh.count;
     }
-    survey->fresh.items[i - 1].holds |= holds;
-    survey->fresh.items[i - 1].roster += roster;
+    indexer->fresh.items[i - 1].holds |= holds;
+    indexer->fresh.items[i - 1].target_set += target_set;
 }
 
 /* Returns the position of the run that `fresh` continued or began. */
-static size_t extend_run(struct survey *survey, const struct outline_run *fresh)
+static size_t extend_run(struct sample_indexer *indexer, const struct sample_range *fresh)
 {
-    vec_each(const size_t, position, &survey->open) {
-        struct outline_run *run = &survey->runs.items[*position];
-        if (run->holds == fresh->holds && run->roster == fresh->roster &&
-            strcmp(run->fs, fresh->fs) == 0) {
-            run->count++;
+    vec_each(const size_t, position, &indexer->open) {
+        struct sample_range *range = &indexer->ranges.items[*position];
+        if (range->holds == fresh->holds && range->target_set == fresh->target_set &&
+            strcmp(range->fs, fresh->fs) == 0) {
+            range->count++;
             return *position;
         }
     }
-    *vec_push(&survey->arena, &survey->runs) = *fresh;
-    return survey->runs.count - 1;
+    *vec_push(&indexer->arena, &indexer->ranges) = *fresh;
+    return indexer->ranges.count - 1;
 }
 
-static void end_block(struct survey *survey, int64_t at_s)
+static void end_block(struct sample_indexer *indexer, int64_t at_s)
 {
-    *vec_push(&survey->arena, &survey->stamps) = at_s;
-    survey->still_open.count = 0;
-    vec_each(const struct outline_run, fresh, &survey->fresh) {
-        const size_t position = extend_run(survey, fresh);
-        *vec_push(&survey->arena, &survey->still_open) = position;
+    *vec_push(&indexer->arena, &indexer->stamps) = at_s;
+    indexer->still_open.count = 0;
+    vec_each(const struct sample_range, fresh, &indexer->fresh) {
+        const size_t position = extend_run(indexer, fresh);
+        *vec_push(&indexer->arena, &indexer->still_open) = position;
     }
-    survey->open.count = survey->fresh.count = 0;
-    vec_each(const size_t, position, &survey->still_open)
-        *vec_push(&survey->arena, &survey->open) = *position;
+    indexer->open.count = indexer->fresh.count = 0;
+    vec_each(const size_t, position, &indexer->still_open)
+        *vec_push(&indexer->arena, &indexer->open) = *position;
 }
 
-static int survey_block(struct survey *survey, const struct log_kind *kind, struct stamped_log *log,
-                        struct error *err)
+static int index_block(struct sample_indexer *indexer, const struct sample_format *kind,
+                       struct stamped_log *log, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     if (log->at_s != MISSING)
-        survey->span = (struct window){ MIN(survey->span.start_s, log->at_s),
-                                        MAX(survey->span.end_s, log->at_s + 1) };
-    if (kind->survey(log, &scratch, survey, err) < 0)
+        indexer->span = (struct window){ MIN(indexer->span.start_s, log->at_s),
+                                         MAX(indexer->span.end_s, log->at_s + 1) };
+    if (kind->index(log, &scratch, indexer, err) < 0)
         return -1;
-    if (survey->fresh.count > OUTLINE_MAX_FILESYSTEMS || survey->runs.count > OUTLINE_MAX_RUNS ||
-        log->blocks > OUTLINE_MAX_BLOCKS)
+    if (indexer->fresh.count > INDEX_MAX_FILESYSTEMS || indexer->ranges.count > INDEX_MAX_RANGES ||
+        log->blocks > INDEX_MAX_BLOCKS)
         return fail_at(err, EFBIG, log->in->name, log->in->line,
                        "too many samples or file systems for one log; keep a file a day");
 
     const bool is_bare = log->blocks == 1 && log->has_ended;
-    if (log->at_s == MISSING && !is_bare && survey->fresh.count) {
+    if (log->at_s == MISSING && !is_bare && indexer->fresh.count) {
         input_reject(log->in, "the sample that ends here has no BEGIN line with a time");
-        survey->fresh.count = 0;
+        indexer->fresh.count = 0;
     }
-    end_block(survey, log->at_s);
+    end_block(indexer, log->at_s);
     return 0;
 }
 
 /* A packed outline is these two counts, then the stamps, then the runs. */
 struct packed {
     uint64_t blocks;
-    uint64_t run_count;
+    uint64_t range_count;
 };
 
-static struct slice pack(struct arena *arena, const struct survey *survey)
+static struct slice pack(struct arena *arena, const struct sample_indexer *indexer)
 {
-    const struct packed counts = { survey->stamps.count, survey->runs.count };
-    const size_t stamps_size = survey->stamps.count * sizeof *survey->stamps.items;
-    const size_t runs_size = survey->runs.count * sizeof *survey->runs.items;
+    const struct packed counts = { indexer->stamps.count, indexer->ranges.count };
+    const size_t stamps_size = indexer->stamps.count * sizeof *indexer->stamps.items;
+    const size_t runs_size = indexer->ranges.count * sizeof *indexer->ranges.items;
     char *bytes = arena_alloc_raw(arena, 1, sizeof counts + stamps_size + runs_size);
     char *end = mempcpy(bytes, &counts, sizeof counts);
-    end = mempcpy(end, survey->stamps.items, stamps_size);
-    end = mempcpy(end, survey->runs.items, runs_size);
+    end = mempcpy(end, indexer->stamps.items, stamps_size);
+    end = mempcpy(end, indexer->ranges.items, runs_size);
     return (struct slice){ bytes, (size_t)(end - bytes) };
 }
 
-static struct outline unpack(struct slice bytes)
+static struct sample_index unpack(struct slice bytes)
 {
     const struct packed *counts = (const void *)bytes.data;
     const int64_t *stamps = (const void *)(counts + 1);
-    return (struct outline){ stamps, counts->blocks, (const void *)(stamps + counts->blocks),
-                             counts->run_count };
+    return (struct sample_index){ stamps, counts->blocks, (const void *)(stamps + counts->blocks),
+                                  counts->range_count };
 }
 
 struct outline_order {
-    const struct log_kind *kind;
+    const struct sample_format *kind;
     const struct log_file *file;
     bool stops_early;
     int64_t bare_s;      /* the time of an output without a BEGIN line */
@@ -129,28 +130,28 @@ static int make_outline(struct request *req, const void *context, struct slice *
     if (!in)
         return -1;
 
-    CLEANUP(survey_free) struct survey survey = { .span = *order->span };
+    CLEANUP(survey_free) struct sample_indexer indexer = { .span = *order->span };
     struct stamped_log log = stamped_log_start(in);
     int more;
     while ((more = stamped_log_next(&log, err)) > 0) {
-        more = survey_block(&survey, order->kind, &log, err);
-        if (more < 0 || (order->stops_early && survey.runs.count))
+        more = index_block(&indexer, order->kind, &log, err);
+        if (more < 0 || (order->stops_early && indexer.ranges.count))
             break;
     }
-    *order->span = survey.span;
+    *order->span = indexer.span;
     if (more < 0)
         return -1;
-    if (survey.runs.count == 0 || survey.stamps.count == 0) {
+    if (indexer.ranges.count == 0 || indexer.stamps.count == 0) {
         input_fail_empty(in, order->kind->what, err);
         return -1;
     }
-    if (survey.stamps.count == 1)
-        survey.stamps.items[0] = order->bare_s;
+    if (indexer.stamps.count == 1)
+        indexer.stamps.items[0] = order->bare_s;
     if (in->unfinished.size)
         request_note(req, "%s: the last line has no end yet, and is withheld", in->name);
     if (order->kind->is_large)
         in->rejected = 0;
-    *bytes = pack(req->arena, &survey);
+    *bytes = pack(req->arena, &indexer);
     return 0;
 }
 
@@ -162,11 +163,11 @@ static struct window step_of(const struct dated_file *file)
     return (struct window){ file->start_s, day_window(day_of(file->end_s - 1)).end_s };
 }
 
-const struct log_file *outline_file(struct request *req, const struct log_kind *kind,
-                                    const struct dated_file *file, enum outline_depth depth,
-                                    struct error *err)
+const struct log_file *sample_index_file(struct request *req, const struct sample_format *kind,
+                                         const struct dated_file *file, enum index_depth depth,
+                                         struct error *err)
 {
-    const bool stops_early = depth == OUTLINE_GLANCE && kind->is_large;
+    const bool stops_early = depth == INDEX_FIRST_SAMPLE && kind->is_large;
     AUTO_ARENA struct arena scratch = { 0 };
     const char *key = arena_printf(&scratch, "%s %s %s", kind->source->name,
                                    stops_early ? "glance" : "outline", file->path);
@@ -183,7 +184,7 @@ const struct log_file *outline_file(struct request *req, const struct log_kind *
     const struct outline_order order = { kind, result, stops_early, bare_s, &result->doubt };
     struct slice bytes;
     if (request_memo(req, key, make_outline, &order, &bytes, err) == 0)
-        result->outline = unpack(bytes);
+        result->index = unpack(bytes);
     else if (error_is_outage(err))
         return NULL;
     else if (err->code != ENOENT) /* it was compressed or removed a moment ago */
@@ -193,19 +194,19 @@ const struct log_file *outline_file(struct request *req, const struct log_kind *
 }
 
 struct command_order {
-    const struct log_kind *kind;
+    const struct sample_format *kind;
     const struct names *argv;
     const char *name;
 };
 
-static int outline_text(struct request *req, const struct log_kind *kind, struct log_file *file,
-                        struct error *err)
+static int outline_text(struct request *req, const struct sample_format *kind,
+                        struct log_file *file, struct error *err)
 {
     const struct outline_order order = { kind, file, .bare_s = req->now_s, .span = &file->doubt };
     struct slice bytes;
     if (make_outline(req, &order, &bytes, err) < 0)
         return -1;
-    file->outline = unpack(bytes);
+    file->index = unpack(bytes);
     return 0;
 }
 
@@ -217,8 +218,8 @@ static bool explains_failure(struct request *req, const struct command_order *or
     struct error ignored;
     if (outline_text(req, order->kind, &file, &ignored) < 0)
         return false;
-    for (size_t i = 0; i < file.outline.run_count; i++)
-        if (file.outline.runs[i].holds & HOLDS_FAULT)
+    for (size_t i = 0; i < file.index.range_count; i++)
+        if (file.index.ranges[i].holds & HOLDS_FAULT)
             return true;
     return false;
 }
@@ -229,7 +230,7 @@ static int run_command(struct request *req, const void *context, struct slice *b
     const struct command_order *order = context;
     const char **argv = arena_array(req->arena, const char *, order->argv->count + 1);
     memcpy(argv, order->argv->items, order->argv->count * sizeof *argv);
-    struct subprocess run = { argv, .timeout_ms = config_patience_ms(req->config),
+    struct subprocess run = { argv, .timeout_ms = config_io_timeout_ms(req->config),
                               .limit_bytes = COMMAND_MAX_BYTES, .any_status = true };
     request_is_live(req);
     if (request_enter(req, order->kind->source, "live", order->name, err) < 0 ||
@@ -246,8 +247,8 @@ static int run_command(struct request *req, const void *context, struct slice *b
     return 0;
 }
 
-const struct log_file *outline_command(struct request *req, const struct log_kind *kind,
-                                       const struct names *argv, struct error *err)
+const struct log_file *sample_index_command(struct request *req, const struct sample_format *kind,
+                                            const struct names *argv, struct error *err)
 {
     const struct command_order order = { kind, argv, names_join(req->arena, argv, " ") };
     const char *key = arena_printf(req->arena, "%s output %s", kind->source->name, order.name);
@@ -264,7 +265,7 @@ const struct log_file *outline_command(struct request *req, const struct log_kin
     return file;
 }
 
-struct input *log_file_open(struct request *req, const struct log_kind *kind,
+struct input *log_file_open(struct request *req, const struct sample_format *kind,
                             const struct log_file *file, struct error *err)
 {
     if (file->text.size)

@@ -7,9 +7,9 @@
 #include "connectors/stamped_log.h"
 #include "resolvers/files/template.h"
 
-#define OUTLINE_MAX_BLOCKS 10000000
-#define OUTLINE_MAX_RUNS 1000000
-#define OUTLINE_MAX_FILESYSTEMS 1000 /* in one block */
+#define INDEX_MAX_BLOCKS 10000000
+#define INDEX_MAX_RANGES 1000000
+#define INDEX_MAX_FILESYSTEMS 1000 /* in one block */
 
 /* What a block says of a file system. */
 enum {
@@ -21,33 +21,34 @@ enum {
 };
 
 /* Consecutive blocks that say the same kind of thing of one file system. */
-struct outline_run {
+struct sample_range {
     char fs[LUSTRE_MAX_FSNAME + 4]; /* its backend name; empty if the text does not say */
     uint32_t holds;
-    uint64_t roster; /* the same for blocks with the same targets, if the kind of log cares */
+    uint64_t target_set; /* the same for blocks with the same targets, if the kind of log cares */
     uint32_t first;
     uint32_t count;
 };
 
-struct outline {
+struct sample_index {
     const int64_t *stamps; /* of each block; MISSING for one that cannot be placed in time */
     size_t blocks;
-    const struct outline_run *runs;
-    size_t run_count;
+    const struct sample_range *ranges;
+    size_t range_count;
 };
 
 /* Collects the runs of one block. */
-struct survey;
-void survey_add(struct survey *survey, const char *fs, unsigned holds, uint64_t roster);
+struct sample_indexer;
+void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds,
+                        uint64_t target_set);
 
 /* The command whose output a log holds. */
-struct log_kind {
+struct sample_format {
     const struct source *source;
     const char *what; /* as in "holds no WHAT" */
 
-    /* Reads the block in hand, and calls survey_add() for its targets. */
-    int (*survey)(struct stamped_log *log, struct arena *scratch, struct survey *survey,
-                  struct error *err);
+    /* Reads the block in hand, and calls sample_indexer_add() for its targets. */
+    int (*index)(struct stamped_log *log, struct arena *scratch, struct sample_indexer *indexer,
+                 struct error *err);
 
     /* A day of it can be gigabytes. So listings go by each file's first sample, and the survey
      * skims, which leaves the counting of bad lines to whoever reads the blocks. */
@@ -60,27 +61,27 @@ struct log_file {
     const char *key;   /* of its template, or NULL */
     int64_t start_s;   /* of the step that its name stands for, or MISSING */
     struct slice text; /* of a command */
-    struct outline outline;
+    struct sample_index index;
 
     /* If it could not be read: why, and the times that it may have held. */
     const struct error *damage;
     struct window doubt;
 };
 
-enum outline_depth {
-    OUTLINE_WHOLE,
-    OUTLINE_GLANCE, /* as much as listings go by */
+enum index_depth {
+    INDEX_ALL_SAMPLES,
+    INDEX_FIRST_SAMPLE, /* as much as listings go by */
 };
 
 /* Damage is recorded in the result; only an outage fails. Asking again is free. */
-const struct log_file *outline_file(struct request *req, const struct log_kind *kind,
-                                    const struct dated_file *file, enum outline_depth depth,
-                                    struct error *err);
+const struct log_file *sample_index_file(struct request *req, const struct sample_format *kind,
+                                         const struct dated_file *file, enum index_depth depth,
+                                         struct error *err);
 
 /* Runs `argv`, at most once in `live_ttl`, and outlines its output as one block. */
-const struct log_file *outline_command(struct request *req, const struct log_kind *kind,
-                                       const struct names *argv, struct error *err);
+const struct log_file *sample_index_command(struct request *req, const struct sample_format *kind,
+                                            const struct names *argv, struct error *err);
 
 /* Opens either for reading. */
-struct input *log_file_open(struct request *req, const struct log_kind *kind,
+struct input *log_file_open(struct request *req, const struct sample_format *kind,
                             const struct log_file *file, struct error *err);

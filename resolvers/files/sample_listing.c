@@ -3,41 +3,41 @@
 
 static const struct window all_time = { 0, INT64_MAX };
 
-static void add_days(struct shelf *shelf, struct days *days)
+static void add_days(struct sample_reader *reader, struct days *days)
 {
-    const struct log_blocks blocks = shelf_blocks(shelf, all_time);
+    const struct log_blocks blocks = sample_reader_blocks(reader, all_time);
     struct window day = { 0 };
     vec_each(const struct log_block, block, &blocks) {
         if (window_holds(day, block->at_s))
             continue;
         day = day_window(day_of(block->at_s));
-        days_add(shelf->logs->req->arena, days, day_of(block->at_s));
+        days_add(reader->logs->req->arena, days, day_of(block->at_s));
     }
 }
 
-int logs_days(const struct lustre_logs *logs, struct days *days, struct error *err)
+int sample_logs_days(const struct sample_logs *logs, struct days *days, struct error *err)
 {
     struct request *req = logs->req;
-    const struct template_query query = shelf_query(logs);
+    const struct template_query query = sample_reader_query(logs);
     struct dated_files files = { 0 };
     if (template_find_all(req, &query, &files, err) < 0)
         return -1;
     vec_each(struct dated_file, dated, &files) {
         /* A glance finds the first day of a file, which is no good for one that has many. */
-        const enum outline_depth depth =
-            dated_file_names_day(dated) ? OUTLINE_GLANCE : OUTLINE_WHOLE;
-        AUTO_SHELF struct shelf shelf = { logs };
-        if (shelf_add(&shelf, &(struct dated_files){ dated, 1, 1 }, depth, err) < 0)
+        const enum index_depth depth =
+            dated_file_names_day(dated) ? INDEX_FIRST_SAMPLE : INDEX_ALL_SAMPLES;
+        AUTO_SAMPLE_READER struct sample_reader reader = { logs };
+        if (sample_reader_add(&reader, &(struct dated_files){ dated, 1, 1 }, depth, err) < 0)
             return -1;
-        add_days(&shelf, days);
-        if (dated->start_s != MISSING && shelf_vouch(&shelf, all_time, err) < 0)
+        add_days(&reader, days);
+        if (dated->start_s != MISSING && sample_reader_check(&reader, all_time, err) < 0)
             days_add(req->arena, days, day_of(dated->start_s));
     }
 
     if (!logs->command.count)
         return 0;
-    AUTO_SHELF struct shelf live = { logs };
-    if (shelf_add_command(&live, err) < 0) {
+    AUTO_SAMPLE_READER struct sample_reader live = { logs };
+    if (sample_reader_add_command(&live, err) < 0) {
         request_do_without(req, err);
         days_add(req->arena, days, day_of(req->now_s));
     }
@@ -48,18 +48,19 @@ int logs_days(const struct lustre_logs *logs, struct days *days, struct error *e
 static void add_names(const struct config *config, const struct log_file *file, struct arena *arena,
                       struct names *names)
 {
-    for (size_t i = 0; i < file->outline.run_count; i++) {
-        const char *backend = *file->outline.runs[i].fs ? file->outline.runs[i].fs : file->key;
+    for (size_t i = 0; i < file->index.range_count; i++) {
+        const char *backend = *file->index.ranges[i].fs ? file->index.ranges[i].fs : file->key;
         if (backend && !names_contain(names, config_logical_name(config, backend)))
             names_add(arena, names, config_logical_name(config, backend));
     }
 }
 
 /* 1 with the files of the last step before `*before_s`, which becomes that step's start. */
-static int shelve_newest(struct shelf *shelf, const char *key, int64_t *before_s, struct error *err)
+static int shelve_newest(struct sample_reader *reader, const char *key, int64_t *before_s,
+                         struct error *err)
 {
-    struct request *req = shelf->logs->req;
-    struct template_query query = shelf_query(shelf->logs);
+    struct request *req = reader->logs->req;
+    struct template_query query = sample_reader_query(reader->logs);
     query.key = key;
     struct dated_file newest;
     const int found = template_newest(req, &query, *before_s, &newest, err);
@@ -71,21 +72,21 @@ static int shelve_newest(struct shelf *shelf, const char *key, int64_t *before_s
     struct dated_files files = { 0 };
     if (template_find(req, &query, (struct window){ at_s, at_s + 1 }, &files, err) < 0)
         return -1;
-    return shelf_add(shelf, &files, OUTLINE_GLANCE, err) < 0 ? -1 : 1;
+    return sample_reader_add(reader, &files, INDEX_FIRST_SAMPLE, err) < 0 ? -1 : 1;
 }
 
-static int add_newest_names(const struct lustre_logs *logs, const char *key, struct names *names,
+static int add_newest_names(const struct sample_logs *logs, const char *key, struct names *names,
                             struct error *err)
 {
     int64_t before_s = INT64_MAX;
-    for (int step = 0; step < LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
-        AUTO_SHELF struct shelf shelf = { logs };
-        const int found = shelve_newest(&shelf, key, &before_s, err);
+    for (int step = 0; step < SAMPLE_LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
+        AUTO_SAMPLE_READER struct sample_reader reader = { logs };
+        const int found = shelve_newest(&reader, key, &before_s, err);
         if (found <= 0)
             return found;
-        for (size_t i = 0; i < shelf.files.count; i++)
-            add_names(logs->req->config, shelf.files.items[i], logs->req->arena, names);
-        if (shelf_vouch(&shelf, all_time, err) == 0)
+        for (size_t i = 0; i < reader.files.count; i++)
+            add_names(logs->req->config, reader.files.items[i], logs->req->arena, names);
+        if (sample_reader_check(&reader, all_time, err) == 0)
             break;
         request_note(logs->req, "%s", err->text);
     }
@@ -93,7 +94,7 @@ static int add_newest_names(const struct lustre_logs *logs, const char *key, str
 }
 
 /* The keys of the templates, and NULL if some template has none. */
-static struct names keys_of(const struct lustre_logs *logs)
+static struct names keys_of(const struct sample_logs *logs)
 {
     struct names keys = { 0 };
     templates_keys(logs->req->arena, logs->templates, &keys);
@@ -105,7 +106,7 @@ static struct names keys_of(const struct lustre_logs *logs)
     return keys;
 }
 
-int logs_filesystems(const struct lustre_logs *logs, struct names *names, struct error *err)
+int sample_logs_filesystems(const struct sample_logs *logs, struct names *names, struct error *err)
 {
     const struct names keys = keys_of(logs);
     for (size_t i = 0; i < keys.count; i++)
@@ -113,42 +114,44 @@ int logs_filesystems(const struct lustre_logs *logs, struct names *names, struct
             return -1;
     if (!logs->command.count || names->count)
         return 0;
-    const struct log_file *live = outline_command(logs->req, logs->kind, &logs->command, err);
+    const struct log_file *live = sample_index_command(logs->req, logs->kind, &logs->command, err);
     if (!live)
         return -1;
     add_names(logs->req->config, live, logs->req->arena, names);
     return 0;
 }
 
-int logs_filesystems_in(const struct lustre_logs *logs, struct window window,
-                        enum outline_depth depth, struct names *names, struct error *err)
+int sample_logs_filesystems_in(const struct sample_logs *logs, struct window window,
+                               enum index_depth depth, struct names *names, struct error *err)
 {
-    AUTO_SHELF struct shelf shelf = { logs };
-    if (shelf_gather(&shelf, window, depth, err) < 0 || shelf_vouch(&shelf, window, err) < 0)
+    AUTO_SAMPLE_READER struct sample_reader reader = { logs };
+    if (sample_reader_add_window(&reader, window, depth, err) < 0 ||
+        sample_reader_check(&reader, window, err) < 0)
         return -1;
-    for (size_t i = 0; i < shelf.files.count; i++)
-        add_names(logs->req->config, shelf.files.items[i], logs->req->arena, names);
+    for (size_t i = 0; i < reader.files.count; i++)
+        add_names(logs->req->config, reader.files.items[i], logs->req->arena, names);
     return 0;
 }
 
-int logs_mention(const struct lustre_logs *logs, struct error *err)
+int sample_logs_mention(const struct sample_logs *logs, struct error *err)
 {
-    const struct template_query query = shelf_query(logs);
+    const struct template_query query = sample_reader_query(logs);
     struct dated_files files = { 0 };
     if (template_find_all(logs->req, &query, &files, err) < 0)
         return -1;
     size_t damaged = 0;
     for (size_t i = files.count; i-- > 0;) {
-        AUTO_SHELF struct shelf shelf = { logs };
+        AUTO_SAMPLE_READER struct sample_reader reader = { logs };
         const struct dated_files one = { &files.items[i], 1, 1 };
 
         /* A file system may be so new that no file starts with it yet. */
         const bool is_newest = files.items[i].start_s == files.items[files.count - 1].start_s;
-        if (shelf_add(&shelf, &one, is_newest ? OUTLINE_WHOLE : OUTLINE_GLANCE, err) < 0)
+        if (sample_reader_add(&reader, &one, is_newest ? INDEX_ALL_SAMPLES : INDEX_FIRST_SAMPLE,
+                              err) < 0)
             return -1;
-        if (shelf_blocks(&shelf, all_time).count)
+        if (sample_reader_blocks(&reader, all_time).count)
             return 1;
-        damaged += shelf_vouch(&shelf, all_time, err) < 0;
+        damaged += sample_reader_check(&reader, all_time, err) < 0;
     }
     return damaged && damaged == files.count ? -1 : 0;
 }
@@ -175,21 +178,22 @@ static const char *pattern_of(const struct templates *templates, const char *key
     return "";
 }
 
-static void check_key(const struct lustre_logs *logs, const char *key, struct checkup *checkup)
+static void check_key(const struct sample_logs *logs, const char *key, struct checkup *checkup)
 {
-    AUTO_SHELF struct shelf shelf = { logs };
+    AUTO_SAMPLE_READER struct sample_reader reader = { logs };
     struct error err;
     int64_t before_s = INT64_MAX;
-    if (shelve_newest(&shelf, key, &before_s, &err) < 0 || shelf_vouch(&shelf, all_time, &err) < 0)
+    if (shelve_newest(&reader, key, &before_s, &err) < 0 ||
+        sample_reader_check(&reader, all_time, &err) < 0)
         checkup_report(checkup, key, SOURCE_FAILED, "%s", err.text);
-    else if (shelf.files.count)
-        report_file(checkup, key, shelf.files.items[shelf.files.count - 1]);
+    else if (reader.files.count)
+        report_file(checkup, key, reader.files.items[reader.files.count - 1]);
     else
         checkup_report(checkup, key, SOURCE_WARNING, "no file matches %s yet",
                        pattern_of(logs->templates, key));
 }
 
-void logs_check(const struct lustre_logs *logs, struct checkup *checkup)
+void sample_logs_check(const struct sample_logs *logs, struct checkup *checkup)
 {
     const struct names keys = keys_of(logs);
     for (size_t i = 0; i < keys.count; i++)
@@ -197,7 +201,7 @@ void logs_check(const struct lustre_logs *logs, struct checkup *checkup)
     if (!logs->command.count)
         return;
     struct error err;
-    const struct log_file *live = outline_command(logs->req, logs->kind, &logs->command, &err);
+    const struct log_file *live = sample_index_command(logs->req, logs->kind, &logs->command, &err);
     if (live)
         report_file(checkup, "live", live);
     else

@@ -8,14 +8,14 @@
 #include "resolvers/files/sample_index.h"
 
 /* How many files back a file system is looked for, when the newest does not mention it. */
-#define LOGS_MAX_STEPS_BACK 31
+#define SAMPLE_LOGS_MAX_STEPS_BACK 31
 
 /* A sample this young needs no second opinion, from a command or from another provider. */
-#define LOGS_FRESH_S (2 * HOUR_S)
+#define SAMPLE_FRESH_S (2 * HOUR_S)
 
-struct lustre_logs {
+struct sample_logs {
     struct request *req;
-    const struct log_kind *kind;
+    const struct sample_format *kind;
     const struct templates *templates;
     struct names command; /* empty for none */
     const char *fs;       /* NULL for the functions that are about all of them */
@@ -25,7 +25,7 @@ struct lustre_logs {
 struct log_block {
     int64_t at_s;
     const struct log_file *file;
-    uint64_t roster;
+    uint64_t target_set;
     uint32_t number; /* within the file */
     uint32_t rank;   /* of the file, among those that are being read */
 };
@@ -36,18 +36,18 @@ typedef int log_block_fn(void *context, struct stamped_log *log, const struct lo
 
 /* Visits the blocks of `window` by time; of several with one stamp, the one written last. Returns
  * 1, or 0 if there are none. */
-int logs_each(const struct lustre_logs *logs, struct window window, log_block_fn *visit,
-              void *context, struct error *err);
+int sample_logs_each(const struct sample_logs *logs, struct window window, log_block_fn *visit,
+                     void *context, struct error *err);
 
-int logs_exist(const struct lustre_logs *logs, struct window window, struct error *err);
+int sample_logs_exist(const struct sample_logs *logs, struct window window, struct error *err);
 
 /* Visits the last block at or before `at_s`, which is as for fullness_at(), and returns 1; or 0.
  * `next_s` takes the stamp of the one after it, or MISSING. */
-int logs_at(const struct lustre_logs *logs, int64_t at_s, int64_t *next_s, log_block_fn *visit,
-            void *context, struct error *err);
+int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s,
+                   log_block_fn *visit, void *context, struct error *err);
 
 /* For logs of running totals. */
-struct logs_replay {
+struct sample_logs_replay {
     struct window window;
     int64_t lookahead_s; /* how far past the window to look for each roster's next block */
     log_block_fn *visit;
@@ -57,28 +57,30 @@ struct logs_replay {
 
 /* Visits by time each roster's last block before the window, every block within it, and each
  * roster's first one after it. Returns 1, or 0 if there are only blocks before the window. */
-int logs_replay(const struct lustre_logs *logs, struct logs_replay *replay, struct error *err);
+int sample_logs_replay(const struct sample_logs *logs, struct sample_logs_replay *replay,
+                       struct error *err);
 
 /* Appends the days with blocks, and those of damaged files. */
-int logs_days(const struct lustre_logs *logs, struct days *days, struct error *err);
+int sample_logs_days(const struct sample_logs *logs, struct days *days, struct error *err);
 
 /* Appends the logical names in the newest sound file of each template key, or the command's. */
-int logs_filesystems(const struct lustre_logs *logs, struct names *names, struct error *err);
+int sample_logs_filesystems(const struct sample_logs *logs, struct names *names, struct error *err);
 
 /* The same for the files that may have blocks in `window`. Fails if one of those is damaged. */
-int logs_filesystems_in(const struct lustre_logs *logs, struct window window,
-                        enum outline_depth depth, struct names *names, struct error *err);
+int sample_logs_filesystems_in(const struct sample_logs *logs, struct window window,
+                               enum index_depth depth, struct names *names, struct error *err);
 
 /* Whether any file at all mentions the file system. Fails if none could be read. */
-int logs_mention(const struct lustre_logs *logs, struct error *err);
+int sample_logs_mention(const struct sample_logs *logs, struct error *err);
 
 /* Whether a name found in `file`, which may be empty, means the file system in question. */
-bool logs_mean_fs(const struct lustre_logs *logs, const struct log_file *file, const char *backend);
+bool sample_logs_match_fs(const struct sample_logs *logs, const struct log_file *file,
+                          const char *backend);
 
 /* For `tokiofs check`: reports on the newest files and on the command. */
-void logs_check(const struct lustre_logs *logs, struct checkup *checkup);
+void sample_logs_check(const struct sample_logs *logs, struct checkup *checkup);
 
 /* Each source's logs, with every block wanted. */
-struct lustre_logs fullness_logs(struct request *req, const char *fs);
-struct lustre_logs ost_map_logs(struct request *req, const char *fs);
-struct lustre_logs jobstats_logs(struct request *req, const char *fs);
+struct sample_logs fullness_logs(struct request *req, const char *fs);
+struct sample_logs ost_map_logs(struct request *req, const char *fs);
+struct sample_logs jobstats_logs(struct request *req, const char *fs);

@@ -67,7 +67,7 @@ static int try_path(struct search *search, const char *path, struct window perio
         request_is_live(req);
         return 0;
     }
-    witness_dated_file(req, path, !search->wants_newest && search->window.start_s == MISSING);
+    recorder_add_dated_file(req, path, !search->wants_newest && search->window.start_s == MISSING);
     *vec_push(search->req->arena, &search->hits) = hit;
     if (search->wants_newest)
         search->window.start_s = MAX(search->window.start_s, period.start_s);

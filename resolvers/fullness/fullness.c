@@ -98,11 +98,11 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
             return -1;
         if (found < 0)
             failure = *err;
-        if (found > 0 && (!has_sample || candidate.at_s > sample->at_s + LOGS_FRESH_S)) {
+        if (found > 0 && (!has_sample || candidate.at_s > sample->at_s + SAMPLE_FRESH_S)) {
             *sample = candidate;
             has_sample = true;
         }
-        if (has_sample && sample->at_s >= MIN(at_s, req->now_s) - LOGS_FRESH_S)
+        if (has_sample && sample->at_s >= MIN(at_s, req->now_s) - SAMPLE_FRESH_S)
             break;
     }
     if (failure.code && !has_sample) {

@@ -4,7 +4,7 @@
 #include "resolvers/sources/lustre/ost_map.h"
 
 struct survey_of_map {
-    const struct health_inquiry *inquiry;
+    const struct health_query *query;
     struct ost_map_sample fetched;
 
     /* Where every server takes over alike, as when one of two fails, only an earlier sample shows
@@ -26,37 +26,37 @@ static void see_failovers(const struct survey_of_map *survey, const struct ost_m
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct map overloaded = { 0 };
-    struct health_sighting seen = { sample->at_s, .beside = (double)survey->usual_osts };
+    struct health_observation seen = { sample->at_s, .beside = (double)survey->usual_osts };
     vec_each(const struct ost_map_target, target, &sample->targets) {
         if (target->server_osts <= survey->usual_osts)
             continue;
         map_intern(&scratch, &overloaded, slice_of(target->server), 0);
-        health_blame(survey->inquiry->watch, CHECK_FAILOVER, target->server);
+        health_add_subject(survey->query->watch, CHECK_FAILOVER, target->server);
         if ((double)target->server_osts > seen.left) {
             seen.subject = target->server;
             seen.left = (double)target->server_osts;
         }
     }
     seen.value = (double)overloaded.count;
-    health_see(survey->inquiry->watch, CHECK_FAILOVER, seen);
+    health_observe(survey->query->watch, CHECK_FAILOVER, seen);
 }
 
 static void see_devices(struct health_watch *watch, const struct ost_map_sample *sample)
 {
-    struct health_sighting seen = { sample->at_s };
+    struct health_observation seen = { sample->at_s };
     vec_each(const struct ost_map_target, target, &sample->targets)
         if (target->state && !health_ignores_target(watch, target->id.name)) {
-            health_blame(watch, CHECK_INACTIVE, target->id.name);
+            health_add_subject(watch, CHECK_INACTIVE, target->id.name);
             seen.value++;
         }
-    health_see(watch, CHECK_INACTIVE, seen);
+    health_observe(watch, CHECK_INACTIVE, seen);
 }
 
 static int see_sample(void *context, const struct ost_map_sample *sample, UNUSED struct error *err)
 {
     struct survey_of_map *survey = context;
-    health_cover(survey->inquiry->watch, HEALTH_MAP, (struct window){ sample->at_s, sample->at_s });
-    see_devices(survey->inquiry->watch, sample);
+    health_cover(survey->query->watch, HEALTH_MAP, (struct window){ sample->at_s, sample->at_s });
+    see_devices(survey->query->watch, sample);
     learn_usual(survey, sample);
     if (sample->usual_osts != MISSING)
         see_failovers(survey, sample);
@@ -66,12 +66,12 @@ static int see_sample(void *context, const struct ost_map_sample *sample, UNUSED
 /* Only for comparison, so a damaged log of the day before is no alarm. */
 static void look_back(struct survey_of_map *survey, int64_t at_s)
 {
-    const struct health_inquiry *inquiry = survey->inquiry;
+    const struct health_query *query = survey->query;
     struct ost_map_sample sample;
     struct error err;
-    const int found = ost_map_at(inquiry->req, inquiry->fs, at_s - DAY_S, &sample, &err);
+    const int found = ost_map_at(query->req, query->fs, at_s - DAY_S, &sample, &err);
     if (found < 0)
-        request_do_without(inquiry->req, &err);
+        request_do_without(query->req, &err);
     if (found > 0)
         learn_usual(survey, &sample);
 }
@@ -79,16 +79,16 @@ static void look_back(struct survey_of_map *survey, int64_t at_s)
 static int each(void *context, struct error *err)
 {
     struct survey_of_map *survey = context;
-    const struct health_inquiry *inquiry = survey->inquiry;
-    look_back(survey, inquiry->window.start_s);
-    return ost_map_each(inquiry->req, inquiry->fs, inquiry->window, see_sample, survey, err);
+    const struct health_query *query = survey->query;
+    look_back(survey, query->window.start_s);
+    return ost_map_each(query->req, query->fs, query->window, see_sample, survey, err);
 }
 
 static int fetch(void *context, int64_t at_s, int64_t *stamp_s, struct error *err)
 {
     struct survey_of_map *survey = context;
     const int found =
-        ost_map_at(survey->inquiry->req, survey->inquiry->fs, at_s, &survey->fetched, err);
+        ost_map_at(survey->query->req, survey->query->fs, at_s, &survey->fetched, err);
     *stamp_s = survey->fetched.at_s;
     return found;
 }
@@ -103,13 +103,13 @@ static void see_fetched(void *context)
 static bool has_past(void *context)
 {
     const struct survey_of_map *survey = context;
-    return ost_map_logs(survey->inquiry->req, survey->inquiry->fs).templates->count > 0;
+    return ost_map_logs(survey->query->req, survey->query->fs).templates->count > 0;
 }
 
-int health_read_map(const struct health_inquiry *inquiry, struct error *err)
+int health_read_map(const struct health_query *query, struct error *err)
 {
-    struct survey_of_map survey = { inquiry };
-    const struct snapshots snapshots = { inquiry, HEALTH_MAP,  &survey, each,
-                                         fetch,   see_fetched, has_past };
+    struct survey_of_map survey = { query };
+    const struct snapshots snapshots = { query, HEALTH_MAP,  &survey, each,
+                                         fetch, see_fetched, has_past };
     return snapshots_read(&snapshots, err) < 0 ? -1 : 0;
 }

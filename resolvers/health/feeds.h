@@ -6,14 +6,14 @@
 #include "resolvers/analysis/health/watch.h"
 #include "resolvers/request/request.h"
 
-struct health_inquiry {
+struct health_query {
     struct request *req;
     const char *fs;
     struct health_watch *watch;
     struct window window; /* as it was asked for; the watch's stops at the present */
 };
 
-typedef int health_feed_fn(const struct health_inquiry *inquiry, struct error *err);
+typedef int health_feed_fn(const struct health_query *query, struct error *err);
 
 health_feed_fn health_read_space, health_read_inodes, health_read_map, health_read_series;
 

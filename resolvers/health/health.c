@@ -14,12 +14,12 @@ static health_feed_fn *const readers[HEALTH_FEEDS] = {
 };
 
 /* One damaged file fails a whole window, which must not hide what its other days show. */
-static void salvage_days(const struct health_inquiry *whole, enum health_feed feed)
+static void salvage_days(const struct health_query *whole, enum health_feed feed)
 {
     const struct window window = whole->watch->window;
     const int32_t last = day_of(window.end_s - 1);
     const int32_t first = MAX(day_of(window.start_s), last - MOST_SALVAGED_DAYS + 1);
-    struct health_inquiry part = *whole;
+    struct health_query part = *whole;
     for (int32_t day = first; day <= last && first < last; day++) {
         struct error err;
         part.window = window_common(window, day_window(day));
@@ -28,20 +28,20 @@ static void salvage_days(const struct health_inquiry *whole, enum health_feed fe
     }
 }
 
-static void read_feed(const struct health_inquiry *inquiry, enum health_feed feed)
+static void read_feed(const struct health_query *query, enum health_feed feed)
 {
-    struct request *req = inquiry->req;
-    struct health_watch *watch = inquiry->watch;
+    struct request *req = query->req;
+    struct health_watch *watch = query->watch;
     if (watch->window.end_s >= req->now_s - health_max_age_s(watch, feed))
         request_is_live(req); /* samples that are merely late now will be missing later */
 
     struct error err;
-    if (readers[feed](inquiry, &err) == 0)
+    if (readers[feed](query, &err) == 0)
         return;
     request_do_without(req, &err);
-    watch->coverage[feed].failure = discreet_message(req, NULL, arena_strdup(req->arena, err.text));
+    watch->coverage[feed].failure = redact_message(req, NULL, arena_strdup(req->arena, err.text));
     if (err.code == EIO && !watch->is_present)
-        salvage_days(inquiry, feed);
+        salvage_days(query, feed);
 }
 
 static struct health_report examine(struct request *req, const char *fs,
@@ -49,10 +49,10 @@ static struct health_report examine(struct request *req, const char *fs,
 {
     struct health_watch *watch =
         health_watch_new(req->arena, health_limits_of(req->config, fs), window, req->now_s);
-    const struct health_inquiry inquiry = { req, fs, watch, window ? *window : watch->window };
+    const struct health_query query = { req, fs, watch, window ? *window : watch->window };
     for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
         if (!health_ignores_feed(watch, feed))
-            read_feed(&inquiry, feed);
+            read_feed(&query, feed);
     return health_judge(watch, fs);
 }
 

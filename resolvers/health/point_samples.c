@@ -7,7 +7,7 @@
  * was never in the logs. So the recent past is asked first, and old damage is stepped over. */
 static int fetch_latest(const struct snapshots *s, struct error *err)
 {
-    struct request *req = s->inquiry->req;
+    struct request *req = s->query->req;
     int64_t stamp_s;
     int found = s->fetch(s->context, req->now_s, &stamp_s, err);
     if (found != 0)
@@ -17,7 +17,7 @@ static int fetch_latest(const struct snapshots *s, struct error *err)
         return found;
 
     request_do_without(req, err);
-    for (int64_t days = 1; days <= LOGS_MAX_STEPS_BACK; days++)
+    for (int64_t days = 1; days <= SAMPLE_LOGS_MAX_STEPS_BACK; days++)
         if (s->fetch(s->context, req->now_s - (days * DAY_S), &stamp_s, err) > 0)
             return 1;
     return 0;
@@ -26,11 +26,11 @@ static int fetch_latest(const struct snapshots *s, struct error *err)
 /* A window too short to hold a sample has the state that it began with. */
 static int read_empty_window(const struct snapshots *s, struct error *err)
 {
-    const struct health_inquiry *inquiry = s->inquiry;
-    const int64_t start_s = inquiry->window.start_s;
+    const struct health_query *query = s->query;
+    const int64_t start_s = query->window.start_s;
     int64_t stamp_s = 0;
-    int found = start_s > inquiry->req->now_s ? 0 : s->fetch(s->context, start_s, &stamp_s, err);
-    if (found > 0 && start_s - stamp_s <= health_max_age_s(inquiry->watch, s->feed)) {
+    int found = start_s > query->req->now_s ? 0 : s->fetch(s->context, start_s, &stamp_s, err);
+    if (found > 0 && start_s - stamp_s <= health_max_age_s(query->watch, s->feed)) {
         s->see(s->context);
         return 1;
     }
@@ -39,14 +39,14 @@ static int read_empty_window(const struct snapshots *s, struct error *err)
     if (found == 0)
         found = fetch_latest(s, err);
     if (found < 0)
-        request_do_without(inquiry->req, err);
-    inquiry->watch->coverage[s->feed].is_expected = found > 0 && s->has_past(s->context);
+        request_do_without(query->req, err);
+    query->watch->coverage[s->feed].is_expected = found > 0 && s->has_past(s->context);
     return 0;
 }
 
 int snapshots_read(const struct snapshots *snapshots, struct error *err)
 {
-    if (!snapshots->inquiry->watch->is_present) {
+    if (!snapshots->query->watch->is_present) {
         const int found = snapshots->each(snapshots->context, err);
         return found != 0 ? found : read_empty_window(snapshots, err);
     }

@@ -5,7 +5,7 @@
 #include "resolvers/health/feeds.h"
 
 struct snapshots {
-    const struct health_inquiry *inquiry;
+    const struct health_query *query;
     enum health_feed feed;
     void *context;
 

@@ -46,10 +46,10 @@ static void see_load(const struct pass *pass, size_t track, enum health_check_id
     for (size_t i = 0; i < servers->count; i++) {
         const struct tally *tally = &pass->tallies[track][i];
         if (2 * tally->present_s >= pass->span_s)
-            health_see(pass->watch, id,
-                       (struct health_sighting){ pass->period_end_s,
-                                                 tally->sum / (double)tally->present_s,
-                                                 servers->items[i], .span_s = pass->span_s });
+            health_observe(pass->watch, id,
+                           (struct health_observation){
+                               pass->period_end_s, tally->sum / (double)tally->present_s,
+                               servers->items[i], .span_s = pass->span_s });
     }
 }
 
@@ -64,13 +64,13 @@ static void see_silences(const struct pass *pass)
     if (2 * most_s < pass->span_s)
         return;
 
-    struct health_sighting seen = { pass->period_end_s, .span_s = pass->span_s };
+    struct health_observation seen = { pass->period_end_s, .span_s = pass->span_s };
     for (size_t i = 0; i < targets->count; i++)
         if (tallies[i].present_s == 0 && !tallies[i].is_ignored) {
-            health_blame(pass->watch, CHECK_SILENT, series_target_name(targets->items[i]));
+            health_add_subject(pass->watch, CHECK_SILENT, series_target_name(targets->items[i]));
             seen.value++;
         }
-    health_see(pass->watch, CHECK_SILENT, seen);
+    health_observe(pass->watch, CHECK_SILENT, seen);
 }
 
 static void close_period(struct pass *pass)
@@ -145,8 +145,9 @@ static void see_missing(const struct pass *pass)
     if (pass->targets == 0 || due_s <= 0)
         return;
     const double share = (double)pass->target_seconds / (double)(pass->targets * due_s);
-    health_see(pass->watch, CHECK_MISSING,
-               (struct health_sighting){ due.end_s, fmax(100 * (1 - share), 0), .span_s = due_s });
+    health_observe(
+        pass->watch, CHECK_MISSING,
+        (struct health_observation){ due.end_s, fmax(100 * (1 - share), 0), .span_s = due_s });
 }
 
 static struct pass begin_pass(struct health_watch *watch, const struct series *series,
@@ -167,20 +168,19 @@ static struct pass begin_pass(struct health_watch *watch, const struct series *s
     return pass;
 }
 
-static int read_window(const struct health_inquiry *inquiry, struct window window,
-                       struct error *err)
+static int read_window(const struct health_query *query, struct window window, struct error *err)
 {
-    const struct series_query query = { inquiry->fs, window, .keeps_steps = true };
-    AUTO_SERIES struct series *series = series_open(inquiry->req, &query, datasets, TRACKS, err);
+    const struct series_query rows = { query->fs, window, .keeps_steps = true };
+    AUTO_SERIES struct series *series = series_open(query->req, &rows, datasets, TRACKS, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
-    struct pass pass = begin_pass(inquiry->watch, series, window);
+    struct pass pass = begin_pass(query->watch, series, window);
     int more;
     while ((more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks[0].band.rows; row++)
             take_row(&pass, row);
-    if (more < 0 || inquiry->watch->coverage[HEALTH_SERIES].newest_s == MISSING)
+    if (more < 0 || query->watch->coverage[HEALTH_SERIES].newest_s == MISSING)
         return more;
     close_period(&pass);
     see_missing(&pass);
@@ -188,52 +188,51 @@ static int read_window(const struct health_inquiry *inquiry, struct window windo
 }
 
 /* 1 with the last row. A server is asked for its list of days only if it has nothing recent. */
-static int find_last_row(const struct health_inquiry *inquiry, struct window *row,
-                         struct error *err)
+static int find_last_row(const struct health_query *query, struct window *row, struct error *err)
 {
-    struct request *req = inquiry->req;
-    struct series_query query = { inquiry->fs, { req->now_s - RECENT_S, req->now_s + 1 } };
+    struct request *req = query->req;
+    struct series_query recent = { query->fs, { req->now_s - RECENT_S, req->now_s + 1 } };
     struct series_track tracks[TRACKS];
-    int found = series_last(req, &query, datasets, TRACKS, tracks, err);
+    int found = series_last(req, &recent, datasets, TRACKS, tracks, err);
     if (found == 0) {
         struct days days = { 0 };
-        if (series_days(req, &query, &days, err) < 0)
+        if (series_days(req, &recent, &days, err) < 0)
             return -1;
         if (days.count == 0)
             return 0;
-        query.window.end_s = MIN(day_window(days.items[days.count - 1]).end_s, req->now_s);
-        query.window.start_s = query.window.end_s - (INT64_C(2) * DAY_S);
-        found = series_last(req, &query, datasets, TRACKS, tracks, err);
+        recent.window.end_s = MIN(day_window(days.items[days.count - 1]).end_s, req->now_s);
+        recent.window.start_s = recent.window.end_s - (INT64_C(2) * DAY_S);
+        found = series_last(req, &recent, datasets, TRACKS, tracks, err);
     }
     if (found > 0)
         *row = (struct window){ tracks[0].band.start_s, series_band_time(&tracks[0].band, 1) };
     return found;
 }
 
-static int read_present(const struct health_inquiry *inquiry, struct error *err)
+static int read_present(const struct health_query *query, struct error *err)
 {
     struct window last;
-    const int found = find_last_row(inquiry, &last, err);
+    const int found = find_last_row(query, &last, err);
     if (found <= 0)
         return found;
-    health_cover(inquiry->watch, HEALTH_SERIES, last);
-    const int64_t back_s = MAX(RECENT_S, inquiry->watch->limits->load_span_ms / 1000);
-    return read_window(inquiry,
-                       (struct window){ MIN(last.end_s - back_s, last.start_s), last.end_s }, err);
+    health_cover(query->watch, HEALTH_SERIES, last);
+    const int64_t back_s = MAX(RECENT_S, query->watch->limits->load_span_ms / 1000);
+    return read_window(query, (struct window){ MIN(last.end_s - back_s, last.start_s), last.end_s },
+                       err);
 }
 
-int health_read_series(const struct health_inquiry *inquiry, struct error *err)
+int health_read_series(const struct health_query *query, struct error *err)
 {
-    struct health_watch *watch = inquiry->watch;
+    struct health_watch *watch = query->watch;
     struct names configured = { 0 };
-    series_filesystems(inquiry->req->config, watch->arena, &configured);
-    watch->coverage[HEALTH_SERIES].is_expected = names_contain(&configured, inquiry->fs);
+    series_filesystems(query->req->config, watch->arena, &configured);
+    watch->coverage[HEALTH_SERIES].is_expected = names_contain(&configured, query->fs);
     if (!watch->coverage[HEALTH_SERIES].is_expected || watch->window.start_s > watch->now_s)
         return 0;
     if (watch->is_present)
-        return read_present(inquiry, err);
+        return read_present(query, err);
 
-    struct window window = window_common(inquiry->window, watch->window); /* a period at least */
+    struct window window = window_common(query->window, watch->window); /* a period at least */
     window.start_s = MIN(window.start_s, window.end_s - (watch->limits->load_span_ms / 1000));
-    return read_window(inquiry, window, err);
+    return read_window(query, window, err);
 }

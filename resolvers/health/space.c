@@ -25,12 +25,12 @@ struct member {
 };
 
 struct survey_of_space {
-    const struct health_inquiry *inquiry;
+    const struct health_query *query;
     enum fullness_measure measure;
     enum health_feed feed;
     struct fullness_sample sample; /* the one in hand, less the ignored targets */
     struct fullness_sample fetched;
-    VEC(struct member) roster;
+    VEC(struct member) target_set;
     struct map places; /* in the roster, by name */
 };
 
@@ -47,7 +47,7 @@ static double room(int64_t avail, int64_t total, int64_t used)
 
 static void take_in_hand(struct survey_of_space *survey, const struct fullness_sample *sample)
 {
-    const struct health_watch *watch = survey->inquiry->watch;
+    const struct health_watch *watch = survey->query->watch;
     survey->sample.at_s = sample->at_s;
     survey->sample.provider = sample->provider;
     survey->sample.targets.count = 0;
@@ -58,16 +58,16 @@ static void take_in_hand(struct survey_of_space *survey, const struct fullness_s
 
 static void enrol(struct survey_of_space *survey, const struct fullness_sample *sample)
 {
-    const struct health_watch *watch = survey->inquiry->watch;
+    const struct health_watch *watch = survey->query->watch;
     vec_each(const struct fullness_target, target, &sample->targets) {
         if (health_ignores_target(watch, target->id.name))
             continue;
         const size_t place = map_intern(watch->arena, &survey->places, slice_of(target->id.name),
-                                        survey->roster.count);
-        if (place == survey->roster.count)
-            vec_push(watch->arena, &survey->roster)->id = target->id;
-        survey->roster.items[place].seen_s = sample->at_s;
-        survey->roster.items[place].provider = sample->provider;
+                                        survey->target_set.count);
+        if (place == survey->target_set.count)
+            vec_push(watch->arena, &survey->target_set)->id = target->id;
+        survey->target_set.items[place].seen_s = sample->at_s;
+        survey->target_set.items[place].provider = sample->provider;
     }
 }
 
@@ -75,29 +75,29 @@ static void enrol(struct survey_of_space *survey, const struct fullness_sample *
  * naming the targets of a dead server. */
 static void see_absences(struct survey_of_space *survey)
 {
-    struct health_watch *watch = survey->inquiry->watch;
-    struct health_sighting seen = { survey->sample.at_s };
+    struct health_watch *watch = survey->query->watch;
+    struct health_observation seen = { survey->sample.at_s };
     enrol(survey, &survey->sample);
-    vec_each(const struct member, member, &survey->roster)
+    vec_each(const struct member, member, &survey->target_set)
         if (member->seen_s != seen.at_s && strcmp(member->provider, survey->sample.provider) == 0) {
-            health_blame(watch, CHECK_ABSENT, member->id.name);
+            health_add_subject(watch, CHECK_ABSENT, member->id.name);
             seen.value++;
         }
-    health_see(watch, CHECK_ABSENT, seen);
+    health_observe(watch, CHECK_ABSENT, seen);
 }
 
 static void see_states(struct health_watch *watch, const struct fullness_sample *sample)
 {
     for (size_t i = 0; i < COUNT_OF(state_checks); i++) {
-        struct health_sighting seen = { sample->at_s };
+        struct health_observation seen = { sample->at_s };
         vec_each(const struct fullness_target, target, &sample->targets) {
             const bool is_brimful = target->avail == 0 && target->total > 0;
             if ((target->state | (is_brimful ? TARGET_NO_SPACE : 0)) & state_checks[i].states) {
-                health_blame(watch, state_checks[i].id, target->id.name);
+                health_add_subject(watch, state_checks[i].id, target->id.name);
                 seen.value++;
             }
         }
-        health_see(watch, state_checks[i].id, seen);
+        health_observe(watch, state_checks[i].id, seen);
     }
 }
 
@@ -105,9 +105,10 @@ static void see_targets(struct health_watch *watch, const struct fullness_sample
                         enum health_check_id of_mdts, enum health_check_id of_osts)
 {
     vec_each(const struct fullness_target, target, &sample->targets)
-        health_see(watch, target->id.role == LUSTRE_OST ? of_osts : of_mdts,
-                   (struct health_sighting){ sample->at_s, fullness_pct(target), target->id.name,
-                                             room(target->avail, target->total, target->used) });
+        health_observe(
+            watch, target->id.role == LUSTRE_OST ? of_osts : of_mdts,
+            (struct health_observation){ sample->at_s, fullness_pct(target), target->id.name,
+                                         room(target->avail, target->total, target->used) });
 }
 
 static void see_whole(struct health_watch *watch, const struct fullness_sample *sample)
@@ -115,20 +116,21 @@ static void see_whole(struct health_watch *watch, const struct fullness_sample *
     const struct fullness_summary all = fullness_summarize(sample, LUSTRE_OST);
     watch->used_bytes = all.used;
     watch->total_bytes = all.total;
-    health_see(watch, CHECK_FS_FULL,
-               (struct health_sighting){ sample->at_s, all.used_pct,
-                                         .left = room(all.avail, all.total, all.used) });
+    health_observe(watch, CHECK_FS_FULL,
+                   (struct health_observation){ sample->at_s, all.used_pct,
+                                                .left = room(all.avail, all.total, all.used) });
     vec_each(const struct fullness_target, target, &sample->targets)
         if (target->id.role == LUSTRE_OST)
-            health_see(watch, CHECK_IMBALANCE,
-                       (struct health_sighting){ sample->at_s, fullness_pct(target) - all.used_pct,
-                                                 target->id.name, .beside = all.used_pct });
+            health_observe(watch, CHECK_IMBALANCE,
+                           (struct health_observation){ sample->at_s,
+                                                        fullness_pct(target) - all.used_pct,
+                                                        target->id.name, .beside = all.used_pct });
 }
 
 static int see_sample(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
 {
     struct survey_of_space *survey = context;
-    struct health_watch *watch = survey->inquiry->watch;
+    struct health_watch *watch = survey->query->watch;
     take_in_hand(survey, sample);
     health_cover(watch, survey->feed, (struct window){ sample->at_s, sample->at_s });
     if (survey->measure == FULLNESS_INODES) {
@@ -144,13 +146,13 @@ static int see_sample(void *context, const struct fullness_sample *sample, UNUSE
 }
 
 /* For comparisons only, which a damaged log of last week should not turn into an alarm. */
-static bool look_back(const struct health_inquiry *inquiry, int64_t at_s,
+static bool look_back(const struct health_query *query, int64_t at_s,
                       struct fullness_sample *sample)
 {
     struct error err;
-    const int found = fullness_at(inquiry->req, inquiry->fs, FULLNESS_BYTES, at_s, sample, &err);
+    const int found = fullness_at(query->req, query->fs, FULLNESS_BYTES, at_s, sample, &err);
     if (found < 0)
-        request_do_without(inquiry->req, &err);
+        request_do_without(query->req, &err);
     return found > 0;
 }
 
@@ -176,13 +178,14 @@ static double growth_bytes(const struct fullness_sample *before,
 }
 
 /* The days left at the rate of the `span_s` that led up to the sample in hand, or NAN. */
-static struct health_sighting forecast(const struct survey_of_space *survey, int64_t span_s)
+static struct health_observation forecast(const struct survey_of_space *survey, int64_t span_s)
 {
     const struct fullness_sample *last = &survey->sample;
     const struct fullness_summary all = fullness_summarize(last, LUSTRE_OST);
-    struct health_sighting seen = { last->at_s, NAN, .left = room(all.avail, all.total, all.used) };
+    struct health_observation seen = { last->at_s, NAN,
+                                       .left = room(all.avail, all.total, all.used) };
     struct fullness_sample before;
-    if (isnan(all.used_pct) || !look_back(survey->inquiry, last->at_s - span_s, &before))
+    if (isnan(all.used_pct) || !look_back(survey->query, last->at_s - span_s, &before))
         return seen;
     seen.span_s = last->at_s - before.at_s;
     seen.beside = growth_bytes(&before, last) * DAY_S / (double)seen.span_s;
@@ -195,31 +198,31 @@ static struct health_sighting forecast(const struct survey_of_space *survey, int
  * longer trend it counts only when it is critical. */
 static void see_trend(const struct survey_of_space *survey)
 {
-    struct health_watch *watch = survey->inquiry->watch;
+    struct health_watch *watch = survey->query->watch;
     const int64_t trend_s = watch->limits->trend_span_ms / 1000;
-    struct health_sighting trend = { .value = NAN };
+    struct health_observation trend = { .value = NAN };
     for (int64_t span_s = trend_s; span_s > DAY_S && isnan(trend.value); span_s /= 2)
         trend = forecast(survey, span_s);
-    health_see(watch, CHECK_TIME_UNTIL_FULL, trend);
+    health_observe(watch, CHECK_TIME_UNTIL_FULL, trend);
 
-    const struct health_sighting lately = forecast(survey, MIN(trend_s, DAY_S));
+    const struct health_observation lately = forecast(survey, MIN(trend_s, DAY_S));
     if (isnan(trend.value) ||
         health_grade(watch->limits, CHECK_TIME_UNTIL_FULL, lately.value) == HEALTH_CRIT)
-        health_see(watch, CHECK_TIME_UNTIL_FULL, lately);
+        health_observe(watch, CHECK_TIME_UNTIL_FULL, lately);
 }
 
 static int each(void *context, struct error *err)
 {
     const struct survey_of_space *survey = context;
-    const struct health_inquiry *inquiry = survey->inquiry;
-    return fullness_each(inquiry->req, inquiry->fs, survey->measure, inquiry->window, see_sample,
-                         context, err);
+    const struct health_query *query = survey->query;
+    return fullness_each(query->req, query->fs, survey->measure, query->window, see_sample, context,
+                         err);
 }
 
 static int fetch(void *context, int64_t at_s, int64_t *stamp_s, struct error *err)
 {
     struct survey_of_space *survey = context;
-    const int found = fullness_at(survey->inquiry->req, survey->inquiry->fs, survey->measure, at_s,
+    const int found = fullness_at(survey->query->req, survey->query->fs, survey->measure, at_s,
                                   &survey->fetched, err);
     *stamp_s = survey->fetched.at_s;
     return found;
@@ -231,8 +234,8 @@ static void see_fetched(void *context)
     const struct fullness_sample *sample = &survey->fetched;
     struct fullness_sample before;
     if (survey->measure == FULLNESS_BYTES &&
-        (look_back(survey->inquiry, sample->at_s - DAY_S, &before) ||
-         look_back(survey->inquiry, sample->at_s - 1, &before)))
+        (look_back(survey->query, sample->at_s - DAY_S, &before) ||
+         look_back(survey->query, sample->at_s - 1, &before)))
         enrol(survey, &before);
     see_sample(survey, sample, NULL);
 }
@@ -241,27 +244,27 @@ static bool has_past(void *context)
 {
     const struct survey_of_space *survey = context;
     return !has_states(&survey->fetched) ||
-           fullness_logs(survey->inquiry->req, survey->inquiry->fs).templates->count > 0;
+           fullness_logs(survey->query->req, survey->query->fs).templates->count > 0;
 }
 
 static int read_fullness(struct survey_of_space *survey, struct error *err)
 {
-    const struct snapshots snapshots = { survey->inquiry, survey->feed, survey,  each,
-                                         fetch,           see_fetched,  has_past };
+    const struct snapshots snapshots = { survey->query, survey->feed, survey,  each,
+                                         fetch,         see_fetched,  has_past };
     return snapshots_read(&snapshots, err);
 }
 
-int health_read_space(const struct health_inquiry *inquiry, struct error *err)
+int health_read_space(const struct health_query *query, struct error *err)
 {
-    struct survey_of_space survey = { inquiry, FULLNESS_BYTES, HEALTH_SPACE };
+    struct survey_of_space survey = { query, FULLNESS_BYTES, HEALTH_SPACE };
     const int found = read_fullness(&survey, err);
     if (found > 0)
         see_trend(&survey);
     return MIN(found, 0);
 }
 
-int health_read_inodes(const struct health_inquiry *inquiry, struct error *err)
+int health_read_inodes(const struct health_query *query, struct error *err)
 {
-    struct survey_of_space survey = { inquiry, FULLNESS_INODES, HEALTH_INODES };
+    struct survey_of_space survey = { query, FULLNESS_INODES, HEALTH_INODES };
     return read_fullness(&survey, err) < 0 ? -1 : 0;
 }

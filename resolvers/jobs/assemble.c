@@ -266,7 +266,7 @@ static int urgency(const struct job_record *run)
     return state_is(run, "COMPLETED") ? 0 : 1;
 }
 
-static const struct job_record *spokesman(const struct job *job)
+static const struct job_record *representative_run(const struct job *job)
 {
     const struct job_record *best = &job->runs.items[job->runs.count - 1];
     for (size_t i = job->runs.count; i-- > 0;) {
@@ -331,7 +331,7 @@ static void sum_sizes(struct arena *arena, struct job *job)
 
 static void sum_up(struct arena *arena, const struct job_query *query, struct job *job)
 {
-    const struct job_record *first = job->runs.items, *best = spokesman(job);
+    const struct job_record *first = job->runs.items, *best = representative_run(job);
     const bool is_by_raw_id = slurm_id_of(first->id).number != query->parts.number;
     job->id = is_by_raw_id ? first->id : query->id;
     job->system = first->system;

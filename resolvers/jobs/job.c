@@ -62,8 +62,8 @@ static int ask(struct request *req, const struct job_provider *provider,
     if (!job)
         return 0;
     job->provider = provider->name;
-    witness_records(req, provider->name, true, &job->runs);
-    witness_records(req, provider->name, true, &job->steps);
+    recorder_add_jobs(req, provider->name, true, &job->runs);
+    recorder_add_jobs(req, provider->name, true, &job->steps);
     *found = job;
     return 1;
 }
@@ -305,7 +305,7 @@ int64_t job_proven_owner(struct request *req, const struct job *job)
     if (!log)
         return MISSING;
     const bool is_named = !job->is_doubted && job->user && slice_is(slice_of(log->user), job->user);
-    return log->is_vouched_for || is_named ? log->uid : MISSING;
+    return log->has_trusted_owner || is_named ? log->uid : MISSING;
 }
 
 struct job_identity job_identify(struct request *req, const struct job *job)

@@ -30,7 +30,7 @@ static int ask_runs(struct request *req, const struct job_provider *provider, co
         run->raw_id = run->raw_id ? run->raw_id : run->id;
         *vec_push(req->arena, runs) = *run;
     }
-    witness_records(req, provider->name, false, runs);
+    recorder_add_jobs(req, provider->name, false, runs);
     return 0;
 }
 
@@ -158,13 +158,13 @@ static bool is_new(struct arena *arena, struct map *seen, int64_t number)
 }
 
 /* The jobs database takes each task for a job. Where another provider knows better, it wins. */
-static void fold_tasks(struct arena *arena, struct job_mentions *mentions)
+static void fold_tasks(struct arena *arena, struct job_refs *mentions)
 {
     struct map tasks = { 0 };
     for (size_t i = 0; i < mentions->count; i++)
         if (mentions->items[i].raw_number != mentions->items[i].number)
             map_intern(arena, &tasks, SLICE_OF_OBJECT(mentions->items[i].raw_number), i);
-    vec_each(struct job_mention, mention, mentions) {
+    vec_each(struct job_ref, mention, mentions) {
         const size_t at = map_find(&tasks, SLICE_OF_OBJECT(mention->number));
         if (at < mentions->count && mention->number == mention->raw_number &&
             mention->at_s <= mentions->items[at].at_s + HOUR_S)
@@ -174,10 +174,10 @@ static void fold_tasks(struct arena *arena, struct job_mentions *mentions)
 
 /* Adds the jobs that only Darshan knows. A log's id may be that of a task, whose array
  * is listed. */
-static int mention_logs(struct request *req, struct job_mentions *mentions, struct error *err)
+static int mention_logs(struct request *req, struct job_refs *mentions, struct error *err)
 {
     struct map known = { 0 };
-    vec_each(const struct job_mention, mention, mentions) {
+    vec_each(const struct job_ref, mention, mentions) {
         is_new(req->arena, &known, mention->number);
         is_new(req->arena, &known, mention->raw_number);
     }
@@ -193,24 +193,23 @@ static int mention_logs(struct request *req, struct job_mentions *mentions, stru
         struct catalog_job job = { .start_s = MISSING };
         if (catalog_find_job(req, &query, &job, err) < 0)
             return -1;
-        *vec_push(req->arena, mentions) = (struct job_mention){ number, number, job.start_s };
+        *vec_push(req->arena, mentions) = (struct job_ref){ number, number, job.start_s };
     }
     return 0;
 }
 
 static int newest_first(const void *left, const void *right)
 {
-    const struct job_mention *a = left, *b = right;
+    const struct job_ref *a = left, *b = right;
     return a->at_s != b->at_s ? COMPARE(b->at_s, a->at_s) : COMPARE(b->number, a->number);
 }
 
-void job_mentions_keep_newest(struct arena *arena, struct job_mentions *mentions,
-                              struct job_mentions *jobs)
+void job_refs_keep_newest(struct arena *arena, struct job_refs *mentions, struct job_refs *jobs)
 {
     struct map seen = { 0 };
     size_t kept = 0;
     vec_sort(mentions, newest_first);
-    vec_each(const struct job_mention, mention, mentions) {
+    vec_each(const struct job_ref, mention, mentions) {
         if (jobs->count < JOBS_LISTED && is_new(arena, &seen, mention->number))
             *vec_push(arena, jobs) = *mention;
         if (map_find(&seen, SLICE_OF_OBJECT(mention->number)) != MAP_ABSENT)
@@ -222,7 +221,7 @@ void job_mentions_keep_newest(struct arena *arena, struct job_mentions *mentions
 static int find_newest(struct request *req, struct names *ids, struct error *err)
 {
     const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
-    struct job_mentions mentions = { 0 }, jobs = { 0 };
+    struct job_refs mentions = { 0 }, jobs = { 0 };
     bool has_failed = false;
     for (size_t i = 0; i < providers.count; i++) {
         if (providers.items[i]->newest(req, &mentions, err) < 0) {
@@ -239,8 +238,8 @@ static int find_newest(struct request *req, struct names *ids, struct error *err
     fold_tasks(req->arena, &mentions);
     if (mention_logs(req, &mentions, err) < 0)
         request_do_without(req, err);
-    job_mentions_keep_newest(req->arena, &mentions, &jobs);
-    vec_each(const struct job_mention, job, &jobs)
+    job_refs_keep_newest(req->arena, &mentions, &jobs);
+    vec_each(const struct job_ref, job, &jobs)
         names_add(req->arena, ids, arena_printf(req->arena, "%" PRId64, job->number));
     return 0;
 }

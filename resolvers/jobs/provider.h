@@ -14,16 +14,15 @@ struct job_query {
 };
 
 /* Enough of a run to list its job. */
-struct job_mention {
+struct job_ref {
     int64_t number; /* an array's, for its tasks */
     int64_t raw_number;
     int64_t at_s;
 };
-struct job_mentions VEC_OF(struct job_mention);
+struct job_refs VEC_OF(struct job_ref);
 
 /* Leaves the mentions of the newest JOBS_LISTED jobs, and puts one for each of those in `jobs`. */
-void job_mentions_keep_newest(struct arena *arena, struct job_mentions *mentions,
-                              struct job_mentions *jobs);
+void job_refs_keep_newest(struct arena *arena, struct job_refs *mentions, struct job_refs *jobs);
 
 /* Each function appends to its result. Records come in the order in which they were made, and may
  * repeat or outdate each other. */
@@ -42,7 +41,7 @@ struct job_provider {
                 struct job_records *runs, struct error *err);
 
     /* At least the runs of the newest JOBS_LISTED jobs. */
-    int (*newest)(struct request *req, struct job_mentions *mentions, struct error *err);
+    int (*newest)(struct request *req, struct job_refs *mentions, struct error *err);
 
     /* Optional. Hears which ids were listed, whoever gave them, as each will soon be looked up. */
     int (*listed)(struct request *req, const struct names *ids, struct error *err);

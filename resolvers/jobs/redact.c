@@ -61,7 +61,7 @@ static const char *hide_quotations(struct arena *arena, const char *text)
     return arena_printf(arena, "%.*s '...%s", (int)(first - text), text, last ? last : "");
 }
 
-const char *discreet_message(struct request *req, const struct job *job, const char *message)
+const char *redact_message(struct request *req, const struct job *job, const char *message)
 {
     struct catalog_roots roots = { 0 };
     catalog_roots(req->arena, req->config, &roots);

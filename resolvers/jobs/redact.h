@@ -8,4 +8,4 @@
 
 /* `message` with "..." for quoted input, and for paths in Darshan's folders other than the dated
  * ones and logs named for `job`, which may be NULL. Touches no source. */
-const char *discreet_message(struct request *req, const struct job *job, const char *message);
+const char *redact_message(struct request *req, const struct job *job, const char *message);

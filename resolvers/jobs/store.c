@@ -59,6 +59,6 @@ int job_store_records(const struct job_store *store, sqlite3_stmt *statement, in
 
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms)
 {
-    const int64_t now_ms = basis_clock_ms();
+    const int64_t now_ms = clock_wall_ms();
     return at_ms <= now_ms && at_ms > now_ms - life_ms;
 }

@@ -36,6 +36,6 @@ const char *job_store_text(const struct job_store *store, sqlite3_stmt *statemen
 int job_store_records(const struct job_store *store, sqlite3_stmt *statement, int column,
                       struct job_records *records, struct error *err);
 
-/* Whether `at_ms`, by basis_clock_ms(), was less than `life_ms` ago. A time in the future proves
+/* Whether `at_ms`, by clock_wall_ms(), was less than `life_ms` ago. A time in the future proves
  * nothing. */
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms);

@@ -7,18 +7,18 @@ struct line {
 };
 
 /* The last reading of one target. */
-struct account {
+struct target_counters {
     struct arena arena;
     int64_t at_s;
     struct map keys;
     VEC(struct line) lines;
 };
 
-void ledger_free(struct ledger *ledger)
+void delta_tracker_free(struct delta_tracker *tracker)
 {
-    for (size_t i = 0; i < ledger->accounts.count; i++)
-        arena_free(&ledger->accounts.items[i]->arena);
-    arena_free(&ledger->arena);
+    for (size_t i = 0; i < tracker->accounts.count; i++)
+        arena_free(&tracker->accounts.items[i]->arena);
+    arena_free(&tracker->arena);
 }
 
 static void add_count(int64_t *sum, int64_t count)
@@ -105,7 +105,7 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
     return has_grown;
 }
 
-static struct line *add_line(struct account *account, const char *key,
+static struct line *add_line(struct target_counters *account, const char *key,
                              const struct job_stats_entry *entry)
 {
     map_intern(&account->arena, &account->keys, slice_of(key), account->lines.count);
@@ -117,7 +117,7 @@ static struct line *add_line(struct account *account, const char *key,
 
 /* Old servers print ? for any odd byte, so that two ids can look alike. They are told apart by the
  * order in which they come. */
-static const char *key_of(struct account *account, const char *id)
+static const char *key_of(struct target_counters *account, const char *id)
 {
     const size_t first = map_find(&account->keys, slice_of(id));
     if (first == MAP_ABSENT)
@@ -125,35 +125,35 @@ static const char *key_of(struct account *account, const char *id)
     return arena_printf(&account->arena, "%s\n%zu", id, ++account->lines.items[first].repeats);
 }
 
-static struct account *find_account(struct ledger *ledger, const char *name)
+static struct target_counters *find_account(struct delta_tracker *tracker, const char *name)
 {
-    const size_t count = ledger->accounts.count;
-    const size_t i = map_intern(&ledger->arena, &ledger->names, slice_of(name), count);
+    const size_t count = tracker->accounts.count;
+    const size_t i = map_intern(&tracker->arena, &tracker->names, slice_of(name), count);
     if (i == count) {
-        struct account *account = arena_new(&ledger->arena, struct account);
+        struct target_counters *account = arena_new(&tracker->arena, struct target_counters);
         account->at_s = MISSING;
-        *vec_push(&ledger->arena, &ledger->accounts) = account;
+        *vec_push(&tracker->arena, &tracker->accounts) = account;
     }
-    return ledger->accounts.items[i];
+    return tracker->accounts.items[i];
 }
 
-struct posting ledger_post(struct ledger *ledger, const char *name, int64_t at_s,
-                           const struct job_stats_target *reading)
+struct target_delta delta_tracker_update(struct delta_tracker *tracker, const char *name,
+                                         int64_t at_s, const struct job_stats_target *reading)
 {
-    struct account *account = find_account(ledger, name);
-    struct account old = *account;
-    *account = (struct account){ .at_s = at_s };
+    struct target_counters *account = find_account(tracker, name);
+    struct target_counters old = *account;
+    *account = (struct target_counters){ .at_s = at_s };
 
-    struct posting posting = { old.at_s, at_s, reading->id.role };
+    struct target_delta delta = { old.at_s, at_s, reading->id.role };
     vec_each(const struct job_stats_entry, entry, &reading->entries) {
         struct line *line = add_line(account, key_of(account, entry->id), entry);
         const size_t i = map_find(&old.keys, slice_of(line->key));
         const struct job_stats_entry *base =
             i < old.lines.count ? base_of(&old.lines.items[i].entry, &line->entry) : NULL;
         struct job_load load = { 0 };
-        if (measure(base, &line->entry, posting.role, &load))
-            *vec_push(&account->arena, &posting.growths) =
-                (struct growth){ arena_strdup(&account->arena, entry->id), load };
+        if (measure(base, &line->entry, delta.role, &load))
+            *vec_push(&account->arena, &delta.jobs) =
+                (struct job_delta){ arena_strdup(&account->arena, entry->id), load };
     }
 
     /* What a reading that was cut short leaves out has not expired. */
@@ -161,5 +161,5 @@ struct posting ledger_post(struct ledger *ledger, const char *name, int64_t at_s
         if (reading->is_cut && map_find(&account->keys, slice_of(line->key)) == MAP_ABSENT)
             add_line(account, line->key, &line->entry);
     arena_free(&old.arena);
-    return posting;
+    return delta;
 }

@@ -11,31 +11,31 @@
 #include "resolvers/jobstats/jobstats.h"
 
 /* A zeroed ledger is empty. */
-struct ledger {
+struct delta_tracker {
     struct arena arena;
     struct map names;
-    VEC(struct account *) accounts;
+    VEC(struct target_counters *) accounts;
 };
 
-void ledger_free(struct ledger *ledger);
-#define AUTO_LEDGER CLEANUP(ledger_free)
+void delta_tracker_free(struct delta_tracker *tracker);
+#define AUTO_DELTA_TRACKER CLEANUP(delta_tracker_free)
 
-struct growth {
+struct job_delta {
     const char *id;
     struct job_load load;
 };
 
-struct posting {
+struct target_delta {
     int64_t since_s; /* the target's previous reading; if MISSING, growth is counted from zero */
     int64_t at_s;
     enum lustre_role role;
-    VEC(struct growth) growths; /* only of ids that did something */
+    VEC(struct job_delta) jobs; /* only of ids that did something */
 };
 
 /* Takes in a reading of the target called `name`, which is no older than the one before. The result
  * lasts until that target's next. */
-struct posting ledger_post(struct ledger *ledger, const char *name, int64_t at_s,
-                           const struct job_stats_target *reading);
+struct target_delta delta_tracker_update(struct delta_tracker *tracker, const char *name,
+                                         int64_t at_s, const struct job_stats_target *reading);
 
 /* Adds, stopping at the largest number there is. */
 void job_load_add(struct job_load *sum, const struct job_load *load);

@@ -16,8 +16,8 @@ static const struct setting settings[] = {
 
 static void check(struct checkup *checkup)
 {
-    const struct lustre_logs logs = jobstats_logs(checkup->req, NULL);
-    logs_check(&logs, checkup);
+    const struct sample_logs logs = jobstats_logs(checkup->req, NULL);
+    sample_logs_check(&logs, checkup);
 }
 
 const struct source job_stats_source = {
@@ -26,55 +26,57 @@ const struct source job_stats_source = {
     .check = check,
 };
 
-static void survey_target(void *survey, const struct job_stats_target *target)
+static void survey_target(void *indexer, const struct job_stats_target *target)
 {
-    survey_add(survey, target->fs, 1U << target->id.role, hash_bytes(slice_of(target->id.name), 0));
+    sample_indexer_add(indexer, target->fs, 1U << target->id.role,
+                       hash_bytes(slice_of(target->id.name), 0));
 }
 
 static int survey_targets(struct stamped_log *log, UNUSED struct arena *scratch,
-                          struct survey *survey, struct error *err)
+                          struct sample_indexer *indexer, struct error *err)
 {
-    const struct job_stats_query query = { NULL, true, survey_target, survey };
+    const struct job_stats_query query = { NULL, true, survey_target, indexer };
     return job_stats_read(log, &query, err);
 }
 
-struct lustre_logs jobstats_logs(struct request *req, const char *fs)
+struct sample_logs jobstats_logs(struct request *req, const char *fs)
 {
-    static const struct log_kind kind = { &job_stats_source, "job_stats", survey_targets, true };
+    static const struct sample_format kind = { &job_stats_source, "job_stats", survey_targets,
+                                               true };
     const struct job_stats_settings *config = config_of(req->config, &job_stats_source);
-    return (struct lustre_logs){ req, &kind, &config->files, .fs = fs, HOLDS_TARGETS };
+    return (struct sample_logs){ req, &kind, &config->files, .fs = fs, HOLDS_TARGETS };
 }
 
 struct replay {
-    const struct posting_query *query;
-    struct lustre_logs logs;
-    struct logs_replay blocks;
-    struct ledger ledger;
+    const struct delta_query *query;
+    struct sample_logs logs;
+    struct sample_logs_replay blocks;
+    struct delta_tracker tracker;
     const struct log_block *block;     /* in hand */
     size_t unnamed;                    /* targets so far in it */
     const struct log_file *unnamed_in; /* the last file that had any */
-    bool has_postings;
+    bool has_deltas;
 };
 
 static void post_target(void *context, const struct job_stats_target *target)
 {
     struct replay *replay = context;
     const struct log_block *block = replay->block;
-    if (!logs_mean_fs(&replay->logs, block->file, target->fs))
+    if (!sample_logs_match_fs(&replay->logs, block->file, target->fs))
         return;
 
     /* `lctl get_param -n` prints the same targets in the same order each time. */
     char place[NUMBER_MAX + 1];
     *number_u64(place, replay->unnamed) = '\0';
     replay->unnamed += !*target->fs;
-    const struct posting posting =
-        ledger_post(&replay->ledger, *target->fs ? target->id.name : place, block->at_s, target);
+    const struct target_delta delta = delta_tracker_update(
+        &replay->tracker, *target->fs ? target->id.name : place, block->at_s, target);
 
-    if (!posting_counts(replay->query, &posting))
+    if (!delta_is_wanted(replay->query, &delta))
         return;
-    replay->has_postings = true;
-    if (posting.since_s != MISSING || !replay->blocks.lacks_start)
-        replay->query->visit(replay->query->context, &posting);
+    replay->has_deltas = true;
+    if (delta.since_s != MISSING || !replay->blocks.lacks_start)
+        replay->query->visit(replay->query->context, &delta);
 }
 
 /* Unnamed targets are known by their place, which means nothing across the files of
@@ -102,26 +104,27 @@ static int post_block(void *context, struct stamped_log *log, const struct log_b
     return replay->unnamed ? check_one_writer(replay, err) : 0;
 }
 
-int postings_from_logs(const struct posting_query *query, struct error *err)
+int deltas_from_logs(const struct delta_query *query, struct error *err)
 {
     const struct window stamps = { query->window.start_s + 1, query->window.end_s + 1 };
     struct replay replay = { query,
                              jobstats_logs(query->req, query->fs),
                              { stamps, query->lookahead_s, post_block, &replay } };
-    const int status = logs_replay(&replay.logs, &replay.blocks, err);
-    ledger_free(&replay.ledger);
-    return status < 0 ? -1 : replay.has_postings;
+    const int status = sample_logs_replay(&replay.logs, &replay.blocks, err);
+    delta_tracker_free(&replay.tracker);
+    return status < 0 ? -1 : replay.has_deltas;
 }
 
-int postings_are_logged(const struct posting_query *query, struct error *err)
+int deltas_are_logged(const struct delta_query *query, struct error *err)
 {
-    const struct lustre_logs logs = jobstats_logs(query->req, query->fs);
+    const struct sample_logs logs = jobstats_logs(query->req, query->fs);
     const struct window window = query->window;
 
     /* In two steps, so that a day with samples of its own does not depend on the next one. */
-    const int found = logs_exist(&logs, (struct window){ window.start_s + 1, window.end_s }, err);
+    const int found =
+        sample_logs_exist(&logs, (struct window){ window.start_s + 1, window.end_s }, err);
     if (found)
         return found;
-    return logs_exist(&logs, (struct window){ window.end_s, window.end_s + query->lookahead_s + 1 },
-                      err);
+    return sample_logs_exist(
+        &logs, (struct window){ window.end_s, window.end_s + query->lookahead_s + 1 }, err);
 }

@@ -74,10 +74,10 @@ static int compare_points(const void *left, const void *right)
 }
 
 struct replay {
-    const struct posting_query *query;
-    struct ledger ledger;
+    const struct delta_query *query;
+    struct delta_tracker tracker;
     bool lacks_start; /* the totals have a past, which no scrape before the window shows */
-    bool has_postings;
+    bool has_deltas;
 
     struct out *log; /* if set, the readings are written here instead of being posted */
     int64_t logged_s;
@@ -117,11 +117,12 @@ static const struct point *post_reading(struct replay *replay, const struct stre
         log_reading(replay, at_s, &reading);
         return point;
     }
-    const struct posting posting = ledger_post(&replay->ledger, reading.id.name, at_s, &reading);
-    if (posting_counts(replay->query, &posting)) {
-        replay->has_postings = true;
-        if (posting.since_s != MISSING || !replay->lacks_start)
-            replay->query->visit(replay->query->context, &posting);
+    const struct target_delta delta =
+        delta_tracker_update(&replay->tracker, reading.id.name, at_s, &reading);
+    if (delta_is_wanted(replay->query, &delta)) {
+        replay->has_deltas = true;
+        if (delta.since_s != MISSING || !replay->lacks_start)
+            replay->query->visit(replay->query->context, &delta);
     }
     return point;
 }
@@ -143,7 +144,8 @@ static int post_stretch(struct replay *replay, struct window window, size_t *poi
 
 static int post_window(struct replay *replay, struct window window, struct error *err)
 {
-    witness_span(replay->query->req, (struct heard_span){ NULL, replay->query->fs, window });
+    recorder_add_span(replay->query->req,
+                      (struct recorded_span){ NULL, replay->query->fs, window });
     int64_t length_s = 5 * MINUTE_S;
     while (window.start_s < window.end_s) {
         const struct window stretch = { window.start_s,
@@ -162,11 +164,11 @@ static int post_window(struct replay *replay, struct window window, struct error
 
 static int post_lead_in(struct replay *replay, struct error *err)
 {
-    const struct posting_query *query = replay->query;
+    const struct delta_query *query = replay->query;
     const int64_t start_s = query->window.start_s - LOOKBACK_S;
     if (post_window(replay, (struct window){ start_s, query->window.start_s + 1 }, err) < 0)
         return -1;
-    if (replay->ledger.accounts.count)
+    if (replay->tracker.accounts.count)
         return 0;
     const struct window history = { start_s - HISTORY_S, start_s - HOUR_S }; /* its margin */
     const int has_history = prometheus_jobs_exist(query->req, query->fs, history, err);
@@ -179,20 +181,20 @@ static int post_lead_in(struct replay *replay, struct error *err)
     return MIN(has_history, 0);
 }
 
-int postings_from_prometheus(const struct posting_query *query, struct error *err)
+int deltas_from_prometheus(const struct delta_query *query, struct error *err)
 {
     const int64_t end_s = query->window.end_s + MIN(query->lookahead_s, LOOKAHEAD_S);
     const struct window window = { query->window.start_s + 1, MIN(end_s, query->req->now_s) + 1 };
     struct replay replay = { query };
     request_asked_until(query->req, end_s);
     const bool has_failed = post_lead_in(&replay, err) < 0 || post_window(&replay, window, err) < 0;
-    ledger_free(&replay.ledger);
-    return has_failed ? -1 : replay.has_postings;
+    delta_tracker_free(&replay.tracker);
+    return has_failed ? -1 : replay.has_deltas;
 }
 
-int postings_save_prometheus(struct request *req, const char *fs, struct window window,
-                             struct out *out, struct error *err)
+int deltas_save_prometheus(struct request *req, const char *fs, struct window window,
+                           struct out *out, struct error *err)
 {
-    struct replay replay = { &(struct posting_query){ req, fs }, .log = out, .logged_s = MISSING };
+    struct replay replay = { &(struct delta_query){ req, fs }, .log = out, .logged_s = MISSING };
     return post_window(&replay, window, err) < 0 ? -1 : replay.logged_s != MISSING;
 }

@@ -15,7 +15,7 @@
 /* Servers forget an idle job in minutes, so samples this far apart have surely missed some. */
 #define LONG_GAP_S (6 * HOUR_S)
 
-static int scrapes_exist(const struct posting_query *query, struct error *err)
+static int scrapes_exist(const struct delta_query *query, struct error *err)
 {
     const struct window window = { query->window.start_s + 1,
                                    query->window.end_s + query->lookahead_s + 1 };
@@ -24,32 +24,32 @@ static int scrapes_exist(const struct posting_query *query, struct error *err)
     return prometheus_jobs_exist(query->req, query->fs, window, err);
 }
 
-static int postings_exist(const struct posting_query *query, struct error *err)
+static int deltas_exist(const struct delta_query *query, struct error *err)
 {
-    const int found = postings_are_logged(query, err);
+    const int found = deltas_are_logged(query, err);
     return found ? found : scrapes_exist(query, err);
 }
 
-static int postings_each(const struct posting_query *query, struct error *err)
+static int deltas_each(const struct delta_query *query, struct error *err)
 {
-    int found = postings_are_logged(query, err);
+    int found = deltas_are_logged(query, err);
     if (found)
-        return found < 0 ? -1 : postings_from_logs(query, err);
+        return found < 0 ? -1 : deltas_from_logs(query, err);
     found = scrapes_exist(query, err);
-    return found <= 0 ? found : postings_from_prometheus(query, err);
+    return found <= 0 ? found : deltas_from_prometheus(query, err);
 }
 
 /* Sums by Lustre's id. */
 struct tally {
     struct arena *arena;
     struct map ids;
-    VEC(struct growth) sums;
+    VEC(struct job_delta) sums;
     struct job_load total;
     unsigned roles;    /* a bit for each that was sampled */
     struct window gap; /* the longest between two samples of a target */
 };
 
-static void tally_add(struct tally *tally, const struct growth *growth)
+static void tally_add(struct tally *tally, const struct job_delta *growth)
 {
     const size_t i = map_intern(tally->arena, &tally->ids, slice_of(growth->id), tally->sums.count);
     if (i == tally->sums.count)
@@ -58,14 +58,14 @@ static void tally_add(struct tally *tally, const struct growth *growth)
     job_load_add(&tally->total, &growth->load);
 }
 
-static void tally_posting(void *context, const struct posting *posting)
+static void tally_delta(void *context, const struct target_delta *delta)
 {
     struct tally *tally = context;
-    tally->roles |= 1U << posting->role;
-    if (posting->since_s != MISSING &&
-        posting->at_s - posting->since_s > tally->gap.end_s - tally->gap.start_s)
-        tally->gap = (struct window){ posting->since_s, posting->at_s };
-    vec_each(const struct growth, growth, &posting->growths)
+    tally->roles |= 1U << delta->role;
+    if (delta->since_s != MISSING &&
+        delta->at_s - delta->since_s > tally->gap.end_s - tally->gap.start_s)
+        tally->gap = (struct window){ delta->since_s, delta->at_s };
+    vec_each(const struct job_delta, growth, &delta->jobs)
         tally_add(tally, growth);
 }
 
@@ -146,7 +146,7 @@ static void rank_tally(const struct tally *tally, struct roll *roll,
     struct arena *arena = tally->arena;
     struct map positions = { 0 };
     *ranking = (struct jobstats_ranking){ .total = tally->total };
-    vec_each(const struct growth, sum, &tally->sums) {
+    vec_each(const struct job_delta, sum, &tally->sums) {
         const struct jobstats_entry who = identify(arena, roll, sum->id);
         const size_t i = map_intern(arena, &positions, slice_of(who.jobid), ranking->entries.count);
         if (i >= ranking->entries.count)
@@ -166,7 +166,7 @@ static void rank_tally(const struct tally *tally, struct roll *roll,
 
 int jobstats_exists(struct request *req, const char *fs, struct window window, struct error *err)
 {
-    return postings_exist(&(struct posting_query){ req, fs, window }, err);
+    return deltas_exist(&(struct delta_query){ req, fs, window }, err);
 }
 
 int jobstats_rank(struct request *req, const char *fs, struct window window,
@@ -174,7 +174,7 @@ int jobstats_rank(struct request *req, const char *fs, struct window window,
 {
     struct tally tally = { req->arena };
     const int found =
-        postings_each(&(struct posting_query){ req, fs, window, 0, tally_posting, &tally }, err);
+        deltas_each(&(struct delta_query){ req, fs, window, 0, tally_delta, &tally }, err);
     if (found <= 0)
         return found;
     if (tally.gap.end_s - tally.gap.start_s > LONG_GAP_S)
@@ -199,28 +199,28 @@ struct split {
 
 /* Servers are not all read in the same second. A step takes one posting from each target, and so
  * ends when one of them is read again. */
-static struct jobstats_step *step_for(struct split *split, const struct posting *posting)
+static struct jobstats_step *step_for(struct split *split, const struct target_delta *delta)
 {
     struct jobstats_usage *usage = &split->usage;
     const bool opens_step =
-        posting->since_s == MISSING
-            ? posting->at_s >= split->step_opened_s + MINUTE_S
-            : posting->since_s >= split->step_opened_s && posting->at_s > split->step_opened_s;
+        delta->since_s == MISSING
+            ? delta->at_s >= split->step_opened_s + MINUTE_S
+            : delta->since_s >= split->step_opened_s && delta->at_s > split->step_opened_s;
     if (usage->steps.count == 0 || opens_step) {
-        vec_push(split->others.arena, &usage->steps)->start_s = posting->since_s;
-        split->step_opened_s = posting->at_s;
+        vec_push(split->others.arena, &usage->steps)->start_s = delta->since_s;
+        split->step_opened_s = delta->at_s;
     }
     struct jobstats_step *step = &usage->steps.items[usage->steps.count - 1];
-    step->end_s = posting->at_s;
+    step->end_s = delta->at_s;
     return step;
 }
 
-static void split_posting(void *context, const struct posting *posting)
+static void split_delta(void *context, const struct target_delta *delta)
 {
     struct split *split = context;
-    struct jobstats_step *step = step_for(split, posting);
-    split->others.roles |= 1U << posting->role;
-    vec_each(const struct growth, growth, &posting->growths) {
+    struct jobstats_step *step = step_for(split, delta);
+    split->others.roles |= 1U << delta->role;
+    vec_each(const struct job_delta, growth, &delta->jobs) {
         if (map_find(split->own_ids, job_stats_owner(growth->id).jobid) != MAP_ABSENT) {
             job_load_add(&step->own, &growth->load);
             job_load_add(&split->usage.own, &growth->load);
@@ -271,25 +271,25 @@ static struct map ids_of(struct arena *arena, const struct job *job)
 }
 
 /* The file systems that may have job_stats, which are none if the job has not started. */
-static int start_query(struct request *req, const struct job *job, enum outline_depth depth,
-                       struct posting_query *query, struct names *filesystems, struct error *err)
+static int start_query(struct request *req, const struct job *job, enum index_depth depth,
+                       struct delta_query *query, struct names *filesystems, struct error *err)
 {
-    *query = (struct posting_query){ req, .lookahead_s = LOOKAHEAD_S };
+    *query = (struct delta_query){ req, .lookahead_s = LOOKAHEAD_S };
     if (!job_window(req, job, &query->window))
         return 0;
     series_filesystems(req->config, req->arena, filesystems);
-    const struct lustre_logs logs = jobstats_logs(req, NULL);
-    return logs_filesystems_in(&logs, query->window, depth, filesystems, err);
+    const struct sample_logs logs = jobstats_logs(req, NULL);
+    return sample_logs_filesystems_in(&logs, query->window, depth, filesystems, err);
 }
 
 int jobstats_cover_job(struct request *req, const struct job *job, struct error *err)
 {
-    struct posting_query query;
+    struct delta_query query;
     struct names filesystems = { 0 };
-    int found = start_query(req, job, OUTLINE_GLANCE, &query, &filesystems, err);
+    int found = start_query(req, job, INDEX_FIRST_SAMPLE, &query, &filesystems, err);
     for (size_t i = 0; i < filesystems.count && found == 0; i++) {
         query.fs = filesystems.items[i];
-        found = postings_exist(&query, err);
+        found = deltas_exist(&query, err);
     }
     return found;
 }
@@ -297,9 +297,9 @@ int jobstats_cover_job(struct request *req, const struct job *job, struct error 
 int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_usages *usages,
                     struct error *err)
 {
-    struct posting_query query;
+    struct delta_query query;
     struct names filesystems = { 0 };
-    if (start_query(req, job, OUTLINE_WHOLE, &query, &filesystems, err) < 0)
+    if (start_query(req, job, INDEX_ALL_SAMPLES, &query, &filesystems, err) < 0)
         return -1;
 
     const struct map own_ids = ids_of(req->arena, job);
@@ -307,9 +307,9 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
     for (size_t i = 0; i < filesystems.count; i++) {
         struct split split = { &own_ids, { filesystems.items[i] }, { req->arena } };
         const int found =
-            postings_each(&(struct posting_query){ req, split.usage.fs, query.window,
-                                                   query.lookahead_s, split_posting, &split },
-                          err);
+            deltas_each(&(struct delta_query){ req, split.usage.fs, query.window, query.lookahead_s,
+                                               split_delta, &split },
+                        err);
         if (found < 0)
             return -1;
         has_samples |= found;

@@ -3,33 +3,34 @@
 
 #include "resolvers/jobstats/deltas.h"
 
-typedef void posting_fn(void *context, const struct posting *posting);
+typedef void delta_fn(void *context, const struct target_delta *delta);
 
-struct posting_query {
+struct delta_query {
     struct request *req;
     const char *fs;
     struct window window; /* readings count if they are after its start and not after its end */
     int64_t lookahead_s;  /* and so does each target's first one within this time after its end */
-    posting_fn *visit;
+    delta_fn *visit;
     void *context;
 };
 
 /* Visits the postings in order of time. Returns 1, or 0 if there are none. */
-int postings_from_logs(const struct posting_query *query, struct error *err);
-int postings_from_prometheus(const struct posting_query *query, struct error *err);
+int deltas_from_logs(const struct delta_query *query, struct error *err);
+int deltas_from_prometheus(const struct delta_query *query, struct error *err);
 
 /* Writes what Prometheus scraped in `window` as a stamped log. Returns 1, or 0 if it
  * has nothing. */
-int postings_save_prometheus(struct request *req, const char *fs, struct window window,
-                             struct out *out, struct error *err);
+int deltas_save_prometheus(struct request *req, const char *fs, struct window window,
+                           struct out *out, struct error *err);
 
-/* Whether postings_from_logs() would find any. */
-int postings_are_logged(const struct posting_query *query, struct error *err);
+/* Whether deltas_from_logs() would find any. */
+int deltas_are_logged(const struct delta_query *query, struct error *err);
 
 /* Whether a posting is one that the query asks for. */
-static inline bool posting_counts(const struct posting_query *query, const struct posting *posting)
+static inline bool delta_is_wanted(const struct delta_query *query,
+                                   const struct target_delta *delta)
 {
-    return posting->at_s > query->window.start_s &&
-           (posting->at_s <= query->window.end_s ||
-            (query->lookahead_s && posting->since_s < query->window.end_s));
+    return delta->at_s > query->window.start_s &&
+           (delta->at_s <= query->window.end_s ||
+            (query->lookahead_s && delta->since_s < query->window.end_s));
 }

@@ -7,7 +7,7 @@ struct label_head {
     uint64_t dependencies, notes;
 };
 
-int64_t basis_clock_ms(void)
+int64_t clock_wall_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -33,88 +33,90 @@ static struct fingerprint fingerprint_of(const struct stat *st)
 }
 
 /* The first sight of a path is the one kept: if a later one differs, the check will too. */
-static void add(struct basis *basis, struct dependency dependency)
+static void add(struct dependencies *deps, struct dependency dependency)
 {
-    struct arena *arena = basis->arena;
-    const size_t count = basis->dependencies.count;
-    if (map_intern(arena, &basis->paths, slice_of(dependency.path), count) != count)
+    struct arena *arena = deps->arena;
+    const size_t count = deps->dependencies.count;
+    if (map_intern(arena, &deps->paths, slice_of(dependency.path), count) != count)
         return;
-    const struct dependency *last = count ? &basis->dependencies.items[count - 1] : NULL;
+    const struct dependency *last = count ? &deps->dependencies.items[count - 1] : NULL;
     dependency.source = last && strcmp(last->source, dependency.source) == 0
                             ? last->source
                             : arena_strdup(arena, dependency.source);
     dependency.path = arena_strdup(arena, dependency.path);
-    *vec_push(arena, &basis->dependencies) = dependency;
+    *vec_push(arena, &deps->dependencies) = dependency;
 }
 
-void basis_add(struct basis *basis, const char *source, const char *path, const struct stat *st)
+void deps_add(struct dependencies *deps, const char *source, const char *path,
+              const struct stat *st)
 {
-    add(basis, (struct dependency){ source, path, fingerprint_of(st) });
+    add(deps, (struct dependency){ source, path, fingerprint_of(st) });
     if (st && S_ISREG(st->st_mode))
-        basis->mtime_s = MAX(basis->mtime_s, st->st_mtime);
+        deps->mtime_s = MAX(deps->mtime_s, st->st_mtime);
 }
 
-void basis_expire_in(struct basis *basis, int64_t ms)
+void deps_expire_in(struct dependencies *deps, int64_t ms)
 {
-    const int64_t expires_ms = basis_clock_ms() + ms;
-    basis->expires_ms = MIN(basis->expires_ms, expires_ms);
+    const int64_t expires_ms = clock_wall_ms() + ms;
+    deps->expires_ms = MIN(deps->expires_ms, expires_ms);
 }
 
-void basis_doubt_in(struct basis *basis, int64_t ms)
+void deps_doubt_in(struct dependencies *deps, int64_t ms)
 {
-    const int64_t doubt_ms = basis_clock_ms() + ms;
-    basis->doubt_ms = MIN(basis->doubt_ms, doubt_ms);
-    basis->expires_ms = MIN(basis->expires_ms, doubt_ms);
+    const int64_t doubt_ms = clock_wall_ms() + ms;
+    deps->doubt_ms = MIN(deps->doubt_ms, doubt_ms);
+    deps->expires_ms = MIN(deps->expires_ms, doubt_ms);
 }
 
-void basis_merge(struct basis *into, const struct basis *from)
+void deps_merge(struct dependencies *into, const struct dependencies *from)
 {
     vec_each(const struct dependency, dependency, &from->dependencies)
         add(into, *dependency);
     into->expires_ms = MIN(into->expires_ms, from->expires_ms);
     into->doubt_ms = MIN(into->doubt_ms, from->doubt_ms);
     into->mtime_s = MAX(into->mtime_s, from->mtime_s);
-    into->is_spoiled |= from->is_spoiled;
+    into->is_uncacheable |= from->is_uncacheable;
 }
 
-static enum basis_state check_one(struct request *req, const struct dependency *dependency)
+static enum deps_state check_one(struct request *req, const struct dependency *dependency)
 {
     struct error ignored;
-    if (req->gate &&
-        req->gate(req->gate_context, dependency->source, dependency->path, &ignored) < 0)
-        return BASIS_CHANGED;
+    if (req->on_enter &&
+        req->on_enter(req->enter_context, dependency->source, dependency->path, &ignored) < 0)
+        return DEPS_CHANGED;
     struct stat st;
     const bool is_there = stat(dependency->path, &st) == 0;
     if (!is_there && !path_is_absent(errno))
-        return BASIS_CHANGED;
+        return DEPS_CHANGED;
 
     const struct fingerprint then = dependency->fingerprint;
     const struct fingerprint now = fingerprint_of(is_there ? &st : NULL);
     if (memcmp(&then, &now, sizeof now) == 0)
-        return BASIS_HOLDS;
+        return DEPS_SAME;
     const bool is_same_file = then.device == now.device && then.inode == now.inode;
     if (!then.mode || (is_same_file && (S_ISDIR(now.mode) || now.size > then.size)))
-        return BASIS_GREW;
-    return BASIS_CHANGED;
+        return DEPS_GREW;
+    return DEPS_CHANGED;
 }
 
-enum basis_state basis_check(struct request *req, const struct basis *basis, const char **culprit)
+enum deps_state deps_check(struct request *req, const struct dependencies *deps,
+                           const char **culprit)
 {
-    enum basis_state worst = BASIS_HOLDS;
-    vec_each(const struct dependency, dependency, &basis->dependencies) {
-        const enum basis_state state = check_one(req, dependency);
+    enum deps_state worst = DEPS_SAME;
+    vec_each(const struct dependency, dependency, &deps->dependencies) {
+        const enum deps_state state = check_one(req, dependency);
         if (state > worst && culprit)
             *culprit = dependency->path;
         worst = MAX(worst, state);
-        if (worst == BASIS_CHANGED)
+        if (worst == DEPS_CHANGED)
             break;
     }
     return worst;
 }
 
-bool basis_is_current(struct request *req, const struct basis *basis)
+bool deps_is_current(struct request *req, const struct dependencies *deps)
 {
-    return basis_clock_ms() < basis->expires_ms && basis_check(req, basis, NULL) == BASIS_HOLDS;
+    return clock_wall_ms() < deps->expires_ms && deps_check(req, deps, NULL) == DEPS_SAME;
 }
 
 static void put_string(struct out *label, const char *text)
@@ -122,12 +124,12 @@ static void put_string(struct out *label, const char *text)
     out_bytes(label, text, strlen(text) + 1);
 }
 
-void basis_encode(const struct basis *basis, const struct names *notes, struct out *label)
+void deps_encode(const struct dependencies *deps, const struct names *notes, struct out *label)
 {
-    const struct label_head head = { basis->expires_ms, basis->doubt_ms, basis->mtime_s,
-                                     basis->dependencies.count, notes->count };
+    const struct label_head head = { deps->expires_ms, deps->doubt_ms, deps->mtime_s,
+                                     deps->dependencies.count, notes->count };
     out_bytes(label, &head, sizeof head);
-    vec_each(const struct dependency, dependency, &basis->dependencies) {
+    vec_each(const struct dependency, dependency, &deps->dependencies) {
         out_bytes(label, &dependency->fingerprint, sizeof dependency->fingerprint);
         put_string(label, dependency->source);
         put_string(label, dependency->path);
@@ -152,15 +154,16 @@ static bool take_string(struct slice *label, const char **text)
     return slice_field(label, '\0', &field) && label->data;
 }
 
-bool basis_decode(struct arena *arena, struct slice label, struct basis *basis, struct names *notes)
+bool deps_decode(struct arena *arena, struct slice label, struct dependencies *deps,
+                 struct names *notes)
 {
     struct label_head head;
     if (!take_bytes(&label, &head, sizeof head))
         return false;
-    *basis = (struct basis){ arena, .expires_ms = head.expires_ms, .doubt_ms = head.doubt_ms,
-                             .mtime_s = head.mtime_s };
+    *deps = (struct dependencies){ arena, .expires_ms = head.expires_ms, .doubt_ms = head.doubt_ms,
+                                   .mtime_s = head.mtime_s };
     for (uint64_t i = 0; i < head.dependencies; i++) {
-        struct dependency *dependency = vec_push(arena, &basis->dependencies);
+        struct dependency *dependency = vec_push(arena, &deps->dependencies);
         if (!take_bytes(&label, &dependency->fingerprint, sizeof dependency->fingerprint) ||
             !take_string(&label, &dependency->source) || !take_string(&label, &dependency->path))
             return false;

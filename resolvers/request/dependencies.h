@@ -18,39 +18,42 @@ struct dependency {
     struct fingerprint fingerprint;
 };
 
-struct basis {
+struct dependencies {
     struct arena *arena; /* for the next two */
     VEC(struct dependency) dependencies;
     struct map paths;
-    int64_t expires_ms; /* by the wall clock, as it outlives processes; INT64_MAX for never */
-    int64_t doubt_ms;   /* the same, counting only doubts: a fresh mtime, a source done without */
-    int64_t mtime_s;    /* of the newest file, or MISSING */
-    bool is_spoiled;    /* a source was not even asked, so the answer is not to be kept */
+    int64_t expires_ms;  /* by the wall clock, as it outlives processes; INT64_MAX for never */
+    int64_t doubt_ms;    /* the same, counting only doubts: a fresh mtime, a source done without */
+    int64_t mtime_s;     /* of the newest file, or MISSING */
+    bool is_uncacheable; /* a source was not even asked, so the answer is not to be kept */
 };
 
-enum basis_state {
-    BASIS_HOLDS,
-    BASIS_GREW, /* only as logs and folders do: what was read is still true, if not the latest */
-    BASIS_CHANGED,
+enum deps_state {
+    DEPS_SAME,
+    DEPS_GREW, /* only as logs and folders do: what was read is still true, if not the latest */
+    DEPS_CHANGED,
 };
 
-#define EMPTY_BASIS(arena) \
-    ((struct basis){ (arena), .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, .mtime_s = MISSING })
+#define NO_DEPS(arena)                                                               \
+    ((struct dependencies){ (arena), .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, \
+                            .mtime_s = MISSING })
 
-int64_t basis_clock_ms(void);
+int64_t clock_wall_ms(void);
 
-void basis_add(struct basis *basis, const char *source, const char *path, const struct stat *st);
-void basis_expire_in(struct basis *basis, int64_t ms);
-void basis_doubt_in(struct basis *basis, int64_t ms);
-void basis_merge(struct basis *into, const struct basis *from);
+void deps_add(struct dependencies *deps, const char *source, const char *path,
+              const struct stat *st);
+void deps_expire_in(struct dependencies *deps, int64_t ms);
+void deps_doubt_in(struct dependencies *deps, int64_t ms);
+void deps_merge(struct dependencies *into, const struct dependencies *from);
 
 /* Looks at every dependency again. `*culprit`, unless NULL, gets the path that changed. */
-enum basis_state basis_check(struct request *req, const struct basis *basis, const char **culprit);
+enum deps_state deps_check(struct request *req, const struct dependencies *deps,
+                           const char **culprit);
 
 /* Whether a kept answer may be used: it has not expired, and nothing has changed. */
-bool basis_is_current(struct request *req, const struct basis *basis);
+bool deps_is_current(struct request *req, const struct dependencies *deps);
 
 /* The notes go along, so that a kept answer repeats its warnings. Decoding points into `label`. */
-void basis_encode(const struct basis *basis, const struct names *notes, struct out *label);
-bool basis_decode(struct arena *arena, struct slice label, struct basis *basis,
-                  struct names *notes);
+void deps_encode(const struct dependencies *deps, const struct names *notes, struct out *label);
+bool deps_decode(struct arena *arena, struct slice label, struct dependencies *deps,
+                 struct names *notes);

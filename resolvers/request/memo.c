@@ -24,26 +24,26 @@ static bool recall(struct request *req, const struct memo *memo, const char *key
 {
     AUTO_ARENA struct arena scratch = { 0 };
     AUTO_ENTRY struct entry entry = NO_ENTRY;
-    struct basis basis;
+    struct dependencies deps;
     struct names notes = { 0 };
     if (!entry_find(req->cache, &scratch, key, &entry) ||
-        !basis_decode(&scratch, entry.label, &basis, &notes) || !basis_is_current(req, &basis) ||
+        !deps_decode(&scratch, entry.label, &deps, &notes) || !deps_is_current(req, &deps) ||
         !entry_load(&entry, memo->into, bytes))
         return false;
     entry_touch(&entry);
-    basis_merge(req->basis, &basis);
+    deps_merge(req->deps, &deps);
     repeat_notes(req, &notes);
     return true;
 }
 
 static void keep(struct request *req, const char *key, struct slice bytes)
 {
-    if (req->basis->is_spoiled || req->cache->index_was_damaged ||
-        basis_check(req, req->basis, NULL) != BASIS_HOLDS)
+    if (req->deps->is_uncacheable || req->cache->index_was_damaged ||
+        deps_check(req, req->deps, NULL) != DEPS_SAME)
         return;
     AUTO_ARENA struct arena scratch = { 0 };
     struct out label = out_to_memory(&scratch);
-    basis_encode(req->basis, &req->notes.lines, &label);
+    deps_encode(req->deps, &req->notes.lines, &label);
     const struct entry entry = { -1, (int64_t)bytes.size,
                                  bytes.size ? libdeflate_crc32(0, bytes.data, bytes.size) : 0,
                                  out_contents(&label) };
@@ -61,9 +61,9 @@ static int make_afresh(struct request *req, const struct memo *memo, const char 
 {
     const struct request outer = *req;
     AUTO_ARENA struct arena scratch = { 0 };
-    struct basis basis = EMPTY_BASIS(&scratch);
+    struct dependencies deps = NO_DEPS(&scratch);
     struct request_slots locals = { 0 };
-    req->basis = &basis;
+    req->deps = &deps;
     req->notes = (struct notes){ req->arena };
     req->locals = &locals;
     const int result = memo->make(req, memo->context, bytes, err);
@@ -72,7 +72,7 @@ static int make_afresh(struct request *req, const struct memo *memo, const char 
 
     const struct notes notes = req->notes;
     *req = outer;
-    basis_merge(req->basis, &basis);
+    deps_merge(req->deps, &deps);
     repeat_notes(req, &notes.lines);
     req->notes.dropped += notes.dropped;
     return result < 0 ? -1 : 0;

@@ -11,39 +11,39 @@
 struct series_provider;
 
 /* A stretch of one file system's series or, with no provider, of Prometheus's per-job counters. */
-struct heard_span {
+struct recorded_span {
     const struct series_provider *provider;
     const char *fs;
     struct window window;
 };
 
-struct heard_record {
+struct recorded_job {
     const char *provider;
     bool was_looked_up; /* its job was asked for by id, and did not merely run at some time */
     struct job_record record;
 };
 
 /* Start one as `{ arena }`. Nothing is in it twice. */
-struct witness {
+struct recorder {
     struct arena *arena;
     struct names paths; /* of files and folders, present or absent */
-    VEC(struct heard_span) spans;
-    VEC(struct heard_record) records;
+    VEC(struct recorded_span) spans;
+    VEC(struct recorded_job) records;
     struct catalog_logs logs; /* without their summaries */
     struct names gaps;        /* why sources were done without */
-    struct map heard, listed, sought;
+    struct map recorded, listed, sought;
 };
 
-request_gate witness_gate; /* its context is the witness */
+request_enter_hook recorder_enter; /* its context is the witness */
 
 /* A template has led to `path`: in a search of all time, as for a list of days, or of less. */
-void witness_dated_file(struct request *req, const char *path, bool is_of_all_time);
+void recorder_add_dated_file(struct request *req, const char *path, bool is_of_all_time);
 
 /* Whether searches of all time alone led to it, so that nothing rests on its content. */
-bool witness_only_listed(const struct witness *witness, const char *path);
+bool recorder_only_listed(const struct recorder *recorder, const char *path);
 
-void witness_span(struct request *req, struct heard_span span);
-void witness_records(struct request *req, const char *provider, bool were_looked_up,
-                     const struct job_records *records);
-void witness_logs(struct request *req, const struct catalog_logs *logs);
-void witness_gap(struct request *req, const struct error *cause);
+void recorder_add_span(struct request *req, struct recorded_span span);
+void recorder_add_jobs(struct request *req, const char *provider, bool were_looked_up,
+                       const struct job_records *records);
+void recorder_add_logs(struct request *req, const struct catalog_logs *logs);
+void recorder_add_gap(struct request *req, const struct error *cause);

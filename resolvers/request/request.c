@@ -15,8 +15,8 @@ struct request *request_new(struct arena *arena, const struct config *config, st
 {
     struct request *req = arena_new(arena, struct request);
     *req = (struct request){ arena, config, cache, clock_now_s(), .notes = { arena } };
-    req->basis = arena_new(arena, struct basis);
-    *req->basis = EMPTY_BASIS(arena);
+    req->deps = arena_new(arena, struct dependencies);
+    *req->deps = NO_DEPS(arena);
     req->locals = arena_new(arena, struct request_slots);
     req->handles = arena_new(arena, struct request_slots);
     return req;
@@ -25,20 +25,21 @@ struct request *request_new(struct arena *arena, const struct config *config, st
 int request_enter(struct request *req, const struct source *source, const char *instance,
                   const char *place, struct error *err)
 {
-    if (!req->gate)
+    if (!req->on_enter)
         return 0;
-    char lane[128];
+    char source_key[128];
     if (instance)
-        snprintf(lane, sizeof lane, "%s:%s", source->name, instance);
-    if (req->gate(req->gate_context, instance ? lane : source->name, place ? place : "", err) == 0)
+        snprintf(source_key, sizeof source_key, "%s:%s", source->name, instance);
+    if (req->on_enter(req->enter_context, instance ? source_key : source->name, place ? place : "",
+                      err) == 0)
         return 0;
-    req->basis->is_spoiled = true;
+    req->deps->is_uncacheable = true;
     return -1;
 }
 
 static void keep_briefly(struct request *req)
 {
-    basis_doubt_in(req->basis, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
+    deps_doubt_in(req->deps, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
 }
 
 bool request_mtime_is_fresh(const struct request *req, const struct stat *st)
@@ -50,7 +51,7 @@ bool request_mtime_is_fresh(const struct request *req, const struct stat *st)
 void request_depend(struct request *req, const struct source *source, const char *path,
                     const struct stat *st)
 {
-    basis_add(req->basis, source->name, path, st);
+    deps_add(req->deps, source->name, path, st);
     if (st && request_mtime_is_fresh(req, st))
         keep_briefly(req);
 }
@@ -66,7 +67,7 @@ static int absent_or_fail(struct request *req, const struct source *source, cons
     }
     struct stat st; /* a file where a folder was wanted, or the top of our own mount */
     const bool is_something = errno != ENOENT && stat(path, &st) == 0;
-    basis_add(req->basis, source->name, path, is_something ? &st : NULL);
+    deps_add(req->deps, source->name, path, is_something ? &st : NULL);
     return 0;
 }
 
@@ -142,7 +143,7 @@ int request_scan(struct request *req, const struct source *source, const char *p
 
 void request_is_live_since(struct request *req, int64_t age_ms)
 {
-    basis_expire_in(req->basis, req->config->live_ttl_ms - MAX(age_ms, 0));
+    deps_expire_in(req->deps, req->config->live_ttl_ms - MAX(age_ms, 0));
 }
 
 void request_is_live(struct request *req)
@@ -155,7 +156,7 @@ void request_asked_until(struct request *req, int64_t end_s)
     if (end_s == MISSING || end_s > req->now_s - req->config->settle_time_ms / 1000)
         request_is_live(req);
     if (end_s != MISSING)
-        req->basis->mtime_s = MAX(req->basis->mtime_s, MIN(end_s, req->now_s));
+        req->deps->mtime_s = MAX(req->deps->mtime_s, MIN(end_s, req->now_s));
 }
 
 void request_note(struct request *req, const char *format, ...)
@@ -170,7 +171,7 @@ void request_note(struct request *req, const char *format, ...)
 
 void request_do_without(struct request *req, const struct error *cause)
 {
-    witness_gap(req, cause);
+    recorder_add_gap(req, cause);
     notes_add(&req->notes, "%s", cause->text);
     keep_briefly(req);
 }

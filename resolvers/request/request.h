@@ -18,7 +18,8 @@
 #include <sys/stat.h>
 
 /* Whoever runs the request may refuse entry to a source; `lane` is "name" or "name:instance". */
-typedef int request_gate(void *context, const char *lane, const char *place, struct error *err);
+typedef int request_enter_hook(void *context, const char *source_key, const char *place,
+                               struct error *err);
 
 struct request_slots {
     struct map keys;
@@ -32,9 +33,9 @@ struct request {
     int64_t now_s; /* fixed for the whole request */
     struct notes notes;
 
-    struct basis *basis;
-    request_gate *gate;
-    void *gate_context;
+    struct dependencies *deps;
+    request_enter_hook *on_enter;
+    void *enter_context;
     struct request_slots *locals, *handles;
 };
 

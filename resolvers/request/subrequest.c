@@ -3,47 +3,47 @@
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/request/dependencies.h"
 
-#define SENDER_KEY "errand sender"
+#define PARENT_KEY "errand sender"
 
-struct request *errand_begin(struct errand *errand)
+struct request *subrequest_begin(struct subrequest *sub)
 {
-    errand_end(errand);
-    const struct request *outer = errand->outer;
-    errand->req = request_new(&errand->arena, outer->config, outer->cache);
-    errand->req->now_s = outer->now_s;
-    errand->req->gate = outer->gate;
-    errand->req->gate_context = outer->gate_context;
-    *request_handle(errand->req, SENDER_KEY) = errand->outer;
-    return errand->req;
+    subrequest_end(sub);
+    const struct request *outer = sub->outer;
+    sub->req = request_new(&sub->arena, outer->config, outer->cache);
+    sub->req->now_s = outer->now_s;
+    sub->req->on_enter = outer->on_enter;
+    sub->req->enter_context = outer->enter_context;
+    *request_handle(sub->req, PARENT_KEY) = sub->outer;
+    return sub->req;
 }
 
-struct request *errand_sender(struct request *req)
+struct request *subrequest_parent(struct request *req)
 {
-    struct request *sender = *request_handle(req, SENDER_KEY);
-    return sender ? sender : req;
+    struct request *parent = *request_handle(req, PARENT_KEY);
+    return parent ? parent : req;
 }
 
-static void forget_logs(struct basis *basis)
+static void forget_logs(struct dependencies *deps)
 {
     size_t kept = 0;
-    vec_each(const struct dependency, dependency, &basis->dependencies)
+    vec_each(const struct dependency, dependency, &deps->dependencies)
         if (strcmp(dependency->source, darshan_source.name) != 0)
-            basis->dependencies.items[kept++] = *dependency;
-    basis->dependencies.count = kept;
+            deps->dependencies.items[kept++] = *dependency;
+    deps->dependencies.count = kept;
 }
 
-void errand_end(struct errand *errand)
+void subrequest_end(struct subrequest *sub)
 {
-    struct request *outer = errand->outer, *req = errand->req;
+    struct request *outer = sub->outer, *req = sub->req;
     if (!req)
         return;
-    forget_logs(req->basis);
+    forget_logs(req->deps);
     request_is_live(outer);
-    basis_merge(outer->basis, req->basis);
+    deps_merge(outer->deps, req->deps);
     vec_each(const char *const, line, &req->notes.lines)
         request_note(outer, "%s", *line);
     outer->notes.dropped += req->notes.dropped;
 
-    errand->req = NULL;
-    arena_free(&errand->arena);
+    sub->req = NULL;
+    arena_free(&sub->arena);
 }

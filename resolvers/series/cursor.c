@@ -6,7 +6,7 @@
 
 static int join_columns(struct cursor *cursor, const struct names *names, struct error *err)
 {
-    struct arena *arena = cursor->shelf->req->arena;
+    struct arena *arena = cursor->buffers->req->arena;
     struct names *columns = &cursor->track->columns;
     vec_each(const char *, name, names)
         if (map_intern(&cursor->arena, &cursor->columns, slice_of(*name), columns->count) ==
@@ -33,7 +33,7 @@ static int describe_span(struct cursor *cursor, const struct series_span *span, 
     }
     track->is_derived &= span->id != track->id;
     if (!names_contain(&track->providers, span->provider->name))
-        names_add(cursor->shelf->req->arena, &track->providers, span->provider->name);
+        names_add(cursor->buffers->req->arena, &track->providers, span->provider->name);
 
     cursor->finest_s = common_divisor(cursor->finest_s, span->step_s);
     cursor->extent.start_s = MIN(cursor->extent.start_s, span->start_s);
@@ -45,7 +45,8 @@ static int describe_span(struct cursor *cursor, const struct series_span *span, 
 int cursor_open(struct cursor *cursor, struct request *req, const struct series_query *query,
                 struct series_track *track, struct error *err)
 {
-    *cursor = (struct cursor){ shelf_of(req), query, track, .extent = { INT64_MAX, INT64_MIN } };
+    *cursor =
+        (struct cursor){ series_buffers_of(req), query, track, .extent = { INT64_MAX, INT64_MIN } };
     track->unit = series_unit(track->id, NULL);
     if (series_plan(req, query, track->id, &cursor->spans, err) < 0)
         return -1;
@@ -91,7 +92,7 @@ int cursor_load(struct cursor *cursor, struct error *err)
         return 0;
 
     const struct series_span *span = &cursor->spans.items[cursor->span];
-    struct series_loading loading = { cursor->shelf, span, cursor->next_row, 0, &cursor->loaded };
+    struct series_loading loading = { cursor->buffers, span, cursor->next_row, 0, &cursor->loaded };
     if ((span->provider->fetch ? fetched_load : span->provider->load)(&loading, err) < 0)
         return -1;
 

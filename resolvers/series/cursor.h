@@ -5,7 +5,7 @@
 #include "resolvers/series/span.h"
 
 struct cursor {
-    struct series_shelf *shelf;
+    struct series_buffers *buffers;
     const struct series_query *query;
     struct series_track *track;
     struct series_spans spans;

@@ -6,7 +6,7 @@
 #define BAND_CELLS ((size_t)(128 * KIB))
 
 struct piece {
-    struct series_shelf *shelf;
+    struct series_buffers *buffers;
     const struct series_provider *provider;
     const char *fs;
     struct window window;
@@ -42,27 +42,27 @@ static int fetch_tables(struct request *req, const void *context, struct slice *
     AUTO_ARENA struct arena scratch = { 0 };
     struct series_builder builder = { &scratch, piece->window };
     const struct series_fetch fetch = { piece->fs, piece->window, piece->part, &builder, &scratch };
-    witness_span(req, (struct heard_span){ piece->provider, piece->fs, piece->window });
+    recorder_add_span(req, (struct recorded_span){ piece->provider, piece->fs, piece->window });
     if (piece->provider->fetch(req, &fetch, err) < 0)
         return -1;
     *bytes = series_builder_pack(&builder, piece->arena);
     return 0;
 }
 
-static struct shelved_piece *slot_for(const struct piece *piece)
+static struct buffered_piece *slot_for(const struct piece *piece)
 {
-    return &piece->shelf->pieces[(unsigned)piece->part % SHELF_PIECES];
+    return &piece->buffers->pieces[(unsigned)piece->part % BUFFERED_PIECES];
 }
 
 /* Puts the piece on the shelf, in place of the last one of its part. */
 static int shelve(struct piece piece, struct slice *bytes, struct error *err)
 {
-    struct shelved_piece *slot = slot_for(&piece);
+    struct buffered_piece *slot = slot_for(&piece);
     arena_free(&slot->arena);
-    *slot = (struct shelved_piece){ 0 };
+    *slot = (struct buffered_piece){ 0 };
     piece.arena = &slot->arena;
 
-    struct request *req = piece.shelf->req;
+    struct request *req = piece.buffers->req;
     const char *key = key_of(&piece, "tables", piece.arena);
     if (request_memo_in(req, piece.arena, key, fetch_tables, &piece, bytes, err) < 0 ||
         unpack(&piece, *bytes, piece.arena, &slot->tables, err) < 0)
@@ -82,13 +82,13 @@ static int make_outline(struct request *req UNUSED, const void *context, struct 
     return 0;
 }
 
-static int survey_piece(const struct series_survey *survey, struct window window, struct error *err)
+static int survey_piece(const struct span_search *search, struct window window, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct request *req = survey->shelf->req;
-    const struct series_provider *provider = survey->provider;
+    struct request *req = search->buffers->req;
+    const struct series_provider *provider = search->provider;
     const struct piece piece = {
-        survey->shelf, provider, survey->fs, window, part_of(provider, survey->id), &scratch,
+        search->buffers, provider, search->fs, window, part_of(provider, search->id), &scratch,
     };
 
     struct slice bytes;
@@ -99,51 +99,51 @@ static int survey_piece(const struct series_survey *survey, struct window window
         return -1;
 
     vec_each(const struct series_table, table, &tables) {
-        if (table->id != survey->id)
+        if (table->id != search->id)
             continue;
         const struct series_span span = {
             .provider = provider,
-            .fs = survey->fs,
+            .fs = search->fs,
             .piece = window,
             .id = table->id,
             .start_s = table->band.start_s,
             .step_s = table->band.step_s,
             .rows = table->band.rows,
-            .columns = shelf_keep_names(survey->shelf, &table->columns),
+            .columns = series_buffers_keep_names(search->buffers, &table->columns),
             .origin = provider->origin,
         };
-        spans_claim(req->arena, survey->spans, span, survey->window);
+        spans_claim(req->arena, search->spans, span, search->window);
     }
     return 0;
 }
 
 /* Whether an earlier provider has all of the piece that is wanted. */
-static bool is_claimed(const struct series_survey *survey, struct window piece)
+static bool is_claimed(const struct span_search *search, struct window piece)
 {
-    piece = window_common(piece, survey->window);
-    vec_each(const struct series_span, span, survey->spans)
+    piece = window_common(piece, search->window);
+    vec_each(const struct series_span, span, search->spans)
         if (span->start_s <= piece.start_s && span_end_s(span) >= piece.end_s)
             return true;
     return false;
 }
 
-int fetched_survey(const struct series_survey *survey, struct error *err)
+int fetched_search(const struct span_search *search, struct error *err)
 {
-    struct request *req = survey->shelf->req;
-    const struct window day = day_window(day_of(survey->window.start_s));
-    const int64_t piece_s = survey->provider->piece_s;
+    struct request *req = search->buffers->req;
+    const struct window day = day_window(day_of(search->window.start_s));
+    const int64_t piece_s = search->provider->piece_s;
     if (piece_s == 0)
-        return survey_piece(survey, day, err);
+        return survey_piece(search, day, err);
 
-    int64_t start_s = series_round_down(survey->window.start_s, day.start_s, piece_s);
-    for (; start_s < survey->window.end_s; start_s += piece_s) {
+    int64_t start_s = series_round_down(search->window.start_s, day.start_s, piece_s);
+    for (; start_s < search->window.end_s; start_s += piece_s) {
         /* Allow for a source whose clock runs ahead, but do not ask after all of tomorrow. */
         if (start_s > req->now_s + HOUR_S) {
             request_is_live(req);
             break;
         }
         const struct window piece = { start_s, MIN(start_s + piece_s, day.end_s) };
-        if (!is_claimed(survey, piece) && survey_piece(survey, piece, err) < 0)
+        if (!is_claimed(search, piece) && survey_piece(search, piece, err) < 0)
             return -1;
     }
     return 0;
@@ -168,7 +168,7 @@ int fetched_load(struct series_loading *loading, struct error *err)
 {
     const struct series_span *span = loading->span;
     const struct piece piece = {
-        loading->shelf, span->provider, span->fs, span->piece, part_of(span->provider, span->id),
+        loading->buffers, span->provider, span->fs, span->piece, part_of(span->provider, span->id),
     };
     AUTO_ARENA struct arena scratch = { 0 };
     struct slice bytes;
@@ -180,7 +180,7 @@ int fetched_load(struct series_loading *loading, struct error *err)
     const struct series_table *table = locate(&piece, loading, &from, err);
     if (!table) {
         /* The outline has outlived its tables, and the source now tells another story. */
-        request_forget_memo(loading->shelf->req, key_of(&piece, "outline", &scratch));
+        request_forget_memo(loading->buffers->req, key_of(&piece, "outline", &scratch));
         return -1;
     }
 

@@ -83,18 +83,18 @@ int series_exists(struct request *req, const struct series_query *query, enum se
 }
 
 /* A stored dataset beats a derived one. */
-static int survey_provider(struct series_survey survey, struct error *err)
+static int survey_provider(struct span_search search, struct error *err)
 {
-    const struct series_provider *provider = survey.provider;
+    const struct series_provider *provider = search.provider;
     struct series_set stored = { 0 };
-    if (provider->offers(survey.shelf->req, survey.fs, survey.window, &stored, err) < 0)
+    if (provider->offers(search.buffers->req, search.fs, search.window, &stored, err) < 0)
         return -1;
 
-    const enum series_id ids[] = { survey.id, series_datasets[survey.id].twin };
-    for (size_t i = 0; i < COUNT_OF(ids) && !spans_cover(survey.spans, survey.window); i++) {
-        survey.id = ids[i];
-        if (series_set_has(&stored, survey.id) &&
-            (provider->fetch ? fetched_survey : provider->survey)(&survey, err) < 0)
+    const enum series_id ids[] = { search.id, series_datasets[search.id].twin };
+    for (size_t i = 0; i < COUNT_OF(ids) && !spans_cover(search.spans, search.window); i++) {
+        search.id = ids[i];
+        if (series_set_has(&stored, search.id) &&
+            (provider->fetch ? fetched_search : provider->search)(&search, err) < 0)
             return -1;
     }
     return 0;
@@ -102,19 +102,19 @@ static int survey_provider(struct series_survey survey, struct error *err)
 
 /* Later providers fill what earlier ones leave of the day. One that fails might have had any part
  * of it, so only a day that the others fill completely can do without. */
-static int plan_day(const struct series_provider_list *providers, struct series_survey survey,
+static int plan_day(const struct series_provider_list *providers, struct span_search search,
                     struct error *err)
 {
-    struct request *req = survey.shelf->req;
+    struct request *req = search.buffers->req;
     struct trouble trouble = { 0 };
     vec_each(const struct series_provider *, provider, providers) {
-        survey.provider = *provider;
-        if (!spans_cover(survey.spans, survey.window) && survey_provider(survey, err) < 0)
+        search.provider = *provider;
+        if (!spans_cover(search.spans, search.window) && survey_provider(search, err) < 0)
             trouble_note(&trouble, err);
     }
     /* Nobody can be expected to have the last few minutes. */
-    survey.window.end_s = MIN(survey.window.end_s, req->now_s - 5 * MINUTE_S);
-    const bool is_whole = survey.spans->count > 0 && spans_cover(survey.spans, survey.window);
+    search.window.end_s = MIN(search.window.end_s, req->now_s - 5 * MINUTE_S);
+    const bool is_whole = search.spans->count > 0 && spans_cover(search.spans, search.window);
     return trouble_settle(req, &trouble, is_whole, err);
 }
 
@@ -124,12 +124,13 @@ int series_plan(struct request *req, const struct series_query *query, enum seri
     const struct series_provider_list providers = providers_for(req, query);
     const int32_t last_day = day_of(query->window.end_s - 1);
     struct series_spans of_day = { 0 };
-    struct series_survey survey = { shelf_of(req), .fs = query->fs, .id = id, .spans = &of_day };
+    struct span_search search = { series_buffers_of(req), .fs = query->fs, .id = id,
+                                  .spans = &of_day };
 
     for (int32_t day = day_of(query->window.start_s); day <= last_day; day++) {
         of_day.count = 0;
-        survey.window = window_on_day(query->window, day);
-        if (plan_day(&providers, survey, err) < 0)
+        search.window = window_on_day(query->window, day);
+        if (plan_day(&providers, search, err) < 0)
             return -1;
         vec_each(const struct series_span, span, &of_day)
             *vec_push(req->arena, spans) = *span;

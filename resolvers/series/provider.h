@@ -17,7 +17,7 @@ struct series_fetch {
     struct arena *scratch; /* freed after this piece, so that long windows take no more memory */
 };
 
-struct series_survey;
+struct span_search;
 struct series_loading;
 
 struct series_provider {
@@ -53,7 +53,7 @@ struct series_provider {
 
     /* A source that can be read in place, at random, has these two instead of `fetch`. See
      * series/span.h. */
-    int (*survey)(const struct series_survey *survey, struct error *err);
+    int (*search)(const struct span_search *search, struct error *err);
     int (*load)(struct series_loading *loading, struct error *err);
 };
 

@@ -8,7 +8,7 @@ struct series_state {
     struct series_query query;
     struct cursor *cursors;
     size_t columns; /* of all tracks */
-    struct ruler ruler;
+    struct row_grid grid;
     int64_t next_s; /* the label of the next row */
 };
 
@@ -43,28 +43,29 @@ static int64_t stored_origin_s(const struct series *series)
     return day_start_s(day_of(series->extent.start_s));
 }
 
-static int choose_ruler(struct series *series, struct error *err)
+static int choose_grid(struct series *series, struct error *err)
 {
     struct series_state *state = series->state;
     const struct series_query *query = &state->query;
     const int64_t stored_s = series->step_s;
     const int64_t step_s =
-        query->step_is_least ? ruler_round_step(query->step_s, stored_s) : query->step_s;
+        query->step_is_least ? row_grid_round_step(query->step_s, stored_s) : query->step_s;
 
     if (step_s % stored_s != 0)
         return fail(err, ENOENT, "%s is stored in steps of %lld s: ask for a multiple of that",
                     query->fs, (long long)stored_s);
-    state->ruler = step_s == 0 ? (struct ruler){ RULER_EVEN, stored_origin_s(series), stored_s }
-                               : ruler_for_step(step_s, query->window.start_s);
-    series->step_s = state->ruler.step_s;
+    state->grid = step_s == 0
+                      ? (struct row_grid){ ROW_GRID_EVEN, stored_origin_s(series), stored_s }
+                      : row_grid_for_step(step_s, query->window.start_s);
+    series->step_s = state->grid.step_s;
     if (!query->keeps_steps) {
         /* The last stored row goes wholly to the row that holds its label. */
         int64_t last_s = INT64_MIN;
         for (size_t i = 0; i < series->count; i++)
             vec_each(const struct series_span, span, &state->cursors[i].spans)
                 last_s = MAX(last_s, span_end_s(span) - span->step_s);
-        series->extent.start_s = ruler_row(&state->ruler, series->extent.start_s).start_s;
-        series->extent.end_s = ruler_row(&state->ruler, last_s).end_s;
+        series->extent.start_s = row_grid_row(&state->grid, series->extent.start_s).start_s;
+        series->extent.end_s = row_grid_row(&state->grid, last_s).end_s;
     }
     state->next_s = series->extent.start_s;
     return 0;
@@ -87,7 +88,7 @@ static int prepare(struct request *req, struct series *series, struct error *err
             return -1;
     if (measure(series, err) < 0)
         return -1;
-    return state->columns == 0 ? fail_absent(series, err) : choose_ruler(series, err);
+    return state->columns == 0 ? fail_absent(series, err) : choose_grid(series, err);
 }
 
 static void close_cursors(void *context)
@@ -120,12 +121,12 @@ void series_close(struct series **series)
 }
 
 /* The times of the next band: rows of one length, which stop where some track's loaded rows do. */
-static struct series_band next_on_ruler(const struct series *series)
+static struct series_band next_on_grid(const struct series *series)
 {
     const struct series_state *state = series->state;
-    const struct window row = ruler_row(&state->ruler, state->next_s);
+    const struct window row = row_grid_row(&state->grid, state->next_s);
     struct series_band band = { row.start_s, row.end_s - row.start_s,
-                                ruler_run(&state->ruler, row) };
+                                row_grid_run(&state->grid, row) };
 
     for (size_t i = 0; i < series->count; i++) {
         const struct series_band *pending = &state->cursors[i].pending;
@@ -145,9 +146,9 @@ static struct series_band next_as_stored(const struct series *series)
     for (size_t i = 0; i < series->count; i++)
         if (state->cursors[i].pending.rows > 0)
             first_s = MIN(first_s, state->cursors[i].pending.start_s);
-    if (first_s - state->next_s >= state->ruler.step_s)
-        return (struct series_band){ state->next_s, state->ruler.step_s,
-                                     (size_t)((first_s - state->next_s) / state->ruler.step_s) };
+    if (first_s - state->next_s >= state->grid.step_s)
+        return (struct series_band){ state->next_s, state->grid.step_s,
+                                     (size_t)((first_s - state->next_s) / state->grid.step_s) };
 
     struct series_band band = { first_s, 1, SIZE_MAX };
     for (size_t i = 0; i < series->count; i++) {
@@ -162,7 +163,7 @@ static struct series_band next_as_stored(const struct series *series)
         if (pending->rows > 0)
             band.rows = MIN(band.rows, (size_t)MAX((until_s - first_s) / band.step_s, 1));
     }
-    state->ruler.step_s = band.step_s;
+    state->grid.step_s = band.step_s;
     return band;
 }
 
@@ -178,7 +179,7 @@ int series_next(struct series *series, struct error *err)
     if (!has_rows)
         return 0;
 
-    struct series_band band = (state->query.keeps_steps ? next_as_stored : next_on_ruler)(series);
+    struct series_band band = (state->query.keeps_steps ? next_as_stored : next_on_grid)(series);
     const int64_t rows_left = (series->extent.end_s - band.start_s + band.step_s - 1) / band.step_s;
     band.rows = MIN(MIN(band.rows, BAND_CELLS / state->columns), (size_t)MAX(rows_left, 1));
     band.rows = MAX(band.rows, 1);

@@ -3,29 +3,29 @@
 
 #include "common/series.h"
 
-enum ruler_kind {
-    RULER_EVEN,       /* every `step_s` from the origin */
-    RULER_WITHIN_DAY, /* the same from each local midnight, which cuts the last row short */
-    RULER_DAYS,       /* whole calendar days, counted from the origin's */
+enum row_grid_kind {
+    ROW_GRID_EVEN,       /* every `step_s` from the origin */
+    ROW_GRID_WITHIN_DAY, /* the same from each local midnight, which cuts the last row short */
+    ROW_GRID_DAYS,       /* whole calendar days, counted from the origin's */
 };
 
-struct ruler {
-    enum ruler_kind kind;
+struct row_grid {
+    enum row_grid_kind kind;
     int64_t origin_s;
     int64_t step_s;
 };
 
 /* The ruler that people expect of a step they asked for, over a window that starts at `start_s`. */
-struct ruler ruler_for_step(int64_t step_s, int64_t start_s);
+struct row_grid row_grid_for_step(int64_t step_s, int64_t start_s);
 
 /* The row that holds `at_s`. */
-struct window ruler_row(const struct ruler *ruler, int64_t at_s);
+struct window row_grid_row(const struct row_grid *grid, int64_t at_s);
 
 /* How many rows from `row` on, itself included, are as long as it is. */
-size_t ruler_run(const struct ruler *ruler, struct window row);
+size_t row_grid_run(const struct row_grid *grid, struct window row);
 
 /* The first of 1, 2, 5, 10 ... seconds, minutes and hours, or of whole days, that is at least
  * `least_s` and a multiple of `stored_s`. */
-int64_t ruler_round_step(int64_t least_s, int64_t stored_s);
+int64_t row_grid_round_step(int64_t least_s, int64_t stored_s);
 
 int64_t common_divisor(int64_t a, int64_t b);

@@ -51,7 +51,7 @@ static int encode(struct request *req, const void *context, struct slice *bytes,
 static int make(struct request *req, const void *context, struct slice *bytes, struct error *err)
 {
     const int result = encode(req, context, bytes, err);
-    shelf_clear(shelf_of(req));
+    series_buffers_clear(series_buffers_of(req));
     return result;
 }
 

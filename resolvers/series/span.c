@@ -49,28 +49,28 @@ bool spans_cover(const struct series_spans *spans, struct window window)
     return reached_s >= window.end_s;
 }
 
-void shelf_clear(struct series_shelf *shelf)
+void series_buffers_clear(struct series_buffers *buffers)
 {
-    archive_close(&shelf->archive);
-    for (size_t i = 0; i < SHELF_PIECES; i++) {
-        arena_free(&shelf->pieces[i].arena);
-        shelf->pieces[i] = (struct shelved_piece){ 0 };
+    archive_close(&buffers->archive);
+    for (size_t i = 0; i < BUFFERED_PIECES; i++) {
+        arena_free(&buffers->pieces[i].arena);
+        buffers->pieces[i] = (struct buffered_piece){ 0 };
     }
 }
 
-static void clear_shelf(void *shelf)
+static void clear_buffers(void *buffers)
 {
-    shelf_clear(shelf);
+    series_buffers_clear(buffers);
 }
 
-struct series_shelf *shelf_of(struct request *req)
+struct series_buffers *series_buffers_of(struct request *req)
 {
     void **slot = request_local(req, "series shelf");
     if (!*slot) {
-        struct series_shelf *shelf = arena_new(req->arena, struct series_shelf);
-        shelf->req = req;
-        arena_defer(req->arena, clear_shelf, shelf);
-        *slot = shelf;
+        struct series_buffers *buffers = arena_new(req->arena, struct series_buffers);
+        buffers->req = req;
+        arena_defer(req->arena, clear_buffers, buffers);
+        *slot = buffers;
     }
     return *slot;
 }
@@ -85,17 +85,18 @@ static bool names_equal(const struct names *a, const struct names *b)
     return true;
 }
 
-const struct names *shelf_keep_names(struct series_shelf *shelf, const struct names *names)
+const struct names *series_buffers_keep_names(struct series_buffers *buffers,
+                                              const struct names *names)
 {
-    for (size_t i = shelf->name_lists.count; i-- > 0;)
-        if (names_equal(shelf->name_lists.items[i], names))
-            return shelf->name_lists.items[i];
+    for (size_t i = buffers->name_lists.count; i-- > 0;)
+        if (names_equal(buffers->name_lists.items[i], names))
+            return buffers->name_lists.items[i];
 
-    struct arena *arena = shelf->req->arena;
+    struct arena *arena = buffers->req->arena;
     struct names *kept = arena_new(arena, struct names);
     vec_each(const char *, name, names)
         names_add(arena, kept, arena_strdup(arena, *name));
-    return *vec_push(arena, &shelf->name_lists) = kept;
+    return *vec_push(arena, &buffers->name_lists) = kept;
 }
 
 int span_fail_changed(const struct series_span *span, struct error *err)

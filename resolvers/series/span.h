@@ -38,28 +38,29 @@ bool spans_cover(const struct series_spans *spans, struct window window);
 
 /* What a request keeps at hand between loads. Nothing else points into its files and pieces, so
  * any of them may be dropped at any time. */
-#define SHELF_PIECES 4
+#define BUFFERED_PIECES 4
 
-struct shelved_piece {
+struct buffered_piece {
     struct arena arena;
     const char *key;
     struct series_tables tables;
 };
 
-struct series_shelf {
+struct series_buffers {
     struct request *req;
     struct archive *archive;
-    struct shelved_piece pieces[SHELF_PIECES]; /* by part */
+    struct buffered_piece pieces[BUFFERED_PIECES]; /* by part */
     VEC(const struct names *) name_lists;
 };
 
 /* Within a memo this is a shelf of the memo's own, which it should clear when it is done. */
-struct series_shelf *shelf_of(struct request *req);
-void shelf_clear(struct series_shelf *shelf);
+struct series_buffers *series_buffers_of(struct request *req);
+void series_buffers_clear(struct series_buffers *buffers);
 
 /* A copy that lasts as long as the request. Equal lists share one, so a year of files costs no
  * more than a day, and lists can be compared by address. */
-const struct names *shelf_keep_names(struct series_shelf *shelf, const struct names *names);
+const struct names *series_buffers_keep_names(struct series_buffers *buffers,
+                                              const struct names *names);
 
 /* The rows of `span` from `row` on within a freshly found `stored`: sets `*from` to where they
  * start in it, or fails if it no longer has them. */
@@ -68,8 +69,8 @@ int span_locate(const struct series_span *span, size_t row, const struct series_
 int span_fail_changed(const struct series_span *span, struct error *err);
 
 /* Asks a provider to claim what it has of one stored dataset, within at most a day. */
-struct series_survey {
-    struct series_shelf *shelf;
+struct span_search {
+    struct series_buffers *buffers;
     const struct series_provider *provider;
     const char *fs;
     enum series_id id;
@@ -79,7 +80,7 @@ struct series_survey {
 
 /* Asks a provider for rows of a span from `row` on: as many as suit it, and at least one. */
 struct series_loading {
-    struct series_shelf *shelf;
+    struct series_buffers *buffers;
     const struct series_span *span;
     size_t row;
 
@@ -97,7 +98,7 @@ struct cell_buffer {
 double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count); /* forgets the old cells */
 
 /* The two for the providers that have `fetch`. */
-int fetched_survey(const struct series_survey *survey, struct error *err);
+int fetched_search(const struct span_search *search, struct error *err);
 int fetched_load(struct series_loading *loading, struct error *err);
 
 /* The providers to ask, in order. */

@@ -79,7 +79,7 @@ static int sum_day(struct request *req, const void *context, struct slice *bytes
     *bytes = SLICE_OF_OBJECT(*day);
 
     const int status = sum_hours(req, &question->query, day, err);
-    shelf_clear(shelf_of(req));
+    series_buffers_clear(series_buffers_of(req));
     return status;
 }
 

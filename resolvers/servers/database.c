@@ -170,20 +170,20 @@ struct sql *database_open(struct request *req, const struct source *source, cons
                           const struct database *database, struct error *err)
 {
     struct opened *opened = opened_for(req, database);
-    const int64_t patience_ms = config_patience_ms(req->config);
+    const int64_t timeout_ms = config_io_timeout_ms(req->config);
 
     if (database->sqlite) {
         if (depend_on_sqlite(req, source, database->sqlite, err) < 0)
             return NULL;
         if (!opened->db)
-            opened->db = sql_open_file(req->arena, database->sqlite, patience_ms, err);
+            opened->db = sql_open_file(req->arena, database->sqlite, timeout_ms, err);
         return opened->db;
     }
     if ((!opened->place && locate_server(req, source, database, opened, err) < 0) ||
         request_enter(req, source, instance, opened->place, err) < 0)
         return NULL;
     if (!opened->db && !opened->failure.code)
-        opened->db = sql_connect(req->arena, &opened->server, patience_ms, &opened->failure);
+        opened->db = sql_connect(req->arena, &opened->server, timeout_ms, &opened->failure);
     if (!opened->db)
         *err = opened->failure;
     return opened->db;

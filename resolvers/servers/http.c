@@ -69,7 +69,7 @@ struct http *server_open(struct request *req, const struct source *source, const
     /* The secret files are as able to hang as the server. */
     if (enter(visit, err) < 0)
         return NULL;
-    struct http *http = http_open(req->arena, server, config_patience_ms(req->config), err);
+    struct http *http = http_open(req->arena, server, config_io_timeout_ms(req->config), err);
     if (http)
         http_before_each(http, enter, visit);
     *slot = http;

@@ -36,7 +36,7 @@ static void loader_free(struct loader *loader)
 
 static void add_io(struct loader *loader, struct workload_job *job, const struct catalog_log *logs)
 {
-    struct stint *stints = arena_array(&loader->scratch, struct stint, job->logs);
+    struct run_interval *stints = arena_array(&loader->scratch, struct run_interval, job->logs);
     int64_t read_bytes = 0, write_bytes = 0;
     size_t counted = 0;
     bool is_timed = true;
@@ -49,7 +49,7 @@ static void add_io(struct loader *loader, struct workload_job *job, const struct
         } else if (summary->read_bytes != MISSING) {
             const double spent_s = fmax(summary->posix_time_s, summary->stdio_time_s);
             const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
-            stints[counted++] = (struct stint){ (double)log->start_s, end_s, spent_s };
+            stints[counted++] = (struct run_interval){ (double)log->start_s, end_s, spent_s };
             is_timed &= !isnan(spent_s);
             read_bytes = darshan_add(read_bytes, summary->read_bytes);
             write_bytes = darshan_add(write_bytes, summary->write_bytes);

@@ -147,7 +147,7 @@ static int copy_template(struct copier *copier, const struct template *template,
 {
     struct snapshot *snapshot = copier->snapshot;
     const struct split_template parts = split(snapshot->req->arena, template->pattern);
-    vec_each(const char *const, path, &snapshot->witness->paths) {
+    vec_each(const char *const, path, &snapshot->recorder->paths) {
         struct window period;
         const char *below = match(&parts, *path, &period);
         if (!below)
@@ -157,7 +157,7 @@ static int copy_template(struct copier *copier, const struct template *template,
                               snapshot_text(snapshot, "%s/%s", folder, parts.rest));
         const bool is_idle =
             period.start_s != MISSING &&
-            (period.start_s > copier->horizon_s || witness_only_listed(snapshot->witness, *path));
+            (period.start_s > copier->horizon_s || recorder_only_listed(snapshot->recorder, *path));
         if (!is_idle &&
             copy_path(copier, *path, snapshot_text(snapshot, "%s/%s", folder, below), 0, err) < 0)
             return -1;

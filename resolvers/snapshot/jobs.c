@@ -31,15 +31,15 @@ static struct job_records records_of(struct snapshot *snapshot, bool of_jobsdb)
 {
     struct job_records records = { 0 };
     for (int pass = 0; pass < 2; pass++) {
-        vec_each(const struct heard_record, heard, &snapshot->witness->records) {
-            if (heard->was_looked_up != pass ||
-                (strcmp(heard->provider, jobsdb_provider.name) == 0) != of_jobsdb)
+        vec_each(const struct recorded_job, recorded, &snapshot->recorder->records) {
+            if (recorded->was_looked_up != pass ||
+                (strcmp(recorded->provider, jobsdb_provider.name) == 0) != of_jobsdb)
                 continue;
-            const bool keeps_names = heard->record.step || heard->was_looked_up ||
+            const bool keeps_names = recorded->record.step || recorded->was_looked_up ||
                                      snapshot_has_window(snapshot) ||
-                                     is_own(snapshot, &heard->record);
+                                     is_own(snapshot, &recorded->record);
             struct job_record *record = vec_push(snapshot->req->arena, &records);
-            *record = keeps_names ? heard->record : without_names(heard->record);
+            *record = keeps_names ? recorded->record : without_names(recorded->record);
             if (!record->system) /* as in a job that was looked up, or the two would not be one */
                 record->system = snapshot->req->config->nersc_host;
         }

@@ -111,7 +111,7 @@ int snapshot_save_logs(struct snapshot *snapshot, struct error *err)
         if (copy_job(&sorter, *job, err) < 0)
             return -1;
     struct catalog_logs indexed = { 0 };
-    vec_each(const struct catalog_log, log, &snapshot->witness->logs)
+    vec_each(const struct catalog_log, log, &snapshot->recorder->logs)
         if (sort_log(&sorter, log, &indexed, err) < 0)
             return -1;
 

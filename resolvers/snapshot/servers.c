@@ -127,11 +127,11 @@ static int fill_job_stats(struct request *req, const void *context, struct out *
                           struct error *err)
 {
     const struct piece *piece = context;
-    return postings_save_prometheus(req, piece->fs, piece->window, out, err);
+    return deltas_save_prometheus(req, piece->fs, piece->window, out, err);
 }
 
 static const struct server {
-    const struct series_provider *provider; /* as in a heard_span */
+    const struct series_provider *provider; /* as in a recorded_span */
     struct saved_kind kind;
 } servers[] = {
     { &prometheus_series, { "hdf5_files", "prometheus", ".hdf5" } },
@@ -156,15 +156,15 @@ static int save_globus(struct snapshot *snapshot, struct error *err)
 static struct stretches stretches_of(struct snapshot *snapshot,
                                      const struct series_provider *provider, const char *fs)
 {
-    struct stretches heard = { fs }, joined = { fs };
-    vec_each(const struct heard_span, span, &snapshot->witness->spans)
+    struct stretches recorded = { fs }, joined = { fs };
+    vec_each(const struct recorded_span, span, &snapshot->recorder->spans)
         if (span->provider == provider && strcmp(span->fs, fs) == 0 &&
             span->window.start_s < span->window.end_s)
-            *vec_push(snapshot->req->arena, &heard.windows) = span->window;
-    vec_sort(&heard.windows, window_by_start);
+            *vec_push(snapshot->req->arena, &recorded.windows) = span->window;
+    vec_sort(&recorded.windows, window_by_start);
 
     struct window *last = NULL;
-    vec_each(const struct window, window, &heard.windows) {
+    vec_each(const struct window, window, &recorded.windows) {
         if (last && window->start_s <= last->end_s)
             last->end_s = MAX(last->end_s, window->end_s);
         else
@@ -188,7 +188,7 @@ static int save_filesystem(struct snapshot *snapshot, const char *fs, struct err
 
 /* Commands, which know only the present. */
 
-static int save_output(struct snapshot *snapshot, const struct lustre_logs *logs,
+static int save_output(struct snapshot *snapshot, const struct sample_logs *logs,
                        const char *option, const char *key, struct error *err)
 {
     if (logs->command.count == 0)
@@ -198,7 +198,7 @@ static int save_output(struct snapshot *snapshot, const struct lustre_logs *logs
         names_add(snapshot->req->arena, &argv, *word);
     if (option)
         names_add(snapshot->req->arena, &argv, option);
-    const struct log_file *output = outline_command(snapshot->req, logs->kind, &argv, err);
+    const struct log_file *output = sample_index_command(snapshot->req, logs->kind, &argv, err);
     if (!output)
         return snapshot_do_without(snapshot, err);
     const char *stem = snapshot_text(snapshot, "present/%s", logs->kind->source->name);
@@ -215,8 +215,8 @@ bool snapshot_asks_commands(const struct snapshot *snapshot)
 
 static int save_present(struct snapshot *snapshot, struct error *err)
 {
-    const struct lustre_logs fullness = fullness_logs(snapshot->req, NULL);
-    const struct lustre_logs map = ost_map_logs(snapshot->req, NULL);
+    const struct sample_logs fullness = fullness_logs(snapshot->req, NULL);
+    const struct sample_logs map = ost_map_logs(snapshot->req, NULL);
     if (save_output(snapshot, &fullness, NULL, "lfsstatus_fullness_files", err) < 0 ||
         save_output(snapshot, &fullness, "-i", "lfsstatus_fullness_files", err) < 0)
         return -1;
@@ -226,7 +226,7 @@ static int save_present(struct snapshot *snapshot, struct error *err)
 int snapshot_save_servers(struct snapshot *snapshot, struct error *err)
 {
     struct names filesystems = { 0 };
-    vec_each(const struct heard_span, span, &snapshot->witness->spans)
+    vec_each(const struct recorded_span, span, &snapshot->recorder->spans)
         names_add(snapshot->req->arena, &filesystems, span->fs);
     names_sort_unique(&filesystems);
     vec_each(const char *const, fs, &filesystems)

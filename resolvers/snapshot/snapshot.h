@@ -18,7 +18,7 @@ typedef int series_writer(struct request *req, const struct series_query *query,
 
 struct snapshot {
     struct request *req; /* without a gate */
-    const struct witness *witness;
+    const struct recorder *recorder;
     const char *folder;           /* absolute */
     VEC(const struct job *) jobs; /* those asked for */
     struct window window;         /* the one asked for; both ends are MISSING for none */

@@ -5,7 +5,7 @@
 #include "resolvers/series/series.h"
 
 /* The sources that name file systems of their own accord. */
-static struct lustre_logs (*const log_sources[])(struct request *, const char *) = {
+static struct sample_logs (*const log_sources[])(struct request *, const char *) = {
     fullness_logs,
     ost_map_logs,
     jobstats_logs,
@@ -25,7 +25,7 @@ static int make_names(struct request *req, const void *context, struct slice *by
                       struct error *err)
 {
     struct names names = { 0 };
-    if (logs_filesystems(context, &names, err) < 0)
+    if (sample_logs_filesystems(context, &names, err) < 0)
         return -1;
     struct out out = out_to_memory(req->arena);
     for (size_t i = 0; i < names.count; i++)
@@ -34,7 +34,7 @@ static int make_names(struct request *req, const void *context, struct slice *by
     return 0;
 }
 
-static int add_logged(const struct lustre_logs *logs, struct names *names, struct error *err)
+static int add_logged(const struct sample_logs *logs, struct names *names, struct error *err)
 {
     if (logs->templates->count == 0 && logs->command.count == 0)
         return 0;
@@ -52,7 +52,7 @@ int filesystems_list(struct request *req, struct names *names, struct error *err
 {
     add_configured(req, names);
     for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
-        const struct lustre_logs logs = log_sources[i](req, NULL);
+        const struct sample_logs logs = log_sources[i](req, NULL);
         if (add_logged(&logs, names, err) < 0)
             request_do_without(req, err);
     }
@@ -71,14 +71,14 @@ int filesystem_exists(struct request *req, const char *fs, struct error *err)
 
     int answer = 0;
     for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
-        const struct lustre_logs logs = log_sources[i](req, NULL);
+        const struct sample_logs logs = log_sources[i](req, NULL);
         answer = add_logged(&logs, &names, err) < 0 ? -1 : answer;
         if (names_contain(&names, fs))
             return 1;
     }
     for (size_t i = 0; i < COUNT_OF(log_sources) && answer == 0; i++) {
-        const struct lustre_logs logs = log_sources[i](req, fs);
-        answer = logs_mention(&logs, err);
+        const struct sample_logs logs = log_sources[i](req, fs);
+        answer = sample_logs_mention(&logs, err);
     }
     return answer;
 }
@@ -92,8 +92,8 @@ int filesystem_days(struct request *req, const char *fs, struct days *days, stru
         failure = *err;
     }
     for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
-        const struct lustre_logs logs = log_sources[i](req, fs);
-        if (logs_days(&logs, days, err) < 0) {
+        const struct sample_logs logs = log_sources[i](req, fs);
+        if (sample_logs_days(&logs, days, err) < 0) {
             request_do_without(req, err);
             failure = *err;
         }

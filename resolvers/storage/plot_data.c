@@ -28,17 +28,17 @@ static bool is_small_part(struct window part, struct window whole)
 /* A flow as it is added up. Until it is finished, its `mean` is a sum over `seconds`, and its
  * `missing` the seconds that had figures, weighed by the share of targets. */
 struct tally {
-    struct flow_course *flow;
+    struct flow_plot *flow;
     const struct timeline *bins;
     double *seconds;
     struct window seen;
     int64_t least_step_s;
 };
 
-static struct tally start_tally(struct arena *arena, struct flow_course *flow,
+static struct tally start_tally(struct arena *arena, struct flow_plot *flow,
                                 const struct timeline *bins)
 {
-    *flow = (struct flow_course){
+    *flow = (struct flow_plot){
         .mean = arena_array(arena, double, bins->count),
         .peak = timeline_values(arena, bins, 1),
         .missing = arena_array(arena, double, bins->count),
@@ -53,7 +53,7 @@ static struct tally start_tally(struct arena *arena, struct flow_course *flow,
 static void start_targets(struct arena *arena, struct tally *tally, const struct names *columns,
                           size_t max_rows)
 {
-    struct flow_course *flow = tally->flow;
+    struct flow_plot *flow = tally->flow;
     if (columns->count == 0 || max_rows == 0)
         return;
     vec_each(const char *const, column, columns)
@@ -65,7 +65,7 @@ static void start_targets(struct arena *arena, struct tally *tally, const struct
 
 static void tally_targets(const struct tally *tally, size_t bin, const double *cells)
 {
-    const struct flow_course *flow = tally->flow;
+    const struct flow_plot *flow = tally->flow;
     for (size_t row = 0, column = 0; row < flow->rows; row++) {
         double *peak = &flow->target_peaks[row * tally->bins->count + bin];
         const size_t end = MIN(column + flow->targets_per_row, flow->targets.count);
@@ -91,7 +91,7 @@ static void tally_row(struct tally *tally, const struct series_track *tracks, si
     if (reporting == 0)
         return;
 
-    struct flow_course *flow = tally->flow;
+    struct flow_plot *flow = tally->flow;
     const int64_t at_s = series_band_time(&tracks->band, row), step_s = tracks->band.step_s;
     const size_t bin = timeline_bin(tally->bins, at_s);
     extend(&tally->seen, at_s, at_s + step_s);
@@ -109,7 +109,7 @@ static void tally_row(struct tally *tally, const struct series_track *tracks, si
 
 static void finish_tally(const struct tally *tally, struct window window)
 {
-    struct flow_course *flow = tally->flow;
+    struct flow_plot *flow = tally->flow;
     for (size_t bin = 0; bin < tally->bins->count; bin++) {
         const double left_s = (double)window.end_s - timeline_at(tally->bins, bin);
         const bool has_figures = tally->seconds[bin] > 0;
@@ -136,19 +136,19 @@ static int tally_series(struct series *series, struct tally *tallies, size_t cou
 }
 
 /* Bins start where rows do, so that no row is split and a window's ragged start is not a gap. */
-static struct course_frame frame_for(const struct series *series, struct window window,
-                                     size_t max_bins)
+static struct plot_frame frame_for(const struct series *series, struct window window,
+                                   size_t max_bins)
 {
     const int64_t origin_s = series->extent.start_s, step_s = series->step_s;
     window = (struct window){
         MIN(series_round_up(window.start_s, origin_s, step_s), origin_s),
         MAX(series_round_down(window.end_s, origin_s, step_s), series->extent.end_s),
     };
-    return (struct course_frame){ window, false, timeline_over(window, step_s, max_bins), step_s };
+    return (struct plot_frame){ window, false, timeline_over(window, step_s, max_bins), step_s };
 }
 
-static int load_bytes(struct request *req, const struct course_query *query,
-                      struct traffic_course *course, struct window *seen, struct error *err)
+static int load_bytes(struct request *req, const struct plot_query *query,
+                      struct traffic_plot *plot, struct window *seen, struct error *err)
 {
     static const enum series_id ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
     const struct series_query as_stored = { query->fs, query->window, .keeps_steps = true };
@@ -156,16 +156,16 @@ static int load_bytes(struct request *req, const struct course_query *query,
     if (!series)
         return -1;
 
-    course->frame = frame_for(series, so_far(req, query->window), query->max_bins);
+    plot->frame = frame_for(series, so_far(req, query->window), query->max_bins);
     struct tally tallies[COUNT_OF(ids)];
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        tallies[i] = start_tally(req->arena, &course->flows[i], &course->frame.bins);
+        tallies[i] = start_tally(req->arena, &plot->flows[i], &plot->frame.bins);
         start_targets(req->arena, &tallies[i], &series->tracks[i].columns, query->max_rows);
     }
-    if (tally_series(series, tallies, COUNT_OF(ids), course->frame.window, err) < 0)
+    if (tally_series(series, tallies, COUNT_OF(ids), plot->frame.window, err) < 0)
         return -1;
     if (MIN(tallies[FLOW_READ].least_step_s, tallies[FLOW_WRITE].least_step_s) < series->step_s)
-        course->frame.sample_s = 0;
+        plot->frame.sample_s = 0;
     *seen = tallies[FLOW_READ].seen;
     extend(seen, tallies[FLOW_WRITE].seen.start_s, tallies[FLOW_WRITE].seen.end_s);
     return 0;
@@ -174,7 +174,7 @@ static int load_bytes(struct request *req, const struct course_query *query,
 /* Operations may be stored at a longer step than bytes, and then one sample fills several bins. */
 static void fill_longer_steps(const struct tally *tally, int64_t step_s)
 {
-    struct flow_course *flow = tally->flow;
+    struct flow_plot *flow = tally->flow;
     const size_t reach = (size_t)ceil((double)step_s / tally->bins->step_s);
     for (size_t bin = 0, left = 0; bin < tally->bins->count; bin++) {
         if (tally->seconds[bin] > 0) {
@@ -188,7 +188,7 @@ static void fill_longer_steps(const struct tally *tally, int64_t step_s)
     }
 }
 
-static int load_metadata(struct request *req, const struct course_query *query, struct tally *tally,
+static int load_metadata(struct request *req, const struct plot_query *query, struct tally *tally,
                          struct window window, struct error *err)
 {
     enum series_id ids[SERIES_OPS];
@@ -204,21 +204,20 @@ static int load_metadata(struct request *req, const struct course_query *query, 
     return 0;
 }
 
-int traffic_course_load(struct request *req, const struct course_query *query, bool with_metadata,
-                        struct traffic_course *course, struct error *err)
+int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
+                      struct traffic_plot *plot, struct error *err)
 {
-    struct course_query part = *query;
-    if (load_bytes(req, query, course, &part.window, err) < 0)
+    struct plot_query part = *query;
+    if (load_bytes(req, query, plot, &part.window, err) < 0)
         return -1;
-    if (is_small_part(part.window, course->frame.window)) {
+    if (is_small_part(part.window, plot->frame.window)) {
         struct window seen;
-        if (load_bytes(req, &part, course, &seen, err) < 0)
+        if (load_bytes(req, &part, plot, &seen, err) < 0)
             return -1;
-        course->frame.is_narrowed = true;
+        plot->frame.is_narrowed = true;
     }
-    struct tally tally =
-        start_tally(req->arena, &course->flows[FLOW_METADATA], &course->frame.bins);
-    return with_metadata ? load_metadata(req, query, &tally, course->frame.window, err) : 0;
+    struct tally tally = start_tally(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
+    return with_metadata ? load_metadata(req, query, &tally, plot->frame.window, err) : 0;
 }
 
 /* Fullness. */
@@ -229,7 +228,7 @@ int traffic_course_load(struct request *req, const struct course_query *query, b
 
 struct gauge {
     struct arena *arena;
-    struct fullness_course *course;
+    struct fullness_plot *plot;
     struct window seen;                  /* from the first sample to the last */
     int64_t intervals_s[INTERVALS_KEPT]; /* between the latest ones */
     size_t interval_count;
@@ -248,7 +247,7 @@ static int take_sample(void *context, const struct fullness_sample *sample,
                        UNUSED struct error *err)
 {
     struct gauge *gauge = context;
-    struct fullness_course *course = gauge->course;
+    struct fullness_plot *plot = gauge->plot;
     const struct fullness_summary osts = fullness_summarize(sample, LUSTRE_OST);
     if (osts.count == 0 && osts.faulty == 0)
         return 0;
@@ -256,13 +255,13 @@ static int take_sample(void *context, const struct fullness_sample *sample,
         gauge->intervals_s[gauge->interval_count++ % INTERVALS_KEPT] =
             sample->at_s - gauge->seen.end_s;
     extend(&gauge->seen, sample->at_s, sample->at_s);
-    keep_sample(gauge->arena, &course->last, sample);
+    keep_sample(gauge->arena, &plot->last, sample);
 
-    const size_t bin = timeline_bin(&course->frame.bins, sample->at_s);
+    const size_t bin = timeline_bin(&plot->frame.bins, sample->at_s);
     if (osts.most) {
-        course->fullest[bin] = fmax(course->fullest[bin], fullness_pct(osts.most));
-        course->overall[bin] = fmax(course->overall[bin], osts.used_pct);
-        course->emptiest[bin] = fmin(course->emptiest[bin], fullness_pct(osts.least));
+        plot->fullest[bin] = fmax(plot->fullest[bin], fullness_pct(osts.most));
+        plot->overall[bin] = fmax(plot->overall[bin], osts.used_pct);
+        plot->emptiest[bin] = fmin(plot->emptiest[bin], fullness_pct(osts.least));
     }
     return 0;
 }
@@ -281,7 +280,7 @@ static int64_t usual_interval_s(struct gauge *gauge)
 
 /* Collectors run by cron keep uneven time, so the line goes on across a few skipped samples. After
  * a longer silence, the sample before it holds for one interval and the rest is a gap. */
-static void hold_samples(double *values, const struct course_frame *frame)
+static void hold_samples(double *values, const struct plot_frame *frame)
 {
     const double interval = (double)frame->sample_s / frame->bins.step_s;
     for (size_t bin = 0, next; bin < frame->bins.count; bin = next) {
@@ -294,40 +293,39 @@ static void hold_samples(double *values, const struct course_frame *frame)
     }
 }
 
-static int load_gauge(struct request *req, const struct course_query *query, struct window shown,
+static int load_gauge(struct request *req, const struct plot_query *query, struct window shown,
                       struct gauge *gauge, struct error *err)
 {
-    struct fullness_course *course = gauge->course;
-    *gauge = (struct gauge){ req->arena, course, NO_TIME };
-    *course =
-        (struct fullness_course){ { shown, false, timeline_over(shown, 1, query->max_bins) } };
-    course->fullest = timeline_values(req->arena, &course->frame.bins, 1);
-    course->overall = timeline_values(req->arena, &course->frame.bins, 1);
-    course->emptiest = timeline_values(req->arena, &course->frame.bins, 1);
+    struct fullness_plot *plot = gauge->plot;
+    *gauge = (struct gauge){ req->arena, plot, NO_TIME };
+    *plot = (struct fullness_plot){ { shown, false, timeline_over(shown, 1, query->max_bins) } };
+    plot->fullest = timeline_values(req->arena, &plot->frame.bins, 1);
+    plot->overall = timeline_values(req->arena, &plot->frame.bins, 1);
+    plot->emptiest = timeline_values(req->arena, &plot->frame.bins, 1);
     if (fullness_each(req, query->fs, FULLNESS_BYTES, query->window, take_sample, gauge, err) < 0)
         return -1;
-    if (course->last.targets.count == 0)
+    if (plot->last.targets.count == 0)
         return fail(err, ENOENT, "nothing tells how full the OSTs of %s were at that time",
                     query->fs);
-    course->frame.sample_s = usual_interval_s(gauge);
+    plot->frame.sample_s = usual_interval_s(gauge);
     return 0;
 }
 
-int fullness_course_load(struct request *req, const struct course_query *query,
-                         struct fullness_course *course, struct error *err)
+int fullness_plot_load(struct request *req, const struct plot_query *query,
+                       struct fullness_plot *plot, struct error *err)
 {
-    struct gauge gauge = { .course = course };
+    struct gauge gauge = { .plot = plot };
     const struct window whole = so_far(req, query->window);
     if (load_gauge(req, query, whole, &gauge, err) < 0)
         return -1;
-    const struct window part = { gauge.seen.start_s, gauge.seen.end_s + course->frame.sample_s };
+    const struct window part = { gauge.seen.start_s, gauge.seen.end_s + plot->frame.sample_s };
     if (is_small_part(part, whole)) {
         if (load_gauge(req, query, part, &gauge, err) < 0)
             return -1;
-        course->frame.is_narrowed = true;
+        plot->frame.is_narrowed = true;
     }
-    hold_samples(course->fullest, &course->frame);
-    hold_samples(course->overall, &course->frame);
-    hold_samples(course->emptiest, &course->frame);
+    hold_samples(plot->fullest, &plot->frame);
+    hold_samples(plot->overall, &plot->frame);
+    hold_samples(plot->emptiest, &plot->frame);
     return 0;
 }

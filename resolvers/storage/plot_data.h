@@ -6,7 +6,7 @@
 #include "common/timeline.h"
 #include "resolvers/fullness/fullness.h"
 
-struct course_query {
+struct plot_query {
     const char *fs;
     struct window window;
     size_t max_bins;
@@ -15,7 +15,7 @@ struct course_query {
 
 /* The time that a course covers: the window, as far as it has passed. If the data lie within a
  * small part of that, it is that part alone. */
-struct course_frame {
+struct plot_frame {
     struct window window;
     bool is_narrowed;
     struct timeline bins;
@@ -23,7 +23,7 @@ struct course_frame {
 };
 
 /* A rate, summed over the targets that reported. */
-struct flow_course {
+struct flow_plot {
     double *mean, *peak; /* of the samples in each bin */
     double *missing;     /* the share of each bin's targets and time without a figure */
     double total;        /* NAN, like the rest, if nothing is known */
@@ -43,22 +43,22 @@ enum flow {
     FLOWS,
 };
 
-struct traffic_course {
-    struct course_frame frame;
-    struct flow_course flows[FLOWS];
+struct traffic_plot {
+    struct plot_frame frame;
+    struct flow_plot flows[FLOWS];
 };
 
 /* ENOENT if the window has no bytes read or written. */
-int traffic_course_load(struct request *req, const struct course_query *query, bool with_metadata,
-                        struct traffic_course *course, struct error *err);
+int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
+                      struct traffic_plot *plot, struct error *err);
 
 /* Of the OSTs' bytes, in percent. A sample holds until the next, unless that is overdue. */
-struct fullness_course {
-    struct course_frame frame;
+struct fullness_plot {
+    struct plot_frame frame;
     double *fullest, *overall, *emptiest;
     struct fullness_sample last;
 };
 
 /* ENOENT if the window has no sample with an OST. */
-int fullness_course_load(struct request *req, const struct course_query *query,
-                         struct fullness_course *course, struct error *err);
+int fullness_plot_load(struct request *req, const struct plot_query *query,
+                       struct fullness_plot *plot, struct error *err);

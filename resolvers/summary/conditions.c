@@ -19,14 +19,14 @@ struct survey {
     const char *jobstats_failure, *series_failure;
 };
 
-const char *conditions_excuse(struct request *req, const char *what, const struct error *cause)
+const char *conditions_skip_all(struct request *req, const char *what, const struct error *cause)
 {
     request_do_without(req, cause);
     return arena_printf(req->arena, "%s could not be %s; see errors.log", what,
                         error_is_outage(cause) ? "reached" : "read");
 }
 
-static struct ailing_ost *ailing_ost(struct survey *survey, uint16_t index)
+static struct abnormal_ost *abnormal_ost(struct survey *survey, uint16_t index)
 {
     struct arena *arena = survey->req->arena;
     struct conditions *c = survey->conditions;
@@ -44,7 +44,7 @@ static int note_fullness(void *context, const struct fullness_sample *sample,
     vec_each(const struct fullness_target, target, &sample->targets) {
         if (target->id.role != LUSTRE_OST)
             continue;
-        struct ailing_ost *ost = ailing_ost(survey, target->id.index);
+        struct abnormal_ost *ost = abnormal_ost(survey, target->id.index);
         ost->used_pct = fmax(ost->used_pct, fullness_pct(target));
         ost->is_degraded |= (target->state & TARGET_DEGRADED) != 0;
         count++;
@@ -64,7 +64,7 @@ static const char *survey_fullness(struct survey *survey, const char *fs, struct
         note_fullness(survey, &first, &err);
     if (found < 0 ||
         fullness_each(survey->req, fs, FULLNESS_BYTES, window, note_fullness, survey, &err) < 0)
-        return conditions_excuse(survey->req, "the record of the OSTs' fullness", &err);
+        return conditions_skip_all(survey->req, "the record of the OSTs' fullness", &err);
     return survey->has_sample ? NULL : "the site has no record of the OSTs from that time";
 }
 
@@ -74,7 +74,7 @@ static int note_map(void *context, const struct ost_map_sample *sample, UNUSED s
     vec_each(const struct ost_map_target, target, &sample->targets) {
         if (!ost_map_is_overloaded(sample, target))
             continue;
-        struct ailing_ost *ost = ailing_ost(survey, target->id.index);
+        struct abnormal_ost *ost = abnormal_ost(survey, target->id.index);
         ost->server_osts = MAX(ost->server_osts, target->server_osts);
         ost->usual_osts = sample->usual_osts;
     }
@@ -91,7 +91,7 @@ static const char *survey_map(struct survey *survey, const char *fs, struct wind
     if (found > 0 && window.start_s - first.at_s <= STALE_S)
         note_map(survey, &first, &err);
     if (found < 0 || ost_map_each(survey->req, fs, window, note_map, survey, &err) < 0)
-        return conditions_excuse(survey->req, "the map of the servers", &err);
+        return conditions_skip_all(survey->req, "the map of the servers", &err);
     return survey->has_sample ? NULL : "the site has no record of the OSTs from that time";
 }
 
@@ -104,7 +104,7 @@ static void find_usage(struct survey *survey, const struct job *job)
     struct jobstats_usages usages = { 0 };
     struct error err;
     if (jobstats_of_job(survey->req, &meanwhile, &usages, &err) < 0) {
-        survey->jobstats_failure = conditions_excuse(survey->req, "Lustre's job_stats", &err);
+        survey->jobstats_failure = conditions_skip_all(survey->req, "Lustre's job_stats", &err);
         return;
     }
     vec_each(const struct jobstats_usage, usage, &usages)
@@ -137,7 +137,7 @@ static const char *survey_mds(struct survey *survey, double own_opens)
     if (series_totals(survey->req, &query, ids, COUNT_OF(ids), totals, &err) < 0 &&
         err.code != ENOENT)
         return survey->series_failure =
-                   conditions_excuse(survey->req, "the servers' time series", &err);
+                   conditions_skip_all(survey->req, "the servers' time series", &err);
 
     const double needed_s = MIN_CPU_COVER * (double)series_expected_s(survey->req, c->window);
     c->mds_cpu_pct = NAN;

@@ -10,4 +10,4 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
                                   double own_opens);
 
 /* Goes on without a source that failed, and gives the clause for that. `what` is its subject. */
-const char *conditions_excuse(struct request *req, const char *what, const struct error *cause);
+const char *conditions_skip_all(struct request *req, const char *what, const struct error *cause);

@@ -8,10 +8,10 @@
 
 #include <math.h>
 
-struct clerk {
+struct diagnosis_loader {
     struct request *req;
     const struct job *job;
-    struct dossier dossier;
+    struct diagnosis_input input;
     struct catalog_logs readable;
 };
 
@@ -23,45 +23,45 @@ static const char *name_of_mount(const void *config, const char *mount)
 
 static int add_to_profile(void *profile, const struct darshan_part *part, struct error *err)
 {
-    return profile_add(profile, part->log, part->stint, err);
+    return profile_add(profile, part->log, part->interval, err);
 }
 
 /* A damaged log costs only itself, but after an outage the rest are not tried. */
-static void read_logs(struct clerk *clerk, const struct catalog_logs *logs)
+static void read_logs(struct diagnosis_loader *loader, const struct catalog_logs *logs)
 {
-    struct request *req = clerk->req;
-    struct dossier *dossier = &clerk->dossier;
+    struct request *req = loader->req;
+    struct diagnosis_input *input = &loader->input;
     struct profile *profile = arena_new(req->arena, struct profile);
     *profile = (struct profile){ req->arena, name_of_mount, req->config };
     struct error err = { 0 };
     vec_each(const struct catalog_log, log, logs) {
-        const struct darshan_job one = { req, clerk->job->id, log, 1 };
+        const struct darshan_job one = { req, loader->job->id, log, 1 };
         if (error_is_outage(&err))
             break;
         if (darshan_job_each(&one, DARSHAN_ALL_LOGS, add_to_profile, profile, &err) < 0)
-            dossier->no_logs = conditions_excuse(req, "the job's Darshan log", &err);
+            input->no_logs = conditions_skip_all(req, "the job's Darshan log", &err);
         else
-            *vec_push(req->arena, &clerk->readable) = *log;
+            *vec_push(req->arena, &loader->readable) = *log;
     }
     profile_finish(profile);
-    dossier->unreadable_logs = (int64_t)(logs->count - clerk->readable.count);
-    dossier->profile = clerk->readable.count ? profile : NULL;
+    input->unreadable_logs = (int64_t)(logs->count - loader->readable.count);
+    input->profile = loader->readable.count ? profile : NULL;
 }
 
-static void find_logs(struct clerk *clerk)
+static void find_logs(struct diagnosis_loader *loader)
 {
-    struct dossier *dossier = &clerk->dossier;
+    struct diagnosis_input *input = &loader->input;
     struct error err;
-    const struct catalog_logs *logs = job_logs(clerk->req, clerk->job, &err);
+    const struct catalog_logs *logs = job_logs(loader->req, loader->job, &err);
     if (!logs)
-        dossier->no_logs = conditions_excuse(clerk->req, "the site's Darshan logs", &err);
+        input->no_logs = conditions_skip_all(loader->req, "the site's Darshan logs", &err);
     else if (logs->count)
-        read_logs(clerk, logs);
-    else if (!dossier->is_over)
-        dossier->no_logs = "Darshan writes its log only when a program ends";
+        read_logs(loader, logs);
+    else if (!input->is_over)
+        input->no_logs = "Darshan writes its log only when a program ends";
     else
-        dossier->no_logs = "the job left no Darshan log; a program must be linked with Darshan, or "
-                           "preload it, and must exit normally";
+        input->no_logs = "the job left no Darshan log; a program must be linked with Darshan, or "
+                         "preload it, and must exit normally";
 }
 
 static double known(int64_t count)
@@ -69,20 +69,20 @@ static double known(int64_t count)
     return count == MISSING ? (double)NAN : (double)count;
 }
 
-static void find_accounts(struct clerk *clerk)
+static void find_accounts(struct diagnosis_loader *loader)
 {
-    struct dossier *dossier = &clerk->dossier;
+    struct diagnosis_input *input = &loader->input;
     struct jobstats_usages usages = { 0 };
     struct error err;
-    const int found = jobstats_of_job(clerk->req, clerk->job, &usages, &err);
+    const int found = jobstats_of_job(loader->req, loader->job, &usages, &err);
     if (found < 0) {
-        dossier->no_accounts = conditions_excuse(clerk->req, "Lustre's job_stats", &err);
+        input->no_accounts = conditions_skip_all(loader->req, "Lustre's job_stats", &err);
         return;
     }
-    dossier->no_accounts = found ? "Lustre's job_stats do not mention the job"
-                                 : "the site has no Lustre job_stats from that time";
+    input->no_accounts = found ? "Lustre's job_stats do not mention the job"
+                               : "the site has no Lustre job_stats from that time";
     vec_each(const struct jobstats_usage, usage, &usages)
-        *vec_push(clerk->req->arena, &dossier->accounts) = (struct server_account){
+        *vec_push(loader->req->arena, &input->accounts) = (struct server_totals){
             usage->fs,
             known(usage->own.read_bytes),
             known(usage->own.write_bytes),
@@ -91,29 +91,29 @@ static void find_accounts(struct clerk *clerk)
         };
 }
 
-static void find_slow_osts(struct clerk *clerk)
+static void find_slow_osts(struct diagnosis_loader *loader)
 {
-    struct request *req = clerk->req;
-    struct dossier *dossier = &clerk->dossier;
-    const struct darshan_job logs = { req, clerk->job->id, clerk->readable.items,
-                                      clerk->readable.count };
+    struct request *req = loader->req;
+    struct diagnosis_input *input = &loader->input;
+    const struct darshan_job logs = { req, loader->job->id, loader->readable.items,
+                                      loader->readable.count };
     struct error err;
     if (!slow_osts_can_tell(&logs))
-        dossier->no_slow_osts = "the log lacks Lustre or POSIX records";
-    else if (slow_osts_of_job(&logs, &dossier->slow_osts, &err) < 0)
-        dossier->no_slow_osts = conditions_excuse(req, "the job's Darshan log", &err);
-    vec_each(struct ost_finding, ost, &dossier->slow_osts)
+        input->no_slow_osts = "the log lacks Lustre or POSIX records";
+    else if (slow_osts_of_job(&logs, &input->slow_osts, &err) < 0)
+        input->no_slow_osts = conditions_skip_all(req, "the job's Darshan log", &err);
+    vec_each(struct ost_finding, ost, &input->slow_osts)
         ost->filesystem = config_logical_name(req->config, ost->filesystem);
 }
 
-static struct history find_history(const struct clerk *clerk)
+static struct history find_history(const struct diagnosis_loader *loader)
 {
     struct umami umami;
     struct error err;
-    if (clerk->dossier.unreadable_logs)
+    if (loader->input.unreadable_logs)
         return (struct history){ "that needs all of the job's logs" };
-    if (umami_load(clerk->req, clerk->job, &umami, &err) < 0)
-        return (struct history){ conditions_excuse(clerk->req, "the earlier runs", &err) };
+    if (umami_load(loader->req, loader->job, &umami, &err) < 0)
+        return (struct history){ conditions_skip_all(loader->req, "the earlier runs", &err) };
 
     const struct quartiles *rates = &umami.standings[UMAMI_PERFORMANCE];
     const double rate = umami.runs.items[umami.runs.count - 1].values[UMAMI_PERFORMANCE];
@@ -131,58 +131,58 @@ static struct history find_history(const struct clerk *clerk)
     };
 }
 
-static void investigate_logged(struct clerk *clerk)
+static void investigate_logged(struct diagnosis_loader *loader)
 {
-    struct dossier *dossier = &clerk->dossier;
-    vec_each(const struct habits, habits, &dossier->profile->filesystems) {
+    struct diagnosis_input *input = &loader->input;
+    vec_each(const struct fs_profile, habits, &input->profile->filesystems) {
         if (habits->filesystem) {
-            dossier->conditions = conditions_load(clerk->req, clerk->job, habits->filesystem,
-                                                  habits->calls[CALL_OPEN]);
+            input->conditions = conditions_load(loader->req, loader->job, habits->filesystem,
+                                                habits->calls[CALL_OPEN]);
             break;
         }
     }
-    find_slow_osts(clerk);
-    dossier->history = find_history(clerk);
+    find_slow_osts(loader);
+    input->history = find_history(loader);
 }
 
-static void investigate_unlogged(struct clerk *clerk)
+static void investigate_unlogged(struct diagnosis_loader *loader)
 {
-    struct dossier *dossier = &clerk->dossier;
-    find_accounts(clerk);
-    dossier->history.no_runs = dossier->no_logs;
-    if (dossier->accounts.count)
-        dossier->conditions =
-            conditions_load(clerk->req, clerk->job, dossier->accounts.items->filesystem, NAN);
+    struct diagnosis_input *input = &loader->input;
+    find_accounts(loader);
+    input->history.no_runs = input->no_logs;
+    if (input->accounts.count)
+        input->conditions =
+            conditions_load(loader->req, loader->job, input->accounts.items->filesystem, NAN);
 }
 
-static void investigate(struct clerk *clerk)
+static void investigate(struct diagnosis_loader *loader)
 {
-    struct dossier *dossier = &clerk->dossier;
+    struct diagnosis_input *input = &loader->input;
     struct window ran;
-    dossier->job_s = NAN;
-    if (job_window(clerk->req, clerk->job, &ran))
-        dossier->job_s =
-            (double)(clerk->job->runtime_s > 0 ? clerk->job->runtime_s : ran.end_s - ran.start_s);
-    find_logs(clerk);
-    if (!dossier->profile)
-        investigate_unlogged(clerk);
-    else if (!profile_is_slight(dossier->profile))
-        investigate_logged(clerk);
+    input->job_s = NAN;
+    if (job_window(loader->req, loader->job, &ran))
+        input->job_s =
+            (double)(loader->job->runtime_s > 0 ? loader->job->runtime_s : ran.end_s - ran.start_s);
+    find_logs(loader);
+    if (!input->profile)
+        investigate_unlogged(loader);
+    else if (!profile_is_slight(input->profile))
+        investigate_logged(loader);
 }
 
 const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *job)
 {
     /* A job that only its logs tell of has run and ended, even if they cannot say when. */
     const bool is_logged = strcmp(job->provider, "darshan") == 0;
-    struct clerk clerk = {
+    struct diagnosis_loader loader = {
         req, job, { job->start_s != MISSING || is_logged, job->end_s != MISSING || is_logged }
     };
-    if (clerk.dossier.has_started)
-        investigate(&clerk);
+    if (loader.input.has_started)
+        investigate(&loader);
 
-    const char *name = job->name              ? job->name
-                       : clerk.readable.count ? clerk.readable.items->app
-                                              : NULL;
+    const char *name = job->name               ? job->name
+                       : loader.readable.count ? loader.readable.items->app
+                                               : NULL;
     struct diagnosis *diagnosis = arena_new(req->arena, struct diagnosis);
     *diagnosis = (struct diagnosis){
         .jobid = job->id,
@@ -191,6 +191,6 @@ const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *
         .start_s = job->start_s,
         .end_s = job->end_s,
     };
-    dossier_judge(req->arena, &clerk.dossier, diagnosis);
+    diagnosis_make(req->arena, &loader.input, diagnosis);
     return diagnosis;
 }

@@ -31,7 +31,7 @@ static void add_note(const struct maker *maker, const char *note)
 static const char *do_without(const struct maker *maker, const struct error *cause)
 {
     request_do_without(maker->req, cause);
-    return discreet_message(maker->req, maker->summary->job, say(maker, "%s", cause->text));
+    return redact_message(maker->req, maker->summary->job, say(maker, "%s", cause->text));
 }
 
 /* The loader of a part gives 1 if it has it. Otherwise it gives one of these two, having put the
@@ -338,7 +338,7 @@ static const struct part {
  * logs are spared this, as they may lie on different file systems. */
 static int load_unless_down(struct maker *maker, enum summary_part part, struct error *err)
 {
-    struct request *sender = errand_sender(maker->req);
+    struct request *sender = subrequest_parent(maker->req);
     const char *fs = maker->summary->fs;
     void **outage = request_local(sender, say(maker, "outage %d %s", (int)part, fs ? fs : ""));
     if (*outage) {

@@ -124,10 +124,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_file(path, (struct slice){ (const char *)data, size });
 
     struct error err;
-    struct archive_outline outline;
+    struct archive_contents outline;
     AUTO_ARCHIVE struct archive *archive = archive_open(path, NULL, &err);
     unlink(path);
-    if (archive && archive_outline(archive, &outline, &err) == 0)
+    if (archive && archive_contents(archive, &outline, &err) == 0)
         for (enum series_id id = 0; id < SERIES_IDS; id++)
             if (series_set_has(&outline.stored, id))
                 read_dataset(archive, id);

@@ -126,7 +126,7 @@ static void simulate(uint64_t seed, struct out *out, struct account_book *truth)
 }
 
 struct audit {
-    struct ledger ledger;
+    struct delta_tracker tracker;
     int64_t at_s;
     struct account_book found;
 };
@@ -134,9 +134,9 @@ struct audit {
 static void post(void *context, const struct job_stats_target *target)
 {
     struct audit *audit = context;
-    const struct posting posting =
-        ledger_post(&audit->ledger, target->id.name, audit->at_s, target);
-    vec_each(const struct growth, growth, &posting.growths) {
+    const struct target_delta delta =
+        delta_tracker_update(&audit->tracker, target->id.name, audit->at_s, target);
+    vec_each(const struct job_delta, growth, &delta.jobs) {
         assert_in_range(growth->id[0], '0', '0' + IDS - 1);
         job_load_add(&audit->found.loads[growth->id[0] - '0'], &growth->load);
     }
@@ -154,7 +154,7 @@ static struct account_book audit_log(struct slice text)
         assert_int_equal(job_stats_read(&log, &query, &err), 0);
     }
     assert_int_equal(in->rejected, 0);
-    ledger_free(&audit.ledger);
+    delta_tracker_free(&audit.tracker);
     return audit.found;
 }
 

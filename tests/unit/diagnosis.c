@@ -15,14 +15,14 @@
 
 static struct arena memory;
 static struct darshan_writer *writer;
-static struct dossier dossier;
+static struct diagnosis_input input;
 
 static int start(UNUSED void **state)
 {
     arena_free(&memory);
     writer = darshan_writer_new(
         &memory, &(struct dw_job){ 1, 1000, RANKS, START_S, START_S + RUN_S, "app" });
-    dossier = (struct dossier){
+    input = (struct diagnosis_input){
         .has_started = true,
         .is_over = true,
         .job_s = RUN_S,
@@ -52,13 +52,13 @@ static struct diagnosis judge(void)
     assert_non_null(log);
 
     struct profile profile = { &memory, same_name };
-    assert_int_equal(profile_add(&profile, log, (struct stint){ START_S, START_S + RUN_S }, &err),
-                     0);
+    assert_int_equal(
+        profile_add(&profile, log, (struct run_interval){ START_S, START_S + RUN_S }, &err), 0);
     profile_finish(&profile);
-    struct dossier whole = dossier;
+    struct diagnosis_input whole = input;
     struct diagnosis diagnosis = { .jobid = "1" };
     whole.profile = &profile;
-    dossier_judge(&memory, &whole, &diagnosis);
+    diagnosis_make(&memory, &whole, &diagnosis);
     return diagnosis;
 }
 
@@ -217,7 +217,7 @@ static const char *striping_command(const char *name, int64_t ost_count)
 {
     start(NULL);
     add_striped(name, 1);
-    dossier.conditions.ost_count = ost_count;
+    input.conditions.ost_count = ost_count;
     const struct diagnosis d = judge();
     return d.findings.count ? d.findings.items->command : "";
 }
@@ -233,42 +233,42 @@ static void the_striping_command_fits_and_is_safe_to_paste(UNUSED void **state)
                         "lfs setstripe -c 16 FOLDER");
 }
 
-static void plant(struct ailing_ost ost, double mib_per_s)
+static void plant(struct abnormal_ost ost, double mib_per_s)
 {
     add_striped("/scratch/run/out", 8);
-    *vec_push(&memory, &dossier.conditions.osts) = ost;
+    *vec_push(&memory, &input.conditions.osts) = ost;
     if (mib_per_s > 0)
-        dossier.history = (struct history){ NULL, 10, mib_per_s, 100, 95, 105 };
+        input.history = (struct history){ NULL, 10, mib_per_s, 100, 95, 105 };
 }
 
 static void a_sick_ost_counts_if_it_was_used_and_the_run_was_slow(UNUSED void **state)
 {
-    plant((struct ailing_ost){ 3, 95 }, 40);
+    plant((struct abnormal_ost){ 3, 95 }, 40);
     const struct diagnosis d = judge();
     assert_string_equal(d.findings.items->code, "full_ost");
     assert_true(fabs(d.findings.items->cost_s - (0.6 * d.io_s)) < 0.01);
     start(NULL);
 
-    plant((struct ailing_ost){ 9, 95 }, 40);
+    plant((struct abnormal_ost){ 9, 95 }, 40);
     expect("");
-    plant((struct ailing_ost){ 3, 89 }, 40);
+    plant((struct abnormal_ost){ 3, 89 }, 40);
     expect("");
-    plant((struct ailing_ost){ 3, 95 }, 99);
+    plant((struct abnormal_ost){ 3, 95 }, 99);
     expect("");
-    plant((struct ailing_ost){ 3, .is_degraded = true }, 40);
+    plant((struct abnormal_ost){ 3, .is_degraded = true }, 40);
     expect("degraded_ost");
-    plant((struct ailing_ost){ 3, .server_osts = 4, .usual_osts = 2 }, 0);
+    plant((struct abnormal_ost){ 3, .server_osts = 4, .usual_osts = 2 }, 0);
     assert_string_equal(judge().findings.items->severity, "possible");
 }
 
 static void crowd(double others_bytes)
 {
     add(posix_of(shared_file(16 * MIB, 500, true)));
-    dossier.conditions.no_traffic = NULL;
-    dossier.conditions.ost_count = 100;
-    dossier.conditions.own_bytes = 32.0 * GIB;
-    dossier.conditions.others_bytes = others_bytes;
-    dossier.conditions.traffic_s = RUN_S;
+    input.conditions.no_traffic = NULL;
+    input.conditions.ost_count = 100;
+    input.conditions.own_bytes = 32.0 * GIB;
+    input.conditions.others_bytes = others_bytes;
+    input.conditions.traffic_s = RUN_S;
 }
 
 static void being_outweighed_on_an_idle_system_is_no_contention(UNUSED void **state)
@@ -278,7 +278,7 @@ static void being_outweighed_on_an_idle_system_is_no_contention(UNUSED void **st
     crowd(50000.0 * GIB);
     expect("contention");
     crowd(500.0 * GIB);
-    dossier.history = (struct history){ NULL, 10, 40, 100, 95, 105, .had_more_company = true };
+    input.history = (struct history){ NULL, 10, 40, 100, 95, 105, .had_more_company = true };
     expect("contention");
 }
 

@@ -62,8 +62,10 @@ static void a_window_has_its_worst_sample_and_its_longest_gap(UNUSED void **stat
             const double pct = (double)random_below(&seed, 100);
             const int64_t gap_s = 600 * (1 + (int64_t)random_below(&seed, 10));
             health_cover(watch, HEALTH_SPACE, (struct window){ at_s, at_s });
-            health_see(watch, CHECK_OST_FULL, (struct health_sighting){ at_s, pct, "OST0000" });
-            health_see(watch, CHECK_OST_FULL, (struct health_sighting){ at_s, NAN, "OST0001" });
+            health_observe(watch, CHECK_OST_FULL,
+                           (struct health_observation){ at_s, pct, "OST0000" });
+            health_observe(watch, CHECK_OST_FULL,
+                           (struct health_observation){ at_s, NAN, "OST0001" });
             fullest = fmax(fullest, pct);
             longest_gap_s = MAX(longest_gap_s, MIN(gap_s, window.end_s - at_s));
             at_s += gap_s;
@@ -87,10 +89,10 @@ static void no_figure_of_a_stale_sample_is_believed(UNUSED void **state)
         struct health_watch *watch = health_watch_new(&arena, &limits, NULL, START_S);
         const enum health_check_id id = (enum health_check_id)random_below(&seed, HEALTH_CHECKS);
         const int64_t age_s = MAX_AGE_S - 1 + (int64_t)random_below(&seed, 3);
-        const struct health_sighting seen = { START_S - age_s, (double)random_below(&seed, 101),
-                                              "x" };
+        const struct health_observation seen = { START_S - age_s, (double)random_below(&seed, 101),
+                                                 "x" };
         health_cover(watch, health_checks[id].feed, (struct window){ seen.at_s, seen.at_s });
-        health_see(watch, id, seen);
+        health_observe(watch, id, seen);
 
         const struct health_report report = health_judge(watch, "fs");
         const bool is_stale = age_s > MAX_AGE_S;

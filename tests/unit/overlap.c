@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-#define COMBINED(...) \
-    overlap_combine((struct stint[]){ __VA_ARGS__ }, COUNT_OF(((struct stint[]){ __VA_ARGS__ })))
+#define COMBINED(...)                                       \
+    overlap_combine((struct run_interval[]){ __VA_ARGS__ }, \
+                    COUNT_OF(((struct run_interval[]){ __VA_ARGS__ })))
 
 static void overlapping_programs_count_as_the_slowest(UNUSED void **state)
 {
@@ -25,7 +26,7 @@ static void an_idle_wrapper_does_not_hide_what_it_ran_in_turn(UNUSED void **stat
     assert_true(COMBINED({ 0, 100, 1 }, { 1, 40, 30 }, { 50, 90, 20 }) == 50);
 }
 
-static double best_subset(const struct stint *stints, size_t count)
+static double best_subset(const struct run_interval *stints, size_t count)
 {
     double best = 0;
     for (unsigned chosen = 0; chosen < 1U << count; chosen++) {
@@ -46,7 +47,7 @@ static void it_agrees_with_trying_every_chain(UNUSED void **state)
 {
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
-        struct stint stints[7];
+        struct run_interval stints[7];
         for (size_t i = 0; i < COUNT_OF(stints); i++) {
             stints[i].start_s = (double)random_below(&seed, 20);
             stints[i].end_s = stints[i].start_s + 1 + (double)random_below(&seed, 8);

@@ -127,20 +127,21 @@ static void earlier_claims_win(void **state UNUSED)
     }
 }
 
-static void ruler_rows_tile_time_across_clock_changes(void **state UNUSED)
+static void grid_rows_tile_time_across_clock_changes(void **state UNUSED)
 {
     const int64_t steps_s[] = { 300, 420, HOUR_S, 6 * HOUR_S, DAY_S, 7 * DAY_S };
     const int64_t starts_s[] = { 1709971200, 1730530800 }; /* the days before the 2024 changes */
     zone_use("America/Los_Angeles");
     for (size_t i = 0; i < COUNT_OF(steps_s) * COUNT_OF(starts_s); i++) {
         const int64_t start_s = starts_s[i % 2];
-        const struct ruler ruler = ruler_for_step(steps_s[i / 2], start_s);
+        const struct row_grid grid = row_grid_for_step(steps_s[i / 2], start_s);
         for (int64_t at_s = start_s; at_s < start_s + 4 * DAY_S;) {
-            const struct window row = ruler_row(&ruler, at_s);
+            const struct window row = row_grid_row(&grid, at_s);
             assert_int_equal(row.start_s, at_s);
-            assert_int_equal(ruler_row(&ruler, row.end_s - 1).start_s, at_s);
-            if (ruler_run(&ruler, row) > 1)
-                assert_int_equal(ruler_row(&ruler, row.end_s).end_s - row.end_s, row.end_s - at_s);
+            assert_int_equal(row_grid_row(&grid, row.end_s - 1).start_s, at_s);
+            if (row_grid_run(&grid, row) > 1)
+                assert_int_equal(row_grid_row(&grid, row.end_s).end_s - row.end_s,
+                                 row.end_s - at_s);
             at_s = row.end_s;
         }
     }
@@ -148,11 +149,11 @@ static void ruler_rows_tile_time_across_clock_changes(void **state UNUSED)
 
 static void steps_round_up_to_what_is_possible(void **state UNUSED)
 {
-    assert_int_equal(ruler_round_step(0, 5), 5);
-    assert_int_equal(ruler_round_step(87, 5), 120);
-    assert_int_equal(ruler_round_step(700, 600), 1200);
-    assert_int_equal(ruler_round_step(100, 7), 105);
-    assert_int_equal(ruler_round_step(100000, 5), 2 * DAY_S);
+    assert_int_equal(row_grid_round_step(0, 5), 5);
+    assert_int_equal(row_grid_round_step(87, 5), 120);
+    assert_int_equal(row_grid_round_step(700, 600), 1200);
+    assert_int_equal(row_grid_round_step(100, 7), 105);
+    assert_int_equal(row_grid_round_step(100000, 5), 2 * DAY_S);
 }
 
 int main(void)
@@ -164,7 +165,7 @@ int main(void)
         cmocka_unit_test(builder_has_limits),
         cmocka_unit_test(a_cut_pack_is_refused),
         cmocka_unit_test(earlier_claims_win),
-        cmocka_unit_test(ruler_rows_tile_time_across_clock_changes),
+        cmocka_unit_test(grid_rows_tile_time_across_clock_changes),
         cmocka_unit_test(steps_round_up_to_what_is_possible),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

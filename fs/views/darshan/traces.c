@@ -26,7 +26,7 @@ static void put_bin(const struct table *table, const struct darshan_heatmap *map
 {
     struct csv *csv = table->csv;
     const double start_s = (double)i * map->bin_width_s;
-    const double at_s = table->part->stint.start_s + start_s;
+    const double at_s = table->part->interval.start_s + start_s;
     csv_time(csv, at_s < 1e11 ? (int64_t)floor(at_s) : MISSING);
     csv_run_put(csv, &table->head);
     csv_u64(csv, i);

@@ -7,7 +7,7 @@
 #include "resolvers/summary/keys.h"
 
 /* Logs that share one errand, and so its connections and open files. */
-#define LOGS_PER_ERRAND 64
+#define LOGS_PER_SUBREQUEST 64
 
 static void write_member(struct json *json, const struct summary_field *field)
 {
@@ -118,9 +118,10 @@ static int write_day(void *context, UNUSED struct arena *scratch, const struct c
                      struct error *err)
 {
     struct table *table = context;
-    AUTO_ERRAND struct errand errand = { table->req };
+    AUTO_SUBREQUEST struct subrequest sub = { table->req };
     for (size_t i = 0; i < logs->count; i++) {
-        write_row(table, i % LOGS_PER_ERRAND ? errand.req : errand_begin(&errand), &logs->items[i]);
+        write_row(table, i % LOGS_PER_SUBREQUEST ? sub.req : subrequest_begin(&sub),
+                  &logs->items[i]);
         if (out_check(table->csv->out, err) < 0)
             return -1;
     }

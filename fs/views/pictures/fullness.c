@@ -12,7 +12,7 @@ static struct axis percent_axis(void)
     return axis_from_zero(100, AXIS_PERCENT);
 }
 
-static void draw_history(struct svg *svg, const struct fullness_course *course,
+static void draw_history(struct svg *svg, const struct fullness_plot *plot,
                          const struct fullness_summary *last)
 {
     const char *remark = last->most
@@ -20,14 +20,14 @@ static void draw_history(struct svg *svg, const struct fullness_course *course,
                                             human_bytes((double)last->used).text,
                                             human_bytes((double)last->total).text, last->used_pct)
                              : NULL;
-    const struct timeline *bins = &course->frame.bins;
-    struct panel panel = panel_over_time(svg, "Space used", remark, 180, course->frame.window);
+    const struct timeline *bins = &plot->frame.bins;
+    struct panel panel = panel_over_time(svg, "Space used", remark, 180, plot->frame.window);
     panel.up = percent_axis();
     panel_grid(&panel);
-    const bool has_gaps = panel_gaps(&panel, bins, course->overall);
-    panel_line(&panel, bins, course->emptiest, SVG_SKY);
-    panel_line(&panel, bins, course->fullest, SVG_VERMILION);
-    panel_line(&panel, bins, course->overall, SVG_INK);
+    const bool has_gaps = panel_gaps(&panel, bins, plot->overall);
+    panel_line(&panel, bins, plot->emptiest, SVG_SKY);
+    panel_line(&panel, bins, plot->fullest, SVG_VERMILION);
+    panel_line(&panel, bins, plot->overall, SVG_INK);
     panel_label_across(&panel);
 
     const struct legend_key keys[] = {
@@ -121,13 +121,12 @@ static void draw_last_sample(struct svg *svg, const struct fullness_sample *samp
                                       bars.ost_count - (size_t)last->count, bars.ost_count));
 }
 
-struct svg *fullness_picture(struct arena *arena, const char *fs,
-                             const struct fullness_course *course)
+struct svg *fullness_picture(struct arena *arena, const char *fs, const struct fullness_plot *plot)
 {
-    struct svg *svg = course_picture(arena, "fullness", fs, "fullness", &course->frame);
-    const struct fullness_summary last = fullness_summarize(&course->last, LUSTRE_OST);
-    draw_history(svg, course, &last);
-    draw_last_sample(svg, &course->last, &last);
+    struct svg *svg = plot_picture(arena, "fullness", fs, "fullness", &plot->frame);
+    const struct fullness_summary last = fullness_summarize(&plot->last, LUSTRE_OST);
+    draw_history(svg, plot, &last);
+    draw_last_sample(svg, &plot->last, &last);
     return svg;
 }
 
@@ -139,11 +138,11 @@ static int has_fullness(struct view *view, struct error *err)
 
 static int fullness_svg(struct view *view, struct out *out, struct error *err)
 {
-    const struct course_query query = picture_query(view_arg(view, "fs"), view->window);
-    struct fullness_course course;
-    if (fullness_course_load(view->req, &query, &course, err) < 0)
+    const struct plot_query query = picture_query(view_arg(view, "fs"), view->window);
+    struct fullness_plot plot;
+    if (fullness_plot_load(view->req, &query, &plot, err) < 0)
         return -1;
-    return svg_finish(fullness_picture(view->arena, query.fs, &course), out, err);
+    return svg_finish(fullness_picture(view->arena, query.fs, &plot), out, err);
 }
 
 const struct route fullness_picture_routes[] = {

@@ -8,22 +8,21 @@
 #include "resolvers/summary/umami.h"
 
 /* Asks for as much as a picture can show. */
-static inline struct course_query picture_query(const char *fs, struct window window)
+static inline struct plot_query picture_query(const char *fs, struct window window)
 {
-    return (struct course_query){ fs, window, SVG_PLOT_WIDTH, HEAT_MAX_ROWS };
+    return (struct plot_query){ fs, window, SVG_PLOT_WIDTH, HEAT_MAX_ROWS };
 }
 
 /* Starts a picture of `fs`, with the time that it shows under the title. */
-struct svg *course_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
-                           const struct course_frame *frame);
+struct svg *plot_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
+                         const struct plot_frame *frame);
 
 /* `job` is a time to pick out, or NULL. */
-struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_course *course,
+struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
                        const struct window *job);
-struct svg *targets_picture(struct arena *arena, const char *fs,
-                            const struct traffic_course *course, const struct window *job);
-struct svg *fullness_picture(struct arena *arena, const char *fs,
-                             const struct fullness_course *course);
+struct svg *targets_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
+                            const struct window *job);
+struct svg *fullness_picture(struct arena *arena, const char *fs, const struct fullness_plot *plot);
 
 struct svg *ranks_picture(const struct darshan_job *job, struct error *err); /* NULL if it fails */
 struct svg *umami_picture(struct arena *arena, const struct umami *umami);

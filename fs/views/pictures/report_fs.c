@@ -45,7 +45,7 @@ static void put_checks(const struct report *report, const struct health_report *
     html_fold_end(report->out);
 }
 
-static void put_health(const struct report *report, const struct course_query *query)
+static void put_health(const struct report *report, const struct plot_query *query)
 {
     const struct health_report health = health_during(report->req, query->fs, query->window);
     html_heading(report->out, "health", "Health");
@@ -60,26 +60,26 @@ static void put_health(const struct report *report, const struct course_query *q
     put_checks(report, &health);
 }
 
-static void put_pictures(const struct report *report, const struct course_query *query)
+static void put_pictures(const struct report *report, const struct plot_query *query)
 {
     struct error err;
-    struct traffic_course traffic;
-    struct fullness_course fullness;
+    struct traffic_plot traffic;
+    struct fullness_plot fullness;
     html_heading(report->out, "pictures", "Traffic and fullness");
-    if (traffic_course_load(report->req, query, true, &traffic, &err) < 0) {
+    if (traffic_plot_load(report->req, query, true, &traffic, &err) < 0) {
         report_do_without(report, "the pictures of traffic", NO_SERIES, &err);
     } else {
         report_picture(report, io_picture(report->arena, query->fs, &traffic, NULL));
         report_picture(report, targets_picture(report->arena, query->fs, &traffic, NULL));
     }
-    if (fullness_course_load(report->req, query, &fullness, &err) < 0)
+    if (fullness_plot_load(report->req, query, &fullness, &err) < 0)
         report_do_without(report, "the picture of fullness", "no source has it for this window",
                           &err);
     else
         report_picture(report, fullness_picture(report->arena, query->fs, &fullness));
 }
 
-static void put_totals(const struct report *report, const struct course_query *query)
+static void put_totals(const struct report *report, const struct plot_query *query)
 {
     struct error err;
     struct series_summary summary;
@@ -159,7 +159,7 @@ static void put_top_targets(const struct report *report, const struct target_rep
     html_table_end(report->out);
 }
 
-static void put_targets(const struct report *report, const struct course_query *query)
+static void put_targets(const struct report *report, const struct plot_query *query)
 {
     struct error err;
     struct target_reports targets;
@@ -175,7 +175,7 @@ static void put_targets(const struct report *report, const struct course_query *
 static int fs_report(struct view *view, struct out *out, UNUSED struct error *err)
 {
     const struct report report = { view->req, view->arena, out };
-    const struct course_query query = picture_query(view_arg(view, "fs"), view->window);
+    const struct plot_query query = picture_query(view_arg(view, "fs"), view->window);
     html_begin(out, arena_printf(view->arena, "File system %s", query.fs),
                window_text(view->arena, view->window));
     put_health(&report, &query);

@@ -280,10 +280,10 @@ static struct window with_margins(struct window window)
 
 static void put_traffic(const struct report *report, const struct job_summary *summary)
 {
-    const struct course_query query = picture_query(summary->fs, with_margins(summary->window));
+    const struct plot_query query = picture_query(summary->fs, with_margins(summary->window));
     struct error err;
-    struct traffic_course course;
-    if (traffic_course_load(report->req, &query, true, &course, &err) < 0) {
+    struct traffic_plot plot;
+    if (traffic_plot_load(report->req, &query, true, &plot, &err) < 0) {
         report_do_without(report, "its traffic", "no time series covers the job", &err);
         return;
     }
@@ -291,8 +291,8 @@ static void put_traffic(const struct report *report, const struct job_summary *s
         report_series_facts(report, &summary->series);
     else
         report_omit(report, "its totals", summary->gaps[SUMMARY_SERIES]);
-    report_picture(report, io_picture(report->arena, summary->fs, &course, &summary->window));
-    report_picture(report, targets_picture(report->arena, summary->fs, &course, &summary->window));
+    report_picture(report, io_picture(report->arena, summary->fs, &plot, &summary->window));
+    report_picture(report, targets_picture(report->arena, summary->fs, &plot, &summary->window));
 }
 
 static void put_filesystem(const struct report *report, const struct job_summary *summary)

@@ -20,8 +20,8 @@ const char *rate_text(struct arena *arena, double bytes_per_s)
     return isnan(bytes_per_s) ? NULL : arena_printf(arena, "%s/s", human_bytes(bytes_per_s).text);
 }
 
-struct svg *course_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
-                           const struct course_frame *frame)
+struct svg *plot_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
+                         const struct plot_frame *frame)
 {
     return svg_new(arena, id, arena_printf(arena, "%s: %s", fs, subject),
                    arena_printf(arena, "%s%s", window_text(arena, frame->window),
@@ -35,7 +35,7 @@ static struct human amount_text(enum flow kind, double amount)
     return human_count(fabs(amount) < 1e18 ? llround(amount) : MISSING);
 }
 
-static const char *flow_remark(struct arena *arena, enum flow kind, const struct flow_course *flow)
+static const char *flow_remark(struct arena *arena, enum flow kind, const struct flow_plot *flow)
 {
     if (isnan(flow->total))
         return "no data";
@@ -46,12 +46,12 @@ static const char *flow_remark(struct arena *arena, enum flow kind, const struct
                         time_text(flow->highest_s, TIME_LOCAL).text);
 }
 
-static bool is_binned(const struct course_frame *frame)
+static bool is_binned(const struct plot_frame *frame)
 {
     return frame->bins.step_s > (double)frame->sample_s;
 }
 
-static struct human sample_text(const struct course_frame *frame)
+static struct human sample_text(const struct plot_frame *frame)
 {
     return frame->sample_s ? round_duration((double)frame->sample_s) : (struct human){ "sample" };
 }
@@ -61,27 +61,27 @@ struct marks {
     bool has_gaps, has_flags;
 };
 
-static struct panel draw_flow(struct svg *svg, const struct traffic_course *course, enum flow kind,
+static struct panel draw_flow(struct svg *svg, const struct traffic_plot *plot, enum flow kind,
                               struct marks *marks)
 {
-    const struct flow_course *flow = &course->flows[kind];
-    const struct timeline *bins = &course->frame.bins;
+    const struct flow_plot *flow = &plot->flows[kind];
+    const struct timeline *bins = &plot->frame.bins;
     const bool is_bytes = kind != FLOW_METADATA;
     struct panel panel =
         panel_over_time(svg, flow_looks[kind].title, flow_remark(svg->arena, kind, flow),
-                        is_bytes ? 120 : 80, course->frame.window);
+                        is_bytes ? 120 : 80, plot->frame.window);
     panel.up = axis_from_zero(flow->highest, is_bytes ? AXIS_BYTES_PER_S : AXIS_COUNT_PER_S);
 
     panel_grid(&panel);
     marks->has_gaps |= panel_gaps(&panel, bins, flow->mean);
     marks->has_flags |= panel_flags(&panel, bins, flow->missing, FLAGGED_SHARE, SVG_GREY);
-    if (is_binned(&course->frame))
+    if (is_binned(&plot->frame))
         panel_area(&panel, bins, flow->peak, flow_looks[kind].colour, PEAK_OPACITY);
     panel_area(&panel, bins, flow->mean, flow_looks[kind].colour, 1);
     return panel;
 }
 
-static void put_io_legend(struct svg *svg, const struct course_frame *frame, struct marks marks)
+static void put_io_legend(struct svg *svg, const struct plot_frame *frame, struct marks marks)
 {
     const char *mean =
         arena_printf(svg->arena, "mean over %s", round_duration(frame->bins.step_s).text);
@@ -102,34 +102,34 @@ static void put_job_caption(struct svg *svg, const struct window *job)
                          "the time shown.");
 }
 
-struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_course *course,
+struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
                        const struct window *job)
 {
-    struct svg *svg = course_picture(arena, "io", fs, "traffic", &course->frame);
-    const enum flow last = isnan(course->flows[FLOW_METADATA].total) ? FLOW_WRITE : FLOW_METADATA;
+    struct svg *svg = plot_picture(arena, "io", fs, "traffic", &plot->frame);
+    const enum flow last = isnan(plot->flows[FLOW_METADATA].total) ? FLOW_WRITE : FLOW_METADATA;
     struct marks marks = { 0 };
     for (enum flow kind = FLOW_READ; kind <= last; kind++) {
-        const struct panel panel = draw_flow(svg, course, kind, &marks);
+        const struct panel panel = draw_flow(svg, plot, kind, &marks);
         if (job)
             panel_bracket(&panel, *job);
         if (kind == last)
             panel_label_across(&panel);
     }
-    put_io_legend(svg, &course->frame, marks);
+    put_io_legend(svg, &plot->frame, marks);
     put_job_caption(svg, job);
     return svg;
 }
 
-static struct heat heat_of(struct arena *arena, const struct traffic_course *course, enum flow kind)
+static struct heat heat_of(struct arena *arena, const struct traffic_plot *plot, enum flow kind)
 {
-    const struct flow_course *flow = &course->flows[kind];
+    const struct flow_plot *flow = &plot->flows[kind];
     const char **labels = arena_array(arena, const char *, flow->rows);
     for (size_t row = 0; row < flow->rows; row++)
         labels[row] = flow->targets.items[row * flow->targets_per_row];
-    return (struct heat){ course->frame.bins, flow->rows, flow->target_peaks, labels };
+    return (struct heat){ plot->frame.bins, flow->rows, flow->target_peaks, labels };
 }
 
-static const char *targets_remark(struct arena *arena, const struct flow_course *flow)
+static const char *targets_remark(struct arena *arena, const struct flow_plot *flow)
 {
     const size_t count = flow->targets.count;
     if (flow->targets_per_row > 1)
@@ -138,12 +138,12 @@ static const char *targets_remark(struct arena *arena, const struct flow_course 
     return count ? arena_printf(arena, "%zu target%s", count, count == 1 ? "" : "s") : "no data";
 }
 
-struct svg *targets_picture(struct arena *arena, const char *fs,
-                            const struct traffic_course *course, const struct window *job)
+struct svg *targets_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
+                            const struct window *job)
 {
-    const struct course_frame *frame = &course->frame;
-    struct svg *svg = course_picture(arena, "targets", fs, "traffic by target", frame);
-    struct heat heats[] = { heat_of(arena, course, FLOW_READ), heat_of(arena, course, FLOW_WRITE) };
+    const struct plot_frame *frame = &plot->frame;
+    struct svg *svg = plot_picture(arena, "targets", fs, "traffic by target", frame);
+    struct heat heats[] = { heat_of(arena, plot, FLOW_READ), heat_of(arena, plot, FLOW_WRITE) };
     const double indent = fmax(heat_indent(&heats[FLOW_READ]), heat_indent(&heats[FLOW_WRITE]));
     struct heat_scale scale = { 0 };
     for (size_t i = 0; i < COUNT_OF(heats); i++) {
@@ -152,9 +152,9 @@ struct svg *targets_picture(struct arena *arena, const char *fs,
     }
 
     for (enum flow kind = FLOW_READ; kind <= FLOW_WRITE; kind++) {
-        struct panel panel = panel_over_time(svg, flow_looks[kind].title,
-                                             targets_remark(arena, &course->flows[kind]),
-                                             heat_height(heats[kind].rows), frame->window);
+        struct panel panel =
+            panel_over_time(svg, flow_looks[kind].title, targets_remark(arena, &plot->flows[kind]),
+                            heat_height(heats[kind].rows), frame->window);
         panel_indent(&panel, indent);
         heat_draw(&panel, &heats[kind], scale);
         if (job)
@@ -173,21 +173,21 @@ struct svg *targets_picture(struct arena *arena, const char *fs,
 
 static int io_svg(struct view *view, struct out *out, struct error *err)
 {
-    struct course_query query = picture_query(view_arg(view, "fs"), view->window);
+    struct plot_query query = picture_query(view_arg(view, "fs"), view->window);
     query.max_rows = 0;
-    struct traffic_course course;
-    if (traffic_course_load(view->req, &query, true, &course, err) < 0)
+    struct traffic_plot plot;
+    if (traffic_plot_load(view->req, &query, true, &plot, err) < 0)
         return -1;
-    return svg_finish(io_picture(view->arena, query.fs, &course, NULL), out, err);
+    return svg_finish(io_picture(view->arena, query.fs, &plot, NULL), out, err);
 }
 
 static int heatmap_svg(struct view *view, struct out *out, struct error *err)
 {
-    const struct course_query query = picture_query(view_arg(view, "fs"), view->window);
-    struct traffic_course course;
-    if (traffic_course_load(view->req, &query, false, &course, err) < 0)
+    const struct plot_query query = picture_query(view_arg(view, "fs"), view->window);
+    struct traffic_plot plot;
+    if (traffic_plot_load(view->req, &query, false, &plot, err) < 0)
         return -1;
-    return svg_finish(targets_picture(view->arena, query.fs, &course, NULL), out, err);
+    return svg_finish(targets_picture(view->arena, query.fs, &plot, NULL), out, err);
 }
 
 const struct route traffic_picture_routes[] = {

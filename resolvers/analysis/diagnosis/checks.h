@@ -10,19 +10,19 @@
 #define MANY_CALLS 1000 /* fewer are no habit */
 
 /* One check being made. */
-struct trial {
+struct check_run {
     struct arena *arena;
-    const struct dossier *dossier;
+    const struct diagnosis_input *input;
     struct diagnosis *diagnosis; /* with the findings so far; the system's come first */
 
     /* The file system in question: one of the first two is set, if anything is known of its use. */
-    const struct habits *habits;
-    const struct server_account *account;
+    const struct fs_profile *habits;
+    const struct server_totals *account;
     const char *filesystem; /* as plain text, or NULL */
 
     struct finding finding;
-    bool is_surmise;    /* nothing shows that the job suffered, so any cost is an upper bound */
-    const char *excuse; /* why the check cannot be made, as a clause */
+    bool is_unproven; /* nothing shows that the job suffered, so any cost is an upper bound */
+    const char *skip_reason; /* why the check cannot be made, as a clause */
 };
 
 enum outcome {
@@ -34,7 +34,7 @@ enum outcome {
 
 struct check {
     const char *code;
-    enum outcome (*make)(struct trial *trial);
+    enum outcome (*make)(struct check_run *trial);
 };
 
 /* Each ends with { 0 }. */
@@ -44,19 +44,19 @@ extern const struct check account_checks[]; /* of `account` */
 
 #define say(trial, ...) arena_printf((trial)->arena, __VA_ARGS__)
 
-void trial_figure(struct trial *trial, const char *key, double value);
-void trial_name(struct trial *trial, const char *key, const char *text);
+void check_run_figure(struct check_run *trial, const char *key, double value);
+void check_run_name(struct check_run *trial, const char *key, const char *text);
 
 /* Whether an earlier check found `code` on the same file system. */
-bool trial_has_found(const struct trial *trial, const char *code);
+bool check_run_has_found(const struct check_run *trial, const char *code);
 
 /* The share of the I/O time that the usual rate would have saved: 0 if the run was no slower than
  * usual, and NAN if nobody knows. */
 double history_loss(const struct history *history);
 
-static inline enum outcome trial_impossible(struct trial *trial, const char *excuse)
+static inline enum outcome check_run_impossible(struct check_run *trial, const char *skip_reason)
 {
-    trial->excuse = excuse;
+    trial->skip_reason = skip_reason;
     return CHECK_IMPOSSIBLE;
 }
 

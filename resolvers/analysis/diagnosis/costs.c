@@ -53,9 +53,9 @@ static struct direction direction_of(const struct weighed_record *r, bool is_wri
     return d;
 }
 
-static struct habit_example file_example(const struct file_census *file, double cost_s)
+static struct io_issue_example file_example(const struct file_totals *file, double cost_s)
 {
-    return (struct habit_example){
+    return (struct io_issue_example){
         .cost_s = cost_s,
         .felt_s = cost_s,
         .ranks = MAX(file->ranks, file->mpiio_ranks),
@@ -67,15 +67,16 @@ static struct habit_example file_example(const struct file_census *file, double 
     };
 }
 
-static struct habit_example example_of(const struct weighed_record *r, double cost_s)
+static struct io_issue_example example_of(const struct weighed_record *r, double cost_s)
 {
-    struct habit_example example = file_example(r->file, cost_s);
+    struct io_issue_example example = file_example(r->file, cost_s);
     if (r->record->rank != DARSHAN_SHARED && r->weight > 0)
         example.felt_s /= r->weight;
     return example;
 }
 
-static bool charge(struct habit *habit, double count, double bytes, struct habit_example example)
+static bool charge(struct io_issue *habit, double count, double bytes,
+                   struct io_issue_example example)
 {
     habit->cost_s += example.cost_s;
     habit->count += count;
@@ -109,7 +110,7 @@ static double count_small(const struct weighed_record *r, const struct direction
 /* The commonest size within the fullest of the small bins. Failing that the mean, if it lies in
  * that bin, or else the bin's upper edge. */
 static void find_typical_size(const struct weighed_record *r, const struct direction *d,
-                              struct habit_example *example)
+                              struct io_issue_example *example)
 {
     static const double edges[] = { 0, 100, KIB, 10 * KIB, 100 * KIB, MIB };
     const size_t first = d->is_write ? POSIX_SIZE_WRITE_0_100 : POSIX_SIZE_READ_0_100;
@@ -133,28 +134,28 @@ static void find_typical_size(const struct weighed_record *r, const struct direc
     example->is_upper_bound = true;
 }
 
-static void charge_small(struct habits *habits, const struct weighed_record *r,
+static void charge_small(struct fs_profile *habits, const struct weighed_record *r,
                          const struct direction *d)
 {
     if (d->small == 0)
         return;
     const double share =
         d->small / (fmax(d->calls, d->small) + (d->bytes / REQUEST_OVERHEAD_BYTES));
-    struct habit_example example =
+    struct io_issue_example example =
         example_of(r, fmin(d->avoidable_s * share, r->weight * d->small * REQUEST_OVERHEAD_MAX_S));
     find_typical_size(r, d, &example);
     example.alternates = counter(r, POSIX_RW_SWITCHES) >= d->small;
 
     /* No buffer makes the requests to a tiny file large. */
     if (r->file->extent < MIB && d->small <= FEW_CALLS * (double)r->ranks)
-        charge(&habits->habits[HABIT_SMALL_FILES], 0, 0, example);
+        charge(&habits->habits[ISSUE_SMALL_FILES], 0, 0, example);
     else
-        charge(&habits->habits[HABIT_SMALL_READS + d->is_write], d->small, 0, example);
+        charge(&habits->habits[ISSUE_SMALL_READS + d->is_write], d->small, 0, example);
 }
 
 /* The first request after an open follows nothing, and a random one lands further on half the
  * time, which Darshan takes for sequential. The order of collective I/O is not the program's. */
-static void charge_random(struct habits *habits, const struct weighed_record *r,
+static void charge_random(struct fs_profile *habits, const struct weighed_record *r,
                           const struct direction *d)
 {
     const double in_order = counter(r, d->is_write ? POSIX_SEQ_WRITES : POSIX_SEQ_READS);
@@ -162,14 +163,14 @@ static void charge_random(struct habits *habits, const struct weighed_record *r,
     if (backward <= 0 || file_is_collective(r->file) || d->bytes / d->calls >= LARGE_REQUEST_BYTES)
         return;
     const double share = fmin(2 * backward / d->calls, 1);
-    struct habit_example example = example_of(r, d->avoidable_s * share * LIKELY_SAVING);
+    struct io_issue_example example = example_of(r, d->avoidable_s * share * LIKELY_SAVING);
     example.request_bytes = d->bytes / d->calls;
-    charge(&habits->habits[HABIT_RANDOM_READS + d->is_write], backward, 0, example);
+    charge(&habits->habits[ISSUE_RANDOM_READS + d->is_write], backward, 0, example);
 }
 
 /* Writers that share a block fight for its lock. The client's cache absorbs the misalignment of
  * reads and of a file with one writer, and small requests are charged as such. */
-static void charge_misaligned(struct habits *habits, const struct weighed_record *r,
+static void charge_misaligned(struct fs_profile *habits, const struct weighed_record *r,
                               const struct direction *reads, const struct direction *writes)
 {
     const double alignment = counter(r, POSIX_FILE_ALIGNMENT);
@@ -183,37 +184,37 @@ static void charge_misaligned(struct habits *habits, const struct weighed_record
         1 - (writes->small / (writes->calls + (writes->bytes / REQUEST_OVERHEAD_BYTES)));
     const double request_bytes = writes->bytes / large;
     const double torn = fmin(2 / (1 + (request_bytes / alignment)), LIKELY_SAVING);
-    struct habit_example example = example_of(r, writes->avoidable_s * in_large * share * torn);
+    struct io_issue_example example = example_of(r, writes->avoidable_s * in_large * share * torn);
     example.request_bytes = request_bytes;
     example.alignment_bytes = alignment;
-    charge(&habits->habits[HABIT_MISALIGNED], large * share, 0, example);
+    charge(&habits->habits[ISSUE_MISALIGNED], large * share, 0, example);
 }
 
 /* More bytes read than lie below the highest offset. (Fewer would be sparse access.) */
-static void charge_rereads(struct habits *habits, const struct weighed_record *r,
+static void charge_rereads(struct fs_profile *habits, const struct weighed_record *r,
                            const struct direction *reads)
 {
-    const struct file_census *file = r->file;
+    const struct file_totals *file = r->file;
     if (reads->bytes == 0 || file->read_extent <= 1 ||
         file->read_bytes < REREAD_FACTOR * file->read_extent)
         return;
     const double share = 1 - (file->read_extent / file->read_bytes);
-    struct habit_example example = example_of(r, reads->avoidable_s * share);
+    struct io_issue_example example = example_of(r, reads->avoidable_s * share);
     example.file_bytes = file->read_extent;
     example.request_bytes = file->read_bytes;
-    charge(&habits->habits[HABIT_REREADS], reads->calls, reads->bytes * share, example);
+    charge(&habits->habits[ISSUE_REREADS], reads->calls, reads->bytes * share, example);
 }
 
-static void charge_syncs(struct habits *habits, const struct weighed_record *r,
+static void charge_syncs(struct fs_profile *habits, const struct weighed_record *r,
                          const struct direction *writes)
 {
     const double syncs = counter(r, POSIX_FSYNCS) + counter(r, POSIX_FDSYNCS);
     if (syncs > counter(r, POSIX_OPENS) && syncs >= SYNCS_PER_WRITE * writes->calls)
-        charge(&habits->habits[HABIT_SYNCS], syncs, writes->bytes,
+        charge(&habits->habits[ISSUE_SYNCS], syncs, writes->bytes,
                example_of(r, writes->avoidable_s * LIKELY_SAVING));
 }
 
-void costs_of_posix(struct habits *habits, const struct weighed_record *r)
+void costs_of_posix(struct fs_profile *habits, const struct weighed_record *r)
 {
     struct direction reads = direction_of(r, false), writes = direction_of(r, true);
     reads.small = count_small(r, &reads);
@@ -232,16 +233,17 @@ void costs_of_posix(struct habits *habits, const struct weighed_record *r)
     charge_syncs(habits, r, &writes);
 }
 
-void costs_of_stdio(struct habits *habits, const struct weighed_record *r)
+void costs_of_stdio(struct fs_profile *habits, const struct weighed_record *r)
 {
     const struct direction reads = direction_of(r, false), writes = direction_of(r, true);
     habits->calls[CALL_SEEK] += counter(r, STDIO_SEEKS);
     habits->calls[CALL_FLUSH] += counter(r, STDIO_FLUSHES);
-    charge(&habits->habits[HABIT_STREAMS], reads.calls + writes.calls, reads.bytes + writes.bytes,
+    charge(&habits->habits[ISSUE_STREAMS], reads.calls + writes.calls, reads.bytes + writes.bytes,
            example_of(r, reads.avoidable_s + writes.avoidable_s));
 }
 
-static void charge_independent(struct habits *habits, const struct weighed_record *r, bool is_write)
+static void charge_independent(struct fs_profile *habits, const struct weighed_record *r,
+                               bool is_write)
 {
     const struct direction d = direction_of(r, is_write);
     const double calls = counter(r, is_write ? MPIIO_INDEP_WRITES : MPIIO_INDEP_READS);
@@ -249,12 +251,12 @@ static void charge_independent(struct habits *habits, const struct weighed_recor
     if (calls == 0 || has_company || r->file->mpiio_ranks < 2 ||
         d.bytes / calls >= LARGE_REQUEST_BYTES)
         return;
-    struct habit_example example = example_of(r, d.avoidable_s * LIKELY_SAVING);
+    struct io_issue_example example = example_of(r, d.avoidable_s * LIKELY_SAVING);
     example.request_bytes = d.bytes / calls;
-    charge(&habits->habits[HABIT_INDEPENDENT_READS + is_write], calls, d.bytes, example);
+    charge(&habits->habits[ISSUE_INDEPENDENT_READS + is_write], calls, d.bytes, example);
 }
 
-void costs_of_mpiio(struct habits *habits, const struct weighed_record *r)
+void costs_of_mpiio(struct fs_profile *habits, const struct weighed_record *r)
 {
     habits->calls[CALL_COLLECTIVE] += counter(r, MPIIO_COLL_READS) + counter(r, MPIIO_COLL_WRITES);
     charge_independent(habits, r, false);
@@ -263,47 +265,47 @@ void costs_of_mpiio(struct habits *habits, const struct weighed_record *r)
 
 /* A rank is slow either for having more to do than the others, or for doing its part slowly. A
  * program that leaves its I/O to one rank of each node means to, so only a few are too few. */
-void costs_of_team(struct habits *habits, const struct team *team)
+void costs_of_team(struct fs_profile *habits, const struct rank_group *team)
 {
     if (team->ranks < 2 || team->bytes <= 0)
         return;
     const double share = fmin(team->slowest_bytes / team->bytes, 1);
     const double fair_share = 1 / (double)team->ranks;
-    struct habit_example example = { .ranks = team->ranks,
-                                     .file_bytes = team->bytes,
-                                     .rank = team->slowest_rank,
-                                     .rank_s = team->slowest_s,
-                                     .rank_share = share };
+    struct io_issue_example example = { .ranks = team->ranks,
+                                        .file_bytes = team->bytes,
+                                        .rank = team->slowest_rank,
+                                        .rank_s = team->slowest_s,
+                                        .rank_share = share };
     if (share >= IMBALANCE_FACTOR * fair_share && share >= 1.0 / FEW_RANKS) {
         example.felt_s = example.cost_s = team->slowest_s * (1 - (fair_share / share));
-        charge(&habits->habits[HABIT_IMBALANCE], 1, team->bytes, example);
+        charge(&habits->habits[ISSUE_IMBALANCE], 1, team->bytes, example);
         return;
     }
     example.usual_s = team->time_s * fmax(share, 1 / (double)MAX(team->busy_ranks, 1));
     example.felt_s = example.cost_s = team->slowest_s - example.usual_s;
     if (team->slowest_s >= STRAGGLER_FACTOR * example.usual_s)
-        charge(&habits->habits[HABIT_STRAGGLER], 1, team->bytes, example);
+        charge(&habits->habits[ISSUE_STRAGGLER], 1, team->bytes, example);
 }
 
-int64_t habits_stripes_for(double file_bytes, int64_t ranks)
+int64_t advised_stripes_for(double file_bytes, int64_t ranks)
 {
-    int64_t stripes = HABITS_MAX_STRIPES;
+    int64_t stripes = ADVISED_MAX_STRIPES;
     while (stripes > 1 && (stripes > ranks || (double)(stripes * GIB) > file_bytes))
         stripes /= 2;
     return stripes;
 }
 
 /* Stripes that are nearly idle are not what holds a file back. */
-bool costs_of_layout(struct habits *habits, const struct file_census *file)
+bool costs_of_layout(struct fs_profile *habits, const struct file_totals *file)
 {
     const double bytes = file->read_bytes + file->write_bytes;
     if (bytes > 0 && file->extent < MIB) {
-        habits->habits[HABIT_SMALL_FILES].count++;
-        habits->habits[HABIT_SMALL_FILES].bytes += file->extent;
+        habits->habits[ISSUE_SMALL_FILES].count++;
+        habits->habits[ISSUE_SMALL_FILES].bytes += file->extent;
     }
-    const struct habit_example example = file_example(file, file->slowest_s);
+    const struct io_issue_example example = file_example(file, file->slowest_s);
     return file->stripes > 0 &&
-           4 * (int64_t)file->stripes <= habits_stripes_for(file->extent, example.ranks) &&
+           4 * (int64_t)file->stripes <= advised_stripes_for(file->extent, example.ranks) &&
            bytes / file->stripes >= BUSY_STRIPE_BYTES_PER_S * file->slowest_s &&
-           charge(&habits->habits[HABIT_NARROW], 1, bytes, example);
+           charge(&habits->habits[ISSUE_NARROW], 1, bytes, example);
 }

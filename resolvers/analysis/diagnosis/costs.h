@@ -5,7 +5,7 @@
 #include "resolvers/analysis/diagnosis/io_issues.h"
 
 /* What all the records of a log say of one file. */
-struct file_census {
+struct file_totals {
     double read_bytes, write_bytes;
     double read_extent, extent; /* one past the highest byte read, and read or written */
     double slowest_s;           /* of any rank, below MPI-IO */
@@ -19,7 +19,7 @@ struct file_census {
 /* One record, and the factors that put its timers on the job's clock. */
 struct weighed_record {
     const struct darshan_record *record;
-    const struct file_census *file;
+    const struct file_totals *file;
     struct darshan_io io; /* with no negative or infinite time */
     double weight;        /* for reading and writing */
     double meta_weight;
@@ -27,7 +27,7 @@ struct weighed_record {
 };
 
 /* The reading and writing of a group of ranks, and the part of the slowest. */
-struct team {
+struct rank_group {
     int64_t ranks;      /* of the log */
     int64_t busy_ranks; /* that took part */
     double bytes, time_s;
@@ -35,15 +35,15 @@ struct team {
     double slowest_bytes, slowest_s;
 };
 
-static inline bool file_is_collective(const struct file_census *file)
+static inline bool file_is_collective(const struct file_totals *file)
 {
     return file->reads_collectively || file->writes_collectively;
 }
 
-void costs_of_posix(struct habits *habits, const struct weighed_record *r);
-void costs_of_stdio(struct habits *habits, const struct weighed_record *r);
-void costs_of_mpiio(struct habits *habits, const struct weighed_record *r);
-void costs_of_team(struct habits *habits, const struct team *team);
+void costs_of_posix(struct fs_profile *habits, const struct weighed_record *r);
+void costs_of_stdio(struct fs_profile *habits, const struct weighed_record *r);
+void costs_of_mpiio(struct fs_profile *habits, const struct weighed_record *r);
+void costs_of_team(struct fs_profile *habits, const struct rank_group *team);
 
-/* For the first record of a file. Returns whether it has become the example of HABIT_NARROW. */
-bool costs_of_layout(struct habits *habits, const struct file_census *file);
+/* For the first record of a file. Returns whether it has become the example of ISSUE_NARROW. */
+bool costs_of_layout(struct fs_profile *habits, const struct file_totals *file);

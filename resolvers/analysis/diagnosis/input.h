@@ -6,14 +6,14 @@
 #include "resolvers/analysis/ost_correlation.h"
 
 /* What the servers of one file system counted for a job that has no log. NAN where unknown. */
-struct server_account {
+struct server_totals {
     const char *filesystem;
     double read_bytes, write_bytes;
     double requests, metadata_ops;
 };
 
 /* An OST that was out of the ordinary at some time during the job. */
-struct ailing_ost {
+struct abnormal_ost {
     uint16_t index;
     double used_pct; /* the highest seen, or 0 */
     bool is_degraded;
@@ -36,7 +36,7 @@ struct conditions {
     double others_mdops_pct; /* NAN if that alone is unknown */
 
     const char *no_fullness, *no_map;
-    VEC(struct ailing_ost) osts;
+    VEC(struct abnormal_ost) osts;
 };
 
 /* Earlier runs of the same user, program and scale. */
@@ -47,7 +47,7 @@ struct history {
     bool had_more_company; /* its coverage factor is in the worst quartile */
 };
 
-struct dossier {
+struct diagnosis_input {
     bool has_started, is_over;
     double job_s; /* the scheduler's run time, so far */
 
@@ -55,7 +55,7 @@ struct dossier {
     const char *no_logs;           /* then why, as a clause */
     int64_t unreadable_logs;
 
-    VEC(struct server_account) accounts; /* heaviest first; only without a profile */
+    VEC(struct server_totals) accounts; /* heaviest first; only without a profile */
     const char *no_accounts;
 
     const char *no_slow_osts;
@@ -69,4 +69,5 @@ struct dossier {
 bool profile_is_slight(const struct profile *profile);
 
 /* Fills in `diagnosis`, of which the caller has set jobid, program, state, start_s and end_s. */
-void dossier_judge(struct arena *arena, const struct dossier *dossier, struct diagnosis *diagnosis);
+void diagnosis_make(struct arena *arena, const struct diagnosis_input *input,
+                    struct diagnosis *diagnosis);

@@ -19,11 +19,11 @@ struct layer {
 
 /* One file system, as one log saw it. */
 struct place {
-    struct habits habits;
-    struct layer lower; /* POSIX, STDIO and DFS */
-    struct layer upper; /* the same, but MPI-IO for the files that have it */
-    struct team team;   /* over the records that are not shared */
-    size_t index;       /* in the profile, once merged */
+    struct fs_profile habits;
+    struct layer lower;     /* POSIX, STDIO and DFS */
+    struct layer upper;     /* the same, but MPI-IO for the files that have it */
+    struct rank_group team; /* over the records that are not shared */
+    size_t index;           /* in the profile, once merged */
 };
 
 struct reading {
@@ -32,7 +32,7 @@ struct reading {
     const struct darshan_log *log;
     struct darshan_names names;
     struct id_map file_ids;
-    VEC(struct file_census) files;
+    VEC(struct file_totals) files;
     VEC(struct place) places;
     uint32_t *place_of_mount; /* plus one; the last is for names on no mount */
     int64_t read_bytes, write_bytes;
@@ -69,7 +69,7 @@ static uint32_t find_place(struct reading *r, const char *name)
     uint32_t *known =
         &r->place_of_mount[mount ? (size_t)(mount - r->log->mounts.items) : r->log->mounts.count];
     if (!*known) {
-        struct habits *habits = &vec_push(r->arena, &r->places)->habits;
+        struct fs_profile *habits = &vec_push(r->arena, &r->places)->habits;
         habits->filesystem = mount ? r->profile->name_of(r->profile->context, mount->path) : NULL;
         habits->is_lustre = mount && strcmp(mount->type, "lustre") == 0;
         *known = (uint32_t)r->places.count;
@@ -77,7 +77,7 @@ static uint32_t find_place(struct reading *r, const char *name)
     return *known - 1;
 }
 
-static struct file_census *intern_file(struct reading *r, uint64_t id)
+static struct file_totals *intern_file(struct reading *r, uint64_t id)
 {
     const size_t index = id_map_intern(r->arena, &r->file_ids, id, r->files.count);
     if (index == r->files.count)
@@ -85,7 +85,7 @@ static struct file_census *intern_file(struct reading *r, uint64_t id)
     return &r->files.items[index];
 }
 
-static struct file_census *find_file(const struct reading *r, uint64_t id)
+static struct file_totals *find_file(const struct reading *r, uint64_t id)
 {
     const size_t index = id_map_find(&r->file_ids, id);
     return index == MAP_ABSENT ? NULL : &r->files.items[index];
@@ -110,7 +110,7 @@ static int add_to_layer(struct reading *r, struct layer *layer, const struct dar
     return darshan_perf_add(r->arena, &layer->sum, record, err);
 }
 
-static void count_mpiio(struct file_census *file, const union darshan_value *values, int64_t ranks)
+static void count_mpiio(struct file_totals *file, const union darshan_value *values, int64_t ranks)
 {
     file->mpiio_ranks = (int32_t)MIN(file->mpiio_ranks + ranks, INT32_MAX);
     file->reads_collectively |= values[MPIIO_COLL_READS].i > 0 || values[MPIIO_SPLIT_READS].i > 0;
@@ -118,7 +118,7 @@ static void count_mpiio(struct file_census *file, const union darshan_value *val
         values[MPIIO_COLL_WRITES].i > 0 || values[MPIIO_SPLIT_WRITES].i > 0;
 }
 
-static void count_lower(struct file_census *file, const struct darshan_record *record,
+static void count_lower(struct file_totals *file, const struct darshan_record *record,
                         int64_t ranks)
 {
     const struct darshan_io io = sound_io(record);
@@ -136,7 +136,7 @@ static void count_lower(struct file_census *file, const struct darshan_record *r
 static int count_record(void *context, const struct darshan_record *record, struct error *err)
 {
     struct reading *r = context;
-    struct file_census *file = intern_file(r, record->id);
+    struct file_totals *file = intern_file(r, record->id);
     struct place *place = &r->places.items[file->place];
     if (r->files.count > DARSHAN_MAX_FILES)
         return fail(err, EFBIG, "is past the limit of %d files", DARSHAN_MAX_FILES);
@@ -154,7 +154,7 @@ static int count_record(void *context, const struct darshan_record *record, stru
 static int count_stripes(void *context, const struct darshan_record *record,
                          UNUSED struct error *err)
 {
-    struct file_census *file = find_file(context, record->id);
+    struct file_totals *file = find_file(context, record->id);
     for (size_t i = 0; file && i < record->layout.component_count; i++)
         file->stripes = MAX(file->stripes, (int32_t)record->layout.components[i].ost_count);
     return 0;
@@ -170,8 +170,8 @@ static int take_census(struct reading *r, struct error *err)
     vec_each(struct place, place, &r->places) {
         place->lower.perf = darshan_perf_finish(&place->lower.sum);
         place->upper.perf = darshan_perf_finish(&place->upper.sum);
-        place->team = (struct team){ r->log->nprocs, (int64_t)place->lower.sum.ranks.count,
-                                     .slowest_rank = place->lower.perf.slowest_rank };
+        place->team = (struct rank_group){ r->log->nprocs, (int64_t)place->lower.sum.ranks.count,
+                                           .slowest_rank = place->lower.perf.slowest_rank };
     }
     return darshan_each(r->log, DARSHAN_LUSTRE, count_stripes, r, err);
 }
@@ -210,7 +210,7 @@ static void find_weights(struct weighed_record *w, const struct layer *layer)
 }
 
 /* The top of a file system is nobody's to stripe. */
-static void keep_folder(const struct reading *r, struct habits *habits, uint64_t id,
+static void keep_folder(const struct reading *r, struct fs_profile *habits, uint64_t id,
                         bool is_written)
 {
     static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -235,8 +235,8 @@ static void weigh_ranks(struct place *place, const struct weighed_record *w)
     if (record->rank == DARSHAN_SHARED) {
         const union darshan_value *slowest = slowest_of(record);
         costs_of_team(&place->habits,
-                      &(struct team){ w->ranks, w->ranks, bytes, time_s, slowest[0].i,
-                                      (double)MAX(slowest[1].i, 0), time_s * w->weight });
+                      &(struct rank_group){ w->ranks, w->ranks, bytes, time_s, slowest[0].i,
+                                            (double)MAX(slowest[1].i, 0), time_s * w->weight });
         return;
     }
     place->team.bytes += bytes;
@@ -247,7 +247,8 @@ static void weigh_ranks(struct place *place, const struct weighed_record *w)
     }
 }
 
-static void weigh_traffic(struct reading *r, struct habits *habits, const struct weighed_record *w)
+static void weigh_traffic(struct reading *r, struct fs_profile *habits,
+                          const struct weighed_record *w)
 {
     r->read_bytes = darshan_add(r->read_bytes, w->io.read_bytes);
     r->write_bytes = darshan_add(r->write_bytes, w->io.write_bytes);
@@ -262,9 +263,9 @@ static int weigh_record(void *context, const struct darshan_record *record,
                         UNUSED struct error *err)
 {
     struct reading *r = context;
-    struct file_census *file = intern_file(r, record->id);
+    struct file_totals *file = intern_file(r, record->id);
     struct place *place = &r->places.items[file->place];
-    struct habits *habits = &place->habits;
+    struct fs_profile *habits = &place->habits;
     const bool is_mpiio = record->module == DARSHAN_MPIIO;
     struct weighed_record w = { record, file, sound_io(record), .ranks = ranks_of(r, record) };
     find_weights(&w, is_mpiio ? &place->upper : &place->lower);
@@ -305,17 +306,17 @@ static int weigh_records(struct reading *r, struct error *err)
 
 /* Into the profile. */
 
-static void scale_times(struct habits *habits, double factor)
+static void scale_times(struct fs_profile *habits, double factor)
 {
     habits->io_s *= factor;
     habits->write_s *= factor;
     habits->meta_s *= factor;
     habits->mpiio_s *= factor;
-    for (size_t i = 0; i < HABIT_COUNT; i++)
+    for (size_t i = 0; i < ISSUE_COUNT; i++)
         habits->habits[i].cost_s *= factor;
 }
 
-static void add_habits(struct habits *to, const struct habits *from)
+static void add_habits(struct fs_profile *to, const struct fs_profile *from)
 {
     to->is_lustre |= from->is_lustre;
     to->io_s += from->io_s;
@@ -326,15 +327,15 @@ static void add_habits(struct habits *to, const struct habits *from)
     to->files += from->files;
     for (size_t i = 0; i < CALL_COUNT; i++)
         to->calls[i] += from->calls[i];
-    for (size_t i = 0; i < HABIT_COUNT; i++) {
-        struct habit *habit = &to->habits[i];
+    for (size_t i = 0; i < ISSUE_COUNT; i++) {
+        struct io_issue *habit = &to->habits[i];
         habit->cost_s += from->habits[i].cost_s;
         habit->count += from->habits[i].count;
         habit->bytes += from->habits[i].bytes;
         if (from->habits[i].example.felt_s <= habit->example.felt_s)
             continue;
         habit->example = from->habits[i].example;
-        if (i == HABIT_NARROW)
+        if (i == ISSUE_NARROW)
             memcpy(to->narrow_folder, from->narrow_folder, sizeof to->narrow_folder);
     }
 }
@@ -352,7 +353,7 @@ static size_t intern_filesystem(struct profile *profile, const char *name)
 
 /* The timers of threads, and the slowest ranks of several files, can add up to more than
  * the run. */
-static void merge_places(struct reading *r, struct stint ran)
+static void merge_places(struct reading *r, struct run_interval ran)
 {
     struct profile *profile = r->profile;
     double io_s = 0;
@@ -365,9 +366,10 @@ static void merge_places(struct reading *r, struct stint ran)
         place->index = intern_filesystem(profile, place->habits.filesystem);
         add_habits(&profile->filesystems.items[place->index], &place->habits);
     }
-    *vec_push(profile->arena, &profile->runs) = (struct stint){ ran.start_s, ran.end_s, run_s };
+    *vec_push(profile->arena, &profile->runs) =
+        (struct run_interval){ ran.start_s, ran.end_s, run_s };
     *vec_push(profile->arena, &profile->waits) =
-        (struct stint){ ran.start_s, ran.end_s, fmin(io_s, run_s) };
+        (struct run_interval){ ran.start_s, ran.end_s, fmin(io_s, run_s) };
 }
 
 static struct ost_use *intern_ost(struct profile *profile, size_t filesystem, uint16_t ost)
@@ -386,7 +388,7 @@ static int merge_layout(void *context, const struct darshan_record *record,
 {
     struct reading *r = context;
     const struct darshan_layout *layout = &record->layout;
-    struct file_census *file = find_file(r, record->id);
+    struct file_totals *file = find_file(r, record->id);
     if (!file || file->is_laid_out)
         return 0;
     file->is_laid_out = true;
@@ -401,7 +403,7 @@ static int merge_layout(void *context, const struct darshan_record *record,
     return 0;
 }
 
-int profile_add(struct profile *profile, const struct darshan_log *log, struct stint ran,
+int profile_add(struct profile *profile, const struct darshan_log *log, struct run_interval ran,
                 struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -425,17 +427,17 @@ int profile_add(struct profile *profile, const struct darshan_log *log, struct s
 
 static int most_time_first(const void *a, const void *b)
 {
-    return COMPARE(((const struct habits *)b)->io_s, ((const struct habits *)a)->io_s);
+    return COMPARE(((const struct fs_profile *)b)->io_s, ((const struct fs_profile *)a)->io_s);
 }
 
 void profile_finish(struct profile *profile)
 {
     double summed_io_s = 0;
-    vec_each(const struct stint, wait, &profile->waits)
+    vec_each(const struct run_interval, wait, &profile->waits)
         summed_io_s += wait->spent_s;
     profile->run_s = overlap_combine(profile->runs.items, profile->runs.count);
     profile->io_s = overlap_combine(profile->waits.items, profile->waits.count);
-    vec_each(struct habits, habits, &profile->filesystems)
+    vec_each(struct fs_profile, habits, &profile->filesystems)
         if (summed_io_s > 0)
             scale_times(habits, profile->io_s / summed_io_s);
     vec_sort(&profile->filesystems, most_time_first);

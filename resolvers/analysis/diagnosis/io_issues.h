@@ -10,28 +10,28 @@
 #include "connectors/darshan/log.h"
 #include "resolvers/analysis/overlap.h"
 
-#define HABITS_MAX_STRIPES 64 /* the most that is ever advised */
+#define ADVISED_MAX_STRIPES 64 /* the most that is ever advised */
 
-enum habit_id {
-    HABIT_SMALL_READS,
-    HABIT_SMALL_WRITES,
-    HABIT_SMALL_FILES,
-    HABIT_RANDOM_READS,
-    HABIT_RANDOM_WRITES,
-    HABIT_INDEPENDENT_READS,
-    HABIT_INDEPENDENT_WRITES,
-    HABIT_MISALIGNED,
-    HABIT_REREADS,
-    HABIT_SYNCS,
-    HABIT_STREAMS,
-    HABIT_NARROW, /* its cost is all the time that such files took */
-    HABIT_STRAGGLER,
-    HABIT_IMBALANCE,
-    HABIT_COUNT,
+enum io_issue_id {
+    ISSUE_SMALL_READS,
+    ISSUE_SMALL_WRITES,
+    ISSUE_SMALL_FILES,
+    ISSUE_RANDOM_READS,
+    ISSUE_RANDOM_WRITES,
+    ISSUE_INDEPENDENT_READS,
+    ISSUE_INDEPENDENT_WRITES,
+    ISSUE_MISALIGNED,
+    ISSUE_REREADS,
+    ISSUE_SYNCS,
+    ISSUE_STREAMS,
+    ISSUE_NARROW, /* its cost is all the time that such files took */
+    ISSUE_STRAGGLER,
+    ISSUE_IMBALANCE,
+    ISSUE_COUNT,
 };
 
 /* The record in which a habit cost one rank most, which the remedy is fitted to. */
-struct habit_example {
+struct io_issue_example {
     double cost_s;          /* on the job's clock */
     double felt_s;          /* by that rank */
     int64_t ranks, stripes; /* of its file; 0 stripes without a Lustre record */
@@ -47,11 +47,11 @@ struct habit_example {
     double rank_s, usual_s, rank_share;
 };
 
-struct habit {
+struct io_issue {
     double cost_s;
     double count; /* of the requests, or the files, that show it */
     double bytes;
-    struct habit_example example;
+    struct io_issue_example example;
 };
 
 enum call_id {
@@ -67,7 +67,7 @@ enum call_id {
 };
 
 /* One file system. Counts are doubles, since a log's may add up to anything. */
-struct habits {
+struct fs_profile {
     const char *filesystem; /* NULL for the standard streams and whatever else is on no mount */
     bool is_lustre;
 
@@ -77,9 +77,9 @@ struct habits {
     double summed_meta_s; /* over all ranks, for the time that one call took */
     double files;         /* one that several logs have is counted in each */
     double calls[CALL_COUNT];
-    struct habit habits[HABIT_COUNT];
+    struct io_issue habits[ISSUE_COUNT];
 
-    /* The folder of HABIT_NARROW's example, if the job wrote that file and no shell would take the
+    /* The folder of ISSUE_NARROW's example, if the job wrote that file and no shell would take the
      * name for anything else; or empty. */
     char narrow_folder[200];
 };
@@ -104,21 +104,21 @@ struct profile {
     int64_t processes; /* the most of any log */
     int64_t read_bytes, write_bytes;
     uint32_t modules, partial, caveats;
-    bool has_bad_timers;            /* negative or absurd ones, which count as 0 */
-    double run_s, io_s;             /* after profile_finish() */
-    VEC(struct habits) filesystems; /* then the most time first */
+    bool has_bad_timers;                /* negative or absurd ones, which count as 0 */
+    double run_s, io_s;                 /* after profile_finish() */
+    VEC(struct fs_profile) filesystems; /* then the most time first */
     VEC(struct ost_use) osts;
 
     struct map filesystem_names;
     struct id_map ost_ids;
-    VEC(struct stint) runs, waits;
+    VEC(struct run_interval) runs, waits;
 };
 
 /* `ran` says when the log's program ran. A log that turns out damaged adds nothing. */
-int profile_add(struct profile *profile, const struct darshan_log *log, struct stint ran,
+int profile_add(struct profile *profile, const struct darshan_log *log, struct run_interval ran,
                 struct error *err);
 
 void profile_finish(struct profile *profile);
 
 /* How many stripes a file of that size deserves, with that many ranks at work on it. */
-int64_t habits_stripes_for(double file_bytes, int64_t ranks);
+int64_t advised_stripes_for(double file_bytes, int64_t ranks);

@@ -23,23 +23,23 @@
 
 #define IO_MODULES (DARSHAN_IO_MODULES & ~DARSHAN_BIT(DARSHAN_DAOS))
 
-struct court {
+struct diagnosis_builder {
     struct arena *arena;
-    const struct dossier *dossier;
+    const struct diagnosis_input *input;
     struct diagnosis *diagnosis;
 };
 
-void trial_figure(struct trial *trial, const char *key, double value)
+void check_run_figure(struct check_run *trial, const char *key, double value)
 {
     *vec_push(trial->arena, &trial->finding.figures) = (struct finding_figure){ key, value, NULL };
 }
 
-void trial_name(struct trial *trial, const char *key, const char *text)
+void check_run_name(struct check_run *trial, const char *key, const char *text)
 {
     *vec_push(trial->arena, &trial->finding.figures) = (struct finding_figure){ key, NAN, text };
 }
 
-bool trial_has_found(const struct trial *trial, const char *code)
+bool check_run_has_found(const struct check_run *trial, const char *code)
 {
     vec_each(const struct finding, finding, &trial->diagnosis->findings)
         if (strcmp(finding->code, code) == 0 && finding->filesystem && trial->filesystem &&
@@ -56,15 +56,15 @@ double history_loss(const struct history *history)
     return ratio < UNUSUAL_RATE && history->mib_per_s <= history->p25_mib_per_s ? 1 - ratio : 0;
 }
 
-static void add_unchecked(struct court *c, const char *code, const char *excuse)
+static void add_unchecked(struct diagnosis_builder *c, const char *code, const char *skip_reason)
 {
     vec_each(const struct remark, known, &c->diagnosis->unchecked)
         if (strcmp(known->code, code) == 0)
             return;
-    *vec_push(c->arena, &c->diagnosis->unchecked) = (struct remark){ code, excuse };
+    *vec_push(c->arena, &c->diagnosis->unchecked) = (struct remark){ code, skip_reason };
 }
 
-static void add_caveat(struct court *c, const char *code, const char *text)
+static void add_caveat(struct diagnosis_builder *c, const char *code, const char *text)
 {
     *vec_push(c->arena, &c->diagnosis->caveats) = (struct remark){ code, text };
 }
@@ -75,7 +75,7 @@ static bool is_costly(const struct diagnosis *d, double cost_s)
            cost_s >= FINDING_IO_SHARE * d->io_s;
 }
 
-static bool keep_finding(struct court *c, const struct trial *trial)
+static bool keep_finding(struct diagnosis_builder *c, const struct check_run *trial)
 {
     struct diagnosis *d = c->diagnosis;
     struct finding finding = trial->finding;
@@ -83,7 +83,7 @@ static bool keep_finding(struct court *c, const struct trial *trial)
         return false;
     finding.cost_s = trial->habits ? fmin(finding.cost_s, d->io_s) : (double)NAN;
     finding.cost_pct = 100 * finding.cost_s / d->run_s;
-    finding.severity = trial->is_surmise                          ? "possible"
+    finding.severity = trial->is_unproven                         ? "possible"
                        : finding.cost_s >= MAJOR_SHARE * d->run_s ? "major"
                                                                   : "minor";
     *vec_push(c->arena, &d->findings) = finding;
@@ -91,21 +91,22 @@ static bool keep_finding(struct court *c, const struct trial *trial)
 }
 
 /* `subject` says which file system the checks are about. */
-static void make_checks(struct court *c, const struct check *checks, struct trial subject)
+static void make_checks(struct diagnosis_builder *c, const struct check *checks,
+                        struct check_run subject)
 {
     subject.arena = c->arena;
-    subject.dossier = c->dossier;
+    subject.input = c->input;
     subject.diagnosis = c->diagnosis;
     subject.filesystem = subject.filesystem ? plain_text(c->arena, subject.filesystem) : NULL;
     for (const struct check *check = checks; check->code; check++) {
-        struct trial trial = subject;
+        struct check_run trial = subject;
         trial.finding =
             (struct finding){ .code = check->code,
                               .area = checks == system_checks ? "system" : "application",
                               .filesystem = trial.filesystem };
         const enum outcome outcome = check->make(&trial);
         if (outcome == CHECK_IMPOSSIBLE)
-            add_unchecked(c, check->code, trial.excuse);
+            add_unchecked(c, check->code, trial.skip_reason);
         else if (outcome == CHECK_PASSED || (outcome == CHECK_FOUND && !keep_finding(c, &trial)))
             names_add(c->arena, &c->diagnosis->passed, check->code);
     }
@@ -116,16 +117,16 @@ static bool is_called(const char *name, const char *other)
     return name && other && strcmp(name, other) == 0;
 }
 
-static void check_system(struct court *c)
+static void check_system(struct diagnosis_builder *c)
 {
-    const struct dossier *dossier = c->dossier;
-    struct trial subject = { .filesystem = dossier->conditions.filesystem };
+    const struct diagnosis_input *input = c->input;
+    struct check_run subject = { .filesystem = input->conditions.filesystem };
     if (!subject.filesystem) {
         add_unchecked(c, "system", "it is not known which of the site's file systems the job used");
         return;
     }
-    if (dossier->profile)
-        vec_each(const struct habits, habits, &dossier->profile->filesystems) {
+    if (input->profile)
+        vec_each(const struct fs_profile, habits, &input->profile->filesystems) {
             if (is_called(habits->filesystem, subject.filesystem))
                 subject.habits = habits;
             else if (habits->filesystem && is_costly(c->diagnosis, habits->io_s))
@@ -136,17 +137,18 @@ static void check_system(struct court *c)
     make_checks(c, system_checks, subject);
 }
 
-static void check_program(struct court *c)
+static void check_program(struct diagnosis_builder *c)
 {
-    const struct dossier *dossier = c->dossier;
-    if (dossier->profile)
-        vec_each(const struct habits, habits, &dossier->profile->filesystems)
+    const struct diagnosis_input *input = c->input;
+    if (input->profile)
+        vec_each(const struct fs_profile, habits, &input->profile->filesystems)
             if (is_costly(c->diagnosis, habits->io_s))
-                make_checks(c, program_checks,
-                            (struct trial){ .habits = habits, .filesystem = habits->filesystem });
-    vec_each(const struct server_account, account, &dossier->accounts)
+                make_checks(
+                    c, program_checks,
+                    (struct check_run){ .habits = habits, .filesystem = habits->filesystem });
+    vec_each(const struct server_totals, account, &input->accounts)
         make_checks(c, account_checks,
-                    (struct trial){ .account = account, .filesystem = account->filesystem });
+                    (struct check_run){ .account = account, .filesystem = account->filesystem });
 }
 
 /* A check that found something, or could not be made, on one file system did not pass. */
@@ -185,9 +187,9 @@ static struct human human_rate(double mib_per_s)
     return human_bytes(round(mib_per_s * MIB));
 }
 
-static void compare_with_history(struct court *c)
+static void compare_with_history(struct diagnosis_builder *c)
 {
-    const struct history *h = &c->dossier->history;
+    const struct history *h = &c->input->history;
     if (h->no_runs) {
         add_unchecked(c, "earlier_runs", h->no_runs);
         return;
@@ -211,7 +213,7 @@ static void compare_with_history(struct court *c)
     };
 }
 
-static const char *traffic_text(struct court *c)
+static const char *traffic_text(struct diagnosis_builder *c)
 {
     const int64_t read = c->diagnosis->read_bytes, written = c->diagnosis->write_bytes;
     if (read == MISSING || written == MISSING)
@@ -226,21 +228,21 @@ static const char *traffic_text(struct court *c)
 }
 
 /* Timers are judged by their values, and not by the release. */
-static void doubt_writer(struct court *c)
+static void doubt_writer(struct diagnosis_builder *c)
 {
     const uint32_t relevant = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
                               DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
                               DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
-        if (c->dossier->profile->caveats & relevant & DARSHAN_BIT(i))
+        if (c->input->profile->caveats & relevant & DARSHAN_BIT(i))
             add_caveat(c, darshan_caveats[i].key,
                        say(c, "The log has a known fault: %s.", darshan_caveats[i].meaning));
 }
 
-static void doubt_logs(struct court *c)
+static void doubt_logs(struct diagnosis_builder *c)
 {
-    const struct dossier *dossier = c->dossier;
-    const struct profile *profile = dossier->profile;
+    const struct diagnosis_input *input = c->input;
+    const struct profile *profile = input->profile;
     for (uint32_t left = profile->partial & (IO_MODULES | DARSHAN_BIT(DARSHAN_LUSTRE)); left;)
         add_caveat(c, "partial",
                    say(c,
@@ -252,18 +254,18 @@ static void doubt_logs(struct court *c)
         add_caveat(
             c, "bad_timers",
             "Some timers in the log are negative or absurd, so the times here may be too low.");
-    if (!dossier->is_over)
+    if (!input->is_over)
         add_caveat(c, "running",
                    "The job is still running, and only programs that have ended are in this.");
-    else if (profile->run_s < dossier->job_s / 2 && dossier->job_s - profile->run_s > MINUTE_S)
+    else if (profile->run_s < input->job_s / 2 && input->job_s - profile->run_s > MINUTE_S)
         add_caveat(c, "short_logs",
                    say(c, "Darshan saw only %s of the job's %s.",
-                       human_roughly(profile->run_s).text, human_roughly(dossier->job_s).text));
-    if (dossier->unreadable_logs)
+                       human_roughly(profile->run_s).text, human_roughly(input->job_s).text));
+    if (input->unreadable_logs)
         add_unchecked(
             c, "application",
             say(c, "%" PRId64 " of the job's %" PRId64 " logs cannot be read; see errors.log",
-                dossier->unreadable_logs, dossier->unreadable_logs + profile->logs));
+                input->unreadable_logs, input->unreadable_logs + profile->logs));
 }
 
 bool profile_is_slight(const struct profile *profile)
@@ -273,9 +275,9 @@ bool profile_is_slight(const struct profile *profile)
 
 /* These two return whether the job did little I/O, as far as can be seen. */
 
-static bool describe_profile(struct court *c)
+static bool describe_profile(struct diagnosis_builder *c)
 {
-    const struct profile *profile = c->dossier->profile;
+    const struct profile *profile = c->input->profile;
     struct diagnosis *d = c->diagnosis;
     d->basis = "darshan";
     d->processes = profile->processes;
@@ -298,11 +300,11 @@ static int64_t whole_bytes(double bytes)
     return bytes < 9e18 ? (int64_t)bytes : MISSING;
 }
 
-static bool describe_accounts(struct court *c)
+static bool describe_accounts(struct diagnosis_builder *c)
 {
     struct diagnosis *d = c->diagnosis;
-    struct server_account all = { 0 };
-    vec_each(const struct server_account, account, &c->dossier->accounts) {
+    struct server_totals all = { 0 };
+    vec_each(const struct server_totals, account, &c->input->accounts) {
         all.read_bytes += account->read_bytes;
         all.write_bytes += account->write_bytes;
         all.requests += account->requests;
@@ -312,7 +314,7 @@ static bool describe_accounts(struct court *c)
     d->read_bytes = whole_bytes(all.read_bytes);
     d->write_bytes = whole_bytes(all.write_bytes);
     d->overview = say(c, "By the Lustre servers' count it %s in %s%s.", traffic_text(c),
-                      human_roughly(d->run_s).text, c->dossier->is_over ? "" : " so far");
+                      human_roughly(d->run_s).text, c->input->is_over ? "" : " so far");
     const double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
                               ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
     return at_worst_s < fmin(LITTLE_SHARE * d->run_s, MUCH_S);
@@ -325,16 +327,16 @@ static void rule(struct diagnosis *d, const char *verdict, const char *headline)
 }
 
 /* What is missing from the logs could be any amount. */
-static void rule_on_little(struct court *c)
+static void rule_on_little(struct diagnosis_builder *c)
 {
-    const struct dossier *dossier = c->dossier;
-    const struct profile *profile = dossier->profile;
+    const struct diagnosis_input *input = c->input;
+    const struct profile *profile = input->profile;
     if (!profile)
         rule(c->diagnosis, "little_io",
              "That is too little to slow it, unless it also used a file "
              "system other than Lustre.");
-    else if (dossier->unreadable_logs || (profile->partial & IO_MODULES) ||
-             profile->has_bad_timers || !dossier->is_over)
+    else if (input->unreadable_logs || (profile->partial & IO_MODULES) || profile->has_bad_timers ||
+             !input->is_over)
         rule(c->diagnosis, "unknown",
              "The I/O on record is too little to matter, but the record is "
              "incomplete.");
@@ -347,7 +349,7 @@ static void rule_on_little(struct court *c)
              "next to nothing.");
 }
 
-static void rule_on_findings(struct court *c)
+static void rule_on_findings(struct diagnosis_builder *c)
 {
     struct diagnosis *d = c->diagnosis;
     const size_t count = d->findings.count;
@@ -357,7 +359,7 @@ static void rule_on_findings(struct court *c)
                         : say(c, "%zu findings, worst first. Their costs can overlap.", count));
     else if (count)
         rule(d, "causes_found", "No cause is certain, but this may have slowed it.");
-    else if (!c->dossier->profile || c->dossier->unreadable_logs)
+    else if (!c->input->profile || c->input->unreadable_logs)
         rule(d, "unknown",
              "Nothing stands out, but too little could be checked to call it healthy.");
     else
@@ -366,33 +368,33 @@ static void rule_on_findings(struct court *c)
                  d->unchecked.count ? " in what could be checked" : ""));
 }
 
-void dossier_judge(struct arena *arena, const struct dossier *dossier, struct diagnosis *d)
+void diagnosis_make(struct arena *arena, const struct diagnosis_input *input, struct diagnosis *d)
 {
-    struct court court = { arena, dossier, d }, *c = &court;
+    struct diagnosis_builder builder = { arena, input, d }, *c = &builder;
     d->basis = "none";
     d->processes = d->read_bytes = d->write_bytes = MISSING;
     d->run_s = d->io_s = d->io_pct = NAN;
-    if (!dossier->has_started) {
+    if (!input->has_started) {
         rule(d, "not_started", "It has not run, so there is nothing to diagnose.");
         return;
     }
-    d->run_s = dossier->job_s;
-    if (!dossier->profile)
-        add_unchecked(c, "application", dossier->no_logs);
-    if (!dossier->profile && dossier->accounts.count == 0) {
-        add_unchecked(c, "system", dossier->no_accounts);
+    d->run_s = input->job_s;
+    if (!input->profile)
+        add_unchecked(c, "application", input->no_logs);
+    if (!input->profile && input->accounts.count == 0) {
+        add_unchecked(c, "system", input->no_accounts);
         rule(d, "unknown",
              "Nothing is known of this job's I/O, so no cause is ruled out. "
              "fs/health.txt has the state of the file systems.");
         return;
     }
-    if (dossier->profile ? describe_profile(c) : describe_accounts(c)) {
+    if (input->profile ? describe_profile(c) : describe_accounts(c)) {
         rule_on_little(c);
         return;
     }
     check_system(c);
     check_program(c);
-    if (dossier->profile)
+    if (input->profile)
         compare_with_history(c);
     settle_passed(d);
     vec_sort(&d->findings, worst_first);

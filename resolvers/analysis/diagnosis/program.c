@@ -14,31 +14,31 @@
 #define SMALL_RPC_BYTES (64.0 * KIB)
 #define BUSY_CALLS_PER_S 1000
 
-static const struct habit *habit_of(const struct trial *t, enum habit_id id)
+static const struct io_issue *habit_of(const struct check_run *t, enum io_issue_id id)
 {
     return &t->habits->habits[id];
 }
 
 /* Of a habit that has reads and writes, the side that cost more, with the cost of both. */
 struct side {
-    const struct habit *habit;
+    const struct io_issue *habit;
     bool is_write;
     const char *noun;
     double calls;
 };
 
-static struct side worse_side(struct trial *t, enum habit_id reads)
+static struct side worse_side(struct check_run *t, enum io_issue_id reads)
 {
-    const struct habit *pair = habit_of(t, reads);
+    const struct io_issue *pair = habit_of(t, reads);
     const bool is_write = pair[1].cost_s > pair[0].cost_s;
     t->finding.cost_s = pair[0].cost_s + pair[1].cost_s;
     return (struct side){ &pair[is_write], is_write, is_write ? "writes" : "reads",
                           fmax(t->habits->calls[CALL_READ + is_write], pair[is_write].count) };
 }
 
-static bool has_module(const struct trial *t, enum darshan_module module)
+static bool has_module(const struct check_run *t, enum darshan_module module)
 {
-    return t->dossier->profile->modules & DARSHAN_BIT(module);
+    return t->input->profile->modules & DARSHAN_BIT(module);
 }
 
 static const char *plural(double count)
@@ -46,7 +46,7 @@ static const char *plural(double count)
     return count == 1 ? "" : "s";
 }
 
-static const char *collective_call(const struct trial *t, bool is_write)
+static const char *collective_call(const struct check_run *t, bool is_write)
 {
     if (has_module(t, DARSHAN_H5F) || has_module(t, DARSHAN_H5D))
         return "H5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE);";
@@ -55,9 +55,9 @@ static const char *collective_call(const struct trial *t, bool is_write)
     return say(t, "MPI_File_%s_at_all(...);", is_write ? "write" : "read");
 }
 
-static void advise_larger_requests(struct trial *t, struct side side)
+static void advise_larger_requests(struct check_run *t, struct side side)
 {
-    const struct habit_example *example = &side.habit->example;
+    const struct io_issue_example *example = &side.habit->example;
     if (example->has_mpiio && example->alternates && !side.is_write) {
         t->finding.remedy = "They alternate with writes, as when MPI-IO reads around the gaps in "
                             "what it writes. Leave no gaps, or turn that off:";
@@ -82,10 +82,10 @@ static void advise_larger_requests(struct trial *t, struct side side)
     }
 }
 
-static enum outcome small_requests(struct trial *t)
+static enum outcome small_requests(struct check_run *t)
 {
-    const struct side side = worse_side(t, HABIT_SMALL_READS);
-    const struct habit *small = side.habit;
+    const struct side side = worse_side(t, ISSUE_SMALL_READS);
+    const struct io_issue *small = side.habit;
     if (small->count < MANY_CALLS || small->count < SMALL_SHARE * side.calls)
         return CHECK_PASSED;
     const double bytes = small->example.request_bytes;
@@ -95,16 +95,16 @@ static enum outcome small_requests(struct trial *t)
             human_tally(small->count).text, side.noun, 100 * small->count / side.calls,
             small->example.is_upper_bound ? "up to " : "", human_bytes(round(bytes)).text);
     advise_larger_requests(t, side);
-    trial_name(t, "direction", side.noun);
-    trial_figure(t, "requests", round(small->count));
-    trial_figure(t, "requests_pct", 100 * small->count / side.calls);
-    trial_figure(t, "request_bytes", round(bytes));
+    check_run_name(t, "direction", side.noun);
+    check_run_figure(t, "requests", round(small->count));
+    check_run_figure(t, "requests_pct", 100 * small->count / side.calls);
+    check_run_figure(t, "request_bytes", round(bytes));
     return CHECK_FOUND;
 }
 
-static enum outcome small_files(struct trial *t)
+static enum outcome small_files(struct check_run *t)
 {
-    const struct habit *small = habit_of(t, HABIT_SMALL_FILES);
+    const struct io_issue *small = habit_of(t, ISSUE_SMALL_FILES);
     if (small->count < MANY_CALLS)
         return CHECK_PASSED;
     const double mean_bytes = round(small->bytes / small->count);
@@ -116,15 +116,15 @@ static enum outcome small_files(struct trial *t)
                             "Pack their %s into a few large files (HDF5, tar or SquashFS), or "
                             "keep them on a node's own disk.",
                             human_bytes(small->bytes).text);
-    trial_figure(t, "files", small->count);
-    trial_figure(t, "file_bytes", mean_bytes);
+    check_run_figure(t, "files", small->count);
+    check_run_figure(t, "file_bytes", mean_bytes);
     return CHECK_FOUND;
 }
 
-static enum outcome random_access(struct trial *t)
+static enum outcome random_access(struct check_run *t)
 {
-    const struct side side = worse_side(t, HABIT_RANDOM_READS);
-    const struct habit *random = side.habit;
+    const struct side side = worse_side(t, ISSUE_RANDOM_READS);
+    const struct io_issue *random = side.habit;
     if (random->count < MANY_CALLS || random->count < RANDOM_SHARE * side.calls)
         return CHECK_PASSED;
     t->finding.title = say(t, "Random %s", side.noun);
@@ -137,15 +137,15 @@ static enum outcome random_access(struct trial *t)
                             ? "Sort the pieces by offset in memory, and write them in that order."
                             : "Read in order of offset. If the order must be random, read blocks "
                               "of 64 MiB and shuffle within them in memory.";
-    trial_name(t, "direction", side.noun);
-    trial_figure(t, "requests", random->count);
-    trial_figure(t, "requests_pct", 100 * random->count / side.calls);
+    check_run_name(t, "direction", side.noun);
+    check_run_figure(t, "requests", random->count);
+    check_run_figure(t, "requests_pct", 100 * random->count / side.calls);
     return CHECK_FOUND;
 }
 
-static enum outcome misaligned_writes(struct trial *t)
+static enum outcome misaligned_writes(struct check_run *t)
 {
-    const struct habit *off = habit_of(t, HABIT_MISALIGNED);
+    const struct io_issue *off = habit_of(t, ISSUE_MISALIGNED);
     if (off->count < MANY_CALLS)
         return CHECK_PASSED;
     const double block = off->example.alignment_bytes, bytes = round(off->example.request_bytes);
@@ -168,16 +168,16 @@ static enum outcome misaligned_writes(struct trial *t)
                                 "header, and write %s at a time.",
                                 block, human_bytes(fmax(round(bytes / block), 1) * block).text);
     }
-    trial_figure(t, "requests", round(off->count));
-    trial_figure(t, "request_bytes", bytes);
-    trial_figure(t, "alignment_bytes", block);
+    check_run_figure(t, "requests", round(off->count));
+    check_run_figure(t, "request_bytes", bytes);
+    check_run_figure(t, "alignment_bytes", block);
     return CHECK_FOUND;
 }
 
-static enum outcome repeated_reads(struct trial *t)
+static enum outcome repeated_reads(struct check_run *t)
 {
-    const struct habit *again = habit_of(t, HABIT_REREADS);
-    const struct habit_example *file = &again->example;
+    const struct io_issue *again = habit_of(t, ISSUE_REREADS);
+    const struct io_issue_example *file = &again->example;
     if (again->cost_s == 0)
         return CHECK_PASSED;
     const double times = file->request_bytes / file->file_bytes;
@@ -188,14 +188,14 @@ static enum outcome repeated_reads(struct trial *t)
                               human_bytes(file->file_bytes).text, human_tally(times).text);
     t->finding.remedy = file->ranks > 1 ? "Read it on one rank, and hand it round with MPI_Bcast."
                                         : "Keep it in memory, or copy it to the node's own disk.";
-    trial_figure(t, "repeated_bytes", round(again->bytes));
-    trial_figure(t, "times_read", times);
+    check_run_figure(t, "repeated_bytes", round(again->bytes));
+    check_run_figure(t, "times_read", times);
     return CHECK_FOUND;
 }
 
-static enum outcome frequent_syncs(struct trial *t)
+static enum outcome frequent_syncs(struct check_run *t)
 {
-    const struct habit *syncs = habit_of(t, HABIT_SYNCS);
+    const struct io_issue *syncs = habit_of(t, ISSUE_SYNCS);
     if (syncs->count < MANY_CALLS)
         return CHECK_PASSED;
     t->finding.title = "Frequent syncs";
@@ -204,11 +204,11 @@ static enum outcome frequent_syncs(struct trial *t)
         say(t, "%s calls of fsync, one for every %s, each waited for the disks.",
             human_tally(syncs->count).text, human_bytes(round(syncs->bytes / syncs->count)).text);
     t->finding.remedy = "Sync once, when a checkpoint is complete.";
-    trial_figure(t, "syncs", syncs->count);
+    check_run_figure(t, "syncs", syncs->count);
     return CHECK_FOUND;
 }
 
-static const char *metadata_remedy(struct trial *t, double call_s)
+static const char *metadata_remedy(struct check_run *t, double call_s)
 {
     const double *calls = t->habits->calls;
     const double opens = calls[CALL_OPEN], visits = fmax(calls[CALL_FIRST_OPEN], 1);
@@ -233,14 +233,14 @@ static const char *metadata_remedy(struct trial *t, double call_s)
            "close. If it recurs, tell the storage administrators.";
 }
 
-static enum outcome metadata_time(struct trial *t)
+static enum outcome metadata_time(struct check_run *t)
 {
-    const struct habits *h = t->habits;
+    const struct fs_profile *h = t->habits;
     const double calls = h->calls[CALL_OPEN] + h->calls[CALL_STAT] + h->calls[CALL_SEEK];
     const double call_s = h->summed_meta_s / fmax(calls, 1);
     if (h->meta_s < METADATA_SHARE * h->io_s)
         return CHECK_PASSED;
-    if (trial_has_found(t, "busy_mds") && call_s >= SLOW_CALL_S)
+    if (check_run_has_found(t, "busy_mds") && call_s >= SLOW_CALL_S)
         return CHECK_POINTLESS;
     t->finding.title = "Time spent on metadata";
     t->finding.cost_s = h->meta_s;
@@ -250,21 +250,21 @@ static enum outcome metadata_time(struct trial *t)
         human_tally(h->calls[CALL_SEEK]).text, human_tally(h->files).text, plural(h->files),
         100 * fmin(h->meta_s / h->io_s, 1), human_duration(call_s).text);
     t->finding.remedy = metadata_remedy(t, call_s);
-    trial_figure(t, "opens", h->calls[CALL_OPEN]);
-    trial_figure(t, "stats", h->calls[CALL_STAT]);
-    trial_figure(t, "seeks", h->calls[CALL_SEEK]);
-    trial_figure(t, "files", h->files);
-    trial_figure(t, "call_s", call_s);
+    check_run_figure(t, "opens", h->calls[CALL_OPEN]);
+    check_run_figure(t, "stats", h->calls[CALL_STAT]);
+    check_run_figure(t, "seeks", h->calls[CALL_SEEK]);
+    check_run_figure(t, "files", h->files);
+    check_run_figure(t, "call_s", call_s);
     return CHECK_FOUND;
 }
 
-static enum outcome straggler(struct trial *t)
+static enum outcome straggler(struct check_run *t)
 {
-    const struct habit *late = habit_of(t, HABIT_STRAGGLER);
-    const struct habit_example *worst = &late->example;
+    const struct io_issue *late = habit_of(t, ISSUE_STRAGGLER);
+    const struct io_issue_example *worst = &late->example;
     if (late->count == 0)
         return CHECK_PASSED;
-    if (trial_has_found(t, "slow_ost"))
+    if (check_run_has_found(t, "slow_ost"))
         return CHECK_POINTLESS;
     t->finding.title = "A straggler";
     t->finding.cost_s = late->cost_s;
@@ -276,16 +276,16 @@ static enum outcome straggler(struct trial *t)
     t->finding.remedy =
         "If it is the same rank in every run, look at what else that rank does. If "
         "not, suspect its node or a server, and give the administrators this job's id.";
-    trial_figure(t, "rank", (double)worst->rank);
-    trial_figure(t, "rank_s", worst->rank_s);
-    trial_figure(t, "usual_s", worst->usual_s);
+    check_run_figure(t, "rank", (double)worst->rank);
+    check_run_figure(t, "rank_s", worst->rank_s);
+    check_run_figure(t, "usual_s", worst->usual_s);
     return CHECK_FOUND;
 }
 
-static enum outcome imbalance(struct trial *t)
+static enum outcome imbalance(struct check_run *t)
 {
-    const struct habit *uneven = habit_of(t, HABIT_IMBALANCE);
-    const struct habit_example *worst = &uneven->example;
+    const struct io_issue *uneven = habit_of(t, ISSUE_IMBALANCE);
+    const struct io_issue_example *worst = &uneven->example;
     if (uneven->count == 0)
         return CHECK_PASSED;
     t->finding.title = "One rank does much of the I/O";
@@ -298,15 +298,15 @@ static enum outcome imbalance(struct trial *t)
                             "Let each rank move its own part, about %s, with collective MPI-IO "
                             "or parallel HDF5.",
                             human_bytes(round(worst->file_bytes / (double)worst->ranks)).text);
-    trial_figure(t, "rank", (double)worst->rank);
-    trial_figure(t, "rank_s", worst->rank_s);
-    trial_figure(t, "rank_bytes_pct", 100 * worst->rank_share);
+    check_run_figure(t, "rank", (double)worst->rank);
+    check_run_figure(t, "rank_s", worst->rank_s);
+    check_run_figure(t, "rank_bytes_pct", 100 * worst->rank_share);
     return CHECK_FOUND;
 }
 
-static enum outcome stdio_streams(struct trial *t)
+static enum outcome stdio_streams(struct check_run *t)
 {
-    const struct habit *streams = habit_of(t, HABIT_STREAMS);
+    const struct io_issue *streams = habit_of(t, ISSUE_STREAMS);
     const double flushes = t->habits->calls[CALL_FLUSH];
     if (streams->count < MANY_CALLS)
         return CHECK_PASSED;
@@ -325,29 +325,29 @@ static enum outcome stdio_streams(struct trial *t)
                             "stream a large buffer straight after fopen:";
         t->finding.command = "setvbuf(stream, malloc(4 << 20), _IOFBF, 4 << 20);";
     }
-    trial_figure(t, "calls", streams->count);
-    trial_figure(t, "bytes", streams->bytes);
-    trial_figure(t, "flushes", flushes);
+    check_run_figure(t, "calls", streams->count);
+    check_run_figure(t, "bytes", streams->bytes);
+    check_run_figure(t, "flushes", flushes);
     return CHECK_FOUND;
 }
 
-static int64_t stripes_to_advise(const struct trial *t, const struct habit_example *file)
+static int64_t stripes_to_advise(const struct check_run *t, const struct io_issue_example *file)
 {
-    const struct conditions *conditions = &t->dossier->conditions;
-    const int64_t stripes = habits_stripes_for(file->file_bytes, file->ranks);
+    const struct conditions *conditions = &t->input->conditions;
+    const int64_t stripes = advised_stripes_for(file->file_bytes, file->ranks);
     const bool knows_osts = conditions->ost_count > 0 && t->habits->filesystem &&
                             strcmp(conditions->filesystem, t->habits->filesystem) == 0;
     return knows_osts ? MIN(stripes, conditions->ost_count) : stripes;
 }
 
-static enum outcome narrow_striping(struct trial *t)
+static enum outcome narrow_striping(struct check_run *t)
 {
-    const struct habit *narrow = habit_of(t, HABIT_NARROW);
-    const struct habit_example *file = &narrow->example;
+    const struct io_issue *narrow = habit_of(t, ISSUE_NARROW);
+    const struct io_issue_example *file = &narrow->example;
     if (!t->habits->is_lustre && narrow->count == 0)
         return CHECK_POINTLESS;
     if (!has_module(t, DARSHAN_LUSTRE))
-        return trial_impossible(t, "the log does not say which OSTs the files are on");
+        return check_run_impossible(t, "the log does not say which OSTs the files are on");
     const int64_t stripes = stripes_to_advise(t, file);
     if (narrow->cost_s == 0 || 4 * file->stripes > stripes)
         return CHECK_PASSED;
@@ -367,17 +367,17 @@ static enum outcome narrow_striping(struct trial *t)
                              ? say(t, "lfs setstripe -c %" PRId64 " %s", stripes,
                                    *t->habits->narrow_folder ? t->habits->narrow_folder : "FOLDER")
                              : say(t, "lfs migrate -c %" PRId64 " FILE", stripes);
-    trial_figure(t, "stripes", (double)file->stripes);
-    trial_figure(t, "advised_stripes", (double)stripes);
-    trial_figure(t, "file_bytes", file->file_bytes);
-    trial_figure(t, "processes", (double)file->ranks);
+    check_run_figure(t, "stripes", (double)file->stripes);
+    check_run_figure(t, "advised_stripes", (double)stripes);
+    check_run_figure(t, "file_bytes", file->file_bytes);
+    check_run_figure(t, "processes", (double)file->ranks);
     return CHECK_FOUND;
 }
 
-static enum outcome no_collectives(struct trial *t)
+static enum outcome no_collectives(struct check_run *t)
 {
-    const struct side side = worse_side(t, HABIT_INDEPENDENT_READS);
-    const struct habit *alone = side.habit;
+    const struct side side = worse_side(t, ISSUE_INDEPENDENT_READS);
+    const struct io_issue *alone = side.habit;
     if (!has_module(t, DARSHAN_MPIIO))
         return CHECK_POINTLESS;
     if (alone->count < MANY_CALLS)
@@ -396,19 +396,19 @@ static enum outcome no_collectives(struct trial *t)
                                   alone->example.stripes)
                             : "Use collective calls, so that MPI-IO can merge and order them:";
     t->finding.command = collective_call(t, side.is_write);
-    trial_name(t, "direction", side.noun);
-    trial_figure(t, "requests", alone->count);
-    trial_figure(t, "request_bytes", round(alone->bytes / alone->count));
+    check_run_name(t, "direction", side.noun);
+    check_run_figure(t, "requests", alone->count);
+    check_run_figure(t, "request_bytes", round(alone->bytes / alone->count));
     return CHECK_FOUND;
 }
 
-static void advise_on_mpiio(struct trial *t)
+static void advise_on_mpiio(struct check_run *t)
 {
     if (t->habits->calls[CALL_COLLECTIVE] == 0) {
         t->finding.remedy = "Independent calls may each take a lock. Make sure that atomic mode is "
                             "off, and use collective calls:";
-        t->finding.command = collective_call(t, t->dossier->profile->write_bytes > 0);
-    } else if (trial_has_found(t, "narrow_striping")) {
+        t->finding.command = collective_call(t, t->input->profile->write_bytes > 0);
+    } else if (check_run_has_found(t, "narrow_striping")) {
         t->finding.remedy = "Add stripes first: on Lustre, MPI-IO funnels the data through about "
                             "one process for each stripe.";
     } else {
@@ -418,13 +418,13 @@ static void advise_on_mpiio(struct trial *t)
     }
 }
 
-static enum outcome mpiio_overhead(struct trial *t)
+static enum outcome mpiio_overhead(struct check_run *t)
 {
-    const struct habits *h = t->habits;
+    const struct fs_profile *h = t->habits;
     if (!has_module(t, DARSHAN_MPIIO))
         return CHECK_POINTLESS;
-    if (t->dossier->profile->partial & DARSHAN_BIT(DARSHAN_POSIX))
-        return trial_impossible(t, "that needs all of the POSIX records");
+    if (t->input->profile->partial & DARSHAN_BIT(DARSHAN_POSIX))
+        return check_run_impossible(t, "that needs all of the POSIX records");
     if (h->mpiio_s < MPIIO_SHARE * h->io_s)
         return CHECK_PASSED;
     t->finding.title = "Time inside MPI-IO";
@@ -436,7 +436,7 @@ static enum outcome mpiio_overhead(struct trial *t)
                 ? " The rest went on exchanging data and waiting for other ranks."
                 : "");
     advise_on_mpiio(t);
-    trial_figure(t, "filesystem_s", h->io_s - h->mpiio_s);
+    check_run_figure(t, "filesystem_s", h->io_s - h->mpiio_s);
     return CHECK_FOUND;
 }
 
@@ -459,40 +459,40 @@ const struct check program_checks[] = {
 
 /* The servers count a job's requests, but do not time them. */
 
-static enum outcome small_rpcs(struct trial *t)
+static enum outcome small_rpcs(struct check_run *t)
 {
-    const struct server_account *a = t->account;
+    const struct server_totals *a = t->account;
     const double bytes = round((a->read_bytes + a->write_bytes) / a->requests);
     if (isnan(a->requests))
-        return trial_impossible(t, "job_stats has no count of requests");
-    if (a->requests < BUSY_CALLS_PER_S * t->dossier->job_s || !(bytes < SMALL_RPC_BYTES))
+        return check_run_impossible(t, "job_stats has no count of requests");
+    if (a->requests < BUSY_CALLS_PER_S * t->input->job_s || !(bytes < SMALL_RPC_BYTES))
         return CHECK_PASSED;
-    t->is_surmise = true;
+    t->is_unproven = true;
     t->finding.title = "Small requests";
     t->finding.evidence = say(t, "The servers got %s requests from this job, of %s on average.",
                               human_tally(a->requests).text, human_bytes(bytes).text);
     t->finding.remedy = "Read and write 4 MiB at a time, in order of offset.";
-    trial_figure(t, "requests", a->requests);
-    trial_figure(t, "request_bytes", bytes);
+    check_run_figure(t, "requests", a->requests);
+    check_run_figure(t, "request_bytes", bytes);
     return CHECK_FOUND;
 }
 
-static enum outcome metadata_rpcs(struct trial *t)
+static enum outcome metadata_rpcs(struct check_run *t)
 {
-    const double ops = t->account->metadata_ops, per_s = ops / t->dossier->job_s;
+    const double ops = t->account->metadata_ops, per_s = ops / t->input->job_s;
     if (isnan(ops))
-        return trial_impossible(t, "job_stats was not collected from the metadata servers");
+        return check_run_impossible(t, "job_stats was not collected from the metadata servers");
     if (per_s < BUSY_CALLS_PER_S)
         return CHECK_PASSED;
-    t->is_surmise = true;
+    t->is_unproven = true;
     t->finding.title = "Many metadata operations";
     t->finding.evidence = say(t, "This job made %s opens, stats and the like, %s a second.",
                               human_tally(ops).text, human_tally(per_s).text);
     t->finding.remedy =
         "Open each file once, do not poll or walk large trees, and pack small files "
         "into large ones.";
-    trial_figure(t, "metadata_ops", ops);
-    trial_figure(t, "metadata_ops_per_s", per_s);
+    check_run_figure(t, "metadata_ops", ops);
+    check_run_figure(t, "metadata_ops_per_s", per_s);
     return CHECK_FOUND;
 }
 

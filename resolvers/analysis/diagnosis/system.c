@@ -17,54 +17,54 @@
 static const char no_layouts[] = "the log does not say which OSTs the files are on";
 static const char no_log[] = "only a Darshan log can say which OSTs the job used";
 
-static bool is_here(const struct trial *t, const char *filesystem)
+static bool is_here(const struct check_run *t, const char *filesystem)
 {
-    const char *here = t->dossier->conditions.filesystem;
+    const char *here = t->input->conditions.filesystem;
     return here && filesystem && strcmp(here, filesystem) == 0;
 }
 
-static bool may_have_osts(const struct trial *t)
+static bool may_have_osts(const struct check_run *t)
 {
-    return !t->habits || t->habits->is_lustre || t->dossier->conditions.ost_count > 0;
+    return !t->habits || t->habits->is_lustre || t->input->conditions.ost_count > 0;
 }
 
 /* With earlier runs, a trouble is charged what the run lost against them, as far as `exposed_s`
  * goes. Without, it is charged `guess` of that, as a surmise. */
-static enum outcome charge(struct trial *t, double exposed_s, double guess)
+static enum outcome charge(struct check_run *t, double exposed_s, double guess)
 {
-    const double loss = history_loss(&t->dossier->history);
+    const double loss = history_loss(&t->input->history);
     if (loss == 0) {
         *vec_push(t->arena, &t->diagnosis->caveats) =
             (struct remark){ "harmless",
                              say(t, "%s The run was no slower for it.", t->finding.evidence) };
         return CHECK_PASSED;
     }
-    t->is_surmise = isnan(loss) || !t->habits;
+    t->is_unproven = isnan(loss) || !t->habits;
     if (t->habits)
         t->finding.cost_s =
             isnan(loss) ? exposed_s * guess : fmin(exposed_s, loss * t->habits->io_s);
     return CHECK_FOUND;
 }
 
-static double data_s(const struct trial *t)
+static double data_s(const struct check_run *t)
 {
     return t->habits ? fmax(t->habits->io_s - t->habits->meta_s, 0) : (double)NAN;
 }
 
-static const char *tell_administrators(struct trial *t, const char *what, const char *was)
+static const char *tell_administrators(struct check_run *t, const char *what, const char *was)
 {
     return say(t, "Tell the storage administrators that %s%s%s %s around %.16s.", what,
                *what ? " of " : "", t->filesystem, was,
-               time_text(t->dossier->conditions.window.start_s, TIME_LOCAL).text);
+               time_text(t->input->conditions.window.start_s, TIME_LOCAL).text);
 }
 
 /* A small job is always outweighed, so the others must also be heavy, or heavier than usual. */
-static enum outcome contention(struct trial *t)
+static enum outcome contention(struct check_run *t)
 {
-    const struct conditions *c = &t->dossier->conditions;
-    const struct history *history = &t->dossier->history;
+    const struct conditions *c = &t->input->conditions;
+    const struct history *history = &t->input->history;
     if (c->no_traffic)
-        return trial_impossible(t, c->no_traffic);
+        return check_run_impossible(t, c->no_traffic);
     const double share = c->others_bytes / (c->own_bytes + c->others_bytes);
     const double per_s = c->others_bytes / fmax(c->traffic_s, 1);
     const bool is_loaded = per_s >= LOADED_OST_BYTES_PER_S * (double)MAX(c->ost_count, 10);
@@ -82,17 +82,17 @@ static enum outcome contention(struct trial *t)
     t->finding.remedy =
         say(t, "Run again when it is quieter. %s They can see whose traffic it was.",
             tell_administrators(t, "", "was crowded"));
-    trial_figure(t, "others_pct", 100 * share);
-    trial_figure(t, "others_bytes", c->others_bytes);
-    trial_figure(t, "own_bytes", c->own_bytes);
+    check_run_figure(t, "others_pct", 100 * share);
+    check_run_figure(t, "others_bytes", c->others_bytes);
+    check_run_figure(t, "own_bytes", c->own_bytes);
     return charge(t, data_s(t), share / 2);
 }
 
-static enum outcome busy_mds(struct trial *t)
+static enum outcome busy_mds(struct check_run *t)
 {
-    const struct conditions *c = &t->dossier->conditions;
+    const struct conditions *c = &t->input->conditions;
     if (c->no_mds)
-        return trial_impossible(t, c->no_mds);
+        return check_run_impossible(t, c->no_mds);
     if (c->mds_cpu_pct < BUSY_CPU_PCT || c->others_mdops_pct < OTHERS_OPS_PCT)
         return CHECK_PASSED;
 
@@ -108,20 +108,20 @@ static enum outcome busy_mds(struct trial *t)
                               t->filesystem, c->mds_cpu_pct, whose, waited);
     t->finding.remedy = say(t, "Run again when it is quieter. %s",
                             tell_administrators(t, "the metadata server", "was saturated"));
-    trial_figure(t, "mds_cpu_pct", c->mds_cpu_pct);
-    trial_figure(t, "others_ops_pct", c->others_mdops_pct);
+    check_run_figure(t, "mds_cpu_pct", c->mds_cpu_pct);
+    check_run_figure(t, "others_ops_pct", c->others_mdops_pct);
     return charge(t, t->habits ? t->habits->meta_s : (double)NAN, 1);
 }
 
 /* Some OSTs that have one trouble in common. */
-struct suspects {
+struct ost_group {
     size_t count;
     struct names names;   /* the first few, */
     struct names indexes; /* and their numbers as lfs takes them */
-    struct ailing_ost first;
+    struct abnormal_ost first;
 };
 
-static void add_suspect(struct trial *t, struct suspects *s, uint16_t index)
+static void add_suspect(struct check_run *t, struct ost_group *s, uint16_t index)
 {
     if (s->count++ >= OSTS_NAMED)
         return;
@@ -129,26 +129,26 @@ static void add_suspect(struct trial *t, struct suspects *s, uint16_t index)
     names_add(t->arena, &s->indexes, say(t, "%u", index));
 }
 
-static const char *name_suspects(struct trial *t, const struct suspects *s)
+static const char *name_suspects(struct check_run *t, const struct ost_group *s)
 {
     const char *names = names_join(t->arena, &s->names, ", ");
-    trial_name(t, "osts", names_join(t->arena, &s->names, " "));
-    trial_figure(t, "ost_count", (double)s->count);
+    check_run_name(t, "osts", names_join(t->arena, &s->names, " "));
+    check_run_figure(t, "ost_count", (double)s->count);
     return s->count > OSTS_NAMED ? say(t, "%s and %zu more", names, s->count - OSTS_NAMED) : names;
 }
 
-static const char *find_files_on(struct trial *t, const struct suspects *s)
+static const char *find_files_on(struct check_run *t, const struct ost_group *s)
 {
     return say(t, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
                names_join(t->arena, &s->indexes, ","));
 }
 
 /* The job's bytes on each OST by index, as a multiple of its mean over those that it used. */
-static const double *relative_use(const struct trial *t, bool writes_only)
+static const double *relative_use(const struct check_run *t, bool writes_only)
 {
     double *use = arena_array(t->arena, double, UINT16_MAX + 1);
     double total = 0, used = 0;
-    vec_each(const struct ost_use, ost, &t->dossier->profile->osts) {
+    vec_each(const struct ost_use, ost, &t->input->profile->osts) {
         if (!is_here(t, ost->filesystem))
             continue;
         use[ost->index] = writes_only ? ost->write_bytes : ost->bytes;
@@ -160,38 +160,38 @@ static const double *relative_use(const struct trial *t, bool writes_only)
     return use;
 }
 
-typedef bool ailment(const struct ailing_ost *ost);
+typedef bool ailment(const struct abnormal_ost *ost);
 
-static bool is_full(const struct ailing_ost *ost)
+static bool is_full(const struct abnormal_ost *ost)
 {
     return ost->used_pct >= FULL_PCT;
 }
 
-static bool is_degraded(const struct ailing_ost *ost)
+static bool is_degraded(const struct abnormal_ost *ost)
 {
     return ost->is_degraded;
 }
 
-static bool is_failed_over(const struct ailing_ost *ost)
+static bool is_failed_over(const struct abnormal_ost *ost)
 {
     return ost->server_osts > 0;
 }
 
 /* CHECK_FOUND with the OSTs that have the ailment and that the job used. */
-static enum outcome find_suspects(struct trial *t, const char *unknown, ailment *has,
-                                  struct suspects *suspects)
+static enum outcome find_suspects(struct check_run *t, const char *unknown, ailment *has,
+                                  struct ost_group *suspects)
 {
     if (!may_have_osts(t))
         return CHECK_POINTLESS;
     if (unknown)
-        return trial_impossible(t, unknown);
-    const struct profile *profile = t->dossier->profile;
+        return check_run_impossible(t, unknown);
+    const struct profile *profile = t->input->profile;
     const double *use = NULL;
-    vec_each(const struct ailing_ost, ost, &t->dossier->conditions.osts) {
+    vec_each(const struct abnormal_ost, ost, &t->input->conditions.osts) {
         if (!has(ost))
             continue;
         if (!profile || !(profile->modules & DARSHAN_BIT(DARSHAN_LUSTRE)))
-            return trial_impossible(t, profile ? no_layouts : no_log);
+            return check_run_impossible(t, profile ? no_layouts : no_log);
         use = use ? use : relative_use(t, has == is_full);
         if (use[ost->index] < FAIR_USE)
             continue;
@@ -202,11 +202,10 @@ static enum outcome find_suspects(struct trial *t, const char *unknown, ailment 
     return suspects->count ? CHECK_FOUND : CHECK_PASSED;
 }
 
-static enum outcome full_ost(struct trial *t)
+static enum outcome full_ost(struct check_run *t)
 {
-    struct suspects full = { 0 };
-    const enum outcome outcome =
-        find_suspects(t, t->dossier->conditions.no_fullness, is_full, &full);
+    struct ost_group full = { 0 };
+    const enum outcome outcome = find_suspects(t, t->input->conditions.no_fullness, is_full, &full);
     if (outcome != CHECK_FOUND)
         return outcome;
     const char *names = name_suspects(t, &full);
@@ -219,15 +218,15 @@ static enum outcome full_ost(struct trial *t)
             "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
             "over all of them (-c -1) or choose them by index.",
             tell_administrators(t, names, full.count > 1 ? "were nearly full" : "was nearly full"));
-    trial_figure(t, "used_pct", full.first.used_pct);
+    check_run_figure(t, "used_pct", full.first.used_pct);
     return charge(t, t->habits ? t->habits->write_s : (double)NAN, 0.5);
 }
 
-static enum outcome degraded_ost(struct trial *t)
+static enum outcome degraded_ost(struct check_run *t)
 {
-    struct suspects degraded = { 0 };
+    struct ost_group degraded = { 0 };
     const enum outcome outcome =
-        find_suspects(t, t->dossier->conditions.no_fullness, is_degraded, &degraded);
+        find_suspects(t, t->input->conditions.no_fullness, is_degraded, &degraded);
     if (outcome != CHECK_FOUND)
         return outcome;
     t->finding.title = "An OST under repair";
@@ -237,14 +236,14 @@ static enum outcome degraded_ost(struct trial *t)
     return charge(t, data_s(t), 0.5);
 }
 
-static enum outcome failover(struct trial *t)
+static enum outcome failover(struct check_run *t)
 {
-    struct suspects moved = { 0 };
+    struct ost_group moved = { 0 };
     const enum outcome outcome =
-        find_suspects(t, t->dossier->conditions.no_map, is_failed_over, &moved);
+        find_suspects(t, t->input->conditions.no_map, is_failed_over, &moved);
     if (outcome != CHECK_FOUND)
         return outcome;
-    const struct ailing_ost *ost = &moved.first;
+    const struct abnormal_ost *ost = &moved.first;
     t->finding.title = "A server had failed over";
     t->finding.evidence = say(t,
                               "This job had data on %s, whose server was carrying %" PRId64
@@ -255,22 +254,22 @@ static enum outcome failover(struct trial *t)
             "Nothing in the job needs to change. Run again once fs/%s/health.txt "
             "shows no failover, or ask the storage administrators when that will be.",
             t->filesystem);
-    trial_figure(t, "server_osts", (double)ost->server_osts);
-    trial_figure(t, "usual_osts", (double)ost->usual_osts);
+    check_run_figure(t, "server_osts", (double)ost->server_osts);
+    check_run_figure(t, "usual_osts", (double)ost->usual_osts);
     return charge(t, data_s(t), 1 - ((double)ost->usual_osts / (double)ost->server_osts));
 }
 
 /* The job's own files are the evidence here, so no earlier run is needed to put a price on it. */
-static enum outcome slow_ost(struct trial *t)
+static enum outcome slow_ost(struct check_run *t)
 {
     if (!may_have_osts(t))
         return CHECK_POINTLESS;
-    if (t->dossier->no_slow_osts || !t->habits)
-        return trial_impossible(t, t->dossier->no_slow_osts ? t->dossier->no_slow_osts : no_log);
-    struct suspects slow = { 0 };
+    if (t->input->no_slow_osts || !t->habits)
+        return check_run_impossible(t, t->input->no_slow_osts ? t->input->no_slow_osts : no_log);
+    struct ost_group slow = { 0 };
     const struct ost_finding *worst = NULL;
     bool has_compared = false;
-    vec_each(const struct ost_finding, ost, &t->dossier->slow_osts) {
+    vec_each(const struct ost_finding, ost, &t->input->slow_osts) {
         has_compared |= is_here(t, ost->filesystem);
         if (ost->verdict != OST_SLOW || !is_here(t, ost->filesystem))
             continue;
@@ -278,7 +277,7 @@ static enum outcome slow_ost(struct trial *t)
         worst = worst ? worst : ost;
     }
     if (!has_compared)
-        return trial_impossible(t, "the files are too few or too alike to compare OSTs by");
+        return check_run_impossible(t, "the files are too few or too alike to compare OSTs by");
     if (!worst)
         return CHECK_PASSED;
 
@@ -293,10 +292,10 @@ static enum outcome slow_ost(struct trial *t)
         say(t, "%s Files that you will read again can be moved off:",
             tell_administrators(t, names, slow.count > 1 ? "were slow" : "was slow"));
     t->finding.command = find_files_on(t, &slow);
-    trial_figure(t, "files", (double)worst->files);
-    trial_figure(t, "file_s", worst->file_time_s);
-    trial_figure(t, "other_file_s", worst->other_time_s);
-    trial_figure(t, "correlation", worst->correlation);
+    check_run_figure(t, "files", (double)worst->files);
+    check_run_figure(t, "file_s", worst->file_time_s);
+    check_run_figure(t, "other_file_s", worst->other_time_s);
+    check_run_figure(t, "correlation", worst->correlation);
     return CHECK_FOUND;
 }
 

@@ -104,7 +104,7 @@ static const char *span_text(struct arena *arena, double seconds)
 
 static const char *tell_time_until_full(const struct health_case *c)
 {
-    const struct health_sighting *seen = c->worst;
+    const struct health_observation *seen = c->worst;
     const char *span = span_text(c->arena, (double)seen->span_s);
     if (isinf(seen->value))
         return arena_printf(c->arena, "Use did not grow over %s.", span);

@@ -52,7 +52,7 @@ struct health_limits {
 };
 
 /* One look at one figure. */
-struct health_sighting {
+struct health_observation {
     int64_t at_s;
     double value;
     const char *subject; /* the target or server that it is of, or NULL */
@@ -65,7 +65,7 @@ struct health_sighting {
 struct health_case {
     struct arena *arena;
     const struct health_check *check;
-    const struct health_sighting *worst;
+    const struct health_observation *worst;
     const struct names *subjects; /* all that were at fault */
     bool is_past;
 };

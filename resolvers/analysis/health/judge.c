@@ -153,7 +153,7 @@ static struct health_finding verdict_on(const struct health_watch *watch, enum h
     const struct health_check *check = &health_checks[id];
     const struct health_reading *reading = is_stale ? &watch->stale[id] : &watch->fresh[id];
     const enum health_status status = health_grade(watch->limits, id, reading->worst.value);
-    struct health_sighting worst = reading->worst;
+    struct health_observation worst = reading->worst;
     worst.subject = plain_text(watch->arena, worst.subject);
     const struct health_case c = { watch->arena, check, &worst, &reading->subjects,
                                    is_stale || !watch->is_present };

@@ -69,7 +69,7 @@ enum health_status health_grade(const struct health_limits *limits, enum health_
     return badness(id, value) >= badness(id, threshold->warn) ? HEALTH_WARN : HEALTH_OK;
 }
 
-void health_blame(struct health_watch *watch, enum health_check_id id, const char *subject)
+void health_add_subject(struct health_watch *watch, enum health_check_id id, const char *subject)
 {
     struct health_reading *reading = &watch->readings[id];
     const size_t count = reading->subjects.count;
@@ -77,7 +77,8 @@ void health_blame(struct health_watch *watch, enum health_check_id id, const cha
         names_add(watch->arena, &reading->subjects, plain_text(watch->arena, subject));
 }
 
-void health_see(struct health_watch *watch, enum health_check_id id, struct health_sighting seen)
+void health_observe(struct health_watch *watch, enum health_check_id id,
+                    struct health_observation seen)
 {
     struct health_reading *reading = &watch->readings[id];
     if (isnan(seen.value))
@@ -92,7 +93,7 @@ void health_see(struct health_watch *watch, enum health_check_id id, struct heal
     if (health_checks[id].is_overall || health_grade(watch->limits, id, seen.value) == HEALTH_OK)
         return;
     if (seen.subject)
-        health_blame(watch, id, seen.subject);
+        health_add_subject(watch, id, seen.subject);
     if (reading->during.start_s == MISSING || seen.at_s - seen.span_s < reading->during.start_s)
         reading->during.start_s = seen.at_s - seen.span_s;
     reading->during.end_s = MAX(reading->during.end_s, seen.at_s);

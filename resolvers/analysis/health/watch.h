@@ -1,7 +1,7 @@
 /* watch.h: keeps the worst of a stream of samples, and turns that into a report.
  *
- * For each sample, oldest first: health_cover(), then health_see() for each figure in it. Memory
- * grows with the number of targets and servers, and not with the number of samples. */
+ * For each sample, oldest first: health_cover(), then health_observe() for each figure in it.
+ * Memory grows with the number of targets and servers, and not with the number of samples. */
 #pragma once
 
 #include "common/map.h"
@@ -10,7 +10,7 @@
 /* All that one check has seen. */
 struct health_reading {
     bool is_made;
-    struct health_sighting worst;
+    struct health_observation worst;
     struct window during;
     struct names subjects;
     struct map blamed;
@@ -52,10 +52,11 @@ bool health_ignores_target(const struct health_watch *watch, const char *name);
 void health_cover(struct health_watch *watch, enum health_feed feed, struct window covered);
 
 /* A NAN value is passed over. Its subject is blamed if it reaches a threshold. */
-void health_see(struct health_watch *watch, enum health_check_id id, struct health_sighting seen);
+void health_observe(struct health_watch *watch, enum health_check_id id,
+                    struct health_observation seen);
 
 /* For the checks that count: names one of those counted. */
-void health_blame(struct health_watch *watch, enum health_check_id id, const char *subject);
+void health_add_subject(struct health_watch *watch, enum health_check_id id, const char *subject);
 
 /* OK, WARN or CRIT. */
 enum health_status health_grade(const struct health_limits *limits, enum health_check_id id,

@@ -93,9 +93,9 @@ static int survey_file(struct request *req, struct input *in, void *survey, stru
     return es_read_saved(in, &(struct es_reader){ mark_sample, survey }, &req->notes, err);
 }
 
-static struct saved_form form_of(const struct config *config, const char *fs)
+static struct file_set form_of(const struct config *config, const char *fs)
 {
-    return (struct saved_form){
+    return (struct file_set){
         "collectd_files",
         { &collectd_source, &settings_of(config)->files, fs, TEMPLATE_ALL },
         survey_file,
@@ -111,14 +111,14 @@ static void file_filesystems(const struct config *config, struct arena *arena, s
 
 static int file_days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, fs);
+    const struct file_set form = form_of(req->config, fs);
     return saved_days(req, &form, days, err);
 }
 
 static int file_offers(struct request *req, const char *fs, struct window window,
                        struct series_set *stored, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, fs);
+    const struct file_set form = form_of(req->config, fs);
     uint64_t kinds = 0;
     if (saved_kinds(req, &form, window, &kinds, err) < 0)
         return -1;
@@ -135,7 +135,7 @@ static int pour_file(struct request *req, struct input *in, void *sink, struct e
 
 static int file_fetch(struct request *req, const struct series_fetch *fetch, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, fetch->fs);
+    const struct file_set form = form_of(req->config, fetch->fs);
     struct collectd_sink sink = sink_for(req, fetch);
     return saved_read(req, &form, fetch->window, pour_file, &sink, err) < 0 ? -1 : 0;
 }
@@ -279,7 +279,7 @@ int collectd_save(struct request *req, const char *fs, struct window window, str
 
 static int probe(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, NULL);
+    const struct file_set form = form_of(req->config, NULL);
     return saved_probe(req, &form, path, found, err);
 }
 

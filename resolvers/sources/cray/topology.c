@@ -28,7 +28,7 @@ static int run_command(struct request *req, UNUSED const void *context, struct s
                        struct error *err)
 {
     const struct names *argv = &settings_of(req->config)->command;
-    struct subprocess run = { argv->items, NULL, config_patience_ms(req->config),
+    struct subprocess run = { argv->items, NULL, config_io_timeout_ms(req->config),
                               MAX_OUTPUT_BYTES };
     request_is_live(req);
     if (request_enter(req, &xtdb2proc_source, NULL, argv->items[0], err) < 0 ||

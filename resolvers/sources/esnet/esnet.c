@@ -156,9 +156,9 @@ static int pour_file(struct request *req, struct input *in, void *fetch, struct 
     return pour(req, &interfaces, fetch, err);
 }
 
-static struct saved_form form_of(const struct config *config, const char *site)
+static struct file_set form_of(const struct config *config, const char *site)
 {
-    return (struct saved_form){
+    return (struct file_set){
         "esnet_snmp_files",
         { &esnet_source, &settings_of(config)->files, site, TEMPLATE_ALL },
         survey_file,
@@ -176,14 +176,14 @@ static int days(struct request *req, const char *site, struct days *found, struc
         for (int32_t back = 0; back < MIN(settings_of(req->config)->listed_days, 36500); back++)
             days_add(req->arena, found, day_of(req->now_s) - back);
     }
-    const struct saved_form form = form_of(req->config, site);
+    const struct file_set form = form_of(req->config, site);
     return saved_days(req, &form, found, err);
 }
 
 static int offers(struct request *req, const char *site, struct window window,
                   struct series_set *stored, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, site);
+    const struct file_set form = form_of(req->config, site);
     uint64_t kinds = is_served(req->config, site);
     if (kinds && window.start_s > req->now_s) {
         request_is_live(req);
@@ -198,7 +198,7 @@ static int offers(struct request *req, const char *site, struct window window,
 
 static int fetch(struct request *req, const struct series_fetch *piece, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, piece->fs);
+    const struct file_set form = form_of(req->config, piece->fs);
     struct series_fetch context = *piece;
     const int is_saved = saved_read(req, &form, piece->window, pour_file, &context, err);
     if (is_saved || !is_served(req->config, piece->fs))
@@ -236,7 +236,7 @@ int esnet_save(struct request *req, const char *site, struct window window, stru
 
 static int probe(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, NULL);
+    const struct file_set form = form_of(req->config, NULL);
     return saved_probe(req, &form, path, found, err);
 }
 

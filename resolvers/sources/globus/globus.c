@@ -63,10 +63,10 @@ static int survey_pages(struct request *req, struct input *in, void *survey, str
 }
 
 /* A transfer is recorded when it ends, which may be long after the window that it overlaps. */
-static struct saved_form form_of(const struct config *config, size_t form)
+static struct file_set form_of(const struct config *config, size_t form)
 {
     const struct globus_settings *settings = settings_of(config);
-    return (struct saved_form){
+    return (struct file_set){
         form == LOGS ? "globus_log_files" : "globus_elasticsearch_files",
         { &globus_source, form == LOGS ? &settings->log_files : &settings->page_files, NULL,
           TEMPLATE_ALL },
@@ -111,7 +111,7 @@ bool globus_is_configured(const struct config *config)
 int globus_days(struct request *req, struct days *days, struct error *err)
 {
     for (size_t i = 0; i < FORMS; i++) {
-        const struct saved_form form = form_of(req->config, i);
+        const struct file_set form = form_of(req->config, i);
         if (saved_days(req, &form, days, err) < 0)
             return -1;
     }
@@ -131,7 +131,7 @@ int globus_exists(struct request *req, struct window window, struct error *err)
 {
     uint64_t kinds = 0;
     for (size_t i = 0; i < FORMS && !kinds; i++) {
-        const struct saved_form form = form_of(req->config, i);
+        const struct file_set form = form_of(req->config, i);
         if (saved_kinds(req, &form, window, &kinds, err) < 0)
             return -1;
     }
@@ -162,7 +162,7 @@ static int read_all_forms(struct request *req, const struct transfer_filter *fil
                           struct transfer_sink *sink, struct error *err)
 {
     for (size_t i = 0; i < FORMS; i++) {
-        const struct saved_form form = form_of(req->config, i);
+        const struct file_set form = form_of(req->config, i);
         if (saved_read(req, &form, filter->window, readers[i], sink, err) < 0)
             return -1;
     }
@@ -202,13 +202,13 @@ int globus_save(struct request *req, struct window window, struct out *out, stru
 
 static int probe_log(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, LOGS);
+    const struct file_set form = form_of(req->config, LOGS);
     return saved_probe(req, &form, path, found, err);
 }
 
 static int probe_pages(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct saved_form form = form_of(req->config, PAGES);
+    const struct file_set form = form_of(req->config, PAGES);
     return saved_probe(req, &form, path, found, err);
 }
 

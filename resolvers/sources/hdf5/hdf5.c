@@ -44,24 +44,26 @@ static struct template_query query_for(const struct request *req, const char *fs
 }
 
 /* The archive at `path`, which the shelf keeps open until another is wanted. */
-static struct archive *take_archive(struct series_shelf *shelf, const char *path, struct error *err)
+static struct archive *take_archive(struct series_buffers *buffers, const char *path,
+                                    struct error *err)
 {
-    if (shelf->archive && strcmp(archive_path(shelf->archive), path) == 0)
-        return request_enter(shelf->req, &hdf5_source, NULL, path, err) < 0 ? NULL : shelf->archive;
-    archive_close(&shelf->archive);
+    if (buffers->archive && strcmp(archive_path(buffers->archive), path) == 0)
+        return request_enter(buffers->req, &hdf5_source, NULL, path, err) < 0 ? NULL
+                                                                              : buffers->archive;
+    archive_close(&buffers->archive);
 
     /* libhdf5 wants a name, but this says better what is wrong with one, and refuses a FIFO. */
-    AUTO_CLOSE int fd = request_open(shelf->req, &hdf5_source, path, err);
+    AUTO_CLOSE int fd = request_open(buffers->req, &hdf5_source, path, err);
     if (fd < 0) {
         if (err->code == ENOENT)
             error_set(err, EIO, "%s: vanished while it was being read", path);
         return NULL;
     }
-    return shelf->archive = archive_open(path, &shelf->req->notes, err);
+    return buffers->archive = archive_open(path, &buffers->req->notes, err);
 }
 
 struct outline_question {
-    struct series_shelf *shelf; /* the asker's, who is likely to want the file next */
+    struct series_buffers *buffers; /* the asker's, who is likely to want the file next */
     const char *path;
 };
 
@@ -69,28 +71,28 @@ static int make_outline(struct request *req, const void *context, struct slice *
                         struct error *err)
 {
     const struct outline_question *question = context;
-    archive_close(&question->shelf->archive); /* the memo must rest on what it opens itself */
-    struct archive *archive = take_archive(question->shelf, question->path, err);
-    struct archive_outline *outline = arena_new(req->arena, struct archive_outline);
+    archive_close(&question->buffers->archive); /* the memo must rest on what it opens itself */
+    struct archive *archive = take_archive(question->buffers, question->path, err);
+    struct archive_contents *outline = arena_new(req->arena, struct archive_contents);
     *bytes = SLICE_OF_OBJECT(*outline);
-    return archive ? archive_outline(archive, outline, err) : -1;
+    return archive ? archive_contents(archive, outline, err) : -1;
 }
 
 struct holder {
     const char *path;
-    struct archive_outline outline;
+    struct archive_contents outline;
 };
 
 /* Listings ask about the same files over and over, so a later request does not open them again to
  * answer. Each dataset of a summary asks too, so this request has the last one at hand. */
-static int outline_of(struct request *req, const char *path, struct archive_outline *outline,
+static int outline_of(struct request *req, const char *path, struct archive_contents *outline,
                       struct error *err)
 {
     void **slot = request_local(req, "last hdf5 outline");
     struct holder *last = *slot = *slot ? *slot : arena_new(req->arena, struct holder);
     if (!last->path || strcmp(last->path, path) != 0) {
         AUTO_ARENA struct arena scratch = { 0 };
-        const struct outline_question question = { shelf_of(req), path };
+        const struct outline_question question = { series_buffers_of(req), path };
         struct slice bytes;
         if (request_memo_in(req, &scratch, arena_printf(&scratch, "hdf5 outline %s", path),
                             make_outline, &question, &bytes, err) < 0)
@@ -175,7 +177,7 @@ static void filesystems(const struct config *config, struct arena *arena, struct
 static int add_outlined_days(struct request *req, UNUSED const void *context,
                              const struct dated_file *file, struct days *days, struct error *err)
 {
-    struct archive_outline outline;
+    struct archive_contents outline;
     if (outline_of(req, file->path, &outline, err) < 0)
         return -1;
     if (series_set_is_empty(&outline.stored))
@@ -208,38 +210,38 @@ static int offers(struct request *req, const char *fs, struct window window,
     return 0;
 }
 
-static int survey_file(const struct series_survey *survey, const char *path, struct error *err)
+static int survey_file(const struct span_search *search, const char *path, struct error *err)
 {
-    struct archive *archive = take_archive(survey->shelf, path, err);
+    struct archive *archive = take_archive(search->buffers, path, err);
     const struct archive_dataset *dataset;
-    const int found = archive ? archive_describe(archive, survey->id, &dataset, err) : -1;
+    const int found = archive ? archive_describe(archive, search->id, &dataset, err) : -1;
     if (found <= 0)
         return found;
 
-    struct arena *arena = survey->shelf->req->arena;
+    struct arena *arena = search->buffers->req->arena;
     const struct series_span span = {
-        .provider = survey->provider,
-        .fs = survey->fs,
+        .provider = search->provider,
+        .fs = search->fs,
         .file = path,
-        .id = survey->id,
+        .id = search->id,
         .start_s = dataset->shape.start_s,
         .step_s = dataset->shape.step_s,
         .rows = dataset->shape.rows,
-        .columns = shelf_keep_names(survey->shelf, &dataset->columns),
+        .columns = series_buffers_keep_names(search->buffers, &dataset->columns),
         .origin = arena_strdup(arena, dataset->origin),
     };
-    spans_claim(arena, survey->spans, span, survey->window);
+    spans_claim(arena, search->spans, span, search->window);
     return 0;
 }
 
-static int survey(const struct series_survey *survey, struct error *err)
+static int search(const struct span_search *search, struct error *err)
 {
     struct holders holders;
-    if (find_holders(survey->shelf->req, survey->fs, survey->window, &holders, err) < 0)
+    if (find_holders(search->buffers->req, search->fs, search->window, &holders, err) < 0)
         return -1;
     vec_each(const struct holder, holder, &holders.found)
-        if (series_set_has(&holder->outline.stored, survey->id) &&
-            survey_file(survey, holder->path, err) < 0)
+        if (series_set_has(&holder->outline.stored, search->id) &&
+            survey_file(search, holder->path, err) < 0)
             return -1;
     return 0;
 }
@@ -247,7 +249,7 @@ static int survey(const struct series_survey *survey, struct error *err)
 static int load(struct series_loading *loading, struct error *err)
 {
     const struct series_span *span = loading->span;
-    struct archive *archive = take_archive(loading->shelf, span->file, err);
+    struct archive *archive = take_archive(loading->buffers, span->file, err);
     const struct archive_dataset *dataset;
     const int found = archive ? archive_describe(archive, span->id, &dataset, err) : -1;
     if (found <= 0)
@@ -266,7 +268,7 @@ const struct series_provider hdf5_series = {
     .filesystems = filesystems,
     .days = days,
     .offers = offers,
-    .survey = survey,
+    .search = search,
     .load = load,
 };
 
@@ -285,9 +287,9 @@ static int try_dataset(struct archive *archive, enum series_id id, struct error 
 
 static int probe(struct request *req, const char *path, const char **found, struct error *err)
 {
-    struct archive *archive = take_archive(shelf_of(req), path, err);
-    struct archive_outline outline;
-    if (!archive || archive_outline(archive, &outline, err) < 0)
+    struct archive *archive = take_archive(series_buffers_of(req), path, err);
+    struct archive_contents outline;
+    if (!archive || archive_contents(archive, &outline, err) < 0)
         return -1;
 
     int count = 0;

@@ -7,7 +7,7 @@
 extern const struct source hpss_source;
 
 struct template_query hpss_report_query(const struct config *config);
-struct saved_form hpss_log_form(const struct config *config, enum hpss_log log);
+struct file_set hpss_log_form(const struct config *config, enum hpss_log log);
 
 int hpss_report_days(struct request *req, struct days *days, struct error *err);
 checkup_probe hpss_probe_report;

@@ -127,7 +127,7 @@ static int drain(const struct sorter *sorter, const struct hpss_sink *sink, stru
 int hpss_records(struct request *req, enum hpss_log log, struct window window,
                  const struct hpss_sink *sink, struct error *err)
 {
-    const struct saved_form form = hpss_log_form(req->config, log);
+    const struct file_set form = hpss_log_form(req->config, log);
     CLEANUP(close_sorter) struct sorter sorter = { log, window };
     if (open_sorter(&sorter, err) < 0 ||
         saved_read(req, &form, window, gather_file, &sorter, err) < 0)

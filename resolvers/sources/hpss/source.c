@@ -28,9 +28,9 @@ static int survey_ftp(UNUSED struct request *req, struct input *in, void *survey
 }
 
 /* A log that is named when it is rotated bears the date of the day after its records. */
-struct saved_form hpss_log_form(const struct config *config, enum hpss_log log)
+struct file_set hpss_log_form(const struct config *config, enum hpss_log log)
 {
-    return (struct saved_form){
+    return (struct file_set){
         log == HPSS_HSI_LOG ? "hpss_hsi_files" : "hpss_ftp_files",
         { &hpss_source, &settings_of(config)->log_files[log], NULL, TEMPLATE_ALL },
         log == HPSS_HSI_LOG ? survey_hsi : survey_ftp,
@@ -56,7 +56,7 @@ int hpss_days(struct request *req, struct days *days, struct error *err)
 {
     bool has_failed = hpss_report_days(req, days, err) < 0;
     for (enum hpss_log log = 0; log < HPSS_LOGS; log++) {
-        const struct saved_form form = hpss_log_form(req->config, log);
+        const struct file_set form = hpss_log_form(req->config, log);
         struct error cause;
         if (saved_days(req, &form, days, &cause) == 0)
             continue;
@@ -75,7 +75,7 @@ int hpss_days(struct request *req, struct days *days, struct error *err)
 
 int hpss_has_log(struct request *req, enum hpss_log log, struct window window, struct error *err)
 {
-    const struct saved_form form = hpss_log_form(req->config, log);
+    const struct file_set form = hpss_log_form(req->config, log);
     uint64_t kinds = 0;
     return saved_kinds(req, &form, window, &kinds, err) < 0 ? -1 : kinds != 0;
 }
@@ -95,13 +95,13 @@ int hpss_exists(struct request *req, struct window window, struct error *err)
 
 static int probe_hsi(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct saved_form form = hpss_log_form(req->config, HPSS_HSI_LOG);
+    const struct file_set form = hpss_log_form(req->config, HPSS_HSI_LOG);
     return saved_probe(req, &form, path, found, err);
 }
 
 static int probe_ftp(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct saved_form form = hpss_log_form(req->config, HPSS_FTP_LOG);
+    const struct file_set form = hpss_log_form(req->config, HPSS_FTP_LOG);
     return saved_probe(req, &form, path, found, err);
 }
 

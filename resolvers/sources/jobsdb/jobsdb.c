@@ -131,7 +131,7 @@ static int find_runs(struct request *req, const char *system, struct window wind
     return ask(req, (struct question){ OVERLAPPING, system, .window = window }, runs, err);
 }
 
-static int find_newest(struct request *req, struct job_mentions *mentions, struct error *err)
+static int find_newest(struct request *req, struct job_refs *mentions, struct error *err)
 {
     struct job_records rows = { 0 };
     if (ask(req, (struct question){ NEWEST }, &rows, err) < 0)
@@ -140,7 +140,7 @@ static int find_newest(struct request *req, struct job_mentions *mentions, struc
         const struct slurm_id id = slurm_id_of(row->id);
         if (id.number != MISSING && id.kind == SLURM_ID_PLAIN)
             *vec_push(req->arena, mentions) =
-                (struct job_mention){ id.number, id.number, job_record_moment_s(row) };
+                (struct job_ref){ id.number, id.number, job_record_moment_s(row) };
     }
     return 0;
 }

@@ -39,8 +39,8 @@ static const struct setting settings[] = {
 
 static void check(struct checkup *checkup)
 {
-    const struct lustre_logs logs = fullness_logs(checkup->req, NULL);
-    logs_check(&logs, checkup);
+    const struct sample_logs logs = fullness_logs(checkup->req, NULL);
+    sample_logs_check(&logs, checkup);
 }
 
 const struct source lfs_df_source = {
@@ -59,29 +59,29 @@ static unsigned holds_of(unsigned roles, bool counts_inodes)
     return counts_inodes ? roles << HOLDS_INODES_SHIFT : roles;
 }
 
-static int survey_rows(struct stamped_log *log, struct arena *scratch, struct survey *survey,
-                       struct error *err)
+static int survey_rows(struct stamped_log *log, struct arena *scratch,
+                       struct sample_indexer *indexer, struct error *err)
 {
     struct lfs_df_rows rows = { 0 };
     if (lfs_df_read(log, scratch, &rows, err) < 0)
         return -1;
     vec_each(const struct lfs_df_row, row, &rows) {
         const unsigned holds = holds_of(1U << row->target.role, row->counts_inodes);
-        survey_add(survey, row->fs, holds | (row->total == MISSING ? HOLDS_FAULT : 0), 0);
+        sample_indexer_add(indexer, row->fs, holds | (row->total == MISSING ? HOLDS_FAULT : 0), 0);
     }
     return 0;
 }
 
-struct lustre_logs fullness_logs(struct request *req, const char *fs)
+struct sample_logs fullness_logs(struct request *req, const char *fs)
 {
-    static const struct log_kind kind = { &lfs_df_source, "output of `lfs df`", survey_rows };
+    static const struct sample_format kind = { &lfs_df_source, "output of `lfs df`", survey_rows };
     const struct lfs_df_settings *config = config_of(req->config, &lfs_df_source);
-    return (struct lustre_logs){ req, &kind, &config->files, config->command, fs, ~0U };
+    return (struct sample_logs){ req, &kind, &config->files, config->command, fs, ~0U };
 }
 
-static struct lustre_logs logs_of(const struct fullness_query *query, unsigned roles)
+static struct sample_logs logs_of(const struct fullness_query *query, unsigned roles)
 {
-    struct lustre_logs logs = fullness_logs(query->req, query->fs);
+    struct sample_logs logs = fullness_logs(query->req, query->fs);
     logs.wanted = holds_of(roles, query->measure == FULLNESS_INODES);
     if (logs.command.count && query->measure == FULLNESS_INODES) {
         struct names command = { 0 };
@@ -149,24 +149,25 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
 static int each(const struct fullness_query *query, struct window window, fullness_fn *visit,
                 void *context, struct error *err)
 {
-    const struct lustre_logs logs = logs_of(query, HOLDS_TARGETS);
-    return logs_each(&logs, window, read_sample, &(struct reader){ query, visit, context }, err);
+    const struct sample_logs logs = logs_of(query, HOLDS_TARGETS);
+    return sample_logs_each(&logs, window, read_sample, &(struct reader){ query, visit, context },
+                            err);
 }
 
 static int exists(const struct fullness_query *query, enum lustre_role role, struct window window,
                   struct error *err)
 {
-    const struct lustre_logs logs = logs_of(query, 1U << role);
-    return logs_exist(&logs, window, err);
+    const struct sample_logs logs = logs_of(query, 1U << role);
+    return sample_logs_exist(&logs, window, err);
 }
 
 static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
               struct error *err)
 {
-    const struct lustre_logs logs = logs_of(query, HOLDS_TARGETS);
+    const struct sample_logs logs = logs_of(query, HOLDS_TARGETS);
     struct reader reader = { query, .kept = sample };
     int64_t next_s;
-    const int found = logs_at(&logs, at_s, &next_s, read_sample, &reader, err);
+    const int found = sample_logs_at(&logs, at_s, &next_s, read_sample, &reader, err);
     sample->next_s = next_s;
     return found;
 }

@@ -21,8 +21,8 @@ static const struct setting settings[] = {
 
 static void check(struct checkup *checkup)
 {
-    const struct lustre_logs logs = ost_map_logs(checkup->req, NULL);
-    logs_check(&logs, checkup);
+    const struct sample_logs logs = ost_map_logs(checkup->req, NULL);
+    sample_logs_check(&logs, checkup);
 }
 
 const struct source lctl_dl_source = {
@@ -40,8 +40,8 @@ static bool is_half_written(const struct stamped_log *log)
            !memchr(cut.data, '@', cut.size);
 }
 
-static int survey_devices(struct stamped_log *log, struct arena *scratch, struct survey *survey,
-                          struct error *err)
+static int index_devices(struct stamped_log *log, struct arena *scratch,
+                         struct sample_indexer *indexer, struct error *err)
 {
     struct lctl_devices devices = { 0 };
     if (lctl_dl_read(log, scratch, &devices, err) < 0)
@@ -49,16 +49,16 @@ static int survey_devices(struct stamped_log *log, struct arena *scratch, struct
     if (is_half_written(log))
         return 0;
     vec_each(const struct lctl_device, device, &devices)
-        survey_add(survey, device->fs, 1U << device->target.role, 0);
+        sample_indexer_add(indexer, device->fs, 1U << device->target.role, 0);
     return 0;
 }
 
-struct lustre_logs ost_map_logs(struct request *req, const char *fs)
+struct sample_logs ost_map_logs(struct request *req, const char *fs)
 {
-    static const struct log_kind kind = { &lctl_dl_source, "osc or mdc device of `lctl dl -t`",
-                                          survey_devices };
+    static const struct sample_format kind = { &lctl_dl_source, "osc or mdc device of `lctl dl -t`",
+                                               index_devices };
     const struct lctl_dl_settings *config = config_of(req->config, &lctl_dl_source);
-    return (struct lustre_logs){ req, &kind, &config->files, config->command, fs, HOLDS_TARGETS };
+    return (struct sample_logs){ req, &kind, &config->files, config->command, fs, HOLDS_TARGETS };
 }
 
 static struct ost_map_target target_of(struct arena *arena, const struct lctl_device *device)
@@ -156,7 +156,7 @@ static void find_failovers(struct arena *scratch, struct ost_map_sample *sample)
 }
 
 struct reader {
-    const struct lustre_logs *logs;
+    const struct sample_logs *logs;
     ost_map_fn *visit;
     void *context;
     struct ost_map_sample *kept; /* instead of `visit` */
@@ -185,23 +185,24 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
 int ost_map_each(struct request *req, const char *fs, struct window window, ost_map_fn *visit,
                  void *context, struct error *err)
 {
-    const struct lustre_logs logs = ost_map_logs(req, fs);
-    return logs_each(&logs, window, read_sample, &(struct reader){ &logs, visit, context }, err);
+    const struct sample_logs logs = ost_map_logs(req, fs);
+    return sample_logs_each(&logs, window, read_sample, &(struct reader){ &logs, visit, context },
+                            err);
 }
 
 int ost_map_exists(struct request *req, const char *fs, struct window window, struct error *err)
 {
-    const struct lustre_logs logs = ost_map_logs(req, fs);
-    return logs_exist(&logs, window, err);
+    const struct sample_logs logs = ost_map_logs(req, fs);
+    return sample_logs_exist(&logs, window, err);
 }
 
 int ost_map_at(struct request *req, const char *fs, int64_t at_s, struct ost_map_sample *sample,
                struct error *err)
 {
-    const struct lustre_logs logs = ost_map_logs(req, fs);
+    const struct sample_logs logs = ost_map_logs(req, fs);
     struct reader reader = { &logs, .kept = sample };
     int64_t next_s;
-    const int found = logs_at(&logs, at_s, &next_s, read_sample, &reader, err);
+    const int found = sample_logs_at(&logs, at_s, &next_s, read_sample, &reader, err);
     sample->next_s = next_s;
     return found;
 }

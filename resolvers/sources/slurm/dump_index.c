@@ -357,7 +357,7 @@ static int sweep(const struct job_store *store, const struct templates *template
                  const char *newest_path, int64_t pulse, struct error *err)
 {
     struct request *req = store->req;
-    const int64_t began_ms = basis_clock_ms();
+    const int64_t began_ms = clock_wall_ms();
     const struct template_query query = { &sacct_files_source, templates, NULL, TEMPLATE_ALL };
     struct dated_files files = { 0 };
     if (template_find_all(req, &query, &files, err) < 0)

@@ -50,7 +50,7 @@ static struct sacct_command command_of(struct request *req)
 {
     const struct settings *settings = settings_of(req->config);
     return (struct sacct_command){ &settings->command, settings->conf,
-                                   config_patience_ms(req->config), &req->notes };
+                                   config_io_timeout_ms(req->config), &req->notes };
 }
 
 static int session_open(struct session *s, struct request *req, struct error *err)
@@ -87,7 +87,7 @@ static int remember_outage(const struct job_store *store, const struct error *er
 {
     struct error ignored;
     job_store_run(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
-                  PARAMS(param_int(basis_clock_ms()), param_int(err->code), param_text(err->text)),
+                  PARAMS(param_int(clock_wall_ms()), param_int(err->code), param_text(err->text)),
                   &ignored);
     return -1;
 }
@@ -252,7 +252,7 @@ static int expect_stale_neighbours(const struct job_store *store, struct answers
 static int renew(struct session *s, int64_t number, struct memory *memory, struct error *err)
 {
     struct request *req = s->store.req;
-    struct answers answers = { .asked_ms = basis_clock_ms(), .since_s = MISSING };
+    struct answers answers = { .asked_ms = clock_wall_ms(), .since_s = MISSING };
     expect(req->arena, &answers, number);
     if (memory->is_listed && expect_stale_neighbours(&s->store, &answers, err) < 0)
         return -1;
@@ -266,7 +266,7 @@ static int renew(struct session *s, int64_t number, struct memory *memory, struc
     deal_out(req->arena, &records, &answers);
     memory->records = answers.all.items[0].records;
     memory->is_final = is_final(req, answers.all.items);
-    memory->asked_ms = answers.asked_ms = basis_clock_ms();
+    memory->asked_ms = answers.asked_ms = clock_wall_ms();
     return job_store_write(&s->store, write_answers, &answers, err);
 }
 
@@ -294,7 +294,7 @@ static int find(struct request *req, const struct job_query *query, struct job_r
     if (memory.is_final)
         request_asked_until(req, end_s);
     else
-        request_is_live_since(req, basis_clock_ms() - memory.asked_ms);
+        request_is_live_since(req, clock_wall_ms() - memory.asked_ms);
     return 0;
 }
 
@@ -343,7 +343,7 @@ static int find_runs(struct request *req, UNUSED const char *system, struct wind
 /* Listings. All three come from one call, kept as its counts, mentions, days and users' names. */
 
 struct recent {
-    struct job_mentions mentions;
+    struct job_refs mentions;
     struct days days;
     struct names users;
 };
@@ -354,8 +354,8 @@ static void survey(struct request *req, const struct job_records *records, struc
         if (run->step)
             continue;
         *vec_push(req->arena, &recent->mentions) =
-            (struct job_mention){ slurm_id_of(run->id).number, slurm_id_of(run->raw_id).number,
-                                  job_record_moment_s(run) };
+            (struct job_ref){ slurm_id_of(run->id).number, slurm_id_of(run->raw_id).number,
+                              job_record_moment_s(run) };
         if (run->start_s != MISSING)
             job_days_add(req->arena, &recent->days, run->start_s,
                          run->end_s != MISSING ? run->end_s : req->now_s);
@@ -369,7 +369,7 @@ static void survey(struct request *req, const struct job_records *records, struc
 static struct slice pack_recent(struct arena *arena, const struct recent *recent)
 {
     struct out out = out_to_memory(arena);
-    vec_each(const struct job_mention, m, &recent->mentions)
+    vec_each(const struct job_ref, m, &recent->mentions)
         out_printf(&out, "job %" PRId64 " %" PRId64 " %" PRId64 "\n", m->number, m->raw_number,
                    m->at_s);
     vec_each(const int32_t, day, &recent->days)
@@ -389,7 +389,7 @@ static void unpack_recent(struct arena *arena, struct slice bytes, struct recent
 {
     for (struct slice line; slice_field(&bytes, '\n', &line);) {
         if (slice_eat(&line, "job ")) {
-            struct job_mention *mention = vec_push(arena, &recent->mentions);
+            struct job_ref *mention = vec_push(arena, &recent->mentions);
             mention->number = take_number(&line);
             mention->raw_number = take_number(&line);
             mention->at_s = take_number(&line);
@@ -413,11 +413,11 @@ static int make_recent(struct request *req, UNUSED const void *context, struct s
         return -1;
 
     struct recent recent = { 0 };
-    struct job_mentions jobs = { 0 };
-    struct answers answers = { .asked_ms = basis_clock_ms(), .since_s = since_s };
+    struct job_refs jobs = { 0 };
+    struct answers answers = { .asked_ms = clock_wall_ms(), .since_s = since_s };
     survey(req, &records, &recent);
-    job_mentions_keep_newest(req->arena, &recent.mentions, &jobs);
-    vec_each(const struct job_mention, job, &jobs)
+    job_refs_keep_newest(req->arena, &recent.mentions, &jobs);
+    vec_each(const struct job_ref, job, &jobs)
         expect(req->arena, &answers, job->number);
     deal_out(req->arena, &records, &answers);
     *bytes = pack_recent(req->arena, &recent);
@@ -434,7 +434,7 @@ static int find_recent(struct request *req, struct recent *recent, struct error 
     return 0;
 }
 
-static int find_newest(struct request *req, struct job_mentions *mentions, struct error *err)
+static int find_newest(struct request *req, struct job_refs *mentions, struct error *err)
 {
     struct recent recent = { .mentions = *mentions };
     const int status = find_recent(req, &recent, err);
@@ -445,7 +445,7 @@ static int find_newest(struct request *req, struct job_mentions *mentions, struc
 static int write_listed(const struct job_store *store, void *context, struct error *err)
 {
     const struct names *ids = context;
-    const int64_t now_ms = basis_clock_ms();
+    const int64_t now_ms = clock_wall_ms();
     vec_each(const char *const, id, ids)
         if (job_store_run(store,
                           "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"

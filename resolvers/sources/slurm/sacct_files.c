@@ -174,7 +174,7 @@ static int find_runs(struct request *req, UNUSED const char *system, struct wind
     return more < 0 ? -1 : follow_up(&store, runs, err);
 }
 
-static int find_newest(struct request *req, struct job_mentions *mentions, struct error *err)
+static int find_newest(struct request *req, struct job_refs *mentions, struct error *err)
 {
     struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
@@ -187,8 +187,8 @@ static int find_newest(struct request *req, struct job_mentions *mentions, struc
     struct map seen = { 0 };
     int more = 0;
     while (seen.count <= JOBS_LISTED && (more = job_store_step(&store, select, err)) > 0) {
-        const struct job_mention mention = { column_int(select, 0), column_int(select, 1),
-                                             column_int(select, 2) };
+        const struct job_ref mention = { column_int(select, 0), column_int(select, 1),
+                                         column_int(select, 2) };
         map_intern(req->arena, &seen, SLICE_OF_OBJECT(mention.number), 0);
         *vec_push(req->arena, mentions) = mention;
     }
