@@ -2,7 +2,7 @@
 # The command line, and the life of a mount.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 
 setup() {
     tiny_site

@@ -2,7 +2,7 @@
 # The config's syntax, its search order, its overrides and its errors.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 
 setup() {
     tiny_site

@@ -2,7 +2,7 @@
 # Whatever happens to the cache, the daemon or a source: no wrong byte, and no dead mount.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 
 teardown() {
     heal

@@ -2,7 +2,7 @@
 # Sources that hang, and workers that die.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 
 teardown() {
     heal

@@ -2,7 +2,7 @@
 # The health files when sources are live, damaged or hung, and when names or limits are odd.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 load ../health
 
 setup() {

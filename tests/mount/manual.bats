@@ -2,7 +2,7 @@
 # The man pages and the completion that the program writes from its own tables.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 
 setup() {
     tiny_site

@@ -2,7 +2,7 @@
 # What ordinary programs may count on: a test for each rule of docs/semantics.md.
 
 load ../helpers
-load ../spine
+load ../tiny_site
 
 teardown() {
     heal

@@ -3,7 +3,7 @@
 
 load ../helpers
 load ../shared_mount
-load ../spine
+load ../tiny_site
 
 ONE=54001 TWO=54002
 RAN='2024-03-05T12:00:00|2024-03-05T12:10:00'
