@@ -88,7 +88,7 @@ mount_site() {
     is_mounted "$MNT" || { cat "$DAEMON_LOG" >&2 && false; }
 }
 
-# Undoes every mount_site of this test or file, and fails if a sanitizer spoke.
+# Undoes every mount_site of this test or file, and fails if a sanitizer reported an error.
 unmount_all() {
     local list pid dir status=0
     list=$(scope_dir)/mounts
@@ -148,13 +148,54 @@ fails_with() {
     contains "$complaint" "$text"
 }
 
-# contains HAYSTACK NEEDLE
+# contains HAYSTACK NEEDLE: an empty needle is refused, since every text contains it.
 contains() {
+    [[ $2 ]] || { echo "the text to find is empty" >&2 && return 1; }
     [[ $1 == *"$2"* ]] || { printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2 && false; }
 }
 
-# same ACTUAL EXPECTED
+# lacks HAYSTACK NEEDLE: an empty haystack is refused, since that is what a failed command leaves.
+lacks() {
+    [[ $1 ]] || { echo "nothing to search for: $2" >&2 && return 1; }
+    [[ $1 != *"$2"* ]] || { printf 'expected not to find: %s\nin: %s\n' "$2" "$1" >&2 && false; }
+}
+
+# prints_nothing COMMAND...: the command succeeds, as does each part of a pipeline in it, and it
+# writes nothing but newlines to its output and its standard error.
+prints_nothing() {
+    local printed
+    printed=$(set -o pipefail && "$@" 2>&1) ||
+        { printf 'failed with status %d: %s\n%s\n' $? "$*" "$printed" >&2 && return 1; }
+    [[ ! $printed ]] || { printf 'expected nothing from: %s\ngot: %s\n' "$*" "$printed" >&2 && false; }
+}
+
+# absent PATH...: none of them exists. Any other error, such as that of a dead mount, is a failure.
+absent() {
+    local path
+    for path; do
+        LC_ALL=C fails_with 'No such file or directory' stat -- "$path" || return
+    done
+}
+
+# same_bytes FILE FILE: they are equal and not empty. One may be - for standard input, and either
+# may be <(COMMAND). Bash keeps the status of the last such command, which must succeed; so two
+# commands that fail in the same way do not pass.
+same_bytes() {
+    local last_command=${!:-} copies
+    copies=$(mktemp -d "$(scope_dir)/compared.XXX")
+    cat -- "$1" >"$copies/first" && cat -- "$2" >"$copies/second" || return
+    if [[ $1 == /dev/fd/* || $2 == /dev/fd/* ]] && ! wait "$last_command"; then
+        echo "a command whose output is compared has failed" >&2
+        return 1
+    fi
+    diff "$copies/first" "$copies/second" >&2 || return
+    [[ -s $copies/first ]] || { echo "both sides are empty" >&2 && return 1; }
+    rm -r "$copies"
+}
+
+# same ACTUAL EXPECTED: an empty EXPECTED is refused, since a failed command would equal it.
 same() {
+    [[ $2 ]] || { echo "the expected text is empty: use prints_nothing" >&2 && return 1; }
     [[ $1 == "$2" ]] || { printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2 && false; }
 }
 

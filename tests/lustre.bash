@@ -96,8 +96,8 @@ names() {
     (cd "$1" && echo *)
 }
 
-# stand_in NAME: makes standard input the body of the command bin/NAME, which may use these helpers.
-stand_in() {
+# fake_command NAME: makes standard input the body of the command bin/NAME, which may use these helpers.
+fake_command() {
     mkdir -p bin
     { printf '#!/bin/bash\nsource %q\n' "${BASH_SOURCE[0]}" && cat; } >"bin/$1"
     chmod +x "bin/$1"

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034 # the variables are for the tests
 
 # Runs in the new namespace, in a folder of its own.
-furnish_machine() {
+set_up_machine() {
     local dir type name
     set -e
     # Our copies of other tests' mounts would keep their daemons alive.
@@ -37,7 +37,7 @@ start_machine() {
     need_root
     local dir=$BATS_FILE_TMPDIR/machine
     mkdir "$dir"
-    env -C "$dir" unshare --mount bash -c "$(declare -f furnish_machine); furnish_machine" \
+    env -C "$dir" unshare --mount bash -c "$(declare -f set_up_machine); set_up_machine" \
         </dev/null >"$dir.log" 2>&1 3>&- &
     export MACHINE=$!
     disown

@@ -36,7 +36,7 @@ daemon_stat() {
     inside jq ".$1" mnt/status/stats.json
 }
 
-# Undoes `share` in the current folder, and fails if a sanitizer spoke.
+# Undoes `share` in the current folder, and fails if a sanitizer reported an error.
 unshare_mount() {
     is_mounted_inside "$PWD/mnt" || return 0
     local pid

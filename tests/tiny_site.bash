@@ -52,20 +52,20 @@ enlarge_day() {
     age_sources
 }
 
-# sick_site [MEMBERS]: the same, with the `lfs df` logs behind sick_fs, whose process id is SICK.
-sick_site() {
+# hanging_site [MEMBERS]: the same, with the `lfs df` logs behind sick_fs, whose process id is HANGING_FS.
+hanging_site() {
     need_fuse
-    DAILY=sick tiny_site "${1:-}"
-    mkdir sick
-    "$TOOLS/sick_fs" "$PWD/daily" "$PWD/sick" </dev/null >sick.log 2>&1 3>&- &
-    SICK=$!
-    echo "$SICK $PWD/sick" >>mounts
-    eventually is_mounted "$PWD/sick"
+    DAILY=hanging tiny_site "${1:-}"
+    mkdir hanging
+    "$TOOLS/sick_fs" "$PWD/daily" "$PWD/hanging" </dev/null >hanging.log 2>&1 3>&- &
+    HANGING_FS=$!
+    echo "$HANGING_FS $PWD/hanging" >>mounts
+    eventually is_mounted "$PWD/hanging"
 }
 
-heal() {
+stop_hanging() {
     rm -f "$BATS_TEST_TMPDIR"/daily/hang*
-    [[ ! ${SICK:-} ]] || kill -CONT "$SICK"
+    [[ ! ${HANGING_FS:-} ]] || kill -CONT "$HANGING_FS"
 }
 
 # mount_detached ARGUMENTS...: like mount_site, but without -f and on ./mnt. It must say nothing.
@@ -73,7 +73,7 @@ mount_detached() {
     need_fuse
     mkdir mnt && touch mnt.log
     MNT=$PWD/mnt
-    same "$("$TOKIOFS" mount "$@" mnt 2>&1)" ""
+    prints_nothing "$TOKIOFS" mount "$@" mnt
     DAEMON=$(mount_stat pid)
     echo "$DAEMON $MNT" >>mounts
 }

@@ -55,7 +55,7 @@ LOG_COLUMNS = {
 
 def check_hsi(folder, expected):
     want = load(f"{expected}/hsilog.json")
-    for record in want["htar"]:  # R25
+    for record in want["htar"]:  # pytokio leaves the rate in kB/s
         record["bytes_sec"] *= 1000
         record["bytes_sec_resolution"] *= 1000
     for client, records in want.items():
@@ -71,7 +71,8 @@ def check_ftp(folder, expected):
         got = [row for row in rows(f"{folder}/ftp.epoch.csv") if row["client"] == client]
         same(len(got), len(records), client)
         for row, record in zip(got, records):
-            record["bytes_sec"] = record["bytes"] / record["duration_sec"]  # R29
+            # pytokio documents this rate, but does not compute it.
+            record["bytes_sec"] = record["bytes"] / record["duration_sec"]
             same_row(row, record, LOG_COLUMNS | {"hpss_uid": "user"}, client)
             start = record["end_timestamp"] - record["duration_sec"]
             same(row["start"], f"{start:.6f}")
@@ -103,7 +104,7 @@ def check_table(folder, title, systems):
 
 def check_report(folder, expected):
     want = load(f"{expected}/daily.json")
-    for tables in want.values():  # R26
+    for tables in want.values():  # pytokio's key for the total is the empty string
         tables["migration purge report"]["total"] = tables["migration purge report"].pop("")
         for row in tables["tape drive report"]:
             row["mnt%"] = float(row["mnt%"])
@@ -128,7 +129,7 @@ def readings(tarball):
 
 
 def without_units(dump):
-    for device in dump.values():  # R18
+    for device in dump.values():  # pytokio leaves the unit in the value
         for key, unit in (("temperature", "Celsius"), ("endurance_analyzer", "years")):
             if isinstance(device[key], str):
                 device[key] = float(device[key].split()[0])
@@ -141,9 +142,9 @@ def check_devices(folder, reference, tarball=None):
     for (serial, key), values in (readings(tarball) if tarball else {}).items():
         device = want[serial]
         assert device[key] is None or device[key] in values
-        device[key] = max(values)  # R19
+        device[key] = max(values)  # pytokio takes whichever reading the tarball has last
         device["data_units_read_bytes"] = device["data_units_read"] * 512000
-        device["bootloader"] = "8B1B0130"  # R20
+        device["bootloader"] = "8B1B0130"  # a version, which pytokio reads as a hex number
     same(load(f"{folder}/devices.json"), want)
     got = rows(f"{folder}/devices.epoch.csv")
     same([row["serial"] for row in got], sorted(want))
@@ -153,7 +154,7 @@ def check_devices(folder, reference, tarball=None):
 
 
 def corrected_diff(expected, name):
-    """R18 makes numbers of two keys, and gives each a unit."""
+    """tokiofs makes numbers of two keys, and gives each a unit."""
     want = load(f"{expected}/{name}.json")
     old, new = (without_units(load(f"{expected}/sample_nersc_isdct{which}-json.parsed.json.xz"))
                 for which in ("-1", ""))
@@ -172,7 +173,7 @@ def check_changes(folder, expected):
     for file, name in (("changes-all", "diff-with-zeros"), ("changes", "diff")):
         got, want = load(f"{folder}/{file}.json"), corrected_diff(expected, name)
         same({key: got[key] for key in want}, want, file)
-        same(got["errors"], errors, file)  # R21
+        same(got["errors"], errors, file)  # only counters that changed are errors
 
     reduced = load(f"{expected}/diff-reduced.json")
     for key in ("temperature", "endurance_analyzer"):
@@ -181,12 +182,13 @@ def check_changes(folder, expected):
                     f"min_{key}": min(values), f"max_{key}": max(values),
                     f"ave_{key}": sum(values) / len(values)}
     same(got["reduced"], reduced)
+    # Sizes are in bytes, and write amplification is that of the interval, not of the lifetime.
     same(got["workload"], {
-        "read_bytes": reduced["sum_data_units_read_bytes"],  # R22
+        "read_bytes": reduced["sum_data_units_read_bytes"],
         "write_bytes": reduced["sum_data_units_written_bytes"],
         "read_ops": reduced["sum_host_read_commands"],
         "write_ops": reduced["sum_host_write_commands"],
-        "write_amplification_factor": reduced["sum_smart_nand_bytes_written_raw"]  # R23
+        "write_amplification_factor": reduced["sum_smart_nand_bytes_written_raw"]
         / reduced["sum_smart_host_bytes_written_raw"],
     })
 

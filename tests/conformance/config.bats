@@ -8,7 +8,7 @@ load ../helpers
     need_shared
     for config in "$SHARED"/data/records/config/*.json "$SHARED/site/tokiofs.conf"; do
         "$TOKIOFS" cat -c "$config" README.txt >"$BATS_TEST_TMPDIR/readme" 2>"$BATS_TEST_TMPDIR/said"
-        same "$(grep -v 'site-tests.json:61: test_list: unknown key' "$BATS_TEST_TMPDIR/said")" ""
+        run -1 grep -v 'site-tests.json:61: test_list: unknown key' "$BATS_TEST_TMPDIR/said"
         grep -q '^jobs/' "$BATS_TEST_TMPDIR/readme"
     done
 }

@@ -54,7 +54,8 @@ logs/glock_vpicio_uni_id4478544_3-20-7667-18385393005962577517_1.darshan"
         .modules.posix.total_bytes == ([.logs[].modules.posix.total_bytes] | add) and
         .modules.posix.agg_time_by_slowest == ([.logs[].modules.posix.agg_time_by_slowest] | add)
         ' perf.json
-    same "$(jq -c '.logs[]' perf.json | sort)" "$(jq -c '.logs[]' logs/*/perf.json | sort)"
+    wanted=$(jq -ec '.logs[]' logs/*/perf.json | sort)
+    same "$(jq -c '.logs[]' perf.json | sort)" "$wanted"
     same "$(sed -n 2p filesystems.csv | cut -d , -f 1)" scratch2
 }
 

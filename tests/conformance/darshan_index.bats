@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The index and the scoreboard against pytokio's, with its faults A19 to A27 put right.
+# The index and the scoreboard against pytokio's, corrected where pytokio's are wrong.
 
 load ../helpers
 
@@ -22,8 +22,8 @@ compare() {
     /usr/bin/python3 "$BATS_TEST_DIRNAME/darshan_index.py" "$@"
 }
 
-# The tables of a scoreboard, which count logs and say so (A24).
-board_rows() {
+# The tables of a scoreboard, which count logs and say so.
+scoreboard_rows() {
     sed -e 's/# Jobs/# Logs/' -e '/ logs, /d' -e '/^$/d' "$1"
 }
 
@@ -31,30 +31,30 @@ board_rows() {
     compare tables "$SAMPLES/darshan_index.sqlite3" "$EXPECTED/index/samples.tables.json"
 }
 
-@test "files are counted, not records (A20)" {
+@test "files are counted, not records" {
     same "$(sqlite3 "$SAMPLES/darshan_index.sqlite3" "
         SELECT stdio_files FROM summaries JOIN headers USING (log_id) JOIN mounts USING (fs_id)
         WHERE exename = 'vpicio_uni' AND mountpt = 'UNKNOWN'")" 2
 }
 
-@test "the samples' scoreboard is pytokio's, with unknown users told apart (A25)" {
+@test "the samples' scoreboard is pytokio's, with unknown users told apart" {
     compare scoreboard "$SAMPLES" "$EXPECTED/index/samples.scoreboard.json"
     grep -qx '0,601295421440,2,69615,scratch1,ior,' "$SAMPLES/usage.csv"
-    diff <(board_rows "$SAMPLES/scoreboard.txt" | sed -n '/File Systems/,/User.App/p') \
-        <(board_rows "$EXPECTED/index/samples.scoreboard.txt" | sed -n '/File Systems/,/User.App/p')
+    same_bytes <(scoreboard_rows "$SAMPLES/scoreboard.txt" | sed -n '/File Systems/,/User.App/p') \
+        <(scoreboard_rows "$EXPECTED/index/samples.scoreboard.txt" | sed -n '/File Systems/,/User.App/p')
 }
 
 @test "pytokio's own index is taken in" {
     compare tables "$DATABASE/darshan_index.sqlite3" "$EXPECTED/index/darshanlogs.db.tables.json"
     compare scoreboard "$DATABASE" "$EXPECTED/index/darshanlogs.db.scoreboard.json"
-    diff <(board_rows "$DATABASE/scoreboard.txt") \
-        <(board_rows "$EXPECTED/index/darshanlogs.db.scoreboard.txt")
+    same_bytes <(scoreboard_rows "$DATABASE/scoreboard.txt") \
+        <(scoreboard_rows "$EXPECTED/index/darshanlogs.db.scoreboard.txt")
 }
 
 @test "pytokio's filtered scoreboards are awk over usage.csv" {
     local option filter
     while IFS=: read -r option filter; do
-        diff <(awk -F, -v OFS=, "NR > 1 && ($filter)"' { print $1, $2, $3, $4 "|" $6 "|" $5 }' \
+        same_bytes <(awk -F, -v OFS=, "NR > 1 && ($filter)"' { print $1, $2, $3, $4 "|" $6 "|" $5 }' \
             "$DATABASE/usage.csv" | sort) \
             <(jq -r --arg option "$option" '.[$option].per_user_exe_fs[] | join(",")' \
                 "$EXPECTED/index/darshanlogs.db.scoreboard-filtered.json" | sort)
@@ -69,7 +69,7 @@ board_rows() {
 	EOF
 }
 
-@test "several indexes, and the logs they list, count each log once (A23)" {
+@test "several indexes, and the logs they list, count each log once" {
     cd "$BATS_TEST_TMPDIR"
     cp "$SHARED/data/records/darshan/darshanlogs.db" again.db
     jq --arg logs "$SHARED/site/darshan" \
@@ -79,7 +79,7 @@ board_rows() {
     contains "$output" "22 logs, 0 unreadable"
 }
 
-@test "summarize_darshanlogs is a view of the index, which also has STDIO (A27)" {
+@test "summarize_darshanlogs is a view of the index, which also has STDIO" {
     compare mounts "$SAMPLES/darshan_index.sqlite3" "$EXPECTED/summarize_darshanlogs.json"
     grep -q '^1812408359,0,1,996599276,cscratch,' "$SAMPLES/usage.csv"
 }

@@ -22,10 +22,10 @@ def agrees(column, ours, theirs):
     if column.startswith("f_"):
         if theirs is not None and theirs > 0:
             return math.isclose(ours, theirs, abs_tol=1e-6)
-        # A19: a 0 or -1 hides any true least start, but never a greatest end.
+        # In pytokio a 0 or -1 hides any true least start, but never a greatest end.
         return ours is None or ("_start_" in column and ours > 0)
     if column.endswith("_files") and theirs is not None:
-        return min(theirs, 1) <= ours <= theirs  # A20
+        return min(theirs, 1) <= ours <= theirs  # files are counted, not records
     return ours == (None if isinstance(theirs, int) and theirs < 0 else theirs)
 
 
@@ -58,7 +58,7 @@ def scoreboard(folder, expected):
         named = [row[:4] for row in expected[group] if row[3] is not None]
         assert [row for row in ours if row in named] == named, (group, ours)
 
-        # A25: the rest are pytokio's one nameless row.
+        # The rest are pytokio's one nameless row.
         nameless = [row for row in expected[group] if row[3] is None]
         rest = [row for row in ours if row not in named]
         for i in 0, 1:

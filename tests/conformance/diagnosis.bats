@@ -17,8 +17,8 @@ prose() {
     mount_site -c "$SHARED/site/tokiofs.conf"
     same "$(codes 6265799)" slow_ost
     contains "$(prose 6265799)" '1. OST000e was slow'
-    same "$(codes 6909118)" ''
-    run ! grep OST "$MNT/jobs/6909118/diagnosis.txt"
+    prints_nothing codes 6909118
+    run -1 grep OST "$MNT/jobs/6909118/diagnosis.txt"
 }
 
 @test "server samples that cannot hold a job's traffic are not taken for a quiet system" {
@@ -38,5 +38,5 @@ prose() {
 
     same "$(jq -r 'select(.findings != []).jobid' "$MNT"/jobs/*/diagnosis.json | sort -n | xargs)" \
         '586491 4373053 75746776 1452113755 4211020700'
-    run ! grep -wE 'nan|inf|unknown|null' "$MNT"/jobs/*/diagnosis.txt
+    run -1 grep -wE 'nan|inf|unknown|null' "$MNT"/jobs/*/diagnosis.txt
 }

@@ -26,11 +26,11 @@ cells() {
     tail -n +2 "$MNT/globus/$1/transfers.epoch.csv" | cut -d, -f "$2"
 }
 
-@test "the text log matches the corrected reference (R30, R31, R32)" {
+@test "the text log matches the reference, with times in UTC and whole keys and paths" {
     compare 2019-07-31 text.corrected.json
 }
 
-@test "the saved hits match their table, and are filtered like the server's (R33)" {
+@test "the saved hits match their table, and are filtered like the server's" {
     compare 2019-01-29 es.csv
     same "$(cut -d, -f 4,13 "$MNT/globus/2019-01-29T00:00..2019-01-29T00:10/users/fusera/transfers-RETR.csv")" \
         $'type,user\nRETR,fusera'

@@ -54,15 +54,15 @@ bins_agree() {
     agrees "$BATS_TEST_TMPDIR/missing" "$MNT/fs/rates/2017-12-13/summary.json"
 }
 
-@test "H5LMT, moved back one step (B1), equals the archive of the same data" {
+@test "H5LMT, moved back one step, equals the archive of the same data" {
     compare --sums --tolerance 1e-12 --by-position 'md*' --skip 'fullness.*' --skip '*.memused' \
         "$TTS" "$MNT/fs/h5lmt/2018-01-28"
 }
 
-@test "H5LMT's CPU loads need no shift, and equal pytokio's but for its extra row (B1)" {
+@test "H5LMT's CPU loads need no shift, and equal pytokio's but for its extra row" {
     local dataset
     for dataset in dataservers/cpuload mdservers/cpuload; do
-        diff <(xzcat "$EXPECTED/snx11025_2018-01-28.h5lmt/${dataset/\//.}.csv.xz" |
+        same_bytes <(xzcat "$EXPECTED/snx11025_2018-01-28.h5lmt/${dataset/\//.}.csv.xz" |
             sed '1d; $d; s/\r//; s/\.0\(,\|$\)/\1/g') \
             <(sed 1d "$MNT/fs/h5lmt/2018-01-28/series/$dataset.epoch.csv")
     done

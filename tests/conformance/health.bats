@@ -19,6 +19,6 @@ setup() {
 @test "scratch2's failover is found on its day, with the server that failovers.csv names" {
     same "$(finding scratch2/2017-03-20 failover '"\(.status) \(.subjects[])"')" \
         "WARN $(tail -n +2 scratch2/2017-03-20/failovers.csv | cut -d , -f 3 | sort -u)"
-    same "$(finding scratch2/2017-03-20 ost_full '.value * 100 | round / 100')" \
-        "$(tail -n +2 scratch2/2017-03-20/ost_fullness.csv | cut -d , -f 6 | sort -g | tail -n 1 | jq '. + 0')"
+    wanted=$(tail -n +2 scratch2/2017-03-20/ost_fullness.csv | cut -d , -f 6 | sort -g | tail -n 1 | jq '. + 0')
+    same "$(finding scratch2/2017-03-20 ost_full '.value * 100 | round / 100')" "$wanted"
 }

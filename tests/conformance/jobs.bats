@@ -29,19 +29,20 @@ listed() {
     "$TOKIOFS" ls -c conf jobs 2>>complaints | tr -d / | sort -n | xargs
 }
 
-@test "pytokio's JSON cache, plain or indented (R12), and its dump give its times and nodes (R10)" {
+@test "pytokio's JSON cache, plain or indented, and its dump give its times and nodes" {
     jq . "$RECORDS/slurm/sample.slurm" >indented.json
     local dump
     for dump in "$RECORDS"/{slurm/sample.slurm,synthetic/4478544.sacct} "$PWD/indented.json"; do
         echo "{\"timezone\": \"America/Los_Angeles\", \"sacct_files\": \"$dump\"}" >conf
-        same "$(listed)" "$(jq -r '.job_ids[]' "$EXPECTED/slurm/sample.json")"
-        diff <(show jobs/4478544/nodes.txt) <(jq -r '.nodes[]' "$EXPECTED/slurm/sample.json")
+        wanted=$(jq -er '.job_ids[]' "$EXPECTED/slurm/sample.json")
+        same "$(listed)" "$wanted"
+        same_bytes <(show jobs/4478544/nodes.txt) <(jq -r '.nodes[]' "$EXPECTED/slurm/sample.json")
         same "$(facts '.start, .end, .runtime_s, .node_count' 4478544)" \
             "2017-03-20T01:59:02-07:00 2017-03-20T02:11:39-07:00 757 128"
-        diff <(show jobs/4478544/steps.epoch.csv | awk -F , 'NR > 1 { print $1 "." $2, $5, $6 }' | sort) \
+        same_bytes <(show jobs/4478544/steps.epoch.csv | awk -F , 'NR > 1 { print $1 "." $2, $5, $6 }' | sort) \
             <(jq -r '.steps | to_entries[] | select(.key | contains(".")) |
                 "\(.key) \(.value.start) \(.value.end)"' "$EXPECTED/slurm/sample.json" | sort)
-        fails_with "no source knows of" "$TOKIOFS" cat -c conf jobs/4478545/info.json # R13
+        fails_with "no source knows of" "$TOKIOFS" cat -c conf jobs/4478545/info.json
     done
 }
 
@@ -53,7 +54,7 @@ listed() {
     contains "$(show jobs/3100/tasks.csv)" "2024-03-05T09:00:04Z,2024-03-05T09:41:10Z"
 }
 
-@test "field: unfinished jobs (R11)" {
+@test "field: unfinished jobs" {
     use field/sacct-unfinished.txt
     same "$(listed)" "3201 3202 3203 3204"
     same "$(facts '.state, .start, .end, .runtime_s, .node_count' 320{1..4})" \
@@ -70,7 +71,7 @@ COMPLETED 2024-03-05T10:00:00Z 2024-03-05T10:05:00Z 300 1"
 4100_1 4102 180 FAILED
 4100_9 null null PENDING"
     contains "$(show jobs/4100/tasks.csv)" "4100_[2-9%2],4100,,PENDING,,,,,0,0,,"
-    run ! show jobs/4100_10/info.json
+    fails_with 'no source knows of' "$TOKIOFS" cat -c conf jobs/4100_10/info.json
 }
 
 @test "field: a bar in a name" {
@@ -123,10 +124,13 @@ fit "b", größe 60'
 
 @test "ISO times in either zone and epoch times agree" {
     local paths=(jobs/{1,2,5,8,9,10,18}/tasks.epoch.csv jobs/{1,10}/steps.epoch.csv)
-    use slurm/epoch-P.txt && show "${paths[@]}" | grep -v RUNNING >epoch
-    use slurm/iso-P.txt && diff epoch <(show "${paths[@]}" | grep -v RUNNING)
+    use slurm/epoch-P.txt
+    show "${paths[@]}" >all
+    grep -v RUNNING all >epoch
+    use slurm/iso-P.txt
+    same_bytes epoch <(show "${paths[@]}" | grep -v RUNNING)
     use slurm/iso-P-los-angeles.txt America/Los_Angeles
-    diff epoch <(show "${paths[@]}" | grep -v RUNNING)
+    same_bytes epoch <(show "${paths[@]}" | grep -v RUNNING)
     same "$(facts '.raw_ids, .runtime_s, .node_count' 2 5 10)" '["3","4","2"] 1 1
 ["5","6"] 1 2
 ["10"] 4 1'
@@ -134,24 +138,25 @@ fit "b", größe 60'
 
 @test "raw ids alone, and jobs cancelled before they started" {
     use slurm/jobidraw-start-end-p.txt
-    same "$(listed)" "$(seq -s ' ' 23)"
+    wanted=$(seq -s ' ' 23)
+    same "$(listed)" "$wanted"
     same "$(facts '.runtime_s, .node_count' 18)" "84 null"
     use slurm/cancelled-epoch-P.txt
     same "$(facts '.start, .node_count, .end' 1 2)" "null 0 2026-12-25T08:52:45Z
 null 0 2026-12-25T08:52:40Z"
 }
 
-@test "the jobs database gives pytokio's rows, and an unknown job is not found (R15)" {
+@test "the jobs database gives pytokio's rows, and an unknown job is not found" {
     echo "{\"timezone\": \"UTC\", \"nersc_host\": \"edison\",
            \"jobsdb\": {\"sqlite\": \"$RECORDS/jobsdb/sample_nersc_jobsdb.sqlite3\"}}" >conf
-    same "$(facts '(.start, .end | fromdate)' 4478544 4472230 4478410)" \
-        "$(jq -r '.[:3][].start_end | "\(.[0]) \(.[1])"' "$EXPECTED/jobsdb/startend.json")"
+    wanted=$(jq -er '.[:3][].start_end | "\(.[0]) \(.[1])"' "$EXPECTED/jobsdb/startend.json")
+    same "$(facts '(.start, .end | fromdate)' 4478544 4472230 4478410)" "$wanted"
     fails_with "no source knows of" "$TOKIOFS" cat -c conf jobs/1/info.json
-    diff <(show days/2017-03/jobs.epoch.csv | awk -F , 'NR > 1 { print $1 ".edison,edison," $5 "," $6 "," $7 }' | sort) \
+    same_bytes <(show days/2017-03/jobs.epoch.csv | awk -F , 'NR > 1 { print $1 ".edison,edison," $5 "," $6 "," $7 }' | sort) \
         <(tail -n +2 "$EXPECTED/jobsdb/summary.csv" | tr -d '\r' | sort)
 }
 
-@test "concurrent jobs equal pytokio's in each of its windows (R14)" {
+@test "concurrent jobs equal pytokio's in each of its windows" {
     # Each window is made the times of a job, which the database knows more jobs around.
     jq -r '"JobID|Cluster|Start|End|NNodes", (to_entries[] |
         "\(.key + 1)|\(.value.host)|\(.value.start)|\(.value.end)|0")' \
@@ -171,7 +176,7 @@ null 0 2026-12-25T08:52:40Z"
     same "$(jq -c '[.numjobs, .numnodes, .provider]' concurrent.json)" '[485,5565,"nersc_jobsdb"]'
     jq -e --slurpfile want "$EXPECTED/xtdb2proc/radius-4478544.json" \
         '. as $got | $want[0] | to_entries | all(.value / $got[.key] - 1 | fabs < 1e-9)' topology.json
-    same "$(jq -r .provider ../{4472230,6265799}/info.json | xargs)" "nersc_jobsdb darshan" # R36
+    same "$(jq -r .provider ../{4472230,6265799}/info.json | xargs)" "nersc_jobsdb darshan"
 
     /usr/bin/python3 - "$MNT/nodes/topology.csv" "$EXPECTED/xtdb2proc/nodes.json.xz" <<'END'
 import csv, json, lzma, sys

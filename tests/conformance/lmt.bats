@@ -26,7 +26,7 @@ teardown_file() {
     unmount_all
 }
 
-# The references name an MDT for its host (B9).
+# The references name an MDT for its host.
 compare() {
     "$BATS_TEST_DIRNAME/series_compare.py" --by-position 'mdtargets.*' "$@"
 }
@@ -39,7 +39,7 @@ compare() {
         timestamp,snx11025-MDT0000
 }
 
-@test "after a gap and a reset, a counter of zero is a value (B7)" {
+@test "after a gap and a reset, a counter of zero is a value" {
     compare "$SAMPLES/expected/lmtdb-reset.sqlite3" \
         "$MNT/fs/reset/2018-04-18T07:35:15..2018-04-18T07:40:35"
 }
@@ -50,7 +50,7 @@ compare() {
         cd "$MNT/fs/$fs/latest"
         cat ./{io,metadata,targets}.csv series/*/*.csv >"$BATS_TEST_TMPDIR/all"
         cd "$MNT/fs/$fs-live/latest"
-        cat ./{io,metadata,targets}.csv series/*/*.csv | cmp - "$BATS_TEST_TMPDIR/all"
+        cat ./{io,metadata,targets}.csv series/*/*.csv | same_bytes - "$BATS_TEST_TMPDIR/all"
     done
 }
 
@@ -58,10 +58,11 @@ compare() {
     cd "$BATS_TEST_TMPDIR"
     "$TOOLS/lmt_snapshot" "$BATS_FILE_TMPDIR/conf" plain-live 2018-01-28 copy.sqlite3
     local theirs=$SAMPLES/snx11025_2018-01-28.sqlite3 table
-    diff <(sqlite3 -readonly "$theirs" .schema | tr -d ' ' | sort) \
+    same_bytes <(sqlite3 -readonly "$theirs" .schema | tr -d ' ' | sort) \
         <(sqlite3 copy.sqlite3 .schema | tr -d ' ' | sort)
-    for table in $(lmt_schema | awk '/^CREATE TABLE/ { print $3 }'); do
-        cmp <(sqlite3 -readonly "$theirs" "SELECT * FROM $table" | sort) \
+    tables=$(lmt_schema | awk '/^CREATE TABLE/ { print $3 }' | grep .)
+    for table in $tables; do
+        same_bytes <(sqlite3 -readonly "$theirs" "SELECT * FROM $table" | sort) \
             <(sqlite3 copy.sqlite3 "SELECT * FROM $table" | sort)
     done
 }

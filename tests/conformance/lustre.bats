@@ -63,10 +63,11 @@ stated() {
     for file in "$FIELD"/lfsdf-*; do
         [[ $file == *inodes* ]] && continue
         place "$file" osts.txt
-        for fs in $("$TOKIOFS" ls -c tokiofs.conf fs | grep -vF .); do
+        filesystems=$("$TOKIOFS" ls -c tokiofs.conf fs | grep -vF .)
+        for fs in $filesystems; do
             space "${fs%/}" && echo
         done | grep -oE '(OST|MDT)[0-9a-f]{4}:[0-9/]+' | tr : ' ' | sort -u >found
-        stated "${file##*/}" | sort -u | diff - found
+        stated "${file##*/}" | sort -u | same_bytes - found
     done
 }
 
@@ -95,7 +96,7 @@ stated() {
     place "$FIELD/lfsdf-inodes.txt" osts.txt
     same "$(table vole mdt_inodes 3-5) $(table vole ost_inodes 4)" \
         "419430400,301989888,117440512 21495808 20971520"
-    run ! table vole ost_fullness 1
+    fails_with 'No such file' table vole ost_fullness 1
 }
 
 @test "each lctl file gives its stated result" {
@@ -119,14 +120,15 @@ stated() {
     for file in "$SHARED"/data/lustre/job_stats-*; do
         place "$file" job_stats.txt
         echo '{"timezone": "UTC", "lustre_jobstats_files": {"bare": "daily/%Y-%m-%d/*"}}' >tokiofs.conf
-        for fs in $("$TOKIOFS" ls -c tokiofs.conf fs | grep -vF .); do
+        filesystems=$("$TOKIOFS" ls -c tokiofs.conf fs | grep -vF .)
+        for fs in $filesystems; do
             "$TOKIOFS" cat -c tokiofs.conf "fs/${fs%/}/2024-03-05/top_jobs.csv"
         done >found 2>complaints
-        same "$(cat complaints)" ""
+        prints_nothing cat complaints
         grep -q ^jobid found
-        same "$(awk -F , '{ sum += $3 + $4 } END { printf "%.0f", sum }' found)" \
-            "$(sed -n 's/.*_bytes:.*sum: *\([0-9]*\).*/\1/p' "$file" |
-                awk '{ sum += $1 } END { printf "%.0f", sum }')"
+        wanted=$(sed -n 's/.*_bytes:.*sum: *\([0-9]*\).*/\1/p' "$file" |
+            awk '{ sum += $1 } END { printf "%.0f", sum }')
+        same "$(awk -F , '{ sum += $3 + $4 } END { printf "%.0f", sum }' found)" "$wanted"
     done
 }
 

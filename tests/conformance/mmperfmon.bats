@@ -31,7 +31,7 @@ END
     export EXPECTED=$samples/expected PYTHONDONTWRITEBYTECODE=1
 }
 
-# agrees SAMPLE FS/DAY [OPTIONS]: the archived CPU figures are wrong (B10); the parsed ones serve.
+# agrees SAMPLE FS/DAY [OPTIONS]: the archived CPU figures are wrong; the parsed ones serve.
 agrees() {
     "$BATS_TEST_DIRNAME/series_compare.py" --skip '*.cpu*' "${@:3}" "$EXPECTED/$1" "$MNT/fs/$2"
     "$BATS_TEST_DIRNAME/mmperfmon_parsed.py" "$EXPECTED/$1/parsed" 60 "$MNT/fs/$2"
@@ -51,12 +51,12 @@ agrees() {
 @test "a folder and an hourly glob give the same bytes as their tarball" {
     local fs
     for fs in folder hourly; do
-        cmp <(cd "$MNT/fs/mini/latest" && cat io.csv series/*/*.csv) \
+        same_bytes <(cd "$MNT/fs/mini/latest" && cat io.csv series/*/*.csv) \
             <(cd "$MNT/fs/$fs/latest" && cat io.csv series/*/*.csv)
     done
 }
 
-@test "the counters of whole file systems are kept (B13)" {
+@test "the counters of whole file systems are kept" {
     run -0 "$BATS_TEST_DIRNAME/mmperfmon_parsed.py" \
         "$EXPECTED/mmperfmon-gpfsNumberOperations.txt.gz/parsed" 600 "$MNT"/fs/tlproject?/2019-01-08
     same "$output" '4 agree'

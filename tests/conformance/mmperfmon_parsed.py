@@ -2,7 +2,7 @@
 """mmperfmon_parsed.py PARSED STEP WINDOW...: checks pytokio's parsed/ values.
 
 They are as mmperfmon printed them, so each belongs one step earlier, and a server's load is the
-sum of its user and system time (B10). A value may be in the group for data or for metadata.
+sum of its user and system time. A value may be in the group for data or for metadata.
 """
 import lzma
 import sys

@@ -15,8 +15,8 @@ setup_file() {
 
 @test "the same five minutes look the same from HDF5 and from LMT" {
     local when=2018-01-28T00:00:05..2018-01-28T00:04:55
-    same "$(grep -o 'base64,.*' "$MNT/fs/scratch1-lmt/$when/heatmap.svg")" \
-        "$(grep -o 'base64,.*' "$MNT/fs/scratch1/$when/heatmap.svg")"
+    wanted=$(grep -o 'base64,.*' "$MNT/fs/scratch1/$when/heatmap.svg")
+    same "$(grep -o 'base64,.*' "$MNT/fs/scratch1-lmt/$when/heatmap.svg")" "$wanted"
     grep -q 'base64,' "$MNT/fs/scratch1/$when/heatmap.svg"
 }
 

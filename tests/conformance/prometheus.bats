@@ -44,30 +44,36 @@ row() {
     same "$(row datatargets/readbytes 1)" ai400x2-OST0000,ai400x2-OST0001
     same "$(row datatargets/readbytes 2)" 10614117224448,10599265554432
     same "$(row datatargets/readbytes 3)" 0,0
-    same "$(row datatargets/writebytes 2)" "$(scraped write_bytes_total)"
-    same "$(row datatargets/readops 2)" "$(scraped read_samples_total)"
-    same "$(row datatargets/writeops 2)" "$(scraped write_samples_total)"
+    wanted=$(scraped write_bytes_total)
+    same "$(row datatargets/writebytes 2)" "$wanted"
+    wanted=$(scraped read_samples_total)
+    same "$(row datatargets/readops 2)" "$wanted"
+    wanted=$(scraped write_samples_total)
+    same "$(row datatargets/writeops 2)" "$wanted"
 }
 
 @test "metadata operations, of which those that were never counted are absent" {
     local op
     for op in open close mknod unlink mkdir rmdir getxattr statfs setattr getattr; do
-        same "$(row "mdtargets/${op}s" 2)" "$(scraped "stats_total.*\"$op\"")"
+        wanted=$(scraped "stats_total.*\"$op\"")
+        same "$(row "mdtargets/${op}s" 2)" "$wanted"
     done
-    [[ ! -e $DAY/series/mdtargets/links.csv ]]
+    absent "$DAY/series/mdtargets/links.csv"
 }
 
 @test "space and inodes of the OSTs, without those of the MDT and MGS" {
-    same "$(row fullness/bytestotal 3)" "$(scraped 'capacity_kilobytes.*"ost"' 1024)"
-    same "$(row fullness/inodestotal 3)" "$(scraped 'inodes_maximum.*"ost"')"
+    wanted=$(scraped 'capacity_kilobytes.*"ost"' 1024)
+    same "$(row fullness/bytestotal 3)" "$wanted"
+    wanted=$(scraped 'inodes_maximum.*"ost"')
+    same "$(row fullness/inodestotal 3)" "$wanted"
     same "$(row fullness/inodes 3 | cut -d, -f1)" \
         $(($(scraped 'inodes_maximum.*OST0000') - $(scraped 'inodes_free.*OST0000')))
 }
 
 @test "every job's bytes reach top_jobs.csv" {
     local scrape=$SHARED/data/lustre/lustrefs-exporter-jobstats.prom
+    wanted=$(awk '/^lustre_job_read_bytes/ { r += $2 } /^lustre_job_write_bytes/ { w += $2 }
+        END { printf "%.0f %.0f", r, w }' "$scrape")
     same "$(awk -F, 'NR > 1 { r += $3; w += $4 } END { printf "%.0f %.0f", r, w }' \
-        "$MNT/fs/es01a/2024-03-05/top_jobs.csv")" \
-        "$(awk '/^lustre_job_read_bytes/ { r += $2 } /^lustre_job_write_bytes/ { w += $2 }
-            END { printf "%.0f %.0f", r, w }' "$scrape")"
+        "$MNT/fs/es01a/2024-03-05/top_jobs.csv")" "$wanted"
 }

@@ -20,7 +20,7 @@ mount_part() {
     mount_site -c "$site/conf"
 }
 
-@test "each log alone has pytokio's summary, with A1 to A3 and A5 put right" {
+@test "each log alone has pytokio's summary, with its byte counts and times corrected" {
     mount_part
     cd "$MNT/jobs"
     check summary sample.darshan-only 4478544/darshan/logs/*vpicio*/summary.json
@@ -31,7 +31,7 @@ mount_part() {
     check summary noposixopens.darshan-only 2568372269/summary.json
 }
 
-@test "joined with every source, a log has all of pytokio's keys, with A4 and R5 put right" {
+@test "joined with every source, a log has all of pytokio's keys, and fullness has its own times" {
     cd "$MNT/jobs/4478544/darshan/logs"
     check summary sample.joined-synthetic-series ./*vpicio*/summary.json
     check summary sample-2.joined-synthetic-series ./*dbscan*/summary.json
@@ -67,14 +67,14 @@ verdicts() {
     awk -F , 'NR > 1 && $6 != "ok" { printf "%s %s %.2f %s\n", $1, $2, $3, $6 }' "$MNT/$1"
 }
 
-@test "A17: OST000e alone is slow for 6265799, and none is for 6909118" {
+@test "OST000e alone is slow for 6265799, and none is for 6909118" {
     same "$(verdicts jobs/6265799/darshan/osts.csv)" 'scratch1 OST000e -0.70 slow'
-    same "$(verdicts jobs/6909118/darshan/osts.csv)" ''
+    prints_nothing verdicts jobs/6909118/darshan/osts.csv
     same "$(cut -d , -f 1,6 "$MNT/fs/scratch1/2017-06-20/targets/OST000e/jobs.csv" | xargs)" \
         'jobid,files 6265799,85'
 }
 
-@test "A13: a small, fast run does not hide the slow OST" {
+@test "a small, fast run does not hide the slow OST" {
     same "$(verdicts days/2017/bad_osts.csv)" 'scratch1 OST000e -0.70 slow'
 }
 

@@ -17,18 +17,18 @@ def load(path):
 
 def correct(name, want):
     """Turns pytokio's summary of the log `name` into the right one."""
-    if name in COUNTED_TWICE:  # A1
+    if name in COUNTED_TWICE:  # each byte counts once
         for key in ("darshan_biggest_read_fs_bytes", "darshan_biggest_write_fs_bytes"):
             want[key] //= 2
-    if name in SHARED_IO_TIME:  # A2
+    if name in SHARED_IO_TIME:  # time in shared files counts too
         want["darshan_io_time"] = SHARED_IO_TIME[name]
-    want["_datetime_start"] = want["darshan_start_time"]  # A3
+    want["_datetime_start"] = want["darshan_start_time"]  # true epoch seconds
     want["_datetime_end"] = want["darshan_end_time"] + 5
-    if "fshealth_ost_count" in want:  # A4, R5
+    if "fshealth_ost_count" in want:  # the times of the fullness samples, not the failovers'
         want["fshealth_ost_actual_timestamp"] = 1489999502
         want["fshealth_ost_fullness_lead_secs"] = {"sample": 1365, "sample-2": 1498}[name]
         want["fshealth_ost_next_timestamp"] = 1490001750
-    for direction in ("read", "write"):  # A5
+    for direction in ("read", "write"):  # without bytes there is no biggest API
         prefix = f"darshan_biggest_{direction}_"
         if want[prefix + "api_bytes"] == 0:
             want = {key: value for key, value in want.items() if not key.startswith(prefix)}

@@ -35,15 +35,15 @@ compare() {
     cmp "$MNT"/fs/{full,both}/2017-12-13/io.csv
 }
 
-@test "collectd's CPU and memory samples match, each cell divided once (B14)" {
+@test "collectd's CPU and memory samples match, each cell divided once" {
     compare collectdes_cpuloads.json.gz "$MNT/fs/cpu/2017-12-13" --tolerance 1e-12
 }
 
 # esnet_matches SITE SAMPLE
 esnet_matches() {
     local folder=$MNT/network/$1/2019-02-11 expected=$SAMPLES/expected/$2
-    xzcat "$expected/datatargets.readrates.csv.xz" | diff - "$folder/in.epoch.csv"
-    xzcat "$expected/datatargets.writerates.csv.xz" | diff - "$folder/out.epoch.csv"
+    xzcat "$expected/datatargets.readrates.csv.xz" | same_bytes - "$folder/in.epoch.csv"
+    xzcat "$expected/datatargets.writerates.csv.xz" | same_bytes - "$folder/out.epoch.csv"
     jq -e --slurpfile ours "$folder/summary.json" '
         def near($b): (. - $b | fabs) <= 0.5 + 1e-12 * $b;
         $ours[0] as $o | [

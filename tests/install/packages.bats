@@ -78,7 +78,7 @@ unit_value() {
 @test "the demo script builds a fresh clone, mounts a site, and leaves the checkout clean" {
     grep -q 'The demo site is mounted' advice
     jq -e '.modules.posix.total_bytes > 0' perf.json
-    same "$(git -C clone status --porcelain)" ""
+    prints_nothing git -C clone status --porcelain
 }
 
 @test "cmake --install, under any prefix, runs the demo and serves a config from elsewhere" {
@@ -102,12 +102,12 @@ unit_value() {
 @test "the .rpm has the .deb's files, and the source archive has the checkout's" {
     need_program rpmbuild
     cpack --config clone/build/CPackConfig.cmake -G RPM -B packages -D CPACK_RPM_COMPRESSION_TYPE=gzip
-    diff <(rpm -qlvp packages/tokiofs-*.rpm | awk '!/^d|build-id/ { print $9 }' | sort) \
+    same_bytes <(rpm -qlvp packages/tokiofs-*.rpm | awk '!/^d|build-id/ { print $9 }' | sort) \
         <(dpkg-deb -c packages/tokiofs_*.deb | awk '!/^d/ { print substr($6, 2) }' | sort)
     rpm -qRp packages/tokiofs-*.rpm | grep -x fuse3
 
     cpack --config clone/build/CPackSourceConfig.cmake -B packages
-    diff <(tar -tf packages/tokiofs-*.tar.gz | grep -v '/$' | cut -d / -f 2- | sort) \
+    same_bytes <(tar -tf packages/tokiofs-*.tar.gz | grep -v '/$' | cut -d / -f 2- | sort) \
         <(git -C clone ls-files | sort)
 }
 
@@ -115,7 +115,7 @@ unit_value() {
     need_program man
     for name in tokiofs tokiofs.conf tokiofs-demo tokiofs-try tokiofs-collect mount.tokiofs; do
         inside env MANWIDTH=200 LC_ALL=C man --warnings=w -M /usr/share/man "$name" >"$name.txt" 2>complaints
-        same "$(<complaints)" ""
+        prints_nothing cat complaints
         [[ $name == tokiofs.conf ]] && continue
         for flag in $(inside "$name" --help | grep -oE -- ' --?[a-z][a-z-]*' | grep -vxE ' -[hV]'); do
             grep -qF -- "$flag" "$name.txt" || contains "$name.txt" "$flag"
@@ -139,7 +139,8 @@ unit_value() {
     inside mount -a 3>&-
     inside mount -a 3>&-
     same "$(grep -c " $PWD/tokio " "/proc/$MACHINE/mounts")" 1
-    same "$(stat -c %u "/proc/$(daemon_stat pid)")" "$(inside id -u tokiofs)"
+    wanted=$(inside id -u tokiofs)
+    same "$(stat -c %u "/proc/$(daemon_stat pid)")" "$wanted"
     inside cmp "tokio/$PERF" perf.json
     as 54001 grep -q tokiofs tokio/README.txt
     fails_with "Permission denied" as 54001 cat "tokio/$PERF"
@@ -149,7 +150,7 @@ unit_value() {
     inside umount tokio
     inside sed -i s/nofail/noauto/ /etc/fstab
     inside mount -a
-    run ! is_mounted_inside "$PWD/tokio"
+    run -1 is_mounted_inside "$PWD/tokio"
     inside mount "$PWD/tokio" 3>&-
     inside cmp "tokio/$PERF" perf.json
 }
@@ -171,7 +172,7 @@ unit_value() {
     run -32 inside mount -t tokiofs -o alow_other "$CONFIG" tokio
     contains "$output" alow_other
     inside mount -f -t tokiofs "$CONFIG" tokio
-    run ! is_mounted_inside "$PWD/tokio"
+    run -1 is_mounted_inside "$PWD/tokio"
 
     options=$(inside sed -n 's/^.tokio -fstype=tokiofs,\([^ ]*\).*/\1/p' /usr/share/doc/tokiofs/examples/tokiofs.autofs)
     inside mount -s -t tokiofs -o "$options,intr" "$CONFIG" tokio 3>&-
@@ -204,12 +205,13 @@ was_ready() {
     pid=$(daemon_stat pid)
     kill -TERM "$pid"
     eventually has_ended "$pid"
-    run ! is_mounted_inside "$PWD/tokio"
+    run -1 is_mounted_inside "$PWD/tokio"
 }
 
 @test "removing the .deb takes all its files away" {
     inside dpkg --no-triggers -r tokiofs
-    for file in $(dpkg-deb -c packages/tokiofs_*.deb | awk '!/^d/ { print substr($6, 2) }'); do
-        [[ ! -e /proc/$MACHINE/root$file ]]
+    installed=$(dpkg-deb -c packages/tokiofs_*.deb | awk '!/^d/ { print substr($6, 2) }' | grep .)
+    for file in $installed; do
+        absent "/proc/$MACHINE/root$file"
     done
 }

@@ -14,7 +14,7 @@ bytes_are() {
 }
 
 is_gone() {
-    [[ ! -e $1 ]]
+    absent "$1"
 }
 
 # How many logs the index has ever read, and how many it has summarised.
@@ -35,7 +35,7 @@ work_done() {
     same "$(show days/2024-03/darshan_logs.csv | columns 1,9)" "1,1 2,2 3,3 4,4"
     same "$(names jobs | tr ' ' '\n' | sort | paste -sd ' ')" "1 2 3 4"
     same "$("$TOKIOFS" cat --darshan logs jobs/3/info.json | jq -r .provider)" darshan
-    run ! show jobs/99/info.json
+    fails_with 'no source knows of' show jobs/99/info.json
 }
 
 @test "a log that arrives, is replaced or is removed is noticed" {
@@ -43,7 +43,7 @@ work_done() {
     mkdir logs
     site_conf '"live_ttl": "100ms",'
     mount_site -c site.conf
-    [[ ! -e $MNT/jobs/1 ]]
+    absent "$MNT/jobs/1"
     log=$(write_logs <<<"id=1 posix=/scratch/a:0:10")
     eventually bytes_are 1 10
     write_logs <<<"id=1 start=2024-03-06T00:10 name=second posix=/scratch/a:0:5"
@@ -91,8 +91,8 @@ work_done() {
     site_conf '"darshan_log_dirs": {"east": "logs/", "west": "logs/old"},'
     same "$(job_bytes 7) $(job_bytes 7@west) $(job_bytes 7@2023-06-01) $(job_bytes 7@2024-03-05)" \
         "12 1 2 12"
-    run ! show jobs/7@east@2023-01-10/info.json
-    run ! show jobs/7@north/info.json
+    fails_with 'no source knows of' show jobs/7@east@2023-01-10/info.json
+    fails_with 'no source knows of' show jobs/7@north/info.json
 }
 
 @test "log folders may be named by a template" {
@@ -141,10 +141,10 @@ work_done() {
     show jobs/1/info.json
     mv logs/2024/3 elsewhere
     ln -s "$PWD/elsewhere" logs/2024/3
-    run ! show jobs/1/darshan/perf.json
+    fails_with 'Not a directory' show jobs/1/darshan/perf.json
 }
 
-@test "a header is believed only of its file's owner, or of a keeper of the logs" {
+@test "a header is believed only of its file's owner, or of a trusted owner of the logs" {
     need_root
     write_logs <<-EOF
 	id=1 name=own.darshan posix=/scratch/a:0:1
@@ -243,7 +243,7 @@ unprivileged() {
     write_logs <<<"id=1 posix=/scratch/a:0:1"
     show days/2024-03-05/usage.csv
     mv logs away
-    run ! show jobs/1/info.json
+    fails_with 'No such file' show jobs/1/info.json
     run -1 "$TOKIOFS" check -c site.conf
     contains "$output" "logs: not found"
     mv away logs
@@ -313,5 +313,5 @@ unprivileged() {
     local index
     index=$(echo "$TOKIOFS_CACHE_DIR"/indexes/darshan-*.sqlite3)
     head -c 30000 /dev/zero | tr '\0' x | dd of="$index" bs=4096 seek=2 conv=notrunc status=none
-    show days/2024-03-05/usage.csv | cmp - before
+    show days/2024-03-05/usage.csv | same_bytes - before
 }

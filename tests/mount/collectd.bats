@@ -38,7 +38,7 @@ EOF
 
 @test "only what a file holds is listed" {
     same "$(cd "$SERIES/dataservers" && echo *)" 'cpuload.csv cpuuser.csv memused.csv'
-    [[ ! -e $MNT/fs/flash/2024-03-10/series/dataservers ]]
+    absent "$MNT/fs/flash/2024-03-10/series/dataservers"
 }
 
 @test "a bad document is counted, and a cut file fails only its own day" {

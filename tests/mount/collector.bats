@@ -10,13 +10,13 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     export PATH=$PWD/bin:$PATH TMPDIR=$PWD TZ=UTC
     lustre_site
-    stand_in lfs <<'END'
+    fake_command lfs <<'END'
 case $* in
 "df --lazy") df_table snx1 250 ;;
 "df --lazy -i") df_table snx1 7 | sed 's/1K-blocks *Used/Inodes IUsed/' ;;
 esac
 END
-    stand_in lctl <<'END'
+    fake_command lctl <<'END'
 case $* in
 "dl -t") dl_table snx1 2 3 4 4 ;;
 "get_param obdfilter.*.job_stats mdt.*.job_stats")
@@ -28,8 +28,7 @@ END
 }
 
 @test "what it writes reads through a mount" {
-    run -0 "$COLLECT" daily df map jobstats
-    same "$output" ""
+    prints_nothing "$COLLECT" daily df map jobstats
     mount_site -c tokiofs.conf
     cd "$MNT/fs/snx1/last-6h"
     eventually test -e ost_fullness.csv
@@ -40,7 +39,7 @@ END
 }
 
 @test "a command that hangs leaves no half sample, and does not hold up the others" {
-    stand_in lfs <<<'df_table snx1 1 | head -n 2; trap "" TERM; exec sleep 600'
+    fake_command lfs <<<'df_table snx1 1 | head -n 2; trap "" TERM; exec sleep 600'
     run -1 "$COLLECT" -t 1 daily
     contains "$output" "df: 'lfs df --lazy' did not finish in time"
     same "$(cat daily/*/* | grep -c -e OST -e BEGIN)" 5
@@ -57,7 +56,7 @@ END
 }
 
 @test "runs do not overlap" {
-    stand_in lctl <<<'touch started; until [[ -e go ]]; do sleep 0.05; done; dl_table snx1 2'
+    fake_command lctl <<<'touch started; until [[ -e go ]]; do sleep 0.05; done; dl_table snx1 2'
     "$COLLECT" daily map 3>&- &
     eventually test -e started
     run "$COLLECT" daily map
@@ -68,10 +67,10 @@ END
 }
 
 @test "a command that fails is reported, and writes nothing" {
-    stand_in lfs <<<'echo "no Lustre here" >&2; exit 19'
+    fake_command lfs <<<'echo "no Lustre here" >&2; exit 19'
     run -1 "$COLLECT" daily df
     contains "$output" "df: no Lustre here"
-    same "$(ls daily)" ""
+    prints_nothing ls daily
     run -2 "$COLLECT" daily everything
     run -2 "$COLLECT" -t soon daily
 }

@@ -25,9 +25,9 @@ setup() {
 @test "cat gives the mounted file's bytes, by any spelling of its path" {
     mount_site -c tokiofs.conf
     for path in "$FULLNESS" "/$FULLNESS" fs/heron01/latest/ost_fullness.csv "./jobs//../$FULLNESS"; do
-        expected "$path" | cmp "$MNT/$FULLNESS"
+        expected "$path" | same_bytes - "$MNT/$FULLNESS"
     done
-    expected README.txt | cmp "$MNT/README.txt"
+    expected README.txt | same_bytes - "$MNT/README.txt"
 }
 
 @test "cat says why each path fails, and goes on with the rest" {
@@ -43,7 +43,7 @@ setup() {
 
 @test "ls shows what the mount lists" {
     mount_site -c tokiofs.conf
-    diff <("$TOKIOFS" ls -R -c tokiofs.conf | sort) <(find "$MNT" -mindepth 1 -printf '%P\n' | sort)
+    same_bytes <("$TOKIOFS" ls -R -c tokiofs.conf | sort) <(find "$MNT" -mindepth 1 -printf '%P\n' | sort)
     same "$("$TOKIOFS" ls -c tokiofs.conf /fs/heron | grep -vF .)" 2024-03-05
     same "$("$TOKIOFS" ls --darshan logs jobs)" 7
 }
@@ -60,9 +60,9 @@ setup() {
 @test "mount returns once the mount answers, holds none of its caller's pipes, and ends on unmount" {
     mount_detached -c tokiofs.conf
     same "$(jq -r .jobid "mnt/$PERF")" 7
-    crew=$(workers)
+    worker_pids=$(workers)
     fusermount3 -u mnt
-    for process in $DAEMON $crew; do eventually has_ended "$process"; done
+    for process in $DAEMON $worker_pids; do eventually has_ended "$process"; done
 }
 
 @test "mount says why it cannot" {
@@ -79,7 +79,7 @@ setup() {
     kill -TERM "$DAEMON"
     wait "$DAEMON"
     exec 7<&-
-    run ! is_mounted "$MNT"
+    run -1 is_mounted "$MNT"
 }
 
 @test "SIGHUP reloads the config, and keeps the old one if the new is bad" {
@@ -102,11 +102,12 @@ setup() {
     demo_site --end 2024-03-06 --days 1 --jobs-per-day 4 --osts 4 --step 300 --healthy
     "$TOKIOFS" cat -c "$SITE/tokiofs.conf" README.txt >readme
     for folder in status fs/scratch/latest days/latest; do
-        for name in $("$TOKIOFS" ls -c "$SITE/tokiofs.conf" "$folder"); do grep -qF "$name" readme; done
+        listing=$("$TOKIOFS" ls -c "$SITE/tokiofs.conf" "$folder" | grep .)
+        for name in $listing; do grep -qF "$name" readme; done
     done
 }
 
 @test "the manual's reference pages are the program's own" {
-    diff "$ROOT/docs/tree.md" <("$TOKIOFS" help tree)
-    diff "$ROOT/docs/config-keys.md" <("$TOKIOFS" help config)
+    same_bytes "$ROOT/docs/tree.md" <("$TOKIOFS" help tree)
+    same_bytes "$ROOT/docs/config-keys.md" <("$TOKIOFS" help config)
 }

@@ -12,7 +12,7 @@ setup() {
 
 # works FILE: it describes the same site, without a word of complaint.
 works() {
-    "$TOKIOFS" cat -c "$1" "$FULLNESS" 2>&1 | cmp want
+    "$TOKIOFS" cat -c "$1" "$FULLNESS" 2>&1 | same_bytes - want
 }
 
 # refused MESSAGE: of the config on standard input.
@@ -115,5 +115,5 @@ config_in_use() {
     sed -E 's|^( *)// ( *[]"}])|\1\2|' "$ROOT/tokiofs.conf" >all.conf
     (($(diff all.conf "$ROOT/tokiofs.conf" | grep -c '^<') > 30))
     run -0 "$TOKIOFS" cat -c all.conf README.txt
-    [[ $output != *warning:* ]]
+    lacks "$output" warning:
 }

@@ -66,9 +66,9 @@ END
         cmp "1/darshan/$name" "1/darshan/logs/plain.darshan/$name"
     done
     for name in {stdio,mpiio,heatmap,dxt}.csv logs/other.darshan; do
-        [[ ! -e 1/darshan/$name ]]
+        absent "1/darshan/$name"
     done
-    [[ ! -e 8/darshan/files.csv && ! -e 8/darshan/counters.csv && ! -e 9 ]]
+    absent 8/darshan/files.csv 8/darshan/counters.csv 9
     same "$(jq -c .modules 8/darshan/perf.json)" '{}'
 }
 
@@ -106,7 +106,7 @@ END
     for table in files filesystems posix; do
         same "$(cells $table.csv caveats)" partial
     done
-    same "$(cells lustre.csv caveats)" ''
+    prints_nothing cells lustre.csv caveats
     cat counters.csv >/dev/null
     grep 'partial.darshan: POSIX (partial)' "$MNT/status/errors.log"
 }
@@ -131,7 +131,7 @@ END
         '[{"name":"LUSTRE","version":9,"reason":"unknown version"}]'
     same "$(jq -c '.logs[0] | [.skipped_modules, .modules.posix.total_bytes]' perf.json)" \
         "[[\"LUSTRE\"],$MIB]"
-    [[ ! -e lustre.csv ]]
+    absent lustre.csv
     grep 'future.darshan: skipped LUSTRE, version 9' "$MNT/status/errors.log"
 }
 

@@ -40,12 +40,12 @@ setup() {
     same "$(readlink days/latest)" 2024-06-01
     same "$(columns 1 <days/2024-03/darshan_logs.csv)" "1 1 1 3 4 2 5"
     same "$(columns 1 <days/2024-03-05T08:00:10..2024-03-05T10:00/darshan_logs.csv)" "1 1"
-    [[ ! -e days/2024-03-08 ]]
+    absent days/2024-03-08
 }
 
 @test "a day on which jobs ran but no log started has only jobs.csv" {
     same "$(columns 1,2 <days/2024-03-06/jobs.csv)" "2,j_doe"
-    [[ ! -e days/2024-03-06/scoreboard.txt && ! -e days/2024-03-06/darshan_logs.csv ]]
+    absent days/2024-03-06/scoreboard.txt days/2024-03-06/darshan_logs.csv
 }
 
 @test "usage.csv sums POSIX and STDIO, and counts a copied log once" {
@@ -80,14 +80,15 @@ setup() {
 }
 
 @test "jobs.csv joins the scheduler's jobs with those that only logs tell of" {
-    same "$(columns 1-4,7-9,11 <days/2024-03-05/jobs.csv)" "$(paste -sd ' ' <<-EOF
+    wanted=$(paste -sd ' ' <<-EOF
 	1,user01,,,,$((GIB + 7)),$((5 * GIB + 100)),true
 	3,user03,,,,0,9,true
 	4,user01,,,,,,true
 	6,user06,physics,FAILED,1,,,false
 	2,j_doe,physics,COMPLETED,8,5,0,true
 	EOF
-    )"
+    )
+    same "$(columns 1-4,7-9,11 <days/2024-03-05/jobs.csv)" "$wanted"
     contains "$(grep '^4,' days/2024-03-05/jobs.csv)" ",1 unreadable log"
 }
 
@@ -117,7 +118,7 @@ setup() {
     for members in "$indexes" "$indexes \"darshan_log_dirs\": \"$BATS_FILE_TMPDIR/logs\","; do
         site_conf "$members"
         for file in darshan_logs.csv scoreboard.txt usage.csv darshan_index.sqlite3; do
-            show "days/2024-03/$file" | cmp - "$MNT/days/2024-03/$file"
+            show "days/2024-03/$file" | same_bytes - "$MNT/days/2024-03/$file"
         done
         same "$(show jobs/5/info.json | jq .uid)" 54005
     done
@@ -131,7 +132,7 @@ setup() {
     site_conf '"darshan_index_files": "%Y-%m-%d.db",'
     fails_with 2024-04-01.db show days/2024-04-01/usage.csv
     fails_with "not an index of Darshan logs" show days/2024-05-01/usage.csv
-    show days/2024-03-05/usage.csv | cmp - "$MNT/days/2024-03-05/usage.csv"
+    show days/2024-03-05/usage.csv | same_bytes - "$MNT/days/2024-03-05/usage.csv"
 }
 
 @test "users/ has each user's days, jobs and logs" {
@@ -141,7 +142,7 @@ setup() {
     same "$(columns 1 <users/user01/2024/darshan_logs.csv)" "1 1 1 4 1"
     same "$(columns 1 <users/user01/2024/jobs.csv)" "1 4 1"
     same "$(echo users/user06/2*/*.csv)" users/user06/2024-03-05/jobs.csv
-    [[ ! -e users/nobody && ! -e users/user03/2024-03-07 ]]
+    absent users/nobody users/user03/2024-03-07
 }
 
 @test "a user's jobs are links, which hold after an id has wrapped" {
@@ -149,7 +150,7 @@ setup() {
         "users/user01/2024-03-05/jobs/1 users/user01/2024-03-05/jobs/4"
     same "$(readlink users/user01/2024-06-01/jobs/1)" ../../../../jobs/1
     same "$(jq -r .start users/user01/2024-03-05/jobs/1/info.json)" 2024-03-05T08:00:00Z
-    [[ ! -L users/user01/2024-03-05/jobs/3 ]]
+    absent users/user01/2024-03-05/jobs/3
 }
 
 @test "each log of the demo site is listed, and usage.csv has all their bytes" {
@@ -159,7 +160,9 @@ setup() {
     mapfile -t days < <("$TOKIOFS" ls -c "$SITE/tokiofs.conf" days | grep '^2')
     whole=$("$TOKIOFS" cat -c "$SITE/tokiofs.conf" "days/${days[0]}..${days[-1]}/darshan_logs.csv")
     parts=$("$TOKIOFS" cat -c "$SITE/tokiofs.conf" "days/${days[0]}..${days[-1]}/usage.csv")
-    same "$(grep -c '\.darshan,' <<<"$whole")" "$(find "$SITE" -name '*.darshan' | wc -l)"
-    same "$(awk -F, '{ n += $8 + $9 } END { printf "%.0f", n }' <<<"$whole")" \
-        "$(awk -F, '{ n += $1 + $2 } END { printf "%.0f", n }' <<<"$parts")"
+    contains "$whole" .darshan,
+    wanted=$(find "$SITE" -name '*.darshan' | wc -l)
+    same "$(grep -c '\.darshan,' <<<"$whole")" "$wanted"
+    wanted=$(awk -F, '{ n += $1 + $2 } END { printf "%.0f", n }' <<<"$parts")
+    same "$(awk -F, '{ n += $8 + $9 } END { printf "%.0f", n }' <<<"$whole")" "$wanted"
 }

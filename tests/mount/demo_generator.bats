@@ -27,7 +27,7 @@ setup() {
     same "$(cd alone && find . -type f | sort | xargs)" \
         "./daily/2024-03-05/osts.txt ./story.json ./tokiofs.conf"
     cmp {alone,both}/daily/2024-03-05/osts.txt
-    run ! cmp -s {alone,other}/daily/2024-03-05/osts.txt
+    run -1 cmp -s {alone,other}/daily/2024-03-05/osts.txt
 }
 
 @test "the story ends now unless told otherwise" {
@@ -37,16 +37,17 @@ setup() {
     ((end > before - 120 && end <= EPOCHSECONDS))
 }
 
-@test "every role is cast, however short the story and whenever it ends" {
+@test "every role has a job, however short the story and whenever it ends" {
     for end in 2024-03-06T00:00 2024-03-11T00:01 2024-11-04T23:59; do
         generate --days 1 --only sacct --end $end $end
-        same "$(jq -r '.roles | keys | join(" ")' $end/story.json)" "$(
+        wanted=$(
             xargs <<END
 aggressor array busy_mds contention failover filler full_ost little_io many_logs mds_storm metadata
 misaligned no_collectives no_log odd_names random running single_stripe slow_ost small_requests
 stdio straggler
 END
-        )"
+        )
+        same "$(jq -r '.roles | keys | join(" ")' $end/story.json)" "$wanted"
     done
 }
 
@@ -59,8 +60,9 @@ END
 @test "tiny logs: every ordinary job that has ended leaves one" {
     generate --days 1 --end 2024-03-06 --only darshan,jobsdb --healthy --tiny-logs \
         --jobs-per-day 200 site
-    same "$(find site -name '*.darshan' | wc -l)" \
-        "$(sqlite3 site/db/jobs.sqlite3 'SELECT count(*) FROM summary')"
+    wanted=$(sqlite3 site/db/jobs.sqlite3 'SELECT count(*) FROM summary')
+    ((wanted > 0))
+    same "$(find site -name '*.darshan' | wc -l)" "$wanted"
     (($(find site -name '*.darshan' -size -2049c | wc -l) > 180))
 }
 
@@ -88,7 +90,7 @@ END
     fails_with "Mars/Olympus" generate --timezone Mars/Olympus site
     fails_with "'--seed' needs a value" generate site --seed
     run -2 generate
-    [[ ! -e site ]]
+    absent site
 
     mkdir site && echo mine >site/notes
     fails_with "site is not empty" generate site

@@ -1,4 +1,4 @@
-# The demo's sources are separate accounts of one story. Read through a mount, they must agree with
+# The demo's sources describe the same events separately. Read through a mount, they must agree with
 # story.json and with each other.
 load ../helpers
 
@@ -28,14 +28,15 @@ $1"
 
 @test "tokiofs check finds every source sound and every key known" {
     run -0 "$TOKIOFS" check -c "$SITE/tokiofs.conf"
-    same "$(grep -v '^ok ' <<<"$output" | grep -F "$SITE")" ""
+    about_site=$(grep -F "$SITE" <<<"$output")
+    run -1 grep -v '^ok ' <<<"$about_site"
 }
 
 @test "each day's traffic is the story's, on Lustre and on GPFS" {
     for fs in scratch work project; do
-        same "$(tail -n +2 "$MNT/fs/$fs/$ALL/daily.csv" | cut -d, -f1-3)" \
-            "$(story ".filesystems.$fs.days | to_entries[] |
-                      \"\(.key),\(.value.read_bytes),\(.value.write_bytes)\"")"
+        wanted=$(story ".filesystems.$fs.days | to_entries[] |
+                  \"\(.key),\(.value.read_bytes),\(.value.write_bytes)\"")
+        same "$(tail -n +2 "$MNT/fs/$fs/$ALL/daily.csv" | cut -d, -f1-3)" "$wanted"
     done
 }
 
@@ -104,7 +105,7 @@ assert not table('fs/work/$ALL/failovers.csv')"
     echo "{\"timezone\": \"$(story .timezone)\",
            \"globus_elasticsearch_files\": \"$SITE/daily/%Y-%m-%d/globus.json.gz\"}" \
         >"$BATS_TEST_TMPDIR/pages.conf"
-    diff <(cut -d, -f1-7,13,20 "$MNT/globus/2024-03-05/transfers.csv") \
+    same_bytes <(cut -d, -f1-7,13,20 "$MNT/globus/2024-03-05/transfers.csv") \
         <("$TOKIOFS" cat -c "$BATS_TEST_TMPDIR/pages.conf" globus/2024-03-05/transfers.csv |
             cut -d, -f1-7,13,20)
     facts "

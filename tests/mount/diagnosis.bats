@@ -47,7 +47,7 @@ harmless_jobs_raise_nothing() {
         [.healthy_jobs[], (.jobs[] | select(.role == "routine").jobid)] | unique as $ids |
         $ids[range(0; $ids | length; $every)] | "\($mnt)/jobs/\(.)/diagnosis.json"' "$SITE/story.json")
     ((${#files[@]} > 10))
-    same "$(jq -c 'select(.findings != [] or .comparison.verdict == "slower")' "${files[@]}")" ''
+    prints_nothing jq -c 'select(.findings != [] or .comparison.verdict == "slower")' "${files[@]}"
 }
 
 @test "each planted trouble is named for its job, and nothing else is" {
@@ -89,7 +89,8 @@ harmless_jobs_raise_nothing() {
     while read -r id user; do
         cp "$MNT/jobs/$id"/diagnosis.{txt,json} .
         (($(wc -l <diagnosis.txt) <= 24 && $(wc -L <diagnosis.txt) < 80))
-        same "$(grep -ohE '\b(user[0-9]+|410[0-9]{4})\b' diagnosis.* | grep -vxe "$id" -e "$user")" ''
+        grep -ohE '\b(user[0-9]+|410[0-9]{4})\b' diagnosis.* >named
+        run -1 grep -vxe "$id" -e "$user" named
         rm -f diagnosis.*
         seen=$((seen + 1))
     done < <(jq -r '[.roles[]] as $ids | .jobs[] | select(.jobid | IN($ids[])) | "\(.jobid) \(.user)"' \
@@ -116,11 +117,11 @@ harmless_jobs_raise_nothing() {
 
 @test "terminal escapes in a name stay plain text" {
     contains "$(prose "$(job odd_names)")" '<script>alert(1)</script> & \x1b[31mred'
-    same "$(tr -d '\n[:print:]' <"$(job odd_names)/diagnosis.txt")" ''
+    prints_nothing tr -d '\n[:print:]' <"$(job odd_names)/diagnosis.txt"
     contains "$(ask "$(job odd_names)" .name)" '\x1b]0;x\x07'
 }
 
-@test "damaged server records are unchecked, and never a clean bill" {
+@test "damaged server records are unchecked, and never reported as healthy" {
     local day file
     cp -as "$SITE" site
     rm -r site/{tokiofs.conf,darshan}

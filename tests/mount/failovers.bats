@@ -12,7 +12,7 @@ setup_file() {
         dl_table pair 2 2 3 3 4 4
         dl_table short 2 2 3 3 4
         dl_table bare 2 3 | cut -d @ -f 1 | sed 's/ 192.*//'
-        dl_table sick 2 3 | sed '/OST0001/s/UP/IN/'
+        dl_table down 2 3 | sed '/OST0001/s/UP/IN/'
         dl_table twice 2 3 && dl_table twice 2 4 | tac
         dl_table mdsonly
         echo "BEGIN $((NOON + 900))"
@@ -47,7 +47,7 @@ END
 }
 
 @test "a device that is not up is a finding" {
-    same "$(rows "$MNT/fs/sick/2024-03-05/failovers.csv" 2-)" inactive,192.0.2.3,1,1,OST0001
+    same "$(rows "$MNT/fs/down/2024-03-05/failovers.csv" 2-)" inactive,192.0.2.3,1,1,OST0001
 }
 
 @test "without addresses, failover is unknown rather than none" {

@@ -5,7 +5,7 @@ load ../helpers
 load ../tiny_site
 
 teardown() {
-    heal
+    stop_hanging
     unmount_all
     ! grep -qF " $BATS_TEST_TMPDIR/disk " /proc/self/mounts || umount -l "$BATS_TEST_TMPDIR/disk"
 }
@@ -28,7 +28,7 @@ small_disk() {
     export TOKIOFS_CACHE_DIR=$PWD/disk/cache
 }
 
-scribble_on() {
+overwrite_part_of() {
     local file
     for file; do
         printf 'scribble%.0s' {1..16} | dd of="$file" bs=1 seek=20 conv=notrunc status=none
@@ -36,18 +36,18 @@ scribble_on() {
 }
 
 @test "a daemon killed in mid-render leaves no wrong file, and a new one takes over the dead mount" {
-    sick_site
+    hanging_site
     prepare
     mount_site -c tokiofs.conf
     touch daily/hang-reads
     cat "$MNT/$FULLNESS" >got 2>/dev/null 3>&- &
     eventually test -e daily/waiting
-    crew=$(workers)
+    worker_pids=$(workers)
     kill -KILL "$DAEMON"
     wait $! && false
-    same "$(<got)" ""
-    heal
-    for worker in $crew; do eventually has_ended "$worker"; done
+    prints_nothing cat got
+    stop_hanging
+    for worker in $worker_pids; do eventually has_ended "$worker"; done
     fails_with "not connected" ls "$MNT"
 
     "$TOKIOFS" mount -c tokiofs.conf "$MNT/" 3>&-
@@ -94,10 +94,10 @@ scribble_on() {
     stat_is renders -eq "$renders"
 }
 
-@test "a corrupted cache is rebuilt: scribbled on, cut short or replaced by noise" {
+@test "a corrupted cache is rebuilt: partly overwritten, cut short or replaced by noise" {
     tiny_site
     prepare
-    for damage in scribble_on 'truncate -s 100' 'shred -x -n 1'; do
+    for damage in overwrite_part_of 'truncate -s 100' 'shred -x -n 1'; do
         mount_site -c tokiofs.conf
         reads_right
         unmount_all
@@ -115,7 +115,7 @@ scribble_on() {
     mount_site -c tokiofs.conf
     exec 7<"$MNT/$FULLNESS"
     sleep 0.02 # a file's mtime moves in ticks
-    scribble_on "$TOKIOFS_CACHE_DIR"/files/*
+    overwrite_part_of "$TOKIOFS_CACHE_DIR"/files/*
     fails_with "Input/output error" cat <&7
     exec 7<&-
     reads_right
@@ -142,7 +142,7 @@ scribble_on() {
     mount_site -c tokiofs.conf
     for day in {10..15}; do
         path=fs/heron/2024-03-05..2024-03-$day/ost_fullness.csv
-        cmp "$MNT/$path" <(cat "$twin/$path")
+        same_bytes "$MNT/$path" <(cat "$twin/$path")
         contains "$(sed -n 2p "$other/$path")" 17:30:00+05:30
     done
     reads_right
@@ -173,7 +173,7 @@ END
 }
 
 @test "a source replaced while it is being read gives the new one whole" {
-    sick_site
+    hanging_site
     enlarge_day
     mount_site -c tokiofs.conf
     [[ -s $MNT/fs/heron/2024-03-05/mdt_fullness.csv ]]
@@ -182,9 +182,9 @@ END
     eventually test -e daily/waiting
     sed 's/ 100000 / 200000 /' daily/2024-03-05/osts.txt >new
     mv new daily/2024-03-05/osts.txt
-    heal
+    stop_hanging
     wait $!
-    cmp got <(expected "$FULLNESS")
+    same_bytes got <(expected "$FULLNESS")
 }
 
 daemon_usage() {
@@ -205,13 +205,13 @@ daemon_usage() {
     }
     read_all >first
     read -r files memory_kib < <(daemon_usage)
-    read_all | cmp first
-    read_all | cmp first
+    read_all | same_bytes - first
+    read_all | same_bytes - first
     read -r files_after memory_after_kib < <(daemon_usage)
     ((files_after <= files + 32 && files_after < 200))
     [[ $BUILD == *-san ]] || ((memory_after_kib < memory_kib + 2048)) # ASan hoards what is freed
     stat_is errors -eq 0
 
     (cd "$MNT" && xargs -d '\n' cat) <paths | cksum >mounted
-    TOKIOFS_CACHE_DIR=$PWD/other xargs -d '\n' "$TOKIOFS" cat -c site/brisk.conf <paths | cksum | cmp mounted
+    TOKIOFS_CACHE_DIR=$PWD/other xargs -d '\n' "$TOKIOFS" cat -c site/brisk.conf <paths | cksum | same_bytes - mounted
 }

@@ -1,4 +1,4 @@
-# What befalls every site's files: logs just created, monthly logs, copies, and links to nothing.
+# Edge cases of every site's files: logs just created, monthly logs, copies, and links to nothing.
 
 load ../helpers
 load ../lustre
@@ -128,6 +128,7 @@ running_job() {
     cp -r "$SITE"/daily/2024-03-0[24] daily
     sed "s|$SITE/||" whole.conf >site.conf
     local path=fs/lfs01/2024-03-03..2024-03-04/top_jobs.csv
-    same "$("$TOKIOFS" cat -c whole.conf "$path" 2>&1 >/dev/null)" ''
+    "$TOKIOFS" cat -c whole.conf "$path" >/dev/null 2>complaints
+    prints_nothing cat complaints
     contains "$("$TOKIOFS" cat -c site.conf "$path" 2>&1 >/dev/null)" 'no job_stats from 2024-03-0'
 }

@@ -44,11 +44,10 @@ END
     same "$(readlink snx1)" scratch
     same "$(echo scratch/2*)" "scratch/2024-03-05 scratch/2024-03-06 scratch/2024-03-08"
     same "$(echo home/2*)" "home/2024-03-05 home/2024-03-08"
-    same "$(find scratch/2024-03-07 -name "*.csv")" ""
-    [[ ! -e scratch/2024-03-05/ost_inodes.csv && ! -e scratch/2024-03-05/ost_map.csv ]]
-    [[ ! -e scratch/2024-13-01 && ! -e nonesuch && ! -e .git ]]
+    prints_nothing find scratch/2024-03-07 -name "*.csv"
+    absent scratch/2024-03-05/ost_inodes.csv scratch/2024-03-05/ost_map.csv
+    absent scratch/2024-13-01 nonesuch .git
     run -1 grep -r nonesuch .
-    same "$output" ""
 }
 
 @test "a file system that only old logs mention resolves by name" {
@@ -134,7 +133,7 @@ END
     cd "$MNT/fs/scratch/2024-03-05"
     same "$(rows mdt_inodes.csv 3-)" 400,100,300,25.00,ok
     same "$(rows mdt_fullness.csv 3-)" 2147483648,1536,0,0.00,approximate
-    [[ ! -e ost_fullness.csv ]]
+    absent ost_fullness.csv
 }
 
 @test "a damaged log fails its own windows and leaves its neighbours readable" {
@@ -166,7 +165,7 @@ END
 
 @test "check names what the newest log has, or what is wrong with it" {
     three_days
-    run "$TOKIOFS" check -c tokiofs.conf
+    run -0 "$TOKIOFS" check -c tokiofs.conf
     contains "$output" "2024-03-08/osts.txt has scratch"
     echo junk | log 2024-03-09 osts.txt
     run -1 "$TOKIOFS" check -c tokiofs.conf
@@ -203,7 +202,7 @@ END
         echo timestamp
         sort -nu stamps | awk -v from="$from" -v to="$to" '$1 >= from && $1 < to'
     done >expected
-    "$TOKIOFS" cat -c tokiofs.conf "${paths[@]}" | cut -d , -f 1 | diff expected -
+    "$TOKIOFS" cat -c tokiofs.conf "${paths[@]}" | cut -d , -f 1 | same_bytes expected -
 }
 
 @test "a log past a limit is too large, not slow or cut short" {

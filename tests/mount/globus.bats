@@ -38,7 +38,8 @@ show_pages() {
 }
 
 @test "the days with logs are listed, and others do not exist" {
-    same "$(cd "$MNT/globus" && echo 2*)" "$(echo 2024-03-{05,06,10,20,21,25})"
+    wanted=$(echo 2024-03-{05,06,10,20,21,25})
+    same "$(cd "$MNT/globus" && echo 2*)" "$wanted"
     same "$(ls "$MNT/globus/2024-03-05")" $'summary.json\ntransfers.csv'
     fails_with 'No such file' cat "$MNT/globus/2024-02-01/transfers.csv"
 }
@@ -63,14 +64,14 @@ EOF
     grep -qx '  "in_bytes": 9007199254740993,' "$summary"
     same "$(jq -c '[.users[].user, .hosts[].host]' "$summary")" \
         '["user02","user01","Guest-3","dtn01","dtn02"]'
-    same "$(jq -s 'map(.ended_in_window.out_bytes) | add' "$MNT"/globus/2024-03-0[56]/summary.json)" \
-        "$(jq .out_bytes "$MNT/globus/2024-03-05..2024-03-06/summary.json")"
+    wanted=$(jq -e .out_bytes "$MNT/globus/2024-03-05..2024-03-06/summary.json")
+    same "$(jq -s 'map(.ended_in_window.out_bytes) | add' "$MNT"/globus/2024-03-0[56]/summary.json)" "$wanted"
 }
 
 @test "a window, a user and a verb each select" {
     files() { awk -F, 'NR > 1 { print $NF }' "$MNT/globus/$1" | paste -sd ' '; }
     same "$(files 2024-03-05T13:00:02..2024-03-05T15:00/transfers.csv)" "/data/big.tar '=empty"
-    same "$(files 2024-03-05T01:00..2024-03-05T02:00/transfers.csv)" ''
+    prints_nothing files 2024-03-05T01:00..2024-03-05T02:00/transfers.csv
     same "$(files 2024-03-05/users/user02/transfers.csv)" '/data/big.tar /data/late'
     same "$(files 2024-03-05/users/user02/transfers-RETR.csv)" /data/late
     same "$(files 2024-03-11/transfers.csv)" /after-midnight
@@ -100,10 +101,10 @@ EOF
     cd "$BATS_TEST_TMPDIR"
     sample_transfers transfer_document >documents
     echo "[$(head -n 2 documents | as_hits), [], $(tail -n +3 documents | as_hits)]" >pages.json
-    show_pages transfers.csv | cmp - "$MNT/globus/2024-03-05/transfers.csv"
+    show_pages transfers.csv | same_bytes - "$MNT/globus/2024-03-05/transfers.csv"
     show "{\"timezone\": \"UTC\", \"globus_elasticsearch_files\": \"pages.json\",
            \"globus_log_files\": \"$BATS_FILE_TMPDIR/logs/%Y-%m-%d.*\"}" globus/2024-03-05/summary.json |
-        cmp - "$MNT/globus/2024-03-05/summary.json"
+        same_bytes - "$MNT/globus/2024-03-05/summary.json"
 }
 
 @test "a bad document is counted, and damaged pages are an error" {
@@ -143,5 +144,5 @@ EOF
     (($(jq .transfers "$BATS_TEST_TMPDIR/from-logs") > 100))
     show "{\"timezone\": \"America/Los_Angeles\",
            \"globus_elasticsearch_files\": \"$SITE/daily/%Y-%m-%d/globus.json.gz\"}" $window/summary.json |
-        diff - "$BATS_TEST_TMPDIR/from-logs"
+        same_bytes - "$BATS_TEST_TMPDIR/from-logs"
 }

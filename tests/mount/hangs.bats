@@ -5,7 +5,7 @@ load ../helpers
 load ../tiny_site
 
 teardown() {
-    heal
+    stop_hanging
     unmount_all
 }
 
@@ -15,23 +15,23 @@ read_in_background() {
 }
 
 @test "a source that hangs gives ETIMEDOUT, is named in the log, and reads again once it is back" {
-    sick_site '"source_timeout": "500ms"'
+    hanging_site '"source_timeout": "500ms"'
     mount_site -c tokiofs.conf
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     fails_with "Connection timed out" cat "$MNT/$FULLNESS"
-    grep -q "ETIMEDOUT: .*lfs_df: $PWD/sick.*source_timeout" "$MNT/status/errors.log"
+    grep -q "ETIMEDOUT: .*lfs_df: $PWD/hanging.*source_timeout" "$MNT/status/errors.log"
     fails_with "gave no answer within" "$TOKIOFS" cat -c tokiofs.conf "$FULLNESS"
     run -1 "$TOKIOFS" check -c tokiofs.conf
     grep -q '^failed  *lfs_df.*gave no answer' <<<"$output"
     grep -q '^ok  *darshan' <<<"$output"
-    heal
-    cmp "$MNT/$FULLNESS" <(expected "$FULLNESS")
+    stop_hanging
+    same_bytes "$MNT/$FULLNESS" <(expected "$FULLNESS")
 }
 
 @test "each of two waiters can be interrupted, and other paths are not delayed" {
-    sick_site '"source_timeout": "1h"'
+    hanging_site '"source_timeout": "1h"'
     mount_site -c tokiofs.conf
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     read_in_background "$FULLNESS" first && first=$!
     read_in_background "$FULLNESS" second && second=$!
     eventually is_waiting "$first"
@@ -40,16 +40,16 @@ read_in_background() {
 
     kill -INT "$second"
     eventually has_ended "$second"
-    run ! has_ended "$first"
+    run -1 has_ended "$first"
     kill -INT "$first"
     eventually has_ended "$first"
-    same "$(cat first second)" ""
+    prints_nothing cat first second
 }
 
 @test "a reader that handles Ctrl-C itself gets EINTR" {
-    sick_site '"source_timeout": "1h"'
+    hanging_site '"source_timeout": "1h"'
     mount_site -c tokiofs.conf
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     # shellcheck disable=SC2016 # perl's own variables
     perl -e '$SIG{INT} = sub {}; stat $ARGV[0] or print $!' "$MNT/$FULLNESS" >said 3>&- &
     eventually is_waiting $!
@@ -58,11 +58,11 @@ read_in_background() {
     same "$(<said)" "Interrupted system call"
 }
 
-@test "one sick source never takes every worker, and all who waited are served when it is back" {
-    sick_site '"source_timeout": "1h", "workers": 4'
+@test "one hanging source never takes every worker, and all who waited are served when it is back" {
+    hanging_site '"source_timeout": "1h", "workers": 4'
     mount_site -c tokiofs.conf
     [[ -d $MNT/fs/heron ]]
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     readers=()
     for day in {10..21}; do
         read_in_background "fs/heron/2024-03-05..2024-03-$day/ost_fullness.csv" "got-$day"
@@ -72,14 +72,14 @@ read_in_background() {
     same "$(jq -r .jobid "$MNT/$PERF")" 7
     stat_is workers -le 4
 
-    heal
+    stop_hanging
     for reader in "${readers[@]}"; do wait "$reader"; done
     expected "$FULLNESS" >want
     for day in {10..21}; do cmp want "got-$day"; done
 }
 
 @test "equal requests in flight share one render" {
-    sick_site
+    hanging_site
     mount_site -c tokiofs.conf
     touch daily/hang-reads
     readers=()
@@ -88,7 +88,7 @@ read_in_background() {
         readers+=($!)
     done
     eventually test -e daily/waiting
-    heal
+    stop_hanging
     for reader in "${readers[@]}"; do wait "$reader"; done
     same "$(cat got-? | wc -l)" 12
     stat_is renders -eq 1
@@ -96,14 +96,15 @@ read_in_background() {
 }
 
 @test "a source whose worker cannot be killed fails without costing another, until that one exits" {
-    sick_site '"source_timeout": "500ms"'
+    hanging_site '"source_timeout": "500ms"'
     mount_site -c tokiofs.conf
     touch daily/hang
     fails_with "Connection timed out" cat "$MNT/$FULLNESS"
     eventually fails_without_a_new_timeout
     same "$(jq -r .jobid "$MNT/$PERF")" 7
-    heal
-    eventually cmp -s "$MNT/$FULLNESS" <(expected "$FULLNESS")
+    stop_hanging
+    expected "$FULLNESS" >want
+    eventually cmp -s "$MNT/$FULLNESS" want
 }
 
 fails_without_a_new_timeout() {
@@ -113,7 +114,7 @@ fails_without_a_new_timeout() {
 }
 
 @test "a killed worker is replaced unnoticed, idle or in mid-render" {
-    sick_site
+    hanging_site
     mount_site -c tokiofs.conf
     [[ -d $MNT/fs/heron ]]
     workers | xargs kill -KILL
@@ -123,9 +124,9 @@ fails_without_a_new_timeout() {
     read_in_background "$FULLNESS" got
     eventually test -e daily/waiting
     workers | xargs kill -SEGV
-    heal
+    stop_hanging
     wait $!
-    cmp got <(expected "$FULLNESS")
+    same_bytes got <(expected "$FULLNESS")
     stat_is workers_lost -ge 2
     stat_is errors -eq 0
     : >"$DAEMON_LOG" # a sanitizer has its say about SIGSEGV
@@ -134,7 +135,7 @@ fails_without_a_new_timeout() {
 @test "a source that kills every worker sent to it is EIO, and costs nothing else" {
     tiny_site '"xtdb2proc_command": "bin/fatal"'
     # shellcheck disable=SC2016 # for the stand-in to expand
-    stand_in fatal <<<'kill -KILL $PPID'
+    fake_command fatal <<<'kill -KILL $PPID'
     mount_site -c tokiofs.conf
     fails_with "Input/output error" cat "$MNT/nodes/topology.csv"
     grep -q 'topology.csv: EIO: .*fatal.*worker died' "$MNT/status/errors.log"
@@ -144,7 +145,7 @@ fails_without_a_new_timeout() {
 @test "a request that outlasts render_timeout is ended" {
     tiny_site '"xtdb2proc_command": "bin/slow", "render_timeout": "1s"'
     # shellcheck disable=SC2016 # for the stand-in to expand
-    stand_in slow <<<'echo $$ >"${0%/*}/pid"; exec sleep 600'
+    fake_command slow <<<'echo $$ >"${0%/*}/pid"; exec sleep 600'
     mount_site -c tokiofs.conf
     fails_with "Connection timed out" cat "$MNT/nodes/topology.csv"
     grep -q render_timeout "$MNT/status/errors.log"

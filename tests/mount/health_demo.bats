@@ -8,7 +8,7 @@ story() {
     jq -r "$1" "$SITE/story.json"
 }
 
-# is_dated_within TROUBLE CODE: the finding's first and last sighting lie within the planted trouble.
+# is_dated_within TROUBLE CODE: the finding's first and last observation lie within the planted trouble.
 is_dated_within() {
     local first last
     read -r first last < <(finding "$MNT/fs/scratch/$(story ".troubles.$1.day")" "$2" \
@@ -17,7 +17,7 @@ is_dated_within() {
     (($(date -d "$last" +%s) <= $(story ".troubles.$1.end_s")))
 }
 
-tells_the_story() {
+matches_story() {
     mount_site -c "$SITE/tokiofs.conf"
     cd "$MNT/fs" || return
     local healthy
@@ -34,7 +34,8 @@ tells_the_story() {
 
     day=scratch/$(story .troubles.failover.day)
     same "$(verdict "$day")" "WARN failover:WARN"
-    same "$(finding "$day" failover '.subjects[]')" "$(story .troubles.failover.partner_address)"
+    wanted=$(story .troubles.failover.partner_address)
+    same "$(finding "$day" failover '.subjects[]')" "$wanted"
     is_dated_within failover failover
 
     day=scratch/$(story .troubles.busy_mds.day)
@@ -43,7 +44,8 @@ tells_the_story() {
 
     day=scratch/$(story .last_whole_day)
     same "$(verdict "$day")" "WARN ost_full:WARN ost_imbalance:WARN"
-    same "$(finding "$day" ost_full '.subjects[]')" "$(story .troubles.full_ost.target)"
+    wanted=$(story .troubles.full_ost.target)
+    same "$(finding "$day" ost_full '.subjects[]')" "$wanted"
 
     same "$(verdict "scratch/$(story '.first_day + ".." + .last_whole_day')")" \
         "CRIT mds_busy:CRIT data_gap:UNKNOWN failover:WARN ost_full:WARN ost_imbalance:WARN"
@@ -54,12 +56,12 @@ tells_the_story() {
 
 @test "each trouble is named on its day, and healthy days and file systems raise nothing" {
     demo_site --end 2024-03-06
-    tells_the_story
+    matches_story
 }
 
 @test "the same holds for another seed, across a change of the clocks" {
     demo_site --seed 7 --end 2024-11-08 --days 7 --jobs-per-day 5 --only lfs,lctl,hdf5,mmperfmon
-    tells_the_story
+    matches_story
 }
 
 @test "a site that ends now has its latest state in every form" {
@@ -80,9 +82,9 @@ tells_the_story() {
     promtool check metrics <health.prom
     same "$(metric health.prom 'status{filesystem="scratch"}')" 1
     same "$(metric health.prom 'check_status{filesystem="work",check="ost_full"}')" 0
-    same "$(metric health.prom 'ost_full_ratio{filesystem="scratch"}')" \
-        "$(finding scratch ost_full '.value / 100')"
-    same "$(metric health.prom 'ost_full_ratio{filesystem="project"}')" ""
+    wanted=$(finding scratch ost_full '.value / 100')
+    same "$(metric health.prom 'ost_full_ratio{filesystem="scratch"}')" "$wanted"
+    prints_nothing metric health.prom 'ost_full_ratio{filesystem="project"}'
 }
 
 @test "a story that ended long ago is UNKNOWN, and tells what was last seen" {
@@ -92,7 +94,7 @@ tells_the_story() {
     same "$(tail -n +2 health.csv | cut -d , -f 2-10 | sort -u)" UNKNOWN,,,,,,,,
     same "$(verdict scratch)" "UNKNOWN stale_data:UNKNOWN ost_full:UNKNOWN ost_imbalance:UNKNOWN"
     contains "$(finding scratch ost_full .evidence)" "When last seen: The fullest OST, OST0007, was"
-    same "$(jq '.passed | length' work/health.json)" 0
+    same "$(jq -c .passed work/health.json)" '[]'
     run -1 grep _ratio health.prom
 }
 

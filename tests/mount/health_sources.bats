@@ -11,14 +11,14 @@ setup() {
 }
 
 teardown() {
-    heal
+    stop_hanging
     unmount_all
 }
 
 @test "live commands give the present, and nothing is expected of their past" {
     export PATH=$PWD/bin:$PATH
-    stand_in lfs <<<'df_table snx1 910 700'
-    stand_in lctl <<<'dl_table snx1 2 3 4 4'
+    fake_command lfs <<<'df_table snx1 910 700'
+    fake_command lctl <<<'dl_table snx1 2 3 4 4'
     lustre_site '"lfs_df_command": "lfs df", "lctl_dl_command": "lctl dl -t"'
     mount_site -c tokiofs.conf
     same "$(verdict "$MNT/fs/snx1")" "WARN failover:WARN ost_full:WARN"
@@ -27,20 +27,20 @@ teardown() {
 }
 
 @test "a source that hangs is named, and the overview still shows what the others know" {
-    sick_site '"source_timeout": "500ms", "lfsstatus_map_files": "maps/%Y-%m-%d.txt"'
+    hanging_site '"source_timeout": "500ms", "lfsstatus_map_files": "maps/%Y-%m-%d.txt"'
     mkdir maps
     { echo "BEGIN $EPOCHSECONDS" && dl_table heron01 2 3 &&
         dl_table wren 2 3 | sed '/OST0001/s/UP/IN/'; } >"maps/$TODAY.txt"
     df_sample "$EPOCHSECONDS" heron01 100 200 | log "$TODAY" osts.txt
     mount_site -c tokiofs.conf
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     run -0 cat "$MNT/fs/health.csv"
     contains "$output" $'\nheron,UNKNOWN,'
-    contains "$output" "source_failed,\"For space and inodes: lfs_df: $PWD/sick"
+    contains "$output" "source_failed,\"For space and inodes: lfs_df: $PWD/hanging"
     contains "$output" $'\nwren,CRIT,'
-    grep -q "lfs_df: $PWD/sick" "$MNT/status/errors.log"
+    grep -q "lfs_df: $PWD/hanging" "$MNT/status/errors.log"
 
-    heal
+    stop_hanging
     has_recovered() {
         grep -q ^heron,OK, "$MNT/fs/health.csv"
     }

@@ -88,7 +88,8 @@ logged() {
 }
 
 @test "days are listed by their records and reports, and hold only what has a source" {
-    same "$(cd "$MNT/hpss" && echo 2*)" "$(echo 2024-03-{05,07,08,15,20,25} 2024-11-03)"
+    wanted=$(echo 2024-03-{05,07,08,15,20,25} 2024-11-03)
+    same "$(cd "$MNT/hpss" && echo 2*)" "$wanted"
     same "$(cd "$MNT/hpss/2024-03-07" && echo *)" 'daily.csv ftp.csv'
     fails_with 'No such file' ls "$MNT/hpss/2024-02-01"
 }
@@ -117,7 +118,7 @@ end,opname,direction,bytes,start,duration_s,duration_resolution_s,bytes_per_s,cl
 1709658001,HL,read,33,1709658001.000000,0,0.001,,ftp,RETR_Cmd,user02,dtn01,/same...
 1709830800,,,5,1709830799.000000,1,0.001,5,ftp,APPE_Cmd,user02,dtn01,/more
 EOF
-    run ! grep ftp.log "$MNT/status/errors.log"
+    run -1 grep ftp.log "$MNT/status/errors.log"
 }
 
 @test "a window selects by each record's time" {
@@ -127,8 +128,8 @@ EOF
 }
 
 @test "the autumn hour is passed twice, and a little disorder is not taken for that" {
-    same "$(cells 2024-11-03/hsi.csv 1)" \
-        "$(echo 2024-11-03T01:{{10:00,50:01,50:02}-07,{05:00,55:00}-08}:00)"
+    wanted=$(echo 2024-11-03T01:{{10:00,50:01,50:02}-07,{05:00,55:00}-08}:00)
+    same "$(cells 2024-11-03/hsi.csv 1)" "$wanted"
 }
 
 @test "daily.csv counts no unlink as traffic, and leaves empty what it does not know" {
@@ -198,5 +199,5 @@ has_grown() {
         if (($2 / 1e9 - $15) ^ 2 > 0.0026 || ($3 / 1e9 - $16) ^ 2 > 0.0026 || $5 + $6 != 96) wrong++
     } END { exit wrong || days < 2 }' "$MNT/hpss/${days/ /..}/daily.csv"
     cat "$MNT"/hpss/2*/* >/dev/null
-    run ! grep hpss "$MNT/status/errors.log"
+    run -1 grep hpss "$MNT/status/errors.log"
 }

@@ -118,7 +118,7 @@ has_state() {
     cd "$JOBS"
     same "$(echo *)" "10 11 12 13 20 99"
     same "$(facts 99 '.provider, .name, .uid, .runtime_s, .state')" '["darshan","unscheduled",5001,60,null]'
-    [[ ! -e 99/nodes.txt && ! -e 99/steps.csv && ! -e 99/concurrent.json && ! -e 11/steps.csv ]]
+    absent 99/nodes.txt 99/steps.csv 99/concurrent.json 11/steps.csv
 }
 
 @test "concurrent jobs come from the dumps of the same system" {
@@ -137,12 +137,12 @@ nid00002,2,6,8,0,,,,,,,,,,,up,,,'
     same "$(jq -c '[.job_min_radius, .job_avg_radius, .job_max_radius]' "$JOBS/10/topology.json")" '[5,5,5]'
     fails_with "Input/output error" cat "$JOBS/11/topology.json"
     contains "$(cat "$MNT/status/errors.log")" "no node nid00004"
-    [[ ! -e $JOBS/10@oak/topology.json ]]
+    absent "$JOBS/10@oak/topology.json"
 }
 
 @test "the node table may come from a command" {
     echo "{\"xtdb2proc_command\": [\"cat\", \"$BATS_FILE_TMPDIR/sdb\"]}" >conf
-    diff <(show nodes/topology.csv) "$MNT/nodes/topology.csv"
+    same_bytes <(show nodes/topology.csv) "$MNT/nodes/topology.csv"
     echo '{"xtdb2proc_command": "false"}' >conf
     fails_with "false exited with status 1" show nodes/topology.csv
 }
@@ -172,7 +172,7 @@ nid00002,2,6,8,0,,,,,,,,,,,up,,,'
 @test "only the newest thousand are listed" {
     { echo 'JobID|Start|End' && seq 1200 | awk '{ print $1 "|" 1700000000 + $1 "|1700009000" }'; } >all
     echo '{"sacct_files": "all"}' >conf
-    diff <("$TOKIOFS" ls -c conf jobs | tr -d / | sort -n) <(seq 201 1200)
+    same_bytes <("$TOKIOFS" ls -c conf jobs | tr -d / | sort -n) <(seq 201 1200)
     same "$(show jobs/1/info.json | jq .runtime_s)" 8999
 }
 
@@ -199,7 +199,7 @@ END
     cp -a "$BATS_FILE_TMPDIR"/{dumps,logs} .
     write_conf "\"sacct_command\": [\"$PWD/sacct\"],"
     fails_with "no source knows of" show jobs/98/info.json
-    [[ ! -e ran ]]
+    absent ran
 
     write_conf "\"sacct_command\": [\"$PWD/sacct\"], \"jobinfo_jobid_providers\": [\"slurm\", \"nersc_jobsdb\", \"sacct_files\"],"
     same "$(show jobs/{10,99}/info.json | jq -r .provider | xargs)" "sacct_files darshan"
@@ -211,7 +211,7 @@ END
 @test "a jobs database at a mistyped path is an error, and is not created" {
     echo '{"jobsdb": {"sqlite": "typo.db"}}' >conf
     fails_with typo.db show jobs/1/info.json
-    [[ ! -e typo.db ]]
+    absent typo.db
 }
 
 @test "a job whose own row is damaged is not made up from its steps" {
@@ -229,8 +229,8 @@ END
     jq -r '.jobs[] | "\(.jobid) \(.user)"' story.json | sort -u >expected
     cd "$MNT/jobs"
     # shellcheck disable=SC2046 # one word a job
-    diff <(jq -r '"\(.jobid) \(.user)"' $(sed 's| .*|/info.json|' "$OLDPWD/expected")) "$OLDPWD/expected"
-    diff <(printf '%s\n' * | sort) <(sed 's/[ _+].*//' "$OLDPWD/expected" | sort -u)
+    same_bytes <(jq -r '"\(.jobid) \(.user)"' $(sed 's| .*|/info.json|' "$OLDPWD/expected")) "$OLDPWD/expected"
+    same_bytes <(printf '%s\n' * | sort) <(sed 's/[ _+].*//' "$OLDPWD/expected" | sort -u)
 }
 
 @test "both passes through the autumn hour are told apart" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Logs of Lustre's job_stats. tests/unit/ledger.c has the arithmetic's property test.
+# Logs of Lustre's job_stats. The property test of the arithmetic is among the unit tests.
 
 load ../helpers
 load ../lustre
@@ -54,7 +54,7 @@ END
 2024-03-05T12:05:00Z,other,0,50,,100.00,0,5,0,,0,0,
 END
     same "$(rows "$MNT/jobs/80/lustre_jobstats.csv" 4)" "1000 100 300 7600"
-    [[ ! -e $MNT/jobs/90/lustre_jobstats.csv ]]
+    absent "$MNT/jobs/90/lustre_jobstats.csv"
 }
 
 @test "entries that expire or start again are neither lost nor counted twice" {

@@ -9,8 +9,9 @@ setup() {
 }
 
 page() {
-    "$TOKIOFS" help "$1" | MANWIDTH=200 LC_ALL=C man --warnings=w -l - 2>complaints
-    same "$(<complaints)" ""
+    "$TOKIOFS" help "$1" >source
+    MANWIDTH=200 LC_ALL=C man --warnings=w -l - <source 2>complaints
+    prints_nothing cat complaints
 }
 
 # offered WORD...: what bash would offer for the last word.
@@ -25,11 +26,14 @@ offered() {
 @test "every command and flag is in tokiofs(1), and is completed" {
     need_program man
     page tokiofs.1 >text
-    for command in $("$TOKIOFS" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'); do
+    commands=$("$TOKIOFS" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p' | grep .)
+    for command in $commands; do
         grep -q "^ *tokiofs $command" text
         contains " $(offered "") " " $command "
         flags=$(offered "$command" --)
-        for flag in $("$TOKIOFS" "$command" --help | grep -oP '^ +(-., )?\K--[a-z-]+'); do
+        usage=$("$TOKIOFS" "$command" --help)
+        mapfile -t documented < <(grep -oP '^ +(-., )?\K--[a-z-]+' <<<"$usage")
+        for flag in "${documented[@]}"; do
             grep -qF -- "$flag" text
             contains " $flags " " $flag "
         done
@@ -55,5 +59,5 @@ offered() {
     same "$(offered help pa)" paths
     same "$(offered cat -c tokiofs.conf jobs/7/darshan/pe)" "$PERF"
     same "$(offered ls --darshan logs /jo)" /jobs
-    same "$(offered cat -c absent.conf jo)" ""
+    prints_nothing offered cat -c absent.conf jo
 }

@@ -108,9 +108,9 @@ END
 @test "the autumn hour's two passes stay apart" {
     reads n data1 >gpfs/a <<<$'2023-11-05-01:20:00 1\n2023-11-05-01:40:00 2\n2023-11-05-01:00:00 3'
     reads n data1 >gpfs/b <<<$'2023-11-05-01:20:00 4\n2023-11-05-01:40:00 5\n2023-11-05-02:00:00 6'
-    same "$(series 2023-11-05 datatargets/readbytes | cut -d ' ' -f 2-)" \
-        "$(echo 01:00:00-07:00,1 01:20:00-07:00,2 01:40:00-07:00,3 \
-            01:00:00-08:00,4 01:20:00-08:00,5 01:40:00-08:00,6 | paste -s)"
+    wanted=$(echo 01:00:00-07:00,1 01:20:00-07:00,2 01:40:00-07:00,3 \
+        01:00:00-08:00,4 01:20:00-08:00,5 01:40:00-08:00,6 | paste -s)
+    same "$(series 2023-11-05 datatargets/readbytes | cut -d ' ' -f 2-)" "$wanted"
 }
 
 @test "a bad row is missing, and an unfinished one is withheld" {
@@ -157,6 +157,5 @@ END
     contains "$("$TOKIOFS" check -c tokiofs.conf)" \
         'rows from 2024-03-05T12:00:00-08:00 to 2024-03-05T12:02:00-08:00'
     sed -i 's/"mdtarget"/"metadata"/' tokiofs.conf
-    run ! "$TOKIOFS" check -c tokiofs.conf
-    contains "$output" "expected datatarget or mdtarget, got 'metadata'"
+    fails_with "expected datatarget or mdtarget, got 'metadata'" "$TOKIOFS" check -c tokiofs.conf
 }

@@ -105,8 +105,9 @@ assert "<b>\"\x27&" in Page("fs/odd/2024-03-05/report.html").parts["by-target"]'
 }
 
 @test "a picture without a source is absent, and one of a damaged source fails" {
-    [[ ! -e $MNT/fs/lab/2024-03-07/io.svg && ! -e $MNT/fs/wide/2024-03-05/fullness.svg ]]
-    [[ -d $MNT/jobs/2/darshan && ! -e $MNT/jobs/2/darshan/heatmap.svg ]]
+    absent "$MNT/fs/lab/2024-03-07/io.svg" "$MNT/fs/wide/2024-03-05/fullness.svg"
+    [[ -d $MNT/jobs/2/darshan ]]
+    absent "$MNT/jobs/2/darshan/heatmap.svg"
     fails_with 'Input/output error' cat "$MNT/fs/broken/2024-03-05/io.svg"
 }
 

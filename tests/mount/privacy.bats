@@ -67,7 +67,8 @@ names_no_other() {
             support) as "$SUPPORT" cat "$job"/{info.json,darshan/files.csv,errors.log} ;;
             other)
                 denied "$(of random uid)" cat "$job"/{info.json,darshan/files.csv,errors.log}
-                same "$(as "$(of random uid)" cat "$job"/{info.json,darshan/files.csv,errors.log})" ""
+                run -1 as "$(of random uid)" cat "$job"/{info.json,darshan/files.csv,errors.log}
+                run -1 grep -v 'Permission denied$' <<<"$output"
                 denied "$(of random uid)" ls "$job"
                 denied "$(of random uid)" stat "$job/no-such-name"
                 ;;
@@ -117,7 +118,7 @@ names_no_other() {
 @test "no public file names anyone's job, user or program" {
     names_no_other "$STRANGER" nobody mnt "mnt/fs/scratch/2024-03" "mnt/fs/scratch/$DAY/targets/OST0007"
     grep -q "fs/scratch/$DAY/io.csv" readable
-    run ! grep -E '^mnt/(jobs|users|days)/' readable
+    run -1 grep -E '^mnt/(jobs|users|days)/' readable
     as "$ADMIN" grep -qP "$(others nobody)" "mnt/fs/scratch/$DAY/top_jobs.csv"
 }
 

@@ -71,6 +71,6 @@ run_recipes() {
     local path
     path=$(sed -n 's|^    build/tokiofs cat -c site/tokiofs.conf \(.*\) >docs/images/traffic.svg$|\1|p' \
         "$ROOT/docs/pictures.md")
-    diff <(xmllint --xpath '//*[local-name() = "text"]/text()' "mnt/$path") \
+    same_bytes <(xmllint --xpath '//*[local-name() = "text"]/text()' "mnt/$path") \
         <(xmllint --xpath '//*[local-name() = "text"]/text()' "$ROOT/docs/images/traffic.svg")
 }

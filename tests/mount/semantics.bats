@@ -5,7 +5,7 @@ load ../helpers
 load ../tiny_site
 
 teardown() {
-    heal
+    stop_hanging
     unmount_all
 }
 
@@ -42,19 +42,23 @@ unread() {
     enlarge_day
     expected "$FULLNESS" >want
 
-    cmp want <(cat "$(unread 10)")
-    cmp <(tail -n 3 want) <(tail -n 3 "$(unread 11)")
-    cp "$(unread 12)" copied && cmp want copied
-    tar -C "$(dirname "$(unread 13)")" -cf - ost_fullness.csv | tar -xOf - | cmp want
-    rsync "$(unread 14)" synced && cmp want synced
+    same_bytes want <(cat "$(unread 10)")
+    same_bytes <(tail -n 3 want) <(tail -n 3 "$(unread 11)")
+    cp "$(unread 12)" copied
+    cmp want copied
+    tar -C "$(dirname "$(unread 13)")" -cf - ost_fullness.csv | tar -xOf - | same_bytes - want
+    rsync "$(unread 14)" synced
+    cmp want synced
     test -s "$(unread 15)"
-    same "$(stat -c %s "$(unread 16)")" "$(stat -c %s want)"
+    wanted=$(stat -c %s want)
+    same "$(stat -c %s "$(unread 16)")" "$wanted"
     python3 -c 'import mmap, sys
 with open(sys.argv[1], "rb") as f:
-    sys.stdout.buffer.write(mmap.mmap(f.fileno(), 0, prot=mmap.PROT_READ)[:])' "$(unread 17)" | cmp want
+    sys.stdout.buffer.write(mmap.mmap(f.fileno(), 0, prot=mmap.PROT_READ)[:])' "$(unread 17)" | same_bytes - want
     python3 -c 'import os, sys
 source = os.open(sys.argv[1], os.O_RDONLY)
-while os.sendfile(1, source, None, 1 << 30): pass' "$(unread 18)" >sent && cmp want sent
+while os.sendfile(1, source, None, 1 << 30): pass' "$(unread 18)" >sent
+    cmp want sent
     stat_is renders -eq 9
 }
 
@@ -64,7 +68,7 @@ while os.sendfile(1, source, None, 1 << 30): pass' "$(unread 18)" >sent && cmp w
     mkdir tarred
     tar -C "$MNT/jobs" -cf - 7 | tar -C tarred -xf -
     rsync -a "$MNT/jobs/7" synced
-    cmp "tarred/7/darshan/perf.json" <(expected "$PERF")
+    same_bytes "tarred/7/darshan/perf.json" <(expected "$PERF")
     diff -r --no-dereference tarred/7/darshan synced/7/darshan
     chmod -R u+w tarred synced
 }
@@ -72,7 +76,7 @@ while os.sendfile(1, source, None, 1 << 30): pass' "$(unread 18)" >sent && cmp w
 @test "who counts as a lister is the config's to say, and even a lister reads every byte" {
     start '"listers": ["a-lister-with-a-long-name"]'
     same "$(as_program a-lister-with-a-long-name stat -c %s "$(unread 10)")" 0
-    as_program a-lister-with-a-long-name cat "$(unread 10)" | cmp <(expected "$FULLNESS")
+    as_program a-lister-with-a-long-name cat "$(unread 10)" | same_bytes - <(expected "$FULLNESS")
     (($(du -b "$(unread 11)" | cut -f 1) > 0))
 }
 
@@ -85,8 +89,8 @@ while os.sendfile(1, source, None, 1 << 30): pass' "$(unread 18)" >sent && cmp w
     ls -l "$MNT/jobs/8/darshan" >/dev/null
     grep -q '/jobs/8/darshan/counters.csv: EIO: .*\.darshan' "$MNT/status/errors.log"
     grep -q 'counters.csv: EIO' "$MNT/jobs/8/errors.log" "$DAEMON_LOG"
-    same "$(cat "$MNT/jobs/7/errors.log")" ""
-    cmp "$MNT/$PERF" <(expected "$PERF")
+    prints_nothing cat "$MNT/jobs/7/errors.log"
+    same_bytes "$MNT/$PERF" <(expected "$PERF")
 }
 
 @test "the mount is read-only, and checks permissions whatever the options say" {
@@ -112,8 +116,9 @@ has_rows() {
 
     df_sample $((NOON - 60)) heron01 1 2 3 | log 2024-03-05 osts.txt
     eventually has_rows "$MNT/$FULLNESS" 16005
-    cmp "$MNT/$FULLNESS" <(expected "$FULLNESS")
-    same "$(stat -L -c %s /dev/fd/7)" "$(stat -c %s old)"
+    same_bytes "$MNT/$FULLNESS" <(expected "$FULLNESS")
+    wanted=$(stat -c %s old)
+    same "$(stat -L -c %s /dev/fd/7)" "$wanted"
     cat <&7 >>seen
     exec 7<&-
     cmp old seen
@@ -123,7 +128,7 @@ has_rows() {
     start '"live_ttl": "300ms"'
     has_rows "$MNT/$FULLNESS" 2
     same "$(jq '.logs | length' "$MNT/$PERF")" 1
-    [[ ! -e $MNT/jobs/8 ]]
+    absent "$MNT/jobs/8"
 
     df_sample $((NOON + 60)) heron01 1 2 | log 2024-03-05 osts.txt
     add_log 7 "start=$((NOON + 100))" && add_log 8
@@ -150,7 +155,7 @@ has_rows() {
     stat_is renders -eq 1
 
     mount_site -c tokiofs.conf
-    cmp "$MNT/$FULLNESS" <(expected "$FULLNESS")
+    same_bytes "$MNT/$FULLNESS" <(expected "$FULLNESS")
     stat_is renders -eq 0
     stat_is cache_hits -eq 1
 }
@@ -160,15 +165,17 @@ has_rows() {
     usage=$MNT/days/2024-03-05/usage.csv
     cat "$MNT/$PERF" "$usage" >before
     add_log 8 "start=$((NOON + 86400))"
-    cat "$MNT/$PERF" "$usage" | cmp before
+    cat "$MNT/$PERF" "$usage" | same_bytes - before
     stat_is renders -eq 2
 
     cp "$(add_log 7 write=4096 read=0 "start=$((NOON + 5))")" new
     rm logs/2024/3/5/*_id7*-43205-*
     cp new logs/2024/3/5/*_id7*
     cat "$MNT/$PERF" "$usage" >after
-    run ! cmp -s before after
-    cat <(expected "$PERF") <(expected days/2024-03-05/usage.csv) | cmp after
+    run -1 cmp -s before after
+    expected "$PERF" >want
+    expected days/2024-03-05/usage.csv >>want
+    cmp want after
 }
 
 @test "folders keep their place, and a path its inode number, when everything expires" {
@@ -185,25 +192,25 @@ has_rows() {
 
 @test "a slow lookup is answered provisionally, and stat does the waiting and the failing" {
     need_program python3
-    sick_site
+    hanging_site
     mount_site -c tokiofs.conf
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     stat "$MNT/fs/nothing" >/dev/null 2>complaint 3>&- &
     waiter=$!
     # O_PATH makes a LOOKUP and nothing more.
     python3 -c 'import os, sys; os.open(sys.argv[1], os.O_PATH)' "$MNT/fs/nothing"
-    run ! has_ended "$waiter"
-    heal
+    run -1 has_ended "$waiter"
+    stop_hanging
     wait "$waiter" && false
     contains "$(<complaint)" "No such file"
 }
 
 @test "ls -l asks no source about the names that it has just listed, while the listing is fresh" {
-    sick_site '"source_timeout": "1h"'
+    hanging_site '"source_timeout": "1h"'
     mount_site -c tokiofs.conf
     cd "$MNT/fs/heron/2024-03-05"
     echo ./* >/dev/null
-    kill -STOP "$SICK"
+    kill -STOP "$HANGING_FS"
     ls -l ost_fullness.csv mdt_fullness.csv
     stat_is requests_in_flight -eq 1 # the one that made the answer
 }
@@ -231,7 +238,7 @@ has_rows() {
 }
 
 @test "harmless signals do not break a waiting reader" {
-    sick_site
+    hanging_site
     mount_site -c tokiofs.conf
     touch daily/hang-reads
     # shellcheck disable=SC2016 # perl's own variables
@@ -243,20 +250,22 @@ has_rows() {
     for _ in 1 2 3; do
         kill -STOP "$reader" && kill -CHLD "$tester" && sleep 0.1 && kill -CONT "$reader"
     done
-    heal
+    stop_hanging
     wait "$tester" && wait "$reader"
-    cmp got <(expected "$FULLNESS")
-    same "$(<size)" "$(wc -c <got)"
+    same_bytes got <(expected "$FULLNESS")
+    wanted=$(wc -c <got)
+    same "$(<size)" "$wanted"
 }
 
 @test "a file without a source is neither listed nor found, so grep -r is silent" {
     start
-    [[ ! -e $MNT/fs/heron/2024-03-05/io.csv && ! -e $MNT/jobs/7/darshan/dxt.csv ]]
-    run ! grep -x io.csv <(ls "$MNT/fs/heron/2024-03-05")
+    absent "$MNT/fs/heron/2024-03-05/io.csv" "$MNT/jobs/7/darshan/dxt.csv"
+    run -0 ls "$MNT/fs/heron/2024-03-05"
+    lacks "$output" io.csv
     fails_with "No such file" cat "$MNT/fs/heron/2020-01-01/ost_fullness.csv"
     fails_with "No such file" ls "$MNT/jobs/8"
     grep -rl OST0001 "$MNT" >found 2>complaints
-    same "$(<complaints)" ""
+    prints_nothing cat complaints
     grep -q "$FULLNESS" found
     stat_is errors -eq 0
 }
@@ -266,18 +275,18 @@ has_rows() {
     mount_site -c "$SITE/tokiofs.conf"
     run grep -r 'no file holds these words' "$MNT"
     same "$status:$output" 1:
-    same "$(cat "$MNT/status/errors.log")" ""
-    same "$(find "$MNT" -xtype l)" ""
+    prints_nothing cat "$MNT/status/errors.log"
+    prints_nothing find "$MNT" -xtype l
 }
 
 @test "a source that is down contributes its last known names, and an error line" {
-    sick_site '"live_ttl": 0'
+    hanging_site '"live_ttl": 0'
     df_sample "$NOON" wren 1 | log 2024-03-05 osts.txt
     age_sources
     mount_site -c tokiofs.conf
     [[ -d $MNT/fs/wren ]]
-    kill -KILL "$SICK"
-    eventually has_ended "$SICK"
+    kill -KILL "$HANGING_FS"
+    eventually has_ended "$HANGING_FS"
     contains "$(names "$MNT/fs")" wren
     grep -q 'not connected' "$MNT/status/errors.log"
     fails_with "No route to host" cat "$MNT/fs/wren/2024-03-05/ost_fullness.csv"
@@ -294,7 +303,7 @@ has_rows() {
     [[ $(readlink "$MNT/fs/heron/yesterday") < $(readlink "$MNT/fs/heron/today") ]]
     same "$(rows "$MNT/fs/heron01/latest/ost_fullness.epoch.csv" 1)" "$NOON $NOON"
     same "$(rows "$MNT/fs/heron/2024/ost_fullness.local.csv" 1)" "2024-03-05 12:00:00 2024-03-05 12:00:00"
-    same "$(find "$MNT" -type l -lname '/*')" ""
+    prints_nothing find "$MNT" -type l -lname '/*'
 }
 
 @test "past a stated limit is EFBIG, and the log says which" {
@@ -312,8 +321,9 @@ has_rows() {
     mount_detached --darshan .
     same "$(names mnt/jobs)" 7
     same "$(jq -r .jobid "mnt/$PERF")" 7
-    same "$(cat mnt/status/errors.log)" ""
-    for worker in $(workers); do
-        same "$(find "/proc/$worker/fd" -lname /dev/fuse)" ""
+    prints_nothing cat mnt/status/errors.log
+    worker_pids=$(workers)
+    for worker in $worker_pids; do
+        prints_nothing find "/proc/$worker/fd" -lname /dev/fuse
     done
 }

@@ -56,8 +56,8 @@ EOF
     same "$(cells "$LAB/series/datatargets/readrates.csv")" "2,0 ,1 , 4,8"
     same "$(cells "$LAB/series/datatargets/readrates.missing.csv")" "0,0 1,0 1,1 0,0"
     same "$(sed -n 2p "$LAB/series/datatargets/readbytes.missing.epoch.csv")" 1704873600,0,0
-    [[ ! -e $LAB/series/datatargets/readops.csv && ! -e $LAB/series/mdservers ]]
-    [[ ! -e $LAB/series/dataservers/memfree.csv && ! -e $LAB/series/nonsense ]]
+    absent "$LAB/series/datatargets/readops.csv" "$LAB/series/mdservers"
+    absent "$LAB/series/dataservers/memfree.csv" "$LAB/series/nonsense"
 }
 
 @test "datasets.csv gives units that are true of the cells" {
@@ -71,7 +71,7 @@ fullness/bytes,bytes,5,hdf5,gauge,false,2"
 
 @test "a window takes the rows whose labels it holds" {
     same "$(cells "$MNT/fs/lab/2024-01-10T00:00:01..2024-01-10T00:00:15/io.csv")" "1,2,1 ,,0"
-    [[ ! -e $MNT/fs/lab/2024-01-10T01:00..2024-01-10T02:00/io.csv ]]
+    absent "$MNT/fs/lab/2024-01-10T01:00..2024-01-10T02:00/io.csv"
 }
 
 @test "a longer step sums counts and averages the rest, over the cells that are there" {
@@ -87,7 +87,7 @@ fullness/bytes,bytes,5,hdf5,gauge,false,2"
         "$TOKIOFS" cat -c "$SITE/tokiofs.conf" fs/lab/2024-01-10/series-7s/datatargets/readbytes.csv
     local step
     for step in 0s 5 m 05m -5m 1.5h 999d 99999999999999999999s; do
-        [[ ! -e $LAB/series-$step ]]
+        absent "$LAB/series-$step"
     done
 }
 
@@ -125,12 +125,12 @@ OST0000,,ok,25.00,,,,,2024-01-10T00:00:00-08:00
 OST0001,,degraded,90.00,,,,,2024-01-10T00:00:00-08:00
 MDT0000,,ok,10.00,,,,,2024-01-10T00:00:00-08:00
 EOF
-    [[ ! -e $MNT/fs/df/2024-01-10/io.csv && ! -e $MNT/fs/df/2024-01-10/targets/OST0000/io.csv ]]
+    absent "$MNT/fs/df/2024-01-10/io.csv" "$MNT/fs/df/2024-01-10/targets/OST0000/io.csv"
 }
 
 @test "one target resolves by name" {
     same "$(cells "$LAB/targets/OST0001/io.csv")" "0,0 1,2 , 8,16"
-    [[ ! -e $LAB/targets/OST0002 ]]
+    absent "$LAB/targets/OST0002"
 }
 
 @test "a range joins columns by name, and a day without a file is missing" {
@@ -189,7 +189,7 @@ EOF
 
 @test "a table of many bands, made by several threads, has every cell in its place" {
     sed 1d "$MNT/fs/large/2024-01-10/series/datatargets/readbytes.csv" | cut -d, -f 2- | tr , '\n' |
-        cmp - <(seq 0 299999)
+        same_bytes - <(seq 0 299999)
 }
 
 @test "odd names stay text, odd numbers are missing, and spare columns are hidden" {
@@ -252,8 +252,8 @@ EOF
         fs=${when%/*}
         cp "$MNT/fs/$when/series/timeseries.hdf5" "$copy/$fs.hdf5"
         mapfile -t file < <(cd "$MNT" && printf '%s\n' "fs/$when"/series/{datasets.csv,*/*})
-        "$TOKIOFS" cat -c "$copy/conf" "${file[@]}" | diff - <(cd "$MNT" && cat "${file[@]}")
-        "$TOKIOFS" cat -c "$copy/conf" "fs/$when/series/timeseries.hdf5" | cmp - "$copy/$fs.hdf5"
+        "$TOKIOFS" cat -c "$copy/conf" "${file[@]}" | same_bytes - <(cd "$MNT" && cat "${file[@]}")
+        "$TOKIOFS" cat -c "$copy/conf" "fs/$when/series/timeseries.hdf5" | same_bytes - "$copy/$fs.hdf5"
     done
     same "$("$TOKIOFS" ls -c "$copy/conf" fs/range | grep ^2 | tr -d / | xargs)" \
         "2024-01-10 2024-01-11 2024-01-12"
@@ -288,7 +288,7 @@ EOF
 }
 
 @test "check describes each file system's newest file" {
-    run "$TOKIOFS" check -c "$SITE/tokiofs.conf"
+    run -1 "$TOKIOFS" check -c "$SITE/tokiofs.conf"
     contains "$output" "TOKIO Time Series, 8 datasets from 2024-01-10T00:00:00-08:00"
     contains "$output" "H5LMT, 4 datasets"
     contains "$output" "has neither the 'version' attribute"

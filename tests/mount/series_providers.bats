@@ -30,7 +30,7 @@ source_of() {
 @test "daily.csv has the traffic that the demo site was made with" {
     local fs
     for fs in scratch work project; do
-        diff <("$TOKIOFS" cat -c "$SITE/tokiofs.conf" "fs/$fs/2024/daily.csv" | sed 1d | cut -d, -f 1-3) \
+        same_bytes <("$TOKIOFS" cat -c "$SITE/tokiofs.conf" "fs/$fs/2024/daily.csv" | sed 1d | cut -d, -f 1-3) \
             <(jq -r ".filesystems.$fs.days | to_entries[]
                      | [.key, .value.read_bytes, .value.write_bytes] | join(\",\")" "$SITE/story.json")
     done
@@ -39,7 +39,7 @@ source_of() {
 @test "an archive serves its day and LMT the rest, as one series" {
     site
     same "$(source_of 2024-03-04) $(source_of 2024-03-05) $(source_of "$BOTH")" "hdf5 lmt hdf5+lmt"
-    diff <(get "$BOTH/io.csv") <("$TOKIOFS" cat -c "$SITE/tokiofs.conf" "fs/scratch/$BOTH/io.csv")
+    same_bytes <(get "$BOTH/io.csv") <("$TOKIOFS" cat -c "$SITE/tokiofs.conf" "fs/scratch/$BOTH/io.csv")
 }
 
 @test "LMT fills the part of a day that an archive stops short of" {
@@ -47,7 +47,7 @@ source_of() {
     get 2024-03-05T03:00..2024-03-05T12:20/series/timeseries.hdf5 >part
     mv part 2024-03-05.hdf5
     same "$(source_of 2024-03-05)" lmt+hdf5
-    diff <(get 2024-03-05/io.csv) <("$TOKIOFS" cat -c "$SITE/lmt.conf" fs/scratch/2024-03-05/io.csv)
+    same_bytes <(get 2024-03-05/io.csv) <("$TOKIOFS" cat -c "$SITE/lmt.conf" fs/scratch/2024-03-05/io.csv)
 }
 
 @test "series_providers chooses and orders them" {
@@ -63,7 +63,7 @@ source_of() {
     site
     get 2024-03-05/io.csv >sound
     echo damaged >2024-03-05.hdf5
-    get 2024-03-05/io.csv 2>log | diff - sound
+    get 2024-03-05/io.csv 2>log | same_bytes - sound
     contains "$(cat log)" "2024-03-05.hdf5: cannot be read as HDF5"
 
     site
@@ -84,6 +84,6 @@ source_of() {
         mapfile -t files < <("$TOKIOFS" ls -R -c "$SITE/${conf%:*}" "$fs" | sed -n "s|.*/.*csv|$fs/&|p")
         ((${#files[@]} > 5))
         "$TOKIOFS" cat -c conf "${files[@]}" >archived
-        "$TOKIOFS" cat -c "$SITE/${conf%:*}" "${files[@]}" | diff - archived
+        "$TOKIOFS" cat -c "$SITE/${conf%:*}" "${files[@]}" | same_bytes - archived
     done
 }

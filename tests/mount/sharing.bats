@@ -29,9 +29,9 @@ setup() {
 }
 
 teardown() {
-    heal
+    stop_hanging
     unshare_mount
-    [[ ! ${SICK:-} ]] || inside umount -l sick
+    [[ ! ${HANGING_FS:-} ]] || inside umount -l hanging
 }
 
 settings() {
@@ -54,12 +54,12 @@ reuse_id() {
 }
 
 # Puts the scheduler's records behind a file system that hangs while daily/hang exists.
-sicken_scheduler() {
-    SACCT=sick settings "$GROUPS_SET"
-    mkdir sick
-    inside "$TOOLS/sick_fs" "$PWD/daily" "$PWD/sick" </dev/null >sick.log 2>&1 3>&- &
-    SICK=$!
-    eventually is_mounted_inside "$PWD/sick"
+make_scheduler_hang() {
+    SACCT=hanging settings "$GROUPS_SET"
+    mkdir hanging
+    inside "$TOOLS/sick_fs" "$PWD/daily" "$PWD/hanging" </dev/null >hanging.log 2>&1 3>&- &
+    HANGING_FS=$!
+    eventually is_mounted_inside "$PWD/hanging"
 }
 
 @test "a daemon that is root keeps jobs apart too, and with no groups set gives them to no group" {
@@ -91,7 +91,7 @@ sicken_scheduler() {
     reuse_id
     eventually as "$TWO" grep -q second mnt/jobs/7/info.json
     denied "$ONE" cat mnt/jobs/7/info.json
-    same "$(as "$TWO" cat mnt/jobs/7/errors.log)" ""
+    prints_nothing as "$TWO" cat mnt/jobs/7/errors.log
     as "$ONE" grep -q first mnt/jobs/7@2024-03-05/info.json
     denied "$TWO" cat mnt/jobs/7@2024-03-05/info.json
 }
@@ -109,12 +109,12 @@ sicken_scheduler() {
         reuse_id
         echo >go
         wait $! || true
-        run ! grep -E 'second|2024-06-05|info.json' seen
+        run -1 grep -E 'second|2024-06-05|info.json' seen
     done
 }
 
 @test "a lookup that is answered provisionally opens nothing" {
-    sicken_scheduler
+    make_scheduler_hang
     share tokiofs.conf 0
     touch daily/hang
     as "$TWO" cat mnt/jobs/7/info.json >stranger 2>&1 3>&- &
@@ -123,7 +123,7 @@ sicken_scheduler() {
     # Opening with O_PATH asks for the name alone, and so returns with the provisional answer.
     as "$TWO" /usr/bin/python3 -c 'import os; os.open("mnt/jobs/7", os.O_PATH)'
     as "$ONE" cat mnt/jobs/7/info.json >owner 3>&- &
-    heal
+    stop_hanging
     wait $!
     wait "$asking" || true
     contains "$(<owner)" first
@@ -181,12 +181,12 @@ sicken_scheduler() {
     schedule "8|user02|$TWO|user02 private|2024-03-05T12:10:00|own"
     truncate -s 300 "$FIRST_LOG"
     share tokiofs.conf
-    run ! as "$ONE" cat mnt/jobs/7/{info.json,concurrent.json,darshan/perf.json}
+    fails_with 'Input/output error' as "$ONE" cat mnt/jobs/7/{info.json,concurrent.json,darshan/perf.json}
     run -0 as "$ONE" cat mnt/jobs/7/errors.log
     contains "$output" "${FIRST_LOG##*/}: "
     contains "$output" "logs/2024/3/5/...: "
     contains "$output" "Start is '...'"
-    [[ $output != *user02* ]]
+    lacks "$output" user02
     as "$ADMIN" grep -q "5/user02 private" mnt/status/errors.log
     as "$ADMIN" grep -q "'user02 private'" mnt/status/errors.log
 }
@@ -196,10 +196,10 @@ sicken_scheduler() {
     listen_at /dev/log syslog
     inside mkdir mnt
     inside tokiofs mount -c tokiofs.conf mnt >daemon.log 2>&1 3>&-
-    run ! inside cat "mnt/$PERF"
+    fails_with 'Input/output error' inside cat "mnt/$PERF"
     # 27 is the facility daemon at the level err.
     eventually grep -q "^<27>.* tokiofs\[$(daemon_stat pid)\]: /$PERF: EIO: .*${FIRST_LOG##*/}" syslog
-    same "$(<daemon.log)" ""
+    prints_nothing cat daemon.log
 }
 
 # warns TEXT [COMMAND...]: the service's `tokiofs check` does, in a namespace that COMMAND changes.

@@ -24,6 +24,7 @@ run_file() {
     for function in setup setup_file; do
         run_file "$function" CI=true
         ((status != 0))
-        [[ $output == *'missing in CI: a server'* && $output != *'# skip'* ]]
+        contains "$output" 'missing in CI: a server'
+        lacks "$output" '# skip'
     done
 }

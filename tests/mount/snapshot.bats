@@ -12,7 +12,7 @@ setup() {
 same_files() {
     "$TOKIOFS" cat -c "$1" "${@:3}" >from-site
     mount_site -c "$2/tokiofs.conf"
-    (cd "$MNT" && cat "${@:3}") | diff from-site -
+    (cd "$MNT" && cat "${@:3}") | same_bytes from-site -
 }
 
 role() {
@@ -41,10 +41,10 @@ small_site() {
     same "$(find made -name '*.darshan' -printf '%f\n' | cut -d - -f 1 | sed 's/_.*_/ /')" \
         "$user id$job"
     same "$(grep -rhao 'user[0-9][0-9]' made | sort -u)" "$user"
-    same "$(find made -perm /077)" ''
-    same "$(stat -c %y made/hdf5_files/2024-03-05/lfs01.hdf5)" \
-        "$(stat -c %y "$SITE/daily/2024-03-05/lfs01.hdf5")"
-    run ! grep -F -e "$SITE" -e "$PWD" made/tokiofs.conf
+    prints_nothing find made -perm /077
+    wanted=$(stat -c %y "$SITE/daily/2024-03-05/lfs01.hdf5")
+    same "$(stat -c %y made/hdf5_files/2024-03-05/lfs01.hdf5)" "$wanted"
+    run -1 grep -F -e "$SITE" -e "$PWD" made/tokiofs.conf
 
     mv made 'moved %d [away]'
     TZ=Asia/Tokyo same_files "$SITE/tokiofs.conf" 'moved %d [away]' \
@@ -70,7 +70,7 @@ small_site() {
     "$TOKIOFS" snapshot -c "$SITE/tokiofs.conf" --fs lfs01 --when $when out
     same_files "$SITE/tokiofs.conf" out \
         fs/scratch/$when/{io.csv,top_jobs.csv,ost_fullness.csv,health.txt,series/timeseries.hdf5}
-    same "$(find out -name '*.darshan' -o -name 'lfs02*' -o -name 'gridftp*' -o -name 'hsi*')" ''
+    prints_nothing find out -name '*.darshan' -o -name 'lfs02*' -o -name 'gridftp*' -o -name 'hsi*'
 }
 
 @test "a day of everything checks out, and says whom it names" {
@@ -89,7 +89,8 @@ small_site() {
     demo_site --end 2024-03-06
     "$TOKIOFS" snapshot -c "$SITE/tokiofs.conf" --fs project --when 2024-02-26 out
     cd out/mmperfmon_output_files
-    [[ -d 2024-02-26 && ! -e 2024-02-21 && ! -e 2024-03-01 ]]
+    [[ -d 2024-02-26 ]]
+    absent 2024-02-21 2024-03-01
 }
 
 @test "user names outlive the accounts, and another machine's accounts are not taken for them" {
@@ -97,7 +98,7 @@ small_site() {
     mv "$LOG" logs/renamed.darshan
     "$TOKIOFS" snapshot -c tokiofs.conf -j 41 out
     same "$("$TOKIOFS" cat -c out/tokiofs.conf jobs/41/info.json | jq -r .user)" user07
-    run ! grep -r user08 out
+    run -1 grep -r user08 out
 
     "$TOOLS/darshan_log" jobid=42 uid="$EUID" logs/mine.darshan
     "$TOKIOFS" snapshot --darshan logs -j 42 own
@@ -118,7 +119,7 @@ small_site() {
     small_site '"_note": "ask on db1.example.org", "admin_group": "storage-admins",
         "cache_dir": "/var/cache/elsewhere", "umami_runs": 7, "health": {"_why": "db1 is slow"}'
     "$TOKIOFS" snapshot -c tokiofs.conf -j 41 out
-    run ! grep -rE 'db1|storage-admins|elsewhere' out
+    run -1 grep -rE 'db1|storage-admins|elsewhere' out
     grep -F '"umami_runs": 7' out/tokiofs.conf
 }
 
@@ -136,9 +137,9 @@ small_site() {
     run -1 "$TOKIOFS" snapshot -c tokiofs.conf -j 41 parent/out
     contains "$output" osts.txt.gz
     contains "$output" 'no snapshot was made'
-    same "$(ls -A parent)" ''
+    prints_nothing ls -A parent
 
-    run "$TOKIOFS" snapshot -c tokiofs.conf -j 41 --partial parent/out
+    run -1 "$TOKIOFS" snapshot -c tokiofs.conf -j 41 --partial parent/out
     contains "$(<parent/out/README.txt)" 'WITHOUT what could not be read'
     same "$("$TOKIOFS" cat -c parent/out/tokiofs.conf jobs/41/info.json | jq .uid)" 61001
 }
@@ -146,15 +147,15 @@ small_site() {
 @test "with --partial a command that fails is done without" {
     small_site '"xtdb2proc_command": "false"'
     run -1 "$TOKIOFS" snapshot -c tokiofs.conf -j 41 out
-    run "$TOKIOFS" snapshot -c tokiofs.conf -j 41 --partial out
+    run -1 "$TOKIOFS" snapshot -c tokiofs.conf -j 41 --partial out
     contains "$output" 'WITHOUT what could not be read'
-    run ! grep xtdb2proc_ out/tokiofs.conf
+    run -1 grep xtdb2proc_ out/tokiofs.conf
 }
 
 @test "with --partial a job's damaged log stays damaged, so that its others are not the whole" {
     small_site
     truncate -s -20 "$(TZ=UTC "$TOOLS/darshan_log" jobid=41 uid=61001 pid=2 logs/)"
-    run "$TOKIOFS" snapshot -c tokiofs.conf -j 41 --partial out
+    run -1 "$TOKIOFS" snapshot -c tokiofs.conf -j 41 --partial out
     fails_with 'Input/output error' "$TOKIOFS" cat -c out/tokiofs.conf jobs/41/darshan/perf.json
 }
 
@@ -173,16 +174,16 @@ END
     run -1 "$TOKIOFS" snapshot -c tokiofs.conf -j 41 out
     contains "$output" 'jobs/41/topology.json: line'
     contains "$(<out/README.txt)" 'These files DIFFER'
-    run ! grep -F moving out/tokiofs.conf
+    run -1 grep -F moving out/tokiofs.conf
 }
 
 @test "a window up to now has what lfs df says, and not the command" {
     export PATH=$PWD/bin:$PATH
-    stand_in lfs <<<'df_table fs 250 750'
+    fake_command lfs <<<'df_table fs 250 750'
     lustre_site '"lfs_df_command": "lfs df --lazy"'
     "$TOKIOFS" snapshot -c tokiofs.conf --when last-15m out
     rm -r bin
-    run ! grep -F -- --lazy out/tokiofs.conf
+    run -1 grep -F -- --lazy out/tokiofs.conf
     run -0 "$TOKIOFS" cat -c out/tokiofs.conf fs/fs/latest/ost_fullness.csv
     contains "$output" OST0001,1024000,768000
 }
@@ -195,7 +196,8 @@ END
     "$TOKIOFS" snapshot -c tokiofs.conf -j 41 parent/out 3>&- &
     local pid=$! status=0
     eventually test -s started
-    [[ ! -e parent/out && $(ls -A parent) ]]
+    absent parent/out
+    [[ $(ls -A parent) ]]
     kill -TERM "$pid"
     wait "$pid" || status=$?
     has_ended "$(<started)" || kill "$(<started)"
@@ -229,7 +231,7 @@ END
     refused 2 'is not one of' --when 2024 --with tapes
     refused 2 '--when' --when soon
     refused 2 'has not begun' --when 2999
-    same "$(find . -name '*out*')" ''
+    prints_nothing find . -name '*out*'
 }
 
 # Do not change this test: snapshots like it exist.

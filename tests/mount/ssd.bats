@@ -71,7 +71,8 @@ logged() {
 }
 
 @test "a dump is listed by its own time, unless that is far from its name" {
-    same "$(cd "$MNT/ssd" && echo 2*)" "$(echo 2024-03-{01,05,07,20,25,29})"
+    wanted=$(echo 2024-03-{01,05,07,20,25,29})
+    same "$(cd "$MNT/ssd" && echo 2*)" "$wanted"
     fails_with 'No such file' ls "$MNT/ssd/2024-03-06"
     fails_with 'No such file' ls "$MNT/ssd/2024-03-05T12:01..2024-03-05T13:00"
     logged '20240329.tgz: seems to date from 2024-08-01'
@@ -92,7 +93,7 @@ logged() {
     cd "$BATS_TEST_TMPDIR"
     cat "$MNT/ssd/2024-03-07/devices.json" >devices.json
     echo '{"timezone": "UTC", "isdct_files": "devices.json"}' >site.conf
-    "$TOKIOFS" cat -c site.conf ssd/2024-03-07/devices.json | cmp - devices.json
+    "$TOKIOFS" cat -c site.conf ssd/2024-03-07/devices.json | same_bytes - devices.json
 }
 
 @test "devices.csv has a row for each dump and device" {
@@ -168,5 +169,5 @@ EOF
     same "$(query "$day/changes.json" '[([.errors[].serial] | unique), .removed_devices, .added_devices]')" \
         "[[$failing],[$removed],[$added]]"
     cat "$MNT"/ssd/2*/* >/dev/null
-    run ! grep ssd/ "$MNT/status/errors.log"
+    run -1 grep ssd/ "$MNT/status/errors.log"
 }

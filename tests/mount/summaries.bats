@@ -33,34 +33,35 @@ slow_osts() {
 
 @test "each row of summaries.csv is its log's summary.json, and a user's are theirs alone" {
     check rows_are_summaries
-    same "$(head -n 1 "$MNT/users/user05/2024-03-05/summaries.csv")" \
-        "$(head -n 1 "$MNT/days/2024-03-05/summaries.csv")"
-    same "$(grep -c ,user05,user05_ "$MNT/days/2024-03-05/summaries.csv")" \
-        "$(tail -n +2 "$MNT/users/user05/2024-03-05/summaries.csv" | wc -l)"
+    wanted=$(head -n 1 "$MNT/days/2024-03-05/summaries.csv")
+    same "$(head -n 1 "$MNT/users/user05/2024-03-05/summaries.csv")" "$wanted"
+    wanted=$(tail -n +2 "$MNT/users/user05/2024-03-05/summaries.csv" | wc -l)
+    ((wanted > 0))
+    same "$(grep -c ,user05,user05_ "$MNT/days/2024-03-05/summaries.csv")" "$wanted"
 }
 
 @test "every job has a summary, and links that resolve to the file systems it used" {
     check links_resolve
     same "$(ls "$MNT/jobs/$(role contention)/fs")" scratch
-    [[ ! -L $MNT/jobs/$(role contention)/fs/work ]]
+    absent "$MNT/jobs/$(role contention)/fs/work"
 }
 
 @test "a job without a log gets its figures from job_stats" {
     local id
     id=$(role no_log)
+    wanted=$(story -c ".jobs[] | select(.jobid == \"$id\") | [.filesystem, .read_bytes, .write_bytes]")
     same "$(jq -c '[._file_system, .jobstats_read_bytes, .jobstats_write_bytes]' \
-        "$MNT/jobs/$id/summary.json")" \
-        "$(story -c ".jobs[] | select(.jobid == \"$id\") | [.filesystem, .read_bytes, .write_bytes]")"
+        "$MNT/jobs/$id/summary.json")" "$wanted"
     jq -e '.coverage_factor > 0.9 and .fs_tot_bytes_read > 0 and (has("darshan_nprocs") | not) and
         .notes[0] == "no darshan_ keys: the job has no Darshan log"' "$MNT/jobs/$id/summary.json"
 }
 
 @test "a job's twelve logs add up" {
     cd "$MNT/jobs/$(role many_logs)"
-    same "$(jq .darshan_tot_bytes_written_posix summary.json)" \
-        "$(jq -s 'map(.darshan_tot_bytes_written_posix) | add' darshan/logs/*/summary.json)"
-    same "$(jq .darshan_agg_perf_by_slowest_posix summary.json)" \
-        "$(jq .modules.posix.agg_perf_by_slowest darshan/perf.json)"
+    wanted=$(jq -es 'map(.darshan_tot_bytes_written_posix) | add' darshan/logs/*/summary.json)
+    same "$(jq .darshan_tot_bytes_written_posix summary.json)" "$wanted"
+    wanted=$(jq -e .modules.posix.agg_perf_by_slowest darshan/perf.json)
+    same "$(jq .darshan_agg_perf_by_slowest_posix summary.json)" "$wanted"
 }
 
 @test "a running job says so" {
@@ -74,13 +75,14 @@ slow_osts() {
     same "$(slow_osts "$MNT/days/$day/bad_osts.csv")" 'scratch OST000e slow'
     same "$(slow_osts "$MNT/days/2024/bad_osts.csv")" 'scratch OST000e slow'
     contains "$(sed -n 2p "$MNT/days/$day/bad_osts.csv")" "_id$(role slow_ost)-"
-    same "$(slow_osts "$MNT/days/2024-02-20..2024-03-03/bad_osts.csv")" ''
+    prints_nothing slow_osts "$MNT/days/2024-02-20..2024-03-03/bad_osts.csv"
 }
 
 @test "an OST's jobs.csv has the job that it slowed, and only OSTs have one" {
     cd "$MNT/fs/scratch/$(story '.troubles.slow_ost | "\(.start)..\(.end)"')/targets"
     grep -q "^$(role slow_ost),user02," OST000e/jobs.csv
-    [[ -d MDT0000 && ! -e MDT0000/jobs.csv && ! -e OST0fff ]]
+    [[ -d MDT0000 ]]
+    absent MDT0000/jobs.csv OST0fff
 }
 
 @test "UMAMI puts the contended run in the worst quartile of its own history" {
@@ -88,7 +90,7 @@ slow_osts() {
 }
 
 @test "a job without a log has no UMAMI, and one without a history has no grades" {
-    [[ ! -e $MNT/jobs/$(role no_log)/umami.json ]]
+    absent "$MNT/jobs/$(role no_log)/umami.json"
     jq -e '(.runs | length) == 1 and ([.metrics[].grade] | unique) == [null] and
         (.notes[0] | contains("3 earlier runs"))' "$MNT/jobs/$(role straggler)/umami.json"
 }

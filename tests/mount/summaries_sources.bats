@@ -158,7 +158,7 @@ has_fs_keys() {
     serve '"lfsstatus_fullness_files": "osts.txt",'
     contains "$(notes 1)" osts.txt
     contains "$(notes 1)" "'...'"
-    run ! grep secret "$MNT/jobs/1/summary.json" "$MNT/days/2024-03-05/summaries.csv"
+    run -1 grep secret "$MNT/jobs/1/summary.json" "$MNT/days/2024-03-05/summaries.csv"
 }
 
 @test "one bad log is a row with a note, and fails only the files that are about it alone" {
@@ -189,7 +189,7 @@ EOF
     serve '"sacct_files": "sacct",'
     same "$(facts 7 '._jobid, ._datetime_start')" '["7",null]'
     contains "$(notes 7)" 'has not started'
-    [[ ! -e $MNT/jobs/7/fs ]]
+    absent "$MNT/jobs/7/fs"
 }
 
 @test "UMAMI's history is the earlier runs of one program, scale and file system" {

@@ -57,7 +57,7 @@ fresh_cache() {
     contains "$output" 'tokiofs: fs/fs/2024-03-05/ost_fullness.csv: '
     contains "$output" '1 of 9 days failed'
     same "$(grep -c '^2024-03-0[28]: [1-9].* 0 failed' <<<"$output")" 2
-    [[ $output != *$'\r'* ]]
+    lacks "$output" $'\r'
 
     rm daily/2024-03-05/osts.txt.gz
     warm --when $WEEK
@@ -68,15 +68,15 @@ fresh_cache() {
     TERM=xterm run -0 script -qec "'$TOKIOFS' warm -c tokiofs.conf --when $WEEK" /dev/null </dev/null
     contains "$output" $'\r[..............................]   0%  2024-03-09'
     contains "$output" '9 days in '
-    [[ $output != *2024-03-09:* ]]
+    lacks "$output" 2024-03-09:
 }
 
 @test "any number of shards write the files of a single run, which are the tree's" {
     warm --when $WEEK --output single
     same "$(find single -type f | wc -l)" 8
     "$TOKIOFS" cat -c tokiofs.conf days/2024-03-05/darshan_index.sqlite3 |
-        cmp - single/2024-03-05/darshan_index.sqlite3
-    same "$(find single -type f -perm /007)" ''
+        same_bytes - single/2024-03-05/darshan_index.sqlite3
+    prints_nothing find single -type f -perm /007
 
     local count shard
     for count in 2 11; do
@@ -111,7 +111,7 @@ fresh_cache() {
     contains "$output" ': 1 written, 7 current, 0 failed'
     same "$(stat -c '%i %y' out/2024/03-0[25].db)" "$before"
     same "$(sqlite3 out/2024/03-03.db 'SELECT jobid FROM headers' | xargs)" '31 32 33'
-    same "$(find out -name '.*')" ''
+    prints_nothing find out -name '.*'
 }
 
 @test "the files outlive the logs, through a rerun and in a mount" {
@@ -135,7 +135,7 @@ fresh_cache() {
 
     TZ=UTC "$TOOLS/darshan_log" start=$(($(date +%s) + 120)) logs/
     warm --when last-1d --output recent
-    [[ ! -e recent ]]
+    absent recent
 }
 
 @test "misuse is refused" {

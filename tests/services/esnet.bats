@@ -75,8 +75,8 @@ EOF
     same "$(cd "$MNT/$DAY" && echo *)" 'in.csv out.csv summary.json timeseries.hdf5'
     same "$(find "$MNT/network" -name in.csv | wc -l)" 3
     ls -lR "$MNT/network" "$MNT/network/lab/latest/" >/dev/null
-    [[ ! -e $MNT/network/elsewhere && ! -e $MNT/network/lab/2999-01-01 ]]
-    same "$(mock_requests .path)" ''
+    absent "$MNT/network/elsewhere" "$MNT/network/lab/2999-01-01"
+    prints_nothing mock_requests .path
 }
 
 @test "a saved window gives the same files, and the service is not asked for its day" {
@@ -85,8 +85,8 @@ EOF
     "$TOOLS/save_live" live.conf esnet lab 2024-03-05 >day.json
     gzip <day.json >saved/2024-03-05.json
     mock_reset
-    show $DAY/{in.csv,out.csv,summary.json} | cmp - from-service
-    same "$(mock_requests .path)" ''
+    show $DAY/{in.csv,out.csv,summary.json} | same_bytes - from-service
+    prints_nothing mock_requests .path
 }
 
 @test "a reply without data, or not the one asked for, is an error" {

@@ -5,7 +5,7 @@ load ../helpers
 load ../health
 load prometheus
 
-# write_metrics NOW: `good` is well. `bad` has a full OST, one that fell silent 20 minutes ago and
+# write_metrics NOW: `good` is healthy. `bad` has a full OST, one that stopped reporting 20 minutes ago and
 # a busy server. `spiky` was busy for a minute, and `halted` has not been scraped for 100.
 # `lost` had a second OST until a few hours ago.
 write_metrics() {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What every HTTP source shares: logins, TLS, redirects, limits and secrets. ESnet is the vehicle.
+# What every HTTP source shares: logins, TLS, redirects, limits and secrets. Tested with ESnet.
 
 load ../helpers
 load http_mock
@@ -58,15 +58,15 @@ last_login() {
 
 @test "the config refuses other schemes and muddled logins, without quoting the URL" {
     for url in file:///dev/null ftp://u:hunter2@127.0.0.1 u:hunter2@127.0.0.1 http://u:hunter2/@127.0.0.1; do
-        run ! ask "$url"
+        run -1 ask "$url"
         contains "$output" 'expected a URL like'
-        [[ $output != *hunter2* ]]
+        lacks "$output" hunter2
     done
     fails_with 'give one login' ask "$MOCK_URL" '"user": "u", "token": "t"'
     fails_with 'not both' ask "$MOCK_URL" '"token": "t", "token_file": "f"'
     fails_with 'a password needs a user' ask "$MOCK_URL" '"password": "p"'
     fails_with 'holds a line break' ask "$MOCK_URL" '"token": "t\r\nX: y"'
-    same "$(mock_requests .path)" ''
+    prints_nothing mock_requests .path
 }
 
 @test "no secret reaches a file or log, even if the server repeats it" {
@@ -94,7 +94,7 @@ last_login() {
     MOCK=$TLS_MOCK mock_reply '' <<<"$RATES"
     fails_with 'cannot be trusted (see ca_file)' ask "$TLS_URL" '"token": "t"'
     fails_with 'cannot be trusted' ask "${TLS_URL/127.0.0.1/localhost}" "\"ca_file\": \"$MOCK_CA\""
-    same "$(MOCK=$TLS_MOCK mock_requests .path)" ''
+    MOCK=$TLS_MOCK prints_nothing mock_requests .path
     contains "$(ask "$TLS_URL" "\"ca_file\": \"$MOCK_CA\"")" ,42
 }
 
@@ -109,7 +109,7 @@ last_login() {
     fails_with "redirects to $TLS_URL, which is not followed" \
         ask "$MOCK_URL/far" "\"token\": \"t\", \"ca_file\": \"$MOCK_CA\""
     fails_with 'something other than HTTP' ask "$MOCK_URL/file"
-    same "$(MOCK=$TLS_MOCK mock_requests .path)" ''
+    MOCK=$TLS_MOCK prints_nothing mock_requests .path
 }
 
 @test "a 429 is tried again, unless the server asks for a longer wait than the deadline" {

@@ -45,7 +45,7 @@ mount_jobsdb() {
     same "$(jq .node_count jobs/70@{oak,2020}/info.json | xargs)" "1000 1"
     same "$(jq -c '[.numjobs, .numnodes, .nodehrs, .mean_busy_nodes]' jobs/70/concurrent.json)" \
         '[2,14,9,9]'
-    [[ ! -e jobs/7 && ! -e jobs/70/nodes.txt ]]
+    absent jobs/7 jobs/70/nodes.txt
     local file
     for file in jobs/{70,70@oak,701}/{info.json,concurrent.json,tasks.csv} days/2024-03/jobs.csv; do
         diff "$file" "$copy/$file"
@@ -75,7 +75,7 @@ mount_jobsdb() {
     fails_with "No route to host" cat jobs/701/info.json
     same "$(jq .node_count jobs/70/info.json)" 4
     same "$(echo jobs/*)" "jobs/70 jobs/701 jobs/71"
-    run ! grep -F "$MARIADB_PASSWORD" status/errors.log "$DAEMON_LOG"
+    run -1 grep -F "$MARIADB_PASSWORD" status/errors.log "$DAEMON_LOG"
     mariadb_start
     eventually cat jobs/701/info.json
 }

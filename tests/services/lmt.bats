@@ -5,7 +5,7 @@ load ../helpers
 load mariadb
 load lmt
 
-# Six samples with every kind of trouble on 1 March, and then the hours around both clock changes
+# Six samples with every kind of fault on 1 March, and then the hours around both clock changes
 # in Los Angeles, in which each OST's counter grows by the number of the sample.
 write_rows() {
     cat <<'END'
@@ -116,9 +116,9 @@ growing() {
 }
 
 @test "no row is lost or repeated when the clocks change" {
-    diff <(growing 1699167600 0 2879) <(both "$READS" | tail -n +2)
-    diff <(growing 1678608000 0 2879) <(both "2023-03-12/${READS#*/}" | tail -n +2)
-    diff <(growing 1699167600 1800 1811) \
+    same_bytes <(growing 1699167600 0 2879) <(both "$READS" | tail -n +2)
+    same_bytes <(growing 1678608000 0 2879) <(both "2023-03-12/${READS#*/}" | tail -n +2)
+    same_bytes <(growing 1699167600 1800 1811) \
         <(both "2023-11-05T09:30Z..2023-11-05T09:31Z/${READS#*/}" | tail -n +2)
 }
 
@@ -132,7 +132,7 @@ growing() {
     local fs
     for fs in file live; do
         same "$(cd "$FS/$fs" && echo 2*)" '2023-03-01 2023-03-12 2023-11-05'
-        [[ ! -e $FS/$fs/2023-03-02/io.csv ]]
+        absent "$FS/$fs/2023-03-02/io.csv"
     done
 }
 
@@ -150,7 +150,8 @@ growing() {
     live_with .
     before=$(mariadb_sql -e "$count")
     show fs/live/2023-03-01..2023-03-03/io.csv >io.csv
-    (($(mariadb_sql -e "$count") - before < 6)) # looking the path up, and this count, take some
+    after=$(mariadb_sql -e "$count")
+    ((after - before < 6)) # looking the path up, and this count, take some
 }
 
 @test "the demo site's day gives the same bytes from both, and the traffic of its HDF5 form" {
@@ -160,7 +161,7 @@ growing() {
         <<<"\"file\": {\"sqlite\": \"$SITE/db/lfs01.sqlite3\"}, \"live\": $(mariadb_config demo)"
     mount_site -c tokiofs.conf
     cd "$MNT/fs/file/2024-03-05"
-    cmp <(cat {io,metadata}.csv series/*/*.csv) \
+    same_bytes <(cat {io,metadata}.csv series/*/*.csv) \
         <(cd ../../live/2024-03-05 && cat {io,metadata}.csv series/*/*.csv)
     cmp io.csv ../../hdf5/2024-03-05/io.csv
     same "$(wc -l <io.csv)" 1441
@@ -177,9 +178,9 @@ growing() {
     same "$(sqlite3 autumn.sqlite3 'SELECT COUNT(*) FROM OST_DATA')" 39
 
     site <<<'"autumn": {"sqlite": "autumn.sqlite3"}, "march": {"sqlite": "march.sqlite3"}'
-    show "fs/autumn/$when/io.csv" | cmp - "$FS/live/$when/io.csv"
+    show "fs/autumn/$when/io.csv" | same_bytes - "$FS/live/$when/io.csv"
     for file in datatargets/readbytes fullness/bytestotal dataservers/memused mdtargets/opens; do
-        show "fs/march/2023-03-01/series/$file.csv" | cmp - "$FS/live/2023-03-01/series/$file.csv"
+        show "fs/march/2023-03-01/series/$file.csv" | same_bytes - "$FS/live/2023-03-01/series/$file.csv"
     done
 }
 
@@ -213,7 +214,7 @@ growing() {
     contains "$output" 'No route to host'
     eventually cmp "$MNT/fs/live/2023-03-12/io.csv" "$FS/file/2023-03-12/io.csv"
     contains "$(<"$MNT/status/errors.log")" "reader@127.0.0.1:$MARIADB_PORT/filesystem_fs"
-    run ! grep -r "$MARIADB_PASSWORD" "$MNT/status" "$DAEMON_LOG" "$TOKIOFS_CACHE_DIR"
+    run -1 grep -r "$MARIADB_PASSWORD" "$MNT/status" "$DAEMON_LOG" "$TOKIOFS_CACHE_DIR"
 }
 
 write_option_file() {
@@ -226,7 +227,7 @@ write_option_file() {
     live_with '{database, option_file: "my.cnf"}'
     fails_with 'my.cnf: no such file' show "fs/live/$READS"
     write_option_file
-    show "fs/live/$READS" | cmp - "$FS/file/$READS"
+    show "fs/live/$READS" | same_bytes - "$FS/file/$READS"
     chmod 666 my.cnf
     fails_with 'chmod 600' "$TOKIOFS" cat -c tokiofs.conf fs/live/2023-03-01/io.csv
 }
@@ -235,14 +236,14 @@ write_option_file() {
 @test "pytokio's variables complete a database, or stand in for the config" {
     export PYTOKIO_LMT_USER=$MARIADB_USER PYTOKIO_LMT_PASSWORD=$MARIADB_PASSWORD
     live_with '{socket: env.MARIADB_SOCKET, database}'
-    show "fs/live/$READS" | cmp - "$FS/file/$READS"
+    show "fs/live/$READS" | same_bytes - "$FS/file/$READS"
 
     live_with '{host, port, database}'
     PYTOKIO_LMT_HOST=another fails_with 'using password: NO' show "fs/live/$READS"
 
     site '"fsname_to_backend_name": {"scratch": "fs"},' </dev/null
     PYTOKIO_LMT_HOST=127.0.0.1 PYTOKIO_LMT_DB=filesystem_fs MYSQL_TCP_PORT=$MARIADB_PORT \
-        show "fs/scratch/$READS" | cmp - "$FS/file/$READS"
+        show "fs/scratch/$READS" | same_bytes - "$FS/file/$READS"
 }
 
 @test "check says what is there, or what to fix" {
@@ -259,7 +260,7 @@ END
     contains "$output" 'is LMT collecting'
     contains "$output" "TIMESTAMP_INFO' doesn't exist"
     contains "$output" 'Access denied'
-    [[ $output != *wrong-secret* ]]
+    lacks "$output" wrong-secret
 }
 
 @test "text that is bound stays a value, and the server is given no file" {
@@ -307,7 +308,7 @@ certificate() {
     live_with '.ca_file = "server.pem" | .host = "localhost"'
     fails_with 'MySQL error 2026' show "fs/live/$READS"
     live_with '.ca_file = "server.pem"'
-    show "fs/live/$READS" | cmp - "$FS/file/$READS"
+    show "fs/live/$READS" | same_bytes - "$FS/file/$READS"
     mariadb_stop
     mariadb_start
 }

@@ -61,12 +61,12 @@ no_scroll_is_open() {
     mount_site -c live.conf
     same "$(cd "$MNT" && echo globus/2* fs/flash/2*)" \
         'globus/2024-03-05 globus/2024-03-06 fs/flash/2024-03-05'
-    [[ ! -e $MNT/globus/2024-03-04 && ! -e $MNT/fs/flash/2024-03-04/io.csv ]]
+    absent "$MNT/globus/2024-03-04" "$MNT/fs/flash/2024-03-04/io.csv"
     grep -q ',9007199254740993,' "$MNT/globus/2024-03-05/transfers.csv"
     grep -q ',300,$' "$MNT/fs/flash/2024-03-05/series/datatargets/readrates.csv"
 
     everything live.conf >from-server
-    everything files.conf | diff - from-server
+    everything files.conf | same_bytes - from-server
     (($(opensearch_scrolls total) > 0))
     no_scroll_is_open
 }
@@ -84,16 +84,16 @@ no_scroll_is_open() {
     echo '{"timezone": "UTC", "globus_elasticsearch_files": "globus.json",
            "collectd_files": {"flash": "saved.json"}}' >saved.conf
     everything saved.conf >from-saved
-    everything files.conf | diff - from-saved
+    everything files.conf | same_bytes - from-saved
     no_scroll_is_open
 }
 
 @test "a snapshot has both sources without the server" {
     "$TOKIOFS" snapshot -c live.conf --when 2024-03-05 --with globus out
-    run ! grep -r -F "$OPENSEARCH_URL" out
+    run -1 grep -r -F "$OPENSEARCH_URL" out
     local files=(globus/2024-03-05/transfers.csv fs/flash/2024-03-05/series/dataservers/cpuload.csv)
     "$TOKIOFS" cat -c out/tokiofs.conf "${files[@]}" >from-snapshot
-    "$TOKIOFS" cat -c live.conf "${files[@]}" | diff - from-snapshot
+    "$TOKIOFS" cat -c live.conf "${files[@]}" | same_bytes - from-snapshot
 }
 
 @test "check gives the newest document, or what is wrong with the index" {
@@ -129,13 +129,13 @@ EOF
            \"collectd_files\": {\"bb\": \"$sample\"}}" >files.conf
     mount_site -c live.conf
     for path in "$series"/{read,write}bytes.csv "$window"/{transfers.csv,summary.json}; do
-        "$TOKIOFS" cat -c files.conf "$path" | cmp - "$MNT/$path"
+        "$TOKIOFS" cat -c files.conf "$path" | same_bytes - "$MNT/$path"
     done
 
     # pytokio's own query selects the same transfer as our path does.
-    same "$(tail -n +2 "$MNT/$window/users/fusera/transfers-RETR.csv" | cut -d, -f20)" \
-        "$(opensearch_call POST /nersc-dtn/_search <"$SHARED/data/records/expected/globus/es-query.json" |
-            jq -er '.hits.hits[]._source.FILE')"
+    wanted=$(opensearch_call POST /nersc-dtn/_search <"$SHARED/data/records/expected/globus/es-query.json" |
+        jq -er '.hits.hits[]._source.FILE')
+    same "$(tail -n +2 "$MNT/$window/users/fusera/transfers-RETR.csv" | cut -d, -f20)" "$wanted"
 }
 
 @test "failed shards are an error, and the scroll of the sound ones is cleared" {

@@ -114,7 +114,7 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     same "$(show fs/fs/2024-03-05/ost_fullness.csv | sed -n 2p | cut -d, -f2-4,6)" \
         'OST0009,1024000,102400,10.00'
     site fs '"exporter": "hpe"'
-    run ! cells fs fullness/bytes
+    fails_with 'No such file' cells fs fullness/bytes
 }
 
 @test "only the days and datasets that the server has are listed" {
@@ -123,7 +123,7 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     same "$(cd "$MNT/fs/fs" && echo 2*)" 2024-03-05
     same "$(cd "$MNT/fs/fs/latest/series" && echo */*)" \
         'datatargets/readbytes.csv fullness/bytes.csv fullness/bytestotal.csv mdtargets/opens.csv'
-    [[ ! -e $MNT/fs/fs/2024-03-04/io.csv ]]
+    absent "$MNT/fs/fs/2024-03-04/io.csv"
 }
 
 @test "any metric can be mapped to a dataset" {
@@ -168,9 +168,10 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
             cmp "$file" "../../$exporter/2024-03-05/$file"
         done
     done
-    same "$(jq "$figures" ../../gsi/2024-03-05/summary.json)" "$(jq "$figures" summary.json)"
-    same "$(jq .fs_tot_bytes_read ../../gsi/2024-03-05/summary.json)" \
-        "$(jq '.filesystems.scratch.days["2024-03-05"].read_bytes' "$SITE/story.json")"
+    wanted=$(jq -e "$figures" summary.json)
+    same "$(jq "$figures" ../../gsi/2024-03-05/summary.json)" "$wanted"
+    wanted=$(jq -e '.filesystems.scratch.days["2024-03-05"].read_bytes' "$SITE/story.json")
+    same "$(jq .fs_tot_bytes_read ../../gsi/2024-03-05/summary.json)" "$wanted"
 }
 
 @test "what is too much for one query is asked for in parts" {
@@ -185,7 +186,7 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     same "$(sed -n 2p jobs.csv | cut -d, -f1,4)" 7,3570
 }
 
-@test "a server that is frozen, stopped or warning is an error, until it is well" {
+@test "a server that is frozen, stopped or warning is an error, until it recovers" {
     site long '' '' '"source_timeout": "2s",'
     mount_site -c tokiofs.conf
     local hour=$MNT/fs/long/2024-03-05T

@@ -89,7 +89,7 @@ slurm_is_idle() {
 }
 
 slurm_has_no_jobs() {
-    [[ -z $(squeue -h) ]]
+    prints_nothing squeue -h 2>/dev/null
 }
 
 slurm_show_logs() {

@@ -69,10 +69,11 @@ has_state() {
     mount_slurm
     same "$(facts "$STEPS" '.name, .user, .uid, .state, .node_count, .system, .provider')" \
         '["steps","root",0,"COMPLETED",2,"testbed","slurm"]'
-    same "$(xargs <"$STEPS/nodes.txt")" "$(scontrol show hostnames "$(sacct -nPX -o NodeList -j "$STEPS")" | xargs)"
+    wanted=$(scontrol show hostnames "$(sacct -nPX -o NodeList -j "$STEPS")" | xargs)
+    same "$(xargs <"$STEPS/nodes.txt")" "$wanted"
     same "$(cut -d , -f 2 "$STEPS/steps.csv" | sort | xargs)" "0 1 batch step"
-    same "$(date -d "$(jq -r .start "$STEPS/info.json")" +%s)" \
-        "$(SLURM_TIME_FORMAT=%s sacct -nPX -o Start -j "$STEPS")"
+    wanted=$(SLURM_TIME_FORMAT=%s sacct -nPX -o Start -j "$STEPS")
+    same "$(date -d "$(jq -r .start "$STEPS/info.json")" +%s)" "$wanted"
 
     same "$(cut -d , -f 1,4 "$ARRAY/tasks.csv" | xargs)" \
         "jobid,state ${ARRAY}_0,COMPLETED ${ARRAY}_1,COMPLETED ${ARRAY}_2,FAILED"
@@ -82,7 +83,7 @@ has_state() {
     same "$(xargs <"$HET/nodes.txt")" "nid00002 nid00003"
     same "$(facts "$HET+1" '.jobid, .cpu_count')" "[\"$HET+1\",2]"
     same "$(facts "${HELD}_6" '.state, .start, .node_count')" '["PENDING",null,0]'
-    [[ ! -e ${HELD}_4 ]]
+    absent "${HELD}_4"
     same "$(facts "$RUNNING" '.state, .end, .exit_code')" '["RUNNING",null,null]'
     same "$(jq -r .name "$ODD/info.json")" "$ODD_NAME"
     same "$(facts "$ODD" .exit_code)" '["3:0"]'
@@ -94,8 +95,11 @@ has_state() {
     local raw logs
     raw=$(sacct -nPX -o JobIDRaw -j "${ARRAY}_1")
     contains "$(ls "${ARRAY}_1/darshan/logs")" "_id${raw}-"
-    logs=("${ARRAY}_1"/darshan/logs/*) && same "${#logs[@]}" 1
-    logs=("$ARRAY"/darshan/logs/*) && same "${#logs[@]}" 3
+    logs=("${ARRAY}_1"/darshan/logs/*)
+    [[ -d ${logs[0]} ]]
+    same "${#logs[@]}" 1
+    logs=("$ARRAY"/darshan/logs/*)
+    same "${#logs[@]}" 3
 }
 
 @test "ids that Slurm would misread are never put to it" {
@@ -141,7 +145,7 @@ is_older_than_window() {
         for file in nodes.txt steps.csv tasks.csv; do
             diff "$live/$id/$file" "$MNT/jobs/$id/$file"
         done
-        diff <(grep -v provider "$live/$id/info.json") <(grep -v provider "$MNT/jobs/$id/info.json")
+        same_bytes <(grep -v provider "$live/$id/info.json") <(grep -v provider "$MNT/jobs/$id/info.json")
     done
 }
 

@@ -109,13 +109,13 @@ END
     slurm_stop
     run -1 "$TOKIOFS" snapshot -c live.conf --job "$job" late
     contains "$output" 'no snapshot was made'
-    [[ ! -e late ]]
+    absent late
 
     rm -r logs "$TOKIOFS_CACHE_DIR"
     mount_site -c out/tokiofs.conf
-    (cd "$MNT" && cat "${files[@]}") | diff from-servers -
+    (cd "$MNT" && cat "${files[@]}") | same_bytes from-servers -
     same "$(jq -c '[.fs_tot_bytes_written, .jobsdb_concurrent_nodes]' "$MNT/jobs/$job/summary.json")" \
         '[70000000,112]'
     same "$(sqlite3 out/jobs.sqlite3 'SELECT count(*) FROM summary')" 3
-    run ! grep -ra -F -e "$MARIADB_PASSWORD" -e 127.0.0.1 -e "$MARIADB_USER" -e my.cnf -e slurm.conf out
+    run -1 grep -ra -F -e "$MARIADB_PASSWORD" -e 127.0.0.1 -e "$MARIADB_USER" -e my.cnf -e slurm.conf out
 }

@@ -24,8 +24,8 @@ outlives_servers() {
     mock_stop
     prometheus_stop
     mount_site -c out/tokiofs.conf
-    (cd "$MNT" && cat "$@") | diff from-servers -
-    run ! grep -ra -F -e "$SECRET" -e 127.0.0.1 out
+    (cd "$MNT" && cat "$@") | same_bytes from-servers -
+    run -1 grep -ra -F -e "$SECRET" -e 127.0.0.1 out
 }
 
 @test "Prometheus's series and per-job counters read back" {
