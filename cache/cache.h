@@ -7,7 +7,7 @@
 struct cache {
     char *dir;
     int64_t limit_bytes;
-    struct cache_index *indexes;
+    struct index *indexes;
     bool index_was_damaged; /* one was discarded, so the request in hand deserves another try */
 };
 

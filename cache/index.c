@@ -21,8 +21,9 @@ struct statement {
     sqlite3_stmt *prepared;
 };
 
-struct cache_index {
+struct index {
     struct arena arena; /* holds this struct too */
+    struct cache *cache;
     const char *name;
     const char *schema;
     const char *path;
@@ -31,10 +32,10 @@ struct cache_index {
     VEC(struct statement) statements;
     bool is_checked; /* in this request */
     int trouble;     /* the SQLite result that calls for a new start, or 0 */
-    struct cache_index *next;
+    struct index *next;
 };
 
-static void disconnect(struct cache_index *index)
+static void disconnect(struct index *index)
 {
     vec_each(const struct statement, statement, &index->statements)
         sqlite3_finalize(statement->prepared);
@@ -60,7 +61,7 @@ static ino_t inode_of(const char *path)
     return stat(path, &st) == 0 ? st.st_ino : 0;
 }
 
-static void remove_files(struct cache_index *index)
+static void remove_files(struct index *index)
 {
     unlink(index->path);
     unlink(arena_printf(&index->arena, "%s-wal", index->path));
@@ -87,7 +88,7 @@ static int apply_schema(sqlite3 *db, const char *schema)
     return result;
 }
 
-static int connect_to(struct cache_index *index, const char *path, struct error *err)
+static int connect_to(struct index *index, const char *path, struct error *err)
 {
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     int result = sqlite3_open_v2(path, &index->db, flags, NULL);
@@ -105,12 +106,12 @@ static int connect_to(struct cache_index *index, const char *path, struct error 
 }
 
 /* Holds a lock on the folder, so that of several workers only one makes or replaces the file. */
-static int connect_to_file(struct cache *cache, struct cache_index *index, struct error *err)
+static int connect_to_file(struct index *index, struct error *err)
 {
-    if (cache_prepare(cache, err) < 0)
+    if (cache_prepare(index->cache, err) < 0)
         return -1;
     AUTO_CLOSE int lock =
-        open(arena_printf(&index->arena, "%s/indexes", cache->dir), O_RDONLY | O_CLOEXEC);
+        open(arena_printf(&index->arena, "%s/indexes", index->cache->dir), O_RDONLY | O_CLOEXEC);
     if (lock >= 0)
         flock(lock, LOCK_EX);
 
@@ -126,10 +127,10 @@ static int connect_to_file(struct cache *cache, struct cache_index *index, struc
     return result == SQLITE_OK ? 0 : -1;
 }
 
-static int reconnect(struct cache *cache, struct cache_index *index, struct error *err)
+static int reconnect(struct index *index, struct error *err)
 {
     disconnect(index);
-    const bool is_on_disk = !is_refusal(index->trouble) && connect_to_file(cache, index, err) == 0;
+    const bool is_on_disk = !is_refusal(index->trouble) && connect_to_file(index, err) == 0;
     index->trouble = 0;
     if (is_on_disk)
         return 0;
@@ -137,11 +138,12 @@ static int reconnect(struct cache *cache, struct cache_index *index, struct erro
     return connect_to(index, ":memory:", err) == SQLITE_OK ? 0 : -1;
 }
 
-static struct cache_index *add_index(struct cache *cache, const char *name, const char *schema)
+static struct index *add_index(struct cache *cache, const char *name, const char *schema)
 {
     struct arena arena = { 0 };
-    struct cache_index *index = arena_new(&arena, struct cache_index);
+    struct index *index = arena_new(&arena, struct index);
     const uint64_t version = hash_bytes(slice_of(schema), hash_bytes(slice_of(TOKIOFS_VERSION), 0));
+    index->cache = cache;
     index->name = arena_strdup(&arena, name);
     index->schema = arena_strdup(&arena, schema);
     index->path =
@@ -151,9 +153,10 @@ static struct cache_index *add_index(struct cache *cache, const char *name, cons
     return cache->indexes = index;
 }
 
-sqlite3 *index_open(struct cache *cache, const char *name, const char *schema, struct error *err)
+struct index *index_open(struct cache *cache, const char *name, const char *schema,
+                         struct error *err)
 {
-    struct cache_index *index = cache->indexes;
+    struct index *index = cache->indexes;
     while (index && (strcmp(index->name, name) != 0 || strcmp(index->schema, schema) != 0))
         index = index->next;
     if (!index)
@@ -161,40 +164,31 @@ sqlite3 *index_open(struct cache *cache, const char *name, const char *schema, s
 
     if (!index->is_checked) {
         const bool was_replaced = index->inode && inode_of(index->path) != index->inode;
-        if ((!index->db || index->trouble || was_replaced) && reconnect(cache, index, err) < 0)
+        if ((!index->db || index->trouble || was_replaced) && reconnect(index, err) < 0)
             return NULL;
         index->is_checked = true;
     }
-    return index->db;
-}
-
-static struct cache_index *index_of(const struct cache *cache, const sqlite3 *db)
-{
-    struct cache_index *index = cache->indexes;
-    while (index && index->db != db)
-        index = index->next;
     return index;
 }
 
-static int fail_sql(struct cache *cache, sqlite3 *db, struct error *err)
+sqlite3 *index_db(const struct index *index)
 {
-    const int result = sqlite3_errcode(db) & 0xff;
-    struct cache_index *index = index_of(cache, db);
-    if (index && index->inode && (is_damage(result) || is_refusal(result))) {
-        index->trouble = result;
-        cache->index_was_damaged = true;
-    }
-    const int code = result == SQLITE_BUSY ? ETIMEDOUT : result == SQLITE_NOMEM ? EFBIG : EIO;
-    return fail(err, code, "the index %s: %s", index ? index->path : "", sqlite3_errmsg(db));
+    return index->db;
 }
 
-sqlite3_stmt *index_statement(struct cache *cache, sqlite3 *db, const char *sql, struct error *err)
+static int fail_sql(struct index *index, struct error *err)
 {
-    struct cache_index *index = index_of(cache, db);
-    if (!index) {
-        error_set(err, EIO, "the index was closed while in use");
-        return NULL;
+    const int result = sqlite3_errcode(index->db) & 0xff;
+    if (index->inode && (is_damage(result) || is_refusal(result))) {
+        index->trouble = result;
+        index->cache->index_was_damaged = true;
     }
+    const int code = result == SQLITE_BUSY ? ETIMEDOUT : result == SQLITE_NOMEM ? EFBIG : EIO;
+    return fail(err, code, "the index %s: %s", index->path, sqlite3_errmsg(index->db));
+}
+
+sqlite3_stmt *index_statement(struct index *index, const char *sql, struct error *err)
+{
     vec_each(const struct statement, statement, &index->statements) {
         if (statement->sql == sql) {
             sqlite3_reset(statement->prepared);
@@ -203,25 +197,28 @@ sqlite3_stmt *index_statement(struct cache *cache, sqlite3 *db, const char *sql,
         }
     }
     sqlite3_stmt *prepared;
-    if (sqlite3_prepare_v3(db, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL) != SQLITE_OK) {
-        fail_sql(cache, db, err);
+    if (sqlite3_prepare_v3(index->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL) !=
+        SQLITE_OK) {
+        fail_sql(index, err);
         return NULL;
     }
     *vec_push(&index->arena, &index->statements) = (struct statement){ sql, prepared };
     return prepared;
 }
 
-int index_step(struct cache *cache, sqlite3_stmt *statement, struct error *err)
+int index_step(struct index *index, sqlite3_stmt *statement, struct error *err)
 {
+    if (!statement)
+        return -1;
     const int result = sqlite3_step(statement);
     if (result == SQLITE_ROW || result == SQLITE_DONE)
         return result == SQLITE_ROW;
-    return fail_sql(cache, sqlite3_db_handle(statement), err);
+    return fail_sql(index, err);
 }
 
 void index_settle(struct cache *cache)
 {
-    for (struct cache_index *index = cache->indexes; index; index = index->next) {
+    for (struct index *index = cache->indexes; index; index = index->next) {
         if (!index->is_checked)
             continue;
         index->is_checked = false;
@@ -236,7 +233,7 @@ void index_settle(struct cache *cache)
 void index_close_all(struct cache *cache)
 {
     while (cache->indexes) {
-        struct cache_index *index = cache->indexes;
+        struct index *index = cache->indexes;
         cache->indexes = index->next;
         disconnect(index);
         arena_free(&index->arena);

@@ -10,14 +10,18 @@
  * wait for each other, so never hold a transaction while touching a source.
  *
  * The cache owns the handle and keeps it open between requests; ask again in each. */
-sqlite3 *index_open(struct cache *cache, const char *name, const char *schema, struct error *err);
+struct index *index_open(struct cache *cache, const char *name, const char *schema,
+                         struct error *err);
+
+sqlite3 *index_db(const struct index *index);
 
 /* A prepared statement, reset and unbound. It is kept by the address of `sql`, which must be a
  * string constant, and is not for the caller to finalise. */
-sqlite3_stmt *index_statement(struct cache *cache, sqlite3 *db, const char *sql, struct error *err);
+sqlite3_stmt *index_statement(struct index *index, const char *sql, struct error *err);
 
-/* 1 for a row, 0 at the end. */
-int index_step(struct cache *cache, sqlite3_stmt *statement, struct error *err);
+/* Returns 1 for a row and 0 at the end. `statement` may be the NULL of a failed preparation, and
+ * then `err` is left as it is. */
+int index_step(struct index *index, sqlite3_stmt *statement, struct error *err);
 
 /* Between requests: resets statements, rolls back what was left open and discards any database in
  * which the functions above met damage. */

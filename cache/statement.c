@@ -61,35 +61,40 @@ const char *column_text(struct arena *arena, sqlite3_stmt *row, int column)
     return arena_strdup(arena, peek_text(row, column));
 }
 
-sqlite3_stmt *index_query(struct cache *cache, sqlite3 *db, const char *sql,
-                          const struct param *params, struct error *err)
+sqlite3_stmt *index_query(struct index *index, const char *sql, const struct param *params,
+                          struct error *err)
 {
-    sqlite3_stmt *query = index_statement(cache, db, sql, err);
+    sqlite3_stmt *query = index_statement(index, sql, err);
     if (query)
         params_bind(query, params);
     return query;
 }
 
-int index_run(struct cache *cache, sqlite3 *db, const char *sql, const struct param *params,
-              int64_t *value, struct error *err)
+int index_int(struct index *index, const char *sql, const struct param *params, int64_t *value,
+              struct error *err)
 {
-    sqlite3_stmt *query = index_query(cache, db, sql, params, err);
-    const int found = query ? index_step(cache, query, err) : -1;
+    sqlite3_stmt *query = index_query(index, sql, params, err);
+    const int found = index_step(index, query, err);
     if (found > 0 && value)
         *value = column_int(query, 0);
     sqlite3_reset(query);
     return found;
 }
 
-int index_begin(struct cache *cache, sqlite3 *db, struct error *err)
+int index_run(struct index *index, const char *sql, const struct param *params, struct error *err)
 {
-    return index_run(cache, db, "BEGIN IMMEDIATE", NULL, NULL, err);
+    return index_int(index, sql, params, NULL, err);
 }
 
-int index_end(struct cache *cache, sqlite3 *db, int status, struct error *err)
+int index_begin(struct index *index, struct error *err)
 {
-    if (status >= 0 && index_run(cache, db, "COMMIT", NULL, NULL, err) == 0)
+    return index_run(index, "BEGIN IMMEDIATE", NULL, err);
+}
+
+int index_end(struct index *index, int status, struct error *err)
+{
+    if (status >= 0 && index_run(index, "COMMIT", NULL, err) == 0)
         return 0;
-    sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(index_db(index), "ROLLBACK", NULL, NULL, NULL);
     return -1;
 }

@@ -30,13 +30,16 @@ const char *column_text(struct arena *arena, sqlite3_stmt *row, int column);
 
 /* index_statement(), with `params` bound. Step it to its end or reset it: an open query would keep
  * this process from writing. */
-sqlite3_stmt *index_query(struct cache *cache, sqlite3 *db, const char *sql,
-                          const struct param *params, struct error *err);
+sqlite3_stmt *index_query(struct index *index, const char *sql, const struct param *params,
+                          struct error *err);
 
 /* 1 with the first cell of the first row, unless `value` is NULL; 0 if there is no row. */
-int index_run(struct cache *cache, sqlite3 *db, const char *sql, const struct param *params,
-              int64_t *value, struct error *err);
+int index_int(struct index *index, const char *sql, const struct param *params, int64_t *value,
+              struct error *err);
+
+/* Runs a statement as far as its first row, and says whether it has one. */
+int index_run(struct index *index, const char *sql, const struct param *params, struct error *err);
 
 /* A transaction that writes. index_end() commits it, or undoes it if `status` is negative. */
-int index_begin(struct cache *cache, sqlite3 *db, struct error *err);
-int index_end(struct cache *cache, sqlite3 *db, int status, struct error *err);
+int index_begin(struct index *index, struct error *err);
+int index_end(struct index *index, int status, struct error *err);

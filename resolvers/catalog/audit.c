@@ -95,8 +95,8 @@ static int load_rows(struct catalog *catalog, struct arena *arena, const struct 
                      struct catalog_logs *logs, struct error *err)
 {
     logs->count = 0;
-    return store_load_logs(catalog, arena, store_query(catalog, query->sql, query->params, err),
-                           logs, err);
+    return store_load_logs(catalog, arena,
+                           index_query(catalog->index, query->sql, query->params, err), logs, err);
 }
 
 int catalog_load(struct catalog *catalog, struct arena *arena, const struct log_query *query,

@@ -6,7 +6,7 @@ int folders_load(struct catalog *catalog, struct arena *arena, sqlite3_stmt *que
                  struct catalog_folders *folders, struct error *err)
 {
     int more;
-    while ((more = store_step(catalog, query, err)) > 0) {
+    while ((more = index_step(catalog->index, query, err)) > 0) {
         const size_t root = (size_t)sqlite3_column_int64(query, 1);
         if (root >= catalog->roots.count)
             continue;
@@ -31,7 +31,7 @@ static int load_one(struct catalog *catalog, struct arena *arena, int64_t id,
 {
     struct catalog_folders found = { 0 };
     sqlite3_stmt *query =
-        store_query(catalog, SELECT_FOLDERS "WHERE id = ?", PARAMS(param_int(id)), err);
+        index_query(catalog->index, SELECT_FOLDERS "WHERE id = ?", PARAMS(param_int(id)), err);
     if (folders_load(catalog, arena, query, &found, err) < 0)
         return -1;
     if (found.count == 0)
@@ -48,7 +48,7 @@ static struct param root_param(const struct catalog *catalog, const struct catal
 /* '0' is the character after '/', so the range is all that lies below the path. */
 static int drop_tree(struct catalog *catalog, const struct catalog_folder *top, struct error *err)
 {
-    return store_run(catalog,
+    return index_run(catalog->index,
                      "DELETE FROM folders WHERE root = ?1 AND path >= ?2 AND path < ?2 || '0'"
                      " AND (path = ?2 OR path >= ?2 || '/')",
                      PARAMS(root_param(catalog, top->root), param_text(top->path)), err);
@@ -59,7 +59,7 @@ static int add_folder(struct catalog *catalog, const struct catalog_root *root,
                       struct error *err)
 {
     const size_t trusted_length = parent ? parent->trusted_length : strlen(child->path);
-    return store_run(catalog,
+    return index_run(catalog->index,
                      "INSERT OR IGNORE INTO folders (root, parent, path, trusted_length, depth,"
                      " day) VALUES (?, ?, ?, ?, ?, ?)",
                      PARAMS(root_param(catalog, root), param_int(parent ? parent->id : 0),
@@ -75,7 +75,7 @@ int folders_replace(struct catalog *catalog, const struct catalog_root *root,
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folders known = { 0 };
     sqlite3_stmt *query =
-        store_query(catalog, SELECT_FOLDERS "WHERE parent = ? AND +root = ?",
+        index_query(catalog->index, SELECT_FOLDERS "WHERE parent = ? AND +root = ?",
                     PARAMS(param_int(parent ? parent->id : 0), root_param(catalog, root)), err);
     if (folders_load(catalog, &scratch, query, &known, err) < 0)
         return -1;
@@ -96,7 +96,7 @@ int folders_replace(struct catalog *catalog, const struct catalog_root *root,
 int folders_hide(struct catalog *catalog, const struct catalog_root *root, bool is_hidden,
                  struct error *err)
 {
-    return store_run(catalog,
+    return index_run(catalog->index,
                      "UPDATE folders SET is_hidden = ?2 WHERE root = ?1 AND is_hidden != ?2",
                      PARAMS(root_param(catalog, root), param_int(is_hidden)), err);
 }
@@ -145,7 +145,7 @@ static int write_closing(struct catalog *catalog, const void *context, struct er
     if (closing->children &&
         folders_replace(catalog, folder->root, folder, closing->children, err) < 0)
         return -1;
-    return store_run(catalog,
+    return index_run(catalog->index,
                      "UPDATE folders SET stale = max(stale - ?, 0), fingerprint = ?, read_ms = ?,"
                      " entries = ?, problem = ?, is_vital = ? WHERE id = ?",
                      PARAMS(param_int(folder->stale), param_bits(outcome->fingerprint),
@@ -202,7 +202,7 @@ static int read_directory(struct catalog *catalog, const struct catalog_folder *
 
     const int64_t entries = (int64_t)(listing.files.count + listing.children.count);
     if (entries > *allowance)
-        return store_run(catalog, "UPDATE folders SET entries = ? WHERE id = ?",
+        return index_run(catalog->index, "UPDATE folders SET entries = ? WHERE id = ?",
                          PARAMS(param_int(entries), param_int(folder->id)), err);
     *allowance -= entries;
 

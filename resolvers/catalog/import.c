@@ -266,7 +266,7 @@ static int write_entry(struct catalog *catalog, const struct entry *entry, int64
     log.name = arena_printf(&scratch, "%" PRId64 "/%s", serial, log.name);
     if (store_put_log(catalog, &log, 0, err) < 0)
         return -1;
-    return store_run(catalog, "INSERT INTO summaries VALUES (?, ?)",
+    return index_run(catalog->index, "INSERT INTO summaries VALUES (?, ?)",
                      PARAMS(param_int(log.row), param_blob(summary_pack(&scratch, &summary))), err);
 }
 
@@ -339,7 +339,8 @@ static int read_file(struct import *import, struct stat *st, struct error *err)
 
 static int drop_rows(struct catalog *catalog, int64_t folder, struct error *err)
 {
-    return store_run(catalog, "DELETE FROM logs WHERE folder = ?", PARAMS(param_int(folder)), err);
+    return index_run(catalog->index, "DELETE FROM logs WHERE folder = ?", PARAMS(param_int(folder)),
+                     err);
 }
 
 static int publish(struct catalog *catalog, const void *context, struct error *err)
@@ -347,7 +348,7 @@ static int publish(struct catalog *catalog, const void *context, struct error *e
     const struct catalog_folder *file = context;
     if (drop_rows(catalog, file->id, err) < 0)
         return -1;
-    return store_run(catalog, "UPDATE logs SET folder = ? WHERE folder = ?",
+    return index_run(catalog->index, "UPDATE logs SET folder = ? WHERE folder = ?",
                      PARAMS(param_int(file->id), param_int(staging_of(file))), err);
 }
 

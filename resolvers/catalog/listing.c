@@ -182,12 +182,12 @@ int listing_compare(struct listing *listing, struct error *err)
     const size_t count = listing->files.count;
     size_t next = 0, kept = 0;
 
-    sqlite3_stmt *row = store_query(listing->catalog,
+    sqlite3_stmt *row = index_query(listing->catalog->index,
                                     "SELECT name, inode, fingerprint," LOG_IS_SETTLED
                                     "FROM logs WHERE folder = ? ORDER BY name",
                                     PARAMS(param_int(gone.folder)), err);
     int more;
-    while ((more = store_step(listing->catalog, row, err)) > 0) {
+    while ((more = index_step(listing->catalog->index, row, err)) > 0) {
         const char *name = peek_text(row, 0);
         while (next < count && strcmp(files[next].name, name) < 0)
             files[kept++] = files[next++];

@@ -121,12 +121,12 @@ static int load_newest(struct catalog *catalog, size_t limit, struct names *ids,
     AUTO_ARENA struct arena scratch = { 0 };
     struct arena *arena = catalog->req->arena;
     struct map seen = { 0 };
-    sqlite3_stmt *row = store_query(catalog,
+    sqlite3_stmt *row = index_query(catalog->index,
                                     "SELECT jobid, filed" FROM_LOGS "WHERE filed >= 0"
                                     " AND +jobid >= 0 AND" LOG_IS_BELIEVED "ORDER BY filed DESC",
                                     NULL, err);
     int more = row ? 0 : -1;
-    for (size_t count = 0; count < limit && (more = store_step(catalog, row, err)) > 0;) {
+    for (size_t count = 0; count < limit && (more = index_step(catalog->index, row, err)) > 0;) {
         const int64_t jobid = column_int(row, 0);
         if (map_intern(&scratch, &seen, SLICE_OF_OBJECT(jobid), count) != count)
             continue;
@@ -160,14 +160,14 @@ int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window w
 {
     struct map seen = { 0 };
     sqlite3_stmt *row =
-        store_query(catalog,
+        index_query(catalog->index,
                     "SELECT jobid, uid, named" FROM_LOGS "WHERE filed >= ? AND filed < ?"
                     " AND max(filed, ifnull(end, 0)) >= ? AND +jobid >= 0 AND" LOG_IS_BELIEVED,
                     PARAMS(param_int(window.start_s - CATALOG_LONGEST_RUN_S),
                            param_int(window.end_s), param_int(window.start_s)),
                     err);
     int more;
-    while ((more = store_step(catalog, row, err)) > 0) {
+    while ((more = index_step(catalog->index, row, err)) > 0) {
         const int64_t jobid = column_int(row, 0);
         if (map_find(&seen, SLICE_OF_OBJECT(jobid)) != MAP_ABSENT ||
             (user && !catalog_is_user(user, column_int(row, 1), peek_text(row, 2))))

@@ -70,7 +70,7 @@ static int find_tops(struct catalog *catalog, struct sweep *sweep, struct error 
 
 static int find_changes(struct catalog *catalog, struct sweep *sweep, struct error *err)
 {
-    sqlite3_stmt *query = store_query(catalog, SELECT_FOLDERS "WHERE root = ?",
+    sqlite3_stmt *query = index_query(catalog->index, SELECT_FOLDERS "WHERE root = ?",
                                       PARAMS(root_id(catalog, sweep->root)), err);
     if (folders_load(catalog, &sweep->arena, query, &sweep->known, err) < 0)
         return -1;
@@ -90,13 +90,14 @@ static int write_sweep(struct catalog *catalog, const void *context, struct erro
 {
     const struct sweep *sweep = context;
     vec_each(const struct catalog_folder, folder, &sweep->known)
-        if (folder->stale && store_run(catalog, "UPDATE folders SET stale = stale + 1 WHERE id = ?",
-                                       PARAMS(param_int(folder->id)), err) < 0)
+        if (folder->stale &&
+            index_run(catalog->index, "UPDATE folders SET stale = stale + 1 WHERE id = ?",
+                      PARAMS(param_int(folder->id)), err) < 0)
             return -1;
     if (folders_replace(catalog, sweep->root, NULL, &sweep->tops, err) < 0 ||
         folders_hide(catalog, sweep->root, sweep->is_hidden, err) < 0)
         return -1;
-    return store_run(catalog, "REPLACE INTO roots VALUES (?, ?)",
+    return index_run(catalog->index, "REPLACE INTO roots VALUES (?, ?)",
                      PARAMS(root_id(catalog, sweep->root), param_int(sweep->started_ms)), err);
 }
 
@@ -105,7 +106,7 @@ static int is_recently_swept(struct catalog *catalog, const struct catalog_root 
                              struct error *err)
 {
     int64_t swept_ms;
-    const int found = store_int(catalog, "SELECT swept_ms FROM roots WHERE id = ?",
+    const int found = index_int(catalog->index, "SELECT swept_ms FROM roots WHERE id = ?",
                                 PARAMS(root_id(catalog, root)), &swept_ms, err);
     if (found <= 0)
         return found;
@@ -168,8 +169,8 @@ static int read_stale(struct catalog *catalog, const struct catalog_root *root,
     for (int64_t last_id = 0;;) {
         AUTO_ARENA struct arena scratch = { 0 };
         struct catalog_folders stale = { 0 };
-        sqlite3_stmt *query = store_query(
-            catalog,
+        sqlite3_stmt *query = index_query(
+            catalog->index,
             SELECT_FOLDERS "INDEXED BY stale_folders WHERE stale > 0 AND root = ? AND id > ?"
                            " AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden",
             PARAMS(root_id(catalog, root), param_int(last_id), param_int(days.first),
@@ -193,8 +194,8 @@ static int read_spare(struct catalog *catalog, const struct catalog_root *root, 
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folders folders = { 0 };
-    sqlite3_stmt *query = store_query(
-        catalog,
+    sqlite3_stmt *query = index_query(
+        catalog->index,
         SELECT_FOLDERS "WHERE root = ?1 AND (read_ms < ?2 OR stale > 0) AND entries <= ?3"
                        " AND NOT is_hidden ORDER BY stale = 0, read_ms, day DESC LIMIT ?3",
         PARAMS(root_id(catalog, root), param_int(before_ms), param_int(SPARE_ENTRIES)), err);
@@ -216,13 +217,13 @@ static int read_spare(struct catalog *catalog, const struct catalog_root *root, 
 static int check_folders(struct catalog *catalog, const struct catalog_root *root,
                          struct day_span days, struct error *err)
 {
-    sqlite3_stmt *query = store_query(
-        catalog,
+    sqlite3_stmt *query = index_query(
+        catalog->index,
         "SELECT problem, is_vital FROM folders INDEXED BY bad_folders WHERE problem IS NOT NULL"
         " AND root = ? AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden",
         PARAMS(root_id(catalog, root), param_int(days.first), param_int(days.last)), err);
     int more, is_whole = 1;
-    while ((more = store_step(catalog, query, err)) > 0) {
+    while ((more = index_step(catalog->index, query, err)) > 0) {
         const char *problem = peek_text(query, 0);
         if (is_whole && sqlite3_column_int(query, 1)) {
             error_set(err, EIO, "%s", problem);
@@ -291,7 +292,7 @@ int catalog_descend(struct catalog *catalog, struct backward_scan *descent, stru
     vec_each(const struct catalog_root, root, &catalog->roots) {
         int64_t day = MISSING;
         if (serves(root, descent->system) &&
-            store_int(catalog,
+            index_int(catalog->index,
                       "SELECT day FROM folders INDEXED BY stale_folders WHERE stale > 0"
                       " AND root = ? AND NOT is_hidden ORDER BY day DESC",
                       PARAMS(root_id(catalog, root)), &day, err) < 0)
@@ -304,5 +305,5 @@ int catalog_descend(struct catalog *catalog, struct backward_scan *descent, stru
 
 int catalog_expire(struct catalog *catalog, struct error *err)
 {
-    return store_run(catalog, "DELETE FROM roots", NULL, err);
+    return index_run(catalog->index, "DELETE FROM roots", NULL, err);
 }

@@ -23,9 +23,10 @@ static int next_owner(struct catalog *catalog, struct owner *owner, struct error
     struct arena *arena = catalog->req->arena;
     int found = 0;
     for (size_t i = 0; found == 0 && i < COUNT_OF(queries); i++) {
-        sqlite3_stmt *row = store_query(
-            catalog, queries[i], PARAMS(param_int(owner->uid), param_text(owner->named)), err);
-        found = store_step(catalog, row, err);
+        sqlite3_stmt *row =
+            index_query(catalog->index, queries[i],
+                        PARAMS(param_int(owner->uid), param_text(owner->named)), err);
+        found = index_step(catalog->index, row, err);
         if (found > 0)
             *owner = (struct owner){ column_int(row, 0), column_text(arena, row, 1) };
         sqlite3_reset(row);
@@ -65,13 +66,13 @@ static int begin_walk(struct request *req, const struct catalog_selection *selec
 static int first_in(const struct walk *walk, struct window window, int64_t *at_s, struct error *err)
 {
     if (!walk->user)
-        return store_int(walk->catalog,
+        return index_int(walk->catalog->index,
                          "SELECT filed" FROM_LOGS "WHERE filed >= ? AND filed < ? ORDER BY filed",
                          PARAMS(param_int(window.start_s), param_int(window.end_s)), at_s, err);
 
     *at_s = window.end_s;
     vec_each(const struct owner, owner, &walk->owners)
-        if (store_int(walk->catalog,
+        if (index_int(walk->catalog->index,
                       "SELECT filed" FROM_LOGS "WHERE uid = ? AND named = ? AND filed >= ?"
                       " AND filed < ? ORDER BY filed",
                       PARAMS(param_int(owner->uid), param_text(owner->named),
@@ -202,7 +203,7 @@ static int add_unread_days(struct catalog *catalog, struct days *days, struct er
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folders unread = { 0 };
-    sqlite3_stmt *query = store_query(catalog,
+    sqlite3_stmt *query = index_query(catalog->index,
                                       SELECT_FOLDERS "WHERE (stale > 0 OR is_vital)"
                                                      " AND day IS NOT NULL AND NOT is_hidden",
                                       NULL, err);

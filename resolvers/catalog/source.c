@@ -107,11 +107,11 @@ static int count_logs(struct catalog *catalog, int64_t root, struct census *cens
                       struct error *err)
 {
     sqlite3_stmt *row =
-        store_query(catalog,
+        index_query(catalog->index,
                     "SELECT count(*), count(logs.problem), max(start),"
                     " min(logs.problem)" FROM_LOGS "WHERE root = ? AND filed IS NOT NULL",
                     PARAMS(param_int(root)), err);
-    if (store_step(catalog, row, err) < 0)
+    if (index_step(catalog->index, row, err) < 0)
         return -1;
     census->logs = column_int(row, 0);
     census->unreadable = column_int(row, 1);
@@ -125,12 +125,12 @@ static int count_folders(struct catalog *catalog, int64_t root, struct census *c
                          struct error *err)
 {
     /* Beside max(), SQLite takes a bare column from the row that has the maximum. */
-    sqlite3_stmt *row = store_query(catalog,
+    sqlite3_stmt *row = index_query(catalog->index,
                                     "SELECT total(depth = 0), total(stale > 0), problem,"
                                     " max((problem IS NOT NULL) + ifnull(is_vital, 0))"
                                     " FROM folders WHERE root = ? AND NOT is_hidden",
                                     PARAMS(param_int(root)), err);
-    if (store_step(catalog, row, err) < 0)
+    if (index_step(catalog->index, row, err) < 0)
         return -1;
     census->tops = column_int(row, 0);
     census->unread_folders = column_int(row, 1);

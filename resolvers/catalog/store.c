@@ -74,44 +74,20 @@ struct catalog *catalog_of(struct request *req, struct error *err)
     catalog = arena_new(req->arena, struct catalog);
     *catalog = (struct catalog){ .req = req, .lock_fd = -1 };
     catalog_roots(req->arena, req->config, &catalog->roots);
-    catalog->db = index_open(req->cache, database_name(catalog), schema, err);
-    if (!catalog->db)
+    catalog->index = index_open(req->cache, database_name(catalog), schema, err);
+    if (!catalog->index)
         return NULL;
     arena_defer(req->arena, close_lock, catalog);
     *request_local(req, "catalog") = catalog;
     return catalog;
 }
 
-sqlite3_stmt *store_query(struct catalog *catalog, const char *sql, const struct param *params,
-                          struct error *err)
-{
-    return index_query(catalog->req->cache, catalog->db, sql, params, err);
-}
-
-int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err)
-{
-    return query ? index_step(catalog->req->cache, query, err) : -1;
-}
-
-int store_int(struct catalog *catalog, const char *sql, const struct param *params, int64_t *value,
-              struct error *err)
-{
-    return index_run(catalog->req->cache, catalog->db, sql, params, value, err);
-}
-
-int store_run(struct catalog *catalog, const char *sql, const struct param *params,
-              struct error *err)
-{
-    return store_int(catalog, sql, params, NULL, err) < 0 ? -1 : 0;
-}
-
 int store_write(struct catalog *catalog, store_writer *write, const void *context,
                 struct error *err)
 {
-    struct cache *cache = catalog->req->cache;
-    if (index_begin(cache, catalog->db, err) < 0)
+    if (index_begin(catalog->index, err) < 0)
         return -1;
-    return index_end(cache, catalog->db, write(catalog, context, err), err);
+    return index_end(catalog->index, write(catalog, context, err), err);
 }
 
 int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,
@@ -273,7 +249,7 @@ int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *
                     struct catalog_logs *logs, struct error *err)
 {
     int more;
-    while ((more = store_step(catalog, query, err)) > 0) {
+    while ((more = index_step(catalog->index, query, err)) > 0) {
         const size_t root = (size_t)sqlite3_column_int64(query, AT_ROOT);
         struct catalog_log log = read_log(arena, query);
         if (root >= catalog->roots.count || !log.name)
@@ -289,7 +265,7 @@ int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *
 
 int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, struct error *err)
 {
-    return store_run(catalog, "DELETE FROM logs WHERE folder = ? AND name = ?",
+    return index_run(catalog->index, "DELETE FROM logs WHERE folder = ? AND name = ?",
                      PARAMS(param_int(folder), param_text(name)), err);
 }
 
@@ -309,11 +285,11 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
         param_text(log->exe), param_text(log->version), param_int(log->modules),
         param_int(log->partial), param_text(log->system), param_text(log->indexed_path));
     if (store_drop_log(catalog, log->folder, log->name, err) < 0 ||
-        store_run(catalog,
+        index_run(catalog->index,
                   "INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
                   " ?, ?, ?, ?, ?, ?, ?, ?)",
                   params, err) < 0)
         return -1;
-    log->row = sqlite3_last_insert_rowid(catalog->db);
+    log->row = sqlite3_last_insert_rowid(index_db(catalog->index));
     return 0;
 }

@@ -32,7 +32,7 @@ bool catalog_reads_sparingly(const struct config *config);
 /* The catalog as one request sees it. */
 struct catalog {
     struct request *req;
-    sqlite3 *db;
+    struct index *index;
     struct catalog_roots roots;
     int lock_fd;
     struct map by_mount; /* positions in `filesystems` */
@@ -40,17 +40,6 @@ struct catalog {
 };
 
 struct catalog *catalog_of(struct request *req, struct error *err);
-
-/* index_query() and its kin, on the catalog. `sql` is a string constant. */
-sqlite3_stmt *store_query(struct catalog *catalog, const char *sql, const struct param *params,
-                          struct error *err);
-int store_step(struct catalog *catalog, sqlite3_stmt *query, struct error *err);
-int store_run(struct catalog *catalog, const char *sql, const struct param *params,
-              struct error *err);
-
-/* 1 with the first cell of the first row; 0 if there is none. */
-int store_int(struct catalog *catalog, const char *sql, const struct param *params, int64_t *value,
-              struct error *err);
 
 /* Runs `write`, which must not touch a source, in one transaction. */
 typedef int store_writer(struct catalog *catalog, const void *context, struct error *err);

@@ -42,9 +42,9 @@ static bool lacks_summary(const struct catalog_log *log)
 static int load_one(struct catalog *catalog, struct arena *arena, struct catalog_log *log,
                     struct error *err)
 {
-    sqlite3_stmt *row = store_query(catalog, "SELECT packed FROM summaries WHERE log = ?",
+    sqlite3_stmt *row = index_query(catalog->index, "SELECT packed FROM summaries WHERE log = ?",
                                     PARAMS(param_int(log->row)), err);
-    const int found = store_step(catalog, row, err);
+    const int found = index_step(catalog->index, row, err);
     const char *bytes = found > 0 ? sqlite3_column_blob(row, 0) : NULL;
     if (bytes)
         attach(catalog, arena, (struct slice){ bytes, (size_t)sqlite3_column_bytes(row, 0) }, log);
@@ -56,13 +56,13 @@ static int load_one(struct catalog *catalog, struct arena *arena, struct catalog
 static int load_known(struct catalog *catalog, struct arena *arena, struct catalog_logs *logs,
                       struct error *err)
 {
-    if (store_run(catalog, "BEGIN", NULL, err) < 0)
+    if (index_run(catalog->index, "BEGIN", NULL, err) < 0)
         return -1;
     int result = 0;
     vec_each(struct catalog_log, log, logs)
         if (result == 0 && lacks_summary(log))
             result = load_one(catalog, arena, log, err);
-    sqlite3_exec(catalog->db, "COMMIT", NULL, NULL, NULL);
+    sqlite3_exec(index_db(catalog->index), "COMMIT", NULL, NULL, NULL);
     return result;
 }
 
@@ -116,7 +116,7 @@ static int write_batch(struct catalog *catalog, const void *context, struct erro
     const struct batch *batch = context;
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++)
         if (!task->problem &&
-            store_run(catalog, "REPLACE INTO summaries SELECT id, ? FROM logs WHERE id = ?",
+            index_run(catalog->index, "REPLACE INTO summaries SELECT id, ? FROM logs WHERE id = ?",
                       PARAMS(param_blob(task->packed), param_int(task->log->row)), err) < 0)
             return -1;
     return 0;

@@ -11,34 +11,16 @@ int job_store_open(struct job_store *store, struct request *req, const char *kin
     char name[64];
     snprintf(name, sizeof name, "%s-%016" PRIx64, kind, hash_bytes(identity, 0));
     *store = (struct job_store){ req, index_open(req->cache, name, schema, err) };
-    return store->db ? 0 : -1;
-}
-
-sqlite3_stmt *job_store_prepare(const struct job_store *store, const char *sql,
-                                const struct param *params, struct error *err)
-{
-    return index_query(store->req->cache, store->db, sql, params, err);
-}
-
-int job_store_step(const struct job_store *store, sqlite3_stmt *statement, struct error *err)
-{
-    return statement ? index_step(store->req->cache, statement, err) : -1;
-}
-
-int job_store_run(const struct job_store *store, const char *sql, const struct param *params,
-                  struct error *err)
-{
-    return index_run(store->req->cache, store->db, sql, params, NULL, err);
+    return store->index ? 0 : -1;
 }
 
 int job_store_write(const struct job_store *store,
                     int (*write)(const struct job_store *store, void *context, struct error *err),
                     void *context, struct error *err)
 {
-    struct cache *cache = store->req->cache;
-    if (index_begin(cache, store->db, err) < 0)
+    if (index_begin(store->index, err) < 0)
         return -1;
-    return index_end(cache, store->db, write(store, context, err), err);
+    return index_end(store->index, write(store, context, err), err);
 }
 
 const char *job_store_text(const struct job_store *store, sqlite3_stmt *statement, int column)

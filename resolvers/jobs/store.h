@@ -8,23 +8,12 @@
 
 struct job_store {
     struct request *req;
-    sqlite3 *db;
+    struct index *index;
 };
 
 /* `identity` is whatever makes one site's index differ from another's in the same cache. */
 int job_store_open(struct job_store *store, struct request *req, const char *kind,
                    struct slice identity, const char *schema, struct error *err);
-
-/* index_query(), on the store. */
-sqlite3_stmt *job_store_prepare(const struct job_store *store, const char *sql,
-                                const struct param *params, struct error *err);
-
-/* 1 for a row and 0 at the end. `statement` may be the NULL of a failed job_store_prepare(). */
-int job_store_step(const struct job_store *store, sqlite3_stmt *statement, struct error *err);
-
-/* Runs a statement as far as its first row, and says whether it has one. */
-int job_store_run(const struct job_store *store, const char *sql, const struct param *params,
-                  struct error *err);
 
 /* Runs `write` in a transaction, which is undone if it fails. */
 int job_store_write(const struct job_store *store,

@@ -82,8 +82,8 @@ static void batch_reset(struct batch *batch)
 static int write_row(const struct job_store *store, int64_t dump, const struct row *row,
                      const char *bytes, struct error *err)
 {
-    return job_store_run(
-        store, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    return index_run(
+        store->index, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         PARAMS(param_int(dump), param_int(row->number), param_int(row->raw),
                param_int(row->moment_s), param_int(row->start_s), param_int(row->until_s),
                param_blob((struct slice){ bytes + row->run_at, row->steps_at - row->run_at }),
@@ -95,10 +95,10 @@ static int write_batch(const struct job_store *store, void *context, struct erro
 {
     struct loader *l = context;
     if (l->id == 0) {
-        if (job_store_run(store, "INSERT INTO dumps (read_s) VALUES (?)",
-                          PARAMS(param_int(store->req->now_s)), err) < 0)
+        if (index_run(store->index, "INSERT INTO dumps (read_s) VALUES (?)",
+                      PARAMS(param_int(store->req->now_s)), err) < 0)
             return -1;
-        l->id = sqlite3_last_insert_rowid(store->db);
+        l->id = sqlite3_last_insert_rowid(index_db(store->index));
     }
     const char *bytes = out_contents(&l->batch.bytes).data;
     vec_each(const struct row, row, &l->batch.rows)
@@ -106,12 +106,12 @@ static int write_batch(const struct job_store *store, void *context, struct erro
             return -1;
     days_sort_unique(&l->batch.days);
     vec_each(const int32_t, day, &l->batch.days)
-        if (job_store_run(store, "INSERT OR IGNORE INTO days VALUES (?, ?)",
-                          PARAMS(param_int(l->id), param_int(*day)), err) < 0)
+        if (index_run(store->index, "INSERT OR IGNORE INTO days VALUES (?, ?)",
+                      PARAMS(param_int(l->id), param_int(*day)), err) < 0)
             return -1;
     vec_each(const char *const, user, &l->batch.users) {
-        if (job_store_run(store, "INSERT OR IGNORE INTO users VALUES (?, ?)",
-                          PARAMS(param_int(l->id), param_text(*user)), err) < 0)
+        if (index_run(store->index, "INSERT OR IGNORE INTO users VALUES (?, ?)",
+                      PARAMS(param_int(l->id), param_text(*user)), err) < 0)
             return -1;
     }
     return 0;
@@ -186,8 +186,8 @@ static int write_last_batch(const struct job_store *store, struct loader *l, str
     job_days_add(&l->batch.arena, &l->batch.days, l->open_s, made_s);
     if (write_batch(store, l, err) < 0)
         return -1;
-    return job_store_run(
-        store,
+    return index_run(
+        store->index,
         "UPDATE runs SET until_s = ? WHERE dump = ? AND until_s IS NULL AND start_s IS NOT NULL",
         PARAMS(param_int(made_s + DAY_S), param_int(l->id)), err);
 }
@@ -198,8 +198,8 @@ static int publish(const struct job_store *store, void *context, struct error *e
 {
     struct loader *l = context;
     if (l->problem.code) {
-        if (job_store_run(store, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(l->id)), err) <
-            0)
+        if (index_run(store->index, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(l->id)),
+                      err) < 0)
             return -1;
         l->id = 0;
         l->open_s = INT64_MAX;
@@ -209,15 +209,15 @@ static int publish(const struct job_store *store, void *context, struct error *e
     }
     if (write_last_batch(store, l, err) < 0)
         return -1;
-    if (job_store_run(store, "DELETE FROM dumps WHERE path = ?", PARAMS(param_text(l->file->path)),
-                      err) < 0)
+    if (index_run(store->index, "DELETE FROM dumps WHERE path = ?",
+                  PARAMS(param_text(l->file->path)), err) < 0)
         return -1;
 
     const struct stat *st = &l->file->status;
     const struct names *notes = &l->notes.lines;
     const int64_t stamp = request_mtime_is_fresh(store->req, st) ? UNTRUSTED : dump_stamp(st);
-    return job_store_run(
-        store,
+    return index_run(
+        store->index,
         "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
         " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10,"
         " dated_end_s = ?11"
@@ -327,8 +327,8 @@ static int take_pulse(struct request *req, const struct templates *templates,
 static int is_indexed(const struct job_store *store, const struct dated_file *file,
                       struct error *err)
 {
-    return job_store_run(
-        store,
+    return index_run(
+        store->index,
         "SELECT 1 FROM dumps WHERE stamp = ? AND (problem IS NULL OR read_s > ?) AND path = ?",
         PARAMS(param_int(dump_stamp(&file->status)), param_int(store->req->now_s - RETRY_S),
                param_text(file->path)),
@@ -340,16 +340,16 @@ static int forget_others(const struct job_store *store, const struct map *paths,
 {
     VEC(int64_t) gone = { 0 };
     sqlite3_stmt *select =
-        job_store_prepare(store, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
-                          PARAMS(param_int(store->req->now_s - DAY_S)), err);
+        index_query(store->index, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
+                    PARAMS(param_int(store->req->now_s - DAY_S)), err);
     int more;
-    while ((more = job_store_step(store, select, err)) > 0)
+    while ((more = index_step(store->index, select, err)) > 0)
         if (map_find(paths, slice_of(peek_text(select, 1))) == MAP_ABSENT)
             *vec_push(store->req->arena, &gone) = sqlite3_column_int64(select, 0);
     vec_each(const int64_t, id, &gone)
         if (more == 0)
-            more =
-                job_store_run(store, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(*id)), err);
+            more = index_run(store->index, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(*id)),
+                             err);
     return more;
 }
 
@@ -379,8 +379,8 @@ static int sweep(const struct job_store *store, const struct templates *template
     /* The pulse must be from before the sweep, so one of another file cannot be kept. */
     if (newest && (!newest_path || strcmp(newest->path, newest_path) != 0))
         pulse = UNTRUSTED;
-    return job_store_run(
-        store, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
+    return index_run(
+        store->index, "REPLACE INTO sweep VALUES (1, ?, ?, ?)",
         PARAMS(param_int(began_ms), param_int(pulse), param_text(newest ? newest->path : NULL)),
         err);
 }
@@ -389,8 +389,8 @@ static int refresh(const struct job_store *store, const struct templates *templa
                    struct error *err)
 {
     sqlite3_stmt *select =
-        job_store_prepare(store, "SELECT at_ms, pulse, newest_path FROM sweep", NULL, err);
-    const int was_swept = job_store_step(store, select, err);
+        index_query(store->index, "SELECT at_ms, pulse, newest_path FROM sweep", NULL, err);
+    const int was_swept = index_step(store->index, select, err);
     if (was_swept < 0)
         return -1;
     const int64_t at_ms = was_swept ? sqlite3_column_int64(select, 0) : 0;
@@ -433,11 +433,11 @@ int dump_index_open(struct request *req, const struct templates *templates, stru
                     struct error *err)
 {
     *store = (struct job_store){ req, *request_local(req, "sacct index") };
-    if (store->db)
+    if (store->index)
         return 0;
     if (job_store_open(store, req, "sacct", identity_of(req, templates), schema, err) < 0 ||
         refresh(store, templates, false, err) < 0)
         return -1;
-    *request_local(req, "sacct index") = store->db;
+    *request_local(req, "sacct index") = store->index;
     return 0;
 }

@@ -74,8 +74,8 @@ struct call {
 static int fail_if_down(const struct job_store *store, struct error *err)
 {
     sqlite3_stmt *select =
-        job_store_prepare(store, "SELECT at_ms, code, text FROM outage", NULL, err);
-    int status = job_store_step(store, select, err);
+        index_query(store->index, "SELECT at_ms, code, text FROM outage", NULL, err);
+    int status = index_step(store->index, select, err);
     if (status > 0 && job_store_is_recent(sqlite3_column_int64(select, 0),
                                           MIN(OUTAGE_LIFE_MS, store->req->config->live_ttl_ms)))
         status = fail(err, sqlite3_column_int(select, 1), "%s", job_store_text(store, select, 2));
@@ -86,9 +86,9 @@ static int fail_if_down(const struct job_store *store, struct error *err)
 static int remember_outage(const struct job_store *store, const struct error *err)
 {
     struct error ignored;
-    job_store_run(store, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
-                  PARAMS(param_int(clock_wall_ms()), param_int(err->code), param_text(err->text)),
-                  &ignored);
+    index_run(store->index, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
+              PARAMS(param_int(clock_wall_ms()), param_int(err->code), param_text(err->text)),
+              &ignored);
     return -1;
 }
 
@@ -183,8 +183,8 @@ static int write_answer(const struct job_store *store, const struct answers *ans
     struct out out = out_to_memory(&scratch);
     vec_each(const struct job_record, record, &answer->records)
         job_pack(&out, record);
-    return job_store_run(
-        store,
+    return index_run(
+        store->index,
         "INSERT INTO answers VALUES (?1, ?2, ?3, 0, ?4)"
         " ON CONFLICT (number) DO UPDATE SET asked_ms = ?2, is_final = ?3, records = ?4",
         PARAMS(param_int(answer->number), param_int(answers->asked_ms),
@@ -200,8 +200,8 @@ static int write_answers(const struct job_store *store, void *context, struct er
             return -1;
     if (answers->since_s == MISSING)
         return 0;
-    return job_store_run(store, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
-                         PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
+    return index_run(store->index, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
+                     PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
 }
 
 /* One job. */
@@ -215,10 +215,10 @@ struct memory {
 static int recall(const struct job_store *store, int64_t number, struct memory *memory,
                   struct error *err)
 {
-    sqlite3_stmt *select = job_store_prepare(
-        store, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
+    sqlite3_stmt *select = index_query(
+        store->index, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
         PARAMS(param_int(number)), err);
-    int status = job_store_step(store, select, err);
+    int status = index_step(store->index, select, err);
     if (status > 0) {
         memory->is_final = sqlite3_column_int(select, 1);
         memory->asked_ms = sqlite3_column_int64(select, 0);
@@ -235,8 +235,8 @@ static int expect_stale_neighbours(const struct job_store *store, struct answers
                                    struct error *err)
 {
     const int64_t now_ms = answers->asked_ms;
-    sqlite3_stmt *select = job_store_prepare(
-        store,
+    sqlite3_stmt *select = index_query(
+        store->index,
         "SELECT number FROM answers WHERE number != ? AND listed_ms > ?"
         " AND asked_ms <= CASE WHEN is_final THEN ? ELSE ? END ORDER BY listed_ms DESC LIMIT ?",
         PARAMS(param_int(answers->all.items[0].number), param_int(now_ms - LISTED_LIFE_MS),
@@ -244,7 +244,7 @@ static int expect_stale_neighbours(const struct job_store *store, struct answers
                param_int(now_ms - store->req->config->live_ttl_ms / 2), param_int(JOBS_LISTED)),
         err);
     int more;
-    while ((more = job_store_step(store, select, err)) > 0)
+    while ((more = index_step(store->index, select, err)) > 0)
         expect(store->req->arena, answers, sqlite3_column_int64(select, 0));
     return more;
 }
@@ -447,10 +447,10 @@ static int write_listed(const struct job_store *store, void *context, struct err
     const struct names *ids = context;
     const int64_t now_ms = clock_wall_ms();
     vec_each(const char *const, id, ids)
-        if (job_store_run(store,
-                          "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
-                          " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
-                          PARAMS(param_int(slurm_id_of(*id).number), param_int(now_ms)), err) < 0)
+        if (index_run(store->index,
+                      "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
+                      " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
+                      PARAMS(param_int(slurm_id_of(*id).number), param_int(now_ms)), err) < 0)
             return -1;
     return 0;
 }

@@ -34,12 +34,12 @@ static int open_index_briefly(struct request *req, struct job_store *store, stru
 static int check_problems(const struct job_store *store, struct window window, struct error *err)
 {
     sqlite3_stmt *select =
-        job_store_prepare(store,
-                          "SELECT problem_code, problem FROM dumps"
-                          " WHERE problem IS NOT NULL"
-                          " AND (dated_s IS NULL OR (dated_end_s > ? AND dated_s < ?))",
-                          PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
-    const int found = job_store_step(store, select, err);
+        index_query(store->index,
+                    "SELECT problem_code, problem FROM dumps"
+                    " WHERE problem IS NOT NULL"
+                    " AND (dated_s IS NULL OR (dated_end_s > ? AND dated_s < ?))",
+                    PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
+    const int found = index_step(store->index, select, err);
     if (found > 0)
         error_set(err, sqlite3_column_int(select, 0), "%s", job_store_text(store, select, 1));
     sqlite3_reset(select);
@@ -56,14 +56,14 @@ struct holders VEC_OF(struct holder);
 static int fetch(const struct job_store *store, int64_t number, struct job_records *records,
                  struct holders *holders, struct error *err)
 {
-    sqlite3_stmt *select = job_store_prepare(
-        store,
+    sqlite3_stmt *select = index_query(
+        store->index,
         "SELECT run, steps, dump, path, note, stamp FROM runs CROSS JOIN dumps ON dumps.id = dump"
         " WHERE (number = ?1 OR (raw = ?1 AND raw != number)) AND path IS NOT NULL"
         " ORDER BY dated_s, mtime_s, path, runs.rowid",
         PARAMS(param_int(number)), err);
     int more;
-    for (int64_t last = 0; (more = job_store_step(store, select, err)) > 0;) {
+    for (int64_t last = 0; (more = index_step(store->index, select, err)) > 0;) {
         if (job_store_records(store, select, 0, records, err) < 0 ||
             job_store_records(store, select, 1, records, err) < 0)
             return -1;
@@ -155,14 +155,14 @@ static int find_runs(struct request *req, UNUSED const char *system, struct wind
     struct job_store store;
     if (open_index_briefly(req, &store, err) < 0 || check_problems(&store, window, err) < 0)
         return -1;
-    sqlite3_stmt *select = job_store_prepare(
-        &store,
+    sqlite3_stmt *select = index_query(
+        store.index,
         "SELECT run, note FROM dumps CROSS JOIN runs INDEXED BY runs_by_dump ON dump = dumps.id"
         " WHERE path IS NOT NULL AND last_s > ?1 AND first_s < ?2 AND until_s > ?1 AND start_s < ?2"
         " ORDER BY dated_s, mtime_s, path",
         PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
     int more;
-    for (const char *noted = ""; (more = job_store_step(&store, select, err)) > 0;) {
+    for (const char *noted = ""; (more = index_step(store.index, select, err)) > 0;) {
         const char *note = peek_text(select, 1);
         if (note && strcmp(note, noted) != 0)
             request_note(req, "%s", noted = job_store_text(&store, select, 1));
@@ -179,14 +179,14 @@ static int find_newest(struct request *req, struct job_refs *mentions, struct er
     struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
         return -1;
-    sqlite3_stmt *select = job_store_prepare(
-        &store,
-        "SELECT number, raw, moment_s FROM runs CROSS JOIN dumps ON dumps.id = dump"
-        " WHERE path IS NOT NULL ORDER BY moment_s DESC",
-        NULL, err);
+    sqlite3_stmt *select =
+        index_query(store.index,
+                    "SELECT number, raw, moment_s FROM runs CROSS JOIN dumps ON dumps.id = dump"
+                    " WHERE path IS NOT NULL ORDER BY moment_s DESC",
+                    NULL, err);
     struct map seen = { 0 };
     int more = 0;
-    while (seen.count <= JOBS_LISTED && (more = job_store_step(&store, select, err)) > 0) {
+    while (seen.count <= JOBS_LISTED && (more = index_step(store.index, select, err)) > 0) {
         const struct job_ref mention = { column_int(select, 0), column_int(select, 1),
                                          column_int(select, 2) };
         map_intern(req->arena, &seen, SLICE_OF_OBJECT(mention.number), 0);
@@ -201,9 +201,9 @@ static int find_days(struct request *req, struct days *days, struct error *err)
     struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
         return -1;
-    sqlite3_stmt *select = job_store_prepare(&store, "SELECT DISTINCT day FROM days", NULL, err);
+    sqlite3_stmt *select = index_query(store.index, "SELECT DISTINCT day FROM days", NULL, err);
     int more;
-    while ((more = job_store_step(&store, select, err)) > 0)
+    while ((more = index_step(store.index, select, err)) > 0)
         days_add(req->arena, days, sqlite3_column_int(select, 0));
     return more;
 }
@@ -213,9 +213,9 @@ static int find_users(struct request *req, struct names *users, struct error *er
     struct job_store store;
     if (open_index_briefly(req, &store, err) < 0)
         return -1;
-    sqlite3_stmt *select = job_store_prepare(&store, "SELECT DISTINCT user FROM users", NULL, err);
+    sqlite3_stmt *select = index_query(store.index, "SELECT DISTINCT user FROM users", NULL, err);
     int more;
-    while ((more = job_store_step(&store, select, err)) > 0)
+    while ((more = index_step(store.index, select, err)) > 0)
         names_add(req->arena, users, job_store_text(&store, select, 0));
     return more;
 }
