@@ -35,6 +35,7 @@ void zone_use(const char *name);
 int32_t zone_offset_s(int64_t at_s); /* east of UTC */
 
 int64_t clock_now_s(void);
+int64_t clock_wall_ms(void);   /* for times that outlive the process */
 int64_t clock_steady_ms(void); /* for deadlines; comparable between processes */
 
 bool civil_is_valid(struct civil civil); /* a real date and time in the years 1 to 9999 */

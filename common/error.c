@@ -87,3 +87,45 @@ void error_prefix(struct error *err, const char *format, ...)
     append(&fresh, ": %s", err->text);
     *err = fresh;
 }
+
+static bool is_mark(char c)
+{
+    return c == MARK_PATH || c == MARK_QUOTE || c == MARK_END;
+}
+
+/* Marks within `text` are dropped, so that it cannot end its own marking. */
+static struct marked mark(char start, struct slice text, const char *apostrophe)
+{
+    struct marked marked;
+    char *to = stpcpy(marked.text, apostrophe);
+    const char *const limit = marked.text + sizeof marked.text - sizeof "e'";
+    *to++ = start;
+    for (size_t i = 0; i < text.size && text.data[i] && to < limit; i++)
+        if (!is_mark(text.data[i]))
+            *to++ = text.data[i];
+    *to++ = MARK_END;
+    stpcpy(to, apostrophe);
+    return marked;
+}
+
+struct marked error_path(const char *path)
+{
+    return mark(MARK_PATH, slice_of(path), "");
+}
+
+struct marked error_quote(struct slice input)
+{
+    input.size = MIN(input.size, 200);
+    return mark(MARK_QUOTE, input, "'");
+}
+
+char *error_unmark(char *message)
+{
+    char *to = message;
+    for (const char *from = message; from && *from; from++)
+        if (!is_mark(*from))
+            *to++ = *from;
+    if (to)
+        *to = '\0';
+    return message;
+}

@@ -11,7 +11,7 @@
  * No password or token may appear in the sentence. */
 #pragma once
 
-#include "common/base.h"
+#include "common/slice.h"
 
 #include <errno.h>
 
@@ -32,6 +32,29 @@ void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
 /* Puts "context: " before the sentence that `err` already holds. */
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+
+/* A message may name or quote what belongs to somebody other than its reader. Such parts are marked
+ * where they are formatted, so that nobody has to find them in the sentence later:
+ *
+ *     fail(err, EIO, "%s: expected a size, got %s", error_path(path).text, error_quote(word).text)
+ *
+ * The marks are control bytes, which survive notes, the cache and the wire. Whoever shows a message
+ * to a person takes them out with error_unmark(), or hides their content with redact_message(). */
+enum {
+    MARK_PATH = 0x1c,  /* a path starts */
+    MARK_QUOTE = 0x1d, /* quoted input starts */
+    MARK_END = 0x1e,
+};
+
+struct marked {
+    char text[520];
+};
+
+struct marked error_path(const char *path);
+struct marked error_quote(struct slice input); /* in apostrophes; 200 bytes of it at most */
+
+/* Removes the marks from `message` in place, and returns it. Accepts NULL. */
+char *error_unmark(char *message);
 
 /* Whether the same question may well get an answer in a moment. */
 static inline bool error_is_outage(const struct error *err)

@@ -126,15 +126,15 @@ int hostlist_expand(struct arena *arena, struct slice list, struct names *hosts,
 {
     int64_t count;
     if (!hostlist_count(list, &count))
-        return fail(err, EIO, "'%.*s' is not a host list", SLICE_ARG(list));
+        return fail(err, EIO, "%s is not a host list", error_quote(list).text);
     if (count > HOSTLIST_MAX_HOSTS)
-        return fail(err, EFBIG, "the host list '%.*s' names more than %d hosts", SLICE_ARG(list),
+        return fail(err, EFBIG, "the host list %s names more than %d hosts", error_quote(list).text,
                     HOSTLIST_MAX_HOSTS);
 
     struct expansion expansion = { arena, hosts };
     for (struct slice rest = list; rest.size > 0;)
         if (!expand(&expansion, 0, take_item(&rest)))
-            return fail(err, EFBIG, "the host list '%.*s' has a name of more than %d bytes",
-                        SLICE_ARG(list), HOSTLIST_MAX_NAME);
+            return fail(err, EFBIG, "the host list %s has a name of more than %d bytes",
+                        error_quote(list).text, HOSTLIST_MAX_NAME);
     return 0;
 }

@@ -67,3 +67,10 @@ size_t map_intern(struct arena *arena, struct map *map, struct slice key, size_t
     }
     return slot->position;
 }
+
+bool map_add(struct arena *arena, struct map *map, struct slice key)
+{
+    const size_t count = map->count;
+    map_intern(arena, map, key, count);
+    return map->count > count;
+}

@@ -19,6 +19,9 @@ size_t map_find(const struct map *map, struct slice key);
  * `map_intern(arena, &map, key, vec.count) == vec.count` says that it is time to push. */
 size_t map_intern(struct arena *arena, struct map *map, struct slice key, size_t position);
 
+/* Gives a new key the next position, `map->count`, and says whether it was new. */
+bool map_add(struct arena *arena, struct map *map, struct slice key);
+
 /* A quick, well-mixed hash that is the same in every process. It is no defence against a chosen
  * collision, so whatever is found by it is compared in full. */
 uint64_t hash_bytes(struct slice bytes, uint64_t seed);

@@ -60,7 +60,8 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
         return fail(err, EIO, "asked for steps of %lld s and got %lld s",
                     (long long)reading->step_s, (long long)step_s);
     if (function && strcmp(function, FUNCTION) != 0)
-        return fail(err, EIO, "asked for the " FUNCTION " and got '%.40s'", function);
+        return fail(err, EIO, "asked for the " FUNCTION " and got %s",
+                    error_quote(slice_of(function)).text);
 
     struct tally tally = { 0 };
     for (const cJSON *pair = data->child; pair; pair = pair->next)
@@ -124,7 +125,8 @@ static int read_interface(const struct esnet_reading *reading, const cJSON *obje
     if (!json_get(object, "in") && !json_get(object, "out"))
         return fail(err, EIO, "expected an object with in and out");
     if (units && strcmp(units, UNITS) != 0)
-        return fail(err, EIO, "expected units of " UNITS ", got '%.40s'", units);
+        return fail(err, EIO, "expected units of " UNITS ", got %s",
+                    error_quote(slice_of(units)).text);
 
     for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
         const cJSON *rates = json_get(object, esnet_direction_names[way]);

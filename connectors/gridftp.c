@@ -69,7 +69,7 @@ bool transfer_matches(const struct transfer *transfer, const struct transfer_fil
 
 static bool reject(struct error *why, size_t key, const char *expected, struct slice got)
 {
-    error_set(why, EIO, "expected %s in %s, got '%.*s'", expected, keys[key], SLICE_ARG(got));
+    error_set(why, EIO, "expected %s in %s, got %s", expected, keys[key], error_quote(got).text);
     return false;
 }
 
@@ -147,8 +147,8 @@ static bool split_line(struct slice line, struct slice values[KEYS], struct erro
     struct slice *file = &values[KEY_TEXTS + TRANSFER_FILE], head, rest, tail;
     if (!slice_cut(line, " FILE=", &head, &rest) ||
         !slice_cut_last(rest, " BUFFER=", file, &tail)) {
-        error_set(why, EIO, "expected a transfer with FILE and BUFFER, got '%.*s'",
-                  SLICE_ARG(line));
+        error_set(why, EIO, "expected a transfer with FILE and BUFFER, got %s",
+                  error_quote(line).text);
         return false;
     }
 

@@ -99,11 +99,12 @@ static int read_heading(struct parser *p, struct slice metrics, struct error *er
         const size_t index = p->first + p->width;
         if (index == p->keys.count)
             return fail_at(err, EIO, p->in->name, p->in->line,
-                           "the legend has no entry for the column '%.*s'", SLICE_ARG(word));
+                           "the legend has no entry for the column %s", error_quote(word).text);
         if (p->keys.items[index].host && !slice_is(word, p->keys.items[index].metric))
             return fail_at(err, EIO, p->in->name, p->in->line,
-                           "column %zu is '%.*s', but the legend says '%.200s'", index + 1,
-                           SLICE_ARG(word), p->keys.items[index].metric);
+                           "column %zu is %s, but the legend says %s", index + 1,
+                           error_quote(word).text,
+                           error_quote(slice_of(p->keys.items[index].metric)).text);
     }
     p->row = arena_array(&p->arena, double, p->width);
     return 0;
@@ -150,14 +151,14 @@ static int read_row(struct parser *p, uint64_t number, struct slice rest, struct
     struct civil civil;
     const struct slice time = slice_word(&rest);
     if (time.size != sizeof "2024-03-05-12:01:00" - 1 || !civil_parse(time, &civil)) {
-        input_reject(p->in, "expected a time like 2024-03-05-12:01:00, got '%.*s'",
-                     SLICE_ARG(time));
+        input_reject(p->in, "expected a time like 2024-03-05-12:01:00, got %s",
+                     error_quote(time).text);
         return 0;
     }
     if (p->numbers.count && number <= p->numbers.items[p->numbers.count - 1])
         return fail_at(err, EIO, p->in->name, p->in->line, "rows start again without a heading");
     if (!read_values(p, rest)) {
-        input_reject(p->in, "expected %zu values, got '%.*s'", p->width, SLICE_ARG(rest));
+        input_reject(p->in, "expected %zu values, got %s", p->width, error_quote(rest).text);
         return 0;
     }
     if ((p->values += (int64_t)p->width) > MMPERFMON_MAX_VALUES)
@@ -189,7 +190,7 @@ static int read_line(struct parser *p, struct slice line, struct error *err)
     if (p->has_legend && slice_cut(slice_trim(line), ":", &before, &after) &&
         slice_to_u64(before, &number))
         return read_key(p, number, after, err);
-    input_reject(p->in, "expected the output of mmperfmon query, got '%.*s'", SLICE_ARG(line));
+    input_reject(p->in, "expected the output of mmperfmon query, got %s", error_quote(line).text);
     return 0;
 }
 

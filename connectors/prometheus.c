@@ -82,8 +82,8 @@ static int fail_refusal(const struct http *http, const struct http_reply *reply,
         return http_fail(http, err, EFBIG, "%s", reason);
     if (reason || reply->status != 200)
         return http_fail_status(http, reply, reason, err);
-    return http_fail(http, err, EIO, "does not answer like Prometheus: '%.*s'",
-                     SLICE_ARG(reply->body));
+    return http_fail(http, err, EIO, "does not answer like Prometheus: %s",
+                     error_quote(reply->body).text);
 }
 
 /* {"status":"success","data":...,"warnings":["remote_read: ..."]} */

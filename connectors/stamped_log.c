@@ -51,7 +51,7 @@ static bool ends_block(struct stamped_log *log, struct slice line)
     line = slice_trim(line);
     log->next_s = read_stamp(line, log->at_s);
     if (log->next_s == MISSING)
-        input_reject(log->in, "expected epoch seconds after BEGIN, got '%.*s'", SLICE_ARG(line));
+        input_reject(log->in, "expected epoch seconds after BEGIN, got %s", error_quote(line).text);
     return true;
 }
 

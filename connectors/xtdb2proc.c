@@ -79,7 +79,7 @@ static bool read_node(struct arena *arena, struct input *in, struct slice line,
     while (line.size > 0) {
         struct slice name, value;
         if (!slice_cut(line, "=", &name, &line) || !take_value(&line, &value)) {
-            input_reject(in, "expected key=value, got '%.*s'", SLICE_ARG(line));
+            input_reject(in, "expected key=value, got %s", error_quote(line).text);
             return false;
         }
         const struct key *key = find_key(slice_trim(name));
@@ -88,7 +88,7 @@ static bool read_node(struct arena *arena, struct input *in, struct slice line,
         if (key->is_text) {
             *text_at(node, key) = slice_dup(arena, value);
         } else if (!slice_to_i64(value, number_at(node, key))) {
-            input_reject(in, "%s is '%.*s', not a number", key->name, SLICE_ARG(value));
+            input_reject(in, "%s is %s, not a number", key->name, error_quote(value).text);
             return false;
         }
     }

@@ -78,7 +78,8 @@ static int add_values(struct listing *listing, const struct branch *branch, stru
         if (leads_to(&view, name, branch))
             add_entry(listing, branch, name);
         else
-            request_note(view.req, "'%s' cannot be a name here, and is left out", name);
+            request_note(view.req, "%s cannot be a name here, and is left out",
+                         error_quote(slice_of(name)).text);
     }
     return 0;
 }

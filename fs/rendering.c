@@ -179,7 +179,8 @@ static int check_stillness(struct request *req, unsigned attempt, struct error *
     const enum deps_state state = deps_check(req, req->deps, &culprit);
     if (state == DEPS_SAME || (state == DEPS_GREW && attempt > 1))
         return state == DEPS_SAME;
-    return fail(err, TRY_AGAIN, "%s kept changing while it was read; try again", culprit);
+    return fail(err, TRY_AGAIN, "%s kept changing while it was read; try again",
+                error_path(culprit).text);
 }
 
 int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struct answer *answer,

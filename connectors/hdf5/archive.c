@@ -13,8 +13,8 @@ static int choose_layout(struct archive *archive, struct error *err)
     if (hdf5_get_text(archive->file, "version", &archive->arena, &version, err) < 0)
         return -1;
     if (version && strcmp(version, "1") != 0)
-        return fail(err, EIO, "is a TOKIO Time Series of version '%.40s', and only 1 is known",
-                    version);
+        return fail(err, EIO, "is a TOKIO Time Series of version %s, and only 1 is known",
+                    error_quote(slice_of(version)).text);
 
     const int is_known = version ? 1 : hdf5_has(archive->file, H5LMT_STEPS, err);
     if (is_known == 0)

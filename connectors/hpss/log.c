@@ -253,7 +253,7 @@ int hpss_read_log(struct input *in, enum hpss_log log, const struct hpss_sink *s
             fault = hpss_parse_fields(log, civil_to_time(civil, not_before_s), fields, &record);
         if (fault) {
             if (log != HPSS_FTP_LOG || !is_ftp_open(fields))
-                input_reject(in, "%s, got '%.*s'", fault, SLICE_ARG(line));
+                input_reject(in, "%s, got %s", fault, error_quote(line).text);
             continue;
         }
         not_before_s = record.end_s - DISORDER_S;

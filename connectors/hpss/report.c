@@ -151,8 +151,8 @@ static struct scalar *make_row(const struct parser *parser, const struct slice *
             continue;
         *++to = scalar_int(to_seconds(cells[i]));
         if (to->kind == SCALAR_MISSING)
-            notes_add(parser->notes, "%s:%zu: expected a duration like 0-05:20:07, got '%.*s'",
-                      parser->in->name, parser->in->line, SLICE_ARG(cells[i]));
+            notes_add(parser->notes, "%s:%zu: expected a duration like 0-05:20:07, got %s",
+                      parser->in->name, parser->in->line, error_quote(cells[i]).text);
     }
     return row;
 }
@@ -175,16 +175,16 @@ static void add_row(struct parser *parser, struct slice line)
     const bool is_long_enough = line.size + 1 >= parser->ends[parser->width - 1];
     if (!is_long_enough || !((cut_by_ruler(parser, line, cells) && fits_types(parser, cells)) ||
                              (cut_by_blanks(parser, line, cells) && fits_types(parser, cells)))) {
-        input_reject(parser->in, "expected a row of '%.80s', got '%.*s'", parser->table.title,
-                     SLICE_ARG(line));
+        input_reject(parser->in, "expected a row of %s, got %s",
+                     error_quote(slice_of(parser->table.title)).text, error_quote(line).text);
         return;
     }
     struct scalar *row = make_row(parser, cells);
     if (parser->table.key == SIZE_MAX || claim_key(parser, row))
         *vec_push(parser->arena, &parser->table.rows) = row;
     else
-        input_reject(parser->in, "expected a row with a name of its own, got '%.*s'",
-                     SLICE_ARG(line));
+        input_reject(parser->in, "expected a row with a name of its own, got %s",
+                     error_quote(line).text);
 }
 
 /* Tables. */
@@ -279,7 +279,7 @@ static int begin_table(struct parser *parser, const struct slice lines[3], struc
     parser->table.key = key_column(&parser->table);
     const char *reason = objection(parser);
     if (reason) {
-        input_reject(parser->in, "left out the table '%.*s': %s", SLICE_ARG(lines[0]), reason);
+        input_reject(parser->in, "left out the table %s: %s", error_quote(lines[0]).text, reason);
         end_table(parser);
     }
     return 0;
@@ -305,7 +305,7 @@ static void begin_report(struct parser *parser, struct slice line)
     if (parser->is_dated)
         parser->report.day = day_from_civil(date);
     else
-        input_reject(parser->in, "expected a date like 2024-03-05, got '%.*s'", SLICE_ARG(word));
+        input_reject(parser->in, "expected a date like 2024-03-05, got %s", error_quote(word).text);
 }
 
 /* Between the tables is prose about the tape library, which is not read. */

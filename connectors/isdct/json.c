@@ -27,7 +27,8 @@ static int read_device(struct isdct_reader *reader, const struct input *in, cons
     for (const cJSON *item = object->child; item; item = item->next) {
         const char *key = isdct_shared_key(reader, slice_of(item->string));
         if (cJSON_IsArray(item) || cJSON_IsObject(item))
-            notes_add(reader->notes, "%s: skipped '%.80s', which is no plain value", in->name, key);
+            notes_add(reader->notes, "%s: skipped %s, which is no plain value", in->name,
+                      error_quote(slice_of(key)).text);
         else if (isdct_add(reader, device, key, to_value(reader->arena, item), in, err) < 0)
             return -1;
     }
@@ -43,8 +44,8 @@ int isdct_read_json(struct isdct_reader *reader, struct input *in, struct slice 
     bool has_found = false;
     for (const cJSON *object = root->child; object; object = object->next) {
         if (!cJSON_IsObject(object) || !object->child || !*object->string) {
-            notes_add(reader->notes, "%s: skipped '%.80s', which is no device", in->name,
-                      object->string);
+            notes_add(reader->notes, "%s: skipped %s, which is no device", in->name,
+                      error_quote(slice_of(object->string)).text);
             continue;
         }
         if (read_device(reader, in, object, err) < 0)

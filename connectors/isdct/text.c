@@ -114,7 +114,7 @@ static void begin_section(struct parser *parser, struct slice title)
     parser->serial = is_known ? last : (struct slice){ 0 };
     parser->device = NULL;
     if (!is_known)
-        input_reject(parser->in, "expected the title of a device, got '%.*s'", SLICE_ARG(title));
+        input_reject(parser->in, "expected the title of a device, got %s", error_quote(title).text);
 }
 
 /* DataUnitsRead : 0x03443809 */
@@ -128,9 +128,9 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
             return -1;
         begin_section(parser, slice_trim(title));
     } else if (!parser->serial.size || (parser->has_attributes && !parser->attribute.size)) {
-        input_reject(parser->in, "expected a title between dashes, got '%.*s'", SLICE_ARG(line));
+        input_reject(parser->in, "expected a title between dashes, got %s", error_quote(line).text);
     } else if (!slice_cut(line, ":", &label, &value) || !label.size) {
-        input_reject(parser->in, "expected 'Label : value', got '%.*s'", SLICE_ARG(line));
+        input_reject(parser->in, "expected 'Label : value', got %s", error_quote(line).text);
     } else if (parser->has_attributes) {
         *vec_push(&parser->scratch, &parser->waiting) =
             (struct attribute_field){ slice_trim(label), slice_trim(value) };

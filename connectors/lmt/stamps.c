@@ -32,8 +32,8 @@ static int read_wall(struct sql *db, size_t column, int64_t *wall_s, struct erro
         return 0;
     slice_cut(text, ".", &whole, &fraction);
     if (!civil_parse(whole, &civil) || (whole.size > 10 && whole.data[10] != ' '))
-        return fail(err, EIO, "%s: expected a TIMESTAMP like 2018-01-28 00:00:05, got '%.*s'",
-                    sql_name(db), SLICE_ARG(text));
+        return fail(err, EIO, "%s: expected a TIMESTAMP like 2018-01-28 00:00:05, got %s",
+                    sql_name(db), error_quote(text).text);
     *wall_s = civil_to_utc(civil);
     return 0;
 }

@@ -237,7 +237,7 @@ int job_stats_read(struct stamped_log *log, const struct job_stats_query *query,
     int more;
     while ((more = stamped_log_line(log, &line, err)) > 0) {
         if (!read_line(&parser, line))
-            input_reject(log->in, "expected a line of job_stats, got '%.*s'", SLICE_ARG(line));
+            input_reject(log->in, "expected a line of job_stats, got %s", error_quote(line).text);
         if (parser.target.entries.count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d jobs on one target", LUSTRE_MAX_ROWS);

@@ -58,7 +58,8 @@ int lctl_dl_read(struct stamped_log *log, struct arena *arena, struct lctl_devic
     int more;
     while ((more = stamped_log_line(log, &line, err)) > 0) {
         if (!read_device(line, arena, devices))
-            input_reject(log->in, "expected a device of `lctl dl -t`, got '%.*s'", SLICE_ARG(line));
+            input_reject(log->in, "expected a device of `lctl dl -t`, got %s",
+                         error_quote(line).text);
         if (devices->count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d targets in one sample", LUSTRE_MAX_ROWS);

@@ -42,8 +42,8 @@ static void read_heading(struct table *table, struct slice rest)
         table->unit = KIB;
     } else {
         table->unit = 0;
-        input_reject(table->in, "unknown columns '%.*s' and '%.*s'; log plain `lfs df`",
-                     SLICE_ARG(total), SLICE_ARG(used));
+        input_reject(table->in, "unknown columns %s and %s; log plain `lfs df`",
+                     error_quote(total).text, error_quote(used).text);
     }
 }
 
@@ -147,7 +147,7 @@ int lfs_df_read(struct stamped_log *log, struct arena *arena, struct lfs_df_rows
         else if (slice_starts(line, "filesystem") && slice_starts(slice_from(line, 11), "summary"))
             end_table(&table); /* "filesystem_summary:", or with a space before Lustre 2.10 */
         else if (!read_row(&table, first, rest))
-            input_reject(log->in, "expected a row of `lfs df`, got '%.*s'", SLICE_ARG(line));
+            input_reject(log->in, "expected a row of `lfs df`, got %s", error_quote(line).text);
         if (rows->count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d targets in one sample", LUSTRE_MAX_ROWS);

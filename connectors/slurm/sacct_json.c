@@ -28,14 +28,14 @@ static bool read_entry(struct arena *arena, const cJSON *entry, struct input *in
             continue;
         row.cells[column->field] = cell_of(arena, value);
         if (!sacct_cell_fits(column, row.cells[column->field])) {
-            input_reject(in, "%s of '%.60s' is not %s", value->string, entry->string,
-                         column->expected);
+            input_reject(in, "%s of %s is not %s", value->string,
+                         error_quote(slice_of(entry->string)).text, column->expected);
             return false;
         }
     }
     if (cJSON_IsObject(entry) && sacct_row_to_record(arena, &row, record))
         return true;
-    input_reject(in, "'%.60s' is not a job's record", entry->string);
+    input_reject(in, "%s is not a job's record", error_quote(slice_of(entry->string)).text);
     return false;
 }
 

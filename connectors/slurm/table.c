@@ -176,7 +176,7 @@ static enum sacct_shape explain(const struct cutting *c, struct error *why)
 {
     const struct sacct_column *column = c->table->columns[c->misfit_column];
     if (c->readings == 0 && c->misfit.data && c->count > 1 && c->count <= c->table->width)
-        error_set(why, EIO, "%s is '%.*s', not %s", column->name, SLICE_ARG(c->misfit),
+        error_set(why, EIO, "%s is %s, not %s", column->name, error_quote(c->misfit).text,
                   column->expected);
     else
         error_set(why, EIO,

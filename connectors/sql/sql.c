@@ -47,8 +47,8 @@ struct slice sql_text(struct sql *db, size_t column)
 static int fail_value(struct sql *db, size_t column, const char *expected, struct error *err)
 {
     const struct slice text = sql_text(db, column);
-    return fail(err, EIO, "%s: expected %s in %s, got '%.*s'", db->name, expected,
-                db->driver->column_name(db, column), SLICE_ARG(text));
+    return fail(err, EIO, "%s: expected %s in %s, got %s", db->name, expected,
+                db->driver->column_name(db, column), error_quote(text).text);
 }
 
 int sql_integer(struct sql *db, size_t column, int64_t *value, struct error *err)

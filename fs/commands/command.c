@@ -72,7 +72,7 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
     char line[2048];
     vsnprintf(line, sizeof line, format, arguments);
     AUTO_ARENA struct arena arena = { 0 };
-    fprintf(stderr, "tokiofs: %s\n", plain_text(&arena, line));
+    fprintf(stderr, "tokiofs: %s\n", plain_text(&arena, error_unmark(line)));
 }
 
 int complain(const char *format, ...)

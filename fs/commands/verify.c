@@ -70,8 +70,7 @@ static int keep(struct snapshot_verifier *verifier, int content, int64_t size, s
 
 static void add_gap(struct snapshot_verifier *verifier, const char *why)
 {
-    if (!names_contain(&verifier->recorder->gaps, why))
-        names_add(verifier->arena, &verifier->recorder->gaps, arena_strdup(verifier->arena, why));
+    recorder_add_gap(verifier->recorder, why);
 }
 
 /* 1 if it is there to be compared, or cannot be made. */

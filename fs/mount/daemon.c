@@ -31,7 +31,7 @@ void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, 
     char whole[sizeof *line + 32];
     snprintf(whole, sizeof whole, "/%.*s: %s: %.*s", (int)sizeof line->path, line->path,
              error_code_name(code), (int)sizeof line->err.text, line->err.text);
-    tell(daemon, code ? LOG_ERR : LOG_WARNING, whole);
+    tell(daemon, code ? LOG_ERR : LOG_WARNING, error_unmark(whole));
 }
 
 static int adopt(struct daemon *daemon, struct config **config, struct error *err)

@@ -3,7 +3,6 @@
 #include "fs/mount/access.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/job.h"
-#include "resolvers/request/accounts.h"
 
 #include <grp.h>
 #include <mntent.h>
@@ -28,7 +27,7 @@ static void check_fuse(struct checkup *checkup)
                        strerror(errno));
     else if (geteuid() != 0 && !is_on_path(checkup->req->arena, "fusermount3"))
         checkup_report(checkup, NULL, SOURCE_WARNING, "fusermount3 is missing; install fuse3");
-    else if (geteuid() != 0 && !account_name(checkup->req->arena, geteuid()))
+    else if (geteuid() != 0 && !request_user_name(checkup->req, geteuid()))
         checkup_report(checkup, NULL, SOURCE_WARNING,
                        "uid %u has no account, without which fusermount3 will not mount",
                        geteuid());

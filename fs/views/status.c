@@ -111,8 +111,8 @@ static int error_log(struct view *view, struct out *out, struct error *err)
         out_printf(out, "%s /", time_text(line.at_s, TIME_ISO).text);
         out_plain(out, slice_of(line.path));
         out_printf(out, ": %s: ", error_code_name(line.err.code));
-        out_plain(out,
-                  slice_of(job ? redact_message(view->req, job, line.err.text) : line.err.text));
+        out_plain(out, slice_of(job ? redact_message(view->req, job, line.err.text)
+                                    : error_unmark(line.err.text)));
         out_char(out, '\n');
     }
     return 0;

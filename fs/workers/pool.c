@@ -178,8 +178,8 @@ static struct error whereabouts(struct pool *pool, const struct worker_process *
     const struct worker_slot *slot = worker_set_slot(&pool->workers, hand);
     struct error where = { 0 };
     if (slot->lane)
-        error_set(&where, 0, "%.*s: %.*s: ", (int)sizeof slot->lane_name, slot->lane_name,
-                  (int)sizeof slot->place, slot->place);
+        error_set(&where, 0, "%.*s: %c%.*s%c: ", (int)sizeof slot->lane_name, slot->lane_name,
+                  MARK_PATH, (int)sizeof slot->place, slot->place, MARK_END);
     return where;
 }
 

@@ -25,7 +25,8 @@ static int fail_hung(const char *lane, const char *place, struct error *err)
     return fail(err, ETIMEDOUT,
                 "%s: %s gave no answer within %s; see to its server or file system, or raise "
                 "source_timeout",
-                lane, place, human_duration((double)self.config->source_timeout_ms / 1000).text);
+                lane, error_path(place).text,
+                human_duration((double)self.config->source_timeout_ms / 1000).text);
 }
 
 static bool was_late(uint64_t lane)

@@ -17,7 +17,7 @@ void checkup_report(struct checkup *checkup, const char *instance, enum source_s
     struct arena *arena = checkup->req->arena;
     *vec_push(arena, &checkup->findings) =
         (struct source_finding){ checkup->source, arena_strdup(arena, instance), state,
-                                 arena_strdup(arena, detail.text) };
+                                 arena_strdup(arena, error_unmark(detail.text)) };
 }
 
 static void check_newest(struct checkup *checkup, const struct templates *templates,

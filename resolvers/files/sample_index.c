@@ -1,7 +1,6 @@
 #include "resolvers/files/sample_index.h"
 
 #include "common/out.h"
-#include "common/subprocess.h"
 
 #define COMMAND_MAX_BYTES (64 * MIB)
 
@@ -230,11 +229,8 @@ static int run_command(struct request *req, const void *context, struct slice *b
     const struct command_order *order = context;
     const char **argv = arena_array(req->arena, const char *, order->argv->count + 1);
     memcpy(argv, order->argv->items, order->argv->count * sizeof *argv);
-    struct subprocess run = { argv, .timeout_ms = config_io_timeout_ms(req->config),
-                              .limit_bytes = COMMAND_MAX_BYTES, .any_status = true };
-    request_is_live(req);
-    if (request_enter(req, order->kind->source, "live", order->name, err) < 0 ||
-        subprocess_run(req->arena, &run, err) < 0)
+    struct subprocess run = { argv, .limit_bytes = COMMAND_MAX_BYTES, .any_status = true };
+    if (request_command(req, order->kind->source, "live", order->name, &run, err) < 0)
         return -1;
 
     struct out out = out_to_memory(req->arena);

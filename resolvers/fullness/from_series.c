@@ -53,8 +53,9 @@ static struct places find_places(struct request *req, struct arena *arena,
                 place.id.role == track / 2)
                 *vec_push(arena, &places) = place;
             else
-                request_note(req, "%s: the column '%s' is not named as a Lustre target is",
-                             series_datasets[tracks[track].id].path, column);
+                request_note(req, "%s: the column %s is not named as a Lustre target is",
+                             series_datasets[tracks[track].id].path,
+                             error_quote(slice_of(column)).text);
         }
     vec_sort(&places, compare_places);
     return places;

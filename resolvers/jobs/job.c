@@ -6,7 +6,6 @@
 #include "connectors/slurm/sacct.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
-#include "resolvers/request/accounts.h"
 #include "resolvers/request/recorder.h"
 
 static const struct window all_time = { INT64_MIN, INT64_MAX };
@@ -68,9 +67,9 @@ static int ask(struct request *req, const struct job_provider *provider,
     return 1;
 }
 
-static int64_t scheduled_owner(const struct job *job)
+static int64_t scheduled_owner(struct request *req, const struct job *job)
 {
-    return job->uid == MISSING && job->user ? account_uid(job->user) : job->uid;
+    return job->uid == MISSING && job->user ? request_uid(req, job->user) : job->uid;
 }
 
 static void **logs_slot(struct request *req, const struct job *job)
@@ -99,7 +98,7 @@ static bool is_contested(struct request *req, const struct job_query *query,
         const int found = ask(req, providers.items[i], &wider, &other, &err);
         if (found < 0)
             request_do_without(req, &err);
-        if (found < 0 || (found && scheduled_owner(other) != logged->uid))
+        if (found < 0 || (found && scheduled_owner(req, other) != logged->uid))
             return true;
     }
     return false;
@@ -291,14 +290,14 @@ static const struct catalog_log *first_log(struct request *req, const struct job
 
 int64_t job_owner(struct request *req, const struct job *job)
 {
-    const int64_t uid = scheduled_owner(job);
+    const int64_t uid = scheduled_owner(req, job);
     const struct catalog_log *log = uid == MISSING ? first_log(req, job) : NULL;
     return log ? log->uid : uid;
 }
 
 int64_t job_proven_owner(struct request *req, const struct job *job)
 {
-    const int64_t uid = scheduled_owner(job);
+    const int64_t uid = scheduled_owner(req, job);
     if (uid != MISSING && !job->is_doubted)
         return uid;
     const struct catalog_log *log = first_log(req, job);
@@ -312,7 +311,7 @@ struct job_identity job_identify(struct request *req, const struct job *job)
 {
     struct job_identity identity = { job->user, job_owner(req, job), job->name };
     if (!identity.user && job->uid != MISSING)
-        identity.user = account_name(req->arena, job->uid);
+        identity.user = request_user_name(req, job->uid);
 
     const struct catalog_log *log = identity.user && identity.name ? NULL : first_log(req, job);
     if (log && !identity.user)

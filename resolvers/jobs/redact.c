@@ -3,7 +3,6 @@
 #include "common/out.h"
 #include "connectors/darshan/filename.h"
 #include "resolvers/catalog/store.h"
-#include "resolvers/request/accounts.h"
 
 #include <inttypes.h>
 
@@ -13,63 +12,58 @@ static bool is_own_log(struct request *req, const struct job *job, struct slice 
     if (!job)
         return false;
     const struct darshan_filename parts = darshan_filename_parse(name, NULL);
-    const char *user = job->user ? job->user : account_name(req->arena, job->uid);
+    const char *user = job->user ? job->user : request_user_name(req, job->uid);
     return parts.is_standard && user && slice_starts(name, arena_printf(req->arena, "%s_", user)) &&
            names_contain(&job->raw_ids, arena_printf(req->arena, "%" PRId64, parts.jobid));
 }
 
-/* A path may hold blanks, so it is taken to run until the sentence is seen to go on. */
-static size_t path_length(const char *text)
+/* The length of the fixed start of the Darshan folder that `path` lies in, or 0 if it is in none.
+ */
+static size_t root_length(const struct catalog_roots *roots, struct slice path)
 {
-    static const char *const sequels[] = { ": ", "; ", " gave no answer", " kept changing" };
-    size_t length = strlen(text);
-    for (size_t i = 0; i < COUNT_OF(sequels); i++) {
-        const char *sequel = strstr(text, sequels[i]);
-        length = sequel ? MIN(length, (size_t)(sequel - text)) : length;
+    size_t shortest = 0;
+    vec_each(const struct catalog_root, root, roots) {
+        const size_t length = strcspn(root->template.pattern, "%*?[");
+        if (!root->is_index && length <= path.size && (!shortest || length < shortest) &&
+            memcmp(path.data, root->template.pattern, length) == 0)
+            shortest = length;
     }
-    return length;
+    return shortest;
 }
 
-/* /logs/darshan/2024/3/5/user02_sim_id7-1_3-5-1-1_1.darshan: the file is cut short */
-static const char *hide_paths(struct request *req, const struct job *job, struct slice root,
-                              const char *text)
+/* How much of `path` may be shown. Of /logs/2024/3/5/user02_sim_id7-1_3-5-1-1_1.darshan that is the
+ * dated folders, unless the log is the job's own. */
+static size_t public_length(struct request *req, const struct job *job, struct slice path,
+                            size_t root)
 {
-    struct out out = out_to_memory(req->arena);
-    for (const char *at; (at = memmem(text, strlen(text), root.data, root.size));) {
-        const char *below = at + root.size;
-        const struct slice path = { below, path_length(below) };
-        size_t dated = MIN(strspn(below, "0123456789/"), path.size);
-        while (dated > 0 && dated < path.size && below[dated - 1] != '/')
-            dated--;
-        const struct slice rest = slice_from(path, dated);
-        const bool is_harmless = rest.size == 0 || is_own_log(req, job, rest);
-        out_bytes(&out, text, (size_t)(below - text) + (is_harmless ? path.size : dated));
-        out_str(&out, is_harmless ? "" : "...");
-        text = below + path.size;
-    }
-    out_str(&out, text);
-    return slice_dup(req->arena, out_contents(&out));
-}
-
-/* job_stats.txt:9: expected a line of job_stats, got 'job_id 41'; skipped 1 line in all */
-static const char *hide_quotations(struct arena *arena, const char *text)
-{
-    const char *first = strstr(text, " '");
-    if (!first)
-        return text;
-    const char *last = strrchr(first + 2, '\''); /* none if the message was cut short */
-    return arena_printf(arena, "%.*s '...%s", (int)(first - text), text, last ? last : "");
+    size_t dated = root;
+    for (size_t i = root; i < path.size && strchr("0123456789/", path.data[i]); i++)
+        if (path.data[i] == '/' || i + 1 == path.size)
+            dated = i + 1;
+    return is_own_log(req, job, slice_from(path, dated)) ? path.size : dated;
 }
 
 const char *redact_message(struct request *req, const struct job *job, const char *message)
 {
     struct catalog_roots roots = { 0 };
     catalog_roots(req->arena, req->config, &roots);
-    vec_each(const struct catalog_root, root, &roots) {
-        const char *pattern = root->template.pattern;
-        const struct slice fixed = { pattern, strcspn(pattern, "%*?[") };
-        if (!root->is_index && fixed.size > 0)
-            message = hide_paths(req, job, fixed, message);
+    struct out out = out_to_memory(req->arena);
+    for (struct slice rest = slice_of(message), part; rest.size > 0;) {
+        const char first = *rest.data;
+        const bool is_marked = first == MARK_PATH || first == MARK_QUOTE;
+        if (!is_marked && !root_length(&roots, rest)) {
+            out_char(&out, first);
+            rest = slice_from(rest, 1);
+            continue;
+        }
+        /* A path that nobody marked has no known end, and so takes the rest of the message. */
+        rest = slice_from(rest, is_marked);
+        slice_field(&rest, is_marked ? MARK_END : '\0', &part);
+        const size_t root = root_length(&roots, part);
+        const size_t shown = first == MARK_QUOTE ? 0
+                             : root              ? public_length(req, job, part, root)
+                                                 : part.size;
+        out_printf(&out, "%.*s%s", (int)shown, part.data, shown < part.size ? "..." : "");
     }
-    return hide_quotations(req->arena, message);
+    return error_unmark(slice_dup(req->arena, out_contents(&out)));
 }

@@ -3,7 +3,6 @@
 #include "resolvers/files/sample_logs.h"
 #include "resolvers/jobs/job.h"
 #include "resolvers/jobstats/stream.h"
-#include "resolvers/request/accounts.h"
 #include "resolvers/series/series.h"
 #include "resolvers/sources/prometheus/jobs.h"
 
@@ -112,10 +111,10 @@ static void call_roll(struct roll *roll, struct window window)
     }
 }
 
-static const char *user_of(struct arena *arena, int64_t uid)
+static const char *user_of(struct request *req, int64_t uid)
 {
-    const char *name = account_name(arena, uid);
-    return name || uid == MISSING ? name : arena_printf(arena, "%lld", (long long)uid);
+    const char *name = request_user_name(req, uid);
+    return name || uid == MISSING ? name : arena_printf(req->arena, "%lld", (long long)uid);
 }
 
 /* `roll` may be NULL, to go by the text alone and name no user. */
@@ -135,7 +134,7 @@ static struct jobstats_entry identify(struct arena *arena, struct roll *roll, co
     if (run && run->user)
         entry.user = run->user;
     else
-        entry.user = user_of(arena, run && run->uid != MISSING ? run->uid : owner.uid);
+        entry.user = user_of(roll->req, run && run->uid != MISSING ? run->uid : owner.uid);
     return entry;
 }
 

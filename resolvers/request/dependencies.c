@@ -1,18 +1,9 @@
 #include "resolvers/request/dependencies.h"
 
-#include <time.h>
-
 struct label_head {
     int64_t expires_ms, doubt_ms, mtime_s;
     uint64_t dependencies, notes;
 };
-
-int64_t clock_wall_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static int64_t nanoseconds(struct timespec time)
 {

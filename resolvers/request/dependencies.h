@@ -38,8 +38,6 @@ enum deps_state {
     ((struct dependencies){ (arena), .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, \
                             .mtime_s = MISSING })
 
-int64_t clock_wall_ms(void);
-
 void deps_add(struct dependencies *deps, const char *source, const char *path,
               const struct stat *st);
 void deps_expire_in(struct dependencies *deps, int64_t ms);

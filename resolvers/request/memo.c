@@ -111,6 +111,23 @@ int request_memo(struct request *req, const char *key, memo_fn *make, const void
     return request_memo_in(req, req->arena, key, make, context, bytes, err);
 }
 
+const void *request_memo_array(struct request *req, const char *key, memo_fn *make,
+                               const void *context, size_t item_size, size_t *count,
+                               struct error *err)
+{
+    struct slice bytes;
+    if (request_memo(req, key, make, context, &bytes, err) < 0)
+        return NULL;
+    if (count ? bytes.size % item_size != 0 : bytes.size != item_size) {
+        request_forget_memo(req, key);
+        error_set(err, EIO, "the cache held a damaged entry, which is now gone; try again");
+        return NULL;
+    }
+    if (count)
+        *count = bytes.size / item_size;
+    return bytes.size ? bytes.data : arena_alloc(req->arena, 1, item_size);
+}
+
 int request_memo_or_last(struct request *req, const char *key, memo_fn *make, const void *context,
                          struct slice *bytes, struct error *err)
 {

@@ -107,6 +107,7 @@ void recorder_add_logs(struct request *req, const struct catalog_logs *logs)
 void recorder_add_gap(struct request *req, const struct error *cause)
 {
     struct recorder *recorder = recorder_of(req);
-    if (recorder && !names_contain(&recorder->gaps, cause->text))
-        names_add(recorder->arena, &recorder->gaps, arena_strdup(recorder->arena, cause->text));
+    struct error plain = *cause;
+    if (recorder && !names_contain(&recorder->gaps, error_unmark(plain.text)))
+        names_add(recorder->arena, &recorder->gaps, arena_strdup(recorder->arena, plain.text));
 }

@@ -1,6 +1,7 @@
 #include "resolvers/request/request.h"
 
 #include "common/directory.h"
+#include "resolvers/request/accounts.h"
 #include "resolvers/request/dependencies.h"
 #include "resolvers/request/recorder.h"
 
@@ -61,7 +62,7 @@ static int absent_or_fail(struct request *req, const struct source *source, cons
                           struct error *err)
 {
     if (!path_is_absent(errno)) {
-        error_set_errno(err, "cannot read %s", path);
+        error_set_errno(err, "cannot read %s", error_path(path).text);
         keep_briefly(req);
         return -1;
     }
@@ -92,11 +93,11 @@ int request_open(struct request *req, const struct source *source, const char *p
     if (fd < 0 || fstat(fd, &st) < 0) {
         if (absent_or_fail(req, source, path, err) < 0)
             return -1;
-        return fail(err, ENOENT, "%s: no such file", path);
+        return fail(err, ENOENT, "%s: no such file", error_path(path).text);
     }
     request_depend(req, source, path, &st);
     if (!S_ISREG(st.st_mode))
-        return fail(err, EIO, "%s: not a regular file", path);
+        return fail(err, EIO, "%s: not a regular file", error_path(path).text);
     return take_fd(&fd);
 }
 
@@ -157,6 +158,26 @@ void request_asked_until(struct request *req, int64_t end_s)
         request_is_live(req);
     if (end_s != MISSING)
         req->deps->mtime_s = MAX(req->deps->mtime_s, MIN(end_s, req->now_s));
+}
+
+int request_command(struct request *req, const struct source *source, const char *instance,
+                    const char *place, struct subprocess *command, struct error *err)
+{
+    request_is_live(req);
+    command->timeout_ms = config_io_timeout_ms(req->config);
+    if (request_enter(req, source, instance, place, err) < 0)
+        return -1;
+    return subprocess_run(req->arena, command, err);
+}
+
+const char *request_user_name(struct request *req, int64_t uid)
+{
+    return account_name(req->arena, uid);
+}
+
+int64_t request_uid(UNUSED struct request *req, const char *name)
+{
+    return account_uid(name);
 }
 
 void request_note(struct request *req, const char *format, ...)

@@ -12,6 +12,7 @@
 #include "common/calendar.h"
 #include "common/input.h"
 #include "common/map.h"
+#include "common/subprocess.h"
 #include "resolvers/config/config.h"
 #include "resolvers/config/source.h"
 
@@ -99,6 +100,16 @@ void request_is_live(struct request *req);
 /* The same, for an answer drawn from a look at the source that is already `age_ms` old. */
 void request_is_live_since(struct request *req, int64_t age_ms);
 
+/* Runs a command that describes the present, with the config's time limit, and so makes the answer
+ * live. `place` names the command in messages. */
+int request_command(struct request *req, const struct source *source, const char *instance,
+                    const char *place, struct subprocess *command, struct error *err);
+
+/* Users. Where the user database fails, these call request_do_without(). */
+
+const char *request_user_name(struct request *req, int64_t uid); /* or NULL */
+int64_t request_uid(struct request *req, const char *name);      /* or MISSING */
+
 /* Trouble that does not fail the request. */
 
 /* Leaves a line in errors.log. */
@@ -128,8 +139,15 @@ typedef int memo_fn(struct request *req, const void *context, struct slice *byte
 int request_memo(struct request *req, const char *key, memo_fn *make, const void *context,
                  struct slice *bytes, struct error *err);
 
-/* The same for large pieces that must not pile up: what the cache holds is read into `into`, where
- * `make` should allocate too. */
+/* request_memo() for bytes that are an array of structs without pointers, perhaps of just one.
+ * Returns the first item and sets `*count`, or returns NULL. With a NULL `count`, there must be
+ * exactly one item. */
+const void *request_memo_array(struct request *req, const char *key, memo_fn *make,
+                               const void *context, size_t item_size, size_t *count,
+                               struct error *err);
+
+/* request_memo() for large pieces that must not pile up: what the cache holds is read into `into`,
+ * where `make` should allocate too. */
 int request_memo_in(struct request *req, struct arena *into, const char *key, memo_fn *make,
                     const void *context, struct slice *bytes, struct error *err);
 

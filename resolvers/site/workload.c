@@ -4,7 +4,6 @@
 #include "resolvers/analysis/overlap.h"
 #include "resolvers/catalog/lookup.h"
 #include "resolvers/jobs/job.h"
-#include "resolvers/request/accounts.h"
 
 #include <math.h>
 
@@ -120,7 +119,7 @@ static struct window window_of(const struct loader *loader, const struct job_rec
 static int add_run(struct loader *loader, struct job_record run, struct error *err)
 {
     if (!run.user)
-        run.user = account_name(loader->req->arena, run.uid);
+        run.user = request_user_name(loader->req, run.uid);
     if (run.user && !is_wanted(loader, run.user))
         return 0;
 

@@ -2,7 +2,6 @@
 #include "fs/views/site/days.h"
 
 #include "resolvers/jobs/job.h"
-#include "resolvers/request/accounts.h"
 #include "resolvers/site/workload.h"
 
 #include <inttypes.h>
@@ -100,7 +99,7 @@ static int add_scheduled_days(struct view *view, const char *user, struct days *
     struct job_records runs = { 0 };
     if (jobs_overlapping(view->req, recent, &runs, err) < 0)
         return -1;
-    const int64_t uid = account_uid(user);
+    const int64_t uid = request_uid(view->req, user);
     vec_each(const struct job_record, run, &runs)
         if (run->user ? strcmp(run->user, user) == 0 : uid != MISSING && run->uid == uid)
             days_add(view->arena, days, day_of(run->start_s));

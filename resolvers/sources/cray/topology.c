@@ -1,6 +1,5 @@
 #include "resolvers/sources/cray/topology.h"
 
-#include "common/subprocess.h"
 #include "resolvers/jobs/job.h"
 
 #include <math.h>
@@ -28,11 +27,8 @@ static int run_command(struct request *req, UNUSED const void *context, struct s
                        struct error *err)
 {
     const struct names *argv = &settings_of(req->config)->command;
-    struct subprocess run = { argv->items, NULL, config_io_timeout_ms(req->config),
-                              MAX_OUTPUT_BYTES };
-    request_is_live(req);
-    if (request_enter(req, &xtdb2proc_source, NULL, argv->items[0], err) < 0 ||
-        subprocess_run(req->arena, &run, err) < 0)
+    struct subprocess run = { argv->items, .limit_bytes = MAX_OUTPUT_BYTES };
+    if (request_command(req, &xtdb2proc_source, NULL, argv->items[0], &run, err) < 0)
         return -1;
     *bytes = run.output;
     return 0;
