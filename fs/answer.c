@@ -154,6 +154,7 @@ struct answer answer_question(struct arena *arena, const struct answer_context *
         struct request *req = request_new(&scratch, desk->config, desk->cache);
         req->on_enter = desk->on_enter;
         req->enter_context = desk->enter_context;
+        req->recorder = desk->recorder;
 
         struct answer answer = { .status.owner = NO_OWNER, .fd = -1 };
         struct error err = { EIO, "failed without saying why" };

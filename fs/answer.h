@@ -52,6 +52,7 @@ struct answer_context {
     const struct shared_state *shared;
     request_enter_hook *on_enter;
     void *enter_context;
+    struct recorder *recorder;
 };
 
 /* Takes the path's folders for granted, as the kernel has asked about each in turn. `held` is the

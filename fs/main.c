@@ -78,7 +78,7 @@ static int run(const struct command *command, int argc, char **argv)
         return complain("%s", err.text);
     for (size_t i = 0; i < call.config->warnings.count; i++)
         complain("warning: %s", call.config->warnings.items[i]);
-    zone_use(call.config->timezone);
+    config_use(call.config);
     const int status = command->run(&call);
     config_free(&call.config);
     return status;

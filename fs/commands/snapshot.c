@@ -7,6 +7,7 @@
 #include "fs/commands/staging.h"
 #include "fs/commands/verify.h"
 #include "fs/views/storage/series_files.h"
+#include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/job.h"
 #include "resolvers/request/accounts.h"
 #include "resolvers/storage/filesystems.h"
@@ -147,8 +148,7 @@ static int record_window(struct order *order, const struct names *all, struct er
 static int record_all(struct order *order, struct error *err)
 {
     struct request *req = order->snapshot.req;
-    req->on_enter = recorder_enter;
-    req->enter_context = &order->recorder;
+    req->recorder = &order->recorder;
     struct names filesystems = { 0 };
     if ((catalog_is_configured(req->config) && catalog_look_again(req, err) < 0) ||
         filesystems_list(req, &filesystems, err) < 0)
@@ -159,10 +159,10 @@ static int record_all(struct order *order, struct error *err)
             return -1;
     if (order->when && record_window(order, &filesystems, err) < 0)
         return -1;
-    req->on_enter = NULL;
+    req->recorder = NULL;
 
     if (invocation_flag(order->call, "partial"))
-        order->snapshot.gaps = &order->recorder.gaps;
+        order->snapshot.gaps = &order->recorder;
     if (order->recorder.gaps.count == 0 || order->snapshot.gaps)
         return 0;
     vec_each(const char *const, gap, &order->recorder.gaps)
@@ -200,7 +200,7 @@ static int check(struct order *order, struct error *err)
                                      config->cache_size_bytes, err);
     if (!cache)
         return -1;
-    zone_use(config->timezone);
+    config_use(config);
     order->compared = verifier_compare(&order->verifier, &(struct answer_context){ config, cache },
                                        &order->differences);
     return 0;
@@ -282,7 +282,7 @@ static int make(struct order *order, struct cache *cache, struct error *err)
     order->recorder = (struct recorder){ arena };
     order->verifier = (struct snapshot_verifier){
         arena,
-        { config, cache, .on_enter = recorder_enter, .enter_context = &order->recorder },
+        { config, cache, .recorder = &order->recorder },
         &order->recorder,
         arena_printf(arena, "%s/" WORK_FOLDER, order->staging.draft),
     };

@@ -59,7 +59,7 @@ static void reload(struct daemon *daemon)
         daemon_log(daemon, "", NO_OWNER, EINVAL, err.text);
         return;
     }
-    zone_use(daemon->config->timezone);
+    config_use(daemon->config);
     nodes_expire_all(&daemon->nodes);
     rolls_clear(&daemon->rolls);
     for (size_t i = 0; i < daemon->config->warnings.count; i++)

@@ -2,6 +2,7 @@
 
 #include "fs/mount/access.h"
 #include "resolvers/catalog/catalog.h"
+#include "resolvers/files/check.h"
 #include "resolvers/jobs/job.h"
 
 #include <grp.h>

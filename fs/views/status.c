@@ -3,6 +3,7 @@
 #include "fs/mount/preflight.h"
 #include "fs/route.h"
 #include "fs/shared_state.h"
+#include "resolvers/files/check.h"
 #include "resolvers/jobs/redact.h"
 
 static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error *err)

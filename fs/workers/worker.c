@@ -175,6 +175,6 @@ void worker_main(const char *seat_text)
     arena_free(&arena);
     close(WORKER_SHARED_FD);
     close(WORKER_CONFIG_FD);
-    zone_use(config->timezone);
+    config_use(config);
     worker_serve(WORKER_SOCKET_FD, config, shared, slot);
 }

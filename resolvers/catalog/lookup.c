@@ -1,5 +1,4 @@
 #include "resolvers/catalog/lookup.h"
-#include "resolvers/request/recorder.h"
 
 #include <inttypes.h>
 
@@ -105,8 +104,8 @@ int catalog_find_job(struct request *req, const struct catalog_query *query,
     if (found <= 0)
         return found;
 
-    recorder_add_logs(req, &job->logs);
-    recorder_add_logs(req, &job->indexed);
+    catalog_record_logs(req, &job->logs);
+    catalog_record_logs(req, &job->indexed);
     runs_name_logs(req->arena, &job->logs);
     if (job->logs.count > 0 && job->indexed.count > 0)
         request_note(req, "job %s: an index file lists %zu more Darshan logs, whose files are gone",

@@ -1,6 +1,7 @@
 /* The config keys of Darshan's logs, and their check. */
 #include "common/number.h"
 #include "resolvers/catalog/refresh.h"
+#include "resolvers/files/check.h"
 
 struct darshan_settings {
     struct templates log_dirs;
@@ -10,9 +11,11 @@ struct darshan_settings {
 
 static const struct setting settings[] = {
     { "darshan_log_dirs", setting_templates, offsetof(struct darshan_settings, log_dirs), NULL,
-      "folders of Darshan logs, by system name; each is searched with all that is below it" },
+      "folders of Darshan logs, by system name; each is searched with all that is below it",
+      SNAPSHOT_LEAVE },
     { "darshan_index_files", setting_templates, offsetof(struct darshan_settings, index_files),
-      NULL, "SQLite indexes of logs to take in: pytokio's, or copies of darshan_index.sqlite3" },
+      NULL, "SQLite indexes of logs to take in: pytokio's, or copies of darshan_index.sqlite3",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
 
@@ -203,4 +206,5 @@ const struct source darshan_source = {
     .settings = settings,
     .settings_size = sizeof(struct darshan_settings),
     .check = check,
+    .has_own_index = true,
 };

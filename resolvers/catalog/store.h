@@ -54,6 +54,8 @@ void store_unlock(struct catalog *catalog);
 
 /* Logs. */
 
+void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
+
 /* What a query of logs reads from. Files that are not logs have neither `jobid` nor `filed`. */
 #define FROM_LOGS " FROM logs CROSS JOIN folders ON folders.id = folder AND NOT is_hidden "
 

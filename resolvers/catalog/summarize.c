@@ -3,7 +3,6 @@
 #include "resolvers/catalog/deep.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/catalog/summary.h"
-#include "resolvers/request/recorder.h"
 
 /* The config's name for a mount comes first, and then the one that an index file gave. */
 static const char *filesystem_of(struct catalog *catalog, const struct catalog_usage *usage)
@@ -19,7 +18,7 @@ static const char *filesystem_of(struct catalog *catalog, const struct catalog_u
     }
     if (names->items[at])
         return names->items[at];
-    return usage->filesystem ? usage->filesystem : usage->mount;
+    return usage->filesystem ? config_logical_name(req->config, usage->filesystem) : usage->mount;
 }
 
 static void attach(struct catalog *catalog, struct arena *arena, struct slice packed,
@@ -149,7 +148,7 @@ int catalog_summarize(struct request *req, struct arena *arena, struct catalog_l
 {
     if (logs->count == 0)
         return 0;
-    recorder_add_logs(req, logs);
+    catalog_record_logs(req, logs);
     struct catalog *catalog = catalog_of(req, err);
     if (!catalog || load_known(catalog, arena, logs, err) < 0)
         return -1;

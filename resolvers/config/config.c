@@ -4,6 +4,7 @@
 #include "common/map.h"
 #include "resolvers/config/source.h"
 
+#include <assert.h>
 #include <sys/stat.h>
 
 static int setting_zone(struct setting_reader *reader, const struct value *value, void *to)
@@ -42,43 +43,51 @@ static int setting_memory(struct setting_reader *reader, const struct value *val
 const struct setting config_settings[] = {
     { "timezone", setting_zone, AT(timezone), NULL,
       "the site's IANA time zone, for days, dated paths and times without one; by default the "
-      "machine's" },
-    { "mount_to_fsname", setting_patterns, AT(mount_to_fsname), NULL,
-      "regular expression on a mount point to file-system name; the longest match wins" },
+      "machine's",
+      SNAPSHOT_LEAVE },
+    { "mount_to_fsname", setting_fs_patterns, AT(mount_to_fsname), NULL,
+      "regular expression on a mount point to file-system name; the longest match wins",
+      SNAPSHOT_CARRY_MAP },
     { "fsname_to_backend_name", setting_pairs, AT(fsname_to_backend_name), NULL,
-      "file-system name to the name that Lustre knows it by" },
+      "file-system name to the name that Lustre knows it by", SNAPSHOT_CARRY_MAP },
     { "nersc_host", setting_text, AT(nersc_host), NULL,
-      "this system's name in the jobs database; by default $NERSC_HOST" },
+      "this system's name in the jobs database; by default $NERSC_HOST", SNAPSHOT_LEAVE },
     { "lmt_timestep", setting_duration, AT(lmt_timestep_ms), "5",
-      "added to a job's end when summarising it, as servers report late" },
+      "added to a job's end when summarising it, as servers report late", SNAPSHOT_CARRY },
     { "cache_dir", setting_path, AT(cache_dir), NULL,
       "a local folder for the cache; $TOKIOFS_CACHE_DIR overrides it; by default "
-      "/var/tmp/tokiofs-$UID" },
+      "/var/tmp/tokiofs-$UID",
+      SNAPSHOT_LEAVE },
     { "cache_size", setting_size, AT(cache_size_bytes), "4G",
-      "the cap on kept files, least recently used going first; indexes come on top" },
+      "the cap on kept files, least recently used going first; indexes come on top",
+      SNAPSHOT_LEAVE },
     { "live_ttl", setting_duration, AT(live_ttl_ms), "30s",
-      "how soon a change in a source shows in the mount" },
+      "how soon a change in a source shows in the mount", SNAPSHOT_LEAVE },
     { "settle_time", setting_duration, AT(settle_time_ms), "1h",
-      "how long after a window's end a server's account of it is final" },
+      "how long after a window's end a server's account of it is final", SNAPSHOT_LEAVE },
     { "source_timeout", setting_timeout, AT(source_timeout_ms), "30s",
-      "how long a source may keep a request waiting without progress" },
+      "how long a source may keep a request waiting without progress", SNAPSHOT_LEAVE },
     { "render_timeout", setting_timeout, AT(render_timeout_ms), "15m",
-      "how long one request may take in all" },
+      "how long one request may take in all", SNAPSHOT_LEAVE },
     { "workers", setting_workers, AT(workers), "32",
-      "the most worker processes at once; one source may hold a quarter of them" },
+      "the most worker processes at once; one source may hold a quarter of them", SNAPSHOT_LEAVE },
     { "worker_memory", setting_memory, AT(worker_memory_bytes), "2G",
-      "the memory cap of each worker" },
-    { "max_file_size", setting_size, AT(max_file_bytes), "16G", "the largest file to be made" },
+      "the memory cap of each worker", SNAPSHOT_LEAVE },
+    { "max_file_size", setting_size, AT(max_file_bytes), "16G", "the largest file to be made",
+      SNAPSHOT_LEAVE },
     { "listers", setting_names, AT(listers),
       "[\"ls\", \"dir\", \"vdir\", \"tree\", \"du\", \"ncdu\", \"eza\", \"exa\", \"lsd\", \"mc\", "
       "\"updatedb\", \"updatedb.plocate\", \"updatedb.mlocate\"]",
-      "programs that see size 0 for a file not yet made, instead of having it made" },
+      "programs that see size 0 for a file not yet made, instead of having it made",
+      SNAPSHOT_LEAVE },
     { "support_group", setting_text, AT(support_group), NULL,
-      "on a shared mount, the group that may read every job and user; by default admin_group" },
+      "on a shared mount, the group that may read every job and user; by default admin_group",
+      SNAPSHOT_LEAVE },
     { "admin_group", setting_text, AT(admin_group), NULL,
-      "on a shared mount, the group that may read what names other people's jobs or paths" },
+      "on a shared mount, the group that may read what names other people's jobs or paths",
+      SNAPSHOT_LEAVE },
     { "publish_everything", setting_bool, AT(publish_everything), "false",
-      "let every user of a shared mount read every file" },
+      "let every user of a shared mount read every file", SNAPSHOT_LEAVE },
     { 0 },
 };
 
@@ -167,10 +176,13 @@ static int read_file(struct setting_reader *reader, struct config *config, struc
     if (root->kind != VALUE_NULL &&
         setting_expect(reader, root, VALUE_OBJECT, "an object of keys, in JSON or YAML") < 0)
         return -1;
-    vec_each(const struct value, member, &root->members)
-        if (!is_replaced(reader, root, member) && !is_overridden(reader, member->key) &&
-            read_key(reader, config, member) < 0)
-            return -1;
+    /* The backend names are read first, since other keys may use them. */
+    for (int pass = 0; pass < 2; pass++)
+        vec_each(const struct value, member, &root->members)
+            if (slice_is_nocase(slice_of(member->key), "fsname_to_backend_name") == (pass == 0) &&
+                !is_replaced(reader, root, member) && !is_overridden(reader, member->key) &&
+                read_key(reader, config, member) < 0)
+                return -1;
     return 0;
 }
 
@@ -241,8 +253,8 @@ static int read_all(struct config *config, struct error *err)
     struct slice folder = slice_of(config->origin.working_dir);
     slice_cut_last(slice_of(config->origin.path), "/", &folder, NULL);
     const char *file_folder = slice_dup(arena, folder);
-    struct setting_reader reader = { arena, file_folder, .warnings = &config->warnings,
-                                     .err = err };
+    struct setting_reader reader = { arena, file_folder, .warnings = &config->warnings, .err = err,
+                                     .config = config };
 
     size_t count = 0;
     while (sources[count])
@@ -290,11 +302,20 @@ void config_free(struct config **config)
     *config = NULL;
 }
 
+void config_use(const struct config *config)
+{
+    zone_use(config->timezone);
+    for (size_t i = 0; sources[i]; i++)
+        if (sources[i]->use)
+            sources[i]->use(config->settings[i]);
+}
+
 const void *config_of(const struct config *config, const struct source *source)
 {
     size_t i = 0;
-    while (sources[i] != source)
+    while (sources[i] && sources[i] != source)
         i++;
+    assert(sources[i] && "the source needs a row in sources.c");
     return config->settings[i];
 }
 

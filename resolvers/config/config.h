@@ -60,6 +60,10 @@ int config_locate(struct arena *arena, const char *path, const struct names *dar
 struct config *config_load(const struct config_origin *origin, struct error *err);
 void config_free(struct config **config); /* accepts NULL */
 
+/* Puts in force what a process has only one of, such as its time zone. Call it while the process
+ * has one thread. Loading a config changes none of that. */
+void config_use(const struct config *config);
+
 /* The block that `source->settings` describes. */
 const void *config_of(const struct config *config, const struct source *source);
 
@@ -70,6 +74,7 @@ int64_t config_io_timeout_ms(const struct config *config);
 /* The logical name of the file system mounted at `mount`, by the longest match, or NULL. */
 const char *config_fsname_of_mount(const struct config *config, const char *mount);
 
-/* Between logical (scratch2) and backend (snx11035) names. Unmapped names pass unchanged. */
+/* Between logical (scratch2) and backend (snx11035) names. Unmapped names pass unchanged. The
+ * config's own names are all logical, so only those from data or from users need converting. */
 const char *config_backend_name(const struct config *config, const char *fsname);
 const char *config_logical_name(const struct config *config, const char *backend);

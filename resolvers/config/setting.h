@@ -1,10 +1,13 @@
 /* setting.h: config keys, declared in tables, and the types they can have.
  *
- *     { "live_ttl", setting_duration, offsetof(struct config, live_ttl_ms), "30s", "how long ..." }
+ *     { "live_ttl", setting_duration, offsetof(struct config, live_ttl_ms), "30s", "how long ...",
+ *       SNAPSHOT_LEAVE }
  */
 #pragma once
 
 #include "resolvers/config/value.h"
+
+struct config;
 
 struct setting_reader {
     struct arena *arena; /* lives as long as the config */
@@ -13,10 +16,25 @@ struct setting_reader {
     struct names *warnings;
     uint64_t digest; /* of everything read so far */
     struct error *err;
+    const struct config *config; /* for config_logical_name() alone */
 };
 
 /* Checks `value` and stores it at `to`. Not called for a null, which leaves the default. */
 typedef int setting_type(struct setting_reader *reader, const struct value *value, void *to);
+
+/* What `tokiofs snapshot` does with a key of the config's top level. Each must say, since its value
+ * or its files may be private. */
+enum snapshot_rule {
+    SNAPSHOT_UNDECLARED,
+    SNAPSHOT_LEAVE,           /* it concerns the machine or a server, or is written anew */
+    SNAPSHOT_CARRY,           /* the value is copied, less its comments */
+    SNAPSHOT_CARRY_MAP,       /* likewise, but a member that starts with _ is no comment */
+    SNAPSHOT_CARRY_PROVIDERS, /* likewise, with each provider replaced by its `saved_as` */
+    SNAPSHOT_COPY_FILES,      /* templates: the files that were read are copied whole */
+    SNAPSHOT_COPY_SAMPLES,    /* likewise, less later files that were read only for their names */
+};
+
+#define NAMES_NOBODY ""
 
 /* A table of these ends with { 0 }. */
 struct setting {
@@ -25,6 +43,8 @@ struct setting {
     size_t offset;
     const char *fallback; /* the default, as JSON or a bare word; NULL leaves zeroes */
     const char *doc;
+    enum snapshot_rule snapshot_rule;
+    const char *people; /* for the rules that copy: what the files say of people, or NAMES_NOBODY */
 };
 
 /* Paths with strftime fields, flattened from nested strings, lists and objects. */
@@ -62,6 +82,12 @@ setting_type setting_command;  /* struct names with a NULL after the last: a lis
 setting_type setting_templates; /* struct templates */
 setting_type setting_pairs;     /* struct pairs */
 setting_type setting_patterns;  /* struct patterns */
+
+/* The same where the keys of the templates, or the texts of the patterns, are file systems. A
+ * backend name becomes the logical one, so that a loaded config holds only logical names. Any other
+ * type that reads a file system's name must pass it through config_logical_name() too. */
+setting_type setting_fs_templates;
+setting_type setting_fs_patterns;
 
 /* For writing further types. */
 

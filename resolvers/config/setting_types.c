@@ -1,3 +1,4 @@
+#include "resolvers/config/config.h"
 #include "resolvers/config/setting.h"
 
 #include <math.h>
@@ -210,6 +211,16 @@ int setting_templates(struct setting_reader *reader, const struct value *value, 
     return flatten(reader, value, NULL, to);
 }
 
+int setting_fs_templates(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_templates(reader, value, to) < 0)
+        return -1;
+    vec_each(struct template, template, (struct templates *)to)
+        if (template->key)
+            template->key = config_logical_name(reader->config, template->key);
+    return 0;
+}
+
 int setting_pairs(struct setting_reader *reader, const struct value *value, void *to)
 {
     struct pairs *pairs = to;
@@ -305,4 +316,13 @@ const char *patterns_longest(const struct patterns *patterns, struct slice subje
         }
     }
     return best;
+}
+
+int setting_fs_patterns(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_patterns(reader, value, to) < 0)
+        return -1;
+    vec_each(struct pattern, pattern, (struct patterns *)to)
+        pattern->text = config_logical_name(reader->config, pattern->text);
+    return 0;
 }

@@ -1,30 +1,13 @@
-/* source.h: what the rest of the program knows of each source: its name, its config keys and how
- * to check it. The config loader, `tokiofs check`, /status/sources.csv and the manual's key
- * reference all go through the one list. */
+/* source.h: all that the rest of the program knows of a source. The config loader, the manual,
+ * `tokiofs check`, the lists of providers and `tokiofs snapshot` go through the one table. */
 #pragma once
 
-#include "resolvers/config/setting.h"
+#include "resolvers/config/provider.h"
 
-struct request;
-
-enum source_state {
-    SOURCE_OK,
-    SOURCE_WARNING, /* it works, but something deserves a look: no files yet, stale data */
-    SOURCE_FAILED,
-};
-
-struct source_finding {
-    const struct source *source;
-    const char *instance; /* a file system, system or site; NULL if there is just the one */
-    enum source_state state;
-    const char *detail; /* what was found or, if it is not well, what to fix */
-};
-
-struct checkup {
-    struct request *req;
-    const struct source *source;
-    VEC(struct source_finding) findings;
-};
+struct checkup;     /* files/check.h */
+struct request;     /* request/request.h */
+struct sample_logs; /* files/sample_logs.h */
+struct snapshot;    /* files/snapshot_writer.h */
 
 struct source {
     const char *name;
@@ -33,24 +16,34 @@ struct source {
     const struct setting *settings; /* config_of() gives the block that these fill */
     size_t settings_size;
 
-    /* Optional. Runs after the file is read: the place for setting_getenv() and for rules that
-     * span keys. `root` is there to be named in errors. */
+    /* Its files may be millions, and an index of its own keeps track of them. So a subrequest does
+     * not hand them on as dependencies. */
+    bool has_own_index;
+
+    /* Each of the rest may be NULL. */
+
+    /* Runs after the file is read: the place for setting_getenv() and for rules that span keys.
+     * `root` is there to be named in errors. It changes nothing but `settings`. */
     int (*finish)(struct setting_reader *reader, const struct value *root, void *settings);
 
+    /* Applies settings that hold for the whole process, when config_use() is called. */
+    void (*use)(const void *settings);
+
     /* Tries each configured instance for real, but cheaply, and reports on it. Reports nothing if
-     * the source is not configured. NULL for a row that only holds settings. */
+     * the source is not configured. */
     void (*check)(struct checkup *checkup);
+
+    /* The jobs, time series or fullness that it provides. Write it as PROVIDERS(&one.base, ...). */
+    const struct provider *const *providers;
+
+    /* Its logs of samples, which name file systems and days. `fs` is NULL for all of them. */
+    struct sample_logs (*logs)(struct request *req, const char *fs);
+
+    /* Writes what its server, command or index gave into a snapshot. Plain files need no code: see
+     * the `snapshot_rule` of their setting. */
+    int (*save)(struct snapshot *snapshot, struct error *err);
 };
 
+#define PROVIDERS(...) ((const struct provider *const[]){ __VA_ARGS__, NULL })
+
 extern const struct source *const sources[]; /* NULL-terminated */
-
-void checkup_report(struct checkup *checkup, const char *instance, enum source_state state,
-                    const char *format, ...) PRINTF_LIKE(4);
-
-/* Tries one file. Returns 0 after describing it briefly in `*found`, as in "70 samples". */
-typedef int checkup_probe(struct request *req, const char *path, const char **found,
-                          struct error *err);
-
-/* The usual check of dated files: for each key of `templates`, probes the newest file. */
-void checkup_files(struct checkup *checkup, const struct templates *templates,
-                   checkup_probe *probe);

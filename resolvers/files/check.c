@@ -1,4 +1,4 @@
-#include "resolvers/config/source.h"
+#include "resolvers/files/check.h"
 
 #include "resolvers/files/template.h"
 

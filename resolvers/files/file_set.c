@@ -192,14 +192,23 @@ int saved_probe(struct request *req, const struct file_set *form, const char *pa
     return 0;
 }
 
-int setting_named_templates(struct setting_reader *reader, const struct value *value, void *to)
+static int expect_names(struct setting_reader *reader, const struct value *value,
+                        const struct templates *templates)
 {
-    if (setting_templates(reader, value, to) < 0)
-        return -1;
-    vec_each(const struct template, template, (const struct templates *)to)
+    vec_each(const struct template, template, templates)
         if (!template->key)
             return setting_fail(reader, value, "expected templates by name: {\"NAME\": \"PATH\"}");
     return 0;
+}
+
+int setting_named_templates(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return setting_templates(reader, value, to) < 0 ? -1 : expect_names(reader, value, to);
+}
+
+int setting_named_fs_templates(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return setting_fs_templates(reader, value, to) < 0 ? -1 : expect_names(reader, value, to);
 }
 
 int setting_step(struct setting_reader *reader, const struct value *value, void *to)

@@ -47,6 +47,7 @@ int saved_probe(struct request *req, const struct file_set *form, const char *pa
 
 /* setting_templates(), where each template must stand under a name. */
 setting_type setting_named_templates;
+setting_type setting_named_fs_templates; /* the same for setting_fs_templates() */
 
 /* setting_duration() for the step of samples that do not state theirs: seconds, up to an hour. */
 setting_type setting_step;

@@ -1,4 +1,5 @@
 /* The questions of logs.h that are about names and days. */
+#include "resolvers/files/check.h"
 #include "resolvers/files/sample_reader.h"
 
 static const struct window all_time = { 0, INT64_MAX };

@@ -3,7 +3,6 @@
 
 #include "common/map.h"
 #include "resolvers/files/sample_reader.h"
-#include "resolvers/fullness/fullness.h"
 
 /* Whether the command's answer belongs in `window`. One that ends now has it too: last-15m. */
 static bool command_covers(const struct sample_logs *logs, struct window window)

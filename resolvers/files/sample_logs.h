@@ -10,6 +10,12 @@
 /* How many files back a file system is looked for, when the newest does not mention it. */
 #define SAMPLE_LOGS_MAX_STEPS_BACK 31
 
+/* As a time to look up: the newest sample there is, however old. */
+#define LATEST_SAMPLE INT64_MAX
+
+/* For any other time, a sample older than this says nothing. */
+#define SAMPLE_MAX_AGE_S (2 * DAY_S)
+
 /* A sample this young needs no second opinion, from a command or from another provider. */
 #define SAMPLE_FRESH_S (2 * HOUR_S)
 
@@ -79,8 +85,3 @@ bool sample_logs_match_fs(const struct sample_logs *logs, const struct log_file 
 
 /* For `tokiofs check`: reports on the newest files and on the command. */
 void sample_logs_check(const struct sample_logs *logs, struct checkup *checkup);
-
-/* Each source's logs, with every block wanted. */
-struct sample_logs fullness_logs(struct request *req, const char *fs);
-struct sample_logs ost_map_logs(struct request *req, const char *fs);
-struct sample_logs jobstats_logs(struct request *req, const char *fs);

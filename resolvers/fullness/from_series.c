@@ -221,4 +221,9 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
     return found;
 }
 
-const struct fullness_provider fullness_from_series = { each, exists, at };
+const struct fullness_provider fullness_from_series = {
+    { PROVIDES_FULLNESS, "series", .rank = 100, .alias = "hdf5" },
+    each,
+    exists,
+    at,
+};

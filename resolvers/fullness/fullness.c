@@ -2,6 +2,7 @@
 
 #include "resolvers/files/sample_logs.h"
 #include "resolvers/fullness/provider.h"
+#include "resolvers/request/fallback.h"
 
 #include <math.h>
 
@@ -39,15 +40,14 @@ static int take_sample(void *context, const struct fullness_sample *sample, stru
 /* A server that is down is done without, but only if another provider has something to show. */
 static int pass_over_outage(const struct pass *pass, int64_t end_s, struct error *err)
 {
-    const struct error outage = *err;
-    if (pass->has_samples || !error_is_outage(&outage))
+    if (pass->has_samples || !error_is_outage(err))
         return -1;
-    if (pass_on(pass, end_s, err) <= 0) {
-        *err = outage;
-        return -1;
-    }
-    request_do_without(pass->query->req, &outage);
-    return 1;
+    struct fallback fallback = { pass->query->req };
+    fallback_failed(&fallback, err);
+    const int found = pass_on(pass, end_s, err);
+    if (found < 0)
+        fallback_failed(&fallback, err);
+    return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : 1;
 }
 
 static int run_pass(struct pass pass, struct window window, struct error *err)
@@ -65,23 +65,19 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
                   struct window window, fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure };
-    return run_pass((struct pass){ &query, fullness_providers(req->config), visit, context },
-                    window, err);
+    return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
 }
 
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
                     enum lustre_role role, struct window window, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure };
-    int answer = 0;
-    for (const struct fullness_provider *const *p = fullness_providers(req->config); *p; p++) {
-        struct error later;
-        const int found = (*p)->exists(&query, role, window, answer < 0 ? &later : err);
-        if (found > 0)
-            return 1;
-        answer = MIN(answer, found);
-    }
-    return answer;
+    struct fallback fallback = { req };
+    int found = 0;
+    for (const struct fullness_provider *const *p = fullness_providers(req); *p && found <= 0; p++)
+        if ((found = (*p)->exists(&query, role, window, err)) < 0)
+            fallback_failed(&fallback, err);
+    return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : found > 0;
 }
 
 /* The first provider's sample stands, unless it is stale and a later one's is hours newer. */
@@ -89,15 +85,15 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
                 struct fullness_sample *sample, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure };
-    struct error failure = { 0 };
+    struct fallback fallback = { req };
     bool has_sample = false;
-    for (const struct fullness_provider *const *p = fullness_providers(req->config); *p; p++) {
+    for (const struct fullness_provider *const *p = fullness_providers(req); *p; p++) {
         struct fullness_sample candidate = { 0 };
         const int found = (*p)->at(&query, at_s, &candidate, err);
         if (found < 0 && !has_sample && !error_is_outage(err))
             return -1;
         if (found < 0)
-            failure = *err;
+            fallback_failed(&fallback, err);
         if (found > 0 && (!has_sample || candidate.at_s > sample->at_s + SAMPLE_FRESH_S)) {
             *sample = candidate;
             has_sample = true;
@@ -105,13 +101,7 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
         if (has_sample && sample->at_s >= MIN(at_s, req->now_s) - SAMPLE_FRESH_S)
             break;
     }
-    if (failure.code && !has_sample) {
-        *err = failure;
-        return -1;
-    }
-    if (failure.code)
-        request_do_without(req, &failure);
-    return has_sample;
+    return fallback_finish(&fallback, has_sample, err) < 0 ? -1 : has_sample;
 }
 
 static double percent(int64_t part, int64_t whole)

@@ -3,13 +3,7 @@
 #pragma once
 
 #include "connectors/lustre/target.h"
-#include "resolvers/request/request.h"
-
-/* As a time to look up: the newest sample there is, however old. */
-#define LATEST_SAMPLE INT64_MAX
-
-/* For any other time, a sample older than this says nothing. */
-#define SAMPLE_MAX_AGE_S (2 * DAY_S)
+#include "resolvers/files/sample_logs.h"
 
 enum fullness_measure {
     FULLNESS_BYTES,
@@ -49,6 +43,9 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
  * is `at_s - sample->at_s`. For the last of a window, ask for `end_s - 1` and check the stamp. */
 int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
                 struct fullness_sample *sample, struct error *err);
+
+/* Whether the site logs fullness, so that having no sample is a fault. */
+bool fullness_is_logged(struct request *req);
 
 /* 100 * used / total, or NAN. */
 double fullness_pct(const struct fullness_target *target);

@@ -1,5 +1,5 @@
-/* provider.h: the two places that fullness comes from. The functions are as their
- * namesakes in fullness.h, for one provider. */
+/* provider.h: what a source of fullness implements. Each function does what its namesake in
+ * fullness.h does, for one provider. */
 #pragma once
 
 #include "resolvers/fullness/fullness.h"
@@ -11,6 +11,7 @@ struct fullness_query {
 };
 
 struct fullness_provider {
+    struct provider base;
     int (*each)(const struct fullness_query *query, struct window window, fullness_fn *visit,
                 void *context, struct error *err);
     int (*exists)(const struct fullness_query *query, enum lustre_role role, struct window window,
@@ -19,8 +20,7 @@ struct fullness_provider {
               struct error *err);
 };
 
-extern const struct fullness_provider fullness_from_lfs_df;
 extern const struct fullness_provider fullness_from_series;
 
 /* The site's choice, in order and NULL-terminated. */
-const struct fullness_provider *const *fullness_providers(const struct config *config);
+const struct fullness_provider *const *fullness_providers(struct request *req);

@@ -145,7 +145,8 @@ static int read_overrides(struct setting_reader *reader, const struct value *val
         if (member->key[0] == '_')
             continue;
         struct override *override = vec_push(reader->arena, &settings->overrides);
-        *override = (struct override){ arena_strdup(reader->arena, member->key), settings->site };
+        *override =
+            (struct override){ config_logical_name(reader->config, member->key), settings->site };
         if (setting_member(reader, member, read_override, &override->limits) < 0)
             return -1;
     }
@@ -171,7 +172,8 @@ static int read_health(struct setting_reader *reader, const struct value *value,
 
 static const struct setting health_settings[] = {
     { "health", read_health, 0, "{}",
-      "thresholds, for the site and by file system; [health.md](health.md) lists them" },
+      "thresholds, for the site and by file system; [health.md](health.md) lists them",
+      SNAPSHOT_CARRY },
     { 0 },
 };
 
@@ -186,7 +188,7 @@ const struct health_limits *health_limits_of(const struct config *config, const 
 {
     const struct health_settings *settings = config_of(config, &health_source);
     vec_each(const struct override, override, &settings->overrides)
-        if (strcmp(config_logical_name(config, override->fs), fs) == 0)
+        if (strcmp(override->fs, fs) == 0)
             return &override->limits;
     return &settings->site;
 }

@@ -243,8 +243,7 @@ static void see_fetched(void *context)
 static bool has_past(void *context)
 {
     const struct survey_of_space *survey = context;
-    return !has_states(&survey->fetched) ||
-           fullness_logs(survey->query->req, survey->query->fs).templates->count > 0;
+    return !has_states(&survey->fetched) || fullness_is_logged(survey->query->req);
 }
 
 static int read_fullness(struct survey_of_space *survey, struct error *err)

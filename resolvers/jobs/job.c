@@ -3,10 +3,10 @@
 
 #include "common/map.h"
 #include "common/when.h"
-#include "connectors/slurm/sacct.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
-#include "resolvers/request/recorder.h"
+#include "resolvers/jobs/snapshot.h"
+#include "resolvers/request/fallback.h"
 
 static const struct window all_time = { INT64_MIN, INT64_MAX };
 
@@ -60,9 +60,9 @@ static int ask(struct request *req, const struct job_provider *provider,
         request_is_live(req);
     if (!job)
         return 0;
-    job->provider = provider->name;
-    recorder_add_jobs(req, provider->name, true, &job->runs);
-    recorder_add_jobs(req, provider->name, true, &job->steps);
+    job->provider = provider->base.name;
+    jobs_record(req, provider->base.name, true, &job->runs);
+    jobs_record(req, provider->base.name, true, &job->steps);
     *found = job;
     return 1;
 }
@@ -91,7 +91,7 @@ static bool is_contested(struct request *req, const struct job_query *query,
             (logged->end_s != MISSING ? MAX(logged->end_s, logged->start_s) : req->now_s) + HOUR_S
         };
 
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
     for (size_t i = 0; i < providers.count; i++) {
         const struct job *other = NULL;
         struct error err;
@@ -143,20 +143,17 @@ static int ask_darshan(struct request *req, const struct job_query *query, bool 
 static int fall_through(struct request *req, const struct job_query *query, const struct job **job,
                         struct error *err)
 {
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
-    struct error failures[JOB_PROVIDERS + 1];
-    size_t failed = 0;
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    struct fallback fallback = { req };
     int found = 0;
     for (size_t i = 0; found <= 0 && i <= providers.count; i++) {
-        found = i < providers.count ? ask(req, providers.items[i], query, job, &failures[failed])
-                                    : ask_darshan(req, query, failed > 0, job, &failures[failed]);
-        failed += found < 0;
+        found = i < providers.count ? ask(req, providers.items[i], query, job, err)
+                                    : ask_darshan(req, query, fallback.has_failed, job, err);
+        if (found < 0)
+            fallback_failed(&fallback, err);
     }
-    for (size_t i = found > 0 ? 0 : 1; i < failed; i++)
-        request_do_without(req, &failures[i]);
-    if (found > 0 || failed == 0)
+    if (fallback_finish(&fallback, found > 0, err) == 0)
         return found;
-    *err = failures[0];
     if (err->code == ENOENT) /* a file went away under us, which says nothing of the job */
         err->code = EIO;
     return -1;
@@ -346,25 +343,20 @@ static int ask_again(struct request *req, const struct job_provider *provider,
 
 int job_nodes(struct request *req, const struct job *job, struct names *nodes, struct error *err)
 {
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_NODES);
-    bool has_failed = false;
+    const struct job_providers providers = job_providers(req, JOB_ASK_NODES);
+    struct fallback fallback = { req };
     for (size_t i = 0; i < providers.count; i++) {
         const struct job_provider *provider = providers.items[i];
         const struct job *teller = job;
         int found = provider->has_nodes;
-        if (found && strcmp(provider->name, job->provider) != 0)
+        if (found && strcmp(provider->base.name, job->provider) != 0)
             found = ask_again(req, provider, job, &teller, err);
-        has_failed |= found < 0;
+        if (found < 0)
+            fallback_failed(&fallback, err);
         if (found <= 0 || !knows_nodes(teller))
             continue;
-        if (has_failed)
-            request_do_without(req, err);
+        fallback_finish(&fallback, true, err);
         return nodes && job_own_nodes(req->arena, teller, nodes, err) < 0 ? -1 : 1;
     }
-    return has_failed ? -1 : 0;
-}
-
-void job_records_save(const struct job_records *runs, struct out *out)
-{
-    sacct_write(out, runs);
+    return fallback_finish(&fallback, false, err);
 }

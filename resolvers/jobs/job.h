@@ -113,22 +113,3 @@ struct concurrency {
  * knows of the most; 0 if none knows of any. */
 int jobs_concurrent(struct request *req, const char *system, struct window window,
                     struct concurrency *concurrency, struct error *err);
-
-/* How far a job's nodes lie from their centre, in the Cray service database's coordinates. */
-struct job_radius {
-    double min, mean, max;
-    double centre[3];
-    size_t node_count;
-};
-
-/* 0 if no service database is configured, or the job has no nodes or one not named nidNNNNN. A node
- * that the database lacks is EIO. With `radius` NULL it only answers the question. */
-int job_radius(struct request *req, const struct job *job, struct job_radius *radius,
-               struct error *err);
-
-/* For snapshots. */
-
-/* Records as text that `sacct_files` reads back unchanged. Each call writes its own header line,
- * and the results of several may share a file. */
-struct out;
-void job_records_save(const struct job_records *runs, struct out *out);

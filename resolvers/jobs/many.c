@@ -4,14 +4,15 @@
 #include "common/map.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
-#include "resolvers/request/recorder.h"
+#include "resolvers/jobs/snapshot.h"
+#include "resolvers/request/fallback.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 bool jobs_have_scheduler(const struct request *req)
 {
-    return job_providers(req->config, JOB_ASK_FACTS).count > 0;
+    return job_providers(req, JOB_ASK_FACTS).count > 0;
 }
 
 static int ask_runs(struct request *req, const struct job_provider *provider, const char *system,
@@ -30,35 +31,31 @@ static int ask_runs(struct request *req, const struct job_provider *provider, co
         run->raw_id = run->raw_id ? run->raw_id : run->id;
         *vec_push(req->arena, runs) = *run;
     }
-    recorder_add_jobs(req, provider->name, false, runs);
+    jobs_record(req, provider->base.name, false, runs);
     return 0;
 }
 
 /* Every provider's runs in one window. */
 struct accounts {
     struct job_providers providers;
-    struct job_records runs[JOB_PROVIDERS];
+    struct job_records *runs; /* for each provider */
 };
 
 /* A provider may stand in for one that fails only if it knows of something. */
 static int ask_everyone(struct request *req, const char *system, struct window window,
                         struct accounts *accounts, struct error *err)
 {
-    *accounts = (struct accounts){ job_providers(req->config, JOB_ASK_FACTS) };
-    bool has_failed = false, has_runs = false;
+    *accounts = (struct accounts){ job_providers(req, JOB_ASK_FACTS) };
+    accounts->runs = arena_array(req->arena, struct job_records, accounts->providers.count + 1);
+    struct fallback fallback = { req };
+    bool has_runs = false;
     for (size_t i = 0; i < accounts->providers.count; i++) {
-        struct job_records *runs = &accounts->runs[i];
-        struct error failure;
-        const int status = ask_runs(req, accounts->providers.items[i], system, window, runs,
-                                    has_failed ? &failure : err);
-        if (status < 0 && has_failed)
-            request_do_without(req, &failure);
-        has_failed |= status < 0;
-        has_runs |= runs->count > 0;
+        if (ask_runs(req, accounts->providers.items[i], system, window, &accounts->runs[i], err) <
+            0)
+            fallback_failed(&fallback, err);
+        has_runs |= accounts->runs[i].count > 0;
     }
-    if (has_failed && has_runs)
-        request_do_without(req, err);
-    return has_failed && !has_runs ? -1 : 0;
+    return fallback_finish(&fallback, has_runs, err);
 }
 
 /* Whether an earlier provider has told of this run. `told` leads from a raw id to one of
@@ -123,7 +120,7 @@ int jobs_concurrent(struct request *req, const char *system, struct window windo
             best = i;
     if (accounts.runs[best].count == 0)
         return 0;
-    *concurrency = (struct concurrency){ accounts.providers.items[best]->name,
+    *concurrency = (struct concurrency){ accounts.providers.items[best]->base.name,
                                          (int64_t)accounts.runs[best].count };
     sum_runs(&accounts.runs[best], window, req->now_s, concurrency);
     return 1;
@@ -131,7 +128,7 @@ int jobs_concurrent(struct request *req, const char *system, struct window windo
 
 int jobs_days(struct request *req, struct days *days, struct error *err)
 {
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
     for (size_t i = 0; i < providers.count; i++)
         if (providers.items[i]->days(req, days, err) < 0)
             request_do_without(req, err);
@@ -141,7 +138,7 @@ int jobs_days(struct request *req, struct days *days, struct error *err)
 
 int jobs_users(struct request *req, struct names *users, struct error *err)
 {
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
     for (size_t i = 0; i < providers.count; i++)
         if (providers.items[i]->users && providers.items[i]->users(req, users, err) < 0)
             request_do_without(req, err);
@@ -220,21 +217,19 @@ void job_refs_keep_newest(struct arena *arena, struct job_refs *mentions, struct
 
 static int find_newest(struct request *req, struct names *ids, struct error *err)
 {
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
     struct job_refs mentions = { 0 }, jobs = { 0 };
-    bool has_failed = false;
-    for (size_t i = 0; i < providers.count; i++) {
-        if (providers.items[i]->newest(req, &mentions, err) < 0) {
-            request_do_without(req, err);
-            has_failed = true;
-        }
-    }
+    struct fallback fallback = { req };
+    for (size_t i = 0; i < providers.count; i++)
+        if (providers.items[i]->newest(req, &mentions, err) < 0)
+            fallback_failed(&fallback, err);
     if (mentions.count == 0) {
         const size_t before = ids->count;
         if (catalog_newest_jobs(req, JOBS_LISTED, ids, err) < 0)
-            return -1;
-        return has_failed && ids->count == before ? -1 : 0;
+            fallback_failed(&fallback, err);
+        return fallback_finish(&fallback, ids->count > before, err);
     }
+    fallback_finish(&fallback, true, err);
     fold_tasks(req->arena, &mentions);
     if (mention_logs(req, &mentions, err) < 0)
         request_do_without(req, err);
@@ -248,7 +243,7 @@ int jobs_newest(struct request *req, struct names *ids, struct error *err)
 {
     if (find_newest(req, ids, err) < 0)
         return -1;
-    const struct job_providers providers = job_providers(req->config, JOB_ASK_FACTS);
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
     for (size_t i = 0; i < providers.count; i++)
         if (providers.items[i]->listed && providers.items[i]->listed(req, ids, err) < 0)
             request_do_without(req, err);

@@ -1,59 +1,44 @@
 #include "resolvers/jobs/provider.h"
 
+#include "resolvers/files/check.h"
+
 extern const struct source jobs_source;
 
 struct lists {
     struct names facts, nodes;
 };
 
-static const struct job_provider *const all[JOB_PROVIDERS] = { &sacct_files_provider,
-                                                               &slurm_provider, &jobsdb_provider };
-
-static int setting_providers(struct setting_reader *reader, const struct value *value, void *to)
+static int read_order(struct setting_reader *reader, const struct value *value, void *to)
 {
-    const char *choices[JOB_PROVIDERS + 1] = { 0 };
-    for (size_t i = 0; i < JOB_PROVIDERS; i++)
-        choices[i] = all[i]->name;
-    return setting_choices(reader, value, choices, to);
+    return setting_providers(reader, value, PROVIDES_JOBS, to);
 }
 
-static bool has(const struct job_providers *providers, const struct job_provider *provider)
+struct job_providers job_providers(const struct request *req, enum job_question question)
 {
-    for (size_t i = 0; i < providers->count; i++)
-        if (providers->items[i] == provider)
-            return true;
-    return false;
-}
-
-static void add(struct job_providers *providers, const struct job_provider *provider,
-                const struct config *config)
-{
-    if (provider->is_configured(config) && !has(providers, provider))
-        providers->items[providers->count++] = provider;
-}
-
-struct job_providers job_providers(const struct config *config, enum job_question question)
-{
-    const struct lists *lists = config_of(config, &jobs_source);
+    const struct lists *lists = config_of(req->config, &jobs_source);
     const struct names *list =
         question == JOB_ASK_NODES && lists->nodes.count > 0 ? &lists->nodes : &lists->facts;
+    const struct providers order =
+        providers_in_order(req->arena, PROVIDES_JOBS, list->count > 0 ? list : NULL);
 
     struct job_providers providers = { 0 };
-    for (size_t i = 0; i < JOB_PROVIDERS; i++)
-        if (list->count == 0 && !all[i]->is_opt_in)
-            add(&providers, all[i], config);
-    vec_each(const char *const, name, list)
-        for (size_t i = 0; i < JOB_PROVIDERS; i++)
-            if (strcmp(*name, all[i]->name) == 0)
-                add(&providers, all[i], config);
+    vec_each(const struct provider *const, base, &order) {
+        const struct job_provider *provider = (const struct job_provider *)*base;
+        if (provider->is_configured(req->config))
+            *vec_push(req->arena, &providers) = provider;
+    }
     return providers;
 }
 
-bool job_provider_is_used(const struct config *config, const struct job_provider *provider)
+bool job_provider_is_used(const struct request *req, const struct job_provider *provider)
 {
-    const struct job_providers facts = job_providers(config, JOB_ASK_FACTS);
-    const struct job_providers nodes = job_providers(config, JOB_ASK_NODES);
-    return has(&facts, provider) || has(&nodes, provider);
+    for (enum job_question question = JOB_ASK_FACTS; question <= JOB_ASK_NODES; question++) {
+        const struct job_providers providers = job_providers(req, question);
+        vec_each(const struct job_provider *const, used, &providers)
+            if (*used == provider)
+                return true;
+    }
+    return false;
 }
 
 int jobs_fail_too_many(struct error *err)
@@ -72,29 +57,36 @@ static void check(struct checkup *checkup)
 {
     const struct config *config = checkup->req->config;
     const struct lists *lists = config_of(config, &jobs_source);
-    for (size_t i = 0; i < JOB_PROVIDERS; i++) {
-        const char *name = all[i]->name;
-        const bool is_configured = all[i]->is_configured(config);
+    const struct providers all = providers_of_kind(checkup->req->arena, PROVIDES_JOBS);
+    vec_each(const struct provider *const, base, &all) {
+        const struct job_provider *provider = (const struct job_provider *)*base;
+        const char *name = provider->base.name;
+        const bool is_configured = provider->is_configured(config);
         if (!is_configured &&
             (names_contain(&lists->facts, name) || names_contain(&lists->nodes, name)))
             checkup_report(checkup, name, SOURCE_WARNING,
                            "a provider list names it, but it is not configured and is passed over");
-        else if (is_configured && !all[i]->is_opt_in && !job_provider_is_used(config, all[i]))
+        else if (is_configured && !provider->base.is_opt_in &&
+                 !job_provider_is_used(checkup->req, provider))
             checkup_report(checkup, name, SOURCE_WARNING,
                            "it is configured but not used: add it to jobinfo_jobid_providers");
     }
 }
 
 static const struct setting settings[] = {
-    { "jobinfo_jobid_providers", setting_providers, offsetof(struct lists, facts), NULL,
+    { "jobinfo_jobid_providers", read_order, offsetof(struct lists, facts), NULL,
       "who is asked about jobs, in order: sacct_files, slurm, nersc_jobsdb; by default the first "
-      "and the last, if configured. Darshan's headers always come after" },
-    { "jobinfo_jobnodes_providers", setting_providers, offsetof(struct lists, nodes), NULL,
-      "who is asked for a job's nodes; by default the same" },
+      "and the last, if configured. Darshan's headers always come after",
+      SNAPSHOT_CARRY_PROVIDERS },
+    { "jobinfo_jobnodes_providers", read_order, offsetof(struct lists, nodes), NULL,
+      "who is asked for a job's nodes; by default the same", SNAPSHOT_CARRY_PROVIDERS },
     { 0 },
 };
 
 const struct source jobs_source = {
-    "jobs",         "the order in which schedulers are asked", settings, sizeof(struct lists),
+    .name = "jobs",
+    .doc = "the order in which schedulers are asked",
+    .settings = settings,
+    .settings_size = sizeof(struct lists),
     .check = check,
 };

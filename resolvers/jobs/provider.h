@@ -27,8 +27,7 @@ void job_refs_keep_newest(struct arena *arena, struct job_refs *mentions, struct
 /* Each function appends to its result. Records come in the order in which they were made, and may
  * repeat or outdate each other. */
 struct job_provider {
-    const char *name;
-    bool is_opt_in; /* used only where a list names it */
+    struct provider base;
     bool has_nodes;
     bool (*is_configured)(const struct config *config);
 
@@ -50,10 +49,6 @@ struct job_provider {
     int (*users)(struct request *req, struct names *users, struct error *err); /* or NULL */
 };
 
-extern const struct job_provider sacct_files_provider, slurm_provider, jobsdb_provider;
-
-#define JOB_PROVIDERS 3
-
 /* The EFBIG for a window with more than JOBS_MAX_RUNS. */
 int jobs_fail_too_many(struct error *err);
 
@@ -65,13 +60,10 @@ enum job_question {
     JOB_ASK_NODES,
 };
 
-struct job_providers {
-    const struct job_provider *items[JOB_PROVIDERS];
-    size_t count;
-};
+struct job_providers VEC_OF(const struct job_provider *);
 
 /* The configured providers to ask, in order. */
-struct job_providers job_providers(const struct config *config, enum job_question question);
+struct job_providers job_providers(const struct request *req, enum job_question question);
 
 /* Whether either list has `provider` in use. */
-bool job_provider_is_used(const struct config *config, const struct job_provider *provider);
+bool job_provider_is_used(const struct request *req, const struct job_provider *provider);

@@ -1,16 +1,24 @@
 /* job_stats from stamped logs. */
 #include "common/number.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/sample_logs.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/jobstats/stream.h"
+
+extern const struct source job_stats_source;
 
 struct job_stats_settings {
     struct templates files;
 };
 
+#define PEOPLE "every job's id (or program and uid) and traffic"
+
 static const struct setting settings[] = {
-    { "lustre_jobstats_files", setting_templates, offsetof(struct job_stats_settings, files), NULL,
+    { "lustre_jobstats_files", setting_fs_templates, offsetof(struct job_stats_settings, files),
+      NULL,
       "logs of `lctl get_param obdfilter.*.job_stats mdt.*.job_stats`, each sample after a line "
-      "`BEGIN <epoch seconds>`" },
+      "`BEGIN <epoch seconds>`",
+      SNAPSHOT_COPY_SAMPLES, PEOPLE ", in whole files" },
     { 0 },
 };
 
@@ -19,12 +27,6 @@ static void check(struct checkup *checkup)
     const struct sample_logs logs = jobstats_logs(checkup->req, NULL);
     sample_logs_check(&logs, checkup);
 }
-
-const struct source job_stats_source = {
-    "job_stats",    "each job's load on Lustre's servers, from job_stats",
-    settings,       sizeof(struct job_stats_settings),
-    .check = check,
-};
 
 static void survey_target(void *indexer, const struct job_stats_target *target)
 {
@@ -128,3 +130,20 @@ int deltas_are_logged(const struct delta_query *query, struct error *err)
     return sample_logs_exist(
         &logs, (struct window){ window.end_s, window.end_s + query->lookahead_s + 1 }, err);
 }
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const struct saved_replies form = { "lustre_jobstats_files", "prometheus-jobs", ".txt",
+                                               PEOPLE, deltas_save_prometheus };
+    return snapshot_save_spans(snapshot, &form, DELTAS_FROM_PROMETHEUS, err);
+}
+
+const struct source job_stats_source = {
+    .name = "job_stats",
+    .doc = "each job's load on Lustre's servers, from job_stats",
+    .settings = settings,
+    .settings_size = sizeof(struct job_stats_settings),
+    .check = check,
+    .logs = jobstats_logs,
+    .save = save,
+};

@@ -145,7 +145,7 @@ static int post_stretch(struct replay *replay, struct window window, size_t *poi
 static int post_window(struct replay *replay, struct window window, struct error *err)
 {
     recorder_add_span(replay->query->req,
-                      (struct recorded_span){ NULL, replay->query->fs, window });
+                      (struct recorded_span){ DELTAS_FROM_PROMETHEUS, replay->query->fs, window });
     int64_t length_s = 5 * MINUTE_S;
     while (window.start_s < window.end_s) {
         const struct window stretch = { window.start_s,

@@ -1,6 +1,7 @@
 /* stream.h: a file system's job_stats as a stream of postings, from logs or from Prometheus. */
 #pragma once
 
+#include "resolvers/files/sample_logs.h"
 #include "resolvers/jobstats/deltas.h"
 
 typedef void delta_fn(void *context, const struct target_delta *delta);
@@ -17,6 +18,11 @@ struct delta_query {
 /* Visits the postings in order of time. Returns 1, or 0 if there are none. */
 int deltas_from_logs(const struct delta_query *query, struct error *err);
 int deltas_from_prometheus(const struct delta_query *query, struct error *err);
+
+/* The provider under which a recorder has the spans that came from Prometheus. */
+#define DELTAS_FROM_PROMETHEUS "prometheus jobs"
+
+struct sample_logs jobstats_logs(struct request *req, const char *fs);
 
 /* Writes what Prometheus scraped in `window` as a stamped log. Returns 1, or 0 if it
  * has nothing. */

@@ -1,5 +1,7 @@
 #include "resolvers/request/dependencies.h"
 
+#include "resolvers/request/recorder.h"
+
 struct label_head {
     int64_t expires_ms, doubt_ms, mtime_s;
     uint64_t dependencies, notes;
@@ -72,6 +74,7 @@ void deps_merge(struct dependencies *into, const struct dependencies *from)
 static enum deps_state check_one(struct request *req, const struct dependency *dependency)
 {
     struct error ignored;
+    recorder_add_path(req, dependency->path);
     if (req->on_enter &&
         req->on_enter(req->enter_context, dependency->source, dependency->path, &ignored) < 0)
         return DEPS_CHANGED;

@@ -26,6 +26,7 @@ struct request *request_new(struct arena *arena, const struct config *config, st
 int request_enter(struct request *req, const struct source *source, const char *instance,
                   const char *place, struct error *err)
 {
+    recorder_add_path(req, place);
     if (!req->on_enter)
         return 0;
     char source_key[128];
@@ -192,7 +193,7 @@ void request_note(struct request *req, const char *format, ...)
 
 void request_do_without(struct request *req, const struct error *cause)
 {
-    recorder_add_gap(req, cause);
+    recorder_add_gap(req->recorder, cause->text);
     notes_add(&req->notes, "%s", cause->text);
     keep_briefly(req);
 }

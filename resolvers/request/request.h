@@ -37,6 +37,7 @@ struct request {
     struct dependencies *deps;
     request_enter_hook *on_enter;
     void *enter_context;
+    struct recorder *recorder; /* or NULL; see recorder.h */
     struct request_slots *locals, *handles;
 };
 

@@ -1,9 +1,8 @@
 #include "resolvers/request/subrequest.h"
 
-#include "resolvers/catalog/catalog.h"
 #include "resolvers/request/dependencies.h"
 
-#define PARENT_KEY "errand sender"
+#define PARENT_KEY "parent request"
 
 struct request *subrequest_begin(struct subrequest *sub)
 {
@@ -13,6 +12,7 @@ struct request *subrequest_begin(struct subrequest *sub)
     sub->req->now_s = outer->now_s;
     sub->req->on_enter = outer->on_enter;
     sub->req->enter_context = outer->enter_context;
+    sub->req->recorder = outer->recorder;
     *request_handle(sub->req, PARENT_KEY) = sub->outer;
     return sub->req;
 }
@@ -23,11 +23,11 @@ struct request *subrequest_parent(struct request *req)
     return parent ? parent : req;
 }
 
-static void forget_logs(struct dependencies *deps)
+static void forget_files(struct dependencies *deps, const struct source *source)
 {
     size_t kept = 0;
     vec_each(const struct dependency, dependency, &deps->dependencies)
-        if (strcmp(dependency->source, darshan_source.name) != 0)
+        if (strcmp(dependency->source, source->name) != 0)
             deps->dependencies.items[kept++] = *dependency;
     deps->dependencies.count = kept;
 }
@@ -37,7 +37,9 @@ void subrequest_end(struct subrequest *sub)
     struct request *outer = sub->outer, *req = sub->req;
     if (!req)
         return;
-    forget_logs(req->deps);
+    for (size_t i = 0; sources[i]; i++)
+        if (sources[i]->has_own_index)
+            forget_files(req->deps, sources[i]);
     request_is_live(outer);
     deps_merge(outer->deps, req->deps);
     vec_each(const char *const, line, &req->notes.lines)

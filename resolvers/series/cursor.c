@@ -32,8 +32,8 @@ static int describe_span(struct cursor *cursor, const struct series_span *span, 
                     time_text(span->start_s, TIME_ISO).text);
     }
     track->is_derived &= span->id != track->id;
-    if (!names_contain(&track->providers, span->provider->name))
-        names_add(cursor->buffers->req->arena, &track->providers, span->provider->name);
+    if (!names_contain(&track->providers, span->provider->base.name))
+        names_add(cursor->buffers->req->arena, &track->providers, span->provider->base.name);
 
     cursor->finest_s = common_divisor(cursor->finest_s, span->step_s);
     cursor->extent.start_s = MIN(cursor->extent.start_s, span->start_s);

@@ -21,7 +21,7 @@ static int part_of(const struct series_provider *provider, enum series_id id)
 
 static const char *key_of(const struct piece *piece, const char *what, struct arena *arena)
 {
-    return arena_printf(arena, "series %s %s %lld %lld %d %s", what, piece->provider->name,
+    return arena_printf(arena, "series %s %s %lld %lld %d %s", what, piece->provider->base.name,
                         (long long)piece->window.start_s, (long long)piece->window.end_s,
                         piece->part, piece->fs);
 }
@@ -31,7 +31,7 @@ static int unpack(const struct piece *piece, struct slice bytes, struct arena *a
 {
     if (!series_unpack(bytes, arena, tables))
         return fail(err, EIO, "the cache's copy of what %s gave is damaged; delete the cache",
-                    piece->provider->name);
+                    piece->provider->base.name);
     return 0;
 }
 
@@ -42,7 +42,8 @@ static int fetch_tables(struct request *req, const void *context, struct slice *
     AUTO_ARENA struct arena scratch = { 0 };
     struct series_builder builder = { &scratch, piece->window };
     const struct series_fetch fetch = { piece->fs, piece->window, piece->part, &builder, &scratch };
-    recorder_add_span(req, (struct recorded_span){ piece->provider, piece->fs, piece->window });
+    recorder_add_span(
+        req, (struct recorded_span){ piece->provider->base.name, piece->fs, piece->window });
     if (piece->provider->fetch(req, &fetch, err) < 0)
         return -1;
     *bytes = series_builder_pack(&builder, piece->arena);

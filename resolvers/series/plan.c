@@ -1,43 +1,18 @@
 /* What the providers have between them. Each day is settled by itself, so that an archive can serve
  * the past and a server the present within one window. */
+#include "resolvers/request/fallback.h"
 #include "resolvers/series/span.h"
-
-/* The first failure among providers that are asked in turn. */
-struct trouble {
-    bool has_happened;
-    struct error first;
-};
-
-static void trouble_note(struct trouble *trouble, const struct error *err)
-{
-    if (!trouble->has_happened)
-        *trouble = (struct trouble){ true, *err };
-}
-
-/* A failure is forgiven, though logged, if the others made up for it. */
-static int trouble_settle(struct request *req, const struct trouble *trouble, bool is_made_up_for,
-                          struct error *err)
-{
-    if (!trouble->has_happened)
-        return 0;
-    if (!is_made_up_for) {
-        *err = trouble->first;
-        return -1;
-    }
-    request_do_without(req, &trouble->first);
-    return 0;
-}
 
 int series_days(struct request *req, const struct series_query *query, struct days *days,
                 struct error *err)
 {
     const struct series_provider_list providers = providers_for(req, query);
-    struct trouble trouble = { 0 };
+    struct fallback fallback = { req };
     vec_each(const struct series_provider *, provider, &providers)
         if ((*provider)->days(req, query->fs, days, err) < 0)
-            trouble_note(&trouble, err);
+            fallback_failed(&fallback, err);
     days_sort_unique(days);
-    return trouble_settle(req, &trouble, days->count > 0, err);
+    return fallback_finish(&fallback, days->count > 0, err);
 }
 
 static bool is_found(const struct series_set *stored, enum series_id id)
@@ -51,7 +26,7 @@ static int gather_offers(struct request *req, const struct series_query *query, 
 {
     const struct series_provider_list providers = providers_for(req, query);
     const int32_t last_day = day_of(query->window.end_s - 1);
-    struct trouble trouble = { 0 };
+    struct fallback fallback = { req };
 
     vec_each(const struct series_provider *, provider, &providers) {
         for (int32_t day = day_of(query->window.start_s); day <= last_day; day++) {
@@ -60,12 +35,12 @@ static int gather_offers(struct request *req, const struct series_query *query, 
             const struct window window = window_on_day(query->window, day);
             if ((*provider)->offers(req, query->fs, window, stored, err) == 0)
                 continue;
-            trouble_note(&trouble, err);
+            fallback_failed(&fallback, err);
             if (error_is_outage(err))
                 break;
         }
     }
-    return trouble_settle(req, &trouble, is_found(stored, id), err);
+    return fallback_finish(&fallback, is_found(stored, id), err);
 }
 
 int series_stored(struct request *req, const struct series_query *query, struct series_set *stored,
@@ -106,16 +81,16 @@ static int plan_day(const struct series_provider_list *providers, struct span_se
                     struct error *err)
 {
     struct request *req = search.buffers->req;
-    struct trouble trouble = { 0 };
+    struct fallback fallback = { req };
     vec_each(const struct series_provider *, provider, providers) {
         search.provider = *provider;
         if (!spans_cover(search.spans, search.window) && survey_provider(search, err) < 0)
-            trouble_note(&trouble, err);
+            fallback_failed(&fallback, err);
     }
     /* Nobody can be expected to have the last few minutes. */
     search.window.end_s = MIN(search.window.end_s, req->now_s - 5 * MINUTE_S);
     const bool is_whole = search.spans->count > 0 && spans_cover(search.spans, search.window);
-    return trouble_settle(req, &trouble, is_whole, err);
+    return fallback_finish(&fallback, is_whole, err);
 }
 
 int series_plan(struct request *req, const struct series_query *query, enum series_id id,

@@ -2,7 +2,7 @@
  *
  * A provider gives the datasets that its source stores, at the source's own step. Deriving rates,
  * joining columns, changing the step, falling through to the next provider and caching are all
- * done above it. Each is a row of `series_providers` in series/providers.c. */
+ * done above it. A source lists its providers in its `struct source`. */
 #pragma once
 
 #include "common/series_builder.h"
@@ -21,8 +21,8 @@ struct span_search;
 struct series_loading;
 
 struct series_provider {
-    const char *name;   /* in the `series_providers` setting and in datasets.csv */
-    const char *origin; /* the `source` attribute of an HDF5 archive: lmt, collectd_disk ... */
+    struct provider base; /* its name is in datasets.csv too. Archives rank before servers */
+    const char *origin;   /* the `source` attribute of an HDF5 archive: lmt, collectd_disk ... */
 
     /* Appends the logical names that it is configured for. Touches no source. */
     void (*filesystems)(const struct config *config, struct arena *arena, struct names *names);
@@ -56,10 +56,3 @@ struct series_provider {
     int (*search)(const struct span_search *search, struct error *err);
     int (*load)(struct series_loading *loading, struct error *err);
 };
-
-extern const struct series_provider hdf5_series;
-extern const struct series_provider lmt_series;
-extern const struct series_provider mmperfmon_series;
-extern const struct series_provider prometheus_series;
-extern const struct series_provider collectd_series;
-extern const struct series_provider esnet_series; /* of sites, not file systems: in no list */

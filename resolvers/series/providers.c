@@ -1,12 +1,5 @@
-/* The list of providers, and which of them a file system is read from. */
+/* Which providers a file system is read from. */
 #include "resolvers/series/span.h"
-#include "resolvers/sources/collectd/collectd.h"
-
-/* In the default order: archives come first, since they cost no server anything. */
-static const struct series_provider *const series_providers[] = {
-    &hdf5_series,           &lmt_series,        &mmperfmon_series,
-    &collectd_files_series, &prometheus_series, &collectd_series,
-};
 
 struct order {
     const char *fs; /* NULL for every file system without an order of its own */
@@ -19,10 +12,7 @@ struct series_settings {
 
 static int read_order(struct setting_reader *reader, const struct value *value, void *to)
 {
-    const char *choices[COUNT_OF(series_providers) + 1] = { NULL };
-    for (size_t i = 0; i < COUNT_OF(series_providers); i++)
-        choices[i] = series_providers[i]->name;
-    return setting_choices(reader, value, choices, to);
+    return setting_providers(reader, value, PROVIDES_SERIES, to);
 }
 
 static int read_orders(struct setting_reader *reader, const struct value *value, void *to)
@@ -35,7 +25,7 @@ static int read_orders(struct setting_reader *reader, const struct value *value,
         if (member->kind == VALUE_NULL || member->key[0] == '_')
             continue;
         struct order *order = vec_push(reader->arena, &settings->orders);
-        order->fs = arena_strdup(reader->arena, member->key);
+        order->fs = config_logical_name(reader->config, member->key);
         if (setting_member(reader, member, read_order, &order->providers) < 0)
             return -1;
     }
@@ -45,7 +35,8 @@ static int read_orders(struct setting_reader *reader, const struct value *value,
 static const struct setting series_settings[] = {
     { "series_providers", read_orders, 0, NULL,
       "which providers a file system's time series come from, in order: a list, or an object of "
-      "lists by file system; by default all that are configured for it" },
+      "lists by file system; by default all that are configured for it",
+      SNAPSHOT_CARRY_PROVIDERS },
     { 0 },
 };
 
@@ -65,14 +56,6 @@ static const struct names *order_for(const struct config *config, const char *fs
     return NULL;
 }
 
-static const struct series_provider *provider_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(series_providers); i++)
-        if (strcmp(series_providers[i]->name, name) == 0)
-            return series_providers[i];
-    return NULL;
-}
-
 static void add_if_configured(struct request *req, const char *fs,
                               const struct series_provider *provider,
                               struct series_provider_list *list)
@@ -87,24 +70,24 @@ static void add_if_configured(struct request *req, const char *fs,
 struct series_provider_list providers_for(struct request *req, const struct series_query *query)
 {
     struct series_provider_list list = { 0 };
-    const struct names *order = order_for(req->config, query->fs);
     if (query->provider) {
         add_if_configured(req, query->fs, query->provider, &list);
-    } else if (order) {
-        vec_each(const char *, name, order)
-            add_if_configured(req, query->fs, provider_named(*name), &list);
-    } else {
-        for (size_t i = 0; i < COUNT_OF(series_providers); i++)
-            add_if_configured(req, query->fs, series_providers[i], &list);
+        return list;
     }
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct providers order =
+        providers_in_order(&scratch, PROVIDES_SERIES, order_for(req->config, query->fs));
+    vec_each(const struct provider *const, provider, &order)
+        add_if_configured(req, query->fs, (const struct series_provider *)*provider, &list);
     return list;
 }
 
 void series_filesystems(const struct config *config, struct arena *arena, struct names *names)
 {
-    for (size_t i = 0; i < COUNT_OF(series_providers); i++) {
+    const struct providers all = providers_of_kind(arena, PROVIDES_SERIES);
+    vec_each(const struct provider *const, provider, &all) {
         struct names configured = { 0 };
-        series_providers[i]->filesystems(config, arena, &configured);
+        ((const struct series_provider *)*provider)->filesystems(config, arena, &configured);
         vec_each(const char *, fs, &configured)
             if (!names_contain(names, *fs))
                 names_add(arena, names, *fs);

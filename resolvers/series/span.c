@@ -102,7 +102,7 @@ const struct names *series_buffers_keep_names(struct series_buffers *buffers,
 int span_fail_changed(const struct series_span *span, struct error *err)
 {
     return fail(err, EIO, "%s: %s from %s on changed while it was being read; read it again",
-                span->file ? span->file : span->provider->name, series_datasets[span->id].path,
+                span->file ? span->file : span->provider->base.name, series_datasets[span->id].path,
                 time_text(span->start_s, TIME_ISO).text);
 }
 

@@ -94,7 +94,7 @@ static int sums_of_day(struct request *req, const struct series_query *query, in
     };
     const char *key = arena_printf(&scratch, "series traffic %lld %lld %s %s",
                                    (long long)window.start_s, (long long)window.end_s,
-                                   query->provider ? query->provider->name : "any", query->fs);
+                                   query->provider ? query->provider->base.name : "any", query->fs);
     struct slice bytes;
     if (request_memo_in(req, &scratch, key, sum_day, &question, &bytes, err) < 0)
         return -1;

@@ -1,5 +1,7 @@
 #include "resolvers/servers/search_index.h"
 
+#include "resolvers/files/check.h"
+
 int search_index_finish(struct setting_reader *reader, const struct value *value,
                         struct search_index *index)
 {

@@ -9,38 +9,10 @@
 
 #define MAX_DEPTH 32 /* of a folder that a template names */
 
-static const struct kind {
-    const char *key;
-    const char *people;   /* what its files say of them */
-    bool is_saved_apart;  /* it is indexed as a whole, so only what was used of it is saved */
-    bool is_read_to_name; /* its newest file is read just for the names of file systems */
-} kinds[] = {
-    { "darshan_log_dirs", .is_saved_apart = true },
-    { "darshan_index_files", .is_saved_apart = true },
-    { "sacct_files", .is_saved_apart = true },
-    { "lfsstatus_fullness_files", .is_read_to_name = true },
-    { "lfsstatus_map_files", .is_read_to_name = true },
-    { "lustre_jobstats_files", "every job's id (or program and uid) and traffic, in whole files",
-      .is_read_to_name = true },
-    { "globus_log_files", "everyone's transfers: users, hosts and file names" },
-    { "globus_elasticsearch_files", "everyone's transfers: users, hosts and file names" },
-    { "hpss_report_files", "the largest users and their hosts" },
-    { "hpss_hsi_files", "everyone's transfers: users, hosts and file names" },
-    { "hpss_ftp_files", "everyone's transfers: users, hosts and file names" },
-};
-
-static struct kind kind_of(const char *key)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcmp(kinds[i].key, key) == 0)
-            return kinds[i];
-    return (struct kind){ key };
-}
-
 /* The copying of one config key's files. */
 struct copier {
     struct snapshot *snapshot;
-    struct kind kind;
+    const struct setting *setting;
     int64_t horizon_s;  /* files named for a later time have no bearing */
     struct names roots; /* each has a folder of its own */
     struct map copied;
@@ -112,8 +84,7 @@ static int copy_path(struct copier *copier, const char *path, const char *place,
                      struct error *err)
 {
     struct snapshot *snapshot = copier->snapshot;
-    const size_t count = copier->copied.count;
-    if (map_intern(snapshot->req->arena, &copier->copied, slice_of(place), count) != count)
+    if (!map_add(snapshot->req->arena, &copier->copied, slice_of(place)))
         return 0;
     AUTO_CLOSE int fd =
         open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (depth ? O_NOFOLLOW : 0));
@@ -125,9 +96,9 @@ static int copy_path(struct copier *copier, const char *path, const char *place,
     if (!S_ISREG(st.st_mode))
         return 0;
 
-    if (copier->kind.people)
-        snapshot_names_people(
-            snapshot, snapshot_text(snapshot, "%s/: %s", copier->kind.key, copier->kind.people));
+    if (*copier->setting->people)
+        snapshot_names_people(snapshot, snapshot_text(snapshot, "%s/: %s", copier->setting->key,
+                                                      copier->setting->people));
     return snapshot_copy(snapshot, fd, path, place, err);
 }
 
@@ -138,8 +109,8 @@ static const char *folder_for(struct copier *copier, const char *root)
         i++;
     if (i == copier->roots.count)
         names_add(copier->snapshot->req->arena, &copier->roots, root);
-    return i ? snapshot_text(copier->snapshot, "%s.%zu", copier->kind.key, i + 1)
-             : copier->kind.key;
+    return i ? snapshot_text(copier->snapshot, "%s.%zu", copier->setting->key, i + 1)
+             : copier->setting->key;
 }
 
 /* A template that was tried and found nothing is kept too: its source is configured, if empty. */
@@ -153,7 +124,7 @@ static int copy_template(struct copier *copier, const struct template *template,
         if (!below)
             continue;
         const char *folder = folder_for(copier, parts.root);
-        snapshot_add_template(snapshot, copier->kind.key, template->key,
+        snapshot_add_template(snapshot, copier->setting->key, template->key,
                               snapshot_text(snapshot, "%s/%s", folder, parts.rest));
         const bool is_idle =
             period.start_s != MISSING &&
@@ -181,11 +152,11 @@ int snapshot_save_files(struct snapshot *snapshot, struct error *err)
 {
     const struct config_keys keys = config_keys(snapshot->req->arena, snapshot->req->config);
     vec_each(const struct config_key, key, &keys) {
-        struct copier copier = { snapshot, kind_of(key->row->key), INT64_MAX };
-        if (!config_key_names_files(key) || copier.kind.is_saved_apart)
+        const enum snapshot_rule rule = key->row->snapshot_rule;
+        if (rule != SNAPSHOT_COPY_FILES && rule != SNAPSHOT_COPY_SAMPLES)
             continue;
-        if (copier.kind.is_read_to_name)
-            copier.horizon_s = horizon_of(snapshot);
+        struct copier copier = { snapshot, key->row,
+                                 rule == SNAPSHOT_COPY_SAMPLES ? horizon_of(snapshot) : INT64_MAX };
         vec_each(const struct template, template, (const struct templates *)key->loaded)
             if (copy_template(&copier, template, err) < 0)
                 return -1;

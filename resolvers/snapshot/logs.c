@@ -1,5 +1,6 @@
 /* Darshan's logs. Those of the jobs asked for are copied, and the others that were consulted, such
  * as a job's earlier runs, become rows of an index file. */
+#include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/job.h"
 #include "resolvers/snapshot/parts.h"
 
@@ -11,12 +12,6 @@ struct sorter {
     struct map places; /* that are taken */
     struct map owners; /* by uid */
 };
-
-static bool is_first(struct sorter *sorter, struct map *seen, struct slice key)
-{
-    const size_t count = seen->count;
-    return map_intern(sorter->snapshot->req->arena, seen, key, count) == count;
-}
 
 /* A log keeps its name, which says whose it is. One whose name is taken goes a folder deeper. */
 static const char *place_for(struct sorter *sorter, const struct catalog_log *log)
@@ -31,7 +26,8 @@ static const char *place_for(struct sorter *sorter, const struct catalog_log *lo
     const char *name = strrchr(log->path, '/') + 1;
     const char *day = snapshot_text(snapshot, "%s/%d/%d/%d", root, date.year, date.month, date.day);
     const char *place = snapshot_text(snapshot, "%s/%s", day, name);
-    for (size_t n = 2; !is_first(sorter, &sorter->places, slice_of(place)); n++)
+    for (size_t n = 2; !map_add(sorter->snapshot->req->arena, &sorter->places, slice_of(place));
+         n++)
         place = snapshot_text(snapshot, "%s/more%zu/%s", day, n, name);
     return place;
 }
@@ -40,7 +36,7 @@ static const char *place_for(struct sorter *sorter, const struct catalog_log *lo
  * whole. If it cannot even be opened, an empty file stands in for it. */
 static int copy_log(struct sorter *sorter, const struct catalog_log *log, struct error *err)
 {
-    if (!is_first(sorter, &sorter->copied, slice_of(log->path)))
+    if (!map_add(sorter->snapshot->req->arena, &sorter->copied, slice_of(log->path)))
         return 0;
     struct catalog_log file = *log;
     file.problem = NULL;
@@ -60,16 +56,17 @@ static int copy_job(struct sorter *sorter, const struct job *job, struct error *
         return -1;
     const int64_t uid = job_owner(req, job);
     if (uid != MISSING)
-        is_first(sorter, &sorter->owners, SLICE_OF_OBJECT(uid));
+        map_add(sorter->snapshot->req->arena, &sorter->owners, SLICE_OF_OBJECT(uid));
     vec_each(const struct catalog_log, log, logs) {
-        is_first(sorter, &sorter->owners, SLICE_OF_OBJECT(log->uid));
+        map_add(sorter->snapshot->req->arena, &sorter->owners, SLICE_OF_OBJECT(log->uid));
         if (copy_log(sorter, log, err) < 0)
             return -1;
     }
     return 0;
 }
 
-/* In a snapshot every file is a keeper's, so a log that was not believed must not be copied. */
+/* In a snapshot every file has a trusted owner, so a log that was not believed must not be copied.
+ */
 static int sort_log(struct sorter *sorter, const struct catalog_log *log,
                     struct catalog_logs *indexed, struct error *err)
 {
@@ -111,8 +108,9 @@ int snapshot_save_logs(struct snapshot *snapshot, struct error *err)
         if (copy_job(&sorter, *job, err) < 0)
             return -1;
     struct catalog_logs indexed = { 0 };
-    vec_each(const struct catalog_log, log, &snapshot->recorder->logs)
-        if (sort_log(&sorter, log, &indexed, err) < 0)
+    const struct catalog_logs *recorded = snapshot->recorder->logs;
+    for (size_t i = 0; recorded && i < recorded->count; i++)
+        if (sort_log(&sorter, &recorded->items[i], &indexed, err) < 0)
             return -1;
 
     /* Having no log is not the same as having no Darshan, so one of the two keys is set. */

@@ -41,21 +41,24 @@ static int setting_accounts(struct setting_reader *reader, const struct value *v
     return 0;
 }
 
-static int finish(UNUSED struct setting_reader *reader, UNUSED const struct value *root,
-                  void *settings)
+static void use(const void *settings)
 {
     accounts_use(((const struct settings *)settings)->accounts);
-    return 0;
 }
 
 static const struct setting settings[] = {
     { "snapshot_format", setting_format, offsetof(struct settings, format), NULL,
-      "the version of a snapshot's layout, as `tokiofs snapshot` wrote it" },
+      "the version of a snapshot's layout, as `tokiofs snapshot` wrote it", SNAPSHOT_LEAVE },
     { "user_names", setting_accounts, offsetof(struct settings, accounts), NULL,
-      "user names by uid, in place of this machine's accounts: for data from another machine" },
+      "user names by uid, in place of this machine's accounts: for data from another machine",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
 
 const struct source snapshot_source = {
-    "snapshot", "a site that was copied from elsewhere", settings, sizeof(struct settings), finish,
+    .name = "snapshot",
+    .doc = "a site that was copied from elsewhere",
+    .settings = settings,
+    .settings_size = sizeof(struct settings),
+    .use = use,
 };

@@ -2,21 +2,27 @@
 
 #include "common/out.h"
 #include "resolvers/files/sample_logs.h"
+#include "resolvers/request/fallback.h"
 #include "resolvers/series/series.h"
 
-/* The sources that name file systems of their own accord. */
-static struct sample_logs (*const log_sources[])(struct request *, const char *) = {
-    fullness_logs,
-    ost_map_logs,
-    jobstats_logs,
-};
+struct all_logs VEC_OF(struct sample_logs);
+
+/* The logs of every source that names file systems of its own accord. */
+static struct all_logs all_logs(struct request *req, const char *fs)
+{
+    struct all_logs all = { 0 };
+    for (size_t i = 0; sources[i]; i++)
+        if (sources[i]->logs)
+            *vec_push(req->arena, &all) = sources[i]->logs(req, fs);
+    return all;
+}
 
 static void add_configured(struct request *req, struct names *names)
 {
     vec_each(const struct pair, pair, &req->config->fsname_to_backend_name)
         names_add(req->arena, names, pair->key);
     vec_each(const struct pattern, pattern, &req->config->mount_to_fsname)
-        names_add(req->arena, names, config_logical_name(req->config, pattern->text));
+        names_add(req->arena, names, pattern->text);
     series_filesystems(req->config, req->arena, names);
 }
 
@@ -51,11 +57,10 @@ static int add_logged(const struct sample_logs *logs, struct names *names, struc
 int filesystems_list(struct request *req, struct names *names, struct error *err)
 {
     add_configured(req, names);
-    for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
-        const struct sample_logs logs = log_sources[i](req, NULL);
-        if (add_logged(&logs, names, err) < 0)
+    const struct all_logs all = all_logs(req, NULL);
+    vec_each(const struct sample_logs, logs, &all)
+        if (add_logged(logs, names, err) < 0)
             request_do_without(req, err);
-    }
     names_sort_unique(names);
     return 0;
 }
@@ -69,38 +74,33 @@ int filesystem_exists(struct request *req, const char *fs, struct error *err)
     if (!lustre_is_fsname(slice_of(fs))) /* .git, and whatever else programs probe for */
         return 0;
 
-    int answer = 0;
-    for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
-        const struct sample_logs logs = log_sources[i](req, NULL);
-        answer = add_logged(&logs, &names, err) < 0 ? -1 : answer;
-        if (names_contain(&names, fs))
-            return 1;
+    struct fallback fallback = { req };
+    struct all_logs all = all_logs(req, NULL);
+    int found = 0;
+    for (size_t i = 0; i < all.count && !found; i++) {
+        if (add_logged(&all.items[i], &names, err) < 0)
+            fallback_failed(&fallback, err);
+        found = names_contain(&names, fs);
     }
-    for (size_t i = 0; i < COUNT_OF(log_sources) && answer == 0; i++) {
-        const struct sample_logs logs = log_sources[i](req, fs);
-        answer = sample_logs_mention(&logs, err);
-    }
-    return answer;
+    if (fallback_finish(&fallback, found, err) < 0)
+        return -1;
+
+    all = all_logs(req, fs); /* only older files may have it */
+    for (size_t i = 0; i < all.count && !found; i++)
+        found = sample_logs_mention(&all.items[i], err);
+    return found;
 }
 
 /* A source that fails takes nothing away from the days of the others. */
 int filesystem_days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
-    struct error failure = { 0 };
-    if (series_days(req, &(struct series_query){ fs }, days, err) < 0) {
-        request_do_without(req, err);
-        failure = *err;
-    }
-    for (size_t i = 0; i < COUNT_OF(log_sources); i++) {
-        const struct sample_logs logs = log_sources[i](req, fs);
-        if (sample_logs_days(&logs, days, err) < 0) {
-            request_do_without(req, err);
-            failure = *err;
-        }
-    }
+    struct fallback fallback = { req };
+    if (series_days(req, &(struct series_query){ fs }, days, err) < 0)
+        fallback_failed(&fallback, err);
+    const struct all_logs all = all_logs(req, fs);
+    vec_each(const struct sample_logs, logs, &all)
+        if (sample_logs_days(logs, days, err) < 0)
+            fallback_failed(&fallback, err);
     days_sort_unique(days);
-    if (days->count || !failure.code)
-        return 0;
-    *err = failure;
-    return -1;
+    return fallback_finish(&fallback, days->count > 0, err);
 }

@@ -18,7 +18,7 @@ struct diagnosis_loader {
 static const char *name_of_mount(const void *config, const char *mount)
 {
     const char *name = config_fsname_of_mount(config, mount);
-    return name ? config_logical_name(config, name) : mount;
+    return name ? name : mount;
 }
 
 static int add_to_profile(void *profile, const struct darshan_part *part, struct error *err)
@@ -102,8 +102,6 @@ static void find_slow_osts(struct diagnosis_loader *loader)
         input->no_slow_osts = "the log lacks Lustre or POSIX records";
     else if (slow_osts_of_job(&logs, &input->slow_osts, &err) < 0)
         input->no_slow_osts = conditions_skip_all(req, "the job's Darshan log", &err);
-    vec_each(struct ost_finding, ost, &input->slow_osts)
-        ost->filesystem = config_logical_name(req->config, ost->filesystem);
 }
 
 static struct history find_history(const struct diagnosis_loader *loader)

@@ -175,8 +175,7 @@ static int heaviest_first(const void *left, const void *right)
 
 static const char *name_of_mount(const struct config *config, const char *mount)
 {
-    const char *name = mount && *mount == '/' ? config_fsname_of_mount(config, mount) : NULL;
-    return name ? config_logical_name(config, name) : NULL;
+    return mount && *mount == '/' ? config_fsname_of_mount(config, mount) : NULL;
 }
 
 static void find_logged_filesystems(struct maker *maker)

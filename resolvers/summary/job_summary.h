@@ -8,6 +8,7 @@
 #include "resolvers/jobs/job.h"
 #include "resolvers/jobstats/jobstats.h"
 #include "resolvers/series/summary.h"
+#include "resolvers/sources/cray/topology.h"
 #include "resolvers/sources/lustre/ost_map.h"
 
 /* Past this, the servers' account and the job's cannot both be whole. */

@@ -203,15 +203,15 @@ int umami_load(struct request *req, const struct job *job, struct umami *umami, 
 
 static const struct setting settings[] = {
     { "umami_history", setting_duration, offsetof(struct settings, history_ms), "60d",
-      "how far back to look for runs to compare a job with" },
+      "how far back to look for runs to compare a job with", SNAPSHOT_CARRY },
     { "umami_runs", setting_count, offsetof(struct settings, runs), "30",
-      "how many of those to compare it with, up to 1000" },
+      "how many of those to compare it with, up to 1000", SNAPSHOT_CARRY },
     { 0 },
 };
 
 const struct source umami_source = {
-    "umami",
-    "the comparison of a job with earlier runs",
-    settings,
-    sizeof(struct settings),
+    .name = "umami",
+    .doc = "the comparison of a job with earlier runs",
+    .settings = settings,
+    .settings_size = sizeof(struct settings),
 };

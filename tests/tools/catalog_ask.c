@@ -61,7 +61,7 @@ static int run(int argc, char **argv, struct error *err)
     CLEANUP(config_free) struct config *config = config_load(&origin, err);
     if (!config)
         return -1;
-    zone_use(config->timezone);
+    config_use(config);
     CLEANUP(cache_close)
     struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, err);
     AUTO_ARENA struct arena request_arena = { 0 };

@@ -10,7 +10,7 @@ static int snapshot(const struct config *config, struct cache *cache, char **arg
     AUTO_ARENA struct arena arena = { 0 };
     struct request *req = request_new(&arena, config, cache);
     struct when when;
-    zone_use(config->timezone);
+    config_use(config);
     if (when_parse(slice_of(argv[3]), req->now_s, &when, err) < 0)
         return -1;
     return lmt_snapshot(req, argv[2], &when.window, 1, argv[4], err);

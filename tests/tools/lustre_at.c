@@ -41,7 +41,7 @@ static int run(const char *path, const char *fs, int64_t at_s, struct error *err
     CLEANUP(cache_close) struct cache *cache = cache_open(config->cache_dir, GIB, err);
     if (!cache)
         return -1;
-    zone_use(config->timezone);
+    config_use(config);
     return look_up(request_new(&arena, config, cache), fs, at_s, err);
 }
 

@@ -35,7 +35,7 @@ static int run(char **argv, struct error *err)
         !(config = config_load(&origin, err)) ||
         !(cache = cache_open(config->cache_dir, config->cache_size_bytes, err)))
         return -1;
-    zone_use(config->timezone);
+    config_use(config);
     return save(request_new(&arena, config, cache), argv, err);
 }
 

@@ -44,7 +44,11 @@ static int fetch(struct request *req, const struct series_fetch *piece, struct e
 }
 
 static const struct series_provider counting = {
-    "counting", .filesystems = filesystems, .offers = offers, .fetch = fetch, .piece_s = HOUR_S,
+    { PROVIDES_SERIES, "counting" },
+    .filesystems = filesystems,
+    .offers = offers,
+    .fetch = fetch,
+    .piece_s = HOUR_S,
 };
 
 /* The sum of a dataset over the first hours of the day, in a request of its own; -1 on failure. */

@@ -2,6 +2,7 @@
 #include "fs/route.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/job.h"
+#include "resolvers/sources/cray/topology.h"
 
 static const struct job *job_of(struct view *view, struct error *err)
 {

@@ -1,7 +1,9 @@
 #include "resolvers/sources/collectd/collectd.h"
 
 #include "connectors/collectd.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/search_index.h"
 
 #define ORIGIN "collectd_disk" /* pytokio's word, for CPU and memory too */
@@ -34,7 +36,7 @@ static int setting_index(struct setting_reader *reader, const struct value *valu
         { 0 },
     };
     struct collectd_index *index = to;
-    index->fs = arena_strdup(reader->arena, value->key);
+    index->fs = config_logical_name(reader->config, value->key);
     if (setting_object(reader, value, table, index) < 0)
         return -1;
     return search_index_finish(reader, value, &index->index);
@@ -141,8 +143,8 @@ static int file_fetch(struct request *req, const struct series_fetch *fetch, str
 }
 
 /* A file is read from end to end, so its pieces are whole days. */
-const struct series_provider collectd_files_series = {
-    .name = "collectd_files",
+static const struct series_provider collectd_files_series = {
+    .base = { PROVIDES_SERIES, "collectd_files", .rank = 40 },
     .origin = ORIGIN,
     .filesystems = file_filesystems,
     .days = file_days,
@@ -244,8 +246,8 @@ static int live_fetch(struct request *req, const struct series_fetch *fetch, str
 }
 
 /* Every core of every server sends documents, so a short job should not pay for a long piece. */
-const struct series_provider collectd_series = {
-    .name = "collectd",
+static const struct series_provider collectd_series = {
+    .base = { PROVIDES_SERIES, "collectd", .rank = 60, .saved_as = "collectd_files" },
     .origin = ORIGIN,
     .filesystems = live_filesystems,
     .days = live_days,
@@ -296,14 +298,22 @@ static void check(struct checkup *checkup)
 }
 
 static const struct setting settings[] = {
-    { "collectd_files", setting_named_templates, offsetof(struct collectd_settings, files), NULL,
-      "by file system: saved pages of collectd's documents" },
+    { "collectd_files", setting_named_fs_templates, offsetof(struct collectd_settings, files), NULL,
+      "by file system: saved pages of collectd's documents", SNAPSHOT_COPY_FILES, NAMES_NOBODY },
     { "collectd_elasticsearch", setting_indexes, offsetof(struct collectd_settings, indexes), NULL,
-      "by file system: a server, its index, and perhaps hostname_prefix and disk_prefix" },
+      "by file system: a server, its index, and perhaps hostname_prefix and disk_prefix",
+      SNAPSHOT_LEAVE },
     { "collectd_timestep", setting_step, offsetof(struct collectd_settings, step_ms), "10s",
-      "how often collectd takes a sample" },
+      "how often collectd takes a sample", SNAPSHOT_CARRY },
     { 0 },
 };
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const struct saved_replies form = { "collectd_files", "collectd", ".json", NAMES_NOBODY,
+                                               collectd_save };
+    return snapshot_save_spans(snapshot, &form, collectd_series.base.name, err);
+}
 
 const struct source collectd_source = {
     .name = "collectd",
@@ -311,4 +321,6 @@ const struct source collectd_source = {
     .settings = settings,
     .settings_size = sizeof(struct collectd_settings),
     .check = check,
+    .providers = PROVIDERS(&collectd_files_series.base, &collectd_series.base),
+    .save = save,
 };

@@ -5,8 +5,6 @@
 #include "common/out.h"
 #include "resolvers/series/provider.h"
 
-extern const struct series_provider collectd_files_series; /* and collectd_series, for servers */
-
 /* Writes what the server has of `fs` in `window`, as a file for `collectd_files`. Returns 1, or 0
  * with nothing written if `fs` has no server. */
 int collectd_save(struct request *req, const char *fs, struct window window, struct out *out,

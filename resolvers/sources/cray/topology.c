@@ -1,6 +1,7 @@
 #include "resolvers/sources/cray/topology.h"
 
-#include "resolvers/jobs/job.h"
+#include "resolvers/files/check.h"
+#include "resolvers/files/snapshot_writer.h"
 
 #include <math.h>
 
@@ -51,16 +52,6 @@ int topology_load(struct request *req, struct xtdb_nodes *nodes, struct error *e
     if (!in && err->code == ENOENT) /* the config says that it is there */
         err->code = EIO;
     return in ? xtdb_read(req->arena, in, nodes, err) : -1;
-}
-
-int topology_save(struct request *req, struct out *out, struct error *err)
-{
-    AUTO_INPUT struct input *in = open_table(req, err);
-    struct slice text;
-    if (!in || input_rest(in, req->arena, MAX_OUTPUT_BYTES, &text, err) < 0)
-        return -1;
-    out_bytes(out, text.data, text.size);
-    return 0;
 }
 
 static bool are_cray_names(const struct names *names)
@@ -156,12 +147,41 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "xtdb2proc_file", setting_path, offsetof(struct settings, file), NULL,
-      "saved output of a Cray's xtdb2proc" },
+      "saved output of a Cray's xtdb2proc", SNAPSHOT_LEAVE },
     { "xtdb2proc_command", setting_command, offsetof(struct settings, command), NULL,
-      "where there is no such file, a command that prints the same, as in xtdb2proc -f -" },
+      "where there is no such file, a command that prints the same, as in xtdb2proc -f -",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
 
+static int print_table(struct request *req, UNUSED const void *context, struct out *out,
+                       struct error *err)
+{
+    AUTO_INPUT struct input *in = open_table(req, err);
+    struct slice text;
+    if (!in || input_rest(in, req->arena, MAX_OUTPUT_BYTES, &text, err) < 0)
+        return -1;
+    out_bytes(out, text.data, text.size);
+    return 1;
+}
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const char file[] = "xtdb2proc.txt";
+    if (!topology_is_configured(snapshot->req->config) ||
+        (snapshot->jobs.count == 0 && !snapshot->has_days))
+        return 0;
+    if (snapshot_fill(snapshot, file, print_table, NULL, err) < 0)
+        return snapshot_do_without(snapshot, err);
+    snapshot_set(snapshot, &snapshot->config, "xtdb2proc_file", file);
+    return 0;
+}
+
 const struct source xtdb2proc_source = {
-    "xtdb2proc", "a Cray's service database", settings, sizeof(struct settings), .check = check,
+    .name = "xtdb2proc",
+    .doc = "a Cray's service database",
+    .settings = settings,
+    .settings_size = sizeof(struct settings),
+    .check = check,
+    .save = save,
 };

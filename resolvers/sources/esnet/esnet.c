@@ -1,7 +1,9 @@
 #include "resolvers/sources/esnet/esnet.h"
 
 #include "connectors/esnet.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/http.h"
 
 /* The newest steps are not in the service yet, and a reply without data is an error. Asking for
@@ -211,7 +213,7 @@ static int fetch(struct request *req, const struct series_fetch *piece, struct e
 }
 
 const struct series_provider esnet_series = {
-    .name = "esnet_snmp",
+    .base = { PROVIDES_SERIES, "esnet_snmp" },
     .origin = "esnet_snmp",
     .filesystems = sites,
     .days = days,
@@ -273,17 +275,25 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "esnet_snmp_url", setting_server, offsetof(struct esnet_settings, server), NULL,
-      "the SNMP REST service; PYTOKIO_ESNET_SNMP_URI overrides it" },
+      "the SNMP REST service; PYTOKIO_ESNET_SNMP_URI overrides it", SNAPSHOT_LEAVE },
     { "esnet_snmp_interfaces", setting_sites, offsetof(struct esnet_settings, interfaces), NULL,
-      "by site and router: the interfaces to ask the service about" },
+      "by site and router: the interfaces to ask the service about", SNAPSHOT_LEAVE },
     { "esnet_snmp_files", setting_named_templates, offsetof(struct esnet_settings, files), NULL,
-      "by site: saved replies, which answer for their days in place of the service" },
+      "by site: saved replies, which answer for their days in place of the service",
+      SNAPSHOT_COPY_FILES, NAMES_NOBODY },
     { "esnet_snmp_timestep", setting_step, offsetof(struct esnet_settings, step_ms), "30s",
-      "the step to ask for, and that of saved replies" },
+      "the step to ask for, and that of saved replies", SNAPSHOT_CARRY },
     { "esnet_snmp_listed_days", setting_count, offsetof(struct esnet_settings, listed_days), "3",
-      "how many recent days of the service to list; any other resolves by name" },
+      "how many recent days of the service to list; any other resolves by name", SNAPSHOT_LEAVE },
     { 0 },
 };
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const struct saved_replies form = { "esnet_snmp_files", "esnet", ".json", NAMES_NOBODY,
+                                               esnet_save };
+    return snapshot_save_spans(snapshot, &form, esnet_series.base.name, err);
+}
 
 const struct source esnet_source = {
     .name = "esnet",
@@ -291,4 +301,5 @@ const struct source esnet_source = {
     .settings = settings,
     .settings_size = sizeof(struct esnet_settings),
     .check = check,
+    .save = save,
 };

@@ -6,6 +6,9 @@
 #include "common/out.h"
 #include "resolvers/series/provider.h"
 
+/* It is in no list of providers, as it has sites and not file systems. */
+extern const struct series_provider esnet_series;
+
 /* Writes what the service has of `site` in `window`, as a file for `esnet_snmp_files`. Returns 1,
  * or 0 with nothing written if the site is not read from the service. The window is held in memory,
  * so save a day at a time. */

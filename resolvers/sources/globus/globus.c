@@ -1,6 +1,8 @@
 #include "resolvers/sources/globus/globus.h"
 
+#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/search_index.h"
 #include "resolvers/sources/globus/sorter.h"
 
@@ -232,17 +234,34 @@ static int setting_index(struct setting_reader *reader, const struct value *valu
     return search_index_finish(reader, value, to);
 }
 
+#define PEOPLE "everyone's transfers: users, hosts and file names"
+
 static const struct setting settings[] = {
     { "globus_log_files", setting_templates, offsetof(struct globus_settings, log_files), NULL,
-      "GridFTP transfer logs; every match is read" },
+      "GridFTP transfer logs; every match is read", SNAPSHOT_COPY_FILES, PEOPLE },
     { "globus_elasticsearch", setting_index, offsetof(struct globus_settings, index), NULL,
-      "a server, and its index of those logs' records" },
+      "a server, and its index of those logs' records", SNAPSHOT_LEAVE },
     { "globus_elasticsearch_files", setting_templates, offsetof(struct globus_settings, page_files),
-      NULL, "saved pages of that index's documents; every match is read" },
+      NULL, "saved pages of that index's documents; every match is read", SNAPSHOT_COPY_FILES,
+      PEOPLE },
     { "globus_longest_transfer", setting_duration, offsetof(struct globus_settings, longest_ms),
-      "1d", "how long after a window a transfer that overlaps it may end" },
+      "1d", "how long after a window a transfer that overlaps it may end", SNAPSHOT_CARRY },
     { 0 },
 };
+
+static int print_pages(struct request *req, UNUSED const char *fs, struct window window,
+                       struct out *out, struct error *err)
+{
+    return globus_save(req, window, out, err);
+}
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const struct saved_replies form = { "globus_elasticsearch_files", "globus", ".json",
+                                               PEOPLE, print_pages };
+    return snapshot->has_globus ? snapshot_save_window(snapshot, &form, NULL, snapshot->window, err)
+                                : 0;
+}
 
 const struct source globus_source = {
     .name = "globus",
@@ -250,4 +269,5 @@ const struct source globus_source = {
     .settings = settings,
     .settings_size = sizeof(struct globus_settings),
     .check = check,
+    .save = save,
 };

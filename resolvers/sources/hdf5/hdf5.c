@@ -1,7 +1,10 @@
 /* The provider of `hdf5_files`: daily archives, read in place. */
 #include "connectors/hdf5/archive.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/template.h"
 #include "resolvers/series/span.h"
+
+extern const struct source hdf5_source;
 
 #define MAX_DAYS_IN_FILE 36600
 
@@ -12,18 +15,11 @@ struct hdf5_settings {
 static void check(struct checkup *checkup);
 
 static const struct setting hdf5_settings[] = {
-    { "hdf5_files", setting_templates, offsetof(struct hdf5_settings, files), NULL,
+    { "hdf5_files", setting_fs_templates, offsetof(struct hdf5_settings, files), NULL,
       "TOKIO Time Series or H5LMT files, as dated paths by file system; the first that exists is "
-      "a day's file" },
+      "a day's file",
+      SNAPSHOT_COPY_FILES, NAMES_NOBODY },
     { 0 },
-};
-
-const struct source hdf5_source = {
-    .name = "hdf5",
-    .doc = "daily HDF5 archives of servers' time series",
-    .settings = hdf5_settings,
-    .settings_size = sizeof(struct hdf5_settings),
-    .check = check,
 };
 
 static const struct templates *templates_of(const struct config *config)
@@ -32,15 +28,9 @@ static const struct templates *templates_of(const struct config *config)
     return &settings->files;
 }
 
-/* A file system's paths may stand under its backend name. */
 static struct template_query query_for(const struct request *req, const char *fs)
 {
-    const struct templates *templates = templates_of(req->config);
-    const char *key = fs;
-    vec_each(const struct template, template, templates)
-        if (template->key && strcmp(config_logical_name(req->config, template->key), fs) == 0)
-            key = template->key;
-    return (struct template_query){ &hdf5_source, templates, key, TEMPLATE_FIRST };
+    return (struct template_query){ &hdf5_source, templates_of(req->config), fs, TEMPLATE_FIRST };
 }
 
 /* The archive at `path`, which the shelf keeps open until another is wanted. */
@@ -171,7 +161,7 @@ static void filesystems(const struct config *config, struct arena *arena, struct
         keys.count = keys.count == 1;
     }
     vec_each(const char *, key, &keys)
-        names_add(arena, names, config_logical_name(config, *key));
+        names_add(arena, names, *key);
 }
 
 static int add_outlined_days(struct request *req, UNUSED const void *context,
@@ -263,8 +253,8 @@ static int load(struct series_loading *loading, struct error *err)
     return archive_read(archive, span->id, from, loading->rows, cells, err);
 }
 
-const struct series_provider hdf5_series = {
-    .name = "hdf5",
+static const struct series_provider hdf5_series = {
+    .base = { PROVIDES_SERIES, "hdf5", .rank = 10 },
     .filesystems = filesystems,
     .days = days,
     .offers = offers,
@@ -317,3 +307,12 @@ static void check(struct checkup *checkup)
                        "hdf5_files does not say whose files these are: write {\"NAME\": PATH}");
     checkup_files(checkup, templates, probe);
 }
+
+const struct source hdf5_source = {
+    .name = "hdf5",
+    .doc = "daily HDF5 archives of servers' time series",
+    .settings = hdf5_settings,
+    .settings_size = sizeof(struct hdf5_settings),
+    .check = check,
+    .providers = PROVIDERS(&hdf5_series.base),
+};

@@ -1,6 +1,7 @@
 /* files.h: what the parts of the HPSS resolver share. */
 #pragma once
 
+#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/sources/hpss/hpss.h"
 

@@ -1,4 +1,5 @@
 /* The config keys of HPSS, and the questions that span its three kinds of file. */
+#include "resolvers/files/check.h"
 #include "resolvers/sources/hpss/files.h"
 
 struct hpss_settings {
@@ -115,11 +116,14 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "hpss_report_files", setting_templates, offsetof(struct hpss_settings, report_files), NULL,
-      "HPSS's daily reports; the first template to match is read" },
+      "HPSS's daily reports; the first template to match is read", SNAPSHOT_COPY_FILES,
+      "the largest users and their hosts" },
     { "hpss_hsi_files", setting_templates, offsetof(struct hpss_settings, log_files[HPSS_HSI_LOG]),
-      NULL, "logs of HSI and HTAR; every match is read" },
+      NULL, "logs of HSI and HTAR; every match is read", SNAPSHOT_COPY_FILES,
+      "everyone's transfers: users, hosts and file names" },
     { "hpss_ftp_files", setting_templates, offsetof(struct hpss_settings, log_files[HPSS_FTP_LOG]),
-      NULL, "logs of HPSS's FTP and parallel FTP; every match is read" },
+      NULL, "logs of HPSS's FTP and parallel FTP; every match is read", SNAPSHOT_COPY_FILES,
+      "everyone's transfers: users, hosts and file names" },
     { 0 },
 };
 

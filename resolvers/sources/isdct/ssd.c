@@ -1,5 +1,7 @@
 #include "resolvers/sources/isdct/ssd.h"
 
+#include "resolvers/files/check.h"
+
 /* A dump's time is known only from reading all of it, so a listing does that for the newest few,
  * and takes the dates in the others' names at their word. */
 #define LISTING_READS 32
@@ -192,7 +194,8 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "isdct_files", setting_templates, 0, NULL,
-      "Intel DCT dumps as folders, tarballs or JSON; the first template to match is read" },
+      "Intel DCT dumps as folders, tarballs or JSON; the first template to match is read",
+      SNAPSHOT_COPY_FILES, NAMES_NOBODY },
     { 0 },
 };
 

@@ -1,8 +1,10 @@
 /* Jobs from NERSC's jobs database. Every answer is a memo, so a server is asked once. */
 #include "connectors/jobsdb.h"
 
+#include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/pack.h"
+#include "resolvers/jobs/snapshot.h"
 #include "resolvers/servers/database.h"
 
 #include <inttypes.h>
@@ -159,8 +161,8 @@ static int find_days(struct request *req, struct days *days, struct error *err)
     return 0;
 }
 
-const struct job_provider jobsdb_provider = {
-    .name = "nersc_jobsdb",
+static const struct job_provider jobsdb_provider = {
+    .base = { PROVIDES_JOBS, "nersc_jobsdb", .rank = 90 },
     .is_configured = is_configured,
     .find = find,
     .runs = find_runs,
@@ -197,10 +199,33 @@ static int finish(struct setting_reader *reader, UNUSED const struct value *root
 static const struct setting settings[] = {
     { "jobsdb", setting_database, offsetof(struct settings, database), NULL,
       "NERSC's jobs database, as a server or an SQLite copy; NERSC_JOBSDB_HOST, _USER, _PASSWORD "
-      "and _DB fill in what it lacks" },
+      "and _DB fill in what it lacks",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
 
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const char file[] = "jobs.sqlite3";
+    struct job_records records;
+    if (!jobs_to_save(snapshot, &jobsdb_provider, file, &records))
+        return 0;
+    const char *path = snapshot_path(snapshot, file, err);
+    if (!path || jobsdb_write(path, &records, err) < 0)
+        return -1;
+    snapshot_count(snapshot, path);
+    snapshot_set(snapshot, snapshot_member(snapshot, &snapshot->config, "jobsdb", VALUE_OBJECT),
+                 "sqlite", file);
+    return 0;
+}
+
 const struct source jobsdb_source = {
-    "jobsdb", "NERSC's jobs database", settings, sizeof(struct settings), finish, check,
+    .name = "jobsdb",
+    .doc = "NERSC's jobs database",
+    .settings = settings,
+    .settings_size = sizeof(struct settings),
+    .finish = finish,
+    .check = check,
+    .providers = PROVIDERS(&jobsdb_provider.base),
+    .save = save,
 };

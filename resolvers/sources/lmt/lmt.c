@@ -1,6 +1,8 @@
 #include "resolvers/sources/lmt/lmt.h"
 
 #include "connectors/lmt/lmt.h"
+#include "resolvers/files/check.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/series/memo.h"
 #include "resolvers/series/provider.h"
 #include "resolvers/servers/database.h"
@@ -28,7 +30,7 @@ static int setting_entries(struct setting_reader *reader, const struct value *va
         if (member->kind == VALUE_NULL || member->key[0] == '_')
             continue;
         struct entry *entry = vec_push(reader->arena, &settings->entries);
-        entry->name = member->key;
+        entry->name = config_logical_name(reader->config, member->key);
         if (setting_member(reader, member, setting_database, &entry->database) < 0)
             return -1;
         database_from_environment(reader, "PYTOKIO_LMT", &entry->database);
@@ -53,7 +55,8 @@ static int finish(struct setting_reader *reader, UNUSED const struct value *root
         return 0;
     struct slice name = slice_of(database.server.database);
     slice_eat(&name, "filesystem_");
-    *vec_push(reader->arena, &settings->entries) = (struct entry){ name.data, database };
+    *vec_push(reader->arena, &settings->entries) =
+        (struct entry){ config_logical_name(reader->config, name.data), database };
     return 0;
 }
 
@@ -65,13 +68,13 @@ static const struct lmt_settings *settings_of(const struct config *config)
 static void list_filesystems(const struct config *config, struct arena *arena, struct names *names)
 {
     vec_each(const struct entry, entry, &settings_of(config)->entries)
-        names_add(arena, names, config_logical_name(config, entry->name));
+        names_add(arena, names, entry->name);
 }
 
 static const struct entry *entry_of(const struct config *config, const char *fs)
 {
     vec_each(const struct entry, entry, &settings_of(config)->entries)
-        if (strcmp(config_logical_name(config, entry->name), fs) == 0)
+        if (strcmp(entry->name, fs) == 0)
             return entry;
     return NULL;
 }
@@ -211,8 +214,8 @@ static int part_of(enum series_id id)
     return (int)lmt_table_of(id);
 }
 
-const struct series_provider lmt_series = {
-    .name = "lmt",
+static const struct series_provider lmt_series = {
+    .base = { PROVIDES_SERIES, "lmt", .rank = 20 },
     .origin = "lmt",
     .filesystems = list_filesystems,
     .days = list_days,
@@ -272,7 +275,7 @@ static void check(struct checkup *checkup)
 {
     const struct config *config = checkup->req->config;
     vec_each(const struct entry, entry, &settings_of(config)->entries) {
-        const char *fs = config_logical_name(config, entry->name);
+        const char *fs = entry->name;
         struct window extent;
         struct error err;
         const int found = probe(checkup->req, entry, &extent, &err);
@@ -287,9 +290,53 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "lmt_databases", setting_entries, 0, NULL,
-      "the LMT database of each file system: {\"sqlite\": FILE}, or a MySQL or MariaDB server" },
+      "the LMT database of each file system: {\"sqlite\": FILE}, or a MySQL or MariaDB server",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
+
+static const struct value *site_zone(const struct snapshot *snapshot, const char *fs)
+{
+    const struct value *databases = snapshot_site_value(snapshot, "lmt_databases");
+    for (size_t i = 0; databases && i < databases->members.count; i++) {
+        const struct value *database = &databases->members.items[i];
+        if (strcmp(config_logical_name(snapshot->req->config, database->key), fs) == 0)
+            return value_member(database, "timezone");
+    }
+    return NULL;
+}
+
+static int save_database(struct snapshot *snapshot, const char *fs,
+                         const struct recorded_spans *spans, struct error *err)
+{
+    VEC(struct window) windows = { 0 };
+    vec_each(const struct recorded_span, span, spans)
+        if (strcmp(span->fs, fs) == 0)
+            *vec_push(snapshot->req->arena, &windows) = span->window;
+    const char *place = snapshot_text(snapshot, "lmt/%s.sqlite3", snapshot_component(snapshot, fs));
+    const char *path = snapshot_path(snapshot, place, err);
+    if (!path || lmt_snapshot(snapshot->req, fs, windows.items, windows.count, path, err) < 0)
+        return err->code == ENOENT ? 0 : snapshot_do_without(snapshot, err);
+    snapshot_count(snapshot, path);
+
+    struct value *all = snapshot_member(snapshot, &snapshot->config, "lmt_databases", VALUE_OBJECT);
+    struct value *database = snapshot_member(snapshot, all, fs, VALUE_OBJECT);
+    snapshot_set(snapshot, database, "sqlite", place);
+    const struct value *zone = site_zone(snapshot, fs);
+    if (zone)
+        snapshot_set(snapshot, database, "timezone", zone->text);
+    return 0;
+}
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    const struct recorded_spans spans = snapshot_spans(snapshot, lmt_series.base.name);
+    for (size_t i = 0; i < spans.count; i++)
+        if ((i == 0 || strcmp(spans.items[i - 1].fs, spans.items[i].fs) != 0) &&
+            save_database(snapshot, spans.items[i].fs, &spans, err) < 0)
+            return -1;
+    return 0;
+}
 
 const struct source lmt_source = {
     .name = "lmt",
@@ -298,4 +345,6 @@ const struct source lmt_source = {
     .settings_size = sizeof(struct lmt_settings),
     .finish = finish,
     .check = check,
+    .providers = PROVIDERS(&lmt_series.base),
+    .save = save,
 };

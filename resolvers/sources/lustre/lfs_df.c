@@ -1,58 +1,27 @@
 /* Fullness from `lfs df`, logged or live. */
 #include "connectors/lustre/lfs_df.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/sample_logs.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/fullness/provider.h"
+
+extern const struct source lfs_df_source;
 
 struct lfs_df_settings {
     struct templates files;
     struct names command;
-    const struct fullness_provider *providers[3];
 };
-
-static int setting_providers(struct setting_reader *reader, const struct value *value, void *to)
-{
-    static const char *const choices[] = { "nersc_lfsstate", "lfs_df", "hdf5", "series", NULL };
-    const struct fullness_provider **providers = to;
-    struct names names = { 0 };
-    if (setting_choices(reader, value, choices, &names) < 0)
-        return -1;
-    providers[0] = providers[1] = NULL;
-    for (size_t i = 0; i < names.count; i++) {
-        const struct fullness_provider *provider =
-            strstr(names.items[i], "lfs") ? &fullness_from_lfs_df : &fullness_from_series;
-        providers[providers[0] && providers[0] != provider] = provider;
-    }
-    return 0;
-}
 
 static const struct setting settings[] = {
-    { "lfsstatus_fullness_files", setting_templates, offsetof(struct lfs_df_settings, files), NULL,
-      "logs of `lfs df` and `lfs df -i`, each sample after a line `BEGIN <epoch seconds>`" },
-    { "lfsstatus_fullness_providers", setting_providers,
-      offsetof(struct lfs_df_settings, providers), "[\"lfs_df\", \"series\"]",
-      "where fullness comes from, in order: `lfs_df` (or `nersc_lfsstate`), `series` (or `hdf5`)" },
+    { "lfsstatus_fullness_files", setting_fs_templates, offsetof(struct lfs_df_settings, files),
+      NULL, "logs of `lfs df` and `lfs df -i`, each sample after a line `BEGIN <epoch seconds>`",
+      SNAPSHOT_COPY_SAMPLES, NAMES_NOBODY },
     { "lfs_df_command", setting_command, offsetof(struct lfs_df_settings, command), NULL,
       "run for the present state if no log has it, as in `lfs df --lazy`; `-i` is added for "
-      "inodes" },
+      "inodes",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
-
-static void check(struct checkup *checkup)
-{
-    const struct sample_logs logs = fullness_logs(checkup->req, NULL);
-    sample_logs_check(&logs, checkup);
-}
-
-const struct source lfs_df_source = {
-    "lfs_df",       "Lustre's space and inodes by target, from `lfs df`",
-    settings,       sizeof(struct lfs_df_settings),
-    .check = check,
-};
-
-const struct fullness_provider *const *fullness_providers(const struct config *config)
-{
-    return ((const struct lfs_df_settings *)config_of(config, &lfs_df_source))->providers;
-}
 
 static unsigned holds_of(unsigned roles, bool counts_inodes)
 {
@@ -72,7 +41,7 @@ static int survey_rows(struct stamped_log *log, struct arena *scratch,
     return 0;
 }
 
-struct sample_logs fullness_logs(struct request *req, const char *fs)
+static struct sample_logs fullness_logs(struct request *req, const char *fs)
 {
     static const struct sample_format kind = { &lfs_df_source, "output of `lfs df`", survey_rows };
     const struct lfs_df_settings *config = config_of(req->config, &lfs_df_source);
@@ -172,4 +141,34 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
     return found;
 }
 
-const struct fullness_provider fullness_from_lfs_df = { each, exists, at };
+static const struct fullness_provider provider = {
+    { PROVIDES_FULLNESS, "lfs_df", .rank = 10, .alias = "nersc_lfsstate" },
+    each,
+    exists,
+    at,
+};
+
+static void check(struct checkup *checkup)
+{
+    const struct sample_logs logs = fullness_logs(checkup->req, NULL);
+    sample_logs_check(&logs, checkup);
+}
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    const struct sample_logs logs = fullness_logs(snapshot->req, NULL);
+    if (snapshot_save_command(snapshot, &logs, NULL, "lfsstatus_fullness_files", err) < 0)
+        return -1;
+    return snapshot_save_command(snapshot, &logs, "-i", "lfsstatus_fullness_files", err);
+}
+
+const struct source lfs_df_source = {
+    .name = "lfs_df",
+    .doc = "Lustre's space and inodes by target, from `lfs df`",
+    .settings = settings,
+    .settings_size = sizeof(struct lfs_df_settings),
+    .check = check,
+    .providers = PROVIDERS(&provider.base),
+    .logs = fullness_logs,
+    .save = save,
+};

@@ -2,9 +2,13 @@
 
 #include "common/map.h"
 #include "connectors/lustre/lctl_dl.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/sample_logs.h"
+#include "resolvers/files/snapshot_writer.h"
 
 #include <math.h>
+
+extern const struct source lctl_dl_source;
 
 struct lctl_dl_settings {
     struct templates files;
@@ -12,10 +16,11 @@ struct lctl_dl_settings {
 };
 
 static const struct setting settings[] = {
-    { "lfsstatus_map_files", setting_templates, offsetof(struct lctl_dl_settings, files), NULL,
-      "logs of `lctl dl -t`, each sample after a line `BEGIN <epoch seconds>`" },
+    { "lfsstatus_map_files", setting_fs_templates, offsetof(struct lctl_dl_settings, files), NULL,
+      "logs of `lctl dl -t`, each sample after a line `BEGIN <epoch seconds>`",
+      SNAPSHOT_COPY_SAMPLES, NAMES_NOBODY },
     { "lctl_dl_command", setting_command, offsetof(struct lctl_dl_settings, command), NULL,
-      "run for the present state if no log has it, as in `lctl dl -t`" },
+      "run for the present state if no log has it, as in `lctl dl -t`", SNAPSHOT_LEAVE },
     { 0 },
 };
 
@@ -24,12 +29,6 @@ static void check(struct checkup *checkup)
     const struct sample_logs logs = ost_map_logs(checkup->req, NULL);
     sample_logs_check(&logs, checkup);
 }
-
-const struct source lctl_dl_source = {
-    "lctl_dl",      "which Lustre server holds each target, from `lctl dl -t`",
-    settings,       sizeof(struct lctl_dl_settings),
-    .check = check,
-};
 
 /* Half a list has half-loaded servers, beside which the others would look overloaded. So a sample
  * that ends in the middle of a device's line waits, unless it is the only one. */
@@ -206,3 +205,19 @@ int ost_map_at(struct request *req, const char *fs, int64_t at_s, struct ost_map
     sample->next_s = next_s;
     return found;
 }
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    const struct sample_logs logs = ost_map_logs(snapshot->req, NULL);
+    return snapshot_save_command(snapshot, &logs, NULL, "lfsstatus_map_files", err);
+}
+
+const struct source lctl_dl_source = {
+    .name = "lctl_dl",
+    .doc = "which Lustre server holds each target, from `lctl dl -t`",
+    .settings = settings,
+    .settings_size = sizeof(struct lctl_dl_settings),
+    .check = check,
+    .logs = ost_map_logs,
+    .save = save,
+};

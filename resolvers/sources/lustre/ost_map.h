@@ -1,6 +1,7 @@
 /* ost_map.h: which server holds each target, from `lctl dl -t`, and the failovers that shows. */
 #pragma once
 
+#include "resolvers/files/sample_logs.h"
 #include "resolvers/fullness/fullness.h"
 
 struct ost_map_target {
@@ -44,3 +45,5 @@ int ost_map_each(struct request *req, const char *fs, struct window window, ost_
 int ost_map_exists(struct request *req, const char *fs, struct window window, struct error *err);
 int ost_map_at(struct request *req, const char *fs, int64_t at_s, struct ost_map_sample *sample,
                struct error *err);
+
+struct sample_logs ost_map_logs(struct request *req, const char *fs);

@@ -1,6 +1,7 @@
 /* GPFS as a series provider, from saved output of `mmperfmon query`. */
 #include "common/bundle.h"
 #include "common/when.h"
+#include "resolvers/files/check.h"
 #include "resolvers/files/template.h"
 #include "resolvers/series/memo.h"
 #include "resolvers/series/provider.h"
@@ -214,8 +215,8 @@ static void list_filesystems(const struct config *config, struct arena *arena, s
     templates_keys(arena, &settings_of(config)->files, names);
 }
 
-const struct series_provider mmperfmon_series = {
-    .name = "mmperfmon",
+static const struct series_provider mmperfmon_series = {
+    .base = { PROVIDES_SERIES, "mmperfmon", .rank = 30 },
     .origin = "mmperfmon",
     .filesystems = list_filesystems,
     .days = list_days,
@@ -288,12 +289,15 @@ static int setting_server_map(struct setting_reader *reader, const struct value 
 #define AT(member) offsetof(struct mmperfmon_settings, member)
 
 static const struct setting settings[] = {
-    { "mmperfmon_output_files", setting_templates, AT(files), NULL,
-      "for each file system, saved output of mmperfmon query: files, folders or tarballs" },
+    { "mmperfmon_output_files", setting_fs_templates, AT(files), NULL,
+      "for each file system, saved output of mmperfmon query: files, folders or tarballs",
+      SNAPSHOT_COPY_FILES, NAMES_NOBODY },
     { "mmperfmon_lun_map", setting_lun_map, AT(lun_map), NULL,
-      "patterns for LUN names, each with datatarget or mdtarget; without it, all hold data" },
+      "patterns for LUN names, each with datatarget or mdtarget; without it, all hold data",
+      SNAPSHOT_CARRY_MAP },
     { "mmperfmon_server_map", setting_server_map, AT(server_map), NULL,
-      "patterns for host names, each with mdserver or dataserver (the default)" },
+      "patterns for host names, each with mdserver or dataserver (the default)",
+      SNAPSHOT_CARRY_MAP },
     { 0 },
 };
 
@@ -303,4 +307,5 @@ const struct source mmperfmon_source = {
     .settings = settings,
     .settings_size = sizeof(struct mmperfmon_settings),
     .check = check,
+    .providers = PROVIDERS(&mmperfmon_series.base),
 };

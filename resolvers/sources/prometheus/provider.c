@@ -3,7 +3,10 @@
 #include "common/when.h"
 #include "connectors/prometheus.h"
 #include "resolvers/analysis/scrapes.h"
+#include "resolvers/files/check.h"
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/series/memo.h"
+#include "resolvers/series/series.h"
 #include "resolvers/sources/prometheus/dataset.h"
 
 #include <inttypes.h>
@@ -24,7 +27,7 @@ static const struct sites *sites_of(const struct config *config)
 static void list_filesystems(const struct config *config, struct arena *arena, struct names *names)
 {
     vec_each(const struct site, site, sites_of(config))
-        names_add(arena, names, config_logical_name(config, site->name));
+        names_add(arena, names, site->name);
 }
 
 /* Selectors that show when the file system was watched, at less cost than all of them. */
@@ -130,8 +133,8 @@ static int part_of(enum series_id id)
     return (int)id;
 }
 
-const struct series_provider prometheus_series = {
-    .name = "prometheus",
+static const struct series_provider prometheus_series = {
+    .base = { PROVIDES_SERIES, "prometheus", .rank = 50, .saved_as = "hdf5" },
     .origin = "prometheus",
     .filesystems = list_filesystems,
     .days = list_days,
@@ -166,7 +169,7 @@ static int measure_spacing(struct request *req, const struct site *site, struct 
 static void check_site(struct checkup *checkup, const struct site *site)
 {
     struct request *req = checkup->req;
-    const char *fs = config_logical_name(req->config, site->name);
+    const char *fs = site->name;
     const int64_t minutes = MAX(15, 3 * site->step_ms / 1000 / MINUTE_S);
     const struct window lately = { req->now_s - minutes * MINUTE_S, req->now_s };
     struct series_set found = { 0 };
@@ -205,9 +208,28 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "prometheus_servers", setting_prometheus_sites, 0, NULL,
-      "for each file system, the Prometheus that scrapes it: a URL, or {\"url\": URL, ...}" },
+      "for each file system, the Prometheus that scrapes it: a URL, or {\"url\": URL, ...}",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
+
+static int write_hdf5(struct snapshot *snapshot, const char *fs, struct window window,
+                      const char *path, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct request *req = request_new(&arena, snapshot->req->config, snapshot->req->cache);
+    const struct series_query query = { fs, window, .provider = &prometheus_series };
+    if (snapshot->write_series(req, &query, path, err) < 0)
+        return err->code == ENOENT ? 0 : -1;
+    return 1;
+}
+
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const struct saved_replies form = { "hdf5_files", "prometheus", ".hdf5", NAMES_NOBODY,
+                                               .write = write_hdf5 };
+    return snapshot_save_spans(snapshot, &form, prometheus_series.base.name, err);
+}
 
 const struct source prometheus_source = {
     .name = "prometheus",
@@ -215,4 +237,6 @@ const struct source prometheus_source = {
     .settings = settings,
     .settings_size = sizeof(struct sites),
     .check = check,
+    .providers = PROVIDERS(&prometheus_series.base),
+    .save = save,
 };

@@ -237,7 +237,7 @@ int setting_prometheus_sites(struct setting_reader *reader, const struct value *
         if (member->kind == VALUE_NULL || member->key[0] == '_')
             continue;
         struct site *site = vec_push(reader->arena, (struct sites *)to);
-        site->name = member->key;
+        site->name = config_logical_name(reader->config, member->key);
         if (setting_member(reader, member, setting_site, site) < 0)
             return -1;
     }
@@ -247,7 +247,7 @@ int setting_prometheus_sites(struct setting_reader *reader, const struct value *
 const struct site *site_of(const struct config *config, const char *fs)
 {
     vec_each(const struct site, site, (const struct sites *)config_of(config, &prometheus_source))
-        if (strcmp(config_logical_name(config, site->name), fs) == 0)
+        if (strcmp(site->name, fs) == 0)
             return site;
     return NULL;
 }

@@ -5,6 +5,7 @@
  * when the answer for one listed job has gone stale, one call renews all that have. */
 #include "common/map.h"
 #include "connectors/slurm/sacct.h"
+#include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/store.h"
 
@@ -479,9 +480,9 @@ static int find_users(struct request *req, struct names *users, struct error *er
     return status;
 }
 
-const struct job_provider slurm_provider = {
-    .name = "slurm",
-    .is_opt_in = true, /* without a slurm.conf, sacct goes looking for a controller through DNS */
+/* It is opt-in, because sacct without a slurm.conf goes looking for a controller through DNS. */
+static const struct job_provider slurm_provider = {
+    .base = { PROVIDES_JOBS, "slurm", .rank = 20, .saved_as = "sacct_files", .is_opt_in = true },
     .has_nodes = true,
     .is_configured = is_configured,
     .find = find,
@@ -495,7 +496,7 @@ const struct job_provider slurm_provider = {
 static void check(struct checkup *checkup)
 {
     struct request *req = checkup->req;
-    if (!job_provider_is_used(req->config, &slurm_provider))
+    if (!job_provider_is_used(req, &slurm_provider))
         return;
     const struct sacct_command command = command_of(req);
     const struct window hour = { req->now_s - HOUR_S, req->now_s + MINUTE_S };
@@ -519,16 +520,22 @@ static int finish(struct setting_reader *reader, UNUSED const struct value *root
 
 static const struct setting settings[] = {
     { "sacct_command", setting_command, offsetof(struct settings, command), "sacct",
-      "the sacct to run where a provider list names slurm, with any arguments of its own" },
+      "the sacct to run where a provider list names slurm, with any arguments of its own",
+      SNAPSHOT_LEAVE },
     { "slurm_conf", setting_path, offsetof(struct settings, conf), NULL,
-      "the slurm.conf that sacct reads; by default $SLURM_CONF, or sacct's own choice" },
+      "the slurm.conf that sacct reads; by default $SLURM_CONF, or sacct's own choice",
+      SNAPSHOT_LEAVE },
     { "slurm_recent", setting_duration, offsetof(struct settings, recent_ms), "1d",
-      "how far back Slurm is asked for the listings of jobs, days and users" },
+      "how far back Slurm is asked for the listings of jobs, days and users", SNAPSHOT_LEAVE },
     { 0 },
 };
 
 const struct source slurm_source = {
-    "slurm",  "Slurm's accounting database, through sacct",
-    settings, sizeof(struct settings),
-    finish,   check,
+    .name = "slurm",
+    .doc = "Slurm's accounting database, through sacct",
+    .settings = settings,
+    .settings_size = sizeof(struct settings),
+    .finish = finish,
+    .check = check,
+    .providers = PROVIDERS(&slurm_provider.base),
 };

@@ -1,7 +1,9 @@
 /* Jobs from saved sacct output. */
 #include "common/map.h"
 #include "connectors/slurm/sacct.h"
+#include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/snapshot.h"
 #include "resolvers/sources/slurm/dump_index.h"
 
 struct settings {
@@ -220,8 +222,8 @@ static int find_users(struct request *req, struct names *users, struct error *er
     return more;
 }
 
-const struct job_provider sacct_files_provider = {
-    .name = "sacct_files",
+static const struct job_provider sacct_files_provider = {
+    .base = { PROVIDES_JOBS, "sacct_files", .rank = 10 },
     .has_nodes = true,
     .is_configured = is_configured,
     .find = find,
@@ -249,11 +251,29 @@ static void check(struct checkup *checkup)
 static const struct setting settings[] = {
     { "sacct_files", setting_templates, offsetof(struct settings, files), NULL,
       "saved output of sacct -P or -p, or pytokio's JSON of a job: templates, by system name if "
-      "there are several" },
+      "there are several",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
 
+static int save(struct snapshot *snapshot, struct error *err)
+{
+    static const char file[] = "sacct.txt";
+    struct job_records records;
+    if (!jobs_to_save(snapshot, &sacct_files_provider, file, &records))
+        return 0;
+    struct out text = out_to_memory(snapshot->req->arena);
+    sacct_write(&text, &records);
+    snapshot_add_template(snapshot, "sacct_files", NULL, file);
+    return snapshot_put(snapshot, file, out_contents(&text), err);
+}
+
 const struct source sacct_files_source = {
-    "sacct_files",  "saved Slurm accounting records", settings, sizeof(struct settings),
+    .name = "sacct_files",
+    .doc = "saved Slurm accounting records",
+    .settings = settings,
+    .settings_size = sizeof(struct settings),
     .check = check,
+    .providers = PROVIDERS(&sacct_files_provider.base),
+    .save = save,
 };

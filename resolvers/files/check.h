@@ -1,0 +1,34 @@
+/* check.h: how a source reports on itself, for `tokiofs check` and /status/sources.csv. */
+#pragma once
+
+#include "resolvers/request/request.h"
+
+enum source_state {
+    SOURCE_OK,
+    SOURCE_WARNING, /* it works, but something deserves a look: no files yet, stale data */
+    SOURCE_FAILED,
+};
+
+struct source_finding {
+    const struct source *source;
+    const char *instance; /* a file system, system or site; NULL if there is just the one */
+    enum source_state state;
+    const char *detail; /* what was found or, if it is not well, what to fix */
+};
+
+struct checkup {
+    struct request *req;
+    const struct source *source;
+    VEC(struct source_finding) findings;
+};
+
+void checkup_report(struct checkup *checkup, const char *instance, enum source_state state,
+                    const char *format, ...) PRINTF_LIKE(4);
+
+/* Tries one file. Returns 0 after describing it briefly in `*found`, as in "70 samples". */
+typedef int checkup_probe(struct request *req, const char *path, const char **found,
+                          struct error *err);
+
+/* The usual check of dated files: for each key of `templates`, probes the newest file. */
+void checkup_files(struct checkup *checkup, const struct templates *templates,
+                   checkup_probe *probe);

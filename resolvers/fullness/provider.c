@@ -1,0 +1,42 @@
+#include "resolvers/fullness/provider.h"
+
+static int read_order(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return setting_providers(reader, value, PROVIDES_FULLNESS, to);
+}
+
+static const struct setting settings[] = {
+    { "lfsstatus_fullness_providers", read_order, 0, "[\"lfs_df\", \"series\"]",
+      "where fullness comes from, in order: `lfs_df` (or `nersc_lfsstate`), `series` (or `hdf5`)",
+      SNAPSHOT_CARRY_PROVIDERS },
+    { 0 },
+};
+
+const struct source fullness_source = {
+    .name = "fullness",
+    .doc = "the order in which sources of space and inodes are asked",
+    .settings = settings,
+    .settings_size = sizeof(struct names),
+    .providers = PROVIDERS(&fullness_from_series.base),
+};
+
+const struct fullness_provider *const *fullness_providers(struct request *req)
+{
+    const struct providers order =
+        providers_in_order(req->arena, PROVIDES_FULLNESS, config_of(req->config, &fullness_source));
+    const struct fullness_provider **list =
+        arena_array(req->arena, const struct fullness_provider *, order.count + 1);
+    for (size_t i = 0; i < order.count; i++)
+        list[i] = (const struct fullness_provider *)order.items[i];
+    return list;
+}
+
+bool fullness_is_logged(struct request *req)
+{
+    for (size_t i = 0; sources[i]; i++)
+        for (const struct provider *const *p = sources[i]->providers; p && *p; p++)
+            if ((*p)->kind == PROVIDES_FULLNESS && sources[i]->logs &&
+                sources[i]->logs(req, NULL).templates->count > 0)
+                return true;
+    return false;
+}
