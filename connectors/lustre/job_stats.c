@@ -69,7 +69,7 @@ static void end_target(struct parser *parser)
         if (count_counters(first + target->entries.count - 1) < MAX(count_counters(first), 1))
             target->is_cut = true;
         if (target->fs && !*target->fs && first->counters[COUNTER_OPEN] != MISSING)
-            target->id.role = LUSTRE_MDT;
+            target->id.role = TARGET_METADATA;
     }
     target->is_cut |= parser->place == AFTER_NAME;
     if (target->fs)
@@ -102,7 +102,7 @@ static void start_entries(struct parser *parser)
 {
     if (parser->place != AFTER_NAME) {
         end_target(parser);
-        parser->target = (struct job_stats_target){ "", .id.role = LUSTRE_OST };
+        parser->target = (struct job_stats_target){ "", .id.role = TARGET_DATA };
     }
     parser->place = AMONG_ENTRIES;
 }
@@ -271,7 +271,8 @@ static void write_entry(struct out *out, const struct job_stats_entry *entry)
 void job_stats_write(struct out *out, const struct job_stats_target *target)
 {
     out_printf(out, "%s.%s-%s.job_stats=\njob_stats:\n",
-               target->id.role == LUSTRE_MDT ? "mdt" : "obdfilter", target->fs, target->id.name);
+               target->id.role == TARGET_METADATA ? "mdt" : "obdfilter", target->fs,
+               target->id.name);
     const struct job_stats_entry *fullest = target->entries.items;
     vec_each(const struct job_stats_entry, entry, &target->entries)
         if (count_counters(entry) >= count_counters(fullest))

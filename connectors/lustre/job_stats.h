@@ -35,9 +35,9 @@ struct job_stats_entry job_stats_blank(const char *id);
 
 /* One target's entries at one moment. */
 struct job_stats_target {
-    const char *fs; /* empty if the text does not name the target, as with `lctl get_param -n` */
-    struct lustre_target id; /* and then only the role is known, from the operations listed */
-    bool is_cut;             /* there may have been more entries than these */
+    const char *fs;   /* empty if the text does not name the target, as with `lctl get_param -n` */
+    struct target id; /* and then only the role is known, from the operations listed */
+    bool is_cut;      /* there may have been more entries than these */
     VEC(struct job_stats_entry) entries;
 };
 

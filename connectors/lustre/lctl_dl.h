@@ -7,7 +7,7 @@
 /* The client's connection to one target. */
 struct lctl_device {
     const char *fs;
-    struct lustre_target target;
+    struct target target;
     unsigned state;
     const char *nid; /* of the server; NULL without -t, or if it never connected */
 };

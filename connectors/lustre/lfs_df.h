@@ -6,7 +6,7 @@
 
 struct lfs_df_row {
     const char *fs;
-    struct lustre_target target;
+    struct target target;
     unsigned state;
     bool counts_inodes;
     int64_t total, used, avail; /* bytes or inodes; MISSING if inactive or unavailable */

@@ -29,7 +29,7 @@ void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned
             return;
         struct sample_range *range = vec_push(&indexer->arena, &indexer->fresh);
         *range = (struct sample_range){ .first = (uint32_t)indexer->stamps.count, .count = 1 };
-        memcpy(range->fs, fs, strnlen(fs, LUSTRE_MAX_FSNAME));
+        memcpy(range->fs, fs, strnlen(fs, FS_NAME_MAX));
         i = indexer->fresh.count;
     }
     indexer->fresh.items[i - 1].holds |= holds;

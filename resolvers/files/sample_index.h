@@ -3,7 +3,7 @@
  * visit blocks in order of time without holding any of them. */
 #pragma once
 
-#include "connectors/lustre/target.h"
+#include "common/target.h"
 #include "connectors/stamped_log.h"
 #include "resolvers/files/template.h"
 
@@ -13,8 +13,8 @@
 
 /* What a block says of a file system. */
 enum {
-    HOLDS_MDTS = 1 << LUSTRE_MDT,
-    HOLDS_OSTS = 1 << LUSTRE_OST,
+    HOLDS_MDTS = 1 << TARGET_METADATA,
+    HOLDS_OSTS = 1 << TARGET_DATA,
     HOLDS_TARGETS = HOLDS_MDTS | HOLDS_OSTS,
     HOLDS_INODES_SHIFT = 2, /* the same two again, for `lfs df -i` */
     HOLDS_FAULT = 1 << 4,
@@ -22,7 +22,7 @@ enum {
 
 /* Consecutive blocks that say the same kind of thing of one file system. */
 struct sample_range {
-    char fs[LUSTRE_MAX_FSNAME + 4]; /* its backend name; empty if the text does not say */
+    char fs[FS_NAME_MAX + 4]; /* its backend name; empty if the text does not say */
     uint32_t holds;
     uint64_t target_set; /* the same for blocks with the same targets, if the kind of log cares */
     uint32_t first;

@@ -1,4 +1,5 @@
 /* Fullness from a file system's time series, whatever their provider. */
+#include "connectors/lustre/target.h"
 #include "resolvers/fullness/provider.h"
 #include "resolvers/series/series.h"
 
@@ -19,7 +20,7 @@ static const enum series_id datasets[][TRACKS] = {
 
 /* Where one target's cells are. */
 struct place {
-    struct lustre_target id;
+    struct target id;
     size_t used_column;
     size_t total_column; /* SIZE_MAX if there is none */
 };
@@ -28,7 +29,7 @@ struct places VEC_OF(struct place);
 static int compare_places(const void *left, const void *right)
 {
     const struct place *a = left, *b = right;
-    return COMPARE(lustre_target_rank(a->id), lustre_target_rank(b->id));
+    return COMPARE(target_rank(a->id), target_rank(b->id));
 }
 
 static size_t find_column(const struct names *columns, const char *name, size_t guess)
@@ -127,7 +128,7 @@ static int each(const struct fullness_query *query, struct window window, fullne
     return more < 0 ? -1 : found;
 }
 
-static int exists(const struct fullness_query *query, enum lustre_role role, struct window window,
+static int exists(const struct fullness_query *query, enum target_role role, struct window window,
                   struct error *err)
 {
     const struct series_query whole = { query->fs, window };

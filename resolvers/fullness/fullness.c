@@ -69,7 +69,7 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
 }
 
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
-                    enum lustre_role role, struct window window, struct error *err)
+                    enum target_role role, struct window window, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure };
     struct fallback fallback = { req };
@@ -133,7 +133,7 @@ static void rank_target(struct fullness_summary *summary, const struct fullness_
 }
 
 struct fullness_summary fullness_summarize(const struct fullness_sample *sample,
-                                           enum lustre_role role)
+                                           enum target_role role)
 {
     struct fullness_summary summary = { .avg_kib = MISSING, .avg_pct = (double)NAN };
     vec_each(const struct fullness_target, target, &sample->targets) {

@@ -2,7 +2,7 @@
  * lfsstatus_fullness_providers says. */
 #pragma once
 
-#include "connectors/lustre/target.h"
+#include "common/target.h"
 #include "resolvers/files/sample_logs.h"
 
 enum fullness_measure {
@@ -12,7 +12,7 @@ enum fullness_measure {
 
 /* In bytes or inodes. The figures of a target that gave none are MISSING. */
 struct fullness_target {
-    struct lustre_target id;
+    struct target id;
     unsigned state; /* TARGET_DEGRADED and kin */
     int64_t total;
     int64_t used;
@@ -37,7 +37,7 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
 
 /* Whether those samples have any target of that role. Cheap enough for a listing. */
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
-                    enum lustre_role role, struct window window, struct error *err);
+                    enum target_role role, struct window window, struct error *err);
 
 /* 1 with the last sample at or before `at_s`, in the request's arena; 0 if there is none. Its age
  * is `at_s - sample->at_s`. For the last of a window, ask for `end_s - 1` and check the stamp. */
@@ -65,4 +65,4 @@ struct fullness_summary {
 };
 
 struct fullness_summary fullness_summarize(const struct fullness_sample *sample,
-                                           enum lustre_role role);
+                                           enum target_role role);

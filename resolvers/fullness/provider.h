@@ -14,7 +14,7 @@ struct fullness_provider {
     struct provider base;
     int (*each)(const struct fullness_query *query, struct window window, fullness_fn *visit,
                 void *context, struct error *err);
-    int (*exists)(const struct fullness_query *query, enum lustre_role role, struct window window,
+    int (*exists)(const struct fullness_query *query, enum target_role role, struct window window,
                   struct error *err);
     int (*at)(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
               struct error *err);

@@ -19,7 +19,7 @@ static const struct {
 
 /* A target that has been listed, and the last sample that did. */
 struct member {
-    struct lustre_target id;
+    struct target id;
     int64_t seen_s;
     const char *provider; /* another may never have known it: an MDT, say */
 };
@@ -106,21 +106,21 @@ static void see_targets(struct health_watch *watch, const struct fullness_sample
 {
     vec_each(const struct fullness_target, target, &sample->targets)
         health_observe(
-            watch, target->id.role == LUSTRE_OST ? of_osts : of_mdts,
+            watch, target->id.role == TARGET_DATA ? of_osts : of_mdts,
             (struct health_observation){ sample->at_s, fullness_pct(target), target->id.name,
                                          room(target->avail, target->total, target->used) });
 }
 
 static void see_whole(struct health_watch *watch, const struct fullness_sample *sample)
 {
-    const struct fullness_summary all = fullness_summarize(sample, LUSTRE_OST);
+    const struct fullness_summary all = fullness_summarize(sample, TARGET_DATA);
     watch->used_bytes = all.used;
     watch->total_bytes = all.total;
     health_observe(watch, CHECK_FS_FULL,
                    (struct health_observation){ sample->at_s, all.used_pct,
                                                 .left = room(all.avail, all.total, all.used) });
     vec_each(const struct fullness_target, target, &sample->targets)
-        if (target->id.role == LUSTRE_OST)
+        if (target->id.role == TARGET_DATA)
             health_observe(watch, CHECK_IMBALANCE,
                            (struct health_observation){ sample->at_s,
                                                         fullness_pct(target) - all.used_pct,
@@ -163,14 +163,13 @@ static double growth_bytes(const struct fullness_sample *before,
     double growth = NAN;
     size_t next = 0;
     vec_each(const struct fullness_target, target, &after->targets) {
-        const uint32_t rank = lustre_target_rank(target->id);
-        while (next < before->targets.count &&
-               lustre_target_rank(before->targets.items[next].id) < rank)
+        const uint32_t rank = target_rank(target->id);
+        while (next < before->targets.count && target_rank(before->targets.items[next].id) < rank)
             next++;
         if (next == before->targets.count)
             break;
         const struct fullness_target *earlier = &before->targets.items[next];
-        if (target->id.role == LUSTRE_OST && lustre_target_rank(earlier->id) == rank &&
+        if (target->id.role == TARGET_DATA && target_rank(earlier->id) == rank &&
             target->used != MISSING && earlier->used != MISSING)
             growth = (isnan(growth) ? 0 : growth) + (double)target->used - (double)earlier->used;
     }
@@ -181,7 +180,7 @@ static double growth_bytes(const struct fullness_sample *before,
 static struct health_observation forecast(const struct survey_of_space *survey, int64_t span_s)
 {
     const struct fullness_sample *last = &survey->sample;
-    const struct fullness_summary all = fullness_summarize(last, LUSTRE_OST);
+    const struct fullness_summary all = fullness_summarize(last, TARGET_DATA);
     struct health_observation seen = { last->at_s, NAN,
                                        .left = room(all.avail, all.total, all.used) };
     struct fullness_sample before;

@@ -87,7 +87,7 @@ static const struct job_stats_entry *base_of(const struct job_stats_entry *old,
 }
 
 static bool measure(const struct job_stats_entry *base, const struct job_stats_entry *now,
-                    enum lustre_role role, struct job_load *load)
+                    enum target_role role, struct job_load *load)
 {
     int64_t *const transfers[] = {
         [JOB_STATS_READ_BYTES] = &load->read_bytes,
@@ -95,7 +95,7 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
         [JOB_STATS_READ_OPS] = &load->read_ops,
         [JOB_STATS_WRITE_OPS] = &load->write_ops,
     };
-    int64_t *const operations = role == LUSTRE_MDT ? &load->metadata_ops : &load->other_ops;
+    int64_t *const operations = role == TARGET_METADATA ? &load->metadata_ops : &load->other_ops;
     bool has_grown = false;
     for (size_t i = 0; i < JOB_STATS_COUNTERS; i++) {
         const int64_t growth = MAX(now->counters[i], 0) - (base ? MAX(base->counters[i], 0) : 0);

@@ -28,7 +28,7 @@ struct job_delta {
 struct target_delta {
     int64_t since_s; /* the target's previous reading; if MISSING, growth is counted from zero */
     int64_t at_s;
-    enum lustre_role role;
+    enum target_role role;
     VEC(struct job_delta) jobs; /* only of ids that did something */
 };
 

@@ -1,6 +1,7 @@
 /* job_stats from an exporter's per-job metrics. Prometheus hands out one counter at a time; they
  * are put back together as the readings that were scraped, so that the ledger sees what it would
  * have seen in a log. */
+#include "connectors/lustre/target.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/request/recorder.h"
 #include "resolvers/sources/prometheus/jobs.h"
@@ -48,7 +49,7 @@ static int take_counter(void *context, const struct job_counter *series, struct 
 {
     struct stretch *stretch = context;
     struct slice fs;
-    struct lustre_target target;
+    struct target target;
     const int counter = series->jobid ? job_stats_counter(slice_of(series->counter)) : 0;
     if (counter < 0 || !lustre_target_parse(slice_of(series->target), &fs, &target))
         return 0;
@@ -61,7 +62,7 @@ static int take_counter(void *context, const struct job_counter *series, struct 
         if (series->values[i] >= 0 && series->values[i] < 0x1p63)
             *vec_push(&stretch->arena, &stretch->points) =
                 (struct point){ series->at_ms[i], (int64_t)series->values[i], job,
-                                lustre_target_rank(target) & 0xffffff, (uint8_t)counter };
+                                target_rank(target) & 0xffffff, (uint8_t)counter };
     return 0;
 }
 
@@ -99,7 +100,7 @@ static const struct point *post_reading(struct replay *replay, const struct stre
     AUTO_ARENA struct arena scratch = { 0 };
     const struct point *first = point, *end = stretch->points.items + stretch->points.count;
     struct job_stats_target reading = {
-        .id = lustre_target_of((enum lustre_role)(first->target >> 16), (uint16_t)first->target),
+        .id = lustre_target_of((enum target_role)(first->target >> 16), (uint16_t)first->target),
     };
     struct job_stats_entry *entry = NULL;
     for (; point < end && point->at_ms == first->at_ms && point->target == first->target; point++) {

@@ -71,9 +71,9 @@ static void tally_delta(void *context, const struct target_delta *delta)
 /* An MDT has bytes of its own where small files are kept on it, and those are shown. */
 static void mark_unsampled(struct job_load *load, unsigned roles)
 {
-    if (!(roles & 1U << LUSTRE_MDT))
+    if (!(roles & 1U << TARGET_METADATA))
         load->metadata_ops = MISSING;
-    if (roles & 1U << LUSTRE_OST)
+    if (roles & 1U << TARGET_DATA)
         return;
     load->other_ops = MISSING;
     if (job_load_bytes(load) == 0)

@@ -71,7 +71,7 @@ int filesystem_exists(struct request *req, const char *fs, struct error *err)
     add_configured(req, &names);
     if (names_contain(&names, fs))
         return 1;
-    if (!lustre_is_fsname(slice_of(fs))) /* .git, and whatever else programs probe for */
+    if (!is_fs_name(slice_of(fs))) /* .git, and whatever else programs probe for */
         return 0;
 
     struct fallback fallback = { req };

@@ -248,7 +248,7 @@ static int take_sample(void *context, const struct fullness_sample *sample,
 {
     struct gauge *gauge = context;
     struct fullness_plot *plot = gauge->plot;
-    const struct fullness_summary osts = fullness_summarize(sample, LUSTRE_OST);
+    const struct fullness_summary osts = fullness_summarize(sample, TARGET_DATA);
     if (osts.count == 0 && osts.faulty == 0)
         return 0;
     if (sample->at_s > gauge->seen.end_s && gauge->seen.end_s != INT64_MIN)

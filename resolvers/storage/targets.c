@@ -1,6 +1,7 @@
 #include "resolvers/storage/targets.h"
 
 #include "common/map.h"
+#include "connectors/lustre/target.h"
 #include "resolvers/series/series.h"
 #include "resolvers/sources/lustre/ost_map.h"
 #include "resolvers/storage/filesystems.h"
@@ -138,10 +139,10 @@ static void sort_reports(struct arena *arena, struct target_reports *reports)
     struct ranked *ranked = arena_array(arena, struct ranked, reports->count);
     for (size_t i = 0; i < reports->count; i++) {
         struct slice fs;
-        struct lustre_target id;
+        struct target id;
         uint64_t tier = 1, place = i;
         if (lustre_target_parse(slice_of(reports->items[i].name), &fs, &id)) {
-            tier = id.role == LUSTRE_OST ? 0 : 2;
+            tier = id.role == TARGET_DATA ? 0 : 2;
             place = id.index;
         }
         ranked[i] = (struct ranked){ tier << 32 | place, reports->items[i] };

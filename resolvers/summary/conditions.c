@@ -42,7 +42,7 @@ static int note_fullness(void *context, const struct fullness_sample *sample,
     struct survey *survey = context;
     int64_t count = 0;
     vec_each(const struct fullness_target, target, &sample->targets) {
-        if (target->id.role != LUSTRE_OST)
+        if (target->id.role != TARGET_DATA)
             continue;
         struct abnormal_ost *ost = abnormal_ost(survey, target->id.index);
         ost->used_pct = fmax(ost->used_pct, fullness_pct(target));

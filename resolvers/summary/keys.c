@@ -172,7 +172,7 @@ static void put_fullness(struct record *record)
     const struct job_summary *summary = record->summary;
     const bool has_fullness = summary_has(summary, SUMMARY_FULLNESS);
     const struct fullness_summary osts = has_fullness
-                                             ? fullness_summarize(&summary->fullness, LUSTRE_OST)
+                                             ? fullness_summarize(&summary->fullness, TARGET_DATA)
                                              : (struct fullness_summary){ 0 };
     begin(record, "fshealth_ost_", has_fullness);
     put_int(record, "count", osts.count);
@@ -191,7 +191,7 @@ static void put_failovers(struct record *record)
     const bool has_map = summary_has(summary, SUMMARY_FAILOVERS);
     double osts = 0;
     for (size_t i = 0; has_map && i < map->targets.count; i++)
-        osts += map->targets.items[i].id.role == LUSTRE_OST;
+        osts += map->targets.items[i].id.role == TARGET_DATA;
 
     begin(record, "fshealth_ost_", has_map);
     put_int(record, "overloaded_oss_count", map->overloaded_servers);

@@ -56,7 +56,7 @@ static struct umami_run run_of(const struct job_summary *summary)
         run.values[UMAMI_OPENS] = summary->series.ops[0].total / 1e6;
     }
     if (summary_has(summary, SUMMARY_FULLNESS)) {
-        const struct fullness_summary osts = fullness_summarize(&summary->fullness, LUSTRE_OST);
+        const struct fullness_summary osts = fullness_summarize(&summary->fullness, TARGET_DATA);
         run.values[UMAMI_FULLEST_OST] = osts.most ? fullness_pct(osts.most) : (double)NAN;
     }
     if (summary_has(summary, SUMMARY_TOPOLOGY))

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (lctl_dl_read(&log, &arena, &rows, &err) < 0)
             break;
         vec_each(const struct lctl_device, row, &rows)
-            if (!lustre_is_fsname(slice_of(row->fs)) || (row->nid && !strchr(row->nid, '@')))
+            if (!is_fs_name(slice_of(row->fs)) || (row->nid && !strchr(row->nid, '@')))
                 abort();
     }
     return 0;

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (lfs_df_read(&log, &arena, &rows, &err) < 0)
             break;
         vec_each(const struct lfs_df_row, row, &rows)
-            if (!lustre_is_fsname(slice_of(row->fs)) || (row->used < 0 && row->used != MISSING))
+            if (!is_fs_name(slice_of(row->fs)) || (row->used < 0 && row->used != MISSING))
                 abort();
     }
     return 0;

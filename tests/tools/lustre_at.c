@@ -23,7 +23,7 @@ static int look_up(struct request *req, const char *fs, int64_t at_s, struct err
     printf("%s ", fullness.provider);
     print_number(fullness.at_s, " ");
     print_number(fullness.next_s, " ");
-    print_number(fullness_summarize(&fullness, LUSTRE_OST).avg_kib, " ");
+    print_number(fullness_summarize(&fullness, TARGET_DATA).avg_kib, " ");
     print_number(map.at_s, " ");
     print_number(map.next_s, "\n");
     return 0;

@@ -33,7 +33,7 @@ static const struct column day_columns[] = {
 static void write_finding(struct csv *csv, const struct ost_finding *finding)
 {
     csv_text(csv, finding->filesystem);
-    csv_text(csv, lustre_target_of(LUSTRE_OST, finding->index).name);
+    csv_text(csv, lustre_target_of(TARGET_DATA, finding->index).name);
     csv_real(csv, finding->correlation);
     csv_real(csv, exp(finding->log_p));
     csv_real(csv, round(finding->bytes));
@@ -83,16 +83,16 @@ static int day_table(struct view *view, struct csv *csv, struct error *err)
 
 /* The jobs on one OST. */
 
-static bool find_ost(const struct view *view, struct lustre_target *target)
+static bool find_ost(const struct view *view, struct target *target)
 {
     struct slice fs;
     return lustre_target_parse(slice_of(view_arg(view, "target")), &fs, target) &&
-           target->role == LUSTRE_OST;
+           target->role == TARGET_DATA;
 }
 
 static int is_ost(struct view *view, UNUSED struct error *err)
 {
-    struct lustre_target target;
+    struct target target;
     return catalog_is_configured(view->req->config) && find_ost(view, &target);
 }
 
@@ -112,7 +112,7 @@ static const struct column use_columns[] = {
 
 static int uses_table(struct view *view, struct csv *csv, struct error *err)
 {
-    struct lustre_target target;
+    struct target target;
     struct catalog_ost_uses uses = { 0 };
     if (!find_ost(view, &target))
         return fail(err, ENOENT, "%s is not an OST", view_arg(view, "target"));

@@ -48,7 +48,7 @@ struct bars {
 static struct bars bars_of(const struct fullness_sample *sample)
 {
     struct bars bars = { sample->targets.items, sample->targets.count };
-    for (; bars.ost_count > 1 && bars.osts->id.role != LUSTRE_OST; bars.ost_count--)
+    for (; bars.ost_count > 1 && bars.osts->id.role != TARGET_DATA; bars.ost_count--)
         bars.osts++;
     bars.per_bar = (bars.ost_count - 1) / MAX_BARS + 1;
     bars.count = (bars.ost_count - 1) / bars.per_bar + 1;
@@ -62,7 +62,7 @@ static struct axis axis_of_bars(const struct bars *bars)
     while (stride * MAX_BAR_LABELS < bars->count)
         stride *= 2;
     for (size_t bar = 0; bar < bars->count; bar += stride) {
-        const struct lustre_target *id = &bars->osts[bar * bars->per_bar].id;
+        const struct target *id = &bars->osts[bar * bars->per_bar].id;
         struct tick *tick = &axis.ticks[axis.count++];
         tick->at = (double)bar + 0.5;
         memcpy(tick->label, id->name, sizeof id->name);
@@ -124,7 +124,7 @@ static void draw_last_sample(struct svg *svg, const struct fullness_sample *samp
 struct svg *fullness_picture(struct arena *arena, const char *fs, const struct fullness_plot *plot)
 {
     struct svg *svg = plot_picture(arena, "fullness", fs, "fullness", &plot->frame);
-    const struct fullness_summary last = fullness_summarize(&plot->last, LUSTRE_OST);
+    const struct fullness_summary last = fullness_summarize(&plot->last, TARGET_DATA);
     draw_history(svg, plot, &last);
     draw_last_sample(svg, &plot->last, &last);
     return svg;
@@ -132,7 +132,7 @@ struct svg *fullness_picture(struct arena *arena, const char *fs, const struct f
 
 static int has_fullness(struct view *view, struct error *err)
 {
-    return fullness_exists(view->req, view_arg(view, "fs"), FULLNESS_BYTES, LUSTRE_OST,
+    return fullness_exists(view->req, view_arg(view, "fs"), FULLNESS_BYTES, TARGET_DATA,
                            view->window, err);
 }
 

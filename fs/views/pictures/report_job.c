@@ -258,7 +258,7 @@ static void put_share(const struct report *report, const struct coverage *covera
 
 static void put_fullness(const struct report *report, const struct job_summary *summary)
 {
-    const struct fullness_summary osts = fullness_summarize(&summary->fullness, LUSTRE_OST);
+    const struct fullness_summary osts = fullness_summarize(&summary->fullness, TARGET_DATA);
     if (!osts.most) {
         const char *gap = summary->gaps[SUMMARY_FULLNESS];
         report_omit(report, "its fullness", gap ? gap : "no OST gave figures");

@@ -9,9 +9,9 @@ static enum fullness_measure measure_of(const struct view *view)
     return (enum fullness_measure)(view->route->variant >> 1);
 }
 
-static enum lustre_role role_of(const struct view *view)
+static enum target_role role_of(const struct view *view)
 {
-    return (enum lustre_role)(view->route->variant & 1);
+    return (enum target_role)(view->route->variant & 1);
 }
 
 static int has_targets(struct view *view, struct error *err)
@@ -23,8 +23,9 @@ static int has_targets(struct view *view, struct error *err)
 static int has_either_role(struct view *view, enum fullness_measure measure, struct error *err)
 {
     const char *fs = view_arg(view, "fs");
-    const int found = fullness_exists(view->req, fs, measure, LUSTRE_OST, view->window, err);
-    return found ? found : fullness_exists(view->req, fs, measure, LUSTRE_MDT, view->window, err);
+    const int found = fullness_exists(view->req, fs, measure, TARGET_DATA, view->window, err);
+    return found ? found
+                 : fullness_exists(view->req, fs, measure, TARGET_METADATA, view->window, err);
 }
 
 static int has_any(struct view *view, struct error *err)
@@ -41,7 +42,7 @@ static int fail_without_samples(const struct view *view, struct error *err)
 
 struct table {
     struct csv *csv;
-    enum lustre_role role;
+    enum target_role role;
 };
 
 static int write_table(struct view *view, struct csv *csv, fullness_fn *write, struct error *err)
@@ -122,7 +123,7 @@ static const struct fullness_target no_target = { .total = MISSING, .used = MISS
 static int write_summary(void *context, const struct fullness_sample *sample, struct error *err)
 {
     struct csv *csv = ((const struct table *)context)->csv;
-    const struct fullness_summary osts = fullness_summarize(sample, LUSTRE_OST);
+    const struct fullness_summary osts = fullness_summarize(sample, TARGET_DATA);
     csv_time(csv, sample->at_s);
     csv_int(csv, osts.total);
     csv_int(csv, osts.used);
@@ -157,7 +158,7 @@ static int keep_ends(void *context, const struct fullness_sample *sample, UNUSED
     struct ends *ends = context;
     if (ends->samples++ == 0) {
         ends->first_s = sample->at_s;
-        ends->first_osts = fullness_summarize(sample, LUSTRE_OST);
+        ends->first_osts = fullness_summarize(sample, TARGET_DATA);
     }
     ends->last.at_s = sample->at_s;
     ends->last.provider = sample->provider;
@@ -255,10 +256,10 @@ static int fullness_document(struct view *view, struct json *json, struct error 
     json_time(json, "inodes_timestamp", inodes.last.at_s);
     json_int(json, "ost_actual_timestamp", shown->last.at_s);
 
-    const struct fullness_summary osts = fullness_summarize(&space.last, LUSTRE_OST);
-    const struct fullness_summary mdts = fullness_summarize(&space.last, LUSTRE_MDT);
-    const struct fullness_summary ost_inodes = fullness_summarize(&inodes.last, LUSTRE_OST);
-    const struct fullness_summary mdt_inodes = fullness_summarize(&inodes.last, LUSTRE_MDT);
+    const struct fullness_summary osts = fullness_summarize(&space.last, TARGET_DATA);
+    const struct fullness_summary mdts = fullness_summarize(&space.last, TARGET_METADATA);
+    const struct fullness_summary ost_inodes = fullness_summarize(&inodes.last, TARGET_DATA);
+    const struct fullness_summary mdt_inodes = fullness_summarize(&inodes.last, TARGET_METADATA);
     json_int(json, "ost_growth_bytes", growth_of(&space, &osts));
     write_role(view, json, "ost", &osts, &ost_inodes);
     write_role(view, json, "mdt", &mdts, &mdt_inodes);
@@ -269,19 +270,19 @@ static int fullness_document(struct view *view, struct json *json, struct error 
 const struct route fullness_routes[] = {
     { "fs/{fs}/{when}/ost_fullness.csv", "space on each OST, a row for each sample and target",
       .exists = has_targets, .table = targets_table, .columns = space_columns,
-      .variant = VARIANT(FULLNESS_BYTES, LUSTRE_OST) },
+      .variant = VARIANT(FULLNESS_BYTES, TARGET_DATA) },
     { "fs/{fs}/{when}/mdt_fullness.csv", "space on each MDT", .exists = has_targets,
       .table = targets_table, .columns = space_columns,
-      .variant = VARIANT(FULLNESS_BYTES, LUSTRE_MDT) },
+      .variant = VARIANT(FULLNESS_BYTES, TARGET_METADATA) },
     { "fs/{fs}/{when}/ost_inodes.csv", "inodes on each OST", .exists = has_targets,
       .table = targets_table, .columns = inode_columns,
-      .variant = VARIANT(FULLNESS_INODES, LUSTRE_OST) },
+      .variant = VARIANT(FULLNESS_INODES, TARGET_DATA) },
     { "fs/{fs}/{when}/mdt_inodes.csv", "inodes on each MDT", .exists = has_targets,
       .table = targets_table, .columns = inode_columns,
-      .variant = VARIANT(FULLNESS_INODES, LUSTRE_MDT) },
+      .variant = VARIANT(FULLNESS_INODES, TARGET_METADATA) },
     { "fs/{fs}/{when}/fullness.csv", "space on all OSTs together, a row for each sample",
       .exists = has_targets, .table = summary_table, .columns = summary_columns,
-      .variant = VARIANT(FULLNESS_BYTES, LUSTRE_OST) },
+      .variant = VARIANT(FULLNESS_BYTES, TARGET_DATA) },
     { "fs/{fs}/{when}/fullness.json",
       "the window's last sample under pytokio's keys, with inodes, faults and growth",
       .exists = has_any, .document = fullness_document },

@@ -1,6 +1,7 @@
 /* fs/{fs}/{when}/: target by target. */
 #include "resolvers/storage/targets.h"
 
+#include "connectors/lustre/target.h"
 #include "fs/views/storage/series_files.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/fullness/fullness.h"
@@ -12,7 +13,7 @@ static int has_targets(struct view *view, struct error *err)
     const int has_traffic = series_view_has_traffic(view, err);
     if (has_traffic != 0)
         return has_traffic;
-    return fullness_exists(view->req, view_arg(view, "fs"), FULLNESS_BYTES, LUSTRE_OST,
+    return fullness_exists(view->req, view_arg(view, "fs"), FULLNESS_BYTES, TARGET_DATA,
                            view->window, err);
 }
 
@@ -62,9 +63,9 @@ static int has_target(struct view *view, struct error *err)
     const char *name = view_arg(view, "target");
     const int found = target_exists(view->req, view_arg(view, "fs"), view->window, name, err);
     struct slice fs;
-    struct lustre_target target;
+    struct target target;
     const bool is_ost = lustre_target_parse(slice_of(name), &fs, &target) &&
-                        target.role == LUSTRE_OST && strcmp(target.name, name) == 0;
+                        target.role == TARGET_DATA && strcmp(target.name, name) == 0;
     if (found > 0 || !is_ost || !catalog_is_configured(view->req->config))
         return found;
     if (found == 0)

@@ -125,7 +125,7 @@ static void add_suspect(struct check_run *t, struct ost_group *s, uint16_t index
 {
     if (s->count++ >= OSTS_NAMED)
         return;
-    names_add(t->arena, &s->names, say(t, "%s", lustre_target_of(LUSTRE_OST, index).name));
+    names_add(t->arena, &s->names, say(t, "%s", lustre_target_of(TARGET_DATA, index).name));
     names_add(t->arena, &s->indexes, say(t, "%u", index));
 }
 

@@ -67,7 +67,7 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct lfs_df_row *a = *(const struct lfs_df_row *const *)left;
     const struct lfs_df_row *b = *(const struct lfs_df_row *const *)right;
-    const uint32_t rank_a = lustre_target_rank(a->target), rank_b = lustre_target_rank(b->target);
+    const uint32_t rank_a = target_rank(a->target), rank_b = target_rank(b->target);
     if (rank_a != rank_b)
         return COMPARE(rank_a, rank_b);
     if ((a->total == MISSING) != (b->total == MISSING))
@@ -123,7 +123,7 @@ static int each(const struct fullness_query *query, struct window window, fullne
                             err);
 }
 
-static int exists(const struct fullness_query *query, enum lustre_role role, struct window window,
+static int exists(const struct fullness_query *query, enum target_role role, struct window window,
                   struct error *err)
 {
     const struct sample_logs logs = logs_of(query, 1U << role);

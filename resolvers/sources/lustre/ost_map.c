@@ -73,7 +73,7 @@ static struct ost_map_target target_of(struct arena *arena, const struct lctl_de
 static int compare_targets(const void *left, const void *right)
 {
     const struct ost_map_target *a = left, *b = right;
-    return COMPARE(lustre_target_rank(a->id), lustre_target_rank(b->id));
+    return COMPARE(target_rank(a->id), target_rank(b->id));
 }
 
 /* A file system that is mounted twice is listed twice; the later listing stands. */
@@ -101,7 +101,7 @@ static struct loads count_osts(struct arena *scratch, struct ost_map_sample *sam
     struct map servers = { 0 };
     struct loads loads = { 0 };
     vec_each(const struct ost_map_target, target, &sample->targets) {
-        if (target->id.role != LUSTRE_OST || !target->server)
+        if (target->id.role != TARGET_DATA || !target->server)
             continue;
         const size_t server = map_intern(scratch, &servers, slice_of(target->server), loads.count);
         if (server < loads.count)
@@ -111,7 +111,7 @@ static struct loads count_osts(struct arena *scratch, struct ost_map_sample *sam
     }
     vec_each(struct ost_map_target, target, &sample->targets) {
         const size_t server = map_find(&servers, slice_of(target->server));
-        if (target->id.role == LUSTRE_OST && server < loads.count)
+        if (target->id.role == TARGET_DATA && server < loads.count)
             target->server_osts = loads.items[server];
     }
     return loads;

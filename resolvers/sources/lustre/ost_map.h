@@ -5,7 +5,7 @@
 #include "resolvers/fullness/fullness.h"
 
 struct ost_map_target {
-    struct lustre_target id;
+    struct target id;
     unsigned state;     /* 0 if the device is UP, else TARGET_INACTIVE and kin */
     const char *server; /* the NID up to its @; NULL, like `nid`, if lctl ran without -t */
     const char *nid;
