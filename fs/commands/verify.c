@@ -245,7 +245,7 @@ static const char *compare_file(const struct snapshot_verifier *verifier,
     if (err->code == ENOENT && !file->is_there)
         return NULL;
     if (err->code)
-        return arena_printf(arena, "fails in the snapshot: %s", err->text);
+        return error_unmark(arena_printf(arena, "fails in the snapshot: %s", err->text));
     if (!file->is_there)
         return "is only in the snapshot";
     return first_difference(arena, kept_path(verifier, arena, index), take_fd(&fd),

@@ -157,7 +157,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
                            ? fail(err, ENOMEM, "out of memory")
                            : serve(daemon, err);
     if (result < 0 && daemon->logs_to_syslog)
-        tell(daemon, LOG_ERR, err->text);
+        tell(daemon, LOG_ERR, error_unmark(err->text));
     inquiries_abandon(daemon);
     operations_close_all(daemon);
     rolls_clear(&daemon->rolls);

@@ -93,7 +93,7 @@ static void give_up_for_memory(void)
     error_set(&self.reply.status.err, EFBIG,
               "%s%sneeds more than the %s of memory that a worker may use; ask for less, or raise "
               "worker_memory",
-              self.slot->lane ? self.slot->place : "", self.slot->lane ? ": " : "",
+              self.slot->lane ? error_path(self.slot->place).text : "", self.slot->lane ? ": " : "",
               human_bytes((double)self.config->worker_memory_bytes).text);
     reply_add_text(&self.reply, "");
     wire_send_reply(self.socket, &self.reply, -1);
@@ -133,9 +133,9 @@ static int serve_one(const struct answer_context *desk)
     return wire_send_reply(self.socket, &self.reply, fd);
 }
 
-static _Noreturn void die(const struct error *err)
+static _Noreturn void die(struct error *err)
 {
-    fprintf(stderr, "tokiofs: worker: %s\n", err->text);
+    fprintf(stderr, "tokiofs: worker: %s\n", error_unmark(err->text));
     _exit(1);
 }
 

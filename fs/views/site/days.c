@@ -205,7 +205,7 @@ static void log_row(struct csv *csv, struct arena *scratch, const struct catalog
     csv_text(csv, log->app);
     csv_text(csv, log->name);
     csv_text(csv, log->path ? log->path : log->indexed_path);
-    csv_text(csv, log->problem);
+    csv_text(csv, error_unmark(arena_strdup(scratch, log->problem)));
     csv_end_row(csv);
 }
 
