@@ -21,8 +21,6 @@ struct config_keys config_keys(struct arena *arena, const struct config *config)
     return keys;
 }
 
-/* The new one. */
-
 static bool is_comment(const struct value *value)
 {
     return value->kind == VALUE_NULL || (value->key && value->key[0] == '_');
