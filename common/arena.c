@@ -33,7 +33,7 @@ void arena_on_exhaustion(void (*handler)(void))
     exhaustion_handler = handler;
 }
 
-static _Noreturn void exhausted(void)
+static _Noreturn void out_of_memory(void)
 {
     if (exhaustion_handler)
         exhaustion_handler();
@@ -45,7 +45,7 @@ static size_t bytes_for(size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        exhausted();
+        out_of_memory();
     return MAX(bytes, 1);
 }
 
@@ -54,7 +54,7 @@ static void *add_block(struct arena *arena, size_t bytes, bool zeroed)
     const size_t total = sizeof(struct arena_block) + bytes;
     struct arena_block *block = zeroed ? calloc(1, total) : malloc(total);
     if (!block)
-        exhausted();
+        out_of_memory();
     *block = (struct arena_block){ .older = arena->blocks };
     if (block->older)
         block->older->newer = block;
@@ -96,7 +96,7 @@ void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_siz
     struct arena_block *block = (struct arena_block *)old - 1;
     block = realloc(block, sizeof *block + bytes_for(MAX(old_size, new_size), 1));
     if (!block)
-        exhausted();
+        out_of_memory();
     *(block->newer ? &block->newer->older : &arena->blocks) = block;
     if (block->older)
         block->older->newer = block;
@@ -125,7 +125,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     const int length = vsnprintf(first_try, sizeof first_try, format, arguments);
     va_end(arguments);
     if (length < 0)
-        exhausted();
+        out_of_memory();
     if ((size_t)length < sizeof first_try)
         return arena_copy(arena, first_try, (size_t)length);
 
@@ -136,19 +136,19 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
-void arena_defer(struct arena *arena, void (*chore)(void *), void *argument)
+void arena_defer(struct arena *arena, void (*cleanup)(void *), void *argument)
 {
     struct arena_cleanup *entry = arena_new(arena, struct arena_cleanup);
-    *entry = (struct arena_cleanup){ chore, argument, arena->chores };
-    arena->chores = entry;
+    *entry = (struct arena_cleanup){ cleanup, argument, arena->cleanups };
+    arena->cleanups = entry;
 }
 
 void arena_free(struct arena *arena)
 {
-    while (arena->chores) {
-        const struct arena_cleanup *chore = arena->chores;
-        arena->chores = chore->next;
-        chore->run(chore->argument);
+    while (arena->cleanups) {
+        const struct arena_cleanup *cleanup = arena->cleanups;
+        arena->cleanups = cleanup->next;
+        cleanup->run(cleanup->argument);
     }
     /* The arena may itself live in one of its blocks. */
     struct arena_block *block = arena->blocks;

@@ -10,7 +10,7 @@
 
 struct arena {
     struct arena_block *blocks;
-    struct arena_cleanup *chores;
+    struct arena_cleanup *cleanups;
     char *next;
     size_t left;
 };
@@ -39,7 +39,7 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
 
 /* Has `chore(argument)` run when the arena is freed, latest first: for handles that live as long
  * as the memory around them. */
-void arena_defer(struct arena *arena, void (*chore)(void *), void *argument);
+void arena_defer(struct arena *arena, void (*cleanup)(void *), void *argument);
 
 /* Frees everything, and leaves the arena ready for use again. */
 void arena_free(struct arena *arena);

@@ -9,7 +9,7 @@
 #define TAR_BLOCK 512
 
 /* A file or folder that is yet to be visited. */
-struct place {
+struct tree_entry {
     const char *path;
     const char *relative; /* to the top; NULL for the top itself */
     int depth;
@@ -20,11 +20,11 @@ struct bundle {
     struct bundle_options options;
     struct slice bytes; /* stands in for the top, if `is_in_memory` */
     bool is_in_memory;
-    VEC(struct place) waiting; /* the next is last */
+    VEC(struct tree_entry) pending; /* the next is last */
     size_t count;
 
     /* The file in hand. libarchive does not check gzip's CRC, so `input` does the inflating. */
-    struct place place;
+    struct tree_entry current;
     struct input *file;
     struct archive *archive;
     int64_t unpacked_bytes;
@@ -40,8 +40,8 @@ struct bundle *bundle_open(const char *path, struct bundle_options options)
     struct bundle *bundle = arena_new(&arena, struct bundle);
     bundle->arena = arena;
     bundle->options = options;
-    const struct place top = { arena_strdup(&bundle->arena, path) };
-    *vec_push(&bundle->arena, &bundle->waiting) = top;
+    const struct tree_entry top = { arena_strdup(&bundle->arena, path) };
+    *vec_push(&bundle->arena, &bundle->pending) = top;
     return bundle;
 }
 
@@ -77,10 +77,11 @@ void bundle_close(struct bundle **bundle)
     *bundle = NULL;
 }
 
-static int count_one(struct bundle *bundle, struct error *err)
+static int count_member(struct bundle *bundle, struct error *err)
 {
     if (++bundle->count > BUNDLE_MAX_MEMBERS)
-        return fail(err, EFBIG, "%s: holds over %d files", bundle->place.path, BUNDLE_MAX_MEMBERS);
+        return fail(err, EFBIG, "%s: holds over %d files", bundle->current.path,
+                    BUNDLE_MAX_MEMBERS);
     return 0;
 }
 
@@ -94,7 +95,7 @@ static int read_chunk(struct bundle *bundle, struct slice *chunk, struct error *
 {
     const int status = input_chunk(bundle->file, chunk, err);
     if (status > 0 && (bundle->unpacked_bytes += (int64_t)chunk->size) > BUNDLE_MAX_BYTES)
-        return fail(err, EFBIG, "%s: unpacks to over %d GiB", bundle->place.path,
+        return fail(err, EFBIG, "%s: unpacks to over %d GiB", bundle->current.path,
                     (int)(BUNDLE_MAX_BYTES / GIB));
     return status;
 }
@@ -115,7 +116,7 @@ static int fail_archive(const struct bundle *bundle, struct error *err)
     const char *reason = archive_error_string(bundle->archive);
     if (bundle->failure.code)
         return fail(err, bundle->failure.code, "%s", bundle->failure.text);
-    return fail(err, EIO, "%s: damaged archive: %s", bundle->place.path,
+    return fail(err, EIO, "%s: damaged archive: %s", bundle->current.path,
                 reason ? reason : "it is cut short");
 }
 
@@ -154,8 +155,8 @@ static bool is_wanted(const struct bundle *bundle, int64_t size)
     return size > 0 || (size == 0 && bundle->options.keeps_empty);
 }
 
-static int take_entry(struct bundle *bundle, struct archive_entry *entry,
-                      struct bundle_member *member, struct error *err)
+static int read_archive_entry(struct bundle *bundle, struct archive_entry *entry,
+                              struct bundle_member *member, struct error *err)
 {
     struct slice path = slice_of(archive_entry_pathname(entry));
     while (slice_eat(&path, "./"))
@@ -164,7 +165,8 @@ static int take_entry(struct bundle *bundle, struct archive_entry *entry,
         !is_wanted(bundle, archive_entry_size(entry)) || !path.size ||
         base_name(path.data)[0] == '.')
         return 0;
-    const char *name = arena_printf(&bundle->member_arena, "%s(%s)", bundle->place.path, path.data);
+    const char *name =
+        arena_printf(&bundle->member_arena, "%s(%s)", bundle->current.path, path.data);
     member->path = slice_dup(&bundle->member_arena, path);
     member->mtime_s = archive_entry_mtime(entry);
     if (unpack_member(bundle, name, archive_entry_size(entry), err) < 0)
@@ -184,7 +186,7 @@ static int next_in_archive(struct bundle *bundle, struct bundle_member *member, 
     /* A warning is for a name that the locale cannot spell; its bytes are still given. */
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
         return fail_archive(bundle, err);
-    return count_one(bundle, err) < 0 ? -1 : take_entry(bundle, entry, member, err);
+    return count_member(bundle, err) < 0 ? -1 : read_archive_entry(bundle, entry, member, err);
 }
 
 /* The oldest tarballs have no magic word, but all have a sum of the header's bytes, in octal. */
@@ -221,7 +223,7 @@ static int starts_like_tar(struct input *in, struct error *err)
 
 static int open_file(struct bundle *bundle, struct error *err)
 {
-    const char *path = bundle->place.path;
+    const char *path = bundle->current.path;
     close_file(bundle);
     if (bundle->is_in_memory) {
         bundle->file = input_from_memory(bundle->bytes, path, bundle->options.notes, err);
@@ -239,7 +241,7 @@ static int open_archive(struct bundle *bundle, struct error *err)
     bundle->unpacked_bytes = 0;
     bundle->archive = archive_read_new();
     if (!bundle->archive)
-        return fail(err, EFBIG, "%s: out of memory", bundle->place.path);
+        return fail(err, EFBIG, "%s: out of memory", bundle->current.path);
     archive_read_support_format_tar(bundle->archive);
     if (archive_read_open(bundle->archive, bundle, NULL, feed_archive, NULL) != ARCHIVE_OK)
         return fail_archive(bundle, err);
@@ -256,29 +258,29 @@ static int visit_file(struct bundle *bundle, struct bundle_member *member, struc
         return -1;
     if (is_tar)
         return open_archive(bundle, err);
-    const struct place *place = &bundle->place;
-    *member = (struct bundle_member){ place->relative ? place->relative : base_name(place->path),
+    const struct tree_entry *file = &bundle->current;
+    *member = (struct bundle_member){ file->relative ? file->relative : base_name(file->path),
                                       bundle->file->mtime_s, bundle->file };
     return 1;
 }
 
 static int read_names(struct bundle *bundle, struct names *names, struct error *err)
 {
-    AUTO_DIR DIR *folder = opendir(bundle->place.path);
+    AUTO_DIR DIR *folder = opendir(bundle->current.path);
     if (!folder)
-        return fail_errno(err, "%s", bundle->place.path);
+        return fail_errno(err, "%s", bundle->current.path);
     for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {
-        if (count_one(bundle, err) < 0)
+        if (count_member(bundle, err) < 0)
             return -1;
         if (entry->d_name[0] != '.')
             names_add(&bundle->arena, names, arena_strdup(&bundle->arena, entry->d_name));
     }
-    return errno ? fail_errno(err, "%s", bundle->place.path) : 0;
+    return errno ? fail_errno(err, "%s", bundle->current.path) : 0;
 }
 
 static int visit_folder(struct bundle *bundle, struct error *err)
 {
-    const struct place *folder = &bundle->place;
+    const struct tree_entry *folder = &bundle->current;
     struct arena *arena = &bundle->arena;
     struct names names = { 0 };
     if (folder->depth == BUNDLE_MAX_DEPTH)
@@ -289,30 +291,31 @@ static int visit_folder(struct bundle *bundle, struct error *err)
     names_sort_unique(&names);
     for (size_t i = names.count; i-- > 0;) {
         const char *name = names.items[i];
-        const struct place place = {
+        const struct tree_entry child = {
             arena_printf(arena, "%s/%s", folder->path, name),
             folder->relative ? arena_printf(arena, "%s/%s", folder->relative, name) : name,
             folder->depth + 1,
         };
-        *vec_push(arena, &bundle->waiting) = place;
+        *vec_push(arena, &bundle->pending) = child;
     }
     return 0;
 }
 
 static int visit_next(struct bundle *bundle, struct bundle_member *member, struct error *err)
 {
-    bundle->place = bundle->waiting.items[--bundle->waiting.count];
+    bundle->current = bundle->pending.items[--bundle->pending.count];
     if (bundle->is_in_memory)
         return bundle->bytes.size ? visit_file(bundle, member, err) : 0;
 
-    const char *path = bundle->place.path;
+    const char *path = bundle->current.path;
     struct stat st;
     if (stat(path, &st) < 0) {
-        const bool dangles = bundle->place.relative && (errno == ENOENT || errno == ELOOP);
-        return dangles ? 0 : fail_errno(err, "%s", path);
+        const bool is_dangling_link =
+            bundle->current.relative && (errno == ENOENT || errno == ELOOP);
+        return is_dangling_link ? 0 : fail_errno(err, "%s", path);
     }
-    if (bundle->options.witness)
-        bundle->options.witness(bundle->options.context, path, &st);
+    if (bundle->options.on_stat)
+        bundle->options.on_stat(bundle->options.context, path, &st);
     if (S_ISDIR(st.st_mode))
         return visit_folder(bundle, err);
     return S_ISREG(st.st_mode) && is_wanted(bundle, st.st_size) ? visit_file(bundle, member, err)
@@ -325,7 +328,7 @@ int bundle_next(struct bundle *bundle, struct bundle_member *member, struct erro
     if (!bundle->archive)
         close_file(bundle);
     int status = 0;
-    while (status == 0 && (bundle->archive || bundle->waiting.count))
+    while (status == 0 && (bundle->archive || bundle->pending.count))
         status = bundle->archive ? next_in_archive(bundle, member, err)
                                  : visit_next(bundle, member, err);
     return status;

@@ -30,11 +30,11 @@ struct bundle_member {
 };
 
 /* Hears of each file and folder on disk before it is read, so that an answer can rest on it. */
-typedef void bundle_witness(void *context, const char *path, const struct stat *st);
+typedef void bundle_stat_fn(void *context, const char *path, const struct stat *st);
 
 struct bundle_options {
     struct notes *notes; /* for the members' rejected lines, or NULL */
-    bundle_witness *witness;
+    bundle_stat_fn *on_stat;
     void *context;
     bool keeps_empty; /* empty files are members too, for formats in which a name says it all */
 };

@@ -11,7 +11,7 @@
 #define EARLIEST_S (INT64_C(-62135596800) + DAY_S)
 #define LATEST_S (INT64_C(253402300799) - DAY_S)
 
-static int64_t pinned(int64_t at_s)
+static int64_t clamped(int64_t at_s)
 {
     return MIN(MAX(at_s, EARLIEST_S), LATEST_S);
 }
@@ -58,19 +58,19 @@ int32_t zone_offset_s(int64_t at_s)
         int64_t quarter;
         int32_t offset_s;
         unsigned generation;
-    } known[31];
+    } cache[31];
 
-    const int64_t quarter = floor_divide(pinned(at_s), 15 * MINUTE_S);
-    const size_t slot = (uint64_t)quarter % COUNT_OF(known);
-    if (known[slot].generation != zone_generation || known[slot].quarter != quarter) {
+    const int64_t quarter = floor_divide(clamped(at_s), 15 * MINUTE_S);
+    const size_t slot = (uint64_t)quarter % COUNT_OF(cache);
+    if (cache[slot].generation != zone_generation || cache[slot].quarter != quarter) {
         const time_t start = quarter * 15 * MINUTE_S;
         struct tm local = { 0 };
         localtime_r(&start, &local);
-        known[slot].quarter = quarter;
-        known[slot].offset_s = (int32_t)local.tm_gmtoff;
-        known[slot].generation = zone_generation;
+        cache[slot].quarter = quarter;
+        cache[slot].offset_s = (int32_t)local.tm_gmtoff;
+        cache[slot].generation = zone_generation;
     }
-    return known[slot].offset_s;
+    return cache[slot].offset_s;
 }
 
 int64_t clock_now_s(void)
@@ -145,7 +145,7 @@ struct civil day_to_civil(int32_t day)
 
 static struct civil civil_at_offset(int64_t at_s, int32_t offset_s)
 {
-    const int64_t shifted_s = pinned(at_s) + offset_s;
+    const int64_t shifted_s = clamped(at_s) + offset_s;
     const int64_t day = floor_divide(shifted_s, DAY_S);
     const int second = (int)(shifted_s - day * DAY_S);
     struct civil civil = day_to_civil((int32_t)day);
@@ -187,7 +187,7 @@ int64_t civil_to_time(struct civil civil, int64_t not_before_s)
 
 int32_t day_of(int64_t at_s)
 {
-    return (int32_t)floor_divide(pinned(at_s) + zone_offset_s(at_s), DAY_S);
+    return (int32_t)floor_divide(clamped(at_s) + zone_offset_s(at_s), DAY_S);
 }
 
 int64_t day_start_s(int32_t day)

@@ -12,7 +12,7 @@ struct decoder {
     int fd;
     char *raw_buffer;
     struct slice raw; /* read, and not yet decoded */
-    ssize_t (*read)(struct decoder *decoder, char *to, size_t room, struct error *err);
+    ssize_t (*read)(struct decoder *decoder, char *to, size_t capacity, struct error *err);
 
     z_stream gzip; /* by zlib, because libarchive does not check a gzip stream's CRC */
     bool is_between_members;
@@ -20,9 +20,9 @@ struct decoder {
     bool archive_has_ended;
 };
 
-static ssize_t read_file(struct decoder *decoder, char *to, size_t room, struct error *err)
+static ssize_t read_file(struct decoder *decoder, char *to, size_t capacity, struct error *err)
 {
-    const ssize_t count = decoder->fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(decoder->fd, to, room));
+    const ssize_t count = decoder->fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(decoder->fd, to, capacity));
     return count < 0 ? fail_errno(err, "%s: cannot read", decoder->name) : count;
 }
 
@@ -38,11 +38,11 @@ static int refill(struct decoder *decoder, struct error *err)
     return 1;
 }
 
-static ssize_t read_plain(struct decoder *decoder, char *to, size_t room, struct error *err)
+static ssize_t read_plain(struct decoder *decoder, char *to, size_t capacity, struct error *err)
 {
-    const struct slice part = slice_head(decoder->raw, room);
+    const struct slice part = slice_head(decoder->raw, capacity);
     if (part.size == 0)
-        return read_file(decoder, to, room, err);
+        return read_file(decoder, to, capacity, err);
     memcpy(to, part.data, part.size);
     decoder->raw = slice_from(decoder->raw, part.size);
     return (ssize_t)part.size;
@@ -56,11 +56,11 @@ static int fail_damaged(const struct decoder *decoder, const char *kind, const c
 }
 
 /* `gzip >>log` leaves several members, and tape tools pad the last with zeros. */
-static ssize_t read_gzip(struct decoder *decoder, char *to, size_t room, struct error *err)
+static ssize_t read_gzip(struct decoder *decoder, char *to, size_t capacity, struct error *err)
 {
     z_stream *stream = &decoder->gzip;
     stream->next_out = (Bytef *)to;
-    stream->avail_out = (uInt)MIN(room, UINT_MAX);
+    stream->avail_out = (uInt)MIN(capacity, UINT_MAX);
     while (stream->next_out == (Bytef *)to) {
         const int has_more = refill(decoder, err);
         if (has_more < 0 || (!has_more && decoder->is_between_members))
@@ -111,11 +111,11 @@ static la_ssize_t feed_archive(struct archive *archive, void *context, const voi
     return (la_ssize_t)raw.size;
 }
 
-static ssize_t read_archive(struct decoder *decoder, char *to, size_t room, struct error *err)
+static ssize_t read_archive(struct decoder *decoder, char *to, size_t capacity, struct error *err)
 {
     if (decoder->archive_has_ended)
         return 0;
-    const la_ssize_t count = archive_read_data(decoder->archive, to, room);
+    const la_ssize_t count = archive_read_data(decoder->archive, to, capacity);
     if (count < 0)
         return fail_damaged(decoder, "compressed", archive_error_string(decoder->archive), err);
     decoder->archive_has_ended = count == 0;
@@ -179,7 +179,7 @@ bool decoder_is_compressed(const struct decoder *decoder)
     return decoder->read != read_plain;
 }
 
-ssize_t decoder_read(struct decoder *decoder, char *to, size_t room, struct error *err)
+ssize_t decoder_read(struct decoder *decoder, char *to, size_t capacity, struct error *err)
 {
-    return decoder->read(decoder, to, room, err);
+    return decoder->read(decoder, to, capacity, err);
 }

@@ -13,4 +13,4 @@ struct decoder *decoder_open(struct arena *arena, int fd, struct slice bytes, co
 bool decoder_is_compressed(const struct decoder *decoder);
 
 /* How many bytes were put at `to`: 0 only at the end, and -1 on failure. */
-ssize_t decoder_read(struct decoder *decoder, char *to, size_t room, struct error *err);
+ssize_t decoder_read(struct decoder *decoder, char *to, size_t capacity, struct error *err);

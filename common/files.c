@@ -34,7 +34,7 @@ int copy_bytes(int from, int to, int64_t size)
 }
 
 static int remove_one(const char *path, UNUSED const struct stat *st, UNUSED int type,
-                      UNUSED struct FTW *place)
+                      UNUSED struct FTW *position)
 {
     remove(path);
     return 0;
@@ -47,7 +47,7 @@ void remove_tree(const char *path)
 
 /* Some file systems refuse to sync a folder. */
 static int sync_one(const char *path, UNUSED const struct stat *st, int type,
-                    UNUSED struct FTW *place)
+                    UNUSED struct FTW *position)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     return fd < 0 || (fsync(fd) < 0 && type == FTW_F) ? -1 : 0;

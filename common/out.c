@@ -28,7 +28,7 @@ struct slice out_contents(struct out *out)
     return (struct slice){ out->buffer, (size_t)(out->next - out->buffer) };
 }
 
-static void send_on(struct out *out, const void *bytes, size_t size)
+static void write_to_fd(struct out *out, const void *bytes, size_t size)
 {
     if (out->failure)
         return;
@@ -42,16 +42,16 @@ static void send_on(struct out *out, const void *bytes, size_t size)
     }
 }
 
-static void drain(struct out *out)
+static void write_buffer(struct out *out)
 {
-    send_on(out, out->buffer, (size_t)(out->next - out->buffer));
+    write_to_fd(out, out->buffer, (size_t)(out->next - out->buffer));
     out->next = out->buffer;
 }
 
 int out_flush(struct out *out, struct error *err)
 {
     if (out->fd >= 0)
-        drain(out);
+        write_buffer(out);
     if (out->failure == EFBIG)
         return fail(err, EFBIG,
                     "the file would pass the limit of %s; ask for a shorter window or a coarser "
@@ -62,11 +62,11 @@ int out_flush(struct out *out, struct error *err)
 }
 
 /* The buffer starts small, as most files are, and grows to its full size before the first write. */
-void out_make_room(struct out *out, size_t size)
+void out_grow(struct out *out, size_t size)
 {
     const size_t capacity = (size_t)(out->end - out->buffer);
     if (out->fd >= 0 && capacity >= FULL_BUFFER_BYTES)
-        drain(out);
+        write_buffer(out);
     const size_t used = (size_t)(out->next - out->buffer);
     if (capacity - used >= size)
         return;
@@ -79,8 +79,8 @@ void out_make_room(struct out *out, size_t size)
 void out_bytes(struct out *out, const void *bytes, size_t size)
 {
     if (out->fd >= 0 && size >= FULL_BUFFER_BYTES / 4) {
-        drain(out);
-        send_on(out, bytes, size);
+        write_buffer(out);
+        write_to_fd(out, bytes, size);
     } else if (size) {
         out_commit(out, mempcpy(out_reserve(out, size), bytes, size));
     }
@@ -93,16 +93,16 @@ void out_str(struct out *out, const char *text)
 
 void out_printf(struct out *out, const char *format, ...)
 {
-    for (size_t room = 256;;) {
+    for (size_t capacity = 256;;) {
         va_list arguments;
         va_start(arguments, format);
-        const int length = vsnprintf(out_reserve(out, room), room, format, arguments);
+        const int length = vsnprintf(out_reserve(out, capacity), capacity, format, arguments);
         va_end(arguments);
-        if (length < 0 || (size_t)length < room) {
+        if (length < 0 || (size_t)length < capacity) {
             out->next += MAX(length, 0);
             return;
         }
-        room = (size_t)length + 1;
+        capacity = (size_t)length + 1;
     }
 }
 
@@ -117,9 +117,9 @@ size_t plain_length(struct slice text)
     if (length != 3)
         return length;
     const unsigned code = (bytes[0] & 0xfU) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
-    const bool bends_the_line =
+    const bool is_separator_or_bidi =
         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return bends_the_line || code >= 0xfffe ? 0 : length;
+    return is_separator_or_bidi || code >= 0xfffe ? 0 : length;
 }
 
 void out_plain(struct out *out, struct slice text)

@@ -29,13 +29,13 @@ static inline int out_check(struct out *out, struct error *err)
     return out->failure ? out_flush(out, err) : 0;
 }
 
-void out_make_room(struct out *out, size_t size);
+void out_grow(struct out *out, size_t size);
 
 /* For hot loops: room for `size` bytes, to be filled and then handed to out_commit() by its end. */
 static inline char *out_reserve(struct out *out, size_t size)
 {
     if ((size_t)(out->end - out->next) < size)
-        out_make_room(out, size);
+        out_grow(out, size);
     return out->next;
 }
 

@@ -9,12 +9,12 @@
 
 struct loop {
     size_t count;
-    parallel_fn *turn;
+    parallel_fn *body;
     void *context;
     atomic_size_t next;
 };
 
-struct worker_process {
+struct loop_thread {
     struct loop *loop;
     size_t thread;
     pthread_t id;
@@ -35,42 +35,42 @@ size_t parallel_width(void)
     return width;
 }
 
-static void *work(void *argument)
+static void *run_thread(void *argument)
 {
-    struct worker_process *hand = argument;
-    struct loop *loop = hand->loop;
+    struct loop_thread *self = argument;
+    struct loop *loop = self->loop;
     for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
-        if (loop->turn(loop->context, index, hand->thread, &hand->err) < 0) {
-            hand->failed_index = index;
+        if (loop->body(loop->context, index, self->thread, &self->err) < 0) {
+            self->failed_index = index;
             atomic_store(&loop->next, loop->count);
         }
     }
     return NULL;
 }
 
-int parallel_for(size_t count, parallel_fn *turn, void *context, struct error *err)
+int parallel_for(size_t count, parallel_fn *body, void *context, struct error *err)
 {
-    struct loop loop = { count, turn, context };
-    struct worker_process hands[PARALLEL_MAX_THREADS];
-    hands[0] = (struct worker_process){ &loop, .failed_index = SIZE_MAX };
+    struct loop loop = { count, body, context };
+    struct loop_thread threads[PARALLEL_MAX_THREADS];
+    threads[0] = (struct loop_thread){ &loop, .failed_index = SIZE_MAX };
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    size_t hired = 1;
-    for (; hired < MIN(parallel_width(), count); hired++) {
-        hands[hired] = (struct worker_process){ &loop, hired, .failed_index = SIZE_MAX };
-        if (pthread_create(&hands[hired].id, &attributes, work, &hands[hired]) != 0)
+    size_t started = 1;
+    for (; started < MIN(parallel_width(), count); started++) {
+        threads[started] = (struct loop_thread){ &loop, started, .failed_index = SIZE_MAX };
+        if (pthread_create(&threads[started].id, &attributes, run_thread, &threads[started]) != 0)
             break; /* fewer hands do the same work */
     }
     pthread_attr_destroy(&attributes);
 
-    work(&hands[0]);
-    const struct worker_process *first_to_fail = &hands[0];
-    for (size_t i = 1; i < hired; i++) {
-        pthread_join(hands[i].id, NULL);
-        if (hands[i].failed_index < first_to_fail->failed_index)
-            first_to_fail = &hands[i];
+    run_thread(&threads[0]);
+    const struct loop_thread *first_to_fail = &threads[0];
+    for (size_t i = 1; i < started; i++) {
+        pthread_join(threads[i].id, NULL);
+        if (threads[i].failed_index < first_to_fail->failed_index)
+            first_to_fail = &threads[i];
     }
     if (first_to_fail->failed_index == SIZE_MAX)
         return 0;

@@ -14,4 +14,4 @@ typedef int parallel_fn(void *context, size_t index, size_t thread, struct error
 
 /* Runs `turn` for each index below `count`, starting them in order. After a failure no more are
  * started, and `err` is that of the lowest index that failed. */
-int parallel_for(size_t count, parallel_fn *turn, void *context, struct error *err);
+int parallel_for(size_t count, parallel_fn *body, void *context, struct error *err);

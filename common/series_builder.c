@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* One dataset at one step, with room for every row of the builder's window. */
-struct series_sheet {
+struct series_matrix {
     struct arena *arena;
     enum series_id id;
     int64_t start_s, step_s;
@@ -17,23 +17,23 @@ struct series_sheet {
 };
 
 struct series_column {
-    struct series_sheet *sheet;
+    struct series_matrix *matrix;
     const char *name;
     double *cells;
     uint32_t *samples; /* in each cell, once series_put_mean() has been used */
 };
 
-static struct series_sheet *sheet_for(struct series_builder *builder, enum series_id id,
-                                      int64_t step_s)
+static struct series_matrix *matrix_for(struct series_builder *builder, enum series_id id,
+                                        int64_t step_s)
 {
-    vec_each(struct series_sheet *, sheet, &builder->sheets)
-        if ((*sheet)->id == id && (*sheet)->step_s == step_s)
-            return *sheet;
+    vec_each(struct series_matrix *, matrix, &builder->matrices)
+        if ((*matrix)->id == id && (*matrix)->step_s == step_s)
+            return *matrix;
 
     const int64_t start_s = series_round_up(builder->window.start_s, 0, step_s);
     const int64_t end_s = series_round_up(builder->window.end_s, 0, step_s);
-    struct series_sheet *sheet = arena_new(builder->arena, struct series_sheet);
-    *sheet = (struct series_sheet){
+    struct series_matrix *matrix = arena_new(builder->arena, struct series_matrix);
+    *matrix = (struct series_matrix){
         .arena = builder->arena,
         .id = id,
         .start_s = start_s,
@@ -41,29 +41,29 @@ static struct series_sheet *sheet_for(struct series_builder *builder, enum serie
         .rows = (size_t)(MAX(end_s - start_s, 0) / step_s),
         .first = SIZE_MAX,
     };
-    return *vec_push(builder->arena, &builder->sheets) = sheet;
+    return *vec_push(builder->arena, &builder->matrices) = matrix;
 }
 
-static int add_column(struct series_builder *builder, struct series_sheet *sheet, struct slice name,
-                      struct error *err)
+static int add_column(struct series_builder *builder, struct series_matrix *matrix,
+                      struct slice name, struct error *err)
 {
-    const char *path = series_datasets[sheet->id].path;
-    if (sheet->columns.count == SERIES_MAX_COLUMNS)
+    const char *path = series_datasets[matrix->id].path;
+    if (matrix->columns.count == SERIES_MAX_COLUMNS)
         return fail(err, EFBIG, "%s has more than %d components", path, SERIES_MAX_COLUMNS);
-    if ((int64_t)sheet->rows > SERIES_BUILDER_MAX_CELLS - builder->cells)
+    if ((int64_t)matrix->rows > SERIES_BUILDER_MAX_CELLS - builder->cells)
         return fail(err, EFBIG, "%s: more than %s cells between %s and %s", path,
                     human_count(SERIES_BUILDER_MAX_CELLS).text,
                     time_text(builder->window.start_s, TIME_ISO).text,
                     time_text(builder->window.end_s, TIME_ISO).text);
-    builder->cells += (int64_t)sheet->rows;
+    builder->cells += (int64_t)matrix->rows;
 
     struct series_column *column = arena_new(builder->arena, struct series_column);
-    column->sheet = sheet;
+    column->matrix = matrix;
     column->name = slice_dup(builder->arena, name);
-    column->cells = arena_alloc_raw(builder->arena, sheet->rows, sizeof(double));
-    series_fill(column->cells, sheet->rows, NAN);
-    map_intern(builder->arena, &sheet->by_name, name, sheet->columns.count);
-    *vec_push(builder->arena, &sheet->columns) = column;
+    column->cells = arena_alloc_raw(builder->arena, matrix->rows, sizeof(double));
+    series_fill(column->cells, matrix->rows, NAN);
+    map_intern(builder->arena, &matrix->by_name, name, matrix->columns.count);
+    *vec_push(builder->arena, &matrix->columns) = column;
     return 0;
 }
 
@@ -77,30 +77,30 @@ struct series_column *series_builder_column(struct series_builder *builder, enum
     }
     name.size = name.size ? strnlen(name.data, name.size) : 0;
 
-    struct series_sheet *sheet = sheet_for(builder, id, step_s);
-    const size_t known = map_find(&sheet->by_name, name);
-    if (known < sheet->columns.count)
-        return sheet->columns.items[known];
-    if (add_column(builder, sheet, name, err) < 0)
+    struct series_matrix *matrix = matrix_for(builder, id, step_s);
+    const size_t known = map_find(&matrix->by_name, name);
+    if (known < matrix->columns.count)
+        return matrix->columns.items[known];
+    if (add_column(builder, matrix, name, err) < 0)
         return NULL;
-    return sheet->columns.items[sheet->columns.count - 1];
+    return matrix->columns.items[matrix->columns.count - 1];
 }
 
 /* Notes that the row of `at_s` exists. True, with its number, if there is a value to store. */
-static bool touch_row(struct series_sheet *sheet, int64_t at_s, double value, size_t *row)
+static bool touch_row(struct series_matrix *matrix, int64_t at_s, double value, size_t *row)
 {
-    if (at_s < sheet->start_s || at_s >= sheet->start_s + (int64_t)sheet->rows * sheet->step_s)
+    if (at_s < matrix->start_s || at_s >= matrix->start_s + (int64_t)matrix->rows * matrix->step_s)
         return false;
-    *row = (size_t)((at_s - sheet->start_s) / sheet->step_s);
-    sheet->first = MIN(sheet->first, *row);
-    sheet->end = MAX(sheet->end, *row + 1);
+    *row = (size_t)((at_s - matrix->start_s) / matrix->step_s);
+    matrix->first = MIN(matrix->first, *row);
+    matrix->end = MAX(matrix->end, *row + 1);
     return isfinite(value);
 }
 
 void series_put(struct series_column *column, int64_t at_s, double value)
 {
     size_t row;
-    if (!touch_row(column->sheet, at_s, value, &row))
+    if (!touch_row(column->matrix, at_s, value, &row))
         return;
     column->cells[row] = value;
     if (column->samples)
@@ -115,69 +115,69 @@ static void add_to_cell(double *cell, double value)
 void series_put_sum(struct series_column *column, int64_t at_s, double value)
 {
     size_t row;
-    if (touch_row(column->sheet, at_s, value, &row))
+    if (touch_row(column->matrix, at_s, value, &row))
         add_to_cell(&column->cells[row], value);
 }
 
 void series_put_mean(struct series_column *column, int64_t at_s, double value)
 {
     size_t row;
-    if (!touch_row(column->sheet, at_s, value, &row))
+    if (!touch_row(column->matrix, at_s, value, &row))
         return;
     if (!column->samples)
-        column->samples = arena_array(column->sheet->arena, uint32_t, column->sheet->rows);
+        column->samples = arena_array(column->matrix->arena, uint32_t, column->matrix->rows);
     add_to_cell(&column->cells[row], value);
     column->samples[row]++;
 }
 
 /* Each packed table is this, then its names with their NULs, padded to 8 bytes, then its cells. */
-struct packed_head {
+struct packed_header {
     uint32_t id;
     uint32_t has_cells;
     int64_t start_s, step_s;
     uint64_t rows, columns, names_size;
 };
 
-static size_t cells_size(const struct packed_head *head)
+static size_t cells_size(const struct packed_header *header)
 {
-    return head->has_cells ? head->rows * head->columns * sizeof(double) : 0;
+    return header->has_cells ? header->rows * header->columns * sizeof(double) : 0;
 }
 
 /* A sheet that has columns and no samples takes the rows of its neighbours: its components are
  * known, and known to be missing then. */
-static void rows_to_pack(const struct series_builder *builder, const struct series_sheet *sheet,
+static void rows_to_pack(const struct series_builder *builder, const struct series_matrix *matrix,
                          size_t *first, size_t *end)
 {
-    *first = sheet->first;
-    *end = sheet->end;
+    *first = matrix->first;
+    *end = matrix->end;
     if (*first < *end)
         return;
-    vec_each(struct series_sheet *, other, &builder->sheets) {
-        if ((*other)->step_s == sheet->step_s) {
+    vec_each(struct series_matrix *, other, &builder->matrices) {
+        if ((*other)->step_s == matrix->step_s) {
             *first = MIN(*first, (*other)->first);
             *end = MAX(*end, (*other)->end);
         }
     }
 }
 
-static bool head_of(const struct series_builder *builder, const struct series_sheet *sheet,
-                    struct packed_head *head)
+static bool make_header(const struct series_builder *builder, const struct series_matrix *matrix,
+                        struct packed_header *header)
 {
     size_t first, end;
-    rows_to_pack(builder, sheet, &first, &end);
-    if (first >= end || sheet->columns.count == 0)
+    rows_to_pack(builder, matrix, &first, &end);
+    if (first >= end || matrix->columns.count == 0)
         return false;
 
     size_t names_size = 0;
-    vec_each(struct series_column *, column, &sheet->columns)
+    vec_each(struct series_column *, column, &matrix->columns)
         names_size += strlen((*column)->name) + 1;
-    *head = (struct packed_head){
-        .id = sheet->id,
+    *header = (struct packed_header){
+        .id = matrix->id,
         .has_cells = true,
-        .start_s = sheet->start_s + (int64_t)first * sheet->step_s,
-        .step_s = sheet->step_s,
+        .start_s = matrix->start_s + (int64_t)first * matrix->step_s,
+        .step_s = matrix->step_s,
         .rows = end - first,
-        .columns = sheet->columns.count,
+        .columns = matrix->columns.count,
         .names_size = (names_size + 7) / 8 * 8,
     };
     return true;
@@ -190,81 +190,81 @@ static int compare_columns(const void *a, const void *b)
 }
 
 static void pack_cells(double *to, const struct series_column *column, size_t first,
-                       const struct packed_head *head)
+                       const struct packed_header *header)
 {
-    for (size_t row = 0; row < head->rows; row++) {
+    for (size_t row = 0; row < header->rows; row++) {
         const uint32_t samples = column->samples ? column->samples[first + row] : 1;
         const double cell = column->cells[first + row];
-        to[row * head->columns] = samples > 1 ? cell / samples : cell;
+        to[row * header->columns] = samples > 1 ? cell / samples : cell;
     }
 }
 
-static char *pack_sheet(char *to, const struct series_builder *builder,
-                        const struct series_sheet *sheet, const struct packed_head *head)
+static char *pack_matrix(char *to, const struct series_builder *builder,
+                         const struct series_matrix *matrix, const struct packed_header *header)
 {
-    const size_t count = sheet->columns.count;
+    const size_t count = matrix->columns.count;
     struct series_column **columns =
-        arena_copy(builder->arena, sheet->columns.items, count * sizeof *columns);
+        arena_copy(builder->arena, matrix->columns.items, count * sizeof *columns);
     if (builder->sorts_columns)
         sort_items(columns, count, sizeof *columns, compare_columns);
 
-    char *name = mempcpy(to, head, sizeof *head);
-    char *cells = name + head->names_size;
-    const size_t first = (size_t)((head->start_s - sheet->start_s) / sheet->step_s);
-    memset(name, 0, head->names_size);
+    char *name = mempcpy(to, header, sizeof *header);
+    char *cells = name + header->names_size;
+    const size_t first = (size_t)((header->start_s - matrix->start_s) / matrix->step_s);
+    memset(name, 0, header->names_size);
     for (size_t i = 0; i < count; i++) {
         name = stpcpy(name, columns[i]->name) + 1;
-        pack_cells((double *)(void *)cells + i, columns[i], first, head);
+        pack_cells((double *)(void *)cells + i, columns[i], first, header);
     }
-    return cells + cells_size(head);
+    return cells + cells_size(header);
 }
 
 struct slice series_builder_pack(const struct series_builder *builder, struct arena *arena)
 {
-    struct packed_head head;
+    struct packed_header header;
     size_t size = 0;
-    vec_each(struct series_sheet *, sheet, &builder->sheets)
-        if (head_of(builder, *sheet, &head))
-            size += sizeof head + head.names_size + cells_size(&head);
+    vec_each(struct series_matrix *, matrix, &builder->matrices)
+        if (make_header(builder, *matrix, &header))
+            size += sizeof header + header.names_size + cells_size(&header);
 
     char *bytes = arena_alloc_raw(arena, size, 1), *next = bytes;
-    vec_each(struct series_sheet *, sheet, &builder->sheets)
-        if (head_of(builder, *sheet, &head))
-            next = pack_sheet(next, builder, *sheet, &head);
+    vec_each(struct series_matrix *, matrix, &builder->matrices)
+        if (make_header(builder, *matrix, &header))
+            next = pack_matrix(next, builder, *matrix, &header);
     return (struct slice){ bytes, size };
 }
 
 /* Takes the next table's three parts. */
-static bool take_table(struct slice *packed, struct packed_head *head, struct slice *names,
+static bool take_table(struct slice *packed, struct packed_header *header, struct slice *names,
                        struct slice *cells)
 {
-    if (packed->size < sizeof *head)
+    if (packed->size < sizeof *header)
         return false;
-    memcpy(head, packed->data, sizeof *head);
-    const struct slice rest = slice_from(*packed, sizeof *head);
-    if (head->id >= SERIES_IDS || head->step_s < 1 || head->step_s > SERIES_MAX_STEP_S ||
-        head->columns > SERIES_MAX_COLUMNS || head->rows > SERIES_BUILDER_MAX_CELLS ||
-        head->names_size % 8 || head->names_size > rest.size ||
-        cells_size(head) > rest.size - head->names_size)
+    memcpy(header, packed->data, sizeof *header);
+    const struct slice rest = slice_from(*packed, sizeof *header);
+    if (header->id >= SERIES_IDS || header->step_s < 1 || header->step_s > SERIES_MAX_STEP_S ||
+        header->columns > SERIES_MAX_COLUMNS || header->rows > SERIES_BUILDER_MAX_CELLS ||
+        header->names_size % 8 || header->names_size > rest.size ||
+        cells_size(header) > rest.size - header->names_size)
         return false;
 
-    *names = slice_head(rest, head->names_size);
-    *cells = slice_head(slice_from(rest, names->size), cells_size(head));
+    *names = slice_head(rest, header->names_size);
+    *cells = slice_head(slice_from(rest, names->size), cells_size(header));
     *packed = slice_from(rest, names->size + cells->size);
     return true;
 }
 
 struct slice series_pack_outline(struct slice packed, struct arena *arena)
 {
-    struct out outline = out_to_memory(arena);
-    struct packed_head head;
+    struct out headers = out_to_memory(arena);
+    struct packed_header header;
     struct slice names, cells;
-    while (take_table(&packed, &head, &names, &cells)) {
-        head.has_cells = false;
-        out_bytes(&outline, &head, sizeof head);
-        out_bytes(&outline, names.data, names.size);
+    while (take_table(&packed, &header, &names, &cells)) {
+        header.has_cells = false;
+        out_bytes(&headers, &header, sizeof header);
+        out_bytes(&headers, names.data, names.size);
     }
-    return out_contents(&outline);
+    return out_contents(&headers);
 }
 
 static bool unpack_names(struct slice bytes, size_t count, struct arena *arena, struct names *names)
@@ -282,16 +282,17 @@ static bool unpack_names(struct slice bytes, size_t count, struct arena *arena, 
 bool series_unpack(struct slice packed, struct arena *arena, struct series_tables *tables)
 {
     while (packed.size) {
-        struct packed_head head;
+        struct packed_header header;
         struct slice names, cells;
-        if (!take_table(&packed, &head, &names, &cells))
+        if (!take_table(&packed, &header, &names, &cells))
             return false;
 
         struct series_table *table = vec_push(arena, tables);
-        table->id = head.id;
-        table->band = (struct series_band){ head.start_s, head.step_s, head.rows, head.columns };
-        table->band.cells = head.has_cells ? (const void *)cells.data : NULL;
-        if (!unpack_names(names, head.columns, arena, &table->columns))
+        table->id = header.id;
+        table->band =
+            (struct series_band){ header.start_s, header.step_s, header.rows, header.columns };
+        table->band.cells = header.has_cells ? (const void *)cells.data : NULL;
+        if (!unpack_names(names, header.columns, arena, &table->columns))
             return false;
     }
     return true;

@@ -18,7 +18,7 @@ struct series_builder {
     struct window window;
     bool sorts_columns; /* by series_compare_names(); otherwise they stay in order of arrival */
 
-    VEC(struct series_sheet *) sheets;
+    VEC(struct series_matrix *) matrices;
     int64_t cells;
 };
 

@@ -46,7 +46,7 @@ static uint64_t load_eight(const char *bytes)
 }
 
 /* A length that the first word has at least, found eight bytes at a time: no blank is above ' '. */
-static size_t least_word_size(struct slice s)
+static size_t min_word_size(struct slice s)
 {
     size_t size = 0;
     for (; size + 8 <= s.size; size += 8) {
@@ -61,7 +61,7 @@ static size_t least_word_size(struct slice s)
 struct slice slice_word(struct slice *s)
 {
     const struct slice rest = trim_front(*s);
-    size_t size = least_word_size(rest);
+    size_t size = min_word_size(rest);
     while (size < rest.size && !is_blank(rest.data[size]))
         size++;
     *s = slice_from(rest, size);

@@ -10,7 +10,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#define COMPLAINT_BYTES 4096
+#define STDERR_BYTES 4096
 
 /* exec wants `char *const *`, though it changes nothing. */
 static char **exec_list(struct arena *arena, const struct names *names)
@@ -21,7 +21,7 @@ static char **exec_list(struct arena *arena, const struct names *names)
     return list;
 }
 
-static struct names gather(struct arena *arena, const char *const *list)
+static struct names names_of(struct arena *arena, const char *const *list)
 {
     struct names names = { 0 };
     for (; list && *list; list++)
@@ -31,7 +31,7 @@ static struct names gather(struct arena *arena, const char *const *list)
 
 static char **environment_with(struct arena *arena, const char *const *settings)
 {
-    struct names all = gather(arena, settings);
+    struct names all = names_of(arena, settings);
     const size_t added = all.count;
     for (char **old = environ; *old; old++) {
         bool is_replaced = false;
@@ -43,16 +43,16 @@ static char **environment_with(struct arena *arena, const char *const *settings)
     return exec_list(arena, &all);
 }
 
-static pid_t spawn(const struct subprocess *run, int output_fd, int complaint_fd, struct error *err)
+static pid_t spawn(const struct subprocess *run, int stdout_fd, int stderr_fd, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct names arguments = gather(&scratch, run->argv);
+    const struct names arguments = names_of(&scratch, run->argv);
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, output_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, complaint_fd, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files, stdout_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, stderr_fd, STDERR_FILENO);
 
     sigset_t all;
     sigfillset(&all);
@@ -71,31 +71,31 @@ static pid_t spawn(const struct subprocess *run, int output_fd, int complaint_fd
     return failure ? fail_errno(err, "cannot run %s", run->argv[0]) : pid;
 }
 
-static int fail_late(const struct subprocess *run, struct error *err)
+static int fail_timeout(const struct subprocess *run, struct error *err)
 {
     return fail(err, ETIMEDOUT, "%s gave no answer within %s", run->argv[0],
                 human_duration((double)run->timeout_ms / 1000).text);
 }
 
 /* Reads both pipes to their end. */
-static int collect(struct arena *arena, struct subprocess *run, struct pollfd pipes[2],
-                   int64_t deadline_ms, struct error *err)
+static int read_pipes(struct arena *arena, struct subprocess *run, struct pollfd pipes[2],
+                      int64_t deadline_ms, struct error *err)
 {
     struct out streams[] = { out_to_memory(arena), out_to_memory(arena) };
     while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
         const int64_t left_ms = deadline_ms - clock_steady_ms();
         if (left_ms <= 0)
-            return fail_late(run, err);
+            return fail_timeout(run, err);
         if (poll(pipes, 2, (int)MIN(left_ms, 60000)) <= 0)
             continue;
         for (size_t i = 0; i < 2; i++) {
             if (!pipes[i].revents)
                 continue;
-            char *room = out_reserve(&streams[i], 64 * KIB);
-            const ssize_t count = TEMP_FAILURE_RETRY(read(pipes[i].fd, room, 64 * KIB));
+            char *buffer = out_reserve(&streams[i], 64 * KIB);
+            const ssize_t count = TEMP_FAILURE_RETRY(read(pipes[i].fd, buffer, 64 * KIB));
             if (count <= 0)
                 pipes[i].fd = -1;
-            else if (i == 0 || room - streams[i].buffer < COMPLAINT_BYTES)
+            else if (i == 0 || buffer - streams[i].buffer < STDERR_BYTES)
                 streams[i].next += count;
         }
         if (streams[0].next - streams[0].buffer > run->limit_bytes)
@@ -119,16 +119,16 @@ static bool reap(pid_t pid, int64_t deadline_ms, int *status)
     }
 }
 
-static int judge(struct subprocess *run, int status, struct error *err)
+static int check_exit_status(struct subprocess *run, int status, struct error *err)
 {
     if (WIFSIGNALED(status))
         return fail(err, EIO, "%s died of signal %d", run->argv[0], WTERMSIG(status));
     run->status = WEXITSTATUS(status);
     if (run->status == 0 || run->any_status)
         return 0;
-    const struct slice complaint = slice_trim(run->complaints);
+    const struct slice message = slice_trim(run->complaints);
     return fail(err, EIO, "%s exited with status %d%s%.*s", run->argv[0], run->status,
-                complaint.size ? ": " : "", SLICE_ARG(complaint));
+                message.size ? ": " : "", SLICE_ARG(message));
 }
 
 static int open_pipe(int *read_fd, int *write_fd, struct error *err)
@@ -143,27 +143,27 @@ static int open_pipe(int *read_fd, int *write_fd, struct error *err)
 
 int subprocess_run(struct arena *arena, struct subprocess *run, struct error *err)
 {
-    AUTO_CLOSE int output = -1;
-    AUTO_CLOSE int output_end = -1;
-    AUTO_CLOSE int complaints = -1;
-    AUTO_CLOSE int complaints_end = -1;
-    if (open_pipe(&output, &output_end, err) < 0 ||
-        open_pipe(&complaints, &complaints_end, err) < 0)
+    AUTO_CLOSE int stdout_read = -1;
+    AUTO_CLOSE int stdout_write = -1;
+    AUTO_CLOSE int stderr_read = -1;
+    AUTO_CLOSE int stderr_write = -1;
+    if (open_pipe(&stdout_read, &stdout_write, err) < 0 ||
+        open_pipe(&stderr_read, &stderr_write, err) < 0)
         return -1;
 
     const int64_t deadline_ms = clock_steady_ms() + run->timeout_ms;
-    const pid_t pid = spawn(run, output_end, complaints_end, err);
+    const pid_t pid = spawn(run, stdout_write, stderr_write, err);
     if (pid < 0)
         return -1;
-    close_fd(&output_end);
-    close_fd(&complaints_end);
+    close_fd(&stdout_write);
+    close_fd(&stderr_write);
 
-    struct pollfd pipes[] = { { output, POLLIN }, { complaints, POLLIN } };
+    struct pollfd pipes[] = { { stdout_read, POLLIN }, { stderr_read, POLLIN } };
     int status = 0;
-    if (collect(arena, run, pipes, deadline_ms, err) == 0) {
+    if (read_pipes(arena, run, pipes, deadline_ms, err) == 0) {
         if (reap(pid, deadline_ms, &status))
-            return judge(run, status, err);
-        fail_late(run, err);
+            return check_exit_status(run, status, err);
+        fail_timeout(run, err);
     }
     kill(pid, SIGKILL);
     reap(pid, clock_steady_ms() + 200, &status);

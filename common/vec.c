@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-void *vec_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+void *vec_prepare_push(struct arena *arena, void *items, size_t count, size_t *capacity,
+                       size_t size)
 {
     if (count >= *capacity) {
         *capacity = MAX(count * 2, 8);

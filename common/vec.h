@@ -25,9 +25,9 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Appends a zeroed item and gives its address. Evaluates `vec` more than once. */
-#define vec_push(arena, vec)                                                             \
-    ((vec)->items = vec_make_room((arena), (vec)->items, (vec)->count, &(vec)->capacity, \
-                                  sizeof *(vec)->items),                                 \
+#define vec_push(arena, vec)                                                                \
+    ((vec)->items = vec_prepare_push((arena), (vec)->items, (vec)->count, &(vec)->capacity, \
+                                     sizeof *(vec)->items),                                 \
      &(vec)->items[(vec)->count++])
 
 #define vec_sort(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
@@ -35,8 +35,8 @@
 /* For comparison functions: -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-void *vec_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size)
-    __attribute__((returns_nonnull));
+void *vec_prepare_push(struct arena *arena, void *items, size_t count, size_t *capacity,
+                       size_t size) __attribute__((returns_nonnull));
 
 /* qsort, but `items` may be NULL when there are none. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -78,7 +78,7 @@ int when_parse(struct slice text, int64_t now_s, struct when *when, struct error
 }
 
 /* The offset is spelt out only where the clock's reading alone would mean another instant. */
-static struct time_text end_name(int64_t at_s)
+static struct time_text instant_name(int64_t at_s)
 {
     struct time_text name = time_text(at_s, TIME_ISO);
     if (civil_to_time(civil_of(at_s), MISSING) == at_s)
@@ -90,8 +90,8 @@ char *when_name(struct arena *arena, struct window window)
 {
     const int32_t first = day_of(window.start_s), last = day_of(window.end_s - 1);
     if (window.start_s != day_start_s(first) || window.end_s != day_start_s(last + 1))
-        return arena_printf(arena, "%s..%s", end_name(window.start_s).text,
-                            end_name(window.end_s).text);
+        return arena_printf(arena, "%s..%s", instant_name(window.start_s).text,
+                            instant_name(window.end_s).text);
     if (first == last)
         return arena_printf(arena, "%s", day_text(first).text);
     return arena_printf(arena, "%s..%s", day_text(first).text, day_text(last).text);

@@ -5,12 +5,12 @@
 #define YEAR_2100_S INT64_C(4102444800)
 #define PROBE_STEP_S (5 * DAY_S) /* no zone has changed and changed back in less */
 
-struct era {
+struct offset_period {
     int64_t start_s;
     int64_t offset_s;
 };
 
-struct zone VEC_OF(struct era);
+struct zone VEC_OF(struct offset_period);
 
 static int64_t libc_offset_s(int64_t at_s)
 {
@@ -47,14 +47,14 @@ const struct zone *zone_load(struct arena *arena, const char *name, struct error
     switch_zone(name);
 
     struct zone *zone = arena_new(arena, struct zone);
-    struct era era = { INT64_MIN, libc_offset_s(0) };
-    *vec_push(arena, zone) = era;
+    struct offset_period period = { INT64_MIN, libc_offset_s(0) };
+    *vec_push(arena, zone) = period;
     for (int64_t at_s = PROBE_STEP_S; at_s < YEAR_2100_S; at_s += PROBE_STEP_S) {
         const int64_t offset_s = libc_offset_s(at_s);
-        if (offset_s == era.offset_s)
+        if (offset_s == period.offset_s)
             continue;
-        era = (struct era){ find_change(at_s - PROBE_STEP_S, at_s), offset_s };
-        *vec_push(arena, zone) = era;
+        period = (struct offset_period){ find_change(at_s - PROBE_STEP_S, at_s), offset_s };
+        *vec_push(arena, zone) = period;
     }
     switch_zone(own);
     return zone;
@@ -87,7 +87,8 @@ int64_t zone_civil_to_time(const struct zone *zone, struct civil civil, int64_t 
     return new_fits && (!old_fits || old_s < not_before_s) ? new_s : old_s;
 }
 
-static void place(const struct zone *zone, struct clock_reading *reading, int64_t not_before_s)
+static void resolve_reading(const struct zone *zone, struct clock_reading *reading,
+                            int64_t not_before_s)
 {
     reading->at_s = zone_civil_to_time(zone, civil_of_utc(reading->wall_s), not_before_s);
 }
@@ -99,12 +100,12 @@ void zone_place_readings(const struct zone *zone, struct clock_reading *readings
         /* A clock that is set back by a few seconds has not begun the hour again. */
         const int64_t back_s = i ? readings[i - 1].wall_s - readings[i].wall_s : 0;
         const int64_t slack_s = back_s > 0 && back_s <= MINUTE_S ? back_s : 0;
-        place(zone, &readings[i], i ? readings[i - 1].at_s - slack_s : MISSING);
+        resolve_reading(zone, &readings[i], i ? readings[i - 1].at_s - slack_s : MISSING);
     }
     for (size_t i = count; i-- > 1;) {
         const int64_t ahead_s = readings[i].wall_s - readings[i - 1].wall_s;
         const int64_t expected_s = readings[i].at_s - ahead_s;
         if (ahead_s > 0 && ahead_s <= MAX(step_s, MINUTE_S) && readings[i - 1].at_s < expected_s)
-            place(zone, &readings[i - 1], expected_s);
+            resolve_reading(zone, &readings[i - 1], expected_s);
     }
 }

@@ -6,7 +6,7 @@ struct parser {
     struct input *in;
     mmperfmon_fn *use;
     void *context;
-    bool has_answered;
+    bool has_values;
 
     /* The answer in hand. */
     struct arena arena;
@@ -22,7 +22,7 @@ struct parser {
 };
 
 /* The closest that two rows are, per row: rejected rows and clock changes only add distance. */
-static int64_t bucket_of(const struct parser *p, bool by_wall)
+static int64_t bucket_length_s(const struct parser *p, bool by_wall)
 {
     int64_t step_s = INT64_MAX;
     for (size_t i = 1; i < p->ends.count; i++) {
@@ -37,8 +37,8 @@ static int64_t bucket_of(const struct parser *p, bool by_wall)
 
 static void end_table(struct parser *p)
 {
-    zone_place_readings(NULL, p->ends.items, p->ends.count, bucket_of(p, true));
-    const int64_t step_s = bucket_of(p, false);
+    zone_place_readings(NULL, p->ends.items, p->ends.count, bucket_length_s(p, true));
+    const int64_t step_s = bucket_length_s(p, false);
     for (size_t i = 0; i < p->width; i++) {
         p->keys.items[p->first + i].ends = p->ends.items;
         p->keys.items[p->first + i].step_s = step_s;
@@ -58,7 +58,7 @@ static int end_answer(struct parser *p, struct error *err)
     p->keys.count = p->first;
     const int status = p->values ? p->use(p->context, &p->keys, err) : 0;
     arena_free(&p->arena);
-    *p = (struct parser){ p->in, p->use, p->context, p->has_answered || p->values };
+    *p = (struct parser){ p->in, p->use, p->context, p->has_values || p->values };
     return status;
 }
 
@@ -111,7 +111,7 @@ static int read_heading(struct parser *p, struct slice metrics, struct error *er
 }
 
 /* mmperfmon's kB is 1024 bytes. 0 for a word that is no unit. */
-static double bytes_in(struct slice unit)
+static double unit_bytes(struct slice unit)
 {
     static const char prefixes[] = "kKMGTP";
     static const double sizes[] = { 0x1p10, 0x1p10, 0x1p20, 0x1p30, 0x1p40, 0x1p50 };
@@ -135,7 +135,7 @@ static bool read_values(struct parser *p, struct slice cells)
         else if (!slice_to_double(word, value) || *value < 0 || *value > 0x1p64)
             return false;
         word = slice_word(&cells);
-        const double unit = bytes_in(word);
+        const double unit = unit_bytes(word);
         if (unit > 0) {
             *value *= unit;
             p->keys.items[p->first + i].has_unit = true;
@@ -207,5 +207,5 @@ int mmperfmon_parse(struct input *in, mmperfmon_fn *use, void *context, struct e
     if (status == 0)
         status = end_answer(&parser, err);
     arena_free(&parser.arena);
-    return status < 0 ? -1 : parser.has_answered;
+    return status < 0 ? -1 : parser.has_values;
 }

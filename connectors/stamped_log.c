@@ -25,7 +25,7 @@ static int64_t read_stamp(struct slice text, int64_t previous_s)
 
 /* A writer that died in mid-line leaves the next run's stamp on the end of that line:
  * pika-OST0001_UUID    23035169280  8053BEGIN 1709641800 */
-static bool cut_glued_stamp(struct slice *line)
+static bool find_trailing_stamp(struct slice *line)
 {
     const size_t size = sizeof "BEGIN 1709641800" - 1;
     if (line->size <= size || line->data[line->size - size] != 'B')
@@ -42,7 +42,7 @@ static bool cut_glued_stamp(struct slice *line)
 static bool ends_block(struct stamped_log *log, struct slice line)
 {
     if (line.data[0] != 'B') {
-        if (!cut_glued_stamp(&line))
+        if (!find_trailing_stamp(&line))
             return false;
         input_reject(log->in, "the line was cut short by the next BEGIN");
     }

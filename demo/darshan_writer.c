@@ -80,7 +80,7 @@ static void note_failure(struct darshan_writer *w, int code)
         w->failure = code ? code : EIO;
 }
 
-static size_t pack_bzip2(struct darshan_writer *w, const struct region *region)
+static size_t compress_bzip2(struct darshan_writer *w, const struct region *region)
 {
     unsigned size = (unsigned)w->packed_capacity;
     const int status = BZ2_bzBuffToBuffCompress(w->packed, &size, region->pending,
@@ -89,7 +89,7 @@ static size_t pack_bzip2(struct darshan_writer *w, const struct region *region)
 }
 
 /* Empties the region's buffer into one stream, which is valid until the writer is next used. */
-static struct slice pack(struct darshan_writer *w, struct region *region)
+static struct slice compress_pending(struct darshan_writer *w, struct region *region)
 {
     struct slice stream = { region->pending, region->size };
     if (region->size && w->header.compression != DW_UNCOMPRESSED) {
@@ -100,7 +100,7 @@ static struct slice pack(struct darshan_writer *w, struct region *region)
         }
         stream.data = w->packed;
         if (w->header.compression == DW_BZIP2)
-            stream.size = pack_bzip2(w, region);
+            stream.size = compress_bzip2(w, region);
         else if (w->deflater)
             stream.size = libdeflate_zlib_compress(w->deflater, region->pending, region->size,
                                                    w->packed, w->packed_capacity);
@@ -118,7 +118,7 @@ static void close_spill(void *file)
 
 static void spill(struct darshan_writer *w, struct region *region)
 {
-    const struct slice stream = pack(w, region);
+    const struct slice stream = compress_pending(w, region);
     if (!region->spill && (region->spill = tmpfile()))
         arena_defer(w->arena, close_spill, region->spill);
     if (!region->spill || fwrite(stream.data, 1, stream.size, region->spill) != stream.size)
@@ -266,12 +266,12 @@ static uint64_t position(const struct out *out)
     return (uint64_t)(out->flushed + (out->next - out->buffer));
 }
 
-static struct extent store(struct darshan_writer *w, struct region *region, struct out *out)
+static struct extent write_region(struct darshan_writer *w, struct region *region, struct out *out)
 {
     const uint64_t offset = position(out);
     if (region->spill)
         copy_spill(w, region->spill, out);
-    const struct slice stream = pack(w, region);
+    const struct slice stream = compress_pending(w, region);
     if (stream.size)
         out_bytes(out, stream.data, stream.size);
     const uint64_t length = position(out) - offset;
@@ -287,10 +287,10 @@ int darshan_writer_save(struct darshan_writer *writer, const char *path, struct 
 
     struct out out = out_to_fd(writer->arena, fd, INT64_MAX);
     out_bytes(&out, header, sizeof *header); /* keeps its place until the extents are known */
-    store(writer, &writer->job, &out);
-    header->names = store(writer, &writer->names, &out);
+    write_region(writer, &writer->job, &out);
+    header->names = write_region(writer, &writer->names, &out);
     for (size_t slot = 0; slot < USED_SLOTS; slot++)
-        header->modules[slot] = store(writer, &writer->modules[slot], &out);
+        header->modules[slot] = write_region(writer, &writer->modules[slot], &out);
     if (out_flush(&out, err) < 0)
         return fail_within(err, "%s", path);
 

@@ -14,7 +14,7 @@ static const char *const serials[] = {
     "CVF8527500024P0DGN-2", "CVF8527500034P0DGN-1", SSD_REMOVED,
 };
 
-enum figure {
+enum metric {
     ZERO,
     HUNDRED,
     LINK_SPEED,
@@ -30,13 +30,13 @@ enum figure {
     NAND_WRITTEN,
     CRC_ERRORS,
     MEDIA_ERRORS,
-    FIGURE_COUNT,
+    METRIC_COUNT,
 };
 
 struct drive {
     const char *serial, *node;
     int index;
-    int64_t figures[FIGURE_COUNT];
+    int64_t metrics[METRIC_COUNT];
 };
 
 enum page {
@@ -61,7 +61,7 @@ static const struct {
 static const struct field {
     enum page page;
     const char *label, *key; /* in the text, and in JSON */
-    enum figure figure;
+    enum metric metric;
     bool is_hex;
     unsigned smart_id;
 } fields[] = {
@@ -95,10 +95,10 @@ static struct drive drive_on(struct arena *arena, const struct story *story, siz
                              int32_t day)
 {
     const int days_back = story->last_whole_day - day;
-    const bool is_planted = !story->options.is_healthy;
-    const bool is_new = is_planted && days_back == 0 && strcmp(serials[slot], SSD_REMOVED) == 0;
+    const bool has_troubles = !story->options.is_healthy;
+    const bool is_new = has_troubles && days_back == 0 && strcmp(serials[slot], SSD_REMOVED) == 0;
     const int64_t bad_days =
-        is_planted && strcmp(serials[slot], SSD_FAILING) == 0 ? MAX(3 - days_back, 0) : 0;
+        has_troubles && strcmp(serials[slot], SSD_FAILING) == 0 ? MAX(3 - days_back, 0) : 0;
     const uint64_t noise = noise_for(story->noise, serials[slot]);
     const int64_t age_days = is_new ? 1 : noise_int(noise, 500, 700) + day - story->first_day;
     const int64_t units = (age_days * 850000) + noise_int(noise_mix(noise, day), 0, 200000);
@@ -107,7 +107,7 @@ static struct drive drive_on(struct arena *arena, const struct story *story, siz
         .serial = is_new ? SSD_ADDED : serials[slot],
         .node = arena_printf(arena, "bb%02zu.example.org", (slot / DRIVES_PER_NODE) + 1),
         .index = (int)(slot % DRIVES_PER_NODE),
-        .figures = {
+        .metrics = {
             [HUNDRED] = 100,
             [LINK_SPEED] = 3,
             [LINK_WIDTH] = 4,
@@ -152,7 +152,7 @@ static struct slice page_text(struct arena *arena, const struct drive *drive, en
                    drive->index, drive->serial);
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         if (field->page == page)
-            put_field(&out, field, drive->figures[field->figure]);
+            put_field(&out, field, drive->metrics[field->metric]);
     return out_contents(&out);
 }
 
@@ -192,7 +192,7 @@ static void put_json_drive(struct out *out, const struct drive *drive, int64_t a
             out_printf(out, ",\n\"%s_action\": \"Pass\", \"%s_id\": %u, \"%s_normalized\": 100",
                        f->key, f->key, f->smart_id, f->key);
         out_printf(out, ",\n\"%s%s\": %" PRId64, f->key, f->page == SMART_INFO ? "_raw" : "",
-                   drive->figures[f->figure]);
+                   drive->metrics[f->metric]);
     }
     out_char(out, '}');
 }

@@ -52,7 +52,7 @@ static const char usage[] =
     "\n"
     "Sources (* only on request):\n";
 
-struct request {
+struct arguments {
     struct story_options options;
     struct demo_choice choice, additions;
     const char *end;
@@ -66,7 +66,7 @@ static void print_help(void)
         printf("  %-12s%c %s\n", sources[i].name, i < DEMO_LMT ? ' ' : '*', sources[i].doc);
 }
 
-static int choose(struct demo_choice *choice, const char *list, struct error *err)
+static int add_sources(struct demo_choice *choice, const char *list, struct error *err)
 {
     struct slice rest = slice_of(list), name;
     while (slice_field(&rest, ',', &name)) {
@@ -89,9 +89,9 @@ static int take_number(const char *option, int64_t low, int64_t high, int64_t *t
     return 0;
 }
 
-static int take_option(struct request *r, const struct option *option, struct error *err)
+static int take_option(struct arguments *args, const struct option *option, struct error *err)
 {
-    struct story_options *o = &r->options;
+    struct story_options *o = &args->options;
     switch (option->val) {
     case 's':
         return take_number(option->name, 0, INT64_MAX, &o->seed, err);
@@ -104,12 +104,12 @@ static int take_option(struct request *r, const struct option *option, struct er
     case 't':
         return take_number(option->name, 1, 300, &o->step_s, err);
     case 'O':
-        r->choice = (struct demo_choice){ 0 };
-        return choose(&r->additions, optarg, err);
+        args->choice = (struct demo_choice){ 0 };
+        return add_sources(&args->additions, optarg, err);
     case 'W':
-        return choose(&r->additions, optarg, err);
+        return add_sources(&args->additions, optarg, err);
     case 'e':
-        r->end = optarg;
+        args->end = optarg;
         return 0;
     case 'z':
         o->timezone = optarg;
@@ -129,24 +129,24 @@ static int take_option(struct request *r, const struct option *option, struct er
     }
 }
 
-static int settle_time(struct request *r, struct error *err)
+static int resolve_end_time(struct arguments *args, struct error *err)
 {
-    if (300 % r->options.step_s)
+    if (300 % args->options.step_s)
         return fail(err, EINVAL, "--step must divide 300, as 5, 10 and 60 do");
-    if (zone_check(r->options.timezone, err) < 0)
+    if (zone_check(args->options.timezone, err) < 0)
         return -1;
-    zone_use(r->options.timezone);
+    zone_use(args->options.timezone);
 
     /* A moment ago, because the cache distrusts a file that may still be being written. */
-    r->options.end_s = clock_now_s() - 3;
-    if (r->end && (!time_parse(slice_of(r->end), MISSING, &r->options.end_s) ||
-                   civil_of(r->options.end_s).year < 2000))
+    args->options.end_s = clock_now_s() - 3;
+    if (args->end && (!time_parse(slice_of(args->end), MISSING, &args->options.end_s) ||
+                      civil_of(args->options.end_s).year < 2000))
         return fail(err, EINVAL, "--end takes a time from 2000 on, like 2024-03-06T14:30, not '%s'",
-                    r->end);
+                    args->end);
     return 0;
 }
 
-static int parse_arguments(struct request *r, int argc, char **argv, struct error *err)
+static int parse_arguments(struct arguments *args, int argc, char **argv, struct error *err)
 {
     static const struct option options[] = {
         { "seed", required_argument, .val = 's' },
@@ -168,15 +168,15 @@ static int parse_arguments(struct request *r, int argc, char **argv, struct erro
         if (found == '?' || found == ':')
             return fail(err, EINVAL, "'%s' %s", argv[optind - 1],
                         found == ':' ? "needs a value" : "is not an option");
-        if (take_option(r, &options[index], err) < 0)
+        if (take_option(args, &options[index], err) < 0)
             return -1;
     }
     if (optind != argc - 1 || !argv[optind][0])
         return fail(err, EINVAL, "name one folder to write the site into");
-    r->root = argv[optind];
+    args->root = argv[optind];
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++)
-        r->choice.has[i] |= r->additions.has[i];
-    return settle_time(r, err);
+        args->choice.has[i] |= args->additions.has[i];
+    return resolve_end_time(args, err);
 }
 
 static bool holds_files(const char *path)
@@ -192,21 +192,21 @@ static bool holds_files(const char *path)
     return has_entry;
 }
 
-static int write_site(struct arena *arena, const struct request *r, struct error *err)
+static int write_site(struct arena *arena, const struct arguments *args, struct error *err)
 {
-    if (holds_files(r->root))
-        return fail(err, EEXIST, "%s is not empty; remove it, or name a new folder", r->root);
-    const struct site site = { story_tell(arena, &r->options), r->root };
-    if (demo_write_configs(arena, &site, &r->choice, err) < 0)
+    if (holds_files(args->root))
+        return fail(err, EEXIST, "%s is not empty; remove it, or name a new folder", args->root);
+    const struct site site = { story_generate(arena, &args->options), args->root };
+    if (demo_write_configs(arena, &site, &args->choice, err) < 0)
         return -1;
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++) {
         AUTO_ARENA struct arena scratch = { 0 };
-        if (r->choice.has[i] && sources[i].write(&scratch, &site, err) < 0)
+        if (args->choice.has[i] && sources[i].write(&scratch, &site, err) < 0)
             return -1;
     }
-    if (demo_write_story(arena, &site, &r->choice, err) < 0 || site_backdate(&site, err) < 0)
+    if (demo_write_story(arena, &site, &args->choice, err) < 0 || site_backdate(&site, err) < 0)
         return -1;
-    printf("%s: %zu jobs from %s to %s\n", r->root, site.story->jobs.count,
+    printf("%s: %zu jobs from %s to %s\n", args->root, site.story->jobs.count,
            day_text(site.story->first_day).text,
            time_text(site.story->window.end_s, TIME_ISO).text);
     return 0;
@@ -216,7 +216,7 @@ int main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    struct request request = {
+    struct arguments arguments = {
         .options = { .seed = 1,
                      .timezone = "America/Los_Angeles",
                      .days = 14,
@@ -225,13 +225,13 @@ int main(int argc, char **argv)
                      .step_s = 60 },
     };
     for (size_t i = 0; i < DEMO_LMT; i++)
-        request.choice.has[i] = true;
+        arguments.choice.has[i] = true;
 
-    if (parse_arguments(&request, argc, argv, &err) < 0) {
+    if (parse_arguments(&arguments, argc, argv, &err) < 0) {
         fprintf(stderr, "tokiofs-demo: %s\nTry 'tokiofs-demo --help'.\n", err.text);
         return 2;
     }
-    if (write_site(&arena, &request, &err) < 0) {
+    if (write_site(&arena, &arguments, &err) < 0) {
         fprintf(stderr, "tokiofs-demo: %s\n", err.text);
         return 1;
     }

@@ -98,8 +98,8 @@ static char *format_cell(char *to, const struct traffic *t, const struct host *h
 
 /*   1 2024-03-05-12:01:00     0.81     1.90  131072.0 MB  75540.2 MB  24117248 ...
  * A row bears the time at which its minute ended. */
-static struct out query(struct arena *arena, const struct traffic *t, const struct host *host,
-                        size_t first_row)
+static struct out query_output(struct arena *arena, const struct traffic *t,
+                               const struct host *host, size_t first_row)
 {
     struct out out = out_to_memory(arena);
     put_legend(&out, host);
@@ -126,7 +126,7 @@ static int write_day(const struct site *site, const struct traffic *t, struct er
     struct site_members members = { 0 };
     for (size_t row = 0; row < t->rows; row += 60)
         for (const struct host *host = hosts; host < hosts + COUNT_OF(hosts); host++) {
-            struct out out = query(&arena, t, host, row);
+            struct out out = query_output(&arena, t, host, row);
             const char *name = arena_printf(&arena, "mmperfmon/%s.%02zu.out", host->name, row / 60);
             *vec_push(&arena, &members) = (struct site_member){ name, out_contents(&out) };
             if (!is_packed && site_save(site, site_daily(&arena, t->day, name), &out, err) < 0)

@@ -103,7 +103,8 @@ int site_each_day(const struct site *site, site_day_fn *write, struct error *err
     return parallel_for((size_t)count, write_day, &loop, err);
 }
 
-static la_ssize_t collect(struct archive *archive UNUSED, void *out, const void *bytes, size_t size)
+static la_ssize_t append_to_out(struct archive *archive UNUSED, void *out, const void *bytes,
+                                size_t size)
 {
     out_bytes(out, bytes, size);
     return (la_ssize_t)size;
@@ -141,7 +142,7 @@ int site_save_tarball(struct arena *arena, const struct site *site, const char *
     struct out tar = out_to_memory(arena);
     struct archive *archive = archive_write_new();
     bool is_whole = archive && archive_write_set_format_ustar(archive) == ARCHIVE_OK &&
-                    archive_write_open(archive, &tar, NULL, collect, NULL) == ARCHIVE_OK;
+                    archive_write_open(archive, &tar, NULL, append_to_out, NULL) == ARCHIVE_OK;
     vec_each(const struct site_member, member, members)
         is_whole = is_whole && add_member(archive, member, written_at_s(site, name) - 1);
     is_whole = archive_write_free(archive) == ARCHIVE_OK && is_whole;

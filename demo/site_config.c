@@ -83,7 +83,7 @@ static const char *const stanzas[DEMO_SOURCE_COUNT] = {
 static const struct {
     enum demo_source source;
     const char *config;
-} forms[] = { { DEMO_HDF5 }, { DEMO_LMT, "lmt.conf" }, { DEMO_H5LMT, "h5lmt.conf" } };
+} series_formats[] = { { DEMO_HDF5 }, { DEMO_LMT, "lmt.conf" }, { DEMO_H5LMT, "h5lmt.conf" } };
 
 static void put_filesystems(struct out *out, const struct story *story)
 {
@@ -116,11 +116,11 @@ static void put_providers(struct out *out, const struct demo_choice *choice)
 }
 
 static int write_config(struct arena *arena, const struct site *site, struct demo_choice choice,
-                        enum demo_source form, const char *name, struct error *err)
+                        enum demo_source format, const char *name, struct error *err)
 {
     const struct story_options *options = &site->story->options;
-    for (size_t i = 0; i < COUNT_OF(forms); i++)
-        choice.has[forms[i].source] &= forms[i].source == form;
+    for (size_t i = 0; i < COUNT_OF(series_formats); i++)
+        choice.has[series_formats[i].source] &= series_formats[i].source == format;
 
     struct out out = out_to_memory(arena);
     out_str(
@@ -142,13 +142,14 @@ static int write_config(struct arena *arena, const struct site *site, struct dem
 int demo_write_configs(struct arena *arena, const struct site *site,
                        const struct demo_choice *choice, struct error *err)
 {
-    enum demo_source usual = DEMO_HDF5;
-    for (size_t i = COUNT_OF(forms); i-- > 0;) {
-        if (!choice->has[forms[i].source])
+    enum demo_source preferred = DEMO_HDF5;
+    for (size_t i = COUNT_OF(series_formats); i-- > 0;) {
+        if (!choice->has[series_formats[i].source])
             continue;
-        usual = forms[i].source;
-        if (forms[i].config && write_config(arena, site, *choice, usual, forms[i].config, err) < 0)
+        preferred = series_formats[i].source;
+        if (series_formats[i].config &&
+            write_config(arena, site, *choice, preferred, series_formats[i].config, err) < 0)
             return -1;
     }
-    return write_config(arena, site, *choice, usual, "tokiofs.conf", err);
+    return write_config(arena, site, *choice, preferred, "tokiofs.conf", err);
 }

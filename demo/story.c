@@ -19,8 +19,8 @@ static const int filler_nights[] = { 140, 140, 130, 70, 10 };
 static const struct {
     const char *name;
     int days_back, from_minute, to_minute, ost;
-    double pace; /* of the job that suffers it */
-} plots[TROUBLE_COUNT] = {
+    double slowdown; /* of the job that suffers it */
+} trouble_specs[TROUBLE_COUNT] = {
     [TROUBLE_GAP] = { "gap", 4, 60, 240, NO_TARGET },
     [TROUBLE_FAILOVER] = { "failover", 3, 660, 900, 2 * OSTS_PER_SERVER, 2.4 },
     [TROUBLE_BUSY_MDS] = { "busy_mds", 2, 870, 990, NO_TARGET, 1 },
@@ -123,11 +123,11 @@ struct label story_uuid(uint64_t noise)
 static void build_filesystems(struct story *story)
 {
     const int64_t months = (story->options.days + 29) / 30;
-    const int64_t crowding = MAX(1, (story->options.days * 24 + 30 * story->options.osts - 1) /
-                                        (30 * story->options.osts));
+    const int64_t capacity_factor = MAX(
+        1, (story->options.days * 24 + 30 * story->options.osts - 1) / (30 * story->options.osts));
     const struct story_fs filesystems[FS_COUNT] = {
         { FS_SCRATCH, "scratch", "lfs01", "/scratch", "lustre", (int)story->options.osts,
-          320 * TIB_IN_KIB * crowding, 500 * KIB },
+          320 * TIB_IN_KIB * capacity_factor, 500 * KIB },
         { FS_WORK, "work", "lfs02", "/work", "lustre", 8, 160 * TIB_IN_KIB * months, 300 * KIB },
         { FS_PROJECT, "project", "gpfs01", "/project", "gpfs", 8, 0, 400 * KIB },
         { FS_BURST, "burst", "bb", "/burst", "dwfs", 4, 0, 8 * MIB },
@@ -135,19 +135,20 @@ static void build_filesystems(struct story *story)
     memcpy(story->filesystems, filesystems, sizeof filesystems);
 }
 
-static void plant_troubles(struct story *story)
+static void schedule_troubles(struct story *story)
 {
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-        const int32_t day = story_day(story, plots[i].days_back);
+        const int32_t day = story_day(story, trouble_specs[i].days_back);
         struct trouble *trouble = &story->troubles[i];
-        *trouble = (struct trouble){ plots[i].name, .target = NO_TARGET };
+        *trouble = (struct trouble){ trouble_specs[i].name, .target = NO_TARGET };
         if (story->options.is_healthy)
             continue;
-        trouble->window.start_s = story_time_s(day, plots[i].from_minute);
-        trouble->window.end_s =
-            plots[i].to_minute ? story_time_s(day, plots[i].to_minute) : story->window.end_s;
-        if (plots[i].ost != NO_TARGET)
-            trouble->target = plots[i].ost % (int)story->options.osts;
+        trouble->window.start_s = story_time_s(day, trouble_specs[i].from_minute);
+        trouble->window.end_s = trouble_specs[i].to_minute
+                                    ? story_time_s(day, trouble_specs[i].to_minute)
+                                    : story->window.end_s;
+        if (trouble_specs[i].ost != NO_TARGET)
+            trouble->target = trouble_specs[i].ost % (int)story->options.osts;
     }
     if (story->options.osts < 4 * OSTS_PER_SERVER && !story->options.is_healthy)
         story->troubles[TROUBLE_FAILOVER].target = 0; /* the third server has no partner */
@@ -164,7 +165,7 @@ static struct story_job new_job(const struct story *story, const struct program 
     const uint64_t noise =
         noise_mix(noise_mix(noise_for(story->noise, program->name), start_s), serial);
     const struct trouble *full = &story->troubles[TROUBLE_FULL_OST];
-    const bool meets_full = program->fs == FS_SCRATCH && window_holds(full->window, start_s);
+    const bool avoids_full_ost = program->fs == FS_SCRATCH && window_holds(full->window, start_s);
     return (struct story_job){
         .program = program,
         .role = program->role,
@@ -176,11 +177,11 @@ static struct story_job new_job(const struct story *story, const struct program 
         .read_bytes = whole_requests(program, (double)program->read_bytes),
         .burst_bytes =
             whole_requests(program, (double)program->write_bytes / MAX(program->bursts, 1)),
-        .pace = noise_real(noise_for(noise, "pace"), 0.96, 1.04),
+        .slowdown = noise_real(noise_for(noise, "pace"), 0.96, 1.04),
         .meta_s = program->meta_s > 0 ? program->meta_s : 0.02,
         .first_ost =
             (int)noise_int(noise_for(noise, "ost"), 0, story->filesystems[program->fs].targets),
-        .avoided_ost = meets_full ? full->target : NO_TARGET, /* as Lustre's allocator would */
+        .avoided_ost = avoids_full_ost ? full->target : NO_TARGET, /* as Lustre's allocator would */
         .slow_ost = NO_TARGET,
     };
 }
@@ -193,14 +194,14 @@ static void submit(struct arena *arena, struct story *story, struct story_job jo
 }
 
 /* Makes a daily job the victim of its program's trouble, if this is the day for it. */
-static bool afflict(const struct story *story, struct story_job *job)
+static bool apply_trouble(const struct story *story, struct story_job *job)
 {
     for (size_t i = 0; job->program->role && i < TROUBLE_COUNT; i++) {
-        const int days_back = i == TROUBLE_FULL_OST ? 0 : plots[i].days_back;
-        if (story->options.is_healthy || strcmp(job->program->role, plots[i].name) != 0 ||
+        const int days_back = i == TROUBLE_FULL_OST ? 0 : trouble_specs[i].days_back;
+        if (story->options.is_healthy || strcmp(job->program->role, trouble_specs[i].name) != 0 ||
             day_of(job->run.start_s) != story_day(story, days_back))
             continue;
-        job->pace *= plots[i].pace;
+        job->slowdown *= trouble_specs[i].slowdown;
         job->first_ost = 0;
         if (i == TROUBLE_BUSY_MDS)
             job->meta_s *= 220;
@@ -215,12 +216,12 @@ static bool afflict(const struct story *story, struct story_job *job)
 
 static void schedule_daily(struct arena *arena, struct story *story, int32_t day)
 {
-    for (size_t i = 0; i < cast_daily.count; i++) {
-        const struct program *program = &cast_daily.items[i];
+    for (size_t i = 0; i < daily_programs.count; i++) {
+        const struct program *program = &daily_programs.items[i];
         const uint64_t noise = noise_mix(noise_for(story->noise, program->name), day);
         const int64_t start_s = story_time_s(day, program->minute) + noise_int(noise, 0, 240);
         struct story_job job = new_job(story, program, start_s, 0);
-        if (!afflict(story, &job)) {
+        if (!apply_trouble(story, &job)) {
             if (noise_for(noise, "day off") % 16 == 0)
                 continue;
             job.role =
@@ -235,9 +236,9 @@ static void schedule_ordinary(struct arena *arena, struct story *story, int32_t 
     const struct window window = day_window(day);
     for (int64_t i = 0; i < story->options.jobs_per_day; i++) {
         const uint64_t noise = noise_mix(noise_mix(noise_for(story->noise, "ordinary"), day), i);
-        const struct program *program = &cast_ordinary.items[noise % cast_ordinary.count];
+        const struct program *program = &ordinary_programs.items[noise % ordinary_programs.count];
         if (program->has_no_log && story->options.has_tiny_logs)
-            program = &cast_ordinary.items[0];
+            program = &ordinary_programs.items[0];
         const int64_t start_s =
             noise_int(noise_for(noise, "start"), window.start_s, window.end_s - 2);
         struct story_job job = new_job(story, program, start_s, i);
@@ -250,10 +251,10 @@ static void schedule_ordinary(struct arena *arena, struct story *story, int32_t 
     }
 }
 
-static void schedule_planted(struct arena *arena, struct story *story)
+static void schedule_one_off(struct arena *arena, struct story *story)
 {
-    for (size_t i = 0; i < cast_planted.count; i++) {
-        const struct program *program = &cast_planted.items[i];
+    for (size_t i = 0; i < one_off_programs.count; i++) {
+        const struct program *program = &one_off_programs.items[i];
         const int64_t start_s = story_time_s(story_day(story, program->days_back), program->minute);
         for (int task = 0; task < MAX(program->tasks, 1); task++) {
             struct story_job job = new_job(story, program, start_s + task, 0);
@@ -262,7 +263,7 @@ static void schedule_planted(struct arena *arena, struct story *story)
             submit(arena, story, job);
         }
     }
-    submit(arena, story, new_job(story, &cast_running, story->window.end_s - 3000, 0));
+    submit(arena, story, new_job(story, &running_program, story->window.end_s - 3000, 0));
 }
 
 static void schedule_filler(struct arena *arena, struct story *story)
@@ -275,9 +276,11 @@ static void schedule_filler(struct arena *arena, struct story *story)
             continue;
         }
         struct story_job job =
-            new_job(story, &cast_filler, story_time_s(day, cast_filler.minute), 0);
-        job.burst_bytes = whole_requests(&cast_filler, (double)(kib * KIB) / cast_filler.ranks);
-        job.pace = (double)(FILLER_NIGHT_S * MIB * cast_filler.mib_per_s) / (double)job.burst_bytes;
+            new_job(story, &ost_filler_program, story_time_s(day, ost_filler_program.minute), 0);
+        job.burst_bytes =
+            whole_requests(&ost_filler_program, (double)(kib * KIB) / ost_filler_program.ranks);
+        job.slowdown =
+            (double)(FILLER_NIGHT_S * MIB * ost_filler_program.mib_per_s) / (double)job.burst_bytes;
         job.first_ost = story->troubles[TROUBLE_FULL_OST].target;
         job.avoided_ost = NO_TARGET;
         submit(arena, story, job);
@@ -332,7 +335,7 @@ static void place_jobs(struct arena *arena, struct story *story)
     }
 }
 
-const struct story *story_tell(struct arena *arena, const struct story_options *options)
+const struct story *story_generate(struct arena *arena, const struct story_options *options)
 {
     struct story *story = arena_new(arena, struct story);
     story->options = *options;
@@ -343,14 +346,14 @@ const struct story *story_tell(struct arena *arena, const struct story_options *
     story->first_day = story->last_whole_day - (int32_t)options->days + 1;
     story->window.start_s = day_start_s(story->first_day);
     build_filesystems(story);
-    plant_troubles(story);
+    schedule_troubles(story);
 
     for (int32_t day = story->first_day; day <= story->last_day; day++) {
         schedule_daily(arena, story, day);
         schedule_ordinary(arena, story, day);
     }
     if (!options->is_healthy) {
-        schedule_planted(arena, story);
+        schedule_one_off(arena, story);
         schedule_filler(arena, story);
     }
     number_jobs(story);

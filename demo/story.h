@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/calendar.h"
-#include "demo/cast.h"
+#include "demo/programs.h"
 
 #define CLUSTER_NAME "osprey"
 
@@ -68,7 +68,7 @@ struct story_job {
 
     int64_t compute_s;
     int64_t read_bytes, burst_bytes; /* of one rank in one launch */
-    double pace;                     /* what its I/O times are multiplied by */
+    double slowdown;                 /* what its I/O times are multiplied by */
     double meta_s;
     int first_ost, avoided_ost, slow_ost;
 };
@@ -86,7 +86,7 @@ struct story {
 };
 
 /* The process's zone must already be the options'. */
-const struct story *story_tell(struct arena *arena, const struct story_options *options);
+const struct story *story_generate(struct arena *arena, const struct story_options *options);
 
 /* The day so far back, or the first if the story is shorter than that. */
 int32_t story_day(const struct story *story, int days_back);

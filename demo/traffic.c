@@ -23,7 +23,7 @@ static uint64_t noise_of(const struct traffic *t, int64_t purpose)
 enum {
     NOISE_ORIGIN,
     NOISE_CELL,
-    NOISE_SWELL,
+    NOISE_INTENSITY,
     NOISE_FULLNESS,
     NOISE_CPU,
     NOISE_MEMORY
@@ -56,9 +56,9 @@ static void fill_background(const struct traffic *t, size_t row)
 {
     const int64_t at_s = traffic_time_s(t, row);
     const double hours_from_peak = fabs(((double)(at_s - t->start_s) / HOUR_S) - 14);
-    const double swell = (1.3 - (hours_from_peak / 22)) *
-                         (0.6 + (0.8 * noise_drift(noise_of(t, NOISE_SWELL), at_s, 900)));
-    const double bytes = (double)(t->fs->background_bytes_per_s * t->step_s) * swell;
+    const double intensity = (1.3 - (hours_from_peak / 22)) *
+                             (0.6 + (0.8 * noise_drift(noise_of(t, NOISE_INTENSITY), at_s, 900)));
+    const double bytes = (double)(t->fs->background_bytes_per_s * t->step_s) * intensity;
     uint64_t noise = noise_mix(noise_of(t, NOISE_CELL), at_s);
     int64_t *cell = counts_of(t, row);
 
@@ -67,7 +67,7 @@ static void fill_background(const struct traffic *t, size_t row)
     for (int ost = 0; ost < t->fs->targets; ost++)
         *cell++ = (int64_t)(0.6 * bytes * noise_skewed(noise = noise_mix(noise, 0)));
     for (int op = 0; op < OP_COUNT; op++)
-        *cell++ = (int64_t)(background_ops_per_s[op] * (double)t->step_s * swell *
+        *cell++ = (int64_t)(background_ops_per_s[op] * (double)t->step_s * intensity *
                             noise_real(noise = noise_mix(noise, 0), 0.6, 1.4));
 }
 

@@ -10,7 +10,7 @@ enum {
     START_UP_S = 70,
     SHUT_DOWN_S = 10,
     BETWEEN_LAUNCHES_S = 2,
-    SLOW_OST_PACE = 6,
+    SLOW_OST_SLOWDOWN = 6,
 };
 
 #define RANK_JITTER 0.03
@@ -20,26 +20,26 @@ const char *const workload_op_names[OP_COUNT] = {
     "rmdir", "rename", "getattr", "setattr", "getxattr", "statfs",
 };
 
-static double usual_s(const struct story_job *job, int64_t bytes)
+static double typical_s(const struct story_job *job, int64_t bytes)
 {
-    return job->pace * (double)bytes / (double)(job->program->mib_per_s * MIB);
+    return job->slowdown * (double)bytes / (double)(job->program->mib_per_s * MIB);
 }
 
 /* Every rank waits for the slowest before the program goes on. */
 static double slowest_s(const struct story_job *job, int64_t bytes)
 {
-    return usual_s(job, bytes) * (1 + RANK_JITTER) *
-           (job->slow_ost == NO_TARGET ? 1 : SLOW_OST_PACE);
+    return typical_s(job, bytes) * (1 + RANK_JITTER) *
+           (job->slow_ost == NO_TARGET ? 1 : SLOW_OST_SLOWDOWN);
 }
 
-static double straggle_s(const struct story_job *job)
+static double straggler_delay_s(const struct story_job *job)
 {
     return job->program->straggler_s / MAX(job->program->bursts, 1);
 }
 
 static int64_t launch_length_s(const struct story_job *job)
 {
-    const double burst_s = slowest_s(job, job->burst_bytes) + straggle_s(job);
+    const double burst_s = slowest_s(job, job->burst_bytes) + straggler_delay_s(job);
     const double io_s =
         job->meta_s + slowest_s(job, job->read_bytes) + (job->program->bursts * burst_s);
     return START_UP_S + job->compute_s + (int64_t)ceil(io_s) + SHUT_DOWN_S;
@@ -87,33 +87,35 @@ int workload_ost(const struct story *story, const struct story_job *job, int nth
 }
 
 /* The ranks of a shared file move in step. */
-static double rank_pace(const struct story *story, const struct story_job *job, int rank)
+static double rank_slowdown(const struct story *story, const struct story_job *job, int rank)
 {
     if (job->program->stripes)
         return 1;
-    const double pace = noise_real(noise_mix(job->noise, rank), 1 - RANK_JITTER, 1 + RANK_JITTER);
-    return workload_ost(story, job, rank) == job->slow_ost ? pace * SLOW_OST_PACE : pace;
+    const double slowdown =
+        noise_real(noise_mix(job->noise, rank), 1 - RANK_JITTER, 1 + RANK_JITTER);
+    return workload_ost(story, job, rank) == job->slow_ost ? slowdown * SLOW_OST_SLOWDOWN
+                                                           : slowdown;
 }
 
 struct phases workload_phases(const struct story *story, const struct story_job *job, int rank)
 {
     const struct program *program = job->program;
-    const double pace = rank_pace(story, job, rank);
-    const double late_s = rank == program->ranks - 1 ? straggle_s(job) : 0;
+    const double slowdown = rank_slowdown(story, job, rank);
+    const double late_s = rank == program->ranks - 1 ? straggler_delay_s(job) : 0;
     struct phases phases = { .count = 0 };
 
     double at_s = START_UP_S + job->meta_s;
     if (job->read_bytes)
         phases.items[phases.count++] =
             (struct phase){ false, job->read_bytes, at_s,
-                            at_s + (pace * usual_s(job, job->read_bytes)) };
+                            at_s + (slowdown * typical_s(job, job->read_bytes)) };
     at_s += slowest_s(job, job->read_bytes);
     for (int burst = 0; burst < program->bursts; burst++) {
         at_s += (double)job->compute_s / program->bursts;
         phases.items[phases.count++] =
             (struct phase){ true, job->burst_bytes, at_s,
-                            at_s + (pace * usual_s(job, job->burst_bytes)) + late_s };
-        at_s += slowest_s(job, job->burst_bytes) + straggle_s(job);
+                            at_s + (slowdown * typical_s(job, job->burst_bytes)) + late_s };
+        at_s += slowest_s(job, job->burst_bytes) + straggler_delay_s(job);
     }
     return phases;
 }

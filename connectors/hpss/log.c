@@ -4,11 +4,11 @@
 
 /* Several servers write to one log, so a line may be this much older than the one before it
  * without the clocks having gone back. */
-#define DISORDER_S (5 * MINUTE_S)
+#define MAX_BACKSTEP_S (5 * MINUTE_S)
 
 #define MAX_DIGITS 15 /* which a double holds exactly */
-#define MAX_TABBED 11
-#define KILO 3
+#define MAX_FIELDS 11
+#define KILO_EXPONENT 3
 
 /* Sat Aug 10 00:05:26 2019
  * The weekday is not looked at, as real logs have it wrong. */
@@ -36,7 +36,7 @@ static bool take_time(struct slice *line, struct civil *civil)
     return civil->year > 1970 && civil_is_valid(*civil);
 }
 
-static double shifted(double digits, int exponent)
+static double times_power_of_ten(double digits, int exponent)
 {
     double power = 1;
     for (int i = 0; i < abs(exponent); i++)
@@ -55,16 +55,16 @@ static bool to_measure(struct slice text, int exponent, struct hpss_measure *mea
     if (whole.size + fraction.size > MAX_DIGITS || !slice_to_u64(whole, &units))
         return false;
     const int decimals = (int)fraction.size;
-    const double digits = shifted((double)units, decimals) + (double)parts;
-    *measure = (struct hpss_measure){ shifted(digits, exponent - decimals),
-                                      shifted(1, exponent - decimals) };
+    const double digits = times_power_of_ten((double)units, decimals) + (double)parts;
+    *measure = (struct hpss_measure){ times_power_of_ten(digits, exponent - decimals),
+                                      times_power_of_ten(1, exponent - decimals) };
     return true;
 }
 
 /* A transfer that took no time has C's spelling of a division by zero, and stays without a rate. */
 static bool to_rate(struct slice kb_per_s, struct hpss_measure *bytes_per_s)
 {
-    return to_measure(kb_per_s, KILO, bytes_per_s) || slice_is_nocase(kb_per_s, "inf") ||
+    return to_measure(kb_per_s, KILO_EXPONENT, bytes_per_s) || slice_is_nocase(kb_per_s, "inf") ||
            slice_is_nocase(kb_per_s, "nan") || slice_is_nocase(kb_per_s, "-nan");
 }
 
@@ -86,23 +86,23 @@ static bool is_opname(struct slice text)
     return text.size > 0;
 }
 
-struct tabbed {
-    struct slice at[MAX_TABBED];
-    size_t count; /* may exceed MAX_TABBED */
+struct tab_fields {
+    struct slice at[MAX_FIELDS];
+    size_t count; /* may exceed MAX_FIELDS */
 };
 
-static struct tabbed split_at_tabs(struct slice text)
+static struct tab_fields split_at_tabs(struct slice text)
 {
-    struct tabbed fields = { 0 };
+    struct tab_fields fields = { 0 };
     for (struct slice field; slice_field(&text, '\t', &field); fields.count++)
-        if (fields.count < MAX_TABBED)
+        if (fields.count < MAX_FIELDS)
             fields.at[fields.count] = field;
     return fields;
 }
 
 /* 3117 LH 0 0.02 543608 12356.7 4 /home/user01/a b.h5 /archive/user01/a b.h5 61001
  * A rename stops after its destination, and an unlink after its source. */
-static const char *parse_hsi(const struct tabbed *fields, struct hpss_record *record)
+static const char *parse_hsi(const struct tab_fields *fields, struct hpss_record *record)
 {
     const struct slice *at = fields->at;
     if (fields->count < 8 || fields->count > 10)
@@ -121,7 +121,7 @@ static const char *parse_hsi(const struct tabbed *fields, struct hpss_record *re
 }
 
 /* 1430 create LH 0 5817866 3.97 1465.4 /archive/user01/run.tar [FTP HOST] 5 61001 */
-static const char *parse_htar(const struct tabbed *fields, struct hpss_record *record)
+static const char *parse_htar(const struct tab_fields *fields, struct hpss_record *record)
 {
     const struct slice *at = fields->at;
     if (fields->count != 10 && fields->count != 11)
@@ -154,7 +154,7 @@ static const char *parse_hsi_or_htar(struct slice rest, struct hpss_record *reco
 
     while (slice_eat(&rest, " ") || slice_eat(&rest, "\t"))
         continue;
-    const struct tabbed fields = split_at_tabs(rest);
+    const struct tab_fields fields = split_at_tabs(rest);
     const char *fault = is_hsi ? parse_hsi(&fields, record) : parse_htar(&fields, record);
     if (!fault && (!to_count(fields.at[0], &record->client_pid) || !is_opname(record->opname)))
         return "expected a process id, and an operation such as LH";
@@ -256,7 +256,7 @@ int hpss_read_log(struct input *in, enum hpss_log log, const struct hpss_sink *s
                 input_reject(in, "%s, got %s", fault, error_quote(line).text);
             continue;
         }
-        not_before_s = record.end_s - DISORDER_S;
+        not_before_s = record.end_s - MAX_BACKSTEP_S;
         if (sink->take(sink->context, &record, err) < 0)
             return -1;
     }

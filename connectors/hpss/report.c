@@ -9,7 +9,7 @@ enum cell_type {
     CELL_ANY,
     CELL_NAME,
     CELL_COUNT,
-    CELL_FIGURE,
+    CELL_NUMBER,
     CELL_DURATION,
 };
 
@@ -29,7 +29,7 @@ struct parser {
     enum cell_type types[HPSS_TABLE_MAX_COLUMNS];
 };
 
-static const char *lowered(struct arena *arena, struct slice text)
+static const char *lowercase_copy(struct arena *arena, struct slice text)
 {
     char *copy = slice_dup(arena, slice_trim(text));
     for (char *c = copy; *c; c++)
@@ -38,7 +38,7 @@ static const char *lowered(struct arena *arena, struct slice text)
     return copy;
 }
 
-static bool is_among(const char *text, const char *const *list)
+static bool is_listed(const char *text, const char *const *list)
 {
     while (*list && strcmp(*list, text) != 0)
         list++;
@@ -55,15 +55,15 @@ static enum cell_type type_of(const char *heading)
     static const char *const durations[] = { "migtime",  "purgetime", "availtime",
                                              "locktime", "mounttime", NULL };
     const struct slice text = slice_of(heading);
-    if (is_among(heading, names))
+    if (is_listed(heading, names))
         return CELL_NAME;
-    if (is_among(heading, counts))
+    if (is_listed(heading, counts))
         return CELL_COUNT;
-    if (is_among(heading, durations))
+    if (is_listed(heading, durations))
         return CELL_DURATION;
-    const bool is_figure =
+    const bool is_number =
         slice_ends(text, "_gb") || slice_ends(text, "(gb)") || slice_ends(text, "%");
-    return is_figure ? CELL_FIGURE : CELL_ANY;
+    return is_number ? CELL_NUMBER : CELL_ANY;
 }
 
 static size_t column_of(const struct hpss_table *table, const char *heading)
@@ -132,7 +132,7 @@ static bool fits_types(const struct parser *parser, const struct slice *cells)
     for (size_t i = 0; i < parser->width; i++) {
         const enum scalar_kind kind = scalar_parse_number(cells[i]).kind;
         if (cells[i].size && ((parser->types[i] == CELL_COUNT && kind != SCALAR_INT) ||
-                              (parser->types[i] == CELL_FIGURE && kind == SCALAR_MISSING)))
+                              (parser->types[i] == CELL_NUMBER && kind == SCALAR_MISSING)))
             return false;
     }
     return true;
@@ -146,7 +146,7 @@ static struct scalar *make_row(const struct parser *parser, const struct slice *
         if (parser->types[i] != CELL_NAME && parser->types[i] != CELL_DURATION)
             *to = scalar_parse_number(cells[i]);
         if (to->kind == SCALAR_MISSING && cells[i].size)
-            *to = scalar_text(lowered(parser->arena, cells[i]));
+            *to = scalar_text(lowercase_copy(parser->arena, cells[i]));
         if (parser->types[i] != CELL_DURATION)
             continue;
         *++to = scalar_int(to_seconds(cells[i]));
@@ -158,7 +158,7 @@ static struct scalar *make_row(const struct parser *parser, const struct slice *
 }
 
 /* The migration report's total has no storage class number, and says TOTAL in its first cell. */
-static bool claim_key(struct parser *parser, struct scalar *row)
+static bool add_unique_key(struct parser *parser, struct scalar *row)
 {
     struct scalar *key = &row[parser->table.key];
     if (key->kind == SCALAR_MISSING && row->kind == SCALAR_TEXT && !strcmp(row->text, HPSS_TOTAL))
@@ -180,7 +180,7 @@ static void add_row(struct parser *parser, struct slice line)
         return;
     }
     struct scalar *row = make_row(parser, cells);
-    if (parser->table.key == SIZE_MAX || claim_key(parser, row))
+    if (parser->table.key == SIZE_MAX || add_unique_key(parser, row))
         *vec_push(parser->arena, &parser->table.rows) = row;
     else
         input_reject(parser->in, "expected a row with a name of its own, got %s",
@@ -202,12 +202,12 @@ static void end_table(struct parser *parser)
     const size_t count = parser->report.tables.count;
     *vec_push(parser->arena, &parser->report.tables) = table;
     struct hpss_table *tables = parser->report.tables.items;
-    size_t place = count;
+    size_t position = count;
     for (size_t i = 0; i < count; i++)
         if (strcmp(tables[i].system, table.system) == 0)
-            place = i + 1;
-    memmove(tables + place + 1, tables + place, (count - place) * sizeof *tables);
-    tables[place] = table;
+            position = i + 1;
+    memmove(tables + position + 1, tables + position, (count - position) * sizeof *tables);
+    tables[position] = table;
 }
 
 /* ===============  =====  ========= */
@@ -221,7 +221,7 @@ static bool is_ruler(struct slice line)
 }
 
 /* Says why a table cannot be kept, or gives NULL. */
-static const char *objection(const struct parser *parser)
+static const char *reason_to_skip(const struct parser *parser)
 {
     const struct hpss_table *table = &parser->table;
     if (!parser->is_dated)
@@ -243,7 +243,7 @@ static void add_headings(struct parser *parser, struct slice line)
     struct names *headings = &parser->table.headings;
     cut_by_ruler(parser, line, cells);
     for (size_t i = 0; i < parser->width; i++) {
-        const char *heading = lowered(parser->arena, cells[i]);
+        const char *heading = lowercase_copy(parser->arena, cells[i]);
         names_add(parser->arena, headings, heading);
         parser->types[i] = type_of(heading);
         if (parser->types[i] == CELL_DURATION)
@@ -273,11 +273,11 @@ static int begin_table(struct parser *parser, const struct slice lines[3], struc
 
     struct slice system = { 0 }, title = lines[0];
     slice_cut(lines[0], ":", &system, &title);
-    parser->table.system = lowered(parser->arena, system);
-    parser->table.title = lowered(parser->arena, title);
+    parser->table.system = lowercase_copy(parser->arena, system);
+    parser->table.title = lowercase_copy(parser->arena, title);
     add_headings(parser, lines[1]);
     parser->table.key = key_column(&parser->table);
-    const char *reason = objection(parser);
+    const char *reason = reason_to_skip(parser);
     if (reason) {
         input_reject(parser->in, "left out the table %s: %s", error_quote(lines[0]).text, reason);
         end_table(parser);

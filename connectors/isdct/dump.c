@@ -79,7 +79,7 @@ static void keep_earliest(int64_t *earliest_s, int64_t at_s)
 }
 
 /* timestamp_20240305233000 */
-static bool read_stamp(struct isdct_reader *reader, struct slice name)
+static bool read_timestamp_name(struct isdct_reader *reader, struct slice name)
 {
     uint64_t digits;
     if (!slice_eat(&name, "timestamp_") || name.size != 14 || !slice_to_u64(name, &digits))
@@ -119,7 +119,7 @@ static int read_member(struct isdct_reader *reader, const struct bundle_member *
                           ? isdct_read_json(reader, in, text, err)
                           : isdct_read_text(reader, in, text, node_of(reader->arena, member), err);
     if (found > 0)
-        keep_earliest(&reader->oldest_s, member->mtime_s);
+        keep_earliest(&reader->oldest_mtime_s, member->mtime_s);
     if (found == 0)
         input_fail_empty(in, "output of Intel DCT", err);
     if (found == 0 && !in->rejected)
@@ -131,25 +131,25 @@ int isdct_read(struct isdct_reader *reader, struct bundle *bundle, const char *n
                struct error *err)
 {
     struct bundle_member member;
-    struct error first_idle = { 0 };
+    struct error first_empty = { 0 };
     bool has_found = false;
     int status;
     while ((status = bundle_next(bundle, &member, err)) > 0) {
         struct slice folder, base_name = slice_of(member.path);
         slice_cut_last(base_name, "/", &folder, &base_name);
-        if (read_stamp(reader, base_name))
+        if (read_timestamp_name(reader, base_name))
             continue;
         const int found = read_member(reader, &member, err);
         if (found < 0)
             return -1;
-        if (!found && !first_idle.code)
-            first_idle = *err;
+        if (!found && !first_empty.code)
+            first_empty = *err;
         has_found |= found > 0;
     }
     if (status < 0 || has_found)
         return status;
-    if (first_idle.code)
-        return fail(err, EIO, "%s", first_idle.text);
+    if (first_empty.code)
+        return fail(err, EIO, "%s", first_empty.text);
     return fail(err, EIO, "%s: holds no output of Intel DCT", name);
 }
 
@@ -163,9 +163,10 @@ static int by_precedence(struct scalar a, struct scalar b)
         return scalar_compare(b, a);
     if (a.kind != b.kind || a.kind != SCALAR_TEXT)
         return COMPARE(b.kind, a.kind);
-    const bool a_is_bland = !*a.text || strcmp(a.text, "Healthy") == 0;
-    const bool b_is_bland = !*b.text || strcmp(b.text, "Healthy") == 0;
-    return a_is_bland != b_is_bland ? COMPARE(a_is_bland, b_is_bland) : strcmp(b.text, a.text);
+    const bool a_is_healthy = !*a.text || strcmp(a.text, "Healthy") == 0;
+    const bool b_is_healthy = !*b.text || strcmp(b.text, "Healthy") == 0;
+    return a_is_healthy != b_is_healthy ? COMPARE(a_is_healthy, b_is_healthy)
+                                        : strcmp(b.text, a.text);
 }
 
 static int by_key_then_precedence(const void *left, const void *right)
@@ -185,7 +186,7 @@ static void merge_fields(struct isdct_fields *fields)
     fields->count = kept;
 }
 
-static int key_to_field(const void *key, const void *field)
+static int compare_key(const void *key, const void *field)
 {
     return strcmp(key, ((const struct isdct_field *)field)->key);
 }
@@ -195,7 +196,7 @@ static struct isdct_field *find_field(const struct isdct_device *device, const c
     if (!device->fields.count)
         return NULL;
     return bsearch(key, device->fields.items, device->fields.count, sizeof(struct isdct_field),
-                   key_to_field);
+                   compare_key);
 }
 
 struct scalar isdct_value(const struct isdct_device *device, const char *key)
@@ -263,7 +264,7 @@ struct isdct_dump isdct_finish(struct isdct_reader *reader)
         derive_fields(reader->arena, device);
         keep_earliest(&stated_s, own_time_s(device));
     }
-    dump.at_s = stated_s ? stated_s : reader->oldest_s;
+    dump.at_s = stated_s ? stated_s : reader->oldest_mtime_s;
     if (!dump.at_s)
         dump.at_s = MISSING;
     vec_each(struct isdct_device, device, &dump.devices) {

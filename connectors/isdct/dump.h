@@ -37,7 +37,7 @@ struct isdct_reader {
     struct map serials, labels;
     struct names keys; /* one for each label */
     size_t field_count;
-    int64_t stamp_s, oldest_s; /* 0 until one is known */
+    int64_t stamp_s, oldest_mtime_s; /* 0 until one is known */
 };
 
 /* Adds a bundle's devices; it should keep empty files, since one of those dates a dump. EIO if it

@@ -22,7 +22,7 @@ struct parser {
 
     /* A SMART attribute's keys start with its description, which is not its first line. */
     struct slice attribute;
-    VEC(struct attribute_field) waiting;
+    VEC(struct attribute_field) attribute_fields;
 };
 
 static void free_parser(struct parser *parser)
@@ -70,11 +70,11 @@ static int add_value(struct parser *parser, const char *key, struct scalar value
 static int end_attribute(struct parser *parser, struct error *err)
 {
     struct slice name = parser->attribute;
-    vec_each(const struct attribute_field, field, &parser->waiting)
+    vec_each(const struct attribute_field, field, &parser->attribute_fields)
         if (slice_is(field->label, "Description") && field->value.size)
             name = field->value;
 
-    vec_each(const struct attribute_field, field, &parser->waiting) {
+    vec_each(const struct attribute_field, field, &parser->attribute_fields) {
         char label[512];
         snprintf(label, sizeof label, "SMART_%.*s_%.*s", SLICE_ARG(name), SLICE_ARG(field->label));
         const char *key = isdct_shared_key(parser->reader, slice_of(label));
@@ -86,12 +86,12 @@ static int end_attribute(struct parser *parser, struct error *err)
         if (add_value(parser, key, value, err) < 0)
             return -1;
     }
-    parser->waiting.count = 0;
+    parser->attribute_fields.count = 0;
     parser->attribute = (struct slice){ 0 };
     return 0;
 }
 
-static bool mentions(struct slice text, const char *words)
+static bool contains(struct slice text, const char *words)
 {
     struct slice before, after;
     return slice_cut(text, words, &before, &after);
@@ -108,9 +108,9 @@ static void begin_section(struct parser *parser, struct slice title)
         parser->attribute = last;
         return;
     }
-    parser->has_attributes = mentions(kind, "SMART Attributes");
-    const bool is_known = parser->has_attributes || mentions(kind, "SSD") ||
-                          mentions(kind, "SMART and Health Information");
+    parser->has_attributes = contains(kind, "SMART Attributes");
+    const bool is_known = parser->has_attributes || contains(kind, "SSD") ||
+                          contains(kind, "SMART and Health Information");
     parser->serial = is_known ? last : (struct slice){ 0 };
     parser->device = NULL;
     if (!is_known)
@@ -132,7 +132,7 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
     } else if (!slice_cut(line, ":", &label, &value) || !label.size) {
         input_reject(parser->in, "expected 'Label : value', got %s", error_quote(line).text);
     } else if (parser->has_attributes) {
-        *vec_push(&parser->scratch, &parser->waiting) =
+        *vec_push(&parser->scratch, &parser->attribute_fields) =
             (struct attribute_field){ slice_trim(label), slice_trim(value) };
     } else {
         const char *key = isdct_shared_key(parser->reader, label);

@@ -15,7 +15,7 @@ static const struct table {
     const char *key;
     const char *component; /* of a table that has a TS_ID; the others are copied whole */
     bool is_optional;      /* nothing reads it, so the source need not have it */
-    const char *on_repeat;
+    const char *on_conflict;
 } tables[] = {
     /* clang-format off */
     { "TIMESTAMP_INFO", "TS_ID, TIMESTAMP", "it", "TS_ID" },
@@ -38,7 +38,7 @@ static const struct table {
       "iiriiii", "MDS_ID, TS_ID", "MDS" },
     { "MDS_OPS_DATA", "MDS_ID, TS_ID, OPERATION_ID, SAMPLES, SUM, SUMSQUARES", "iiiiii",
       "MDS_ID, TS_ID, OPERATION_ID", "MDS",
-      .on_repeat = "UPDATE SET SAMPLES = excluded.SAMPLES, SUM = excluded.SUM, "
+      .on_conflict = "UPDATE SET SAMPLES = excluded.SAMPLES, SUM = excluded.SUM, "
                    "SUMSQUARES = excluded.SUMSQUARES "
                    "WHERE SAMPLES IS NULL OR excluded.SAMPLES > SAMPLES" },
     /* clang-format on */
@@ -81,7 +81,7 @@ static int create_table(struct copy *copy, size_t index, struct error *err)
     for (size_t i = 1; table->types[i]; i++)
         out_str(&insert, ", ?");
     out_printf(&insert, ") ON CONFLICT (%s) DO %s", table->key,
-               table->on_repeat ? table->on_repeat : "NOTHING");
+               table->on_conflict ? table->on_conflict : "NOTHING");
     if (sqlite3_prepare_v2(copy->handle, out_contents(&insert).data, -1, &copy->inserts[index],
                            NULL))
         return fail_copy(copy, err);
@@ -145,7 +145,7 @@ static int copy_stamps(const struct copy *copy, const struct lmt_stamps *stamps,
 {
     sqlite3_stmt *insert = copy->inserts[STAMPS_TABLE];
     for (size_t i = 0; i < stamps->ids.count; i++) {
-        const struct time_text wall = lmt_wall_text(stamps->times.items[i].wall_s);
+        const struct time_text wall = lmt_timestamp_text(stamps->times.items[i].wall_s);
         sqlite3_bind_int64(insert, 1, stamps->ids.items[i]);
         sqlite3_bind_text(insert, 2, wall.text, -1, SQLITE_STATIC);
         if (insert_bound(copy, insert, err) < 0)
@@ -155,7 +155,7 @@ static int copy_stamps(const struct copy *copy, const struct lmt_stamps *stamps,
 }
 
 /* 1 if there was anything to copy. */
-static int copy_piece(const struct copy *copy, struct window piece, struct error *err)
+static int copy_hour(const struct copy *copy, struct window piece, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct lmt_stamps stamps;
@@ -183,7 +183,7 @@ static int copy_window(const struct copy *copy, struct window window, struct err
     bool has_any = false;
     for (int64_t at_s = extent.start_s; at_s < extent.end_s; at_s += HOUR_S) {
         const struct window piece = { at_s, MIN(at_s + HOUR_S, extent.end_s) };
-        const int found = copy_piece(copy, piece, err);
+        const int found = copy_hour(copy, piece, err);
         if (found < 0)
             return -1;
         has_any |= found > 0;
@@ -203,9 +203,9 @@ static int copy_samples(const struct copy *copy, struct error *err)
     return has_any ? 0 : fail(err, ENOENT, "%s: no samples in that time", sql_name(copy->lmt->db));
 }
 
-static int fill(struct copy *copy, const char *draft, struct error *err)
+static int write_database(struct copy *copy, const char *temp_path, struct error *err)
 {
-    if (sqlite3_open_v2(draft, &copy->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
+    if (sqlite3_open_v2(temp_path, &copy->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
         return fail_copy(copy, err);
     if (execute(copy, "PRAGMA journal_mode = OFF; BEGIN", err) < 0)
         return -1;
@@ -226,16 +226,17 @@ int lmt_copy(const struct lmt *lmt, const struct window *windows, size_t count, 
              struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const char *draft = arena_printf(&arena, "%s%s.%d", *path == '/' ? "" : "./", path, getpid());
+    const char *temp_path =
+        arena_printf(&arena, "%s%s.%d", *path == '/' ? "" : "./", path, getpid());
     struct copy copy = { lmt, windows, count, path };
-    unlink(draft);
-    int status = fill(&copy, draft, err);
+    unlink(temp_path);
+    int status = write_database(&copy, temp_path, err);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         sqlite3_finalize(copy.inserts[i]);
     sqlite3_close(copy.handle);
-    if (status == 0 && rename(draft, path) < 0)
+    if (status == 0 && rename(temp_path, path) < 0)
         status = fail_errno(err, "%s", path);
     if (status < 0)
-        unlink(draft);
+        unlink(temp_path);
     return status;
 }

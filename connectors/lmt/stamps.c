@@ -3,15 +3,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define CONTEXT_S (3 * HOUR_S)            /* no clock change is larger */
+#define MAX_CLOCK_CHANGE_S (3 * HOUR_S)   /* no clock change is larger */
 #define LAST_WALL_S INT64_C(253370764799) /* the end of the year 9998 */
 
 /* Clock readings, both ends included. */
-struct walls {
+struct local_time_range {
     int64_t min_s, max_s;
 };
 
-struct time_text lmt_wall_text(int64_t wall_s)
+struct time_text lmt_timestamp_text(int64_t wall_s)
 {
     const struct civil c = civil_of_utc(wall_s);
     struct time_text text;
@@ -22,7 +22,7 @@ struct time_text lmt_wall_text(int64_t wall_s)
 }
 
 /* MISSING for a NULL, and for the zero date that MySQL stores in place of one it cannot read. */
-static int read_wall(struct sql *db, size_t column, int64_t *wall_s, struct error *err)
+static int read_local_time(struct sql *db, size_t column, int64_t *wall_s, struct error *err)
 {
     const struct slice text = sql_text(db, column);
     struct slice whole = text, fraction;
@@ -43,7 +43,7 @@ static int next_stamp(struct sql *db, int64_t *id, int64_t *wall_s, struct error
 {
     int status;
     while ((status = sql_next(db, err)) > 0) {
-        if (sql_integer(db, 0, id, err) < 0 || read_wall(db, 1, wall_s, err) < 0)
+        if (sql_integer(db, 0, id, err) < 0 || read_local_time(db, 1, wall_s, err) < 0)
             return -1;
         if (*id != MISSING && *wall_s != MISSING)
             break;
@@ -82,23 +82,25 @@ static int64_t offset_at(const struct lmt *lmt, int64_t at_s)
 }
 
 /* Every reading that the database's clock showed during `window`. */
-static struct walls walls_of(const struct lmt *lmt, struct window window)
+static struct local_time_range local_times_of(const struct lmt *lmt, struct window window)
 {
     const int64_t first_s = MIN(MAX(window.start_s, 0), LAST_WALL_S);
     const int64_t last_s = MIN(MAX(window.end_s - 1, 0), LAST_WALL_S);
-    const int64_t soon_s = MIN(first_s + CONTEXT_S, last_s);
-    const int64_t lately_s = MAX(last_s - CONTEXT_S, first_s);
-    return (struct walls){ first_s + MIN(offset_at(lmt, first_s), offset_at(lmt, soon_s)),
-                           last_s + MAX(offset_at(lmt, last_s), offset_at(lmt, lately_s)) };
+    const int64_t after_first_s = MIN(first_s + MAX_CLOCK_CHANGE_S, last_s);
+    const int64_t before_last_s = MAX(last_s - MAX_CLOCK_CHANGE_S, first_s);
+    return (struct local_time_range){
+        first_s + MIN(offset_at(lmt, first_s), offset_at(lmt, after_first_s)),
+        last_s + MAX(offset_at(lmt, last_s), offset_at(lmt, before_last_s))
+    };
 }
 
 /* One run that spans all those with readings in `walls`; its ids are crossed if there is none. */
-static struct lmt_run join_runs(const struct lmt *lmt, struct walls walls)
+static struct lmt_run join_runs(const struct lmt *lmt, struct local_time_range range)
 {
     struct lmt_run all = { INT64_MAX, INT64_MIN, INT64_MAX, INT64_MIN };
     for (size_t i = 0; i < lmt->run_count; i++) {
         const struct lmt_run *run = &lmt->runs[i];
-        if (run->max_wall_s >= walls.min_s && run->min_wall_s <= walls.max_s)
+        if (run->max_wall_s >= range.min_s && run->min_wall_s <= range.max_s)
             all =
                 (struct lmt_run){ MIN(all.first_id, run->first_id), MAX(all.last_id, run->last_id),
                                   MIN(all.min_wall_s, run->min_wall_s),
@@ -108,38 +110,39 @@ static struct lmt_run join_runs(const struct lmt *lmt, struct walls walls)
 }
 
 /* The end is given as "before the next second", which holds for times with fractions too. */
-static int query_walls(const struct lmt *lmt, const char *columns, struct walls walls,
-                       const char *order, struct error *err)
+static int query_timestamps(const struct lmt *lmt, const char *columns,
+                            struct local_time_range range, const char *order, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *ids = "";
     if (sql_is_file(lmt->db)) {
-        const struct lmt_run all = join_runs(lmt, walls);
+        const struct lmt_run all = join_runs(lmt, range);
         ids = arena_printf(&arena, " AND TS_ID BETWEEN %" PRId64 " AND %" PRId64, all.first_id,
                            all.last_id);
     }
-    const struct time_text from = lmt_wall_text(walls.min_s), to = lmt_wall_text(walls.max_s + 1);
+    const struct time_text from = lmt_timestamp_text(range.min_s),
+                           to = lmt_timestamp_text(range.max_s + 1);
     const char *query = arena_printf(
         &arena, "SELECT %s FROM TIMESTAMP_INFO WHERE TIMESTAMP >= ? AND TIMESTAMP < ?%s%s", columns,
         ids, order);
     return sql_query(lmt->db, query, SQL_ARGS(sql_str(from.text), sql_str(to.text)), err);
 }
 
-static int find_walls(const struct lmt *lmt, struct walls within, struct walls *found,
-                      struct error *err)
+static int find_local_times(const struct lmt *lmt, struct local_time_range within,
+                            struct local_time_range *found, struct error *err)
 {
     if (sql_is_file(lmt->db)) {
         const struct lmt_run all = join_runs(lmt, within);
-        *found = (struct walls){ all.min_wall_s, all.max_wall_s };
+        *found = (struct local_time_range){ all.min_wall_s, all.max_wall_s };
         return all.first_id <= all.last_id;
     }
-    if (query_walls(lmt, "MIN(TIMESTAMP), MAX(TIMESTAMP)", within, "", err) < 0)
+    if (query_timestamps(lmt, "MIN(TIMESTAMP), MAX(TIMESTAMP)", within, "", err) < 0)
         return -1;
-    *found = (struct walls){ MISSING, MISSING };
+    *found = (struct local_time_range){ MISSING, MISSING };
     int status;
     while ((status = sql_next(lmt->db, err)) > 0)
-        if (read_wall(lmt->db, 0, &found->min_s, err) < 0 ||
-            read_wall(lmt->db, 1, &found->max_s, err) < 0)
+        if (read_local_time(lmt->db, 0, &found->min_s, err) < 0 ||
+            read_local_time(lmt->db, 1, &found->max_s, err) < 0)
             return -1;
     return status < 0 ? -1 : found->min_s != MISSING && found->max_s != MISSING;
 }
@@ -147,19 +150,20 @@ static int find_walls(const struct lmt *lmt, struct walls within, struct walls *
 int lmt_extent(const struct lmt *lmt, struct window window, struct window *extent,
                struct error *err)
 {
-    struct walls walls;
-    const int found = find_walls(lmt, walls_of(lmt, window), &walls, err);
+    struct local_time_range range;
+    const int found = find_local_times(lmt, local_times_of(lmt, window), &range, err);
     if (found <= 0)
         return found;
-    const int64_t first_s = zone_civil_to_time(lmt->zone, civil_of_utc(walls.min_s), MISSING);
-    const int64_t last_s = zone_civil_to_time(lmt->zone, civil_of_utc(walls.max_s), INT64_MAX);
+    const int64_t first_s = zone_civil_to_time(lmt->zone, civil_of_utc(range.min_s), MISSING);
+    const int64_t last_s = zone_civil_to_time(lmt->zone, civil_of_utc(range.max_s), INT64_MAX);
     *extent = window_common(window, (struct window){ first_s, last_s + 1 });
     return extent->start_s < extent->end_s;
 }
 
-static struct window with_context(const struct lmt *lmt, struct window window)
+static struct window widen_for_clock_change(const struct lmt *lmt, struct window window)
 {
-    const struct window wide = { window.start_s - CONTEXT_S, window.end_s + CONTEXT_S };
+    const struct window wide = { window.start_s - MAX_CLOCK_CHANGE_S,
+                                 window.end_s + MAX_CLOCK_CHANGE_S };
     return offset_at(lmt, wide.start_s) > offset_at(lmt, wide.end_s) ? wide : window;
 }
 
@@ -180,15 +184,16 @@ int lmt_read_stamps(const struct lmt *lmt, struct window window, struct arena *a
                     struct lmt_stamps *stamps, struct error *err)
 {
     *stamps = (struct lmt_stamps){ 0 };
-    if (query_walls(lmt, "TS_ID, TIMESTAMP", walls_of(lmt, with_context(lmt, window)),
-                    " ORDER BY TS_ID", err) < 0)
+    if (query_timestamps(lmt, "TS_ID, TIMESTAMP",
+                         local_times_of(lmt, widen_for_clock_change(lmt, window)),
+                         " ORDER BY TS_ID", err) < 0)
         return -1;
     int64_t id, wall_s;
     int status;
     while ((status = next_stamp(lmt->db, &id, &wall_s, err)) > 0) {
         if (stamps->ids.count == LMT_MAX_STAMPS)
             return fail(err, EFBIG, "%s: over %d timestamps lie near %s", sql_name(lmt->db),
-                        LMT_MAX_STAMPS, lmt_wall_text(wall_s).text);
+                        LMT_MAX_STAMPS, lmt_timestamp_text(wall_s).text);
         *vec_push(arena, &stamps->ids) = id;
         vec_push(arena, &stamps->times)->wall_s = wall_s;
     }

@@ -21,4 +21,4 @@ int lmt_query_range(const struct lmt *lmt, const char *columns, const char *tabl
                     const char *component, const struct lmt_stamps *stamps, struct error *err);
 
 /* 2018-01-28 00:00:05 */
-struct time_text lmt_wall_text(int64_t wall_s);
+struct time_text lmt_timestamp_text(int64_t wall_s);

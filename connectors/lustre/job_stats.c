@@ -31,10 +31,10 @@ struct job_stats_entry job_stats_blank(const char *id)
     return entry;
 }
 
-enum place {
+enum parser_state {
     OUTSIDE,    /* no target has begun */
     AFTER_NAME, /* the name has come, and "job_stats:" has not */
-    AMONG_ENTRIES,
+    IN_ENTRIES,
 };
 
 struct parser {
@@ -42,8 +42,8 @@ struct parser {
     struct input *in;
     struct arena arena; /* of the target in hand */
     struct job_stats_target target;
-    enum place place;
-    bool skips;                    /* its entries are not wanted */
+    enum parser_state state;
+    bool skips_entries;            /* its entries are not wanted */
     struct job_stats_entry *entry; /* NULL if the lines in hand belong to none */
 };
 
@@ -71,7 +71,7 @@ static void end_target(struct parser *parser)
         if (target->fs && !*target->fs && first->counters[COUNTER_OPEN] != MISSING)
             target->id.role = TARGET_METADATA;
     }
-    target->is_cut |= parser->place == AFTER_NAME;
+    target->is_cut |= parser->state == AFTER_NAME;
     if (target->fs)
         parser->query->visit(parser->query->context, target);
     arena_free(&parser->arena);
@@ -86,25 +86,25 @@ static bool read_name(struct parser *parser, struct slice line)
     if (!slice_cut(line, ".job_stats=", &parameter, &value))
         return false;
     end_target(parser);
-    parser->place = value.size ? AMONG_ENTRIES : AFTER_NAME;
-    parser->skips = true;
+    parser->state = value.size ? IN_ENTRIES : AFTER_NAME;
+    parser->skips_entries = true;
     if (!slice_cut_last(parameter, ".", &type, &name) ||
         !lustre_target_parse(name, &fs, &parser->target.id) || fs.size == 0)
         return false;
     const struct job_stats_query *query = parser->query;
     parser->target.fs = slice_dup(&parser->arena, fs);
-    parser->skips = query->skims || (query->fs && !slice_is(fs, query->fs));
+    parser->skips_entries = query->skims || (query->fs && !slice_is(fs, query->fs));
     return true;
 }
 
 /* job_stats: */
 static void start_entries(struct parser *parser)
 {
-    if (parser->place != AFTER_NAME) {
+    if (parser->state != AFTER_NAME) {
         end_target(parser);
         parser->target = (struct job_stats_target){ "", .id.role = TARGET_DATA };
     }
-    parser->place = AMONG_ENTRIES;
+    parser->state = IN_ENTRIES;
 }
 
 static char *unquote(struct arena *arena, struct slice text)
@@ -130,9 +130,9 @@ static bool start_entry(struct parser *parser, struct slice id)
 {
     parser->entry = NULL;
     id = slice_trim(id);
-    if (parser->place == OUTSIDE || id.size > JOB_STATS_MAX_ID)
+    if (parser->state == OUTSIDE || id.size > JOB_STATS_MAX_ID)
         return false;
-    parser->place = AMONG_ENTRIES;
+    parser->state = IN_ENTRIES;
     parser->entry = vec_push(&parser->arena, &parser->target.entries);
     *parser->entry = job_stats_blank(unquote(&parser->arena, id));
     return true;
@@ -161,21 +161,21 @@ static bool read_field(struct slice *fields, const char *key, int64_t *value)
  * { samples:    0, unit:  reqs } */
 static bool read_counter(struct job_stats_entry *entry, int counter, struct slice fields)
 {
-    int64_t samples, least, most, sum;
+    int64_t samples, min, max, sum;
     if (!slice_ends(fields, "}") || !read_field(&fields, "samples:", &samples))
         return false;
     if (counter > JOB_STATS_WRITE_BYTES) {
         entry->counters[counter] = samples;
         return true;
     }
-    if (!read_field(&fields, "min:", &least) || !read_field(&fields, "max:", &most) ||
+    if (!read_field(&fields, "min:", &min) || !read_field(&fields, "max:", &max) ||
         !read_field(&fields, "sum:", &sum))
         return false;
     entry->counters[counter] = sum;
     entry->counters[JOB_STATS_READ_OPS + counter] = samples;
     if (samples) {
-        entry->least_bytes[counter] = least;
-        entry->most_bytes[counter] = most;
+        entry->least_bytes[counter] = min;
+        entry->most_bytes[counter] = max;
     }
     return true;
 }
@@ -215,14 +215,14 @@ static bool read_line(struct parser *parser, struct slice line)
 {
     struct slice key, value;
     if (slice_eat(&line, "- job_id:"))
-        return parser->skips || start_entry(parser, line);
+        return parser->skips_entries || start_entry(parser, line);
     if (slice_is(line, "job_stats:")) {
         start_entries(parser);
         return true;
     }
     if (line.data[line.size - 1] != '}' && read_name(parser, line))
         return true;
-    if (parser->skips)
+    if (parser->skips_entries)
         return parser->target.fs != NULL;
     if (slice_cut(line, ":", &key, &value) && read_member(parser, slice_trim(key), value))
         return true;

@@ -70,7 +70,7 @@ static bool read_figure(struct slice word, int64_t unit, int64_t *figure, unsign
 
 /* /scratch[OST:2] DR
  * Lower-case letters, such as f for flash, are no faults. */
-static unsigned read_letters(struct slice mount)
+static unsigned read_state_flags(struct slice mount)
 {
     static const char letters[] = "DRNSI";
     static const unsigned states[] = { TARGET_DEGRADED, TARGET_READ_ONLY, TARGET_NO_CREATE,
@@ -96,9 +96,9 @@ static bool read_figures(const struct table *table, struct slice rest, struct lf
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         if (!read_figure(slice_word(&rest), table->unit, figures[i], &row->state))
             return false;
-    const struct slice share = slice_word(&rest);
-    row->state |= read_letters(rest) | (table->is_rounded ? TARGET_APPROXIMATE : 0);
-    return slice_ends(share, "%") || slice_is(share, "-");
+    const struct slice percent = slice_word(&rest);
+    row->state |= read_state_flags(rest) | (table->is_rounded ? TARGET_APPROXIMATE : 0);
+    return slice_ends(percent, "%") || slice_is(percent, "-");
 }
 
 /* snx11035-OST0000_UUID 90767651352 65387344040 24423870832  73% /scratch2[OST:0]
@@ -110,11 +110,11 @@ static bool read_row(struct table *table, struct slice name, struct slice rest)
     struct lfs_df_row row = { .counts_inodes = table->counts_inodes };
     struct slice fs;
     rest = slice_trim(rest);
-    const bool is_silent = slice_eat_end(&name, ":") || slice_eat(&rest, ":");
+    const bool has_no_figures = slice_eat_end(&name, ":") || slice_eat(&rest, ":");
     if (table->unit == 0 || !lustre_target_parse(name, &fs, &row.target))
         return false;
 
-    if (is_silent) {
+    if (has_no_figures) {
         row.total = row.used = row.avail = MISSING;
         row.state =
             slice_starts(slice_trim(rest), "inactive") ? TARGET_INACTIVE : TARGET_UNAVAILABLE;

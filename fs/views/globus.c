@@ -76,7 +76,7 @@ static int write_transfer(void *context, const struct transfer *transfer, struct
     return out_check(csv->out, err);
 }
 
-static int transfers(struct view *view, struct csv *csv, struct error *err)
+static int transfers_csv(struct view *view, struct csv *csv, struct error *err)
 {
     const struct transfer_filter filter = filter_of(view);
     const struct transfer_sink sink = { write_transfer, csv };
@@ -108,7 +108,7 @@ static void write_shares(struct json *json, const char *key, const char *name_ke
     json_end(json);
 }
 
-static int summary(struct view *view, struct json *json, struct error *err)
+static int summary_json(struct view *view, struct json *json, struct error *err)
 {
     const struct transfer_filter filter = filter_of(view);
     struct globus_summary found;
@@ -154,10 +154,10 @@ const struct route globus_routes[] = {
     { "globus/{when}/users/", "the same for one user, by name", .is_unlisted = true },
     { "globus/{when}/users/{user}/", "one user's transfers" },
     { "globus/{when}/[users/{user}/]transfers.csv", "one row a transfer, by its end",
-      .table = transfers, .columns = transfer_columns },
+      .table = transfers_csv, .columns = transfer_columns },
     { "globus/{when}/[users/{user}/]transfers-{type}.csv", "only those of one verb, such as RETR",
-      .exists = is_verb, .table = transfers, .columns = transfer_columns },
+      .exists = is_verb, .table = transfers_csv, .columns = transfer_columns },
     { "globus/{when}/[users/{user}/]summary.json", "totals in all and by user, host and peer",
-      .document = summary },
+      .document = summary_json },
     { 0 },
 };

@@ -168,7 +168,7 @@ static enum hpss_log log_of(int client)
     return client == HPSS_FTP ? HPSS_FTP_LOG : HPSS_HSI_LOG;
 }
 
-static int operations(struct view *view, struct csv *csv, struct error *err)
+static int operations_csv(struct view *view, struct csv *csv, struct error *err)
 {
     const struct hpss_sink sinks[] = {
         [HPSS_HSI] = { write_hsi, csv },
@@ -198,7 +198,7 @@ static void write_day(struct csv *csv, const struct hpss_day *day)
     csv_end_row(csv);
 }
 
-static int daily(struct view *view, struct csv *csv, struct error *err)
+static int daily_csv(struct view *view, struct csv *csv, struct error *err)
 {
     struct hpss_daily days = { 0 };
     if (hpss_daily(view->req, view->window, &days, err) < 0)
@@ -233,12 +233,12 @@ const struct route hpss_routes[] = {
     { "hpss/{when}/", "the operations that ended in a window, and the reports of its days",
       .exists = window_exists, .days = list_days },
     { "hpss/{when}/hsi.csv", "one row an HSI operation, by its end", .exists = has_log,
-      .table = operations, .columns = hsi_columns, .variant = HPSS_HSI },
+      .table = operations_csv, .columns = hsi_columns, .variant = HPSS_HSI },
     { "hpss/{when}/htar.csv", "one row an HTAR operation, by its end", .exists = has_log,
-      .table = operations, .columns = htar_columns, .variant = HPSS_HTAR },
+      .table = operations_csv, .columns = htar_columns, .variant = HPSS_HTAR },
     { "hpss/{when}/ftp.csv", "one row an FTP transfer, by its end", .exists = has_log,
-      .table = operations, .columns = ftp_columns, .variant = HPSS_FTP },
+      .table = operations_csv, .columns = ftp_columns, .variant = HPSS_FTP },
     { "hpss/{when}/daily.csv", "one row a day: traffic by the logs and by the report",
-      .table = daily, .columns = daily_columns },
+      .table = daily_csv, .columns = daily_columns },
     { 0 },
 };

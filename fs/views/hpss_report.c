@@ -114,7 +114,7 @@ static const char *heading_of(const struct column *column)
     return column->name;
 }
 
-struct sheet {
+struct row_writer {
     struct csv *csv;
     const struct route *route;
 };
@@ -122,26 +122,26 @@ struct sheet {
 /* Totals are left out, so that a column can be summed. */
 static void write_rows(void *context, const struct hpss_report *report)
 {
-    const struct sheet *sheet = context;
+    const struct row_writer *writer = context;
     vec_each(const struct hpss_table, table, &report->tables) {
-        if (strcmp(table->title, titles[sheet->route->variant]) != 0)
+        if (strcmp(table->title, titles[writer->route->variant]) != 0)
             continue;
         for (size_t row = 0; row < table->rows.count; row++) {
             if (hpss_row_is_total(table, row))
                 continue;
-            csv_text(sheet->csv, day_text(report->day).text);
-            csv_text(sheet->csv, table->system);
-            for (const struct column *c = sheet->route->columns + FIRST_COLUMN_COUNT; c->name; c++)
-                csv_scalar(sheet->csv, hpss_cell(table, row, heading_of(c)));
-            csv_end_row(sheet->csv);
+            csv_text(writer->csv, day_text(report->day).text);
+            csv_text(writer->csv, table->system);
+            for (const struct column *c = writer->route->columns + FIRST_COLUMN_COUNT; c->name; c++)
+                csv_scalar(writer->csv, hpss_cell(table, row, heading_of(c)));
+            csv_end_row(writer->csv);
         }
     }
 }
 
 static int report_table(struct view *view, struct csv *csv, struct error *err)
 {
-    struct sheet sheet = { csv, view->route };
-    return hpss_each_report(view->req, view->window, write_rows, &sheet, err);
+    struct row_writer writer = { csv, view->route };
+    return hpss_each_report(view->req, view->window, write_rows, &writer, err);
 }
 
 static void write_table(struct json *json, const struct hpss_table *table)

@@ -38,13 +38,13 @@ static int window_exists(struct view *view, struct error *err)
     return series_exists(view->req, &query, SERIES_NONE, err);
 }
 
-static int rates(struct view *view, struct csv *csv, struct error *err)
+static int rates_csv(struct view *view, struct csv *csv, struct error *err)
 {
     const struct series_query query = query_of(view);
     return series_write_table(view->req, &query, (enum series_id)view->route->variant, csv, err);
 }
 
-static int archive(struct view *view, const char *file, struct error *err)
+static int timeseries_hdf5(struct view *view, const char *file, struct error *err)
 {
     const struct series_query query = query_of(view);
     return series_write_hdf5(view->req, &query, file, err);
@@ -78,7 +78,7 @@ static void write_direction(struct json *json, const char *key, const struct ser
     json_end(json);
 }
 
-static int summary(struct view *view, struct json *json, struct error *err)
+static int summary_json(struct view *view, struct json *json, struct error *err)
 {
     static const enum series_id ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
     const struct series_query query = query_of(view);
@@ -102,12 +102,12 @@ const struct route network_routes[] = {
     { "network/{site}/{when}/", "their traffic in a window", .exists = window_exists,
       .days = list_days },
     { "network/{site}/{when}/in.csv", "bytes per second into ESnet, a column for each interface",
-      .table = rates, .variant = SERIES_READ_RATES },
+      .table = rates_csv, .variant = SERIES_READ_RATES },
     { "network/{site}/{when}/out.csv", "bytes per second out of ESnet, towards the site",
-      .table = rates, .variant = SERIES_WRITE_RATES },
+      .table = rates_csv, .variant = SERIES_WRITE_RATES },
     { "network/{site}/{when}/summary.json", "totals and peaks, in all and by interface",
-      .document = summary },
+      .document = summary_json },
     { "network/{site}/{when}/timeseries.hdf5", "both directions as a TOKIO Time Series file",
-      .build = archive },
+      .build = timeseries_hdf5 },
     { 0 },
 };

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    OWN_COLUMNS = 2 /* the others are named for their keys */
+    FIXED_COLUMNS = 2 /* the others are named for their keys */
 };
 
 static const struct column device_columns[] = {
@@ -52,7 +52,7 @@ static void write_row(struct csv *csv, const struct isdct_device *device)
 {
     csv_time(csv, scalar_to_int(isdct_value(device, "timestamp")));
     csv_text(csv, device->serial);
-    for (const struct column *column = device_columns + OWN_COLUMNS; column->name; column++)
+    for (const struct column *column = device_columns + FIXED_COLUMNS; column->name; column++)
         csv_scalar(csv, isdct_value(device, column->name));
     csv_end_row(csv);
 }
@@ -103,8 +103,8 @@ enum {
     ALL_KEYS
 };
 
-static int compare(struct view *view, struct window *span, struct ssd_changes *changes,
-                   struct error *err)
+static int load_changes(struct view *view, struct window *span, struct ssd_changes *changes,
+                        struct error *err)
 {
     struct ssd_place pair[2];
     struct isdct_dump old, now;
@@ -172,7 +172,7 @@ static int changes_document(struct view *view, struct json *json, struct error *
 {
     struct window span;
     struct ssd_changes changes;
-    if (compare(view, &span, &changes, err) < 0)
+    if (load_changes(view, &span, &changes, err) < 0)
         return -1;
     json_time(json, "start", span.start_s);
     json_time(json, "end", span.end_s);
@@ -240,7 +240,7 @@ static int errors_text(struct view *view, struct out *out, struct error *err)
 {
     struct window span;
     struct ssd_changes changes;
-    if (compare(view, &span, &changes, err) < 0)
+    if (load_changes(view, &span, &changes, err) < 0)
         return -1;
     out_printf(out, "SSDs from %s to %s\n\nErrors: %zu\n", time_text(span.start_s, TIME_ISO).text,
                time_text(span.end_s, TIME_ISO).text, changes.errors.count);

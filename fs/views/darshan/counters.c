@@ -59,8 +59,8 @@ static void put_object_id(struct csv *csv, const struct darshan_record *record)
 }
 
 /* The cells mount, fs_type, log and file. */
-static void put_place(const struct table *table, struct csv *csv,
-                      const struct darshan_record *record)
+static void put_location(const struct table *table, struct csv *csv,
+                         const struct darshan_record *record)
 {
     const char *name = darshan_name(&table->names, record->id);
     if (record->module == DARSHAN_DFS || record->module == DARSHAN_DAOS) {
@@ -249,7 +249,7 @@ static int put_counter_rows(void *context, const struct darshan_record *record, 
     csv_text(head, darshan_modules[record->module].name);
     csv_int(head, record->rank);
     csv_u64(head, record->id);
-    put_place(table, csv_run_start(&table->tail, table->view->arena), record);
+    put_location(table, csv_run_start(&table->tail, table->view->arena), record);
 
     if (record->module == DARSHAN_LUSTRE)
         put_layout_rows(table, &record->layout);
@@ -298,7 +298,7 @@ static int counters_csv(struct view *view, struct csv *csv, struct error *err)
 /* A table for each module. */
 
 /* clang-format off */
-#define PLACE_COLUMNS                                                           \
+#define LOCATION_COLUMNS                                                           \
     { "mount", "the mount point that starts the name; for DAOS, pool:container" }, \
     { "fs_type", "its type" }, DARSHAN_LOG_COLUMN, DARSHAN_FILE_COLUMN
 /* clang-format on */
@@ -307,7 +307,7 @@ static int end_record_row(const struct table *table, const struct darshan_record
                           struct error *err)
 {
     darshan_csv_caveats(table->csv, table->caveats);
-    put_place(table, table->csv, record);
+    put_location(table, table->csv, record);
     csv_end_row(table->csv);
     return out_check(table->csv->out, err);
 }
@@ -329,7 +329,7 @@ static int put_record_row(void *context, const struct darshan_record *record, st
 static int module_csv(struct view *view, struct csv *csv, struct error *err)
 {
     static const struct column first[] = { DARSHAN_RANK_COLUMN, DARSHAN_RECORD_COLUMN, { 0 } };
-    static const struct column last[] = { DARSHAN_CAVEATS_COLUMN, PLACE_COLUMNS, { 0 } };
+    static const struct column last[] = { DARSHAN_CAVEATS_COLUMN, LOCATION_COLUMNS, { 0 } };
     const enum darshan_module module = darshan_take(&(uint32_t){ (uint32_t)view->route->variant });
     const struct darshan_module_info *info = &darshan_modules[module];
     csv_names(csv, first);
@@ -382,7 +382,7 @@ static const struct column counter_columns[] = {
     DARSHAN_RECORD_COLUMN,
     { "counter", "Darshan's name for it" },
     { "value", "-1 if it was not measured; empty if Darshan is known to have garbled it" },
-    PLACE_COLUMNS,
+    LOCATION_COLUMNS,
     { 0 },
 };
 
@@ -400,7 +400,7 @@ static const struct column lustre_columns[] = {
     { "flags", "Lustre's, as in `init`" },
     { "pool", "the OST pool" },
     DARSHAN_CAVEATS_COLUMN,
-    PLACE_COLUMNS,
+    LOCATION_COLUMNS,
     { 0 },
 };
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A log's timestamps are any doubles at all. */
-static void put_instant(struct csv *csv, double at_s)
+static void put_timestamp(struct csv *csv, double at_s)
 {
     csv_time(csv, at_s >= 0 && at_s < 1e11 ? (int64_t)floor(at_s) : MISSING);
 }
@@ -22,11 +22,11 @@ static void put_traffic(struct csv *csv, const struct darshan_traffic *traffic)
     csv_real(csv, traffic->read_time_s);
     csv_real(csv, traffic->write_time_s);
     csv_real(csv, traffic->meta_time_s);
-    put_instant(csv, traffic->first_s);
-    put_instant(csv, traffic->last_s);
+    put_timestamp(csv, traffic->first_s);
+    put_timestamp(csv, traffic->last_s);
 }
 
-static void put_provenance(struct csv *csv, const struct darshan_traffic *traffic)
+static void put_modules_and_caveats(struct csv *csv, const struct darshan_traffic *traffic)
 {
     csv_empty(csv);
     for (uint32_t left = traffic->modules; left;) {
@@ -52,7 +52,7 @@ static void put_file(struct csv *csv, const struct darshan_used_file *file, int6
     for (size_t i = 0; i < file->osts.count; i++)
         scratch[i] = file->osts.items[i];
     darshan_csv_numbers(csv, scratch, file->osts.count);
-    put_provenance(csv, &file->traffic);
+    put_modules_and_caveats(csv, &file->traffic);
     csv_u64(csv, file->id);
     csv_text(csv, file->filesystem->name);
     csv_text(csv, file->name);
@@ -80,7 +80,7 @@ static int filesystems_csv(struct view *view, struct csv *csv, struct error *err
         csv_text(csv, filesystem->name);
         put_traffic(csv, &filesystem->traffic);
         csv_int(csv, filesystem->files);
-        put_provenance(csv, &filesystem->traffic);
+        put_modules_and_caveats(csv, &filesystem->traffic);
         csv_text(csv, filesystem->type);
         csv_text(csv, names_join(view->arena, &filesystem->mounts, " "));
         csv_end_row(csv);
@@ -129,7 +129,7 @@ static int mounts_csv(struct view *view, struct csv *csv, struct error *err)
     { "first_access", "the first open, read, write or close" },                           \
     { "last_access", "the last" }
 
-#define PROVENANCE_COLUMNS                                                                \
+#define MODULES_AND_CAVEATS_COLUMNS                                                                \
     { "modules", "those that recorded it, separated by blanks" }, DARSHAN_CAVEATS_COLUMN
 
 #define FILESYSTEM_COLUMN                                                                 \
@@ -142,7 +142,7 @@ static const struct column file_columns[] = {
     { "stripe_count", "of the layout's widest component; empty if not on Lustre" },
     { "stripe_size", "of that component, in bytes" },
     { "osts", "the indexes of all its OSTs, separated by blanks" },
-    PROVENANCE_COLUMNS,
+    MODULES_AND_CAVEATS_COLUMNS,
     DARSHAN_RECORD_COLUMN,
     FILESYSTEM_COLUMN,
     DARSHAN_FILE_COLUMN,
@@ -153,7 +153,7 @@ static const struct column filesystem_columns[] = {
     FILESYSTEM_COLUMN,
     TRAFFIC_COLUMNS,
     { "files", "distinct files" },
-    PROVENANCE_COLUMNS,
+    MODULES_AND_CAVEATS_COLUMNS,
     { "fs_type", "as in `lustre`" },
     { "mounts", "the mount points that were used, separated by blanks" },
     { 0 },

@@ -1,4 +1,4 @@
-/* cast.h: the programs that the centre's users run. */
+/* programs.h: the programs that the centre's users run. */
 #pragma once
 
 #include "common/base.h"
@@ -50,8 +50,8 @@ struct programs {
     size_t count;
 };
 
-extern const struct programs cast_daily;    /* at the same hour of most days */
-extern const struct programs cast_planted;  /* once each */
-extern const struct programs cast_ordinary; /* by anyone at any time, with next to no I/O */
-extern const struct program cast_filler;    /* fills one OST, night after night */
-extern const struct program cast_running;   /* has not ended when the story does */
+extern const struct programs daily_programs;    /* at the same hour of most days */
+extern const struct programs one_off_programs;  /* once each */
+extern const struct programs ordinary_programs; /* by anyone at any time, with next to no I/O */
+extern const struct program ost_filler_program; /* fills one OST, night after night */
+extern const struct program running_program;    /* has not ended when the story does */

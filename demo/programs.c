@@ -1,6 +1,6 @@
 /* Programs that move much data on one file system start in different hours, so that a job has the
  * servers to itself unless the story says otherwise. */
-#include "demo/cast.h"
+#include "demo/programs.h"
 
 #define AT(hour, minutes) .minute = ((hour)*60 + (minutes))
 
@@ -41,7 +41,7 @@ static const struct program daily[] = {
       .compute_s = 1000, .bursts = 2 },
 };
 
-static const struct program planted[] = {
+static const struct program one_off[] = {
     { "particles", "/home/user09/bin/particle_dump --every-step", "small_requests", 9, FS_SCRATCH,
       5, AT(5, 0), .nodes = 32, .ranks = 128,
       .request_bytes = 4 * KIB, .write_bytes = 4 * GIB, .mib_per_s = 6,
@@ -126,19 +126,19 @@ static const struct program ordinary[] = {
 };
 
 /* The story sets how much it writes, and its pace so that this takes the whole night. */
-const struct program cast_filler = {
+const struct program ost_filler_program = {
     "ingest", "/home/user24/bin/detector_ingest", "filler", 24, FS_SCRATCH,
     AT(0, 10), .nodes = 4, .ranks = 16, .stripes = 1, .has_no_log = true,
     .request_bytes = 16 * MIB, .mib_per_s = 100, .bursts = 1,
 };
 
-const struct program cast_running = {
+const struct program running_program = {
     "weather", "/home/user03/bin/weather_ensemble", "running", 3, FS_SCRATCH,
     .nodes = 4, .ranks = 16, .request_bytes = 8 * MIB, .read_bytes = GIB, .write_bytes = 2 * GIB,
     .mib_per_s = 200, .compute_s = 14400, .bursts = 8,
 };
 /* clang-format on */
 
-const struct programs cast_daily = { daily, COUNT_OF(daily) };
-const struct programs cast_planted = { planted, COUNT_OF(planted) };
-const struct programs cast_ordinary = { ordinary, COUNT_OF(ordinary) };
+const struct programs daily_programs = { daily, COUNT_OF(daily) };
+const struct programs one_off_programs = { one_off, COUNT_OF(one_off) };
+const struct programs ordinary_programs = { ordinary, COUNT_OF(ordinary) };
