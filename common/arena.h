@@ -1,4 +1,4 @@
-/* arena.h: memory that dies together.
+/* arena.h: memory that is freed all at once.
  *
  * A zeroed `struct arena` is ready for use, by one thread at a time. Allocations never return
  * NULL: a worker that reaches its memory cap answers EFBIG and is replaced, which costs one
@@ -37,8 +37,8 @@ char *arena_strdup(struct arena *arena, const char *text); /* NULL stays NULL */
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
 
-/* Has `chore(argument)` run when the arena is freed, latest first: for handles that live as long
- * as the memory around them. */
+/* Registers `cleanup(argument)` to run when the arena is freed, the latest first. Use it for
+ * handles that live as long as the memory around them. */
 void arena_defer(struct arena *arena, void (*cleanup)(void *), void *argument);
 
 /* Frees everything, and leaves the arena ready for use again. */

@@ -1,4 +1,4 @@
-/* base.h: the handful of macros and conventions that every room shares.
+/* base.h: the handful of macros and conventions that every layer shares.
  *
  * A function that can fail takes a `struct error *` last, and returns -1 (or NULL) after filling
  * it. One that answers a question returns 1 for yes, 0 for no and -1 if it could not find out. */
@@ -31,7 +31,7 @@ static inline void close_fd(int *fd)
     *fd = -1;
 }
 
-/* Hands a descriptor out of the scope that would have closed it. */
+/* Returns the descriptor and sets `*fd` to -1, so that AUTO_CLOSE leaves it open. */
 static inline int take_fd(int *fd)
 {
     const int taken = *fd;

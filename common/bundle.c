@@ -18,12 +18,12 @@ struct tree_entry {
 struct bundle {
     struct arena arena;
     struct bundle_options options;
-    struct slice bytes; /* stands in for the top, if `is_in_memory` */
+    struct slice bytes; /* read in place of the top path, if `is_in_memory` */
     bool is_in_memory;
-    VEC(struct tree_entry) pending; /* the next is last */
+    VEC(struct tree_entry) pending; /* a stack: the last item is visited next */
     size_t count;
 
-    /* The file in hand. libarchive does not check gzip's CRC, so `input` does the inflating. */
+    /* The current file. libarchive does not check gzip's CRC, so `input` does the inflating. */
     struct tree_entry current;
     struct input *file;
     struct archive *archive;
@@ -183,13 +183,13 @@ static int next_in_archive(struct bundle *bundle, struct bundle_member *member, 
     if (status == ARCHIVE_EOF)
         return finish_archive(bundle, err);
 
-    /* A warning is for a name that the locale cannot spell; its bytes are still given. */
+    /* A warning is for a name that the locale cannot represent. Its bytes are still available. */
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
         return fail_archive(bundle, err);
     return count_member(bundle, err) < 0 ? -1 : read_archive_entry(bundle, entry, member, err);
 }
 
-/* The oldest tarballs have no magic word, but all have a sum of the header's bytes, in octal. */
+/* The oldest tarballs have no magic string, but every header has a checksum, in octal. */
 static bool is_tar_header(const unsigned char block[TAR_BLOCK])
 {
     enum {

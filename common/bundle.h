@@ -4,17 +4,18 @@
  *         if (parse(member.in, err) < 0)
  *             return -1;
  *
- * What a file is, is told from its bytes. Tarballs and their members may each be compressed, and
- * a tarball's checksum comes at its end, so results stand only once bundle_next() has given
- * 0. Folders are walked in name order, and tarballs within them are opened too. Hidden files (.x),
- * empty files and whatever is not a regular file are passed over. Nothing is written anywhere. */
+ * The type of a file is detected from its content. A tarball and its members may each be
+ * compressed. The checksum of a tarball comes at its end, so results can be trusted only after
+ * bundle_next() has returned 0. Folders are walked in name order, and tarballs within them are
+ * opened too. Hidden files (.x), empty files and whatever is not a regular file are skipped.
+ * Nothing is written anywhere. */
 #pragma once
 
 #include "common/input.h"
 
 #include <sys/stat.h>
 
-/* Past any of these, EFBIG. */
+/* Input that exceeds one of these limits fails with EFBIG. */
 #define BUNDLE_MAX_MEMBERS 1000000
 #define BUNDLE_MAX_MEMBER_BYTES (256 * MIB) /* of one file in a tarball */
 #define BUNDLE_MAX_BYTES (64 * GIB)         /* of one tarball, unpacked */
@@ -29,14 +30,14 @@ struct bundle_member {
     struct input *in; /* the bundle's to close; named "tarball(path)" or by its own path */
 };
 
-/* Hears of each file and folder on disk before it is read, so that an answer can rest on it. */
+/* Called before each file or folder on disk is read, to record it as a dependency. */
 typedef void bundle_stat_fn(void *context, const char *path, const struct stat *st);
 
 struct bundle_options {
     struct notes *notes; /* for the members' rejected lines, or NULL */
     bundle_stat_fn *on_stat;
     void *context;
-    bool keeps_empty; /* empty files are members too, for formats in which a name says it all */
+    bool keeps_empty; /* empty files are members too, for formats that store data in names */
 };
 
 /* Neither touches its source before the first bundle_next(). `bytes` must outlive the bundle. */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-/* Instants from a damaged source are pinned to the years 1 to 9999 before any arithmetic. */
+/* Instants from a damaged source are clamped to the years 1 to 9999 before any arithmetic. */
 #define EARLIEST_S (INT64_C(-62135596800) + DAY_S)
 #define LATEST_S (INT64_C(253402300799) - DAY_S)
 
@@ -50,8 +50,8 @@ void zone_use(const char *name)
     zone_generation++;
 }
 
-/* localtime_r takes a lock, and clocks change only on a quarter of an hour, so each thread
- * remembers the last few quarters. */
+/* localtime_r takes a lock, and clocks change only on a quarter of an hour, so each thread caches
+ * the offsets of the last few quarters. */
 int32_t zone_offset_s(int64_t at_s)
 {
     static _Thread_local struct {
@@ -73,25 +73,26 @@ int32_t zone_offset_s(int64_t at_s)
     return cache[slot].offset_s;
 }
 
+static int64_t clock_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 int64_t clock_now_s(void)
 {
-    struct timespec now; /* time() lags a little, and could fall before a new file's mtime */
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec;
+    return clock_wall_ms() / 1000; /* time() lags a little, and could precede a new file's mtime */
 }
 
 int64_t clock_wall_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return clock_ms(CLOCK_REALTIME);
 }
 
 int64_t clock_steady_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return clock_ms(CLOCK_MONOTONIC);
 }
 
 /* Dates. */
@@ -214,11 +215,7 @@ static int compare_days(const void *a, const void *b)
 void days_sort_unique(struct days *days)
 {
     vec_sort(days, compare_days);
-    size_t kept = 0;
-    for (size_t i = 0; i < days->count; i++)
-        if (kept == 0 || days->items[kept - 1] != days->items[i])
-            days->items[kept++] = days->items[i];
-    days->count = kept;
+    vec_unique(days, compare_days);
 }
 
 /* Writing. */

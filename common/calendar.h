@@ -69,7 +69,7 @@ static inline bool window_overlaps(struct window a, struct window b)
 
 int window_by_start(const void *a, const void *b); /* for sorting */
 
-/* What both have; start_s >= end_s if that is nothing. */
+/* The intersection of two windows. If they do not overlap, start_s >= end_s. */
 static inline struct window window_common(struct window a, struct window b)
 {
     return (struct window){ MAX(a.start_s, b.start_s), MIN(a.end_s, b.end_s) };
@@ -86,7 +86,8 @@ enum time_style {
 /* Writes fewer than TIME_TEXT_MAX bytes and no NUL, and returns their end. */
 char *time_format(char *to, int64_t at_s, enum time_style style);
 
-/* By value, to be used in place: `day_text(day).text`. MISSING gives "unknown". */
+/* The text is returned by value, for use within an expression: `day_text(day).text`. MISSING gives
+ * "unknown". */
 struct time_text {
     char text[TIME_TEXT_MAX];
 };

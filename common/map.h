@@ -15,8 +15,8 @@ struct map {
 /* The position stored under `key`, or MAP_ABSENT. */
 size_t map_find(const struct map *map, struct slice key);
 
-/* The position stored under `key`. A new key is copied and gets `position`, so
- * `map_intern(arena, &map, key, vec.count) == vec.count` says that it is time to push. */
+/* The position stored under `key`. A new key is copied and gets `position`, so `map_intern(arena,
+ * &map, key, vec.count) == vec.count` means that the key is new and its item must be pushed. */
 size_t map_intern(struct arena *arena, struct map *map, struct slice key, size_t position);
 
 /* Gives a new key the next position, `map->count`, and says whether it was new. */

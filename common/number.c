@@ -62,7 +62,7 @@ char *number_i64(char *to, int64_t value)
 
 /* Steele and White's method: give digits of fraction / 2^bits until no other double is as near.
  * `up` and `down` are half the distance to the neighbouring doubles. Being exact, it needs no table
- * of powers, and a rate such as 1234.6 takes one turn. */
+ * of powers, and a rate such as 1234.6 takes one iteration. */
 static char *put_shortest_fraction(char *to, uint128 fraction, unsigned bits, bool is_power_of_two)
 {
     const uint128 one = (uint128)1 << (bits + 2);
@@ -123,7 +123,7 @@ char *number_fixed(char *to, double value, int decimals)
     const uint64_t scale = scales[decimals];
     const double scaled = fabs(value) * (double)scale;
 
-    /* The product was rounded, so only printf can settle what looks like a tie. */
+    /* The product was rounded, so only printf can round an apparent tie correctly. */
     if (!(scaled < 0x1p40) || fabs(scaled - floor(scaled) - 0.5) < 0x1p-10) {
         const int length = snprintf(to, NUMBER_MAX, "%.*f", decimals, value);
         return to + MIN(length, NUMBER_MAX - 1);

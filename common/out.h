@@ -1,5 +1,5 @@
-/* out.h: buffered output, to a descriptor or to memory. A failed write sticks to the stream, so
- * writers need not check; out_flush() reports it. */
+/* out.h: buffered output, to a descriptor or to memory. The stream remembers the first failed
+ * write, so writers need not check; out_flush() reports it. */
 #pragma once
 
 #include "common/error.h"
@@ -31,7 +31,7 @@ static inline int out_check(struct out *out, struct error *err)
 
 void out_grow(struct out *out, size_t size);
 
-/* For hot loops: room for `size` bytes, to be filled and then handed to out_commit() by its end. */
+/* For hot loops. Returns space for `size` bytes. Fill it, and pass the end to out_commit(). */
 static inline char *out_reserve(struct out *out, size_t size)
 {
     if ((size_t)(out->end - out->next) < size)

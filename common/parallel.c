@@ -24,7 +24,7 @@ struct loop_thread {
 
 size_t parallel_width(void)
 {
-    static atomic_size_t width; /* settled once: callers size arrays by it */
+    static atomic_size_t width; /* computed once: callers size arrays by it */
     if (width == 0) {
         cpu_set_t cpus;
         const long count = sched_getaffinity(0, sizeof cpus, &cpus) == 0
@@ -61,7 +61,7 @@ int parallel_for(size_t count, parallel_fn *body, void *context, struct error *e
     for (; started < MIN(parallel_width(), count); started++) {
         threads[started] = (struct loop_thread){ &loop, started, .failed_index = SIZE_MAX };
         if (pthread_create(&threads[started].id, &attributes, run_thread, &threads[started]) != 0)
-            break; /* fewer hands do the same work */
+            break; /* the threads that did start do all the work */
     }
     pthread_attr_destroy(&attributes);
 

@@ -8,10 +8,10 @@
 /* How many threads a loop may use: the cores this process may run on, up to the maximum. */
 size_t parallel_width(void);
 
-/* One turn of the loop. `thread` is below parallel_width(), for choosing per-thread scratch space:
- * an arena, a request and an `out` each belong to one thread. */
+/* One iteration of the loop. `thread` is below parallel_width(), for choosing per-thread scratch
+ * space: an arena, a request and an `out` each belong to one thread. */
 typedef int parallel_fn(void *context, size_t index, size_t thread, struct error *err);
 
-/* Runs `turn` for each index below `count`, starting them in order. After a failure no more are
+/* Runs `body` for each index below `count`, starting them in order. After a failure no more are
  * started, and `err` is that of the lowest index that failed. */
 int parallel_for(size_t count, parallel_fn *body, void *context, struct error *err);

@@ -9,8 +9,8 @@
 #define SERIES_MAX_COLUMNS 65536
 #define SERIES_MAX_STEP_S (INT64_C(366) * DAY_S)
 
-/* A count and its rate are neighbours, count first. The two groups of targets start alike and so do
- * the two groups of servers, which series_for_metadata() relies on. */
+/* A count and its rate are neighbours, count first. The data and metadata groups list their
+ * datasets in the same order, which series_for_metadata() relies on. */
 enum series_id {
     /* clang-format off */
     SERIES_READ_BYTES, SERIES_READ_RATES, SERIES_WRITE_BYTES, SERIES_WRITE_RATES,
@@ -46,7 +46,7 @@ enum series_id {
 };
 
 enum series_kind {
-    SERIES_COUNT, /* so much within the row: adds up over time */
+    SERIES_COUNT, /* an amount within the row, which can be summed over time */
     SERIES_RATE,  /* a count per second */
     SERIES_GAUGE, /* a level */
 };
@@ -113,7 +113,7 @@ static inline bool series_set_yields(const struct series_set *set, enum series_i
 
 bool series_set_is_empty(const struct series_set *set);
 
-/* Evenly spaced rows of one dataset. The names of the columns travel separately. */
+/* Evenly spaced rows of one dataset. The names of the columns are kept separately. */
 struct series_band {
     int64_t start_s; /* the label of the first row */
     int64_t step_s;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* One dataset at one step, with room for every row of the builder's window. */
+/* One dataset at one step, with a cell for every row of the builder's window. */
 struct series_matrix {
     struct arena *arena;
     enum series_id id;
@@ -62,7 +62,7 @@ static int add_column(struct series_builder *builder, struct series_matrix *matr
     column->name = slice_dup(builder->arena, name);
     column->cells = arena_alloc_raw(builder->arena, matrix->rows, sizeof(double));
     series_fill(column->cells, matrix->rows, NAN);
-    map_intern(builder->arena, &matrix->by_name, name, matrix->columns.count);
+    map_add(builder->arena, &matrix->by_name, name);
     *vec_push(builder->arena, &matrix->columns) = column;
     return 0;
 }
@@ -78,12 +78,10 @@ struct series_column *series_builder_column(struct series_builder *builder, enum
     name.size = name.size ? strnlen(name.data, name.size) : 0;
 
     struct series_matrix *matrix = matrix_for(builder, id, step_s);
-    const size_t known = map_find(&matrix->by_name, name);
-    if (known < matrix->columns.count)
-        return matrix->columns.items[known];
-    if (add_column(builder, matrix, name, err) < 0)
+    const size_t index = MIN(map_find(&matrix->by_name, name), matrix->columns.count);
+    if (index == matrix->columns.count && add_column(builder, matrix, name, err) < 0)
         return NULL;
-    return matrix->columns.items[matrix->columns.count - 1];
+    return matrix->columns.items[index];
 }
 
 /* Notes that the row of `at_s` exists. True, with its number, if there is a value to store. */
@@ -107,18 +105,6 @@ void series_put(struct series_column *column, int64_t at_s, double value)
         column->samples[row] = 1;
 }
 
-static void add_to_cell(double *cell, double value)
-{
-    *cell = isnan(*cell) ? value : *cell + value;
-}
-
-void series_put_sum(struct series_column *column, int64_t at_s, double value)
-{
-    size_t row;
-    if (touch_row(column->matrix, at_s, value, &row))
-        add_to_cell(&column->cells[row], value);
-}
-
 void series_put_mean(struct series_column *column, int64_t at_s, double value)
 {
     size_t row;
@@ -126,11 +112,12 @@ void series_put_mean(struct series_column *column, int64_t at_s, double value)
         return;
     if (!column->samples)
         column->samples = arena_array(column->matrix->arena, uint32_t, column->matrix->rows);
-    add_to_cell(&column->cells[row], value);
+    column->cells[row] = isnan(column->cells[row]) ? value : column->cells[row] + value;
     column->samples[row]++;
 }
 
-/* Each packed table is this, then its names with their NULs, padded to 8 bytes, then its cells. */
+/* Each packed table is this header, then its names with their NULs, padded to 8 bytes, then its
+ * cells. */
 struct packed_header {
     uint32_t id;
     uint32_t has_cells;
@@ -143,28 +130,18 @@ static size_t cells_size(const struct packed_header *header)
     return header->has_cells ? header->rows * header->columns * sizeof(double) : 0;
 }
 
-/* A sheet that has columns and no samples takes the rows of its neighbours: its components are
- * known, and known to be missing then. */
-static void rows_to_pack(const struct series_builder *builder, const struct series_matrix *matrix,
-                         size_t *first, size_t *end)
-{
-    *first = matrix->first;
-    *end = matrix->end;
-    if (*first < *end)
-        return;
-    vec_each(struct series_matrix *, other, &builder->matrices) {
-        if ((*other)->step_s == matrix->step_s) {
-            *first = MIN(*first, (*other)->first);
-            *end = MAX(*end, (*other)->end);
-        }
-    }
-}
-
+/* A matrix that has columns but no samples takes its rows from the other matrices of the same step,
+ * because its components are known to have no values at those times. */
 static bool make_header(const struct series_builder *builder, const struct series_matrix *matrix,
                         struct packed_header *header)
 {
-    size_t first, end;
-    rows_to_pack(builder, matrix, &first, &end);
+    size_t first = matrix->first, end = matrix->end;
+    vec_each(struct series_matrix *, other, &builder->matrices) {
+        if (matrix->first >= matrix->end && (*other)->step_s == matrix->step_s) {
+            first = MIN(first, (*other)->first);
+            end = MAX(end, (*other)->end);
+        }
+    }
     if (first >= end || matrix->columns.count == 0)
         return false;
 

@@ -5,7 +5,7 @@
  *
  * Rows are labelled with multiples of the step since the epoch, and a sample goes to the row that
  * covers it. Samples whose row starts outside the builder's window are ignored, so a provider may
- * pour in a whole file. A dataset runs from the first row that was put to the last. */
+ * pass every sample of a file. A dataset runs from the first row that was put to the last. */
 #pragma once
 
 #include "common/map.h"
@@ -31,8 +31,7 @@ struct series_column *series_builder_column(struct series_builder *builder, enum
 /* Sets a cell; the last value wins. NAN only says that the row exists, and erases nothing. */
 void series_put(struct series_column *column, int64_t at_s, double value);
 
-/* The same, but the cell becomes the sum, or the mean, of all that it is given. */
-void series_put_sum(struct series_column *column, int64_t at_s, double value);
+/* The same, but the cell becomes the mean of all the values that it is given. */
 void series_put_mean(struct series_column *column, int64_t at_s, double value);
 
 /* One dataset at one step. */
@@ -43,7 +42,7 @@ struct series_table {
 };
 struct series_tables VEC_OF(struct series_table);
 
-/* All that was put, as bytes without pointers that are fit to be cached. */
+/* All that was put, as bytes without pointers that can be cached. */
 struct slice series_builder_pack(const struct series_builder *builder, struct arena *arena);
 
 /* The packed tables without their cells, which unpack with `band.cells` NULL. */

@@ -10,6 +10,14 @@ static bool is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+bool slice_is_upper(struct slice s)
+{
+    for (size_t i = 0; i < s.size; i++)
+        if (s.data[i] < 'A' || s.data[i] > 'Z')
+            return false;
+    return s.size > 0;
+}
+
 int slice_compare(struct slice a, struct slice b)
 {
     const size_t shared = MIN(a.size, b.size);
@@ -45,7 +53,7 @@ static uint64_t load_eight(const char *bytes)
     return le64toh(eight);
 }
 
-/* A length that the first word has at least, found eight bytes at a time: no blank is above ' '. */
+/* A lower bound on the first word's length, found eight bytes at a time. No blank is above ' '. */
 static size_t min_word_size(struct slice s)
 {
     size_t size = 0;

@@ -12,7 +12,7 @@ struct slice {
     size_t size;
 };
 
-/* For "%.*s". Shows 200 bytes at most, which keeps a wild line from drowning its error message. */
+/* For "%.*s". Shows 200 bytes at most, so that a very long line cannot fill an error message. */
 #define SLICE_ARG(s) (int)MIN((s).size, 200), ((s).data ? (s).data : "")
 
 /* The bytes of an object, as a map key. */
@@ -61,6 +61,9 @@ static inline bool slice_ends(struct slice s, const char *suffix)
     return size <= s.size && slice_is(slice_from(s, s.size - size), suffix);
 }
 
+/* Whether `s` is one or more of the letters A to Z, and nothing else. */
+bool slice_is_upper(struct slice s);
+
 int slice_compare(struct slice a, struct slice b);
 
 /* Remove the prefix or suffix if it is there, and say whether it was. */
@@ -90,7 +93,8 @@ struct slice slice_last_word(struct slice *s);
  * may be empty, has been taken. */
 bool slice_field(struct slice *s, char separator, struct slice *field);
 
-/* Split around the first or the last `separator`. False, with nothing set, if there is none. */
+/* Split around the first or the last `separator`. False, with nothing set, if there is none.
+ * `before` and `after` may be NULL. */
 bool slice_cut(struct slice s, const char *separator, struct slice *before, struct slice *after);
 bool slice_cut_last(struct slice s, const char *separator, struct slice *before,
                     struct slice *after);

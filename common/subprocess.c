@@ -13,25 +13,20 @@
 #define STDERR_BYTES 4096
 
 /* exec wants `char *const *`, though it changes nothing. */
-static char **exec_list(struct arena *arena, const struct names *names)
+static char **copy_list(struct arena *arena, const char *const *list)
 {
-    char **list = arena_array(arena, char *, names->count + 1);
-    for (size_t i = 0; i < names->count; i++)
-        list[i] = arena_strdup(arena, names->items[i]);
-    return list;
-}
-
-static struct names names_of(struct arena *arena, const char *const *list)
-{
-    struct names names = { 0 };
-    for (; list && *list; list++)
-        names_add(arena, &names, *list);
-    return names;
+    VEC(char *) copy = { 0 };
+    for (; *list; list++)
+        *vec_push(arena, &copy) = arena_strdup(arena, *list);
+    *vec_push(arena, &copy) = NULL;
+    return copy.items;
 }
 
 static char **environment_with(struct arena *arena, const char *const *settings)
 {
-    struct names all = names_of(arena, settings);
+    struct names all = { 0 };
+    for (; settings && *settings; settings++)
+        names_add(arena, &all, *settings);
     const size_t added = all.count;
     for (char **old = environ; *old; old++) {
         bool is_replaced = false;
@@ -40,14 +35,13 @@ static char **environment_with(struct arena *arena, const char *const *settings)
         if (!is_replaced)
             names_add(arena, &all, *old);
     }
-    return exec_list(arena, &all);
+    names_add(arena, &all, NULL);
+    return copy_list(arena, all.items);
 }
 
 static pid_t spawn(const struct subprocess *run, int stdout_fd, int stderr_fd, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct names arguments = names_of(&scratch, run->argv);
-
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -63,7 +57,7 @@ static pid_t spawn(const struct subprocess *run, int stdout_fd, int stderr_fd, s
 
     pid_t pid;
     const int failure =
-        posix_spawnp(&pid, run->argv[0], &files, &attributes, exec_list(&scratch, &arguments),
+        posix_spawnp(&pid, run->argv[0], &files, &attributes, copy_list(&scratch, run->argv),
                      environment_with(&scratch, run->settings));
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
@@ -107,7 +101,7 @@ static int read_pipes(struct arena *arena, struct subprocess *run, struct pollfd
     return 0;
 }
 
-/* Never waits past the deadline: a program stuck in a sick file system outlives even SIGKILL. */
+/* Never waits past the deadline: a program blocked on a hung file system survives even SIGKILL. */
 static bool reap(pid_t pid, int64_t deadline_ms, int *status)
 {
     for (useconds_t pause_us = 100;; pause_us = MIN(pause_us * 2, 20000)) {

@@ -9,7 +9,7 @@ struct subprocess {
     const char *const *settings; /* NULL, or NULL-terminated NAME=value to add to the environment */
     int64_t timeout_ms;
     int64_t limit_bytes;
-    bool any_status; /* a non-zero exit status is for the caller to judge */
+    bool any_status; /* a non-zero exit status is not a failure */
 
     /* Results, NUL-terminated, in the arena. */
     struct slice output;
@@ -18,5 +18,5 @@ struct subprocess {
 };
 
 /* Fails with ETIMEDOUT or EFBIG after killing the program, and with EIO if it cannot be started,
- * dies of a signal or exits non-zero; the sentence then quotes its complaint. */
+ * dies of a signal or exits non-zero; the message then quotes its standard error. */
 int subprocess_run(struct arena *arena, struct subprocess *run, struct error *err);

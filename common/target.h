@@ -38,7 +38,7 @@ enum {
     TARGET_NO_INODES = 1 << 6,
     TARGET_STOPPING = 1 << 7,
     TARGET_STARTING = 1 << 8,    /* attached, and not yet set up */
-    TARGET_APPROXIMATE = 1 << 9, /* its figures were rounded by `lfs df -h`; no fault of its own */
+    TARGET_APPROXIMATE = 1 << 9, /* its figures were rounded by `lfs df -h`; not a fault */
     TARGET_FAULTS = TARGET_APPROXIMATE - 1,
 };
 

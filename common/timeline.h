@@ -1,5 +1,5 @@
-/* timeline.h: a stretch of time cut into equal bins, for pictures. What goes with one is an array
- * of `count` doubles, NAN where nothing is known. */
+/* timeline.h: a stretch of time cut into equal bins, for plots. The values of a timeline are an
+ * array of `count` doubles, NAN where nothing is known. */
 #pragma once
 
 #include "common/calendar.h"

@@ -19,6 +19,17 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
         qsort(items, count, size, compare);
 }
 
+size_t unique_items(void *items, size_t count, size_t size,
+                    int (*compare)(const void *, const void *))
+{
+    char *bytes = items;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || compare(bytes + (kept - 1) * size, bytes + i * size) != 0)
+            memmove(bytes + kept++ * size, bytes + i * size, size);
+    return kept;
+}
+
 void names_add(struct arena *arena, struct names *names, const char *name)
 {
     *vec_push(arena, names) = name;
@@ -40,11 +51,7 @@ static int compare_names(const void *a, const void *b)
 void names_sort_unique(struct names *names)
 {
     vec_sort(names, compare_names);
-    size_t kept = 0;
-    for (size_t i = 0; i < names->count; i++)
-        if (kept == 0 || strcmp(names->items[kept - 1], names->items[i]) != 0)
-            names->items[kept++] = names->items[i];
-    names->count = kept;
+    vec_unique(names, compare_names);
 }
 
 char *names_join(struct arena *arena, const struct names *names, const char *separator)

@@ -32,6 +32,10 @@
 
 #define vec_sort(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 
+/* Of each run of adjacent items that compare equal, keeps the first. */
+#define vec_unique(vec, compare) \
+    ((vec)->count = unique_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare))
+
 /* For comparison functions: -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -40,6 +44,9 @@ void *vec_prepare_push(struct arena *arena, void *items, size_t count, size_t *c
 
 /* qsort, but `items` may be NULL when there are none. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+size_t unique_items(void *items, size_t count, size_t size,
+                    int (*compare)(const void *, const void *));
 
 /* The commonest vector. It does not copy the strings. */
 struct names VEC_OF(const char *);

@@ -3,7 +3,7 @@
 
 #include "common/calendar.h"
 
-/* The longest window, which keeps a slip of the keyboard from walking millennia of dated paths. */
+/* The longest window, which stops a mistyped year from searching millennia of dated paths. */
 #define WHEN_MAX_DAYS 7320
 
 struct when {

@@ -6,8 +6,8 @@
 
 struct zone;
 
-/* Borrows the process's zone for a moment, so call it before any thread starts. The changes of
- * offset from 1970 to 2100 are known to the result. */
+/* Changes the process's zone for a moment, so call it before any thread starts. The result holds
+ * every change of offset from 1970 to 2100. */
 const struct zone *zone_load(struct arena *arena, const char *name, struct error *err);
 
 /* civil_of() and civil_to_time(), by the clocks of `zone`. */
@@ -20,7 +20,8 @@ struct clock_reading {
     int64_t at_s;
 };
 
-/* Sets `at_s` in readings that were taken in this order, about `step_s` apart. The autumn hour is
- * in its second pass once the clock has jumped back, or if it runs straight on into the next. */
+/* Sets `at_s` in readings that were taken in this order, about `step_s` apart. An hour repeats when
+ * the clocks go back in autumn. A reading belongs to the second pass if the clock has already
+ * jumped back, or if the readings continue without a gap into the following hour. */
 void zone_place_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
                          int64_t step_s);

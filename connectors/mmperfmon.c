@@ -8,20 +8,21 @@ struct parser {
     void *context;
     bool has_values;
 
-    /* The answer in hand. */
+    /* The current answer. */
     struct arena arena;
     bool has_legend;
     struct mmperfmon_answer keys;
     int64_t values;
 
-    /* The table in hand, which is for `width` keys from `first`. */
+    /* The current table, which is for `width` keys from `first`. */
     size_t first, width;
     VEC(struct clock_reading) ends;
     VEC(uint64_t) numbers;
     double *row;
 };
 
-/* The closest that two rows are, per row: rejected rows and clock changes only add distance. */
+/* The bucket length is the least time per row between two neighbouring rows, because rejected rows
+ * and clock changes can only add time. */
 static int64_t bucket_length_s(const struct parser *p, bool by_wall)
 {
     int64_t step_s = INT64_MAX;

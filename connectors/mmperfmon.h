@@ -14,7 +14,7 @@
 #include "common/input.h"
 #include "common/zone.h"
 
-/* Of one answer. Past these, EFBIG. */
+/* An answer that exceeds either limit fails with EFBIG. */
 #define MMPERFMON_MAX_KEYS 200000
 #define MMPERFMON_MAX_VALUES (16 * MIB)
 

@@ -2,7 +2,7 @@
 
 #include "common/calendar.h"
 
-/* The year 3000: beyond it, someone wrote milliseconds. */
+/* The year 3000. A later stamp is probably in milliseconds, and is rejected. */
 #define LAST_STAMP_S INT64_C(32503680000)
 
 struct stamped_log stamped_log_start(struct input *in)

@@ -12,8 +12,8 @@
 
 struct stamped_log {
     struct input *in;
-    size_t blocks; /* how many have been started; the one in hand is number `blocks - 1` */
-    int64_t at_s;  /* its stamp; MISSING for block 0 and after a BEGIN line that made no sense */
+    size_t blocks; /* how many have been started; the current one is number `blocks - 1` */
+    int64_t at_s;  /* its stamp; MISSING for block 0 and after a BEGIN line with a bad time */
 
     bool is_between_blocks;
     bool has_ended;
@@ -22,7 +22,7 @@ struct stamped_log {
 
 struct stamped_log stamped_log_start(struct input *in);
 
-/* Skips what is left of the block in hand. 1 at the start of the next; 0 at the end of the log. */
+/* Skips what is left of the current block. 1 at the start of the next; 0 at the end of the log. */
 int stamped_log_next(struct stamped_log *log, struct error *err);
 
 /* 1 with the block's next line, trimmed and never empty; 0 at the end of the block. */

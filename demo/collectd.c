@@ -1,5 +1,5 @@
-/* collectd's documents from the burst buffer's servers. A day of them would outweigh the rest of
- * the site, so there are only the story's last hours. */
+/* collectd's documents from the burst buffer's servers. A day of them would be larger than the rest
+ * of the site, so only the scenario's last hours are written. */
 #include "demo/search_pages.h"
 #include "demo/sources.h"
 #include "demo/traffic.h"

@@ -41,7 +41,7 @@ static size_t size_bin(int64_t bytes)
     return bin;
 }
 
-/* A record has at most four sizes of request, so there is always room. */
+/* A record has at most four sizes of request, so a slot is always free. */
 static void count_access(struct dw_top4 *top, int64_t bytes, int64_t count)
 {
     size_t at = 0;

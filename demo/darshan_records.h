@@ -1,5 +1,6 @@
-/* darshan_records.h: Darshan's records as they are stored, and believable ones made from a short
- * account of what a program did with a file. Times are seconds, counted from the job's start. */
+/* darshan_records.h: Darshan's records as they are stored, and functions that make plausible ones
+ * from a short description of what a program did with a file. Times are seconds, counted from the
+ * job's start. */
 #pragma once
 
 #include "common/base.h"

@@ -180,8 +180,8 @@ uint64_t darshan_writer_name(struct darshan_writer *writer, const char *name)
     return id;
 }
 
-void darshan_writer_raw(struct darshan_writer *writer, enum dw_module module, const void *bytes,
-                        size_t size)
+static void add_to_module(struct darshan_writer *writer, enum dw_module module, const void *bytes,
+                          size_t size)
 {
     writer->header.versions[module] = module_versions[module];
     append(writer, &writer->modules[module], bytes, size);
@@ -189,17 +189,17 @@ void darshan_writer_raw(struct darshan_writer *writer, enum dw_module module, co
 
 void darshan_writer_posix(struct darshan_writer *writer, const struct dw_posix *record)
 {
-    darshan_writer_raw(writer, DW_POSIX, record, sizeof *record);
+    add_to_module(writer, DW_POSIX, record, sizeof *record);
 }
 
 void darshan_writer_mpiio(struct darshan_writer *writer, const struct dw_mpiio *record)
 {
-    darshan_writer_raw(writer, DW_MPIIO, record, sizeof *record);
+    add_to_module(writer, DW_MPIIO, record, sizeof *record);
 }
 
 void darshan_writer_stdio(struct darshan_writer *writer, const struct dw_stdio *record)
 {
-    darshan_writer_raw(writer, DW_STDIO, record, sizeof *record);
+    add_to_module(writer, DW_STDIO, record, sizeof *record);
 }
 
 void darshan_writer_lustre(struct darshan_writer *writer, uint64_t id, int64_t rank,
@@ -214,29 +214,29 @@ void darshan_writer_lustre(struct darshan_writer *writer, uint64_t id, int64_t r
         .stripe_count = (int64_t)ost_count,
         .extent_end = -1,
     };
-    darshan_writer_raw(writer, DW_LUSTRE, &record, sizeof record);
-    darshan_writer_raw(writer, DW_LUSTRE, osts, ost_count * sizeof *osts);
+    add_to_module(writer, DW_LUSTRE, &record, sizeof record);
+    add_to_module(writer, DW_LUSTRE, osts, ost_count * sizeof *osts);
 }
 
 void darshan_writer_heatmap(struct darshan_writer *writer, uint64_t id, int64_t rank, double bin_s,
                             const int64_t *written, const int64_t *read, size_t bin_count)
 {
     const struct heatmap_record record = { id, rank, bin_s, (int64_t)bin_count };
-    darshan_writer_raw(writer, DW_HEATMAP, &record, sizeof record);
-    darshan_writer_raw(writer, DW_HEATMAP, written, bin_count * sizeof *written);
-    darshan_writer_raw(writer, DW_HEATMAP, read, bin_count * sizeof *read);
+    add_to_module(writer, DW_HEATMAP, &record, sizeof record);
+    add_to_module(writer, DW_HEATMAP, written, bin_count * sizeof *written);
+    add_to_module(writer, DW_HEATMAP, read, bin_count * sizeof *read);
 }
 
 void darshan_writer_trace(struct darshan_writer *writer, enum dw_module module,
                           const struct dw_trace *trace)
 {
-    darshan_writer_raw(writer, module, trace, sizeof *trace);
+    add_to_module(writer, module, trace, sizeof *trace);
 }
 
 void darshan_writer_segment(struct darshan_writer *writer, enum dw_module module,
                             struct dw_segment segment)
 {
-    darshan_writer_raw(writer, module, &segment, sizeof segment);
+    add_to_module(writer, module, &segment, sizeof segment);
 }
 
 void darshan_writer_mark_partial(struct darshan_writer *writer, enum dw_module module)
@@ -300,12 +300,12 @@ int darshan_writer_save(struct darshan_writer *writer, const char *path, struct 
     return writer->failure ? fail_errno(err, "cannot write %s", path) : 0;
 }
 
-/* The base name of the command's first word, with nothing in it that would trouble a shell. */
+/* The base name of the command's first word, with shell metacharacters replaced. */
 static char *program_name(struct arena *arena, const char *command)
 {
-    struct slice rest = slice_of(command), folder;
+    struct slice rest = slice_of(command);
     struct slice word = slice_word(&rest);
-    slice_cut_last(word, "/", &folder, &word);
+    slice_cut_last(word, "/", NULL, &word);
     char *name = slice_dup(arena, slice_head(word, 100));
     for (char *c = name; *c; c++)
         if (!isalnum((unsigned char)*c) && !strchr(".-", *c))

@@ -2,7 +2,8 @@
  *
  * It shares nothing with the reader, so each checks the other. Names and records may be added in
  * any order. A region that outgrows a megabyte is compressed into a temporary file, so a log of any
- * size takes a few megabytes of memory. A failure sticks to the writer, and saving reports it.
+ * size takes a few megabytes of memory. The writer remembers its first failure, and saving reports
+ * it.
  *
  *     struct darshan_writer *w = darshan_writer_new(arena, &job);
  *     const struct dw_posix record = dw_posix_of(&(struct dw_activity){
@@ -45,7 +46,7 @@ struct dw_job {
 
 struct darshan_writer;
 
-/* The writer lives and dies with `arena`, and is used by one thread at a time. */
+/* The writer is freed with `arena`, and is used by one thread at a time. */
 struct darshan_writer *darshan_writer_new(struct arena *arena, const struct dw_job *job);
 
 /* Stores a name, and returns the id by which records refer to it. */
@@ -72,10 +73,6 @@ void darshan_writer_segment(struct darshan_writer *writer, enum dw_module module
 
 /* Says that the job outgrew the module's memory, so that records are missing. */
 void darshan_writer_mark_partial(struct darshan_writer *writer, enum dw_module module);
-
-/* Appends any bytes to a module's content, for tests of damaged records. */
-void darshan_writer_raw(struct darshan_writer *writer, enum dw_module module, const void *bytes,
-                        size_t size);
 
 /* Creates or replaces the file at `path`, whose folder must exist. Call it once. */
 int darshan_writer_save(struct darshan_writer *writer, const char *path, struct error *err);

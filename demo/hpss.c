@@ -225,7 +225,6 @@ static void put_tape(struct out *out, const struct transfers *transfers)
 static int write_report(struct arena *arena, const struct site *site, int32_t day,
                         const struct transfers *transfers, struct error *err)
 {
-    const struct civil date = day_to_civil(day);
     struct out out = out_to_memory(arena);
     out_printf(&out, "HPSS Report for Date %s\n\n", day_text(day).text);
     put_totals(&out, "HPSS Client Gateway (UI) Host", true, transfers);
@@ -233,11 +232,13 @@ static int write_report(struct arena *arena, const struct site *site, int32_t da
     put_totals(&out, "Client Application", false, transfers);
     put_largest_users(&out, transfers);
     put_tape(&out, transfers);
+    const struct civil date = day_to_civil(day);
     const char *name = arena_printf(arena, "daily_rpt_%d%02d%02d", date.year, date.month, date.day);
     return site_save(site, site_daily(arena, day, name), &out, err);
 }
 
-static int write_day(struct arena *arena, const struct site *site, int32_t day, struct error *err)
+int demo_write_hpss_day(struct arena *arena, const struct site *site, int32_t day,
+                        struct error *err)
 {
     const struct transfers transfers = hpss_transfers_of_day(arena, site->story, day);
     struct out hsi = out_to_memory(arena), ftp = out_to_memory(arena);
@@ -252,9 +253,4 @@ static int write_day(struct arena *arena, const struct site *site, int32_t day, 
     if (out_contents(&ftp).size && site_save_log(site, day, "hpss-ftp.log", &ftp, err) < 0)
         return -1;
     return day <= site->story->last_whole_day ? write_report(arena, site, day, &transfers, err) : 0;
-}
-
-int demo_write_hpss(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_day, err);
 }

@@ -1,5 +1,5 @@
 /* Intel DCT dumps of the burst buffer's drives, taken late on each whole day: the last two as the
- * tool's own text in a tarball, and earlier ones as the JSON that they were boiled down to. */
+ * tool's own text in a tarball, and earlier ones as the JSON that pytokio makes of it. */
 #include "demo/noise.h"
 #include "demo/sources.h"
 
@@ -197,7 +197,8 @@ static void put_json_drive(struct out *out, const struct drive *drive, int64_t a
     out_char(out, '}');
 }
 
-static int write_day(struct arena *arena, const struct site *site, int32_t day, struct error *err)
+int demo_write_isdct_day(struct arena *arena, const struct site *site, int32_t day,
+                         struct error *err)
 {
     const struct civil civil = day_to_civil(day);
     const char *date = arena_printf(arena, "%d%02d%02d", civil.year, civil.month, civil.day);
@@ -215,9 +216,4 @@ static int write_day(struct arena *arena, const struct site *site, int32_t day, 
     out_str(&out, "}\n");
     return site_save(
         site, site_daily(arena, day, arena_printf(arena, "Intel_DCT_%s.json.gz", date)), &out, err);
-}
-
-int demo_write_isdct(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_day, err);
 }

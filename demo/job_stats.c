@@ -75,11 +75,12 @@ static void put_targets(struct out *out, const struct story_fs *fs,
     }
 }
 
-static int write_day(struct arena *arena, const struct site *site, int32_t day, struct error *err)
+int demo_write_jobstats_day(struct arena *arena, const struct site *site, int32_t day,
+                            struct error *err)
 {
     const struct story *story = site->story;
     struct window window = story_day_window(story, day);
-    window.end_s += day == story->last_day; /* a sample taken as the story ends */
+    window.end_s += day == story->last_day; /* a sample taken as the scenario ends */
     struct job_entries entries[LUSTRE_FS_COUNT];
     for (enum fs_id fs = 0; fs < LUSTRE_FS_COUNT; fs++)
         entries[fs] = job_entries_in(arena, story, fs, window);
@@ -91,9 +92,4 @@ static int write_day(struct arena *arena, const struct site *site, int32_t day, 
             put_targets(&out, &story->filesystems[fs], &entries[fs], at_s);
     }
     return site_save_log(site, day, "job_stats.txt", &out, err);
-}
-
-int demo_write_jobstats(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_day, err);
 }

@@ -102,8 +102,8 @@ static void put_devices(struct out *out, const struct story *story, const struct
                    client, story_address(fs, story_server_of(story, fs, ost, at_s)).text);
 }
 
-static int write_map_day(struct arena *arena, const struct site *site, int32_t day,
-                         struct error *err)
+int demo_write_lctl_day(struct arena *arena, const struct site *site, int32_t day,
+                        struct error *err)
 {
     const struct window window = story_day_window(site->story, day);
     struct out out = out_to_memory(arena);
@@ -114,9 +114,4 @@ static int write_map_day(struct arena *arena, const struct site *site, int32_t d
             put_devices(&out, site->story, &site->story->filesystems[fs], at_s, &index);
     }
     return site_save_log(site, day, "ost-map.txt", &out, err);
-}
-
-int demo_write_lctl(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_map_day, err);
 }

@@ -1,35 +1,37 @@
 /* tokiofs-demo: writes an invented site in the real formats. */
+#include "common/directory.h"
 #include "demo/sources.h"
 
-#include <dirent.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 static const struct {
-    const char *name;
+    const char *name, *doc;
     demo_write_fn *write;
-    const char *doc;
+    site_day_fn *write_day; /* if there is no `write` */
 } sources[DEMO_SOURCE_COUNT] = {
-    [DEMO_DARSHAN] = { "darshan", demo_write_darshan, "Darshan logs" },
-    [DEMO_SACCT] = { "sacct", demo_write_sacct, "saved sacct output" },
-    [DEMO_JOBSDB] = { "jobsdb", demo_write_jobsdb, "the jobs database, as SQLite" },
-    [DEMO_XTDB2PROC] = { "xtdb2proc", demo_write_xtdb2proc, "the Cray node table" },
-    [DEMO_LFS] = { "lfs", demo_write_lfs, "lfs df logs, of space and inodes" },
-    [DEMO_LCTL] = { "lctl", demo_write_lctl, "lctl dl -t logs" },
-    [DEMO_JOBSTATS] = { "jobstats", demo_write_jobstats, "Lustre job_stats logs" },
-    [DEMO_HDF5] = { "hdf5", demo_write_hdf5, "Lustre traffic, as TOKIO Time Series" },
-    [DEMO_MMPERFMON] = { "mmperfmon", demo_write_mmperfmon, "GPFS traffic" },
-    [DEMO_COLLECTD] = { "collectd", demo_write_collectd, "the burst buffer's last two hours" },
-    [DEMO_GLOBUS] = { "globus", demo_write_globus, "GridFTP logs and Elasticsearch pages" },
-    [DEMO_ESNET] = { "esnet", demo_write_esnet, "ESnet SNMP rates" },
-    [DEMO_HPSS] = { "hpss", demo_write_hpss, "HPSS reports, HSI/HTAR and FTP logs" },
-    [DEMO_ISDCT] = { "isdct", demo_write_isdct, "Intel DCT dumps" },
-    [DEMO_LMT] = { "lmt", demo_write_lmt, "Lustre traffic, as LMT in SQLite" },
-    [DEMO_H5LMT] = { "h5lmt", demo_write_h5lmt, "Lustre traffic, as H5LMT" },
-    [DEMO_LMT_DUMP] = { "lmt-dump", demo_write_lmt_dump, "Lustre traffic, as LMT for MariaDB" },
-    [DEMO_OPENMETRICS] = { "openmetrics", demo_write_openmetrics,
-                           "Lustre traffic, for Prometheus" },
+    [DEMO_DARSHAN] = { "darshan", "Darshan logs", demo_write_darshan },
+    [DEMO_SACCT] = { "sacct", "saved sacct output", .write_day = demo_write_sacct_day },
+    [DEMO_JOBSDB] = { "jobsdb", "the jobs database, as SQLite", demo_write_jobsdb },
+    [DEMO_XTDB2PROC] = { "xtdb2proc", "the Cray node table", demo_write_xtdb2proc },
+    [DEMO_LFS] = { "lfs", "lfs df logs, of space and inodes", demo_write_lfs },
+    [DEMO_LCTL] = { "lctl", "lctl dl -t logs", .write_day = demo_write_lctl_day },
+    [DEMO_JOBSTATS] = { "jobstats", "Lustre job_stats logs", .write_day = demo_write_jobstats_day },
+    [DEMO_HDF5] = { "hdf5", "Lustre traffic, as TOKIO Time Series", demo_write_hdf5 },
+    [DEMO_MMPERFMON] = { "mmperfmon", "GPFS traffic", demo_write_mmperfmon },
+    [DEMO_COLLECTD] = { "collectd", "the burst buffer's last two hours", demo_write_collectd },
+    [DEMO_GLOBUS] = { "globus", "GridFTP logs and Elasticsearch pages",
+                      .write_day = demo_write_globus_day },
+    [DEMO_ESNET] = { "esnet", "ESnet SNMP rates", .write_day = demo_write_esnet_day },
+    [DEMO_HPSS] = { "hpss", "HPSS reports, HSI/HTAR and FTP logs",
+                    .write_day = demo_write_hpss_day },
+    [DEMO_ISDCT] = { "isdct", "Intel DCT dumps", .write_day = demo_write_isdct_day },
+    [DEMO_LMT] = { "lmt", "Lustre traffic, as LMT in SQLite", demo_write_lmt },
+    [DEMO_H5LMT] = { "h5lmt", "Lustre traffic, as H5LMT", demo_write_h5lmt },
+    [DEMO_LMT_DUMP] = { "lmt-dump", "Lustre traffic, as LMT for MariaDB", demo_write_lmt_dump },
+    [DEMO_OPENMETRICS] = { "openmetrics", "Lustre traffic, for Prometheus",
+                           demo_write_openmetrics },
 };
 
 static const char usage[] =
@@ -137,7 +139,7 @@ static int resolve_end_time(struct arguments *args, struct error *err)
         return -1;
     zone_use(args->options.timezone);
 
-    /* A moment ago, because the cache distrusts a file that may still be being written. */
+    /* A moment ago, because the cache does not trust a file that may still be being written. */
     args->options.end_s = clock_now_s() - 3;
     if (args->end && (!time_parse(slice_of(args->end), MISSING, &args->options.end_s) ||
                       civil_of(args->options.end_s).year < 2000))
@@ -181,15 +183,11 @@ static int parse_arguments(struct arguments *args, int argc, char **argv, struct
 
 static bool holds_files(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return false;
-    const struct dirent *entry = readdir(folder);
-    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
-        entry = readdir(folder);
-    const bool has_entry = entry;
-    closedir(folder);
-    return has_entry;
+    AUTO_DIR DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            return true;
+    return false;
 }
 
 static int write_site(struct arena *arena, const struct arguments *args, struct error *err)
@@ -201,7 +199,9 @@ static int write_site(struct arena *arena, const struct arguments *args, struct 
         return -1;
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++) {
         AUTO_ARENA struct arena scratch = { 0 };
-        if (args->choice.has[i] && sources[i].write(&scratch, &site, err) < 0)
+        if (args->choice.has[i] &&
+            (sources[i].write ? sources[i].write(&scratch, &site, err)
+                              : site_each_day(&site, sources[i].write_day, err)) < 0)
             return -1;
     }
     if (demo_write_story(arena, &site, &args->choice, err) < 0 || site_backdate(&site, err) < 0)

@@ -1,5 +1,6 @@
-/* noise.h: chance without state. A number depends only on the seed and on what it is drawn for, so
- * sources agree with each other whichever of them are written, in whatever order or thread. */
+/* noise.h: pseudo-random numbers without state. A number depends only on the seed and on what it is
+ * drawn for, so sources agree with each other whichever of them are written, in whatever order or
+ * thread. */
 #pragma once
 
 #include "common/map.h"
@@ -36,7 +37,7 @@ static inline double noise_skewed(uint64_t noise)
     return even * even * (noise % 64 ? 2.4 : 40);
 }
 
-/* Wanders between 0 and 1, taking about `period_s` to change its mind. */
+/* Varies smoothly between 0 and 1, by interpolating values that are drawn `period_s` apart. */
 static inline double noise_drift(uint64_t noise, int64_t at_s, int64_t period_s)
 {
     const double from = noise_real(noise_mix(noise, at_s / period_s), 0, 1);

@@ -26,7 +26,7 @@ struct scrape {
     struct arena *arena; /* for one day */
     const struct exporter *exporter;
     const struct traffic *traffic;
-    int64_t *values; /* of the series in hand, by sample; MISSING where it does not exist */
+    int64_t *values; /* of the current series, by sample; MISSING where it does not exist */
     int ost;         /* NO_TARGET for the MDT */
 };
 

@@ -1,5 +1,5 @@
 /* Programs that move much data on one file system start in different hours, so that a job has the
- * servers to itself unless the story says otherwise. */
+ * servers to itself unless the scenario overlaps two on purpose. */
 #include "demo/programs.h"
 
 #define AT(hour, minutes) .minute = ((hour)*60 + (minutes))
@@ -125,7 +125,7 @@ static const struct program ordinary[] = {
       .compute_s = 3000 },
 };
 
-/* The story sets how much it writes, and its pace so that this takes the whole night. */
+/* schedule_filler() sets how much it writes, and slows it so that this takes the whole night. */
 const struct program ost_filler_program = {
     "ingest", "/home/user24/bin/detector_ingest", "filler", 24, FS_SCRATCH,
     AT(0, 10), .nodes = 4, .ranks = 16, .stripes = 1, .has_no_log = true,

@@ -26,7 +26,7 @@ enum io_api {
 /* A launch reads its input, and then computes and writes by turns. Amounts are for one rank. */
 struct program {
     const char *name, *command;
-    const char *role; /* of a planted job; for a daily one, the trouble that it suffers once */
+    const char *role; /* in story.json; for a daily job, the trouble that affects it once */
     int user;
     enum fs_id fs;
     int days_back, minute; /* when it starts */
@@ -54,4 +54,4 @@ extern const struct programs daily_programs;    /* at the same hour of most days
 extern const struct programs one_off_programs;  /* once each */
 extern const struct programs ordinary_programs; /* by anyone at any time, with next to no I/O */
 extern const struct program ost_filler_program; /* fills one OST, night after night */
-extern const struct program running_program;    /* has not ended when the story does */
+extern const struct program running_program;    /* has not ended when the scenario ends */

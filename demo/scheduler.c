@@ -58,9 +58,9 @@ static void put_row(struct out *out, const struct story *story, const struct sto
 
 static const char *step_name(struct arena *arena, const struct program *program)
 {
-    struct slice command = slice_of(program->command), folder;
+    struct slice command = slice_of(program->command);
     struct slice name = slice_word(&command);
-    slice_cut_last(name, "/", &folder, &name);
+    slice_cut_last(name, "/", NULL, &name);
     return slice_dup(arena, name);
 }
 
@@ -78,8 +78,8 @@ static void put_job(struct out *out, const struct story *story, const struct sto
     }
 }
 
-static int write_sacct_day(struct arena *arena, const struct site *site, int32_t day,
-                           struct error *err)
+int demo_write_sacct_day(struct arena *arena, const struct site *site, int32_t day,
+                         struct error *err)
 {
     const struct window window = day_window(day);
     struct out out = out_to_memory(arena);
@@ -89,11 +89,6 @@ static int write_sacct_day(struct arena *arena, const struct site *site, int32_t
         if (window_overlaps(job->run, window))
             put_job(&out, site->story, job);
     return site_save(site, site_daily(arena, day, "sacct.txt"), &out, err);
-}
-
-int demo_write_sacct(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_sacct_day, err);
 }
 
 int demo_write_jobsdb(struct arena *arena, const struct site *site, struct error *err)

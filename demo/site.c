@@ -1,6 +1,7 @@
 #include "demo/site.h"
 
 #include "common/directory.h"
+#include "common/files.h"
 #include "common/parallel.h"
 
 #include <archive.h>
@@ -9,29 +10,11 @@
 #include <libdeflate.h>
 #include <sys/stat.h>
 
-static int make_folder_of(char *path, struct error *err)
-{
-    char *slash = strrchr(path, '/');
-    if (!slash || slash == path)
-        return 0;
-    *slash = '\0';
-    int status = mkdir(path, 0755);
-    if (status < 0 && errno == ENOENT) {
-        if (make_folder_of(path, err) < 0)
-            return -1;
-        status = mkdir(path, 0755);
-    }
-    if (status < 0 && errno != EEXIST)
-        return fail_errno(err, "cannot create %s", path);
-    *slash = '/';
-    return 0;
-}
-
 const char *site_path(struct arena *arena, const struct site *site, const char *name,
                       struct error *err)
 {
-    char *path = arena_printf(arena, "%s/%s", site->root, name);
-    return make_folder_of(path, err) < 0 ? NULL : path;
+    const char *path = arena_printf(arena, "%s/%s", site->root, name);
+    return make_folders_for(path, 0755, err) < 0 ? NULL : path;
 }
 
 int site_create(struct arena *arena, const struct site *site, const char *name, struct error *err)

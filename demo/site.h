@@ -1,4 +1,4 @@
-/* site.h: the folder that the story is written into. Names are relative to it. */
+/* site.h: the folder that the scenario is written into. Names are relative to it. */
 #pragma once
 
 #include "common/out.h"
@@ -41,5 +41,5 @@ struct site_members VEC_OF(struct site_member);
 int site_save_tarball(struct arena *arena, const struct site *site, const char *name,
                       const struct site_members *members, struct error *err);
 
-/* Dates each file and folder by the story instead of by the clock. */
+/* Sets the mtime of each file and folder to the time at which the scenario wrote it. */
 int site_backdate(const struct site *site, struct error *err);

@@ -79,7 +79,8 @@ static const char *const stanzas[DEMO_SOURCE_COUNT] = {
 };
 /* clang-format on */
 
-/* The forms in which tokiofs can read the Lustre traffic from files. One config names one. */
+/* The formats in which tokiofs can read the Lustre traffic from files. Each config names only
+ * one. */
 static const struct {
     enum demo_source source;
     const char *config;

@@ -1,4 +1,4 @@
-/* sources.h: the accounts of the story that can be written, one for each format. */
+/* sources.h: the writers of the demo's sources, one for each format. */
 #pragma once
 
 #include "demo/site.h"
@@ -18,7 +18,7 @@ enum demo_source {
     DEMO_ESNET,
     DEMO_HPSS,
     DEMO_ISDCT,
-    DEMO_LMT, /* from here on, further forms of what DEMO_HDF5 holds; written only on request */
+    DEMO_LMT, /* from here on, other formats of what DEMO_HDF5 holds; written only on request */
     DEMO_H5LMT,
     DEMO_LMT_DUMP,
     DEMO_OPENMETRICS,
@@ -31,20 +31,23 @@ struct demo_choice {
 
 typedef int demo_write_fn(struct arena *arena, const struct site *site, struct error *err);
 
-demo_write_fn demo_write_darshan, demo_write_sacct, demo_write_jobsdb, demo_write_xtdb2proc,
-    demo_write_lfs, demo_write_lctl, demo_write_jobstats, demo_write_hdf5, demo_write_mmperfmon,
-    demo_write_collectd, demo_write_globus, demo_write_esnet, demo_write_hpss, demo_write_isdct,
-    demo_write_lmt, demo_write_h5lmt, demo_write_lmt_dump, demo_write_openmetrics;
+demo_write_fn demo_write_darshan, demo_write_jobsdb, demo_write_xtdb2proc, demo_write_lfs,
+    demo_write_hdf5, demo_write_mmperfmon, demo_write_collectd, demo_write_lmt, demo_write_h5lmt,
+    demo_write_lmt_dump, demo_write_openmetrics;
 
-/* tokiofs.conf for the chosen sources, and one more config for each further form that has files. */
+/* The days of these sources do not depend on each other, so they are written in parallel. */
+site_day_fn demo_write_hpss_day, demo_write_isdct_day, demo_write_jobstats_day, demo_write_lctl_day,
+    demo_write_sacct_day, demo_write_globus_day, demo_write_esnet_day;
+
+/* tokiofs.conf for the chosen sources, and one more config for each other format that has files. */
 int demo_write_configs(struct arena *arena, const struct site *site,
                        const struct demo_choice *choice, struct error *err);
 
-/* story.json: what was planted, and the sums that the sources should give. */
+/* story.json: the scenario's troubles and jobs, and the sums that the sources should give. */
 int demo_write_story(struct arena *arena, const struct site *site, const struct demo_choice *choice,
                      struct error *err);
 
-/* The serial numbers of the drives that the Intel DCT dumps tell a story about. */
+/* The serial numbers of the drives that fail or are replaced in the Intel DCT dumps. */
 #define SSD_FAILING "CVF8527500024P0DGN-1"
 #define SSD_REMOVED "CVF8527500034P0DGN-2"
 #define SSD_ADDED "CVF8527500994P0DGN-2"

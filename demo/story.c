@@ -19,7 +19,7 @@ static const int filler_nights[] = { 140, 140, 130, 70, 10 };
 static const struct {
     const char *name;
     int days_back, from_minute, to_minute, ost;
-    double slowdown; /* of the job that suffers it */
+    double slowdown; /* of the job that it affects */
 } trouble_specs[TROUBLE_COUNT] = {
     [TROUBLE_GAP] = { "gap", 4, 60, 240, NO_TARGET },
     [TROUBLE_FAILOVER] = { "failover", 3, 660, 900, 2 * OSTS_PER_SERVER, 2.4 },
@@ -29,7 +29,8 @@ static const struct {
     [TROUBLE_FULL_OST] = { "full_ost", FILLER_DAYS_BACK, 10, 0, 7, 2.6 },
 };
 
-int32_t story_day(const struct story *story, int days_back)
+/* The day that lies `days_back` before the last whole one, or the first day if that is later. */
+static int32_t day_back(const struct story *story, int days_back)
 {
     return MAX(story->last_whole_day - days_back, story->first_day);
 }
@@ -119,7 +120,7 @@ struct label story_uuid(uint64_t noise)
                  (a >> 16) & 0xffff, a & 0xfff, b & 0xfff, b >> 16);
 }
 
-/* Nothing is ever purged, so a long story, or one with few OSTs, gets larger ones. */
+/* Nothing is ever purged, so a long scenario, or one with few OSTs, gets larger OSTs. */
 static void build_filesystems(struct story *story)
 {
     const int64_t months = (story->options.days + 29) / 30;
@@ -138,7 +139,7 @@ static void build_filesystems(struct story *story)
 static void schedule_troubles(struct story *story)
 {
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-        const int32_t day = story_day(story, trouble_specs[i].days_back);
+        const int32_t day = day_back(story, trouble_specs[i].days_back);
         struct trouble *trouble = &story->troubles[i];
         *trouble = (struct trouble){ trouble_specs[i].name, .target = NO_TARGET };
         if (story->options.is_healthy)
@@ -193,13 +194,13 @@ static void submit(struct arena *arena, struct story *story, struct story_job jo
         *vec_push(arena, &story->jobs) = job;
 }
 
-/* Makes a daily job the victim of its program's trouble, if this is the day for it. */
+/* Applies its program's trouble to a daily job, if the job runs on the trouble's day. */
 static bool apply_trouble(const struct story *story, struct story_job *job)
 {
     for (size_t i = 0; job->program->role && i < TROUBLE_COUNT; i++) {
         const int days_back = i == TROUBLE_FULL_OST ? 0 : trouble_specs[i].days_back;
         if (story->options.is_healthy || strcmp(job->program->role, trouble_specs[i].name) != 0 ||
-            day_of(job->run.start_s) != story_day(story, days_back))
+            day_of(job->run.start_s) != day_back(story, days_back))
             continue;
         job->slowdown *= trouble_specs[i].slowdown;
         job->first_ost = 0;
@@ -255,7 +256,7 @@ static void schedule_one_off(struct arena *arena, struct story *story)
 {
     for (size_t i = 0; i < one_off_programs.count; i++) {
         const struct program *program = &one_off_programs.items[i];
-        const int64_t start_s = story_time_s(story_day(story, program->days_back), program->minute);
+        const int64_t start_s = story_time_s(day_back(story, program->days_back), program->minute);
         for (int task = 0; task < MAX(program->tasks, 1); task++) {
             struct story_job job = new_job(story, program, start_s + task, 0);
             job.task = task;

@@ -1,8 +1,8 @@
 /* story.h: an invented computing centre, and all that happens there over some days.
  *
- * The story is told once, from the options alone, and then never changes. Each source is one more
- * account of it, which is why they agree. Days are named by how far back they lie: 0 is the last
- * whole day, and -1 is today so far. */
+ * The scenario is generated once, from the options alone, and never changes. Every source is
+ * written from it, which is why the sources agree. Days are named by how far back they lie: 0 is
+ * the last whole day, and -1 is today so far. */
 #pragma once
 
 #include "common/calendar.h"
@@ -25,7 +25,7 @@ struct story_options {
     int64_t jobs_per_day;
     int64_t osts;
     int64_t step_s;
-    bool is_healthy; /* nothing is planted */
+    bool is_healthy; /* no troubles and no one-off jobs */
     bool has_tiny_logs;
 };
 
@@ -37,7 +37,7 @@ struct story_fs {
     int64_t background_bytes_per_s; /* on each target, from no job */
 };
 
-/* A trouble of the scratch file system. One that is not planted has an empty window. */
+/* The troubles of the scratch file system. On a healthy site, their windows are empty. */
 enum trouble_id {
     TROUBLE_GAP,
     TROUBLE_FAILOVER,
@@ -49,7 +49,7 @@ enum trouble_id {
 };
 
 struct trouble {
-    const char *name; /* also the role of the job that suffers it */
+    const char *name; /* also the role of the job that it affects */
     struct window window;
     int target; /* the OST, or the first of the server that failed */
 };
@@ -64,7 +64,7 @@ struct story_job {
     int user; /* from 1 */
     int first_node;
     int64_t submit_s;
-    struct window run; /* may end after the story does */
+    struct window run; /* may end after the scenario does */
 
     int64_t compute_s;
     int64_t read_bytes, burst_bytes; /* of one rank in one launch */
@@ -85,11 +85,8 @@ struct story {
     VEC(struct story_job) jobs; /* in order of submission */
 };
 
-/* The process's zone must already be the options'. */
+/* The process's zone must already be `options->timezone`. */
 const struct story *story_generate(struct arena *arena, const struct story_options *options);
-
-/* The day so far back, or the first if the story is shorter than that. */
-int32_t story_day(const struct story *story, int days_back);
 
 /* The part of a day that has happened. */
 struct window story_day_window(const struct story *story, int32_t day);

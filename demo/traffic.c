@@ -158,7 +158,7 @@ static double load_pct(const struct traffic *t, size_t sample, int server, doubl
     return round(100 * ((fmin(busy, 1) * 95) + noise_real(noise, 1, 3.5))) / 100;
 }
 
-/* The story's last sample starts no row, and shows the load of the one before. */
+/* The scenario's last sample starts no row, and shows the load of the one before. */
 static double rate_per_s(const struct traffic *t, size_t sample, enum flow_kind kind, int index)
 {
     return (double)traffic_count(t, MIN(sample, t->rows - 1), kind, index) / (double)t->step_s;

@@ -1,5 +1,5 @@
 /* traffic.h: what a file system's servers count, a day at a time: the jobs' flows, the transfers
- * and a murmur from no job. Fullness and load follow from those counts.
+ * and background traffic that belongs to no job. Fullness and load follow from those counts.
  *
  *     struct traffic traffic = traffic_begin(arena, story, FS_SCRATCH, step_s);
  *     while (traffic_next_day(&traffic))
@@ -25,7 +25,7 @@ struct traffic {
     size_t samples; /* that belong to this day: `rows`, and one more on the last */
 
     size_t width;
-    int64_t *origin;   /* the counters when the story began */
+    int64_t *origin;   /* the counters when the scenario began */
     int64_t *counters; /* [rows + 1][width] */
 };
 
@@ -56,7 +56,7 @@ static inline int64_t traffic_count(const struct traffic *t, size_t row, enum fl
     return traffic_counter(t, row + 1, kind, index) - traffic_counter(t, row, kind, index);
 }
 
-/* The servers count on while their collector is down, but nobody takes the samples. */
+/* While the collector is down, the counters keep rising but no samples are taken. */
 static inline bool traffic_has_sample(const struct traffic *t, size_t sample)
 {
     return t->fs->id != FS_SCRATCH ||

@@ -13,9 +13,9 @@ struct wan_transfer {
 
 struct wan_transfers VEC_OF(struct wan_transfer);
 
-/* Those that have ended when the story does, in order of ending. */
+/* The day's transfers that end before the scenario does, in order of ending. */
 struct wan_transfers transfers_of_day(struct arena *arena, const struct story *story, int32_t day);
 
-/* Appends what they ask of the project file system. */
+/* Appends the flows that they cause on the project file system. */
 void transfers_flows(struct arena *arena, const struct story *story, int32_t day,
                      struct flows *flows);

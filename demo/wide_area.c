@@ -72,8 +72,8 @@ static void put_hit(struct search_pages *pages, const struct wan_transfer *t,
                search_time(t->window.start_s).text, search_time(t->window.end_s).text, text->host);
 }
 
-static int write_globus_day(struct arena *arena, const struct site *site, int32_t day,
-                            struct error *err)
+int demo_write_globus_day(struct arena *arena, const struct site *site, int32_t day,
+                          struct error *err)
 {
     const struct wan_transfers transfers = transfers_of_day(arena, site->story, day);
     if (!transfers.count)
@@ -88,11 +88,6 @@ static int write_globus_day(struct arena *arena, const struct site *site, int32_
     if (site_save_log(site, day, "gridftp.log", &log, err) < 0)
         return -1;
     return search_pages_save(&pages, site, site_daily(arena, day, "globus.json.gz"), err);
-}
-
-int demo_write_globus(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_globus_day, err);
 }
 
 struct link {
@@ -128,8 +123,8 @@ static void put_rates(struct out *out, const struct link *link, struct window wi
     out_str(out, "},\n");
 }
 
-static int write_esnet_day(struct arena *arena, const struct site *site, int32_t day,
-                           struct error *err)
+int demo_write_esnet_day(struct arena *arena, const struct site *site, int32_t day,
+                         struct error *err)
 {
     const struct window window = story_day_window(site->story, day);
     const struct wan_transfers transfers = transfers_of_day(arena, site->story, day);
@@ -145,9 +140,4 @@ static int write_esnet_day(struct arena *arena, const struct site *site, int32_t
     }
     out_str(&out, "}}\n");
     return site_save(site, site_daily(arena, day, "esnet.json.gz"), &out, err);
-}
-
-int demo_write_esnet(struct arena *arena UNUSED, const struct site *site, struct error *err)
-{
-    return site_each_day(site, write_esnet_day, err);
 }

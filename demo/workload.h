@@ -60,7 +60,7 @@ struct flow {
 
 struct flows VEC_OF(struct flow);
 
-/* Appends the job's flows, also any that come after the story's end. */
+/* Appends the job's flows, also any that come after the scenario's end. */
 void workload_flows(struct arena *arena, const struct story *story, const struct story_job *job,
                     struct flows *flows);
 

@@ -61,7 +61,7 @@ static bool to_measure(struct slice text, int exponent, struct hpss_measure *mea
     return true;
 }
 
-/* A transfer that took no time has C's spelling of a division by zero, and stays without a rate. */
+/* A transfer that took no time is logged with a rate of inf or nan. Its rate stays missing. */
 static bool to_rate(struct slice kb_per_s, struct hpss_measure *bytes_per_s)
 {
     return to_measure(kb_per_s, KILO_EXPONENT, bytes_per_s) || slice_is_nocase(kb_per_s, "inf") ||
@@ -76,14 +76,6 @@ static bool to_count(struct slice text, int64_t *count)
 static bool to_optional(struct slice text, int64_t *number)
 {
     return !text.size || slice_to_i64(text, number);
-}
-
-static bool is_opname(struct slice text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] < 'A' || text.data[i] > 'Z')
-            return false;
-    return text.size > 0;
 }
 
 struct tab_fields {
@@ -156,7 +148,7 @@ static const char *parse_hsi_or_htar(struct slice rest, struct hpss_record *reco
         continue;
     const struct tab_fields fields = split_at_tabs(rest);
     const char *fault = is_hsi ? parse_hsi(&fields, record) : parse_htar(&fields, record);
-    if (!fault && (!to_count(fields.at[0], &record->client_pid) || !is_opname(record->opname)))
+    if (!fault && (!to_count(fields.at[0], &record->client_pid) || !slice_is_upper(record->opname)))
         return "expected a process id, and an operation such as LH";
     return fault;
 }

@@ -25,12 +25,12 @@ enum hpss_flow {
     HPSS_NO_FLOW,
 };
 
-/* A figure, and the worth of its last printed digit: 0.00 means "under 0.01". */
+/* A logged number, and the value of one unit in its last digit: 0.00 means "under 0.01". */
 struct hpss_measure {
     double value, resolution;
 };
 
-/* What a kind of line does not have is MISSING, NAN or empty. */
+/* A member that the kind of line lacks is MISSING, NAN or empty. */
 struct hpss_record {
     int64_t end_s;
     struct slice fields; /* the line after its time, into which the other slices point */

@@ -2,6 +2,8 @@
 
 #include "common/map.h"
 
+#include <ctype.h>
+
 #define DATE_LINE "HPSS Report for Date"
 #define FOOTER "HPSS ACCOUNTING:"
 
@@ -33,8 +35,7 @@ static const char *lowercase_copy(struct arena *arena, struct slice text)
 {
     char *copy = slice_dup(arena, slice_trim(text));
     for (char *c = copy; *c; c++)
-        if (*c >= 'A' && *c <= 'Z')
-            *c = (char)(*c - 'A' + 'a');
+        *c = (char)tolower((unsigned char)*c);
     return copy;
 }
 
@@ -163,9 +164,7 @@ static bool add_unique_key(struct parser *parser, struct scalar *row)
     struct scalar *key = &row[parser->table.key];
     if (key->kind == SCALAR_MISSING && row->kind == SCALAR_TEXT && !strcmp(row->text, HPSS_TOTAL))
         *key = *row;
-    const size_t count = parser->table.rows.count;
-    return key->kind == SCALAR_TEXT &&
-           map_intern(parser->arena, &parser->keys, slice_of(key->text), count) == count;
+    return key->kind == SCALAR_TEXT && map_add(parser->arena, &parser->keys, slice_of(key->text));
 }
 
 /* dtn01                5    29538.6      1694    29471.4      1688       67.3         6 */
@@ -189,7 +188,7 @@ static void add_row(struct parser *parser, struct slice line)
 
 /* Tables. */
 
-/* Files the table after the last of its system. */
+/* Adds the table to the report, after the last table of the same system. */
 static void end_table(struct parser *parser)
 {
     const struct hpss_table table = parser->table;
@@ -210,7 +209,7 @@ static void end_table(struct parser *parser)
     tables[position] = table;
 }
 
-/* ===============  =====  ========= */
+/* The ruler is the line under the headings: "=======  =====  =========". */
 static bool is_ruler(struct slice line)
 {
     line = slice_trim(line);
@@ -312,7 +311,7 @@ static void begin_report(struct parser *parser, struct slice line)
 static void read_line(struct parser *parser, struct slice line)
 {
     struct slice text = slice_trim(line);
-    slice_eat(&text, "\xef\xbb\xbf"); /* each of several joined files may start with this mark */
+    slice_eat(&text, "\xef\xbb\xbf"); /* each of several joined files may have a byte-order mark */
     if (slice_starts(text, DATE_LINE))
         begin_report(parser, text);
     else if (!text.size || slice_starts(text, FOOTER))

@@ -6,7 +6,7 @@
 #include "common/input.h"
 #include "common/scalar.h"
 
-/* Past any of these, EFBIG. */
+/* Input that exceeds one of these limits fails with EFBIG. */
 #define HPSS_REPORT_MAX_BYTES (64 * MIB) /* of a file, which may hold many reports */
 #define HPSS_REPORT_MAX_TABLES 256
 #define HPSS_TABLE_MAX_COLUMNS 64
@@ -28,8 +28,8 @@ struct hpss_report {
 };
 struct hpss_reports VEC_OF(struct hpss_report);
 
-/* Appends the reports in `in`. Bad rows are rejected, and `notes` hears of a bad duration, which
- * leaves its seconds missing. EIO if there is no report with a date and a row. */
+/* Appends the reports in `in`. Bad rows are rejected, and a bad duration adds a warning to `notes`
+ * and leaves its seconds missing. EIO if there is no report with a date and a row. */
 int hpss_read_reports(struct arena *arena, struct input *in, struct notes *notes,
                       struct hpss_reports *reports, struct error *err);
 

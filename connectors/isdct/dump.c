@@ -5,7 +5,7 @@
 #define SMART_UNIT_BYTES (32 * MIB)
 #define LAST_TIME_S INT64_C(253402214400) /* in the year 9999 */
 
-/* Gathering. */
+/* Reading. */
 
 struct isdct_device *isdct_claim(struct isdct_reader *reader, struct slice serial,
                                  const struct input *in, struct error *err)
@@ -81,8 +81,9 @@ static void keep_earliest(int64_t *earliest_s, int64_t at_s)
 /* timestamp_20240305233000 */
 static bool read_timestamp_name(struct isdct_reader *reader, struct slice name)
 {
+    struct slice text = name;
     uint64_t digits;
-    if (!slice_eat(&name, "timestamp_") || name.size != 14 || !slice_to_u64(name, &digits))
+    if (!slice_eat(&text, "timestamp_") || text.size != 14 || !slice_to_u64(text, &digits))
         return false;
     const int date = (int)(digits / 1000000), clock = (int)(digits % 1000000);
     const struct civil civil = { date / 10000,  date / 100 % 100,  date % 100,
@@ -90,7 +91,7 @@ static bool read_timestamp_name(struct isdct_reader *reader, struct slice name)
     if (civil_is_valid(civil))
         keep_earliest(&reader->stamp_s, civil_to_time(civil, MISSING));
     else
-        notes_add(reader->notes, "an Intel DCT dump's timestamp_%.*s is no time", SLICE_ARG(name));
+        notes_add(reader->notes, "an Intel DCT dump's %s is no time", error_quote(name).text);
     return true;
 }
 
@@ -98,11 +99,10 @@ static bool read_timestamp_name(struct isdct_reader *reader, struct slice name)
 static const char *node_of(struct arena *arena, const struct bundle_member *member)
 {
     const bool is_on_disk = slice_ends(slice_of(member->in->name), member->path);
-    struct slice folder, name, above;
-    if (!slice_cut_last(slice_of(is_on_disk ? member->in->name : member->path), "/", &folder,
-                        &name))
+    struct slice folder;
+    if (!slice_cut_last(slice_of(is_on_disk ? member->in->name : member->path), "/", &folder, NULL))
         return NULL;
-    slice_cut_last(folder, "/", &above, &folder);
+    slice_cut_last(folder, "/", NULL, &folder);
     return slice_dup(arena, folder);
 }
 
@@ -135,8 +135,8 @@ int isdct_read(struct isdct_reader *reader, struct bundle *bundle, const char *n
     bool has_found = false;
     int status;
     while ((status = bundle_next(bundle, &member, err)) > 0) {
-        struct slice folder, base_name = slice_of(member.path);
-        slice_cut_last(base_name, "/", &folder, &base_name);
+        struct slice base_name = slice_of(member.path);
+        slice_cut_last(base_name, "/", NULL, &base_name);
         if (read_timestamp_name(reader, base_name))
             continue;
         const int found = read_member(reader, &member, err);
@@ -155,8 +155,9 @@ int isdct_read(struct isdct_reader *reader, struct bundle *bundle, const char *n
 
 /* Merging. */
 
-/* Reading a drive's counters moves them, so its files disagree, and their order must not decide.
- * The largest number is the latest reading; of texts, bad news wins. */
+/* Reading a drive changes its counters, so its files disagree, and the result must not depend on
+ * their order. The largest number wins, as it is the latest reading. A text that reports a problem
+ * wins over "Healthy". */
 static int by_precedence(struct scalar a, struct scalar b)
 {
     if (scalar_is_number(a) && scalar_is_number(b) && scalar_compare(a, b))
@@ -169,34 +170,25 @@ static int by_precedence(struct scalar a, struct scalar b)
                                         : strcmp(b.text, a.text);
 }
 
+static int by_key(const void *left, const void *right)
+{
+    const struct isdct_field *a = left, *b = right;
+    return strcmp(a->key, b->key);
+}
+
 static int by_key_then_precedence(const void *left, const void *right)
 {
     const struct isdct_field *a = left, *b = right;
-    const int order = strcmp(a->key, b->key);
+    const int order = by_key(a, b);
     return order ? order : by_precedence(a->value, b->value);
-}
-
-static void merge_fields(struct isdct_fields *fields)
-{
-    vec_sort(fields, by_key_then_precedence);
-    size_t kept = 0;
-    for (size_t i = 0; i < fields->count; i++)
-        if (kept == 0 || strcmp(fields->items[kept - 1].key, fields->items[i].key) != 0)
-            fields->items[kept++] = fields->items[i];
-    fields->count = kept;
-}
-
-static int compare_key(const void *key, const void *field)
-{
-    return strcmp(key, ((const struct isdct_field *)field)->key);
 }
 
 static struct isdct_field *find_field(const struct isdct_device *device, const char *key)
 {
     if (!device->fields.count)
         return NULL;
-    return bsearch(key, device->fields.items, device->fields.count, sizeof(struct isdct_field),
-                   compare_key);
+    return bsearch(&(struct isdct_field){ key }, device->fields.items, device->fields.count,
+                   sizeof(struct isdct_field), by_key);
 }
 
 struct scalar isdct_value(const struct isdct_device *device, const char *key)
@@ -260,7 +252,8 @@ struct isdct_dump isdct_finish(struct isdct_reader *reader)
     int64_t stated_s = reader->stamp_s;
     vec_sort(&dump.devices, by_serial);
     vec_each(struct isdct_device, device, &dump.devices) {
-        merge_fields(&device->fields);
+        vec_sort(&device->fields, by_key_then_precedence);
+        vec_unique(&device->fields, by_key);
         derive_fields(reader->arena, device);
         keep_earliest(&stated_s, own_time_s(device));
     }

@@ -1,4 +1,4 @@
-/* dump.h: what Intel's Data Center Tool says of a machine's SSDs at one time.
+/* dump.h: what Intel's Data Center Tool reports about a machine's SSDs at one time.
  *
  * A dump is a folder or tarball of the tool's text, as NODE/ANY_NAME, or JSON of serial number to
  * key to value. Keys are pytokio's. */
@@ -8,7 +8,7 @@
 #include "common/map.h"
 #include "common/scalar.h"
 
-/* Past either, EFBIG. */
+/* Input that exceeds either limit fails with EFBIG. */
 #define ISDCT_MAX_DEVICES 100000
 #define ISDCT_MAX_FIELDS 4000000 /* over all devices */
 
@@ -28,7 +28,7 @@ struct isdct_dump {
     VEC(struct isdct_device) devices; /* by serial number */
 };
 
-/* A dump in the making. Set `arena`, which holds the result, and `notes`; zero the rest. */
+/* A dump that is being read. Set `arena`, which holds the result, and `notes`; zero the rest. */
 struct isdct_reader {
     struct arena *arena;
     struct notes *notes;
@@ -40,12 +40,12 @@ struct isdct_reader {
     int64_t stamp_s, oldest_mtime_s; /* 0 until one is known */
 };
 
-/* Adds a bundle's devices; it should keep empty files, since one of those dates a dump. EIO if it
- * has no device, and then `name` is for the message. */
+/* Adds a bundle's devices. Open the bundle with `keeps_empty`, because the name of an empty file
+ * gives the dump's time. Fails with EIO, naming `name`, if the bundle has no device. */
 int isdct_read(struct isdct_reader *reader, struct bundle *bundle, const char *name,
                struct error *err);
 
-/* Merges what the files said of each device, and adds the derived keys. */
+/* Merges the fields that different files gave for each device, and adds the derived keys. */
 struct isdct_dump isdct_finish(struct isdct_reader *reader);
 
 const struct isdct_device *isdct_device(const struct isdct_dump *dump, const char *serial);

@@ -1,4 +1,4 @@
-/* forms.h: what the readers of a dump's two forms share. */
+/* forms.h: functions shared by the readers of a dump's two formats, text and JSON. */
 #pragma once
 
 #include "connectors/isdct/dump.h"
@@ -11,7 +11,7 @@ struct isdct_device *isdct_claim(struct isdct_reader *reader, struct slice seria
 int isdct_add(struct isdct_reader *reader, struct isdct_device *device, const char *key,
               struct scalar value, const struct input *in, struct error *err);
 
-/* isdct_key(), made once for all devices. */
+/* The result of isdct_key(), computed once for each label and shared by all devices. */
 const char *isdct_shared_key(struct isdct_reader *reader, struct slice label);
 
 /* `text` is all of `in`, and `node` may be NULL. Each returns whether it found a device. */

@@ -1,15 +1,7 @@
-/* From the tool's labels, which come in several styles, to keys. */
+/* Converts the tool's labels, which come in several styles, to keys. */
 #include "connectors/isdct/forms.h"
 
-static bool is_capital(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static char lower(char c)
-{
-    return is_capital(c) ? (char)(c - 'A' + 'a') : c;
-}
+#include <ctype.h>
 
 /* Spaces become single underscores, and hyphens go. */
 static char *join_words(struct arena *arena, struct slice label)
@@ -23,23 +15,23 @@ static char *join_words(struct arena *arena, struct slice label)
     return joined;
 }
 
-/* Their capitals start no word. */
+/* The capitals in these names do not start a new word. */
 static void lower_brands(char *text)
 {
     static const char *const brands[] = { "NVMe", "SMBus" };
     for (size_t i = 0; i < COUNT_OF(brands); i++)
         for (char *found = text; (found = strstr(found, brands[i]));)
             for (const char *end = found + strlen(brands[i]); found < end; found++)
-                *found = lower(*found);
+                *found = (char)tolower((unsigned char)*found);
 }
 
-/* In IOCompletionQueues, C and Q do. */
-static bool starts_word(const char *text, size_t at)
+/* In IOCompletionQueues, the C and the Q start words. */
+static bool starts_word(const unsigned char *text, size_t at)
 {
-    if (at == 0 || !is_capital(text[at]) || text[at - 1] == '_')
+    if (at == 0 || !isupper(text[at]) || text[at - 1] == '_')
         return false;
-    const char next = text[at + 1];
-    return !is_capital(text[at - 1]) || (next && next != '_' && !is_capital(next));
+    const unsigned char next = text[at + 1];
+    return !isupper(text[at - 1]) || (next && next != '_' && !isupper(next));
 }
 
 char *isdct_key(struct arena *arena, struct slice label)
@@ -48,9 +40,9 @@ char *isdct_key(struct arena *arena, struct slice label)
     lower_brands(joined);
     char *key = arena_alloc(arena, strlen(joined) + 1, 2), *end = key;
     for (size_t i = 0; joined[i]; i++) {
-        if (starts_word(joined, i))
+        if (starts_word((const unsigned char *)joined, i))
             *end++ = '_';
-        *end++ = lower(joined[i]);
+        *end++ = (char)tolower((unsigned char)joined[i]);
     }
     return key;
 }

@@ -13,22 +13,17 @@ struct parser {
     struct isdct_reader *reader;
     struct input *in;
     const char *node;
-    struct arena scratch;
+    struct arena *scratch;
     bool has_found;
 
     struct slice serial;         /* of the title above, or empty */
-    struct isdct_device *device; /* claimed at its first value */
+    struct isdct_device *device; /* NULL until its first value */
     bool has_attributes;
 
     /* A SMART attribute's keys start with its description, which is not its first line. */
     struct slice attribute;
     VEC(struct attribute_field) attribute_fields;
 };
-
-static void free_parser(struct parser *parser)
-{
-    arena_free(&parser->scratch);
-}
 
 static struct scalar to_hex(struct slice digits)
 {
@@ -93,8 +88,7 @@ static int end_attribute(struct parser *parser, struct error *err)
 
 static bool contains(struct slice text, const char *words)
 {
-    struct slice before, after;
-    return slice_cut(text, words, &before, &after);
+    return slice_cut(text, words, NULL, NULL);
 }
 
 /* - Intel SSD DC P3608 Series CVF8527500014P0DGN-1 -
@@ -132,7 +126,7 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
     } else if (!slice_cut(line, ":", &label, &value) || !label.size) {
         input_reject(parser->in, "expected 'Label : value', got %s", error_quote(line).text);
     } else if (parser->has_attributes) {
-        *vec_push(&parser->scratch, &parser->attribute_fields) =
+        *vec_push(parser->scratch, &parser->attribute_fields) =
             (struct attribute_field){ slice_trim(label), slice_trim(value) };
     } else {
         const char *key = isdct_shared_key(parser->reader, label);
@@ -144,7 +138,8 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
 int isdct_read_text(struct isdct_reader *reader, struct input *in, struct slice text,
                     const char *node, struct error *err)
 {
-    CLEANUP(free_parser) struct parser parser = { reader, in, node };
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct parser parser = { reader, in, node, &scratch };
     for (struct slice line; slice_field(&text, '\n', &line);) {
         in->line++;
         line = slice_trim(line);

@@ -44,9 +44,7 @@ static const struct table {
     /* clang-format on */
 };
 
-enum {
-    STAMPS_TABLE = 0,
-};
+#define STAMPS_TABLE 0 /* the index of TIMESTAMP_INFO */
 
 struct copy {
     const struct lmt *lmt;
@@ -155,11 +153,11 @@ static int copy_stamps(const struct copy *copy, const struct lmt_stamps *stamps,
 }
 
 /* 1 if there was anything to copy. */
-static int copy_hour(const struct copy *copy, struct window piece, struct error *err)
+static int copy_hour(const struct copy *copy, struct window hour, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct lmt_stamps stamps;
-    const int found = lmt_read_stamps(copy->lmt, piece, &arena, &stamps, err);
+    const int found = lmt_read_stamps(copy->lmt, hour, &arena, &stamps, err);
     if (found <= 0)
         return found;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
@@ -172,33 +170,23 @@ static int copy_hour(const struct copy *copy, struct window piece, struct error 
     return copy_stamps(copy, &stamps, err) < 0 ? -1 : 1;
 }
 
-/* 1 if there was anything to copy. */
-static int copy_window(const struct copy *copy, struct window window, struct error *err)
-{
-    const int64_t step_s = copy->lmt->step_s;
-    const struct window span = { window.start_s, grid_ceiling(window.end_s, step_s) + step_s };
-    struct window extent = { 0 };
-    if (lmt_extent(copy->lmt, span, &extent, err) < 0)
-        return -1;
-    bool has_any = false;
-    for (int64_t at_s = extent.start_s; at_s < extent.end_s; at_s += HOUR_S) {
-        const struct window piece = { at_s, MIN(at_s + HOUR_S, extent.end_s) };
-        const int found = copy_hour(copy, piece, err);
-        if (found < 0)
-            return -1;
-        has_any |= found > 0;
-    }
-    return has_any;
-}
-
 static int copy_samples(const struct copy *copy, struct error *err)
 {
+    const int64_t step_s = copy->lmt->step_s;
     bool has_any = false;
     for (size_t i = 0; i < copy->window_count; i++) {
-        const int found = copy_window(copy, copy->windows[i], err);
-        if (found < 0)
+        const struct window *w = &copy->windows[i];
+        const struct window span = { w->start_s, grid_ceiling(w->end_s, step_s) + step_s };
+        struct window extent = { 0 };
+        if (lmt_extent(copy->lmt, span, &extent, err) < 0)
             return -1;
-        has_any |= found > 0;
+        for (int64_t at_s = extent.start_s; at_s < extent.end_s; at_s += HOUR_S) {
+            const struct window hour = { at_s, MIN(at_s + HOUR_S, extent.end_s) };
+            const int found = copy_hour(copy, hour, err);
+            if (found < 0)
+                return -1;
+            has_any |= found > 0;
+        }
     }
     return has_any ? 0 : fail(err, ENOENT, "%s: no samples in that time", sql_name(copy->lmt->db));
 }
@@ -215,7 +203,7 @@ static int write_database(struct copy *copy, const char *temp_path, struct error
     if (copy_samples(copy, err) < 0)
         return -1;
 
-    /* These come last, so that they know of any component that joined meanwhile. */
+    /* These come last, so that they include any component that was added during the copy. */
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (i != STAMPS_TABLE && !tables[i].component && copy_whole(copy, i, err) < 0)
             return -1;

@@ -8,7 +8,7 @@
 #include "common/zone.h"
 #include "connectors/sql/sql.h"
 
-/* Past these, EFBIG. Both are for one call of lmt_read(). */
+/* A call of lmt_read() that exceeds either limit fails with EFBIG. */
 #define LMT_MAX_STAMPS 1000000
 #define LMT_MAX_CELLS (32 * MIB)
 
@@ -48,8 +48,8 @@ enum lmt_table {
 enum lmt_table lmt_table_of(enum series_id id);
 
 /* Puts every dataset of `table` into the builder, for the builder's window, by one query of that
- * table. A row of counts is the growth up to the next step, and is missing across a gap or a reset.
- * `scratch` holds the samples meanwhile. */
+ * table. A row of counts is the counter's increase up to the next step, and is missing across a gap
+ * or a reset. `scratch` holds the samples meanwhile. */
 int lmt_read(const struct lmt *lmt, enum lmt_table table, struct series_builder *builder,
              struct arena *scratch, struct error *err);
 

@@ -1,4 +1,4 @@
-/* From the rows of a data table, which come in any order, to datasets. */
+/* Turns the rows of a data table, which come in any order, into datasets. */
 #include "connectors/lmt/stamps.h"
 
 #include "common/grid.h"
@@ -85,9 +85,9 @@ union field {
     double real;
 };
 
-/* What one component said in one step. If the step has several timestamps, the first counts. */
+/* One component's values in one step. If the step has several timestamps, the first counts. */
 struct sample {
-    size_t stamp; /* its position among the stamps, plus one; 0 if nothing was said */
+    size_t stamp; /* its position among the stamps, plus one; 0 if there is no sample */
     union field fields[];
 };
 
@@ -107,22 +107,19 @@ struct table_reader {
     size_t sample_size;
 };
 
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 /* Ids nearly always run without a break, which makes the first guess right. */
 static size_t find_id(const int64_t *ids, size_t count, int64_t id)
 {
     const uint64_t guess = count ? (uint64_t)id - (uint64_t)ids[0] : 0;
     if (guess < count && ids[guess] == id)
         return guess;
-    for (size_t low = 0, high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (ids[middle] == id)
-            return middle;
-        if (ids[middle] < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NOT_FOUND;
+    const int64_t *found = count ? bsearch(&id, ids, count, sizeof id, compare_ids) : NULL;
+    return found ? (size_t)(found - ids) : NOT_FOUND;
 }
 
 static const char *name_in(struct sql *db, size_t column, struct arena *arena)
@@ -236,7 +233,8 @@ static int take_fields(const struct table_reader *r, struct sample *sample, stru
     return 0;
 }
 
-/* The table has no key on a server. Of two rows for one counter, the higher was read later. */
+/* On a server this table has no primary key, so rows can repeat. Of two rows for one counter, the
+ * higher was read later. */
 static int take_operation(const struct table_reader *r, struct sample *sample, struct error *err)
 {
     int64_t id, count;

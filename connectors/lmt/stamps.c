@@ -6,7 +6,7 @@
 #define MAX_CLOCK_CHANGE_S (3 * HOUR_S)   /* no clock change is larger */
 #define LAST_WALL_S INT64_C(253370764799) /* the end of the year 9998 */
 
-/* Clock readings, both ends included. */
+/* A range of the database's local clock times, with both ends included. */
 struct local_time_range {
     int64_t min_s, max_s;
 };
@@ -25,12 +25,12 @@ struct time_text lmt_timestamp_text(int64_t wall_s)
 static int read_local_time(struct sql *db, size_t column, int64_t *wall_s, struct error *err)
 {
     const struct slice text = sql_text(db, column);
-    struct slice whole = text, fraction;
+    struct slice whole = text;
     struct civil civil;
     *wall_s = MISSING;
     if (!text.data || slice_starts(text, "0000-00-00"))
         return 0;
-    slice_cut(text, ".", &whole, &fraction);
+    slice_cut(text, ".", &whole, NULL);
     if (!civil_parse(whole, &civil) || (whole.size > 10 && whole.data[10] != ' '))
         return fail(err, EIO, "%s: expected a TIMESTAMP like 2018-01-28 00:00:05, got %s",
                     sql_name(db), error_quote(text).text);
@@ -94,7 +94,7 @@ static struct local_time_range local_times_of(const struct lmt *lmt, struct wind
     };
 }
 
-/* One run that spans all those with readings in `walls`; its ids are crossed if there is none. */
+/* One run that spans all those with times in `range`. If there is none, first_id > last_id. */
 static struct lmt_run join_runs(const struct lmt *lmt, struct local_time_range range)
 {
     struct lmt_run all = { INT64_MAX, INT64_MIN, INT64_MAX, INT64_MIN };

@@ -1,10 +1,10 @@
-/* stamps.h: TIMESTAMP_INFO, for the rest of this folder. */
+/* stamps.h: reads LMT's TIMESTAMP_INFO table. It is private to this folder. */
 #pragma once
 
 #include "connectors/lmt/lmt.h"
 
 /* The timestamps of a window, by rising id. Near a clock change some hours on either side come too,
- * since they are what tells the two passes of the autumn hour apart. */
+ * because they are needed to tell the two passes of the repeated autumn hour apart. */
 struct lmt_stamps {
     VEC(int64_t) ids;
     VEC(struct clock_reading) times;

@@ -40,17 +40,12 @@ enum parser_state {
 struct parser {
     const struct job_stats_query *query;
     struct input *in;
-    struct arena arena; /* of the target in hand */
+    struct arena *arena; /* holds the current target */
     struct job_stats_target target;
     enum parser_state state;
     bool skips_entries;            /* its entries are not wanted */
-    struct job_stats_entry *entry; /* NULL if the lines in hand belong to none */
+    struct job_stats_entry *entry; /* NULL between entries */
 };
-
-static void parser_free(struct parser *parser)
-{
-    arena_free(&parser->arena);
-}
 
 static size_t count_counters(const struct job_stats_entry *entry)
 {
@@ -74,25 +69,25 @@ static void end_target(struct parser *parser)
     target->is_cut |= parser->state == AFTER_NAME;
     if (target->fs)
         parser->query->visit(parser->query->context, target);
-    arena_free(&parser->arena);
-    *parser = (struct parser){ parser->query, parser->in };
+    arena_free(parser->arena);
+    *parser = (struct parser){ parser->query, parser->in, parser->arena };
 }
 
 /* obdfilter.fs-OST0000.job_stats=
  * mdt.fs-MDT0000.job_stats=job_stats: */
 static bool read_name(struct parser *parser, struct slice line)
 {
-    struct slice parameter, value, type, name, fs;
+    struct slice parameter, value, name, fs;
     if (!slice_cut(line, ".job_stats=", &parameter, &value))
         return false;
     end_target(parser);
     parser->state = value.size ? IN_ENTRIES : AFTER_NAME;
     parser->skips_entries = true;
-    if (!slice_cut_last(parameter, ".", &type, &name) ||
+    if (!slice_cut_last(parameter, ".", NULL, &name) ||
         !lustre_target_parse(name, &fs, &parser->target.id) || fs.size == 0)
         return false;
     const struct job_stats_query *query = parser->query;
-    parser->target.fs = slice_dup(&parser->arena, fs);
+    parser->target.fs = slice_dup(parser->arena, fs);
     parser->skips_entries = query->skims || (query->fs && !slice_is(fs, query->fs));
     return true;
 }
@@ -133,17 +128,17 @@ static bool start_entry(struct parser *parser, struct slice id)
     if (parser->state == OUTSIDE || id.size > JOB_STATS_MAX_ID)
         return false;
     parser->state = IN_ENTRIES;
-    parser->entry = vec_push(&parser->arena, &parser->target.entries);
-    *parser->entry = job_stats_blank(unquote(&parser->arena, id));
+    parser->entry = vec_push(parser->arena, &parser->target.entries);
+    *parser->entry = job_stats_blank(unquote(parser->arena, id));
     return true;
 }
 
-/* The number after `key`, which a wide one touches: max:16777216, */
+/* Reads the number after `key`. A wide number has no blank before it, as in "max:16777216,". */
 static bool read_field(struct slice *fields, const char *key, int64_t *value)
 {
-    struct slice before, digits;
+    struct slice digits;
     uint64_t number;
-    if (!slice_cut(*fields, key, &before, &digits))
+    if (!slice_cut(*fields, key, NULL, &digits))
         return false;
     digits = slice_trim(digits);
     size_t size = 0;
@@ -184,12 +179,12 @@ static bool read_counter(struct job_stats_entry *entry, int counter, struct slic
  * 1724140459.176791282 secs.nsecs */
 static bool read_time(struct slice value, int64_t *at_s)
 {
-    struct slice seconds = slice_word(&value), fraction;
-    slice_cut(seconds, ".", &seconds, &fraction);
+    struct slice seconds = slice_word(&value);
+    slice_cut(seconds, ".", &seconds, NULL);
     return slice_to_i64(seconds, at_s);
 }
 
-/* A key that comes twice means that a job_id line was lost, and the lines are someone else's. */
+/* A key that comes twice means that a job_id line was lost, and the lines belong to another job. */
 static bool read_member(struct parser *parser, struct slice key, struct slice value)
 {
     struct job_stats_entry *entry = parser->entry;
@@ -232,7 +227,8 @@ static bool read_line(struct parser *parser, struct slice line)
 
 int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err)
 {
-    CLEANUP(parser_free) struct parser parser = { query, log->in };
+    AUTO_ARENA struct arena arena = { 0 };
+    struct parser parser = { query, log->in, &arena };
     struct slice line;
     int more;
     while ((more = stamped_log_line(log, &line, err)) > 0) {
@@ -267,7 +263,7 @@ static void write_entry(struct out *out, const struct job_stats_entry *entry)
                        entry->counters[i]);
 }
 
-/* The fullest entry goes last, or the list would be taken for one that was cut short. */
+/* The entry with the most counters goes last, or the reader would take the list to be cut short. */
 void job_stats_write(struct out *out, const struct job_stats_target *target)
 {
     out_printf(out, "%s.%s-%s.job_stats=\njob_stats:\n",

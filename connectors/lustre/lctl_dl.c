@@ -22,7 +22,8 @@ static bool read_status(struct slice word, unsigned *state)
 }
 
 /*   4 UP osc snx11035-OST0014-osc-ffff885f81a64000 8dbdc7f6-8f86-86ea-052f-357e2db2a7d9
- * 5 10.100.101.25@o2ib2 0 UP mgc MGC4098@kfi 20bf6000-77aa-4c10-8e31-000b21c1e000 4 */
+ *         5 10.100.101.25@o2ib2
+ *   0 UP mgc MGC4098@kfi 20bf6000-77aa-4c10-8e31-000b21c1e000 4 */
 static bool read_device(struct slice line, struct arena *arena, struct lctl_devices *devices)
 {
     struct lctl_device device = { 0 };
@@ -37,8 +38,8 @@ static bool read_device(struct slice line, struct arena *arena, struct lctl_devi
     const bool is_osc = slice_is_nocase(type, "osc");
     if (!is_osc && !slice_is_nocase(type, "mdc"))
         return true;
-    struct slice target, instance, fs;
-    if (!slice_cut_last(name, is_osc ? "-osc" : "-mdc", &target, &instance) ||
+    struct slice target, fs;
+    if (!slice_cut_last(name, is_osc ? "-osc" : "-mdc", &target, NULL) ||
         !lustre_target_parse(target, &fs, &device.target) || fs.size == 0)
         return false;
 

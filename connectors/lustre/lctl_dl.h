@@ -13,7 +13,7 @@ struct lctl_device {
 };
 struct lctl_devices VEC_OF(struct lctl_device);
 
-/* Appends the osc and mdc devices of the block in hand, in the order printed. Lines that are not
+/* Appends the osc and mdc devices of the current block, in the order printed. Lines that are not
  * devices are rejected. EFBIG past LUSTRE_MAX_ROWS. */
 int lctl_dl_read(struct stamped_log *log, struct arena *arena, struct lctl_devices *devices,
                  struct error *err);

@@ -75,8 +75,8 @@ static unsigned read_state_flags(struct slice mount)
     static const char letters[] = "DRNSI";
     static const unsigned states[] = { TARGET_DEGRADED, TARGET_READ_ONLY, TARGET_NO_CREATE,
                                        TARGET_NO_SPACE, TARGET_NO_INODES };
-    struct slice before, after;
-    if (!slice_cut_last(mount, "]", &before, &after))
+    struct slice after;
+    if (!slice_cut_last(mount, "]", NULL, &after))
         return 0;
     const struct slice word = slice_word(&after);
     unsigned state = 0;
@@ -85,7 +85,7 @@ static unsigned read_state_flags(struct slice mount)
         if (letter)
             state |= states[letter - letters];
     }
-    /* Not letters, then, but a message that landed on the same line. */
+    /* Anything longer is not a set of flags, but a message that was printed on the same line. */
     return word.size > 6 || slice_trim(after).size ? 0 : state;
 }
 

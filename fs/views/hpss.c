@@ -194,7 +194,7 @@ static void write_day(struct csv *csv, const struct hpss_day *day)
         csv_int(csv, is_known ? day->clients[client].bytes[HPSS_WRITE] : MISSING);
     }
     for (size_t flow = 0; flow < HPSS_NO_FLOW; flow++)
-        csv_real(csv, round(day->report_gb[flow] * 1e6) / 1e6); /* drops the noise of adding */
+        csv_real(csv, round(day->report_gb[flow] * 1e6) / 1e6); /* drops rounding error */
     csv_end_row(csv);
 }
 

@@ -93,7 +93,7 @@ static const char *const titles[] = {
     [DRIVES] = "tape drive report",
 };
 
-/* Columns bear the report's headings, except where those would not do as names. */
+/* A column is named after the report's heading, unless that heading makes a poor column name. */
 static const char *heading_of(const struct column *column)
 {
     static const char *const renamed[][2] = {

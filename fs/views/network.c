@@ -17,7 +17,7 @@ static int list_sites(struct view *view, struct names *sites, UNUSED struct erro
     return 0;
 }
 
-/* Of the site in the path or, above that, of any. */
+/* Whether the site in the path is configured. For network/ itself, whether any site is. */
 static int site_exists(struct view *view, struct error *err)
 {
     const char *site = view_arg(view, "site");

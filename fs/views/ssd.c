@@ -188,7 +188,7 @@ static int changes_document(struct view *view, struct json *json, struct error *
     return 0;
 }
 
-/* The same for people. */
+/* errors.txt: the same changes as text. */
 
 static void print_device(struct out *out, const struct isdct_device *device)
 {

@@ -55,8 +55,7 @@ static void builder_gathers_samples_into_rows(void **state UNUSED)
     series_put(column(&builder, SERIES_CPU_LOAD, "n10"), 110, NAN);
     series_put_mean(column(&builder, SERIES_CPU_LOAD, "n2"), 130, 1);
     series_put_mean(column(&builder, SERIES_CPU_LOAD, "n2"), 139, 2);
-    series_put_sum(column(&builder, SERIES_CPU_LOAD, "n10"), 130, 1);
-    series_put_sum(column(&builder, SERIES_CPU_LOAD, "n10"), 139, 2);
+    series_put(column(&builder, SERIES_CPU_LOAD, "n10"), 139, 3);
     column(&builder, SERIES_MEM_FREE, "n2");
 
     struct series_tables tables = { 0 };

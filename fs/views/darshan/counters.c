@@ -114,7 +114,7 @@ static const char *flag_names(char text[FLAGS_TEXT], int64_t flags)
 
 /* counters.csv */
 
-/* A counter's name is text of ours, perhaps with numbers in it, and needs no quoting. */
+/* A counter's name is a fixed string, perhaps with numbers in it, and needs no quoting. */
 static void add_to_name(const struct table *table, const char *text, const size_t *number)
 {
     struct out *out = table->csv->out;

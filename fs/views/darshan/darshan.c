@@ -58,15 +58,6 @@ void darshan_csv_caveats(struct csv *csv, uint32_t caveats)
     }
 }
 
-void darshan_json_caveats(struct json *json, uint32_t caveats)
-{
-    json_array(json, "caveats");
-    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
-        if (caveats & DARSHAN_BIT(i))
-            json_text(json, NULL, darshan_caveats[i].key);
-    json_end(json);
-}
-
 void darshan_csv_numbers(struct csv *csv, const int64_t *numbers, size_t count)
 {
     csv_empty(csv);
@@ -90,7 +81,11 @@ static int list_logs(struct view *view, struct names *names, struct error *err)
 static void end_module(struct json *json, uint32_t caveats)
 {
     json_bool(json, "partial", caveats & DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL));
-    darshan_json_caveats(json, caveats);
+    json_array(json, "caveats");
+    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
+        if (caveats & DARSHAN_BIT(i))
+            json_text(json, NULL, darshan_caveats[i].key);
+    json_end(json);
     json_end(json);
 }
 
@@ -169,11 +164,9 @@ static void put_metadata(struct json *json, const struct darshan_part *part)
 {
     struct map keys = { 0 }; /* JSON has no place for a key that is repeated */
     json_object(json, "metadata");
-    vec_each(const struct darshan_metadatum, datum, &part->log->metadata) {
-        const size_t count = keys.count;
-        if (map_intern(part->arena, &keys, slice_of(datum->key), count) == count)
+    vec_each(const struct darshan_metadatum, datum, &part->log->metadata)
+        if (map_add(part->arena, &keys, slice_of(datum->key)))
             json_text(json, datum->key, datum->value);
-    }
     json_end(json);
 }
 

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* A log's timestamps are any doubles at all. */
+/* A damaged log can hold any double as a timestamp, so the range is checked. */
 static void put_timestamp(struct csv *csv, double at_s)
 {
     csv_time(csv, at_s >= 0 && at_s < 1e11 ? (int64_t)floor(at_s) : MISSING);
@@ -99,8 +99,7 @@ static int put_mounts(void *context, const struct darshan_part *part, UNUSED str
     struct mount_table *table = context;
     vec_each(const struct darshan_mount, mount, &part->log->mounts) {
         const char *key = arena_printf(part->arena, "%s\t%s", mount->type, mount->path);
-        const size_t count = table->seen.count;
-        if (map_intern(table->view->arena, &table->seen, slice_of(key), count) != count)
+        if (!map_add(table->view->arena, &table->seen, slice_of(key)))
             continue;
         csv_text(table->csv, config_fsname_of_mount(table->view->req->config, mount->path));
         csv_text(table->csv, mount->type);

@@ -17,7 +17,7 @@ struct table {
     const struct darshan_part *part;
     struct darshan_names names;
     struct darshan_layouts layouts;
-    int64_t *osts; /* room for those of any layout */
+    int64_t *osts; /* scratch space for the OSTs of the widest layout */
 };
 
 /* heatmap.csv */
@@ -108,7 +108,8 @@ static void start_trace(struct table *table, const struct darshan_record *record
 static int put_trace(struct table *table, struct darshan_records *records,
                      const struct darshan_record *record, struct error *err)
 {
-    /* An MPI-IO offset counts within the rank's view of the file, so it tells of no OST. */
+    /* An MPI-IO offset counts within the rank's view of the file, so it does not identify an
+     * OST. */
     const struct darshan_layout *layout =
         record->module == DARSHAN_DXT_POSIX ? darshan_layout_of(&table->layouts, record->id) : NULL;
     start_trace(table, record);
