@@ -154,6 +154,16 @@ EOF
     same "$(query 2024-03-29/devices.json length)" 3
 }
 
+@test "a timestamp file that names no time is quoted in a warning" {
+    cd "$BATS_TEST_TMPDIR"
+    drive 20240305/bb01 PHLN01 100 0 0100
+    touch 20240305/timestamp_20240305120000 20240305/timestamp_20241305120000
+    echo '{"timezone": "UTC", "isdct_files": "%Y%m%d"}' >site.conf
+    mount_site -c site.conf
+    cat "$MNT/ssd/2024-03-05/devices.csv" >/dev/null
+    logged "'timestamp_20241305120000' is no time"
+}
+
 @test "check reads the newest dump" {
     run -0 "$TOKIOFS" check -c "$BATS_FILE_TMPDIR/site.conf"
     contains "$output" '20240329.tgz: 3 devices'

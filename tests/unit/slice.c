@@ -54,11 +54,20 @@ static void a_number_is_all_digits_and_fits(UNUSED void **unused)
     }
 }
 
+static void upper_case_is_capital_letters_alone(UNUSED void **unused)
+{
+    static const char *const others[] = { "", "Lh", "L H", "L1", "@", "[", "\xc3\x89" };
+    assert_true(slice_is_upper(slice_of("AZ")));
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(slice_is_upper(slice_of(others[i])));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_word_ends_at_the_first_blank),
         cmocka_unit_test(a_number_is_all_digits_and_fits),
+        cmocka_unit_test(upper_case_is_capital_letters_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
