@@ -1,14 +1,22 @@
-/* A record is its numbers as they lie in memory, and then each string as a tag and, if the tag says
- * that there is one, its bytes and a NUL. */
+/* A record is each of its numbers as it lies in memory, and then each string as a tag and, if the
+ * tag says that there is one, its bytes and a NUL. */
 #include "resolvers/jobs/pack.h"
 
-#define AT(member) offsetof(struct job_record, member)
+/* clang-format off */
+#define NUMBERS(FIELD) \
+    FIELD(uid) FIELD(submit_s) FIELD(start_s) FIELD(end_s) FIELD(elapsed_s) FIELD(node_count) \
+    FIELD(cpu_count)
+#define TEXTS(FIELD) \
+    FIELD(id) FIELD(raw_id) FIELD(step) FIELD(system) FIELD(name) FIELD(user) FIELD(account) \
+    FIELD(partition) FIELD(state) FIELD(exit_code) FIELD(nodes)
+/* clang-format on */
 
-static const size_t numbers[] = { AT(uid),       AT(submit_s),   AT(start_s),  AT(end_s),
-                                  AT(elapsed_s), AT(node_count), AT(cpu_count) };
-static const size_t texts[] = { AT(id),    AT(raw_id),    AT(step),    AT(system),
-                                AT(name),  AT(user),      AT(account), AT(partition),
-                                AT(state), AT(exit_code), AT(nodes) };
+#define NAME(member) " " #member
+#define OFFSET(member) offsetof(struct job_record, member),
+
+const char job_pack_layout[] = "numbers:" NUMBERS(NAME) ", texts:" TEXTS(NAME);
+static const size_t numbers[] = { NUMBERS(OFFSET) };
+static const size_t texts[] = { TEXTS(OFFSET) };
 
 void job_pack(struct out *out, const struct job_record *record)
 {

@@ -1,8 +1,11 @@
-/* pack.h: records as bytes, for indexes and memos of this build. Packs may be laid end to end. */
+/* pack.h: job records as bytes, for indexes and memos. Packed records may be laid end to end. */
 #pragma once
 
 #include "common/out.h"
 #include "connectors/job_record.h"
+
+/* The names of the packed fields, in order. Whatever keeps records across builds depends on it. */
+extern const char job_pack_layout[];
 
 void job_pack(struct out *out, const struct job_record *record);
 

@@ -10,6 +10,7 @@ int job_store_open(struct job_store *store, struct request *req, const char *kin
 {
     char name[64];
     snprintf(name, sizeof name, "%s-%016" PRIx64, kind, hash_bytes(identity, 0));
+    schema = arena_printf(req->arena, "%s -- %s", schema, job_pack_layout);
     *store = (struct job_store){ req, index_open(req->cache, name, schema, err) };
     return store->index ? 0 : -1;
 }
