@@ -1,7 +1,7 @@
 #include "connectors/slurm/columns.h"
 
 #include "common/hostlist.h"
-#include "connectors/slurm/id.h"
+#include "connectors/job_id.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include "resolvers/jobs/job.h"
 
-#include "connectors/slurm/id.h"
+#include "connectors/job_id.h"
 
 /* An <id>, taken apart. */
 struct job_query {

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/hostlist.h"
-#include "connectors/slurm/id.h"
+#include "connectors/job_id.h"
 #include "connectors/slurm/sacct.h"
 
 struct reading {

@@ -4,7 +4,7 @@
 #include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/snapshot.h"
-#include "resolvers/sources/slurm/dump_index.h"
+#include "resolvers/jobs/dump_index.h"
 
 struct settings {
     struct templates files;

@@ -1,4 +1,4 @@
-#include "connectors/slurm/id.h"
+#include "connectors/job_id.h"
 
 static struct slice take_span(struct slice *text, const char *alphabet)
 {

@@ -1,4 +1,4 @@
-#include "resolvers/sources/slurm/dump_index.h"
+#include "resolvers/jobs/dump_index.h"
 
 #include "common/map.h"
 #include "connectors/slurm/sacct.h"
