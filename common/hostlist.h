@@ -1,4 +1,5 @@
-/* hostlist.h: Slurm's host lists, as in cn[008-010,014],gpu-a[1-2] and r[1-2]n[1-4]-ib. */
+/* hostlist.h: host lists as schedulers print them, as in cn[008-010,014],gpu-a[1-2] and
+ * r[1-2]n[1-4]-ib. */
 #pragma once
 
 #include "common/error.h"

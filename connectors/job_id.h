@@ -1,28 +1,33 @@
-/* id.h: the forms of a Slurm job id. */
+/* job_id.h: job ids in the one form that tokiofs uses for every scheduler, in paths and in records.
+ * A connector writes its records' ids in this form. Its provider's `parse_id` reads the scheduler's
+ * other spellings. */
 #pragma once
 
 #include "common/slice.h"
 
-enum slurm_id_kind {
-    SLURM_ID_PLAIN,     /* 12 */
-    SLURM_ID_TASK,      /* 12_3, of an array */
-    SLURM_ID_RANGE,     /* 12_[4-9,20-30:5%2], the tasks that have not started */
-    SLURM_ID_COMPONENT, /* 12+1, of a heterogeneous job */
+enum job_id_kind {
+    JOB_ID_PLAIN,     /* 12 */
+    JOB_ID_TASK,      /* 12_3, of an array */
+    JOB_ID_RANGE,     /* 12_[4-9,20-30:5], the tasks that have not started */
+    JOB_ID_COMPONENT, /* 12+1, of a heterogeneous job */
 };
 
-struct slurm_id {
-    enum slurm_id_kind kind;
+struct job_id {
+    struct slice text; /* in the form above */
+    enum job_id_kind kind;
     int64_t number;
-    int64_t index;      /* of a task or component */
-    struct slice range; /* between the brackets */
-    struct slice job;   /* the text without its step */
-    struct slice step;  /* what follows the dot in 12.batch or 12_3.0; empty if nothing does */
+    int64_t index; /* of a task or component; otherwise MISSING */
 };
 
-bool slurm_id_parse(struct slice text, struct slurm_id *id);
+/* Takes an id from the front of `text`. */
+bool job_id_take(struct slice *text, struct job_id *id);
 
-/* The same for a string that is known to be an id, or NULL; that has the number MISSING. */
-struct slurm_id slurm_id_of(const char *text);
+/* The same, where the id must be all of `text`. */
+bool job_id_parse(struct slice text, struct job_id *id);
 
-/* Whether a range names that task. One that sacct cut short names only what can still be read. */
-bool slurm_id_range_holds(const struct slurm_id *id, int64_t task);
+/* The same for a record's id. NULL, or text that is no id, gets the number MISSING. */
+struct job_id job_id_of(const char *text);
+
+/* Whether a range names that task. A range that was cut short names only what can still be read,
+ * and a limit on running tasks at its end, as in 12_[4-9%2], is ignored. */
+bool job_id_range_holds(const struct job_id *range, int64_t task);

@@ -1,12 +1,24 @@
-/* job_record.h: a scheduler's account of one run of a job, or of one of its steps. */
+/* job_record.h: a scheduler's record of one run of a job, or of one of its steps. */
 #pragma once
 
 #include "common/calendar.h"
+#include "common/error.h"
+#include "connectors/job_id.h"
+
+/* What a scheduler's state means. Indexes store these values, so never give one a new meaning. */
+enum job_phase {
+    JOB_PHASE_UNKNOWN = 0,   /* the source gives no state */
+    JOB_PHASE_PENDING = 'P', /* it waits to start or, if suspended, to resume */
+    JOB_PHASE_RUNNING = 'R',
+    JOB_PHASE_REQUEUED = 'Q', /* this run ended, and the job will have another */
+    JOB_PHASE_COMPLETED = 'C',
+    JOB_PHASE_FAILED = 'F', /* any other state, such as cancelled or timed out */
+};
 
 /* Whatever the source does not say is NULL or MISSING. */
 struct job_record {
-    const char *id;     /* 12, 12_3, 12+1, or 12_[4-9] for tasks yet to start; never NULL */
-    const char *raw_id; /* the run's $SLURM_JOB_ID, under which Darshan files it */
+    const char *id;     /* in a form of job_id.h; never NULL */
+    const char *raw_id; /* the number that Darshan files the run under, such as $SLURM_JOB_ID */
     const char *step;   /* 0, batch or extern; NULL for the run itself */
     const char *system; /* the cluster */
     const char *name;
@@ -16,6 +28,7 @@ struct job_record {
     const char *state;     /* as printed: COMPLETED, CANCELLED by 1001 */
     const char *exit_code; /* status:signal */
     const char *nodes;     /* a host list, as in nid0[5301-5428]; "" if it was given none */
+    enum job_phase phase;
     int64_t uid;
     int64_t submit_s;
     int64_t start_s; /* MISSING until it starts, and for good if it was cancelled first */
@@ -27,7 +40,13 @@ struct job_record {
 
 struct job_records VEC_OF(struct job_record);
 
-/* A record that says nothing yet. */
+/* Receives each record that a connector reads. The record's strings last only for the call. */
+struct job_sink {
+    int (*take)(void *context, const struct job_record *record, struct error *err);
+    void *context;
+};
+
+/* A record in which every field is unknown. */
 static inline struct job_record job_record_blank(void)
 {
     return (struct job_record){ .uid = MISSING,

@@ -39,7 +39,7 @@ static int read_row(struct arena *arena, struct sql *db, struct job_record *reco
     return 0;
 }
 
-static int run(struct sql *db, const char *query, struct sql_args args, struct jobsdb_sink sink,
+static int run(struct sql *db, const char *query, struct sql_args args, struct job_sink sink,
                struct error *err)
 {
     if (sql_query(db, query, args, err) < 0)
@@ -58,7 +58,7 @@ static int run(struct sql *db, const char *query, struct sql_args args, struct j
 
 /* Each engine is asked in the way that lets it use the key: SQLite's LIKE ignores case and so
  * cannot, and a server's collation may not put '/' next after '.'. */
-int jobsdb_find(struct sql *db, const char *host, int64_t number, struct jobsdb_sink sink,
+int jobsdb_find(struct sql *db, const char *host, int64_t number, struct job_sink sink,
                 struct error *err)
 {
     char from[32], to[32];
@@ -72,23 +72,23 @@ int jobsdb_find(struct sql *db, const char *host, int64_t number, struct jobsdb_
                SQL_ARGS(HOST_ARGS(host), sql_str(from)), sink, err);
 }
 
-int jobsdb_overlapping(struct sql *db, const char *host, struct window window,
-                       struct jobsdb_sink sink, struct error *err)
+int jobsdb_overlapping(struct sql *db, const char *host, struct window window, struct job_sink sink,
+                       struct error *err)
 {
     return run(db, SELECT_JOBS OF_HOST " AND completion >= ? AND start < ?",
                SQL_ARGS(HOST_ARGS(host), sql_int(window.start_s), sql_int(window.end_s)), sink,
                err);
 }
 
-int jobsdb_newest(struct sql *db, const char *host, int64_t limit, struct jobsdb_sink sink,
+int jobsdb_newest(struct sql *db, const char *host, int64_t limit, struct job_sink sink,
                   struct error *err)
 {
     return run(db, SELECT_JOBS OF_HOST " ORDER BY start DESC LIMIT ?",
                SQL_ARGS(HOST_ARGS(host), sql_int(limit)), sink, err);
 }
 
-int jobsdb_spells(struct sql *db, const char *host, struct window window, struct jobsdb_sink sink,
-                  struct error *err)
+int jobsdb_busy_periods(struct sql *db, const char *host, struct window window,
+                        struct job_sink sink, struct error *err)
 {
     return run(db,
                "SELECT '', '', MIN(start), MAX(completion), NULL FROM summary" OF_HOST
@@ -121,18 +121,18 @@ int jobsdb_write(const char *path, const struct job_records *records, struct err
 {
     sqlite3 *db = NULL;
     sqlite3_stmt *insert = NULL;
-    bool is_well = sqlite3_open(path, &db) == SQLITE_OK &&
-                   sqlite3_exec(db, schema, NULL, NULL, NULL) == SQLITE_OK &&
-                   sqlite3_prepare_v2(db,
-                                      "INSERT OR IGNORE INTO summary"
-                                      " VALUES (?1 || '.' || ifnull(?2, ''), ?2, ?3, ?4, ?5)",
-                                      -1, &insert, NULL) == SQLITE_OK;
-    for (size_t i = 0; is_well && i < records->count; i++)
-        is_well = insert_record(insert, &records->items[i]);
-    is_well = is_well && sqlite3_exec(db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
-    if (!is_well)
+    bool is_ok = sqlite3_open(path, &db) == SQLITE_OK &&
+                 sqlite3_exec(db, schema, NULL, NULL, NULL) == SQLITE_OK &&
+                 sqlite3_prepare_v2(db,
+                                    "INSERT OR IGNORE INTO summary"
+                                    " VALUES (?1 || '.' || ifnull(?2, ''), ?2, ?3, ?4, ?5)",
+                                    -1, &insert, NULL) == SQLITE_OK;
+    for (size_t i = 0; is_ok && i < records->count; i++)
+        is_ok = insert_record(insert, &records->items[i]);
+    is_ok = is_ok && sqlite3_exec(db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
+    if (!is_ok)
         error_set(err, EIO, "cannot write %s: %s", path, sqlite3_errmsg(db));
     sqlite3_finalize(insert);
     sqlite3_close(db);
-    return is_well ? 0 : -1;
+    return is_ok ? 0 : -1;
 }

@@ -105,7 +105,7 @@ static int compare_nodes(const void *a, const void *b)
 
 int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, struct error *err)
 {
-    struct map places = { 0 };
+    struct map positions = { 0 };
     struct slice line;
     int more;
     while ((more = input_line(in, &line, err)) > 0) {
@@ -113,11 +113,11 @@ int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, s
         line = slice_trim(line);
         if (line.size == 0 || line.data[0] == '#' || !read_node(arena, in, line, &node))
             continue;
-        const size_t place =
-            map_intern(arena, &places, SLICE_OF_OBJECT(node.processor_id), nodes->count);
-        if (place == XTDB_MAX_NODES)
+        const size_t position =
+            map_intern(arena, &positions, SLICE_OF_OBJECT(node.processor_id), nodes->count);
+        if (position == XTDB_MAX_NODES)
             return fail_at(err, EFBIG, in->name, in->line, "more than %d nodes", XTDB_MAX_NODES);
-        *(place == nodes->count ? vec_push(arena, nodes) : &nodes->items[place]) = node;
+        *(position == nodes->count ? vec_push(arena, nodes) : &nodes->items[position]) = node;
     }
     if (more < 0)
         return -1;

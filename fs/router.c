@@ -1,5 +1,7 @@
 #include "fs/router.h"
 
+#include "resolvers/jobs/job.h"
+
 #include <assert.h>
 
 static struct arena tree_arena; /* lasts as long as the process */
@@ -90,28 +92,15 @@ bool branch_is_certain(const struct branch *branch)
     return branch->kind != PATH_LINK && !branch->route->exists && !branch->route->link;
 }
 
-static bool eat_number(struct slice *text)
-{
-    size_t digits = 0;
-    while (digits < text->size && text->data[digits] >= '0' && text->data[digits] <= '9')
-        digits++;
-    *text = slice_from(*text, digits);
-    return digits > 0 && digits < 20;
-}
-
-/* 12, 12_3, 12_[4-9] or 12+1, and perhaps @system or @date */
+/* An id in any scheduler's spelling, and perhaps @system or @date */
 static bool looks_like_job(struct slice text)
 {
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct job_id id;
     struct slice qualifier;
     if (slice_cut(text, "@", &text, &qualifier) && qualifier.size == 0)
         return false;
-    if (!eat_number(&text))
-        return false;
-    if (slice_starts(text, "_["))
-        return slice_ends(text, "]");
-    if ((slice_eat(&text, "_") || slice_eat(&text, "+")) && !eat_number(&text))
-        return false;
-    return text.size == 0;
+    return jobs_parse_id(NULL, &scratch, text, &id);
 }
 
 static void add_arg(struct match *match, const char *name, struct slice text)

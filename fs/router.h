@@ -46,5 +46,5 @@ struct match {
 /* `path` has no leading, trailing or doubled slash; the top is "". ENOENT if no row fits it. */
 int router_match(const char *path, int64_t now_s, struct match *match, struct error *err);
 
-/* Whether the name alone settles that the path is there, given that its folder is. */
+/* Whether the name alone proves that the path is there, given that its folder is. */
 bool branch_is_certain(const struct branch *branch);

@@ -51,7 +51,7 @@ struct job_stats_query {
     void *context;
 };
 
-/* Visits each target of the block in hand. EFBIG past LUSTRE_MAX_ROWS entries on one. */
+/* Visits each target of the log's current block. EFBIG past LUSTRE_MAX_ROWS entries on one. */
 int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err);
 
 /* Writes a named target's counters as text that job_stats_read() reads back. */
@@ -59,8 +59,8 @@ void job_stats_write(struct out *out, const struct job_stats_target *target);
 
 /* What one of Lustre's free-text ids says. */
 struct job_stats_owner {
-    struct slice jobid; /* empty if it names no job */
-    int64_t uid;        /* or MISSING */
+    struct slice name; /* a job's id, in its scheduler's spelling, or a command */
+    int64_t uid;       /* or MISSING */
 };
 
 struct job_stats_owner job_stats_owner(const char *id);

@@ -7,29 +7,12 @@
 
 #define ID_CUT_AT 31 /* Lustre keeps no more of an id than this */
 
-static size_t count_digits(struct slice text)
-{
-    size_t count = 0;
-    while (count < text.size && text.data[count] >= '0' && text.data[count] <= '9')
-        count++;
-    return count;
-}
-
 static bool is_number(struct slice text)
 {
-    return text.size && count_digits(text) == text.size;
-}
-
-static struct slice job_in(struct slice text)
-{
-    if (slice_eat(&text, "SLURM_JOB") || slice_eat(&text, "slurm_job"))
-        slice_eat(&text, "_");
-    const size_t digits = count_digits(text);
-    struct slice rest = slice_from(text, digits);
-    const bool has_task = (slice_eat(&rest, "_") || slice_eat(&rest, "+"));
-    if (digits == 0 || slice_is(text, "0") || (has_task ? !is_number(rest) : rest.size > 0))
-        return (struct slice){ 0 };
-    return text;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] < '0' || text.data[i] > '9')
+            return false;
+    return text.size > 0;
 }
 
 /* Splits before the first field that is a number, other than the very first field. */
@@ -52,9 +35,9 @@ struct job_stats_owner job_stats_owner(const char *id)
     if (!split_at_uid(whole, ':', &name, &uid) && !split_at_uid(whole, '@', &name, &uid) &&
         !(slice_cut_last(whole, ".", &name, &uid) && is_number(uid)) &&
         !split_at_uid(whole, '.', &name, &uid))
-        return (struct job_stats_owner){ job_in(slice_head(whole, strcspn(id, ".:@"))), MISSING };
+        return (struct job_stats_owner){ slice_head(whole, strcspn(id, ".:@")), MISSING };
 
-    struct job_stats_owner owner = { job_in(name) };
+    struct job_stats_owner owner = { name };
     const bool may_be_cut = whole.size == ID_CUT_AT && uid.data + uid.size == id + whole.size;
     if (may_be_cut || !slice_to_i64(uid, &owner.uid) || owner.uid >= UINT32_MAX)
         owner.uid = MISSING;

@@ -1,7 +1,7 @@
 #include "connectors/slurm/columns.h"
 
 #include "common/hostlist.h"
-#include "connectors/job_id.h"
+#include "connectors/slurm/id.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -67,14 +67,16 @@ static bool has_no_nodes(struct slice cell)
 
 static bool is_id(struct slice cell)
 {
-    struct slurm_id id;
-    return slurm_id_parse(cell, &id);
+    struct job_id id;
+    struct slice step;
+    return slurm_id_parse(cell, &id, &step);
 }
 
 static bool is_raw_id(struct slice cell)
 {
-    struct slurm_id id;
-    return cell.size == 0 || (slurm_id_parse(cell, &id) && id.kind == SLURM_ID_PLAIN);
+    struct job_id id;
+    struct slice step;
+    return cell.size == 0 || (slurm_id_parse(cell, &id, &step) && id.kind == JOB_ID_PLAIN);
 }
 
 static bool is_count(struct slice cell)
@@ -200,25 +202,26 @@ static const char *text_of(struct arena *arena, struct slice cell)
 static bool read_ids(struct arena *arena, const struct slice *cells, struct job_record *record)
 {
     const struct slice raw_text = cells[SACCT_RAW_ID];
-    struct slurm_id id, raw;
-    if (!slurm_id_parse(cells[SACCT_ID].size > 0 ? cells[SACCT_ID] : raw_text, &id))
+    struct job_id id, raw;
+    struct slice step;
+    if (!slurm_id_parse(cells[SACCT_ID].size > 0 ? cells[SACCT_ID] : raw_text, &id, &step))
         return false;
-    record->id = slice_dup(arena, id.job);
-    record->step = text_of(arena, id.step);
+    record->id = slice_dup(arena, id.text);
+    record->step = text_of(arena, step);
 
     /* Components are numbered on from their leader, but a task's number cannot be worked out. */
     int64_t number;
-    if (slurm_id_parse(raw_text, &raw))
-        record->raw_id = slice_dup(arena, raw.job);
-    else if (id.kind == SLURM_ID_PLAIN)
+    if (slurm_id_parse(raw_text, &raw, &step))
+        record->raw_id = slice_dup(arena, raw.text);
+    else if (id.kind == JOB_ID_PLAIN)
         record->raw_id = record->id;
-    else if (id.kind == SLURM_ID_COMPONENT && !__builtin_add_overflow(id.number, id.index, &number))
+    else if (id.kind == JOB_ID_COMPONENT && !__builtin_add_overflow(id.number, id.index, &number))
         record->raw_id = arena_printf(arena, "%" PRId64, number);
     return true;
 }
 
-/* The clock reads the same twice on an autumn night; the order of events and the elapsed time tell
- * which is meant. */
+/* An hour of local time repeats when daylight saving ends. The order of events and the elapsed time
+ * show which of the two is meant. */
 static void read_times(const struct slice *cells, struct job_record *record)
 {
     read_duration(cells[SACCT_ELAPSED], &record->elapsed_s);
@@ -255,6 +258,19 @@ static void read_nodes(struct arena *arena, const struct slice *cells, struct jo
         record->node_count = count;
 }
 
+static enum job_phase phase_of(struct slice state)
+{
+    if (slice_starts(state, "COMPLETED"))
+        return JOB_PHASE_COMPLETED;
+    if (slice_starts(state, "PENDING") || slice_starts(state, "SUSPENDED"))
+        return JOB_PHASE_PENDING;
+    if (slice_starts(state, "RUNNING"))
+        return JOB_PHASE_RUNNING;
+    if (slice_starts(state, "REQUEUED"))
+        return JOB_PHASE_REQUEUED;
+    return state.size > 0 ? JOB_PHASE_FAILED : JOB_PHASE_UNKNOWN;
+}
+
 bool sacct_row_to_record(struct arena *arena, const struct sacct_row *row,
                          struct job_record *record)
 {
@@ -271,6 +287,7 @@ bool sacct_row_to_record(struct arena *arena, const struct sacct_row *row,
     record->account = text_of(arena, cells[SACCT_ACCOUNT]);
     record->partition = text_of(arena, cells[SACCT_PARTITION]);
     record->state = text_of(arena, cells[SACCT_STATE]);
+    record->phase = phase_of(cells[SACCT_STATE]);
     record->exit_code = text_of(arena, cells[SACCT_EXIT_CODE]);
     read_count(cells[SACCT_UID], &record->uid);
     read_times(cells, record);

@@ -29,7 +29,7 @@ struct sacct_column {
     const char *name;
     enum sacct_field field;
     bool (*fits)(struct slice cell); /* NULL if anything does */
-    const char *expected;            /* what does, for a complaint */
+    const char *expected;            /* what fits, for an error message */
     bool is_free_text;               /* users write it, so it may hold delimiters and newlines */
     bool has_commas;
 };

@@ -9,13 +9,13 @@
 
 struct reader {
     struct input *in;
-    struct sacct_sink sink;
+    struct job_sink sink;
     struct sacct_table table; /* of no width before the first header */
     struct arena *scratch;
     size_t records;
 
-    struct out held; /* a row that stopped within free text */
-    size_t held_lines;
+    struct out unfinished; /* a row that stopped within free text */
+    size_t unfinished_lines;
 };
 
 static int deliver(struct reader *r, const struct sacct_row *row, struct error *err)
@@ -29,34 +29,34 @@ static int deliver(struct reader *r, const struct sacct_row *row, struct error *
     return r->sink.take(r->sink.context, &record, err);
 }
 
-/* Ends the held row. Unless `is_final`, it stays held if it still stops within free text. */
-static int settle_held(struct reader *r, bool is_final, struct error *err)
+/* Ends the unfinished row. Unless `is_final`, it is kept if it still stops within free text. */
+static int finish_row(struct reader *r, bool is_final, struct error *err)
 {
     struct sacct_row row;
     struct error why;
-    const struct slice text = out_contents(&r->held);
+    const struct slice text = out_contents(&r->unfinished);
     const enum sacct_shape shape = sacct_table_cut(r->scratch, &r->table, text, &row, &why);
     if (shape == SACCT_OPEN && !is_final) {
-        if (r->held_lines < SACCT_MAX_ROW_LINES && text.size < INPUT_MAX_LINE)
+        if (r->unfinished_lines < SACCT_MAX_ROW_LINES && text.size < INPUT_MAX_LINE)
             return 0;
         return fail_at(err, EFBIG, r->in->name, r->in->line,
                        "a row runs on for more than %d lines or %d MiB", SACCT_MAX_ROW_LINES,
                        (int)(INPUT_MAX_LINE / MIB));
     }
-    r->held_lines = 0;
+    r->unfinished_lines = 0;
     if (shape != SACCT_BAD)
         return deliver(r, &row, err);
     input_reject(r->in, "%s", why.text);
     return 0;
 }
 
-static void hold(struct reader *r, struct slice line)
+static void append_line(struct reader *r, struct slice line)
 {
-    if (r->held_lines++ == 0)
-        r->held.next = r->held.buffer;
+    if (r->unfinished_lines++ == 0)
+        r->unfinished.next = r->unfinished.buffer;
     else
-        out_char(&r->held, '\n');
-    out_bytes(&r->held, line.data, line.size);
+        out_char(&r->unfinished, '\n');
+    out_bytes(&r->unfinished, line.data, line.size);
 }
 
 /* JobID           JobName  Partition    Account  AllocCPUS      State ExitCode */
@@ -69,7 +69,7 @@ static bool is_padded_header(struct slice line)
     return has_id && words > 1;
 }
 
-static void reject_headless(struct reader *r, struct slice line)
+static void reject_without_header(struct reader *r, struct slice line)
 {
     if (is_padded_header(line))
         input_reject(r->in, "padded columns cut long values short; dump with " DUMP_FLAGS);
@@ -88,22 +88,22 @@ static int read_line(struct reader *r, struct slice line, struct error *err)
     if (r->table.width > 0)
         shape = sacct_table_cut(r->scratch, &r->table, line, &row, &why);
 
-    if (r->held_lines > 0) {
+    if (r->unfinished_lines > 0) {
         if (shape != SACCT_WHOLE) {
-            hold(r, line);
-            return settle_held(r, false, err);
+            append_line(r, line);
+            return finish_row(r, false, err);
         }
-        if (settle_held(r, true, err) < 0)
+        if (finish_row(r, true, err) < 0)
             return -1;
     }
     if (shape == SACCT_OPEN)
-        hold(r, line);
+        append_line(r, line);
     else if (shape != SACCT_BAD)
         return deliver(r, &row, err);
     else if (slice_trim(line).size == 0 || sacct_table_parse(line, &r->table))
         return 0;
     else if (r->table.width == 0)
-        reject_headless(r, line);
+        reject_without_header(r, line);
     else
         input_reject(r->in, "%s", why.text);
     return 0;
@@ -118,19 +118,19 @@ static int read_json(struct reader *r, struct slice line, struct error *err)
 {
     int more = 1;
     for (r->in->is_complete = true; more > 0; more = input_line(r->in, &line, err)) {
-        hold(r, line);
-        if (out_contents(&r->held).size > SACCT_MAX_JSON_BYTES)
+        append_line(r, line);
+        if (out_contents(&r->unfinished).size > SACCT_MAX_JSON_BYTES)
             return fail(err, EFBIG, "%s: more than %d MiB of JSON", r->in->name,
                         (int)(SACCT_MAX_JSON_BYTES / MIB));
     }
-    return more < 0 ? -1 : sacct_read_json(out_contents(&r->held), r->in, r->sink, err);
+    return more < 0 ? -1 : sacct_read_json(out_contents(&r->unfinished), r->in, r->sink, err);
 }
 
-int sacct_read(struct input *in, struct sacct_sink sink, struct error *err)
+int sacct_read(struct input *in, struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_ARENA struct arena scratch = { 0 };
-    struct reader r = { in, sink, .scratch = &scratch, .held = out_to_memory(&arena) };
+    struct reader r = { in, sink, .scratch = &scratch, .unfinished = out_to_memory(&arena) };
 
     /* JSON is whole without a last newline, so nothing is withheld until the text shows
      * its kind. */
@@ -144,11 +144,11 @@ int sacct_read(struct input *in, struct sacct_sink sink, struct error *err)
             return -1;
         if (r.table.width > 0)
             in->is_complete = is_complete;
-        if (r.held_lines > 0 || in->line % 256 == 0)
+        if (r.unfinished_lines > 0 || in->line % 256 == 0)
             arena_free(&scratch);
     }
     if (more < 0 ||
-        (r.held_lines > 0 && in->unfinished.size == 0 && settle_held(&r, true, err) < 0))
+        (r.unfinished_lines > 0 && in->unfinished.size == 0 && finish_row(&r, true, err) < 0))
         return -1;
     if (in->unfinished.size > 0)
         input_reject(in, "the line after this has no newline, so it may be cut short");
@@ -157,7 +157,7 @@ int sacct_read(struct input *in, struct sacct_sink sink, struct error *err)
     return 0;
 }
 
-static bool any_holds(const struct job_records *records, const char *delimiter)
+static bool any_contains(const struct job_records *records, const char *delimiter)
 {
     vec_each(const struct job_record, r, records) {
         const char *const texts[] = { r->system, r->user, r->account, r->partition, r->name };
@@ -213,7 +213,7 @@ static void write_record(struct out *out, const struct job_record *r, const char
 void sacct_write(struct out *out, const struct job_records *records)
 {
     char delimiter[32] = "|";
-    for (uint64_t n = 1; any_holds(records, delimiter); n = n * 1000003 + 1)
+    for (uint64_t n = 1; any_contains(records, delimiter); n = n * 1000003 + 1)
         snprintf(delimiter, sizeof delimiter, "<%" PRIx64 ">", n);
 
     for (size_t i = 0; i < SACCT_FIELDS; i++)

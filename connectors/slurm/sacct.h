@@ -9,19 +9,15 @@
 #define SACCT_MAX_JSON_BYTES (256 * MIB)
 #define SACCT_MAX_REPLY_BYTES (512 * MIB)
 
-/* Receives each record in turn. Its strings last only for the call. */
-struct sacct_sink {
-    int (*take)(void *context, const struct job_record *record, struct error *err);
-    void *context;
-};
+#define sacct_sink job_sink /* the name that sacct_json.c uses */
 
 /* Reads `sacct -P` or `-p` with any delimiter and any columns, by its header line, or pytokio's
- * JSON. A new header may come at any point. A header alone is a true account of no jobs; any other
+ * JSON. A new header may come at any point. A header alone means that there were no jobs; any other
  * text that yields no record is EIO, and the sentence names the flags to use. */
-int sacct_read(struct input *in, struct sacct_sink sink, struct error *err);
+int sacct_read(struct input *in, struct job_sink sink, struct error *err);
 
 /* The JSON alone: { "12.batch": { "start": "...", "nodelist": ["cn01"] }, ... } */
-int sacct_read_json(struct slice text, struct input *in, struct sacct_sink sink, struct error *err);
+int sacct_read_json(struct slice text, struct input *in, struct job_sink sink, struct error *err);
 
 /* Writes a header and the records, so that sacct_read() gives them back whatever they hold. */
 void sacct_write(struct out *out, const struct job_records *records);
@@ -44,8 +40,8 @@ static inline bool sacct_is_job_number(int64_t number)
 /* Every run and step of the jobs with those numbers; an array's number brings all its tasks.
  * Fails with ETIMEDOUT or EHOSTUNREACH if Slurm is late or down. */
 int sacct_ask_jobs(const struct sacct_command *command, const int64_t *numbers, size_t count,
-                   struct sacct_sink sink, struct error *err);
+                   struct job_sink sink, struct error *err);
 
 /* The same for the jobs that were eligible or running in `window`. */
 int sacct_ask_window(const struct sacct_command *command, struct window window, bool with_steps,
-                     struct sacct_sink sink, struct error *err);
+                     struct job_sink sink, struct error *err);

@@ -8,11 +8,11 @@
 
 /* sacct says why it failed only in words:
  *   sacct: error: Problem talking to the database: Connection refused */
-static bool tells_of_outage(const char *complaint)
+static bool reports_outage(const char *message)
 {
     static const char *const signs[] = { "database", "connect", "timed out", "No route to host" };
     for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (strcasestr(complaint, signs[i]))
+        if (strcasestr(message, signs[i]))
             return true;
     return false;
 }
@@ -37,7 +37,7 @@ static int add_format(struct arena *arena, struct names *argv, struct error *err
 }
 
 static int run(struct arena *arena, const struct sacct_command *command,
-               const struct names *selection, struct sacct_sink sink, struct error *err)
+               const struct names *selection, struct job_sink sink, struct error *err)
 {
     struct names argv = { 0 };
     vec_each(const char *const, word, command->argv)
@@ -57,7 +57,7 @@ static int run(struct arena *arena, const struct sacct_command *command,
     };
     struct subprocess sacct = { argv.items, settings, command->timeout_ms, SACCT_MAX_REPLY_BYTES };
     if (subprocess_run(arena, &sacct, err) < 0) {
-        if (err->code == EIO && sacct.complaints.data && tells_of_outage(sacct.complaints.data))
+        if (err->code == EIO && sacct.complaints.data && reports_outage(sacct.complaints.data))
             err->code = EHOSTUNREACH;
         return -1;
     }
@@ -66,7 +66,7 @@ static int run(struct arena *arena, const struct sacct_command *command,
 }
 
 int sacct_ask_jobs(const struct sacct_command *command, const int64_t *numbers, size_t count,
-                   struct sacct_sink sink, struct error *err)
+                   struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct names ids = { 0 }, selection = { 0 };
@@ -87,7 +87,7 @@ static const char *time_option(struct arena *arena, const char *option, int64_t 
 }
 
 int sacct_ask_window(const struct sacct_command *command, struct window window, bool with_steps,
-                     struct sacct_sink sink, struct error *err)
+                     struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct names selection = { 0 };

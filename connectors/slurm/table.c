@@ -66,7 +66,7 @@ struct piece {
     bool is_quoted;
 };
 
-struct cutting {
+struct row_splitter {
     struct arena *arena;
     const struct sacct_table *table;
     struct piece *pieces;
@@ -93,7 +93,7 @@ static size_t quoted_size(struct slice text, const char *delimiter)
     return 0;
 }
 
-static bool split(struct cutting *c, struct slice text)
+static bool split(struct row_splitter *c, struct slice text)
 {
     const char *delimiter = c->table->delimiter;
     for (bool more = true; more;) {
@@ -117,7 +117,7 @@ static struct slice unquote(struct arena *arena, struct slice quoted)
     return (struct slice){ text, size };
 }
 
-static struct slice join(const struct cutting *c, size_t first, size_t last)
+static struct slice join(const struct row_splitter *c, size_t first, size_t last)
 {
     const struct slice from = c->pieces[first].text, to = c->pieces[last].text;
     if (first == last && c->pieces[first].is_quoted)
@@ -125,7 +125,7 @@ static struct slice join(const struct cutting *c, size_t first, size_t last)
     return (struct slice){ from.data, (size_t)(to.data - from.data) + to.size };
 }
 
-static bool place(struct cutting *c, size_t index, struct slice cell)
+static bool try_cell(struct row_splitter *c, size_t index, struct slice cell)
 {
     const struct sacct_column *column = c->table->columns[index];
     if (!sacct_cell_fits(column, cell)) {
@@ -140,7 +140,7 @@ static bool place(struct cutting *c, size_t index, struct slice cell)
     return true;
 }
 
-static void take_reading(struct cutting *c)
+static void add_reading(struct row_splitter *c)
 {
     if (c->readings == 0) {
         c->row = c->trial;
@@ -152,27 +152,27 @@ static void take_reading(struct cutting *c)
 }
 
 /* Tries every way of giving the pieces from `piece` on to the columns from `index` on. */
-static void share_out(struct cutting *c, size_t index, size_t piece)
+static void distribute(struct row_splitter *c, size_t index, size_t piece)
 {
     const size_t width = MIN(c->table->width, c->count);
     if (index == width) {
         if (piece == c->count)
-            take_reading(c);
+            add_reading(c);
         return;
     }
     const struct sacct_column *column = c->table->columns[index];
-    const bool stretches =
+    const bool may_span =
         column->is_free_text || (column->has_commas && strcmp(c->table->delimiter, ",") == 0);
-    const size_t spare = stretches ? (c->count - piece) - (width - index) : 0;
+    const size_t spare = may_span ? (c->count - piece) - (width - index) : 0;
     for (size_t last = piece; last <= piece + spare && c->readings < 2; last++) {
         if (++c->tries > MAX_TRIES)
             c->readings = 2;
-        else if (place(c, index, join(c, piece, last)))
-            share_out(c, index + 1, last + 1);
+        else if (try_cell(c, index, join(c, piece, last)))
+            distribute(c, index + 1, last + 1);
     }
 }
 
-static enum sacct_shape explain(const struct cutting *c, struct error *why)
+static enum sacct_shape reject_row(const struct row_splitter *c, struct error *why)
 {
     const struct sacct_column *column = c->table->columns[c->misfit_column];
     if (c->readings == 0 && c->misfit.data && c->count > 1 && c->count <= c->table->width)
@@ -190,23 +190,23 @@ enum sacct_shape sacct_table_cut(struct arena *arena, const struct sacct_table *
                                  struct slice text, struct sacct_row *row, struct error *why)
 {
     struct piece pieces[MAX_PIECES];
-    struct cutting c = { arena, table, pieces };
+    struct row_splitter c = { arena, table, pieces };
     if (!split(&c, text))
-        return explain(&c, why);
+        return reject_row(&c, why);
 
     const bool lacks_trailer =
         table->has_trailer &&
         (c.count <= table->width || slice_trim(pieces[c.count - 1].text).size > 0);
     if (table->has_trailer && !lacks_trailer)
         c.count--;
-    share_out(&c, 0, 0);
+    distribute(&c, 0, 0);
     if (c.readings != 1)
-        return explain(&c, why);
+        return reject_row(&c, why);
 
     *row = c.row;
     if (c.count >= table->width && !lacks_trailer)
         return SACCT_WHOLE;
     if (table->columns[MIN(c.count, table->width) - 1]->is_free_text)
         return SACCT_OPEN;
-    return c.count > 1 ? SACCT_SHORT : explain(&c, why);
+    return c.count > 1 ? SACCT_SHORT : reject_row(&c, why);
 }

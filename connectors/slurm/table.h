@@ -1,7 +1,7 @@
 /* table.h: cutting sacct's lines into cells. For this folder only.
  *
  * sacct escapes nothing, so a row with a delimiter in a job's name has too many pieces. They are
- * shared out among the columns of free text in every way that leaves the other cells well formed,
+ * distributed among the columns of free text in every way that leaves the other cells well formed,
  * and the row is taken only if all those ways agree. */
 #pragma once
 

@@ -13,16 +13,11 @@ static int compare_texts(const char *a, const char *b)
     return a && b ? strcmp(a, b) : COMPARE(a != NULL, b != NULL);
 }
 
-static bool state_is(const struct job_record *record, const char *prefix)
-{
-    return slice_starts(slice_of(record->state), prefix);
-}
-
 bool job_record_is_over(const struct job_record *record)
 {
     return record->end_s != MISSING ||
-           (record->state && record->start_s == MISSING && !state_is(record, "PENDING") &&
-            !state_is(record, "RUNNING") && !state_is(record, "SUSPENDED"));
+           (record->start_s == MISSING && record->phase != JOB_PHASE_UNKNOWN &&
+            record->phase != JOB_PHASE_PENDING && record->phase != JOB_PHASE_RUNNING);
 }
 
 int64_t job_record_moment_s(const struct job_record *record)
@@ -51,7 +46,7 @@ void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64
             days_add(arena, days, day);
 }
 
-/* Settling. */
+/* Dropping repeated and outdated records. */
 
 struct entry {
     struct job_record record;
@@ -90,7 +85,7 @@ static bool is_outdated(const struct entry *entry, const struct entry *next)
             job_record_moment_s(&entry->record) == job_record_moment_s(&next->record));
 }
 
-void job_records_settle(struct arena *arena, struct job_records *records)
+void job_records_deduplicate(struct arena *arena, struct job_records *records)
 {
     const size_t count = records->count;
     struct entry *entries = arena_array(arena, struct entry, count);
@@ -141,14 +136,14 @@ static int by_arrival(const void *left, const void *right)
 /* Choosing records. */
 
 /* Whether `record` is asked for. A task that is still part of a range takes the range's record. */
-static bool claim(struct job_record *record, const struct job_query *query)
+static bool match_query(struct job_record *record, const struct job_query *query)
 {
-    const struct slurm_id id = slurm_id_of(record->id);
-    if (query->parts.kind == SLURM_ID_PLAIN)
+    const struct job_id id = job_id_of(record->id);
+    if (query->parts.kind == JOB_ID_PLAIN)
         return id.number == query->parts.number || compare_texts(record->raw_id, query->id) == 0;
-    if (id.kind != SLURM_ID_RANGE || query->parts.kind != SLURM_ID_TASK)
+    if (id.kind != JOB_ID_RANGE || query->parts.kind != JOB_ID_TASK)
         return strcmp(record->id, query->id) == 0;
-    if (id.number != query->parts.number || !slurm_id_range_holds(&id, query->parts.index))
+    if (id.number != query->parts.number || !job_id_range_holds(&id, query->parts.index))
         return false;
     record->id = query->id;
     record->raw_id = NULL;
@@ -156,34 +151,35 @@ static bool claim(struct job_record *record, const struct job_query *query)
 }
 
 /* Without raw ids, only the start of one of its tasks shows that a range is out of date. */
-static bool is_spent_range(const struct job_record *record, const struct job_records *records)
+static bool is_outdated_range(const struct job_record *record, const struct job_records *records)
 {
-    const struct slurm_id range = slurm_id_of(record->id);
-    if (range.kind != SLURM_ID_RANGE || record->raw_id || job_record_is_over(record))
+    const struct job_id range = job_id_of(record->id);
+    if (range.kind != JOB_ID_RANGE || record->raw_id || job_record_is_over(record))
         return false;
     vec_each(const struct job_record, other, records) {
-        const struct slurm_id id = slurm_id_of(other->id);
-        if (id.kind == SLURM_ID_TASK && slurm_id_range_holds(&range, id.index))
+        const struct job_id id = job_id_of(other->id);
+        if (id.kind == JOB_ID_TASK && job_id_range_holds(&range, id.index))
             return true;
     }
     return false;
 }
 
-static void choose(struct arena *arena, const struct job_query *query,
-                   const struct job_records *records, const char *home, struct job *all)
+static void select_records(struct arena *arena, const struct job_query *query,
+                           const struct job_records *records, const char *default_system,
+                           struct job *all)
 {
     struct job_records chosen = { 0 };
     vec_each(const struct job_record, source, records) {
         struct job_record record = *source;
-        record.system = record.system ? record.system : home;
-        if (claim(&record, query) &&
+        record.system = record.system ? record.system : default_system;
+        if (match_query(&record, query) &&
             (!query->system || compare_texts(record.system, query->system) == 0))
             *vec_push(arena, &chosen) = record;
     }
-    job_records_settle(arena, &chosen);
+    job_records_deduplicate(arena, &chosen);
     vec_each(const struct job_record, record, &chosen) {
         struct job_records *kind = record->step ? &all->steps : &all->runs;
-        if (!is_spent_range(record, &chosen))
+        if (!is_outdated_range(record, &chosen))
             *vec_push(arena, kind) = *record;
     }
     vec_sort(&all->runs, by_arrival);
@@ -191,7 +187,7 @@ static void choose(struct arena *arena, const struct job_query *query,
 
 /* Telling jobs of one number apart. */
 
-/* Some neighbours among the runs, once those are in order of arrival. */
+/* Runs that belong to one job. They are consecutive once all runs are in order of arrival. */
 struct candidate {
     struct job_record *runs;
     size_t count;
@@ -201,12 +197,12 @@ struct candidate {
 static bool continues(const struct candidate *job, const struct job_record *run)
 {
     const struct job_record *first = job->runs;
-    const struct slurm_id id = slurm_id_of(run->id);
+    const struct job_id id = job_id_of(run->id);
     if (compare_texts(first->system, run->system) != 0 ||
-        slurm_id_of(first->id).number != id.number ||
+        job_id_of(first->id).number != id.number ||
         (first->user && run->user && strcmp(first->user, run->user) != 0))
         return false;
-    const bool is_exact = id.kind == SLURM_ID_PLAIN && run->submit_s != MISSING;
+    const bool is_exact = id.kind == JOB_ID_PLAIN && run->submit_s != MISSING;
     return job->last_s == MISSING ||
            arrival_s(run) <= job->last_s + (is_exact ? REQUEUE_GAP_S : QUEUE_GAP_S);
 }
@@ -244,10 +240,10 @@ static bool is_last_of_task(const struct job *job, const struct job_record *run)
     return run + 1 == job->runs.items + job->runs.count || strcmp(run->id, run[1].id) != 0;
 }
 
-/* Slurm writes a requeued run's end a moment before the record of the next. */
+/* A scheduler may record a requeued run's end a moment before it records the next run. */
 static bool task_is_over(const struct job_record *last)
 {
-    return job_record_is_over(last) && !state_is(last, "REQUEUED");
+    return job_record_is_over(last) && last->phase != JOB_PHASE_REQUEUED;
 }
 
 bool job_is_over(const struct job *job)
@@ -258,12 +254,12 @@ bool job_is_over(const struct job *job)
     return true;
 }
 
-/* Of an array's tasks, the one that says most about the whole. */
-static int urgency(const struct job_record *run)
+/* An array shows the state of its highest task: running, then pending, failed and completed. */
+static int state_priority(const struct job_record *run)
 {
     if (!task_is_over(run))
-        return run->start_s != MISSING || state_is(run, "RUNNING") ? 3 : 2;
-    return state_is(run, "COMPLETED") ? 0 : 1;
+        return run->start_s != MISSING || run->phase == JOB_PHASE_RUNNING ? 3 : 2;
+    return run->phase == JOB_PHASE_COMPLETED ? 0 : 1;
 }
 
 static const struct job_record *representative_run(const struct job *job)
@@ -271,7 +267,7 @@ static const struct job_record *representative_run(const struct job *job)
     const struct job_record *best = &job->runs.items[job->runs.count - 1];
     for (size_t i = job->runs.count; i-- > 0;) {
         const struct job_record *run = &job->runs.items[i];
-        if (is_last_of_task(job, run) && urgency(run) >= urgency(best))
+        if (is_last_of_task(job, run) && state_priority(run) >= state_priority(best))
             best = run;
     }
     return best;
@@ -280,29 +276,29 @@ static const struct job_record *representative_run(const struct job *job)
 struct windows VEC_OF(struct window);
 
 static void add_times(struct arena *arena, struct job *job, const struct job_records *records,
-                      struct windows *spells)
+                      struct windows *intervals)
 {
     vec_each(const struct job_record, record, records) {
         job->end_s = MAX(job->end_s, record->end_s);
         if (record->start_s != MISSING)
-            *vec_push(arena, spells) =
+            *vec_push(arena, intervals) =
                 (struct window){ record->start_s, MAX(record->start_s, record->end_s) };
     }
 }
 
 static void sum_times(struct arena *arena, struct job *job)
 {
-    struct windows spells = { 0 };
+    struct windows intervals = { 0 };
     job->end_s = MISSING;
-    add_times(arena, job, &job->runs, &spells);
-    add_times(arena, job, &job->steps, &spells);
-    vec_sort(&spells, window_by_start);
-    job->start_s = spells.count > 0 ? spells.items[0].start_s : MISSING;
+    add_times(arena, job, &job->runs, &intervals);
+    add_times(arena, job, &job->steps, &intervals);
+    vec_sort(&intervals, window_by_start);
+    job->start_s = intervals.count > 0 ? intervals.items[0].start_s : MISSING;
 
     int64_t counted_to_s = MISSING;
-    vec_each(const struct window, spell, &spells) {
-        job->runtime_s += MAX(spell->end_s - MAX(spell->start_s, counted_to_s), 0);
-        counted_to_s = MAX(counted_to_s, spell->end_s);
+    vec_each(const struct window, interval, &intervals) {
+        job->runtime_s += MAX(interval->end_s - MAX(interval->start_s, counted_to_s), 0);
+        counted_to_s = MAX(counted_to_s, interval->end_s);
     }
     if (!job_is_over(job))
         job->end_s = MISSING;
@@ -319,7 +315,7 @@ static void sum_sizes(struct arena *arena, struct job *job)
             job->cpu_count = run->cpu_count == MISSING ? MISSING : job->cpu_count + run->cpu_count;
     }
     struct names nodes = { 0 };
-    struct error ignored; /* nodes.txt tells */
+    struct error ignored; /* reading nodes.txt reports it */
     if (strcmp(job->runs.items[0].id, job->runs.items[job->runs.count - 1].id) == 0 &&
         (job->runs.count == 1 || !has_lists))
         job->node_count = job->runs.items[job->runs.count - 1].node_count;
@@ -332,7 +328,7 @@ static void sum_sizes(struct arena *arena, struct job *job)
 static void sum_up(struct arena *arena, const struct job_query *query, struct job *job)
 {
     const struct job_record *first = job->runs.items, *best = representative_run(job);
-    const bool is_by_raw_id = slurm_id_of(first->id).number != query->parts.number;
+    const bool is_by_raw_id = job_id_of(first->id).number != query->parts.number;
     job->id = is_by_raw_id ? first->id : query->id;
     job->system = first->system;
     job->name = first->name;
@@ -350,17 +346,18 @@ static void sum_up(struct arena *arena, const struct job_query *query, struct jo
             names_add(arena, &job->raw_ids, run->raw_id);
     }
     /* Even where a dump lacks raw ids, one task of an array has the array's own. */
-    if (job->raw_ids.count == 0 && query->parts.kind == SLURM_ID_PLAIN)
+    if (job->raw_ids.count == 0 && query->parts.kind == JOB_ID_PLAIN)
         names_add(arena, &job->raw_ids, query->id);
     sum_times(arena, job);
     sum_sizes(arena, job);
 }
 
 struct job *job_assemble(struct arena *arena, const struct job_query *query,
-                         const struct job_records *records, const char *home, int64_t now_s)
+                         const struct job_records *records, const char *default_system,
+                         int64_t now_s)
 {
     struct job all = { 0 };
-    choose(arena, query, records, home, &all);
+    select_records(arena, query, records, default_system, &all);
 
     struct candidate newest = { 0 };
     for (size_t at = 0; at < all.runs.count;) {
@@ -398,19 +395,16 @@ static int add_nodes(struct node_set *set, const struct job_records *records, st
 {
     vec_each(const struct job_record, record, records) {
         const struct slice list = slice_of(record->nodes);
-        const size_t seen = set->lists.count;
-        if (map_intern(set->arena, &set->lists, list, seen) != seen)
+        if (!map_add(set->arena, &set->lists, list))
             continue;
 
         AUTO_ARENA struct arena scratch = { 0 };
         struct names hosts = { 0 };
         if (hostlist_expand(&scratch, list, &hosts, err) < 0)
             return fail_within(err, "job %s", record->id);
-        vec_each(const char *const, host, &hosts) {
-            const size_t count = set->names.count;
-            if (map_intern(set->arena, &set->names, slice_of(*host), count) == count)
+        vec_each(const char *const, host, &hosts)
+            if (map_add(set->arena, &set->names, slice_of(*host)))
                 names_add(set->arena, set->nodes, arena_strdup(set->arena, *host));
-        }
         if (set->names.count > HOSTLIST_MAX_HOSTS)
             return fail(err, EFBIG, "job %s has more than %d nodes", record->id,
                         HOSTLIST_MAX_HOSTS);
@@ -418,7 +412,7 @@ static int add_nodes(struct node_set *set, const struct job_records *records, st
     return 0;
 }
 
-static int by_counting(const void *a, const void *b)
+static int in_natural_order(const void *a, const void *b)
 {
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -429,6 +423,6 @@ int job_own_nodes(struct arena *arena, const struct job *job, struct names *node
     struct node_set set = { arena, .nodes = nodes };
     if (add_nodes(&set, &job->runs, err) < 0 || add_nodes(&set, &job->steps, err) < 0)
         return -1;
-    vec_sort(nodes, by_counting);
+    vec_sort(nodes, in_natural_order);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* assemble.h: from a heap of records, which may repeat and outdate each other, to jobs. */
+/* assemble.h: makes jobs from records, which may repeat and outdate each other. */
 #pragma once
 
 #include "resolvers/jobs/provider.h"
@@ -14,19 +14,20 @@ bool job_record_overlaps(const struct job_record *record, struct window window, 
 void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64_t end_s);
 
 /* Leaves one record of each run and step: the one that got furthest, and of those the last. */
-void job_records_settle(struct arena *arena, struct job_records *records);
+void job_records_deduplicate(struct arena *arena, struct job_records *records);
 
-/* By start, and then by id as a person would count. For vec_sort(). */
+/* By start, and then by id in natural order (9 before 10). For vec_sort(). */
 int job_records_by_start(const void *left, const void *right);
 
 /* The newest job in `records` that fits `query`, or NULL. Records that name no system belong to
- * `home`, which may be NULL too. */
+ * `default_system`, which may be NULL too. */
 struct job *job_assemble(struct arena *arena, const struct job_query *query,
-                         const struct job_records *records, const char *home, int64_t now_s);
+                         const struct job_records *records, const char *default_system,
+                         int64_t now_s);
 
 /* Whether all of it is over. */
 bool job_is_over(const struct job *job);
 
-/* The distinct nodes of its runs and steps, in counting order. */
+/* The distinct nodes of its runs and steps, in natural order. */
 int job_own_nodes(struct arena *arena, const struct job *job, struct names *nodes,
                   struct error *err);

@@ -1,4 +1,4 @@
-/* dump_index.h: an index of saved sacct output, so that finding a job reads no dump.
+/* dump_index.h: an index of a scheduler's saved records, so that finding a job reads no dump.
  *
  *   dumps   a row for each file. `path` is NULL while it is being read, `problem` says why it could
  *           not be, and `note` which lines were skipped. Its runs lie from `first_s` to `last_s`.
@@ -10,17 +10,30 @@
 #include "resolvers/files/template.h"
 #include "resolvers/jobs/store.h"
 
-extern const struct source sacct_files_source;
+/* All that differs between one scheduler's dumps and another's. */
+struct dump_format {
+    const struct source *source;
+    size_t templates_offset; /* of the `struct templates` in the source's settings */
+    int (*read)(struct input *in, struct job_sink sink, struct error *err);
+};
 
-/* Opens the index, and brings it up to date if there is any sign that it is not: the folders that
- * new dumps go into and the newest dump are examined each time, and the rest twice
- * in `live_ttl`. */
-int dump_index_open(struct request *req, const struct templates *templates, struct job_store *store,
+struct dump_index {
+    struct request *req;
+    const struct dump_format *format;
+    struct index *index;
+};
+
+const struct templates *dump_templates(const struct dump_format *format,
+                                       const struct config *config);
+
+/* Opens the index, and brings it up to date if there is any sign that it is not. The folders that
+ * new dumps go into and the newest dump are examined each time, and the rest twice in `live_ttl`.
+ */
+int dump_index_open(struct request *req, const struct dump_format *format, struct dump_index *dumps,
                     struct error *err);
 
-/* Examines every dump now. */
-int dump_index_sweep(const struct job_store *store, const struct templates *templates,
-                     struct error *err);
+/* Brings it up to date if there is such a sign. With `is_forced`, examines every dump now. */
+int dump_index_refresh(const struct dump_index *dumps, bool is_forced, struct error *err);
 
 /* What `dumps.stamp` holds for a file in that state. */
 int64_t dump_stamp(const struct stat *st);

@@ -1,7 +1,6 @@
 /* One job: finding it, and what belongs to it. */
 #include "resolvers/jobs/job.h"
 
-#include "common/map.h"
 #include "common/when.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
@@ -36,12 +35,11 @@ static bool read_query(struct request *req, const char *id, struct job_query *qu
 {
     struct slice rest = slice_of(id), text;
     *query = (struct job_query){ .date = all_time };
-    if (!slice_field(&rest, '@', &text))
+    if (!slice_field(&rest, '@', &text) ||
+        !jobs_parse_id(req->config, req->arena, text, &query->parts) ||
+        query->parts.kind == JOB_ID_RANGE)
         return false;
-    query->id = slice_dup(req->arena, text);
-    if (!slurm_id_parse(slice_of(query->id), &query->parts) || query->parts.step.size > 0 ||
-        query->parts.kind == SLURM_ID_RANGE)
-        return false;
+    query->id = slice_dup(req->arena, query->parts.text);
     while (slice_field(&rest, '@', &text))
         if (!read_qualifier(req, text, query))
             return false;
@@ -52,7 +50,7 @@ static int ask(struct request *req, const struct job_provider *provider,
                const struct job_query *query, const struct job **found, struct error *err)
 {
     struct job_records records = { 0 };
-    if (provider->find(req, query, &records, err) < 0)
+    if (provider->find(provider, req, query, &records, err) < 0)
         return -1;
     struct job *job =
         job_assemble(req->arena, query, &records, req->config->nersc_host, req->now_s);
@@ -83,7 +81,7 @@ static bool is_contested(struct request *req, const struct job_query *query,
                          const struct catalog_job *logged)
 {
     if (!has_date(query) && !query->system)
-        return false; /* each scheduler has just denied the id altogether */
+        return false; /* every scheduler has just answered that it has no job with this id */
     struct job_query wider = { query->id, query->parts, .date = all_time };
     if (logged->start_s != MISSING)
         wider.date = (struct window){
@@ -107,7 +105,7 @@ static bool is_contested(struct request *req, const struct job_query *query,
 static int ask_darshan(struct request *req, const struct job_query *query, bool is_doubted,
                        const struct job **found, struct error *err)
 {
-    if (query->parts.kind != SLURM_ID_PLAIN)
+    if (query->parts.kind != JOB_ID_PLAIN)
         return 0;
     struct catalog_query wanted = catalog_ask(query->id);
     wanted.system = query->system;
@@ -140,8 +138,8 @@ static int ask_darshan(struct request *req, const struct job_query *query, bool 
 }
 
 /* Tries the providers in turn, and then Darshan. */
-static int fall_through(struct request *req, const struct job_query *query, const struct job **job,
-                        struct error *err)
+static int find_job(struct request *req, const struct job_query *query, const struct job **job,
+                    struct error *err)
 {
     const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
     struct fallback fallback = { req };
@@ -173,7 +171,7 @@ int job_lookup(struct request *req, const char *id, const struct job **job, stru
         struct job_query query;
         answer = arena_new(req->arena, struct answer);
         if (read_query(req, id, &query))
-            answer->found = fall_through(req, &query, &answer->job, err);
+            answer->found = find_job(req, &query, &answer->job, err);
         if (answer->found < 0)
             answer->failure = arena_copy(req->arena, err, sizeof *err);
         *request_local(req, key) = answer;
@@ -219,20 +217,19 @@ static int by_start(const void *left, const void *right)
     return a->filed_s != b->filed_s ? COMPARE(a->filed_s, b->filed_s) : COMPARE(a->jobid, b->jobid);
 }
 
-/* The catalog keeps names apart within a task, and this across tasks. */
+/* The catalog makes log names unique within one task. This does so across a job's tasks. */
 static void make_names_unique(struct arena *arena, struct catalog_logs *logs)
 {
     struct map taken = { 0 };
     vec_each(struct catalog_log, log, logs) {
         const char *name = log->name;
-        const size_t count = taken.count;
-        for (size_t n = 2; map_intern(arena, &taken, slice_of(log->name), count) != count; n++)
+        for (size_t n = 2; !map_add(arena, &taken, slice_of(log->name)); n++)
             log->name = arena_printf(arena, "%s~%zu", name, n);
     }
 }
 
-static int gather_logs(struct request *req, const struct job *job, struct catalog_logs *logs,
-                       struct error *err)
+static int find_logs(struct request *req, const struct job *job, struct catalog_logs *logs,
+                     struct error *err)
 {
     struct catalog_query query = catalog_ask(NULL);
     query.uid = job->uid;
@@ -269,7 +266,7 @@ const struct catalog_logs *job_logs(struct request *req, const struct job *job, 
     if (logs)
         return logs;
     logs = arena_new(req->arena, struct catalog_logs);
-    if (!never_ran(job) && gather_logs(req, job, logs, err) < 0)
+    if (!never_ran(job) && find_logs(req, job, logs, err) < 0)
         return NULL;
     return *logs_slot(req, job) = logs;
 }
@@ -328,11 +325,11 @@ static bool knows_nodes(const struct job *job)
     return job->runs.count > 0;
 }
 
-/* The same job, as another provider tells of it. */
-static int ask_again(struct request *req, const struct job_provider *provider,
-                     const struct job *job, const struct job **other, struct error *err)
+/* The same job, as another provider has it. */
+static int find_same_job(struct request *req, const struct job_provider *provider,
+                         const struct job *job, const struct job **other, struct error *err)
 {
-    struct job_query query = { job->id, slurm_id_of(job->id), .date = all_time };
+    struct job_query query = { job->id, job_id_of(job->id), .date = all_time };
     job_window(req, job, &query.date);
     const int found = ask(req, provider, &query, other, err);
     if (found <= 0)
@@ -347,16 +344,16 @@ int job_nodes(struct request *req, const struct job *job, struct names *nodes, s
     struct fallback fallback = { req };
     for (size_t i = 0; i < providers.count; i++) {
         const struct job_provider *provider = providers.items[i];
-        const struct job *teller = job;
+        const struct job *with_nodes = job;
         int found = provider->has_nodes;
         if (found && strcmp(provider->base.name, job->provider) != 0)
-            found = ask_again(req, provider, job, &teller, err);
+            found = find_same_job(req, provider, job, &with_nodes, err);
         if (found < 0)
             fallback_failed(&fallback, err);
-        if (found <= 0 || !knows_nodes(teller))
+        if (found <= 0 || !knows_nodes(with_nodes))
             continue;
         fallback_finish(&fallback, true, err);
-        return nodes && job_own_nodes(req->arena, teller, nodes, err) < 0 ? -1 : 1;
+        return nodes && job_own_nodes(req->arena, with_nodes, nodes, err) < 0 ? -1 : 1;
     }
     return fallback_finish(&fallback, false, err);
 }

@@ -33,14 +33,19 @@ struct job {
     int64_t node_count;
     int64_t cpu_count;
 
-    bool is_doubted; /* only Darshan tells of it, and a scheduler is down or differs */
+    bool is_doubted; /* only Darshan has it, and a scheduler is down or disagrees */
 
     struct names raw_ids;     /* what Darshan and Lustre know it by */
     struct job_records runs;  /* a record for each task, component and requeued run */
     struct job_records steps; /* of all those runs */
 };
 
-/* The job called `id`: 12, 12_3 or 12+1, then optionally @system, @date or both. Of several, the
+/* Reads an id in the form of job_id.h, or in any spelling of a scheduler that `config` has. With a
+ * NULL `config` every scheduler's spellings count. It touches no source. */
+bool jobs_parse_id(const struct config *config, struct arena *arena, struct slice text,
+                   struct job_id *id);
+
+/* The job called `id`: such an id, then optionally @system, @date or both. Of several jobs, the
  * newest. ENOENT if every provider answered and none knows it. Asking again is free. */
 const struct job *job_find(struct request *req, const char *id, struct error *err);
 
@@ -82,7 +87,7 @@ bool job_record_is_over(const struct job_record *record);
 /* Many jobs. */
 
 /* Whether the site has any provider besides Darshan. */
-bool jobs_have_scheduler(const struct request *req);
+bool jobs_have_scheduler(struct request *req);
 
 /* Appends a record for each run (so, for each task of an array) that was running at some time in
  * `window`, by start and then by id. `raw_id` is set, if only to `id`. Jobs that only Darshan knows

@@ -1,5 +1,5 @@
-/* A record is each of its numbers as it lies in memory, and then each string as a tag and, if the
- * tag says that there is one, its bytes and a NUL. */
+/* A record is its phase as a byte, each number as it lies in memory, and then each string as a tag
+ * and, if the tag says that there is one, its bytes and a NUL. */
 #include "resolvers/jobs/pack.h"
 
 /* clang-format off */
@@ -14,12 +14,13 @@
 #define NAME(member) " " #member
 #define OFFSET(member) offsetof(struct job_record, member),
 
-const char job_pack_layout[] = "numbers:" NUMBERS(NAME) ", texts:" TEXTS(NAME);
+const char job_pack_layout[] = "phase, numbers:" NUMBERS(NAME) ", texts:" TEXTS(NAME);
 static const size_t numbers[] = { NUMBERS(OFFSET) };
 static const size_t texts[] = { TEXTS(OFFSET) };
 
 void job_pack(struct out *out, const struct job_record *record)
 {
+    out_char(out, (char)record->phase);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         out_bytes(out, (const char *)record + numbers[i], sizeof(int64_t));
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -52,8 +53,10 @@ static bool take_text(struct slice *bytes, const char **text)
 
 static bool take_record(struct slice *bytes, struct job_record *record)
 {
-    if (bytes->size < COUNT_OF(numbers) * sizeof(int64_t))
+    if (bytes->size < 1 + COUNT_OF(numbers) * sizeof(int64_t))
         return false;
+    record->phase = (enum job_phase)bytes->data[0];
+    *bytes = slice_from(*bytes, 1);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         memcpy((char *)record + numbers[i], bytes->data, sizeof(int64_t));
         *bytes = slice_from(*bytes, sizeof(int64_t));

@@ -9,7 +9,7 @@ extern const char job_pack_layout[];
 
 void job_pack(struct out *out, const struct job_record *record);
 
-/* The same as a `take` for a sacct_sink, whose context is the `struct out`. */
+/* The same as a `take` for a job_sink, whose context is the `struct out`. */
 int job_pack_each(void *out, const struct job_record *record, struct error *err);
 
 /* Appends the records, whose strings point into `bytes`. EIO if they are damaged. */

@@ -13,24 +13,48 @@ static int read_order(struct setting_reader *reader, const struct value *value, 
     return setting_providers(reader, value, PROVIDES_JOBS, to);
 }
 
-struct job_providers job_providers(const struct request *req, enum job_question question)
+struct job_providers job_providers(struct request *req, enum job_question question)
 {
+    void **known =
+        request_local(req, question == JOB_ASK_NODES ? "node providers" : "job providers");
+    if (*known)
+        return *(struct job_providers *)*known;
+
     const struct lists *lists = config_of(req->config, &jobs_source);
     const struct names *list =
         question == JOB_ASK_NODES && lists->nodes.count > 0 ? &lists->nodes : &lists->facts;
     const struct providers order =
         providers_in_order(req->arena, PROVIDES_JOBS, list->count > 0 ? list : NULL);
 
-    struct job_providers providers = { 0 };
+    struct job_providers *providers = arena_new(req->arena, struct job_providers);
     vec_each(const struct provider *const, base, &order) {
         const struct job_provider *provider = (const struct job_provider *)*base;
-        if (provider->is_configured(req->config))
-            *vec_push(req->arena, &providers) = provider;
+        if (provider->is_configured(provider, req->config))
+            *vec_push(req->arena, providers) = provider;
     }
-    return providers;
+    *known = providers;
+    return *providers;
 }
 
-bool job_provider_is_used(const struct request *req, const struct job_provider *provider)
+bool jobs_parse_id(const struct config *config, struct arena *arena, struct slice text,
+                   struct job_id *id)
+{
+    if (job_id_parse(text, id))
+        return true;
+    for (size_t i = 0; sources[i]; i++) {
+        for (const struct provider *const *base = sources[i]->providers; base && *base; base++) {
+            if ((*base)->kind != PROVIDES_JOBS)
+                continue;
+            const struct job_provider *provider = (const struct job_provider *)*base;
+            if (provider->parse_id && (!config || provider->is_configured(provider, config)) &&
+                provider->parse_id(arena, text, id))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool job_provider_is_used(struct request *req, const struct job_provider *provider)
 {
     for (enum job_question question = JOB_ASK_FACTS; question <= JOB_ASK_NODES; question++) {
         const struct job_providers providers = job_providers(req, question);
@@ -61,7 +85,7 @@ static void check(struct checkup *checkup)
     vec_each(const struct provider *const, base, &all) {
         const struct job_provider *provider = (const struct job_provider *)*base;
         const char *name = provider->base.name;
-        const bool is_configured = provider->is_configured(config);
+        const bool is_configured = provider->is_configured(provider, config);
         if (!is_configured &&
             (names_contain(&lists->facts, name) || names_contain(&lists->nodes, name)))
             checkup_report(checkup, name, SOURCE_WARNING,

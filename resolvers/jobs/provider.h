@@ -1,14 +1,12 @@
-/* provider.h: what each scheduler's source offers to job.c and jobs.c. */
+/* provider.h: what each scheduler's source offers to job.c and many.c. */
 #pragma once
 
 #include "resolvers/jobs/job.h"
 
-#include "connectors/job_id.h"
-
-/* An <id>, taken apart. */
+/* The name of a job in a path, such as 12_3@cori@2018-01-28, taken apart. */
 struct job_query {
-    const char *id; /* without any @ */
-    struct slurm_id parts;
+    const char *id; /* in the form of job_id.h, without any @ */
+    struct job_id parts;
     const char *system; /* or NULL */
     struct window date; /* all time, unless one was given */
 };
@@ -21,32 +19,51 @@ struct job_ref {
 };
 struct job_refs VEC_OF(struct job_ref);
 
-/* Leaves the mentions of the newest JOBS_LISTED jobs, and puts one for each of those in `jobs`. */
-void job_refs_keep_newest(struct arena *arena, struct job_refs *mentions, struct job_refs *jobs);
+/* Keeps the refs of the newest JOBS_LISTED jobs, and puts one for each of those jobs in `jobs`. */
+void job_refs_keep_newest(struct arena *arena, struct job_refs *refs, struct job_refs *jobs);
 
-/* Each function appends to its result. Records come in the order in which they were made, and may
+struct job_provider;
+
+/* Each of these appends to its result. Records come in the order in which they were made, and may
  * repeat or outdate each other. */
+
+/* Every record with the query's number in its id or as its raw id; more do no harm. */
+typedef int job_find_fn(const struct job_provider *self, struct request *req,
+                        const struct job_query *query, struct job_records *records,
+                        struct error *err);
+
+/* At least the runs of `system` (NULL for the usual ones) that overlap `window`. */
+typedef int job_runs_fn(const struct job_provider *self, struct request *req, const char *system,
+                        struct window window, struct job_records *runs, struct error *err);
+
+/* At least the runs of the newest JOBS_LISTED jobs. */
+typedef int job_newest_fn(const struct job_provider *self, struct request *req,
+                          struct job_refs *refs, struct error *err);
+
+typedef int job_days_fn(const struct job_provider *self, struct request *req, struct days *days,
+                        struct error *err);
+typedef int job_users_fn(const struct job_provider *self, struct request *req, struct names *users,
+                         struct error *err);
+
 struct job_provider {
     struct provider base;
     bool has_nodes;
-    bool (*is_configured)(const struct config *config);
+    bool (*is_configured)(const struct job_provider *self, const struct config *config);
+    job_find_fn *find;
+    job_runs_fn *runs;
+    job_newest_fn *newest;
+    job_days_fn *days;
 
-    /* Every record with the query's number in its id or as its raw id; more do no harm. */
-    int (*find)(struct request *req, const struct job_query *query, struct job_records *records,
-                struct error *err);
+    /* Each of the rest may be NULL. */
+    job_users_fn *users;
+    const struct dump_format *dumps; /* for the functions of dump_provider.h */
 
-    /* At least the runs of `system` (NULL for the usual ones) that overlap `window`. */
-    int (*runs)(struct request *req, const char *system, struct window window,
-                struct job_records *runs, struct error *err);
+    /* Reads the scheduler's other spellings of an id, and gives the id in the form of job_id.h. The
+     * daemon calls it too, so it must look at nothing but `text`. */
+    bool (*parse_id)(struct arena *arena, struct slice text, struct job_id *id);
 
-    /* At least the runs of the newest JOBS_LISTED jobs. */
-    int (*newest)(struct request *req, struct job_refs *mentions, struct error *err);
-
-    /* Optional. Hears which ids were listed, whoever gave them, as each will soon be looked up. */
+    /* Is given the ids in a listing, whoever provided them, as each will soon be looked up. */
     int (*listed)(struct request *req, const struct names *ids, struct error *err);
-
-    int (*days)(struct request *req, struct days *days, struct error *err);
-    int (*users)(struct request *req, struct names *users, struct error *err); /* or NULL */
 };
 
 /* The EFBIG for a window with more than JOBS_MAX_RUNS. */
@@ -62,8 +79,8 @@ enum job_question {
 
 struct job_providers VEC_OF(const struct job_provider *);
 
-/* The configured providers to ask, in order. */
-struct job_providers job_providers(const struct request *req, enum job_question question);
+/* The configured providers to ask, in order. Asking again is free. */
+struct job_providers job_providers(struct request *req, enum job_question question);
 
 /* Whether either list has `provider` in use. */
-bool job_provider_is_used(const struct request *req, const struct job_provider *provider);
+bool job_provider_is_used(struct request *req, const struct job_provider *provider);

@@ -57,8 +57,8 @@ static struct job_record without_names(struct job_record record)
     return record;
 }
 
-/* Of two accounts of a run the later wins, so the whole ones of jobs that were looked up
- * go last. */
+/* Of two records of a run the later wins, so the complete records of jobs that were looked up go
+ * last. */
 static struct job_records records_of(struct snapshot *snapshot, const char *saved_as)
 {
     struct job_records records = { 0 };
@@ -87,8 +87,8 @@ static bool is_asked_for(const struct snapshot *snapshot, const struct job_recor
     return false;
 }
 
-static void tell_of_people(struct snapshot *snapshot, const char *file,
-                           const struct job_records *records)
+static void note_people(struct snapshot *snapshot, const char *file,
+                        const struct job_records *records)
 {
     bool has_others = false, has_names = false;
     vec_each(const struct job_record, record, records) {
@@ -105,7 +105,7 @@ static void tell_of_people(struct snapshot *snapshot, const char *file,
                                                       : "without their users or names"));
 }
 
-/* A provider that had nothing to say is saved all the same, as files tell of its silence. */
+/* A provider without records is still saved, because served files say that it had none. */
 bool jobs_to_save(struct snapshot *snapshot, const struct job_provider *provider, const char *file,
                   struct job_records *records)
 {
@@ -114,7 +114,7 @@ bool jobs_to_save(struct snapshot *snapshot, const struct job_provider *provider
         if (strcmp(provider_saved_name((*other)->name), provider->base.name) == 0 &&
             job_provider_is_used(snapshot->req, (const struct job_provider *)*other)) {
             *records = records_of(snapshot, provider->base.name);
-            tell_of_people(snapshot, file, records);
+            note_people(snapshot, file, records);
             return true;
         }
     }

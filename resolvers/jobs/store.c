@@ -1,43 +1,24 @@
 #include "resolvers/jobs/store.h"
 
-#include "common/map.h"
-
 #include <inttypes.h>
-#include <stdio.h>
 
-int job_store_open(struct job_store *store, struct request *req, const char *kind,
-                   struct slice identity, const char *schema, struct error *err)
+struct index *job_store_open(struct request *req, const char *kind, const char *identity,
+                             const char *schema, struct error *err)
 {
-    char name[64];
-    snprintf(name, sizeof name, "%s-%016" PRIx64, kind, hash_bytes(identity, 0));
-    schema = arena_printf(req->arena, "%s -- %s", schema, job_pack_layout);
-    *store = (struct job_store){ req, index_open(req->cache, name, schema, err) };
-    return store->index ? 0 : -1;
+    const char *name =
+        arena_printf(req->arena, "%s-%016" PRIx64, kind, hash_bytes(slice_of(identity), 0));
+    return index_open(req->cache, name,
+                      arena_printf(req->arena, "%s -- %s", schema, job_pack_layout), err);
 }
 
-int job_store_write(const struct job_store *store,
-                    int (*write)(const struct job_store *store, void *context, struct error *err),
-                    void *context, struct error *err)
-{
-    if (index_begin(store->index, err) < 0)
-        return -1;
-    return index_end(store->index, write(store, context, err), err);
-}
-
-const char *job_store_text(const struct job_store *store, sqlite3_stmt *statement, int column)
-{
-    return column_text(store->req->arena, statement, column);
-}
-
-int job_store_records(const struct job_store *store, sqlite3_stmt *statement, int column,
+int job_store_records(struct arena *arena, sqlite3_stmt *row, int column,
                       struct job_records *records, struct error *err)
 {
-    const void *bytes = sqlite3_column_blob(statement, column);
-    const size_t size = (size_t)sqlite3_column_bytes(statement, column);
+    const void *bytes = sqlite3_column_blob(row, column);
+    const size_t size = (size_t)sqlite3_column_bytes(row, column);
     if (size == 0)
         return 0;
-    const struct slice copy = { arena_copy(store->req->arena, bytes, size), size };
-    return job_unpack(store->req->arena, copy, records, err);
+    return job_unpack(arena, (struct slice){ arena_copy(arena, bytes, size), size }, records, err);
 }
 
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms)

@@ -1,4 +1,4 @@
-/* store.h: short ways to say things to the indexes of job records. */
+/* store.h: indexes that hold packed job records. */
 #pragma once
 
 #include "cache/statement.h"
@@ -6,25 +6,15 @@
 #include "resolvers/request/dependencies.h"
 #include "resolvers/request/request.h"
 
-struct job_store {
-    struct request *req;
-    struct index *index;
-};
+/* index_open() for such an index. A build that packs other fields gets another file. `identity` is
+ * whatever makes one site's index differ from another's in the same cache. */
+struct index *job_store_open(struct request *req, const char *kind, const char *identity,
+                             const char *schema, struct error *err);
 
-/* `identity` is whatever makes one site's index differ from another's in the same cache. */
-int job_store_open(struct job_store *store, struct request *req, const char *kind,
-                   struct slice identity, const char *schema, struct error *err);
-
-/* Runs `write` in a transaction, which is undone if it fails. */
-int job_store_write(const struct job_store *store,
-                    int (*write)(const struct job_store *store, void *context, struct error *err),
-                    void *context, struct error *err);
-
-/* Copies of the current row's columns, in the request's arena. */
-const char *job_store_text(const struct job_store *store, sqlite3_stmt *statement, int column);
-int job_store_records(const struct job_store *store, sqlite3_stmt *statement, int column,
+/* Appends copies of the records in one column of the current row. */
+int job_store_records(struct arena *arena, sqlite3_stmt *row, int column,
                       struct job_records *records, struct error *err);
 
-/* Whether `at_ms`, by clock_wall_ms(), was less than `life_ms` ago. A time in the future proves
- * nothing. */
+/* Whether `at_ms`, by clock_wall_ms(), was less than `life_ms` ago. A time in the future was not.
+ */
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms);

@@ -39,33 +39,34 @@ static int deltas_each(const struct delta_query *query, struct error *err)
 }
 
 /* Sums by Lustre's id. */
-struct tally {
+struct load_sums {
     struct arena *arena;
     struct map ids;
-    VEC(struct job_delta) sums;
+    VEC(struct job_delta) by_id;
     struct job_load total;
     unsigned roles;    /* a bit for each that was sampled */
     struct window gap; /* the longest between two samples of a target */
 };
 
-static void tally_add(struct tally *tally, const struct job_delta *growth)
+static void add_load(struct load_sums *sums, const struct job_delta *job_delta)
 {
-    const size_t i = map_intern(tally->arena, &tally->ids, slice_of(growth->id), tally->sums.count);
-    if (i == tally->sums.count)
-        vec_push(tally->arena, &tally->sums)->id = arena_strdup(tally->arena, growth->id);
-    job_load_add(&tally->sums.items[i].load, &growth->load);
-    job_load_add(&tally->total, &growth->load);
+    const size_t i =
+        map_intern(sums->arena, &sums->ids, slice_of(job_delta->id), sums->by_id.count);
+    if (i == sums->by_id.count)
+        vec_push(sums->arena, &sums->by_id)->id = arena_strdup(sums->arena, job_delta->id);
+    job_load_add(&sums->by_id.items[i].load, &job_delta->load);
+    job_load_add(&sums->total, &job_delta->load);
 }
 
-static void tally_delta(void *context, const struct target_delta *delta)
+static void add_delta(void *context, const struct target_delta *delta)
 {
-    struct tally *tally = context;
-    tally->roles |= 1U << delta->role;
+    struct load_sums *sums = context;
+    sums->roles |= 1U << delta->role;
     if (delta->since_s != MISSING &&
-        delta->at_s - delta->since_s > tally->gap.end_s - tally->gap.start_s)
-        tally->gap = (struct window){ delta->since_s, delta->at_s };
-    vec_each(const struct job_delta, growth, &delta->jobs)
-        tally_add(tally, growth);
+        delta->at_s - delta->since_s > sums->gap.end_s - sums->gap.start_s)
+        sums->gap = (struct window){ delta->since_s, delta->at_s };
+    vec_each(const struct job_delta, job_delta, &delta->jobs)
+        add_load(sums, job_delta);
 }
 
 /* An MDT has bytes of its own where small files are kept on it, and those are shown. */
@@ -92,22 +93,20 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* The scheduler's runs, by either of their ids. */
-struct roll {
-    struct request *req;
+struct run_table {
     struct job_records runs;
     struct map run_positions;
 };
 
-static void call_roll(struct roll *roll, struct window window)
+static void load_runs(struct request *req, struct window window, struct run_table *table)
 {
-    struct request *req = roll->req;
     struct error err;
     window.start_s -= LOOKAHEAD_S;
-    if (jobs_have_scheduler(req) && jobs_overlapping(req, window, &roll->runs, &err) < 0)
+    if (jobs_have_scheduler(req) && jobs_overlapping(req, window, &table->runs, &err) < 0)
         request_do_without(req, &err);
-    for (size_t i = roll->runs.count; i-- > 0;) {
-        map_intern(req->arena, &roll->run_positions, slice_of(roll->runs.items[i].raw_id), i);
-        map_intern(req->arena, &roll->run_positions, slice_of(roll->runs.items[i].id), i);
+    for (size_t i = table->runs.count; i-- > 0;) {
+        map_intern(req->arena, &table->run_positions, slice_of(table->runs.items[i].raw_id), i);
+        map_intern(req->arena, &table->run_positions, slice_of(table->runs.items[i].id), i);
     }
 }
 
@@ -117,36 +116,47 @@ static const char *user_of(struct request *req, int64_t uid)
     return name || uid == MISSING ? name : arena_printf(req->arena, "%lld", (long long)uid);
 }
 
-/* `roll` may be NULL, to go by the text alone and name no user. */
-static struct jobstats_entry identify(struct arena *arena, struct roll *roll, const char *id)
+/* The id, in the form of job_id.h, of the job that `name` stands for. Empty if it is no job's. */
+static struct slice job_named(struct request *req, struct arena *arena, struct slice name)
+{
+    struct job_id id;
+    const bool is_job = jobs_parse_id(req->config, arena, name, &id) && id.kind != JOB_ID_RANGE &&
+                        !slice_is(id.text, "0");
+    return is_job ? id.text : (struct slice){ 0 };
+}
+
+/* `table` may be NULL, to go by the text alone and name no user. */
+static struct jobstats_entry identify(struct request *req, const struct run_table *table,
+                                      const char *id)
 {
     const struct job_stats_owner owner = job_stats_owner(id);
-    struct jobstats_entry entry = { id, owner.jobid.size > 0 };
+    const struct slice jobid = job_named(req, req->arena, owner.name);
+    struct jobstats_entry entry = { id, jobid.size > 0 };
     if (entry.is_job)
-        entry.jobid = slice_dup(arena, owner.jobid);
-    if (!roll)
+        entry.jobid = slice_dup(req->arena, jobid);
+    if (!table)
         return entry;
 
-    const size_t i = entry.is_job ? map_find(&roll->run_positions, owner.jobid) : MAP_ABSENT;
-    const struct job_record *run = i < roll->runs.count ? &roll->runs.items[i] : NULL;
+    const size_t i = entry.is_job ? map_find(&table->run_positions, jobid) : MAP_ABSENT;
+    const struct job_record *run = i < table->runs.count ? &table->runs.items[i] : NULL;
     if (run)
         entry.jobid = run->id;
     if (run && run->user)
         entry.user = run->user;
     else
-        entry.user = user_of(roll->req, run && run->uid != MISSING ? run->uid : owner.uid);
+        entry.user = user_of(req, run && run->uid != MISSING ? run->uid : owner.uid);
     return entry;
 }
 
 /* One job often has several of Lustre's ids: one for each node, say. */
-static void rank_tally(const struct tally *tally, struct roll *roll,
-                       struct jobstats_ranking *ranking)
+static void rank_jobs(struct request *req, const struct load_sums *sums,
+                      const struct run_table *table, struct jobstats_ranking *ranking)
 {
-    struct arena *arena = tally->arena;
+    struct arena *arena = sums->arena;
     struct map positions = { 0 };
-    *ranking = (struct jobstats_ranking){ .total = tally->total };
-    vec_each(const struct job_delta, sum, &tally->sums) {
-        const struct jobstats_entry who = identify(arena, roll, sum->id);
+    *ranking = (struct jobstats_ranking){ .total = sums->total };
+    vec_each(const struct job_delta, sum, &sums->by_id) {
+        const struct jobstats_entry who = identify(req, table, sum->id);
         const size_t i = map_intern(arena, &positions, slice_of(who.jobid), ranking->entries.count);
         if (i >= ranking->entries.count)
             *vec_push(arena, &ranking->entries) = who;
@@ -157,9 +167,9 @@ static void rank_tally(const struct tally *tally, struct roll *roll,
     }
     vec_each(struct jobstats_entry, entry, &ranking->entries) {
         names_sort_unique(&entry->lustre_ids);
-        mark_unsampled(&entry->load, tally->roles);
+        mark_unsampled(&entry->load, sums->roles);
     }
-    mark_unsampled(&ranking->total, tally->roles);
+    mark_unsampled(&ranking->total, sums->roles);
     vec_sort(&ranking->entries, compare_entries);
 }
 
@@ -171,82 +181,93 @@ int jobstats_exists(struct request *req, const char *fs, struct window window, s
 int jobstats_rank(struct request *req, const char *fs, struct window window,
                   struct jobstats_ranking *ranking, struct error *err)
 {
-    struct tally tally = { req->arena };
+    struct load_sums sums = { req->arena };
     const int found =
-        deltas_each(&(struct delta_query){ req, fs, window, 0, tally_delta, &tally }, err);
+        deltas_each(&(struct delta_query){ req, fs, window, 0, add_delta, &sums }, err);
     if (found <= 0)
         return found;
-    if (tally.gap.end_s - tally.gap.start_s > LONG_GAP_S)
+    if (sums.gap.end_s - sums.gap.start_s > LONG_GAP_S)
         request_note(req, "%s: no job_stats from %s to %s, so jobs that ended then are left out",
-                     fs, time_text(tally.gap.start_s, TIME_ISO).text,
-                     time_text(tally.gap.end_s, TIME_ISO).text);
-    struct roll roll = { req };
-    if (tally.sums.count)
-        call_roll(&roll, window);
-    rank_tally(&tally, &roll, ranking);
+                     fs, time_text(sums.gap.start_s, TIME_ISO).text,
+                     time_text(sums.gap.end_s, TIME_ISO).text);
+    struct run_table table = { 0 };
+    if (sums.by_id.count)
+        load_runs(req, window, &table);
+    rank_jobs(req, &sums, &table, ranking);
     return 1;
 }
 
-/* One job's postings and everyone else's, on one file system. */
-struct split {
+/* One job's deltas and everyone else's, on one file system. */
+struct usage_builder {
+    struct request *req;
     const struct map *own_ids;
     struct jobstats_usage usage;
-    struct tally others;
-    int64_t step_opened_s; /* the time of the last step's first posting */
+    struct load_sums others;
+    int64_t step_opened_s; /* the time of the last step's first delta */
     bool saw_job;
 };
 
-/* Servers are not all read in the same second. A step takes one posting from each target, and so
+/* Servers are not all read in the same second. A step takes one delta from each target, and so
  * ends when one of them is read again. */
-static struct jobstats_step *step_for(struct split *split, const struct target_delta *delta)
+static struct jobstats_step *step_for(struct usage_builder *builder,
+                                      const struct target_delta *delta)
 {
-    struct jobstats_usage *usage = &split->usage;
+    struct jobstats_usage *usage = &builder->usage;
     const bool opens_step =
         delta->since_s == MISSING
-            ? delta->at_s >= split->step_opened_s + MINUTE_S
-            : delta->since_s >= split->step_opened_s && delta->at_s > split->step_opened_s;
+            ? delta->at_s >= builder->step_opened_s + MINUTE_S
+            : delta->since_s >= builder->step_opened_s && delta->at_s > builder->step_opened_s;
     if (usage->steps.count == 0 || opens_step) {
-        vec_push(split->others.arena, &usage->steps)->start_s = delta->since_s;
-        split->step_opened_s = delta->at_s;
+        vec_push(builder->others.arena, &usage->steps)->start_s = delta->since_s;
+        builder->step_opened_s = delta->at_s;
     }
     struct jobstats_step *step = &usage->steps.items[usage->steps.count - 1];
     step->end_s = delta->at_s;
     return step;
 }
 
-static void split_delta(void *context, const struct target_delta *delta)
+/* An id that is already among the others' is not parsed again. */
+static bool is_own_id(const struct usage_builder *builder, const char *id)
 {
-    struct split *split = context;
-    struct jobstats_step *step = step_for(split, delta);
-    split->others.roles |= 1U << delta->role;
-    vec_each(const struct job_delta, growth, &delta->jobs) {
-        if (map_find(split->own_ids, job_stats_owner(growth->id).jobid) != MAP_ABSENT) {
-            job_load_add(&step->own, &growth->load);
-            job_load_add(&split->usage.own, &growth->load);
-            split->saw_job = true;
+    AUTO_ARENA struct arena scratch = { 0 };
+    return map_find(&builder->others.ids, slice_of(id)) == MAP_ABSENT &&
+           map_find(builder->own_ids,
+                    job_named(builder->req, &scratch, job_stats_owner(id).name)) != MAP_ABSENT;
+}
+
+static void add_usage_delta(void *context, const struct target_delta *delta)
+{
+    struct usage_builder *builder = context;
+    struct jobstats_step *step = step_for(builder, delta);
+    builder->others.roles |= 1U << delta->role;
+    vec_each(const struct job_delta, job_delta, &delta->jobs) {
+        if (is_own_id(builder, job_delta->id)) {
+            job_load_add(&step->own, &job_delta->load);
+            job_load_add(&builder->usage.own, &job_delta->load);
+            builder->saw_job = true;
         } else {
-            job_load_add(&step->others, &growth->load);
-            tally_add(&split->others, growth);
+            job_load_add(&step->others, &job_delta->load);
+            add_load(&builder->others, job_delta);
         }
     }
 }
 
-static struct jobstats_usage finish_usage(const struct split *split)
+static struct jobstats_usage finish_usage(const struct usage_builder *builder)
 {
-    struct jobstats_usage usage = split->usage;
+    struct jobstats_usage usage = builder->usage;
     const double own = (double)job_load_bytes(&usage.own);
-    const double others = (double)job_load_bytes(&split->others.total);
+    const double others = (double)job_load_bytes(&builder->others.total);
     usage.others_pct = own + others > 0 ? 100 * others / (own + others) : (double)NAN;
 
     struct jobstats_ranking ranking;
-    rank_tally(&split->others, NULL, &ranking);
+    rank_jobs(builder->req, &builder->others, NULL, &ranking);
     usage.others = ranking.total;
     usage.neighbours.items = ranking.entries.items;
     usage.neighbours.count = usage.neighbours.capacity = ranking.entries.count;
-    mark_unsampled(&usage.own, split->others.roles);
+    mark_unsampled(&usage.own, builder->others.roles);
     vec_each(struct jobstats_step, step, &usage.steps) {
-        mark_unsampled(&step->own, split->others.roles);
-        mark_unsampled(&step->others, split->others.roles);
+        mark_unsampled(&step->own, builder->others.roles);
+        mark_unsampled(&step->others, builder->others.roles);
     }
     return usage;
 }
@@ -261,11 +282,11 @@ static int compare_usages(const void *left, const void *right)
 static struct map ids_of(struct arena *arena, const struct job *job)
 {
     struct map ids = { 0 };
-    map_intern(arena, &ids, slice_of(job->id), 0);
+    map_add(arena, &ids, slice_of(job->id));
     for (size_t i = 0; i < job->raw_ids.count; i++)
-        map_intern(arena, &ids, slice_of(job->raw_ids.items[i]), 0);
+        map_add(arena, &ids, slice_of(job->raw_ids.items[i]));
     vec_each(const struct job_record, run, &job->runs)
-        map_intern(arena, &ids, slice_of(run->id), 0);
+        map_add(arena, &ids, slice_of(run->id));
     return ids;
 }
 
@@ -304,16 +325,16 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
     const struct map own_ids = ids_of(req->arena, job);
     bool has_samples = false;
     for (size_t i = 0; i < filesystems.count; i++) {
-        struct split split = { &own_ids, { filesystems.items[i] }, { req->arena } };
+        struct usage_builder builder = { req, &own_ids, { filesystems.items[i] }, { req->arena } };
         const int found =
-            deltas_each(&(struct delta_query){ req, split.usage.fs, query.window, query.lookahead_s,
-                                               split_delta, &split },
+            deltas_each(&(struct delta_query){ req, builder.usage.fs, query.window,
+                                               query.lookahead_s, add_usage_delta, &builder },
                         err);
         if (found < 0)
             return -1;
         has_samples |= found;
-        if (split.saw_job)
-            *vec_push(req->arena, usages) = finish_usage(&split);
+        if (builder.saw_job)
+            *vec_push(req->arena, usages) = finish_usage(&builder);
     }
     vec_sort(usages, compare_usages);
     return has_samples;

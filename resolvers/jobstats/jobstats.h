@@ -1,4 +1,4 @@
-/* jobstats.h: who loaded a file system, by its servers' own account: Lustre's job_stats, from logs
+/* jobstats.h: who loaded a file system, as its servers counted it: Lustre's job_stats, from logs
  * of `lctl get_param` or, for a window that those lack, from an exporter's per-job metrics.
  *
  * The servers keep running totals. What a total grew by between two samples belongs to the window

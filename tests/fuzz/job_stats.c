@@ -11,7 +11,7 @@ static void post(void *tracker, const struct job_stats_target *target)
     vec_each(const struct job_delta, growth, &delta.jobs) {
         const struct job_load *load = &growth->load;
         if (load->read_bytes < 0 || load->write_bytes < 0 || load->metadata_ops < 0 ||
-            job_stats_owner(growth->id).jobid.size > strlen(growth->id))
+            job_stats_owner(growth->id).name.size > strlen(growth->id))
             abort();
     }
 }

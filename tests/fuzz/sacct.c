@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void assemble(struct arena *arena, const struct job_records *records, const char *id)
 {
-    const struct job_query query = { id, slurm_id_of(id), .date = { INT64_MIN, INT64_MAX } };
+    const struct job_query query = { id, job_id_of(id), .date = { INT64_MIN, INT64_MAX } };
     const struct job *job = job_assemble(arena, &query, records, NULL, 1800000000);
     if (!job)
         return;
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct out packed = out_to_memory(&arena);
     AUTO_INPUT struct input *in =
         input_from_memory((struct slice){ (const char *)data, size }, "fuzz", NULL, &err);
-    if (!in || sacct_read(in, (struct sacct_sink){ job_pack_each, &packed }, &err) < 0)
+    if (!in || sacct_read(in, (struct job_sink){ job_pack_each, &packed }, &err) < 0)
         return 0;
 
     struct job_records records = { 0 };

@@ -100,6 +100,11 @@ has_state() {
     done
 }
 
+@test "another spelling of an id leads to the same job" {
+    same "$(jq -r .jobid "$JOBS"/{SLURM_JOB10,slurm_job_21,SLURM_JOB99@2024}/info.json | xargs)" "10 20_0 99"
+    absent "$JOBS/SLURM_JOB" "$JOBS/SLURM_JOB98"
+}
+
 @test "a later dump completes what an earlier one began" {
     same "$(facts 11 '.state, .end')" '["TIMEOUT","2024-03-06T01:00:00Z"]'
     same "$(facts 12 '.state, .start, .runtime_s, .node_count')" '["COMPLETED","2024-03-05T11:00:00Z",1800,2]'

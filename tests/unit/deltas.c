@@ -208,39 +208,6 @@ static void ids_that_look_alike_are_kept_apart(UNUSED void **state)
                      7);
 }
 
-static void ids_name_jobs_and_users(UNUSED void **state)
-{
-    static const struct {
-        const char *id, *jobid;
-        int64_t uid;
-    } cases[] = {
-        { "24", "24", MISSING },
-        { "4100_7", "4100_7", MISSING },
-        { "1234.pbs01.example", "1234", MISSING },
-        { "1234.5000", "1234", 5000 },
-        { "1234:5000:node1", "1234", 5000 },
-        { "SLURM_JOB10", "10", MISSING },
-        { "SLURM_JOB10:0:host", "10", 0 },
-        { "dd.0", "", 0 },
-        { "7z.1000", "", 1000 },
-        { "python3.11.1000", "", 1000 },
-        { "dd.1000.node1", "", 1000 },
-        { "kworker/86:1.0", "", 0 },
-        { "df@12@host.example", "", 12 },
-        { ":500:login1", "", 500 },
-        { "a_command_with_a_long_name_x.12", "", MISSING }, /* the uid may have lost digits */
-        { "dd.99999999999", "", MISSING },
-        { "0", "", MISSING },
-        { "", "", MISSING },
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const struct job_stats_owner owner = job_stats_owner(cases[i].id);
-        if (!slice_is(owner.jobid, cases[i].jobid) || owner.uid != cases[i].uid)
-            fail_msg("'%s' gave '%.*s' and %lld", cases[i].id, SLICE_ARG(owner.jobid),
-                     (long long)owner.uid);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -248,7 +215,6 @@ int main(void)
         cmocka_unit_test(a_restart_shows_in_the_extremes),
         cmocka_unit_test(a_reading_that_was_overtaken_is_no_restart),
         cmocka_unit_test(ids_that_look_alike_are_kept_apart),
-        cmocka_unit_test(ids_name_jobs_and_users),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,6 @@
 #include "tests/unit/unit.h"
 
 #include "common/hostlist.h"
-#include "connectors/job_id.h"
 #include "connectors/slurm/sacct.h"
 
 struct reading {
@@ -32,7 +31,7 @@ static int keep(void *context, const struct job_record *record, UNUSED struct er
 static int read_text(struct reading *reading, const char *text)
 {
     AUTO_INPUT struct input *in = input_from_memory(slice_of(text), "dump", NULL, &reading->err);
-    const int status = sacct_read(in, (struct sacct_sink){ keep, reading }, &reading->err);
+    const int status = sacct_read(in, (struct job_sink){ keep, reading }, &reading->err);
     reading->rejected = in->rejected;
     return status;
 }
@@ -150,13 +149,20 @@ static void host_lists_expand(UNUSED void **state)
     assert_error(&err, EFBIG, "more than");
 }
 
-static void ranges_hold_their_tasks(UNUSED void **state)
+static void states_have_phases(UNUSED void **state)
 {
-    const struct slurm_id id = slurm_id_of("14_[1,4-10:3,20-21,1...%2]");
-    for (int64_t task = 0; task < 30; task++)
-        assert_int_equal(slurm_id_range_holds(&id, task), task == 1 || task == 4 || task == 7 ||
-                                                              task == 10 || task == 20 ||
-                                                              task == 21);
+    static const enum job_phase phases[] = {
+        JOB_PHASE_UNKNOWN,  JOB_PHASE_PENDING,   JOB_PHASE_PENDING, JOB_PHASE_RUNNING,
+        JOB_PHASE_REQUEUED, JOB_PHASE_COMPLETED, JOB_PHASE_FAILED,  JOB_PHASE_FAILED,
+    };
+    READING r = { 0 };
+    assert_int_equal(read_text(&r,
+                               "JobID|State\n1|\n2|PENDING\n3|SUSPENDED\n4|RUNNING\n5|REQUEUED\n"
+                               "6|COMPLETED\n7|TIMEOUT\n8|CANCELLED by 1001\n"),
+                     0);
+    assert_int_equal(r.records.count, COUNT_OF(phases));
+    for (size_t i = 0; i < r.records.count; i++)
+        assert_int_equal(r.records.items[i].phase, phases[i]);
 }
 
 int main(void)
@@ -168,7 +174,7 @@ int main(void)
         cmocka_unit_test(nothing_readable_is_an_error),
         cmocka_unit_test(any_name_survives_saving),
         cmocka_unit_test(host_lists_expand),
-        cmocka_unit_test(ranges_hold_their_tasks),
+        cmocka_unit_test(states_have_phases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

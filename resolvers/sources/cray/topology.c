@@ -24,8 +24,8 @@ bool topology_is_configured(const struct config *config)
     return settings_of(config)->file || settings_of(config)->command.count > 0;
 }
 
-static int run_command(struct request *req, UNUSED const void *context, struct slice *bytes,
-                       struct error *err)
+static int make_command_output(struct request *req, UNUSED const void *context, struct slice *bytes,
+                               struct error *err)
 {
     const struct names *argv = &settings_of(req->config)->command;
     struct subprocess run = { argv->items, .limit_bytes = MAX_OUTPUT_BYTES };
@@ -41,7 +41,7 @@ static struct input *open_table(struct request *req, struct error *err)
     if (settings->file)
         return request_input(req, &xtdb2proc_source, settings->file, err);
     struct slice bytes;
-    if (request_memo(req, "xtdb2proc", run_command, NULL, &bytes, err) < 0)
+    if (request_memo(req, "xtdb2proc", make_command_output, NULL, &bytes, err) < 0)
         return NULL;
     return input_from_memory(bytes, settings->command.items[0], &req->notes, err);
 }

@@ -20,7 +20,7 @@ static const struct database *database_of(const struct config *config)
     return &((const struct settings *)config_of(config, &jobsdb_source))->database;
 }
 
-static bool is_configured(const struct config *config)
+static bool is_configured(UNUSED const struct job_provider *self, const struct config *config)
 {
     return database_is_set(database_of(config));
 }
@@ -30,30 +30,30 @@ struct question {
         ONE_JOB,
         OVERLAPPING,
         NEWEST,
-        SPELLS
+        BUSY_PERIODS
     } kind;
     const char *host;
     int64_t number;
     struct window window;
 };
 
-struct gathering {
+struct packed_rows {
     struct out out;
     size_t count;
     int64_t last_end_s;
 };
 
-static int gather(void *context, const struct job_record *record, struct error *err)
+static int pack_row(void *context, const struct job_record *record, struct error *err)
 {
-    struct gathering *gathering = context;
-    if (++gathering->count > JOBS_MAX_RUNS)
+    struct packed_rows *rows = context;
+    if (++rows->count > JOBS_MAX_RUNS)
         return jobs_fail_too_many(err);
-    gathering->last_end_s =
-        MAX(gathering->last_end_s, record->end_s != MISSING ? record->end_s : INT64_MAX);
-    return job_pack_each(&gathering->out, record, err);
+    rows->last_end_s = MAX(rows->last_end_s, record->end_s != MISSING ? record->end_s : INT64_MAX);
+    return job_pack_each(&rows->out, record, err);
 }
 
-static int put(struct sql *db, const struct question *q, struct jobsdb_sink sink, struct error *err)
+static int run_query(struct sql *db, const struct question *q, struct job_sink sink,
+                     struct error *err)
 {
     switch (q->kind) {
     case ONE_JOB:
@@ -63,13 +63,13 @@ static int put(struct sql *db, const struct question *q, struct jobsdb_sink sink
     case NEWEST:
         return jobsdb_newest(db, q->host, JOBS_LISTED, sink, err);
     default:
-        return jobsdb_spells(db, q->host, q->window, sink, err);
+        return jobsdb_busy_periods(db, q->host, q->window, sink, err);
     }
 }
 
 /* The time after which the answer no longer changes. A job gets its row when it ends, which may be
  * days after a window that it ran in. */
-static int64_t closing_time_s(const struct question *q, const struct gathering *found)
+static int64_t final_after_s(const struct question *q, const struct packed_rows *found)
 {
     switch (q->kind) {
     case ONE_JOB:
@@ -86,12 +86,12 @@ static int64_t closing_time_s(const struct question *q, const struct gathering *
 static int make(struct request *req, const void *context, struct slice *bytes, struct error *err)
 {
     const struct database *database = database_of(req->config);
-    struct gathering gathering = { out_to_memory(req->arena) };
+    struct packed_rows rows = { out_to_memory(req->arena) };
     struct sql *db = database_open(req, &jobsdb_source, NULL, database, err);
-    if (!db || put(db, context, (struct jobsdb_sink){ gather, &gathering }, err) < 0)
+    if (!db || run_query(db, context, (struct job_sink){ pack_row, &rows }, err) < 0)
         return -1;
-    database_asked_until(req, database, closing_time_s(context, &gathering));
-    *bytes = out_contents(&gathering.out);
+    database_asked_until(req, database, final_after_s(context, &rows));
+    *bytes = out_contents(&rows.out);
     return 0;
 }
 
@@ -102,7 +102,7 @@ static int ask(struct request *req, struct question q, struct job_records *recor
     const char *key =
         arena_printf(req->arena, "jobsdb %d %" PRId64 " %" PRId64 " %" PRId64 " %s", (int)q.kind,
                      q.number, q.window.start_s, q.window.end_s, q.host ? q.host : "");
-    const bool is_listing = q.kind == NEWEST || q.kind == SPELLS;
+    const bool is_listing = q.kind == NEWEST || q.kind == BUSY_PERIODS;
     struct slice bytes;
     if ((is_listing ? request_memo_or_last : request_memo)(req, key, make, &q, &bytes, err) < 0)
         return -1;
@@ -110,11 +110,11 @@ static int ask(struct request *req, struct question q, struct job_records *recor
 }
 
 /* Each row is a job of its own, and the last to complete wins. */
-static int find(struct request *req, const struct job_query *query, struct job_records *records,
-                struct error *err)
+static int find(UNUSED const struct job_provider *self, struct request *req,
+                const struct job_query *query, struct job_records *records, struct error *err)
 {
     struct job_records rows = { 0 };
-    if (query->parts.kind != SLURM_ID_PLAIN)
+    if (query->parts.kind != JOB_ID_PLAIN)
         return 0;
     if (ask(req, (struct question){ ONE_JOB, query->system, query->parts.number }, &rows, err) < 0)
         return -1;
@@ -127,37 +127,41 @@ static int find(struct request *req, const struct job_query *query, struct job_r
     return 0;
 }
 
-static int find_runs(struct request *req, const char *system, struct window window,
-                     struct job_records *runs, struct error *err)
+static int find_runs(UNUSED const struct job_provider *self, struct request *req,
+                     const char *system, struct window window, struct job_records *runs,
+                     struct error *err)
 {
     return ask(req, (struct question){ OVERLAPPING, system, .window = window }, runs, err);
 }
 
-static int find_newest(struct request *req, struct job_refs *mentions, struct error *err)
+static int find_newest(UNUSED const struct job_provider *self, struct request *req,
+                       struct job_refs *refs, struct error *err)
 {
     struct job_records rows = { 0 };
     if (ask(req, (struct question){ NEWEST }, &rows, err) < 0)
         return -1;
     vec_each(const struct job_record, row, &rows) {
-        const struct slurm_id id = slurm_id_of(row->id);
-        if (id.number != MISSING && id.kind == SLURM_ID_PLAIN)
-            *vec_push(req->arena, mentions) =
+        const struct job_id id = job_id_of(row->id);
+        if (id.number != MISSING && id.kind == JOB_ID_PLAIN)
+            *vec_push(req->arena, refs) =
                 (struct job_ref){ id.number, id.number, job_record_moment_s(row) };
     }
     return 0;
 }
 
 /* In two parts, so that the years before yesterday are gone through only once a day. */
-static int find_days(struct request *req, struct days *days, struct error *err)
+static int find_days(UNUSED const struct job_provider *self, struct request *req, struct days *days,
+                     struct error *err)
 {
     const int64_t split_s = day_start_s(day_of(req->now_s) - 1);
-    struct job_records spells = { 0 };
-    if (ask(req, (struct question){ SPELLS, .window = { 0, split_s } }, &spells, err) < 0 ||
-        ask(req, (struct question){ SPELLS, .window = { split_s, INT64_MAX } }, &spells, err) < 0)
+    struct job_records periods = { 0 };
+    if (ask(req, (struct question){ BUSY_PERIODS, .window = { 0, split_s } }, &periods, err) < 0 ||
+        ask(req, (struct question){ BUSY_PERIODS, .window = { split_s, INT64_MAX } }, &periods,
+            err) < 0)
         return -1;
-    vec_each(const struct job_record, spell, &spells)
-        if (spell->start_s != MISSING)
-            job_days_add(req->arena, days, spell->start_s, spell->end_s);
+    vec_each(const struct job_record, period, &periods)
+        if (period->start_s != MISSING)
+            job_days_add(req->arena, days, period->start_s, period->end_s);
     return 0;
 }
 
@@ -174,12 +178,12 @@ static void check(struct checkup *checkup)
 {
     struct request *req = checkup->req;
     const char *host = req->config->nersc_host;
-    if (!is_configured(req->config))
+    if (!database_is_set(database_of(req->config)))
         return;
     struct error err;
-    struct gathering found = { out_to_memory(req->arena) };
+    struct packed_rows found = { out_to_memory(req->arena) };
     struct sql *db = database_open(req, &jobsdb_source, NULL, database_of(req->config), &err);
-    if (!db || jobsdb_newest(db, host, 1, (struct jobsdb_sink){ gather, &found }, &err) < 0)
+    if (!db || jobsdb_newest(db, host, 1, (struct job_sink){ pack_row, &found }, &err) < 0)
         checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
     else if (found.count == 0)
         checkup_report(checkup, NULL, SOURCE_WARNING, "%s has no jobs%s%s", sql_name(db),

@@ -3,7 +3,7 @@
  * Each call costs slurmdbd a query, and `ls -l jobs` looks up a thousand jobs. So answers are kept
  * in an index that all workers share; the call for a listing fills it for every job listed; and
  * when the answer for one listed job has gone stale, one call renews all that have. */
-#include "common/map.h"
+#include "connectors/slurm/id.h"
 #include "connectors/slurm/sacct.h"
 #include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
@@ -26,14 +26,15 @@ struct settings {
     int64_t recent_ms;
 };
 
-/* `asked_ms` is 0 for a job that was listed but has no whole answer yet. */
+/* `asked_ms` is 0 for a job that was listed but has no complete answer yet. */
 static const char schema[] =
     "CREATE TABLE answers (number INTEGER PRIMARY KEY, asked_ms, is_final, listed_ms, records);"
     "CREATE INDEX answers_listed ON answers (listed_ms);"
     "CREATE TABLE outage (id INTEGER PRIMARY KEY, at_ms, code, text);";
 
 struct session {
-    struct job_store store;
+    struct request *req;
+    struct index *index;
     struct sacct_command command;
 };
 
@@ -42,7 +43,8 @@ static const struct settings *settings_of(const struct config *config)
     return config_of(config, &slurm_source);
 }
 
-static bool is_configured(UNUSED const struct config *config)
+static bool is_configured(UNUSED const struct job_provider *self,
+                          UNUSED const struct config *config)
 {
     return true;
 }
@@ -56,11 +58,12 @@ static struct sacct_command command_of(struct request *req)
 
 static int session_open(struct session *s, struct request *req, struct error *err)
 {
-    s->command = command_of(req);
+    *s = (struct session){ req, .command = command_of(req) };
     const char *identity =
         arena_printf(req->arena, "%s\n%s", names_join(req->arena, s->command.argv, "\n"),
                      s->command.slurm_conf ? s->command.slurm_conf : "");
-    return job_store_open(&s->store, req, "slurm", slice_of(identity), schema, err);
+    s->index = job_store_open(req, "slurm", identity, schema, err);
+    return s->index ? 0 : -1;
 }
 
 /* Calling sacct. */
@@ -72,22 +75,22 @@ struct call {
     bool with_steps;
 };
 
-static int fail_if_down(const struct job_store *store, struct error *err)
+static int fail_if_down(const struct session *s, struct error *err)
 {
-    sqlite3_stmt *select =
-        index_query(store->index, "SELECT at_ms, code, text FROM outage", NULL, err);
-    int status = index_step(store->index, select, err);
+    sqlite3_stmt *select = index_query(s->index, "SELECT at_ms, code, text FROM outage", NULL, err);
+    int status = index_step(s->index, select, err);
     if (status > 0 && job_store_is_recent(sqlite3_column_int64(select, 0),
-                                          MIN(OUTAGE_LIFE_MS, store->req->config->live_ttl_ms)))
-        status = fail(err, sqlite3_column_int(select, 1), "%s", job_store_text(store, select, 2));
+                                          MIN(OUTAGE_LIFE_MS, s->req->config->live_ttl_ms)))
+        status =
+            fail(err, sqlite3_column_int(select, 1), "%s", column_text(s->req->arena, select, 2));
     sqlite3_reset(select);
     return MIN(status, 0);
 }
 
-static int remember_outage(const struct job_store *store, const struct error *err)
+static int remember_outage(const struct session *s, const struct error *err)
 {
     struct error ignored;
-    index_run(store->index, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
+    index_run(s->index, "REPLACE INTO outage VALUES (1, ?, ?, ?)",
               PARAMS(param_int(clock_wall_ms()), param_int(err->code), param_text(err->text)),
               &ignored);
     return -1;
@@ -97,24 +100,24 @@ static int remember_outage(const struct job_store *store, const struct error *er
  * is long, so that is not taken for an outage. */
 static int call_sacct(struct session *s, struct call call, struct out *out, struct error *err)
 {
-    if (fail_if_down(&s->store, err) < 0 ||
-        request_enter(s->store.req, &slurm_source, NULL, s->command.argv->items[0], err) < 0)
+    if (fail_if_down(s, err) < 0 ||
+        request_enter(s->req, &slurm_source, NULL, s->command.argv->items[0], err) < 0)
         return -1;
-    const struct sacct_sink sink = { job_pack_each, out };
+    const struct job_sink sink = { job_pack_each, out };
     const int status = call.numbers
                            ? sacct_ask_jobs(&s->command, call.numbers, call.count, sink, err)
                            : sacct_ask_window(&s->command, call.window, call.with_steps, sink, err);
     if (status < 0 && (err->code == EHOSTUNREACH || (err->code == ETIMEDOUT && call.numbers)))
-        return remember_outage(&s->store, err);
+        return remember_outage(s, err);
     return status;
 }
 
 static int ask(struct session *s, struct call call, struct job_records *records, struct error *err)
 {
-    struct out out = out_to_memory(s->store.req->arena);
+    struct out out = out_to_memory(s->req->arena);
     if (call_sacct(s, call, &out, err) < 0)
         return -1;
-    return job_unpack(s->store.req->arena, out_contents(&out), records, err);
+    return job_unpack(s->req->arena, out_contents(&out), records, err);
 }
 
 /* Keeping answers. */
@@ -130,22 +133,22 @@ struct answers {
     int64_t since_s; /* where a listing's window starts; MISSING for jobs asked for by number */
 };
 
-static void expect(struct arena *arena, struct answers *answers, int64_t number)
+static void add_answer(struct arena *arena, struct answers *answers, int64_t number)
 {
     vec_push(arena, &answers->all)->number = number;
 }
 
-static void deal_out(struct arena *arena, const struct job_records *records,
-                     struct answers *answers)
+static void assign_records(struct arena *arena, const struct job_records *records,
+                           struct answers *answers)
 {
-    struct map places = { 0 };
+    struct map positions = { 0 };
     for (size_t i = 0; i < answers->all.count; i++)
-        map_intern(arena, &places, SLICE_OF_OBJECT(answers->all.items[i].number), i);
+        map_intern(arena, &positions, SLICE_OF_OBJECT(answers->all.items[i].number), i);
     vec_each(const struct job_record, record, records) {
-        const int64_t numbers[] = { slurm_id_of(record->id).number,
-                                    slurm_id_of(record->raw_id).number };
+        const int64_t numbers[] = { job_id_of(record->id).number,
+                                    job_id_of(record->raw_id).number };
         for (size_t i = 0; i < (numbers[0] == numbers[1] ? 1 : 2); i++) {
-            const size_t at = map_find(&places, SLICE_OF_OBJECT(numbers[i]));
+            const size_t at = map_find(&positions, SLICE_OF_OBJECT(numbers[i]));
             if (at < answers->all.count)
                 *vec_push(arena, &answers->all.items[at].records) = *record;
         }
@@ -154,13 +157,13 @@ static void deal_out(struct arena *arena, const struct job_records *records,
 
 /* A window shows all of a job that was submitted in it, unless tasks are held. The task that keeps
  * the array's own number is the last to start. */
-static bool is_whole(const struct answer *answer, int64_t since_s)
+static bool is_complete(const struct answer *answer, int64_t since_s)
 {
     bool has_leader = false;
     vec_each(const struct job_record, record, &answer->records) {
         if (record->submit_s < since_s)
             return false;
-        has_leader |= slurm_id_of(record->raw_id).number == answer->number;
+        has_leader |= job_id_of(record->raw_id).number == answer->number;
     }
     return has_leader || since_s == MISSING;
 }
@@ -168,16 +171,16 @@ static bool is_whole(const struct answer *answer, int64_t since_s)
 static bool is_final(const struct request *req, const struct answer *answer)
 {
     const char *id = arena_printf(req->arena, "%" PRId64, answer->number);
-    const struct job_query query = { id, slurm_id_of(id), .date = { INT64_MIN, INT64_MAX } };
+    const struct job_query query = { id, job_id_of(id), .date = { INT64_MIN, INT64_MAX } };
     const struct job *job = job_assemble(req->arena, &query, &answer->records, NULL, req->now_s);
     return job && job->end_s != MISSING &&
            job->end_s <= req->now_s - MIN(FINAL_AFTER_S, req->config->settle_time_ms / 1000);
 }
 
-static int write_answer(const struct job_store *store, const struct answers *answers,
+static int write_answer(const struct session *s, const struct answers *answers,
                         const struct answer *answer, struct error *err)
 {
-    if (!is_whole(answer, answers->since_s))
+    if (!is_complete(answer, answers->since_s))
         return 0;
 
     AUTO_ARENA struct arena scratch = { 0 };
@@ -185,77 +188,83 @@ static int write_answer(const struct job_store *store, const struct answers *ans
     vec_each(const struct job_record, record, &answer->records)
         job_pack(&out, record);
     return index_run(
-        store->index,
+        s->index,
         "INSERT INTO answers VALUES (?1, ?2, ?3, 0, ?4)"
         " ON CONFLICT (number) DO UPDATE SET asked_ms = ?2, is_final = ?3, records = ?4",
         PARAMS(param_int(answer->number), param_int(answers->asked_ms),
-               param_int(is_final(store->req, answer)), param_blob(out_contents(&out))),
+               param_int(is_final(s->req, answer)), param_blob(out_contents(&out))),
         err);
 }
 
-static int write_answers(const struct job_store *store, void *context, struct error *err)
+static int write_answers(const struct session *s, const struct answers *answers, struct error *err)
 {
-    const struct answers *answers = context;
     vec_each(const struct answer, answer, &answers->all)
-        if (write_answer(store, answers, answer, err) < 0)
+        if (write_answer(s, answers, answer, err) < 0)
             return -1;
     if (answers->since_s == MISSING)
         return 0;
-    return index_run(store->index, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
+    return index_run(s->index, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
                      PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
+}
+
+static int store_answers(const struct session *s, const struct answers *answers, struct error *err)
+{
+    return index_begin(s->index, err) < 0
+               ? -1
+               : index_end(s->index, write_answers(s, answers, err), err);
 }
 
 /* One job. */
 
-struct memory {
+struct stored_answer {
     struct job_records records;
     int64_t asked_ms;
-    bool is_good, is_final, is_listed;
+    bool is_fresh, is_final, is_listed;
 };
 
-static int recall(const struct job_store *store, int64_t number, struct memory *memory,
-                  struct error *err)
+static int load_answer(const struct session *s, int64_t number, struct stored_answer *stored,
+                       struct error *err)
 {
     sqlite3_stmt *select = index_query(
-        store->index, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
+        s->index, "SELECT asked_ms, is_final, listed_ms, records FROM answers WHERE number = ?",
         PARAMS(param_int(number)), err);
-    int status = index_step(store->index, select, err);
+    int status = index_step(s->index, select, err);
     if (status > 0) {
-        memory->is_final = sqlite3_column_int(select, 1);
-        memory->asked_ms = sqlite3_column_int64(select, 0);
-        memory->is_good = job_store_is_recent(
-            memory->asked_ms, memory->is_final ? FINAL_LIFE_MS : store->req->config->live_ttl_ms);
-        memory->is_listed = job_store_is_recent(sqlite3_column_int64(select, 2), LISTED_LIFE_MS);
-        status = job_store_records(store, select, 3, &memory->records, err);
+        stored->is_final = sqlite3_column_int(select, 1);
+        stored->asked_ms = sqlite3_column_int64(select, 0);
+        stored->is_fresh = job_store_is_recent(
+            stored->asked_ms, stored->is_final ? FINAL_LIFE_MS : s->req->config->live_ttl_ms);
+        stored->is_listed = job_store_is_recent(sqlite3_column_int64(select, 2), LISTED_LIFE_MS);
+        status = job_store_records(s->req->arena, select, 3, &stored->records, err);
     }
     sqlite3_reset(select);
     return status;
 }
 
-static int expect_stale_neighbours(const struct job_store *store, struct answers *answers,
-                                   struct error *err)
+static int add_stale_listed(const struct session *s, struct answers *answers, struct error *err)
 {
     const int64_t now_ms = answers->asked_ms;
     sqlite3_stmt *select = index_query(
-        store->index,
+        s->index,
         "SELECT number FROM answers WHERE number != ? AND listed_ms > ?"
         " AND asked_ms <= CASE WHEN is_final THEN ? ELSE ? END ORDER BY listed_ms DESC LIMIT ?",
         PARAMS(param_int(answers->all.items[0].number), param_int(now_ms - LISTED_LIFE_MS),
                param_int(now_ms - FINAL_LIFE_MS),
-               param_int(now_ms - store->req->config->live_ttl_ms / 2), param_int(JOBS_LISTED)),
+               param_int(now_ms - s->req->config->live_ttl_ms / 2), param_int(JOBS_LISTED)),
         err);
     int more;
-    while ((more = index_step(store->index, select, err)) > 0)
-        expect(store->req->arena, answers, sqlite3_column_int64(select, 0));
+    while ((more = index_step(s->index, select, err)) > 0)
+        add_answer(s->req->arena, answers, sqlite3_column_int64(select, 0));
     return more;
 }
 
-static int renew(struct session *s, int64_t number, struct memory *memory, struct error *err)
+static int refresh_answer(struct session *s, int64_t number, struct stored_answer *stored,
+                          struct error *err)
 {
-    struct request *req = s->store.req;
+    struct request *req = s->req;
     struct answers answers = { .asked_ms = clock_wall_ms(), .since_s = MISSING };
-    expect(req->arena, &answers, number);
-    if (memory->is_listed && expect_stale_neighbours(&s->store, &answers, err) < 0)
+    add_answer(req->arena, &answers, number);
+    if (stored->is_listed && add_stale_listed(s, &answers, err) < 0)
         return -1;
 
     int64_t *numbers = arena_array(req->arena, int64_t, answers.all.count);
@@ -264,38 +273,38 @@ static int renew(struct session *s, int64_t number, struct memory *memory, struc
     struct job_records records = { 0 };
     if (ask(s, (struct call){ numbers, answers.all.count }, &records, err) < 0)
         return -1;
-    deal_out(req->arena, &records, &answers);
-    memory->records = answers.all.items[0].records;
-    memory->is_final = is_final(req, answers.all.items);
-    memory->asked_ms = answers.asked_ms = clock_wall_ms();
-    return job_store_write(&s->store, write_answers, &answers, err);
+    assign_records(req->arena, &records, &answers);
+    stored->records = answers.all.items[0].records;
+    stored->is_final = is_final(req, answers.all.items);
+    stored->asked_ms = answers.asked_ms = clock_wall_ms();
+    return store_answers(s, &answers, err);
 }
 
-static int find(struct request *req, const struct job_query *query, struct job_records *records,
-                struct error *err)
+static int find(UNUSED const struct job_provider *self, struct request *req,
+                const struct job_query *query, struct job_records *records, struct error *err)
 {
     const int64_t number = query->parts.number;
     struct session s;
-    struct memory memory = { 0 };
+    struct stored_answer stored = { 0 };
     if (!sacct_is_job_number(number))
         return 0;
-    if (session_open(&s, req, err) < 0 || recall(&s.store, number, &memory, err) < 0)
+    if (session_open(&s, req, err) < 0 || load_answer(&s, number, &stored, err) < 0)
         return -1;
-    if (!memory.is_good && renew(&s, number, &memory, err) < 0) {
-        if (!memory.is_final)
+    if (!stored.is_fresh && refresh_answer(&s, number, &stored, err) < 0) {
+        if (!stored.is_final)
             return -1;
         request_do_without(req, err);
     }
 
     int64_t end_s = 0;
-    vec_each(const struct job_record, record, &memory.records) {
+    vec_each(const struct job_record, record, &stored.records) {
         end_s = MAX(end_s, record->end_s);
         *vec_push(req->arena, records) = *record;
     }
-    if (memory.is_final)
+    if (stored.is_final)
         request_asked_until(req, end_s);
     else
-        request_is_live_since(req, clock_wall_ms() - memory.asked_ms);
+        request_is_live_since(req, clock_wall_ms() - stored.asked_ms);
     return 0;
 }
 
@@ -321,8 +330,9 @@ static int make_runs(struct request *req, const void *context, struct slice *byt
     return 0;
 }
 
-static int find_runs(struct request *req, UNUSED const char *system, struct window window,
-                     struct job_records *runs, struct error *err)
+static int find_runs(UNUSED const struct job_provider *self, struct request *req,
+                     UNUSED const char *system, struct window window, struct job_records *runs,
+                     struct error *err)
 {
     request_asked_until(req, window.end_s);
     for (int64_t at_s = window.start_s; at_s < window.end_s && at_s <= req->now_s;
@@ -341,21 +351,22 @@ static int find_runs(struct request *req, UNUSED const char *system, struct wind
     return 0;
 }
 
-/* Listings. All three come from one call, kept as its counts, mentions, days and users' names. */
+/* Listings. All three come from one call, kept as lines of job refs, days and user names. */
 
 struct recent {
-    struct job_refs mentions;
+    struct job_refs refs;
     struct days days;
     struct names users;
 };
 
-static void survey(struct request *req, const struct job_records *records, struct recent *recent)
+static void summarize_recent(struct request *req, const struct job_records *records,
+                             struct recent *recent)
 {
     vec_each(const struct job_record, run, records) {
         if (run->step)
             continue;
-        *vec_push(req->arena, &recent->mentions) =
-            (struct job_ref){ slurm_id_of(run->id).number, slurm_id_of(run->raw_id).number,
+        *vec_push(req->arena, &recent->refs) =
+            (struct job_ref){ job_id_of(run->id).number, job_id_of(run->raw_id).number,
                               job_record_moment_s(run) };
         if (run->start_s != MISSING)
             job_days_add(req->arena, &recent->days, run->start_s,
@@ -370,7 +381,7 @@ static void survey(struct request *req, const struct job_records *records, struc
 static struct slice pack_recent(struct arena *arena, const struct recent *recent)
 {
     struct out out = out_to_memory(arena);
-    vec_each(const struct job_ref, m, &recent->mentions)
+    vec_each(const struct job_ref, m, &recent->refs)
         out_printf(&out, "job %" PRId64 " %" PRId64 " %" PRId64 "\n", m->number, m->raw_number,
                    m->at_s);
     vec_each(const int32_t, day, &recent->days)
@@ -384,22 +395,6 @@ static int64_t take_number(struct slice *line)
 {
     int64_t number;
     return slice_to_i64(slice_word(line), &number) ? number : MISSING;
-}
-
-static void unpack_recent(struct arena *arena, struct slice bytes, struct recent *recent)
-{
-    for (struct slice line; slice_field(&bytes, '\n', &line);) {
-        if (slice_eat(&line, "job ")) {
-            struct job_ref *mention = vec_push(arena, &recent->mentions);
-            mention->number = take_number(&line);
-            mention->raw_number = take_number(&line);
-            mention->at_s = take_number(&line);
-        } else if (slice_eat(&line, "day ")) {
-            days_add(arena, &recent->days, (int32_t)take_number(&line));
-        } else if (slice_eat(&line, "user ")) {
-            names_add(arena, &recent->users, slice_dup(arena, line));
-        }
-    }
 }
 
 static int make_recent(struct request *req, UNUSED const void *context, struct slice *bytes,
@@ -416,75 +411,78 @@ static int make_recent(struct request *req, UNUSED const void *context, struct s
     struct recent recent = { 0 };
     struct job_refs jobs = { 0 };
     struct answers answers = { .asked_ms = clock_wall_ms(), .since_s = since_s };
-    survey(req, &records, &recent);
-    job_refs_keep_newest(req->arena, &recent.mentions, &jobs);
+    summarize_recent(req, &records, &recent);
+    job_refs_keep_newest(req->arena, &recent.refs, &jobs);
     vec_each(const struct job_ref, job, &jobs)
-        expect(req->arena, &answers, job->number);
-    deal_out(req->arena, &records, &answers);
+        add_answer(req->arena, &answers, job->number);
+    assign_records(req->arena, &records, &answers);
     *bytes = pack_recent(req->arena, &recent);
-    return job_store_write(&s.store, write_answers, &answers, err);
+    return store_answers(&s, &answers, err);
 }
 
-/* Appends to each of the three. */
-static int find_recent(struct request *req, struct recent *recent, struct error *err)
+/* Appends to those of `refs`, `days` and `users` that are not NULL. */
+static int find_recent(struct request *req, struct job_refs *refs, struct days *days,
+                       struct names *users, struct error *err)
 {
     struct slice bytes;
     if (request_memo_or_last(req, "slurm recent", make_recent, NULL, &bytes, err) < 0)
         return -1;
-    unpack_recent(req->arena, bytes, recent);
+    for (struct slice line; slice_field(&bytes, '\n', &line);) {
+        if (refs && slice_eat(&line, "job ")) {
+            struct job_ref *ref = vec_push(req->arena, refs);
+            ref->number = take_number(&line);
+            ref->raw_number = take_number(&line);
+            ref->at_s = take_number(&line);
+        } else if (days && slice_eat(&line, "day ")) {
+            days_add(req->arena, days, (int32_t)take_number(&line));
+        } else if (users && slice_eat(&line, "user ")) {
+            names_add(req->arena, users, slice_dup(req->arena, line));
+        }
+    }
     return 0;
 }
 
-static int find_newest(struct request *req, struct job_refs *mentions, struct error *err)
+static int find_newest(UNUSED const struct job_provider *self, struct request *req,
+                       struct job_refs *refs, struct error *err)
 {
-    struct recent recent = { .mentions = *mentions };
-    const int status = find_recent(req, &recent, err);
-    *mentions = recent.mentions;
-    return status;
+    return find_recent(req, refs, NULL, NULL, err);
 }
 
-static int write_listed(const struct job_store *store, void *context, struct error *err)
+static int find_days(UNUSED const struct job_provider *self, struct request *req, struct days *days,
+                     struct error *err)
 {
-    const struct names *ids = context;
-    const int64_t now_ms = clock_wall_ms();
-    vec_each(const char *const, id, ids)
-        if (index_run(store->index,
-                      "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
-                      " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
-                      PARAMS(param_int(slurm_id_of(*id).number), param_int(now_ms)), err) < 0)
-            return -1;
-    return 0;
+    return find_recent(req, NULL, days, NULL, err);
+}
+
+static int find_users(UNUSED const struct job_provider *self, struct request *req,
+                      struct names *users, struct error *err)
+{
+    return find_recent(req, NULL, NULL, users, err);
 }
 
 static int mark_listed(struct request *req, const struct names *ids, struct error *err)
 {
     struct session s;
-    struct names copy = *ids;
-    return session_open(&s, req, err) < 0 ? -1
-                                          : job_store_write(&s.store, write_listed, &copy, err);
+    if (session_open(&s, req, err) < 0 || index_begin(s.index, err) < 0)
+        return -1;
+    const int64_t now_ms = clock_wall_ms();
+    int status = 0;
+    for (size_t i = 0; i < ids->count && status >= 0; i++)
+        status =
+            index_run(s.index,
+                      "INSERT INTO answers VALUES (?1, 0, 0, ?2, NULL)"
+                      " ON CONFLICT (number) DO UPDATE SET listed_ms = ?2",
+                      PARAMS(param_int(job_id_of(ids->items[i]).number), param_int(now_ms)), err);
+    return index_end(s.index, status, err);
 }
 
-static int find_days(struct request *req, struct days *days, struct error *err)
-{
-    struct recent recent = { .days = *days };
-    const int status = find_recent(req, &recent, err);
-    *days = recent.days;
-    return status;
-}
-
-static int find_users(struct request *req, struct names *users, struct error *err)
-{
-    struct recent recent = { .users = *users };
-    const int status = find_recent(req, &recent, err);
-    *users = recent.users;
-    return status;
-}
-
-/* It is opt-in, because sacct without a slurm.conf goes looking for a controller through DNS. */
+/* It always counts as configured, so Slurm's spellings of an id are read at every site. It is
+ * opt-in, because sacct without a slurm.conf goes looking for a controller through DNS. */
 static const struct job_provider slurm_provider = {
     .base = { PROVIDES_JOBS, "slurm", .rank = 20, .saved_as = "sacct_files", .is_opt_in = true },
     .has_nodes = true,
     .is_configured = is_configured,
+    .parse_id = slurm_id_parse_prefixed,
     .find = find,
     .runs = find_runs,
     .newest = find_newest,
@@ -503,8 +501,8 @@ static void check(struct checkup *checkup)
     size_t runs = 0;
     struct error err;
     if (request_enter(req, &slurm_source, NULL, command.argv->items[0], &err) < 0 ||
-        sacct_ask_window(&command, hour, false, (struct sacct_sink){ job_count_runs, &runs },
-                         &err) < 0)
+        sacct_ask_window(&command, hour, false, (struct job_sink){ job_count_runs, &runs }, &err) <
+            0)
         checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
     else
         checkup_report(checkup, NULL, SOURCE_OK, "%zu jobs in the last hour", runs);

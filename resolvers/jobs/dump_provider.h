@@ -1,0 +1,23 @@
+/* dump_provider.h: a job provider for any scheduler's saved records. A source gives only a
+ * `struct dump_format`; sources/slurm/sacct_files.c is an example. */
+#pragma once
+
+#include "resolvers/jobs/dump_index.h"
+#include "resolvers/jobs/provider.h"
+
+/* For the initializer of a `struct job_provider`. */
+#define DUMP_PROVIDER(format)                                                                     \
+    .dumps = (format), .has_nodes = true, .is_configured = dump_is_configured, .find = dump_find, \
+    .runs = dump_find_runs, .newest = dump_find_newest, .days = dump_find_days,                   \
+    .users = dump_find_users
+
+bool dump_is_configured(const struct job_provider *self, const struct config *config);
+job_find_fn dump_find;
+job_runs_fn dump_find_runs;
+job_newest_fn dump_find_newest;
+job_days_fn dump_find_days;
+job_users_fn dump_find_users;
+
+/* The body of a source's checkup_probe: counts the jobs in one dump. */
+int dump_probe(struct request *req, const struct dump_format *format, const char *path,
+               const char **found, struct error *err);
