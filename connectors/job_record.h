@@ -18,7 +18,7 @@ enum job_phase {
 /* Whatever the source does not say is NULL or MISSING. */
 struct job_record {
     const char *id;     /* in a form of job_id.h; never NULL */
-    const char *raw_id; /* the number that Darshan files the run under, such as $SLURM_JOB_ID */
+    const char *raw_id; /* a number that no other task has, such as $SLURM_JOB_ID; Darshan uses it */
     const char *step;   /* 0, batch or extern; NULL for the run itself */
     const char *system; /* the cluster */
     const char *name;

@@ -202,9 +202,8 @@ static int replace_dump(const struct dump_index *dumps, struct loader *l, struct
         if (l->file->start_s != MISSING)
             days_add(&l->batch.arena, &l->batch.days, day_of(l->file->start_s));
     }
-    if (write_last_batch(dumps, l, err) < 0)
-        return -1;
-    if (index_run(dumps->index, "DELETE FROM dumps WHERE path = ?",
+    if (write_last_batch(dumps, l, err) < 0 ||
+        index_run(dumps->index, "DELETE FROM dumps WHERE path = ?",
                   PARAMS(param_text(l->file->path)), err) < 0)
         return -1;
 
@@ -381,7 +380,7 @@ static int scan_all(const struct dump_index *dumps, const char *newest_path, int
     if (delete_missing(dumps, &paths, err) < 0)
         return -1;
 
-    /* The probe must date from before the scan, so it is of no use if the newest dump changed. */
+    /* The probe must date from before the scan, so it is of no use if another dump is newest. */
     if (newest && (!newest_path || strcmp(newest->path, newest_path) != 0))
         probe = UNTRUSTED;
     return index_run(

@@ -26,13 +26,13 @@ struct dump_index {
 const struct templates *dump_templates(const struct dump_format *format,
                                        const struct config *config);
 
-/* Opens the index, and brings it up to date if there is any sign that it is not. The folders that
- * new dumps go into and the newest dump are examined each time, and the rest twice in `live_ttl`.
- */
+/* Opens the index and calls dump_index_refresh(), once in each request. */
 int dump_index_open(struct request *req, const struct dump_format *format, struct dump_index *dumps,
                     struct error *err);
 
-/* Brings it up to date if there is such a sign. With `is_forced`, examines every dump now. */
+/* Brings the index up to date if there is any sign that it is not. The newest dump and the folders
+ * that new dumps go into are examined each time. The other dumps are examined twice in `live_ttl`,
+ * or now if `is_forced`. */
 int dump_index_refresh(const struct dump_index *dumps, bool is_forced, struct error *err);
 
 /* What `dumps.stamp` holds for a file in that state. */

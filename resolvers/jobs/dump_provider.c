@@ -7,8 +7,7 @@ bool dump_is_configured(const struct job_provider *self, const struct config *co
     return dump_templates(self->dumps, config)->count > 0;
 }
 
-/* For answers that any dump could change. Those are too many to depend on, so the answer is live.
- */
+/* For answers that any dump could change. Dumps are too many to depend on, so these are live. */
 static int open_index_live(const struct job_provider *self, struct request *req,
                            struct dump_index *dumps, struct error *err)
 {
@@ -120,7 +119,7 @@ int dump_find(const struct job_provider *self, struct request *req, const struct
     return 0;
 }
 
-/* A later dump may tell how a run ended, even if that takes it out of the window. */
+/* A later dump may show how a run ended, even if that takes it out of the window. */
 static int add_later_records(const struct dump_index *dumps, struct job_records *runs,
                              struct error *err)
 {

@@ -108,8 +108,8 @@ int jobs_concurrent(struct request *req, const char *system, struct window windo
                     struct concurrency *concurrency, struct error *err)
 {
     struct provider_runs answers;
-    if (ask_all_providers(req, system ? system : req->config->nersc_host, window, &answers, err) <
-        0)
+    system = system ? system : req->config->nersc_host;
+    if (ask_all_providers(req, system, window, &answers, err) < 0)
         return -1;
 
     size_t best = 0;

@@ -15,6 +15,5 @@ struct index *job_store_open(struct request *req, const char *kind, const char *
 int job_store_records(struct arena *arena, sqlite3_stmt *row, int column,
                       struct job_records *records, struct error *err);
 
-/* Whether `at_ms`, by clock_wall_ms(), was less than `life_ms` ago. A time in the future was not.
- */
+/* Whether `at_ms`, by clock_wall_ms(), is in the past by less than `life_ms`. */
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms);

@@ -326,10 +326,10 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
     bool has_samples = false;
     for (size_t i = 0; i < filesystems.count; i++) {
         struct usage_builder builder = { req, &own_ids, { filesystems.items[i] }, { req->arena } };
-        const int found =
-            deltas_each(&(struct delta_query){ req, builder.usage.fs, query.window,
-                                               query.lookahead_s, add_usage_delta, &builder },
-                        err);
+        const struct delta_query on_fs = {
+            req, filesystems.items[i], query.window, query.lookahead_s, add_usage_delta, &builder
+        };
+        const int found = deltas_each(&on_fs, err);
         if (found < 0)
             return -1;
         has_samples |= found;

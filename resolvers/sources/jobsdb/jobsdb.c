@@ -52,35 +52,27 @@ static int pack_row(void *context, const struct job_record *record, struct error
     return job_pack_each(&rows->out, record, err);
 }
 
-static int run_query(struct sql *db, const struct question *q, struct job_sink sink,
-                     struct error *err)
+/* Sets `final_s` to the time after which the answer no longer changes. */
+static int run_query(struct sql *db, const struct question *q, struct packed_rows *rows,
+                     int64_t *final_s, struct error *err)
 {
-    switch (q->kind) {
-    case ONE_JOB:
-        return jobsdb_find(db, q->host, q->number, sink, err);
-    case OVERLAPPING:
-        return jobsdb_overlapping(db, q->host, q->window, sink, err);
-    case NEWEST:
+    const struct job_sink sink = { pack_row, rows };
+    *final_s = INT64_MAX;
+    if (q->kind == NEWEST)
         return jobsdb_newest(db, q->host, JOBS_LISTED, sink, err);
-    default:
+    if (q->kind == BUSY_PERIODS) {
+        *final_s = q->window.end_s;
         return jobsdb_busy_periods(db, q->host, q->window, sink, err);
     }
-}
-
-/* The time after which the answer no longer changes. A job gets its row when it ends, which may be
- * days after a window that it ran in. */
-static int64_t final_after_s(const struct question *q, const struct packed_rows *found)
-{
-    switch (q->kind) {
-    case ONE_JOB:
-        return found->count > 0 ? found->last_end_s : INT64_MAX;
-    case OVERLAPPING:
-        return q->window.end_s + INT64_C(14) * DAY_S;
-    case NEWEST:
-        return INT64_MAX;
-    default:
-        return q->window.end_s;
+    if (q->kind == OVERLAPPING) {
+        /* A job gets its row when it ends, which may be days after a window that it ran in. */
+        *final_s = q->window.end_s + INT64_C(14) * DAY_S;
+        return jobsdb_overlapping(db, q->host, q->window, sink, err);
     }
+    const int status = jobsdb_find(db, q->host, q->number, sink, err);
+    if (rows->count > 0)
+        *final_s = rows->last_end_s;
+    return status;
 }
 
 static int make(struct request *req, const void *context, struct slice *bytes, struct error *err)
@@ -88,9 +80,10 @@ static int make(struct request *req, const void *context, struct slice *bytes, s
     const struct database *database = database_of(req->config);
     struct packed_rows rows = { out_to_memory(req->arena) };
     struct sql *db = database_open(req, &jobsdb_source, NULL, database, err);
-    if (!db || run_query(db, context, (struct job_sink){ pack_row, &rows }, err) < 0)
+    int64_t final_s;
+    if (!db || run_query(db, context, &rows, &final_s, err) < 0)
         return -1;
-    database_asked_until(req, database, final_after_s(context, &rows));
+    database_asked_until(req, database, final_s);
     *bytes = out_contents(&rows.out);
     return 0;
 }

@@ -96,28 +96,24 @@ static int remember_outage(const struct session *s, const struct error *err)
     return -1;
 }
 
-/* Appends the packed records to `out`. A late answer about a window may only mean that the window
- * is long, so that is not taken for an outage. */
-static int call_sacct(struct session *s, struct call call, struct out *out, struct error *err)
+/* Appends the records, and gives them packed in `bytes` too unless that is NULL. A late answer
+ * about a window may only mean that the window is long, so that is not taken for an outage. */
+static int call_sacct(const struct session *s, struct call call, struct job_records *records,
+                      struct slice *bytes, struct error *err)
 {
     if (fail_if_down(s, err) < 0 ||
         request_enter(s->req, &slurm_source, NULL, s->command.argv->items[0], err) < 0)
         return -1;
-    const struct job_sink sink = { job_pack_each, out };
+    struct out out = out_to_memory(s->req->arena);
+    const struct job_sink sink = { job_pack_each, &out };
     const int status = call.numbers
                            ? sacct_ask_jobs(&s->command, call.numbers, call.count, sink, err)
                            : sacct_ask_window(&s->command, call.window, call.with_steps, sink, err);
     if (status < 0 && (err->code == EHOSTUNREACH || (err->code == ETIMEDOUT && call.numbers)))
         return remember_outage(s, err);
-    return status;
-}
-
-static int ask(struct session *s, struct call call, struct job_records *records, struct error *err)
-{
-    struct out out = out_to_memory(s->req->arena);
-    if (call_sacct(s, call, &out, err) < 0)
-        return -1;
-    return job_unpack(s->req->arena, out_contents(&out), records, err);
+    if (bytes)
+        *bytes = out_contents(&out);
+    return status < 0 ? -1 : job_unpack(s->req->arena, out_contents(&out), records, err);
 }
 
 /* Keeping answers. */
@@ -132,11 +128,6 @@ struct answers {
     int64_t asked_ms;
     int64_t since_s; /* where a listing's window starts; MISSING for jobs asked for by number */
 };
-
-static void add_answer(struct arena *arena, struct answers *answers, int64_t number)
-{
-    vec_push(arena, &answers->all)->number = number;
-}
 
 static void assign_records(struct arena *arena, const struct job_records *records,
                            struct answers *answers)
@@ -196,22 +187,17 @@ static int write_answer(const struct session *s, const struct answers *answers,
         err);
 }
 
-static int write_answers(const struct session *s, const struct answers *answers, struct error *err)
-{
-    vec_each(const struct answer, answer, &answers->all)
-        if (write_answer(s, answers, answer, err) < 0)
-            return -1;
-    if (answers->since_s == MISSING)
-        return 0;
-    return index_run(s->index, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
-                     PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
-}
-
 static int store_answers(const struct session *s, const struct answers *answers, struct error *err)
 {
-    return index_begin(s->index, err) < 0
-               ? -1
-               : index_end(s->index, write_answers(s, answers, err), err);
+    if (index_begin(s->index, err) < 0)
+        return -1;
+    int status = 0;
+    for (size_t i = 0; i < answers->all.count && status >= 0; i++)
+        status = write_answer(s, answers, &answers->all.items[i], err);
+    if (status >= 0 && answers->since_s != MISSING)
+        status = index_run(s->index, "DELETE FROM answers WHERE listed_ms < ?1 AND asked_ms < ?1",
+                           PARAMS(param_int(answers->asked_ms - FORGET_AFTER_MS)), err);
+    return index_end(s->index, status, err);
 }
 
 /* One job. */
@@ -254,7 +240,7 @@ static int add_stale_listed(const struct session *s, struct answers *answers, st
         err);
     int more;
     while ((more = index_step(s->index, select, err)) > 0)
-        add_answer(s->req->arena, answers, sqlite3_column_int64(select, 0));
+        vec_push(s->req->arena, &answers->all)->number = sqlite3_column_int64(select, 0);
     return more;
 }
 
@@ -263,7 +249,7 @@ static int refresh_answer(struct session *s, int64_t number, struct stored_answe
 {
     struct request *req = s->req;
     struct answers answers = { .asked_ms = clock_wall_ms(), .since_s = MISSING };
-    add_answer(req->arena, &answers, number);
+    vec_push(req->arena, &answers.all)->number = number;
     if (stored->is_listed && add_stale_listed(s, &answers, err) < 0)
         return -1;
 
@@ -271,7 +257,7 @@ static int refresh_answer(struct session *s, int64_t number, struct stored_answe
     for (size_t i = 0; i < answers.all.count; i++)
         numbers[i] = answers.all.items[i].number;
     struct job_records records = { 0 };
-    if (ask(s, (struct call){ numbers, answers.all.count }, &records, err) < 0)
+    if (call_sacct(s, (struct call){ numbers, answers.all.count }, &records, NULL, err) < 0)
         return -1;
     assign_records(req->arena, &records, &answers);
     stored->records = answers.all.items[0].records;
@@ -314,14 +300,10 @@ static int make_runs(struct request *req, const void *context, struct slice *byt
                      struct error *err)
 {
     const struct window *window = context;
-    struct out out = out_to_memory(req->arena);
     struct job_records runs = { 0 };
     struct session s;
     if (session_open(&s, req, err) < 0 ||
-        call_sacct(&s, (struct call){ .window = *window }, &out, err) < 0)
-        return -1;
-    *bytes = out_contents(&out);
-    if (job_unpack(req->arena, *bytes, &runs, err) < 0)
+        call_sacct(&s, (struct call){ .window = *window }, &runs, bytes, err) < 0)
         return -1;
     request_asked_until(req, window->end_s);
     vec_each(const struct job_record, run, &runs)
@@ -353,40 +335,36 @@ static int find_runs(UNUSED const struct job_provider *self, struct request *req
 
 /* Listings. All three come from one call, kept as lines of job refs, days and user names. */
 
-struct recent {
-    struct job_refs refs;
-    struct days days;
-    struct names users;
-};
-
-static void summarize_recent(struct request *req, const struct job_records *records,
-                             struct recent *recent)
+/* Returns those lines. `jobs` gets a ref for each job that is listed. */
+static struct slice summarize_recent(struct request *req, const struct job_records *records,
+                                     struct job_refs *jobs)
 {
+    struct job_refs refs = { 0 };
+    struct days days = { 0 };
+    struct names users = { 0 };
     vec_each(const struct job_record, run, records) {
         if (run->step)
             continue;
-        *vec_push(req->arena, &recent->refs) =
+        *vec_push(req->arena, &refs) =
             (struct job_ref){ job_id_of(run->id).number, job_id_of(run->raw_id).number,
                               job_record_moment_s(run) };
         if (run->start_s != MISSING)
-            job_days_add(req->arena, &recent->days, run->start_s,
+            job_days_add(req->arena, &days, run->start_s,
                          run->end_s != MISSING ? run->end_s : req->now_s);
         if (run->start_s != MISSING && run->user)
-            names_add(req->arena, &recent->users, run->user);
+            names_add(req->arena, &users, run->user);
     }
-    days_sort_unique(&recent->days);
-    names_sort_unique(&recent->users);
-}
+    job_refs_keep_newest(req->arena, &refs, jobs);
+    days_sort_unique(&days);
+    names_sort_unique(&users);
 
-static struct slice pack_recent(struct arena *arena, const struct recent *recent)
-{
-    struct out out = out_to_memory(arena);
-    vec_each(const struct job_ref, m, &recent->refs)
-        out_printf(&out, "job %" PRId64 " %" PRId64 " %" PRId64 "\n", m->number, m->raw_number,
-                   m->at_s);
-    vec_each(const int32_t, day, &recent->days)
+    struct out out = out_to_memory(req->arena);
+    vec_each(const struct job_ref, ref, &refs)
+        out_printf(&out, "job %" PRId64 " %" PRId64 " %" PRId64 "\n", ref->number, ref->raw_number,
+                   ref->at_s);
+    vec_each(const int32_t, day, &days)
         out_printf(&out, "day %" PRId32 "\n", *day);
-    vec_each(const char *const, user, &recent->users)
+    vec_each(const char *const, user, &users)
         out_printf(&out, "user %s\n", *user);
     return out_contents(&out);
 }
@@ -405,18 +383,15 @@ static int make_recent(struct request *req, UNUSED const void *context, struct s
     struct job_records records = { 0 };
     struct session s;
     request_is_live(req);
-    if (session_open(&s, req, err) < 0 || ask(&s, call, &records, err) < 0)
+    if (session_open(&s, req, err) < 0 || call_sacct(&s, call, &records, NULL, err) < 0)
         return -1;
 
-    struct recent recent = { 0 };
     struct job_refs jobs = { 0 };
     struct answers answers = { .asked_ms = clock_wall_ms(), .since_s = since_s };
-    summarize_recent(req, &records, &recent);
-    job_refs_keep_newest(req->arena, &recent.refs, &jobs);
+    *bytes = summarize_recent(req, &records, &jobs);
     vec_each(const struct job_ref, job, &jobs)
-        add_answer(req->arena, &answers, job->number);
+        vec_push(req->arena, &answers.all)->number = job->number;
     assign_records(req->arena, &records, &answers);
-    *bytes = pack_recent(req->arena, &recent);
     return store_answers(&s, &answers, err);
 }
 
