@@ -30,10 +30,10 @@ endfunction()
 add_room(common PkgConfig::libarchive ZLIB::ZLIB deflate Threads::Threads m)
 add_room(cache common PkgConfig::sqlite3)
 add_room(connectors common hdf5 BZip2::BZip2 PkgConfig::sqlite3 PkgConfig::mysql
-         PkgConfig::libcjson PkgConfig::libcurl)
+         PkgConfig::libcurl)
 add_room(resolvers connectors cache PkgConfig::yaml PkgConfig::pcre2)
 add_room(fs resolvers PkgConfig::fuse3)
-add_room(demo common hdf5 BZip2::BZip2 PkgConfig::sqlite3 PkgConfig::libcjson)
+add_room(demo common hdf5 BZip2::BZip2 PkgConfig::sqlite3)
 
 add_executable(tokiofs fs/main.c)
 target_link_libraries(tokiofs fs)

@@ -5,7 +5,6 @@ find_package(BZip2 REQUIRED)
 
 pkg_check_modules(fuse3 REQUIRED IMPORTED_TARGET fuse3>=3.10)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
-pkg_check_modules(libcjson REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(libcurl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)

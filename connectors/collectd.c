@@ -88,7 +88,8 @@ static bool is_name(const char *text)
     return text && *text && strlen(text) <= MAX_NAME;
 }
 
-static bool describes(const struct measure *measure, const char *plugin, const cJSON *document)
+static bool describes(const struct measure *measure, const char *plugin,
+                      const struct json_value *document)
 {
     const struct part *part = &parts[measure->part];
     return strcmp(plugin, part->plugin) == 0 &&
@@ -96,19 +97,19 @@ static bool describes(const struct measure *measure, const char *plugin, const c
 }
 
 /* With ValuesPercentage, collectd sends shares of memory under the names that bytes have. */
-static bool is_memory_share(const char *plugin, const cJSON *document)
+static bool is_memory_share(const char *plugin, const struct json_value *document)
 {
     return strcmp(plugin, "memory") == 0 &&
            slice_is(slice_of(json_as_text(json_get(document, "collectd_type"))), "percent");
 }
 
-static int decode_values(const cJSON *document, const char *plugin, struct collectd_sample *sample,
-                         struct error *why)
+static int decode_values(const struct json_value *document, const char *plugin,
+                         struct collectd_sample *sample, struct error *why)
 {
     for (const struct measure *m = measures; m != measures + COUNT_OF(measures); m++) {
         if (!describes(m, plugin, document))
             continue;
-        const cJSON *field = json_get(document, m->field);
+        const struct json_value *field = json_get(document, m->field);
         const double value = json_as_real(field);
         if (!field) { /* collectd has no rate for the first reading of a counter */
             sample->count = 0;
@@ -127,7 +128,8 @@ static int decode_values(const cJSON *document, const char *plugin, struct colle
     return 1;
 }
 
-int collectd_decode(const cJSON *document, struct collectd_sample *sample, struct error *why)
+int collectd_decode(const struct json_value *document, struct collectd_sample *sample,
+                    struct error *why)
 {
     const int64_t at_us = es_time_us(json_get(document, COLLECTD_TIME_FIELD));
     const char *plugin = json_as_text(json_get(document, "plugin"));
@@ -142,7 +144,7 @@ int collectd_decode(const cJSON *document, struct collectd_sample *sample, struc
     return is_memory_share(plugin, document) ? 1 : decode_values(document, plugin, sample, why);
 }
 
-int collectd_take(void *context, const cJSON *document, struct error *err)
+int collectd_take(void *context, const struct json_value *document, struct error *err)
 {
     const struct collectd_sink *sink = context;
     struct collectd_sample sample;

@@ -6,6 +6,8 @@
 
 #define COLLECTD_TIME_FIELD "@timestamp"
 
+typedef struct json_value cJSON; /* the name that the collectd source still uses */
+
 /* The documents of one part are asked for together. */
 enum collectd_part {
     COLLECTD_DISK_BYTES,
@@ -41,7 +43,8 @@ struct es_query collectd_query(struct arena *arena, const struct collectd_scope 
                                enum collectd_part part, const struct window *window);
 
 /* 1 with a sample that points into `document`; 0 if it is malformed, with the reason in `why`. */
-int collectd_decode(const cJSON *document, struct collectd_sample *sample, struct error *why);
+int collectd_decode(const struct json_value *document, struct collectd_sample *sample,
+                    struct error *why);
 
 /* The context of collectd_take(), which puts the documents of one part into a builder. A CPU cell
  * is the mean over the cores that reported; elsewhere the last document for a cell wins. */

@@ -19,10 +19,10 @@ struct tally {
 };
 
 static void add_point(const struct esnet_reading *reading, struct esnet_points *points,
-                      int64_t at_s, const cJSON *rate, struct tally *tally)
+                      int64_t at_s, const struct json_value *rate, struct tally *tally)
 {
     const double value = json_as_real(rate);
-    if (at_s < 0 || at_s > LAST_TIME_S || !(value >= 0 || cJSON_IsNull(rate))) {
+    if (at_s < 0 || at_s > LAST_TIME_S || !(value >= 0 || json_is(rate, JSON_NULL))) {
         tally->rejected++;
         return;
     }
@@ -46,13 +46,14 @@ static void note_rejected(const struct esnet_reading *reading, const char *place
 int esnet_read_reply(struct slice body, const char *name, const struct esnet_reading *reading,
                      struct esnet_points *points, struct error *err)
 {
-    AUTO_JSON cJSON *reply = json_parse(body, err);
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct json_value *reply = json_parse(&scratch, body, err);
     if (!reply)
         return -1;
-    const cJSON *data = json_get(reply, "data"), *agg = json_get(reply, "agg");
+    const struct json_value *data = json_get(reply, "data"), *agg = json_get(reply, "agg");
     const int64_t step_s = json_as_int(agg ? agg : json_get(reply, "calc"));
     const char *function = json_as_text(json_get(reply, "cf"));
-    if (!cJSON_IsArray(data) || !data->child)
+    if (!json_is(data, JSON_ARRAY) || !data->first)
         return fail(err, EIO, "the reply has no data, which may be a limit on requests: try later");
     if (step_s == MISSING)
         return fail(err, EIO, "the reply does not state its step");
@@ -64,9 +65,9 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
                     error_quote(slice_of(function)).text);
 
     struct tally tally = { 0 };
-    for (const cJSON *pair = data->child; pair; pair = pair->next)
-        add_point(reading, points, json_as_int(cJSON_GetArrayItem(pair, 0)),
-                  cJSON_GetArrayItem(pair, 1), &tally);
+    json_each(pair, data)
+        add_point(reading, points, json_as_int(pair->first), pair->first ? pair->first->next : NULL,
+                  &tally);
     if (!tally.taken)
         return fail(err, EIO, "expected data like [[1709640000, 1250.5]]");
     note_rejected(reading, name, &tally);
@@ -118,7 +119,7 @@ static int check_spacing(const struct esnet_points *points, int64_t step_s, stru
                 (long long)spacing_s, (long long)step_s);
 }
 
-static int read_interface(const struct esnet_reading *reading, const cJSON *object,
+static int read_interface(const struct esnet_reading *reading, const struct json_value *object,
                           struct esnet_interface *interface, struct tally *tally, struct error *err)
 {
     const char *units = json_as_text(json_get(object, "units"));
@@ -129,12 +130,12 @@ static int read_interface(const struct esnet_reading *reading, const cJSON *obje
                     error_quote(slice_of(units)).text);
 
     for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
-        const cJSON *rates = json_get(object, esnet_direction_names[way]);
-        if (rates && !cJSON_IsObject(rates))
+        const struct json_value *rates = json_get(object, esnet_direction_names[way]);
+        if (rates && !json_is(rates, JSON_OBJECT))
             return fail(err, EIO, "expected an object of times and rates");
-        for (const cJSON *rate = rates ? rates->child : NULL; rate; rate = rate->next) {
+        json_each(rate, rates) {
             int64_t at_s;
-            if (!slice_to_i64(slice_of(rate->string), &at_s))
+            if (!slice_to_i64(slice_of(rate->key), &at_s))
                 at_s = MISSING;
             add_point(reading, &interface->points[way], at_s, rate, tally);
         }
@@ -144,21 +145,21 @@ static int read_interface(const struct esnet_reading *reading, const cJSON *obje
     return 0;
 }
 
-static int read_routers(const struct esnet_reading *reading, const cJSON *root,
+static int read_routers(const struct esnet_reading *reading, const struct json_value *root,
                         struct esnet_interfaces *interfaces, struct tally *tally, struct error *err)
 {
-    if (!cJSON_IsObject(root))
+    if (!json_is(root, JSON_OBJECT))
         return fail(err, EIO, "expected an object of routers");
-    for (const cJSON *router = root->child; router; router = router->next) {
-        if (!cJSON_IsObject(router))
-            return fail(err, EIO, "%.200s: expected an object of interfaces", router->string);
-        const char *router_name = arena_strdup(reading->arena, router->string);
-        for (const cJSON *object = router->child; object; object = object->next) {
+    json_each(router, root) {
+        if (!json_is(router, JSON_OBJECT))
+            return fail(err, EIO, "%.200s: expected an object of interfaces", router->key);
+        const char *router_name = arena_strdup(reading->arena, router->key);
+        json_each(object, router) {
             struct esnet_interface *interface = vec_push(reading->arena, interfaces);
             interface->router = router_name;
-            interface->name = arena_strdup(reading->arena, object->string);
+            interface->name = arena_strdup(reading->arena, object->key);
             if (read_interface(reading, object, interface, tally, err) < 0)
-                return fail_within(err, "%.200s:%.200s", router->string, object->string);
+                return fail_within(err, "%.200s:%.200s", router->key, object->key);
         }
     }
     return 0;
@@ -173,7 +174,7 @@ int esnet_read_saved(struct input *in, const struct esnet_reading *reading,
         return -1;
 
     struct tally tally = { 0 };
-    AUTO_JSON cJSON *root = json_parse(text, err);
+    const struct json_value *root = json_parse(&scratch, text, err);
     if (!root || read_routers(reading, root, interfaces, &tally, err) < 0)
         return fail_within(err, "%s", in->name);
     if (!tally.taken)

@@ -200,35 +200,36 @@ int gridftp_read_log(struct input *in, const struct transfer_sink *sink, struct 
  *      "CODE": "226", "DEST": "192.0.2.7", "TYPE": "RETR", ...} */
 
 /* The log's own stamps have microseconds, and the date fields only milliseconds. */
-static int64_t document_time_us(const cJSON *document, struct slice stamp, const char *field)
+static int64_t document_time_us(const struct json_value *document, struct slice stamp,
+                                const char *field)
 {
     const int64_t at_us = parse_time_us(stamp);
     return at_us != MISSING ? at_us : es_time_us(json_get(document, field));
 }
 
 /* Log shippers turn [a,b] into a list, and a user name of digits into a number. */
-static struct slice text_of(struct arena *arena, const cJSON *field)
+static struct slice text_of(struct arena *arena, const struct json_value *field)
 {
-    if (!field || cJSON_IsString(field))
+    if (!field || json_is(field, JSON_STRING))
         return slice_of(json_as_text(field));
     struct out out = out_to_memory(arena);
-    if (!cJSON_IsArray(field)) {
+    if (!json_is(field, JSON_ARRAY)) {
         json_print(&out, field);
         return out_contents(&out);
     }
-    for (const cJSON *item = field->child; item; item = item->next)
+    json_each(item, field)
         out_printf(&out, "%s%s", text_of(arena, item).data, item->next ? "," : "");
     return out_contents(&out);
 }
 
-int gridftp_take(void *context, const cJSON *document, struct error *err)
+int gridftp_take(void *context, const struct json_value *document, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct transfer_sink *sink = context;
     struct transfer transfer;
     struct slice values[KEYS] = { { 0 } };
     for (size_t key = 0; key < TRANSFER_NUMBERS; key++) {
-        const cJSON *field = json_get(document, keys[key]);
+        const struct json_value *field = json_get(document, keys[key]);
         transfer.numbers[key] = json_as_int(field);
         if (field && transfer.numbers[key] < 0)
             return reject(err, key, "a count", text_of(&arena, field));

@@ -71,8 +71,8 @@ const char *prometheus_label(const struct prometheus_samples *samples, const cha
 }
 
 /* {"status":"error","errorType":"execution","error":"query processing would load too many ..."} */
-static int fail_refusal(const struct http *http, const struct http_reply *reply, const cJSON *root,
-                        struct error *err)
+static int fail_refusal(const struct http *http, const struct http_reply *reply,
+                        const struct json_value *root, struct error *err)
 {
     const char *type = json_as_text(json_get(root, "errorType"));
     const char *reason = json_as_text(json_get(root, "error"));
@@ -88,40 +88,40 @@ static int fail_refusal(const struct http *http, const struct http_reply *reply,
 
 /* {"status":"success","data":...,"warnings":["remote_read: ..."]} */
 static int check_envelope(const struct http *http, const struct http_reply *reply,
-                          const cJSON *root, struct error *err)
+                          const struct json_value *root, struct error *err)
 {
     if (reply->status != 200 ||
         !slice_is(slice_of(json_as_text(json_get(root, "status"))), "success"))
         return fail_refusal(http, reply, root, err);
-    const cJSON *warning = cJSON_GetArrayItem(json_get(root, "warnings"), 0);
-    if (warning || cJSON_IsTrue(json_get(root, "isPartial")))
+    const struct json_value *warning = json_first(json_get(root, "warnings"));
+    if (warning || json_is_true(json_get(root, "isPartial")))
         return http_fail(http, err, EIO, "warns that its answer may lack data: %s",
                          json_as_text(warning) ? json_as_text(warning) : "no reason given");
     return 0;
 }
 
-static cJSON *open_envelope(const struct http *http, const struct http_reply *reply,
-                            struct error *err)
+static const struct json_value *open_envelope(struct arena *arena, const struct http *http,
+                                              const struct http_reply *reply, struct error *err)
 {
     struct error cause;
-    cJSON *root = json_parse(reply->body, &cause);
+    const struct json_value *root = json_parse(arena, reply->body, &cause);
     if (!root && reply->status == 200)
         http_fail(http, err, cause.code, "its answer: %s", cause.text);
     else if (check_envelope(http, reply, root, err) < 0)
-        json_free(&root);
+        return NULL;
     return root;
 }
 
 struct points {
-    struct arena arena;
+    struct arena *arena;
     VEC(int64_t) at_ms;
     VEC(double) values;
 };
 
 /* [1513152000.25, "30000"] */
-static bool read_point(const cJSON *pair, struct points *points)
+static bool read_point(const struct json_value *pair, struct points *points)
 {
-    const cJSON *time = cJSON_IsArray(pair) ? pair->child : NULL;
+    const struct json_value *time = json_is(pair, JSON_ARRAY) ? pair->first : NULL;
     const double at_s = json_as_real(time);
     const struct slice text = slice_of(time ? json_as_text(time->next) : NULL);
     double value;
@@ -134,18 +134,18 @@ static bool read_point(const cJSON *pair, struct points *points)
     const int64_t last_ms =
         points->at_ms.count ? points->at_ms.items[points->at_ms.count - 1] : MISSING;
     if (at_ms > last_ms) {
-        *vec_push(&points->arena, &points->at_ms) = at_ms;
-        *vec_push(&points->arena, &points->values) = value;
+        *vec_push(points->arena, &points->at_ms) = at_ms;
+        *vec_push(points->arena, &points->values) = value;
     }
     return at_ms >= last_ms;
 }
 
-static bool read_points(const cJSON *values, struct points *points)
+static bool read_points(const struct json_value *values, struct points *points)
 {
     points->at_ms.count = points->values.count = 0;
-    if (!cJSON_IsArray(values))
+    if (!json_is(values, JSON_ARRAY))
         return false;
-    for (const cJSON *pair = values->child; pair; pair = pair->next)
+    json_each(pair, values)
         if (!read_point(pair, points))
             return false;
     return true;
@@ -155,27 +155,24 @@ static bool read_points(const cJSON *values, struct points *points)
 int prometheus_parse(const struct http *http, const struct http_reply *reply, prometheus_fn *use,
                      void *context, struct error *err)
 {
-    AUTO_JSON cJSON *root = open_envelope(http, reply, err);
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct json_value *root = open_envelope(&arena, http, reply, err);
     if (!root)
         return -1;
-    const cJSON *result = json_get(json_get(root, "data"), "result");
-    if (!cJSON_IsArray(result))
+    const struct json_value *result = json_get(json_get(root, "data"), "result");
+    if (!json_is(result, JSON_ARRAY))
         return http_fail(http, err, EIO, "its answer has no list of series");
 
-    struct points points = { 0 };
-    int status = 0;
-    for (const cJSON *series = result->child; series && status == 0; series = series->next) {
+    struct points points = { &arena };
+    json_each(series, result) {
         if (!read_points(json_get(series, "values"), &points))
-            status = http_fail(http, err, EIO, "a series is not a list of samples in time order");
-        else if (points.at_ms.count)
-            status =
-                use(context,
-                    &(struct prometheus_samples){ json_get(series, "metric"), points.at_ms.count,
-                                                  points.at_ms.items, points.values.items },
-                    err);
+            return http_fail(http, err, EIO, "a series is not a list of samples in time order");
+        const struct prometheus_samples samples = { json_get(series, "metric"), points.at_ms.count,
+                                                    points.at_ms.items, points.values.items };
+        if (samples.count && use(context, &samples, err) < 0)
+            return -1;
     }
-    arena_free(&points.arena);
-    return status;
+    return 0;
 }
 
 /* One millisecond before `at_s`, since the server counts the end of a range in. */
@@ -242,8 +239,8 @@ int prometheus_has_series(struct http *http, const struct names *selectors, stru
     struct http_reply reply;
     if (http_send(http, &request, &reply, err) < 0)
         return err->code == EFBIG ? 1 : -1;
-    AUTO_JSON cJSON *root = open_envelope(http, &reply, err);
-    return root ? cJSON_GetArrayItem(json_get(root, "data"), 0) != NULL : -1;
+    const struct json_value *root = open_envelope(&arena, http, &reply, err);
+    return root ? json_first(json_get(root, "data")) != NULL : -1;
 }
 
 struct day_list {

@@ -23,7 +23,7 @@ char *prometheus_literal(struct arena *arena, const char *text);
 
 /* Valid during the call only. Samples are in time order, and NaN and infinities are left out. */
 struct prometheus_samples {
-    const cJSON *labels;
+    const struct json_value *labels;
     size_t count;
     const int64_t *at_ms;
     const double *values;

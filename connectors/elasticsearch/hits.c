@@ -4,11 +4,11 @@
 
 #define LAST_TIME_S INT64_C(253402128000) /* two days short of the year 10000 */
 
-int es_reader_give(struct es_reader *reader, const cJSON *hit, struct error *err)
+int es_reader_give(struct es_reader *reader, const struct json_value *hit, struct error *err)
 {
-    const cJSON *document = json_get(hit, "_source");
+    const struct json_value *document = json_get(hit, "_source");
     int taken = 0;
-    if (cJSON_IsObject(document))
+    if (json_is(document, JSON_OBJECT))
         taken = reader->take(reader->context, document, err);
     else
         error_set(err, EIO, "it has no _source");
@@ -35,7 +35,7 @@ int es_reader_finish(const struct es_reader *reader, const char *place, struct n
     return 0;
 }
 
-/* Saved files. The arrays around the hits are followed here, and each hit goes to cJSON.
+/* Saved files. The arrays around the hits are followed here, and each hit goes to json_parse().
  *
  *     [[{"_id": "a1", "_source": {"plugin": "cpu", "value": 0.5}}, {"_id": ...}], [...]] */
 
@@ -81,7 +81,7 @@ static int step_between_hits(struct splitter *s, char c, struct error *err)
     return 0;
 }
 
-/* How many bytes of `text` belong to the hit in hand. */
+/* How many bytes of `text` belong to the current hit. */
 static size_t span_of_hit(struct splitter *s, struct slice text)
 {
     size_t at = 0;
@@ -113,7 +113,8 @@ static int step_within_hit(struct splitter *s, struct slice *text, struct error 
         return 0;
 
     s->place = AFTER_VALUE;
-    AUTO_JSON cJSON *hit = json_parse(out_contents(&s->hit), err);
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct json_value *hit = json_parse(&arena, out_contents(&s->hit), err);
     if (!hit)
         return fail_within(err, "%s:%zu: the hit that ends here", s->name, s->line);
     return es_reader_give(s->reader, hit, err);
@@ -171,7 +172,7 @@ static int64_t take_micros(struct slice *text)
 }
 
 /* 2017-12-13T08:26:20.677Z */
-int64_t es_time_us(const cJSON *field)
+int64_t es_time_us(const struct json_value *field)
 {
     const int64_t millis = json_as_int(field);
     if (millis != MISSING)

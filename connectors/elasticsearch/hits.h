@@ -13,7 +13,7 @@
 
 /* Gets a hit's `_source`. 1 if it made sense, wanted or not; 0 if it is malformed, with the reason
  * in `err`; -1 to fail the whole read. */
-typedef int es_take(void *context, const cJSON *document, struct error *err);
+typedef int es_take(void *context, const struct json_value *document, struct error *err);
 
 struct es_reader {
     es_take *take;
@@ -23,7 +23,7 @@ struct es_reader {
     struct error first_rejection;
 };
 
-int es_reader_give(struct es_reader *reader, const cJSON *hit, struct error *err);
+int es_reader_give(struct es_reader *reader, const struct json_value *hit, struct error *err);
 
 /* After the last hit of `place`: leaves a note of those rejected, or fails if all were. */
 int es_reader_finish(const struct es_reader *reader, const char *place, struct notes *notes,
@@ -35,4 +35,4 @@ int es_read_saved(struct input *in, struct es_reader *reader, struct notes *note
 
 /* A date field as epoch microseconds, or MISSING. As the server has it, the field is ISO 8601, in
  * UTC unless it says otherwise, or else epoch milliseconds. */
-int64_t es_time_us(const cJSON *field);
+int64_t es_time_us(const struct json_value *field);

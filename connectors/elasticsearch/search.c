@@ -68,10 +68,10 @@ void es_where_among(struct es_query *query, const char *field, const char *choic
 /* Replies. */
 
 /* {"type": "...", "reason": "all shards failed", "root_cause": [{"type": ..., "reason": ...}]} */
-static const char *explain(struct arena *arena, const cJSON *error)
+static const char *explain(struct arena *arena, const struct json_value *error)
 {
-    while (json_get(error, "caused_by") || cJSON_GetArrayItem(json_get(error, "root_cause"), 0)) {
-        const cJSON *root = cJSON_GetArrayItem(json_get(error, "root_cause"), 0);
+    while (json_get(error, "caused_by") || json_first(json_get(error, "root_cause"))) {
+        const struct json_value *root = json_first(json_get(error, "root_cause"));
         error = root ? root : json_get(error, "caused_by");
     }
     const char *type = json_as_text(json_get(error, "type"));
@@ -82,8 +82,9 @@ static const char *explain(struct arena *arena, const cJSON *error)
 }
 
 /* The parsed reply, which may still be partial. */
-static cJSON *post(const struct es_index *index, const char *path, const char *options,
-                   struct slice body, struct error *err)
+static const struct json_value *post(struct arena *arena, const struct es_index *index,
+                                     const char *path, const char *options, struct slice body,
+                                     struct error *err)
 {
     const struct http_request request = {
         .path = path, .query = slice_of(options), .body = body, .content_type = "application/json"
@@ -93,31 +94,31 @@ static cJSON *post(const struct es_index *index, const char *path, const char *o
         return NULL;
 
     struct error why;
-    cJSON *root = json_parse(reply.body, &why);
+    const struct json_value *root = json_parse(arena, reply.body, &why);
     if (reply.status != 200) {
-        AUTO_ARENA struct arena arena = { 0 };
-        http_fail_status(index->http, &reply, explain(&arena, json_get(root, "error")), err);
-        json_free(&root);
-    } else if (!root) {
-        http_fail(index->http, err, why.code, "the reply is %s", why.text);
+        http_fail_status(index->http, &reply, explain(arena, json_get(root, "error")), err);
+        return NULL;
     }
+    if (!root)
+        http_fail(index->http, err, why.code, "the reply is %s", why.text);
     return root;
 }
 
 /* {"timed_out": false, "_shards": {"total": 2, "failed": 1, "failures": [{"reason": {...}}]}} */
-static int check_whole(const struct es_index *index, const cJSON *reply, struct error *err)
+static int check_whole(const struct es_index *index, const struct json_value *reply,
+                       struct error *err)
 {
-    const cJSON *shards = json_get(reply, "_shards");
+    const struct json_value *shards = json_get(reply, "_shards");
     const int64_t total = json_as_int(json_get(shards, "total"));
     const int64_t failed = json_as_int(json_get(shards, "failed"));
-    if (total < 0 || failed < 0 || !cJSON_IsArray(json_get(json_get(reply, "hits"), "hits")))
+    if (total < 0 || failed < 0 || !json_is(json_get(json_get(reply, "hits"), "hits"), JSON_ARRAY))
         return http_fail(index->http, err, EIO, "the reply is not that of a search");
-    if (cJSON_IsTrue(json_get(reply, "timed_out")))
+    if (json_is_true(json_get(reply, "timed_out")))
         return http_fail(index->http, err, ETIMEDOUT, "the search of %s timed out on the server",
                          index->pattern);
     if (failed > 0) {
         AUTO_ARENA struct arena arena = { 0 };
-        const cJSON *first = cJSON_GetArrayItem(json_get(shards, "failures"), 0);
+        const struct json_value *first = json_first(json_get(shards, "failures"));
         const char *why = explain(&arena, json_get(first, "reason"));
         /* What is a 429 when every shard says it comes in a 200 when only some do. */
         const bool is_busy = why && (strstr(why, "rejected_execution_exception") ||
@@ -138,36 +139,35 @@ static int check_whole(const struct es_index *index, const cJSON *reply, struct 
 }
 
 /* "total": 7038 up to Elasticsearch 6, and {"value": 7038, "relation": "eq"} since. */
-static int64_t total_hits(const cJSON *reply)
+static int64_t total_hits(const struct json_value *reply)
 {
-    const cJSON *total = json_get(json_get(reply, "hits"), "total");
-    return json_as_int(cJSON_IsObject(total) ? json_get(total, "value") : total);
+    const struct json_value *total = json_get(json_get(reply, "hits"), "total");
+    return json_as_int(json_is(total, JSON_OBJECT) ? json_get(total, "value") : total);
 }
 
 /* `members` are those of the request besides its query. */
-static cJSON *start_search(const struct es_index *index, struct es_query *query,
-                           const char *options, const char *members, struct error *err)
+static const struct json_value *start_search(struct arena *arena, const struct es_index *index,
+                                             struct es_query *query, const char *options,
+                                             const char *members, struct error *err)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    const char *path = arena_printf(&arena, "/%s/_search", http_escape(&arena, index->pattern));
+    const char *path = arena_printf(arena, "/%s/_search", http_escape(arena, index->pattern));
     const char *body = arena_printf(
-        &arena, "{\"query\":{\"constant_score\":{\"filter\":{\"bool\":{\"must\":[%s]}}}},%s}",
+        arena, "{\"query\":{\"constant_score\":{\"filter\":{\"bool\":{\"must\":[%s]}}}},%s}",
         out_contents(&query->conditions).data, members);
-    return post(index, path, options, slice_of(body), err);
+    return post(arena, index, path, options, slice_of(body), err);
 }
 
-static cJSON *search(const struct es_index *index, struct es_query *query, const char *members,
-                     struct error *err)
+static const struct json_value *search(struct arena *arena, const struct es_index *index,
+                                       struct es_query *query, const char *members,
+                                       struct error *err)
 {
-    cJSON *reply = start_search(index, query, NULL, members, err);
-    if (reply && check_whole(index, reply, err) < 0)
-        json_free(&reply);
-    return reply;
+    const struct json_value *reply = start_search(arena, index, query, NULL, members, err);
+    return reply && check_whole(index, reply, err) == 0 ? reply : NULL;
 }
 
 /* Scrolls. */
 
-typedef int page_fn(void *context, const cJSON *hits, struct error *err);
+typedef int page_fn(void *context, const struct json_value *hits, struct error *err);
 
 struct scroll {
     const struct es_index *index;
@@ -193,21 +193,23 @@ static void clear_scroll(struct scroll *scroll)
     arena_free(&scroll->arena);
 }
 
-static cJSON *next_page(struct scroll *scroll, struct es_query *query, struct error *err)
+static const struct json_value *next_page(struct arena *arena, struct scroll *scroll,
+                                          struct es_query *query, struct error *err)
 {
-    struct out body = out_to_memory(&scroll->arena);
+    struct out body = out_to_memory(arena);
     if (scroll->id) {
         out_printf(&body, "{\"scroll\":\"" KEEP_ALIVE "\",\"scroll_id\":%s}", scroll->id);
-        return post(scroll->index, "/_search/scroll", NULL, out_contents(&body), err);
+        return post(arena, scroll->index, "/_search/scroll", NULL, out_contents(&body), err);
     }
     out_printf(&body, "\"size\":%lld,\"sort\":[\"_doc\"],\"_source\":[",
                (long long)scroll->index->page_size);
     for (const char *const *field = query->fields; *field; field++)
         out_printf(&body, "\"%s\"%s", *field, field[1] ? "," : "]");
-    return start_search(scroll->index, query, "scroll=" KEEP_ALIVE, out_contents(&body).data, err);
+    return start_search(arena, scroll->index, query, "scroll=" KEEP_ALIVE, out_contents(&body).data,
+                        err);
 }
 
-static void keep_id(struct scroll *scroll, const cJSON *page)
+static void keep_id(struct scroll *scroll, const struct json_value *page)
 {
     const char *id = json_as_text(json_get(page, "_scroll_id"));
     if (!id)
@@ -223,17 +225,19 @@ static int each_page(const struct es_index *index, struct es_query *query, page_
 {
     CLEANUP(clear_scroll) struct scroll scroll = { .index = index, .promised = MISSING };
     do {
-        AUTO_JSON cJSON *page = next_page(&scroll, query, err);
+        AUTO_ARENA struct arena arena = { 0 };
+        const struct json_value *page = next_page(&arena, &scroll, query, err);
         keep_id(&scroll, page); /* first, since a partial page leaves a scroll open too */
         if (!page || check_whole(index, page, err) < 0)
             return -1;
         if (scroll.promised == MISSING && (scroll.promised = total_hits(page)) < 0)
             return http_fail(index->http, err, EIO, "the reply does not count its hits");
 
-        const cJSON *hits = json_get(json_get(page, "hits"), "hits");
-        if (!hits->child)
+        const struct json_value *hits = json_get(json_get(page, "hits"), "hits");
+        if (!hits->first)
             break;
-        scroll.seen += cJSON_GetArraySize(hits);
+        json_each(hit, hits)
+            scroll.seen++;
         if (visit(context, hits, err) < 0)
             return -1;
     } while (scroll.id && scroll.seen < scroll.promised);
@@ -245,9 +249,9 @@ static int each_page(const struct es_index *index, struct es_query *query, page_
     return 0;
 }
 
-static int read_page(void *reader, const cJSON *hits, struct error *err)
+static int read_page(void *reader, const struct json_value *hits, struct error *err)
 {
-    for (const cJSON *hit = hits->child; hit; hit = hit->next)
+    json_each(hit, hits)
         if (es_reader_give(reader, hit, err) < 0)
             return -1;
     return 0;
@@ -266,11 +270,11 @@ struct saving {
     bool has_pages;
 };
 
-static int save_page(void *context, const cJSON *hits, struct error *err)
+static int save_page(void *context, const struct json_value *hits, struct error *err)
 {
     struct saving *saving = context;
     out_str(saving->out, saving->has_pages ? ",\n[" : "\n[");
-    for (const cJSON *hit = hits->child; hit; hit = hit->next) {
+    json_each(hit, hits) {
         json_print(saving->out, hit);
         out_str(saving->out, hit->next ? ",\n" : "]");
     }
@@ -294,13 +298,14 @@ int es_save(const struct es_index *index, struct es_query *queries, size_t count
 
 int es_any(const struct es_index *index, struct es_query *query, struct error *err)
 {
-    AUTO_JSON cJSON *reply =
-        search(index, query, "\"size\":1,\"terminate_after\":1,\"_source\":false", err);
-    return reply ? json_get(json_get(reply, "hits"), "hits")->child != NULL : -1;
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct json_value *reply =
+        search(&arena, index, query, "\"size\":1,\"terminate_after\":1,\"_source\":false", err);
+    return reply ? json_get(json_get(reply, "hits"), "hits")->first != NULL : -1;
 }
 
 /* "last": {"value": 1.513155590677E12, "value_as_string": "2017-12-13T08:59:50.677Z"} */
-static int64_t aggregated_time_s(const cJSON *holder, const char *name)
+static int64_t aggregated_time_s(const struct json_value *holder, const char *name)
 {
     const int64_t at_us = es_time_us(json_get(json_get(holder, name), "value"));
     return at_us == MISSING ? MISSING : at_us / MICROS_PER_S;
@@ -312,7 +317,7 @@ int es_newest(const struct es_index *index, struct es_query *query, const char *
     AUTO_ARENA struct arena arena = { 0 };
     const char *members =
         arena_printf(&arena, "\"size\":0,\"aggs\":{\"last\":{\"max\":{\"field\":\"%s\"}}}", field);
-    AUTO_JSON cJSON *reply = search(index, query, members, err);
+    const struct json_value *reply = search(&arena, index, query, members, err);
     if (!reply)
         return -1;
     *at_s = aggregated_time_s(json_get(reply, "aggregations"), "last");
@@ -325,20 +330,22 @@ int es_newest(const struct es_index *index, struct es_query *query, const char *
 int es_days(const struct es_index *index, struct es_query *query, const char *field,
             struct arena *arena, struct days *days, struct error *err)
 {
+    AUTO_ARENA struct arena scratch = { 0 };
     const char *members = arena_printf(
-        arena,
+        &scratch,
         "\"size\":0,\"aggs\":{\"halves\":{"
         "\"histogram\":{\"field\":\"%s\",\"interval\":%d,\"min_doc_count\":1},"
         "\"aggs\":{\"first\":{\"min\":{\"field\":\"%s\"}},\"last\":{\"max\":{\"field\":\"%s\"}}}}}",
         field, DAY_S / 2 * 1000, field, field);
-    AUTO_JSON cJSON *reply = search(index, query, members, err);
+    const struct json_value *reply = search(&scratch, index, query, members, err);
     if (!reply)
         return -1;
-    const cJSON *halves = json_get(json_get(json_get(reply, "aggregations"), "halves"), "buckets");
-    if (!cJSON_IsArray(halves))
+    const struct json_value *halves =
+        json_get(json_get(json_get(reply, "aggregations"), "halves"), "buckets");
+    if (!json_is(halves, JSON_ARRAY))
         return http_fail(index->http, err, EIO, "the reply lacks the histogram of %s", field);
 
-    for (const cJSON *half = halves->child; half; half = half->next) {
+    json_each(half, halves) {
         const int64_t ends[] = { aggregated_time_s(half, "first"),
                                  aggregated_time_s(half, "last") };
         for (size_t i = 0; i < COUNT_OF(ends); i++)

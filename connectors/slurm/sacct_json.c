@@ -4,44 +4,46 @@
 #include "connectors/slurm/sacct.h"
 
 /* "nodelist": ["nid05398", "nid05399"] becomes a host list again. */
-static struct slice cell_of(struct arena *arena, const cJSON *value)
+static struct slice cell_of(struct arena *arena, const struct json_value *value)
 {
-    if (cJSON_IsNumber(value))
-        return slice_of(arena_printf(arena, "%.17g", value->valuedouble));
-    if (!cJSON_IsArray(value))
-        return slice_of(cJSON_GetStringValue(value));
+    if (json_is_integer(value))
+        return slice_of(value->text);
+    if (json_is(value, JSON_NUMBER))
+        return slice_of(arena_printf(arena, "%.17g", json_as_real(value)));
+    if (!json_is(value, JSON_ARRAY))
+        return slice_of(json_as_text(value));
 
     struct names items = { 0 };
-    for (const cJSON *item = value->child; item; item = item->next)
-        names_add(arena, &items, cJSON_IsString(item) ? item->valuestring : "?");
+    json_each(item, value)
+        names_add(arena, &items, json_is(item, JSON_STRING) ? item->text : "?");
     return slice_of(items.count > 0 ? names_join(arena, &items, ",") : "None assigned");
 }
 
-static bool read_entry(struct arena *arena, const cJSON *entry, struct input *in,
+static bool read_entry(struct arena *arena, const struct json_value *entry, struct input *in,
                        struct job_record *record)
 {
-    struct sacct_row row = { .cells[SACCT_ID] = slice_of(entry->string) };
-    for (const cJSON *value = cJSON_IsObject(entry) ? entry->child : NULL; value;
-         value = value->next) {
-        const struct sacct_column *column = sacct_column(slice_of(value->string));
+    struct sacct_row row = { .cells[SACCT_ID] = slice_of(entry->key) };
+    json_each(value, json_is(entry, JSON_OBJECT) ? entry : NULL) {
+        const struct sacct_column *column = sacct_column(slice_of(value->key));
         if (column->field == SACCT_UNUSED)
             continue;
         row.cells[column->field] = cell_of(arena, value);
         if (!sacct_cell_fits(column, row.cells[column->field])) {
-            input_reject(in, "%s of %s is not %s", value->string,
-                         error_quote(slice_of(entry->string)).text, column->expected);
+            input_reject(in, "%s of %s is not %s", value->key,
+                         error_quote(slice_of(entry->key)).text, column->expected);
             return false;
         }
     }
-    if (cJSON_IsObject(entry) && sacct_row_to_record(arena, &row, record))
+    if (json_is(entry, JSON_OBJECT) && sacct_row_to_record(arena, &row, record))
         return true;
-    input_reject(in, "%s is not a job's record", error_quote(slice_of(entry->string)).text);
+    input_reject(in, "%s is not a job's record", error_quote(slice_of(entry->key)).text);
     return false;
 }
 
 int sacct_read_json(struct slice text, struct input *in, struct sacct_sink sink, struct error *err)
 {
-    AUTO_JSON cJSON *root = json_parse(text, err);
+    AUTO_ARENA struct arena document = { 0 };
+    const struct json_value *root = json_parse(&document, text, err);
     if (!root)
         return fail_within(err, "%s", in->name);
     if (json_get(root, "jobs"))
@@ -51,7 +53,7 @@ int sacct_read_json(struct slice text, struct input *in, struct sacct_sink sink,
                     in->name);
 
     size_t records = 0;
-    for (const cJSON *entry = root->child; entry; entry = entry->next) {
+    json_each(entry, root) {
         AUTO_ARENA struct arena arena = { 0 };
         struct job_record record;
         if (!read_entry(&arena, entry, in, &record))

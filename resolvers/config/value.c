@@ -1,5 +1,7 @@
 #include "resolvers/config/value.h"
 
+#include "connectors/json_read.h"
+
 /* Both languages may open with # comments, so the first thing after those decides. */
 static bool starts_like_json(struct slice text)
 {
@@ -9,6 +11,28 @@ static bool starts_like_json(struct slice text)
             return line.data[0] == '{' || line.data[0] == '[' || line.data[0] == '/';
     }
     return false;
+}
+
+static struct value from_json(struct arena *arena, const struct json_value *json, const char *file)
+{
+    static const enum value_kind kinds[] = {
+        [JSON_NULL] = VALUE_NULL,     [JSON_BOOL] = VALUE_SCALAR, [JSON_NUMBER] = VALUE_SCALAR,
+        [JSON_STRING] = VALUE_SCALAR, [JSON_ARRAY] = VALUE_LIST,  [JSON_OBJECT] = VALUE_OBJECT,
+    };
+    struct value value = { kinds[json->kind], json->key, json->text, file, json->line };
+    json_each(member, json)
+        *vec_push(arena, &value.members) = from_json(arena, member, file);
+    return value;
+}
+
+int value_parse_json(struct arena *arena, struct slice text, const char *file, struct value *root,
+                     struct error *err)
+{
+    const struct json_value *json = json_parse_config(arena, text, file, VALUE_MAX_DEPTH, err);
+    if (!json)
+        return -1;
+    *root = from_json(arena, json, file);
+    return 0;
 }
 
 int value_parse(struct arena *arena, struct slice text, const char *file, struct value *root,

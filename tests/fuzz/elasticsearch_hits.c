@@ -12,12 +12,11 @@ static int inspect(UNUSED void *context, const struct transfer *transfer, UNUSED
     return 0;
 }
 
-static int take_both(void *arena, const cJSON *document, struct error *err)
+static int take_both(void *arena, const struct json_value *document, struct error *err)
 {
     struct out printed = out_to_memory(arena);
     json_print(&printed, document);
-    AUTO_JSON cJSON *again = json_parse(out_contents(&printed), err);
-    if (!again)
+    if (!json_parse(arena, out_contents(&printed), err))
         abort();
 
     struct collectd_sample sample;

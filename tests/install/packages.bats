@@ -93,7 +93,7 @@ unit_value() {
 
 @test "the .deb depends on its libraries and fuse3, and makes the service's user and cache" {
     run -0 dpkg-deb -f packages/tokiofs_*.deb Depends
-    for package in fuse3 libfuse3 libhdf5 libsqlite3 libcurl libmariadb libarchive libcjson tzdata; do
+    for package in fuse3 libfuse3 libhdf5 libsqlite3 libcurl libmariadb libarchive tzdata; do
         [[ ", $output" == *", $package"* ]]
     done
     same "$(inside stat -c '%U %a' /var/cache/tokiofs)" "tokiofs 700"

@@ -1,54 +1,9 @@
-/* JSON from sources, and saved pages of hits. */
+/* Saved pages of hits. */
 #include "tests/unit/unit.h"
 
 #include "connectors/elasticsearch/hits.h"
 
-#include <math.h>
-
-static void numbers_keep_every_digit(UNUSED void **state)
-{
-    uint64_t seed = 1;
-    for (int i = 0; i < 5000; i++) {
-        AUTO_ARENA struct arena arena = { 0 };
-        const int64_t whole = (int64_t)(random_next(&seed) >> (1 + random_below(&seed, 63)));
-        const double real = ldexp((double)random_next(&seed), (int)random_below(&seed, 160) - 140);
-        struct error err;
-        AUTO_JSON cJSON *first =
-            json_parse(slice_of(arena_printf(&arena, "{\"i\":%lld,\"n\":-%lld,\"r\":%.17g}",
-                                             (long long)whole, (long long)whole, real)),
-                       &err);
-        struct out printed = out_to_memory(&arena);
-        json_print(&printed, first);
-        AUTO_JSON cJSON *second = json_parse(out_contents(&printed), &err);
-        assert_true(json_as_int(json_get(second, "i")) == whole);
-        assert_true(json_as_int(json_get(second, "n")) == -whole);
-        assert_true(json_as_real(json_get(second, "r")) == real);
-    }
-}
-
-static void odd_json_is_read_or_refused(UNUSED void **state)
-{
-    struct error err;
-    AUTO_JSON cJSON *root = json_parse(
-        slice_of("{\"a\":NaN,\"b\":\"x\\u0000y\",\"c\":\"NaN 12345678901234567\",\"d\":1.5,"
-                 "\"e\":9223372036854775808}"),
-        &err);
-    assert_non_null(root);
-    assert_null(json_get(root, "a"));
-    assert_string_equal(json_as_text(json_get(root, "b")), "x\xef\xbf\xbdy");
-    assert_string_equal(json_as_text(json_get(root, "c")), "NaN 12345678901234567");
-    assert_true(json_as_int(json_get(root, "d")) == MISSING);
-    assert_true(json_as_int(json_get(root, "e")) == MISSING);
-
-    assert_null(json_parse(slice_of("{} {}"), &err));
-    assert_error(&err, EIO, "not JSON");
-    char deep[JSON_READ_MAX_DEPTH + 1];
-    memset(deep, '[', sizeof deep);
-    assert_null(json_parse((struct slice){ deep, sizeof deep }, &err));
-    assert_error(&err, EFBIG, "nested");
-}
-
-static int add_up(void *sum, const cJSON *document, UNUSED struct error *err)
+static int add_up(void *sum, const struct json_value *document, UNUSED struct error *err)
 {
     *(int64_t *)sum += json_as_int(json_get(document, "n"));
     return 1;
@@ -129,7 +84,8 @@ static void dates_are_read_as_the_server_reads_them(UNUSED void **state)
     zone_use("America/Los_Angeles");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error err;
-        AUTO_JSON cJSON *field = json_parse(slice_of(cases[i].json), &err);
+        AUTO_ARENA struct arena arena = { 0 };
+        const struct json_value *field = json_parse(&arena, slice_of(cases[i].json), &err);
         if (!field || es_time_us(field) != cases[i].at_us)
             fail_msg("misread %s", cases[i].json);
     }
@@ -138,8 +94,6 @@ static void dates_are_read_as_the_server_reads_them(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_keep_every_digit),
-        cmocka_unit_test(odd_json_is_read_or_refused),
         cmocka_unit_test(pages_are_read_whole_or_not_at_all),
         cmocka_unit_test(a_hit_has_a_limit),
         cmocka_unit_test(dates_are_read_as_the_server_reads_them),

@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
+#include "connectors/json_read.h"
 #include "fs/render/csv.h"
 #include "fs/render/json.h"
 
-#include <cjson/cJSON.h>
 #include <math.h>
 
 static void assert_cell(const char *text, const char *cell)
@@ -77,11 +77,11 @@ static void any_bytes_make_valid_json_and_good_text_survives(UNUSED void **state
         assert_true(is_plain(out_contents(&out)));
         assert_true(is_plain(slice_of(plain_text(&arena, out_contents(&text).data))));
 
-        cJSON *parsed = cJSON_Parse(out_contents(&out).data);
-        assert_non_null(cJSON_GetStringValue(parsed));
+        struct error err;
+        const struct json_value *parsed = json_parse(&arena, out_contents(&out), &err);
+        assert_non_null(json_as_text(parsed));
         if (i % 2 == 0)
-            assert_string_equal(cJSON_GetStringValue(parsed), out_contents(&text).data);
-        cJSON_Delete(parsed);
+            assert_string_equal(json_as_text(parsed), out_contents(&text).data);
     }
 }
 
