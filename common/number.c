@@ -1,7 +1,6 @@
 #include "common/number.h"
 
 #include <endian.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>

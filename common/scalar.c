@@ -75,8 +75,8 @@ struct scalar scalar_add(struct scalar a, struct scalar b)
 
 struct scalar scalar_subtract(struct scalar a, struct scalar b)
 {
-    int64_t rest;
-    if (is_whole(a) && is_whole(b) && !__builtin_sub_overflow(a.integer, b.integer, &rest))
-        return scalar_int(rest);
+    int64_t difference;
+    if (is_whole(a) && is_whole(b) && !__builtin_sub_overflow(a.integer, b.integer, &difference))
+        return scalar_int(difference);
     return scalar_real(scalar_to_real(a) - scalar_to_real(b));
 }

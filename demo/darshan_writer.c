@@ -59,9 +59,8 @@ static const uint32_t module_versions[USED_SLOTS] = {
 };
 
 struct region {
-    char *pending; /* not yet compressed */
-    size_t size, capacity;
-    FILE *spill; /* the streams before that, if any */
+    struct out pending; /* in memory, and not yet compressed */
+    FILE *spill;        /* the streams before that, if any */
 };
 
 struct darshan_writer {
@@ -74,40 +73,46 @@ struct darshan_writer {
     int failure; /* the first errno */
 };
 
+static uint64_t position(const struct out *out)
+{
+    return (uint64_t)(out->flushed + (out->next - out->buffer));
+}
+
 static void note_failure(struct darshan_writer *w, int code)
 {
     if (!w->failure)
         w->failure = code ? code : EIO;
 }
 
-static size_t compress_bzip2(struct darshan_writer *w, const struct region *region)
+static size_t compress_bzip2(struct darshan_writer *w, char *bytes, size_t count)
 {
     unsigned size = (unsigned)w->packed_capacity;
-    const int status = BZ2_bzBuffToBuffCompress(w->packed, &size, region->pending,
-                                                (unsigned)region->size, 1, 0, 0);
+    const int status = BZ2_bzBuffToBuffCompress(w->packed, &size, bytes, (unsigned)count, 1, 0, 0);
     return status == BZ_OK ? size : 0;
 }
 
 /* Empties the region's buffer into one stream, which is valid until the writer is next used. */
 static struct slice compress_pending(struct darshan_writer *w, struct region *region)
 {
-    struct slice stream = { region->pending, region->size };
-    if (region->size && w->header.compression != DW_UNCOMPRESSED) {
-        const size_t worst = region->size + (region->size / 8) + 1024;
+    char *bytes = region->pending.buffer;
+    const size_t size = position(&region->pending);
+    struct slice stream = { bytes, size };
+    if (size && w->header.compression != DW_UNCOMPRESSED) {
+        const size_t worst = size + (size / 8) + 1024;
         if (w->packed_capacity < worst) {
             w->packed_capacity = 2 * worst;
             w->packed = arena_alloc_raw(w->arena, w->packed_capacity, 1);
         }
         stream.data = w->packed;
         if (w->header.compression == DW_BZIP2)
-            stream.size = compress_bzip2(w, region);
+            stream.size = compress_bzip2(w, bytes, size);
         else if (w->deflater)
-            stream.size = libdeflate_zlib_compress(w->deflater, region->pending, region->size,
-                                                   w->packed, w->packed_capacity);
+            stream.size =
+                libdeflate_zlib_compress(w->deflater, bytes, size, w->packed, w->packed_capacity);
         if (!stream.size || !w->deflater)
             note_failure(w, ENOMEM);
     }
-    region->size = 0;
+    out_commit(&region->pending, bytes);
     return stream;
 }
 
@@ -127,16 +132,10 @@ static void spill(struct darshan_writer *w, struct region *region)
 
 static void append(struct darshan_writer *w, struct region *region, const void *bytes, size_t size)
 {
-    if (!size)
-        return;
-    if (region->capacity - region->size < size) {
-        const size_t capacity = 2 * (region->size + size);
-        region->pending = arena_grow(w->arena, region->pending, region->capacity, capacity);
-        region->capacity = capacity;
-    }
-    memcpy(region->pending + region->size, bytes, size);
-    region->size += size;
-    if (region->size >= STREAM_BYTES)
+    if (!region->pending.buffer)
+        region->pending = out_to_memory(w->arena);
+    out_bytes(&region->pending, bytes, size);
+    if (position(&region->pending) >= STREAM_BYTES)
         spill(w, region);
 }
 
@@ -261,19 +260,13 @@ static void copy_spill(struct darshan_writer *w, FILE *from, struct out *to)
         note_failure(w, errno);
 }
 
-static uint64_t position(const struct out *out)
-{
-    return (uint64_t)(out->flushed + (out->next - out->buffer));
-}
-
 static struct extent write_region(struct darshan_writer *w, struct region *region, struct out *out)
 {
     const uint64_t offset = position(out);
     if (region->spill)
         copy_spill(w, region->spill, out);
     const struct slice stream = compress_pending(w, region);
-    if (stream.size)
-        out_bytes(out, stream.data, stream.size);
+    out_bytes(out, stream.data, stream.size);
     const uint64_t length = position(out) - offset;
     return (struct extent){ length ? offset : 0, length };
 }

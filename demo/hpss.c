@@ -92,8 +92,7 @@ static void put_hsi_line(struct out *log, const struct transfer *t)
                    uid);
 }
 
-/* TIME 2.080 dtn01.example.org 1073741824 /archive/user01/run1234.tar b i PSTO_Cmd r ftp user01 fd
- * 0 */
+/* TIME 2.080 dtn01.example.org 1073741824 /archive/user01/a.tar b i PSTO_Cmd r ftp user01 fd 0 */
 static void put_ftp_line(struct out *log, const struct transfer *t)
 {
     static const char *const commands[2][2] = { { "RETR", "STOR" }, { "PRTR", "PSTO" } };
