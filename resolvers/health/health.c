@@ -1,6 +1,6 @@
 #include "resolvers/health/health.h"
 
-#include "resolvers/health/feeds.h"
+#include "resolvers/health/inputs.h"
 #include "resolvers/jobs/redact.h"
 #include "resolvers/storage/filesystems.h"
 

@@ -2,7 +2,7 @@
  * each show one moment. */
 #pragma once
 
-#include "resolvers/health/feeds.h"
+#include "resolvers/health/inputs.h"
 
 struct snapshots {
     const struct health_query *query;

@@ -2,7 +2,7 @@
  *
  * The pass is cut into periods of `load_span`, counted back from its end. Load is a server's mean
  * over a period, so that a spike raises nothing. */
-#include "resolvers/health/feeds.h"
+#include "resolvers/health/inputs.h"
 #include "resolvers/series/series.h"
 
 #include <math.h>

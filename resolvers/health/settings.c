@@ -1,5 +1,5 @@
 /* The `health` object of the config. */
-#include "resolvers/health/feeds.h"
+#include "resolvers/health/inputs.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The watch against a plain account of the same random samples. */
 #include "tests/unit/unit.h"
 
-#include "resolvers/analysis/health/watch.h"
+#include "resolvers/analysis/health/tracker.h"
 
 #include <math.h>
 

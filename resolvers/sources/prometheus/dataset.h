@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/series_builder.h"
-#include "resolvers/sources/prometheus/site.h"
+#include "resolvers/sources/prometheus/endpoint.h"
 
 /* Puts the rows of the builder's window. A reply that would be too large is asked for in halves. */
 int prometheus_fill(struct request *req, const struct site *site, const struct mapping *mapping,

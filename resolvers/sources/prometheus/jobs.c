@@ -2,7 +2,7 @@
 
 #include "connectors/prometheus.h"
 #include "resolvers/series/memo.h"
-#include "resolvers/sources/prometheus/site.h"
+#include "resolvers/sources/prometheus/endpoint.h"
 
 #define INDEX_DIGITS 4
 #define HEARTBEAT "lustre_inodes_free"

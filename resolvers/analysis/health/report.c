@@ -1,5 +1,5 @@
 /* From what a watch has seen, and has not, to a report. */
-#include "resolvers/analysis/health/watch.h"
+#include "resolvers/analysis/health/tracker.h"
 
 #include "common/number.h"
 #include "common/out.h"

@@ -1,4 +1,4 @@
-#include "resolvers/sources/prometheus/site.h"
+#include "resolvers/sources/prometheus/endpoint.h"
 
 #include "connectors/prometheus.h"
 

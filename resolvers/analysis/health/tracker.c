@@ -1,5 +1,5 @@
 /* Taking samples in. The report is made in health_judge.c. */
-#include "resolvers/analysis/health/watch.h"
+#include "resolvers/analysis/health/tracker.h"
 
 #include "common/out.h"
 

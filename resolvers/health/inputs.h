@@ -3,7 +3,7 @@
  * One that finds nothing says in the feed's coverage whether there should have been something. */
 #pragma once
 
-#include "resolvers/analysis/health/watch.h"
+#include "resolvers/analysis/health/tracker.h"
 #include "resolvers/request/request.h"
 
 struct health_query {
