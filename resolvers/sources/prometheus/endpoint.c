@@ -2,33 +2,6 @@
 
 #include "connectors/prometheus.h"
 
-/* The three agree on all that is used here, but for the spelling of their sizes. */
-static const struct exporter {
-    const char *name;
-    const char *kilobytes;
-} exporters[] = {
-    { "any", "(kilo|kibi)bytes" },
-    { "hpe", "kilobytes" },
-    { "gsi", "(kilo|kibi)bytes" }, /* kibibytes since 2023 */
-    { "whamcloud", "kilobytes" },
-};
-
-static const struct preset {
-    enum series_id id;
-    const char *metric;
-    const char *minus;
-    bool is_in_kib; /* the exporter's word for that ends both names */
-} presets[] = {
-    { SERIES_READ_BYTES, "lustre_read_bytes_total" },
-    { SERIES_WRITE_BYTES, "lustre_write_bytes_total" },
-    { SERIES_READ_OPS, "lustre_read_samples_total" },
-    { SERIES_WRITE_OPS, "lustre_write_samples_total" },
-    { SERIES_BYTES_USED, "lustre_capacity_", "lustre_free_", true },
-    { SERIES_BYTES_TOTAL, "lustre_capacity_", NULL, true },
-    { SERIES_INODES_USED, "lustre_inodes_maximum", "lustre_inodes_free" },
-    { SERIES_INODES_TOTAL, "lustre_inodes_maximum" },
-};
-
 static struct mapping *find_mapping(const struct site *site, enum series_id id)
 {
     vec_each(struct mapping, mapping, &site->mappings)
@@ -37,45 +10,16 @@ static struct mapping *find_mapping(const struct site *site, enum series_id id)
     return NULL;
 }
 
-/* NULL if the config has a mapping of its own for that dataset. */
-static struct mapping *add_preset(struct arena *arena, struct site *site, enum series_id id,
-                                  const char *metric, const char *target_kind)
+/* A preset gives way to a mapping that the config has for the same dataset. */
+static void add_presets(struct arena *arena, struct site *site, const struct mapping *presets)
 {
-    if (find_mapping(site, id))
-        return NULL;
-    struct mapping *mapping = vec_push(arena, &site->mappings);
-    *mapping = (struct mapping){ id, metric, .scale = 1, .target_kind = target_kind,
-                                 .is_counter = series_datasets[id].kind == SERIES_COUNT };
-    names_add(arena, &mapping->columns, "target");
-    *vec_push(arena, &mapping->labels) =
-        (struct pair){ "component", target_kind[0] == 'O' ? "ost" : "mdt" };
-    return mapping;
-}
-
-static void add_target_preset(struct arena *arena, struct site *site, const struct preset *preset,
-                              enum series_id id, const char *target_kind)
-{
-    const char *unit = preset->is_in_kib ? site->exporter->kilobytes : "";
-    struct mapping *mapping =
-        add_preset(arena, site, id, arena_printf(arena, "%s%s", preset->metric, unit), target_kind);
-    if (!mapping)
-        return;
-    mapping->minus = preset->minus ? arena_printf(arena, "%s%s", preset->minus, unit) : NULL;
-    mapping->scale = preset->is_in_kib ? 1024 : 1;
-}
-
-static void add_presets(struct arena *arena, struct site *site)
-{
-    for (const struct preset *p = presets; p < presets + COUNT_OF(presets); p++) {
-        add_target_preset(arena, site, p, p->id, "OST");
-        if (series_datasets[p->id].kind == SERIES_GAUGE)
-            add_target_preset(arena, site, p, series_for_metadata(p->id), "MDT");
-    }
-    for (size_t op = 0; op < SERIES_OPS; op++) {
-        struct mapping *mapping =
-            add_preset(arena, site, series_op_counts(op), "lustre_stats_total", "MDT");
-        if (mapping)
-            *vec_push(arena, &mapping->labels) = (struct pair){ "operation", series_op_names[op] };
+    for (const struct mapping *preset = presets; preset && preset->metric; preset++) {
+        if (find_mapping(site, preset->id))
+            continue;
+        struct mapping *mapping = vec_push(arena, &site->mappings);
+        *mapping = *preset;
+        mapping->is_preset = true;
+        mapping->scale = preset->scale != 0 ? preset->scale : 1;
     }
 }
 
@@ -95,10 +39,12 @@ static int read_choice(struct setting_reader *reader, const struct value *value,
 
 static int setting_exporter(struct setting_reader *reader, const struct value *value, void *to)
 {
-    const char *choices[COUNT_OF(exporters) + 2] = { "none" };
-    for (size_t i = 0; i < COUNT_OF(exporters); i++)
-        choices[i + 1] = exporters[i].name;
-    const int choice = read_choice(reader, value, choices);
+    struct names choices = { 0 };
+    names_add(reader->arena, &choices, "none");
+    for (const struct exporter *exporter = exporters; exporter->name; exporter++)
+        names_add(reader->arena, &choices, exporter->name);
+    names_add(reader->arena, &choices, NULL);
+    const int choice = read_choice(reader, value, choices.items);
     *(const struct exporter **)to = choice > 0 ? &exporters[choice - 1] : NULL;
     return MIN(choice, 0);
 }
@@ -144,7 +90,7 @@ static int setting_metric(struct setting_reader *reader, const struct value *val
 
 #define AT(member) offsetof(struct mapping, member)
 
-const struct setting prometheus_metric_settings[] = {
+static const struct setting prometheus_metric_settings[] = {
     { "metric", setting_metric, AT(metric), NULL, "the name of the metric" },
     { "minus", setting_metric, AT(minus), NULL, "a metric with the same labels, to subtract" },
     { "labels", setting_labels, AT(labels), NULL, "labels that must have these values" },
@@ -198,7 +144,7 @@ static int setting_mappings(struct setting_reader *reader, const struct value *v
 #undef AT
 #define AT(member) offsetof(struct site, member)
 
-const struct setting prometheus_site_settings[] = {
+static const struct setting prometheus_site_settings[] = {
     SERVER_SETTINGS(AT(server)),
     { "exporter", setting_exporter, AT(exporter), "any",
       "whose Lustre metrics to read: hpe, gsi, whamcloud, any of those, or none" },
@@ -221,8 +167,8 @@ static int setting_site(struct setting_reader *reader, const struct value *value
                server_validate(reader, value, &site->server) < 0) {
         return -1;
     }
-    if (site->exporter)
-        add_presets(reader->arena, site);
+    for (size_t i = 0; site->exporter && i < COUNT_OF(site->exporter->presets); i++)
+        add_presets(reader->arena, site, site->exporter->presets[i]);
     vec_each(const struct mapping, mapping, &site->mappings)
         if (mapping->metric)
             return 0;
@@ -275,13 +221,12 @@ const char *site_selector(const struct config *config, const struct site *site,
     struct out selector = prometheus_selector(arena);
     prometheus_matches(&selector, "__name__", metric);
 
-    /* The exporters have no label for the file system, which is only in the names of
-     * its targets. */
-    if (mapping->target_kind) {
-        const char *backend = prometheus_literal(arena, config_backend_name(config, site->name));
-        prometheus_matches(&selector, "target",
-                           arena_printf(arena, "%s-(%s)%s", backend, mapping->target_kind,
-                                        index ? index : "[0-9a-f]+"));
+    if (mapping->fs_label) {
+        const char *name = prometheus_literal(arena, config_backend_name(config, site->name));
+        if (mapping->target_kind)
+            name = arena_printf(arena, "%s-(%s)%s", name, mapping->target_kind,
+                                index ? index : "[0-9a-f]+");
+        prometheus_matches(&selector, mapping->fs_label, name);
     }
     vec_each(const struct pair, label, &site->labels)
         prometheus_equals(&selector, label->key, label->text);

@@ -1,34 +1,11 @@
 /* site.h: what the config says of one file system's Prometheus, for the rest of this folder. */
 #pragma once
 
-#include "common/series.h"
 #include "resolvers/servers/http.h"
-
-/* What to do with several series for one column. */
-enum combine {
-    COMBINE_ANY, /* they watch one thing: a target before and after a failover, say */
-    COMBINE_SUM,
-    COMBINE_MEAN,
-};
-
-/* Where one dataset comes from. A cell is (metric - minus) * scale + offset. */
-struct mapping {
-    enum series_id id;
-    const char *metric; /* patterns for the name; NULL switches a preset off */
-    const char *minus;
-    struct pairs labels;
-    struct pairs patterns;
-    struct names columns;
-    bool is_counter;
-    enum combine combine;
-    double scale, offset;
-    const char *target_kind; /* of a preset: OST or MDT */
-};
-
-struct exporter;
+#include "resolvers/sources/prometheus/presets.h"
 
 struct site {
-    const char *name; /* logical or backend */
+    const char *name; /* of the file system */
     struct http_server server;
     const struct exporter *exporter; /* NULL for none */
     int64_t step_ms;
@@ -39,8 +16,7 @@ struct site {
 struct sites VEC_OF(struct site);
 
 extern const struct source prometheus_source;
-extern const struct setting prometheus_site_settings[];
-extern const struct setting prometheus_metric_settings[];
+
 setting_type setting_prometheus_sites; /* struct sites */
 
 const struct site *site_of(const struct config *config, const char *fs);        /* or NULL */

@@ -32,15 +32,15 @@ struct reader {
 static const char *selector_for(const struct reader *reader, const char *metric, const char *index,
                                 struct arena *arena)
 {
-    struct pair component = { "component", "ost|mdt" };
-    const struct mapping targets = { .patterns = { &component, 1 }, .target_kind = "OST|MDT" };
-    return site_selector(reader->req->config, reader->site, &targets, metric, index, arena);
+    const struct site *site = reader->site;
+    return site_selector(reader->req->config, site, site->exporter->job_targets, metric, index,
+                         arena);
 }
 
 bool prometheus_has_jobs(const struct config *config, const char *fs)
 {
     const struct site *site = site_of(config, fs);
-    return site && site->exporter && site->has_job_stats;
+    return site && site->exporter && site->exporter->job_targets && site->has_job_stats;
 }
 
 static int make_answer(struct request *req, const void *context, struct slice *bytes,

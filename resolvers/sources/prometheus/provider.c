@@ -38,7 +38,7 @@ static struct names landmarks(const struct config *config, const struct site *si
     vec_each(const struct mapping, m, &site->mappings) {
         const bool is_telling = m->id == SERIES_READ_BYTES || m->id == SERIES_WRITE_BYTES ||
                                 m->id == SERIES_INODES_TOTAL || m->id == SERIES_OPENS;
-        if (m->metric && (m->target_kind ? is_telling : !site->exporter || !index))
+        if (m->metric && (m->is_preset ? is_telling : !site->exporter || !index))
             names_add(arena, &selectors, site_selector(config, site, m, m->metric, index, arena));
     }
     return selectors;
@@ -194,8 +194,7 @@ static void check_site(struct checkup *checkup, const struct site *site)
         checkup_report(checkup, fs, SOURCE_OK, "scraped every %" PRId64 " s",
                        (spacing_ms + 500) / 1000);
     vec_each(const struct mapping, m, &site->mappings)
-        if (spacing_ms != INT64_MAX && m->metric && !m->target_kind &&
-            !series_set_has(&found, m->id))
+        if (spacing_ms != INT64_MAX && m->metric && !m->is_preset && !series_set_has(&found, m->id))
             checkup_report(checkup, fs, SOURCE_WARNING, "no series matches the metric for %s",
                            series_datasets[m->id].path);
 }
