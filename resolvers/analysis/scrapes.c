@@ -39,13 +39,8 @@ void scrapes_growth(const struct scrapes *scrapes, const struct scrape_rows *row
     }
 }
 
-enum digest {
-    FIRST,
-    MEAN,
-    SUM,
-};
-
-static void digest_rows(const struct scrapes *s, const struct scrape_rows *rows, enum digest digest)
+void scrapes_reduce(const struct scrapes *s, const struct scrape_rows *rows,
+                    enum scrapes_reduction reduction)
 {
     size_t i = 0;
     while (i < s->count && s->at_ms[i] < rows->start_ms)
@@ -58,26 +53,11 @@ static void digest_rows(const struct scrapes *s, const struct scrape_rows *rows,
             sum += s->values[i];
         if (i == first)
             rows->cells[row] = (double)NAN;
-        else if (digest == FIRST)
+        else if (reduction == SCRAPES_FIRST)
             rows->cells[row] = s->values[first];
         else
-            rows->cells[row] = digest == MEAN ? sum / (double)(i - first) : sum;
+            rows->cells[row] = reduction == SCRAPES_MEAN ? sum / (double)(i - first) : sum;
     }
-}
-
-void scrapes_first(const struct scrapes *scrapes, const struct scrape_rows *rows)
-{
-    digest_rows(scrapes, rows, FIRST);
-}
-
-void scrapes_mean(const struct scrapes *scrapes, const struct scrape_rows *rows)
-{
-    digest_rows(scrapes, rows, MEAN);
-}
-
-void scrapes_sum(const struct scrapes *scrapes, const struct scrape_rows *rows)
-{
-    digest_rows(scrapes, rows, SUM);
 }
 
 int64_t scrapes_spacing_ms(const struct scrapes *scrapes)

@@ -31,10 +31,15 @@ static inline int64_t scrapes_max_spacing_ms(int64_t step_ms)
  * that touches a gap or a fall is missing. */
 void scrapes_growth(const struct scrapes *scrapes, const struct scrape_rows *rows);
 
+enum scrapes_reduction {
+    SCRAPES_FIRST,
+    SCRAPES_MEAN,
+    SCRAPES_SUM,
+};
+
 /* The first, the mean or the sum of the samples within each row. */
-void scrapes_first(const struct scrapes *scrapes, const struct scrape_rows *rows);
-void scrapes_mean(const struct scrapes *scrapes, const struct scrape_rows *rows);
-void scrapes_sum(const struct scrapes *scrapes, const struct scrape_rows *rows);
+void scrapes_reduce(const struct scrapes *scrapes, const struct scrape_rows *rows,
+                    enum scrapes_reduction reduction);
 
 /* The least time between two samples; INT64_MAX if there are not two. */
 int64_t scrapes_spacing_ms(const struct scrapes *scrapes);

@@ -1,6 +1,5 @@
 #include "resolvers/fullness/fullness.h"
 
-#include "resolvers/files/sample_logs.h"
 #include "resolvers/fullness/provider.h"
 #include "resolvers/request/fallback.h"
 
@@ -104,6 +103,25 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
     return fallback_finish(&fallback, has_sample, err) < 0 ? -1 : has_sample;
 }
 
+bool fullness_has_history(struct request *req, const struct fullness_sample *sample)
+{
+    for (size_t i = 0; sources[i]; i++)
+        for (const struct provider *const *p = sources[i]->providers; p && *p; p++)
+            if ((*p)->kind == PROVIDES_FULLNESS && strcmp((*p)->name, sample->provider) == 0)
+                return !sources[i]->logs || sources[i]->logs(req, NULL).templates->count > 0;
+    return false;
+}
+
+void fullness_sample_copy(struct arena *arena, struct fullness_sample *to,
+                          const struct fullness_sample *from)
+{
+    *to = (struct fullness_sample){ from->at_s, from->next_s, from->provider, to->targets,
+                                    from->has_states };
+    to->targets.count = 0;
+    vec_each(const struct fullness_target, target, &from->targets)
+        *vec_push(arena, &to->targets) = *target;
+}
+
 static double percent(int64_t part, int64_t whole)
 {
     return part != MISSING && whole > 0 ? 100.0 * (double)part / (double)whole : (double)NAN;
@@ -111,7 +129,7 @@ static double percent(int64_t part, int64_t whole)
 
 double fullness_pct(const struct fullness_target *target)
 {
-    return percent(target->used, target->total);
+    return target ? percent(target->used, target->total) : (double)NAN;
 }
 
 /* A sum with a term missing is missing, and so is one past eight exbibytes. */

@@ -23,8 +23,13 @@ struct fullness_sample {
     int64_t at_s;
     int64_t next_s;       /* from fullness_at(): the stamp of the sample after it, or MISSING */
     const char *provider; /* "lfs_df" or "series" */
-    VEC(struct fullness_target) targets; /* MDTs, then OSTs, each by index */
+    VEC(struct fullness_target) targets; /* metadata targets, then data targets, each by index */
+    bool has_states; /* false for a series, where "unavailable" only means a missed sample */
 };
+
+/* Makes `to` a copy that outlasts `from`. It reuses the memory of the targets that `to` had. */
+void fullness_sample_copy(struct arena *arena, struct fullness_sample *to,
+                          const struct fullness_sample *from);
 
 /* `sample` lasts until this returns. */
 typedef int fullness_fn(void *context, const struct fullness_sample *sample, struct error *err);
@@ -44,10 +49,11 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
 int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
                 struct fullness_sample *sample, struct error *err);
 
-/* Whether the site logs fullness, so that having no sample is a fault. */
-bool fullness_is_logged(struct request *req);
+/* Whether the provider of `sample` keeps past samples, so that a time without one is a fault. A
+ * command that only shows the present does not. */
+bool fullness_has_history(struct request *req, const struct fullness_sample *sample);
 
-/* 100 * used / total, or NAN. */
+/* 100 * used / total; NAN if that is unknown, or `target` is NULL. */
 double fullness_pct(const struct fullness_target *target);
 
 /* The targets of one role. The comments give pytokio's keys for the bytes of OSTs. */

@@ -30,13 +30,3 @@ const struct fullness_provider *const *fullness_providers(struct request *req)
         list[i] = (const struct fullness_provider *)order.items[i];
     return list;
 }
-
-bool fullness_is_logged(struct request *req)
-{
-    for (size_t i = 0; sources[i]; i++)
-        for (const struct provider *const *p = sources[i]->providers; p && *p; p++)
-            if ((*p)->kind == PROVIDES_FULLNESS && sources[i]->logs &&
-                sources[i]->logs(req, NULL).templates->count > 0)
-                return true;
-    return false;
-}

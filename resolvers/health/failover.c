@@ -1,5 +1,4 @@
 /* Failovers and devices that are not up, from the OST map. */
-#include "resolvers/files/sample_logs.h"
 #include "resolvers/health/point_samples.h"
 #include "resolvers/sources/lustre/ost_map.h"
 
@@ -30,7 +29,7 @@ static void see_failovers(const struct survey_of_map *survey, const struct ost_m
     vec_each(const struct ost_map_target, target, &sample->targets) {
         if (target->server_osts <= survey->usual_osts)
             continue;
-        map_intern(&scratch, &overloaded, slice_of(target->server), 0);
+        map_add(&scratch, &overloaded, slice_of(target->server));
         health_add_subject(survey->query->watch, CHECK_FAILOVER, target->server);
         if ((double)target->server_osts > seen.left) {
             seen.subject = target->server;
@@ -109,7 +108,6 @@ static bool has_past(void *context)
 int health_read_map(const struct health_query *query, struct error *err)
 {
     struct survey_of_map survey = { query };
-    const struct snapshots snapshots = { query, HEALTH_MAP,  &survey, each,
-                                         fetch, see_fetched, has_past };
+    const struct snapshots snapshots = { query, &survey, each, fetch, see_fetched, has_past };
     return snapshots_read(&snapshots, err) < 0 ? -1 : 0;
 }

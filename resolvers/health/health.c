@@ -7,14 +7,14 @@
 #define MOST_SALVAGED_DAYS 366
 
 static health_feed_fn *const readers[HEALTH_FEEDS] = {
-    [HEALTH_SPACE] = health_read_space,
-    [HEALTH_INODES] = health_read_inodes,
+    [HEALTH_SPACE] = health_read_fullness,
+    [HEALTH_INODES] = health_read_fullness,
     [HEALTH_MAP] = health_read_map,
     [HEALTH_SERIES] = health_read_series,
 };
 
 /* One damaged file fails a whole window, which must not hide what its other days show. */
-static void salvage_days(const struct health_query *whole, enum health_feed feed)
+static void salvage_days(const struct health_query *whole)
 {
     const struct window window = whole->watch->window;
     const int32_t last = day_of(window.end_s - 1);
@@ -23,13 +23,14 @@ static void salvage_days(const struct health_query *whole, enum health_feed feed
     for (int32_t day = first; day <= last && first < last; day++) {
         struct error err;
         part.window = window_common(window, day_window(day));
-        if (readers[feed](&part, &err) < 0 && error_is_outage(&err))
+        if (readers[part.feed](&part, &err) < 0 && error_is_outage(&err))
             return;
     }
 }
 
-static void read_feed(const struct health_query *query, enum health_feed feed)
+static void read_feed(const struct health_query *query)
 {
+    const enum health_feed feed = query->feed;
     struct request *req = query->req;
     struct health_watch *watch = query->watch;
     if (watch->window.end_s >= req->now_s - health_max_age_s(watch, feed))
@@ -41,7 +42,7 @@ static void read_feed(const struct health_query *query, enum health_feed feed)
     request_do_without(req, &err);
     watch->coverage[feed].failure = redact_message(req, NULL, arena_strdup(req->arena, err.text));
     if (err.code == EIO && !watch->is_present)
-        salvage_days(query, feed);
+        salvage_days(query);
 }
 
 static struct health_report examine(struct request *req, const char *fs,
@@ -49,10 +50,10 @@ static struct health_report examine(struct request *req, const char *fs,
 {
     struct health_watch *watch =
         health_watch_new(req->arena, health_limits_of(req->config, fs), window, req->now_s);
-    const struct health_query query = { req, fs, watch, window ? *window : watch->window };
-    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
-        if (!health_ignores_feed(watch, feed))
-            read_feed(&query, feed);
+    struct health_query query = { req, fs, watch, window ? *window : watch->window };
+    for (query.feed = 0; query.feed < HEALTH_FEEDS; query.feed++)
+        if (!health_ignores_feed(watch, query.feed))
+            read_feed(&query);
     return health_judge(watch, fs);
 }
 

@@ -11,11 +11,12 @@ struct health_query {
     const char *fs;
     struct health_watch *watch;
     struct window window; /* as it was asked for; the watch's stops at the present */
+    enum health_feed feed;
 };
 
 typedef int health_feed_fn(const struct health_query *query, struct error *err);
 
-health_feed_fn health_read_space, health_read_inodes, health_read_map, health_read_series;
+health_feed_fn health_read_fullness, health_read_map, health_read_series;
 
 /* The site's limits, with those of `fs` laid over them. */
 const struct health_limits *health_limits_of(const struct config *config, const char *fs);

@@ -1,7 +1,6 @@
 #include "resolvers/health/point_samples.h"
 
 #include "resolvers/files/sample_logs.h"
-#include "resolvers/fullness/fullness.h"
 
 /* The search for the newest sample of any age fails at a damaged log, also for a file system that
  * was never in the logs. So the recent past is asked first, and old damage is stepped over. */
@@ -30,7 +29,7 @@ static int read_empty_window(const struct snapshots *s, struct error *err)
     const int64_t start_s = query->window.start_s;
     int64_t stamp_s = 0;
     int found = start_s > query->req->now_s ? 0 : s->fetch(s->context, start_s, &stamp_s, err);
-    if (found > 0 && start_s - stamp_s <= health_max_age_s(query->watch, s->feed)) {
+    if (found > 0 && start_s - stamp_s <= health_max_age_s(query->watch, query->feed)) {
         s->see(s->context);
         return 1;
     }
@@ -40,7 +39,7 @@ static int read_empty_window(const struct snapshots *s, struct error *err)
         found = fetch_latest(s, err);
     if (found < 0)
         request_do_without(query->req, err);
-    query->watch->coverage[s->feed].is_expected = found > 0 && s->has_past(s->context);
+    query->watch->coverage[query->feed].is_expected = found > 0 && s->has_past(s->context);
     return 0;
 }
 

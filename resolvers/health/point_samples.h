@@ -6,7 +6,6 @@
 
 struct snapshots {
     const struct health_query *query;
-    enum health_feed feed;
     void *context;
 
     /* Shows the watch every sample of the inquiry's window. 1 if there were any. */

@@ -1,5 +1,4 @@
 /* Space, inodes and the states of targets, from `lfs df` or a time series. */
-#include "resolvers/files/sample_logs.h"
 #include "resolvers/fullness/fullness.h"
 #include "resolvers/health/point_samples.h"
 
@@ -27,25 +26,19 @@ struct member {
 struct survey_of_space {
     const struct health_query *query;
     enum fullness_measure measure;
-    enum health_feed feed;
+
     struct fullness_sample sample; /* the one in hand, less the ignored targets */
     struct fullness_sample fetched;
     VEC(struct member) target_set;
     struct map places; /* in the roster, by name */
 };
 
-/* A series has no states: a target that it calls unavailable has merely missed a sample. */
-static bool has_states(const struct fullness_sample *sample)
-{
-    return strcmp(sample->provider, "lfs_df") == 0;
-}
-
 static double room(int64_t avail, int64_t total, int64_t used)
 {
     return avail != MISSING ? (double)avail : fmax((double)total - (double)used, 0);
 }
 
-static void take_in_hand(struct survey_of_space *survey, const struct fullness_sample *sample)
+static void set_current(struct survey_of_space *survey, const struct fullness_sample *sample)
 {
     const struct health_watch *watch = survey->query->watch;
     survey->sample.at_s = sample->at_s;
@@ -131,8 +124,8 @@ static int see_sample(void *context, const struct fullness_sample *sample, UNUSE
 {
     struct survey_of_space *survey = context;
     struct health_watch *watch = survey->query->watch;
-    take_in_hand(survey, sample);
-    health_cover(watch, survey->feed, (struct window){ sample->at_s, sample->at_s });
+    set_current(survey, sample);
+    health_cover(watch, survey->query->feed, (struct window){ sample->at_s, sample->at_s });
     if (survey->measure == FULLNESS_INODES) {
         see_targets(watch, &survey->sample, CHECK_MDT_INODES, CHECK_OST_INODES);
         return 0;
@@ -140,7 +133,7 @@ static int see_sample(void *context, const struct fullness_sample *sample, UNUSE
     see_targets(watch, &survey->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
     see_whole(watch, &survey->sample);
     see_absences(survey);
-    if (has_states(sample))
+    if (sample->has_states)
         see_states(watch, &survey->sample);
     return 0;
 }
@@ -242,27 +235,16 @@ static void see_fetched(void *context)
 static bool has_past(void *context)
 {
     const struct survey_of_space *survey = context;
-    return !has_states(&survey->fetched) || fullness_is_logged(survey->query->req);
+    return fullness_has_history(survey->query->req, &survey->fetched);
 }
 
-static int read_fullness(struct survey_of_space *survey, struct error *err)
+int health_read_fullness(const struct health_query *query, struct error *err)
 {
-    const struct snapshots snapshots = { survey->query, survey->feed, survey,  each,
-                                         fetch,         see_fetched,  has_past };
-    return snapshots_read(&snapshots, err);
-}
-
-int health_read_space(const struct health_query *query, struct error *err)
-{
-    struct survey_of_space survey = { query, FULLNESS_BYTES, HEALTH_SPACE };
-    const int found = read_fullness(&survey, err);
-    if (found > 0)
+    const bool is_space = query->feed == HEALTH_SPACE;
+    struct survey_of_space survey = { query, is_space ? FULLNESS_BYTES : FULLNESS_INODES };
+    const struct snapshots snapshots = { query, &survey, each, fetch, see_fetched, has_past };
+    const int found = snapshots_read(&snapshots, err);
+    if (found > 0 && is_space)
         see_trend(&survey);
     return MIN(found, 0);
-}
-
-int health_read_inodes(const struct health_query *query, struct error *err)
-{
-    struct survey_of_space survey = { query, FULLNESS_INODES, HEALTH_INODES };
-    return read_fullness(&survey, err) < 0 ? -1 : 0;
 }

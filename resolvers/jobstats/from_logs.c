@@ -1,7 +1,6 @@
 /* job_stats from stamped logs. */
 #include "common/number.h"
 #include "resolvers/files/check.h"
-#include "resolvers/files/sample_logs.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/jobstats/stream.h"
 
@@ -74,11 +73,7 @@ static void post_target(void *context, const struct job_stats_target *target)
     const struct target_delta delta = delta_tracker_update(
         &replay->tracker, *target->fs ? target->id.name : place, block->at_s, target);
 
-    if (!delta_is_wanted(replay->query, &delta))
-        return;
-    replay->has_deltas = true;
-    if (delta.since_s != MISSING || !replay->blocks.lacks_start)
-        replay->query->visit(replay->query->context, &delta);
+    replay->has_deltas |= delta_deliver(replay->query, &delta, replay->blocks.lacks_start);
 }
 
 /* Unnamed targets are known by their place, which means nothing across the files of

@@ -120,11 +120,7 @@ static const struct point *post_reading(struct replay *replay, const struct stre
     }
     const struct target_delta delta =
         delta_tracker_update(&replay->tracker, reading.id.name, at_s, &reading);
-    if (delta_is_wanted(replay->query, &delta)) {
-        replay->has_deltas = true;
-        if (delta.since_s != MISSING || !replay->lacks_start)
-            replay->query->visit(replay->query->context, &delta);
-    }
+    replay->has_deltas |= delta_deliver(replay->query, &delta, replay->lacks_start);
     return point;
 }
 

@@ -32,11 +32,15 @@ int deltas_save_prometheus(struct request *req, const char *fs, struct window wi
 /* Whether deltas_from_logs() would find any. */
 int deltas_are_logged(const struct delta_query *query, struct error *err);
 
-/* Whether a posting is one that the query asks for. */
-static inline bool delta_is_wanted(const struct delta_query *query,
-                                   const struct target_delta *delta)
+/* Visits `delta` if the query asks for it, and says whether it does. With `lacks_start`, the totals
+ * have a past that no earlier reading shows, so a target's first reading is not visited. */
+static inline bool delta_deliver(const struct delta_query *query, const struct target_delta *delta,
+                                 bool lacks_start)
 {
-    return delta->at_s > query->window.start_s &&
-           (delta->at_s <= query->window.end_s ||
-            (query->lookahead_s && delta->since_s < query->window.end_s));
+    const bool is_wanted = delta->at_s > query->window.start_s &&
+                           (delta->at_s <= query->window.end_s ||
+                            (query->lookahead_s && delta->since_s < query->window.end_s));
+    if (is_wanted && (delta->since_s != MISSING || !lacks_start))
+        query->visit(query->context, delta);
+    return is_wanted;
 }

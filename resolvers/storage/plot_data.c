@@ -234,15 +234,6 @@ struct gauge {
     size_t interval_count;
 };
 
-static void keep_sample(struct arena *arena, struct fullness_sample *kept,
-                        const struct fullness_sample *sample)
-{
-    kept->at_s = sample->at_s;
-    kept->targets.count = 0;
-    vec_each(const struct fullness_target, target, &sample->targets)
-        *vec_push(arena, &kept->targets) = *target;
-}
-
 static int take_sample(void *context, const struct fullness_sample *sample,
                        UNUSED struct error *err)
 {
@@ -255,7 +246,7 @@ static int take_sample(void *context, const struct fullness_sample *sample,
         gauge->intervals_s[gauge->interval_count++ % INTERVALS_KEPT] =
             sample->at_s - gauge->seen.end_s;
     extend(&gauge->seen, sample->at_s, sample->at_s);
-    keep_sample(gauge->arena, &plot->last, sample);
+    fullness_sample_copy(gauge->arena, &plot->last, sample);
 
     const size_t bin = timeline_bin(&plot->frame.bins, sample->at_s);
     if (osts.most) {

@@ -18,7 +18,9 @@ struct join {
     struct map by_name;
 };
 
-static struct target_report *report_for(struct join *join, const char *name)
+/* `id` is NULL if the name is all that is known of the target. */
+static struct target_report *report_for(struct join *join, const char *name,
+                                        const struct target *id)
 {
     struct arena *arena = join->req->arena;
     const size_t at = map_intern(arena, &join->by_name, slice_of(name), join->reports->count);
@@ -31,6 +33,8 @@ static struct target_report *report_for(struct join *join, const char *name)
             .read_bytes = NAN,
             .write_bytes = NAN,
             .missing_pct = NAN,
+            .sort_key = id ? (uint64_t)(id->role == TARGET_DATA ? 0 : 2) << 32 | id->index
+                           : UINT64_C(1) << 32 | at,
         };
     return &join->reports->items[at];
 }
@@ -60,7 +64,7 @@ static int join_fullness(struct join *join, enum fullness_measure measure, int64
         return found;
 
     vec_each(const struct fullness_target, target, &sample.targets) {
-        struct target_report *report = report_for(join, target->id.name);
+        struct target_report *report = report_for(join, target->id.name, &target->id);
         *(measure == FULLNESS_BYTES ? &report->used_pct : &report->inodes_pct) =
             fullness_pct(target);
         if (!report->has_state) {
@@ -80,7 +84,7 @@ static int join_servers(struct join *join, int64_t at_s, struct error *err)
         return found;
 
     vec_each(const struct ost_map_target, target, &sample.targets) {
-        struct target_report *report = report_for(join, target->id.name);
+        struct target_report *report = report_for(join, target->id.name, &target->id);
         report->server = target->server;
         report->state |= target->state;
         report->at_s = report->has_state ? report->at_s : sample.at_s;
@@ -102,7 +106,11 @@ static void join_totals(struct join *join, const struct series_totals *totals, e
                         double expected_s)
 {
     vec_each(const struct series_total, total, totals) {
-        struct target_report *report = report_for(join, series_target_name(total->column));
+        const char *name = series_target_name(total->column);
+        struct slice fs;
+        struct target target;
+        const bool is_lustre = lustre_target_parse(slice_of(name), &fs, &target);
+        struct target_report *report = report_for(join, name, is_lustre ? &target : NULL);
         *(id == SERIES_READ_BYTES ? &report->read_bytes : &report->write_bytes) = total->sum;
         report->missing_pct = fmin(
             report->missing_pct, 100 * fmax(expected_s - (double)total->present_s, 0) / expected_s);
@@ -124,32 +132,10 @@ static int join_traffic(struct join *join, struct error *err)
     return 0;
 }
 
-struct ranked {
-    uint64_t rank;
-    struct target_report report;
-};
-
-static int compare_ranked(const void *a, const void *b)
+static int by_sort_key(const void *left, const void *right)
 {
-    return COMPARE(((const struct ranked *)a)->rank, ((const struct ranked *)b)->rank);
-}
-
-static void sort_reports(struct arena *arena, struct target_reports *reports)
-{
-    struct ranked *ranked = arena_array(arena, struct ranked, reports->count);
-    for (size_t i = 0; i < reports->count; i++) {
-        struct slice fs;
-        struct target id;
-        uint64_t tier = 1, place = i;
-        if (lustre_target_parse(slice_of(reports->items[i].name), &fs, &id)) {
-            tier = id.role == TARGET_DATA ? 0 : 2;
-            place = id.index;
-        }
-        ranked[i] = (struct ranked){ tier << 32 | place, reports->items[i] };
-    }
-    sort_items(ranked, reports->count, sizeof *ranked, compare_ranked);
-    for (size_t i = 0; i < reports->count; i++)
-        reports->items[i] = ranked[i].report;
+    const struct target_report *a = left, *b = right;
+    return COMPARE(a->sort_key, b->sort_key);
 }
 
 int targets_report(struct request *req, const char *fs, struct window window,
@@ -163,7 +149,7 @@ int targets_report(struct request *req, const char *fs, struct window window,
         return fail(err, ENOENT, "nothing is known of the targets of %s from %s to %s", fs,
                     time_text(window.start_s, TIME_ISO).text,
                     time_text(window.end_s, TIME_ISO).text);
-    sort_reports(req->arena, reports);
+    vec_sort(reports, by_sort_key);
     return 0;
 }
 

@@ -15,6 +15,7 @@ struct target_report {
 
     double read_bytes, write_bytes;
     double missing_pct; /* of the window so far: the time without a traffic figure */
+    uint64_t sort_key;
 };
 struct target_reports VEC_OF(struct target_report);
 

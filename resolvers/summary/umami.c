@@ -57,7 +57,7 @@ static struct umami_run run_of(const struct job_summary *summary)
     }
     if (summary_has(summary, SUMMARY_FULLNESS)) {
         const struct fullness_summary osts = fullness_summarize(&summary->fullness, TARGET_DATA);
-        run.values[UMAMI_FULLEST_OST] = osts.most ? fullness_pct(osts.most) : (double)NAN;
+        run.values[UMAMI_FULLEST_OST] = fullness_pct(osts.most);
     }
     if (summary_has(summary, SUMMARY_TOPOLOGY))
         run.values[UMAMI_RADIUS] = summary->radius.max;

@@ -11,7 +11,7 @@ static int make_rows(UNUSED void *context, const struct prometheus_samples *samp
     double cells[16];
     const struct scrape_rows rows = { 0, 5000, COUNT_OF(cells), cells };
     prometheus_label(samples, "target");
-    scrapes_mean(&scrapes, &rows);
+    scrapes_reduce(&scrapes, &rows, SCRAPES_MEAN);
     scrapes_growth(&scrapes, &rows);
     for (size_t i = 0; i < rows.count; i++)
         if (cells[i] < 0 || scrapes_spacing_ms(&scrapes) <= 0)

@@ -44,11 +44,11 @@ static void levels_are_never_carried_forward(UNUSED void **state)
     const struct scrapes scrapes = { 4, (int64_t[]){ -1, 0, 9, 20 }, (double[]){ 7, 2, 4, 0 } };
     double cells[3];
     const struct scrape_rows rows = { 0, 10, 3, cells };
-    scrapes_first(&scrapes, &rows);
+    scrapes_reduce(&scrapes, &rows, SCRAPES_FIRST);
     assert_cells(cells, (double[]){ 2, GAP, 0 }, 3);
-    scrapes_mean(&scrapes, &rows);
+    scrapes_reduce(&scrapes, &rows, SCRAPES_MEAN);
     assert_cells(cells, (double[]){ 3, GAP, 0 }, 3);
-    scrapes_sum(&scrapes, &rows);
+    scrapes_reduce(&scrapes, &rows, SCRAPES_SUM);
     assert_cells(cells, (double[]){ 6, GAP, 0 }, 3);
 }
 

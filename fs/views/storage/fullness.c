@@ -117,9 +117,6 @@ static const struct column summary_columns[] = {
     { 0 },
 };
 
-/* Stands for a target where there is none, so that all its figures come out as missing. */
-static const struct fullness_target no_target = { .total = MISSING, .used = MISSING };
-
 static int write_summary(void *context, const struct fullness_sample *sample, struct error *err)
 {
     struct csv *csv = ((const struct table *)context)->csv;
@@ -131,8 +128,8 @@ static int write_summary(void *context, const struct fullness_sample *sample, st
     csv_fixed(csv, osts.used_pct, 2);
     csv_int(csv, osts.count);
     csv_int(csv, osts.faulty);
-    csv_fixed(csv, fullness_pct(osts.most ? osts.most : &no_target), 2);
-    csv_fixed(csv, fullness_pct(osts.least ? osts.least : &no_target), 2);
+    csv_fixed(csv, fullness_pct(osts.most), 2);
+    csv_fixed(csv, fullness_pct(osts.least), 2);
     csv_text(csv, osts.most ? osts.most->id.name : NULL);
     csv_text(csv, osts.least ? osts.least->id.name : NULL);
     csv_end_row(csv);
@@ -160,11 +157,7 @@ static int keep_ends(void *context, const struct fullness_sample *sample, UNUSED
         ends->first_s = sample->at_s;
         ends->first_osts = fullness_summarize(sample, TARGET_DATA);
     }
-    ends->last.at_s = sample->at_s;
-    ends->last.provider = sample->provider;
-    ends->last.targets.count = 0;
-    vec_each(const struct fullness_target, target, &sample->targets)
-        *vec_push(ends->arena, &ends->last.targets) = *target;
+    fullness_sample_copy(ends->arena, &ends->last, sample);
     return 0;
 }
 
@@ -183,8 +176,7 @@ static void write_extreme(struct view *view, struct json *json, const char *stem
     json_text(json, arena_printf(arena, "%s_name", stem), target ? target->id.name : NULL);
     json_int(json, arena_printf(arena, "%s_id", stem), target ? target->id.index : MISSING);
     json_int(json, arena_printf(arena, "%s_kib", stem), target ? target->used / KIB : MISSING);
-    json_real(json, arena_printf(arena, "%s_pct", stem),
-              fullness_pct(target ? target : &no_target));
+    json_real(json, arena_printf(arena, "%s_pct", stem), fullness_pct(target));
 }
 
 /* How many targets gave figures; missing if the source does not have that role at all. */
@@ -211,8 +203,7 @@ static void write_role(struct view *view, struct json *json, const char *role,
     json_int(json, arena_printf(arena, "%s_total_inodes", role), inodes->total);
     json_int(json, arena_printf(arena, "%s_used_inodes", role), inodes->used);
     json_text(json, arena_printf(arena, "%s_most_inodes_name", role), most ? most->id.name : NULL);
-    json_real(json, arena_printf(arena, "%s_most_inodes_pct", role),
-              fullness_pct(most ? most : &no_target));
+    json_real(json, arena_printf(arena, "%s_most_inodes_pct", role), fullness_pct(most));
 }
 
 static void write_states(struct json *json, const struct fullness_sample *sample)

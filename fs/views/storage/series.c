@@ -149,7 +149,7 @@ static int datasets_table(struct view *view, struct csv *csv, struct error *err)
 {
     const struct series_query query = series_view_query(view);
     struct series_set stored;
-    if (series_stored(view->req, &query, &stored, err) < 0)
+    if (stored_in(view, &stored, err) < 0)
         return -1;
 
     for (enum series_id id = 0; id < SERIES_IDS; id++) {

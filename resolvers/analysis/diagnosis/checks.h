@@ -54,6 +54,12 @@ bool check_run_has_found(const struct check_run *trial, const char *code);
  * usual, and NAN if nobody knows. */
 double history_loss(const struct history *history);
 
+/* False if either name is NULL. */
+static inline bool is_same_name(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
 static inline enum outcome check_run_impossible(struct check_run *trial, const char *skip_reason)
 {
     trial->skip_reason = skip_reason;

@@ -45,5 +45,10 @@ void costs_of_stdio(struct fs_profile *habits, const struct weighed_record *r);
 void costs_of_mpiio(struct fs_profile *habits, const struct weighed_record *r);
 void costs_of_team(struct fs_profile *habits, const struct rank_group *team);
 
+#define ADVISED_MAX_STRIPES 64
+
+/* How many stripes to advise for a file of that size that so many ranks use. */
+int64_t advised_stripes_for(double file_bytes, int64_t ranks);
+
 /* For the first record of a file. Returns whether it has become the example of ISSUE_NARROW. */
 bool costs_of_layout(struct fs_profile *habits, const struct file_totals *file);

@@ -10,8 +10,6 @@
 #include "connectors/darshan/log.h"
 #include "resolvers/analysis/overlap.h"
 
-#define ADVISED_MAX_STRIPES 64 /* the most that is ever advised */
-
 enum io_issue_id {
     ISSUE_SMALL_READS,
     ISSUE_SMALL_WRITES,
@@ -119,6 +117,3 @@ int profile_add(struct profile *profile, const struct darshan_log *log, struct r
                 struct error *err);
 
 void profile_finish(struct profile *profile);
-
-/* How many stripes a file of that size deserves, with that many ranks at work on it. */
-int64_t advised_stripes_for(double file_bytes, int64_t ranks);

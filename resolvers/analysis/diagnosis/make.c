@@ -42,8 +42,8 @@ void check_run_name(struct check_run *trial, const char *key, const char *text)
 bool check_run_has_found(const struct check_run *trial, const char *code)
 {
     vec_each(const struct finding, finding, &trial->diagnosis->findings)
-        if (strcmp(finding->code, code) == 0 && finding->filesystem && trial->filesystem &&
-            strcmp(finding->filesystem, trial->filesystem) == 0)
+        if (strcmp(finding->code, code) == 0 &&
+            is_same_name(finding->filesystem, trial->filesystem))
             return true;
     return false;
 }
@@ -112,11 +112,6 @@ static void make_checks(struct diagnosis_builder *c, const struct check *checks,
     }
 }
 
-static bool is_called(const char *name, const char *other)
-{
-    return name && other && strcmp(name, other) == 0;
-}
-
 static void check_system(struct diagnosis_builder *c)
 {
     const struct diagnosis_input *input = c->input;
@@ -127,7 +122,7 @@ static void check_system(struct diagnosis_builder *c)
     }
     if (input->profile)
         vec_each(const struct fs_profile, habits, &input->profile->filesystems) {
-            if (is_called(habits->filesystem, subject.filesystem))
+            if (is_same_name(habits->filesystem, subject.filesystem))
                 subject.habits = habits;
             else if (habits->filesystem && is_costly(c->diagnosis, habits->io_s))
                 add_unchecked(c, "other_filesystems",
@@ -331,22 +326,19 @@ static void rule_on_little(struct diagnosis_builder *c)
 {
     const struct diagnosis_input *input = c->input;
     const struct profile *profile = input->profile;
+    struct diagnosis *d = c->diagnosis;
     if (!profile)
-        rule(c->diagnosis, "little_io",
-             "That is too little to slow it, unless it also used a file "
-             "system other than Lustre.");
+        rule(d, "little_io",
+             "That is too little to slow it, unless it also used a file system other than Lustre.");
     else if (input->unreadable_logs || (profile->partial & IO_MODULES) || profile->has_bad_timers ||
              !input->is_over)
-        rule(c->diagnosis, "unknown",
-             "The I/O on record is too little to matter, but the record is "
-             "incomplete.");
+        rule(d, "unknown",
+             "The I/O on record is too little to matter, but the record is incomplete.");
     else if (profile->io_s >= LITTLE_SHARE * profile->run_s && profile->io_s > 0)
-        rule(c->diagnosis, "little_io",
-             "That is too short a time to judge by, or to be worth tuning.");
+        rule(d, "little_io", "That is too short a time to judge by, or to be worth tuning.");
     else
-        rule(c->diagnosis, "little_io",
-             "That is too little to matter: tuning its I/O would gain "
-             "next to nothing.");
+        rule(d, "little_io",
+             "That is too little to matter: tuning its I/O would gain next to nothing.");
 }
 
 static void rule_on_findings(struct diagnosis_builder *c)

@@ -1,5 +1,6 @@
 /* The checks of what the program itself does. */
 #include "resolvers/analysis/diagnosis/checks.h"
+#include "resolvers/analysis/diagnosis/costs.h"
 
 #include <inttypes.h>
 
@@ -14,11 +15,6 @@
 #define SMALL_RPC_BYTES (64.0 * KIB)
 #define BUSY_CALLS_PER_S 1000
 
-static const struct io_issue *habit_of(const struct check_run *t, enum io_issue_id id)
-{
-    return &t->habits->habits[id];
-}
-
 /* Of a habit that has reads and writes, the side that cost more, with the cost of both. */
 struct side {
     const struct io_issue *habit;
@@ -29,7 +25,7 @@ struct side {
 
 static struct side worse_side(struct check_run *t, enum io_issue_id reads)
 {
-    const struct io_issue *pair = habit_of(t, reads);
+    const struct io_issue *pair = &t->habits->habits[reads];
     const bool is_write = pair[1].cost_s > pair[0].cost_s;
     t->finding.cost_s = pair[0].cost_s + pair[1].cost_s;
     return (struct side){ &pair[is_write], is_write, is_write ? "writes" : "reads",
@@ -104,7 +100,7 @@ static enum outcome small_requests(struct check_run *t)
 
 static enum outcome small_files(struct check_run *t)
 {
-    const struct io_issue *small = habit_of(t, ISSUE_SMALL_FILES);
+    const struct io_issue *small = &t->habits->habits[ISSUE_SMALL_FILES];
     if (small->count < MANY_CALLS)
         return CHECK_PASSED;
     const double mean_bytes = round(small->bytes / small->count);
@@ -145,7 +141,7 @@ static enum outcome random_access(struct check_run *t)
 
 static enum outcome misaligned_writes(struct check_run *t)
 {
-    const struct io_issue *off = habit_of(t, ISSUE_MISALIGNED);
+    const struct io_issue *off = &t->habits->habits[ISSUE_MISALIGNED];
     if (off->count < MANY_CALLS)
         return CHECK_PASSED;
     const double block = off->example.alignment_bytes, bytes = round(off->example.request_bytes);
@@ -176,7 +172,7 @@ static enum outcome misaligned_writes(struct check_run *t)
 
 static enum outcome repeated_reads(struct check_run *t)
 {
-    const struct io_issue *again = habit_of(t, ISSUE_REREADS);
+    const struct io_issue *again = &t->habits->habits[ISSUE_REREADS];
     const struct io_issue_example *file = &again->example;
     if (again->cost_s == 0)
         return CHECK_PASSED;
@@ -195,7 +191,7 @@ static enum outcome repeated_reads(struct check_run *t)
 
 static enum outcome frequent_syncs(struct check_run *t)
 {
-    const struct io_issue *syncs = habit_of(t, ISSUE_SYNCS);
+    const struct io_issue *syncs = &t->habits->habits[ISSUE_SYNCS];
     if (syncs->count < MANY_CALLS)
         return CHECK_PASSED;
     t->finding.title = "Frequent syncs";
@@ -260,7 +256,7 @@ static enum outcome metadata_time(struct check_run *t)
 
 static enum outcome straggler(struct check_run *t)
 {
-    const struct io_issue *late = habit_of(t, ISSUE_STRAGGLER);
+    const struct io_issue *late = &t->habits->habits[ISSUE_STRAGGLER];
     const struct io_issue_example *worst = &late->example;
     if (late->count == 0)
         return CHECK_PASSED;
@@ -284,7 +280,7 @@ static enum outcome straggler(struct check_run *t)
 
 static enum outcome imbalance(struct check_run *t)
 {
-    const struct io_issue *uneven = habit_of(t, ISSUE_IMBALANCE);
+    const struct io_issue *uneven = &t->habits->habits[ISSUE_IMBALANCE];
     const struct io_issue_example *worst = &uneven->example;
     if (uneven->count == 0)
         return CHECK_PASSED;
@@ -306,7 +302,7 @@ static enum outcome imbalance(struct check_run *t)
 
 static enum outcome stdio_streams(struct check_run *t)
 {
-    const struct io_issue *streams = habit_of(t, ISSUE_STREAMS);
+    const struct io_issue *streams = &t->habits->habits[ISSUE_STREAMS];
     const double flushes = t->habits->calls[CALL_FLUSH];
     if (streams->count < MANY_CALLS)
         return CHECK_PASSED;
@@ -335,14 +331,14 @@ static int64_t stripes_to_advise(const struct check_run *t, const struct io_issu
 {
     const struct conditions *conditions = &t->input->conditions;
     const int64_t stripes = advised_stripes_for(file->file_bytes, file->ranks);
-    const bool knows_osts = conditions->ost_count > 0 && t->habits->filesystem &&
-                            strcmp(conditions->filesystem, t->habits->filesystem) == 0;
+    const bool knows_osts =
+        conditions->ost_count > 0 && is_same_name(conditions->filesystem, t->habits->filesystem);
     return knows_osts ? MIN(stripes, conditions->ost_count) : stripes;
 }
 
 static enum outcome narrow_striping(struct check_run *t)
 {
-    const struct io_issue *narrow = habit_of(t, ISSUE_NARROW);
+    const struct io_issue *narrow = &t->habits->habits[ISSUE_NARROW];
     const struct io_issue_example *file = &narrow->example;
     if (!t->habits->is_lustre && narrow->count == 0)
         return CHECK_POINTLESS;

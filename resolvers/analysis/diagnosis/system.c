@@ -19,8 +19,7 @@ static const char no_log[] = "only a Darshan log can say which OSTs the job used
 
 static bool is_here(const struct check_run *t, const char *filesystem)
 {
-    const char *here = t->input->conditions.filesystem;
-    return here && filesystem && strcmp(here, filesystem) == 0;
+    return is_same_name(t->input->conditions.filesystem, filesystem);
 }
 
 static bool may_have_osts(const struct check_run *t)
@@ -135,12 +134,6 @@ static const char *name_suspects(struct check_run *t, const struct ost_group *s)
     check_run_name(t, "osts", names_join(t->arena, &s->names, " "));
     check_run_figure(t, "ost_count", (double)s->count);
     return s->count > OSTS_NAMED ? say(t, "%s and %zu more", names, s->count - OSTS_NAMED) : names;
-}
-
-static const char *find_files_on(struct check_run *t, const struct ost_group *s)
-{
-    return say(t, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
-               names_join(t->arena, &s->indexes, ","));
 }
 
 /* The job's bytes on each OST by index, as a multiple of its mean over those that it used. */
@@ -291,7 +284,8 @@ static enum outcome slow_ost(struct check_run *t)
     t->finding.remedy =
         say(t, "%s Files that you will read again can be moved off:",
             tell_administrators(t, names, slow.count > 1 ? "were slow" : "was slow"));
-    t->finding.command = find_files_on(t, &slow);
+    t->finding.command = say(t, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
+                             names_join(t->arena, &slow.indexes, ","));
     check_run_figure(t, "files", (double)worst->files);
     check_run_figure(t, "file_s", worst->file_time_s);
     check_run_figure(t, "other_file_s", worst->other_time_s);

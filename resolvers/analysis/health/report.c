@@ -1,8 +1,8 @@
-/* From what a watch has seen, and has not, to a report. */
-#include "resolvers/analysis/health/tracker.h"
+#include "resolvers/analysis/health/report.h"
 
 #include "common/number.h"
 #include "common/out.h"
+#include "resolvers/analysis/health/tracker.h"
 
 #include <math.h>
 

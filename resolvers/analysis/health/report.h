@@ -69,5 +69,9 @@ struct health_report {
     int64_t used_bytes, total_bytes; /* of all OSTs in the last sample, or MISSING */
 };
 
+struct health_watch; /* tracker.h */
+
+struct health_report health_judge(const struct health_watch *watch, const char *fs);
+
 /* The verdict of the check called `code`, passed or not; NULL if it was not made on fresh data. */
 const struct health_finding *health_verdict(const struct health_report *report, const char *code);

@@ -72,8 +72,7 @@ enum health_status health_grade(const struct health_limits *limits, enum health_
 void health_add_subject(struct health_watch *watch, enum health_check_id id, const char *subject)
 {
     struct health_reading *reading = &watch->readings[id];
-    const size_t count = reading->subjects.count;
-    if (map_intern(watch->arena, &reading->blamed, slice_of(subject), count) == count)
+    if (map_add(watch->arena, &reading->blamed, slice_of(subject)))
         names_add(watch->arena, &reading->subjects, plain_text(watch->arena, subject));
 }
 

@@ -61,5 +61,3 @@ void health_add_subject(struct health_watch *watch, enum health_check_id id, con
 /* OK, WARN or CRIT. */
 enum health_status health_grade(const struct health_limits *limits, enum health_check_id id,
                                 double value);
-
-struct health_report health_judge(const struct health_watch *watch, const char *fs);

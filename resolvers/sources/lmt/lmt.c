@@ -11,7 +11,7 @@
 #define STALE_S (10 * MINUTE_S)
 
 struct entry {
-    const char *name; /* logical or backend */
+    const char *name; /* of the file system */
     struct database database;
 };
 
@@ -179,13 +179,13 @@ static int offer(struct request *req, const char *fs, struct window window,
     const struct day_question question = { entry_of(req->config, fs), day_window(day) };
     if (!question.entry)
         return 0;
-    struct slice bytes;
-    if (request_memo(req, arena_printf(req->arena, "lmt extent %s %d", fs, day), make_extent,
-                     &question, &bytes, err) < 0)
+    size_t count;
+    const struct window *extent =
+        request_memo_array(req, arena_printf(req->arena, "lmt extent %s %d", fs, day), make_extent,
+                           &question, sizeof *extent, &count, err);
+    if (!extent)
         return -1;
-    const struct window *extent = (const void *)bytes.data;
-    if (bytes.size != sizeof *extent ||
-        !(window_overlaps(*extent, window) || window.end_s > question.day.end_s))
+    if (count == 0 || !(window_overlaps(*extent, window) || window.end_s > question.day.end_s))
         return 0;
 
     /* The sample that closes the day before is all that a copy has of its last day. */

@@ -1,7 +1,6 @@
 /* Fullness from `lfs df`, logged or live. */
 #include "connectors/lustre/lfs_df.h"
 #include "resolvers/files/check.h"
-#include "resolvers/files/sample_logs.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/fullness/provider.h"
 
@@ -100,7 +99,7 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
     vec_sort(&ours, compare_rows);
 
     /* A file system that is mounted twice is printed twice. */
-    struct fullness_sample sample = { block->at_s, MISSING, "lfs_df" };
+    struct fullness_sample sample = { block->at_s, MISSING, "lfs_df", .has_states = true };
     struct arena *arena = reader->kept ? query->req->arena : &scratch;
     for (size_t i = 0; i < ours.count; i++) {
         const struct lfs_df_row *row = ours.items[i];

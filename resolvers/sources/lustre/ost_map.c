@@ -3,7 +3,6 @@
 #include "common/map.h"
 #include "connectors/lustre/lctl_dl.h"
 #include "resolvers/files/check.h"
-#include "resolvers/files/sample_logs.h"
 #include "resolvers/files/snapshot_writer.h"
 
 #include <math.h>
@@ -84,7 +83,7 @@ static void take_devices(struct arena *arena, struct arena *scratch, const char 
     for (size_t i = devices->count; i-- > 0;) {
         const struct lctl_device *device = &devices->items[i];
         if (strcmp(device->fs, backend) != 0 ||
-            map_intern(scratch, &seen, slice_of(device->target.name), i) != i)
+            !map_add(scratch, &seen, slice_of(device->target.name)))
             continue;
         const struct ost_map_target target = target_of(arena, device);
         *vec_push(arena, &sample->targets) = target;

@@ -70,15 +70,13 @@ static struct cell *cells_for(struct sheet *sheet, const char *name, struct erro
 
 static void make_rows(const struct sheet *sheet, const struct scrapes *scrapes)
 {
-    const enum series_kind kind = series_datasets[sheet->mapping->id].kind;
+    static const enum scrapes_reduction by_kind[] = {
+        [SERIES_COUNT] = SCRAPES_SUM, [SERIES_RATE] = SCRAPES_MEAN, [SERIES_GAUGE] = SCRAPES_FIRST
+    };
     if (sheet->mapping->is_counter)
         scrapes_growth(scrapes, &sheet->rows);
-    else if (kind == SERIES_GAUGE)
-        scrapes_first(scrapes, &sheet->rows);
-    else if (kind == SERIES_RATE)
-        scrapes_mean(scrapes, &sheet->rows);
     else
-        scrapes_sum(scrapes, &sheet->rows);
+        scrapes_reduce(scrapes, &sheet->rows, by_kind[series_datasets[sheet->mapping->id].kind]);
 }
 
 /* The row that covers `at_ms`, or the nearest end of the sheet. */

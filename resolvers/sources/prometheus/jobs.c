@@ -50,11 +50,12 @@ static int make_answer(struct request *req, const void *context, struct slice *b
     const char *selector =
         selector_for(reader, "lustre_job_((read|write)_bytes|stats)_total", NULL, req->arena);
     struct http *http = site_open(req, reader->site, reader->window.end_s, err);
-    const int found =
-        http ? prometheus_has_series(http, &(struct names){ &selector, 1 }, reader->window, err)
-             : -1;
-    *bytes = slice_of(found > 0 ? "yes" : "no");
-    return MIN(found, 0);
+    int *found = arena_new(req->arena, int);
+    *found = http
+                 ? prometheus_has_series(http, &(struct names){ &selector, 1 }, reader->window, err)
+                 : -1;
+    *bytes = SLICE_OF_OBJECT(*found);
+    return MIN(*found, 0);
 }
 
 int prometheus_jobs_exist(struct request *req, const char *fs, struct window window,
@@ -63,11 +64,9 @@ int prometheus_jobs_exist(struct request *req, const char *fs, struct window win
     if (!prometheus_has_jobs(req->config, fs))
         return 0;
     const struct reader reader = { req, site_of(req->config, fs), series_memo_window(window) };
-    struct slice answer;
-    if (request_memo(req, series_memo_key(req, "prometheus jobs", fs, reader.window), make_answer,
-                     &reader, &answer, err) < 0)
-        return -1;
-    return slice_is(answer, "yes");
+    const char *key = series_memo_key(req, "prometheus has jobs", fs, reader.window);
+    const int *found = request_memo_array(req, key, make_answer, &reader, sizeof *found, NULL, err);
+    return found ? *found : -1;
 }
 
 static int pass_on(void *context, const struct prometheus_samples *samples, struct error *err)
