@@ -46,7 +46,7 @@ struct diagnosis {
     const char *jobid;
     const char *program; /* the job's name, else its first program's, or NULL */
     const char *state;   /* the scheduler's, or NULL */
-    const char *basis;   /* whence the job's own figures come: "darshan", "job_stats" or "none" */
+    const char *basis;   /* the source of its figures: "darshan", "job_stats" or "none" */
 
     /* MISSING or NAN where unknown. */
     int64_t start_s, end_s;

@@ -13,11 +13,11 @@
 #define MAX_SIZE_RATIO 4.0  /* small files are slow wherever they are */
 #define MIN_LOST_S 0.5      /* for each file; less is jitter, or a cache */
 
-#define MAX_ROUNDS 64  /* of seeking one more slow OST in a run */
+#define MAX_ROUNDS 64  /* each round looks for one more slow OST in a run */
 #define CONSTANT 1e-20 /* a variance that is rounding error, relative to the squared mean */
 
-/* What one run or many say of one OST. A run's speeds are scaled to a variance of 1, and all are
- * taken about that run's means. */
+/* The regression sums for one OST, over one run or many. A run's speeds are scaled to a variance of
+ * 1, and all sums are taken about that run's means. */
 struct sums {
     double freedom; /* files, less one for each run */
     double speed_squares, share_squares, products;
@@ -36,7 +36,7 @@ struct ost_evidence {
 
     /* Of the runs in which it looks slow, the one with the least p-value. */
     const char *witness;
-    struct sums witnessed;
+    struct sums witness_sums;
     double witness_log_p;
 };
 
@@ -61,7 +61,7 @@ static double relative_speed_of(const struct sums *sums)
 }
 
 /* The verdict by the size of the effect, before chance is ruled out. */
-static enum ost_verdict appearance_of(const struct sums *sums)
+static enum ost_verdict apparent_verdict(const struct sums *sums)
 {
     if (sums->files < MIN_FILES || sums->others < MIN_FILES)
         return OST_OK;
@@ -86,12 +86,12 @@ struct run {
 };
 
 /* One OST within a run, before its shares are centred. */
-struct tally {
+struct raw_sums {
     uint16_t index;
     double shares, share_squares, products;
     double files, file_bytes, file_time_s, bytes;
 };
-struct tallies VEC_OF(struct tally);
+struct raw_sums_list VEC_OF(struct raw_sums);
 
 static bool is_usable(const struct ost_observation *file)
 {
@@ -117,63 +117,62 @@ static struct run measure_run(const struct ost_observation *files, size_t count)
     return run;
 }
 
-static void tally_file(struct tally *tally, const struct run *run,
-                       const struct ost_observation *file)
+static void add_file(struct raw_sums *raw, const struct run *run,
+                     const struct ost_observation *file)
 {
     const double share = 1 / (double)file->ost_count;
-    tally->shares += share;
-    tally->share_squares += share * share;
-    tally->products += share * (file->bytes / file->time_s - run->mean) / run->deviation;
-    tally->files++;
-    tally->file_bytes += file->bytes;
-    tally->file_time_s += file->time_s;
-    tally->bytes += share * file->bytes;
+    raw->shares += share;
+    raw->share_squares += share * share;
+    raw->products += share * (file->bytes / file->time_s - run->mean) / run->deviation;
+    raw->files++;
+    raw->file_bytes += file->bytes;
+    raw->file_time_s += file->time_s;
+    raw->bytes += share * file->bytes;
 }
 
-static struct tallies tally_run(struct arena *arena, const struct run *run,
-                                const struct ost_observation *files, size_t count)
+static struct raw_sums_list sum_by_ost(struct arena *arena, const struct run *run,
+                                       const struct ost_observation *files, size_t count)
 {
-    struct tallies tallies = { 0 };
+    struct raw_sums_list by_ost = { 0 };
     struct id_map by_index = { 0 };
     for (const struct ost_observation *file = files; file < files + count; file++) {
         const size_t osts = is_usable(file) ? file->ost_count : 0;
         for (size_t i = 0; i < osts; i++) {
-            const size_t at = id_map_intern(arena, &by_index, file->osts[i], tallies.count);
-            struct tally *tally =
-                at < tallies.count ? &tallies.items[at] : vec_push(arena, &tallies);
-            tally->index = file->osts[i];
-            tally_file(tally, run, file);
+            const size_t at = id_map_intern(arena, &by_index, file->osts[i], by_ost.count);
+            struct raw_sums *raw = at < by_ost.count ? &by_ost.items[at] : vec_push(arena, &by_ost);
+            raw->index = file->osts[i];
+            add_file(raw, run, file);
         }
     }
-    return tallies;
+    return by_ost;
 }
 
-/* False if every file has the same share. */
-static bool centre(const struct tally *tally, const struct run *run, struct sums *sums)
+/* Centres the sums on the run's means. Returns false if every file has the same share. */
+static bool centre(const struct raw_sums *raw, const struct run *run, struct sums *sums)
 {
-    const double mean_share = tally->shares / run->files;
-    const double share_squares = tally->share_squares - tally->shares * mean_share;
-    if (share_squares <= 1e-9 * tally->share_squares)
+    const double mean_share = raw->shares / run->files;
+    const double share_squares = raw->share_squares - raw->shares * mean_share;
+    if (share_squares <= 1e-9 * raw->share_squares)
         return false;
 
     /* The regression line, read at no share and at the share that its files have. */
-    const double slope = tally->products / share_squares * run->deviation / run->mean;
+    const double slope = raw->products / share_squares * run->deviation / run->mean;
     const double off_speed = 1 - slope * mean_share;
-    const double on_speed = off_speed + slope * tally->shares / tally->files;
+    const double on_speed = off_speed + slope * raw->shares / raw->files;
     *sums = (struct sums){
         .freedom = run->files - 1,
         .speed_squares = run->files,
         .share_squares = share_squares,
-        .products = tally->products,
+        .products = raw->products,
         .on_speed = on_speed * share_squares,
         .off_speed = off_speed * share_squares,
-        .files = tally->files,
-        .file_bytes = tally->file_bytes,
-        .file_time_s = tally->file_time_s,
-        .others = run->files - tally->files,
-        .other_bytes = run->bytes - tally->file_bytes,
-        .other_time_s = run->time_s - tally->file_time_s,
-        .bytes = tally->bytes,
+        .files = raw->files,
+        .file_bytes = raw->file_bytes,
+        .file_time_s = raw->file_time_s,
+        .others = run->files - raw->files,
+        .other_bytes = run->bytes - raw->file_bytes,
+        .other_time_s = run->time_s - raw->file_time_s,
+        .bytes = raw->bytes,
         .runs = 1,
     };
     return true;
@@ -193,17 +192,17 @@ static struct tests test_run(struct arena *arena, const struct ost_observation *
     if (!isfinite(spread) || spread * spread <= CONSTANT)
         return tests;
 
-    const struct tallies tallies = tally_run(arena, &run, files, count);
+    const struct raw_sums_list by_ost = sum_by_ost(arena, &run, files, count);
     struct sums sums;
-    vec_each(const struct tally, tally, &tallies)
-        if (centre(tally, &run, &sums))
-            *vec_push(arena, &tests) = (struct test){ tally->index, sums };
+    vec_each(const struct raw_sums, raw, &by_ost)
+        if (centre(raw, &run, &sums))
+            *vec_push(arena, &tests) = (struct test){ raw->index, sums };
     return tests;
 }
 
 /* Many runs. */
 
-static void pool(struct sums *into, const struct sums *from)
+static void add_sums(struct sums *into, const struct sums *from)
 {
     into->freedom += from->freedom;
     into->speed_squares += from->speed_squares;
@@ -237,45 +236,45 @@ static struct ost_evidence *evidence_for(struct ost_correlation *all, const char
     return &all->osts.items[at];
 }
 
-/* One run, while its slow OSTs are being sought. */
-struct inquiry {
+/* One run, during the search for its slow OSTs. */
+struct slow_search {
     struct ost_correlation *all;
     const char *filesystem, *run;
-    struct ost_observation *files; /* a copy, in which those accounted for have no bytes */
+    struct ost_observation *files; /* a copy; a file on an OST found slow gets 0 bytes */
     size_t count;
 };
 
-static void accuse(const struct inquiry *inquiry, uint16_t index, double log_p)
+static void mark_slow(const struct slow_search *search, uint16_t index, double log_p)
 {
-    struct ost_evidence *evidence = evidence_for(inquiry->all, inquiry->filesystem, index);
+    struct ost_evidence *evidence = evidence_for(search->all, search->filesystem, index);
     if (log_p < evidence->witness_log_p) {
-        evidence->witness = arena_strdup(inquiry->all->arena, inquiry->run);
-        evidence->witnessed = evidence->latest;
+        evidence->witness = arena_strdup(search->all->arena, search->run);
+        evidence->witness_sums = evidence->latest;
         evidence->witness_log_p = log_p;
     }
-    for (size_t i = 0; i < inquiry->count; i++)
-        for (size_t j = 0; j < inquiry->files[i].ost_count; j++)
-            if (inquiry->files[i].osts[j] == index)
-                inquiry->files[i].bytes = 0;
+    for (size_t i = 0; i < search->count; i++)
+        for (size_t j = 0; j < search->files[i].ost_count; j++)
+            if (search->files[i].osts[j] == index)
+                search->files[i].bytes = 0;
 }
 
-/* A striped file is as slow as its slowest OST, which casts suspicion on the others that hold it.
- * So only the worst is accused, with any that cannot be told from it, and the rest are tried again
- * without its files. False if there was none to accuse. */
-static bool accuse_worst(const struct inquiry *inquiry, const struct tests *tests)
+/* A striped file is as slow as its slowest OST, which makes its other OSTs look slow too. So only
+ * the worst OST is marked as slow, with any that cannot be told from it, and the rest are tested
+ * again without its files. Returns false if there was none to mark. */
+static bool mark_worst(const struct slow_search *search, const struct tests *tests)
 {
     const struct sums *worst = NULL;
     vec_each(const struct test, test, tests)
-        if (appearance_of(&test->sums) == OST_SLOW &&
+        if (apparent_verdict(&test->sums) == OST_SLOW &&
             (!worst || correlation_of(&test->sums) < correlation_of(worst)))
             worst = &test->sums;
     if (!worst || log_p_of(worst) >= log(FALSE_ALARM_RATE))
         return false;
 
     vec_each(const struct test, test, tests)
-        if (appearance_of(&test->sums) == OST_SLOW &&
+        if (apparent_verdict(&test->sums) == OST_SLOW &&
             correlation_of(&test->sums) <= correlation_of(worst))
-            accuse(inquiry, test->index, log_p_of(worst));
+            mark_slow(search, test->index, log_p_of(worst));
     return true;
 }
 
@@ -288,38 +287,39 @@ void ost_correlation_add(struct ost_correlation *all, const char *filesystem, co
     struct tests tests = test_run(&scratch, files, count);
     vec_each(const struct test, test, &tests) {
         struct ost_evidence *evidence = evidence_for(all, filesystem, test->index);
-        pool(&evidence->pooled, &test->sums);
+        add_sums(&evidence->pooled, &test->sums);
         evidence->latest = test->sums;
         all->tests++;
     }
 
-    const struct inquiry inquiry = { all, filesystem, run,
-                                     arena_copy(&scratch, files, count * sizeof *files), count };
-    for (int round = 0; round < MAX_ROUNDS && accuse_worst(&inquiry, &tests); round++)
-        tests = test_run(&scratch, inquiry.files, count);
+    const struct slow_search search = { all, filesystem, run,
+                                        arena_copy(&scratch, files, count * sizeof *files), count };
+    for (int round = 0; round < MAX_ROUNDS && mark_worst(&search, &tests); round++)
+        tests = test_run(&scratch, search.files, count);
 }
 
-/* Pooled runs cannot be tried again without some files, so they accuse one OST at most. */
+/* Pooled runs cannot be tested again without some files, so they mark at most one OST as slow. */
 static bool is_worst_pooled(const struct ost_correlation *all, const struct ost_evidence *evidence)
 {
     vec_each(const struct ost_evidence, other, &all->osts)
         if (other->filesystem == evidence->filesystem &&
-            appearance_of(&other->pooled) == OST_SLOW &&
+            apparent_verdict(&other->pooled) == OST_SLOW &&
             correlation_of(&other->pooled) < correlation_of(&evidence->pooled))
             return false;
     return true;
 }
 
 /* An OST that was slow for an hour may show in one run, and be lost among those of a day. So each
- * run is a test of its own, and the figures of a witness stand for the OST's. */
-static struct ost_finding judge(const struct ost_correlation *all,
-                                const struct ost_evidence *evidence)
+ * run is a test of its own, and if one run alone shows the OST to be slow (its `witness`), that
+ * run's figures are reported. */
+static struct ost_finding finding_of(const struct ost_correlation *all,
+                                     const struct ost_evidence *evidence)
 {
     const double log_threshold = log(FALSE_ALARM_RATE / (double)all->tests);
     const bool has_witness = evidence->witness_log_p < log_threshold;
-    const struct sums *sums = has_witness ? &evidence->witnessed : &evidence->pooled;
+    const struct sums *sums = has_witness ? &evidence->witness_sums : &evidence->pooled;
     const double log_p = log_p_of(sums);
-    enum ost_verdict pooled = log_p < log_threshold ? appearance_of(sums) : OST_OK;
+    enum ost_verdict pooled = log_p < log_threshold ? apparent_verdict(sums) : OST_OK;
     if (pooled == OST_SLOW && !is_worst_pooled(all, evidence))
         pooled = OST_OK;
     return (struct ost_finding){
@@ -351,7 +351,7 @@ struct ost_findings ost_correlation_finish(const struct ost_correlation *all)
 {
     struct ost_findings findings = { 0 };
     vec_each(const struct ost_evidence, evidence, &all->osts)
-        *vec_push(all->arena, &findings) = judge(all, evidence);
+        *vec_push(all->arena, &findings) = finding_of(all, evidence);
     vec_sort(&findings, worst_first);
     return findings;
 }

@@ -20,7 +20,7 @@ struct ost_observation {
 
 enum ost_verdict {
     OST_SLOW,
-    OST_OK, /* which only says that these files show nothing against it */
+    OST_OK, /* these files show nothing against it, which is no proof of health */
     OST_FAST,
 };
 
@@ -43,7 +43,7 @@ struct ost_finding {
 };
 struct ost_findings VEC_OF(struct ost_finding);
 
-/* Start from zeroes and an arena. */
+/* Start with a zeroed struct, and set `arena`. */
 struct ost_correlation {
     struct arena *arena;
     struct names filesystems;
@@ -52,7 +52,7 @@ struct ost_correlation {
     int64_t tests;
 };
 
-/* Takes in one run's files on one file system. The names are copied where they are kept. */
+/* Adds one run's files on one file system. The names are copied if they need to be kept. */
 void ost_correlation_add(struct ost_correlation *all, const char *filesystem, const char *run,
                          const struct ost_observation *files, size_t count);
 

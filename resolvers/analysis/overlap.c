@@ -10,12 +10,12 @@ static int by_end(const void *a, const void *b)
                    ((const struct run_interval *)b)->end_s);
 }
 
-static size_t count_ended_by(const struct run_interval *stints, size_t count, double at_s)
+static size_t count_ended_by(const struct run_interval *intervals, size_t count, double at_s)
 {
     size_t low = 0;
     while (low < count) {
         const size_t middle = low + (count - low) / 2;
-        if (stints[middle].end_s <= at_s)
+        if (intervals[middle].end_s <= at_s)
             low = middle + 1;
         else
             count = middle;
@@ -23,18 +23,19 @@ static size_t count_ended_by(const struct run_interval *stints, size_t count, do
     return low;
 }
 
-double overlap_combine(struct run_interval *stints, size_t count)
+double overlap_combine(struct run_interval *intervals, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        stints[i].end_s = fmax(stints[i].end_s, nextafter(stints[i].start_s, HUGE_VAL));
-    sort_items(stints, count, sizeof *stints, by_end);
+        intervals[i].end_s = fmax(intervals[i].end_s, nextafter(intervals[i].start_s, HUGE_VAL));
+    sort_items(intervals, count, sizeof *intervals, by_end);
 
-    /* Each `spent_s` becomes that of the best chain among the stints up to it. */
+    /* Each `spent_s` becomes that of the best chain among the intervals up to it. */
     for (size_t i = 1; i < count; i++) {
-        const size_t before = count_ended_by(stints, i, stints[i].start_s);
-        const double with_this = stints[i].spent_s + (before ? stints[before - 1].spent_s : 0);
-        const double without = stints[i - 1].spent_s;
-        stints[i].spent_s = without > with_this || isnan(without) ? without : with_this;
+        const size_t before = count_ended_by(intervals, i, intervals[i].start_s);
+        const double with_this =
+            intervals[i].spent_s + (before ? intervals[before - 1].spent_s : 0);
+        const double without = intervals[i - 1].spent_s;
+        intervals[i].spent_s = without > with_this || isnan(without) ? without : with_this;
     }
-    return count ? stints[count - 1].spent_s : 0;
+    return count ? intervals[count - 1].spent_s : 0;
 }

@@ -6,10 +6,10 @@
 struct run_interval {
     double start_s, end_s; /* when the program ran; the end may be INFINITY */
     double spent_s;
-    size_t owner; /* the caller's */
+    size_t owner; /* for the caller's use */
 };
 
-/* Programs that overlap count as the slowest of them, and those that follow each other add. So the
- * answer is the most that any chain of programs, each ended before the next began, spent in all.
- * Two that start at the same instant overlap. Reorders `stints` and overwrites them. */
-double overlap_combine(struct run_interval *stints, size_t count);
+/* Programs that overlap count as the slowest of them, and those that follow each other add up. So
+ * the answer is the largest total of any chain of programs in which each ended before the next
+ * began. Two that start at the same instant overlap. Reorders and overwrites `intervals`. */
+double overlap_combine(struct run_interval *intervals, size_t count);

@@ -11,7 +11,7 @@ struct scrapes {
 };
 
 /* Row i covers the step that starts at `start_ms + i * step_ms`. The functions below set every
- * cell, to NAN if the samples do not tell. */
+ * cell, to NAN if the samples do not cover it. */
 struct scrape_rows {
     int64_t start_ms;
     int64_t step_ms;

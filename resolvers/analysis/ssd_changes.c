@@ -40,7 +40,7 @@ static const char *as_text(struct arena *arena, struct scalar value)
 }
 
 /* pytokio's JSON has 2333802800 for the bootloader that the tool calls 8B1B0130. */
-static bool spells(struct scalar text, struct scalar number)
+static bool is_hex_of(struct scalar text, struct scalar number)
 {
     uint64_t value;
     return text.kind == SCALAR_TEXT && number.kind == SCALAR_INT &&
@@ -54,12 +54,12 @@ static struct scalar difference(struct arena *arena, struct scalar old, struct s
     if (scalar_is_number(old) && scalar_is_number(now))
         return scalar_subtract(now, old);
     const char *before = as_text(arena, old), *after = as_text(arena, now);
-    if (strcmp(before, after) == 0 || spells(old, now) || spells(now, old))
+    if (strcmp(before, after) == 0 || is_hex_of(old, now) || is_hex_of(now, old))
         return scalar_text("");
     return scalar_text(arena_printf(arena, "+++%s ---%s", after, before));
 }
 
-static bool is_nothing(struct scalar change)
+static bool is_unchanged(struct scalar change)
 {
     return change.kind == SCALAR_TEXT ? !*change.text : scalar_to_real(change) == 0;
 }
@@ -70,15 +70,15 @@ static void compare_device(struct arena *arena, const struct isdct_device *old,
 {
     struct ssd_change change = { now };
     vec_each(const struct isdct_field, field, &now->fields) {
-        const struct isdct_field moved = {
+        const struct isdct_field changed = {
             field->key, difference(arena, isdct_value(old, field->key), field->value)
         };
-        if (moved.value.kind == SCALAR_MISSING)
+        if (changed.value.kind == SCALAR_MISSING)
             continue;
-        if (keeps_unchanged || !is_nothing(moved.value))
-            *vec_push(arena, &change.fields) = moved;
-        if (!is_nothing(moved.value) && is_error_counter(moved.key))
-            *vec_push(arena, &changes->errors) = (struct ssd_error){ now, moved };
+        if (keeps_unchanged || !is_unchanged(changed.value))
+            *vec_push(arena, &change.fields) = changed;
+        if (!is_unchanged(changed.value) && is_error_counter(changed.key))
+            *vec_push(arena, &changes->errors) = (struct ssd_error){ now, changed };
     }
     if (change.fields.count)
         *vec_push(arena, &changes->changed) = change;

@@ -1,4 +1,4 @@
-/* ssd_changes.h: what became of a machine's SSDs between two dumps. */
+/* ssd_changes.h: how a machine's SSDs changed between two dumps. */
 #pragma once
 
 #include "connectors/isdct/dump.h"
@@ -26,7 +26,7 @@ struct ssd_reduction {
     struct scalar sum, min, max;
 };
 
-/* Over the devices in both dumps, bar those whose counter fell. Missing if there are none. */
+/* Over the devices in both dumps, except those whose counter fell. Missing if there are none. */
 struct ssd_workload {
     struct scalar read_bytes, write_bytes, read_ops, write_ops;
     double write_amplification; /* of what was written between the dumps */

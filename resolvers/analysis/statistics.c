@@ -40,7 +40,7 @@ static double numerator(int k, double x, double a, double b)
     return top * x / ((a + k - 1) * (a + k));
 }
 
-static double off_zero(double value)
+static double away_from_zero(double value)
 {
     return fabs(value) < 1e-300 ? 1e-300 : value;
 }
@@ -51,8 +51,8 @@ static double continued_fraction(double x, double a, double b)
     double value = 1, upper = 1, lower = 0;
     for (int k = 1; k <= MAX_TERMS; k++) {
         const double n = numerator(k, x, a, b);
-        upper = off_zero(1 + n / upper);
-        lower = 1 / off_zero(1 + n * lower);
+        upper = away_from_zero(1 + n / upper);
+        lower = 1 / away_from_zero(1 + n * lower);
         value *= upper * lower;
         if (k % 2 && fabs(upper * lower - 1) < 4 * DBL_EPSILON)
             break;

@@ -19,16 +19,16 @@ static const enum series_id datasets[][TRACKS] = {
 };
 
 /* Where one target's cells are. */
-struct place {
+struct target_columns {
     struct target id;
     size_t used_column;
     size_t total_column; /* SIZE_MAX if there is none */
 };
-struct places VEC_OF(struct place);
+struct target_layout VEC_OF(struct target_columns);
 
-static int compare_places(const void *left, const void *right)
+static int compare_targets(const void *left, const void *right)
 {
-    const struct place *a = left, *b = right;
+    const struct target_columns *a = left, *b = right;
     return COMPARE(target_rank(a->id), target_rank(b->id));
 }
 
@@ -40,26 +40,26 @@ static size_t find_column(const struct names *columns, const char *name, size_t 
     return SIZE_MAX;
 }
 
-static struct places find_places(struct request *req, struct arena *arena,
-                                 const struct series_track *tracks)
+static struct target_layout find_layout(struct request *req, struct arena *arena,
+                                        const struct series_track *tracks)
 {
-    struct places places = { 0 };
+    struct target_layout layout = { 0 };
     for (size_t track = 0; track < TRACKS; track += 2)
         for (size_t i = 0; i < tracks[track].columns.count; i++) {
             const char *column = tracks[track].columns.items[i];
-            struct place place = { .used_column = i };
+            struct target_columns target = { .used_column = i };
             struct slice fs;
-            place.total_column = find_column(&tracks[track + 1].columns, column, i);
-            if (lustre_target_parse(slice_of(series_target_name(column)), &fs, &place.id) &&
-                place.id.role == track / 2)
-                *vec_push(arena, &places) = place;
+            target.total_column = find_column(&tracks[track + 1].columns, column, i);
+            if (lustre_target_parse(slice_of(series_target_name(column)), &fs, &target.id) &&
+                target.id.role == track / 2)
+                *vec_push(arena, &layout) = target;
             else
                 request_note(req, "%s: the column %s is not named as a Lustre target is",
                              series_datasets[tracks[track].id].path,
                              error_quote(slice_of(column)).text);
         }
-    vec_sort(&places, compare_places);
-    return places;
+    vec_sort(&layout, compare_targets);
+    return layout;
 }
 
 static int64_t figure_at(const struct series_track *track, size_t row, size_t column)
@@ -72,33 +72,33 @@ static int64_t figure_at(const struct series_track *track, size_t row, size_t co
 
 /* Puts the cells of one row into a sample's targets, over any figures from an earlier row. Says
  * whether the row had any. */
-static bool take_row(const struct series *series, const struct places *places, size_t row,
+static bool take_row(const struct series *series, const struct target_layout *layout, size_t row,
                      enum fullness_measure measure, struct fullness_target *targets)
 {
     bool has_cells = false;
-    for (size_t i = 0; i < places->count; i++) {
-        const struct place *place = &places->items[i];
-        const struct series_track *tracks = &series->tracks[2 * place->id.role];
-        const int64_t used = figure_at(&tracks[0], row, place->used_column);
-        const int64_t total = figure_at(&tracks[1], row, place->total_column);
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct target_columns *target = &layout->items[i];
+        const struct series_track *tracks = &series->tracks[2 * target->id.role];
+        const int64_t used = figure_at(&tracks[0], row, target->used_column);
+        const int64_t total = figure_at(&tracks[1], row, target->total_column);
         if (used == MISSING)
             continue;
         const bool knows_avail = measure == FULLNESS_INODES && total >= used;
-        targets[i] = (struct fullness_target){ place->id, 0, total, used,
+        targets[i] = (struct fullness_target){ target->id, 0, total, used,
                                                knows_avail ? total - used : MISSING };
         has_cells = true;
     }
     return has_cells;
 }
 
-static void blank_sample(struct arena *arena, const struct places *places,
+static void blank_sample(struct arena *arena, const struct target_layout *layout,
                          struct fullness_sample *sample)
 {
     *sample = (struct fullness_sample){ MISSING, MISSING, "series", sample->targets };
     sample->targets.count = 0;
-    vec_each(const struct place, place, places)
+    vec_each(const struct target_columns, target, layout)
         *vec_push(arena, &sample->targets) =
-            (struct fullness_target){ place->id, TARGET_UNAVAILABLE, MISSING, MISSING, MISSING };
+            (struct fullness_target){ target->id, TARGET_UNAVAILABLE, MISSING, MISSING, MISSING };
 }
 
 static int each(const struct fullness_query *query, struct window window, fullness_fn *visit,
@@ -112,13 +112,13 @@ static int each(const struct fullness_query *query, struct window window, fullne
         return err->code == ENOENT ? 0 : -1;
 
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct places places = find_places(query->req, &scratch, series->tracks);
+    const struct target_layout layout = find_layout(query->req, &scratch, series->tracks);
     struct fullness_sample sample = { 0 };
     int more, found = 0;
     while ((more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks[0].band.rows; row++) {
-            blank_sample(&scratch, &places, &sample);
-            if (!take_row(series, &places, row, query->measure, sample.targets.items))
+            blank_sample(&scratch, &layout, &sample);
+            if (!take_row(series, &layout, row, query->measure, sample.targets.items))
                 continue;
             sample.at_s = MAX(series_band_time(&series->tracks[0].band, row), window.start_s);
             if (visit(context, &sample, err) < 0)
@@ -135,9 +135,9 @@ static int exists(const struct fullness_query *query, enum target_role role, str
     return series_exists(query->req, &whole, datasets[query->measure][2 * role], err);
 }
 
-/* The stretch in which to look for the last row at or before `at_s`. */
-static int find_reach(const struct fullness_query *query, int64_t at_s, struct window *reach,
-                      struct error *err)
+/* The window in which to look for the last row at or before `at_s`. */
+static int find_search_window(const struct fullness_query *query, int64_t at_s,
+                              struct window *window, struct error *err)
 {
     if (at_s == LATEST_SAMPLE) {
         struct days days = { 0 };
@@ -147,11 +147,11 @@ static int find_reach(const struct fullness_query *query, int64_t at_s, struct w
             return 0;
         at_s = day_window(days.items[days.count - 1]).end_s - 1;
     }
-    *reach = (struct window){ at_s - SAMPLE_MAX_AGE_S, at_s + 1 };
+    *window = (struct window){ at_s - SAMPLE_MAX_AGE_S, at_s + 1 };
     return 1;
 }
 
-/* A target that missed the row at `last_s` shows what it last said in the minutes before. The next
+/* A target that missed the row at `last_s` keeps its last figures from the minutes before. The next
  * sample is looked for `ahead_s` further. */
 static int read_around(const struct fullness_query *query, int64_t last_s, int64_t ahead_s,
                        struct fullness_sample *sample, struct error *err)
@@ -164,24 +164,24 @@ static int read_around(const struct fullness_query *query, int64_t last_s, int64
     if (!series)
         return -1;
 
-    const struct places places = find_places(req, req->arena, series->tracks);
-    struct fullness_target *later = arena_array(req->arena, struct fullness_target, places.count);
+    const struct target_layout layout = find_layout(req, req->arena, series->tracks);
+    struct fullness_target *later = arena_array(req->arena, struct fullness_target, layout.count);
     *sample = (struct fullness_sample){ 0 };
-    blank_sample(req->arena, &places, sample);
+    blank_sample(req->arena, &layout, sample);
     int more = 0;
     while (sample->next_s == MISSING && (more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks[0].band.rows && sample->next_s == MISSING;
              row++) {
             const int64_t row_s = series_band_time(&series->tracks[0].band, row);
             const bool is_later = row_s > last_s;
-            if (take_row(series, &places, row, query->measure,
+            if (take_row(series, &layout, row, query->measure,
                          is_later ? later : sample->targets.items))
                 *(is_later ? &sample->next_s : &sample->at_s) = row_s;
         }
     return more < 0 ? -1 : sample->at_s != MISSING;
 }
 
-/* Whether a wider look could add nothing: every target has figures, and the next row is near. */
+/* Whether a wider search could add nothing: every target has figures, and the next row is near. */
 static bool is_complete(const struct fullness_sample *sample)
 {
     vec_each(const struct fullness_target, target, &sample->targets)
@@ -193,7 +193,8 @@ static bool is_complete(const struct fullness_sample *sample)
 static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
               struct error *err)
 {
-    /* Mostly a row is at hand, and looking for it first would inflate the same chunks twice. */
+    /* There is usually a row near `at_s`, and searching for it first would decompress the same
+     * chunks twice. */
     if (at_s != LATEST_SAMPLE) {
         const int is_near = read_around(query, at_s, THINNED_STEP_S, sample, err);
         if (is_near < 0 && error_is_outage(err))
@@ -204,13 +205,13 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
 
     struct series_query before = { query->fs };
     struct series_track tracks[TRACKS];
-    int found = find_reach(query, at_s, &before.window, err);
+    int found = find_search_window(query, at_s, &before.window, err);
     if (found > 0)
         found = series_last(query->req, &before, datasets[query->measure], TRACKS, tracks, err);
     if (found <= 0)
         return found < 0 && err->code != ENOENT ? -1 : 0;
 
-    /* The next sample may be in the next day's file, whose damage is its own affair. */
+    /* The next sample may be in the next day's file. Damage there must not fail this day. */
     const int64_t last_s = tracks[0].band.start_s;
     found = read_around(query, last_s, THINNED_STEP_S, sample, err);
     if (found >= 0 || err->code != EIO)

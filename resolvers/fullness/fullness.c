@@ -11,39 +11,39 @@ struct pass {
     const struct fullness_provider *const *providers;
     fullness_fn *visit;
     void *context;
-    int64_t unserved_s; /* from here on nothing has been visited */
+    int64_t unvisited_s; /* from here on nothing has been visited */
     bool has_samples;
 };
 
 static int run_pass(struct pass pass, struct window window, struct error *err);
 
-static int pass_on(const struct pass *pass, int64_t end_s, struct error *err)
+static int ask_next_provider(const struct pass *pass, int64_t end_s, struct error *err)
 {
     const struct pass next = { pass->query, pass->providers + 1, pass->visit, pass->context };
-    return run_pass(next, (struct window){ pass->unserved_s, end_s }, err);
+    return run_pass(next, (struct window){ pass->unvisited_s, end_s }, err);
 }
 
 static int take_sample(void *context, const struct fullness_sample *sample, struct error *err)
 {
     struct pass *pass = context;
     pass->has_samples = true;
-    if (sample->at_s >= pass->unserved_s) {
+    if (sample->at_s >= pass->unvisited_s) {
         const struct window day = day_window(day_of(sample->at_s));
-        if (pass_on(pass, day.start_s, err) < 0)
+        if (ask_next_provider(pass, day.start_s, err) < 0)
             return -1;
-        pass->unserved_s = day.end_s;
+        pass->unvisited_s = day.end_s;
     }
     return pass->visit(pass->context, sample, err);
 }
 
-/* A server that is down is done without, but only if another provider has something to show. */
-static int pass_over_outage(const struct pass *pass, int64_t end_s, struct error *err)
+/* A server that is down is skipped, but only if another provider has samples. */
+static int skip_outage(const struct pass *pass, int64_t end_s, struct error *err)
 {
     if (pass->has_samples || !error_is_outage(err))
         return -1;
     struct fallback fallback = { pass->query->req };
     fallback_failed(&fallback, err);
-    const int found = pass_on(pass, end_s, err);
+    const int found = ask_next_provider(pass, end_s, err);
     if (found < 0)
         fallback_failed(&fallback, err);
     return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : 1;
@@ -53,10 +53,10 @@ static int run_pass(struct pass pass, struct window window, struct error *err)
 {
     if (!*pass.providers || window.start_s >= window.end_s)
         return 0;
-    pass.unserved_s = window.start_s;
+    pass.unvisited_s = window.start_s;
     if ((*pass.providers)->each(pass.query, window, take_sample, &pass, err) < 0)
-        return pass_over_outage(&pass, window.end_s, err);
-    const int found = pass_on(&pass, window.end_s, err);
+        return skip_outage(&pass, window.end_s, err);
+    const int found = ask_next_provider(&pass, window.end_s, err);
     return found < 0 ? -1 : found || pass.has_samples;
 }
 
@@ -79,7 +79,7 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
     return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : found > 0;
 }
 
-/* The first provider's sample stands, unless it is stale and a later one's is hours newer. */
+/* The first provider's sample is used, unless it is stale and a later one's is hours newer. */
 int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
                 struct fullness_sample *sample, struct error *err)
 {

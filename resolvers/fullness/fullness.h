@@ -1,5 +1,5 @@
-/* fullness.h: how full a file system's targets are, from `lfs df` or from its time series, as
- * lfsstatus_fullness_providers says. */
+/* fullness.h: how full a file system's targets are, from the providers that
+ * lfsstatus_fullness_providers lists, such as `lfs df` and the time series. */
 #pragma once
 
 #include "common/target.h"
@@ -13,7 +13,7 @@ enum fullness_measure {
 /* In bytes or inodes. The figures of a target that gave none are MISSING. */
 struct fullness_target {
     struct target id;
-    unsigned state; /* TARGET_DEGRADED and kin */
+    unsigned state; /* a set of TARGET_DEGRADED and the like */
     int64_t total;
     int64_t used;
     int64_t avail; /* a time series does not have it for bytes */
@@ -22,7 +22,7 @@ struct fullness_target {
 struct fullness_sample {
     int64_t at_s;
     int64_t next_s;       /* from fullness_at(): the stamp of the sample after it, or MISSING */
-    const char *provider; /* "lfs_df" or "series" */
+    const char *provider; /* its name, such as "lfs_df" */
     VEC(struct fullness_target) targets; /* metadata targets, then data targets, each by index */
     bool has_states; /* false for a series, where "unavailable" only means a missed sample */
 };
@@ -44,8 +44,9 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
                     enum target_role role, struct window window, struct error *err);
 
-/* 1 with the last sample at or before `at_s`, in the request's arena; 0 if there is none. Its age
- * is `at_s - sample->at_s`. For the last of a window, ask for `end_s - 1` and check the stamp. */
+/* Returns 1 with the last sample at or before `at_s`, in the request's arena; 0 if there is none.
+ * Its age is `at_s - sample->at_s`. For the last of a window, ask for `end_s - 1` and check the
+ * stamp. */
 int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
                 struct fullness_sample *sample, struct error *err);
 

@@ -1,6 +1,8 @@
-/* feeds.h: shows a health watch the samples of each feed, for its window or for the present.
+/* inputs.h: the readers that give a health tracker each input's samples, for its window or for the
+ * present.
  *
- * One that finds nothing says in the feed's coverage whether there should have been something. */
+ * A reader that finds no sample notes in the input's coverage whether there should have been
+ * one. */
 #pragma once
 
 #include "resolvers/analysis/health/tracker.h"
@@ -9,14 +11,14 @@
 struct health_query {
     struct request *req;
     const char *fs;
-    struct health_watch *watch;
-    struct window window; /* as it was asked for; the watch's stops at the present */
-    enum health_feed feed;
+    struct health_tracker *tracker;
+    struct window window; /* as it was asked for; the tracker's stops at the present */
+    enum health_input input;
 };
 
-typedef int health_feed_fn(const struct health_query *query, struct error *err);
+typedef int health_input_fn(const struct health_query *query, struct error *err);
 
-health_feed_fn health_read_fullness, health_read_map, health_read_series;
+health_input_fn health_read_fullness, health_read_map, health_read_series;
 
-/* The site's limits, with those of `fs` laid over them. */
+/* The limits for `fs`: the site's, with any overrides for that file system. */
 const struct health_limits *health_limits_of(const struct config *config, const char *fs);

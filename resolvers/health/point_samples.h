@@ -1,25 +1,25 @@
-/* point_samples.h: which samples speak for the present or for a window, for the feeds whose samples
- * each show one moment. */
+/* point_samples.h: chooses the samples for the present or for a window, for the inputs whose
+ * samples each show one moment. */
 #pragma once
 
 #include "resolvers/health/inputs.h"
 
-struct snapshots {
+struct point_samples {
     const struct health_query *query;
     void *context;
 
-    /* Shows the watch every sample of the inquiry's window. 1 if there were any. */
+    /* Gives the tracker every sample of the query's window. Returns 1 if there were any. */
     int (*each)(void *context, struct error *err);
 
     /* As fullness_at(), but keeps the sample and gives only its stamp. */
     int (*fetch)(void *context, int64_t at_s, int64_t *stamp_s, struct error *err);
 
-    /* Shows the watch the sample that was last fetched. */
-    void (*see)(void *context);
+    /* Gives the tracker the sample that was last fetched. */
+    void (*observe)(void *context);
 
-    /* Whether the source of that sample keeps a history, as a live command does not. */
-    bool (*has_past)(void *context);
+    /* Whether the source of that sample keeps a history. A live command does not. */
+    bool (*has_history)(void *context);
 };
 
-/* 1 if the watch was shown anything. */
-int snapshots_read(const struct snapshots *snapshots, struct error *err);
+/* Returns 1 if the tracker was given any sample. */
+int point_samples_read(const struct point_samples *samples, struct error *err);

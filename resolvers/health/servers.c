@@ -18,20 +18,20 @@ enum {
 static const enum series_id datasets[TRACKS] = { SERIES_READ_RATES, SERIES_CPU_LOAD,
                                                  SERIES_MD_CPU_LOAD };
 
-/* One column within the period in hand. */
-struct tally {
+/* The sums of one column within the current period. */
+struct column_sums {
     double sum; /* of cells, each times its step */
     int64_t present_s;
     bool is_ignored;
 };
 
 struct pass {
-    struct health_watch *watch;
+    struct health_tracker *tracker;
     const struct series *series;
     struct window window;
     int64_t span_s;
     int64_t period_end_s;
-    struct tally *tallies[TRACKS];
+    struct column_sums *sums[TRACKS];
 
     struct window rows; /* from the first row to the end of the last */
     int64_t first_step_s;
@@ -40,67 +40,68 @@ struct pass {
     int64_t target_seconds; /* that have a figure */
 };
 
-static void see_load(const struct pass *pass, size_t track, enum health_check_id id)
+static void observe_load(const struct pass *pass, size_t track, enum health_check_id id)
 {
     const struct names *servers = &pass->series->tracks[track].columns;
     for (size_t i = 0; i < servers->count; i++) {
-        const struct tally *tally = &pass->tallies[track][i];
-        if (2 * tally->present_s >= pass->span_s)
-            health_observe(pass->watch, id,
+        const struct column_sums *column = &pass->sums[track][i];
+        if (2 * column->present_s >= pass->span_s)
+            health_observe(pass->tracker, id,
                            (struct health_observation){
-                               pass->period_end_s, tally->sum / (double)tally->present_s,
+                               pass->period_end_s, column->sum / (double)column->present_s,
                                servers->items[i], .span_s = pass->span_s });
     }
 }
 
-/* A target is silent only beside others that are not; when all are, the collector is at fault. */
-static void see_silences(const struct pass *pass)
+/* A target counts as silent only while others have samples. If none has, the collector is at
+ * fault. */
+static void observe_silences(const struct pass *pass)
 {
     const struct names *targets = &pass->series->tracks[TRAFFIC].columns;
-    const struct tally *tallies = pass->tallies[TRAFFIC];
+    const struct column_sums *sums = pass->sums[TRAFFIC];
     int64_t most_s = 0;
     for (size_t i = 0; i < targets->count; i++)
-        most_s = MAX(most_s, tallies[i].present_s);
+        most_s = MAX(most_s, sums[i].present_s);
     if (2 * most_s < pass->span_s)
         return;
 
     struct health_observation seen = { pass->period_end_s, .span_s = pass->span_s };
     for (size_t i = 0; i < targets->count; i++)
-        if (tallies[i].present_s == 0 && !tallies[i].is_ignored) {
-            health_add_subject(pass->watch, CHECK_SILENT, series_target_name(targets->items[i]));
+        if (sums[i].present_s == 0 && !sums[i].is_ignored) {
+            health_add_subject(pass->tracker, CHECK_SILENT, series_target_name(targets->items[i]));
             seen.value++;
         }
-    health_observe(pass->watch, CHECK_SILENT, seen);
+    health_observe(pass->tracker, CHECK_SILENT, seen);
 }
 
 static void close_period(struct pass *pass)
 {
-    if (!pass->watch->is_present || pass->period_end_s == pass->window.end_s) {
-        see_load(pass, OSS_LOAD, CHECK_OSS_BUSY);
-        see_load(pass, MDS_LOAD, CHECK_MDS_BUSY);
-        see_silences(pass);
+    if (!pass->tracker->is_present || pass->period_end_s == pass->window.end_s) {
+        observe_load(pass, OSS_LOAD, CHECK_OSS_BUSY);
+        observe_load(pass, MDS_LOAD, CHECK_MDS_BUSY);
+        observe_silences(pass);
     }
     for (size_t track = 0; track < TRACKS; track++)
         for (size_t i = 0; i < pass->series->tracks[track].columns.count; i++)
-            pass->tallies[track][i] =
-                (struct tally){ .is_ignored = pass->tallies[track][i].is_ignored };
+            pass->sums[track][i] =
+                (struct column_sums){ .is_ignored = pass->sums[track][i].is_ignored };
 }
 
 /* Returns how many cells were there. */
-static int64_t tally_row(struct tally *tallies, const struct series_band *band, size_t row)
+static int64_t add_row(struct column_sums *sums, const struct series_band *band, size_t row)
 {
     const double *cells = series_band_row(band, row);
     int64_t present = 0;
     for (size_t i = 0; i < band->columns; i++)
-        if (isfinite(cells[i]) && !tallies[i].is_ignored) {
-            tallies[i].sum += cells[i] * (double)band->step_s;
-            tallies[i].present_s += band->step_s;
+        if (isfinite(cells[i]) && !sums[i].is_ignored) {
+            sums[i].sum += cells[i] * (double)band->step_s;
+            sums[i].present_s += band->step_s;
             present++;
         }
     return present;
 }
 
-static void take_row(struct pass *pass, size_t row)
+static void read_row(struct pass *pass, size_t row)
 {
     const struct series_track *tracks = pass->series->tracks;
     const int64_t step_s = tracks[0].band.step_s, at_s = series_band_time(&tracks[0].band, row);
@@ -116,29 +117,30 @@ static void take_row(struct pass *pass, size_t row)
 
     int64_t present[TRACKS];
     for (size_t track = 0; track < TRACKS; track++)
-        present[track] = tally_row(pass->tallies[track], &tracks[track].band, row);
+        present[track] = add_row(pass->sums[track], &tracks[track].band, row);
     pass->target_seconds += present[TRAFFIC] * step_s;
     if (present[TRAFFIC])
         pass->traffic_end_s = pass->rows.end_s;
     if (present[TRAFFIC] || present[OSS_LOAD] || present[MDS_LOAD])
-        health_cover(pass->watch, HEALTH_SERIES, (struct window){ at_s, pass->rows.end_s });
+        health_begin_sample(pass->tracker, HEALTH_SERIES,
+                            (struct window){ at_s, pass->rows.end_s });
 }
 
-/* The time that should have samples. Less than a step at its start could not, and those of the last
- * minutes may be on their way. */
+/* The time that should have samples. It leaves out a start that is shorter than a step, and the
+ * last minutes, whose samples may not have arrived yet. */
 static struct window time_due(const struct pass *pass)
 {
-    const struct health_watch *watch = pass->watch;
+    const struct health_tracker *tracker = pass->tracker;
     struct window due = { pass->window.start_s, MAX(pass->window.end_s, pass->rows.end_s) };
-    if (watch->is_present || pass->rows.start_s - due.start_s < pass->first_step_s)
+    if (tracker->is_present || pass->rows.start_s - due.start_s < pass->first_step_s)
         due.start_s = pass->rows.start_s;
-    const int64_t max_age_s = health_max_age_s(watch, HEALTH_SERIES);
-    if (pass->traffic_end_s >= (watch->is_present ? due.end_s : watch->now_s) - max_age_s)
+    const int64_t max_age_s = health_max_age_s(tracker, HEALTH_SERIES);
+    if (pass->traffic_end_s >= (tracker->is_present ? due.end_s : tracker->now_s) - max_age_s)
         due.end_s = pass->traffic_end_s;
     return due;
 }
 
-static void see_missing(const struct pass *pass)
+static void observe_missing(const struct pass *pass)
 {
     const struct window due = time_due(pass);
     const int64_t due_s = due.end_s - due.start_s;
@@ -146,23 +148,24 @@ static void see_missing(const struct pass *pass)
         return;
     const double share = (double)pass->target_seconds / (double)(pass->targets * due_s);
     health_observe(
-        pass->watch, CHECK_MISSING,
+        pass->tracker, CHECK_MISSING,
         (struct health_observation){ due.end_s, fmax(100 * (1 - share), 0), .span_s = due_s });
 }
 
-static struct pass begin_pass(struct health_watch *watch, const struct series *series,
+static struct pass begin_pass(struct health_tracker *tracker, const struct series *series,
                               struct window window)
 {
-    struct pass pass = { watch,          series,
-                         window,         watch->limits->load_span_ms / 1000,
+    struct pass pass = { tracker,        series,
+                         window,         tracker->limits->load_span_ms / 1000,
                          window.start_s, .traffic_end_s = MISSING };
     for (size_t track = 0; track < TRACKS; track++)
-        pass.tallies[track] =
-            arena_array(watch->arena, struct tally, series->tracks[track].columns.count);
+        pass.sums[track] =
+            arena_array(tracker->arena, struct column_sums, series->tracks[track].columns.count);
     const struct names *targets = &series->tracks[TRAFFIC].columns;
     for (size_t i = 0; i < targets->count; i++) {
-        const bool is_ignored = health_ignores_target(watch, series_target_name(targets->items[i]));
-        pass.tallies[TRAFFIC][i].is_ignored = is_ignored;
+        const bool is_ignored =
+            health_ignores_target(tracker, series_target_name(targets->items[i]));
+        pass.sums[TRAFFIC][i].is_ignored = is_ignored;
         pass.targets += !is_ignored;
     }
     return pass;
@@ -175,19 +178,20 @@ static int read_window(const struct health_query *query, struct window window, s
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
-    struct pass pass = begin_pass(query->watch, series, window);
+    struct pass pass = begin_pass(query->tracker, series, window);
     int more;
     while ((more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks[0].band.rows; row++)
-            take_row(&pass, row);
-    if (more < 0 || query->watch->coverage[HEALTH_SERIES].newest_s == MISSING)
+            read_row(&pass, row);
+    if (more < 0 || query->tracker->coverage[HEALTH_SERIES].newest_s == MISSING)
         return more;
     close_period(&pass);
-    see_missing(&pass);
+    observe_missing(&pass);
     return 0;
 }
 
-/* 1 with the last row. A server is asked for its list of days only if it has nothing recent. */
+/* Returns 1 with the time of the last row. A server is asked for its list of days only if it has
+ * nothing recent. */
 static int find_last_row(const struct health_query *query, struct window *row, struct error *err)
 {
     struct request *req = query->req;
@@ -215,24 +219,24 @@ static int read_present(const struct health_query *query, struct error *err)
     const int found = find_last_row(query, &last, err);
     if (found <= 0)
         return found;
-    health_cover(query->watch, HEALTH_SERIES, last);
-    const int64_t back_s = MAX(RECENT_S, query->watch->limits->load_span_ms / 1000);
+    health_begin_sample(query->tracker, HEALTH_SERIES, last);
+    const int64_t back_s = MAX(RECENT_S, query->tracker->limits->load_span_ms / 1000);
     return read_window(query, (struct window){ MIN(last.end_s - back_s, last.start_s), last.end_s },
                        err);
 }
 
 int health_read_series(const struct health_query *query, struct error *err)
 {
-    struct health_watch *watch = query->watch;
+    struct health_tracker *tracker = query->tracker;
     struct names configured = { 0 };
-    series_filesystems(query->req->config, watch->arena, &configured);
-    watch->coverage[HEALTH_SERIES].is_expected = names_contain(&configured, query->fs);
-    if (!watch->coverage[HEALTH_SERIES].is_expected || watch->window.start_s > watch->now_s)
+    series_filesystems(query->req->config, tracker->arena, &configured);
+    tracker->coverage[HEALTH_SERIES].is_expected = names_contain(&configured, query->fs);
+    if (!tracker->coverage[HEALTH_SERIES].is_expected || tracker->window.start_s > tracker->now_s)
         return 0;
-    if (watch->is_present)
+    if (tracker->is_present)
         return read_present(query, err);
 
-    struct window window = window_common(query->window, watch->window); /* a period at least */
-    window.start_s = MIN(window.start_s, window.end_s - (watch->limits->load_span_ms / 1000));
+    struct window window = window_common(query->window, tracker->window); /* a period at least */
+    window.start_s = MIN(window.start_s, window.end_s - (tracker->limits->load_span_ms / 1000));
     return read_window(query, window, err);
 }

@@ -71,25 +71,25 @@ static int read_span(struct setting_reader *reader, const struct value *value, v
     return 0;
 }
 
-/* One duration for every feed, or an object of them by feed. */
+/* One duration for every input, or an object with one for each. */
 static int read_max_ages(struct setting_reader *reader, const struct value *value, void *to)
 {
     int64_t *ages_ms = to;
-    struct setting by_feed[HEALTH_FEEDS + 1] = { 0 };
-    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++) {
-        by_feed[feed] =
-            (struct setting){ health_feed_name(feed), read_span, feed * sizeof *ages_ms };
-        if (value->kind != VALUE_OBJECT && read_span(reader, value, &ages_ms[feed]) < 0)
+    struct setting by_input[HEALTH_INPUTS + 1] = { 0 };
+    for (enum health_input input = 0; input < HEALTH_INPUTS; input++) {
+        by_input[input] =
+            (struct setting){ health_input_name(input), read_span, input * sizeof *ages_ms };
+        if (value->kind != VALUE_OBJECT && read_span(reader, value, &ages_ms[input]) < 0)
             return -1;
     }
-    return overlay(reader, value, by_feed, to);
+    return overlay(reader, value, by_input, to);
 }
 
-static int read_feeds(struct setting_reader *reader, const struct value *value, void *to)
+static int read_input_names(struct setting_reader *reader, const struct value *value, void *to)
 {
-    const char *choices[HEALTH_FEEDS + 1] = { NULL };
-    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
-        choices[feed] = health_feed_name(feed);
+    const char *choices[HEALTH_INPUTS + 1] = { NULL };
+    for (enum health_input input = 0; input < HEALTH_INPUTS; input++)
+        choices[input] = health_input_name(input);
     *(struct names *)to = (struct names){ 0 };
     return setting_choices(reader, value, choices, to);
 }
@@ -105,7 +105,7 @@ static const struct setting general_keys[] = {
     { "load_span", read_span, offsetof(struct health_limits, load_span_ms), "10m" },
     { "trend_span", read_span, offsetof(struct health_limits, trend_span_ms), "7d" },
     { "ignore_targets", read_targets, offsetof(struct health_limits, ignored_targets) },
-    { "ignore_data", read_feeds, offsetof(struct health_limits, ignored_feeds) },
+    { "ignore_data", read_input_names, offsetof(struct health_limits, ignored_inputs) },
     { 0 },
 };
 

@@ -1,6 +1,6 @@
 #include "resolvers/jobstats/deltas.h"
 
-struct line {
+struct stored_entry {
     const char *key;
     struct job_stats_entry entry;
     size_t repeats; /* later entries with the same id */
@@ -11,13 +11,13 @@ struct target_counters {
     struct arena arena;
     int64_t at_s;
     struct map keys;
-    VEC(struct line) lines;
+    VEC(struct stored_entry) entries;
 };
 
 void delta_tracker_free(struct delta_tracker *tracker)
 {
-    for (size_t i = 0; i < tracker->accounts.count; i++)
-        arena_free(&tracker->accounts.items[i]->arena);
+    for (size_t i = 0; i < tracker->targets.count; i++)
+        arena_free(&tracker->targets.items[i]->arena);
     arena_free(&tracker->arena);
 }
 
@@ -74,10 +74,10 @@ static const struct job_stats_entry *base_of(const struct job_stats_entry *old,
     if (went_back(old, now)) {
         if (!is_below(now->snapshot_s, old->snapshot_s))
             return NULL;
-        *now = *old; /* it is the older of two readings that overtook each other */
+        *now = *old; /* the readings came out of order, and `now` is the older */
     }
 
-    /* A line that was lost says nothing, rather than zero. */
+    /* A counter whose line was lost keeps its last value, and does not fall to zero. */
     for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
         if (now->counters[i] == MISSING)
             now->counters[i] = old->counters[i];
@@ -105,61 +105,61 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
     return has_grown;
 }
 
-static struct line *add_line(struct target_counters *account, const char *key,
-                             const struct job_stats_entry *entry)
+static struct stored_entry *store_entry(struct target_counters *target, const char *key,
+                                        const struct job_stats_entry *entry)
 {
-    map_intern(&account->arena, &account->keys, slice_of(key), account->lines.count);
-    struct line *line = vec_push(&account->arena, &account->lines);
-    *line = (struct line){ arena_strdup(&account->arena, key), *entry };
-    line->entry.id = NULL;
-    return line;
+    map_intern(&target->arena, &target->keys, slice_of(key), target->entries.count);
+    struct stored_entry *stored = vec_push(&target->arena, &target->entries);
+    *stored = (struct stored_entry){ arena_strdup(&target->arena, key), *entry };
+    stored->entry.id = NULL;
+    return stored;
 }
 
 /* Old servers print ? for any odd byte, so that two ids can look alike. They are told apart by the
  * order in which they come. */
-static const char *key_of(struct target_counters *account, const char *id)
+static const char *key_of(struct target_counters *target, const char *id)
 {
-    const size_t first = map_find(&account->keys, slice_of(id));
+    const size_t first = map_find(&target->keys, slice_of(id));
     if (first == MAP_ABSENT)
         return id;
-    return arena_printf(&account->arena, "%s\n%zu", id, ++account->lines.items[first].repeats);
+    return arena_printf(&target->arena, "%s\n%zu", id, ++target->entries.items[first].repeats);
 }
 
-static struct target_counters *find_account(struct delta_tracker *tracker, const char *name)
+static struct target_counters *find_target(struct delta_tracker *tracker, const char *name)
 {
-    const size_t count = tracker->accounts.count;
+    const size_t count = tracker->targets.count;
     const size_t i = map_intern(&tracker->arena, &tracker->names, slice_of(name), count);
     if (i == count) {
-        struct target_counters *account = arena_new(&tracker->arena, struct target_counters);
-        account->at_s = MISSING;
-        *vec_push(&tracker->arena, &tracker->accounts) = account;
+        struct target_counters *target = arena_new(&tracker->arena, struct target_counters);
+        target->at_s = MISSING;
+        *vec_push(&tracker->arena, &tracker->targets) = target;
     }
-    return tracker->accounts.items[i];
+    return tracker->targets.items[i];
 }
 
 struct target_delta delta_tracker_update(struct delta_tracker *tracker, const char *name,
                                          int64_t at_s, const struct job_stats_target *reading)
 {
-    struct target_counters *account = find_account(tracker, name);
-    struct target_counters old = *account;
-    *account = (struct target_counters){ .at_s = at_s };
+    struct target_counters *target = find_target(tracker, name);
+    struct target_counters old = *target;
+    *target = (struct target_counters){ .at_s = at_s };
 
     struct target_delta delta = { old.at_s, at_s, reading->id.role };
     vec_each(const struct job_stats_entry, entry, &reading->entries) {
-        struct line *line = add_line(account, key_of(account, entry->id), entry);
-        const size_t i = map_find(&old.keys, slice_of(line->key));
+        struct stored_entry *stored = store_entry(target, key_of(target, entry->id), entry);
+        const size_t i = map_find(&old.keys, slice_of(stored->key));
         const struct job_stats_entry *base =
-            i < old.lines.count ? base_of(&old.lines.items[i].entry, &line->entry) : NULL;
+            i < old.entries.count ? base_of(&old.entries.items[i].entry, &stored->entry) : NULL;
         struct job_load load = { 0 };
-        if (measure(base, &line->entry, delta.role, &load))
-            *vec_push(&account->arena, &delta.jobs) =
-                (struct job_delta){ arena_strdup(&account->arena, entry->id), load };
+        if (measure(base, &stored->entry, delta.role, &load))
+            *vec_push(&target->arena, &delta.jobs) =
+                (struct job_delta){ arena_strdup(&target->arena, entry->id), load };
     }
 
     /* What a reading that was cut short leaves out has not expired. */
-    vec_each(const struct line, line, &old.lines)
-        if (reading->is_cut && map_find(&account->keys, slice_of(line->key)) == MAP_ABSENT)
-            add_line(account, line->key, &line->entry);
+    vec_each(const struct stored_entry, stored, &old.entries)
+        if (reading->is_cut && map_find(&target->keys, slice_of(stored->key)) == MAP_ABSENT)
+            store_entry(target, stored->key, &stored->entry);
     arena_free(&old.arena);
     return delta;
 }

@@ -10,11 +10,11 @@
 #include "connectors/lustre/job_stats.h"
 #include "resolvers/jobstats/jobstats.h"
 
-/* A zeroed ledger is empty. */
+/* A zeroed tracker is empty. */
 struct delta_tracker {
     struct arena arena;
     struct map names;
-    VEC(struct target_counters *) accounts;
+    VEC(struct target_counters *) targets;
 };
 
 void delta_tracker_free(struct delta_tracker *tracker);
@@ -32,7 +32,7 @@ struct target_delta {
     VEC(struct job_delta) jobs; /* only of ids that did something */
 };
 
-/* Takes in a reading of the target called `name`, which is no older than the one before. The result
+/* Adds a reading of the target called `name`, which is no older than the one before. The result
  * lasts until that target's next. */
 struct target_delta delta_tracker_update(struct delta_tracker *tracker, const char *name,
                                          int64_t at_s, const struct job_stats_target *reading);

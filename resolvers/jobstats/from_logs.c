@@ -27,25 +27,25 @@ static void check(struct checkup *checkup)
     sample_logs_check(&logs, checkup);
 }
 
-static void survey_target(void *indexer, const struct job_stats_target *target)
+static void index_target(void *indexer, const struct job_stats_target *target)
 {
     sample_indexer_add(indexer, target->fs, 1U << target->id.role,
                        hash_bytes(slice_of(target->id.name), 0));
 }
 
-static int survey_targets(struct stamped_log *log, UNUSED struct arena *scratch,
-                          struct sample_indexer *indexer, struct error *err)
+static int index_targets(struct stamped_log *log, UNUSED struct arena *scratch,
+                         struct sample_indexer *indexer, struct error *err)
 {
-    const struct job_stats_query query = { NULL, true, survey_target, indexer };
+    const struct job_stats_query query = { NULL, true, index_target, indexer };
     return job_stats_read(log, &query, err);
 }
 
 struct sample_logs jobstats_logs(struct request *req, const char *fs)
 {
-    static const struct sample_format kind = { &job_stats_source, "job_stats", survey_targets,
-                                               true };
+    static const struct sample_format format = { &job_stats_source, "job_stats", index_targets,
+                                                 true };
     const struct job_stats_settings *config = config_of(req->config, &job_stats_source);
-    return (struct sample_logs){ req, &kind, &config->files, .fs = fs, HOLDS_TARGETS };
+    return (struct sample_logs){ req, &format, &config->files, .fs = fs, HOLDS_TARGETS };
 }
 
 struct replay {
@@ -53,13 +53,13 @@ struct replay {
     struct sample_logs logs;
     struct sample_logs_replay blocks;
     struct delta_tracker tracker;
-    const struct log_block *block;     /* in hand */
+    const struct log_block *block;     /* the current one */
     size_t unnamed;                    /* targets so far in it */
     const struct log_file *unnamed_in; /* the last file that had any */
     bool has_deltas;
 };
 
-static void post_target(void *context, const struct job_stats_target *target)
+static void replay_target(void *context, const struct job_stats_target *target)
 {
     struct replay *replay = context;
     const struct log_block *block = replay->block;
@@ -67,16 +67,16 @@ static void post_target(void *context, const struct job_stats_target *target)
         return;
 
     /* `lctl get_param -n` prints the same targets in the same order each time. */
-    char place[NUMBER_MAX + 1];
-    *number_u64(place, replay->unnamed) = '\0';
+    char position[NUMBER_MAX + 1];
+    *number_u64(position, replay->unnamed) = '\0';
     replay->unnamed += !*target->fs;
     const struct target_delta delta = delta_tracker_update(
-        &replay->tracker, *target->fs ? target->id.name : place, block->at_s, target);
+        &replay->tracker, *target->fs ? target->id.name : position, block->at_s, target);
 
     replay->has_deltas |= delta_deliver(replay->query, &delta, replay->blocks.lacks_start);
 }
 
-/* Unnamed targets are known by their place, which means nothing across the files of
+/* Unnamed targets are known by their position in a sample, which means nothing across the files of
  * many servers. */
 static int check_one_writer(struct replay *replay, struct error *err)
 {
@@ -88,15 +88,15 @@ static int check_one_writer(struct replay *replay, struct error *err)
                 other->path, file->path);
 }
 
-static int post_block(void *context, struct stamped_log *log, const struct log_block *block,
-                      struct error *err)
+static int replay_block(void *context, struct stamped_log *log, const struct log_block *block,
+                        struct error *err)
 {
     struct replay *replay = context;
     const char *backend = config_backend_name(replay->logs.req->config, replay->logs.fs);
     replay->block = block;
     replay->unnamed = 0;
-    if (job_stats_read(log, &(struct job_stats_query){ backend, false, post_target, replay }, err) <
-        0)
+    if (job_stats_read(log, &(struct job_stats_query){ backend, false, replay_target, replay },
+                       err) < 0)
         return -1;
     return replay->unnamed ? check_one_writer(replay, err) : 0;
 }
@@ -106,7 +106,7 @@ int deltas_from_logs(const struct delta_query *query, struct error *err)
     const struct window stamps = { query->window.start_s + 1, query->window.end_s + 1 };
     struct replay replay = { query,
                              jobstats_logs(query->req, query->fs),
-                             { stamps, query->lookahead_s, post_block, &replay } };
+                             { stamps, query->lookahead_s, replay_block, &replay } };
     const int status = sample_logs_replay(&replay.logs, &replay.blocks, err);
     delta_tracker_free(&replay.tracker);
     return status < 0 ? -1 : replay.has_deltas;

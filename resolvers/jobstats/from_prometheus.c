@@ -1,6 +1,6 @@
 /* job_stats from an exporter's per-job metrics. Prometheus hands out one counter at a time; they
- * are put back together as the readings that were scraped, so that the ledger sees what it would
- * have seen in a log. */
+ * are put back together as the readings that were scraped, so that the delta tracker sees what it
+ * would have seen in a log. */
 #include "connectors/lustre/target.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/request/recorder.h"
@@ -10,9 +10,9 @@
 #define LOOKAHEAD_S (5 * MINUTE_S) /* Prometheus itself calls a series stale after that */
 #define HISTORY_S (31 * DAY_S)
 
-/* A stretch is made longer or shorter, so as to hold about this many points. */
-#define STRETCH_POINTS 500000
-#define STRETCH_MAX_POINTS 10000000
+/* The window is read in batches, whose length is adjusted to hold about this many points. */
+#define BATCH_POINTS 500000
+#define BATCH_MAX_POINTS 10000000
 
 #define NO_JOB UINT32_MAX
 
@@ -24,43 +24,43 @@ struct point {
     uint32_t counter : 8;
 };
 
-struct stretch {
+struct batch {
     struct arena arena;
     struct map job_positions;
     struct names jobs;
     VEC(struct point) points;
 };
 
-static void stretch_free(struct stretch *stretch)
+static void batch_free(struct batch *batch)
 {
-    arena_free(&stretch->arena);
+    arena_free(&batch->arena);
 }
 
-static uint32_t intern_job(struct stretch *stretch, const char *id)
+static uint32_t intern_job(struct batch *batch, const char *id)
 {
     const size_t i =
-        map_intern(&stretch->arena, &stretch->job_positions, slice_of(id), stretch->jobs.count);
-    if (i == stretch->jobs.count)
-        names_add(&stretch->arena, &stretch->jobs, arena_strdup(&stretch->arena, id));
+        map_intern(&batch->arena, &batch->job_positions, slice_of(id), batch->jobs.count);
+    if (i == batch->jobs.count)
+        names_add(&batch->arena, &batch->jobs, arena_strdup(&batch->arena, id));
     return (uint32_t)i;
 }
 
 static int take_counter(void *context, const struct job_counter *series, struct error *err)
 {
-    struct stretch *stretch = context;
+    struct batch *batch = context;
     struct slice fs;
     struct target target;
     const int counter = series->jobid ? job_stats_counter(slice_of(series->counter)) : 0;
     if (counter < 0 || !lustre_target_parse(slice_of(series->target), &fs, &target))
         return 0;
-    if (stretch->points.count + series->count > STRETCH_MAX_POINTS)
+    if (batch->points.count + series->count > BATCH_MAX_POINTS)
         return fail(err, EFBIG, "Prometheus has more than %d per-job samples in a few minutes",
-                    STRETCH_MAX_POINTS);
+                    BATCH_MAX_POINTS);
 
-    const uint32_t job = series->jobid ? intern_job(stretch, series->jobid) : NO_JOB;
+    const uint32_t job = series->jobid ? intern_job(batch, series->jobid) : NO_JOB;
     for (size_t i = 0; i < series->count; i++)
         if (series->values[i] >= 0 && series->values[i] < 0x1p63)
-            *vec_push(&stretch->arena, &stretch->points) =
+            *vec_push(&batch->arena, &batch->points) =
                 (struct point){ series->at_ms[i], (int64_t)series->values[i], job,
                                 target_rank(target) & 0xffffff, (uint8_t)counter };
     return 0;
@@ -80,7 +80,7 @@ struct replay {
     bool lacks_start; /* the totals have a past, which no scrape before the window shows */
     bool has_deltas;
 
-    struct out *log; /* if set, the readings are written here instead of being posted */
+    struct out *log; /* if set, the readings are written here and not visited */
     int64_t logged_s;
 };
 
@@ -93,12 +93,12 @@ static void log_reading(struct replay *replay, int64_t at_s, struct job_stats_ta
     job_stats_write(replay->log, reading);
 }
 
-/* Posts the reading that starts at `point`, and returns the point after it. */
-static const struct point *post_reading(struct replay *replay, const struct stretch *stretch,
-                                        const struct point *point)
+/* Replays the reading that starts at `point`, and returns the point after it. */
+static const struct point *replay_reading(struct replay *replay, const struct batch *batch,
+                                          const struct point *point)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct point *first = point, *end = stretch->points.items + stretch->points.count;
+    const struct point *first = point, *end = batch->points.items + batch->points.count;
     struct job_stats_target reading = {
         .id = lustre_target_of((enum target_role)(first->target >> 16), (uint16_t)first->target),
     };
@@ -108,7 +108,7 @@ static const struct point *post_reading(struct replay *replay, const struct stre
             continue;
         if (!entry || point->job != point[-1].job) {
             entry = vec_push(&scratch, &reading.entries);
-            *entry = job_stats_blank(stretch->jobs.items[point->job]);
+            *entry = job_stats_blank(batch->jobs.items[point->job]);
         }
         entry->counters[point->counter] = MAX(entry->counters[point->counter], point->value);
     }
@@ -124,50 +124,49 @@ static const struct point *post_reading(struct replay *replay, const struct stre
     return point;
 }
 
-static int post_stretch(struct replay *replay, struct window window, size_t *points,
+static int replay_batch(struct replay *replay, struct window window, size_t *points,
                         struct error *err)
 {
-    CLEANUP(stretch_free) struct stretch stretch = { 0 };
-    if (prometheus_job_counters(replay->query->req, replay->query->fs, window, take_counter,
-                                &stretch, err) < 0)
+    CLEANUP(batch_free) struct batch batch = { 0 };
+    if (prometheus_job_counters(replay->query->req, replay->query->fs, window, take_counter, &batch,
+                                err) < 0)
         return -1;
-    vec_sort(&stretch.points, compare_points);
-    *points = stretch.points.count;
-    for (size_t i = 0; i < stretch.points.count;)
-        i = (size_t)(post_reading(replay, &stretch, &stretch.points.items[i]) -
-                     stretch.points.items);
+    vec_sort(&batch.points, compare_points);
+    *points = batch.points.count;
+    for (size_t i = 0; i < batch.points.count;)
+        i = (size_t)(replay_reading(replay, &batch, &batch.points.items[i]) - batch.points.items);
     return 0;
 }
 
-static int post_window(struct replay *replay, struct window window, struct error *err)
+static int replay_window(struct replay *replay, struct window window, struct error *err)
 {
     recorder_add_span(replay->query->req,
                       (struct recorded_span){ DELTAS_FROM_PROMETHEUS, replay->query->fs, window });
     int64_t length_s = 5 * MINUTE_S;
     while (window.start_s < window.end_s) {
-        const struct window stretch = { window.start_s,
-                                        MIN(window.start_s + length_s, window.end_s) };
+        const struct window part = { window.start_s, MIN(window.start_s + length_s, window.end_s) };
         size_t points;
-        if (post_stretch(replay, stretch, &points, err) < 0)
+        if (replay_batch(replay, part, &points, err) < 0)
             return -1;
-        window.start_s = stretch.end_s;
-        if (points > STRETCH_POINTS)
+        window.start_s = part.end_s;
+        if (points > BATCH_POINTS)
             length_s = MAX(length_s / 2, MINUTE_S);
-        else if (points < STRETCH_POINTS / 2)
+        else if (points < BATCH_POINTS / 2)
             length_s = MIN(length_s * 2, HOUR_S);
     }
     return 0;
 }
 
-static int post_lead_in(struct replay *replay, struct error *err)
+static int replay_lead_in(struct replay *replay, struct error *err)
 {
     const struct delta_query *query = replay->query;
     const int64_t start_s = query->window.start_s - LOOKBACK_S;
-    if (post_window(replay, (struct window){ start_s, query->window.start_s + 1 }, err) < 0)
+    if (replay_window(replay, (struct window){ start_s, query->window.start_s + 1 }, err) < 0)
         return -1;
-    if (replay->tracker.accounts.count)
+    if (replay->tracker.targets.count)
         return 0;
-    const struct window history = { start_s - HISTORY_S, start_s - HOUR_S }; /* its margin */
+    const struct window history = { start_s - HISTORY_S,
+                                    start_s - HOUR_S }; /* the search is up to an hour wider */
     const int has_history = prometheus_jobs_exist(query->req, query->fs, history, err);
     replay->lacks_start = has_history > 0;
     if (replay->lacks_start)
@@ -184,7 +183,8 @@ int deltas_from_prometheus(const struct delta_query *query, struct error *err)
     const struct window window = { query->window.start_s + 1, MIN(end_s, query->req->now_s) + 1 };
     struct replay replay = { query };
     request_asked_until(query->req, end_s);
-    const bool has_failed = post_lead_in(&replay, err) < 0 || post_window(&replay, window, err) < 0;
+    const bool has_failed =
+        replay_lead_in(&replay, err) < 0 || replay_window(&replay, window, err) < 0;
     delta_tracker_free(&replay.tracker);
     return has_failed ? -1 : replay.has_deltas;
 }
@@ -193,5 +193,5 @@ int deltas_save_prometheus(struct request *req, const char *fs, struct window wi
                            struct out *out, struct error *err)
 {
     struct replay replay = { &(struct delta_query){ req, fs }, .log = out, .logged_s = MISSING };
-    return post_window(&replay, window, err) < 0 ? -1 : replay.logged_s != MISSING;
+    return replay_window(&replay, window, err) < 0 ? -1 : replay.logged_s != MISSING;
 }

@@ -1,4 +1,4 @@
-/* stream.h: a file system's job_stats as a stream of postings, from logs or from Prometheus. */
+/* stream.h: a file system's job_stats as a stream of deltas, from logs or from Prometheus. */
 #pragma once
 
 #include "resolvers/files/sample_logs.h"
@@ -15,7 +15,7 @@ struct delta_query {
     void *context;
 };
 
-/* Visits the postings in order of time. Returns 1, or 0 if there are none. */
+/* Visits the deltas in order of time. Returns 1, or 0 if there are none. */
 int deltas_from_logs(const struct delta_query *query, struct error *err);
 int deltas_from_prometheus(const struct delta_query *query, struct error *err);
 

@@ -7,7 +7,7 @@
 
 struct all_logs VEC_OF(struct sample_logs);
 
-/* The logs of every source that names file systems of its own accord. */
+/* The sample logs of all sources. They can name file systems that the config does not. */
 static struct all_logs all_logs(struct request *req, const char *fs)
 {
     struct all_logs all = { 0 };

@@ -25,9 +25,9 @@ static bool is_small_part(struct window part, struct window whole)
 
 /* Traffic. */
 
-/* A flow as it is added up. Until it is finished, its `mean` is a sum over `seconds`, and its
- * `missing` the seconds that had figures, weighed by the share of targets. */
-struct tally {
+/* A flow while it is being added up. Until it is finished, its `mean` holds a sum over `seconds`,
+ * and its `missing` holds the seconds that had figures, weighted by the share of targets. */
+struct flow_sums {
     struct flow_plot *flow;
     const struct timeline *bins;
     double *seconds;
@@ -35,8 +35,8 @@ struct tally {
     int64_t least_step_s;
 };
 
-static struct tally start_tally(struct arena *arena, struct flow_plot *flow,
-                                const struct timeline *bins)
+static struct flow_sums start_sums(struct arena *arena, struct flow_plot *flow,
+                                   const struct timeline *bins)
 {
     *flow = (struct flow_plot){
         .mean = arena_array(arena, double, bins->count),
@@ -46,28 +46,28 @@ static struct tally start_tally(struct arena *arena, struct flow_plot *flow,
         .highest = NAN,
         .highest_s = MISSING,
     };
-    return (struct tally){ flow, bins, arena_array(arena, double, bins->count), NO_TIME,
-                           INT64_MAX };
+    return (struct flow_sums){ flow, bins, arena_array(arena, double, bins->count), NO_TIME,
+                               INT64_MAX };
 }
 
-static void start_targets(struct arena *arena, struct tally *tally, const struct names *columns,
+static void start_targets(struct arena *arena, struct flow_sums *sums, const struct names *columns,
                           size_t max_rows)
 {
-    struct flow_plot *flow = tally->flow;
+    struct flow_plot *flow = sums->flow;
     if (columns->count == 0 || max_rows == 0)
         return;
     vec_each(const char *const, column, columns)
         names_add(arena, &flow->targets, series_target_name(*column));
     flow->targets_per_row = (columns->count - 1) / max_rows + 1;
     flow->rows = (columns->count - 1) / flow->targets_per_row + 1;
-    flow->target_peaks = timeline_values(arena, tally->bins, flow->rows);
+    flow->target_peaks = timeline_values(arena, sums->bins, flow->rows);
 }
 
-static void tally_targets(const struct tally *tally, size_t bin, const double *cells)
+static void add_targets(const struct flow_sums *sums, size_t bin, const double *cells)
 {
-    const struct flow_plot *flow = tally->flow;
+    const struct flow_plot *flow = sums->flow;
     for (size_t row = 0, column = 0; row < flow->rows; row++) {
-        double *peak = &flow->target_peaks[row * tally->bins->count + bin];
+        double *peak = &flow->target_peaks[row * sums->bins->count + bin];
         const size_t end = MIN(column + flow->targets_per_row, flow->targets.count);
         for (; column < end; column++)
             if (cells[column] > *peak || isnan(*peak))
@@ -76,8 +76,8 @@ static void tally_targets(const struct tally *tally, size_t bin, const double *c
 }
 
 /* One row of `count` tracks that add up to the flow. */
-static void tally_row(struct tally *tally, const struct series_track *tracks, size_t count,
-                      size_t row)
+static void add_row(struct flow_sums *sums, const struct series_track *tracks, size_t count,
+                    size_t row)
 {
     double rate = 0, reporting = 0;
     for (const struct series_track *track = tracks; track < tracks + count; track++) {
@@ -91,12 +91,12 @@ static void tally_row(struct tally *tally, const struct series_track *tracks, si
     if (reporting == 0)
         return;
 
-    struct flow_plot *flow = tally->flow;
+    struct flow_plot *flow = sums->flow;
     const int64_t at_s = series_band_time(&tracks->band, row), step_s = tracks->band.step_s;
-    const size_t bin = timeline_bin(tally->bins, at_s);
-    extend(&tally->seen, at_s, at_s + step_s);
-    tally->least_step_s = MIN(tally->least_step_s, step_s);
-    tally->seconds[bin] += (double)step_s;
+    const size_t bin = timeline_bin(sums->bins, at_s);
+    extend(&sums->seen, at_s, at_s + step_s);
+    sums->least_step_s = MIN(sums->least_step_s, step_s);
+    sums->seconds[bin] += (double)step_s;
     flow->mean[bin] += rate * (double)step_s;
     flow->missing[bin] += reporting * (double)step_s;
     flow->peak[bin] = fmax(flow->peak[bin], rate);
@@ -104,34 +104,34 @@ static void tally_row(struct tally *tally, const struct series_track *tracks, si
         flow->highest = rate;
         flow->highest_s = at_s;
     }
-    tally_targets(tally, bin, series_band_row(&tracks->band, row));
+    add_targets(sums, bin, series_band_row(&tracks->band, row));
 }
 
-static void finish_tally(const struct tally *tally, struct window window)
+static void finish_sums(const struct flow_sums *sums, struct window window)
 {
-    struct flow_plot *flow = tally->flow;
-    for (size_t bin = 0; bin < tally->bins->count; bin++) {
-        const double left_s = (double)window.end_s - timeline_at(tally->bins, bin);
-        const bool has_figures = tally->seconds[bin] > 0;
+    struct flow_plot *flow = sums->flow;
+    for (size_t bin = 0; bin < sums->bins->count; bin++) {
+        const double left_s = (double)window.end_s - timeline_at(sums->bins, bin);
+        const bool has_figures = sums->seconds[bin] > 0;
         if (has_figures)
             flow->total = (isnan(flow->total) ? 0 : flow->total) + flow->mean[bin];
-        flow->mean[bin] = has_figures ? flow->mean[bin] / tally->seconds[bin] : NAN;
-        flow->missing[bin] = fmax(1 - flow->missing[bin] / fmin(tally->bins->step_s, left_s), 0);
+        flow->mean[bin] = has_figures ? flow->mean[bin] / sums->seconds[bin] : NAN;
+        flow->missing[bin] = fmax(1 - flow->missing[bin] / fmin(sums->bins->step_s, left_s), 0);
     }
 }
 
-/* Reads the series through. Each tally takes an equal share of its tracks. */
-static int tally_series(struct series *series, struct tally *tallies, size_t count,
-                        struct window window, struct error *err)
+/* Reads the whole series, whose tracks are divided equally among the `count` flows. */
+static int add_series(struct series *series, struct flow_sums *sums, size_t count,
+                      struct window window, struct error *err)
 {
     const size_t share = series->count / count;
     int more;
     while ((more = series_next(series, err)) > 0)
         for (size_t i = 0; i < count; i++)
             for (size_t row = 0; row < series->tracks->band.rows; row++)
-                tally_row(&tallies[i], &series->tracks[i * share], share, row);
+                add_row(&sums[i], &series->tracks[i * share], share, row);
     for (size_t i = 0; i < count; i++)
-        finish_tally(&tallies[i], window);
+        finish_sums(&sums[i], window);
     return more;
 }
 
@@ -157,28 +157,28 @@ static int load_bytes(struct request *req, const struct plot_query *query,
         return -1;
 
     plot->frame = frame_for(series, so_far(req, query->window), query->max_bins);
-    struct tally tallies[COUNT_OF(ids)];
+    struct flow_sums sums[COUNT_OF(ids)];
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        tallies[i] = start_tally(req->arena, &plot->flows[i], &plot->frame.bins);
-        start_targets(req->arena, &tallies[i], &series->tracks[i].columns, query->max_rows);
+        sums[i] = start_sums(req->arena, &plot->flows[i], &plot->frame.bins);
+        start_targets(req->arena, &sums[i], &series->tracks[i].columns, query->max_rows);
     }
-    if (tally_series(series, tallies, COUNT_OF(ids), plot->frame.window, err) < 0)
+    if (add_series(series, sums, COUNT_OF(ids), plot->frame.window, err) < 0)
         return -1;
-    if (MIN(tallies[FLOW_READ].least_step_s, tallies[FLOW_WRITE].least_step_s) < series->step_s)
+    if (MIN(sums[FLOW_READ].least_step_s, sums[FLOW_WRITE].least_step_s) < series->step_s)
         plot->frame.sample_s = 0;
-    *seen = tallies[FLOW_READ].seen;
-    extend(seen, tallies[FLOW_WRITE].seen.start_s, tallies[FLOW_WRITE].seen.end_s);
+    *seen = sums[FLOW_READ].seen;
+    extend(seen, sums[FLOW_WRITE].seen.start_s, sums[FLOW_WRITE].seen.end_s);
     return 0;
 }
 
 /* Operations may be stored at a longer step than bytes, and then one sample fills several bins. */
-static void fill_longer_steps(const struct tally *tally, int64_t step_s)
+static void fill_longer_steps(const struct flow_sums *sums, int64_t step_s)
 {
-    struct flow_plot *flow = tally->flow;
-    const size_t reach = (size_t)ceil((double)step_s / tally->bins->step_s);
-    for (size_t bin = 0, left = 0; bin < tally->bins->count; bin++) {
-        if (tally->seconds[bin] > 0) {
-            left = tally->seconds[bin] > tally->bins->step_s ? reach - 1 : 0;
+    struct flow_plot *flow = sums->flow;
+    const size_t reach = (size_t)ceil((double)step_s / sums->bins->step_s);
+    for (size_t bin = 0, left = 0; bin < sums->bins->count; bin++) {
+        if (sums->seconds[bin] > 0) {
+            left = sums->seconds[bin] > sums->bins->step_s ? reach - 1 : 0;
         } else if (left > 0) {
             left--;
             flow->mean[bin] = flow->mean[bin - 1];
@@ -188,8 +188,8 @@ static void fill_longer_steps(const struct tally *tally, int64_t step_s)
     }
 }
 
-static int load_metadata(struct request *req, const struct plot_query *query, struct tally *tally,
-                         struct window window, struct error *err)
+static int load_metadata(struct request *req, const struct plot_query *query,
+                         struct flow_sums *sums, struct window window, struct error *err)
 {
     enum series_id ids[SERIES_OPS];
     for (size_t op = 0; op < SERIES_OPS; op++)
@@ -198,9 +198,9 @@ static int load_metadata(struct request *req, const struct plot_query *query, st
     AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, SERIES_OPS, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
-    if (tally_series(series, tally, 1, window, err) < 0)
+    if (add_series(series, sums, 1, window, err) < 0)
         return -1;
-    fill_longer_steps(tally, series->step_s);
+    fill_longer_steps(sums, series->step_s);
     return 0;
 }
 
@@ -216,8 +216,8 @@ int traffic_plot_load(struct request *req, const struct plot_query *query, bool 
             return -1;
         plot->frame.is_narrowed = true;
     }
-    struct tally tally = start_tally(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
-    return with_metadata ? load_metadata(req, query, &tally, plot->frame.window, err) : 0;
+    struct flow_sums sums = start_sums(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
+    return with_metadata ? load_metadata(req, query, &sums, plot->frame.window, err) : 0;
 }
 
 /* Fullness. */
@@ -226,7 +226,7 @@ int traffic_plot_load(struct request *req, const struct plot_query *query, bool 
 #define LONE_SAMPLE_S (5 * MINUTE_S)
 #define INTERVALS_KEPT 255
 
-struct gauge {
+struct fullness_loader {
     struct arena *arena;
     struct fullness_plot *plot;
     struct window seen;                  /* from the first sample to the last */
@@ -237,16 +237,16 @@ struct gauge {
 static int take_sample(void *context, const struct fullness_sample *sample,
                        UNUSED struct error *err)
 {
-    struct gauge *gauge = context;
-    struct fullness_plot *plot = gauge->plot;
+    struct fullness_loader *loader = context;
+    struct fullness_plot *plot = loader->plot;
     const struct fullness_summary osts = fullness_summarize(sample, TARGET_DATA);
     if (osts.count == 0 && osts.faulty == 0)
         return 0;
-    if (sample->at_s > gauge->seen.end_s && gauge->seen.end_s != INT64_MIN)
-        gauge->intervals_s[gauge->interval_count++ % INTERVALS_KEPT] =
-            sample->at_s - gauge->seen.end_s;
-    extend(&gauge->seen, sample->at_s, sample->at_s);
-    fullness_sample_copy(gauge->arena, &plot->last, sample);
+    if (sample->at_s > loader->seen.end_s && loader->seen.end_s != INT64_MIN)
+        loader->intervals_s[loader->interval_count++ % INTERVALS_KEPT] =
+            sample->at_s - loader->seen.end_s;
+    extend(&loader->seen, sample->at_s, sample->at_s);
+    fullness_sample_copy(loader->arena, &plot->last, sample);
 
     const size_t bin = timeline_bin(&plot->frame.bins, sample->at_s);
     if (osts.most) {
@@ -262,15 +262,15 @@ static int compare_intervals(const void *a, const void *b)
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static int64_t usual_interval_s(struct gauge *gauge)
+static int64_t usual_interval_s(struct fullness_loader *loader)
 {
-    const size_t count = MIN(gauge->interval_count, INTERVALS_KEPT);
-    sort_items(gauge->intervals_s, count, sizeof *gauge->intervals_s, compare_intervals);
-    return count ? gauge->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
+    const size_t count = MIN(loader->interval_count, INTERVALS_KEPT);
+    sort_items(loader->intervals_s, count, sizeof *loader->intervals_s, compare_intervals);
+    return count ? loader->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
 }
 
 /* Collectors run by cron keep uneven time, so the line goes on across a few skipped samples. After
- * a longer silence, the sample before it holds for one interval and the rest is a gap. */
+ * a longer gap, the sample before it holds for one interval and the rest is a gap. */
 static void hold_samples(double *values, const struct plot_frame *frame)
 {
     const double interval = (double)frame->sample_s / frame->bins.step_s;
@@ -284,34 +284,34 @@ static void hold_samples(double *values, const struct plot_frame *frame)
     }
 }
 
-static int load_gauge(struct request *req, const struct plot_query *query, struct window shown,
-                      struct gauge *gauge, struct error *err)
+static int load_samples(struct request *req, const struct plot_query *query, struct window shown,
+                        struct fullness_loader *loader, struct error *err)
 {
-    struct fullness_plot *plot = gauge->plot;
-    *gauge = (struct gauge){ req->arena, plot, NO_TIME };
+    struct fullness_plot *plot = loader->plot;
+    *loader = (struct fullness_loader){ req->arena, plot, NO_TIME };
     *plot = (struct fullness_plot){ { shown, false, timeline_over(shown, 1, query->max_bins) } };
     plot->fullest = timeline_values(req->arena, &plot->frame.bins, 1);
     plot->overall = timeline_values(req->arena, &plot->frame.bins, 1);
     plot->emptiest = timeline_values(req->arena, &plot->frame.bins, 1);
-    if (fullness_each(req, query->fs, FULLNESS_BYTES, query->window, take_sample, gauge, err) < 0)
+    if (fullness_each(req, query->fs, FULLNESS_BYTES, query->window, take_sample, loader, err) < 0)
         return -1;
     if (plot->last.targets.count == 0)
         return fail(err, ENOENT, "nothing tells how full the OSTs of %s were at that time",
                     query->fs);
-    plot->frame.sample_s = usual_interval_s(gauge);
+    plot->frame.sample_s = usual_interval_s(loader);
     return 0;
 }
 
 int fullness_plot_load(struct request *req, const struct plot_query *query,
                        struct fullness_plot *plot, struct error *err)
 {
-    struct gauge gauge = { .plot = plot };
+    struct fullness_loader loader = { .plot = plot };
     const struct window whole = so_far(req, query->window);
-    if (load_gauge(req, query, whole, &gauge, err) < 0)
+    if (load_samples(req, query, whole, &loader, err) < 0)
         return -1;
-    const struct window part = { gauge.seen.start_s, gauge.seen.end_s + plot->frame.sample_s };
+    const struct window part = { loader.seen.start_s, loader.seen.end_s + plot->frame.sample_s };
     if (is_small_part(part, whole)) {
-        if (load_gauge(req, query, part, &gauge, err) < 0)
+        if (load_samples(req, query, part, &loader, err) < 0)
             return -1;
         plot->frame.is_narrowed = true;
     }

@@ -13,8 +13,8 @@ struct plot_query {
     size_t max_rows; /* of targets; neighbours share a row if there are more */
 };
 
-/* The time that a course covers: the window, as far as it has passed. If the data lie within a
- * small part of that, it is that part alone. */
+/* The time that a plot covers: the window, as far as it has passed. If the data lie within a small
+ * part of that, it is that part alone. */
 struct plot_frame {
     struct window window;
     bool is_narrowed;
@@ -52,13 +52,13 @@ struct traffic_plot {
 int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
                       struct traffic_plot *plot, struct error *err);
 
-/* Of the OSTs' bytes, in percent. A sample holds until the next, unless that is overdue. */
+/* Of the data targets' bytes, in percent. A sample holds until the next, unless that is overdue. */
 struct fullness_plot {
     struct plot_frame frame;
     double *fullest, *overall, *emptiest;
     struct fullness_sample last;
 };
 
-/* ENOENT if the window has no sample with an OST. */
+/* ENOENT if the window has no sample with a data target. */
 int fullness_plot_load(struct request *req, const struct plot_query *query,
                        struct fullness_plot *plot, struct error *err);

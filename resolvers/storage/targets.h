@@ -6,10 +6,10 @@
 
 /* What is unknown is NULL, NAN or MISSING. */
 struct target_report {
-    const char *name; /* OST000e, or the series' name for a component that is not Lustre's */
+    const char *name; /* OST000e, or whatever its source calls it */
     const char *server;
     bool has_state;
-    unsigned state; /* TARGET_DEGRADED and kin */
+    unsigned state; /* a set of TARGET_DEGRADED and the like */
     double used_pct, inodes_pct;
     int64_t at_s; /* of the state or, without one, of the last traffic figure */
 
@@ -19,8 +19,8 @@ struct target_report {
 };
 struct target_reports VEC_OF(struct target_report);
 
-/* OSTs by index, then other components in the series' order, then MDTs. ENOENT if there
- * are none. */
+/* Data targets by index, then other components in the series' order, then metadata targets. Fails
+ * with ENOENT if there are none. */
 int targets_report(struct request *req, const char *fs, struct window window,
                    struct target_reports *reports, struct error *err);
 

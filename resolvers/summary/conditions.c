@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-/* An older sample says little of what a job met. */
+/* An older sample says little about the state during a job. */
 #define STALE_S (6 * HOUR_S)
 
 #define MIN_CPU_COVER 0.5 /* of the run */
 
-struct survey {
+struct conditions_loader {
     struct request *req;
     struct conditions *conditions;
     struct id_map ost_ids;
@@ -19,18 +19,19 @@ struct survey {
     const char *jobstats_failure, *series_failure;
 };
 
-const char *conditions_skip_all(struct request *req, const char *what, const struct error *cause)
+const char *conditions_source_failed(struct request *req, const char *what,
+                                     const struct error *cause)
 {
     request_do_without(req, cause);
     return arena_printf(req->arena, "%s could not be %s; see errors.log", what,
                         error_is_outage(cause) ? "reached" : "read");
 }
 
-static struct abnormal_ost *abnormal_ost(struct survey *survey, uint16_t index)
+static struct abnormal_ost *abnormal_ost(struct conditions_loader *loader, uint16_t index)
 {
-    struct arena *arena = survey->req->arena;
-    struct conditions *c = survey->conditions;
-    const size_t at = id_map_intern(arena, &survey->ost_ids, index, c->osts.count);
+    struct arena *arena = loader->req->arena;
+    struct conditions *c = loader->conditions;
+    const size_t at = id_map_intern(arena, &loader->ost_ids, index, c->osts.count);
     if (at == c->osts.count)
         vec_push(arena, &c->osts)->index = index;
     return &c->osts.items[at];
@@ -39,83 +40,85 @@ static struct abnormal_ost *abnormal_ost(struct survey *survey, uint16_t index)
 static int note_fullness(void *context, const struct fullness_sample *sample,
                          UNUSED struct error *err)
 {
-    struct survey *survey = context;
+    struct conditions_loader *loader = context;
     int64_t count = 0;
     vec_each(const struct fullness_target, target, &sample->targets) {
         if (target->id.role != TARGET_DATA)
             continue;
-        struct abnormal_ost *ost = abnormal_ost(survey, target->id.index);
+        struct abnormal_ost *ost = abnormal_ost(loader, target->id.index);
         ost->used_pct = fmax(ost->used_pct, fullness_pct(target));
         ost->is_degraded |= (target->state & TARGET_DEGRADED) != 0;
         count++;
     }
-    survey->conditions->ost_count = MAX(survey->conditions->ost_count, count);
-    survey->has_sample |= count > 0;
+    loader->conditions->ost_count = MAX(loader->conditions->ost_count, count);
+    loader->has_sample |= count > 0;
     return 0;
 }
 
-static const char *survey_fullness(struct survey *survey, const char *fs, struct window window)
+static const char *load_fullness(struct conditions_loader *loader, const char *fs,
+                                 struct window window)
 {
     struct error err;
     struct fullness_sample first;
-    survey->has_sample = false;
-    const int found = fullness_at(survey->req, fs, FULLNESS_BYTES, window.start_s, &first, &err);
+    loader->has_sample = false;
+    const int found = fullness_at(loader->req, fs, FULLNESS_BYTES, window.start_s, &first, &err);
     if (found > 0 && window.start_s - first.at_s <= STALE_S)
-        note_fullness(survey, &first, &err);
+        note_fullness(loader, &first, &err);
     if (found < 0 ||
-        fullness_each(survey->req, fs, FULLNESS_BYTES, window, note_fullness, survey, &err) < 0)
-        return conditions_skip_all(survey->req, "the record of the OSTs' fullness", &err);
-    return survey->has_sample ? NULL : "the site has no record of the OSTs from that time";
+        fullness_each(loader->req, fs, FULLNESS_BYTES, window, note_fullness, loader, &err) < 0)
+        return conditions_source_failed(loader->req, "the record of the OSTs' fullness", &err);
+    return loader->has_sample ? NULL : "the site has no record of the OSTs from that time";
 }
 
 static int note_map(void *context, const struct ost_map_sample *sample, UNUSED struct error *err)
 {
-    struct survey *survey = context;
+    struct conditions_loader *loader = context;
     vec_each(const struct ost_map_target, target, &sample->targets) {
         if (!ost_map_is_overloaded(sample, target))
             continue;
-        struct abnormal_ost *ost = abnormal_ost(survey, target->id.index);
+        struct abnormal_ost *ost = abnormal_ost(loader, target->id.index);
         ost->server_osts = MAX(ost->server_osts, target->server_osts);
         ost->usual_osts = sample->usual_osts;
     }
-    survey->has_sample |= sample->overloaded_osts != MISSING;
+    loader->has_sample |= sample->overloaded_osts != MISSING;
     return 0;
 }
 
-static const char *survey_map(struct survey *survey, const char *fs, struct window window)
+static const char *load_map(struct conditions_loader *loader, const char *fs, struct window window)
 {
     struct error err;
     struct ost_map_sample first;
-    survey->has_sample = false;
-    const int found = ost_map_at(survey->req, fs, window.start_s, &first, &err);
+    loader->has_sample = false;
+    const int found = ost_map_at(loader->req, fs, window.start_s, &first, &err);
     if (found > 0 && window.start_s - first.at_s <= STALE_S)
-        note_map(survey, &first, &err);
-    if (found < 0 || ost_map_each(survey->req, fs, window, note_map, survey, &err) < 0)
-        return conditions_skip_all(survey->req, "the map of the servers", &err);
-    return survey->has_sample ? NULL : "the site has no record of the OSTs from that time";
+        note_map(loader, &first, &err);
+    if (found < 0 || ost_map_each(loader->req, fs, window, note_map, loader, &err) < 0)
+        return conditions_source_failed(loader->req, "the map of the servers", &err);
+    return loader->has_sample ? NULL : "the site has no record of the OSTs from that time";
 }
 
-static void find_usage(struct survey *survey, const struct job *job)
+static void find_usage(struct conditions_loader *loader, const struct job *job)
 {
-    const struct conditions *c = survey->conditions;
-    struct job meanwhile = *job;
-    meanwhile.start_s = c->window.start_s;
-    meanwhile.end_s = c->window.end_s;
+    const struct conditions *c = loader->conditions;
+    struct job same_window = *job;
+    same_window.start_s = c->window.start_s;
+    same_window.end_s = c->window.end_s;
     struct jobstats_usages usages = { 0 };
     struct error err;
-    if (jobstats_of_job(survey->req, &meanwhile, &usages, &err) < 0) {
-        survey->jobstats_failure = conditions_skip_all(survey->req, "Lustre's job_stats", &err);
+    if (jobstats_of_job(loader->req, &same_window, &usages, &err) < 0) {
+        loader->jobstats_failure =
+            conditions_source_failed(loader->req, "Lustre's job_stats", &err);
         return;
     }
     vec_each(const struct jobstats_usage, usage, &usages)
         if (strcmp(usage->fs, c->filesystem) == 0)
-            survey->usage = usage;
+            loader->usage = usage;
 }
 
-static double others_mdops_pct(const struct survey *survey, const struct series_totals *opens,
-                               double own_opens)
+static double others_mdops_pct(const struct conditions_loader *loader,
+                               const struct series_totals *opens, double own_opens)
 {
-    const struct jobstats_usage *usage = survey->usage;
+    const struct jobstats_usage *usage = loader->usage;
     if (usage && usage->own.metadata_ops != MISSING && usage->others.metadata_ops != MISSING) {
         const double others = (double)usage->others.metadata_ops;
         return 100 * others / (others + (double)usage->own.metadata_ops);
@@ -127,33 +130,33 @@ static double others_mdops_pct(const struct survey *survey, const struct series_
 }
 
 /* A standby server idles, so a mean over all of them would hide the one at work. */
-static const char *survey_mds(struct survey *survey, double own_opens)
+static const char *load_mds(struct conditions_loader *loader, double own_opens)
 {
     static const enum series_id ids[] = { SERIES_MD_CPU_LOAD, SERIES_OPENS };
-    struct conditions *c = survey->conditions;
+    struct conditions *c = loader->conditions;
     const struct series_query query = { c->filesystem, c->window };
     struct series_totals totals[COUNT_OF(ids)] = { 0 };
     struct error err;
-    if (series_totals(survey->req, &query, ids, COUNT_OF(ids), totals, &err) < 0 &&
+    if (series_totals(loader->req, &query, ids, COUNT_OF(ids), totals, &err) < 0 &&
         err.code != ENOENT)
-        return survey->series_failure =
-                   conditions_skip_all(survey->req, "the servers' time series", &err);
+        return loader->series_failure =
+                   conditions_source_failed(loader->req, "the servers' time series", &err);
 
-    const double needed_s = MIN_CPU_COVER * (double)series_expected_s(survey->req, c->window);
+    const double needed_s = MIN_CPU_COVER * (double)series_expected_s(loader->req, c->window);
     c->mds_cpu_pct = NAN;
     vec_each(const struct series_total, server, &totals[0])
         if ((double)server->present_s >= needed_s)
             c->mds_cpu_pct = fmax(c->mds_cpu_pct, server->sum / (double)server->present);
-    c->others_mdops_pct = others_mdops_pct(survey, &totals[1], own_opens);
+    c->others_mdops_pct = others_mdops_pct(loader, &totals[1], own_opens);
     return isnan(c->mds_cpu_pct) ? "the site has no record of the servers' load from that time"
                                  : NULL;
 }
 
-/* The servers' own split between the job and the rest is not fooled by the clients' caches. */
-static const char *survey_traffic(struct survey *survey, const struct job_summary *summary)
+/* job_stats is preferred, since the clients' caches distort the job's bytes in its Darshan log. */
+static const char *load_traffic(struct conditions_loader *loader, const struct job_summary *summary)
 {
-    struct conditions *c = survey->conditions;
-    const struct jobstats_usage *usage = survey->usage;
+    struct conditions *c = loader->conditions;
+    const struct jobstats_usage *usage = loader->usage;
     const bool has_series =
         summary_has(summary, SUMMARY_SERIES) && strcmp(summary->fs, c->filesystem) == 0;
     if (usage && !isnan(usage->others_pct) && usage->steps.count > 0) {
@@ -174,10 +177,10 @@ static const char *survey_traffic(struct survey *survey, const struct job_summar
         return "the servers counted less traffic than the job alone had, so samples were lost or "
                "the clients' caches served it";
     if (has_series)
-        return arena_printf(survey->req->arena, "the job's share of the traffic is unknown: %s",
-                            plain_text(survey->req->arena, summary->coverage.reason));
-    if (survey->series_failure || survey->jobstats_failure)
-        return survey->series_failure ? survey->series_failure : survey->jobstats_failure;
+        return arena_printf(loader->req->arena, "the job's share of the traffic is unknown: %s",
+                            plain_text(loader->req->arena, summary->coverage.reason));
+    if (loader->series_failure || loader->jobstats_failure)
+        return loader->series_failure ? loader->series_failure : loader->jobstats_failure;
     return "the site has no record of the servers' load from that time";
 }
 
@@ -186,7 +189,7 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
 {
     const struct job_summary *summary = job_summary_load(req, job, SUMMARY_BIT(SUMMARY_SERIES));
     struct conditions c = { fs, summary->window };
-    struct survey survey = { req, &c };
+    struct conditions_loader loader = { req, &c };
 
     /* A mount point that mount_to_fsname does not name. */
     if (*fs == '/') {
@@ -194,10 +197,10 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
             "the site has no record of this file system's servers";
         return c;
     }
-    find_usage(&survey, job);
-    c.no_fullness = survey_fullness(&survey, fs, c.window);
-    c.no_map = survey_map(&survey, fs, c.window);
-    c.no_mds = survey_mds(&survey, own_opens);
-    c.no_traffic = survey_traffic(&survey, summary);
+    find_usage(&loader, job);
+    c.no_fullness = load_fullness(&loader, fs, c.window);
+    c.no_map = load_map(&loader, fs, c.window);
+    c.no_mds = load_mds(&loader, own_opens);
+    c.no_traffic = load_traffic(&loader, summary);
     return c;
 }

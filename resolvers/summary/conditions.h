@@ -9,5 +9,7 @@
 struct conditions conditions_load(struct request *req, const struct job *job, const char *fs,
                                   double own_opens);
 
-/* Goes on without a source that failed, and gives the clause for that. `what` is its subject. */
-const char *conditions_skip_all(struct request *req, const char *what, const struct error *cause);
+/* Notes that the request goes on without a source that failed, and returns a clause that says so.
+ * `what` names the source. */
+const char *conditions_source_failed(struct request *req, const char *what,
+                                     const struct error *cause);

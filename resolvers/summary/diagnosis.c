@@ -1,4 +1,4 @@
-/* Gathers a job's dossier. The judging is in analysis/diagnosis/. */
+/* Gathers the input for a job's diagnosis. The checks are in analysis/diagnosis/. */
 #include "resolvers/summary/diagnosis.h"
 
 #include "common/out.h"
@@ -26,7 +26,7 @@ static int add_to_profile(void *profile, const struct darshan_part *part, struct
     return profile_add(profile, part->log, part->interval, err);
 }
 
-/* A damaged log costs only itself, but after an outage the rest are not tried. */
+/* A damaged log does not stop the others from being read, but an outage does. */
 static void read_logs(struct diagnosis_loader *loader, const struct catalog_logs *logs)
 {
     struct request *req = loader->req;
@@ -39,7 +39,7 @@ static void read_logs(struct diagnosis_loader *loader, const struct catalog_logs
         if (error_is_outage(&err))
             break;
         if (darshan_job_each(&one, DARSHAN_ALL_LOGS, add_to_profile, profile, &err) < 0)
-            input->no_logs = conditions_skip_all(req, "the job's Darshan log", &err);
+            input->no_logs = conditions_source_failed(req, "the job's Darshan log", &err);
         else
             *vec_push(req->arena, &loader->readable) = *log;
     }
@@ -54,7 +54,7 @@ static void find_logs(struct diagnosis_loader *loader)
     struct error err;
     const struct catalog_logs *logs = job_logs(loader->req, loader->job, &err);
     if (!logs)
-        input->no_logs = conditions_skip_all(loader->req, "the site's Darshan logs", &err);
+        input->no_logs = conditions_source_failed(loader->req, "the site's Darshan logs", &err);
     else if (logs->count)
         read_logs(loader, logs);
     else if (!input->is_over)
@@ -64,30 +64,30 @@ static void find_logs(struct diagnosis_loader *loader)
                          "preload it, and must exit normally";
 }
 
-static double known(int64_t count)
+static double real_of(int64_t count)
 {
     return count == MISSING ? (double)NAN : (double)count;
 }
 
-static void find_accounts(struct diagnosis_loader *loader)
+static void find_server_totals(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
     struct jobstats_usages usages = { 0 };
     struct error err;
     const int found = jobstats_of_job(loader->req, loader->job, &usages, &err);
     if (found < 0) {
-        input->no_accounts = conditions_skip_all(loader->req, "Lustre's job_stats", &err);
+        input->no_server_totals = conditions_source_failed(loader->req, "Lustre's job_stats", &err);
         return;
     }
-    input->no_accounts = found ? "Lustre's job_stats do not mention the job"
-                               : "the site has no Lustre job_stats from that time";
+    input->no_server_totals = found ? "Lustre's job_stats do not mention the job"
+                                    : "the site has no Lustre job_stats from that time";
     vec_each(const struct jobstats_usage, usage, &usages)
-        *vec_push(loader->req->arena, &input->accounts) = (struct server_totals){
+        *vec_push(loader->req->arena, &input->server_totals) = (struct server_totals){
             usage->fs,
-            known(usage->own.read_bytes),
-            known(usage->own.write_bytes),
-            known(usage->own.read_ops) + known(usage->own.write_ops),
-            known(usage->own.metadata_ops),
+            real_of(usage->own.read_bytes),
+            real_of(usage->own.write_bytes),
+            real_of(usage->own.read_ops) + real_of(usage->own.write_ops),
+            real_of(usage->own.metadata_ops),
         };
 }
 
@@ -101,7 +101,7 @@ static void find_slow_osts(struct diagnosis_loader *loader)
     if (!slow_osts_can_tell(&logs))
         input->no_slow_osts = "the log lacks Lustre or POSIX records";
     else if (slow_osts_of_job(&logs, &input->slow_osts, &err) < 0)
-        input->no_slow_osts = conditions_skip_all(req, "the job's Darshan log", &err);
+        input->no_slow_osts = conditions_source_failed(req, "the job's Darshan log", &err);
 }
 
 static struct history find_history(const struct diagnosis_loader *loader)
@@ -111,7 +111,7 @@ static struct history find_history(const struct diagnosis_loader *loader)
     if (loader->input.unreadable_logs)
         return (struct history){ "that needs all of the job's logs" };
     if (umami_load(loader->req, loader->job, &umami, &err) < 0)
-        return (struct history){ conditions_skip_all(loader->req, "the earlier runs", &err) };
+        return (struct history){ conditions_source_failed(loader->req, "the earlier runs", &err) };
 
     const struct quartiles *rates = &umami.standings[UMAMI_PERFORMANCE];
     const double rate = umami.runs.items[umami.runs.count - 1].values[UMAMI_PERFORMANCE];
@@ -125,17 +125,17 @@ static struct history find_history(const struct diagnosis_loader *loader)
         .median_mib_per_s = rates->median * KIB,
         .p25_mib_per_s = rates->p25 * KIB,
         .p75_mib_per_s = rates->p75 * KIB,
-        .had_more_company = umami.standings[UMAMI_COVERAGE].grade == GRADE_WORST,
+        .had_low_coverage = umami.standings[UMAMI_COVERAGE].grade == GRADE_WORST,
     };
 }
 
-static void investigate_logged(struct diagnosis_loader *loader)
+static void load_with_logs(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
-    vec_each(const struct fs_profile, habits, &input->profile->filesystems) {
-        if (habits->filesystem) {
-            input->conditions = conditions_load(loader->req, loader->job, habits->filesystem,
-                                                habits->calls[CALL_OPEN]);
+    vec_each(const struct fs_profile, fs, &input->profile->filesystems) {
+        if (fs->filesystem) {
+            input->conditions =
+                conditions_load(loader->req, loader->job, fs->filesystem, fs->calls[CALL_OPEN]);
             break;
         }
     }
@@ -143,17 +143,17 @@ static void investigate_logged(struct diagnosis_loader *loader)
     input->history = find_history(loader);
 }
 
-static void investigate_unlogged(struct diagnosis_loader *loader)
+static void load_without_logs(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
-    find_accounts(loader);
+    find_server_totals(loader);
     input->history.no_runs = input->no_logs;
-    if (input->accounts.count)
+    if (input->server_totals.count)
         input->conditions =
-            conditions_load(loader->req, loader->job, input->accounts.items->filesystem, NAN);
+            conditions_load(loader->req, loader->job, input->server_totals.items->filesystem, NAN);
 }
 
-static void investigate(struct diagnosis_loader *loader)
+static void load_input(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
     struct window ran;
@@ -163,20 +163,20 @@ static void investigate(struct diagnosis_loader *loader)
             (double)(loader->job->runtime_s > 0 ? loader->job->runtime_s : ran.end_s - ran.start_s);
     find_logs(loader);
     if (!input->profile)
-        investigate_unlogged(loader);
-    else if (!profile_is_slight(input->profile))
-        investigate_logged(loader);
+        load_without_logs(loader);
+    else if (!profile_has_little_io(input->profile))
+        load_with_logs(loader);
 }
 
 const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *job)
 {
-    /* A job that only its logs tell of has run and ended, even if they cannot say when. */
+    /* A job that is known only from its logs has run and ended, even if they cannot say when. */
     const bool is_logged = strcmp(job->provider, "darshan") == 0;
     struct diagnosis_loader loader = {
         req, job, { job->start_s != MISSING || is_logged, job->end_s != MISSING || is_logged }
     };
     if (loader.input.has_started)
-        investigate(&loader);
+        load_input(&loader);
 
     const char *name = job->name               ? job->name
                        : loader.readable.count ? loader.readable.items->app

@@ -64,8 +64,8 @@ static struct umami_run run_of(const struct job_summary *summary)
     return run;
 }
 
-/* The mount on which the log moved the most: all there is to go by where none has a name. */
-static const char *place_of(struct request *req, const struct catalog_log *log)
+/* The run's file system or, if that has no name, the mount on which the log moved the most. */
+static const char *filesystem_of(struct request *req, const struct catalog_log *log)
 {
     const struct job_summary *summary = job_summary_of_log(req, NULL, log, 0);
     struct darshan_biggest read, written;
@@ -83,7 +83,7 @@ static bool is_of_job(const struct catalog_log *log, const struct job *job)
     return false;
 }
 
-/* An earlier job stands in the history once, as this one does: by the log that moved the most. */
+/* An earlier job appears in the history once, as this one does: by the log that moved the most. */
 static void add_run(struct arena *arena, struct catalog_logs *history, size_t limit,
                     const struct catalog_log *log)
 {
@@ -115,11 +115,11 @@ static int find_history(struct request *req, const struct job *job, const struct
     if (catalog_similar_logs(req, like, before, limit * CANDIDATES_PER_RUN, &similar, err) < 0)
         return -1;
 
-    const char *place = place_of(req, like);
+    const char *fs = filesystem_of(req, like);
     for (size_t i = similar.count; i-- > 0;) {
         const struct catalog_log *log = &similar.items[i];
         if (log->jobid != like->jobid && !is_of_job(log, job) &&
-            strcmp(place_of(req, log), place) == 0)
+            strcmp(filesystem_of(req, log), fs) == 0)
             add_run(req->arena, history, limit, log);
     }
     vec_sort(history, by_start);
@@ -144,7 +144,7 @@ static void add_note(struct arena *arena, struct umami *umami, const char *what,
         names_add(arena, &umami->notes, arena_printf(arena, "no %s: %s", what, why));
 }
 
-static void explain(struct arena *arena, struct umami *umami, const struct job_summary *own)
+static void add_notes(struct arena *arena, struct umami *umami, const struct job_summary *own)
 {
     if (umami->runs.count <= QUARTILES_MIN_HISTORY)
         add_note(arena, umami, "grades",
@@ -197,7 +197,7 @@ int umami_load(struct request *req, const struct job *job, struct umami *umami, 
             run_of(job_summary_of_log(req, NULL, earlier, WANTED_PARTS));
     *vec_push(req->arena, &umami->runs) = run_of(own);
     find_standings(req->arena, umami);
-    explain(req->arena, umami, own);
+    add_notes(req->arena, umami, own);
     return 0;
 }
 

@@ -42,7 +42,7 @@ struct umami {
     struct names notes;                        /* what is missing, and why */
 };
 
-/* Whether the job has a log, and so umami_load() something to say. Cheap enough for a listing. */
+/* Whether the job has a log, which umami_load() needs. Cheap enough for a listing. */
 int umami_exists(struct request *req, const struct job *job, struct error *err);
 
 /* ENOENT without a log, and the log's own error if it cannot be read. Any other source that fails

@@ -278,7 +278,7 @@ static void being_outweighed_on_an_idle_system_is_no_contention(UNUSED void **st
     crowd(50000.0 * GIB);
     expect("contention");
     crowd(500.0 * GIB);
-    input.history = (struct history){ NULL, 10, 40, 100, 95, 105, .had_more_company = true };
+    input.history = (struct history){ NULL, 10, 40, 100, 95, 105, .had_low_coverage = true };
     expect("contention");
 }
 

@@ -1,4 +1,4 @@
-/* The watch against a plain account of the same random samples. */
+/* The tracker against a plain calculation on the same random samples. */
 #include "tests/unit/unit.h"
 
 #include "resolvers/analysis/health/tracker.h"
@@ -13,8 +13,8 @@ static struct health_limits default_limits(void)
     struct health_limits limits = { 0 };
     for (size_t id = 0; id < HEALTH_CHECKS; id++)
         limits.thresholds[id] = health_checks[id].defaults;
-    for (size_t feed = 0; feed < HEALTH_FEEDS; feed++)
-        limits.max_age_ms[feed] = MAX_AGE_S * 1000;
+    for (size_t input = 0; input < HEALTH_INPUTS; input++)
+        limits.max_age_ms[input] = MAX_AGE_S * 1000;
     return limits;
 }
 
@@ -22,14 +22,14 @@ static struct health_limits default_limits(void)
 static void assert_is_whole(const struct health_report *report)
 {
     for (size_t id = 0; id < HEALTH_CHECKS; id++) {
-        int told = 0;
+        int reasons = 0;
         vec_each(const struct health_finding, finding, &report->findings)
-            told += strcmp(finding->code, health_checks[id].code) == 0;
+            reasons += strcmp(finding->code, health_checks[id].code) == 0;
         vec_each(const struct health_finding, finding, &report->passed)
-            told += strcmp(finding->code, health_checks[id].code) == 0;
+            reasons += strcmp(finding->code, health_checks[id].code) == 0;
         vec_each(const struct health_omission, omission, &report->unchecked)
-            told += strcmp(omission->code, health_checks[id].code) == 0;
-        assert_int_equal(told, 1);
+            reasons += strcmp(omission->code, health_checks[id].code) == 0;
+        assert_int_equal(reasons, 1);
     }
     enum health_status last = report->status;
     vec_each(const struct health_finding, finding, &report->findings) {
@@ -55,25 +55,26 @@ static void a_window_has_its_worst_sample_and_its_longest_gap(UNUSED void **stat
     uint64_t seed = 1;
     for (int round = 0; round < 1000; round++) {
         AUTO_ARENA struct arena arena = { 0 };
-        struct health_watch *watch = health_watch_new(&arena, &limits, &window, window.end_s + 1);
+        struct health_tracker *tracker =
+            health_tracker_new(&arena, &limits, &window, window.end_s + 1);
         double fullest = 0;
         int64_t longest_gap_s = 0;
         for (int64_t at_s = window.start_s; at_s < window.end_s;) {
             const double pct = (double)random_below(&seed, 100);
             const int64_t gap_s = 600 * (1 + (int64_t)random_below(&seed, 10));
-            health_cover(watch, HEALTH_SPACE, (struct window){ at_s, at_s });
-            health_observe(watch, CHECK_OST_FULL,
+            health_begin_sample(tracker, HEALTH_SPACE, (struct window){ at_s, at_s });
+            health_observe(tracker, CHECK_OST_FULL,
                            (struct health_observation){ at_s, pct, "OST0000" });
-            health_observe(watch, CHECK_OST_FULL,
+            health_observe(tracker, CHECK_OST_FULL,
                            (struct health_observation){ at_s, NAN, "OST0001" });
             fullest = fmax(fullest, pct);
             longest_gap_s = MAX(longest_gap_s, MIN(gap_s, window.end_s - at_s));
             at_s += gap_s;
         }
-        const struct health_report report = health_judge(watch, "fs");
+        const struct health_report report = health_report_make(tracker, "fs");
         assert_is_whole(&report);
         assert_int_equal(report.status, expected_status(fullest, longest_gap_s));
-        assert_true(health_verdict(&report, "ost_full")->value == fullest);
+        assert_true(health_report_result(&report, "ost_full")->value == fullest);
         outcomes[report.status]++;
     }
     for (size_t status = 0; status < HEALTH_STATUSES; status++)
@@ -86,20 +87,21 @@ static void no_figure_of_a_stale_sample_is_believed(UNUSED void **state)
     uint64_t seed = 2;
     for (int round = 0; round < 1000; round++) {
         AUTO_ARENA struct arena arena = { 0 };
-        struct health_watch *watch = health_watch_new(&arena, &limits, NULL, START_S);
+        struct health_tracker *tracker = health_tracker_new(&arena, &limits, NULL, START_S);
         const enum health_check_id id = (enum health_check_id)random_below(&seed, HEALTH_CHECKS);
         const int64_t age_s = MAX_AGE_S - 1 + (int64_t)random_below(&seed, 3);
-        const struct health_observation seen = { START_S - age_s, (double)random_below(&seed, 101),
-                                                 "x" };
-        health_cover(watch, health_checks[id].feed, (struct window){ seen.at_s, seen.at_s });
-        health_observe(watch, id, seen);
+        const struct health_observation observation = { START_S - age_s,
+                                                        (double)random_below(&seed, 101), "x" };
+        health_begin_sample(tracker, health_checks[id].input,
+                            (struct window){ observation.at_s, observation.at_s });
+        health_observe(tracker, id, observation);
 
-        const struct health_report report = health_judge(watch, "fs");
+        const struct health_report report = health_report_make(tracker, "fs");
         const bool is_stale = age_s > MAX_AGE_S;
         assert_is_whole(&report);
         assert_int_equal(report.status,
-                         is_stale ? HEALTH_UNKNOWN : health_grade(&limits, id, seen.value));
-        assert_int_equal(!health_verdict(&report, health_checks[id].code), is_stale);
+                         is_stale ? HEALTH_UNKNOWN : health_grade(&limits, id, observation.value));
+        assert_int_equal(!health_report_result(&report, health_checks[id].code), is_stale);
     }
 }
 

@@ -26,16 +26,16 @@ static void an_idle_wrapper_does_not_hide_what_it_ran_in_turn(UNUSED void **stat
     assert_true(COMBINED({ 0, 100, 1 }, { 1, 40, 30 }, { 50, 90, 20 }) == 50);
 }
 
-static double best_subset(const struct run_interval *stints, size_t count)
+static double best_subset(const struct run_interval *intervals, size_t count)
 {
     double best = 0;
     for (unsigned chosen = 0; chosen < 1U << count; chosen++) {
         double sum = 0;
         for (size_t i = 0; i < count; i++) {
-            sum += chosen >> i & 1 ? stints[i].spent_s : 0;
+            sum += chosen >> i & 1 ? intervals[i].spent_s : 0;
             for (size_t j = 0; j < i; j++)
-                if ((chosen >> i & chosen >> j & 1) && stints[i].start_s < stints[j].end_s &&
-                    stints[j].start_s < stints[i].end_s)
+                if ((chosen >> i & chosen >> j & 1) && intervals[i].start_s < intervals[j].end_s &&
+                    intervals[j].start_s < intervals[i].end_s)
                     sum = -HUGE_VAL;
         }
         best = fmax(best, sum);
@@ -47,14 +47,14 @@ static void it_agrees_with_trying_every_chain(UNUSED void **state)
 {
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
-        struct run_interval stints[7];
-        for (size_t i = 0; i < COUNT_OF(stints); i++) {
-            stints[i].start_s = (double)random_below(&seed, 20);
-            stints[i].end_s = stints[i].start_s + 1 + (double)random_below(&seed, 8);
-            stints[i].spent_s = (double)random_below(&seed, 10);
+        struct run_interval intervals[7];
+        for (size_t i = 0; i < COUNT_OF(intervals); i++) {
+            intervals[i].start_s = (double)random_below(&seed, 20);
+            intervals[i].end_s = intervals[i].start_s + 1 + (double)random_below(&seed, 8);
+            intervals[i].spent_s = (double)random_below(&seed, 10);
         }
-        const double expected = best_subset(stints, COUNT_OF(stints));
-        assert_true(overlap_combine(stints, COUNT_OF(stints)) == expected);
+        const double expected = best_subset(intervals, COUNT_OF(intervals));
+        assert_true(overlap_combine(intervals, COUNT_OF(intervals)) == expected);
     }
 }
 

@@ -100,12 +100,12 @@ static void write_finding(struct arena *arena, struct out *out, const struct dia
                           size_t index)
 {
     const struct finding *f = &d->findings.items[index];
-    const bool needs_place = f->filesystem && spans_filesystems(d);
+    const bool needs_filesystem = f->filesystem && spans_filesystems(d);
     if (index <= FINDINGS_IN_FULL)
         out_char(out, '\n');
     paragraph(out, arena_printf(arena, "%zu. ", index + 1),
-              arena_printf(arena, "%s%s%s: %s [%s]", f->title, needs_place ? " on " : "",
-                           needs_place ? f->filesystem : "", cost_text(arena, f), f->code));
+              arena_printf(arena, "%s%s%s: %s [%s]", f->title, needs_filesystem ? " on " : "",
+                           needs_filesystem ? f->filesystem : "", cost_text(arena, f), f->code));
     if (index >= FINDINGS_IN_FULL)
         return;
     paragraph(out, "   ", f->evidence);
@@ -114,14 +114,14 @@ static void write_finding(struct arena *arena, struct out *out, const struct dia
         out_printf(out, "            %s\n", plain_text(arena, f->command));
 }
 
-/* The checks that have one excuse share a line. */
+/* The checks that were skipped for the same reason share a line. */
 static void write_unchecked(struct arena *arena, struct out *out, const struct remarks *unchecked)
 {
-    struct names excuses = { 0 };
+    struct names reasons = { 0 };
     vec_each(const struct remark, first, unchecked) {
-        if (names_contain(&excuses, first->text))
+        if (names_contain(&reasons, first->text))
             continue;
-        names_add(arena, &excuses, first->text);
+        names_add(arena, &reasons, first->text);
         struct names codes = { 0 };
         vec_each(const struct remark, remark, unchecked)
             if (strcmp(remark->text, first->text) == 0)
@@ -158,7 +158,7 @@ static int diagnosis_text(struct view *view, struct out *out, struct error *err)
     return 0;
 }
 
-/* Estimates do not deserve seventeen digits. */
+/* Estimates are rounded, since their last digits mean nothing. */
 static void json_estimate(struct json *json, const char *key, double value)
 {
     json_real(json, key, fabs(value) >= 1 ? round(value * 100) / 100 : round(value * 1e6) / 1e6);

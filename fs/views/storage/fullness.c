@@ -141,7 +141,7 @@ static int summary_table(struct view *view, struct csv *csv, struct error *err)
     return write_table(view, csv, write_summary, err);
 }
 
-/* The ends of a window's samples. */
+/* The first and the last of a window's samples. */
 struct ends {
     struct arena *arena;
     int64_t samples;
@@ -219,7 +219,7 @@ static void write_states(struct json *json, const struct fullness_sample *sample
     json_bool(json, "approximate", states & TARGET_APPROXIMATE);
 }
 
-/* It means something only if the same number of OSTs answered at both ends. */
+/* Growth is known only if the same number of OSTs gave figures in the first and last samples. */
 static int64_t growth_of(const struct ends *space, const struct fullness_summary *last)
 {
     const struct fullness_summary *first = &space->first_osts;

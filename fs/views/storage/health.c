@@ -24,7 +24,7 @@ static struct health_report report_of(const struct view *view)
                                           : health_now(view->req, fs);
 }
 
-/* With nothing to judge, all is not well. */
+/* Without any file system to judge, the status is UNKNOWN. */
 static enum health_status worst_of(const struct health_reports *reports)
 {
     enum health_status worst = reports->count ? HEALTH_OK : HEALTH_UNKNOWN;
@@ -35,22 +35,22 @@ static enum health_status worst_of(const struct health_reports *reports)
 
 static double figure(const struct health_report *report, enum health_check_id id)
 {
-    const struct health_finding *verdict = health_verdict(report, health_checks[id].code);
-    return verdict ? verdict->value : NAN;
+    const struct health_finding *result = health_report_result(report, health_checks[id].code);
+    return result ? result->value : NAN;
 }
 
-static int64_t age_s(const struct health_report *report, enum health_feed feed)
+static int64_t age_s(const struct health_report *report, enum health_input input)
 {
-    const int64_t newest_s = report->newest_s[feed];
+    const int64_t newest_s = report->newest_s[input];
     return newest_s == MISSING ? MISSING : MAX(report->window.end_s - newest_s, 0);
 }
 
-/* The age of the feed that is furthest behind. */
+/* The age of the input that is furthest behind. */
 static int64_t greatest_age_s(const struct health_report *report)
 {
     int64_t greatest_s = MISSING;
-    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
-        greatest_s = MAX(greatest_s, age_s(report, feed));
+    for (enum health_input input = 0; input < HEALTH_INPUTS; input++)
+        greatest_s = MAX(greatest_s, age_s(report, input));
     return greatest_s;
 }
 
@@ -134,10 +134,10 @@ static void write_heading(struct out *out, const struct health_report *report)
     }
     out_printf(out, "As of %s.", time_text(report->made_s, TIME_ISO).text);
     const char *before = " Age of the data: ";
-    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
-        if (report->newest_s[feed] != MISSING) {
-            out_printf(out, "%s%s %s", before, health_feed_name(feed),
-                       human_duration((double)age_s(report, feed)).text);
+    for (enum health_input input = 0; input < HEALTH_INPUTS; input++)
+        if (report->newest_s[input] != MISSING) {
+            out_printf(out, "%s%s %s", before, health_input_name(input),
+                       human_duration((double)age_s(report, input)).text);
             before = ", ";
         }
     out_str(out, *before == ',' ? ".\n" : "\n");
@@ -166,19 +166,19 @@ static void write_passed(struct arena *arena, struct out *out, const struct heal
 static void write_unchecked(struct arena *arena, struct out *out,
                             const struct health_report *report)
 {
-    struct names told = { 0 };
+    struct names reasons = { 0 };
     vec_each(const struct health_omission, first, &report->unchecked) {
-        if (names_contain(&told, first->reason))
+        if (names_contain(&reasons, first->reason))
             continue;
         struct names codes = { 0 };
         vec_each(const struct health_omission, omission, &report->unchecked)
             if (strcmp(omission->reason, first->reason) == 0)
                 names_add(arena, &codes, omission->code);
-        out_str(out, told.count ? "" : "\n");
+        out_str(out, reasons.count ? "" : "\n");
         write_folded(out, 0, LABEL_WIDTH,
                      arena_printf(arena, "Not checked, as %s: %s.", first->reason,
                                   names_join(arena, &codes, ", ")));
-        names_add(arena, &told, first->reason);
+        names_add(arena, &reasons, first->reason);
     }
 }
 
@@ -295,10 +295,10 @@ static void write_findings(struct json *json, const char *key,
 static void write_data_ages(struct json *json, const struct health_report *report)
 {
     json_object(json, "data");
-    for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++) {
-        json_object(json, health_feed_name(feed));
-        json_time(json, "newest", report->newest_s[feed]);
-        json_int(json, "age_s", age_s(report, feed));
+    for (enum health_input input = 0; input < HEALTH_INPUTS; input++) {
+        json_object(json, health_input_name(input));
+        json_time(json, "newest", report->newest_s[input]);
+        json_int(json, "age_s", age_s(report, input));
         json_end(json);
     }
     json_end(json);

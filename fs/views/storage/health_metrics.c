@@ -91,10 +91,10 @@ static void write_figures(struct arena *arena, struct out *out, const struct hea
         arena_printf(arena, "The figure that the check %s judges.", check->code),
     };
     vec_each(const struct health_report, report, reports) {
-        const struct health_finding *verdict = health_verdict(report, check->code);
-        if (verdict)
+        const struct health_finding *result = health_report_result(report, check->code);
+        if (result)
             write_sample(&metric, report->fs, NULL, NULL,
-                         verdict->value * units[check->unit].times / units[check->unit].over);
+                         result->value * units[check->unit].times / units[check->unit].over);
     }
 }
 
@@ -102,10 +102,10 @@ static void write_data_times(struct out *out, const struct health_reports *repor
 {
     struct metric metric = { out, "data_timestamp_seconds", "The time of the newest sample." };
     vec_each(const struct health_report, report, reports)
-        for (enum health_feed feed = 0; feed < HEALTH_FEEDS; feed++)
-            if (report->newest_s[feed] != MISSING)
-                write_sample(&metric, report->fs, "data", health_feed_name(feed),
-                             (double)report->newest_s[feed]);
+        for (enum health_input input = 0; input < HEALTH_INPUTS; input++)
+            if (report->newest_s[input] != MISSING)
+                write_sample(&metric, report->fs, "data", health_input_name(input),
+                             (double)report->newest_s[input]);
 }
 
 static int health_metrics(struct view *view, struct out *out, struct error *err)

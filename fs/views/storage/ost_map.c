@@ -1,4 +1,4 @@
-/* Which server holds each target, and what is amiss with that. */
+/* Which server holds each target, and any failovers. */
 #include "resolvers/sources/lustre/ost_map.h"
 #include "common/map.h"
 #include "fs/route.h"

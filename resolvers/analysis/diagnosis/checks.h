@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define MANY_CALLS 1000 /* fewer are no habit */
+#define MANY_CALLS 1000 /* fewer calls than this are not worth a finding */
 
 /* One check being made. */
 struct check_run {
@@ -15,9 +15,10 @@ struct check_run {
     const struct diagnosis_input *input;
     struct diagnosis *diagnosis; /* with the findings so far; the system's come first */
 
-    /* The file system in question: one of the first two is set, if anything is known of its use. */
-    const struct fs_profile *habits;
-    const struct server_totals *account;
+    /* The file system being checked. One of the first two is set if anything is known of its
+     * use. */
+    const struct fs_profile *fs;
+    const struct server_totals *totals;
     const char *filesystem; /* as plain text, or NULL */
 
     struct finding finding;
@@ -28,30 +29,30 @@ struct check_run {
 enum outcome {
     CHECK_PASSED,
     CHECK_FOUND, /* `finding` has a title, cost, evidence and remedy; a cheap one is dropped */
-    CHECK_IMPOSSIBLE,
-    CHECK_POINTLESS, /* such as striping on a file system that has none */
+    CHECK_SKIPPED,
+    CHECK_NOT_APPLICABLE, /* such as striping on a file system that has none */
 };
 
 struct check {
     const char *code;
-    enum outcome (*make)(struct check_run *trial);
+    enum outcome (*make)(struct check_run *run);
 };
 
 /* Each ends with { 0 }. */
 extern const struct check system_checks[];
-extern const struct check program_checks[]; /* of `habits` */
-extern const struct check account_checks[]; /* of `account` */
+extern const struct check program_checks[];      /* of `fs` */
+extern const struct check server_total_checks[]; /* of `totals` */
 
-#define say(trial, ...) arena_printf((trial)->arena, __VA_ARGS__)
+#define phrase(run, ...) arena_printf((run)->arena, __VA_ARGS__)
 
-void check_run_figure(struct check_run *trial, const char *key, double value);
-void check_run_name(struct check_run *trial, const char *key, const char *text);
+void check_run_figure(struct check_run *run, const char *key, double value);
+void check_run_name(struct check_run *run, const char *key, const char *text);
 
 /* Whether an earlier check found `code` on the same file system. */
-bool check_run_has_found(const struct check_run *trial, const char *code);
+bool check_run_has_found(const struct check_run *run, const char *code);
 
 /* The share of the I/O time that the usual rate would have saved: 0 if the run was no slower than
- * usual, and NAN if nobody knows. */
+ * usual, and NAN without earlier runs. */
 double history_loss(const struct history *history);
 
 /* False if either name is NULL. */
@@ -60,18 +61,18 @@ static inline bool is_same_name(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
-static inline enum outcome check_run_impossible(struct check_run *trial, const char *skip_reason)
+static inline enum outcome check_run_skip(struct check_run *run, const char *skip_reason)
 {
-    trial->skip_reason = skip_reason;
-    return CHECK_IMPOSSIBLE;
+    run->skip_reason = skip_reason;
+    return CHECK_SKIPPED;
 }
 
-static inline struct human human_tally(double count)
+static inline struct human human_whole(double count)
 {
     return human_count(count < 9e18 ? llround(count) : MISSING);
 }
 
-/* An estimate has no business with fractions of a second. */
+/* An estimate is too rough for fractions of a second to mean anything. */
 static inline struct human human_roughly(double seconds)
 {
     return human_duration(seconds >= 10 ? round(seconds) : seconds);

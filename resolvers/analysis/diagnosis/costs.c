@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* What one process gets from a good file system. No habit is blamed for the time that the bytes
+/* What one process gets from a good file system. No issue is charged for the time that the bytes
  * would take even at this rate. */
 #define GOOD_BYTES_PER_S (500.0 * MIB)
 
@@ -11,10 +11,10 @@
 #define REQUEST_OVERHEAD_BYTES (256.0 * KIB)
 #define REQUEST_OVERHEAD_MAX_S 0.1
 
-/* What mending a habit is taken to save, where the counters allow no better guess. */
+/* What fixing an issue is taken to save, where the counters allow no better guess. */
 #define LIKELY_SAVING 0.5
 
-#define LARGE_REQUEST_BYTES (16.0 * MIB) /* neither order nor company matters from here on */
+#define LARGE_REQUEST_BYTES (16.0 * MIB) /* from here on, random or independent access is cheap */
 #define BUSY_STRIPE_BYTES_PER_S (50.0 * MIB)
 #define SYNCS_PER_WRITE 0.1
 #define REREAD_FACTOR 2
@@ -32,16 +32,16 @@ enum {
 struct direction {
     bool is_write;
     double calls, bytes, time_s;
-    double avoidable_s; /* on the job's clock */
+    double avoidable_s; /* in the job's elapsed time */
     double small;       /* calls of less than 1 MiB */
 };
 
-static double counter(const struct weighed_record *r, size_t field)
+static double counter(const struct weighted_record *r, size_t field)
 {
     return (double)MAX(r->record->values[field].i, 0);
 }
 
-static struct direction direction_of(const struct weighed_record *r, bool is_write)
+static struct direction direction_of(const struct weighted_record *r, bool is_write)
 {
     struct direction d = {
         .is_write = is_write,
@@ -57,7 +57,7 @@ static struct io_issue_example file_example(const struct file_totals *file, doub
 {
     return (struct io_issue_example){
         .cost_s = cost_s,
-        .felt_s = cost_s,
+        .rank_cost_s = cost_s,
         .ranks = MAX(file->ranks, file->mpiio_ranks),
         .stripes = file->stripes,
         .has_mpiio = file->mpiio_ranks > 0,
@@ -67,29 +67,29 @@ static struct io_issue_example file_example(const struct file_totals *file, doub
     };
 }
 
-static struct io_issue_example example_of(const struct weighed_record *r, double cost_s)
+static struct io_issue_example example_of(const struct weighted_record *r, double cost_s)
 {
     struct io_issue_example example = file_example(r->file, cost_s);
     if (r->record->rank != DARSHAN_SHARED && r->weight > 0)
-        example.felt_s /= r->weight;
+        example.rank_cost_s /= r->weight;
     return example;
 }
 
-static bool charge(struct io_issue *habit, double count, double bytes,
+static bool charge(struct io_issue *issue, double count, double bytes,
                    struct io_issue_example example)
 {
-    habit->cost_s += example.cost_s;
-    habit->count += count;
-    habit->bytes += bytes;
-    if (example.felt_s <= habit->example.felt_s)
+    issue->cost_s += example.cost_s;
+    issue->count += count;
+    issue->bytes += bytes;
+    if (example.rank_cost_s <= issue->example.rank_cost_s)
         return false;
-    habit->example = example;
+    issue->example = example;
     return true;
 }
 
 /* Darshan's fifth bin takes in requests of exactly 1 MiB, which are not small. The commonest sizes
  * tell them apart, though not by direction; where those are garbled, the mean size still does. */
-static double count_small(const struct weighed_record *r, const struct direction *d)
+static double count_small(const struct weighted_record *r, const struct direction *d)
 {
     const size_t first = d->is_write ? POSIX_SIZE_WRITE_0_100 : POSIX_SIZE_READ_0_100;
     double below = 0, above = 0, exact = 0;
@@ -107,9 +107,9 @@ static double count_small(const struct weighed_record *r, const struct direction
     return below + (edge * (1 - fmin(exact / both, 1)));
 }
 
-/* The commonest size within the fullest of the small bins. Failing that the mean, if it lies in
+/* The commonest size within the fullest of the small bins. Failing that, the mean, if it lies in
  * that bin, or else the bin's upper edge. */
-static void find_typical_size(const struct weighed_record *r, const struct direction *d,
+static void find_typical_size(const struct weighted_record *r, const struct direction *d,
                               struct io_issue_example *example)
 {
     static const double edges[] = { 0, 100, KIB, 10 * KIB, 100 * KIB, MIB };
@@ -134,7 +134,7 @@ static void find_typical_size(const struct weighed_record *r, const struct direc
     example->is_upper_bound = true;
 }
 
-static void charge_small(struct fs_profile *habits, const struct weighed_record *r,
+static void charge_small(struct fs_profile *fs, const struct weighted_record *r,
                          const struct direction *d)
 {
     if (d->small == 0)
@@ -148,14 +148,14 @@ static void charge_small(struct fs_profile *habits, const struct weighed_record 
 
     /* No buffer makes the requests to a tiny file large. */
     if (r->file->extent < MIB && d->small <= FEW_CALLS * (double)r->ranks)
-        charge(&habits->habits[ISSUE_SMALL_FILES], 0, 0, example);
+        charge(&fs->issues[ISSUE_SMALL_FILES], 0, 0, example);
     else
-        charge(&habits->habits[ISSUE_SMALL_READS + d->is_write], d->small, 0, example);
+        charge(&fs->issues[ISSUE_SMALL_READS + d->is_write], d->small, 0, example);
 }
 
 /* The first request after an open follows nothing, and a random one lands further on half the
  * time, which Darshan takes for sequential. The order of collective I/O is not the program's. */
-static void charge_random(struct fs_profile *habits, const struct weighed_record *r,
+static void charge_random(struct fs_profile *fs, const struct weighted_record *r,
                           const struct direction *d)
 {
     const double in_order = counter(r, d->is_write ? POSIX_SEQ_WRITES : POSIX_SEQ_READS);
@@ -165,12 +165,12 @@ static void charge_random(struct fs_profile *habits, const struct weighed_record
     const double share = fmin(2 * backward / d->calls, 1);
     struct io_issue_example example = example_of(r, d->avoidable_s * share * LIKELY_SAVING);
     example.request_bytes = d->bytes / d->calls;
-    charge(&habits->habits[ISSUE_RANDOM_READS + d->is_write], backward, 0, example);
+    charge(&fs->issues[ISSUE_RANDOM_READS + d->is_write], backward, 0, example);
 }
 
-/* Writers that share a block fight for its lock. The client's cache absorbs the misalignment of
+/* Writers that share a block contend for its lock. The client's cache absorbs the misalignment of
  * reads and of a file with one writer, and small requests are charged as such. */
-static void charge_misaligned(struct fs_profile *habits, const struct weighed_record *r,
+static void charge_misaligned(struct fs_profile *fs, const struct weighted_record *r,
                               const struct direction *reads, const struct direction *writes)
 {
     const double alignment = counter(r, POSIX_FILE_ALIGNMENT);
@@ -183,15 +183,16 @@ static void charge_misaligned(struct fs_profile *habits, const struct weighed_re
     const double in_large =
         1 - (writes->small / (writes->calls + (writes->bytes / REQUEST_OVERHEAD_BYTES)));
     const double request_bytes = writes->bytes / large;
-    const double torn = fmin(2 / (1 + (request_bytes / alignment)), LIKELY_SAVING);
-    struct io_issue_example example = example_of(r, writes->avoidable_s * in_large * share * torn);
+    const double split_share = fmin(2 / (1 + (request_bytes / alignment)), LIKELY_SAVING);
+    struct io_issue_example example =
+        example_of(r, writes->avoidable_s * in_large * share * split_share);
     example.request_bytes = request_bytes;
     example.alignment_bytes = alignment;
-    charge(&habits->habits[ISSUE_MISALIGNED], large * share, 0, example);
+    charge(&fs->issues[ISSUE_MISALIGNED], large * share, 0, example);
 }
 
 /* More bytes read than lie below the highest offset. (Fewer would be sparse access.) */
-static void charge_rereads(struct fs_profile *habits, const struct weighed_record *r,
+static void charge_rereads(struct fs_profile *fs, const struct weighted_record *r,
                            const struct direction *reads)
 {
     const struct file_totals *file = r->file;
@@ -202,89 +203,91 @@ static void charge_rereads(struct fs_profile *habits, const struct weighed_recor
     struct io_issue_example example = example_of(r, reads->avoidable_s * share);
     example.file_bytes = file->read_extent;
     example.request_bytes = file->read_bytes;
-    charge(&habits->habits[ISSUE_REREADS], reads->calls, reads->bytes * share, example);
+    charge(&fs->issues[ISSUE_REREADS], reads->calls, reads->bytes * share, example);
 }
 
-static void charge_syncs(struct fs_profile *habits, const struct weighed_record *r,
+static void charge_syncs(struct fs_profile *fs, const struct weighted_record *r,
                          const struct direction *writes)
 {
     const double syncs = counter(r, POSIX_FSYNCS) + counter(r, POSIX_FDSYNCS);
     if (syncs > counter(r, POSIX_OPENS) && syncs >= SYNCS_PER_WRITE * writes->calls)
-        charge(&habits->habits[ISSUE_SYNCS], syncs, writes->bytes,
+        charge(&fs->issues[ISSUE_SYNCS], syncs, writes->bytes,
                example_of(r, writes->avoidable_s * LIKELY_SAVING));
 }
 
-void costs_of_posix(struct fs_profile *habits, const struct weighed_record *r)
+void costs_of_posix(struct fs_profile *fs, const struct weighted_record *r)
 {
     struct direction reads = direction_of(r, false), writes = direction_of(r, true);
     reads.small = count_small(r, &reads);
     writes.small = count_small(r, &writes);
-    habits->calls[CALL_READ] += reads.calls;
-    habits->calls[CALL_WRITE] += writes.calls;
-    habits->calls[CALL_STAT] += counter(r, POSIX_STATS);
-    habits->calls[CALL_SEEK] += counter(r, POSIX_SEEKS);
+    fs->calls[CALL_READ] += reads.calls;
+    fs->calls[CALL_WRITE] += writes.calls;
+    fs->calls[CALL_STAT] += counter(r, POSIX_STATS);
+    fs->calls[CALL_SEEK] += counter(r, POSIX_SEEKS);
 
-    charge_small(habits, r, &reads);
-    charge_small(habits, r, &writes);
-    charge_random(habits, r, &reads);
-    charge_random(habits, r, &writes);
-    charge_misaligned(habits, r, &reads, &writes);
-    charge_rereads(habits, r, &reads);
-    charge_syncs(habits, r, &writes);
+    charge_small(fs, r, &reads);
+    charge_small(fs, r, &writes);
+    charge_random(fs, r, &reads);
+    charge_random(fs, r, &writes);
+    charge_misaligned(fs, r, &reads, &writes);
+    charge_rereads(fs, r, &reads);
+    charge_syncs(fs, r, &writes);
 }
 
-void costs_of_stdio(struct fs_profile *habits, const struct weighed_record *r)
+void costs_of_stdio(struct fs_profile *fs, const struct weighted_record *r)
 {
     const struct direction reads = direction_of(r, false), writes = direction_of(r, true);
-    habits->calls[CALL_SEEK] += counter(r, STDIO_SEEKS);
-    habits->calls[CALL_FLUSH] += counter(r, STDIO_FLUSHES);
-    charge(&habits->habits[ISSUE_STREAMS], reads.calls + writes.calls, reads.bytes + writes.bytes,
+    fs->calls[CALL_SEEK] += counter(r, STDIO_SEEKS);
+    fs->calls[CALL_FLUSH] += counter(r, STDIO_FLUSHES);
+    charge(&fs->issues[ISSUE_STREAMS], reads.calls + writes.calls, reads.bytes + writes.bytes,
            example_of(r, reads.avoidable_s + writes.avoidable_s));
 }
 
-static void charge_independent(struct fs_profile *habits, const struct weighed_record *r,
+static void charge_independent(struct fs_profile *fs, const struct weighted_record *r,
                                bool is_write)
 {
     const struct direction d = direction_of(r, is_write);
     const double calls = counter(r, is_write ? MPIIO_INDEP_WRITES : MPIIO_INDEP_READS);
-    const bool has_company = is_write ? r->file->writes_collectively : r->file->reads_collectively;
-    if (calls == 0 || has_company || r->file->mpiio_ranks < 2 ||
+    const bool is_collective =
+        is_write ? r->file->writes_collectively : r->file->reads_collectively;
+    if (calls == 0 || is_collective || r->file->mpiio_ranks < 2 ||
         d.bytes / calls >= LARGE_REQUEST_BYTES)
         return;
     struct io_issue_example example = example_of(r, d.avoidable_s * LIKELY_SAVING);
     example.request_bytes = d.bytes / calls;
-    charge(&habits->habits[ISSUE_INDEPENDENT_READS + is_write], calls, d.bytes, example);
+    charge(&fs->issues[ISSUE_INDEPENDENT_READS + is_write], calls, d.bytes, example);
 }
 
-void costs_of_mpiio(struct fs_profile *habits, const struct weighed_record *r)
+void costs_of_mpiio(struct fs_profile *fs, const struct weighted_record *r)
 {
-    habits->calls[CALL_COLLECTIVE] += counter(r, MPIIO_COLL_READS) + counter(r, MPIIO_COLL_WRITES);
-    charge_independent(habits, r, false);
-    charge_independent(habits, r, true);
+    fs->calls[CALL_COLLECTIVE] += counter(r, MPIIO_COLL_READS) + counter(r, MPIIO_COLL_WRITES);
+    charge_independent(fs, r, false);
+    charge_independent(fs, r, true);
 }
 
-/* A rank is slow either for having more to do than the others, or for doing its part slowly. A
- * program that leaves its I/O to one rank of each node means to, so only a few are too few. */
-void costs_of_team(struct fs_profile *habits, const struct rank_group *team)
+/* A rank is slow either for having more to do than the others, or for doing its part slowly.
+ * Leaving the I/O to one rank of each node is deliberate, so imbalance needs one rank to move at
+ * least 1/FEW_RANKS of the bytes. */
+void costs_of_rank_group(struct fs_profile *fs, const struct rank_group *group)
 {
-    if (team->ranks < 2 || team->bytes <= 0)
+    if (group->ranks < 2 || group->bytes <= 0)
         return;
-    const double share = fmin(team->slowest_bytes / team->bytes, 1);
-    const double fair_share = 1 / (double)team->ranks;
-    struct io_issue_example example = { .ranks = team->ranks,
-                                        .file_bytes = team->bytes,
-                                        .rank = team->slowest_rank,
-                                        .rank_s = team->slowest_s,
+    const double share = fmin(group->slowest_bytes / group->bytes, 1);
+    const double fair_share = 1 / (double)group->ranks;
+    struct io_issue_example example = { .ranks = group->ranks,
+                                        .file_bytes = group->bytes,
+                                        .rank = group->slowest_rank,
+                                        .rank_s = group->slowest_s,
                                         .rank_share = share };
     if (share >= IMBALANCE_FACTOR * fair_share && share >= 1.0 / FEW_RANKS) {
-        example.felt_s = example.cost_s = team->slowest_s * (1 - (fair_share / share));
-        charge(&habits->habits[ISSUE_IMBALANCE], 1, team->bytes, example);
+        example.rank_cost_s = example.cost_s = group->slowest_s * (1 - (fair_share / share));
+        charge(&fs->issues[ISSUE_IMBALANCE], 1, group->bytes, example);
         return;
     }
-    example.usual_s = team->time_s * fmax(share, 1 / (double)MAX(team->busy_ranks, 1));
-    example.felt_s = example.cost_s = team->slowest_s - example.usual_s;
-    if (team->slowest_s >= STRAGGLER_FACTOR * example.usual_s)
-        charge(&habits->habits[ISSUE_STRAGGLER], 1, team->bytes, example);
+    example.usual_s = group->time_s * fmax(share, 1 / (double)MAX(group->busy_ranks, 1));
+    example.rank_cost_s = example.cost_s = group->slowest_s - example.usual_s;
+    if (group->slowest_s >= STRAGGLER_FACTOR * example.usual_s)
+        charge(&fs->issues[ISSUE_STRAGGLER], 1, group->bytes, example);
 }
 
 int64_t advised_stripes_for(double file_bytes, int64_t ranks)
@@ -296,16 +299,16 @@ int64_t advised_stripes_for(double file_bytes, int64_t ranks)
 }
 
 /* Stripes that are nearly idle are not what holds a file back. */
-bool costs_of_layout(struct fs_profile *habits, const struct file_totals *file)
+bool costs_of_layout(struct fs_profile *fs, const struct file_totals *file)
 {
     const double bytes = file->read_bytes + file->write_bytes;
     if (bytes > 0 && file->extent < MIB) {
-        habits->habits[ISSUE_SMALL_FILES].count++;
-        habits->habits[ISSUE_SMALL_FILES].bytes += file->extent;
+        fs->issues[ISSUE_SMALL_FILES].count++;
+        fs->issues[ISSUE_SMALL_FILES].bytes += file->extent;
     }
     const struct io_issue_example example = file_example(file, file->slowest_s);
     return file->stripes > 0 &&
            4 * (int64_t)file->stripes <= advised_stripes_for(file->extent, example.ranks) &&
            bytes / file->stripes >= BUSY_STRIPE_BYTES_PER_S * file->slowest_s &&
-           charge(&habits->habits[ISSUE_NARROW], 1, bytes, example);
+           charge(&fs->issues[ISSUE_NARROW], 1, bytes, example);
 }

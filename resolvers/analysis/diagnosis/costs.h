@@ -1,4 +1,4 @@
-/* costs.h: the model that turns one record's counters into the cost of each habit. */
+/* costs.h: the model that turns one record's counters into the cost of each I/O issue. */
 #pragma once
 
 #include "connectors/darshan/perf.h"
@@ -10,14 +10,14 @@ struct file_totals {
     double read_extent, extent; /* one past the highest byte read, and read or written */
     double slowest_s;           /* of any rank, below MPI-IO */
     int32_t ranks, mpiio_ranks, stripes;
-    uint32_t place; /* the caller's */
-    bool has_lower; /* records below MPI-IO */
+    uint32_t mount_index; /* for the caller's use */
+    bool has_lower;       /* records below MPI-IO */
     bool reads_collectively, writes_collectively;
-    bool is_counted, is_laid_out;
+    bool is_counted, is_layout_merged;
 };
 
-/* One record, and the factors that put its timers on the job's clock. */
-struct weighed_record {
+/* One record, and the weights that turn its timers into the job's elapsed time. */
+struct weighted_record {
     const struct darshan_record *record;
     const struct file_totals *file;
     struct darshan_io io; /* with no negative or infinite time */
@@ -40,10 +40,10 @@ static inline bool file_is_collective(const struct file_totals *file)
     return file->reads_collectively || file->writes_collectively;
 }
 
-void costs_of_posix(struct fs_profile *habits, const struct weighed_record *r);
-void costs_of_stdio(struct fs_profile *habits, const struct weighed_record *r);
-void costs_of_mpiio(struct fs_profile *habits, const struct weighed_record *r);
-void costs_of_team(struct fs_profile *habits, const struct rank_group *team);
+void costs_of_posix(struct fs_profile *fs, const struct weighted_record *r);
+void costs_of_stdio(struct fs_profile *fs, const struct weighted_record *r);
+void costs_of_mpiio(struct fs_profile *fs, const struct weighted_record *r);
+void costs_of_rank_group(struct fs_profile *fs, const struct rank_group *group);
 
 #define ADVISED_MAX_STRIPES 64
 
@@ -51,4 +51,4 @@ void costs_of_team(struct fs_profile *habits, const struct rank_group *team);
 int64_t advised_stripes_for(double file_bytes, int64_t ranks);
 
 /* For the first record of a file. Returns whether it has become the example of ISSUE_NARROW. */
-bool costs_of_layout(struct fs_profile *habits, const struct file_totals *file);
+bool costs_of_layout(struct fs_profile *fs, const struct file_totals *file);

@@ -1,4 +1,4 @@
-/* input.h: all that is known of a job and of the system around it, and the verdict on that. */
+/* input.h: what is known of a job and of the system around it, from which a diagnosis is made. */
 #pragma once
 
 #include "resolvers/analysis/diagnosis/io_issues.h"
@@ -44,7 +44,7 @@ struct history {
     const char *no_runs;
     int64_t runs;
     double mib_per_s, median_mib_per_s, p25_mib_per_s, p75_mib_per_s;
-    bool had_more_company; /* its coverage factor is in the worst quartile */
+    bool had_low_coverage; /* its coverage factor is in the worst quartile */
 };
 
 struct diagnosis_input {
@@ -52,11 +52,11 @@ struct diagnosis_input {
     double job_s; /* the scheduler's run time, so far */
 
     const struct profile *profile; /* NULL if no log could be read */
-    const char *no_logs;           /* then why, as a clause */
+    const char *no_logs;           /* why `profile` is NULL, as a clause */
     int64_t unreadable_logs;
 
-    VEC(struct server_totals) accounts; /* heaviest first; only without a profile */
-    const char *no_accounts;
+    VEC(struct server_totals) server_totals; /* heaviest first; only without a profile */
+    const char *no_server_totals;
 
     const char *no_slow_osts;
     struct ost_findings slow_osts;
@@ -66,7 +66,7 @@ struct diagnosis_input {
 };
 
 /* Whether the job did so little I/O that the verdict needs nothing of the system or the past. */
-bool profile_is_slight(const struct profile *profile);
+bool profile_has_little_io(const struct profile *profile);
 
 /* Fills in `diagnosis`, of which the caller has set jobid, program, state, start_s and end_s. */
 void diagnosis_make(struct arena *arena, const struct diagnosis_input *input,

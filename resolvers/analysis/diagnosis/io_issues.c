@@ -1,5 +1,6 @@
-/* A log is read twice. The first pass takes a census of its files and ranks, and proves it whole;
- * the second weighs each record, knowing its file's company and its rank's share of the clock. */
+/* A log is read twice. The first pass adds up its files and ranks, and so finds any damage. The
+ * second works out each record's costs, for which it needs the totals of the record's file and its
+ * rank's share of the elapsed time. */
 #include "resolvers/analysis/diagnosis/io_issues.h"
 
 #include "connectors/darshan/names.h"
@@ -17,24 +18,24 @@ struct layer {
     struct darshan_perf perf;
 };
 
-/* One file system, as one log saw it. */
-struct place {
-    struct fs_profile habits;
-    struct layer lower;     /* POSIX, STDIO and DFS */
-    struct layer upper;     /* the same, but MPI-IO for the files that have it */
-    struct rank_group team; /* over the records that are not shared */
-    size_t index;           /* in the profile, once merged */
+/* One file system's totals within one log. */
+struct mount_totals {
+    struct fs_profile fs;
+    struct layer lower;      /* POSIX, STDIO and DFS */
+    struct layer upper;      /* the same, but MPI-IO for the files that have it */
+    struct rank_group group; /* over the records that are not shared */
+    size_t index;            /* in the profile, once merged */
 };
 
-struct reading {
+struct log_reader {
     struct profile *profile;
     struct arena *arena;
     const struct darshan_log *log;
     struct darshan_names names;
     struct id_map file_ids;
     VEC(struct file_totals) files;
-    VEC(struct place) places;
-    uint32_t *place_of_mount; /* plus one; the last is for names on no mount */
+    VEC(struct mount_totals) mounts;
+    uint32_t *mount_indexes; /* indexes plus one; the last is for names on no mount */
     int64_t read_bytes, write_bytes;
     bool has_bad_timers;
 };
@@ -43,18 +44,18 @@ struct reading {
 static const enum darshan_module io_modules[] = { DARSHAN_MPIIO, DARSHAN_POSIX, DARSHAN_STDIO,
                                                   DARSHAN_DFS };
 
-static double sound_s(double time_s)
+static double valid_s(double time_s)
 {
     return time_s > 0 && time_s < MAX_TIMER_S ? time_s : 0;
 }
 
-static struct darshan_io sound_io(const struct darshan_record *record)
+static struct darshan_io valid_io(const struct darshan_record *record)
 {
     struct darshan_io io = darshan_io_of(record);
-    io.read_time_s = sound_s(io.read_time_s);
-    io.write_time_s = sound_s(io.write_time_s);
-    io.meta_time_s = sound_s(io.meta_time_s);
-    io.time_s = sound_s(io.time_s);
+    io.read_time_s = valid_s(io.read_time_s);
+    io.write_time_s = valid_s(io.write_time_s);
+    io.meta_time_s = valid_s(io.meta_time_s);
+    io.time_s = valid_s(io.time_s);
     return io;
 }
 
@@ -63,45 +64,45 @@ static double summed_s(const struct darshan_io *io)
     return io->read_time_s + io->write_time_s + io->meta_time_s;
 }
 
-static uint32_t find_place(struct reading *r, const char *name)
+static uint32_t find_mount(struct log_reader *r, const char *name)
 {
     const struct darshan_mount *mount = darshan_mount_of(r->log, name);
     uint32_t *known =
-        &r->place_of_mount[mount ? (size_t)(mount - r->log->mounts.items) : r->log->mounts.count];
+        &r->mount_indexes[mount ? (size_t)(mount - r->log->mounts.items) : r->log->mounts.count];
     if (!*known) {
-        struct fs_profile *habits = &vec_push(r->arena, &r->places)->habits;
-        habits->filesystem = mount ? r->profile->name_of(r->profile->context, mount->path) : NULL;
-        habits->is_lustre = mount && strcmp(mount->type, "lustre") == 0;
-        *known = (uint32_t)r->places.count;
+        struct fs_profile *fs = &vec_push(r->arena, &r->mounts)->fs;
+        fs->filesystem = mount ? r->profile->name_of(r->profile->context, mount->path) : NULL;
+        fs->is_lustre = mount && strcmp(mount->type, "lustre") == 0;
+        *known = (uint32_t)r->mounts.count;
     }
     return *known - 1;
 }
 
-static struct file_totals *intern_file(struct reading *r, uint64_t id)
+static struct file_totals *intern_file(struct log_reader *r, uint64_t id)
 {
     const size_t index = id_map_intern(r->arena, &r->file_ids, id, r->files.count);
     if (index == r->files.count)
-        vec_push(r->arena, &r->files)->place = find_place(r, darshan_name(&r->names, id));
+        vec_push(r->arena, &r->files)->mount_index = find_mount(r, darshan_name(&r->names, id));
     return &r->files.items[index];
 }
 
-static struct file_totals *find_file(const struct reading *r, uint64_t id)
+static struct file_totals *find_file(const struct log_reader *r, uint64_t id)
 {
     const size_t index = id_map_find(&r->file_ids, id);
     return index == MAP_ABSENT ? NULL : &r->files.items[index];
 }
 
-static int64_t ranks_of(const struct reading *r, const struct darshan_record *record)
+static int64_t ranks_of(const struct log_reader *r, const struct darshan_record *record)
 {
     return record->rank == DARSHAN_SHARED ? MAX(MIN(r->log->nprocs, INT32_MAX), 1) : 1;
 }
 
 /* The first pass. */
 
-static int add_to_layer(struct reading *r, struct layer *layer, const struct darshan_record *record,
-                        struct error *err)
+static int add_to_layer(struct log_reader *r, struct layer *layer,
+                        const struct darshan_record *record, struct error *err)
 {
-    const struct darshan_io raw = darshan_io_of(record), io = sound_io(record);
+    const struct darshan_io raw = darshan_io_of(record), io = valid_io(record);
     r->has_bad_timers |= summed_s(&raw) != summed_s(&io) || raw.time_s != io.time_s;
     if (record->rank != DARSHAN_SHARED) {
         layer->own_data_s += io.read_time_s + io.write_time_s;
@@ -121,7 +122,7 @@ static void count_mpiio(struct file_totals *file, const union darshan_value *val
 static void count_lower(struct file_totals *file, const struct darshan_record *record,
                         int64_t ranks)
 {
-    const struct darshan_io io = sound_io(record);
+    const struct darshan_io io = valid_io(record);
     file->has_lower = true;
     file->ranks = (int32_t)MIN(file->ranks + ranks, INT32_MAX);
     file->read_bytes += (double)io.read_bytes;
@@ -135,20 +136,20 @@ static void count_lower(struct file_totals *file, const struct darshan_record *r
 
 static int count_record(void *context, const struct darshan_record *record, struct error *err)
 {
-    struct reading *r = context;
+    struct log_reader *r = context;
     struct file_totals *file = intern_file(r, record->id);
-    struct place *place = &r->places.items[file->place];
+    struct mount_totals *on_mount = &r->mounts.items[file->mount_index];
     if (r->files.count > DARSHAN_MAX_FILES)
         return fail(err, EFBIG, "is past the limit of %d files", DARSHAN_MAX_FILES);
 
     if (record->module == DARSHAN_MPIIO) {
         count_mpiio(file, record->values, ranks_of(r, record));
-        return add_to_layer(r, &place->upper, record, err);
+        return add_to_layer(r, &on_mount->upper, record, err);
     }
     count_lower(file, record, ranks_of(r, record));
-    if (!file->mpiio_ranks && add_to_layer(r, &place->upper, record, err) < 0)
+    if (!file->mpiio_ranks && add_to_layer(r, &on_mount->upper, record, err) < 0)
         return -1;
-    return add_to_layer(r, &place->lower, record, err);
+    return add_to_layer(r, &on_mount->lower, record, err);
 }
 
 static int count_stripes(void *context, const struct darshan_record *record,
@@ -160,18 +161,19 @@ static int count_stripes(void *context, const struct darshan_record *record,
     return 0;
 }
 
-static int take_census(struct reading *r, struct error *err)
+static int count_records(struct log_reader *r, struct error *err)
 {
     if (darshan_names_load(r->log, r->arena, &r->names, err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(io_modules); i++)
         if (darshan_each(r->log, io_modules[i], count_record, r, err) < 0)
             return -1;
-    vec_each(struct place, place, &r->places) {
-        place->lower.perf = darshan_perf_finish(&place->lower.sum);
-        place->upper.perf = darshan_perf_finish(&place->upper.sum);
-        place->team = (struct rank_group){ r->log->nprocs, (int64_t)place->lower.sum.ranks.count,
-                                           .slowest_rank = place->lower.perf.slowest_rank };
+    vec_each(struct mount_totals, on_mount, &r->mounts) {
+        on_mount->lower.perf = darshan_perf_finish(&on_mount->lower.sum);
+        on_mount->upper.perf = darshan_perf_finish(&on_mount->upper.sum);
+        on_mount->group =
+            (struct rank_group){ r->log->nprocs, (int64_t)on_mount->lower.sum.ranks.count,
+                                 .slowest_rank = on_mount->lower.perf.slowest_rank };
     }
     return darshan_each(r->log, DARSHAN_LUSTRE, count_stripes, r, err);
 }
@@ -193,11 +195,11 @@ static const union darshan_value *slowest_of(const struct darshan_record *record
 
 /* A shared record does not say how its slowest rank's time divides. Take it to divide as everyone's
  * does, except that a rank with most of the bytes also has most of the time for them. */
-static void find_weights(struct weighed_record *w, const struct layer *layer)
+static void find_weights(struct weighted_record *w, const struct layer *layer)
 {
     if (w->record->rank != DARSHAN_SHARED) {
-        w->weight = share_of(sound_s(layer->perf.slowest_rank_rw_time_s), layer->own_data_s);
-        w->meta_weight = share_of(sound_s(layer->perf.slowest_rank_meta_time_s), layer->own_meta_s);
+        w->weight = share_of(valid_s(layer->perf.slowest_rank_rw_time_s), layer->own_data_s);
+        w->meta_weight = share_of(valid_s(layer->perf.slowest_rank_meta_time_s), layer->own_meta_s);
         return;
     }
     const union darshan_value *slowest = slowest_of(w->record);
@@ -209,8 +211,8 @@ static void find_weights(struct weighed_record *w, const struct layer *layer)
     w->meta_weight = share_of(fmax(w->io.time_s - (w->weight * data_s), 0), w->io.meta_time_s);
 }
 
-/* The top of a file system is nobody's to stripe. */
-static void keep_folder(const struct reading *r, struct fs_profile *habits, uint64_t id,
+/* Users cannot restripe the top folder of a file system, so that one is never named. */
+static void keep_folder(const struct log_reader *r, struct fs_profile *fs, uint64_t id,
                         bool is_written)
 {
     static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -218,14 +220,14 @@ static void keep_folder(const struct reading *r, struct fs_profile *habits, uint
     const char *name = darshan_name(&r->names, id);
     const struct darshan_mount *mount = is_written ? darshan_mount_of(r->log, name) : NULL;
     const size_t size = mount && *name == '/' ? (size_t)(strrchr(name, '/') - name) : 0;
-    memset(habits->narrow_folder, 0, sizeof habits->narrow_folder);
-    if (size && size > mount->path_size && size < sizeof habits->narrow_folder &&
+    memset(fs->narrow_folder, 0, sizeof fs->narrow_folder);
+    if (size && size > mount->path_size && size < sizeof fs->narrow_folder &&
         strspn(name, harmless) >= size)
-        memcpy(habits->narrow_folder, name, size);
+        memcpy(fs->narrow_folder, name, size);
 }
 
 /* Under collective I/O the work is uneven by design. */
-static void weigh_ranks(struct place *place, const struct weighed_record *w)
+static void weigh_ranks(struct mount_totals *on_mount, const struct weighted_record *w)
 {
     const struct darshan_record *record = w->record;
     const double bytes = (double)w->io.read_bytes + (double)w->io.write_bytes;
@@ -234,89 +236,89 @@ static void weigh_ranks(struct place *place, const struct weighed_record *w)
         return;
     if (record->rank == DARSHAN_SHARED) {
         const union darshan_value *slowest = slowest_of(record);
-        costs_of_team(&place->habits,
-                      &(struct rank_group){ w->ranks, w->ranks, bytes, time_s, slowest[0].i,
-                                            (double)MAX(slowest[1].i, 0), time_s * w->weight });
+        costs_of_rank_group(&on_mount->fs, &(struct rank_group){
+                                               w->ranks, w->ranks, bytes, time_s, slowest[0].i,
+                                               (double)MAX(slowest[1].i, 0), time_s * w->weight });
         return;
     }
-    place->team.bytes += bytes;
-    place->team.time_s += time_s;
-    if (record->rank == place->team.slowest_rank) {
-        place->team.slowest_bytes += bytes;
-        place->team.slowest_s += time_s;
+    on_mount->group.bytes += bytes;
+    on_mount->group.time_s += time_s;
+    if (record->rank == on_mount->group.slowest_rank) {
+        on_mount->group.slowest_bytes += bytes;
+        on_mount->group.slowest_s += time_s;
     }
 }
 
-static void weigh_traffic(struct reading *r, struct fs_profile *habits,
-                          const struct weighed_record *w)
+static void weigh_traffic(struct log_reader *r, struct fs_profile *fs,
+                          const struct weighted_record *w)
 {
     r->read_bytes = darshan_add(r->read_bytes, w->io.read_bytes);
     r->write_bytes = darshan_add(r->write_bytes, w->io.write_bytes);
-    habits->write_s += w->weight * w->io.write_time_s;
-    habits->meta_s += w->meta_weight * w->io.meta_time_s;
-    habits->summed_meta_s += w->io.meta_time_s;
-    habits->calls[CALL_OPEN] += fmax((double)w->io.opens, 0);
-    habits->calls[CALL_FIRST_OPEN] += (double)w->ranks;
+    fs->write_s += w->weight * w->io.write_time_s;
+    fs->meta_s += w->meta_weight * w->io.meta_time_s;
+    fs->summed_meta_s += w->io.meta_time_s;
+    fs->calls[CALL_OPEN] += fmax((double)w->io.opens, 0);
+    fs->calls[CALL_FIRST_OPEN] += (double)w->ranks;
 }
 
 static int weigh_record(void *context, const struct darshan_record *record,
                         UNUSED struct error *err)
 {
-    struct reading *r = context;
+    struct log_reader *r = context;
     struct file_totals *file = intern_file(r, record->id);
-    struct place *place = &r->places.items[file->place];
-    struct fs_profile *habits = &place->habits;
+    struct mount_totals *on_mount = &r->mounts.items[file->mount_index];
+    struct fs_profile *fs = &on_mount->fs;
     const bool is_mpiio = record->module == DARSHAN_MPIIO;
-    struct weighed_record w = { record, file, sound_io(record), .ranks = ranks_of(r, record) };
-    find_weights(&w, is_mpiio ? &place->upper : &place->lower);
+    struct weighted_record w = { record, file, valid_io(record), .ranks = ranks_of(r, record) };
+    find_weights(&w, is_mpiio ? &on_mount->upper : &on_mount->lower);
 
     if (!file->is_counted) {
         file->is_counted = true;
-        habits->files++;
-        if (costs_of_layout(habits, file))
-            keep_folder(r, habits, record->id, file->write_bytes > 0);
+        fs->files++;
+        if (costs_of_layout(fs, file))
+            keep_folder(r, fs, record->id, file->write_bytes > 0);
     }
     if (!is_mpiio || !file->has_lower)
-        weigh_traffic(r, habits, &w);
+        weigh_traffic(r, fs, &w);
     if (is_mpiio)
-        costs_of_mpiio(habits, &w);
+        costs_of_mpiio(fs, &w);
     else
-        weigh_ranks(place, &w);
+        weigh_ranks(on_mount, &w);
     if (record->module == DARSHAN_POSIX)
-        costs_of_posix(habits, &w);
+        costs_of_posix(fs, &w);
     if (record->module == DARSHAN_STDIO)
-        costs_of_stdio(habits, &w);
+        costs_of_stdio(fs, &w);
     return 0;
 }
 
-static int weigh_records(struct reading *r, struct error *err)
+static int weigh_records(struct log_reader *r, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(io_modules); i++)
         if (darshan_each(r->log, io_modules[i], weigh_record, r, err) < 0)
             return -1;
-    vec_each(struct place, place, &r->places) {
-        const double lower_s = sound_s(place->lower.perf.time_s);
-        place->habits.io_s = fmax(lower_s, sound_s(place->upper.perf.time_s));
-        if (place->habits.calls[CALL_READ] + place->habits.calls[CALL_WRITE] > 0)
-            place->habits.mpiio_s = place->habits.io_s - lower_s;
-        costs_of_team(&place->habits, &place->team);
+    vec_each(struct mount_totals, on_mount, &r->mounts) {
+        const double lower_s = valid_s(on_mount->lower.perf.time_s);
+        on_mount->fs.io_s = fmax(lower_s, valid_s(on_mount->upper.perf.time_s));
+        if (on_mount->fs.calls[CALL_READ] + on_mount->fs.calls[CALL_WRITE] > 0)
+            on_mount->fs.mpiio_s = on_mount->fs.io_s - lower_s;
+        costs_of_rank_group(&on_mount->fs, &on_mount->group);
     }
     return 0;
 }
 
-/* Into the profile. */
+/* Merging a log into the profile. */
 
-static void scale_times(struct fs_profile *habits, double factor)
+static void scale_times(struct fs_profile *fs, double factor)
 {
-    habits->io_s *= factor;
-    habits->write_s *= factor;
-    habits->meta_s *= factor;
-    habits->mpiio_s *= factor;
+    fs->io_s *= factor;
+    fs->write_s *= factor;
+    fs->meta_s *= factor;
+    fs->mpiio_s *= factor;
     for (size_t i = 0; i < ISSUE_COUNT; i++)
-        habits->habits[i].cost_s *= factor;
+        fs->issues[i].cost_s *= factor;
 }
 
-static void add_habits(struct fs_profile *to, const struct fs_profile *from)
+static void add_fs_profile(struct fs_profile *to, const struct fs_profile *from)
 {
     to->is_lustre |= from->is_lustre;
     to->io_s += from->io_s;
@@ -328,13 +330,13 @@ static void add_habits(struct fs_profile *to, const struct fs_profile *from)
     for (size_t i = 0; i < CALL_COUNT; i++)
         to->calls[i] += from->calls[i];
     for (size_t i = 0; i < ISSUE_COUNT; i++) {
-        struct io_issue *habit = &to->habits[i];
-        habit->cost_s += from->habits[i].cost_s;
-        habit->count += from->habits[i].count;
-        habit->bytes += from->habits[i].bytes;
-        if (from->habits[i].example.felt_s <= habit->example.felt_s)
+        struct io_issue *issue = &to->issues[i];
+        issue->cost_s += from->issues[i].cost_s;
+        issue->count += from->issues[i].count;
+        issue->bytes += from->issues[i].bytes;
+        if (from->issues[i].example.rank_cost_s <= issue->example.rank_cost_s)
             continue;
-        habit->example = from->habits[i].example;
+        issue->example = from->issues[i].example;
         if (i == ISSUE_NARROW)
             memcpy(to->narrow_folder, from->narrow_folder, sizeof to->narrow_folder);
     }
@@ -353,22 +355,22 @@ static size_t intern_filesystem(struct profile *profile, const char *name)
 
 /* The timers of threads, and the slowest ranks of several files, can add up to more than
  * the run. */
-static void merge_places(struct reading *r, struct run_interval ran)
+static void merge_mounts(struct log_reader *r, struct run_interval ran)
 {
     struct profile *profile = r->profile;
     double io_s = 0;
-    vec_each(const struct place, place, &r->places)
-        io_s += place->habits.io_s;
-    const double run_s = sound_s(r->log->run_time_s) > 0 ? r->log->run_time_s : io_s;
-    vec_each(struct place, place, &r->places) {
+    vec_each(const struct mount_totals, on_mount, &r->mounts)
+        io_s += on_mount->fs.io_s;
+    const double run_s = valid_s(r->log->run_time_s) > 0 ? r->log->run_time_s : io_s;
+    vec_each(struct mount_totals, on_mount, &r->mounts) {
         if (io_s > run_s)
-            scale_times(&place->habits, run_s / io_s);
-        place->index = intern_filesystem(profile, place->habits.filesystem);
-        add_habits(&profile->filesystems.items[place->index], &place->habits);
+            scale_times(&on_mount->fs, run_s / io_s);
+        on_mount->index = intern_filesystem(profile, on_mount->fs.filesystem);
+        add_fs_profile(&profile->filesystems.items[on_mount->index], &on_mount->fs);
     }
     *vec_push(profile->arena, &profile->runs) =
         (struct run_interval){ ran.start_s, ran.end_s, run_s };
-    *vec_push(profile->arena, &profile->waits) =
+    *vec_push(profile->arena, &profile->io_intervals) =
         (struct run_interval){ ran.start_s, ran.end_s, fmin(io_s, run_s) };
 }
 
@@ -386,17 +388,17 @@ static struct ost_use *intern_ost(struct profile *profile, size_t filesystem, ui
 static int merge_layout(void *context, const struct darshan_record *record,
                         UNUSED struct error *err)
 {
-    struct reading *r = context;
+    struct log_reader *r = context;
     const struct darshan_layout *layout = &record->layout;
     struct file_totals *file = find_file(r, record->id);
-    if (!file || file->is_laid_out)
+    if (!file || file->is_layout_merged)
         return 0;
-    file->is_laid_out = true;
+    file->is_layout_merged = true;
     for (size_t i = 0; i < layout->ost_count; i++) {
         if (layout->osts[i] < 0 || layout->osts[i] > UINT16_MAX)
             continue;
-        struct ost_use *use =
-            intern_ost(r->profile, r->places.items[file->place].index, (uint16_t)layout->osts[i]);
+        struct ost_use *use = intern_ost(r->profile, r->mounts.items[file->mount_index].index,
+                                         (uint16_t)layout->osts[i]);
         use->bytes += (file->read_bytes + file->write_bytes) / (double)layout->ost_count;
         use->write_bytes += file->write_bytes / (double)layout->ost_count;
     }
@@ -407,12 +409,12 @@ int profile_add(struct profile *profile, const struct darshan_log *log, struct r
                 struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct reading r = { profile, &arena, log };
-    r.place_of_mount = arena_array(&arena, uint32_t, log->mounts.count + 1);
-    if (take_census(&r, err) < 0 || weigh_records(&r, err) < 0)
+    struct log_reader r = { profile, &arena, log };
+    r.mount_indexes = arena_array(&arena, uint32_t, log->mounts.count + 1);
+    if (count_records(&r, err) < 0 || weigh_records(&r, err) < 0)
         return -1;
 
-    merge_places(&r, ran);
+    merge_mounts(&r, ran);
     profile->logs++;
     profile->processes = MAX(profile->processes, log->nprocs);
     profile->read_bytes = darshan_add(profile->read_bytes, r.read_bytes);
@@ -433,12 +435,12 @@ static int most_time_first(const void *a, const void *b)
 void profile_finish(struct profile *profile)
 {
     double summed_io_s = 0;
-    vec_each(const struct run_interval, wait, &profile->waits)
+    vec_each(const struct run_interval, wait, &profile->io_intervals)
         summed_io_s += wait->spent_s;
     profile->run_s = overlap_combine(profile->runs.items, profile->runs.count);
-    profile->io_s = overlap_combine(profile->waits.items, profile->waits.count);
-    vec_each(struct fs_profile, habits, &profile->filesystems)
+    profile->io_s = overlap_combine(profile->io_intervals.items, profile->io_intervals.count);
+    vec_each(struct fs_profile, fs, &profile->filesystems)
         if (summed_io_s > 0)
-            scale_times(habits, profile->io_s / summed_io_s);
+            scale_times(fs, profile->io_s / summed_io_s);
     vec_sort(&profile->filesystems, most_time_first);
 }

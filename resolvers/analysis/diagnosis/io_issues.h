@@ -1,9 +1,9 @@
-/* io_issues.h: how a job used each file system, and how much of its time each bad habit took.
+/* io_issues.h: how a job used each file system, and how much time each I/O issue cost it.
  *
- * Darshan times a record as a whole, so a habit's cost is a modelled share of that. Times here are
- * on the job's own clock: those of a shared file count as its slowest rank's, those of other files
- * are scaled to the rank that spent longest on them, and logs combine as overlap.h says.
- * Memory depends on the largest log, not on the number of logs. */
+ * Darshan times a record as a whole, so an issue's cost is a modelled share of that time. Times
+ * here are the job's elapsed time: those of a shared file count as its slowest rank's, those of
+ * other files are scaled to the rank that spent longest on them, and logs combine as overlap.h
+ * says. Memory depends on the largest log, not on the number of logs. */
 #pragma once
 
 #include "connectors/darshan/id_map.h"
@@ -28,14 +28,14 @@ enum io_issue_id {
     ISSUE_COUNT,
 };
 
-/* The record in which a habit cost one rank most, which the remedy is fitted to. */
+/* The record in which an issue cost one rank the most. The remedy is fitted to it. */
 struct io_issue_example {
-    double cost_s;          /* on the job's clock */
-    double felt_s;          /* by that rank */
+    double cost_s;          /* in the job's elapsed time */
+    double rank_cost_s;     /* in that rank's own time */
     int64_t ranks, stripes; /* of its file; 0 stripes without a Lustre record */
     bool has_mpiio, is_collective, is_written;
     double file_bytes;
-    double request_bytes; /* typical of the habit */
+    double request_bytes; /* typical of the issue */
     bool is_upper_bound;  /* of `request_bytes` */
     bool alternates;      /* between reading and writing */
     double alignment_bytes;
@@ -75,7 +75,7 @@ struct fs_profile {
     double summed_meta_s; /* over all ranks, for the time that one call took */
     double files;         /* one that several logs have is counted in each */
     double calls[CALL_COUNT];
-    struct io_issue habits[ISSUE_COUNT];
+    struct io_issue issues[ISSUE_COUNT];
 
     /* The folder of ISSUE_NARROW's example, if the job wrote that file and no shell would take the
      * name for anything else; or empty. */
@@ -92,7 +92,7 @@ struct ost_use {
 /* Names the file system that is mounted at `mount`. The name must outlast the call. */
 typedef const char *profile_namer(const void *context, const char *mount);
 
-/* Start from zeroes and the first three members. */
+/* Start with a zeroed struct, and set the first three members. */
 struct profile {
     struct arena *arena;
     profile_namer *name_of;
@@ -104,12 +104,12 @@ struct profile {
     uint32_t modules, partial, caveats;
     bool has_bad_timers;                /* negative or absurd ones, which count as 0 */
     double run_s, io_s;                 /* after profile_finish() */
-    VEC(struct fs_profile) filesystems; /* then the most time first */
+    VEC(struct fs_profile) filesystems; /* profile_finish() puts the most time first */
     VEC(struct ost_use) osts;
 
     struct map filesystem_names;
     struct id_map ost_ids;
-    VEC(struct run_interval) runs, waits;
+    VEC(struct run_interval) runs, io_intervals;
 };
 
 /* `ran` says when the log's program ran. A log that turns out damaged adds nothing. */

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-/* Less I/O than either of these is not worth a reader's time, but MUCH_S is in a run of
- * any length. */
+/* I/O that takes less than LITTLE_SHARE of the run, or less than LITTLE_S, is too little to
+ * diagnose. I/O that takes MUCH_S is diagnosed however long the run was. */
 #define LITTLE_SHARE 0.05
 #define LITTLE_S 5
 #define MUCH_S 600
@@ -17,7 +17,7 @@
 
 #define UNUSUAL_RATE 0.8 /* of the median, or its inverse */
 
-/* A job that nobody timed is taken to get no more than this from its file system. */
+/* A job without a log has no timers, so its I/O time is estimated at these poor rates. */
 #define POOR_BYTES_PER_S (100.0 * MIB)
 #define POOR_CALLS_PER_S 1000
 
@@ -29,21 +29,20 @@ struct diagnosis_builder {
     struct diagnosis *diagnosis;
 };
 
-void check_run_figure(struct check_run *trial, const char *key, double value)
+void check_run_figure(struct check_run *run, const char *key, double value)
 {
-    *vec_push(trial->arena, &trial->finding.figures) = (struct finding_figure){ key, value, NULL };
+    *vec_push(run->arena, &run->finding.figures) = (struct finding_figure){ key, value, NULL };
 }
 
-void check_run_name(struct check_run *trial, const char *key, const char *text)
+void check_run_name(struct check_run *run, const char *key, const char *text)
 {
-    *vec_push(trial->arena, &trial->finding.figures) = (struct finding_figure){ key, NAN, text };
+    *vec_push(run->arena, &run->finding.figures) = (struct finding_figure){ key, NAN, text };
 }
 
-bool check_run_has_found(const struct check_run *trial, const char *code)
+bool check_run_has_found(const struct check_run *run, const char *code)
 {
-    vec_each(const struct finding, finding, &trial->diagnosis->findings)
-        if (strcmp(finding->code, code) == 0 &&
-            is_same_name(finding->filesystem, trial->filesystem))
+    vec_each(const struct finding, finding, &run->diagnosis->findings)
+        if (strcmp(finding->code, code) == 0 && is_same_name(finding->filesystem, run->filesystem))
             return true;
     return false;
 }
@@ -56,17 +55,17 @@ double history_loss(const struct history *history)
     return ratio < UNUSUAL_RATE && history->mib_per_s <= history->p25_mib_per_s ? 1 - ratio : 0;
 }
 
-static void add_unchecked(struct diagnosis_builder *c, const char *code, const char *skip_reason)
+static void add_unchecked(struct diagnosis_builder *b, const char *code, const char *skip_reason)
 {
-    vec_each(const struct remark, known, &c->diagnosis->unchecked)
+    vec_each(const struct remark, known, &b->diagnosis->unchecked)
         if (strcmp(known->code, code) == 0)
             return;
-    *vec_push(c->arena, &c->diagnosis->unchecked) = (struct remark){ code, skip_reason };
+    *vec_push(b->arena, &b->diagnosis->unchecked) = (struct remark){ code, skip_reason };
 }
 
-static void add_caveat(struct diagnosis_builder *c, const char *code, const char *text)
+static void add_caveat(struct diagnosis_builder *b, const char *code, const char *text)
 {
-    *vec_push(c->arena, &c->diagnosis->caveats) = (struct remark){ code, text };
+    *vec_push(b->arena, &b->diagnosis->caveats) = (struct remark){ code, text };
 }
 
 static bool is_costly(const struct diagnosis *d, double cost_s)
@@ -75,79 +74,77 @@ static bool is_costly(const struct diagnosis *d, double cost_s)
            cost_s >= FINDING_IO_SHARE * d->io_s;
 }
 
-static bool keep_finding(struct diagnosis_builder *c, const struct check_run *trial)
+static bool keep_finding(struct diagnosis_builder *b, const struct check_run *run)
 {
-    struct diagnosis *d = c->diagnosis;
-    struct finding finding = trial->finding;
-    if (trial->habits && !is_costly(d, finding.cost_s))
+    struct diagnosis *d = b->diagnosis;
+    struct finding finding = run->finding;
+    if (run->fs && !is_costly(d, finding.cost_s))
         return false;
-    finding.cost_s = trial->habits ? fmin(finding.cost_s, d->io_s) : (double)NAN;
+    finding.cost_s = run->fs ? fmin(finding.cost_s, d->io_s) : (double)NAN;
     finding.cost_pct = 100 * finding.cost_s / d->run_s;
-    finding.severity = trial->is_unproven                         ? "possible"
+    finding.severity = run->is_unproven                           ? "possible"
                        : finding.cost_s >= MAJOR_SHARE * d->run_s ? "major"
                                                                   : "minor";
-    *vec_push(c->arena, &d->findings) = finding;
+    *vec_push(b->arena, &d->findings) = finding;
     return true;
 }
 
 /* `subject` says which file system the checks are about. */
-static void make_checks(struct diagnosis_builder *c, const struct check *checks,
+static void make_checks(struct diagnosis_builder *b, const struct check *checks,
                         struct check_run subject)
 {
-    subject.arena = c->arena;
-    subject.input = c->input;
-    subject.diagnosis = c->diagnosis;
-    subject.filesystem = subject.filesystem ? plain_text(c->arena, subject.filesystem) : NULL;
+    subject.arena = b->arena;
+    subject.input = b->input;
+    subject.diagnosis = b->diagnosis;
+    subject.filesystem = subject.filesystem ? plain_text(b->arena, subject.filesystem) : NULL;
     for (const struct check *check = checks; check->code; check++) {
-        struct check_run trial = subject;
-        trial.finding =
-            (struct finding){ .code = check->code,
-                              .area = checks == system_checks ? "system" : "application",
-                              .filesystem = trial.filesystem };
-        const enum outcome outcome = check->make(&trial);
-        if (outcome == CHECK_IMPOSSIBLE)
-            add_unchecked(c, check->code, trial.skip_reason);
-        else if (outcome == CHECK_PASSED || (outcome == CHECK_FOUND && !keep_finding(c, &trial)))
-            names_add(c->arena, &c->diagnosis->passed, check->code);
+        struct check_run run = subject;
+        run.finding = (struct finding){ .code = check->code,
+                                        .area = checks == system_checks ? "system" : "application",
+                                        .filesystem = run.filesystem };
+        const enum outcome outcome = check->make(&run);
+        if (outcome == CHECK_SKIPPED)
+            add_unchecked(b, check->code, run.skip_reason);
+        else if (outcome == CHECK_PASSED || (outcome == CHECK_FOUND && !keep_finding(b, &run)))
+            names_add(b->arena, &b->diagnosis->passed, check->code);
     }
 }
 
-static void check_system(struct diagnosis_builder *c)
+static void check_system(struct diagnosis_builder *b)
 {
-    const struct diagnosis_input *input = c->input;
+    const struct diagnosis_input *input = b->input;
     struct check_run subject = { .filesystem = input->conditions.filesystem };
     if (!subject.filesystem) {
-        add_unchecked(c, "system", "it is not known which of the site's file systems the job used");
+        add_unchecked(b, "system", "it is not known which of the site's file systems the job used");
         return;
     }
     if (input->profile)
-        vec_each(const struct fs_profile, habits, &input->profile->filesystems) {
-            if (is_same_name(habits->filesystem, subject.filesystem))
-                subject.habits = habits;
-            else if (habits->filesystem && is_costly(c->diagnosis, habits->io_s))
-                add_unchecked(c, "other_filesystems",
-                              say(c, "only the servers of %s were looked at",
-                                  plain_text(c->arena, subject.filesystem)));
+        vec_each(const struct fs_profile, fs, &input->profile->filesystems) {
+            if (is_same_name(fs->filesystem, subject.filesystem))
+                subject.fs = fs;
+            else if (fs->filesystem && is_costly(b->diagnosis, fs->io_s))
+                add_unchecked(b, "other_filesystems",
+                              phrase(b, "only the servers of %s were looked at",
+                                     plain_text(b->arena, subject.filesystem)));
         }
-    make_checks(c, system_checks, subject);
+    make_checks(b, system_checks, subject);
 }
 
-static void check_program(struct diagnosis_builder *c)
+static void check_program(struct diagnosis_builder *b)
 {
-    const struct diagnosis_input *input = c->input;
+    const struct diagnosis_input *input = b->input;
     if (input->profile)
-        vec_each(const struct fs_profile, habits, &input->profile->filesystems)
-            if (is_costly(c->diagnosis, habits->io_s))
-                make_checks(
-                    c, program_checks,
-                    (struct check_run){ .habits = habits, .filesystem = habits->filesystem });
-    vec_each(const struct server_totals, account, &input->accounts)
-        make_checks(c, account_checks,
-                    (struct check_run){ .account = account, .filesystem = account->filesystem });
+        vec_each(const struct fs_profile, fs, &input->profile->filesystems)
+            if (is_costly(b->diagnosis, fs->io_s))
+                make_checks(b, program_checks,
+                            (struct check_run){ .fs = fs, .filesystem = fs->filesystem });
+    vec_each(const struct server_totals, totals, &input->server_totals)
+        make_checks(b, server_total_checks,
+                    (struct check_run){ .totals = totals, .filesystem = totals->filesystem });
 }
 
 /* A check that found something, or could not be made, on one file system did not pass. */
-static void settle_passed(struct diagnosis *d)
+static void prune_passed(struct diagnosis *d)
 {
     names_sort_unique(&d->passed);
     size_t kept = 0;
@@ -182,98 +179,100 @@ static struct human human_rate(double mib_per_s)
     return human_bytes(round(mib_per_s * MIB));
 }
 
-static void compare_with_history(struct diagnosis_builder *c)
+static void compare_with_history(struct diagnosis_builder *b)
 {
-    const struct history *h = &c->input->history;
+    const struct history *h = &b->input->history;
     if (h->no_runs) {
-        add_unchecked(c, "earlier_runs", h->no_runs);
+        add_unchecked(b, "earlier_runs", h->no_runs);
         return;
     }
     const double ratio = h->mib_per_s / h->median_mib_per_s;
     const bool is_slower = history_loss(h) > 0;
     const bool is_faster = ratio > 1 / UNUSUAL_RATE && h->mib_per_s > h->p75_mib_per_s;
-    c->diagnosis->comparison = (struct comparison){
+    b->diagnosis->comparison = (struct comparison){
         .runs = h->runs,
         .verdict = is_slower   ? "slower"
                    : is_faster ? "faster"
                                : "usual",
-        .text = say(c, "%s%s: %s/s; the median of %" PRId64 " earlier runs is %s/s.",
-                    is_slower   ? "Slower than usual"
-                    : is_faster ? "Faster than usual"
-                                : "As fast as usual",
-                    c->diagnosis->logs > 1 ? ", by its largest log" : "",
-                    human_rate(h->mib_per_s).text, h->runs, human_rate(h->median_mib_per_s).text),
+        .text =
+            phrase(b, "%s%s: %s/s; the median of %" PRId64 " earlier runs is %s/s.",
+                   is_slower   ? "Slower than usual"
+                   : is_faster ? "Faster than usual"
+                               : "As fast as usual",
+                   b->diagnosis->logs > 1 ? ", by its largest log" : "",
+                   human_rate(h->mib_per_s).text, h->runs, human_rate(h->median_mib_per_s).text),
         .mib_per_s = h->mib_per_s,
         .median_mib_per_s = h->median_mib_per_s,
     };
 }
 
-static const char *traffic_text(struct diagnosis_builder *c)
+static const char *traffic_text(struct diagnosis_builder *b)
 {
-    const int64_t read = c->diagnosis->read_bytes, written = c->diagnosis->write_bytes;
+    const int64_t read = b->diagnosis->read_bytes, written = b->diagnosis->write_bytes;
     if (read == MISSING || written == MISSING)
         return "moved an unknown amount of data";
     if (read && written)
-        return say(c, "read %s and wrote %s", human_bytes((double)read).text,
-                   human_bytes((double)written).text);
+        return phrase(b, "read %s and wrote %s", human_bytes((double)read).text,
+                      human_bytes((double)written).text);
     if (read || written)
-        return say(c, "%s %s", read ? "read" : "wrote",
-                   human_bytes((double)MAX(read, written)).text);
+        return phrase(b, "%s %s", read ? "read" : "wrote",
+                      human_bytes((double)MAX(read, written)).text);
     return "moved no data";
 }
 
-/* Timers are judged by their values, and not by the release. */
-static void doubt_writer(struct diagnosis_builder *c)
+/* Adds the known faults of the Darshan release that wrote the log. Faults in timers are left out,
+ * since bad timers are recognised by their values. */
+static void add_release_caveats(struct diagnosis_builder *b)
 {
     const uint32_t relevant = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
                               DARSHAN_BIT(DARSHAN_CAVEAT_SHARED_PATTERNS) |
                               DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
-        if (c->input->profile->caveats & relevant & DARSHAN_BIT(i))
-            add_caveat(c, darshan_caveats[i].key,
-                       say(c, "The log has a known fault: %s.", darshan_caveats[i].meaning));
+        if (b->input->profile->caveats & relevant & DARSHAN_BIT(i))
+            add_caveat(b, darshan_caveats[i].key,
+                       phrase(b, "The log has a known fault: %s.", darshan_caveats[i].meaning));
 }
 
-static void doubt_logs(struct diagnosis_builder *c)
+static void add_log_caveats(struct diagnosis_builder *b)
 {
-    const struct diagnosis_input *input = c->input;
+    const struct diagnosis_input *input = b->input;
     const struct profile *profile = input->profile;
     for (uint32_t left = profile->partial & (IO_MODULES | DARSHAN_BIT(DARSHAN_LUSTRE)); left;)
-        add_caveat(c, "partial",
-                   say(c,
-                       "Darshan ran out of room for %s records, so some files are "
-                       "left out. Raise DARSHAN_MODMEM, and MAX_RECORDS in its "
-                       "config file, to see them all.",
-                       darshan_modules[darshan_take(&left)].name));
+        add_caveat(b, "partial",
+                   phrase(b,
+                          "Darshan ran out of room for %s records, so some files are "
+                          "left out. Raise DARSHAN_MODMEM, and MAX_RECORDS in its "
+                          "config file, to see them all.",
+                          darshan_modules[darshan_take(&left)].name));
     if (profile->has_bad_timers)
         add_caveat(
-            c, "bad_timers",
+            b, "bad_timers",
             "Some timers in the log are negative or absurd, so the times here may be too low.");
     if (!input->is_over)
-        add_caveat(c, "running",
+        add_caveat(b, "running",
                    "The job is still running, and only programs that have ended are in this.");
     else if (profile->run_s < input->job_s / 2 && input->job_s - profile->run_s > MINUTE_S)
-        add_caveat(c, "short_logs",
-                   say(c, "Darshan saw only %s of the job's %s.",
-                       human_roughly(profile->run_s).text, human_roughly(input->job_s).text));
+        add_caveat(b, "short_logs",
+                   phrase(b, "Darshan saw only %s of the job's %s.",
+                          human_roughly(profile->run_s).text, human_roughly(input->job_s).text));
     if (input->unreadable_logs)
         add_unchecked(
-            c, "application",
-            say(c, "%" PRId64 " of the job's %" PRId64 " logs cannot be read; see errors.log",
-                input->unreadable_logs, input->unreadable_logs + profile->logs));
+            b, "application",
+            phrase(b, "%" PRId64 " of the job's %" PRId64 " logs cannot be read; see errors.log",
+                   input->unreadable_logs, input->unreadable_logs + profile->logs));
 }
 
-bool profile_is_slight(const struct profile *profile)
+bool profile_has_little_io(const struct profile *profile)
 {
     return profile->io_s < LITTLE_S || profile->io_s < fmin(LITTLE_SHARE * profile->run_s, MUCH_S);
 }
 
 /* These two return whether the job did little I/O, as far as can be seen. */
 
-static bool describe_profile(struct diagnosis_builder *c)
+static bool describe_profile(struct diagnosis_builder *b)
 {
-    const struct profile *profile = c->input->profile;
-    struct diagnosis *d = c->diagnosis;
+    const struct profile *profile = b->input->profile;
+    struct diagnosis *d = b->diagnosis;
     d->basis = "darshan";
     d->processes = profile->processes;
     d->logs = profile->logs;
@@ -282,12 +281,12 @@ static bool describe_profile(struct diagnosis_builder *c)
     d->run_s = profile->run_s;
     d->io_s = profile->io_s;
     d->io_pct = d->run_s > 0 ? 100 * d->io_s / d->run_s : 0;
-    const char *share = d->io_pct < 1 ? "under 1%" : say(c, "%.0f%%", d->io_pct);
-    d->overview = say(c, "It %s. I/O took %s of its %s (%s).", traffic_text(c),
-                      human_roughly(d->io_s).text, human_roughly(d->run_s).text, share);
-    doubt_logs(c);
-    doubt_writer(c);
-    return profile_is_slight(profile);
+    const char *share = d->io_pct < 1 ? "under 1%" : phrase(b, "%.0f%%", d->io_pct);
+    d->overview = phrase(b, "It %s. I/O took %s of its %s (%s).", traffic_text(b),
+                         human_roughly(d->io_s).text, human_roughly(d->run_s).text, share);
+    add_log_caveats(b);
+    add_release_caveats(b);
+    return profile_has_little_io(profile);
 }
 
 static int64_t whole_bytes(double bytes)
@@ -295,100 +294,102 @@ static int64_t whole_bytes(double bytes)
     return bytes < 9e18 ? (int64_t)bytes : MISSING;
 }
 
-static bool describe_accounts(struct diagnosis_builder *c)
+static bool describe_server_totals(struct diagnosis_builder *b)
 {
-    struct diagnosis *d = c->diagnosis;
+    struct diagnosis *d = b->diagnosis;
     struct server_totals all = { 0 };
-    vec_each(const struct server_totals, account, &c->input->accounts) {
-        all.read_bytes += account->read_bytes;
-        all.write_bytes += account->write_bytes;
-        all.requests += account->requests;
-        all.metadata_ops += account->metadata_ops;
+    vec_each(const struct server_totals, totals, &b->input->server_totals) {
+        all.read_bytes += totals->read_bytes;
+        all.write_bytes += totals->write_bytes;
+        all.requests += totals->requests;
+        all.metadata_ops += totals->metadata_ops;
     }
     d->basis = "job_stats";
     d->read_bytes = whole_bytes(all.read_bytes);
     d->write_bytes = whole_bytes(all.write_bytes);
-    d->overview = say(c, "By the Lustre servers' count it %s in %s%s.", traffic_text(c),
-                      human_roughly(d->run_s).text, c->input->is_over ? "" : " so far");
+    d->overview = phrase(b, "By the Lustre servers' count it %s in %s%s.", traffic_text(b),
+                         human_roughly(d->run_s).text, b->input->is_over ? "" : " so far");
     const double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
                               ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
     return at_worst_s < fmin(LITTLE_SHARE * d->run_s, MUCH_S);
 }
 
-static void rule(struct diagnosis *d, const char *verdict, const char *headline)
+static void set_verdict(struct diagnosis *d, const char *verdict, const char *headline)
 {
     d->verdict = verdict;
     d->headline = headline;
 }
 
-/* What is missing from the logs could be any amount. */
-static void rule_on_little(struct diagnosis_builder *c)
+/* The verdict on a job with little I/O. If its logs are incomplete, it may have done any amount. */
+static void conclude_little_io(struct diagnosis_builder *b)
 {
-    const struct diagnosis_input *input = c->input;
+    const struct diagnosis_input *input = b->input;
     const struct profile *profile = input->profile;
-    struct diagnosis *d = c->diagnosis;
+    struct diagnosis *d = b->diagnosis;
     if (!profile)
-        rule(d, "little_io",
-             "That is too little to slow it, unless it also used a file system other than Lustre.");
+        set_verdict(
+            d, "little_io",
+            "That is too little to slow it, unless it also used a file system other than Lustre.");
     else if (input->unreadable_logs || (profile->partial & IO_MODULES) || profile->has_bad_timers ||
              !input->is_over)
-        rule(d, "unknown",
-             "The I/O on record is too little to matter, but the record is incomplete.");
+        set_verdict(d, "unknown",
+                    "The I/O on record is too little to matter, but the record is incomplete.");
     else if (profile->io_s >= LITTLE_SHARE * profile->run_s && profile->io_s > 0)
-        rule(d, "little_io", "That is too short a time to judge by, or to be worth tuning.");
+        set_verdict(d, "little_io", "That is too short a time to judge by, or to be worth tuning.");
     else
-        rule(d, "little_io",
-             "That is too little to matter: tuning its I/O would gain next to nothing.");
+        set_verdict(d, "little_io",
+                    "That is too little to matter: tuning its I/O would gain next to nothing.");
 }
 
-static void rule_on_findings(struct diagnosis_builder *c)
+static void conclude_from_findings(struct diagnosis_builder *b)
 {
-    struct diagnosis *d = c->diagnosis;
+    struct diagnosis *d = b->diagnosis;
     const size_t count = d->findings.count;
     if (count && !is_possible(&d->findings.items[0]))
-        rule(d, "causes_found",
-             count == 1 ? "One cause of lost time was found."
-                        : say(c, "%zu findings, worst first. Their costs can overlap.", count));
+        set_verdict(d, "causes_found",
+                    count == 1
+                        ? "One cause of lost time was found."
+                        : phrase(b, "%zu findings, worst first. Their costs can overlap.", count));
     else if (count)
-        rule(d, "causes_found", "No cause is certain, but this may have slowed it.");
-    else if (!c->input->profile || c->input->unreadable_logs)
-        rule(d, "unknown",
-             "Nothing stands out, but too little could be checked to call it healthy.");
+        set_verdict(d, "causes_found", "No cause is certain, but this may have slowed it.");
+    else if (!b->input->profile || b->input->unreadable_logs)
+        set_verdict(d, "unknown",
+                    "Nothing stands out, but too little could be checked to call it healthy.");
     else
-        rule(d, "no_cause_found",
-             say(c, "No cause of slow I/O was found%s.",
-                 d->unchecked.count ? " in what could be checked" : ""));
+        set_verdict(d, "no_cause_found",
+                    phrase(b, "No cause of slow I/O was found%s.",
+                           d->unchecked.count ? " in what could be checked" : ""));
 }
 
 void diagnosis_make(struct arena *arena, const struct diagnosis_input *input, struct diagnosis *d)
 {
-    struct diagnosis_builder builder = { arena, input, d }, *c = &builder;
+    struct diagnosis_builder builder = { arena, input, d }, *b = &builder;
     d->basis = "none";
     d->processes = d->read_bytes = d->write_bytes = MISSING;
     d->run_s = d->io_s = d->io_pct = NAN;
     if (!input->has_started) {
-        rule(d, "not_started", "It has not run, so there is nothing to diagnose.");
+        set_verdict(d, "not_started", "It has not run, so there is nothing to diagnose.");
         return;
     }
     d->run_s = input->job_s;
     if (!input->profile)
-        add_unchecked(c, "application", input->no_logs);
-    if (!input->profile && input->accounts.count == 0) {
-        add_unchecked(c, "system", input->no_accounts);
-        rule(d, "unknown",
-             "Nothing is known of this job's I/O, so no cause is ruled out. "
-             "fs/health.txt has the state of the file systems.");
+        add_unchecked(b, "application", input->no_logs);
+    if (!input->profile && input->server_totals.count == 0) {
+        add_unchecked(b, "system", input->no_server_totals);
+        set_verdict(d, "unknown",
+                    "Nothing is known of this job's I/O, so no cause is ruled out. "
+                    "fs/health.txt has the state of the file systems.");
         return;
     }
-    if (input->profile ? describe_profile(c) : describe_accounts(c)) {
-        rule_on_little(c);
+    if (input->profile ? describe_profile(b) : describe_server_totals(b)) {
+        conclude_little_io(b);
         return;
     }
-    check_system(c);
-    check_program(c);
+    check_system(b);
+    check_program(b);
     if (input->profile)
-        compare_with_history(c);
-    settle_passed(d);
+        compare_with_history(b);
+    prune_passed(d);
     vec_sort(&d->findings, worst_first);
-    rule_on_findings(c);
+    conclude_from_findings(b);
 }

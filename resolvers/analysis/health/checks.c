@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define NEVER NAN
-#define MOST_NAMED 6 /* in a sentence; the finding itself has them all */
+#define MAX_NAMED 6 /* in a sentence; the finding itself has them all */
 
 const char *health_unit_name(enum health_unit unit)
 {
@@ -13,27 +13,27 @@ const char *health_unit_name(enum health_unit unit)
     return names[unit];
 }
 
-static const char *is(const struct health_case *c)
+static const char *is(const struct health_facts *c)
 {
     return c->is_past ? "was" : "is";
 }
 
-static const char *are(const struct health_case *c)
+static const char *are(const struct health_facts *c)
 {
     return c->is_past ? "were" : "are";
 }
 
 /* "OST0001, OST0002 and 40 more" */
-static const char *some_subjects(const struct health_case *c)
+static const char *some_subjects(const struct health_facts *c)
 {
-    const struct names named = { c->subjects->items, MIN(c->subjects->count, MOST_NAMED) };
+    const struct names named = { c->subjects->items, MIN(c->subjects->count, MAX_NAMED) };
     const char *list = names_join(c->arena, &named, ", ");
     const size_t more = c->subjects->count - named.count;
     return more ? arena_printf(c->arena, "%s and %zu more", list, more) : list;
 }
 
-/* A sentence to follow one about the worst subject, if that was not alone. */
-static const char *company(const struct health_case *c)
+/* A sentence that lists all the subjects past the limit, or "" if there was only one. */
+static const char *other_subjects(const struct health_facts *c)
 {
     if (c->subjects->count < 2)
         return "";
@@ -41,7 +41,7 @@ static const char *company(const struct health_case *c)
                         some_subjects(c));
 }
 
-static const char *tell_state(const struct health_case *c)
+static const char *describe_state(const struct health_facts *c)
 {
     if (c->subjects->count == 0)
         return arena_printf(c->arena, "No target %s %s.", is(c), c->check->word);
@@ -51,43 +51,44 @@ static const char *tell_state(const struct health_case *c)
                         c->check->word, some_subjects(c));
 }
 
-static const char *tell_failover(const struct health_case *c)
+static const char *describe_failover(const struct health_facts *c)
 {
     if (c->subjects->count == 0)
         return arena_printf(c->arena, "No server %s holding more OSTs than usual.", is(c));
     return arena_printf(
         c->arena, "Server %s %s holding %.0f OSTs, where %.0f %s usual.%s", c->worst->subject,
-        is(c), c->worst->left, c->worst->beside, c->worst->beside == 1 ? "is" : "are",
+        is(c), c->worst->left, c->worst->reference, c->worst->reference == 1 ? "is" : "are",
         c->subjects->count == 1 ? ""
                                 : arena_printf(c->arena, " In all, %zu %s overloaded: %s.",
                                                c->subjects->count, are(c), some_subjects(c)));
 }
 
-static const char *tell_fs_full(const struct health_case *c)
+static const char *describe_fs_full(const struct health_facts *c)
 {
     return arena_printf(c->arena, "The file system %s %.1f%% full, with %s left.", is(c),
                         c->worst->value, human_bytes(c->worst->left).text);
 }
 
-static const char *tell_target_full(const struct health_case *c)
+static const char *describe_target_full(const struct health_facts *c)
 {
     return arena_printf(c->arena, "The fullest %s, %s, %s %.1f%% full, with %s left.%s",
                         c->check->word, c->worst->subject, is(c), c->worst->value,
-                        human_bytes(c->worst->left).text, company(c));
+                        human_bytes(c->worst->left).text, other_subjects(c));
 }
 
-static const char *tell_inodes(const struct health_case *c)
+static const char *describe_inodes(const struct health_facts *c)
 {
     const int64_t left = c->worst->left < 0x1p63 ? (int64_t)c->worst->left : INT64_MAX;
     return arena_printf(c->arena, "%s %s used %.1f%% of its inodes, with %s left.%s",
                         c->worst->subject, c->is_past ? "had" : "has", c->worst->value,
-                        human_count(left).text, company(c));
+                        human_count(left).text, other_subjects(c));
 }
 
-static const char *tell_imbalance(const struct health_case *c)
+static const char *describe_imbalance(const struct health_facts *c)
 {
     return arena_printf(c->arena, "%s %s %.1f points fuller than the file system's %.1f%%.%s",
-                        c->worst->subject, is(c), c->worst->value, c->worst->beside, company(c));
+                        c->worst->subject, is(c), c->worst->value, c->worst->reference,
+                        other_subjects(c));
 }
 
 /* "7 days", "24 hours", "10 minutes": rounded, as the spans are only roughly kept. */
@@ -102,27 +103,27 @@ static const char *span_text(struct arena *arena, double seconds)
     return arena_printf(arena, "%.0f seconds", seconds);
 }
 
-static const char *tell_time_until_full(const struct health_case *c)
+static const char *describe_time_until_full(const struct health_facts *c)
 {
     const struct health_observation *seen = c->worst;
     const char *span = span_text(c->arena, (double)seen->span_s);
     if (isinf(seen->value))
         return arena_printf(c->arena, "Use did not grow over %s.", span);
     return arena_printf(c->arena, "Use grew by %s a day over %s; at that rate the %s left %s %s.",
-                        human_bytes(seen->beside).text, span, human_bytes(seen->left).text,
+                        human_bytes(seen->reference).text, span, human_bytes(seen->left).text,
                         c->is_past ? "would last" : "will last",
                         seen->value > 366 ? "over a year"
                                           : span_text(c->arena, seen->value * DAY_S));
 }
 
-static const char *tell_load(const struct health_case *c)
+static const char *describe_load(const struct health_facts *c)
 {
     return arena_printf(c->arena, "The busiest %s server, %s, averaged %.0f%% CPU over %s.%s",
                         c->check->word, c->worst->subject, c->worst->value,
-                        span_text(c->arena, (double)c->worst->span_s), company(c));
+                        span_text(c->arena, (double)c->worst->span_s), other_subjects(c));
 }
 
-static const char *tell_missing(const struct health_case *c)
+static const char *describe_missing(const struct health_facts *c)
 {
     const char *span = span_text(c->arena, (double)c->worst->span_s);
     if (c->worst->value == 0)
@@ -138,93 +139,93 @@ static const char *tell_missing(const struct health_case *c)
 const struct health_check health_checks[HEALTH_CHECKS] = {
     [CHECK_UNAVAILABLE] = {
         "target_unavailable", HEALTH_TARGETS, HEALTH_SPACE, { 1, 1 },
-        tell_state, "not answering", NO_STATES,
+        describe_state, "not answering", NO_STATES,
         "I/O to it hangs or fails. Check its server and the network: `lfs check servers`, "
         "`lctl ping`." },
     [CHECK_INACTIVE] = {
         "target_inactive", HEALTH_TARGETS, HEALTH_SPACE, { 1, 1 },
-        tell_state, "inactive", NO_STATES,
+        describe_state, "inactive", NO_STATES,
         "Files on it cannot be read. Bring it back or, if it is retired, list it in "
         "health.ignore_targets." },
     [CHECK_READ_ONLY] = {
         "target_read_only", HEALTH_TARGETS, HEALTH_SPACE, { 1, 1 },
-        tell_state, "read-only", NO_STATES,
+        describe_state, "read-only", NO_STATES,
         "Writes to it fail. Look for disk errors in its server's kernel log before remounting it." },
     [CHECK_NO_SPACE] = {
         "target_no_space", HEALTH_TARGETS, HEALTH_SPACE, { 1, 1 },
-        tell_state, "out of space or inodes", NO_STATES,
+        describe_state, "out of space or inodes", NO_STATES,
         "Writes to it may fail with ENOSPC. Delete or migrate files on it now." },
     [CHECK_ABSENT] = {
         "target_absent", HEALTH_TARGETS, HEALTH_SPACE, { 1, NEVER },
-        tell_state, "no longer listed", NO_STATES,
+        describe_state, "no longer listed", NO_STATES,
         "Check that its server is up and that `lfs df -v` shows it. If so, the collector is "
         "losing it." },
     [CHECK_DEGRADED] = {
         "target_degraded", HEALTH_TARGETS, HEALTH_SPACE, { 1, NEVER },
-        tell_state, "degraded", NO_STATES,
+        describe_state, "degraded", NO_STATES,
         "Expect it to be slow. See that its RAID set is rebuilding, and that the flag is cleared "
         "afterwards." },
     [CHECK_NO_CREATE] = {
         "target_no_create", HEALTH_TARGETS, HEALTH_SPACE, { 1, NEVER },
-        tell_state, "closed to new files", NO_STATES,
+        describe_state, "closed to new files", NO_STATES,
         "Unless it is being drained, look at its no_create (or no_precreate) setting on its "
         "server." },
     [CHECK_FAILOVER] = {
         "failover", HEALTH_SERVERS, HEALTH_MAP, { 1, NEVER },
-        tell_failover, NULL, "`lctl dl` ran without -t, so servers are not shown",
+        describe_failover, NULL, "`lctl dl` ran without -t, so servers are not shown",
         "Its partner has probably failed. Repair that and fail back; failovers.csv lists the "
         "OSTs." },
 
     [CHECK_FS_FULL] = {
         "fs_full", HEALTH_PCT, HEALTH_SPACE, { 85, 95 },
-        tell_fs_full, NULL, NO_SIZES,
+        describe_fs_full, NULL, NO_SIZES,
         "Purge or archive old data, or tighten quotas." },
     [CHECK_OST_FULL] = {
         "ost_full", HEALTH_PCT, HEALTH_SPACE, { 90, 95 },
-        tell_target_full, "OST", NO_SIZES,
+        describe_target_full, "OST", NO_SIZES,
         "An OST slows as it fills, and then fails writes. Find its large files with "
         "`lfs find --ost`, and move them with `lfs_migrate`." },
     [CHECK_IMBALANCE] = {
         "ost_imbalance", HEALTH_PCT, HEALTH_SPACE, { 20, NEVER },
-        tell_imbalance, NULL, NO_SIZES,
+        describe_imbalance, NULL, NO_SIZES,
         "The usual cause is a few huge files with one stripe. Restripe them with `lfs migrate -c`." },
     [CHECK_TIME_UNTIL_FULL] = {
         "time_until_full", HEALTH_DAYS, HEALTH_SPACE, { 14, 3 },
-        tell_time_until_full, NULL, "there is no sample from a day or more earlier",
+        describe_time_until_full, NULL, "there is no sample from a day or more earlier",
         "Find the heavy writers in top_jobs.csv, or bring the next purge forward.",
         .is_overall = true },
     [CHECK_MDT_FULL] = {
         "mdt_full", HEALTH_PCT, HEALTH_SPACE, { 85, 95 },
-        tell_target_full, "MDT", "the data do not give the size of an MDT",
+        describe_target_full, "MDT", "the data do not give the size of an MDT",
         "A full MDT can create no files. Look for a changelog that nobody reads, and for "
         "Data-on-MDT files." },
     [CHECK_MDT_INODES] = {
         "mdt_inodes", HEALTH_PCT, HEALTH_INODES, { 85, 95 },
-        tell_inodes, NULL, "the data do not count the inodes of an MDT",
+        describe_inodes, NULL, "the data do not count the inodes of an MDT",
         "Without inodes no file can be created. Purge or tar up small files, and set inode "
         "quotas." },
     [CHECK_OST_INODES] = {
         "ost_inodes", HEALTH_PCT, HEALTH_INODES, { 85, 95 },
-        tell_inodes, NULL, "the data do not count the inodes of an OST",
+        describe_inodes, NULL, "the data do not count the inodes of an OST",
         "Each stripe of a file takes an inode. Purge small files, or lower their stripe count." },
 
     [CHECK_MDS_BUSY] = {
         "mds_busy", HEALTH_PCT, HEALTH_SERIES, { 80, 95 },
-        tell_load, "metadata", "the series have too little of the metadata servers' CPU load",
+        describe_load, "metadata", "the series have too little of the metadata servers' CPU load",
         "Opens and listings slow down for everyone. metadata.csv shows which operations, and "
         "top_jobs.csv whose." },
     [CHECK_OSS_BUSY] = {
         "oss_busy", HEALTH_PCT, HEALTH_SERIES, { 90, NEVER },
-        tell_load, "data", "the series have too little of the data servers' CPU load",
+        describe_load, "data", "the series have too little of the data servers' CPU load",
         "See targets.csv and top_jobs.csv for the traffic. If there is little, look for a rebuild "
         "or a scrub." },
     [CHECK_SILENT] = {
         "target_silent", HEALTH_TARGETS, HEALTH_SERIES, { 1, NEVER },
-        tell_state, "sending no samples while others do", "the series have too little traffic data",
+        describe_state, "sending no samples while others do", "the series have too little traffic data",
         "Check that its server is up, and the monitoring agent on it." },
     [CHECK_MISSING] = {
         "missing_samples", HEALTH_PCT, HEALTH_SERIES, { 10, NEVER },
-        tell_missing, NULL, "the series have too little traffic data",
+        describe_missing, NULL, "the series have too little traffic data",
         "Traffic totals are too low by about as much. Check the collector; hourly.csv shows when "
         "it lost them.",
         .is_overall = true },

@@ -3,7 +3,7 @@
 
 #include "resolvers/analysis/health/report.h"
 
-/* Among findings of one status, this is the order in which they are told. */
+/* Among findings of one status, this is the order in which they are reported. */
 enum health_check_id {
     CHECK_UNAVAILABLE,
     CHECK_INACTIVE,
@@ -44,25 +44,25 @@ struct health_threshold {
 
 struct health_limits {
     struct health_threshold thresholds[HEALTH_CHECKS];
-    int64_t max_age_ms[HEALTH_FEEDS];
+    int64_t max_age_ms[HEALTH_INPUTS];
     int64_t load_span_ms;
     int64_t trend_span_ms;
     struct names ignored_targets;
-    struct names ignored_feeds;
+    struct names ignored_inputs;
 };
 
-/* One look at one figure. */
+/* One figure from one sample. */
 struct health_observation {
     int64_t at_s;
     double value;
     const char *subject; /* the target or server that it is of, or NULL */
-    double left;         /* bytes or inodes, where that applies */
-    double beside;       /* what it is set against: the mean fullness, or growth in bytes a day */
+    double left;         /* bytes or inodes left; for a failover, the OSTs on the server */
+    double reference;    /* the mean fullness, the growth in bytes a day, or the usual OSTs */
     int64_t span_s;      /* the time that it was taken over */
 };
 
 /* What a check's sentence is made from. */
-struct health_case {
+struct health_facts {
     struct arena *arena;
     const struct health_check *check;
     const struct health_observation *worst;
@@ -73,13 +73,13 @@ struct health_case {
 struct health_check {
     const char *code;
     enum health_unit unit;
-    enum health_feed feed;
+    enum health_input input;
     struct health_threshold defaults;
-    const char *(*describe)(const struct health_case *);
-    const char *word;   /* for a `describe` that serves several rows */
-    const char *excuse; /* why it cannot be made although its feed has samples */
+    const char *(*describe)(const struct health_facts *);
+    const char *word;        /* for a `describe` that serves several rows */
+    const char *skip_reason; /* why it may be skipped although its input has samples */
     const char *remedy;
-    bool is_overall; /* of the whole time in question, and not of any moment in it */
+    bool is_overall; /* it judges the whole window, and not any one moment */
 };
 
 extern const struct health_check health_checks[HEALTH_CHECKS];

@@ -1,13 +1,13 @@
-/* report.h: what is said of a file system's health.
+/* report.h: the findings about a file system's health.
  *
- * Every sentence is complete, on one line and safe for a terminal: names from a source have been
+ * * Every sentence is complete, on one line and safe for a terminal: names from a source have been
  * through plain_text(). HTML must still escape it. None names a user or a job. */
 #pragma once
 
 #include "common/calendar.h"
 
-/* In the order in which one outranks another: not knowing is worse than a warning, and does not
- * hide what is known to be critical. */
+/* From least to most severe. An unknown state is worse than a warning, and does not hide what is
+ * known to be critical. */
 enum health_status {
     HEALTH_OK,
     HEALTH_WARN,
@@ -19,7 +19,7 @@ enum health_status {
 /* "OK", "WARN", "UNKNOWN" and "CRIT". */
 const char *health_status_name(enum health_status status);
 
-/* The verdict of one check. Numbers that do not apply are NAN or MISSING. */
+/* The result of one check. Numbers that do not apply are NAN or MISSING. */
 struct health_finding {
     const char *code; /* "ost_full"; stable, and listed in docs/health.md */
     enum health_status status;
@@ -42,17 +42,17 @@ struct health_omission {
     const char *reason; /* a phrase: "no source has an OST map of it" */
 };
 
-/* What a file system's health is judged from. */
-enum health_feed {
+/* The kinds of data from which a file system's health is judged. */
+enum health_input {
     HEALTH_SPACE,
     HEALTH_INODES,
     HEALTH_MAP,
     HEALTH_SERIES,
-    HEALTH_FEEDS,
+    HEALTH_INPUTS,
 };
 
 /* "space", "inodes", "ost_map" and "series". */
-const char *health_feed_name(enum health_feed feed);
+const char *health_input_name(enum health_input input);
 
 struct health_report {
     const char *fs;
@@ -65,13 +65,14 @@ struct health_report {
     VEC(struct health_omission) unchecked;
 
     int64_t made_s;
-    int64_t newest_s[HEALTH_FEEDS];  /* each one's last sample, or MISSING */
+    int64_t newest_s[HEALTH_INPUTS]; /* the time of each input's last sample, or MISSING */
     int64_t used_bytes, total_bytes; /* of all OSTs in the last sample, or MISSING */
 };
 
-struct health_watch; /* tracker.h */
+struct health_tracker; /* tracker.h */
 
-struct health_report health_judge(const struct health_watch *watch, const char *fs);
+struct health_report health_report_make(const struct health_tracker *tracker, const char *fs);
 
-/* The verdict of the check called `code`, passed or not; NULL if it was not made on fresh data. */
-const struct health_finding *health_verdict(const struct health_report *report, const char *code);
+/* The result of the check called `code`, passed or not; NULL if it was not made on fresh data. */
+const struct health_finding *health_report_result(const struct health_report *report,
+                                                  const char *code);

@@ -124,7 +124,7 @@ static int open_lmt(struct request *req, const struct entry *entry, int64_t end_
     return 0;
 }
 
-/* Hops from day to day along the index, since years of timestamps are too many to scan. */
+/* Steps from day to day along the index, since years of timestamps are too many to scan. */
 static int make_days(struct request *req, const void *entry, struct slice *bytes, struct error *err)
 {
     struct lmt lmt;
@@ -165,7 +165,7 @@ static int make_extent(struct request *req, const void *context, struct slice *b
         return -1;
     const int found = lmt_extent(&lmt, question->day, extent, err);
 
-    /* This is kept for a while, in which a server goes on collecting. */
+    /* The memo is cached for a while, during which a server goes on collecting. */
     if (found > 0 && !sql_is_file(lmt.db) && extent->end_s > req->now_s - STALE_S)
         extent->end_s = question->day.end_s;
     *bytes = found > 0 ? SLICE_OF_OBJECT(*extent) : (struct slice){ 0 };
@@ -313,15 +313,16 @@ static int save_database(struct snapshot *snapshot, const char *fs,
     vec_each(const struct recorded_span, span, spans)
         if (strcmp(span->fs, fs) == 0)
             *vec_push(snapshot->req->arena, &windows) = span->window;
-    const char *place = snapshot_text(snapshot, "lmt/%s.sqlite3", snapshot_component(snapshot, fs));
-    const char *path = snapshot_path(snapshot, place, err);
+    const char *relative_path =
+        snapshot_text(snapshot, "lmt/%s.sqlite3", snapshot_component(snapshot, fs));
+    const char *path = snapshot_path(snapshot, relative_path, err);
     if (!path || lmt_snapshot(snapshot->req, fs, windows.items, windows.count, path, err) < 0)
         return err->code == ENOENT ? 0 : snapshot_do_without(snapshot, err);
     snapshot_count(snapshot, path);
 
     struct value *all = snapshot_member(snapshot, &snapshot->config, "lmt_databases", VALUE_OBJECT);
     struct value *database = snapshot_member(snapshot, all, fs, VALUE_OBJECT);
-    snapshot_set(snapshot, database, "sqlite", place);
+    snapshot_set(snapshot, database, "sqlite", relative_path);
     const struct value *zone = site_zone(snapshot, fs);
     if (zone)
         snapshot_set(snapshot, database, "timezone", zone->text);

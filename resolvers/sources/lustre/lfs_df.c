@@ -27,8 +27,8 @@ static unsigned holds_of(unsigned roles, bool counts_inodes)
     return counts_inodes ? roles << HOLDS_INODES_SHIFT : roles;
 }
 
-static int survey_rows(struct stamped_log *log, struct arena *scratch,
-                       struct sample_indexer *indexer, struct error *err)
+static int index_rows(struct stamped_log *log, struct arena *scratch,
+                      struct sample_indexer *indexer, struct error *err)
 {
     struct lfs_df_rows rows = { 0 };
     if (lfs_df_read(log, scratch, &rows, err) < 0)
@@ -42,9 +42,9 @@ static int survey_rows(struct stamped_log *log, struct arena *scratch,
 
 static struct sample_logs fullness_logs(struct request *req, const char *fs)
 {
-    static const struct sample_format kind = { &lfs_df_source, "output of `lfs df`", survey_rows };
+    static const struct sample_format format = { &lfs_df_source, "output of `lfs df`", index_rows };
     const struct lfs_df_settings *config = config_of(req->config, &lfs_df_source);
-    return (struct sample_logs){ req, &kind, &config->files, config->command, fs, ~0U };
+    return (struct sample_logs){ req, &format, &config->files, config->command, fs, ~0U };
 }
 
 static struct sample_logs logs_of(const struct fullness_query *query, unsigned roles)

@@ -29,8 +29,8 @@ static void check(struct checkup *checkup)
     sample_logs_check(&logs, checkup);
 }
 
-/* Half a list has half-loaded servers, beside which the others would look overloaded. So a sample
- * that ends in the middle of a device's line waits, unless it is the only one. */
+/* In a half-written list some servers lack targets, which makes the others look overloaded. So a
+ * sample that ends in the middle of a device's line is left out, unless it is the only one. */
 static bool is_half_written(const struct stamped_log *log)
 {
     const struct slice cut = log->in->unfinished;
@@ -53,10 +53,11 @@ static int index_devices(struct stamped_log *log, struct arena *scratch,
 
 struct sample_logs ost_map_logs(struct request *req, const char *fs)
 {
-    static const struct sample_format kind = { &lctl_dl_source, "osc or mdc device of `lctl dl -t`",
-                                               index_devices };
+    static const struct sample_format format = { &lctl_dl_source,
+                                                 "osc or mdc device of `lctl dl -t`",
+                                                 index_devices };
     const struct lctl_dl_settings *config = config_of(req->config, &lctl_dl_source);
-    return (struct sample_logs){ req, &kind, &config->files, config->command, fs, HOLDS_TARGETS };
+    return (struct sample_logs){ req, &format, &config->files, config->command, fs, HOLDS_TARGETS };
 }
 
 static struct ost_map_target target_of(struct arena *arena, const struct lctl_device *device)
@@ -75,7 +76,7 @@ static int compare_targets(const void *left, const void *right)
     return COMPARE(target_rank(a->id), target_rank(b->id));
 }
 
-/* A file system that is mounted twice is listed twice; the later listing stands. */
+/* A file system that is mounted twice is listed twice; the later listing is used. */
 static void take_devices(struct arena *arena, struct arena *scratch, const char *backend,
                          const struct lctl_devices *devices, struct ost_map_sample *sample)
 {

@@ -6,7 +6,7 @@
 
 struct ost_map_target {
     struct target id;
-    unsigned state;     /* 0 if the device is UP, else TARGET_INACTIVE and kin */
+    unsigned state;     /* 0 if the device is UP, else TARGET_INACTIVE or the like */
     const char *server; /* the NID up to its @; NULL, like `nid`, if lctl ran without -t */
     const char *nid;
     int64_t server_osts; /* how many OSTs that server holds; MISSING for an MDT or no server */
@@ -38,7 +38,7 @@ static inline bool ost_map_is_overloaded(const struct ost_map_sample *sample,
 /* `sample` lasts until this returns. */
 typedef int ost_map_fn(void *context, const struct ost_map_sample *sample, struct error *err);
 
-/* These four are as their namesakes in fullness.h. */
+/* These three work like their namesakes in fullness.h. */
 
 int ost_map_each(struct request *req, const char *fs, struct window window, ost_map_fn *visit,
                  void *context, struct error *err);

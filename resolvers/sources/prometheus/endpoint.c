@@ -2,21 +2,22 @@
 
 #include "connectors/prometheus.h"
 
-static struct mapping *find_mapping(const struct site *site, enum series_id id)
+static struct mapping *find_mapping(const struct endpoint *endpoint, enum series_id id)
 {
-    vec_each(struct mapping, mapping, &site->mappings)
+    vec_each(struct mapping, mapping, &endpoint->mappings)
         if (mapping->id == id || mapping->id == series_datasets[id].twin)
             return mapping;
     return NULL;
 }
 
 /* A preset gives way to a mapping that the config has for the same dataset. */
-static void add_presets(struct arena *arena, struct site *site, const struct mapping *presets)
+static void add_presets(struct arena *arena, struct endpoint *endpoint,
+                        const struct mapping *presets)
 {
     for (const struct mapping *preset = presets; preset && preset->metric; preset++) {
-        if (find_mapping(site, preset->id))
+        if (find_mapping(endpoint, preset->id))
             continue;
-        struct mapping *mapping = vec_push(arena, &site->mappings);
+        struct mapping *mapping = vec_push(arena, &endpoint->mappings);
         *mapping = *preset;
         mapping->is_preset = true;
         mapping->scale = preset->scale != 0 ? preset->scale : 1;
@@ -90,7 +91,7 @@ static int setting_metric(struct setting_reader *reader, const struct value *val
 
 #define AT(member) offsetof(struct mapping, member)
 
-static const struct setting prometheus_metric_settings[] = {
+static const struct setting mapping_settings[] = {
     { "metric", setting_metric, AT(metric), NULL, "the name of the metric" },
     { "minus", setting_metric, AT(minus), NULL, "a metric with the same labels, to subtract" },
     { "labels", setting_labels, AT(labels), NULL, "labels that must have these values" },
@@ -110,7 +111,7 @@ static int setting_mapping(struct setting_reader *reader, const struct value *va
 {
     struct mapping *mapping = to;
     if (setting_expect(reader, value, VALUE_OBJECT, "{\"metric\": NAME, ...}") < 0 ||
-        setting_object(reader, value, prometheus_metric_settings, mapping) < 0)
+        setting_object(reader, value, mapping_settings, mapping) < 0)
         return -1;
     if (!mapping->metric || !mapping->columns.count)
         return setting_fail(reader, value, "needs a \"metric\" and a \"column\"");
@@ -119,7 +120,7 @@ static int setting_mapping(struct setting_reader *reader, const struct value *va
 
 static int setting_mappings(struct setting_reader *reader, const struct value *value, void *to)
 {
-    struct site *site = to;
+    struct endpoint *endpoint = to;
     if (setting_expect(reader, value, VALUE_OBJECT, "a metric for each dataset") < 0)
         return -1;
     vec_each(const struct value, member, &value->members) {
@@ -129,10 +130,10 @@ static int setting_mappings(struct setting_reader *reader, const struct value *v
         if (id == SERIES_NONE)
             return setting_fail(reader, member,
                                 "'%s' is not a dataset, such as dataservers/cpuload", member->key);
-        if (find_mapping(site, id))
+        if (find_mapping(endpoint, id))
             return setting_fail(reader, member, "'%s' follows from an earlier mapping",
                                 member->key);
-        struct mapping *mapping = vec_push(reader->arena, &site->mappings);
+        struct mapping *mapping = vec_push(reader->arena, &endpoint->mappings);
         *mapping = (struct mapping){ id, .is_counter = series_datasets[id].kind == SERIES_COUNT };
         if (member->kind != VALUE_NULL &&
             setting_member(reader, member, setting_mapping, mapping) < 0)
@@ -142,9 +143,9 @@ static int setting_mappings(struct setting_reader *reader, const struct value *v
 }
 
 #undef AT
-#define AT(member) offsetof(struct site, member)
+#define AT(member) offsetof(struct endpoint, member)
 
-static const struct setting prometheus_site_settings[] = {
+static const struct setting endpoint_settings[] = {
     SERVER_SETTINGS(AT(server)),
     { "exporter", setting_exporter, AT(exporter), "any",
       "whose Lustre metrics to read: hpe, gsi, whamcloud, any of those, or none" },
@@ -156,79 +157,80 @@ static const struct setting prometheus_site_settings[] = {
     { 0 },
 };
 
-static int setting_site(struct setting_reader *reader, const struct value *value, void *to)
+static int setting_endpoint(struct setting_reader *reader, const struct value *value, void *to)
 {
-    struct site *site = to;
+    struct endpoint *endpoint = to;
     if (value->kind == VALUE_SCALAR) {
-        if (setting_defaults(reader, prometheus_site_settings, site) < 0 ||
-            setting_server(reader, value, &site->server) < 0)
+        if (setting_defaults(reader, endpoint_settings, endpoint) < 0 ||
+            setting_server(reader, value, &endpoint->server) < 0)
             return -1;
-    } else if (setting_object(reader, value, prometheus_site_settings, site) < 0 ||
-               server_validate(reader, value, &site->server) < 0) {
+    } else if (setting_object(reader, value, endpoint_settings, endpoint) < 0 ||
+               server_validate(reader, value, &endpoint->server) < 0) {
         return -1;
     }
-    for (size_t i = 0; site->exporter && i < COUNT_OF(site->exporter->presets); i++)
-        add_presets(reader->arena, site, site->exporter->presets[i]);
-    vec_each(const struct mapping, mapping, &site->mappings)
+    for (size_t i = 0; endpoint->exporter && i < COUNT_OF(endpoint->exporter->presets); i++)
+        add_presets(reader->arena, endpoint, endpoint->exporter->presets[i]);
+    vec_each(const struct mapping, mapping, &endpoint->mappings)
         if (mapping->metric)
             return 0;
     return setting_fail(reader, value, "has neither an exporter nor metrics");
 }
 
-int setting_prometheus_sites(struct setting_reader *reader, const struct value *value, void *to)
+int setting_prometheus_endpoints(struct setting_reader *reader, const struct value *value, void *to)
 {
     if (setting_expect(reader, value, VALUE_OBJECT, "a server for each file system") < 0)
         return -1;
     vec_each(const struct value, member, &value->members) {
         if (member->kind == VALUE_NULL || member->key[0] == '_')
             continue;
-        struct site *site = vec_push(reader->arena, (struct sites *)to);
-        site->name = config_logical_name(reader->config, member->key);
-        if (setting_member(reader, member, setting_site, site) < 0)
+        struct endpoint *endpoint = vec_push(reader->arena, (struct endpoints *)to);
+        endpoint->name = config_logical_name(reader->config, member->key);
+        if (setting_member(reader, member, setting_endpoint, endpoint) < 0)
             return -1;
     }
     return 0;
 }
 
-const struct site *site_of(const struct config *config, const char *fs)
+const struct endpoint *endpoint_of(const struct config *config, const char *fs)
 {
-    vec_each(const struct site, site, (const struct sites *)config_of(config, &prometheus_source))
-        if (strcmp(site->name, fs) == 0)
-            return site;
+    vec_each(const struct endpoint, endpoint,
+             (const struct endpoints *)config_of(config, &prometheus_source))
+        if (strcmp(endpoint->name, fs) == 0)
+            return endpoint;
     return NULL;
 }
 
-const struct mapping *site_mapping(const struct site *site, enum series_id id)
+const struct mapping *endpoint_mapping(const struct endpoint *endpoint, enum series_id id)
 {
-    const struct mapping *mapping = find_mapping(site, id);
+    const struct mapping *mapping = find_mapping(endpoint, id);
     return mapping && mapping->metric && mapping->id == id ? mapping : NULL;
 }
 
-struct http *site_open(struct request *req, const struct site *site, int64_t end_s,
-                       struct error *err)
+struct http *endpoint_open(struct request *req, const struct endpoint *endpoint, int64_t end_s,
+                           struct error *err)
 {
     if (end_s == INT64_MAX)
         request_is_live(req);
     else
         request_asked_until(req, end_s);
-    return server_open(req, &prometheus_source, site->name, &site->server, err);
+    return server_open(req, &prometheus_source, endpoint->name, &endpoint->server, err);
 }
 
-const char *site_selector(const struct config *config, const struct site *site,
-                          const struct mapping *mapping, const char *metric, const char *index,
-                          struct arena *arena)
+const char *endpoint_selector(const struct config *config, const struct endpoint *endpoint,
+                              const struct mapping *mapping, const char *metric, const char *index,
+                              struct arena *arena)
 {
     struct out selector = prometheus_selector(arena);
     prometheus_matches(&selector, "__name__", metric);
 
     if (mapping->fs_label) {
-        const char *name = prometheus_literal(arena, config_backend_name(config, site->name));
+        const char *name = prometheus_literal(arena, config_backend_name(config, endpoint->name));
         if (mapping->target_kind)
             name = arena_printf(arena, "%s-(%s)%s", name, mapping->target_kind,
                                 index ? index : "[0-9a-f]+");
         prometheus_matches(&selector, mapping->fs_label, name);
     }
-    vec_each(const struct pair, label, &site->labels)
+    vec_each(const struct pair, label, &endpoint->labels)
         prometheus_equals(&selector, label->key, label->text);
     vec_each(const struct pair, label, &mapping->labels)
         prometheus_equals(&selector, label->key, label->text);

@@ -1,10 +1,10 @@
-/* site.h: what the config says of one file system's Prometheus, for the rest of this folder. */
+/* endpoint.h: what the config says of one file system's Prometheus, for the rest of this folder. */
 #pragma once
 
 #include "resolvers/servers/http.h"
 #include "resolvers/sources/prometheus/presets.h"
 
-struct site {
+struct endpoint {
     const char *name; /* of the file system */
     struct http_server server;
     const struct exporter *exporter; /* NULL for none */
@@ -13,21 +13,23 @@ struct site {
     bool has_job_stats;
     VEC(struct mapping) mappings;
 };
-struct sites VEC_OF(struct site);
+struct endpoints VEC_OF(struct endpoint);
 
 extern const struct source prometheus_source;
 
-setting_type setting_prometheus_sites; /* struct sites */
+setting_type setting_prometheus_endpoints; /* struct endpoints */
 
-const struct site *site_of(const struct config *config, const char *fs);        /* or NULL */
-const struct mapping *site_mapping(const struct site *site, enum series_id id); /* or NULL */
+const struct endpoint *endpoint_of(const struct config *config, const char *fs); /* or NULL */
+const struct mapping *endpoint_mapping(const struct endpoint *endpoint,
+                                       enum series_id id); /* or NULL */
 
-/* A client, for a question about the time up to `end_s`, or with INT64_MAX about the present. */
-struct http *site_open(struct request *req, const struct site *site, int64_t end_s,
-                       struct error *err);
+/* Opens a client for a question about the time up to `end_s`, or with INT64_MAX about the
+ * present. */
+struct http *endpoint_open(struct request *req, const struct endpoint *endpoint, int64_t end_s,
+                           struct error *err);
 
 /* Selects the series of `metric`, which is the mapping's own or its `minus`. `index` is a pattern
  * for the number of a preset's target, or NULL for any. */
-const char *site_selector(const struct config *config, const struct site *site,
-                          const struct mapping *mapping, const char *metric, const char *index,
-                          struct arena *arena);
+const char *endpoint_selector(const struct config *config, const struct endpoint *endpoint,
+                              const struct mapping *mapping, const char *metric, const char *index,
+                              struct arena *arena);

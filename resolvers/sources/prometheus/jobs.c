@@ -5,7 +5,7 @@
 #include "resolvers/sources/prometheus/endpoint.h"
 
 #define INDEX_DIGITS 4
-#define HEARTBEAT "lustre_inodes_free"
+#define ALWAYS_SCRAPED "lustre_inodes_free"
 
 static const struct job_metric {
     const char *name;
@@ -16,12 +16,12 @@ static const struct job_metric {
     { "lustre_job_read_samples_total", "read_ops" },
     { "lustre_job_write_samples_total", "write_ops" },
     { "lustre_job_stats_total" },
-    { HEARTBEAT, "inodes_free" },
+    { ALWAYS_SCRAPED, "inodes_free" },
 };
 
 struct reader {
     struct request *req;
-    const struct site *site;
+    const struct endpoint *endpoint;
     struct window window;
     const struct job_metric *metric;
     job_counter_fn *use;
@@ -32,24 +32,25 @@ struct reader {
 static const char *selector_for(const struct reader *reader, const char *metric, const char *index,
                                 struct arena *arena)
 {
-    const struct site *site = reader->site;
-    return site_selector(reader->req->config, site, site->exporter->job_targets, metric, index,
-                         arena);
+    const struct endpoint *endpoint = reader->endpoint;
+    return endpoint_selector(reader->req->config, endpoint, endpoint->exporter->job_targets, metric,
+                             index, arena);
 }
 
 bool prometheus_has_jobs(const struct config *config, const char *fs)
 {
-    const struct site *site = site_of(config, fs);
-    return site && site->exporter && site->exporter->job_targets && site->has_job_stats;
+    const struct endpoint *endpoint = endpoint_of(config, fs);
+    return endpoint && endpoint->exporter && endpoint->exporter->job_targets &&
+           endpoint->has_job_stats;
 }
 
-static int make_answer(struct request *req, const void *context, struct slice *bytes,
-                       struct error *err)
+static int make_has_jobs(struct request *req, const void *context, struct slice *bytes,
+                         struct error *err)
 {
     const struct reader *reader = context;
     const char *selector =
         selector_for(reader, "lustre_job_((read|write)_bytes|stats)_total", NULL, req->arena);
-    struct http *http = site_open(req, reader->site, reader->window.end_s, err);
+    struct http *http = endpoint_open(req, reader->endpoint, reader->window.end_s, err);
     int *found = arena_new(req->arena, int);
     *found = http
                  ? prometheus_has_series(http, &(struct names){ &selector, 1 }, reader->window, err)
@@ -63,13 +64,14 @@ int prometheus_jobs_exist(struct request *req, const char *fs, struct window win
 {
     if (!prometheus_has_jobs(req->config, fs))
         return 0;
-    const struct reader reader = { req, site_of(req->config, fs), series_memo_window(window) };
+    const struct reader reader = { req, endpoint_of(req->config, fs), series_memo_window(window) };
     const char *key = series_memo_key(req, "prometheus has jobs", fs, reader.window);
-    const int *found = request_memo_array(req, key, make_answer, &reader, sizeof *found, NULL, err);
+    const int *found =
+        request_memo_array(req, key, make_has_jobs, &reader, sizeof *found, NULL, err);
     return found ? *found : -1;
 }
 
-static int pass_on(void *context, const struct prometheus_samples *samples, struct error *err)
+static int visit_series(void *context, const struct prometheus_samples *samples, struct error *err)
 {
     struct reader *reader = context;
     const struct job_metric *metric = reader->metric;
@@ -78,9 +80,9 @@ static int pass_on(void *context, const struct prometheus_samples *samples, stru
     const char *jobid = prometheus_label(samples, "jobid");
     const struct job_counter counter = {
         .target = prometheus_label(samples, "target"),
-        .jobid = strcmp(metric->name, HEARTBEAT) == 0 ? NULL
-                 : jobid                              ? jobid
-                                                      : "",
+        .jobid = strcmp(metric->name, ALWAYS_SCRAPED) == 0 ? NULL
+                 : jobid                                   ? jobid
+                                                           : "",
         .counter = metric->counter ? metric->counter : prometheus_label(samples, "operation"),
         .count = samples->count,
         .at_ms = samples->at_ms,
@@ -93,14 +95,14 @@ static int pass_on(void *context, const struct prometheus_samples *samples, stru
 }
 
 /* Reads the targets whose numbers end in `digits`. Thousands of jobs on hundreds of targets are too
- * much for one reply; the targets are then asked for in sixteen lots, by one more digit. */
+ * much for one reply; the targets are then asked for in sixteen groups, by one more digit. */
 static int read_targets(struct reader *reader, struct http *http, const char *digits,
                         struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *index = arena_printf(&arena, "[0-9a-f]*%s", digits);
     const char *selector = selector_for(reader, reader->metric->name, index, &arena);
-    if (prometheus_read(http, selector, reader->window, pass_on, reader, err) == 0)
+    if (prometheus_read(http, selector, reader->window, visit_series, reader, err) == 0)
         return 0;
     if (err->code != EFBIG || reader->use_failed || strlen(digits) == INDEX_DIGITS)
         return -1;
@@ -115,9 +117,9 @@ int prometheus_job_counters(struct request *req, const char *fs, struct window w
 {
     if (!prometheus_has_jobs(req->config, fs) || window.start_s >= window.end_s)
         return 0;
-    struct reader reader = { req, site_of(req->config, fs), window, .use = use,
+    struct reader reader = { req, endpoint_of(req->config, fs), window, .use = use,
                              .context = context };
-    struct http *http = site_open(req, reader.site, window.end_s, err);
+    struct http *http = endpoint_open(req, reader.endpoint, window.end_s, err);
     for (size_t i = 0; http && i < COUNT_OF(job_metrics); i++) {
         reader.metric = &job_metrics[i];
         if (read_targets(&reader, http, "", err) < 0)

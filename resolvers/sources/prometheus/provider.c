@@ -15,45 +15,49 @@
 #define FIRST_TARGETS "000[0-3]"
 
 struct question {
-    const struct site *site;
+    const struct endpoint *endpoint;
     struct window window;
 };
 
-static const struct sites *sites_of(const struct config *config)
+static const struct endpoints *endpoints_of(const struct config *config)
 {
     return config_of(config, &prometheus_source);
 }
 
 static void list_filesystems(const struct config *config, struct arena *arena, struct names *names)
 {
-    vec_each(const struct site, site, sites_of(config))
-        names_add(arena, names, site->name);
+    vec_each(const struct endpoint, endpoint, endpoints_of(config))
+        names_add(arena, names, endpoint->name);
 }
 
-/* Selectors that show when the file system was watched, at less cost than all of them. */
-static struct names landmarks(const struct config *config, const struct site *site,
-                              const char *index, struct arena *arena)
+/* Selectors that show when the file system was scraped, and are cheaper than all of its
+ * selectors. */
+static struct names probe_selectors(const struct config *config, const struct endpoint *endpoint,
+                                    const char *index, struct arena *arena)
 {
     struct names selectors = { 0 };
-    vec_each(const struct mapping, m, &site->mappings) {
-        const bool is_telling = m->id == SERIES_READ_BYTES || m->id == SERIES_WRITE_BYTES ||
-                                m->id == SERIES_INODES_TOTAL || m->id == SERIES_OPENS;
-        if (m->metric && (m->is_preset ? is_telling : !site->exporter || !index))
-            names_add(arena, &selectors, site_selector(config, site, m, m->metric, index, arena));
+    vec_each(const struct mapping, m, &endpoint->mappings) {
+        const bool is_probe = m->id == SERIES_READ_BYTES || m->id == SERIES_WRITE_BYTES ||
+                              m->id == SERIES_INODES_TOTAL || m->id == SERIES_OPENS;
+        if (m->metric && (m->is_preset ? is_probe : !endpoint->exporter || !index))
+            names_add(arena, &selectors,
+                      endpoint_selector(config, endpoint, m, m->metric, index, arena));
     }
     return selectors;
 }
 
-static int make_days(struct request *req, const void *site, struct slice *bytes, struct error *err)
+static int make_days(struct request *req, const void *endpoint, struct slice *bytes,
+                     struct error *err)
 {
     const struct window past = { day_start_s(day_of(req->now_s) - WHEN_MAX_DAYS), req->now_s };
-    struct http *http = site_open(req, site, INT64_MAX, err);
+    struct http *http = endpoint_open(req, endpoint, INT64_MAX, err);
     if (!http)
         return -1;
     struct days days = { 0 };
     const char *const indexes[] = { FIRST_TARGETS, NULL };
     for (size_t i = 0; i < COUNT_OF(indexes) && !days.count; i++) {
-        const struct names selectors = landmarks(req->config, site, indexes[i], req->arena);
+        const struct names selectors =
+            probe_selectors(req->config, endpoint, indexes[i], req->arena);
         if (selectors.count && prometheus_days(http, &selectors, past, req->arena, &days, err) < 0)
             return -1;
     }
@@ -63,29 +67,30 @@ static int make_days(struct request *req, const void *site, struct slice *bytes,
 
 static int list_days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
-    const struct site *site = site_of(req->config, fs);
+    const struct endpoint *endpoint = endpoint_of(req->config, fs);
     const char *key = arena_printf(req->arena, "prometheus days %s", fs);
-    return site ? series_memo_days(req, key, make_days, site, days, err) : 0;
+    return endpoint ? series_memo_days(req, key, make_days, endpoint, days, err) : 0;
 }
 
-static int find_datasets(struct request *req, const struct site *site, struct window window,
+static int find_datasets(struct request *req, const struct endpoint *endpoint, struct window window,
                          struct series_set *found, struct error *err)
 {
-    struct http *http = site_open(req, site, window.end_s, err);
+    struct http *http = endpoint_open(req, endpoint, window.end_s, err);
     if (!http)
         return -1;
     AUTO_ARENA struct arena arena = { 0 };
     struct names all = { 0 };
-    vec_each(const struct mapping, m, &site->mappings)
+    vec_each(const struct mapping, m, &endpoint->mappings)
         if (m->metric)
-            names_add(&arena, &all, site_selector(req->config, site, m, m->metric, NULL, &arena));
+            names_add(&arena, &all,
+                      endpoint_selector(req->config, endpoint, m, m->metric, NULL, &arena));
 
     /* Much of a long range is usually beyond the server's retention, and one question shows it. */
     int status = prometheus_has_series(http, &all, window, err);
     if (status <= 0)
         return status;
     const char **selector = all.items;
-    vec_each(const struct mapping, m, &site->mappings) {
+    vec_each(const struct mapping, m, &endpoint->mappings) {
         if (!m->metric)
             continue;
         if ((status = prometheus_has_series(http, &(struct names){ selector++, 1 }, window, err)) <
@@ -103,14 +108,14 @@ static int make_offer(struct request *req, const void *context, struct slice *by
     const struct question *question = context;
     struct series_set *offer = arena_new(req->arena, struct series_set);
     *bytes = SLICE_OF_OBJECT(*offer);
-    return find_datasets(req, question->site, question->window, offer, err);
+    return find_datasets(req, question->endpoint, question->window, offer, err);
 }
 
 static int offer(struct request *req, const char *fs, struct window window,
                  struct series_set *stored, struct error *err)
 {
-    const struct question question = { site_of(req->config, fs), series_memo_window(window) };
-    if (!question.site)
+    const struct question question = { endpoint_of(req->config, fs), series_memo_window(window) };
+    if (!question.endpoint)
         return 0;
     if (window.start_s > req->now_s) {
         request_is_live(req);
@@ -122,9 +127,10 @@ static int offer(struct request *req, const char *fs, struct window window,
 
 static int fetch_piece(struct request *req, const struct series_fetch *fetch, struct error *err)
 {
-    const struct site *site = site_of(req->config, fetch->fs);
-    const struct mapping *mapping = site ? site_mapping(site, (enum series_id)fetch->part) : NULL;
-    return mapping ? prometheus_fill(req, site, mapping, fetch->builder, err) : 0;
+    const struct endpoint *endpoint = endpoint_of(req->config, fetch->fs);
+    const struct mapping *mapping =
+        endpoint ? endpoint_mapping(endpoint, (enum series_id)fetch->part) : NULL;
+    return mapping ? prometheus_fill(req, endpoint, mapping, fetch->builder, err) : 0;
 }
 
 /* Each dataset has queries of its own. */
@@ -154,11 +160,11 @@ static int note_spacing(void *context, const struct prometheus_samples *samples,
 }
 
 /* The scrape interval in `window`, or INT64_MAX if nothing was scraped twice. */
-static int measure_spacing(struct request *req, const struct site *site, struct window window,
-                           int64_t *spacing_ms, struct error *err)
+static int measure_spacing(struct request *req, const struct endpoint *endpoint,
+                           struct window window, int64_t *spacing_ms, struct error *err)
 {
-    const struct names selectors = landmarks(req->config, site, NULL, req->arena);
-    struct http *http = site_open(req, site, INT64_MAX, err);
+    const struct names selectors = probe_selectors(req->config, endpoint, NULL, req->arena);
+    struct http *http = endpoint_open(req, endpoint, INT64_MAX, err);
     *spacing_ms = INT64_MAX;
     for (size_t i = 0; http && i < selectors.count && *spacing_ms == INT64_MAX; i++)
         if (prometheus_read(http, selectors.items[i], window, note_spacing, spacing_ms, err) < 0)
@@ -166,17 +172,17 @@ static int measure_spacing(struct request *req, const struct site *site, struct 
     return http ? 0 : -1;
 }
 
-static void check_site(struct checkup *checkup, const struct site *site)
+static void check_endpoint(struct checkup *checkup, const struct endpoint *endpoint)
 {
     struct request *req = checkup->req;
-    const char *fs = site->name;
-    const int64_t minutes = MAX(15, 3 * site->step_ms / 1000 / MINUTE_S);
-    const struct window lately = { req->now_s - minutes * MINUTE_S, req->now_s };
+    const char *fs = endpoint->name;
+    const int64_t minutes = MAX(15, 3 * endpoint->step_ms / 1000 / MINUTE_S);
+    const struct window recent = { req->now_s - minutes * MINUTE_S, req->now_s };
     struct series_set found = { 0 };
     int64_t spacing_ms;
     struct error err;
-    if (measure_spacing(req, site, lately, &spacing_ms, &err) < 0 ||
-        find_datasets(req, site, lately, &found, &err) < 0) {
+    if (measure_spacing(req, endpoint, recent, &spacing_ms, &err) < 0 ||
+        find_datasets(req, endpoint, recent, &found, &err) < 0) {
         checkup_report(checkup, fs, SOURCE_FAILED, "%s", err.text);
         return;
     }
@@ -185,15 +191,15 @@ static void check_site(struct checkup *checkup, const struct site *site)
                        "no samples in the last %" PRId64
                        " minutes; is the exporter scraped, and do "
                        "its targets start with %s- (see fsname_to_backend_name)?",
-                       minutes, config_backend_name(req->config, site->name));
-    else if (spacing_ms > scrapes_max_spacing_ms(site->step_ms))
+                       minutes, config_backend_name(req->config, endpoint->name));
+    else if (spacing_ms > scrapes_max_spacing_ms(endpoint->step_ms))
         checkup_report(checkup, fs, SOURCE_FAILED,
                        "scraped every %" PRId64 " s; set \"step\" to that",
                        (spacing_ms + 500) / 1000);
     else
         checkup_report(checkup, fs, SOURCE_OK, "scraped every %" PRId64 " s",
                        (spacing_ms + 500) / 1000);
-    vec_each(const struct mapping, m, &site->mappings)
+    vec_each(const struct mapping, m, &endpoint->mappings)
         if (spacing_ms != INT64_MAX && m->metric && !m->is_preset && !series_set_has(&found, m->id))
             checkup_report(checkup, fs, SOURCE_WARNING, "no series matches the metric for %s",
                            series_datasets[m->id].path);
@@ -201,12 +207,12 @@ static void check_site(struct checkup *checkup, const struct site *site)
 
 static void check(struct checkup *checkup)
 {
-    vec_each(const struct site, site, sites_of(checkup->req->config))
-        check_site(checkup, site);
+    vec_each(const struct endpoint, endpoint, endpoints_of(checkup->req->config))
+        check_endpoint(checkup, endpoint);
 }
 
 static const struct setting settings[] = {
-    { "prometheus_servers", setting_prometheus_sites, 0, NULL,
+    { "prometheus_servers", setting_prometheus_endpoints, 0, NULL,
       "for each file system, the Prometheus that scrapes it: a URL, or {\"url\": URL, ...}",
       SNAPSHOT_LEAVE },
     { 0 },
@@ -234,7 +240,7 @@ const struct source prometheus_source = {
     .name = "prometheus",
     .doc = "a Prometheus server that scrapes a Lustre exporter, or any other",
     .settings = settings,
-    .settings_size = sizeof(struct sites),
+    .settings_size = sizeof(struct endpoints),
     .check = check,
     .providers = PROVIDERS(&prometheus_series.base),
     .save = save,
