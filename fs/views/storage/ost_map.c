@@ -8,15 +8,6 @@ static int has_map(struct view *view, struct error *err)
     return ost_map_exists(view->req, view_arg(view, "fs"), view->window, err);
 }
 
-static int write_table(struct view *view, struct csv *csv, ost_map_fn *write, struct error *err)
-{
-    const char *fs = view_arg(view, "fs");
-    const int found = ost_map_each(view->req, fs, view->window, write, csv, err);
-    if (found == 0)
-        return fail(err, ENOENT, "no sample of `lctl dl` for %s falls in this window", fs);
-    return MIN(found, 0);
-}
-
 static const struct column map_columns[] = {
     { "timestamp", "when the sample was taken" },
     { "target", "as in OST000e or MDT0000" },
@@ -40,11 +31,6 @@ static int write_map(void *context, const struct ost_map_sample *sample, struct 
         csv_end_row(csv);
     }
     return out_check(csv->out, err);
-}
-
-static int map_table(struct view *view, struct csv *csv, struct error *err)
-{
-    return write_table(view, csv, write_map, err);
 }
 
 static const struct column failover_columns[] = {
@@ -106,11 +92,6 @@ static int write_failovers(void *context, const struct ost_map_sample *sample, s
     return out_check(csv->out, err);
 }
 
-static int failovers_table(struct view *view, struct csv *csv, struct error *err)
-{
-    return write_table(view, csv, write_failovers, err);
-}
-
 static const struct column count_columns[] = {
     { "timestamp", "when the sample was taken" },
     { "servers", "how many hold OSTs" },
@@ -138,18 +119,30 @@ static int write_counts(void *context, const struct ost_map_sample *sample, stru
     return out_check(csv->out, err);
 }
 
-static int counts_table(struct view *view, struct csv *csv, struct error *err)
+enum {
+    MAP,
+    FAILOVERS,
+    COUNTS
+};
+
+static int table(struct view *view, struct csv *csv, struct error *err)
 {
-    return write_table(view, csv, write_counts, err);
+    static ost_map_fn *const writers[] = { write_map, write_failovers, write_counts };
+    const char *fs = view_arg(view, "fs");
+    const int found =
+        ost_map_each(view->req, fs, view->window, writers[view->route->variant], csv, err);
+    if (found == 0)
+        return fail(err, ENOENT, "no sample of `lctl dl` for %s falls in this window", fs);
+    return MIN(found, 0);
 }
 
 const struct route ost_map_routes[] = {
     { "fs/{fs}/{when}/ost_map.csv", "the server of each target, a row for each sample and target",
-      .exists = has_map, .table = map_table, .columns = map_columns },
+      .exists = has_map, .table = table, .columns = map_columns, .variant = MAP },
     { "fs/{fs}/{when}/failovers.csv",
       "overloaded servers and targets that are not up; no rows if all was well", .exists = has_map,
-      .table = failovers_table, .columns = failover_columns },
+      .table = table, .columns = failover_columns, .variant = FAILOVERS },
     { "fs/{fs}/{when}/failover_counts.csv", "pytokio's failover figures, a row for each sample",
-      .exists = has_map, .table = counts_table, .columns = count_columns },
+      .exists = has_map, .table = table, .columns = count_columns, .variant = COUNTS },
     { 0 },
 };

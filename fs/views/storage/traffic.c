@@ -63,11 +63,18 @@ static void rates_row(struct csv *csv, const struct series *series, size_t row, 
     csv_end_row(csv);
 }
 
+enum {
+    BYTES,
+    METADATA
+};
+
 /* Stored rows are added up as counts and divided once, which keeps the figures short. A longer step
  * needs the mean of the rates instead, or a target's gaps would count as idle time. */
-static int rates_table(struct view *view, struct csv *csv, const enum series_id *counts,
-                       size_t count, struct error *err)
+static int rates_table(struct view *view, struct csv *csv, struct error *err)
 {
+    const bool is_metadata = view->route->variant == METADATA;
+    const enum series_id *counts = is_metadata ? op_ids : byte_ids;
+    const size_t count = is_metadata ? COUNT_OF(op_ids) : COUNT_OF(byte_ids);
     struct series_query query = series_view_query(view);
     query.keeps_steps = query.step_s == 0;
     enum series_id ids[SERIES_OPS];
@@ -78,7 +85,7 @@ static int rates_table(struct view *view, struct csv *csv, const enum series_id 
     int more = series ? 1 : -1;
     while (more > 0 && (more = series_next(series, err)) > 0) {
         for (size_t row = 0; row < series->tracks->band.rows; row++)
-            rates_row(csv, series, row, counts == op_ids);
+            rates_row(csv, series, row, is_metadata);
         more = out_check(csv->out, err) < 0 ? -1 : more;
     }
     return more;
@@ -91,11 +98,6 @@ static const struct column io_columns[] = {
     { "targets_reporting", "how many data targets have a figure in this step" },
     { 0 },
 };
-
-static int io_table(struct view *view, struct csv *csv, struct error *err)
-{
-    return rates_table(view, csv, byte_ids, COUNT_OF(byte_ids), err);
-}
 
 static const struct column metadata_columns[] = {
     { "timestamp", "the start of the step" },
@@ -115,11 +117,6 @@ static const struct column metadata_columns[] = {
     { "targets_reporting", "how many metadata targets have a figure in this step" },
     { 0 },
 };
-
-static int metadata_table(struct view *view, struct csv *csv, struct error *err)
-{
-    return rates_table(view, csv, op_ids, COUNT_OF(op_ids), err);
-}
 
 /* clang-format off */
 #define PERIOD_COLUMNS                                                                       \
@@ -194,13 +191,15 @@ static int summary_document(struct view *view, struct json *json, struct error *
 
 const struct route traffic_routes[] = {
     { "fs/{fs}/{when}/io.csv", "bytes read and written a second, at each step",
-      .exists = series_view_has_traffic, .table = io_table, .columns = io_columns },
+      .exists = series_view_has_traffic, .table = rates_table, .columns = io_columns },
     { "fs/{fs}/{when}/metadata.csv", "metadata operations a second, at each step",
-      .exists = has_operations, .table = metadata_table, .columns = metadata_columns },
+      .exists = has_operations, .table = rates_table, .columns = metadata_columns,
+      .variant = METADATA },
     { "fs/{fs}/{when}/series-{step}/io.csv", "io.csv averaged over that step",
-      .exists = series_view_has_traffic, .table = io_table, .columns = io_columns },
+      .exists = series_view_has_traffic, .table = rates_table, .columns = io_columns },
     { "fs/{fs}/{when}/series-{step}/metadata.csv", "metadata.csv averaged over that step",
-      .exists = has_operations, .table = metadata_table, .columns = metadata_columns },
+      .exists = has_operations, .table = rates_table, .columns = metadata_columns,
+      .variant = METADATA },
     { "fs/{fs}/{when}/hourly.csv", "bytes read and written in each hour",
       .exists = series_view_has_traffic, .table = periods_table, .columns = hourly_columns,
       .variant = TRAFFIC_HOURLY },

@@ -170,10 +170,13 @@ static int setting_endpoint(struct setting_reader *reader, const struct value *v
     }
     for (size_t i = 0; endpoint->exporter && i < COUNT_OF(endpoint->exporter->presets); i++)
         add_presets(reader->arena, endpoint, endpoint->exporter->presets[i]);
+    /* A mapping without a metric was only there to switch a preset off. */
+    size_t kept = 0;
     vec_each(const struct mapping, mapping, &endpoint->mappings)
         if (mapping->metric)
-            return 0;
-    return setting_fail(reader, value, "has neither an exporter nor metrics");
+            endpoint->mappings.items[kept++] = *mapping;
+    endpoint->mappings.count = kept;
+    return kept ? 0 : setting_fail(reader, value, "has neither an exporter nor metrics");
 }
 
 int setting_prometheus_endpoints(struct setting_reader *reader, const struct value *value, void *to)
@@ -203,7 +206,7 @@ const struct endpoint *endpoint_of(const struct config *config, const char *fs)
 const struct mapping *endpoint_mapping(const struct endpoint *endpoint, enum series_id id)
 {
     const struct mapping *mapping = find_mapping(endpoint, id);
-    return mapping && mapping->metric && mapping->id == id ? mapping : NULL;
+    return mapping && mapping->id == id ? mapping : NULL;
 }
 
 struct http *endpoint_open(struct request *req, const struct endpoint *endpoint, int64_t end_s,

@@ -39,7 +39,7 @@ static struct names probe_selectors(const struct config *config, const struct en
     vec_each(const struct mapping, m, &endpoint->mappings) {
         const bool is_probe = m->id == SERIES_READ_BYTES || m->id == SERIES_WRITE_BYTES ||
                               m->id == SERIES_INODES_TOTAL || m->id == SERIES_OPENS;
-        if (m->metric && (m->is_preset ? is_probe : !endpoint->exporter || !index))
+        if (m->is_preset ? is_probe : !endpoint->exporter || !index)
             names_add(arena, &selectors,
                       endpoint_selector(config, endpoint, m, m->metric, index, arena));
     }
@@ -81,23 +81,19 @@ static int find_datasets(struct request *req, const struct endpoint *endpoint, s
     AUTO_ARENA struct arena arena = { 0 };
     struct names all = { 0 };
     vec_each(const struct mapping, m, &endpoint->mappings)
-        if (m->metric)
-            names_add(&arena, &all,
-                      endpoint_selector(req->config, endpoint, m, m->metric, NULL, &arena));
+        names_add(&arena, &all,
+                  endpoint_selector(req->config, endpoint, m, m->metric, NULL, &arena));
 
     /* Much of a long range is usually beyond the server's retention, and one question shows it. */
     int status = prometheus_has_series(http, &all, window, err);
     if (status <= 0)
         return status;
-    const char **selector = all.items;
-    vec_each(const struct mapping, m, &endpoint->mappings) {
-        if (!m->metric)
-            continue;
-        if ((status = prometheus_has_series(http, &(struct names){ selector++, 1 }, window, err)) <
-            0)
+    for (size_t i = 0; i < all.count; i++) {
+        status = prometheus_has_series(http, &(struct names){ &all.items[i], 1 }, window, err);
+        if (status < 0)
             return -1;
         if (status)
-            series_set_add(found, m->id);
+            series_set_add(found, endpoint->mappings.items[i].id);
     }
     return 0;
 }
@@ -200,7 +196,7 @@ static void check_endpoint(struct checkup *checkup, const struct endpoint *endpo
         checkup_report(checkup, fs, SOURCE_OK, "scraped every %" PRId64 " s",
                        (spacing_ms + 500) / 1000);
     vec_each(const struct mapping, m, &endpoint->mappings)
-        if (spacing_ms != INT64_MAX && m->metric && !m->is_preset && !series_set_has(&found, m->id))
+        if (spacing_ms != INT64_MAX && !m->is_preset && !series_set_has(&found, m->id))
             checkup_report(checkup, fs, SOURCE_WARNING, "no series matches the metric for %s",
                            series_datasets[m->id].path);
 }
