@@ -1,7 +1,5 @@
 #include "resolvers/files/check.h"
 
-#include "resolvers/files/template.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -20,24 +18,8 @@ void checkup_report(struct checkup *checkup, const char *instance, enum source_s
                                  arena_strdup(arena, error_unmark(detail.text)) };
 }
 
-static void check_newest(struct checkup *checkup, const struct templates *templates,
-                         const char *key, checkup_probe *probe)
-{
-    const struct template_query query = { checkup->source, templates, key };
-    struct dated_file file;
-    struct error err;
-    const char *found = "readable";
-    const int has_file = template_newest(checkup->req, &query, INT64_MAX, &file, &err);
-    if (has_file == 0)
-        checkup_report(checkup, key, SOURCE_WARNING, "no file matches %s",
-                       templates->items[0].pattern);
-    else if (has_file < 0 || (probe && probe(checkup->req, file.path, &found, &err) < 0))
-        checkup_report(checkup, key, SOURCE_FAILED, "%s", err.text);
-    else
-        checkup_report(checkup, key, SOURCE_OK, "%s: %s", file.path, found);
-}
-
-void checkup_files(struct checkup *checkup, const struct templates *templates, checkup_probe *probe)
+void checkup_newest_files(struct checkup *checkup, const struct templates *templates,
+                          checkup_file_fn *report, const void *context)
 {
     struct arena *arena = checkup->req->arena;
     struct names keys = { 0 };
@@ -50,7 +32,38 @@ void checkup_files(struct checkup *checkup, const struct templates *templates, c
         vec_each(const struct template, template, templates)
             if (key && template->key ? strcmp(key, template->key) == 0 : key == template->key)
                 *vec_push(arena, &own) = *template;
-        if (own.count)
-            check_newest(checkup, &own, key, probe);
+        if (!own.count)
+            continue;
+        const struct template_query query = { checkup->source, &own, key };
+        struct dated_file file;
+        struct error err;
+        const int found = template_newest(checkup->req, &query, INT64_MAX, &file, &err);
+        if (found < 0 || report(checkup, &query, found ? &file : NULL, context, &err) < 0)
+            checkup_report(checkup, key, SOURCE_FAILED, "%s", err.text);
     }
+}
+
+int checkup_no_file(struct checkup *checkup, const struct template_query *query)
+{
+    checkup_report(checkup, query->key, SOURCE_WARNING, "no file matches %s",
+                   query->templates->items[0].pattern);
+    return 0;
+}
+
+static int report_probe(struct checkup *checkup, const struct template_query *query,
+                        const struct dated_file *newest, const void *context, struct error *err)
+{
+    checkup_probe *const *probe = context;
+    const char *found = "readable";
+    if (!newest)
+        return checkup_no_file(checkup, query);
+    if (*probe && (*probe)(checkup->req, newest->path, &found, err) < 0)
+        return -1;
+    checkup_report(checkup, query->key, SOURCE_OK, "%s: %s", newest->path, found);
+    return 0;
+}
+
+void checkup_files(struct checkup *checkup, const struct templates *templates, checkup_probe *probe)
+{
+    checkup_newest_files(checkup, templates, report_probe, (const void *)&probe);
 }

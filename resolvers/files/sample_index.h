@@ -20,7 +20,7 @@ enum {
     HOLDS_FAULT = 1 << 4,
 };
 
-/* Consecutive blocks that say the same kind of thing of one file system. */
+/* Consecutive blocks that hold the same kinds of target for one file system. */
 struct sample_range {
     char fs[FS_NAME_MAX + 4]; /* its backend name; empty if the text does not say */
     uint32_t holds;
@@ -36,7 +36,7 @@ struct sample_index {
     size_t range_count;
 };
 
-/* Collects the runs of one block. */
+/* Collects the ranges of one block. */
 struct sample_indexer;
 void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds,
                         uint64_t target_set);
@@ -46,12 +46,12 @@ struct sample_format {
     const struct source *source;
     const char *what; /* as in "holds no WHAT" */
 
-    /* Reads the block in hand, and calls sample_indexer_add() for its targets. */
+    /* Reads the current block, and calls sample_indexer_add() for its targets. */
     int (*index)(struct stamped_log *log, struct arena *scratch, struct sample_indexer *indexer,
                  struct error *err);
 
-    /* A day of it can be gigabytes. So listings go by each file's first sample, and the survey
-     * skims, which leaves the counting of bad lines to whoever reads the blocks. */
+    /* A day of this output can be gigabytes. So listings use only each file's first sample, and
+     * `index` skips most lines. Bad lines are then counted when the blocks are read. */
     bool is_large;
 };
 
@@ -65,23 +65,23 @@ struct log_file {
 
     /* If it could not be read: why, and the times that it may have held. */
     const struct error *damage;
-    struct window doubt;
+    struct window lost_time;
 };
 
 enum index_depth {
     INDEX_ALL_SAMPLES,
-    INDEX_FIRST_SAMPLE, /* as much as listings go by */
+    INDEX_FIRST_SAMPLE, /* enough for listings */
 };
 
 /* Damage is recorded in the result; only an outage fails. Asking again is free. */
-const struct log_file *sample_index_file(struct request *req, const struct sample_format *kind,
+const struct log_file *sample_index_file(struct request *req, const struct sample_format *format,
                                          const struct dated_file *file, enum index_depth depth,
                                          struct error *err);
 
-/* Runs `argv`, at most once in `live_ttl`, and outlines its output as one block. */
-const struct log_file *sample_index_command(struct request *req, const struct sample_format *kind,
+/* Runs `argv`, at most once in `live_ttl`, and indexes its output as one block. */
+const struct log_file *sample_index_command(struct request *req, const struct sample_format *format,
                                             const struct names *argv, struct error *err);
 
-/* Opens either for reading. */
-struct input *log_file_open(struct request *req, const struct sample_format *kind,
+/* Opens the file, or the command's output, for reading. */
+struct input *log_file_open(struct request *req, const struct sample_format *format,
                             const struct log_file *file, struct error *err);

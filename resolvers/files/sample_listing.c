@@ -1,4 +1,4 @@
-/* The questions of logs.h that are about names and days. */
+/* The questions of sample_logs.h that are about names and days. */
 #include "resolvers/files/check.h"
 #include "resolvers/files/sample_reader.h"
 
@@ -24,7 +24,7 @@ int sample_logs_days(const struct sample_logs *logs, struct days *days, struct e
     if (template_find_all(req, &query, &files, err) < 0)
         return -1;
     vec_each(struct dated_file, dated, &files) {
-        /* A glance finds the first day of a file, which is no good for one that has many. */
+        /* The first sample gives only the first day, so a file of many days is indexed whole. */
         const enum index_depth depth =
             dated_file_names_day(dated) ? INDEX_FIRST_SAMPLE : INDEX_ALL_SAMPLES;
         AUTO_SAMPLE_READER struct sample_reader reader = { logs };
@@ -57,8 +57,8 @@ static void add_names(const struct config *config, const struct log_file *file, 
 }
 
 /* 1 with the files of the last step before `*before_s`, which becomes that step's start. */
-static int shelve_newest(struct sample_reader *reader, const char *key, int64_t *before_s,
-                         struct error *err)
+static int add_newest_files(struct sample_reader *reader, const char *key, int64_t *before_s,
+                            struct error *err)
 {
     struct request *req = reader->logs->req;
     struct template_query query = sample_reader_query(reader->logs);
@@ -82,7 +82,7 @@ static int add_newest_names(const struct sample_logs *logs, const char *key, str
     int64_t before_s = INT64_MAX;
     for (int step = 0; step < SAMPLE_LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
         AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-        const int found = shelve_newest(&reader, key, &before_s, err);
+        const int found = add_newest_files(&reader, key, &before_s, err);
         if (found <= 0)
             return found;
         for (size_t i = 0; i < reader.files.count; i++)
@@ -171,34 +171,27 @@ static void report_file(struct checkup *checkup, const char *instance, const str
                        names_join(req->arena, &names, ", "));
 }
 
-static const char *pattern_of(const struct templates *templates, const char *key)
-{
-    vec_each(const struct template, template, templates)
-        if (slice_is(slice_of(template->key), key))
-            return template->pattern;
-    return "";
-}
-
-static void check_key(const struct sample_logs *logs, const char *key, struct checkup *checkup)
+/* Every server may write its own file, so all those of the newest date are checked. */
+static int report_newest(struct checkup *checkup, const struct template_query *query,
+                         UNUSED const struct dated_file *newest, const void *logs,
+                         struct error *err)
 {
     AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-    struct error err;
     int64_t before_s = INT64_MAX;
-    if (shelve_newest(&reader, key, &before_s, &err) < 0 ||
-        sample_reader_check(&reader, all_time, &err) < 0)
-        checkup_report(checkup, key, SOURCE_FAILED, "%s", err.text);
-    else if (reader.files.count)
-        report_file(checkup, key, reader.files.items[reader.files.count - 1]);
+    if (add_newest_files(&reader, query->key, &before_s, err) < 0 ||
+        sample_reader_check(&reader, all_time, err) < 0)
+        return -1;
+    if (reader.files.count)
+        report_file(checkup, query->key, reader.files.items[reader.files.count - 1]);
     else
-        checkup_report(checkup, key, SOURCE_WARNING, "no file matches %s yet",
-                       pattern_of(logs->templates, key));
+        checkup_report(checkup, query->key, SOURCE_WARNING, "no file matches %s yet",
+                       query->templates->items[0].pattern);
+    return 0;
 }
 
 void sample_logs_check(const struct sample_logs *logs, struct checkup *checkup)
 {
-    const struct names keys = keys_of(logs);
-    for (size_t i = 0; i < keys.count; i++)
-        check_key(logs, keys.items[i], checkup);
+    checkup_newest_files(checkup, logs->templates, report_newest, logs);
     if (!logs->command.count)
         return;
     struct error err;

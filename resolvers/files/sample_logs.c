@@ -1,4 +1,4 @@
-/* The questions about times. Those about names and days are in listing.c. */
+/* The questions about times. Those about names and days are in sample_listing.c. */
 #include "resolvers/files/sample_logs.h"
 
 #include "common/map.h"
@@ -11,17 +11,6 @@ static bool command_covers(const struct sample_logs *logs, struct window window)
         return false;
     request_is_live(logs->req);
     return window.start_s <= logs->req->now_s;
-}
-
-/* Failing every window after a damaged day would hide the sound day that follows it. */
-static void note_lost_overrun(const struct sample_reader *reader, struct window window)
-{
-    for (size_t i = 0; i < reader->files.count; i++) {
-        const struct log_file *file = reader->files.items[i];
-        if (file->damage && file->doubt.end_s <= window.start_s)
-            request_note(reader->logs->req, "%s; whatever it held past midnight is left out",
-                         file->damage->text);
-    }
 }
 
 static int find_blocks(struct sample_reader *reader, struct window window,
@@ -56,7 +45,6 @@ int sample_logs_each(const struct sample_logs *logs, struct window window, log_b
     const int found = find_blocks(&reader, window, &blocks, err);
     if (found <= 0)
         return found;
-    note_lost_overrun(&reader, window);
     drop_replaced(&blocks);
     return sample_reader_read(&reader, &blocks, visit, context, err) < 0 ? -1 : 1;
 }
@@ -152,7 +140,7 @@ int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s
     return sample_reader_read(&reader, &blocks, visit, context, err) < 0 ? -1 : 1;
 }
 
-/* Outside the window only the nearest block of each roster tells anything. */
+/* Outside the window only the nearest block of each set of targets is needed. */
 static void drop_distant(struct arena *arena, struct log_blocks *blocks, struct window window)
 {
     struct map before = { 0 }, after = { 0 };
@@ -166,7 +154,7 @@ static void drop_distant(struct arena *arena, struct log_blocks *blocks, struct 
         const struct slice target_set = SLICE_OF_OBJECT(block.target_set);
         if (block.at_s < window.start_s
                 ? map_find(&before, target_set) == i
-                : block.at_s < window.end_s || map_intern(arena, &after, target_set, i) == i)
+                : block.at_s < window.end_s || map_add(arena, &after, target_set))
             blocks->items[kept++] = block;
     }
     blocks->count = kept;
@@ -197,14 +185,15 @@ int sample_logs_replay(const struct sample_logs *logs, struct sample_logs_replay
 {
     AUTO_SAMPLE_READER struct sample_reader reader = { logs };
     const struct window window = replay->window;
-    struct window reach = { .end_s = window.end_s + replay->lookahead_s };
+    struct window wider = { .end_s = window.end_s + replay->lookahead_s };
 
-    /* The window's last second is the first of the next day, whose damage is its own affair. */
-    if (find_start(logs, replay, &reach.start_s, err) < 0 ||
-        sample_reader_add_window(&reader, reach, INDEX_ALL_SAMPLES, err) < 0 ||
+    /* The window's last second is the first of the next day, whose damage must not fail this one.
+     */
+    if (find_start(logs, replay, &wider.start_s, err) < 0 ||
+        sample_reader_add_window(&reader, wider, INDEX_ALL_SAMPLES, err) < 0 ||
         sample_reader_check(&reader, (struct window){ window.start_s, window.end_s - 1 }, err) < 0)
         return -1;
-    struct log_blocks blocks = sample_reader_blocks(&reader, reach);
+    struct log_blocks blocks = sample_reader_blocks(&reader, wider);
     if (blocks.count == 0 || blocks.items[blocks.count - 1].at_s < window.start_s)
         return 0;
     drop_distant(&reader.arena, &blocks, window);

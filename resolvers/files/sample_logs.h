@@ -2,7 +2,7 @@
  * them.
  *
  * A damaged file fails the questions about its own day and about any other time that it was seen to
- * reach, and no others. A live command stands in where the logs have nothing for the present. */
+ * reach, and no others. Where the logs have nothing for the present, a live command is run. */
 #pragma once
 
 #include "resolvers/files/sample_index.h"
@@ -16,7 +16,7 @@
 /* For any other time, a sample older than this says nothing. */
 #define SAMPLE_MAX_AGE_S (2 * DAY_S)
 
-/* A sample this young needs no second opinion, from a command or from another provider. */
+/* A sample this young is used without asking a command or another provider for a newer one. */
 #define SAMPLE_FRESH_S (2 * HOUR_S)
 
 struct sample_logs {
@@ -36,7 +36,7 @@ struct log_block {
     uint32_t rank;   /* of the file, among those that are being read */
 };
 
-/* Reads the block in hand. */
+/* Reads the current block. */
 typedef int log_block_fn(void *context, struct stamped_log *log, const struct log_block *block,
                          struct error *err);
 
@@ -55,14 +55,14 @@ int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s
 /* For logs of running totals. */
 struct sample_logs_replay {
     struct window window;
-    int64_t lookahead_s; /* how far past the window to look for each roster's next block */
+    int64_t lookahead_s; /* how far past the window to look for each target set's next block */
     log_block_fn *visit;
     void *context;
     bool lacks_start; /* set before the first visit, if the blocks before the window are damaged */
 };
 
-/* Visits by time each roster's last block before the window, every block within it, and each
- * roster's first one after it. Returns 1, or 0 if there are only blocks before the window. */
+/* Visits by time each target set's last block before the window, every block within it, and each
+ * target set's first one after it. Returns 1, or 0 if there are only blocks before the window. */
 int sample_logs_replay(const struct sample_logs *logs, struct sample_logs_replay *replay,
                        struct error *err);
 

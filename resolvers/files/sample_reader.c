@@ -1,5 +1,7 @@
 #include "resolvers/files/sample_reader.h"
 
+#include "resolvers/files/file_set.h"
+
 /* Files are open from their first block to their last, so many are open at once only where every
  * server writes its own. Past this number they are opened afresh for each block. */
 #define MAX_OPEN_FILES 512
@@ -40,7 +42,8 @@ int sample_reader_add(struct sample_reader *reader, const struct dated_files *fi
     return 0;
 }
 
-/* Whether a glance shows that a file starts at `end_s` or later, which spares reading it. */
+/* Whether a file's first sample shows that it starts at `end_s` or later, which spares reading it.
+ */
 static bool starts_after(const struct sample_logs *logs, const struct dated_file *dated,
                          int64_t end_s)
 {
@@ -56,10 +59,13 @@ int sample_reader_add_window(struct sample_reader *reader, struct window window,
                              enum index_depth depth, struct error *err)
 {
     /* A day's log runs past midnight, and one that is named in another zone starts early. */
-    const struct window wider = { window.start_s - DAY_S, window.end_s + DAY_S };
-    const struct template_query query = sample_reader_query(reader->logs);
+    const struct file_set set = { .files = sample_reader_query(reader->logs),
+                                  .before_s = DAY_S,
+                                  .after_s = DAY_S,
+                                  .has_exact_margins = true };
     struct dated_files files = { 0 };
-    if (template_find(reader->logs->req, &query, wider, &files, err) < 0)
+    if (template_find(reader->logs->req, &set.files, file_set_margins(&set, window), &files, err) <
+        0)
         return -1;
     vec_each(const struct dated_file, dated, &files)
         if (!starts_after(reader->logs, dated, window.end_s) &&
@@ -82,10 +88,15 @@ int sample_reader_check(const struct sample_reader *reader, struct window window
 {
     for (size_t i = 0; i < reader->files.count; i++) {
         const struct log_file *file = reader->files.items[i];
-        if (file->damage && window_overlaps(file->doubt, window)) {
+        if (!file->damage)
+            continue;
+        if (window_overlaps(file->lost_time, window)) {
             *err = *file->damage;
             return -1;
         }
+        request_note(reader->logs->req, "%s; whatever it held %s midnight is left out",
+                     file->damage->text,
+                     file->lost_time.end_s <= window.start_s ? "past" : "before");
     }
     return 0;
 }
@@ -135,45 +146,46 @@ struct stream {
     size_t rewinds;
 };
 
-struct reading {
+struct open_logs {
     const struct sample_logs *logs;
     struct stream *streams; /* one for each file */
     size_t count;
     size_t open;
 };
 
-static void close_stream(struct reading *reading, struct stream *stream)
+static void close_stream(struct open_logs *open_logs, struct stream *stream)
 {
     if (!stream->log.in)
         return;
-    if (!reading->logs->kind->is_large)
-        stream->log.in->rejected = 0; /* the outline has counted them */
+    if (!open_logs->logs->kind->is_large)
+        stream->log.in->rejected = 0; /* the index has counted them */
     input_close(&stream->log.in);
-    reading->open--;
+    open_logs->open--;
 }
 
-static void end_reading(struct reading *reading)
+static void close_streams(struct open_logs *open_logs)
 {
-    for (size_t i = 0; i < reading->count; i++)
-        close_stream(reading, &reading->streams[i]);
+    for (size_t i = 0; i < open_logs->count; i++)
+        close_stream(open_logs, &open_logs->streams[i]);
 }
 
 /* Streams cannot be rewound, so a clock that was set back costs another pass. */
-static int seek_block(struct reading *reading, struct stream *stream, const struct log_block *block,
-                      struct error *err)
+static int seek_block(struct open_logs *open_logs, struct stream *stream,
+                      const struct log_block *block, struct error *err)
 {
     if (stream->log.blocks > block->number) {
-        close_stream(reading, stream);
+        close_stream(open_logs, stream);
         if (++stream->rewinds > MAX_REWINDS)
             return fail(err, EFBIG, "%s: time runs backwards in it more than %d times; sort it",
                         block->file->path, MAX_REWINDS);
     }
     if (!stream->log.in) {
-        struct input *in = log_file_open(reading->logs->req, reading->logs->kind, block->file, err);
+        struct input *in =
+            log_file_open(open_logs->logs->req, open_logs->logs->kind, block->file, err);
         if (!in)
             return -1;
         stream->log = stamped_log_start(in);
-        reading->open++;
+        open_logs->open++;
     }
     int more = 1;
     while (more > 0 && stream->log.blocks <= block->number)
@@ -189,20 +201,20 @@ static int seek_block(struct reading *reading, struct stream *stream, const stru
 int sample_reader_read(struct sample_reader *reader, const struct log_blocks *blocks,
                        log_block_fn *visit, void *context, struct error *err)
 {
-    CLEANUP(end_reading)
-    struct reading reading = { reader->logs,
-                               arena_array(&reader->arena, struct stream, reader->files.count),
-                               reader->files.count };
+    CLEANUP(close_streams)
+    struct open_logs open_logs = { reader->logs,
+                                   arena_array(&reader->arena, struct stream, reader->files.count),
+                                   reader->files.count };
     vec_each(const struct log_block, block, blocks)
-        reading.streams[block->rank].blocks_left++;
+        open_logs.streams[block->rank].blocks_left++;
 
     vec_each(const struct log_block, block, blocks) {
-        struct stream *stream = &reading.streams[block->rank];
-        if (seek_block(&reading, stream, block, err) < 0 ||
+        struct stream *stream = &open_logs.streams[block->rank];
+        if (seek_block(&open_logs, stream, block, err) < 0 ||
             visit(context, &stream->log, block, err) < 0)
             return -1;
-        if (--stream->blocks_left == 0 || reading.open > MAX_OPEN_FILES)
-            close_stream(&reading, stream);
+        if (--stream->blocks_left == 0 || open_logs.open > MAX_OPEN_FILES)
+            close_stream(&open_logs, stream);
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-/* sample_reader.h: the log files that bear on one question, and the reading of chosen blocks from
+/* sample_reader.h: the log files needed for one question, and the reading of chosen blocks from
  * them. */
 #pragma once
 
@@ -28,11 +28,11 @@ int sample_reader_add_window(struct sample_reader *reader, struct window window,
 /* Adds what the live command prints. */
 int sample_reader_add_command(struct sample_reader *reader, struct error *err);
 
-/* Fails if a damaged file may have had blocks in `window`. */
+/* Fails if a damaged file may have had blocks in `window`, and warns of any other. */
 int sample_reader_check(const struct sample_reader *reader, struct window window,
                         struct error *err);
 
-/* The wanted blocks of `window` by time, and then in the order written; in the shelf's arena. */
+/* The wanted blocks of `window` by time, and then in the order written; in the reader's arena. */
 struct log_blocks sample_reader_blocks(struct sample_reader *reader, struct window window);
 
 /* Visits `blocks`, which came from sample_reader_blocks(), in their order. */

@@ -5,7 +5,6 @@
 
 #include <fnmatch.h>
 
-#define ALL_TIME ((struct window){ MISSING, INT64_MAX })
 #define FILED_WITHIN_S HOUR_S /* of a period's end, for the files that are written only then */
 
 struct hit {
@@ -32,18 +31,12 @@ bool dated_file_names_day(const struct dated_file *file)
     return file->start_s != MISSING && day_of(file->start_s) == day_of(file->end_s - 1);
 }
 
-bool dated_file_touches(const struct dated_file *file, struct window window)
-{
-    return file->end_s > day_start_s(day_of(window.start_s)) &&
-           file->start_s < day_start_s(day_of(window.end_s - 1) + 1);
-}
-
 static bool is_empty(const struct dated_file *file)
 {
     return S_ISREG(file->status.st_mode) && file->status.st_size == 0;
 }
 
-/* Such a link is absent like any other file, but may well stand for an archive that is offline. */
+/* A broken link counts as an absent file, but gets a warning: its archive may be offline. */
 static void note_broken_link(struct request *req, const char *path)
 {
     struct stat st;
@@ -103,7 +96,8 @@ static int scan_once(struct search *search, const char *path, const struct folde
     return 0;
 }
 
-static int confirm(struct search *search, const char *path, struct window period, struct error *err)
+static int try_if_matches(struct search *search, const char *path, struct window period,
+                          struct error *err)
 {
     const char *wanted =
         dated_name_fill(search->req->arena, search->template->pattern, MAX(period.start_s, 0));
@@ -122,7 +116,7 @@ static int walk(struct search *search, const char *path, struct slice rest,
         return 0;
     struct slice part;
     if (!slice_field(&rest, '/', &part))
-        return confirm(search, path, period, err);
+        return try_if_matches(search, path, period, err);
 
     char *pattern = slice_dup(arena, part);
     if (dated_name_grain(part) == GRAIN_NONE && !dated_name_has_wildcard(part)) {
@@ -190,7 +184,7 @@ static void drop_just_rotated(struct search *search)
 }
 
 /* Leaves the hits in order, without repeats or those that an earlier template outranks. */
-static void sift(struct search *search)
+static void sort_hits(struct search *search)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct map seen = { 0 };
@@ -201,12 +195,12 @@ static void sift(struct search *search)
         *hit = search->hits.items[i];
         if (search->query->match == TEMPLATE_FIRST && is_outranked(search->hits.items, hit))
             continue;
-        kept += map_intern(&scratch, &seen, slice_of(hit->file.path), kept) == kept;
+        kept += map_add(&scratch, &seen, slice_of(hit->file.path));
     }
     search->hits.count = kept;
 }
 
-static int run(struct search *search, struct error *err)
+static int run_search(struct search *search, struct error *err)
 {
     const bool is_bounded = search->window.start_s != MISSING && search->window.end_s != INT64_MAX;
     vec_each(const struct template, template, search->query->templates) {
@@ -222,7 +216,7 @@ static int run(struct search *search, struct error *err)
             return -1;
     }
     drop_just_rotated(search);
-    sift(search);
+    sort_hits(search);
     return 0;
 }
 
@@ -230,7 +224,7 @@ int template_find(struct request *req, const struct template_query *query, struc
                   struct dated_files *files, struct error *err)
 {
     struct search search = { req, query, window };
-    if (run(&search, err) < 0)
+    if (run_search(&search, err) < 0)
         return -1;
     vec_each(const struct hit, hit, &search.hits)
         *vec_push(req->arena, files) = hit->file;
@@ -240,39 +234,19 @@ int template_find(struct request *req, const struct template_query *query, struc
 int template_find_all(struct request *req, const struct template_query *query,
                       struct dated_files *files, struct error *err)
 {
-    return template_find(req, query, ALL_TIME, files, err);
+    return template_find(req, query, ANY_TIME, files, err);
 }
 
 int template_newest(struct request *req, const struct template_query *query, int64_t before_s,
                     struct dated_file *file, struct error *err)
 {
     struct search search = { req, query, { MISSING, before_s }, .wants_newest = true };
-    if (run(&search, err) < 0)
+    if (run_search(&search, err) < 0)
         return -1;
     vec_each(const struct hit, hit, &search.hits)
         if (hit == search.hits.items || hit->file.start_s > file->start_s)
             *file = hit->file;
     return search.hits.count > 0;
-}
-
-int template_days(struct request *req, const struct template_query *query, template_survey *survey,
-                  const void *context, struct days *days, struct error *err)
-{
-    struct dated_files files = { 0 };
-    if (template_find_all(req, query, &files, err) < 0)
-        return -1;
-    vec_each(const struct dated_file, file, &files) {
-        if (!dated_file_names_day(file)) {
-            if (survey(req, context, file, days, err) == 0)
-                continue;
-            if (file->start_s == MISSING || error_is_outage(err))
-                return -1;
-            request_do_without(req, err);
-        }
-        days_add(req->arena, days, day_of(file->start_s));
-    }
-    days_sort_unique(days);
-    return 0;
 }
 
 bool templates_have(const struct templates *templates, const char *key)
@@ -288,4 +262,23 @@ void templates_keys(struct arena *arena, const struct templates *templates, stru
     vec_each(const struct template, template, templates)
         if (template->key && !names_contain(keys, template->key))
             names_add(arena, keys, template->key);
+}
+
+static int expect_names(struct setting_reader *reader, const struct value *value,
+                        const struct templates *templates)
+{
+    vec_each(const struct template, template, templates)
+        if (!template->key)
+            return setting_fail(reader, value, "expected templates by name: {\"NAME\": \"PATH\"}");
+    return 0;
+}
+
+int setting_named_templates(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return setting_templates(reader, value, to) < 0 ? -1 : expect_names(reader, value, to);
+}
+
+int setting_named_fs_templates(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return setting_fs_templates(reader, value, to) < 0 ? -1 : expect_names(reader, value, to);
 }

@@ -10,6 +10,8 @@
 
 #include "resolvers/request/request.h"
 
+#define ANY_TIME ((struct window){ MISSING, INT64_MAX })
+
 struct dated_file {
     const char *path;
     const char *key;    /* of its template, or NULL */
@@ -21,9 +23,6 @@ struct dated_files VEC_OF(struct dated_file);
 
 /* Whether the name tells which day the file is of, as a month's or an undated one does not. */
 bool dated_file_names_day(const struct dated_file *file);
-
-/* Whether the name stands for some of the days of `window`. One without a date stands for any. */
-bool dated_file_touches(const struct dated_file *file, struct window window);
 
 enum template_match {
     TEMPLATE_FIRST, /* for each key and step, what the first template that finds anything finds */
@@ -51,17 +50,11 @@ int template_find_all(struct request *req, const struct template_query *query,
 int template_newest(struct request *req, const struct template_query *query, int64_t before_s,
                     struct dated_file *file, struct error *err);
 
-/* Appends the days that `file` turns out to have data on. */
-typedef int template_survey(struct request *req, const void *context, const struct dated_file *file,
-                            struct days *days, struct error *err);
-
-/* Appends the days that files are named for, or else that `survey` finds, and sorts them. A month's
- * file that is damaged is listed under its first day, so that reading that says why. */
-int template_days(struct request *req, const struct template_query *query, template_survey *survey,
-                  const void *context, struct days *days, struct error *err);
-
 /* Whether `key` selects any template. */
 bool templates_have(const struct templates *templates, const char *key);
 
 /* Appends the keys that `keys` lacks. */
 void templates_keys(struct arena *arena, const struct templates *templates, struct names *keys);
+
+/* setting_templates() and setting_fs_templates(), where each template must stand under a name. */
+setting_type setting_named_templates, setting_named_fs_templates;

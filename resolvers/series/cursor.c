@@ -9,8 +9,7 @@ static int join_columns(struct cursor *cursor, const struct names *names, struct
     struct arena *arena = cursor->buffers->req->arena;
     struct names *columns = &cursor->track->columns;
     vec_each(const char *, name, names)
-        if (map_intern(&cursor->arena, &cursor->columns, slice_of(*name), columns->count) ==
-            columns->count)
+        if (map_add(&cursor->arena, &cursor->columns, slice_of(*name)))
             names_add(arena, columns, *name);
     if (columns->count > SERIES_MAX_COLUMNS)
         return fail(err, EFBIG, "%s has more than %d components in this window",
@@ -54,7 +53,7 @@ int cursor_open(struct cursor *cursor, struct request *req, const struct series_
         if (describe_span(cursor, span, err) < 0)
             return -1;
     track->band.columns = track->columns.count;
-    cursor->places = arena_array(&cursor->arena, size_t, track->columns.count);
+    cursor->positions = arena_array(&cursor->arena, size_t, track->columns.count);
     return 0;
 }
 
@@ -71,8 +70,8 @@ static void map_columns(struct cursor *cursor, const struct names *names)
     cursor->mapped = names;
     cursor->is_in_order = names->count == cursor->track->columns.count;
     for (size_t i = 0; i < names->count; i++) {
-        cursor->places[i] = map_find(&cursor->columns, slice_of(names->items[i]));
-        cursor->is_in_order &= cursor->places[i] == i;
+        cursor->positions[i] = map_find(&cursor->columns, slice_of(names->items[i]));
+        cursor->is_in_order &= cursor->positions[i] == i;
     }
 }
 
@@ -141,11 +140,11 @@ static void blend_row(struct cursor *cursor)
     const bool takes_first = cursor->query->takes_first;
     const double weight = (double)steps, factor = takes_mean(cursor) ? weight : 1;
     for (size_t i = 0; i < from->columns; i++) {
-        const size_t place = cursor->places[i];
-        if (isnan(from->cells[i]) || (takes_first && weights[place] > 0))
+        const size_t position = cursor->positions[i];
+        if (isnan(from->cells[i]) || (takes_first && weights[position] > 0))
             continue;
-        sums[place] += from->cells[i] * factor;
-        weights[place] += weight;
+        sums[position] += from->cells[i] * factor;
+        weights[position] += weight;
     }
 }
 
@@ -193,7 +192,7 @@ static int blend(struct cursor *cursor, struct error *err)
 }
 
 /* Where two sources meet out of step, the first row of one starts within the last of the other. */
-static bool is_overtaken(const struct cursor *cursor)
+static bool overlaps_next_span(const struct cursor *cursor)
 {
     const struct series_band *band = &cursor->track->band;
     return !cursor->query->keeps_steps && cursor->next_row == 0 &&
@@ -207,7 +206,7 @@ static bool is_as_stored(const struct cursor *cursor)
     const struct series_band *band = &cursor->track->band, *pending = &cursor->pending;
     return !cursor->query->shows_missing && cursor->is_in_order && pending->rows >= band->rows &&
            pending->start_s == band->start_s && pending->step_s == band->step_s &&
-           !is_overtaken(cursor);
+           !overlaps_next_span(cursor);
 }
 
 int cursor_fill(struct cursor *cursor, struct error *err)

@@ -1,4 +1,4 @@
-/* cursor.h: one dataset's way through its spans, giving whatever rows it is asked for. */
+/* cursor.h: reads one dataset's spans in order, and resamples them to the rows asked for. */
 #pragma once
 
 #include "common/map.h"
@@ -22,13 +22,13 @@ struct cursor {
 
     /* For each of the span's columns, the track's. */
     const struct names *mapped;
-    size_t *places;
+    size_t *positions;
     bool is_in_order;
 
     struct cell_buffer sums, weights;
 };
 
-/* Surveys the window and describes the dataset in `track`. */
+/* Finds the window's spans, and describes the dataset in `track`. */
 int cursor_open(struct cursor *cursor, struct request *req, const struct series_query *query,
                 struct series_track *track, struct error *err);
 void cursor_close(struct cursor *cursor); /* accepts one that is zeroed, or closed already */

@@ -1,5 +1,5 @@
-/* Slow providers, made fast the second time. Each piece that one fetches is kept as two memos: its
- * tables, and their outline, which is all that a survey has to read. */
+/* The cache for providers that have `fetch`. Each fetched piece is kept as two memos: its tables,
+ * and their shapes without the cells, which are all that a search for spans has to read. */
 #include "resolvers/request/recorder.h"
 #include "resolvers/series/span.h"
 
@@ -55,8 +55,8 @@ static struct buffered_piece *slot_for(const struct piece *piece)
     return &piece->buffers->pieces[(unsigned)piece->part % BUFFERED_PIECES];
 }
 
-/* Puts the piece on the shelf, in place of the last one of its part. */
-static int shelve(struct piece piece, struct slice *bytes, struct error *err)
+/* Puts the piece in the buffers, in place of the last one of its part. */
+static int buffer_piece(struct piece piece, struct slice *bytes, struct error *err)
 {
     struct buffered_piece *slot = slot_for(&piece);
     arena_free(&slot->arena);
@@ -72,18 +72,18 @@ static int shelve(struct piece piece, struct slice *bytes, struct error *err)
     return 0;
 }
 
-static int make_outline(struct request *req UNUSED, const void *context, struct slice *bytes,
-                        struct error *err)
+static int make_shapes(struct request *req UNUSED, const void *context, struct slice *bytes,
+                       struct error *err)
 {
     const struct piece *piece = context;
     struct slice tables;
-    if (shelve(*piece, &tables, err) < 0)
+    if (buffer_piece(*piece, &tables, err) < 0)
         return -1;
     *bytes = series_pack_outline(tables, piece->arena);
     return 0;
 }
 
-static int survey_piece(const struct span_search *search, struct window window, struct error *err)
+static int search_piece(const struct span_search *search, struct window window, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct request *req = search->buffers->req;
@@ -94,8 +94,8 @@ static int survey_piece(const struct span_search *search, struct window window, 
 
     struct slice bytes;
     struct series_tables tables = { 0 };
-    const char *key = key_of(&piece, "outline", &scratch);
-    if (request_memo_in(req, &scratch, key, make_outline, &piece, &bytes, err) < 0 ||
+    const char *key = key_of(&piece, "shapes", &scratch);
+    if (request_memo_in(req, &scratch, key, make_shapes, &piece, &bytes, err) < 0 ||
         unpack(&piece, bytes, &scratch, &tables, err) < 0)
         return -1;
 
@@ -134,17 +134,17 @@ int fetched_search(const struct span_search *search, struct error *err)
     const struct window day = day_window(day_of(search->window.start_s));
     const int64_t piece_s = search->provider->piece_s;
     if (piece_s == 0)
-        return survey_piece(search, day, err);
+        return search_piece(search, day, err);
 
     int64_t start_s = series_round_down(search->window.start_s, day.start_s, piece_s);
     for (; start_s < search->window.end_s; start_s += piece_s) {
-        /* Allow for a source whose clock runs ahead, but do not ask after all of tomorrow. */
+        /* Allow for a source whose clock runs ahead, but do not ask for all of tomorrow. */
         if (start_s > req->now_s + HOUR_S) {
             request_is_live(req);
             break;
         }
         const struct window piece = { start_s, MIN(start_s + piece_s, day.end_s) };
-        if (!is_claimed(search, piece) && survey_piece(search, piece, err) < 0)
+        if (!is_claimed(search, piece) && search_piece(search, piece, err) < 0)
             return -1;
     }
     return 0;
@@ -174,14 +174,14 @@ int fetched_load(struct series_loading *loading, struct error *err)
     AUTO_ARENA struct arena scratch = { 0 };
     struct slice bytes;
     if (!slice_is(slice_of(slot_for(&piece)->key), key_of(&piece, "tables", &scratch)) &&
-        shelve(piece, &bytes, err) < 0)
+        buffer_piece(piece, &bytes, err) < 0)
         return -1;
 
     size_t from;
     const struct series_table *table = locate(&piece, loading, &from, err);
     if (!table) {
-        /* The outline has outlived its tables, and the source now tells another story. */
-        request_forget_memo(loading->buffers->req, key_of(&piece, "outline", &scratch));
+        /* The tables left the cache and the source has changed since, so the shapes are stale. */
+        request_forget_memo(loading->buffers->req, key_of(&piece, "shapes", &scratch));
         return -1;
     }
 

@@ -33,10 +33,10 @@ const char *series_memo_key(struct request *req, const char *name, const char *f
 int series_memo_offer(struct request *req, const char *key, memo_fn *make, const void *context,
                       struct series_set *stored, struct error *err)
 {
-    struct slice bytes;
-    if (request_memo(req, key, make, context, &bytes, err) < 0)
+    const struct series_set *offer =
+        request_memo_array(req, key, make, context, sizeof *offer, NULL, err);
+    if (!offer)
         return -1;
-    const struct series_set *offer = (const void *)bytes.data;
     for (size_t i = 0; i < COUNT_OF(stored->bits); i++)
         stored->bits[i] |= offer->bits[i];
     return 0;

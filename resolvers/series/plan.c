@@ -1,4 +1,4 @@
-/* What the providers have between them. Each day is settled by itself, so that an archive can serve
+/* What the providers have between them. Each day is planned by itself, so that an archive can serve
  * the past and a server the present within one window. */
 #include "resolvers/request/fallback.h"
 #include "resolvers/series/span.h"
@@ -58,7 +58,7 @@ int series_exists(struct request *req, const struct series_query *query, enum se
 }
 
 /* A stored dataset beats a derived one. */
-static int survey_provider(struct span_search search, struct error *err)
+static int search_provider(struct span_search search, struct error *err)
 {
     const struct series_provider *provider = search.provider;
     struct series_set stored = { 0 };
@@ -84,7 +84,7 @@ static int plan_day(const struct series_provider_list *providers, struct span_se
     struct fallback fallback = { req };
     vec_each(const struct series_provider *, provider, providers) {
         search.provider = *provider;
-        if (!spans_cover(search.spans, search.window) && survey_provider(search, err) < 0)
+        if (!spans_cover(search.spans, search.window) && search_provider(search, err) < 0)
             fallback_failed(&fallback, err);
     }
     /* Nobody can be expected to have the last few minutes. */

@@ -51,8 +51,11 @@ struct series_provider {
      * `fetch->part`. Without it, everything is part 0. */
     int (*part_of)(enum series_id id);
 
-    /* A source that can be read in place, at random, has these two instead of `fetch`. See
-     * series/span.h. */
+    /* A source that can be read in place, at random, has these two instead of `fetch`. See span.h.
+     */
     int (*search)(const struct span_search *search, struct error *err);
     int (*load)(struct series_loading *loading, struct error *err);
 };
+
+/* setting_duration() for the step of samples that do not state theirs: seconds, up to an hour. */
+setting_type setting_step;

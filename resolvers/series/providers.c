@@ -93,3 +93,13 @@ void series_filesystems(const struct config *config, struct arena *arena, struct
                 names_add(arena, names, *fs);
     }
 }
+
+int setting_step(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_duration(reader, value, to) < 0)
+        return -1;
+    const int64_t step_ms = *(const int64_t *)to;
+    if (step_ms < 1000 || step_ms % 1000 || step_ms / 1000 > HOUR_S)
+        return setting_fail(reader, value, "expected whole seconds, from 1 to %d", HOUR_S);
+    return 0;
+}

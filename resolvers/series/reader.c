@@ -1,4 +1,4 @@
-/* series_open() and series_next(): cursors kept in step on one ruler. */
+/* series_open() and series_next(): cursors that advance together on one row grid. */
 #include "resolvers/series/cursor.h"
 #include "resolvers/series/row_grid.h"
 

@@ -15,7 +15,7 @@ struct row_grid {
     int64_t step_s;
 };
 
-/* The ruler that people expect of a step they asked for, over a window that starts at `start_s`. */
+/* The grid that people expect of a step they asked for, over a window that starts at `start_s`. */
 struct row_grid row_grid_for_step(int64_t step_s, int64_t start_s);
 
 /* The row that holds `at_s`. */

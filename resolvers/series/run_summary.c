@@ -10,7 +10,7 @@
 #define LONGEST_STEP_S HOUR_S /* of a row that began before the job and is still sought */
 
 /* A row of a minute may hold most of what a short job did, so the one in which it starts counts. */
-static int reach_back(struct request *req, struct series_query *query, struct error *err)
+static int include_first_row(struct request *req, struct series_query *query, struct error *err)
 {
     static const enum series_id ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
     const int64_t start_s = query->window.start_s;
@@ -33,7 +33,7 @@ static int encode(struct request *req, const void *context, struct slice *bytes,
     struct series_query query = *(const struct series_query *)context;
     struct series_summary summary;
     *bytes = (struct slice){ 0 };
-    if (reach_back(req, &query, err) < 0)
+    if (include_first_row(req, &query, err) < 0)
         return -1;
     if (series_summarize(req, &query, &summary, err) < 0)
         return err->code == ENOENT ? 0 : -1;

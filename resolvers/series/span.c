@@ -65,7 +65,7 @@ static void clear_buffers(void *buffers)
 
 struct series_buffers *series_buffers_of(struct request *req)
 {
-    void **slot = request_local(req, "series shelf");
+    void **slot = request_local(req, "series buffers");
     if (!*slot) {
         struct series_buffers *buffers = arena_new(req->arena, struct series_buffers);
         buffers->req = req;

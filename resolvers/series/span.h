@@ -1,8 +1,8 @@
 /* span.h: how a window is found among the providers, and read from them.
  *
- * Reading takes two passes. A survey finds the spans that make up the window, which gives the
+ * Reading takes two passes. A search finds the spans that make up the window, which gives the
  * columns and the step before the first row is written. Then each span is loaded a band at a time.
- * A source may change in between, so loading checks that it still is what was surveyed. */
+ * A source may change in between, so loading checks that it still has what the search found. */
 #pragma once
 
 #include "resolvers/series/provider.h"
@@ -36,8 +36,8 @@ void spans_claim(struct arena *arena, struct series_spans *spans, struct series_
 /* Whether no row could be added within `window`. */
 bool spans_cover(const struct series_spans *spans, struct window window);
 
-/* What a request keeps at hand between loads. Nothing else points into its files and pieces, so
- * any of them may be dropped at any time. */
+/* What a request keeps open or in memory between loads. Nothing else points into its files and
+ * pieces, so any of them may be dropped at any time. */
 #define BUFFERED_PIECES 4
 
 struct buffered_piece {
@@ -53,7 +53,7 @@ struct series_buffers {
     VEC(const struct names *) name_lists;
 };
 
-/* Within a memo this is a shelf of the memo's own, which it should clear when it is done. */
+/* Within a memo these are the memo's own buffers, which it should clear when it is done. */
 struct series_buffers *series_buffers_of(struct request *req);
 void series_buffers_clear(struct series_buffers *buffers);
 
@@ -88,7 +88,7 @@ struct series_loading {
     struct cell_buffer *buffer;
 };
 
-/* Room for cells that is used again and again. A zeroed one is empty. */
+/* Memory for cells that is reused. A zeroed one is empty. */
 struct cell_buffer {
     struct arena arena;
     double *cells;
@@ -97,7 +97,7 @@ struct cell_buffer {
 
 double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count); /* forgets the old cells */
 
-/* The two for the providers that have `fetch`. */
+/* `search` and `load` for the providers that have `fetch`. */
 int fetched_search(const struct span_search *search, struct error *err);
 int fetched_load(struct series_loading *loading, struct error *err);
 

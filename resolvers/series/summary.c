@@ -5,57 +5,57 @@
 
 /* A flow while it is being added up. Cells count by the time that they cover, so that a change of
  * step within the window favours neither side. */
-struct tally {
+struct flow_sums {
     double total, max_per_s, min_per_s;
     int64_t max_at_s;
     double reported_s;               /* the time in which some target reported */
     double all_s, present_s, zero_s; /* summed over cells */
 };
 
-static void tally_row(struct tally *tally, const struct series_band *band, size_t row)
+static void add_row(struct flow_sums *sums, const struct series_band *band, size_t row)
 {
     const double step_s = (double)band->step_s, *cells = series_band_row(band, row);
     size_t present, zeroes = 0;
     const double sum = series_band_sum(band, row, &present);
-    tally->all_s += step_s * (double)band->columns;
+    sums->all_s += step_s * (double)band->columns;
     if (present == 0)
         return;
 
     for (size_t column = 0; column < band->columns; column++)
         zeroes += cells[column] == 0;
     const double rate = sum / step_s;
-    const bool is_first = tally->reported_s == 0;
-    if (is_first || rate > tally->max_per_s) {
-        tally->max_per_s = rate;
-        tally->max_at_s = series_band_time(band, row);
+    const bool is_first = sums->reported_s == 0;
+    if (is_first || rate > sums->max_per_s) {
+        sums->max_per_s = rate;
+        sums->max_at_s = series_band_time(band, row);
     }
-    tally->min_per_s = is_first ? rate : MIN(tally->min_per_s, rate);
-    tally->total += sum;
-    tally->reported_s += step_s;
-    tally->present_s += step_s * (double)present;
-    tally->zero_s += step_s * (double)zeroes;
+    sums->min_per_s = is_first ? rate : MIN(sums->min_per_s, rate);
+    sums->total += sum;
+    sums->reported_s += step_s;
+    sums->present_s += step_s * (double)present;
+    sums->zero_s += step_s * (double)zeroes;
 }
 
-static struct series_flow flow_of(const struct tally *tally, size_t targets)
+static struct series_flow flow_of(const struct flow_sums *sums, size_t targets)
 {
     struct series_flow flow = { NAN, NAN, NAN, NAN, MISSING, NAN, NAN, MISSING };
-    if (tally->all_s > 0) {
-        flow.frac_zero = tally->zero_s / tally->all_s;
-        flow.frac_missing = (tally->all_s - tally->present_s) / tally->all_s;
+    if (sums->all_s > 0) {
+        flow.frac_zero = sums->zero_s / sums->all_s;
+        flow.frac_missing = (sums->all_s - sums->present_s) / sums->all_s;
         flow.targets = (int64_t)targets;
     }
-    if (tally->reported_s > 0) {
-        flow.total = tally->total;
-        flow.ave_per_s = tally->total / tally->reported_s;
-        flow.max_per_s = tally->max_per_s;
-        flow.min_per_s = tally->min_per_s;
-        flow.max_at_s = tally->max_at_s;
+    if (sums->reported_s > 0) {
+        flow.total = sums->total;
+        flow.ave_per_s = sums->total / sums->reported_s;
+        flow.max_per_s = sums->max_per_s;
+        flow.min_per_s = sums->min_per_s;
+        flow.max_at_s = sums->max_at_s;
     }
     return flow;
 }
 
-static void note_series(struct arena *arena, struct series_summary *summary,
-                        const struct series *series)
+static void add_series(struct arena *arena, struct series_summary *summary,
+                       const struct series *series)
 {
     summary->extent.start_s = MIN(summary->extent.start_s, series->extent.start_s);
     summary->extent.end_s = MAX(summary->extent.end_s, series->extent.end_s);
@@ -67,40 +67,40 @@ static void note_series(struct arena *arena, struct series_summary *summary,
 }
 
 /* What the steps of one summary have in common. */
-struct work {
+struct summary_task {
     struct request *req;
     struct series_query query;
     struct series_summary *summary;
 };
 
 /* Datasets that one query yields are read together, so that each piece is loaded once. */
-static int summarize_flows(const struct work *work, const enum series_id *ids, size_t count,
+static int summarize_flows(const struct summary_task *task, const enum series_id *ids, size_t count,
                            struct series_flow *flows, struct error *err)
 {
-    AUTO_SERIES struct series *series = series_open(work->req, &work->query, ids, count, err);
+    AUTO_SERIES struct series *series = series_open(task->req, &task->query, ids, count, err);
     if (!series && err->code != ENOENT)
         return -1;
 
-    struct tally *tallies = arena_array(work->req->arena, struct tally, count);
+    struct flow_sums *sums = arena_array(task->req->arena, struct flow_sums, count);
     int more = 0;
     while (series && (more = series_next(series, err)) > 0)
         for (size_t i = 0; i < count; i++)
             for (size_t row = 0; row < series->tracks[i].band.rows; row++)
-                tally_row(&tallies[i], &series->tracks[i].band, row);
+                add_row(&sums[i], &series->tracks[i].band, row);
 
     for (size_t i = 0; i < count; i++)
-        flows[i] = flow_of(&tallies[i], series ? series->tracks[i].columns.count : 0);
+        flows[i] = flow_of(&sums[i], series ? series->tracks[i].columns.count : 0);
     if (series)
-        note_series(work->req->arena, work->summary, series);
+        add_series(task->req->arena, task->summary, series);
     return more;
 }
 
-struct server_tally {
+struct server_sums {
     double sum; /* of percent-seconds */
     double present_s;
 };
 
-static void tally_loads(struct server_tally *servers, const struct series_band *band, double *max)
+static void add_loads(struct server_sums *servers, const struct series_band *band, double *max)
 {
     for (size_t row = 0; row < band->rows; row++) {
         const double *cells = series_band_row(band, row);
@@ -114,22 +114,22 @@ static void tally_loads(struct server_tally *servers, const struct series_band *
     }
 }
 
-static int summarize_load(const struct work *work, enum series_id id, struct series_load *load,
-                          double *frac_missing, struct error *err)
+static int summarize_load(const struct summary_task *task, enum series_id id,
+                          struct series_load *load, double *frac_missing, struct error *err)
 {
     *load = (struct series_load){ NAN, NAN };
-    AUTO_SERIES struct series *series = series_open(work->req, &work->query, &id, 1, err);
+    AUTO_SERIES struct series *series = series_open(task->req, &task->query, &id, 1, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
-    note_series(work->req->arena, work->summary, series);
+    add_series(task->req->arena, task->summary, series);
 
     const struct series_track *track = series->tracks;
-    struct server_tally *servers =
-        arena_array(work->req->arena, struct server_tally, track->columns.count);
+    struct server_sums *servers =
+        arena_array(task->req->arena, struct server_sums, track->columns.count);
     double all_s = 0, present_s = 0, means = 0, reporting = 0;
     int more;
     while ((more = series_next(series, err)) > 0) {
-        tally_loads(servers, &track->band, &load->max_pct);
+        add_loads(servers, &track->band, &load->max_pct);
         all_s += (double)(track->band.rows * track->band.columns) * (double)track->band.step_s;
     }
     for (size_t i = 0; i < track->columns.count; i++) {
@@ -144,35 +144,35 @@ static int summarize_load(const struct work *work, enum series_id id, struct ser
     return more;
 }
 
-static int summarize_all(const struct work *work, struct error *err)
+static int summarize_all(const struct summary_task *task, struct error *err)
 {
     static const enum series_id byte_ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
     enum series_id op_ids[SERIES_OPS];
     for (size_t op = 0; op < SERIES_OPS; op++)
         op_ids[op] = series_op_counts(op);
 
-    struct series_summary *summary = work->summary;
+    struct series_summary *summary = task->summary;
     struct series_flow bytes[COUNT_OF(byte_ids)];
-    if (summarize_flows(work, byte_ids, COUNT_OF(byte_ids), bytes, err) < 0 ||
-        summarize_flows(work, op_ids, SERIES_OPS, summary->ops, err) < 0)
+    if (summarize_flows(task, byte_ids, COUNT_OF(byte_ids), bytes, err) < 0 ||
+        summarize_flows(task, op_ids, SERIES_OPS, summary->ops, err) < 0)
         return -1;
     summary->read = bytes[0];
     summary->written = bytes[1];
     summary->frac_missing = summary->read.frac_missing;
 
     double mds_missing;
-    if (summarize_load(work, SERIES_CPU_LOAD, &summary->oss_cpu, &summary->frac_missing, err) < 0)
+    if (summarize_load(task, SERIES_CPU_LOAD, &summary->oss_cpu, &summary->frac_missing, err) < 0)
         return -1;
-    return summarize_load(work, SERIES_MD_CPU_LOAD, &summary->mds_cpu, &mds_missing, err);
+    return summarize_load(task, SERIES_MD_CPU_LOAD, &summary->mds_cpu, &mds_missing, err);
 }
 
 int series_summarize(struct request *req, const struct series_query *query,
                      struct series_summary *summary, struct error *err)
 {
-    struct work work = { req, *query, summary };
-    work.query.keeps_steps = query->step_s == 0;
+    struct summary_task task = { req, *query, summary };
+    task.query.keeps_steps = query->step_s == 0;
     *summary = (struct series_summary){ .extent = { INT64_MAX, INT64_MIN } };
-    if (summarize_all(&work, err) < 0)
+    if (summarize_all(&task, err) < 0)
         return -1;
     if (summary->providers.count == 0)
         return fail(err, ENOENT, "%s has no traffic or CPU series from %s to %s", query->fs,

@@ -38,13 +38,13 @@ static struct sums sums_of_row(const struct series *series, size_t row)
         size_t present;
         sums.bytes[i] = series_band_sum(band, row, &present);
         sums.peaks[i] = sums.bytes[i] / (double)band->step_s;
-        if (band->columns > 0) /* reads have the last word, if there are any */
+        if (band->columns > 0) /* the figure for reads wins, if there is one */
             sums.reported_s = (double)band->step_s * (double)present / (double)band->columns;
     }
     return sums;
 }
 
-struct day_question {
+struct day_task {
     struct series_query query;
     struct arena *arena;
 };
@@ -72,13 +72,13 @@ static int sum_hours(struct request *req, const struct series_query *query, stru
 
 static int sum_day(struct request *req, const void *context, struct slice *bytes, struct error *err)
 {
-    const struct day_question *question = context;
-    struct day_sums *day = arena_new(question->arena, struct day_sums);
+    const struct day_task *task = context;
+    struct day_sums *day = arena_new(task->arena, struct day_sums);
     for (size_t hour = 0; hour < MAX_HOURS; hour++)
         day->hours[hour] = no_sums;
     *bytes = SLICE_OF_OBJECT(*day);
 
-    const int status = sum_hours(req, &question->query, day, err);
+    const int status = sum_hours(req, &task->query, day, err);
     series_buffers_clear(series_buffers_of(req));
     return status;
 }
@@ -88,7 +88,7 @@ static int sums_of_day(struct request *req, const struct series_query *query, in
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct window window = window_on_day(query->window, day);
-    const struct day_question question = {
+    const struct day_task task = {
         { query->fs, window, .keeps_steps = true, .provider = query->provider },
         &scratch,
     };
@@ -96,7 +96,7 @@ static int sums_of_day(struct request *req, const struct series_query *query, in
                                    (long long)window.start_s, (long long)window.end_s,
                                    query->provider ? query->provider->base.name : "any", query->fs);
     struct slice bytes;
-    if (request_memo_in(req, &scratch, key, sum_day, &question, &bytes, err) < 0)
+    if (request_memo_in(req, &scratch, key, sum_day, &task, &bytes, err) < 0)
         return -1;
     memcpy(sums, bytes.data, sizeof *sums);
     return 0;

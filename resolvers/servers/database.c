@@ -75,7 +75,7 @@ static const char *variable(struct setting_reader *reader, const char *prefix, c
     return arena_strdup(reader->arena, setting_getenv(reader, name));
 }
 
-static void fill_gap(const char **text, const char *fallback)
+static void set_if_unset(const char **text, const char *fallback)
 {
     if (!*text)
         *text = fallback;
@@ -99,26 +99,26 @@ void database_from_environment(struct setting_reader *reader, const char *prefix
     if (host && own_host && strcmp(host, own_host) != 0)
         return;
     if (!server->socket)
-        fill_gap(&server->host, host);
-    fill_gap(&server->user, user);
-    fill_gap(&server->password, password);
-    fill_gap(&server->database, name);
+        set_if_unset(&server->host, host);
+    set_if_unset(&server->user, user);
+    set_if_unset(&server->password, password);
+    set_if_unset(&server->database, name);
 }
 
-struct opened {
+struct connection {
     struct sql_server server; /* with what the option file adds */
     const char *place;
     struct sql *db;
     struct error failure; /* to connect, which one request need not wait for twice */
 };
 
-static struct opened *opened_for(struct request *req, const struct database *database)
+static struct connection *connection_for(struct request *req, const struct database *database)
 {
     char key[40];
     snprintf(key, sizeof key, "database %p", (const void *)database);
     void **slot = request_handle(req, key);
     if (!*slot)
-        *slot = arena_new(req->arena, struct opened);
+        *slot = arena_new(req->arena, struct connection);
     return *slot;
 }
 
@@ -156,37 +156,39 @@ static int read_option_file(struct request *req, const struct source *source, co
 }
 
 static int locate_server(struct request *req, const struct source *source,
-                         const struct database *database, struct opened *opened, struct error *err)
+                         const struct database *database, struct connection *connection,
+                         struct error *err)
 {
-    opened->server = database->server;
+    connection->server = database->server;
     if (database->option_file &&
-        read_option_file(req, source, database->option_file, &opened->server, err) < 0)
+        read_option_file(req, source, database->option_file, &connection->server, err) < 0)
         return -1;
-    opened->place = sql_server_name(req->arena, &opened->server);
+    connection->place = sql_server_name(req->arena, &connection->server);
     return 0;
 }
 
 struct sql *database_open(struct request *req, const struct source *source, const char *instance,
                           const struct database *database, struct error *err)
 {
-    struct opened *opened = opened_for(req, database);
+    struct connection *connection = connection_for(req, database);
     const int64_t timeout_ms = config_io_timeout_ms(req->config);
 
     if (database->sqlite) {
         if (depend_on_sqlite(req, source, database->sqlite, err) < 0)
             return NULL;
-        if (!opened->db)
-            opened->db = sql_open_file(req->arena, database->sqlite, timeout_ms, err);
-        return opened->db;
+        if (!connection->db)
+            connection->db = sql_open_file(req->arena, database->sqlite, timeout_ms, err);
+        return connection->db;
     }
-    if ((!opened->place && locate_server(req, source, database, opened, err) < 0) ||
-        request_enter(req, source, instance, opened->place, err) < 0)
+    if ((!connection->place && locate_server(req, source, database, connection, err) < 0) ||
+        request_enter(req, source, instance, connection->place, err) < 0)
         return NULL;
-    if (!opened->db && !opened->failure.code)
-        opened->db = sql_connect(req->arena, &opened->server, timeout_ms, &opened->failure);
-    if (!opened->db)
-        *err = opened->failure;
-    return opened->db;
+    if (!connection->db && !connection->failure.code)
+        connection->db =
+            sql_connect(req->arena, &connection->server, timeout_ms, &connection->failure);
+    if (!connection->db)
+        *err = connection->failure;
+    return connection->db;
 }
 
 void database_asked_until(struct request *req, const struct database *database, int64_t end_s)

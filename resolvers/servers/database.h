@@ -27,10 +27,10 @@ void database_from_environment(struct setting_reader *reader, const char *prefix
 bool database_is_set(const struct database *database);
 
 /* The handle, which lasts as long as the request and is the same each time. An SQLite file that is
- * absent is EIO. Call this before each spell of use, since it also enters the source. */
+ * absent is EIO. Call this before each use, since it also enters the source. */
 struct sql *database_open(struct request *req, const struct source *source, const char *instance,
                           const struct database *database, struct error *err);
 
-/* request_asked_until() for a server; an answer from a file already rests on that file. INT64_MAX
+/* request_asked_until() for a server; an answer from a file already depends on that file. INT64_MAX
  * says that the answer may change at any moment. */
 void database_asked_until(struct request *req, const struct database *database, int64_t end_s);

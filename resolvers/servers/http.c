@@ -40,7 +40,7 @@ int server_validate(struct setting_reader *reader, const struct value *value,
     return 0;
 }
 
-struct visit {
+struct server_entry {
     struct request *req;
     const struct source *source;
     const char *instance;
@@ -49,8 +49,8 @@ struct visit {
 
 static int enter(void *context, struct error *err)
 {
-    const struct visit *visit = context;
-    return request_enter(visit->req, visit->source, visit->instance, visit->origin, err);
+    const struct server_entry *entry = context;
+    return request_enter(entry->req, entry->source, entry->instance, entry->origin, err);
 }
 
 struct http *server_open(struct request *req, const struct source *source, const char *instance,
@@ -62,16 +62,16 @@ struct http *server_open(struct request *req, const struct source *source, const
     if (*slot)
         return *slot;
 
-    struct visit *visit = arena_new(req->arena, struct visit);
-    *visit = (struct visit){ req, source, arena_strdup(req->arena, instance),
-                             http_origin(req->arena, server->url) };
+    struct server_entry *entry = arena_new(req->arena, struct server_entry);
+    *entry = (struct server_entry){ req, source, arena_strdup(req->arena, instance),
+                                    http_origin(req->arena, server->url) };
 
-    /* The secret files are as able to hang as the server. */
-    if (enter(visit, err) < 0)
+    /* Reading a file with a password or token can hang, just as the server can. */
+    if (enter(entry, err) < 0)
         return NULL;
     struct http *http = http_open(req->arena, server, config_io_timeout_ms(req->config), err);
     if (http)
-        http_before_each(http, enter, visit);
+        http_before_each(http, enter, entry);
     *slot = http;
     return http;
 }

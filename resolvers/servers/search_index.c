@@ -35,53 +35,52 @@ int search_open(struct request *req, const struct search *search, struct es_inde
     return http ? 0 : -1;
 }
 
-struct question {
+struct search_task {
     const struct search *search;
     struct es_query *query;
     const char *field; /* for days */
     int64_t end_s;     /* for any */
 };
 
-static const char *key_of(struct request *req, const struct question *question)
+static const char *key_of(struct request *req, const struct search_task *task)
 {
-    const struct search *search = question->search;
+    const struct search *search = task->search;
     return arena_printf(req->arena, "search %s:%s %s %s", search->source->name,
-                        search->instance ? search->instance : "",
-                        question->field ? question->field : "any",
-                        out_contents(&question->query->conditions).data);
+                        search->instance ? search->instance : "", task->field ? task->field : "any",
+                        out_contents(&task->query->conditions).data);
 }
 
 static int ask_any(struct request *req, const void *context, struct slice *bytes, struct error *err)
 {
-    const struct question *question = context;
+    const struct search_task *task = context;
     struct es_index index;
-    request_asked_until(req, question->end_s);
-    if (search_open(req, question->search, &index, err) < 0)
+    request_asked_until(req, task->end_s);
+    if (search_open(req, task->search, &index, err) < 0)
         return -1;
-    const int found = es_any(&index, question->query, err);
-    *bytes = slice_of(arena_strdup(req->arena, found ? "yes" : "no"));
-    return MIN(found, 0);
+    int *found = arena_new(req->arena, int);
+    *found = es_any(&index, task->query, err);
+    *bytes = SLICE_OF_OBJECT(*found);
+    return MIN(*found, 0);
 }
 
 int search_any(struct request *req, const struct search *search, struct es_query *query,
                int64_t end_s, struct error *err)
 {
-    const struct question question = { search, query, .end_s = end_s };
-    struct slice answer;
-    if (request_memo(req, key_of(req, &question), ask_any, &question, &answer, err) < 0)
-        return -1;
-    return slice_is(answer, "yes");
+    const struct search_task task = { search, query, .end_s = end_s };
+    const int *found =
+        request_memo_array(req, key_of(req, &task), ask_any, &task, sizeof *found, NULL, err);
+    return found ? *found : -1;
 }
 
 static int ask_days(struct request *req, const void *context, struct slice *bytes,
                     struct error *err)
 {
-    const struct question *question = context;
+    const struct search_task *task = context;
     struct es_index index;
     struct days days = { 0 };
     request_is_live(req);
-    if (search_open(req, question->search, &index, err) < 0 ||
-        es_days(&index, question->query, question->field, req->arena, &days, err) < 0)
+    if (search_open(req, task->search, &index, err) < 0 ||
+        es_days(&index, task->query, task->field, req->arena, &days, err) < 0)
         return -1;
     *bytes = (struct slice){ days.count ? (const char *)days.items : "",
                              days.count * sizeof *days.items };
@@ -91,9 +90,9 @@ static int ask_days(struct request *req, const void *context, struct slice *byte
 int search_days(struct request *req, const struct search *search, struct es_query *query,
                 const char *field, struct days *days, struct error *err)
 {
-    const struct question question = { search, query, field };
+    const struct search_task task = { search, query, field };
     struct slice bytes;
-    if (request_memo_or_last(req, key_of(req, &question), ask_days, &question, &bytes, err) < 0)
+    if (request_memo_or_last(req, key_of(req, &task), ask_days, &task, &bytes, err) < 0)
         return -1;
     const int32_t *found = (const void *)bytes.data;
     for (size_t i = 0; i < bytes.size / sizeof *found; i++)

@@ -201,3 +201,13 @@ has_grown() {
     cat "$MNT"/hpss/2*/* >/dev/null
     run -1 grep hpss "$MNT/status/errors.log"
 }
+
+@test "a damaged report of the next day is skipped with a warning" {
+    cd "$BATS_TEST_TMPDIR"
+    report 2024-03-08 >report.20240308
+    echo 'no report here' >report.20240309
+    echo '{"timezone": "UTC", "hpss_report_files": "report.%Y%m%d"}' >site.conf
+    mount_site -c site.conf
+    grep -q 'io totals by client host' "$MNT/hpss/2024-03-08/report.json"
+    eventually grep -q report.20240309 "$MNT/status/errors.log"
+}

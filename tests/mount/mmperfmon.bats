@@ -159,3 +159,16 @@ END
     sed -i 's/"mdtarget"/"metadata"/' tokiofs.conf
     fails_with "expected datatarget or mdtarget, got 'metadata'" "$TOKIOFS" check -c tokiofs.conf
 }
+
+@test "a damaged file fails the day in its name, and is a warning for the day before" {
+    site 'gpfs/%Y-%m-%d'
+    reads nsd1 data1 >gpfs/2024-03-05 <<END
+2024-03-05-12:10:00 1
+2024-03-05-12:20:00 2
+END
+    echo 'no output here' >gpfs/2024-03-06
+    mount_site -c tokiofs.conf
+    same "$(wc -l <"$MNT/fs/home/2024-03-05/series/datatargets/readbytes.csv")" 3
+    eventually grep -q gpfs/2024-03-06 "$MNT/status/errors.log"
+    fails_with gpfs/2024-03-06 series 2024-03-06 datatargets/readbytes
+}

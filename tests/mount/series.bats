@@ -299,3 +299,21 @@ EOF
     mount_site -c "$BATS_TEST_TMPDIR/site/tokiofs.conf"
     "$BATS_TEST_DIRNAME/series_model.py" check "$MNT"
 }
+
+@test "a damaged file of the next day is skipped with a warning, unless the day's own file suffices" {
+    mount_site -c "$SITE/tokiofs.conf"
+    same "$(wc -l <"$MNT/fs/damaged/2024-01-01T00:00..2024-01-01T00:05/io.csv")" 61
+    run -1 grep 2024-01-02.hdf5 "$MNT/status/errors.log"
+    same "$(wc -l <"$MNT/fs/damaged/2024-01-01/io.csv")" 301
+    eventually grep -q '2024-01-02.hdf5: cannot be read as HDF5' "$MNT/status/errors.log"
+}
+
+@test "a damaged log of lfs df for the next day is skipped with a warning" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$SITE/osts.txt" 2024-01-10.txt
+    echo 'no sample here' >2024-01-11.txt
+    echo '{"timezone": "UTC", "lfsstatus_fullness_files": "%Y-%m-%d.txt"}' >site.conf
+    mount_site -c site.conf
+    grep -q OST0001 "$MNT/fs/df/2024-01-10/fullness.csv"
+    eventually grep -q '2024-01-11.txt.*is left out' "$MNT/status/errors.log"
+}

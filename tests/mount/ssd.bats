@@ -181,3 +181,14 @@ EOF
     cat "$MNT"/ssd/2*/* >/dev/null
     run -1 grep ssd/ "$MNT/status/errors.log"
 }
+
+@test "a damaged dump fails the whole day in its name, and is a warning for the next day" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$BATS_FILE_TMPDIR/20240301.json" .
+    cp "$BATS_FILE_TMPDIR/20240325.tgz" 20240229.tgz
+    cp "$BATS_FILE_TMPDIR/site.conf" .
+    mount_site -c site.conf
+    grep -q PHLN01 "$MNT/ssd/2024-03-01/devices.csv"
+    logged 20240229.tgz
+    fails_with 'Input/output error' cat "$MNT/ssd/2024-02-29T10:00..2024-02-29T11:00/devices.csv"
+}

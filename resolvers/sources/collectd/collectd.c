@@ -1,7 +1,6 @@
 #include "resolvers/sources/collectd/collectd.h"
 
 #include "connectors/collectd.h"
-#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/search_index.h"
@@ -76,33 +75,29 @@ static struct collectd_sink sink_for(const struct request *req, const struct ser
                                    (enum collectd_part)fetch->part };
 }
 
-/* Saved pages. The kinds of a survey are datasets. */
+/* Saved pages. */
 
-_Static_assert(SERIES_MEM_SLAB_UNRECL < 64, "the last of collectd's datasets has a bit");
-
-static int mark_sample(void *survey, const cJSON *document, struct error *err)
+static int mark_sample(void *scan, const cJSON *document, struct error *err)
 {
     struct collectd_sample sample;
     if (!collectd_decode(document, &sample, err))
         return 0;
     for (size_t i = 0; i < sample.count; i++)
-        survey_mark(survey, sample.at_s, UINT64_C(1) << sample.values[i].id);
+        series_set_add(file_scan_mark(scan, sample.at_s), sample.values[i].id);
     return 1;
 }
 
-static int survey_file(struct request *req, struct input *in, void *survey, struct error *err)
+static int scan_file(struct request *req, struct input *in, void *scan, struct error *err)
 {
-    return es_read_saved(in, &(struct es_reader){ mark_sample, survey }, &req->notes, err);
+    return es_read_saved(in, &(struct es_reader){ mark_sample, scan }, &req->notes, err);
 }
 
-static struct file_set form_of(const struct config *config, const char *fs)
+static struct file_set files_of(const struct config *config, const char *fs)
 {
     return (struct file_set){
-        "collectd_files",
-        { &collectd_source, &settings_of(config)->files, fs, TEMPLATE_ALL },
-        survey_file,
-        .ahead_s = DAY_S,
-        .listing_bytes = 2 * MIB,
+        "collectd_files",      { &collectd_source, &settings_of(config)->files, fs, TEMPLATE_ALL },
+        .before_s = DAY_S,     .after_s = DAY_S,
+        .scan_log = scan_file, .listing_bytes = 2 * MIB,
     };
 }
 
@@ -113,33 +108,33 @@ static void file_filesystems(const struct config *config, struct arena *arena, s
 
 static int file_days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
-    const struct file_set form = form_of(req->config, fs);
-    return saved_days(req, &form, days, err);
+    const struct file_set set = files_of(req->config, fs);
+    return file_set_days(req, &set, days, err);
 }
 
 static int file_offers(struct request *req, const char *fs, struct window window,
                        struct series_set *stored, struct error *err)
 {
-    const struct file_set form = form_of(req->config, fs);
-    uint64_t kinds = 0;
-    if (saved_kinds(req, &form, window, &kinds, err) < 0)
+    const struct file_set set = files_of(req->config, fs);
+    struct series_set found = { 0 };
+    if (file_set_exists(req, &set, window, &found, err) < 0)
         return -1;
     for (enum series_id id = 0; id < SERIES_IDS; id++)
-        if (collectd_part_of(id) != COLLECTD_PARTS && kinds >> id & 1)
+        if (collectd_part_of(id) != COLLECTD_PARTS && series_set_has(&found, id))
             series_set_add(stored, id);
     return 0;
 }
 
-static int pour_file(struct request *req, struct input *in, void *sink, struct error *err)
+static int read_file(struct request *req, struct input *in, void *sink, struct error *err)
 {
     return es_read_saved(in, &(struct es_reader){ collectd_take, sink }, &req->notes, err);
 }
 
 static int file_fetch(struct request *req, const struct series_fetch *fetch, struct error *err)
 {
-    const struct file_set form = form_of(req->config, fetch->fs);
+    const struct file_set set = files_of(req->config, fetch->fs);
     struct collectd_sink sink = sink_for(req, fetch);
-    return saved_read(req, &form, fetch->window, pour_file, &sink, err) < 0 ? -1 : 0;
+    return file_set_read(req, &set, fetch->window, read_file, &sink, err) < 0 ? -1 : 0;
 }
 
 /* A file is read from end to end, so its pieces are whole days. */
@@ -186,8 +181,8 @@ static int live_days(struct request *req, const char *fs, struct days *days, str
 }
 
 /* Asked of the whole day, so that every window within it shares the answer. */
-static int day_has(struct request *req, const struct collectd_index *index, struct window window,
-                   enum collectd_part part, struct error *err)
+static int day_has_part(struct request *req, const struct collectd_index *index,
+                        struct window window, enum collectd_part part, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct window day = { day_start_s(day_of(window.start_s)),
@@ -207,9 +202,9 @@ static int live_offers(struct request *req, const char *fs, struct window window
         request_is_live(req);
         return 0;
     }
-    const int has_any = day_has(req, index, window, COLLECTD_PARTS, err);
+    const int has_any = day_has_part(req, index, window, COLLECTD_PARTS, err);
     for (enum collectd_part part = 0; has_any > 0 && part < COLLECTD_PARTS; part++) {
-        const int has_part = day_has(req, index, window, part, err);
+        const int has_part = day_has_part(req, index, window, part, err);
         if (has_part < 0)
             return -1;
         for (enum series_id id = 0; has_part && id < SERIES_IDS; id++)
@@ -220,7 +215,7 @@ static int live_offers(struct request *req, const char *fs, struct window window
 }
 
 /* The time that the rows labelled within `window` cover. */
-static struct window covered(const struct config *config, struct window window)
+static struct window row_window(const struct config *config, struct window window)
 {
     const int64_t step_s = step_of(config);
     return (struct window){ (window.start_s + step_s - 1) / step_s * step_s,
@@ -230,7 +225,7 @@ static struct window covered(const struct config *config, struct window window)
 static int live_fetch(struct request *req, const struct series_fetch *fetch, struct error *err)
 {
     const struct collectd_index *index = index_of(req->config, fetch->fs);
-    const struct window window = covered(req->config, fetch->window);
+    const struct window window = row_window(req->config, fetch->window);
     request_asked_until(req, window.end_s);
     if (!index || window.start_s > req->now_s)
         return 0;
@@ -263,7 +258,7 @@ int collectd_save(struct request *req, const char *fs, struct window window, str
     const struct collectd_index *index = index_of(req->config, fs);
     if (!index)
         return 0;
-    window = covered(req->config, window);
+    window = row_window(req->config, window);
     request_asked_until(req, window.end_s);
 
     struct es_query queries[COLLECTD_PARTS];
@@ -279,16 +274,11 @@ int collectd_save(struct request *req, const char *fs, struct window window, str
 
 /* The source. */
 
-static int probe(struct request *req, const char *path, const char **found, struct error *err)
-{
-    const struct file_set form = form_of(req->config, NULL);
-    return saved_probe(req, &form, path, found, err);
-}
-
 static void check(struct checkup *checkup)
 {
     const struct collectd_settings *settings = settings_of(checkup->req->config);
-    checkup_files(checkup, &settings->files, probe);
+    const struct file_set set = files_of(checkup->req->config, NULL);
+    file_set_check(checkup, &set);
     vec_each(const struct collectd_index, index, &settings->indexes) {
         const struct search search = search_of(index);
         struct es_query query =
@@ -310,9 +300,9 @@ static const struct setting settings[] = {
 
 static int save(struct snapshot *snapshot, struct error *err)
 {
-    static const struct saved_replies form = { "collectd_files", "collectd", ".json", NAMES_NOBODY,
-                                               collectd_save };
-    return snapshot_save_spans(snapshot, &form, collectd_series.base.name, err);
+    static const struct saved_replies replies = { "collectd_files", "collectd", ".json",
+                                                  NAMES_NOBODY, collectd_save };
+    return snapshot_save_spans(snapshot, &replies, collectd_series.base.name, err);
 }
 
 const struct source collectd_source = {

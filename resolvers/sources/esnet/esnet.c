@@ -1,7 +1,6 @@
 #include "resolvers/sources/esnet/esnet.h"
 
 #include "connectors/esnet.h"
-#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/http.h"
@@ -84,7 +83,7 @@ static void sites(const struct config *config, struct arena *arena, struct names
             names_add(arena, names, interface->site);
 }
 
-/* Reading, from either form. */
+/* Reading, from the service or from saved replies. */
 
 static struct esnet_reading reading_in(struct request *req, struct arena *arena)
 {
@@ -115,8 +114,8 @@ static int ask_service(struct request *req, const char *site, struct window wind
     return 0;
 }
 
-static int pour(struct request *req, const struct esnet_interfaces *interfaces,
-                const struct series_fetch *fetch, struct error *err)
+static int put_points(struct request *req, const struct esnet_interfaces *interfaces,
+                      const struct series_fetch *fetch, struct error *err)
 {
     const int64_t step_s = settings_of(req->config)->step_ms / 1000;
     vec_each(const struct esnet_interface, interface, interfaces) {
@@ -134,7 +133,7 @@ static int pour(struct request *req, const struct esnet_interfaces *interfaces,
     return 0;
 }
 
-static int survey_file(struct request *req, struct input *in, void *survey, struct error *err)
+static int scan_file(struct request *req, struct input *in, void *scan, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct esnet_reading reading = reading_in(req, &arena);
@@ -144,27 +143,26 @@ static int survey_file(struct request *req, struct input *in, void *survey, stru
     vec_each(const struct esnet_interface, interface, &interfaces)
         for (size_t way = 0; way < ESNET_DIRECTIONS; way++)
             vec_each(const struct esnet_point, point, &interface->points[way])
-                survey_mark(survey, point->at_s, SAVED_ALL_KINDS);
+                file_scan_mark(scan, point->at_s);
     return 0;
 }
 
-static int pour_file(struct request *req, struct input *in, void *fetch, struct error *err)
+static int read_file(struct request *req, struct input *in, void *fetch, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct esnet_reading reading = reading_in(req, &arena);
     struct esnet_interfaces interfaces = { 0 };
     if (esnet_read_saved(in, &reading, &interfaces, err) < 0)
         return -1;
-    return pour(req, &interfaces, fetch, err);
+    return put_points(req, &interfaces, fetch, err);
 }
 
-static struct file_set form_of(const struct config *config, const char *site)
+static struct file_set files_of(const struct config *config, const char *site)
 {
     return (struct file_set){
-        "esnet_snmp_files",
-        { &esnet_source, &settings_of(config)->files, site, TEMPLATE_ALL },
-        survey_file,
-        .ahead_s = DAY_S,
+        "esnet_snmp_files",    { &esnet_source, &settings_of(config)->files, site, TEMPLATE_ALL },
+        .before_s = DAY_S,     .after_s = DAY_S,
+        .scan_log = scan_file,
     };
 }
 
@@ -178,38 +176,38 @@ static int days(struct request *req, const char *site, struct days *found, struc
         for (int32_t back = 0; back < MIN(settings_of(req->config)->listed_days, 36500); back++)
             days_add(req->arena, found, day_of(req->now_s) - back);
     }
-    const struct file_set form = form_of(req->config, site);
-    return saved_days(req, &form, found, err);
+    const struct file_set set = files_of(req->config, site);
+    return file_set_days(req, &set, found, err);
 }
 
 static int offers(struct request *req, const char *site, struct window window,
                   struct series_set *stored, struct error *err)
 {
-    const struct file_set form = form_of(req->config, site);
-    uint64_t kinds = is_served(req->config, site);
-    if (kinds && window.start_s > req->now_s) {
+    const struct file_set set = files_of(req->config, site);
+    int found = is_served(req->config, site);
+    if (found && window.start_s > req->now_s) {
         request_is_live(req);
-        kinds = 0;
+        found = 0;
     }
-    if (!kinds && saved_kinds(req, &form, window, &kinds, err) < 0)
-        return -1;
-    for (size_t way = 0; kinds && way < ESNET_DIRECTIONS; way++)
+    if (!found)
+        found = file_set_exists(req, &set, window, NULL, err);
+    for (size_t way = 0; found > 0 && way < ESNET_DIRECTIONS; way++)
         series_set_add(stored, dataset_of[way]);
-    return 0;
+    return MIN(found, 0);
 }
 
 static int fetch(struct request *req, const struct series_fetch *piece, struct error *err)
 {
-    const struct file_set form = form_of(req->config, piece->fs);
+    const struct file_set set = files_of(req->config, piece->fs);
     struct series_fetch context = *piece;
-    const int is_saved = saved_read(req, &form, piece->window, pour_file, &context, err);
+    const int is_saved = file_set_read(req, &set, piece->window, read_file, &context, err);
     if (is_saved || !is_served(req->config, piece->fs))
         return MIN(is_saved, 0);
 
     struct esnet_interfaces interfaces = { 0 };
     if (ask_service(req, piece->fs, piece->window, SIZE_MAX, piece->scratch, &interfaces, err) < 0)
         return -1;
-    return pour(req, &interfaces, piece, err);
+    return put_points(req, &interfaces, piece, err);
 }
 
 const struct series_provider esnet_series = {
@@ -236,12 +234,6 @@ int esnet_save(struct request *req, const char *site, struct window window, stru
 
 /* The source. */
 
-static int probe(struct request *req, const char *path, const char **found, struct error *err)
-{
-    const struct file_set form = form_of(req->config, NULL);
-    return saved_probe(req, &form, path, found, err);
-}
-
 static void check_service(struct checkup *checkup, const char *site)
 {
     struct request *req = checkup->req;
@@ -260,7 +252,8 @@ static void check(struct checkup *checkup)
 {
     const struct config *config = checkup->req->config;
     const struct esnet_settings *settings = settings_of(config);
-    checkup_files(checkup, &settings->files, probe);
+    const struct file_set set = files_of(config, NULL);
+    file_set_check(checkup, &set);
     if (settings->server.url && !settings->interfaces.count)
         checkup_report(checkup, NULL, SOURCE_WARNING, "esnet_snmp_interfaces names no interface");
     if (settings->interfaces.count && !settings->server.url && !settings->files.count)
@@ -290,9 +283,9 @@ static const struct setting settings[] = {
 
 static int save(struct snapshot *snapshot, struct error *err)
 {
-    static const struct saved_replies form = { "esnet_snmp_files", "esnet", ".json", NAMES_NOBODY,
-                                               esnet_save };
-    return snapshot_save_spans(snapshot, &form, esnet_series.base.name, err);
+    static const struct saved_replies replies = { "esnet_snmp_files", "esnet", ".json",
+                                                  NAMES_NOBODY, esnet_save };
+    return snapshot_save_spans(snapshot, &replies, esnet_series.base.name, err);
 }
 
 const struct source esnet_source = {

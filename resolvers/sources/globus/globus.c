@@ -1,13 +1,12 @@
 #include "resolvers/sources/globus/globus.h"
 
-#include "resolvers/files/check.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/search_index.h"
 #include "resolvers/sources/globus/sorter.h"
 
 /* A start further back than this is a wrong clock, and must not fill the listing with days. */
-#define MAX_SURVEYED_S (31 * DAY_S)
+#define MAX_LISTED_S (31 * DAY_S)
 
 struct globus_settings {
     struct templates log_files;
@@ -28,7 +27,7 @@ static const struct globus_settings *settings_of(const struct config *config)
 enum {
     LOGS,
     PAGES,
-    FORMS
+    FILE_KINDS
 };
 
 static int read_log(UNUSED struct request *req, struct input *in, void *sink, struct error *err)
@@ -41,39 +40,40 @@ static int read_pages(struct request *req, struct input *in, void *sink, struct 
     return es_read_saved(in, &(struct es_reader){ gridftp_take, sink }, &req->notes, err);
 }
 
-static saved_reader *const readers[FORMS] = { [LOGS] = read_log, [PAGES] = read_pages };
+static file_read_fn *const readers[FILE_KINDS] = { [LOGS] = read_log, [PAGES] = read_pages };
 
-static int mark_transfer(void *survey, const struct transfer *transfer, UNUSED struct error *err)
+static int mark_transfer(void *scan, const struct transfer *transfer, UNUSED struct error *err)
 {
     const int64_t start_s = transfer->start_us / MICROS_PER_S;
     const int64_t end_s = transfer->end_us / MICROS_PER_S;
-    if (end_s - start_s <= MAX_SURVEYED_S)
+    if (end_s - start_s <= MAX_LISTED_S)
         for (int64_t at_s = start_s; at_s < end_s; at_s += DAY_S / 2)
-            survey_mark(survey, at_s, SAVED_ALL_KINDS);
-    survey_mark(survey, end_s, SAVED_ALL_KINDS);
+            file_scan_mark(scan, at_s);
+    file_scan_mark(scan, end_s);
     return 0;
 }
 
-static int survey_log(struct request *req, struct input *in, void *survey, struct error *err)
+static int scan_log(struct request *req, struct input *in, void *scan, struct error *err)
 {
-    return read_log(req, in, &(struct transfer_sink){ mark_transfer, survey }, err);
+    return read_log(req, in, &(struct transfer_sink){ mark_transfer, scan }, err);
 }
 
-static int survey_pages(struct request *req, struct input *in, void *survey, struct error *err)
+static int scan_pages(struct request *req, struct input *in, void *scan, struct error *err)
 {
-    return read_pages(req, in, &(struct transfer_sink){ mark_transfer, survey }, err);
+    return read_pages(req, in, &(struct transfer_sink){ mark_transfer, scan }, err);
 }
 
 /* A transfer is recorded when it ends, which may be long after the window that it overlaps. */
-static struct file_set form_of(const struct config *config, size_t form)
+static struct file_set files_of(const struct config *config, size_t kind)
 {
     const struct globus_settings *settings = settings_of(config);
     return (struct file_set){
-        form == LOGS ? "globus_log_files" : "globus_elasticsearch_files",
-        { &globus_source, form == LOGS ? &settings->log_files : &settings->page_files, NULL,
+        kind == LOGS ? "globus_log_files" : "globus_elasticsearch_files",
+        { &globus_source, kind == LOGS ? &settings->log_files : &settings->page_files, NULL,
           TEMPLATE_ALL },
-        form == LOGS ? survey_log : survey_pages,
-        .ahead_s = settings->longest_ms / 1000,
+        .before_s = DAY_S,
+        .after_s = settings->longest_ms / 1000,
+        .scan_log = kind == LOGS ? scan_log : scan_pages,
     };
 }
 
@@ -112,9 +112,9 @@ bool globus_is_configured(const struct config *config)
 
 int globus_days(struct request *req, struct days *days, struct error *err)
 {
-    for (size_t i = 0; i < FORMS; i++) {
-        const struct file_set form = form_of(req->config, i);
-        if (saved_days(req, &form, days, err) < 0)
+    for (size_t i = 0; i < FILE_KINDS; i++) {
+        const struct file_set set = files_of(req->config, i);
+        if (file_set_days(req, &set, days, err) < 0)
             return -1;
     }
     if (!has_server(req->config))
@@ -131,14 +131,13 @@ int globus_days(struct request *req, struct days *days, struct error *err)
 
 int globus_exists(struct request *req, struct window window, struct error *err)
 {
-    uint64_t kinds = 0;
-    for (size_t i = 0; i < FORMS && !kinds; i++) {
-        const struct file_set form = form_of(req->config, i);
-        if (saved_kinds(req, &form, window, &kinds, err) < 0)
-            return -1;
+    int found = 0;
+    for (size_t i = 0; i < FILE_KINDS && !found; i++) {
+        const struct file_set set = files_of(req->config, i);
+        found = file_set_exists(req, &set, window, NULL, err);
     }
-    if (kinds || !has_server(req->config))
-        return kinds != 0;
+    if (found || !has_server(req->config))
+        return found;
 
     const struct transfer_filter days = { { day_start_s(day_of(window.start_s)),
                                             day_start_s(day_of(window.end_s - 1) + 1) } };
@@ -147,25 +146,25 @@ int globus_exists(struct request *req, struct window window, struct error *err)
     return search_any(req, &search, &query, last_record_s(req->config, days.window), err);
 }
 
-struct gathering {
+struct selection {
     const struct transfer_filter *filter;
-    struct transfer_sorter *sorter;
+    struct spill *spill;
 };
 
-static int gather(void *context, const struct transfer *transfer, struct error *err)
+static int add_if_selected(void *context, const struct transfer *transfer, struct error *err)
 {
-    const struct gathering *gathering = context;
-    if (!transfer_matches(transfer, gathering->filter))
+    const struct selection *selection = context;
+    if (!transfer_matches(transfer, selection->filter))
         return 0;
-    return transfer_sorter_add(gathering->sorter, transfer, err);
+    return transfer_sorter_add(selection->spill, transfer, err);
 }
 
-static int read_all_forms(struct request *req, const struct transfer_filter *filter,
-                          struct transfer_sink *sink, struct error *err)
+static int read_everywhere(struct request *req, const struct transfer_filter *filter,
+                           struct transfer_sink *sink, struct error *err)
 {
-    for (size_t i = 0; i < FORMS; i++) {
-        const struct file_set form = form_of(req->config, i);
-        if (saved_read(req, &form, filter->window, readers[i], sink, err) < 0)
+    for (size_t i = 0; i < FILE_KINDS; i++) {
+        const struct file_set set = files_of(req->config, i);
+        if (file_set_read(req, &set, filter->window, readers[i], sink, err) < 0)
             return -1;
     }
     if (!has_server(req->config))
@@ -180,13 +179,12 @@ static int read_all_forms(struct request *req, const struct transfer_filter *fil
 int globus_transfers(struct request *req, const struct transfer_filter *filter,
                      const struct transfer_sink *sink, struct error *err)
 {
-    CLEANUP(transfer_sorter_close)
-    struct transfer_sorter *sorter = transfer_sorter_open(req->arena, err);
-    struct gathering gathering = { filter, sorter };
-    struct transfer_sink gatherer = { gather, &gathering };
-    if (!sorter || read_all_forms(req, filter, &gatherer, err) < 0)
+    AUTO_SPILL struct spill spill = { &transfer_table };
+    struct selection selection = { filter, &spill };
+    struct transfer_sink selector = { add_if_selected, &selection };
+    if (spill_open(&spill, err) < 0 || read_everywhere(req, filter, &selector, err) < 0)
         return -1;
-    return transfer_sorter_drain(sorter, sink, err);
+    return transfer_sorter_drain(&spill, sink, err);
 }
 
 int globus_save(struct request *req, struct window window, struct out *out, struct error *err)
@@ -202,23 +200,13 @@ int globus_save(struct request *req, struct window window, struct out *out, stru
 
 /* The source. */
 
-static int probe_log(struct request *req, const char *path, const char **found, struct error *err)
-{
-    const struct file_set form = form_of(req->config, LOGS);
-    return saved_probe(req, &form, path, found, err);
-}
-
-static int probe_pages(struct request *req, const char *path, const char **found, struct error *err)
-{
-    const struct file_set form = form_of(req->config, PAGES);
-    return saved_probe(req, &form, path, found, err);
-}
-
 static void check(struct checkup *checkup)
 {
     const struct config *config = checkup->req->config;
-    checkup_files(checkup, &settings_of(config)->log_files, probe_log);
-    checkup_files(checkup, &settings_of(config)->page_files, probe_pages);
+    for (size_t i = 0; i < FILE_KINDS; i++) {
+        const struct file_set set = files_of(config, i);
+        file_set_check(checkup, &set);
+    }
     if (has_server(config)) {
         const struct search search = search_of(config);
         struct es_query all = gridftp_query(checkup->req->arena, NULL);
@@ -257,10 +245,11 @@ static int print_pages(struct request *req, UNUSED const char *fs, struct window
 
 static int save(struct snapshot *snapshot, struct error *err)
 {
-    static const struct saved_replies form = { "globus_elasticsearch_files", "globus", ".json",
-                                               PEOPLE, print_pages };
-    return snapshot->has_globus ? snapshot_save_window(snapshot, &form, NULL, snapshot->window, err)
-                                : 0;
+    static const struct saved_replies replies = { "globus_elasticsearch_files", "globus", ".json",
+                                                  PEOPLE, print_pages };
+    return snapshot->has_globus
+               ? snapshot_save_window(snapshot, &replies, NULL, snapshot->window, err)
+               : 0;
 }
 
 const struct source globus_source = {

@@ -1,5 +1,6 @@
 /* globus.h: the site's Globus transfers, from GridFTP logs, Elasticsearch and its saved pages.
- * Every form that is configured is read, and a transfer that several of them hold counts once. */
+ * Each of these that is configured is read, and a transfer that several of them hold counts once.
+ */
 #pragma once
 
 #include "connectors/gridftp.h"

@@ -1,12 +1,9 @@
 /* The provider of `hdf5_files`: daily archives, read in place. */
 #include "connectors/hdf5/archive.h"
-#include "resolvers/files/check.h"
-#include "resolvers/files/template.h"
+#include "resolvers/files/file_set.h"
 #include "resolvers/series/span.h"
 
 extern const struct source hdf5_source;
-
-#define MAX_DAYS_IN_FILE 36600
 
 struct hdf5_settings {
     struct templates files;
@@ -28,13 +25,8 @@ static const struct templates *templates_of(const struct config *config)
     return &settings->files;
 }
 
-static struct template_query query_for(const struct request *req, const char *fs)
-{
-    return (struct template_query){ &hdf5_source, templates_of(req->config), fs, TEMPLATE_FIRST };
-}
-
-/* The archive at `path`, which the shelf keeps open until another is wanted. */
-static struct archive *take_archive(struct series_buffers *buffers, const char *path,
+/* The archive at `path`, which `buffers` keeps open until another is wanted. */
+static struct archive *open_archive(struct series_buffers *buffers, const char *path,
                                     struct error *err)
 {
     if (buffers->archive && strcmp(archive_path(buffers->archive), path) == 0)
@@ -42,7 +34,8 @@ static struct archive *take_archive(struct series_buffers *buffers, const char *
                                                                               : buffers->archive;
     archive_close(&buffers->archive);
 
-    /* libhdf5 wants a name, but this says better what is wrong with one, and refuses a FIFO. */
+    /* libhdf5 opens the path itself. Opening it here first gives better errors, and refuses a FIFO.
+     */
     AUTO_CLOSE int fd = request_open(buffers->req, &hdf5_source, path, err);
     if (fd < 0) {
         if (err->code == ENOENT)
@@ -52,99 +45,32 @@ static struct archive *take_archive(struct series_buffers *buffers, const char *
     return buffers->archive = archive_open(path, &buffers->req->notes, err);
 }
 
-struct outline_question {
-    struct series_buffers *buffers; /* the asker's, who is likely to want the file next */
-    const char *path;
-};
-
-static int make_outline(struct request *req, const void *context, struct slice *bytes,
-                        struct error *err)
+/* The file is opened in the caller's buffers, since the caller is likely to read it next. */
+static int scan_archive(UNUSED struct request *req, struct file_scan *scan, struct error *err)
 {
-    const struct outline_question *question = context;
-    archive_close(&question->buffers->archive); /* the memo must rest on what it opens itself */
-    struct archive *archive = take_archive(question->buffers, question->path, err);
-    struct archive_contents *outline = arena_new(req->arena, struct archive_contents);
-    *bytes = SLICE_OF_OBJECT(*outline);
-    return archive ? archive_contents(archive, outline, err) : -1;
-}
-
-struct holder {
-    const char *path;
-    struct archive_contents outline;
-};
-
-/* Listings ask about the same files over and over, so a later request does not open them again to
- * answer. Each dataset of a summary asks too, so this request has the last one at hand. */
-static int outline_of(struct request *req, const char *path, struct archive_contents *outline,
-                      struct error *err)
-{
-    void **slot = request_local(req, "last hdf5 outline");
-    struct holder *last = *slot = *slot ? *slot : arena_new(req->arena, struct holder);
-    if (!last->path || strcmp(last->path, path) != 0) {
-        AUTO_ARENA struct arena scratch = { 0 };
-        const struct outline_question question = { series_buffers_of(req), path };
-        struct slice bytes;
-        if (request_memo_in(req, &scratch, arena_printf(&scratch, "hdf5 outline %s", path),
-                            make_outline, &question, &bytes, err) < 0)
-            return -1;
-        last->path = arena_strdup(req->arena, path);
-        memcpy(&last->outline, bytes.data, sizeof last->outline);
-    }
-    *outline = last->outline;
+    struct series_buffers *buffers = scan->set->context;
+    archive_close(&buffers->archive); /* opening it again makes the memo depend on it */
+    struct archive *archive = open_archive(buffers, scan->result.file->path, err);
+    struct archive_contents contents = { 0 };
+    if (!archive || archive_contents(archive, &contents, err) < 0)
+        return -1;
+    if (!series_set_is_empty(&contents.stored))
+        file_scan_add(scan, contents.extent, contents.stored);
     return 0;
 }
 
-/* The files that have rows in a window, best first. */
-struct holders {
-    struct window window;
-    VEC(struct holder) found;
-    struct window covered;
-};
-
-/* A neighbour's damage is its own day's trouble, and not this one's. */
-static int add_holders(struct request *req, const char *fs, struct window named, bool is_neighbour,
-                       struct holders *holders, struct error *err)
+/* A file that was cut at another zone's midnight holds part of the day before or after its name. */
+static struct file_set files_of(struct request *req, const char *fs)
 {
-    const struct template_query query = query_for(req, fs);
-    struct dated_files files = { 0 };
-    if (template_find(req, &query, named, &files, err) < 0)
-        return -1;
-
-    vec_each(const struct dated_file, file, &files) {
-        struct holder holder = { file->path };
-        if (is_neighbour && file->start_s == MISSING)
-            continue;
-        if (outline_of(req, file->path, &holder.outline, err) < 0) {
-            if (is_neighbour && err->code == EIO)
-                continue;
-            return -1;
-        }
-        const struct window extent = holder.outline.extent;
-        if (!window_overlaps(extent, holders->window))
-            continue;
-        *vec_push(req->arena, &holders->found) = holder;
-        holders->covered.start_s = MIN(holders->covered.start_s, extent.start_s);
-        holders->covered.end_s = MAX(holders->covered.end_s, extent.end_s);
-    }
-    return 0;
-}
-
-/* A file that was cut by another zone's midnight holds part of the day before or after its name,
- * so the neighbours are tried where the day's own file falls short. */
-static int find_holders(struct request *req, const char *fs, struct window window,
-                        struct holders *holders, struct error *err)
-{
-    const int32_t day = day_of(window.start_s);
-    *holders = (struct holders){ window, .covered = { INT64_MAX, INT64_MIN } };
-    if (add_holders(req, fs, day_window(day), false, holders, err) < 0)
-        return -1;
-    if (holders->covered.start_s > window.start_s &&
-        add_holders(req, fs, day_window(day - 1), true, holders, err) < 0)
-        return -1;
-    if (holders->covered.end_s < window.end_s &&
-        add_holders(req, fs, day_window(day + 1), true, holders, err) < 0)
-        return -1;
-    return 0;
+    return (struct file_set){
+        "hdf5_files",
+        { &hdf5_source, templates_of(req->config), fs, TEMPLATE_FIRST },
+        .before_s = DAY_S,
+        .after_s = DAY_S,
+        .scan = scan_archive,
+        .context = series_buffers_of(req),
+        .skips_neighbours = true,
+    };
 }
 
 /* Paths under no name are those of the site's file system, if it has just the one. */
@@ -164,45 +90,22 @@ static void filesystems(const struct config *config, struct arena *arena, struct
         names_add(arena, names, *key);
 }
 
-static int add_outlined_days(struct request *req, UNUSED const void *context,
-                             const struct dated_file *file, struct days *days, struct error *err)
-{
-    struct archive_contents outline;
-    if (outline_of(req, file->path, &outline, err) < 0)
-        return -1;
-    if (series_set_is_empty(&outline.stored))
-        return 0;
-
-    const int32_t first = day_of(outline.extent.start_s);
-    const int32_t last = day_of(outline.extent.end_s - 1);
-    if (last - first > MAX_DAYS_IN_FILE)
-        return fail(err, EFBIG, "%s: covers more than %d days", file->path, MAX_DAYS_IN_FILE);
-    for (int32_t day = first; day <= last; day++)
-        days_add(req->arena, days, day);
-    return 0;
-}
-
 static int days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
-    const struct template_query query = query_for(req, fs);
-    return template_days(req, &query, add_outlined_days, NULL, days, err);
+    const struct file_set set = files_of(req, fs);
+    return file_set_days(req, &set, days, err);
 }
 
 static int offers(struct request *req, const char *fs, struct window window,
                   struct series_set *stored, struct error *err)
 {
-    struct holders holders;
-    if (find_holders(req, fs, window, &holders, err) < 0)
-        return -1;
-    vec_each(const struct holder, holder, &holders.found)
-        for (size_t i = 0; i < COUNT_OF(stored->bits); i++)
-            stored->bits[i] |= holder->outline.stored.bits[i];
-    return 0;
+    const struct file_set set = files_of(req, fs);
+    return file_set_exists(req, &set, window, stored, err) < 0 ? -1 : 0;
 }
 
-static int survey_file(const struct span_search *search, const char *path, struct error *err)
+static int claim_rows(const struct span_search *search, const char *path, struct error *err)
 {
-    struct archive *archive = take_archive(search->buffers, path, err);
+    struct archive *archive = open_archive(search->buffers, path, err);
     const struct archive_dataset *dataset;
     const int found = archive ? archive_describe(archive, search->id, &dataset, err) : -1;
     if (found <= 0)
@@ -226,12 +129,13 @@ static int survey_file(const struct span_search *search, const char *path, struc
 
 static int search(const struct span_search *search, struct error *err)
 {
-    struct holders holders;
-    if (find_holders(search->buffers->req, search->fs, search->window, &holders, err) < 0)
+    const struct file_set set = files_of(search->buffers->req, search->fs);
+    struct scanned_files found = { 0 };
+    if (file_set_find(search->buffers->req, &set, search->window, &found, err) < 0)
         return -1;
-    vec_each(const struct holder, holder, &holders.found)
-        if (series_set_has(&holder->outline.stored, search->id) &&
-            survey_file(search, holder->path, err) < 0)
+    vec_each(const struct scanned_file, scanned, &found)
+        if (series_set_has(&scanned->periods.items->datasets, search->id) &&
+            claim_rows(search, scanned->file->path, err) < 0)
             return -1;
     return 0;
 }
@@ -239,7 +143,7 @@ static int search(const struct span_search *search, struct error *err)
 static int load(struct series_loading *loading, struct error *err)
 {
     const struct series_span *span = loading->span;
-    struct archive *archive = take_archive(loading->buffers, span->file, err);
+    struct archive *archive = open_archive(loading->buffers, span->file, err);
     const struct archive_dataset *dataset;
     const int found = archive ? archive_describe(archive, span->id, &dataset, err) : -1;
     if (found <= 0)
@@ -277,14 +181,14 @@ static int try_dataset(struct archive *archive, enum series_id id, struct error 
 
 static int probe(struct request *req, const char *path, const char **found, struct error *err)
 {
-    struct archive *archive = take_archive(series_buffers_of(req), path, err);
-    struct archive_contents outline;
-    if (!archive || archive_contents(archive, &outline, err) < 0)
+    struct archive *archive = open_archive(series_buffers_of(req), path, err);
+    struct archive_contents contents;
+    if (!archive || archive_contents(archive, &contents, err) < 0)
         return -1;
 
     int count = 0;
     for (enum series_id id = 0; id < SERIES_IDS; id++) {
-        const int works = series_set_has(&outline.stored, id) ? try_dataset(archive, id, err) : 0;
+        const int works = series_set_has(&contents.stored, id) ? try_dataset(archive, id, err) : 0;
         if (works < 0)
             return -1;
         count += works;
@@ -292,8 +196,8 @@ static int probe(struct request *req, const char *path, const char **found, stru
     if (count == 0)
         return fail(err, EIO, "%s: holds no known dataset with rows and named columns", path);
     *found = arena_printf(req->arena, "%s, %d datasets from %s to %s", archive_format(archive),
-                          count, time_text(outline.extent.start_s, TIME_ISO).text,
-                          time_text(outline.extent.end_s, TIME_ISO).text);
+                          count, time_text(contents.extent.start_s, TIME_ISO).text,
+                          time_text(contents.extent.end_s, TIME_ISO).text);
     return 0;
 }
 

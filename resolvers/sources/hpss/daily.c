@@ -87,10 +87,10 @@ int hpss_daily(struct request *req, struct window window, struct hpss_daily *dai
         part.end_s = MIN(window.end_s, MAX(next_month_s(part.start_s), part.start_s + 1));
         const char *key =
             arena_printf(req->arena, "hpss daily %" PRId64 " %" PRId64, part.start_s, part.end_s);
-        struct slice bytes;
-        if (request_memo(req, key, make_month, &part, &bytes, err) < 0)
+        const struct month *month =
+            request_memo_array(req, key, make_month, &part, sizeof *month, NULL, err);
+        if (!month)
             return -1;
-        const struct month *month = (const void *)bytes.data;
         for (const struct hpss_day *day = month->days; day < month->days + MAX_MONTH_DAYS; day++)
             if (day->has_records[HPSS_HSI_LOG] || day->has_records[HPSS_FTP_LOG] ||
                 !isnan(day->report_gb[HPSS_READ]))

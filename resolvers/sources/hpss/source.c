@@ -1,5 +1,5 @@
 /* The config keys of HPSS, and the questions that span its three kinds of file. */
-#include "resolvers/files/check.h"
+#include "resolvers/request/fallback.h"
 #include "resolvers/sources/hpss/files.h"
 
 struct hpss_settings {
@@ -12,30 +12,31 @@ static const struct hpss_settings *settings_of(const struct config *config)
     return config_of(config, &hpss_source);
 }
 
-static int mark_record(void *survey, const struct hpss_record *record, UNUSED struct error *err)
+static int mark_record(void *scan, const struct hpss_record *record, UNUSED struct error *err)
 {
-    survey_mark(survey, record->end_s, SAVED_ALL_KINDS);
+    file_scan_mark(scan, record->end_s);
     return 0;
 }
 
-static int survey_hsi(UNUSED struct request *req, struct input *in, void *survey, struct error *err)
+static int scan_hsi(UNUSED struct request *req, struct input *in, void *scan, struct error *err)
 {
-    return hpss_read_log(in, HPSS_HSI_LOG, &(struct hpss_sink){ mark_record, survey }, err);
+    return hpss_read_log(in, HPSS_HSI_LOG, &(struct hpss_sink){ mark_record, scan }, err);
 }
 
-static int survey_ftp(UNUSED struct request *req, struct input *in, void *survey, struct error *err)
+static int scan_ftp(UNUSED struct request *req, struct input *in, void *scan, struct error *err)
 {
-    return hpss_read_log(in, HPSS_FTP_LOG, &(struct hpss_sink){ mark_record, survey }, err);
+    return hpss_read_log(in, HPSS_FTP_LOG, &(struct hpss_sink){ mark_record, scan }, err);
 }
 
 /* A log that is named when it is rotated bears the date of the day after its records. */
-struct file_set hpss_log_form(const struct config *config, enum hpss_log log)
+struct file_set hpss_log_files(const struct config *config, enum hpss_log log)
 {
     return (struct file_set){
         log == HPSS_HSI_LOG ? "hpss_hsi_files" : "hpss_ftp_files",
         { &hpss_source, &settings_of(config)->log_files[log], NULL, TEMPLATE_ALL },
-        log == HPSS_HSI_LOG ? survey_hsi : survey_ftp,
-        .ahead_s = DAY_S,
+        .before_s = DAY_S,
+        .after_s = DAY_S,
+        .scan_log = log == HPSS_HSI_LOG ? scan_hsi : scan_ftp,
     };
 }
 
@@ -55,30 +56,22 @@ bool hpss_is_configured(const struct config *config)
 /* One damaged kind of file does not hide the days of the others. */
 int hpss_days(struct request *req, struct days *days, struct error *err)
 {
-    bool has_failed = hpss_report_days(req, days, err) < 0;
+    struct fallback fallback = { req };
+    if (hpss_report_days(req, days, err) < 0)
+        fallback_failed(&fallback, err);
     for (enum hpss_log log = 0; log < HPSS_LOGS; log++) {
-        const struct file_set form = hpss_log_form(req->config, log);
-        struct error cause;
-        if (saved_days(req, &form, days, &cause) == 0)
-            continue;
-        if (has_failed)
-            request_do_without(req, err);
-        *err = cause;
-        has_failed = true;
+        const struct file_set set = hpss_log_files(req->config, log);
+        if (file_set_days(req, &set, days, err) < 0)
+            fallback_failed(&fallback, err);
     }
-    if (has_failed && !days->count)
-        return -1;
-    if (has_failed)
-        request_do_without(req, err);
     days_sort_unique(days);
-    return 0;
+    return fallback_finish(&fallback, days->count > 0, err);
 }
 
 int hpss_has_log(struct request *req, enum hpss_log log, struct window window, struct error *err)
 {
-    const struct file_set form = hpss_log_form(req->config, log);
-    uint64_t kinds = 0;
-    return saved_kinds(req, &form, window, &kinds, err) < 0 ? -1 : kinds != 0;
+    const struct file_set set = hpss_log_files(req->config, log);
+    return file_set_exists(req, &set, window, NULL, err);
 }
 
 int hpss_exists(struct request *req, struct window window, struct error *err)
@@ -94,24 +87,14 @@ int hpss_exists(struct request *req, struct window window, struct error *err)
     return answer;
 }
 
-static int probe_hsi(struct request *req, const char *path, const char **found, struct error *err)
-{
-    const struct file_set form = hpss_log_form(req->config, HPSS_HSI_LOG);
-    return saved_probe(req, &form, path, found, err);
-}
-
-static int probe_ftp(struct request *req, const char *path, const char **found, struct error *err)
-{
-    const struct file_set form = hpss_log_form(req->config, HPSS_FTP_LOG);
-    return saved_probe(req, &form, path, found, err);
-}
-
 static void check(struct checkup *checkup)
 {
     const struct hpss_settings *settings = settings_of(checkup->req->config);
     checkup_files(checkup, &settings->report_files, hpss_probe_report);
-    checkup_files(checkup, &settings->log_files[HPSS_HSI_LOG], probe_hsi);
-    checkup_files(checkup, &settings->log_files[HPSS_FTP_LOG], probe_ftp);
+    for (enum hpss_log log = 0; log < HPSS_LOGS; log++) {
+        const struct file_set set = hpss_log_files(checkup->req->config, log);
+        file_set_check(checkup, &set);
+    }
 }
 
 static const struct setting settings[] = {

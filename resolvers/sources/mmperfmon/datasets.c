@@ -70,14 +70,14 @@ static enum series_id leave_out(const struct mmperfmon_sorter *sorter, const cha
 }
 
 static enum series_id for_target(const struct mmperfmon_sorter *sorter, const struct metric *metric,
-                                 const char *device, bool *is_stand_in)
+                                 const char *device, bool *is_fs_total)
 {
     const char *group = patterns_first(sorter->lun_map, slice_of(device));
     if (group || (metric->subject == OF_LUN && !sorter->lun_map->count))
         return in_group(metric->id, group);
     if (metric->subject == OF_LUN)
         return leave_out(sorter, device, "no pattern of mmperfmon_lun_map matches it");
-    *is_stand_in = true;
+    *is_fs_total = true;
     return is_our_filesystem(sorter, device)
                ? metric->id
                : leave_out(sorter, device,
@@ -85,13 +85,13 @@ static enum series_id for_target(const struct mmperfmon_sorter *sorter, const st
 }
 
 static enum series_id dataset_of(const struct mmperfmon_sorter *sorter,
-                                 const struct mmperfmon_key *key, bool *is_stand_in)
+                                 const struct mmperfmon_key *key, bool *is_fs_total)
 {
     const struct metric *metric = metric_of(key);
     if (!metric)
         return leave_out(sorter, key->metric, "no dataset holds it");
     if (metric->subject == OF_LUN || metric->subject == OF_FILESYSTEM)
-        return key->device ? for_target(sorter, metric, key->device, is_stand_in)
+        return key->device ? for_target(sorter, metric, key->device, is_fs_total)
                            : leave_out(sorter, key->metric, "it names no device");
     for (size_t i = 0; metric->subject == OF_MEMORY && !key->has_unit && i < key->values.count; i++)
         if (key->values.items[i] > 0)
@@ -138,16 +138,16 @@ static int put(struct mmperfmon_sorter *sorter, enum series_id id, const struct 
     return 0;
 }
 
-static int sort_key(struct mmperfmon_sorter *sorter, const struct mmperfmon_key *key,
-                    struct arena *arena, struct error *err)
+static int map_key(struct mmperfmon_sorter *sorter, const struct mmperfmon_key *key,
+                   struct arena *arena, struct error *err)
 {
-    bool is_stand_in = false;
-    const enum series_id id = dataset_of(sorter, key, &is_stand_in);
+    bool is_fs_total = false;
+    const enum series_id id = dataset_of(sorter, key, &is_fs_total);
     if (id == SERIES_NONE || !key->values.count)
         return 0;
-    series_set_add(is_stand_in ? &sorter->stand_ins : &sorter->found, id);
+    series_set_add(is_fs_total ? &sorter->fs_totals : &sorter->found, id);
     const bool is_wanted =
-        sorter->takes_stand_ins ? is_stand_in && !series_set_has(&sorter->found, id) : !is_stand_in;
+        sorter->takes_fs_totals ? is_fs_total && !series_set_has(&sorter->found, id) : !is_fs_total;
     return is_wanted || !sorter->builder ? put(sorter, id, key, NULL, arena, err) : 0;
 }
 
@@ -172,8 +172,8 @@ static struct mmperfmon_key aligned_with(const struct mmperfmon_key *key,
 }
 
 /* A server's load is its user time and its system time. */
-static int sort_loads(struct mmperfmon_sorter *sorter, const struct mmperfmon_answer *answer,
-                      struct arena *arena, struct error *err)
+static int add_cpu_loads(struct mmperfmon_sorter *sorter, const struct mmperfmon_answer *answer,
+                         struct arena *arena, struct error *err)
 {
     struct map system_of_host = { 0 };
     for (size_t i = 0; i < answer->count; i++)
@@ -200,7 +200,7 @@ int mmperfmon_sort(void *context, const struct mmperfmon_answer *answer, struct 
     struct mmperfmon_sorter *sorter = context;
     AUTO_ARENA struct arena arena = { 0 };
     vec_each(const struct mmperfmon_key, key, answer)
-        if (sort_key(sorter, key, &arena, err) < 0)
+        if (map_key(sorter, key, &arena, err) < 0)
             return -1;
-    return sorter->takes_stand_ins ? 0 : sort_loads(sorter, answer, &arena, err);
+    return sorter->takes_fs_totals ? 0 : add_cpu_loads(sorter, answer, &arena, err);
 }

@@ -11,15 +11,15 @@ struct mmperfmon_sorter {
     const struct patterns *server_map;
     const char *fs, *backend;       /* the names by which GPFS may know the file system */
     struct series_builder *builder; /* NULL to find out only what there is */
-    struct notes *notes;            /* hears of what is left out */
+    struct notes *notes;            /* takes a warning for whatever is left out */
 
-    /* The traffic of a whole file system is also in that of its LUNs, so it may stand in only where
-     * they are silent. A first pass finds that out; set this for a second, which takes
-     * just that. */
-    bool takes_stand_ins;
+    /* The traffic of a whole file system is also in that of its LUNs, so it is used only for
+     * datasets that no LUN reports. A first pass finds those. Set this for a second pass, which
+     * reads only the file system's totals. */
+    bool takes_fs_totals;
 
     struct series_set found;     /* in the first pass */
-    struct series_set stand_ins; /* that were seen */
+    struct series_set fs_totals; /* the datasets with a total for the file system */
     struct window extent;        /* of the rows; empty if there were none */
 };
 

@@ -1,15 +1,9 @@
 /* GPFS as a series provider, from saved output of `mmperfmon query`. */
 #include "common/bundle.h"
-#include "common/when.h"
-#include "resolvers/files/check.h"
-#include "resolvers/files/template.h"
+#include "resolvers/files/file_set.h"
 #include "resolvers/series/memo.h"
 #include "resolvers/series/provider.h"
 #include "resolvers/sources/mmperfmon/datasets.h"
-
-/* A file may be named for the start or the end of what it holds, and its first bucket lies before
- * its first label. */
-#define SPILL_S HOUR_S
 
 struct mmperfmon_settings {
     struct templates files;
@@ -17,15 +11,8 @@ struct mmperfmon_settings {
     struct patterns server_map;
 };
 
-/* What a file holds, in brief. */
-struct outline {
-    struct series_set datasets;
-    struct window extent;
-};
-
-struct question {
+struct offer_query {
     const char *fs;
-    const char *path;
     struct window window;
 };
 
@@ -34,12 +21,6 @@ extern const struct source mmperfmon_source;
 static const struct mmperfmon_settings *settings_of(const struct config *config)
 {
     return config_of(config, &mmperfmon_source);
-}
-
-static struct template_query query_for(const struct config *config, const char *fs)
-{
-    return (struct template_query){ &mmperfmon_source, &settings_of(config)->files, fs,
-                                    TEMPLATE_ALL };
 }
 
 static struct mmperfmon_sorter sorter_for(struct request *req, const char *fs)
@@ -67,90 +48,59 @@ static int read_file(struct request *req, const char *path, struct mmperfmon_sor
     AUTO_BUNDLE struct bundle *bundle =
         bundle_open(path, (struct bundle_options){ &req->notes, depend, req });
     struct bundle_member member;
-    struct error idle = { 0 };
+    struct error no_answer = { 0 };
     bool has_answer = false;
     int status;
     while ((status = bundle_next(bundle, &member, err)) > 0) {
         const int found = mmperfmon_parse(member.in, mmperfmon_sort, sorter, err);
         if (found < 0)
             return -1;
-        if (!found && !idle.code)
-            input_fail_empty(member.in, "output of mmperfmon query", &idle);
+        if (!found && !no_answer.code)
+            input_fail_empty(member.in, "output of mmperfmon query", &no_answer);
         has_answer |= found > 0;
     }
     if (status < 0 || has_answer)
         return status;
-    if (idle.code)
-        return fail(err, idle.code, "%s", idle.text);
+    if (no_answer.code)
+        return fail(err, no_answer.code, "%s", no_answer.text);
     request_note(req, "%s: is empty", path);
     return 0;
 }
 
-static int make_outline(struct request *req, const void *context, struct slice *bytes,
-                        struct error *err)
+static int scan_file(struct request *req, struct file_scan *scan, struct error *err)
 {
-    const struct question *question = context;
-    struct mmperfmon_sorter sorter = sorter_for(req, question->fs);
-    if (read_file(req, question->path, &sorter, err) < 0)
+    struct mmperfmon_sorter sorter = sorter_for(req, scan->set->files.key);
+    if (read_file(req, scan->result.file->path, &sorter, err) < 0)
         return -1;
-    struct outline *outline = arena_new(req->arena, struct outline);
-    *outline = (struct outline){ sorter.found, sorter.extent };
-    for (enum series_id id = 0; id < SERIES_IDS; id++)
-        if (series_set_has(&sorter.stand_ins, id))
-            series_set_add(&outline->datasets, id);
-    *bytes = SLICE_OF_OBJECT(*outline);
+    for (size_t i = 0; i < COUNT_OF(sorter.found.bits); i++)
+        sorter.found.bits[i] |= sorter.fs_totals.bits[i];
+    if (!series_set_is_empty(&sorter.found))
+        file_scan_add(scan, sorter.extent, sorter.found);
     return 0;
 }
 
-static int outline_of(struct request *req, const char *fs, const char *path,
-                      struct outline *outline, struct error *err)
+/* A file may be named for the start or the end of what it holds, and its first bucket lies before
+ * its first label. */
+static struct file_set files_of(const struct config *config, const char *fs)
 {
-    const char *key = arena_printf(req->arena, "mmperfmon outline %s %s", fs, path);
-    struct slice bytes;
-    if (request_memo(req, key, make_outline, &(struct question){ fs, path }, &bytes, err) < 0)
-        return -1;
-    memcpy(outline, bytes.data, sizeof *outline);
-    return 0;
-}
-
-/* Whether a file has rows in the window. Damage to another day's file is only noted. */
-static int reaches_into(struct request *req, const char *fs, const struct dated_file *file,
-                        struct window window, struct outline *outline, struct error *err)
-{
-    if (outline_of(req, fs, file->path, outline, err) == 0)
-        return window_overlaps(outline->extent, window);
-    if (dated_file_touches(file, window) || error_is_outage(err))
-        return -1;
-    request_do_without(req, err);
-    return 0;
-}
-
-static int find_files(struct request *req, const char *fs, struct window window,
-                      struct dated_files *files, struct error *err)
-{
-    const struct template_query query = query_for(req->config, fs);
-    const struct window wide = { window.start_s - SPILL_S, window.end_s + SPILL_S };
-    return template_find(req, &query, wide, files, err);
+    return (struct file_set){
+        "mmperfmon_output_files",
+        { &mmperfmon_source, &settings_of(config)->files, fs, TEMPLATE_ALL },
+        .before_s = HOUR_S,
+        .after_s = HOUR_S,
+        .has_exact_margins = true,
+        .scan = scan_file,
+    };
 }
 
 static int make_offer(struct request *req, const void *context, struct slice *bytes,
                       struct error *err)
 {
-    const struct question *question = context;
+    const struct offer_query *query = context;
     struct series_set *offer = arena_new(req->arena, struct series_set);
-    struct dated_files files = { 0 };
-    if (find_files(req, question->fs, question->window, &files, err) < 0)
-        return -1;
-    vec_each(const struct dated_file, file, &files) {
-        struct outline outline;
-        const int found = reaches_into(req, question->fs, file, question->window, &outline, err);
-        if (found < 0)
-            return -1;
-        for (size_t i = 0; found && i < COUNT_OF(offer->bits); i++)
-            offer->bits[i] |= outline.datasets.bits[i];
-    }
+    const struct file_set set = files_of(req->config, query->fs);
     *bytes = SLICE_OF_OBJECT(*offer);
-    return 0;
+    return file_set_exists(req, &set, query->window, offer, err) < 0 ? -1 : 0;
 }
 
 static int offer(struct request *req, const char *fs, struct window window,
@@ -158,21 +108,17 @@ static int offer(struct request *req, const char *fs, struct window window,
 {
     if (!templates_have(&settings_of(req->config)->files, fs))
         return 0;
-    const struct question question = { fs, .window = series_memo_window(window) };
-    return series_memo_offer(req, series_memo_key(req, "mmperfmon", fs, question.window),
-                             make_offer, &question, stored, err);
+    const struct offer_query query = { fs, series_memo_window(window) };
+    return series_memo_offer(req, series_memo_key(req, "mmperfmon", fs, query.window), make_offer,
+                             &query, stored, err);
 }
 
-static int read_files(struct request *req, const struct series_fetch *fetch,
-                      const struct dated_files *files, struct mmperfmon_sorter *sorter,
-                      struct error *err)
+static int read_files(struct request *req, const struct scanned_files *files,
+                      struct mmperfmon_sorter *sorter, struct error *err)
 {
-    vec_each(const struct dated_file, file, files) {
-        struct outline outline;
-        const int wanted = reaches_into(req, fetch->fs, file, fetch->window, &outline, err);
-        if (wanted < 0 || (wanted && read_file(req, file->path, sorter, err) < 0))
+    vec_each(const struct scanned_file, scanned, files)
+        if (read_file(req, scanned->file->path, sorter, err) < 0)
             return -1;
-    }
     return 0;
 }
 
@@ -181,33 +127,19 @@ static int fetch_day(struct request *req, const struct series_fetch *fetch, stru
     struct mmperfmon_sorter sorter = sorter_for(req, fetch->fs);
     sorter.builder = fetch->builder;
     sorter.builder->sorts_columns = true;
-    struct dated_files files = { 0 };
-    if (find_files(req, fetch->fs, fetch->window, &files, err) < 0 ||
-        read_files(req, fetch, &files, &sorter, err) < 0)
+    const struct file_set set = files_of(req->config, fetch->fs);
+    struct scanned_files files = { 0 };
+    if (file_set_find(req, &set, fetch->window, &files, err) < 0 ||
+        read_files(req, &files, &sorter, err) < 0)
         return -1;
-    sorter.takes_stand_ins = true;
-    return series_set_is_empty(&sorter.stand_ins) ? 0
-                                                  : read_files(req, fetch, &files, &sorter, err);
-}
-
-static int add_outlined_days(struct request *req, const void *fs, const struct dated_file *file,
-                             struct days *days, struct error *err)
-{
-    struct outline outline;
-    if (outline_of(req, fs, file->path, &outline, err) < 0)
-        return -1;
-    const struct window extent = outline.extent;
-    const int32_t first = day_of(extent.start_s);
-    const int32_t last = MIN(day_of(extent.end_s - 1), first + WHEN_MAX_DAYS);
-    for (int32_t day = first; extent.start_s < extent.end_s && day <= last; day++)
-        days_add(req->arena, days, day);
-    return 0;
+    sorter.takes_fs_totals = true;
+    return series_set_is_empty(&sorter.fs_totals) ? 0 : read_files(req, &files, &sorter, err);
 }
 
 static int list_days(struct request *req, const char *fs, struct days *days, struct error *err)
 {
-    const struct template_query query = query_for(req->config, fs);
-    return template_days(req, &query, add_outlined_days, fs, days, err);
+    const struct file_set set = files_of(req->config, fs);
+    return file_set_days(req, &set, days, err);
 }
 
 static void list_filesystems(const struct config *config, struct arena *arena, struct names *names)
@@ -224,16 +156,27 @@ static const struct series_provider mmperfmon_series = {
     .fetch = fetch_day,
 };
 
-static void report_outline(struct checkup *checkup, const char *fs, const char *path,
-                           const struct outline *outline)
+static int report_rows(struct checkup *checkup, const struct template_query *query,
+                       const struct dated_file *newest, UNUSED const void *context,
+                       struct error *err)
 {
-    if (series_set_is_empty(&outline->datasets))
+    const char *fs = query->key;
+    if (fs && !newest)
+        checkup_report(checkup, fs, SOURCE_WARNING, "no file matches mmperfmon_output_files");
+    if (!fs || !newest)
+        return 0;
+    const struct file_set set = files_of(checkup->req->config, fs);
+    struct scanned_file scanned = { newest, 1 };
+    const int has_rows = file_set_scan(checkup->req, &set, &scanned, ANY_TIME, err);
+    if (has_rows == 0)
         checkup_report(checkup, fs, SOURCE_WARNING,
-                       "%s yields no dataset; see to its metrics and to mmperfmon_lun_map", path);
-    else
-        checkup_report(checkup, fs, SOURCE_OK, "%s: rows from %s to %s", path,
-                       time_text(outline->extent.start_s, TIME_ISO).text,
-                       time_text(outline->extent.end_s, TIME_ISO).text);
+                       "%s yields no dataset; see to its metrics and to mmperfmon_lun_map",
+                       newest->path);
+    else if (has_rows > 0)
+        checkup_report(checkup, fs, SOURCE_OK, "%s: rows from %s to %s", newest->path,
+                       time_text(scanned.periods.items->time.start_s, TIME_ISO).text,
+                       time_text(scanned.periods.items->time.end_s, TIME_ISO).text);
+    return has_rows;
 }
 
 static void check(struct checkup *checkup)
@@ -244,23 +187,10 @@ static void check(struct checkup *checkup)
     if (settings_of(req->config)->files.count && !filesystems.count)
         checkup_report(checkup, NULL, SOURCE_WARNING,
                        "mmperfmon_output_files names no file system; write {\"NAME\": TEMPLATE}");
-    for (size_t i = 0; i < filesystems.count; i++) {
-        const char *fs = filesystems.items[i];
-        const struct template_query query = query_for(req->config, fs);
-        struct dated_file file;
-        struct outline outline;
-        struct error err;
-        const int found = template_newest(req, &query, INT64_MAX, &file, &err);
-        if (found == 0)
-            checkup_report(checkup, fs, SOURCE_WARNING, "no file matches mmperfmon_output_files");
-        else if (found < 0 || outline_of(req, fs, file.path, &outline, &err) < 0)
-            checkup_report(checkup, fs, SOURCE_FAILED, "%s", err.text);
-        else
-            report_outline(checkup, fs, file.path, &outline);
-    }
+    checkup_newest_files(checkup, &settings_of(req->config)->files, report_rows, NULL);
 }
 
-/* The plural, as in the names of the groups, will do too. */
+/* The plural, as in the names of the dataset groups, is accepted too. */
 static int setting_groups(struct setting_reader *reader, const struct value *value, void *to,
                           const char *data, const char *metadata)
 {
