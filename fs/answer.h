@@ -28,7 +28,7 @@ struct answer_status {
     struct error err; /* the code is 0 on success */
     enum path_kind kind;
     uid_t owner;
-    int64_t lasts_ms; /* for how long it is certain to be as true as `live_ttl` asks */
+    int64_t valid_ms; /* for how long it is certain to be as true as `live_ttl` asks */
     struct file_version
         version; /* of a render; of a lookup, if the edition asked about still stands */
     bool was_rendered;
@@ -57,7 +57,7 @@ struct answer_context {
 
 /* Takes the path's folders for granted, as the kernel has asked about each in turn. `held` is the
  * edition that the asker has, if any. */
-struct answer answer_question(struct arena *arena, const struct answer_context *desk,
+struct answer answer_question(struct arena *arena, const struct answer_context *context,
                               enum question_kind kind, const char *path, struct file_version held);
 
 /* Takes the first entry of a listing. False at its end. */

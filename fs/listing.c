@@ -1,10 +1,10 @@
 /* A folder's entries, from the rows below it. */
-#include "fs/visit.h"
+#include "fs/route_call.h"
 
 #include <sys/mman.h>
 
 struct listing {
-    struct visit *folder;
+    struct route_call *folder;
     struct out out;
     struct map names;
 };
@@ -28,12 +28,12 @@ static void add_literal(struct listing *listing, const struct branch *branch)
     const struct view *folder = &listing->folder->view;
     struct error err;
     if (branch->route->exists) {
-        struct visit *visit =
-            visit_path(listing->folder->desk, folder->req, path_within(folder, branch->name), &err);
-        if (!visit)
+        struct route_call *call = route_call_new(listing->folder->context, folder->req,
+                                                 path_within(folder, branch->name), &err);
+        if (!call)
             return;
-        visit->view.owner = folder->owner;
-        if (visit_confirm(visit, &err) < 0) {
+        call->view.owner = folder->owner;
+        if (route_call_check_exists(call, &err) < 0) {
             if (err.code == ENOENT)
                 return;
             request_do_without(folder->req, &err);
@@ -56,7 +56,7 @@ static int values_of(struct view *view, struct names *values, struct error *err)
 }
 
 /* Values come from sources, which may hold anything: a name is listed only if it leads back. */
-static bool leads_to(const struct view *folder, const char *name, const struct branch *branch)
+static bool routes_to(const struct view *folder, const char *name, const struct branch *branch)
 {
     struct match match;
     struct error ignored;
@@ -75,7 +75,7 @@ static int add_values(struct listing *listing, const struct branch *branch, stru
     for (size_t i = 0; i < values.count; i++) {
         const char *name = arena_printf(view.arena, "%.*s%s%s", SLICE_ARG(branch->prefix),
                                         values.items[i], branch->suffix.data);
-        if (leads_to(&view, name, branch))
+        if (routes_to(&view, name, branch))
             add_entry(listing, branch, name);
         else
             request_note(view.req, "%s cannot be a name here, and is left out",
@@ -84,16 +84,16 @@ static int add_values(struct listing *listing, const struct branch *branch, stru
     return 0;
 }
 
-int visit_list(struct visit *visit, struct answer *answer, struct error *err)
+int route_call_list(struct route_call *call, struct answer *answer, struct error *err)
 {
-    if (visit_find_owner(visit, err) < 0)
+    if (route_call_find_owner(call, err) < 0)
         return -1;
     AUTO_CLOSE int fd = memfd_create("listing", MFD_CLOEXEC);
     if (fd < 0)
         return fail_errno(err, "cannot make a listing");
-    struct listing listing = { visit, out_to_fd(visit->view.arena, fd, 256 * MIB) };
+    struct listing listing = { call, out_to_fd(call->view.arena, fd, 256 * MIB) };
 
-    const struct branch *folder = visit->match.branch;
+    const struct branch *folder = call->match.branch;
     for (size_t i = 0; i < folder->children.count; i++) {
         const struct branch *branch = folder->children.items[i];
         if (branch->route->is_unlisted || branch->day_link)

@@ -9,23 +9,23 @@
 
 #define LONG_ONLY 256 /* getopt's value for flag N, if it has no letter, is this plus N */
 
-struct grammar {
+struct parser {
     VEC(struct flag) flags;
     VEC(struct option) options;
     const char *letters;
 };
 
-static void add_flags(struct arena *arena, struct grammar *grammar, const struct flag *flags)
+static void add_flags(struct arena *arena, struct parser *parser, const struct flag *flags)
 {
     for (; flags && flags->name; flags++) {
-        const int value = flags->letter ? flags->letter : LONG_ONLY + (int)grammar->flags.count;
-        *vec_push(arena, &grammar->options) =
+        const int value = flags->letter ? flags->letter : LONG_ONLY + (int)parser->flags.count;
+        *vec_push(arena, &parser->options) =
             (struct option){ flags->name, flags->value ? required_argument : no_argument, NULL,
                              value };
-        *vec_push(arena, &grammar->flags) = *flags;
+        *vec_push(arena, &parser->flags) = *flags;
         if (flags->letter)
-            grammar->letters = arena_printf(arena, "%s%c%s", grammar->letters, flags->letter,
-                                            flags->value ? ":" : "");
+            parser->letters = arena_printf(arena, "%s%c%s", parser->letters, flags->letter,
+                                           flags->value ? ":" : "");
     }
 }
 
@@ -33,21 +33,21 @@ static void add_flags(struct arena *arena, struct grammar *grammar, const struct
 static int parse(struct invocation *call, int argc, char **argv)
 {
     const struct command *command = call->command;
-    struct grammar grammar = { .letters = ":" };
-    add_flags(call->arena, &grammar, (const struct flag[]){ { "help", 'h' }, { 0 } });
-    add_flags(call->arena, &grammar, command->needs_no_site ? NULL : site_flags);
-    add_flags(call->arena, &grammar, command->flags);
-    *vec_push(call->arena, &grammar.options) = (struct option){ 0 };
+    struct parser parser = { .letters = ":" };
+    add_flags(call->arena, &parser, (const struct flag[]){ { "help", 'h' }, { 0 } });
+    add_flags(call->arena, &parser, command->needs_no_site ? NULL : site_flags);
+    add_flags(call->arena, &parser, command->flags);
+    *vec_push(call->arena, &parser.options) = (struct option){ 0 };
 
     for (int found;
-         (found = getopt_long(argc, argv, grammar.letters, grammar.options.items, NULL)) != -1;) {
+         (found = getopt_long(argc, argv, parser.letters, parser.options.items, NULL)) != -1;) {
         if (found == ':')
-            return complain_of_misuse(command, "%s needs a value", argv[optind - 1]);
+            return usage_error(command, "%s needs a value", argv[optind - 1]);
         if (found == '?' && optopt > 0 && optopt < LONG_ONLY)
-            return complain_of_misuse(command, "unknown option -%c", optopt);
+            return usage_error(command, "unknown option -%c", optopt);
         if (found == '?')
-            return complain_of_misuse(command, "unknown option %s", argv[optind - 1]);
-        vec_each(const struct option, option, &grammar.options)
+            return usage_error(command, "unknown option %s", argv[optind - 1]);
+        vec_each(const struct option, option, &parser.options)
             if (option->val == found)
                 *vec_push(call->arena, &call->flags) =
                     (struct pair){ option->name, optarg ? optarg : "" };
@@ -66,18 +66,18 @@ static int run(const struct command *command, int argc, char **argv)
     if (invocation_flag(&call, "help"))
         return help_print(command);
     if (call.operands.count < command->least_operands)
-        return complain_of_misuse(command, "%s needs %s", command->name, command->operands);
+        return usage_error(command, "%s needs %s", command->name, command->operands);
     if (call.operands.count > command->most_operands)
-        return complain_of_misuse(command, "did not expect '%s'",
-                                  call.operands.items[command->most_operands]);
+        return usage_error(command, "did not expect '%s'",
+                           call.operands.items[command->most_operands]);
     if (command->needs_no_site)
         return command->run(&call);
 
     struct error err;
     if (!(call.config = invocation_load_config(&call, &err)))
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
     for (size_t i = 0; i < call.config->warnings.count; i++)
-        complain("warning: %s", call.config->warnings.items[i]);
+        cli_error("warning: %s", call.config->warnings.items[i]);
     config_use(call.config);
     const int status = command->run(&call);
     config_free(&call.config);
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
             return EXIT_FAILURE;
 
     if (argc < 2)
-        return complain_of_misuse(NULL, "a command is needed, such as mount, cat or ls");
+        return usage_error(NULL, "a command is needed, such as mount, cat or ls");
     const struct slice verb = slice_of(argv[1]);
     if (slice_is(verb, "worker"))
         worker_main(argv[2]);
@@ -104,5 +104,5 @@ int main(int argc, char **argv)
     for (size_t i = 0; commands[i]; i++)
         if (slice_is(verb, commands[i]->name))
             return run(commands[i], argc - 1, argv + 1);
-    return complain_of_misuse(NULL, "unknown command '%s'", argv[1]);
+    return usage_error(NULL, "unknown command '%s'", argv[1]);
 }

@@ -53,7 +53,7 @@ static struct page_rows all_rows(struct arena *arena)
 }
 
 /* {job} as <job> */
-static const char *shown(struct arena *arena, struct slice pattern)
+static const char *display_pattern(struct arena *arena, struct slice pattern)
 {
     char *text = slice_dup(arena, pattern);
     for (char *c = text; (c = strpbrk(c, "{}")); c++)
@@ -61,7 +61,7 @@ static const char *shown(struct arena *arena, struct slice pattern)
     return text;
 }
 
-static const char *remark(const struct route *route)
+static const char *audience_note(const struct route *route)
 {
     return route->audience == AUDIENCE_ADMIN   ? " (admins only on a shared mount)"
            : route->audience == AUDIENCE_OWNER ? " (its owner only on a shared mount)"
@@ -98,14 +98,15 @@ void manual_write_readme(struct out *out)
         const struct slice name = slice_from(slice_of(route->pattern), row->folder.size);
         if (!slice_equal(folder, row->folder)) {
             folder = row->folder;
-            const char *heading = shown(&arena, folder.size ? folder : slice_of("./"));
+            const char *heading = display_pattern(&arena, folder.size ? folder : slice_of("./"));
             if (name.size)
                 out_printf(out, "\n%s\n", heading);
             else
-                out_printf(out, "\n%-27s %s%s\n", heading, route->doc, remark(route));
+                out_printf(out, "\n%-27s %s%s\n", heading, route->doc, audience_note(route));
         }
         if (name.size)
-            out_printf(out, "    %-23s %s%s\n", shown(&arena, name), route->doc, remark(route));
+            out_printf(out, "    %-23s %s%s\n", display_pattern(&arena, name), route->doc,
+                       audience_note(route));
     }
 }
 
@@ -126,7 +127,7 @@ static void write_cell(struct out *out, const char *text)
 static void write_columns(struct out *out, struct arena *arena, const struct route *route)
 {
     out_printf(out, "\n### `%s`\n\n| Column | Meaning |\n| --- | --- |\n",
-               shown(arena, slice_of(route->pattern)));
+               display_pattern(arena, slice_of(route->pattern)));
     for (const struct column *column = route->columns; column->name; column++) {
         out_printf(out, "| `%s` |", column->name);
         write_cell(out, column->doc);
@@ -144,8 +145,8 @@ void manual_write_tree(struct out *out)
     AUTO_ARENA struct arena arena = { 0 };
     const struct page_rows rows = all_rows(&arena);
     vec_each(const struct page_row, row, &rows) {
-        out_printf(out, "| `%s` |", shown(&arena, slice_of(row->route->pattern)));
-        write_cell(out, arena_printf(&arena, "%s%s", row->route->doc, remark(row->route)));
+        out_printf(out, "| `%s` |", display_pattern(&arena, slice_of(row->route->pattern)));
+        write_cell(out, arena_printf(&arena, "%s%s", row->route->doc, audience_note(row->route)));
         out_char(out, '\n');
     }
 
@@ -158,8 +159,8 @@ void manual_write_tree(struct out *out)
             write_columns(out, &arena, row->route);
         else if (row->route->columns)
             out_printf(out, "\n### `%s`\n\nAs `%s`.\n",
-                       shown(&arena, slice_of(row->route->pattern)),
-                       shown(&arena, slice_of(first->route->pattern)));
+                       display_pattern(&arena, slice_of(row->route->pattern)),
+                       display_pattern(&arena, slice_of(first->route->pattern)));
     }
 }
 

@@ -1,7 +1,7 @@
 /* A file's content: from the cache if all that it rests on is unchanged, or else made afresh. */
 #include "cache/entry.h"
 #include "common/number.h"
-#include "fs/visit.h"
+#include "fs/route_call.h"
 #include "resolvers/request/dependencies.h"
 
 #include <inttypes.h>
@@ -24,15 +24,16 @@ struct label_head {
     uint64_t owner;
 };
 
-static int identify(struct visit *visit, struct error *err)
+static int identify(struct route_call *call, struct error *err)
 {
-    struct view *view = &visit->view;
+    struct view *view = &call->view;
     if (!view->route->identify)
         return 0;
-    visit->identity = hash_bytes(SLICE_OF_OBJECT(view->window), 0);
-    if (visit_find_owner(visit, err) < 0 || view->route->identify(view, &visit->identity, err) < 0)
+    call->identity = hash_bytes(SLICE_OF_OBJECT(view->window), 0);
+    if (route_call_find_owner(call, err) < 0 ||
+        view->route->identify(view, &call->identity, err) < 0)
         return -1;
-    visit->identity = hash_bytes(SLICE_OF_OBJECT(view->owner), visit->identity);
+    call->identity = hash_bytes(SLICE_OF_OBJECT(view->owner), call->identity);
     return 0;
 }
 
@@ -42,10 +43,10 @@ static bool is_version(struct file_version a, struct file_version b)
 }
 
 /* Whoever holds the edition has its content and has heard its warnings. */
-static bool recall(struct visit *visit, struct entry *entry, struct file_version held,
-                   struct answer *answer)
+static bool find_cached(struct route_call *call, struct entry *entry, struct file_version held,
+                        struct answer *answer)
 {
-    struct view *view = &visit->view;
+    struct view *view = &call->view;
     struct request *req = view->req;
     struct label_head head;
     struct dependencies deps;
@@ -55,7 +56,7 @@ static bool recall(struct visit *visit, struct entry *entry, struct file_version
         return false;
     memcpy(&head, entry->label.data, sizeof head);
     const struct file_version version = version_of(entry, &deps);
-    if (head.identity != visit->identity || (held.is_known && !is_version(held, version)) ||
+    if (head.identity != call->identity || (held.is_known && !is_version(held, version)) ||
         !deps_is_current(req, &deps) || (!held.is_known && !entry_verify(entry)))
         return false;
 
@@ -68,38 +69,38 @@ static bool recall(struct visit *visit, struct entry *entry, struct file_version
     return true;
 }
 
-static void keep(struct visit *visit, struct draft *draft, struct entry entry)
+static void store_in_cache(struct route_call *call, struct draft *draft, struct entry entry)
 {
-    const struct view *view = &visit->view;
+    const struct view *view = &call->view;
     struct dependencies deps = *view->req->deps;
     if (view->route->identify) {
         deps.dependencies.count = 0;
         deps.expires_ms = deps.doubt_ms;
     }
     struct out label = out_to_memory(view->arena);
-    out_bytes(&label, &(struct label_head){ visit->identity, view->owner },
+    out_bytes(&label, &(struct label_head){ call->identity, view->owner },
               sizeof(struct label_head));
     deps_encode(&deps, &view->req->notes.lines, &label);
     entry.label = out_contents(&label);
     draft_keep(view->req->cache, draft, key_of(view), &entry);
 }
 
-bool visit_recheck(struct visit *visit, struct file_version held, struct answer *answer)
+bool route_call_recheck(struct route_call *call, struct file_version held, struct answer *answer)
 {
     AUTO_ENTRY struct entry entry = NO_ENTRY;
     struct error ignored;
-    return identify(visit, &ignored) == 0 && recall(visit, &entry, held, answer);
+    return identify(call, &ignored) == 0 && find_cached(call, &entry, held, answer);
 }
 
-static int write_table(struct visit *visit, struct out *out, struct error *err)
+static int write_table(struct route_call *call, struct out *out, struct error *err)
 {
-    const struct route *route = visit->view.route;
-    struct csv csv = { out, visit->match.time_style };
+    const struct route *route = call->view.route;
+    struct csv csv = { out, call->match.time_style };
     if (route->columns) {
         csv_names(&csv, route->columns);
         csv_end_row(&csv);
     }
-    if (route->table(&visit->view, &csv, err) < 0)
+    if (route->table(&call->view, &csv, err) < 0)
         return -1;
     if (csv.is_ragged || csv.cells)
         return fail(err, EIO, "a fault in tokiofs made rows of unequal width; please report it");
@@ -129,14 +130,15 @@ static int build(struct view *view, struct draft *draft, struct entry *entry, st
     return 0;
 }
 
-static int fill(struct visit *visit, struct draft *draft, struct entry *entry, struct error *err)
+static int write_content(struct route_call *call, struct draft *draft, struct entry *entry,
+                         struct error *err)
 {
-    struct view *view = &visit->view;
+    struct view *view = &call->view;
     if (view->route->build)
         return build(view, draft, entry, err);
 
     struct out out = out_to_fd(view->arena, draft->fd, view->req->config->max_file_bytes);
-    const int result = view->route->table      ? write_table(visit, &out, err)
+    const int result = view->route->table      ? write_table(call, &out, err)
                        : view->route->document ? write_document(view, &out, err)
                                                : view->route->text(view, &out, err);
     if (result < 0 || out_flush(&out, err) < 0)
@@ -148,7 +150,7 @@ static int fill(struct visit *visit, struct draft *draft, struct entry *entry, s
 
 /* Libraries tell of a full disk in their own ways, so ask the disk. A quota shows only in
  * a write. */
-static bool has_no_room(const struct draft *draft)
+static bool is_disk_full(const struct draft *draft)
 {
     struct statvfs disk;
     const off_t end = lseek(draft->fd, 0, SEEK_END);
@@ -158,10 +160,10 @@ static bool has_no_room(const struct draft *draft)
 }
 
 /* Decides whether a failure is worth another attempt. */
-static int after_failure(struct request *req, struct draft *draft, bool *avoid_cache,
-                         struct error *err)
+static int mark_retryable(struct request *req, struct draft *draft, bool *avoid_cache,
+                          struct error *err)
 {
-    if (err->code == EIO && draft->is_in_cache && has_no_room(draft)) {
+    if (err->code == EIO && draft->is_in_cache && is_disk_full(draft)) {
         draft_close(draft);
         cache_trim(req->cache, 0);
         *avoid_cache = true;
@@ -173,47 +175,47 @@ static int after_failure(struct request *req, struct draft *draft, bool *avoid_c
 }
 
 /* A busy log may never hold still, but what was read of one that only grows is whole and right. */
-static int check_stillness(struct request *req, unsigned attempt, struct error *err)
+static int check_unchanged(struct request *req, unsigned attempt, struct error *err)
 {
-    const char *culprit = "a source";
-    const enum deps_state state = deps_check(req, req->deps, &culprit);
+    const char *changed = "a source";
+    const enum deps_state state = deps_check(req, req->deps, &changed);
     if (state == DEPS_SAME || (state == DEPS_GREW && attempt > 1))
         return state == DEPS_SAME;
     return fail(err, TRY_AGAIN, "%s kept changing while it was read; try again",
-                error_path(culprit).text);
+                error_path(changed).text);
 }
 
-int visit_render(struct visit *visit, unsigned attempt, bool *avoid_cache, struct answer *answer,
-                 struct error *err)
+int route_call_render(struct route_call *call, unsigned attempt, bool *avoid_cache,
+                      struct answer *answer, struct error *err)
 {
-    struct view *view = &visit->view;
+    struct view *view = &call->view;
     struct request *req = view->req;
-    if (identify(visit, err) < 0)
+    if (identify(call, err) < 0)
         return -1;
-    AUTO_ENTRY struct entry kept = NO_ENTRY;
-    if (recall(visit, &kept, (struct file_version){ 0 }, answer)) {
+    AUTO_ENTRY struct entry cached = NO_ENTRY;
+    if (find_cached(call, &cached, (struct file_version){ 0 }, answer)) {
         answer->status.was_in_cache = true;
-        answer->fd = take_fd(&kept.fd);
+        answer->fd = take_fd(&cached.fd);
         return 0;
     }
 
     AUTO_DRAFT struct draft draft = NO_DRAFT;
     struct entry entry = NO_ENTRY;
     const bool is_volatile = view->route->is_volatile;
-    if (visit_find_owner(visit, err) < 0 || visit_confirm(visit, err) < 0 ||
+    if (route_call_find_owner(call, err) < 0 || route_call_check_exists(call, err) < 0 ||
         draft_begin(req->cache, view->arena, *avoid_cache, &draft, err) < 0 ||
-        fill(visit, &draft, &entry, err) < 0)
-        return after_failure(req, &draft, avoid_cache, err);
-    const int held_still = is_volatile ? 0 : check_stillness(req, attempt, err);
-    if (held_still < 0)
+        write_content(call, &draft, &entry, err) < 0)
+        return mark_retryable(req, &draft, avoid_cache, err);
+    const int is_unchanged = is_volatile ? 0 : check_unchanged(req, attempt, err);
+    if (is_unchanged < 0)
         return -1;
 
     if (req->deps->mtime_s == MISSING || is_volatile)
         req->deps->mtime_s = req->now_s;
     if (is_volatile)
         req->deps->expires_ms = 0;
-    if (held_still && !req->deps->is_uncacheable && !req->cache->index_was_damaged)
-        keep(visit, &draft, entry);
+    if (is_unchanged && !req->deps->is_uncacheable && !req->cache->index_was_damaged)
+        store_in_cache(call, &draft, entry);
     answer->status.was_rendered = !is_volatile;
     answer->status.version = version_of(&entry, req->deps);
     answer->fd = take_fd(&draft.fd);

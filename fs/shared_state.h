@@ -15,10 +15,10 @@
 #define SOURCE_KEY_MAX 128
 
 struct worker_slot {
-    _Atomic uint64_t lane;  /* a hash of its name, or 0 outside any source */
-    _Atomic uint64_t steps; /* grows with each entry */
-    atomic_bool is_stuck;   /* killed, and still there */
-    char lane_name[SOURCE_KEY_MAX];
+    _Atomic uint64_t source_id; /* a hash of its name, or 0 outside any source */
+    _Atomic uint64_t steps;     /* grows with each entry */
+    atomic_bool is_stuck;       /* killed, and still there */
+    char source_key[SOURCE_KEY_MAX];
     char place[512];
 };
 

@@ -2,9 +2,9 @@
 #include "fs/commands/client.h"
 #include "fs/commands/command.h"
 
-static int complain_about(const char *path, const struct error *err)
+static int print_path_error(const char *path, const struct error *err)
 {
-    return complain("%s: %s: %s", path, strerror(err->code), err->text);
+    return cli_error("%s: %s: %s", path, strerror(err->code), err->text);
 }
 
 static int copy_out(int fd, int64_t size, struct error *err)
@@ -35,11 +35,11 @@ static int cat(struct invocation *call)
     AUTO_CLIENT struct client client;
     struct error err;
     if (client_open(&client, call->arena, call->config, &err) < 0)
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < call->operands.count; i++)
         if (cat_one(&client, call->operands.items[i], &err) < 0)
-            status = complain_about(call->operands.items[i], &err);
+            status = print_path_error(call->operands.items[i], &err);
     return status;
 }
 
@@ -56,7 +56,7 @@ struct lister {
     struct client client;
     struct out out;
     bool is_recursive;
-    size_t hidden; /* how much of each path the user has already said */
+    size_t prefix_length; /* how much of each path the user has already said */
     int status;
 };
 
@@ -76,7 +76,7 @@ static void list_folder(struct lister *lister, const char *folder)
     struct slice listing;
     struct error err;
     if (client_list(&lister->client, &arena, folder, &listing, &err) < 0) {
-        lister->status = complain_about(*folder ? folder : "/", &err);
+        lister->status = print_path_error(*folder ? folder : "/", &err);
         return;
     }
     VEC(struct item) items = { 0 };
@@ -86,7 +86,7 @@ static void list_folder(struct lister *lister, const char *folder)
 
     vec_each(const struct item, item, &items) {
         const char *path = arena_printf(&arena, "%s%s%s", folder, *folder ? "/" : "", item->name);
-        out_plain(&lister->out, slice_of(path + lister->hidden));
+        out_plain(&lister->out, slice_of(path + lister->prefix_length));
         out_char(&lister->out, '\n');
         if (lister->is_recursive && item->kind == PATH_FOLDER)
             list_folder(lister, path);
@@ -100,20 +100,20 @@ static int ls(struct invocation *call)
                              .is_recursive = invocation_flag(call, "recursive") != NULL };
     struct error err;
     if (client_open(&lister.client, call->arena, call->config, &err) < 0)
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
 
     const char *given = call->operands.count ? call->operands.items[0] : "/", *path;
     enum path_kind kind;
     if (client_resolve(&lister.client, given, &path, &kind, &err) < 0) {
-        lister.status = complain_about(given, &err);
+        lister.status = print_path_error(given, &err);
     } else if (kind == PATH_FOLDER) {
-        lister.hidden = *path ? strlen(path) + 1 : 0;
+        lister.prefix_length = *path ? strlen(path) + 1 : 0;
         list_folder(&lister, path);
     } else {
         out_printf(&lister.out, "%s\n", plain_text(call->arena, given));
     }
     client_close(&lister.client);
-    return out_flush(&lister.out, &err) < 0 ? complain("%s", err.text) : lister.status;
+    return out_flush(&lister.out, &err) < 0 ? cli_error("%s", err.text) : lister.status;
 }
 
 static const struct flag ls_flags[] = {
@@ -133,9 +133,9 @@ static int check(struct invocation *call)
     struct error err;
     if (client_open(&client, call->arena, call->config, &err) < 0 ||
         client_read(&client, call->arena, "status/sources.txt", &report, &err) < 0)
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
     if (write_all(STDOUT_FILENO, report.data, report.size) < 0)
-        return complain("cannot write: %s", strerror(errno));
+        return cli_error("cannot write: %s", strerror(errno));
 
     for (struct slice line; slice_field(&report, '\n', &line);)
         if (slice_starts(line, "failed "))

@@ -29,7 +29,7 @@ void client_warn(struct client *client, const struct reply *reply)
     for (const char *note = NULL; (note = reply_next_note(reply, note));) {
         const size_t count = client->warnings.count;
         if (map_intern(client->arena, &client->warnings, slice_of(note), count) == count)
-            complain("warning: %s", note);
+            cli_error("warning: %s", note);
     }
 }
 

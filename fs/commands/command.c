@@ -43,9 +43,9 @@ int invocation_when(const struct invocation *call, const char *text, struct when
     if (is_yesterday || strcmp(text, "today") == 0)
         *when = (struct when){ day_window(day_of(now_s) - is_yesterday), .moves = true };
     else if (when_parse(slice_of(text), now_s, when, &err) < 0)
-        return complain_of_misuse(call->command, "--when: %s", err.text);
+        return usage_error(call->command, "--when: %s", err.text);
     if (when->window.start_s > now_s)
-        return complain_of_misuse(call->command, "--when: %s has not begun", text);
+        return usage_error(call->command, "--when: %s has not begun", text);
     return 0;
 }
 
@@ -67,7 +67,7 @@ struct config *invocation_load_config(const struct invocation *call, struct erro
     return config;
 }
 
-__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
 {
     char line[2048];
     vsnprintf(line, sizeof line, format, arguments);
@@ -75,20 +75,20 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
     fprintf(stderr, "tokiofs: %s\n", plain_text(&arena, error_unmark(line)));
 }
 
-int complain(const char *format, ...)
+int cli_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    print_line(format, arguments);
     va_end(arguments);
     return EXIT_FAILURE;
 }
 
-int complain_of_misuse(const struct command *command, const char *format, ...)
+int usage_error(const struct command *command, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    print_line(format, arguments);
     va_end(arguments);
     fprintf(stderr, "Try 'tokiofs %s%s--help'.\n", command ? command->name : "",
             command ? " " : "");

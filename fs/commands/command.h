@@ -50,5 +50,5 @@ struct config *invocation_load_config(const struct invocation *call, struct erro
 
 /* Print "tokiofs: " and a line to standard error, as plain text. The first returns EXIT_FAILURE.
  * The second adds where to find help, and returns EXIT_MISUSE. */
-int complain(const char *format, ...) PRINTF_LIKE(1);
-int complain_of_misuse(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
+int cli_error(const char *format, ...) PRINTF_LIKE(1);
+int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);

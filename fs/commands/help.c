@@ -51,7 +51,7 @@ static int print(void (*write)(struct out *), const struct command *command)
     else
         write(&out);
     struct error err;
-    return out_flush(&out, &err) < 0 ? complain("%s", err.text) : EXIT_SUCCESS;
+    return out_flush(&out, &err) < 0 ? cli_error("%s", err.text) : EXIT_SUCCESS;
 }
 
 int help_print(const struct command *command)
@@ -80,7 +80,7 @@ static int help(struct invocation *call)
     for (size_t i = 0; commands[i]; i++)
         if (strcmp(topic, commands[i]->name) == 0)
             return help_print(commands[i]);
-    return complain_of_misuse(call->command, "there is no help on '%s'", topic);
+    return usage_error(call->command, "there is no help on '%s'", topic);
 }
 
 const struct command help_command = {

@@ -20,7 +20,7 @@ static struct names split_options(const struct invocation *call)
 }
 
 /* The daemon leaves its working folder, so a reload must go by full paths. */
-static struct invocation anchored(const struct invocation *call)
+static struct invocation with_absolute_paths(const struct invocation *call)
 {
     const struct config_origin *origin = &call->config->origin;
     struct invocation again = { .command = call->command };
@@ -43,7 +43,7 @@ static struct config *reload(const void *context, struct error *err)
 }
 
 /* Only once mounted: autofs makes all but its own process group wait for a mount under way. */
-static void leave_the_terminal(struct daemon *daemon)
+static void detach_from_terminal(struct daemon *daemon)
 {
     setsid();
     AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -71,7 +71,7 @@ static int connect_to_service_manager(void)
 static int mount_and_serve(struct invocation *call, const char *dir, int ready_fd)
 {
     const struct names options = split_options(call);
-    const struct invocation again = anchored(call);
+    const struct invocation again = with_absolute_paths(call);
     struct daemon daemon = {
         .config = call->config,
         .is_shared = names_contain(&options, "allow_other"),
@@ -83,18 +83,18 @@ static int mount_and_serve(struct invocation *call, const char *dir, int ready_f
     daemon_block_signals();
     if (access_init(&daemon.access, daemon.config, daemon.is_shared, &err) < 0 ||
         session_start(&daemon, dir, &options, &err) < 0)
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
     if (chdir("/") < 0)
-        complain("warning: cannot leave the working folder: %s", strerror(errno));
+        cli_error("warning: cannot leave the working folder: %s", strerror(errno));
     if (ready_fd >= 0)
-        leave_the_terminal(&daemon);
+        detach_from_terminal(&daemon);
     else
         daemon.ready_fd = connect_to_service_manager();
 
     const int result = daemon_run(&daemon, &err);
     session_end(&daemon);
     call->config = daemon.config;
-    return result < 0 ? complain("%s", err.text) : EXIT_SUCCESS;
+    return result < 0 ? cli_error("%s", err.text) : EXIT_SUCCESS;
 }
 
 /* Whatever else the caller had open, a pipe above all, it must not find held by the daemon. */
@@ -110,7 +110,7 @@ static int mount_in_background(struct invocation *call, const char *dir)
     int ready[2];
     const pid_t pid = pipe2(ready, O_CLOEXEC) < 0 ? -1 : fork();
     if (pid < 0)
-        return complain("cannot start the daemon: %s", strerror(errno));
+        return cli_error("cannot start the daemon: %s", strerror(errno));
     if (pid == 0) {
         close_inherited_files(ready[1]);
         return mount_and_serve(call, dir, ready[1]);
@@ -121,7 +121,7 @@ static int mount_in_background(struct invocation *call, const char *dir)
     if (TEMP_FAILURE_RETRY(read(answer, &byte, 1)) == 1)
         return EXIT_SUCCESS;
     waitpid(pid, NULL, 0);
-    return complain("%s was not mounted", dir);
+    return cli_error("%s was not mounted", dir);
 }
 
 static int mount(struct invocation *call)
@@ -129,11 +129,11 @@ static int mount(struct invocation *call)
     struct error err;
     const char *dir = session_prepare(call->arena, call->operands.items[0], &err);
     if (!dir)
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
     struct slice rest = slice_of(call->config->cache_dir);
     if (slice_eat(&rest, dir) && (rest.size == 0 || rest.data[0] == '/'))
-        return complain("the cache %s would lie under the mount; set cache_dir",
-                        call->config->cache_dir);
+        return cli_error("the cache %s would lie under the mount; set cache_dir",
+                         call->config->cache_dir);
     if (invocation_flag(call, "foreground"))
         return mount_and_serve(call, dir, -1);
     return mount_in_background(call, dir);

@@ -19,7 +19,7 @@
 
 #define WORK_FOLDER ".check" /* in the draft, until it is whole */
 
-struct order {
+struct snapshot_task {
     struct invocation *call;
     struct names jobs, filesystems, parts;
     const char *when; /* a name for paths, which does not move; or NULL */
@@ -35,145 +35,144 @@ struct order {
 
 /* The command line. */
 
-static int read_window(struct order *order)
+static int read_window(struct snapshot_task *task)
 {
-    const char *text = invocation_flag(order->call, "when");
+    const char *text = invocation_flag(task->call, "when");
     struct when when = { { MISSING, MISSING } };
-    if (text && invocation_when(order->call, text, &when) != 0)
+    if (text && invocation_when(task->call, text, &when) != 0)
         return EXIT_MISUSE;
 
     /* Both sites must be asked the same question, so it is about the past alone. */
     const int64_t last_s = clock_now_s() - 1;
-    order->snapshot.has_present = when.window.end_s > last_s;
-    if (order->snapshot.has_present)
+    task->snapshot.has_present = when.window.end_s > last_s;
+    if (task->snapshot.has_present)
         when.window = (struct window){ MIN(when.window.start_s, last_s - 1), last_s };
-    order->snapshot.window = when.window;
-    order->when = when.moves || order->snapshot.has_present
-                      ? when_name(order->call->arena, when.window)
-                      : text;
+    task->snapshot.window = when.window;
+    task->when =
+        when.moves || task->snapshot.has_present ? when_name(task->call->arena, when.window) : text;
     return 0;
 }
 
-static int read_order(struct order *order)
+static int read_flags(struct snapshot_task *task)
 {
-    const struct invocation *call = order->call;
-    order->jobs = invocation_flags(call, "job");
-    order->filesystems = invocation_flags(call, "fs");
-    order->parts = invocation_flags(call, "with");
-    names_sort_unique(&order->jobs);
-    names_sort_unique(&order->parts);
-    if (read_window(order) != 0)
+    const struct invocation *call = task->call;
+    task->jobs = invocation_flags(call, "job");
+    task->filesystems = invocation_flags(call, "fs");
+    task->parts = invocation_flags(call, "with");
+    names_sort_unique(&task->jobs);
+    names_sort_unique(&task->parts);
+    if (read_window(task) != 0)
         return EXIT_MISUSE;
-    if (!order->when && (order->filesystems.count || order->parts.count))
-        return complain_of_misuse(call->command, "--fs and --with need --when");
-    if (!order->when && !order->jobs.count)
-        return complain_of_misuse(call->command, "snapshot needs --job or --when");
+    if (!task->when && (task->filesystems.count || task->parts.count))
+        return usage_error(call->command, "--fs and --with need --when");
+    if (!task->when && !task->jobs.count)
+        return usage_error(call->command, "snapshot needs --job or --when");
 
     struct names known = { 0 };
     for (size_t i = 0; verifier_parts[i]; i++)
         names_add(call->arena, &known, verifier_parts[i]);
-    vec_each(const char *const, part, &order->parts)
+    vec_each(const char *const, part, &task->parts)
         if (!names_contain(&known, *part))
-            return complain_of_misuse(call->command, "--with: '%s' is not one of: %s", *part,
-                                      names_join(call->arena, &known, ", "));
-    order->snapshot.has_days = names_contain(&order->parts, "days");
-    order->snapshot.has_globus = names_contain(&order->parts, "globus");
+            return usage_error(call->command, "--with: '%s' is not one of: %s", *part,
+                               names_join(call->arena, &known, ", "));
+    task->snapshot.has_days = names_contain(&task->parts, "days");
+    task->snapshot.has_globus = names_contain(&task->parts, "globus");
     return 0;
 }
 
 /* Listening. */
 
-static void add_content(struct order *order, const char *parent, const char *name)
+static void add_content(struct snapshot_task *task, const char *parent, const char *name)
 {
-    struct arena *arena = order->call->arena;
-    names_add(arena, &order->contents, arena_printf(arena, "%s/%s/", parent, name));
+    struct arena *arena = task->call->arena;
+    names_add(arena, &task->contents, arena_printf(arena, "%s/%s/", parent, name));
 }
 
-static int record_job(struct order *order, const char *id, const struct names *filesystems,
+static int record_job(struct snapshot_task *task, const char *id, const struct names *filesystems,
                       struct error *err)
 {
-    const struct job *job = job_find(order->snapshot.req, id, err);
-    if (!job || verifier_add_job(&order->verifier, id, filesystems, err) < 0)
+    const struct job *job = job_find(task->snapshot.req, id, err);
+    if (!job || verifier_add_job(&task->verifier, id, filesystems, err) < 0)
         return -1;
     if (job->end_s == MISSING && job->start_s != MISSING)
-        complain("warning: job %s has not ended, and in the snapshot it never will", id);
-    *vec_push(order->call->arena, &order->snapshot.jobs) = job;
-    add_content(order, "jobs", id);
+        cli_error("warning: job %s has not ended, and in the snapshot it never will", id);
+    *vec_push(task->call->arena, &task->snapshot.jobs) = job;
+    add_content(task, "jobs", id);
     return 0;
 }
 
-static int fail_for_no_data(const struct order *order, const char *name, struct error *err)
+static int fail_for_no_data(const struct snapshot_task *task, const char *name, struct error *err)
 {
-    return fail(err, ENOENT, "no source has data of %s in %s", name, order->when);
+    return fail(err, ENOENT, "no source has data of %s in %s", name, task->when);
 }
 
-static int choose_filesystems(struct order *order, struct error *err)
+static int choose_filesystems(struct snapshot_task *task, struct error *err)
 {
-    struct request *req = order->snapshot.req;
-    vec_each(const char *, fs, &order->filesystems) {
+    struct request *req = task->snapshot.req;
+    vec_each(const char *, fs, &task->filesystems) {
         *fs = config_logical_name(req->config, *fs);
         const int exists = filesystem_exists(req, *fs, err);
         if (exists <= 0)
             return exists ? -1 : fail(err, ENOENT, "the site has no file system %s", *fs);
     }
-    names_sort_unique(&order->filesystems);
+    names_sort_unique(&task->filesystems);
     return 0;
 }
 
-static int record_window(struct order *order, const struct names *all, struct error *err)
+static int record_window(struct snapshot_task *task, const struct names *all, struct error *err)
 {
-    const bool are_named = order->filesystems.count > 0;
-    const bool has_commands = snapshot_asks_commands(&order->snapshot);
-    if (choose_filesystems(order, err) < 0)
+    const bool are_named = task->filesystems.count > 0;
+    const bool has_commands = snapshot_asks_commands(&task->snapshot);
+    if (choose_filesystems(task, err) < 0)
         return -1;
-    vec_each(const char *const, fs, are_named ? &order->filesystems : all) {
-        const int found = verifier_add_filesystem(&order->verifier, *fs, order->when, err);
+    vec_each(const char *const, fs, are_named ? &task->filesystems : all) {
+        const int found = verifier_add_filesystem(&task->verifier, *fs, task->when, err);
         if (found < 0 || (!found && are_named && !has_commands))
-            return found ? -1 : fail_for_no_data(order, *fs, err);
+            return found ? -1 : fail_for_no_data(task, *fs, err);
         if (found)
-            add_content(order, arena_printf(order->call->arena, "fs/%s", *fs), order->when);
+            add_content(task, arena_printf(task->call->arena, "fs/%s", *fs), task->when);
     }
-    vec_each(const char *const, part, &order->parts) {
-        const int found = verifier_add_part(&order->verifier, *part, order->when, err);
+    vec_each(const char *const, part, &task->parts) {
+        const int found = verifier_add_part(&task->verifier, *part, task->when, err);
         if (found <= 0)
-            return found ? -1 : fail_for_no_data(order, *part, err);
-        add_content(order, strcmp(*part, "network") ? *part : "network/*", order->when);
+            return found ? -1 : fail_for_no_data(task, *part, err);
+        add_content(task, strcmp(*part, "network") ? *part : "network/*", task->when);
     }
     if (has_commands)
-        names_add(order->call->arena, &order->contents, "fs/*/latest/");
-    return order->contents.count ? 0 : fail_for_no_data(order, "any file system", err);
+        names_add(task->call->arena, &task->contents, "fs/*/latest/");
+    return task->contents.count ? 0 : fail_for_no_data(task, "any file system", err);
 }
 
 /* The snapshot's own request listens too meanwhile, since its memos serve the others. */
-static int record_all(struct order *order, struct error *err)
+static int record_all(struct snapshot_task *task, struct error *err)
 {
-    struct request *req = order->snapshot.req;
-    req->recorder = &order->recorder;
+    struct request *req = task->snapshot.req;
+    req->recorder = &task->recorder;
     struct names filesystems = { 0 };
     if ((catalog_is_configured(req->config) && catalog_look_again(req, err) < 0) ||
         filesystems_list(req, &filesystems, err) < 0)
         return -1;
     accounts_listen();
-    vec_each(const char *const, id, &order->jobs)
-        if (record_job(order, *id, &filesystems, err) < 0)
+    vec_each(const char *const, id, &task->jobs)
+        if (record_job(task, *id, &filesystems, err) < 0)
             return -1;
-    if (order->when && record_window(order, &filesystems, err) < 0)
+    if (task->when && record_window(task, &filesystems, err) < 0)
         return -1;
     req->recorder = NULL;
 
-    if (invocation_flag(order->call, "partial"))
-        order->snapshot.gaps = &order->recorder;
-    if (order->recorder.gaps.count == 0 || order->snapshot.gaps)
+    if (invocation_flag(task->call, "partial"))
+        task->snapshot.gaps = &task->recorder;
+    if (task->recorder.gaps.count == 0 || task->snapshot.gaps)
         return 0;
-    vec_each(const char *const, gap, &order->recorder.gaps)
-        complain("%s", *gap);
+    vec_each(const char *const, gap, &task->recorder.gaps)
+        cli_error("%s", *gap);
     return fail(err, EIO, "no snapshot was made, as it would lack that; --partial does without it");
 }
 
 /* Checking. */
 
 /* The snapshot must stand without the variables that describe the site. */
-static void forget_site_variables(struct arena *arena)
+static void unset_site_variables(struct arena *arena)
 {
     struct names names = { 0 };
     for (char **setting = environ; *setting; setting++)
@@ -184,25 +183,25 @@ static void forget_site_variables(struct arena *arena)
         unsetenv(*name);
 }
 
-static int check(struct order *order, struct error *err)
+static int verify(struct snapshot_task *task, struct error *err)
 {
-    struct arena *arena = order->call->arena;
-    const char *path = arena_printf(arena, "%s/" SNAPSHOT_CONFIG, order->staging.draft);
+    struct arena *arena = task->call->arena;
+    const char *path = arena_printf(arena, "%s/" SNAPSHOT_CONFIG, task->staging.draft);
     struct config_origin origin;
-    forget_site_variables(arena);
+    unset_site_variables(arena);
     if (config_locate(arena, path, &(struct names){ 0 }, &origin, err) < 0)
         return -1;
     CLEANUP(config_free) struct config *config = config_load(&origin, err);
     if (!config)
         return -1;
     CLEANUP(cache_close)
-    struct cache *cache = cache_open(arena_printf(arena, "%s/cache", order->verifier.folder),
+    struct cache *cache = cache_open(arena_printf(arena, "%s/cache", task->verifier.folder),
                                      config->cache_size_bytes, err);
     if (!cache)
         return -1;
     config_use(config);
-    order->compared = verifier_compare(&order->verifier, &(struct answer_context){ config, cache },
-                                       &order->differences);
+    task->compared = verifier_compare(&task->verifier, &(struct answer_context){ config, cache },
+                                      &task->differences);
     return 0;
 }
 
@@ -219,30 +218,30 @@ static void print_list(struct out *out, const char *heading, const struct names 
     }
 }
 
-static void describe(const struct order *order, struct out *out)
+static void describe(const struct snapshot_task *task, struct out *out)
 {
-    const struct snapshot *snapshot = &order->snapshot;
+    const struct snapshot *snapshot = &task->snapshot;
     print_list(out, "It is a snapshot of these folders. Any other shows only a part of the site:",
-               &order->contents);
-    if (order->jobs.count && !snapshot->has_days)
+               &task->contents);
+    if (task->jobs.count && !snapshot->has_days)
         out_str(
             out,
             "\nThe only Darshan logs in it are those jobs' own, with their command lines and file\n"
             "names. Of their owners' earlier runs it has the totals.\n");
     print_list(out, "What it holds of other people:", &snapshot->people);
     if (snapshot->people.count == 0)
-        out_printf(out, "\nIt names no %speople.\n", order->jobs.count ? "other " : "");
-    print_list(out, "It was made WITHOUT what could not be read:", &order->recorder.gaps);
-    print_list(out, "These files DIFFER from the site's:", &order->differences);
-    if (order->differences.count == 0)
+        out_printf(out, "\nIt names no %speople.\n", task->jobs.count ? "other " : "");
+    print_list(out, "It was made WITHOUT what could not be read:", &task->recorder.gaps);
+    print_list(out, "These files DIFFER from the site's:", &task->differences);
+    if (task->differences.count == 0)
         out_printf(out, "\nChecked: %zu %s the same in the snapshot as at the site.\n",
-                   order->compared, order->compared == 1 ? "file is" : "files are");
+                   task->compared, task->compared == 1 ? "file is" : "files are");
 }
 
-static int write_readme(const struct order *order, struct error *err)
+static int write_readme(const struct snapshot_task *task, struct error *err)
 {
-    struct arena *arena = order->call->arena;
-    const char *path = arena_printf(arena, "%s/README.txt", order->staging.draft);
+    struct arena *arena = task->call->arena;
+    const char *path = arena_printf(arena, "%s/README.txt", task->staging.draft);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_errno(err, "cannot write %s", path);
@@ -251,79 +250,79 @@ static int write_readme(const struct order *order, struct error *err)
                "I/O telemetry, saved by tokiofs " TOKIOFS_VERSION " at %s (format %d).\n"
                "That release and any later one can show it, with no server:\n\n"
                "  mkdir /tmp/mnt && tokiofs mount -c " SNAPSHOT_CONFIG " /tmp/mnt\n",
-               time_text(order->snapshot.req->now_s, TIME_ISO).text, SNAPSHOT_FORMAT);
-    describe(order, &out);
+               time_text(task->snapshot.req->now_s, TIME_ISO).text, SNAPSHOT_FORMAT);
+    describe(task, &out);
     return out_flush(&out, err);
 }
 
-static int report(const struct order *order)
+static int report(const struct snapshot_task *task)
 {
-    struct arena *arena = order->call->arena;
-    const char *folder = plain_text(arena, order->call->operands.items[0]);
+    struct arena *arena = task->call->arena;
+    const char *folder = plain_text(arena, task->call->operands.items[0]);
     struct out out = out_to_fd(arena, STDOUT_FILENO, INT64_MAX);
     out_printf(&out, "Wrote %s (%s). To use it: tokiofs mount -c %s/" SNAPSHOT_CONFIG " DIR\n",
-               folder, human_bytes((double)order->snapshot.bytes).text, folder);
-    describe(order, &out);
+               folder, human_bytes((double)task->snapshot.bytes).text, folder);
+    describe(task, &out);
     struct error err;
     if (out_flush(&out, &err) < 0)
-        return complain("%s", err.text);
-    if (order->differences.count == 0)
+        return cli_error("%s", err.text);
+    if (task->differences.count == 0)
         return EXIT_SUCCESS;
-    return complain("%zu of %zu files differ in the snapshot, which was kept all the same",
-                    order->differences.count, order->compared);
+    return cli_error("%zu of %zu files differ in the snapshot, which was kept all the same",
+                     task->differences.count, task->compared);
 }
 
 /* The whole. */
 
-static int make(struct order *order, struct cache *cache, struct error *err)
+static int make(struct snapshot_task *task, struct cache *cache, struct error *err)
 {
-    struct arena *arena = order->call->arena;
-    const struct config *config = order->call->config;
-    order->recorder = (struct recorder){ arena };
-    order->verifier = (struct snapshot_verifier){
+    struct arena *arena = task->call->arena;
+    const struct config *config = task->call->config;
+    task->recorder = (struct recorder){ arena };
+    task->verifier = (struct snapshot_verifier){
         arena,
-        { config, cache, .recorder = &order->recorder },
-        &order->recorder,
-        arena_printf(arena, "%s/" WORK_FOLDER, order->staging.draft),
+        { config, cache, .recorder = &task->recorder },
+        &task->recorder,
+        arena_printf(arena, "%s/" WORK_FOLDER, task->staging.draft),
     };
-    order->snapshot.req = request_new(arena, config, cache);
-    order->snapshot.recorder = &order->recorder;
-    order->snapshot.folder = order->staging.draft;
-    order->snapshot.write_series = series_write_hdf5;
+    task->snapshot.req = request_new(arena, config, cache);
+    task->snapshot.recorder = &task->recorder;
+    task->snapshot.folder = task->staging.draft;
+    task->snapshot.write_series = series_write_hdf5;
 
-    if (snapshot_begin(&order->snapshot, err) < 0 || record_all(order, err) < 0 ||
-        snapshot_write(&order->snapshot, err) < 0 || check(order, err) < 0 ||
-        write_readme(order, err) < 0)
+    if (snapshot_begin(&task->snapshot, err) < 0 || record_all(task, err) < 0 ||
+        snapshot_write(&task->snapshot, err) < 0 || verify(task, err) < 0 ||
+        write_readme(task, err) < 0)
         return -1;
-    remove_tree(order->verifier.folder);
-    return staging_publish(&order->staging, err);
+    remove_tree(task->verifier.folder);
+    return staging_publish(&task->staging, err);
 }
 
 static int work(void *context)
 {
-    struct order *order = context;
-    struct config *config = order->call->config;
+    struct snapshot_task *task = context;
+    struct config *config = task->call->config;
     umask(077);
     signal(SIGPIPE, SIG_IGN);
 
     /* The cache's indexes are of use, but whatever it recalled would go unheard. */
     if (getrandom(&config->digest, sizeof config->digest, 0) < 0)
-        return complain("cannot get a random number: %s", strerror(errno));
+        return cli_error("cannot get a random number: %s", strerror(errno));
     struct error err;
     CLEANUP(cache_close)
     struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, &err);
-    return !cache || make(order, cache, &err) < 0 ? complain("%s", err.text) : report(order);
+    return !cache || make(task, cache, &err) < 0 ? cli_error("%s", err.text) : report(task);
 }
 
 static int snapshot(struct invocation *call)
 {
-    struct order order = { call };
+    struct snapshot_task task = { call };
     struct error err;
-    if (read_order(&order) != 0)
+    if (read_flags(&task) != 0)
         return EXIT_MISUSE;
-    if (staging_begin(call->arena, call->operands.items[0], &order.staging, &err) < 0)
-        return complain("%s", err.text);
-    return staging_run(&order.staging, work, &order);
+    if (staging_begin(call->arena, call->operands.items[0], &task.staging, &err) < 0)
+        return cli_error("%s", err.text);
+    return staging_run(&task.staging, work, &task);
 }
 
 static const struct flag flags[] = {

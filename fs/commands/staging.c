@@ -21,12 +21,12 @@ static int check_empty(const char *path, struct error *err)
     return is_empty ? 0 : fail(err, EEXIST, "%s is not empty; name a new folder", path);
 }
 
-static int find_place(struct arena *arena, const char *path, struct staging *staging,
-                      struct error *err)
+static int find_destination(struct arena *arena, const char *path, struct staging *staging,
+                            struct error *err)
 {
     AUTO_FREE char *real = realpath(path, NULL);
     if (real) {
-        staging->place = arena_strdup(arena, real);
+        staging->destination = arena_strdup(arena, real);
         return check_empty(path, err);
     }
     struct slice parent = slice_of("."), name = slice_of(path);
@@ -36,17 +36,18 @@ static int find_place(struct arena *arena, const char *path, struct staging *sta
     real = name.size ? realpath(parent.size ? slice_dup(arena, parent) : "/", NULL) : NULL;
     if (!real)
         return fail_errno(err, "cannot make %s", path);
-    staging->place = arena_printf(arena, "%s/%s", real[1] ? real : "", slice_dup(arena, name));
+    staging->destination =
+        arena_printf(arena, "%s/%s", real[1] ? real : "", slice_dup(arena, name));
     return 0;
 }
 
 int staging_begin(struct arena *arena, const char *path, struct staging *staging, struct error *err)
 {
-    if (find_place(arena, path, staging, err) < 0)
+    if (find_destination(arena, path, staging, err) < 0)
         return -1;
-    const char *name = strrchr(staging->place, '/') + 1;
-    char *draft = arena_printf(arena, "%.*s.%.200s.partial-XXXXXX", (int)(name - staging->place),
-                               staging->place, name);
+    const char *name = strrchr(staging->destination, '/') + 1;
+    char *draft = arena_printf(arena, "%.*s.%.200s.partial-XXXXXX",
+                               (int)(name - staging->destination), staging->destination, name);
     if (!(staging->draft = mkdtemp(draft)))
         return fail_errno(err, "cannot make %s", path);
     return 0;
@@ -55,28 +56,28 @@ int staging_begin(struct arena *arena, const char *path, struct staging *staging
 /* Returns the signal that asked us to stop, or 0. */
 static int wait_for(pid_t child, const sigset_t *signals, int *status)
 {
-    int stopper = 0;
+    int stop_signal = 0;
     while (waitpid(child, status, WNOHANG) == 0) {
         const int received = sigwaitinfo(signals, NULL);
         if (received > 0 && received != SIGCHLD) {
-            stopper = received;
+            stop_signal = received;
             kill(child, SIGKILL);
         }
     }
-    return stopper;
+    return stop_signal;
 }
 
 /* One that is ignored, as under nohup, stays so. */
 static sigset_t awaited_signals(void)
 {
-    static const int stoppers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+    static const int stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(stoppers); i++) {
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         struct sigaction action;
-        if (sigaction(stoppers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&signals, stoppers[i]);
+        if (sigaction(stop_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, stop_signals[i]);
     }
     return signals;
 }
@@ -96,16 +97,17 @@ int staging_run(const struct staging *staging, int (*work)(void *context), void 
         exit(work(context));
     }
     if (child < 0)
-        complain("cannot start: %s", strerror(errno));
+        cli_error("cannot start: %s", strerror(errno));
 
     int status = 0;
-    const int stopper = child < 0 ? 0 : wait_for(child, &signals, &status);
+    const int stop_signal = child < 0 ? 0 : wait_for(child, &signals, &status);
     remove_tree(staging->draft);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (stopper)
-        raise(stopper);
+    if (stop_signal)
+        raise(stop_signal);
     if (WIFSIGNALED(status))
-        return complain("the work on %s ended: %s", staging->place, strsignal(WTERMSIG(status)));
+        return cli_error("the work on %s ended: %s", staging->destination,
+                         strsignal(WTERMSIG(status)));
     return child < 0 ? EXIT_FAILURE : WEXITSTATUS(status);
 }
 
@@ -113,7 +115,7 @@ int staging_publish(const struct staging *staging, struct error *err)
 {
     if (sync_tree(staging->draft, err) < 0)
         return -1;
-    if (rename(staging->draft, staging->place) < 0)
-        return fail_errno(err, "cannot make %s", staging->place);
+    if (rename(staging->draft, staging->destination) < 0)
+        return fail_errno(err, "cannot make %s", staging->destination);
     return 0;
 }

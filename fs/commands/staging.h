@@ -8,8 +8,8 @@
 #include "common/error.h"
 
 struct staging {
-    const char *place; /* absolute */
-    const char *draft; /* has mode 0700 */
+    const char *destination; /* absolute */
+    const char *draft;       /* has mode 0700 */
 };
 
 /* Fails unless `path` is absent or an empty folder. */

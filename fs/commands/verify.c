@@ -32,34 +32,35 @@ static const struct pair part_files[] = {
     { "ssd", "devices.csv changes.json errors.txt" },
 };
 
-static struct answer ask(struct arena *arena, const struct answer_context *desk,
+static struct answer ask(struct arena *arena, const struct answer_context *context,
                          enum question_kind kind, const char *path)
 {
-    return answer_question(arena, desk, kind, path, (struct file_version){ 0 });
+    return answer_question(arena, context, kind, path, (struct file_version){ 0 });
 }
 
 /* As through a mount, where a file is there only if each of its folders is. */
-static struct answer render(struct arena *arena, const struct answer_context *desk,
+static struct answer render(struct arena *arena, const struct answer_context *context,
                             const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         const struct answer folder =
-            ask(arena, desk, ASK_LOOKUP, arena_copy(arena, path, (size_t)(slash - path)));
+            ask(arena, context, ASK_LOOKUP, arena_copy(arena, path, (size_t)(slash - path)));
         if (folder.status.err.code)
             return folder;
     }
-    return ask(arena, desk, ASK_RENDER, path);
+    return ask(arena, context, ASK_RENDER, path);
 }
 
-static const char *kept_path(const struct snapshot_verifier *verifier, struct arena *arena,
+static const char *copy_path(const struct snapshot_verifier *verifier, struct arena *arena,
                              size_t index)
 {
     return arena_printf(arena, "%s/%zu", verifier->folder, index);
 }
 
-static int keep(struct snapshot_verifier *verifier, int content, int64_t size, struct error *err)
+static int save_copy(struct snapshot_verifier *verifier, int content, int64_t size,
+                     struct error *err)
 {
-    const char *path = kept_path(verifier, verifier->arena, verifier->files.count);
+    const char *path = copy_path(verifier, verifier->arena, verifier->files.count);
     if (make_folders_for(path, 0700, err) < 0)
         return -1;
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -80,14 +81,14 @@ static int verifier_add_file(struct snapshot_verifier *verifier, const char *fol
     AUTO_ARENA struct arena scratch = { 0 };
     const bool is_compared = !slice_eat(&name, "~");
     const char *path = arena_printf(verifier->arena, "%s/%.*s", folder, SLICE_ARG(name));
-    const struct answer answer = render(&scratch, &verifier->desk, path);
+    const struct answer answer = render(&scratch, &verifier->context, path);
     AUTO_CLOSE int fd = answer.fd;
     const int code = answer.status.err.code;
     if (code && code != ENOENT) {
         add_gap(verifier, answer.status.err.text);
         return 1;
     }
-    if (is_compared && !code && keep(verifier, fd, answer.status.version.size, err) < 0)
+    if (is_compared && !code && save_copy(verifier, fd, answer.status.version.size, err) < 0)
         return -1;
     if (is_compared)
         *vec_push(verifier->arena, &verifier->files) = (struct verified_file){ path, !code };
@@ -110,7 +111,7 @@ static int verifier_add_folder(struct snapshot_verifier *verifier, const char *f
 /* jobs/12/fs/scratch -> ../../../fs/scratch/2024-03-05T10:00..2024-03-05T11:00 */
 static int follow_link(struct snapshot_verifier *verifier, const char *link, struct error *err)
 {
-    const struct answer answer = ask(verifier->arena, &verifier->desk, ASK_LOOKUP, link);
+    const struct answer answer = ask(verifier->arena, &verifier->context, ASK_LOOKUP, link);
     if (answer.status.err.code && answer.status.err.code != ENOENT)
         add_gap(verifier, answer.status.err.text);
     if (answer.status.err.code || !answer.target)
@@ -153,7 +154,7 @@ int verifier_add_part(struct snapshot_verifier *verifier, const char *part, cons
         return verifier_add_folder(verifier, arena_printf(arena, "%s/%s", part, when), names, err);
 
     struct names sites = { 0 };
-    esnet_series.filesystems(verifier->desk.config, arena, &sites);
+    esnet_series.filesystems(verifier->context.config, arena, &sites);
     int count = 0;
     vec_each(const char *const, site, &sites) {
         const int found = verifier_add_folder(
@@ -215,12 +216,12 @@ static const char *quote(struct arena *arena, struct slice line)
 }
 
 /* `fd` is taken over. A cache file has more after the content. */
-static const char *first_difference(struct arena *arena, const char *kept, int fd, int64_t size)
+static const char *first_difference(struct arena *arena, const char *copy, int fd, int64_t size)
 {
     AUTO_CLOSE int made = fd;
-    CLEANUP(lines_close) struct lines site = { fopen(kept, "re") };
+    CLEANUP(lines_close) struct lines site = { fopen(copy, "re") };
     CLEANUP(lines_close)
-    struct lines snapshot = { fopen(arena_printf(arena, "%s.new", kept), "w+e") };
+    struct lines snapshot = { fopen(arena_printf(arena, "%s.new", copy), "w+e") };
     if (!site.file || !snapshot.file || copy_bytes(made, fileno(snapshot.file), size) < 0 ||
         fseek(snapshot.file, 0, SEEK_SET) < 0)
         return arena_printf(arena, "could not be compared: %s", strerror(errno));
@@ -235,11 +236,11 @@ static const char *first_difference(struct arena *arena, const char *kept, int f
 }
 
 static const char *compare_file(const struct snapshot_verifier *verifier,
-                                const struct answer_context *desk, size_t index,
+                                const struct answer_context *context, size_t index,
                                 struct arena *arena)
 {
     const struct verified_file *file = &verifier->files.items[index];
-    const struct answer answer = render(arena, desk, file->path);
+    const struct answer answer = render(arena, context, file->path);
     AUTO_CLOSE int fd = answer.fd;
     const struct error *err = &answer.status.err;
     if (err->code == ENOENT && !file->is_there)
@@ -248,17 +249,17 @@ static const char *compare_file(const struct snapshot_verifier *verifier,
         return error_unmark(arena_printf(arena, "fails in the snapshot: %s", err->text));
     if (!file->is_there)
         return "is only in the snapshot";
-    return first_difference(arena, kept_path(verifier, arena, index), take_fd(&fd),
+    return first_difference(arena, copy_path(verifier, arena, index), take_fd(&fd),
                             answer.status.version.size);
 }
 
-size_t verifier_compare(const struct snapshot_verifier *verifier, const struct answer_context *desk,
-                        struct names *differences)
+size_t verifier_compare(const struct snapshot_verifier *verifier,
+                        const struct answer_context *context, struct names *differences)
 {
     size_t count = 0;
     for (size_t i = 0; i < verifier->files.count; i++) {
         AUTO_ARENA struct arena scratch = { 0 };
-        const char *how = compare_file(verifier, desk, i, &scratch);
+        const char *how = compare_file(verifier, context, i, &scratch);
         if (how)
             names_add(verifier->arena, differences,
                       arena_printf(verifier->arena, "%s: %s", verifier->files.items[i].path, how));

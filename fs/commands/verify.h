@@ -12,7 +12,7 @@ struct verified_file {
 
 struct snapshot_verifier {
     struct arena *arena;
-    struct answer_context desk; /* with the witness for its gate */
+    struct answer_context context; /* with the witness for its gate */
     struct recorder *recorder;
     const char *folder;
     VEC(struct verified_file) files;
@@ -30,5 +30,5 @@ int verifier_add_part(struct snapshot_verifier *verifier, const char *part, cons
                       struct error *err);
 
 /* Appends a sentence for each file that `desk` makes otherwise. Returns how many it compared. */
-size_t verifier_compare(const struct snapshot_verifier *verifier, const struct answer_context *desk,
-                        struct names *differences);
+size_t verifier_compare(const struct snapshot_verifier *verifier,
+                        const struct answer_context *context, struct names *differences);

@@ -27,11 +27,11 @@ static const struct pair main_files[] = {
 };
 
 /* One file of each day: FOLDER/<day>/NAME. */
-struct chore {
+struct warm_item {
     const char *folder, *name;
 };
 
-struct tally {
+struct outcome_counts {
     size_t made, current, absent, failed;
 };
 
@@ -48,11 +48,11 @@ struct warming {
     size_t parallel;
     int32_t last_day;
     size_t day_count;
-    VEC(struct chore) chores;
+    VEC(struct warm_item) items;
 
     size_t asked, done;
-    struct tally *days;
-    struct tally total;
+    struct outcome_counts *days;
+    struct outcome_counts total;
     size_t failed_days;
     struct progress progress;
 };
@@ -64,7 +64,7 @@ static int read_parallel(const struct invocation *call, struct warming *warming)
     const char *text = invocation_flag(call, "parallel");
     uint64_t count = parallel_width();
     if (text && (!slice_to_u64(slice_of(text), &count) || count < 1 || count > MAX_PARALLEL))
-        return complain_of_misuse(call->command, "--parallel must be from 1 to %d", MAX_PARALLEL);
+        return usage_error(call->command, "--parallel must be from 1 to %d", MAX_PARALLEL);
     warming->parallel = count;
     call->config->workers = MAX(call->config->workers, 4 * (int64_t)count);
     return 0;
@@ -82,12 +82,12 @@ static int take_shard(const struct invocation *call, const struct when *when, in
         return 0;
     if (!slice_cut(slice_of(text), "/", &left, &right) || !slice_to_u64(left, &index) ||
         !slice_to_u64(right, &count) || index >= count || count > MAX_SHARDS)
-        return complain_of_misuse(call->command, "--shard must be I/N, with I from 0 to N-1");
+        return usage_error(call->command, "--shard must be I/N, with I from 0 to N-1");
     if (!invocation_flag(call, "output"))
-        return complain_of_misuse(call->command, "--shard needs --output");
+        return usage_error(call->command, "--shard needs --output");
     if (when->moves)
-        return complain_of_misuse(call->command,
-                                  "--shard needs a --when with fixed dates, such as 2022..2024");
+        return usage_error(call->command,
+                           "--shard needs a --when with fixed dates, such as 2022..2024");
     const uint64_t days = (uint64_t)(*last - *first) + 1;
     *last = *first + (int32_t)(days * (index + 1) / count) - 1;
     *first += (int32_t)(days * index / count);
@@ -110,11 +110,11 @@ static int read_days(const struct invocation *call, struct warming *warming)
     return 0;
 }
 
-static void add_chores(struct warming *warming, const char *folder, const char *names)
+static void add_items(struct warming *warming, const char *folder, const char *names)
 {
     struct arena *arena = warming->client.arena;
     for (struct slice rest = slice_of(names), name; (name = slice_word(&rest)).size;)
-        *vec_push(arena, &warming->chores) = (struct chore){ folder, slice_dup(arena, name) };
+        *vec_push(arena, &warming->items) = (struct warm_item){ folder, slice_dup(arena, name) };
 }
 
 /* A folder that cannot be listed costs only its own files. */
@@ -129,15 +129,15 @@ static void plan_folder(struct warming *warming, const struct pair *files)
     if (client_resolve(&warming->client, path, &path, &kind, &err) < 0 ||
         (has_star && client_list(&warming->client, arena, path, &listing, &err) < 0)) {
         if (err.code != ENOENT)
-            complain("%s: %s", files->key, err.text);
+            cli_error("%s: %s", files->key, err.text);
         warming->total.failed += err.code != ENOENT;
         return;
     }
     if (!has_star)
-        add_chores(warming, path, files->text);
+        add_items(warming, path, files->text);
     while (has_star && listing_next(&listing, &kind, &name))
         if (kind == PATH_FOLDER)
-            add_chores(warming, arena_printf(arena, "%s/%s", path, name), files->text);
+            add_items(warming, arena_printf(arena, "%s/%s", path, name), files->text);
 }
 
 /* Whether a file is current is judged by the logs as they are now, and not by a kept answer. */
@@ -162,36 +162,37 @@ static int32_t day_at(const struct warming *warming, size_t position)
     return warming->last_day - (int32_t)position;
 }
 
-static size_t tally_sum(const struct tally *tally)
+static size_t counts_sum(const struct outcome_counts *counts)
 {
-    return tally->made + tally->current + tally->absent + tally->failed;
+    return counts->made + counts->current + counts->absent + counts->failed;
 }
 
-static void print_tally(const struct warming *warming, const char *label, const struct tally *tally)
+static void print_counts(const struct warming *warming, const char *label,
+                         const struct outcome_counts *counts)
 {
-    if (tally->absent == tally_sum(tally))
+    if (counts->absent == counts_sum(counts))
         printf("%s: no %s\n", label, warming->output ? "logs" : "data");
     else
-        printf("%s: %zu %s, %zu current, %zu failed\n", label, tally->made,
-               warming->output ? "written" : "made", tally->current, tally->failed);
+        printf("%s: %zu %s, %zu current, %zu failed\n", label, counts->made,
+               warming->output ? "written" : "made", counts->current, counts->failed);
     fflush(stdout);
 }
 
 static void end_day(struct warming *warming, size_t position)
 {
-    const struct tally *day = &warming->days[position];
+    const struct outcome_counts *day = &warming->days[position];
     warming->total.made += day->made;
     warming->total.current += day->current;
     warming->total.absent += day->absent;
     warming->total.failed += day->failed;
     warming->failed_days += day->failed > 0;
     if (!warming->progress.has_terminal)
-        print_tally(warming, day_text(day_at(warming, position)).text, day);
+        print_counts(warming, day_text(day_at(warming, position)).text, day);
 }
 
 /* 1 if the file is new, 0 if it was current. */
-static int settle(const struct slot *slot, const struct answer_status *status, int fd,
-                  struct error *err)
+static int store_reply(const struct slot *slot, const struct answer_status *status, int fd,
+                       struct error *err)
 {
     const struct warming *warming = slot->warming;
     *err = status->err;
@@ -210,13 +211,13 @@ static void take_reply(struct pool_task *task, const struct reply *reply, int fd
     AUTO_CLOSE int file = fd;
     struct slot *slot = task->context;
     struct warming *warming = slot->warming;
-    struct tally *day = &warming->days[slot->day];
+    struct outcome_counts *day = &warming->days[slot->day];
     if (reply_next_note(reply, NULL))
         progress_clear(&warming->progress);
     client_warn(&warming->client, reply);
 
     struct error err;
-    const int is_new = settle(slot, &reply->status, file, &err);
+    const int is_new = store_reply(slot, &reply->status, file, &err);
     if (is_new >= 0) {
         ++*(is_new ? &day->made : &day->current);
     } else if (err.code == ENOENT) {
@@ -224,10 +225,10 @@ static void take_reply(struct pool_task *task, const struct reply *reply, int fd
     } else {
         day->failed++;
         progress_clear(&warming->progress);
-        complain("%s: %s", slot->path, err.text);
+        cli_error("%s: %s", slot->path, err.text);
     }
     warming->done++;
-    if (tally_sum(day) == warming->chores.count)
+    if (counts_sum(day) == warming->items.count)
         end_day(warming, slot->day);
     ask_next(slot);
 }
@@ -238,43 +239,43 @@ static void ask_next(struct slot *slot)
     struct warming *warming = slot->warming;
     if (warming->asked == warming->progress.total)
         return;
-    const struct chore *chore = &warming->chores.items[warming->asked % warming->chores.count];
-    slot->day = warming->asked++ / warming->chores.count;
-    snprintf(slot->path, sizeof slot->path, "%s/%s/%s", chore->folder,
-             day_text(day_at(warming, slot->day)).text, chore->name);
+    const struct warm_item *item = &warming->items.items[warming->asked % warming->items.count];
+    slot->day = warming->asked++ / warming->items.count;
+    snprintf(slot->path, sizeof slot->path, "%s/%s/%s", item->folder,
+             day_text(day_at(warming, slot->day)).text, item->name);
     slot->task = (struct pool_task){ ASK_RENDER, slot->path, .done = take_reply, .context = slot };
     pool_ask(warming->client.pool, &slot->task);
 }
 
-static void run_chores(struct warming *warming)
+static void run_items(struct warming *warming)
 {
     struct arena *arena = warming->client.arena;
-    warming->days = arena_array(arena, struct tally, warming->day_count);
-    warming->progress = progress_begin(warming->day_count * warming->chores.count);
+    warming->days = arena_array(arena, struct outcome_counts, warming->day_count);
+    warming->progress = progress_begin(warming->day_count * warming->items.count);
     for (size_t i = 0; i < warming->parallel; i++) {
         struct slot *slot = arena_new(arena, struct slot);
         slot->warming = warming;
         ask_next(slot);
     }
     while (warming->done < warming->progress.total) {
-        const int32_t day = day_at(warming, warming->done / warming->chores.count);
+        const int32_t day = day_at(warming, warming->done / warming->items.count);
         progress_draw(&warming->progress, warming->done, day_text(day).text);
         pool_wait(warming->client.pool, NULL, 0, REDRAW_MS);
     }
     progress_clear(&warming->progress);
 }
 
-static int conclude(const struct warming *warming)
+static int print_summary(const struct warming *warming)
 {
     const size_t count = warming->day_count;
     const double spent_s = (double)(clock_steady_ms() - warming->progress.started_ms) / 1000;
-    print_tally(warming,
-                arena_printf(warming->client.arena, "%zu day%s in %s", count, count == 1 ? "" : "s",
-                             human_duration(spent_s).text),
-                &warming->total);
+    print_counts(warming,
+                 arena_printf(warming->client.arena, "%zu day%s in %s", count,
+                              count == 1 ? "" : "s", human_duration(spent_s).text),
+                 &warming->total);
     if (warming->failed_days)
-        return complain("%zu of %zu days failed; the same command tries those again",
-                        warming->failed_days, count);
+        return cli_error("%zu of %zu days failed; the same command tries those again",
+                         warming->failed_days, count);
     return warming->total.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -286,17 +287,17 @@ static int warm(struct invocation *call)
     if (read_parallel(call, &warming) != 0 || read_days(call, &warming) != 0)
         return EXIT_MISUSE;
     if (output && !(warming.output = day_files_pattern(call->arena, output, &err)))
-        return complain_of_misuse(call->command, "%s", err.text);
+        return usage_error(call->command, "%s", err.text);
     if ((output && prepare_output(call->config, warming.output, &err) < 0) ||
         client_open(&warming.client, call->arena, call->config, &err) < 0)
-        return complain("%s", err.text);
+        return cli_error("%s", err.text);
 
     if (output)
-        add_chores(&warming, "days", "darshan_index.sqlite3");
+        add_items(&warming, "days", "darshan_index.sqlite3");
     for (size_t i = 0; !output && i < COUNT_OF(main_files); i++)
         plan_folder(&warming, &main_files[i]);
-    run_chores(&warming);
-    const int status = conclude(&warming);
+    run_items(&warming);
+    const int status = print_summary(&warming);
     client_close(&warming.client);
     return status;
 }

@@ -9,12 +9,12 @@
 #define COMM_LENGTH 15 /* the kernel keeps no more of a program's name */
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
-static struct slice read_proc(pid_t thread, const char *file, char *buffer, size_t room)
+static struct slice read_proc(pid_t thread, const char *file, char *buffer, size_t capacity)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%ld/%s", (long)thread, file);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = fd < 0 ? 0 : read(fd, buffer, room);
+    const ssize_t size = fd < 0 ? 0 : read(fd, buffer, capacity);
     return (struct slice){ buffer, (size_t)MAX(size, 0) };
 }
 
@@ -40,7 +40,7 @@ static bool read_mask(struct slice status, const char *label, uint64_t *mask)
     return slice_to_hex(slice_from(digits, digits.size - MIN(digits.size, 16)), mask);
 }
 
-bool caller_wants_out(pid_t thread)
+bool caller_has_stop_signal(pid_t thread)
 {
     static char buffer[64 * KIB]; /* the masks come after a list of groups that can be long */
     const struct slice status = read_proc(thread, "status", buffer, sizeof buffer);
@@ -48,7 +48,7 @@ bool caller_wants_out(pid_t thread)
     if (!read_mask(status, "\nSigPnd:", &own) || !read_mask(status, "\nShdPnd:", &shared) ||
         !read_mask(status, "\nSigBlk:", &blocked))
         return true;
-    const uint64_t serious = SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) |
-                             SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGKILL);
-    return (own | shared) & ~blocked & serious;
+    const uint64_t stop_signals = SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) |
+                                  SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGKILL);
+    return (own | shared) & ~blocked & stop_signals;
 }

@@ -9,4 +9,4 @@
 bool caller_is_one_of(pid_t thread, const struct names *programs);
 
 /* Whether a signal that asks it to stop is pending. True if that cannot be known. */
-bool caller_wants_out(pid_t thread);
+bool caller_has_stop_signal(pid_t thread);

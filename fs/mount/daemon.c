@@ -7,7 +7,7 @@
 #include <sys/signalfd.h>
 #include <syslog.h>
 
-static void tell(const struct daemon *daemon, int priority, const char *text)
+static void write_log(const struct daemon *daemon, int priority, const char *text)
 {
     char safe[2048];
     size_t size = 0;
@@ -31,10 +31,10 @@ void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, 
     char whole[sizeof *line + 32];
     snprintf(whole, sizeof whole, "/%.*s: %s: %.*s", (int)sizeof line->path, line->path,
              error_code_name(code), (int)sizeof line->err.text, line->err.text);
-    tell(daemon, code ? LOG_ERR : LOG_WARNING, error_unmark(whole));
+    write_log(daemon, code ? LOG_ERR : LOG_WARNING, error_unmark(whole));
 }
 
-static int adopt(struct daemon *daemon, struct config **config, struct error *err)
+static int use_config(struct daemon *daemon, struct config **config, struct error *err)
 {
     struct access access;
     if (access_init(&access, *config, daemon->is_shared, err) < 0 ||
@@ -54,18 +54,18 @@ static void reload(struct daemon *daemon)
 {
     struct error err;
     CLEANUP(config_free) struct config *config = daemon->reload(daemon->reload_context, &err);
-    if (!config || adopt(daemon, &config, &err) < 0) {
+    if (!config || use_config(daemon, &config, &err) < 0) {
         error_prefix(&err, "keeping the old config");
         daemon_log(daemon, "", NO_OWNER, EINVAL, err.text);
         return;
     }
     config_use(daemon->config);
     nodes_expire_all(&daemon->nodes);
-    rolls_clear(&daemon->rolls);
+    listing_cache_clear(&daemon->listings);
     for (size_t i = 0; i < daemon->config->warnings.count; i++)
         daemon_log(daemon, "", NO_OWNER, 0, daemon->config->warnings.items[i]);
     shared_state_count(daemon->shared, COUNT_RELOADS, 1);
-    tell(daemon, LOG_INFO, "reloaded the config");
+    write_log(daemon, LOG_INFO, "reloaded the config");
 }
 
 static sigset_t handled_signals(void)
@@ -85,7 +85,7 @@ void daemon_block_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static void hear_signal(struct daemon *daemon, int fd)
+static void handle_signal(struct daemon *daemon, int fd)
 {
     struct signalfd_siginfo signal;
     if (read(fd, &signal, sizeof signal) != (ssize_t)sizeof signal)
@@ -96,7 +96,7 @@ static void hear_signal(struct daemon *daemon, int fd)
         fuse_session_exit(daemon->session);
 }
 
-static int hear_kernel(struct daemon *daemon, struct fuse_buf *buffer, struct error *err)
+static int handle_kernel_request(struct daemon *daemon, struct fuse_buf *buffer, struct error *err)
 {
     const int size = fuse_session_receive_buf(daemon->session, buffer);
     if (size > 0)
@@ -124,10 +124,10 @@ static int serve(struct daemon *daemon, struct error *err)
         struct pollfd fds[] = { { kernel, POLLIN }, { signals, POLLIN } };
         pool_wait(daemon->pool, fds, COUNT_OF(fds), -1);
         if (fds[0].revents)
-            result = hear_kernel(daemon, &buffer, err);
+            result = handle_kernel_request(daemon, &buffer, err);
         if (fds[1].revents)
-            hear_signal(daemon, signals);
-        inquiries_mind(daemon);
+            handle_signal(daemon, signals);
+        pending_check_waiters(daemon);
     }
     free(buffer.mem);
     return result;
@@ -157,10 +157,10 @@ int daemon_run(struct daemon *daemon, struct error *err)
                            ? fail(err, ENOMEM, "out of memory")
                            : serve(daemon, err);
     if (result < 0 && daemon->logs_to_syslog)
-        tell(daemon, LOG_ERR, error_unmark(err->text));
-    inquiries_abandon(daemon);
+        write_log(daemon, LOG_ERR, error_unmark(err->text));
+    pending_cancel_all(daemon);
     operations_close_all(daemon);
-    rolls_clear(&daemon->rolls);
+    listing_cache_clear(&daemon->listings);
     nodes_free(&daemon->nodes);
     pool_free(&daemon->pool);
     return result;

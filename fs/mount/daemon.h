@@ -31,8 +31,8 @@ struct waiter {
     pid_t thread;
     int64_t since_ms;
     bool was_interrupted;
-    struct inquiry *inquiry;
-    LIST_ENTRY(waiter) of_inquiry;
+    struct pending_question *pending;
+    LIST_ENTRY(waiter) of_question;
     LIST_ENTRY(waiter) of_daemon;
 };
 
@@ -51,10 +51,10 @@ struct daemon {
     struct pool *pool;
     struct shared_state *shared;
     struct nodes nodes;
-    struct rolls rolls;
+    struct listing_cache listings;
     LIST_HEAD(, waiter) waiters;
     LIST_HEAD(, open_folder) folders;
-    int64_t minded_ms;
+    int64_t waiters_checked_ms;
 };
 
 /* daemon.c */
@@ -80,9 +80,9 @@ void operations_close_all(struct daemon *daemon);
 /* inquiry.c */
 
 /* Has `req` wait for the answer to a question about `node`, asking it unless it is in flight. */
-void inquiry_join(struct daemon *daemon, struct node *node, enum question_kind question,
+void pending_join(struct daemon *daemon, struct node *node, enum question_kind question,
                   fuse_req_t req, enum request_kind kind);
 
 /* Lets go of waiters whose process wants out, and of lookups that have waited their second. */
-void inquiries_mind(struct daemon *daemon);
-void inquiries_abandon(struct daemon *daemon);
+void pending_check_waiters(struct daemon *daemon);
+void pending_cancel_all(struct daemon *daemon);

@@ -4,9 +4,9 @@
 
 #include "fs/mount/node.h"
 
-#define MAX_ROLLS 16
+#define MAX_CACHED_LISTINGS 16
 
-struct roll {
+struct cached_listing {
     char *path; /* of the folder; NULL for a free place */
     uid_t owner;
     int64_t fresh_until_ms;
@@ -17,16 +17,16 @@ struct roll {
 };
 
 /* A zeroed one is empty. */
-struct rolls {
-    struct roll all[MAX_ROLLS];
+struct listing_cache {
+    struct cached_listing all[MAX_CACHED_LISTINGS];
     uint64_t uses;
 };
 
 /* Copies the listing, in place of the least recently used. Without memory it keeps nothing. */
-void rolls_keep(struct rolls *rolls, const struct node *folder, struct slice listing,
-                int64_t fresh_until_ms);
+void listing_cache_add(struct listing_cache *cache, const struct node *folder, struct slice listing,
+                       int64_t fresh_until_ms);
 
 /* Until when a listing of its folder vouches that `node` is there; 0 if none does. */
-int64_t rolls_vouch_for(struct rolls *rolls, const struct node *node);
+int64_t listing_cache_find(struct listing_cache *cache, const struct node *node);
 
-void rolls_clear(struct rolls *rolls);
+void listing_cache_clear(struct listing_cache *cache);

@@ -45,7 +45,7 @@ struct node *node_new(struct nodes *nodes, struct node *parent, const char *path
     node->name = slash ? slash + 1 : node->path;
     if (parent)
         node_hold(parent);
-    LIST_INSERT_HEAD(&nodes->all, node, siblings);
+    LIST_INSERT_HEAD(&nodes->all, node, all_nodes);
     shared_state_count(nodes->shared, COUNT_NODES, 1);
     return node;
 }
@@ -54,7 +54,7 @@ static void destroy(struct nodes *nodes, struct node *node)
 {
     node_retire(nodes, node);
     node_detach(nodes, node);
-    LIST_REMOVE(node, siblings);
+    LIST_REMOVE(node, all_nodes);
     shared_state_count(nodes->shared, COUNT_NODES, -1);
     free(node->target);
     free(node);
@@ -73,7 +73,7 @@ void node_release(struct nodes *nodes, struct node *node, uint64_t references)
 int nodes_init(struct nodes *nodes, struct shared_state *shared)
 {
     *nodes = (struct nodes){ .shared = shared };
-    TAILQ_INIT(&nodes->idlers);
+    TAILQ_INIT(&nodes->idle_files);
     nodes->top = node_new(nodes, NULL, "");
     if (!nodes->top)
         return -1;
@@ -84,21 +84,21 @@ int nodes_init(struct nodes *nodes, struct shared_state *shared)
 void nodes_free(struct nodes *nodes)
 {
     for (struct node *node = LIST_FIRST(&nodes->all), *next; node; node = next) {
-        next = LIST_NEXT(node, siblings);
+        next = LIST_NEXT(node, all_nodes);
         destroy(nodes, node);
     }
 }
 
 void nodes_expire_all(struct nodes *nodes)
 {
-    for (struct node *node = LIST_FIRST(&nodes->all); node; node = LIST_NEXT(node, siblings))
+    for (struct node *node = LIST_FIRST(&nodes->all); node; node = LIST_NEXT(node, all_nodes))
         node->fresh_until_ms = 0;
 }
 
-static void stop_idling(struct nodes *nodes, struct node *node)
+static void remove_from_idle(struct nodes *nodes, struct node *node)
 {
-    TAILQ_REMOVE(&nodes->idlers, node, idlers);
-    nodes->idler_count--;
+    TAILQ_REMOVE(&nodes->idle_files, node, idle_files);
+    nodes->idle_file_count--;
 }
 
 void node_detach(struct nodes *nodes, struct node *node)
@@ -106,16 +106,16 @@ void node_detach(struct nodes *nodes, struct node *node)
     if (node->fd < 0)
         return;
     if (node->opens == 0)
-        stop_idling(nodes, node);
+        remove_from_idle(nodes, node);
     close_fd(&node->fd);
     shared_state_count(nodes->shared, COUNT_HELD_FILES, -1);
 }
 
-static void start_idling(struct nodes *nodes, struct node *node)
+static void add_to_idle(struct nodes *nodes, struct node *node)
 {
-    TAILQ_INSERT_TAIL(&nodes->idlers, node, idlers);
-    if (++nodes->idler_count > MAX_IDLE_FILES)
-        node_detach(nodes, TAILQ_FIRST(&nodes->idlers));
+    TAILQ_INSERT_TAIL(&nodes->idle_files, node, idle_files);
+    if (++nodes->idle_file_count > MAX_IDLE_FILES)
+        node_detach(nodes, TAILQ_FIRST(&nodes->idle_files));
 }
 
 void node_attach(struct nodes *nodes, struct node *node, int fd)
@@ -126,7 +126,7 @@ void node_attach(struct nodes *nodes, struct node *node, int fd)
     node->written = fstat(fd, &st) == 0 ? st.st_mtim : (struct timespec){ 0 };
     shared_state_count(nodes->shared, COUNT_HELD_FILES, 1);
     if (node->opens == 0)
-        start_idling(nodes, node);
+        add_to_idle(nodes, node);
 }
 
 bool node_file_is_intact(const struct node *node)
@@ -139,13 +139,13 @@ bool node_file_is_intact(const struct node *node)
 void node_open(struct nodes *nodes, struct node *node)
 {
     if (node_hold(node)->opens++ == 0 && node->fd >= 0)
-        stop_idling(nodes, node);
+        remove_from_idle(nodes, node);
 }
 
 void node_close(struct nodes *nodes, struct node *node)
 {
     if (--node->opens == 0 && node->fd >= 0) {
-        start_idling(nodes, node);
+        add_to_idle(nodes, node);
         if (!node->is_current)
             node_detach(nodes, node);
     }

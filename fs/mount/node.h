@@ -12,7 +12,7 @@
 struct waiter;
 
 /* A question about a node, and the kernel's requests that share its answer. */
-struct inquiry {
+struct pending_question {
     struct pool_task task;
     struct node *node;
     int64_t asked_ms;
@@ -37,9 +37,9 @@ struct node {
     size_t opens;
 
     uint64_t references; /* the kernel's lookups, children, inquiries and open handles */
-    struct inquiry *inquiries[ASK_RENDER + 1];
-    LIST_ENTRY(node) siblings; /* among all nodes */
-    TAILQ_ENTRY(node) idlers;  /* among those that hold a file which nobody has open */
+    struct pending_question *questions[ASK_RENDER + 1];
+    LIST_ENTRY(node) all_nodes;   /* among all nodes */
+    TAILQ_ENTRY(node) idle_files; /* among those that hold a file which nobody has open */
 
     const char *name; /* the end of `path` */
     char path[];
@@ -49,8 +49,8 @@ struct nodes {
     struct node *top;
     void *by_path; /* a tsearch() tree of the current ones */
     LIST_HEAD(, node) all;
-    TAILQ_HEAD(, node) idlers;
-    size_t idler_count;
+    TAILQ_HEAD(, node) idle_files;
+    size_t idle_file_count;
     struct shared_state *shared;
 };
 

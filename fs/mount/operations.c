@@ -29,7 +29,7 @@ static struct node *node_of(fuse_req_t req, fuse_ino_t id)
 }
 
 /* With `--darshan . mnt` a worker's search leads here, where it would wait for itself. */
-static bool turn_away_worker(fuse_req_t req)
+static bool refuse_worker(fuse_req_t req)
 {
     if (!pool_owns(daemon_of(req)->pool, fuse_req_ctx(req)->pid))
         return false;
@@ -44,7 +44,7 @@ static mode_t type_of(enum path_kind kind)
     return kind == PATH_FOLDER ? S_IFDIR : kind == PATH_LINK ? S_IFLNK : S_IFREG;
 }
 
-static struct stat describe(const struct daemon *daemon, const struct node *node)
+static struct stat stat_of(const struct daemon *daemon, const struct node *node)
 {
     struct stat st = {
         .st_ino = path_inode(node->path),
@@ -75,7 +75,7 @@ static void reply_entry(struct daemon *daemon, fuse_req_t req, struct node *node
     const double timeout_s = entry_timeout_s(node);
     const struct fuse_entry_param entry = {
         .ino = (uintptr_t)node_hold(node),
-        .attr = describe(daemon, node),
+        .attr = stat_of(daemon, node),
         .attr_timeout = timeout_s,
         .entry_timeout = timeout_s,
     };
@@ -85,7 +85,7 @@ static void reply_entry(struct daemon *daemon, fuse_req_t req, struct node *node
 
 static void reply_attributes(struct daemon *daemon, fuse_req_t req, const struct node *node)
 {
-    const struct stat st = describe(daemon, node);
+    const struct stat st = stat_of(daemon, node);
     fuse_reply_attr(req, &st, node == daemon->nodes.top ? FOR_EVER_S : entry_timeout_s(node));
 }
 
@@ -207,7 +207,7 @@ static struct node *node_for(struct daemon *daemon, struct node *parent, const c
 
 static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
 {
-    if (turn_away_worker(req))
+    if (refuse_worker(req))
         return;
     struct daemon *daemon = daemon_of(req);
     struct node *parent = node_of(req, parent_id);
@@ -232,16 +232,16 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
     const int64_t now_ms = clock_steady_ms();
     const int64_t known_until_ms = branch_is_certain(match.branch)
                                        ? now_ms + daemon->config->live_ttl_ms + 1
-                                       : rolls_vouch_for(&daemon->rolls, node);
+                                       : listing_cache_find(&daemon->listings, node);
     if (known_until_ms > MAX(now_ms, node->fresh_until_ms) && !node->version.is_known) {
         node->is_confirmed = true;
         node->fresh_until_ms = known_until_ms;
     }
     /* A file that is being made has just been looked for, or is about to fail. */
-    if (now_ms < node->fresh_until_ms || (!node->version.is_known && node->inquiries[ASK_RENDER]))
+    if (now_ms < node->fresh_until_ms || (!node->version.is_known && node->questions[ASK_RENDER]))
         reply_entry(daemon, req, node);
     else
-        inquiry_join(daemon, node, ASK_LOOKUP, req, WANTS_ENTRY);
+        pending_join(daemon, node, ASK_LOOKUP, req, WANTS_ENTRY);
     node_release(&daemon->nodes, node, 1);
 }
 
@@ -259,8 +259,8 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
                               !caller_is_one_of(fuse_req_ctx(req)->pid, &daemon->config->listers);
     if (!needs_render && (node->is_confirmed || node->kind == PATH_FILE))
         reply_attributes(daemon, req, node);
-    else if (!turn_away_worker(req))
-        inquiry_join(daemon, node, needs_render ? ASK_RENDER : ASK_LOOKUP, req, WANTS_ATTRIBUTES);
+    else if (!refuse_worker(req))
+        pending_join(daemon, node, needs_render ? ASK_RENDER : ASK_LOOKUP, req, WANTS_ATTRIBUTES);
 }
 
 static void on_readlink(fuse_req_t req, fuse_ino_t id)
@@ -269,20 +269,20 @@ static void on_readlink(fuse_req_t req, fuse_ino_t id)
     if (node->target)
         fuse_reply_readlink(req, node->target);
     else
-        inquiry_join(daemon_of(req), node, ASK_LOOKUP, req, WANTS_TARGET);
+        pending_join(daemon_of(req), node, ASK_LOOKUP, req, WANTS_TARGET);
 }
 
 static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *file)
 {
     struct node *node = node_of(req, id);
-    if (turn_away_worker(req))
+    if (refuse_worker(req))
         return;
     if ((file->flags & O_ACCMODE) != O_RDONLY)
         fuse_reply_err(req, EROFS);
     else if (node_file_is_intact(node))
         reply_file(daemon_of(req), req, node);
     else
-        inquiry_join(daemon_of(req), node, ASK_RENDER, req, WANTS_FILE);
+        pending_join(daemon_of(req), node, ASK_RENDER, req, WANTS_FILE);
 }
 
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
@@ -310,10 +310,10 @@ static void on_release(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
 
 static void on_opendir(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_info *file)
 {
-    if (turn_away_worker(req))
+    if (refuse_worker(req))
         return;
     shared_state_count(daemon_of(req)->shared, COUNT_LISTINGS, 1);
-    inquiry_join(daemon_of(req), node_of(req, id), ASK_LIST, req, WANTS_FOLDER);
+    pending_join(daemon_of(req), node_of(req, id), ASK_LIST, req, WANTS_FOLDER);
 }
 
 /* The kernel passes over an entry that the reply cuts short, and asks for it again. */

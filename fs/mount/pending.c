@@ -3,35 +3,35 @@
 
 /* The kernel holds a lock on the name during a LOOKUP, and a second process that waits behind it
  * ignores even SIGKILL. So a slow one is answered provisionally, and GETATTR does the waiting. */
-#define LOOKUP_PATIENCE_MS 1000
-#define MINDING_MS 40
+#define LOOKUP_TIMEOUT_MS 1000
+#define WAITER_CHECK_MS 40
 
-static void forget_waiter(struct waiter *waiter)
+static void free_waiter(struct waiter *waiter)
 {
-    LIST_REMOVE(waiter, of_inquiry);
+    LIST_REMOVE(waiter, of_question);
     LIST_REMOVE(waiter, of_daemon);
     free(waiter);
 }
 
-static void end_inquiry(struct daemon *daemon, struct inquiry *inquiry)
+static void end_question(struct daemon *daemon, struct pending_question *pending)
 {
-    struct node *node = inquiry->node;
-    node->inquiries[inquiry->task.kind] = NULL;
-    free(inquiry);
+    struct node *node = pending->node;
+    node->questions[pending->task.kind] = NULL;
+    free(pending);
     node_release(&daemon->nodes, node, 1);
 }
 
 /* What an answer does to its node. Each of these returns the errno for its waiters, or 0. On ESTALE
  * the kernel looks the whole path up again, and so comes to a new node. */
 
-static int supersede(struct daemon *daemon, struct node *node)
+static int retire_as_stale(struct daemon *daemon, struct node *node)
 {
     node_retire(&daemon->nodes, node);
     return ESTALE;
 }
 
 /* A job id that has passed to another user: what was allowed on the way here no longer is. */
-static bool has_changed_hands(struct daemon *daemon, struct node *node, uid_t owner)
+static bool owner_has_changed(struct daemon *daemon, struct node *node, uid_t owner)
 {
     struct node *folder = node;
     while (folder && !folder->has_owner_of_its_own)
@@ -42,22 +42,22 @@ static bool has_changed_hands(struct daemon *daemon, struct node *node, uid_t ow
     return true;
 }
 
-static int64_t fresh_until_ms(const struct daemon *daemon, const struct inquiry *inquiry,
+static int64_t fresh_until_ms(const struct daemon *daemon, const struct pending_question *pending,
                               const struct answer_status *status)
 {
-    const int64_t by_ttl_ms = inquiry->asked_ms + daemon->config->live_ttl_ms;
-    const int64_t by_answer_ms = clock_steady_ms() + status->lasts_ms;
-    return inquiry->node->is_current ? MIN(by_ttl_ms, by_answer_ms) : 0;
+    const int64_t by_ttl_ms = pending->asked_ms + daemon->config->live_ttl_ms;
+    const int64_t by_answer_ms = clock_steady_ms() + status->valid_ms;
+    return pending->node->is_current ? MIN(by_ttl_ms, by_answer_ms) : 0;
 }
 
-static void freshen(const struct daemon *daemon, const struct inquiry *inquiry,
-                    const struct answer_status *status)
+static void mark_fresh(const struct daemon *daemon, const struct pending_question *pending,
+                       const struct answer_status *status)
 {
-    inquiry->node->is_confirmed = true;
-    inquiry->node->fresh_until_ms = fresh_until_ms(daemon, inquiry, status);
+    pending->node->is_confirmed = true;
+    pending->node->fresh_until_ms = fresh_until_ms(daemon, pending, status);
 }
 
-static bool is_same_thing(const struct node *node, const struct reply *reply)
+static bool matches_reply(const struct node *node, const struct reply *reply)
 {
     const struct answer_status *status = &reply->status;
     if (status->kind != node->kind)
@@ -71,56 +71,58 @@ static bool is_same_thing(const struct node *node, const struct reply *reply)
 }
 
 /* Moves the inquiry to a new node for its path, which is how a stale render is left behind. */
-static int renew(struct daemon *daemon, struct inquiry *inquiry, enum path_kind kind)
+static int replace_node(struct daemon *daemon, struct pending_question *pending,
+                        enum path_kind kind)
 {
-    struct node *old = inquiry->node;
+    struct node *old = pending->node;
     struct node *node = node_new(&daemon->nodes, old->parent, old->path);
     if (!node)
         return ENOMEM;
     node->kind = kind;
     node->audience = old->audience;
     node->has_owner_of_its_own = old->has_owner_of_its_own;
-    node->inquiries[ASK_LOOKUP] = inquiry;
-    inquiry->node = node;
-    old->inquiries[ASK_LOOKUP] = NULL;
+    node->questions[ASK_LOOKUP] = pending;
+    pending->node = node;
+    old->questions[ASK_LOOKUP] = NULL;
     node_release(&daemon->nodes, old, 1);
     return 0;
 }
 
-static int after_lookup(struct daemon *daemon, struct inquiry *inquiry, const struct reply *reply)
+static int after_lookup(struct daemon *daemon, struct pending_question *pending,
+                        const struct reply *reply)
 {
     const struct answer_status *status = &reply->status;
-    struct node *node = inquiry->node;
+    struct node *node = pending->node;
     if (status->err.code == ENOENT) {
         node_retire(&daemon->nodes, node);
         return ENOENT;
     }
     /* A reader had it made while we asked, which is later word than ours. */
-    if (node->version.is_known && !inquiry->task.held.is_known)
+    if (node->version.is_known && !pending->task.held.is_known)
         return 0;
     /* A shell may be standing in a folder, which is not taken from it for an outage. */
     if (status->err.code && node->kind != PATH_FILE)
         return node->kind == PATH_FOLDER && node->is_confirmed ? 0 : status->err.code;
     if (status->err.code)
-        return node->version.is_known ? renew(daemon, inquiry, PATH_FILE) : 0;
+        return node->version.is_known ? replace_node(daemon, pending, PATH_FILE) : 0;
 
-    if (node->kind == PATH_LINK && has_changed_hands(daemon, node, status->owner))
-        return supersede(daemon, node);
-    if (!is_same_thing(node, reply) && renew(daemon, inquiry, status->kind) != 0)
+    if (node->kind == PATH_LINK && owner_has_changed(daemon, node, status->owner))
+        return retire_as_stale(daemon, node);
+    if (!matches_reply(node, reply) && replace_node(daemon, pending, status->kind) != 0)
         return ENOMEM;
-    node = inquiry->node;
+    node = pending->node;
     if (node->kind == PATH_LINK && !node->target && !(node->target = strdup(reply->text)))
         return ENOMEM;
     if (node->has_owner_of_its_own)
         node->owner = status->owner;
-    freshen(daemon, inquiry, status);
+    mark_fresh(daemon, pending, status);
     return 0;
 }
 
-static int after_render(struct daemon *daemon, struct inquiry *inquiry,
+static int after_render(struct daemon *daemon, struct pending_question *pending,
                         const struct answer_status *status, int *fd)
 {
-    struct node *node = inquiry->node;
+    struct node *node = pending->node;
     if (status->err.code == ENOENT)
         node_retire(&daemon->nodes, node);
     if (status->err.code)
@@ -128,72 +130,72 @@ static int after_render(struct daemon *daemon, struct inquiry *inquiry,
     shared_state_count(daemon->shared, COUNT_RENDERS, status->was_rendered);
     shared_state_count(daemon->shared, COUNT_CACHE_HITS, status->was_in_cache);
 
-    if (has_changed_hands(daemon, node, status->owner) ||
+    if (owner_has_changed(daemon, node, status->owner) ||
         (node->version.is_known && !file_version_has_same_bytes(node->version, status->version)))
-        return supersede(daemon, node);
+        return retire_as_stale(daemon, node);
     if (!node->version.is_known)
         node->version = status->version;
     node_attach(&daemon->nodes, node, take_fd(fd));
-    freshen(daemon, inquiry, status);
+    mark_fresh(daemon, pending, status);
     return 0;
 }
 
-static int after_listing(struct daemon *daemon, struct inquiry *inquiry,
+static int after_listing(struct daemon *daemon, struct pending_question *pending,
                          const struct answer_status *status, int fd, char **listing)
 {
-    struct node *node = inquiry->node;
+    struct node *node = pending->node;
     if (status->err.code)
         return status->err.code;
-    if (has_changed_hands(daemon, node, status->owner))
-        return supersede(daemon, node);
+    if (owner_has_changed(daemon, node, status->owner))
+        return retire_as_stale(daemon, node);
     const size_t size = (size_t)status->version.size;
     if (!(*listing = malloc(size + 1)))
         return ENOMEM;
     if (read_all_at(fd, *listing, size, 0) < 0)
         return EIO;
-    rolls_keep(&daemon->rolls, node, (struct slice){ *listing, size },
-               fresh_until_ms(daemon, inquiry, status));
+    listing_cache_add(&daemon->listings, node, (struct slice){ *listing, size },
+                      fresh_until_ms(daemon, pending, status));
     return 0;
 }
 
-static void log_reply(struct daemon *daemon, const struct inquiry *inquiry,
+static void log_reply(struct daemon *daemon, const struct pending_question *pending,
                       const struct reply *reply)
 {
-    const struct node *node = inquiry->node;
+    const struct node *node = pending->node;
     const struct error *err = &reply->status.err;
     const uid_t owner = reply->status.owner != NO_OWNER ? reply->status.owner : node->owner;
     for (const char *note = NULL; (note = reply_next_note(reply, note));)
         daemon_log(daemon, node->path, owner, 0, note);
-    const bool render_will_tell = inquiry->task.kind == ASK_LOOKUP && node->kind == PATH_FILE;
-    if (err->code && err->code != ENOENT && !render_will_tell)
+    const bool render_will_log = pending->task.kind == ASK_LOOKUP && node->kind == PATH_FILE;
+    if (err->code && err->code != ENOENT && !render_will_log)
         daemon_log(daemon, node->path, owner, err->code, err->text);
 }
 
 static void take_reply(struct pool_task *task, const struct reply *reply, int given_fd)
 {
     struct daemon *daemon = task->context;
-    struct inquiry *inquiry = (struct inquiry *)task;
+    struct pending_question *pending = (struct pending_question *)task;
     AUTO_CLOSE int fd = given_fd;
     AUTO_FREE char *listing = NULL;
-    log_reply(daemon, inquiry, reply);
+    log_reply(daemon, pending, reply);
 
-    const uintptr_t asked_about = (uintptr_t)inquiry->node;
-    const int code = task->kind == ASK_LOOKUP ? after_lookup(daemon, inquiry, reply)
+    const uintptr_t asked_about = (uintptr_t)pending->node;
+    const int code = task->kind == ASK_LOOKUP ? after_lookup(daemon, pending, reply)
                      : task->kind == ASK_LIST
-                         ? after_listing(daemon, inquiry, &reply->status, fd, &listing)
-                         : after_render(daemon, inquiry, &reply->status, &fd);
+                         ? after_listing(daemon, pending, &reply->status, fd, &listing)
+                         : after_render(daemon, pending, &reply->status, &fd);
 
     const struct slice entries = { listing, listing ? (size_t)reply->status.version.size : 0 };
-    for (struct waiter *waiter = LIST_FIRST(&inquiry->waiters), *next; waiter; waiter = next) {
-        next = LIST_NEXT(waiter, of_inquiry);
+    for (struct waiter *waiter = LIST_FIRST(&pending->waiters), *next; waiter; waiter = next) {
+        next = LIST_NEXT(waiter, of_question);
         /* Only a LOOKUP can be told of another node. */
-        if (code || (waiter->kind != WANTS_ENTRY && (uintptr_t)inquiry->node != asked_about))
+        if (code || (waiter->kind != WANTS_ENTRY && (uintptr_t)pending->node != asked_about))
             fuse_reply_err(waiter->req, code ? code : ESTALE);
         else
-            operation_finish(daemon, waiter->req, waiter->kind, inquiry->node, entries);
-        forget_waiter(waiter);
+            operation_finish(daemon, waiter->req, waiter->kind, pending->node, entries);
+        free_waiter(waiter);
     }
-    end_inquiry(daemon, inquiry);
+    end_question(daemon, pending);
 }
 
 /* Waiting. */
@@ -204,40 +206,41 @@ static void note_interrupt(UNUSED fuse_req_t req, void *waiter)
     ((struct waiter *)waiter)->was_interrupted = true;
 }
 
-static struct inquiry *start_inquiry(struct daemon *daemon, struct node *node,
-                                     enum question_kind question)
+static struct pending_question *start_question(struct daemon *daemon, struct node *node,
+                                               enum question_kind question)
 {
-    struct inquiry *inquiry = malloc(sizeof *inquiry);
-    if (!inquiry)
+    struct pending_question *pending = malloc(sizeof *pending);
+    if (!pending)
         return NULL;
-    *inquiry = (struct inquiry){ { question, node->path, node->version, take_reply, daemon },
-                                 node_hold(node),
-                                 clock_steady_ms() };
-    pool_ask(daemon->pool, &inquiry->task);
-    return node->inquiries[question] = inquiry;
+    *pending =
+        (struct pending_question){ { question, node->path, node->version, take_reply, daemon },
+                                   node_hold(node),
+                                   clock_steady_ms() };
+    pool_ask(daemon->pool, &pending->task);
+    return node->questions[question] = pending;
 }
 
-void inquiry_join(struct daemon *daemon, struct node *node, enum question_kind question,
+void pending_join(struct daemon *daemon, struct node *node, enum question_kind question,
                   fuse_req_t req, enum request_kind kind)
 {
-    struct inquiry *inquiry = node->inquiries[question];
+    struct pending_question *pending = node->questions[question];
     struct waiter *waiter = malloc(sizeof *waiter);
-    if (!waiter || (!inquiry && !(inquiry = start_inquiry(daemon, node, question)))) {
+    if (!waiter || (!pending && !(pending = start_question(daemon, node, question)))) {
         free(waiter);
         fuse_reply_err(req, ENOMEM);
         return;
     }
     /* A lookup's second counts from the asking, so that those queued behind it do not add up. */
     *waiter =
-        (struct waiter){ req, kind, fuse_req_ctx(req)->pid, inquiry->asked_ms, .inquiry = inquiry };
-    LIST_INSERT_HEAD(&inquiry->waiters, waiter, of_inquiry);
+        (struct waiter){ req, kind, fuse_req_ctx(req)->pid, pending->asked_ms, .pending = pending };
+    LIST_INSERT_HEAD(&pending->waiters, waiter, of_question);
     LIST_INSERT_HEAD(&daemon->waiters, waiter, of_daemon);
     fuse_req_interrupt_func(req, note_interrupt, waiter);
 }
 
 static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
 {
-    struct node *old = waiter->inquiry->node;
+    struct node *old = waiter->pending->node;
     const bool may_be_stale = old->version.is_known || old->target;
     struct node *node =
         may_be_stale ? node_new(&daemon->nodes, old->parent, old->path) : node_hold(old);
@@ -249,50 +252,50 @@ static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
     } else {
         fuse_reply_err(waiter->req, ENOMEM);
     }
-    forget_waiter(waiter);
+    free_waiter(waiter);
 }
 
-static void let_go(struct daemon *daemon, struct waiter *waiter, int code)
+static void fail_waiter(struct daemon *daemon, struct waiter *waiter, int code)
 {
-    struct inquiry *inquiry = waiter->inquiry;
+    struct pending_question *pending = waiter->pending;
     fuse_reply_err(waiter->req, code);
-    forget_waiter(waiter);
+    free_waiter(waiter);
     /* A render can be long, and nobody wants this one now. */
-    if (LIST_EMPTY(&inquiry->waiters) && inquiry->task.kind == ASK_RENDER) {
-        pool_cancel(daemon->pool, &inquiry->task);
-        end_inquiry(daemon, inquiry);
+    if (LIST_EMPTY(&pending->waiters) && pending->task.kind == ASK_RENDER) {
+        pool_cancel(daemon->pool, &pending->task);
+        end_question(daemon, pending);
     }
 }
 
-void inquiries_mind(struct daemon *daemon)
+void pending_check_waiters(struct daemon *daemon)
 {
     const int64_t now_ms = clock_steady_ms();
-    if (now_ms - daemon->minded_ms < MINDING_MS)
+    if (now_ms - daemon->waiters_checked_ms < WAITER_CHECK_MS)
         return;
-    daemon->minded_ms = now_ms;
+    daemon->waiters_checked_ms = now_ms;
     for (struct waiter *waiter = LIST_FIRST(&daemon->waiters), *next; waiter; waiter = next) {
         next = LIST_NEXT(waiter, of_daemon);
-        if (waiter->was_interrupted && caller_wants_out(waiter->thread))
-            let_go(daemon, waiter, EINTR);
-        else if (waiter->kind == WANTS_ENTRY && now_ms - waiter->since_ms >= LOOKUP_PATIENCE_MS)
+        if (waiter->was_interrupted && caller_has_stop_signal(waiter->thread))
+            fail_waiter(daemon, waiter, EINTR);
+        else if (waiter->kind == WANTS_ENTRY && now_ms - waiter->since_ms >= LOOKUP_TIMEOUT_MS)
             answer_provisionally(daemon, waiter);
     }
 }
 
-void inquiries_abandon(struct daemon *daemon)
+void pending_cancel_all(struct daemon *daemon)
 {
     for (struct waiter *waiter = LIST_FIRST(&daemon->waiters), *next; waiter; waiter = next) {
         next = LIST_NEXT(waiter, of_daemon);
         fuse_reply_err(waiter->req, ENOTCONN);
-        forget_waiter(waiter);
+        free_waiter(waiter);
     }
     for (struct node *node = LIST_FIRST(&daemon->nodes.all); node;
-         node = LIST_NEXT(node, siblings)) {
-        for (size_t i = 0; i < COUNT_OF(node->inquiries); i++) {
-            if (node->inquiries[i])
-                pool_cancel(daemon->pool, &node->inquiries[i]->task);
-            free(node->inquiries[i]);
-            node->inquiries[i] = NULL;
+         node = LIST_NEXT(node, all_nodes)) {
+        for (size_t i = 0; i < COUNT_OF(node->questions); i++) {
+            if (node->questions[i])
+                pool_cancel(daemon->pool, &node->questions[i]->task);
+            free(node->questions[i]);
+            node->questions[i] = NULL;
         }
     }
 }

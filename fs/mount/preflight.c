@@ -65,16 +65,16 @@ static struct slice proc_options(struct arena *arena)
 /* The daemon reads its callers' names and pending signals in /proc. */
 static void check_proc(struct checkup *checkup)
 {
-    struct slice rest = proc_options(checkup->req->arena), hiding = { 0 };
+    struct slice rest = proc_options(checkup->req->arena), hidepid = { 0 };
     uint64_t gid = 0;
     for (struct slice option; slice_field(&rest, ',', &option);) {
         if (slice_eat(&option, "hidepid="))
-            hiding = option;
+            hidepid = option;
         else if (slice_eat(&option, "gid="))
             slice_to_u64(option, &gid);
     }
-    const bool heeds_group = !slice_is(hiding, "ptraceable");
-    if (hiding.size == 0 || (heeds_group && (getegid() == gid || group_member((gid_t)gid))))
+    const bool exempts_group = !slice_is(hidepid, "ptraceable");
+    if (hidepid.size == 0 || (exempts_group && (getegid() == gid || group_member((gid_t)gid))))
         return;
 
     const struct group *group = getgrgid((gid_t)gid);
@@ -82,11 +82,12 @@ static void check_proc(struct checkup *checkup)
     checkup_report(checkup, NULL, SOURCE_WARNING,
                    "/proc has hidepid=%.*s, so other users' `ls -l` would make every file and any "
                    "signal would end their reads; %s%s",
-                   SLICE_ARG(hiding),
-                   gid && heeds_group ? "run tokiofs in group "
-                                      : "mount it with hidepid=invisible,gid=GROUP and run tokiofs "
-                                        "in that group",
-                   gid && heeds_group ? name : "");
+                   SLICE_ARG(hidepid),
+                   gid && exempts_group
+                       ? "run tokiofs in group "
+                       : "mount it with hidepid=invisible,gid=GROUP and run tokiofs "
+                         "in that group",
+                   gid && exempts_group ? name : "");
 }
 
 static void check_group(struct checkup *checkup, const char *key, const char *name)

@@ -36,7 +36,7 @@ static bool is_our_mount(const char *path)
     return is_ours;
 }
 
-static int take_off(struct arena *arena, const char *path, struct error *err)
+static int unmount_dead(struct arena *arena, const char *path, struct error *err)
 {
     if (umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
         return 0;
@@ -61,7 +61,7 @@ const char *session_prepare(struct arena *arena, const char *dir, struct error *
             error_set(err, EBUSY, "%s is mounted already; `fusermount3 -u` takes it off", path);
             return NULL;
         }
-        if (take_off(arena, path, err) < 0)
+        if (unmount_dead(arena, path, err) < 0)
             return NULL;
     }
     struct stat st;

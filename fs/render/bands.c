@@ -4,10 +4,10 @@
 
 #include <math.h>
 
-#define MIN_SHARE_CELLS 8192 /* fewer are not worth a thread */
+#define MIN_CHUNK_CELLS 8192 /* fewer are not worth a thread */
 #define CELLS_AT_ONCE 64     /* that room is reserved for */
 
-struct job {
+struct band_task {
     struct band_writer *writer;
     const struct series_band *band;
     struct band_text *text;
@@ -40,49 +40,50 @@ static void put_row(struct out *text, const struct series_band *band, size_t row
     out_char(text, '\n');
 }
 
-static void format_share(const struct job *job, size_t index)
+static void format_chunk(const struct band_task *task, size_t index)
 {
-    struct band_share *share = &job->text->shares[index];
-    if (!share->text.arena)
-        share->text = out_to_memory(&share->arena);
-    share->text.next = share->text.buffer;
+    struct band_chunk *chunk = &task->text->chunks[index];
+    if (!chunk->text.arena)
+        chunk->text = out_to_memory(&chunk->arena);
+    chunk->text.next = chunk->text.buffer;
 
-    const size_t end = job->band->rows * (index + 1) / job->text->count;
-    for (size_t row = job->band->rows * index / job->text->count; row < end; row++)
-        put_row(&share->text, job->band, row, job->writer->csv->time_style);
+    const size_t end = task->band->rows * (index + 1) / task->text->count;
+    for (size_t row = task->band->rows * index / task->text->count; row < end; row++)
+        put_row(&chunk->text, task->band, row, task->writer->csv->time_style);
 }
 
 void band_writer_finish(struct band_writer *writer)
 {
     struct band_text *last = &writer->texts[(writer->bands + 1) % 2];
     for (size_t i = 0; i < last->count; i++) {
-        const struct slice text = out_contents(&last->shares[i].text);
+        const struct slice text = out_contents(&last->chunks[i].text);
         out_bytes(writer->csv->out, text.data, text.size);
     }
     last->count = 0;
 }
 
-static int take_turn(void *context, size_t index, size_t thread UNUSED, struct error *err UNUSED)
+static int write_or_format(void *context, size_t index, size_t thread UNUSED,
+                           struct error *err UNUSED)
 {
-    const struct job *job = context;
+    const struct band_task *task = context;
     if (index == 0)
-        band_writer_finish(job->writer);
+        band_writer_finish(task->writer);
     else
-        format_share(job, index - 1);
+        format_chunk(task, index - 1);
     return 0;
 }
 
 int band_writer_put(struct band_writer *writer, const struct series_band *band, struct error *err)
 {
-    struct job job = { writer, band, &writer->texts[writer->bands % 2] };
+    struct band_task task = { writer, band, &writer->texts[writer->bands % 2] };
 
     /* More shares than threads, so that the one that writes can take fewer. */
-    const size_t worthwhile = band->rows * band->columns / MIN_SHARE_CELLS;
-    job.text->count = MAX(MIN(MIN(worthwhile, 3 * parallel_width()), BAND_MAX_SHARES), 1);
+    const size_t worthwhile = band->rows * band->columns / MIN_CHUNK_CELLS;
+    task.text->count = MAX(MIN(MIN(worthwhile, 3 * parallel_width()), BAND_MAX_CHUNKS), 1);
     if (worthwhile < 2) {
         band_writer_finish(writer);
-        format_share(&job, 0);
-    } else if (parallel_for(1 + job.text->count, take_turn, &job, err) < 0) {
+        format_chunk(&task, 0);
+    } else if (parallel_for(1 + task.text->count, write_or_format, &task, err) < 0) {
         return -1;
     }
     writer->bands++;
@@ -91,8 +92,8 @@ int band_writer_put(struct band_writer *writer, const struct series_band *band, 
 
 void band_writer_free(struct band_writer *writer)
 {
-    for (size_t i = 0; i < BAND_MAX_SHARES; i++) {
-        arena_free(&writer->texts[0].shares[i].arena);
-        arena_free(&writer->texts[1].shares[i].arena);
+    for (size_t i = 0; i < BAND_MAX_CHUNKS; i++) {
+        arena_free(&writer->texts[0].chunks[i].arena);
+        arena_free(&writer->texts[1].chunks[i].arena);
     }
 }

@@ -5,14 +5,14 @@
 #include "common/series.h"
 #include "fs/render/csv.h"
 
-#define BAND_MAX_SHARES PARALLEL_MAX_THREADS
+#define BAND_MAX_CHUNKS PARALLEL_MAX_THREADS
 
 /* A band as text, in shares of its rows that threads make apart. */
 struct band_text {
-    struct band_share {
+    struct band_chunk {
         _Alignas(64) struct arena arena; /* no two threads write to one cache line */
         struct out text;
-    } shares[BAND_MAX_SHARES];
+    } chunks[BAND_MAX_CHUNKS];
     size_t count;
 };
 

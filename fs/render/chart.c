@@ -17,16 +17,16 @@ struct panel panel_over_time(struct svg *svg, const char *title, const char *rem
                              struct window window)
 {
     struct panel panel = panel_add(svg, title, remark, height);
-    panel.across = axis_of_time(window, TIME_TICKS);
+    panel.x_axis = axis_of_time(window, TIME_TICKS);
     return panel;
 }
 
 void panel_indent(struct panel *panel, double indent)
 {
-    const struct window window = { (int64_t)panel->across.low, (int64_t)panel->across.high };
+    const struct window window = { (int64_t)panel->x_axis.low, (int64_t)panel->x_axis.high };
     panel->box.x += indent;
     panel->box.width -= indent;
-    panel->across = axis_of_time(window, (size_t)(TIME_TICKS * panel->box.width / SVG_PLOT_WIDTH));
+    panel->x_axis = axis_of_time(window, (size_t)(TIME_TICKS * panel->box.width / SVG_PLOT_WIDTH));
 }
 
 static double share_of(const struct axis *axis, double value)
@@ -36,12 +36,12 @@ static double share_of(const struct axis *axis, double value)
 
 double panel_x(const struct panel *panel, double value)
 {
-    return panel->box.x + panel->box.width * share_of(&panel->across, value);
+    return panel->box.x + panel->box.width * share_of(&panel->x_axis, value);
 }
 
 double panel_y(const struct panel *panel, double value)
 {
-    return panel->box.y + panel->box.height * (1 - share_of(&panel->up, value));
+    return panel->box.y + panel->box.height * (1 - share_of(&panel->y_axis, value));
 }
 
 static double bottom_of(const struct panel *panel)
@@ -52,23 +52,24 @@ static double bottom_of(const struct panel *panel)
 void panel_grid(const struct panel *panel)
 {
     const struct box box = panel->box;
-    for (size_t i = 0; i < panel->across.count; i++) {
-        const double x = panel_x(panel, panel->across.ticks[i].at);
+    for (size_t i = 0; i < panel->x_axis.count; i++) {
+        const double x = panel_x(panel, panel->x_axis.ticks[i].at);
         svg_line(panel->svg, x, box.y, x, bottom_of(panel), SVG_RULE);
     }
-    for (size_t i = 0; i < panel->up.count; i++) {
-        const double y = panel_y(panel, panel->up.ticks[i].at);
+    for (size_t i = 0; i < panel->y_axis.count; i++) {
+        const double y = panel_y(panel, panel->y_axis.ticks[i].at);
         svg_line(panel->svg, box.x, y, box.x + box.width, y, SVG_RULE);
-        svg_text(panel->svg, box.x - 8, y + 4, TEXT_TO_LEFT | TEXT_FAINT, panel->up.ticks[i].label);
+        svg_text(panel->svg, box.x - 8, y + 4, TEXT_TO_LEFT | TEXT_FAINT,
+                 panel->y_axis.ticks[i].label);
     }
 }
 
-void panel_label_across(const struct panel *panel)
+void panel_label_x_axis(const struct panel *panel)
 {
     struct svg *svg = panel->svg;
     const double y = bottom_of(panel);
-    for (size_t i = 0; i < panel->across.count; i++) {
-        const struct tick *tick = &panel->across.ticks[i];
+    for (size_t i = 0; i < panel->x_axis.count; i++) {
+        const struct tick *tick = &panel->x_axis.ticks[i];
         const double x = panel_x(panel, tick->at);
         svg_line(svg, x, y, x, y + 5, SVG_GREY);
         svg_text(svg, x, y + 18, TEXT_CENTRED, tick->label);
@@ -172,13 +173,13 @@ void panel_area(const struct panel *panel, const struct timeline *bins, const do
 
 static void put_marker(const struct panel *panel, double at)
 {
-    if (at >= panel->across.low && at <= panel->across.high)
+    if (at >= panel->x_axis.low && at <= panel->x_axis.high)
         markup(&panel->svg->body,
                "<path d='M%g %gv%g' stroke='" SVG_INK "' stroke-dasharray='4 3'/>\n",
                panel_x(panel, at), panel->box.y, panel->box.height);
 }
 
-void panel_bracket(const struct panel *panel, struct window window)
+void panel_mark_window(const struct panel *panel, struct window window)
 {
     put_marker(panel, (double)window.start_s);
     put_marker(panel, (double)window.end_s);

@@ -9,7 +9,7 @@
 struct panel {
     struct svg *svg;
     struct box box;
-    struct axis across, up;
+    struct axis x_axis, y_axis;
 };
 
 /* A panel at the bottom of the picture, under a title on the left and a remark on the right. Either
@@ -30,7 +30,7 @@ double panel_y(const struct panel *panel, double value);
 void panel_grid(const struct panel *panel);
 
 /* Labels under the panel. Of several with one axis, the last needs them. */
-void panel_label_across(const struct panel *panel);
+void panel_label_x_axis(const struct panel *panel);
 
 /* Hatches the bins that are NAN, and says whether there were any. */
 bool panel_gaps(const struct panel *panel, const struct timeline *bins, const double *values);
@@ -47,4 +47,4 @@ void panel_area(const struct panel *panel, const struct timeline *bins, const do
                 const char *colour, double opacity);
 
 /* Picks out a stretch of time between two dashed lines, as far as the axis has them. */
-void panel_bracket(const struct panel *panel, struct window window);
+void panel_mark_window(const struct panel *panel, struct window window);

@@ -152,8 +152,8 @@ void heat_draw(const struct panel *panel, const struct heat *heat, struct heat_s
 
     /* The last bin may reach past the axis; an inner <svg> cuts it off. */
     const struct box box = panel->box;
-    const double per_s = box.width / (panel->across.high - panel->across.low);
-    const struct box image = { (heat->bins.start_s - panel->across.low) * per_s, 0,
+    const double per_s = box.width / (panel->x_axis.high - panel->x_axis.low);
+    const struct box image = { (heat->bins.start_s - panel->x_axis.low) * per_s, 0,
                                heat->bins.step_s * (double)heat->bins.count * per_s, box.height };
     markup(&svg->body, "<svg x='%g' y='%g' width='%g' height='%g'>\n", box.x, box.y, box.width,
            box.height);

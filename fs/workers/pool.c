@@ -4,33 +4,33 @@
 #include "common/parallel.h"
 #include "fs/workers/worker_set.h"
 
-#define TICK_MS 50         /* how often busy and dying workers are looked at */
-#define IDLE_LIFE_MS 60000 /* of workers beyond the standing few */
-#define STANDING_WORKERS 2
+#define TICK_MS 50            /* how often busy and dying workers are looked at */
+#define IDLE_TIMEOUT_MS 60000 /* of workers beyond the standing few */
+#define MIN_WORKERS 2
 #define MAX_DEATHS 64 /* over one question; a death inside a source counts for half of them */
 
 struct pool {
     struct worker_set workers;
     struct pool_task *queue;
     int64_t ticked_ms;
-    bool has_funerals;
+    bool has_unreaped;
     struct reply reply;
 };
 
-static const struct worker_process *end_of_hands(const struct pool *pool)
+static const struct worker_process *end_of_workers(const struct pool *pool)
 {
-    return pool->workers.hands + pool->workers.slots;
+    return pool->workers.processes + pool->workers.slots;
 }
 
-static bool is_employed(const struct worker_process *hand)
+static bool is_active(const struct worker_process *worker)
 {
-    return hand->pid && hand->socket >= 0;
+    return worker->pid && worker->socket >= 0;
 }
 
-static void dismiss(struct pool *pool, struct worker_process *hand, bool by_force)
+static void stop_worker(struct pool *pool, struct worker_process *worker, bool by_force)
 {
-    worker_set_stop(&pool->workers, hand, by_force);
-    pool->has_funerals = true;
+    worker_set_stop(&pool->workers, worker, by_force);
+    pool->has_unreaped = true;
 }
 
 /* The queue. */
@@ -66,9 +66,10 @@ void pool_cancel(struct pool *pool, struct pool_task *task)
 {
     shared_state_count(pool->workers.shared, COUNT_WAITING, -1);
     dequeue(pool, task);
-    for (struct worker_process *hand = pool->workers.hands; hand < end_of_hands(pool); hand++)
-        if (hand->task == task)
-            dismiss(pool, hand, true);
+    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
+         worker++)
+        if (worker->task == task)
+            stop_worker(pool, worker, true);
 }
 
 static void finish(struct pool *pool, struct pool_task *task, int fd)
@@ -88,112 +89,115 @@ static void finish_in_error(struct pool *pool, struct pool_task *task, const str
 
 /* Handing out. */
 
-static bool lane_has_room(struct pool *pool, uint64_t lane)
+static bool source_has_capacity(struct pool *pool, uint64_t source_id)
 {
     int64_t holders = 0;
-    for (struct worker_process *hand = pool->workers.hands; hand < end_of_hands(pool); hand++) {
-        const struct worker_slot *slot = worker_set_slot(&pool->workers, hand);
-        if (hand->pid && slot->lane == lane && slot->is_stuck)
+    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
+         worker++) {
+        const struct worker_slot *slot = worker_set_slot(&pool->workers, worker);
+        if (worker->pid && slot->source_id == source_id && slot->is_stuck)
             return true; /* the worker will be told at once that it hangs */
-        holders +=
-            hand->pid && (slot->lane == lane || (hand->task && hand->task->crowded_lane == lane));
+        holders += worker->pid && (slot->source_id == source_id ||
+                                   (worker->task && worker->task->busy_source == source_id));
     }
     return holders < MAX(pool->workers.config->workers / 4, 1);
 }
 
 /* The one that worked last, as its memory is warm and the others may then retire. */
-static struct worker_process *idle_hand(struct pool *pool)
+static struct worker_process *idle_worker(struct pool *pool)
 {
     struct worker_process *best = NULL;
-    for (struct worker_process *hand = pool->workers.hands; hand < end_of_hands(pool); hand++)
-        if (is_employed(hand) && !hand->task && (!best || hand->since_ms > best->since_ms))
-            best = hand;
+    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
+         worker++)
+        if (is_active(worker) && !worker->task && (!best || worker->since_ms > best->since_ms))
+            best = worker;
     return best;
 }
 
 /* Up to one for each core at once; beyond that only when those we have seem to be held up. */
-static bool should_hire(const struct pool *pool, const struct pool_task *task, int64_t now_ms)
+static bool should_spawn(const struct pool *pool, const struct pool_task *task, int64_t now_ms)
 {
     if ((int64_t)pool->workers.count >= pool->workers.config->workers)
         return false;
-    if (pool->workers.count < MAX(parallel_width(), STANDING_WORKERS))
+    if (pool->workers.count < MAX(parallel_width(), MIN_WORKERS))
         return true;
     for (size_t i = 0; i < pool->workers.slots; i++)
-        if (pool->workers.hands[i].task && now_ms - pool->workers.hands[i].since_ms < TICK_MS)
+        if (pool->workers.processes[i].task &&
+            now_ms - pool->workers.processes[i].since_ms < TICK_MS)
             return now_ms - task->queued_ms >= 4 * TICK_MS;
     return true;
 }
 
-static void assign(struct worker_process *hand, struct pool_task *task, int64_t now_ms)
+static void assign(struct worker_process *worker, struct pool_task *task, int64_t now_ms)
 {
     struct question question;
     memset(&question, 0, offsetof(struct question, path));
     question.kind = task->kind;
     question.held = task->held;
-    memcpy(question.late_lanes, task->late_lanes, sizeof question.late_lanes);
+    memcpy(question.hung_sources, task->hung_sources, sizeof question.hung_sources);
     *(char *)mempcpy(question.path, task->path, strnlen(task->path, PATH_MAX - 1)) = '\0';
 
-    hand->task = task;
-    hand->since_ms = hand->progress_ms = now_ms;
-    wire_send_question(hand->socket, &question); /* if it has died, poll will say so */
+    worker->task = task;
+    worker->since_ms = worker->progress_ms = now_ms;
+    wire_send_question(worker->socket, &question); /* if it has died, poll will say so */
 }
 
-static struct pool_task *next_to_go(struct pool *pool)
+static struct pool_task *next_runnable_task(struct pool *pool)
 {
-    uint64_t full_lane = 0;
+    uint64_t full_source = 0;
     for (struct pool_task *task = pool->queue; task; task = task->next) {
-        const uint64_t lane = task->crowded_lane;
-        if (!lane || (lane != full_lane && lane_has_room(pool, lane)))
+        const uint64_t source_id = task->busy_source;
+        if (!source_id || (source_id != full_source && source_has_capacity(pool, source_id)))
             return task;
-        full_lane = lane;
+        full_source = source_id;
     }
     return NULL;
 }
 
 /* Returns whether it finished an errand. */
-static bool hand_out(struct pool *pool)
+static bool dispatch(struct pool *pool)
 {
-    for (struct pool_task *task; (task = next_to_go(pool));) {
+    for (struct pool_task *task; (task = next_runnable_task(pool));) {
         const int64_t now_ms = clock_steady_ms();
         struct error err;
-        struct worker_process *hand = idle_hand(pool);
-        if (!hand && !should_hire(pool, task, now_ms))
+        struct worker_process *worker = idle_worker(pool);
+        if (!worker && !should_spawn(pool, task, now_ms))
             break;
-        if (!hand && !(hand = worker_set_spawn(&pool->workers, &err)) && pool->workers.count)
+        if (!worker && !(worker = worker_set_spawn(&pool->workers, &err)) && pool->workers.count)
             break;
         dequeue(pool, task);
-        if (!hand) {
+        if (!worker) {
             finish_in_error(pool, task, &err);
             return true;
         }
-        assign(hand, task, now_ms);
+        assign(worker, task, now_ms);
     }
     return false;
 }
 
 /* Hearing back. */
 
-static struct error whereabouts(struct pool *pool, const struct worker_process *hand)
+static struct error source_prefix(struct pool *pool, const struct worker_process *worker)
 {
-    const struct worker_slot *slot = worker_set_slot(&pool->workers, hand);
+    const struct worker_slot *slot = worker_set_slot(&pool->workers, worker);
     struct error where = { 0 };
-    if (slot->lane)
-        error_set(&where, 0, "%.*s: %c%.*s%c: ", (int)sizeof slot->lane_name, slot->lane_name,
+    if (slot->source_id)
+        error_set(&where, 0, "%.*s: %c%.*s%c: ", (int)sizeof slot->source_key, slot->source_key,
                   MARK_PATH, (int)sizeof slot->place, slot->place, MARK_END);
     return where;
 }
 
-static void mourn(struct pool *pool, struct worker_process *hand)
+static void handle_death(struct pool *pool, struct worker_process *worker)
 {
-    struct pool_task *task = hand->task;
-    struct error err = whereabouts(pool, hand);
-    const bool had_begun = task && worker_set_slot(&pool->workers, hand)->lane;
+    struct pool_task *task = worker->task;
+    struct error err = source_prefix(pool, worker);
+    const bool was_in_source = task && worker_set_slot(&pool->workers, worker)->source_id;
     shared_state_count(pool->workers.shared, COUNT_WORKERS_LOST, 1);
-    dismiss(pool, hand, true);
+    stop_worker(pool, worker, true);
     if (!task)
         return;
     /* Several idle workers may have been killed together, which says nothing of the question. */
-    task->deaths += had_begun ? MAX_DEATHS / 2 : 1;
+    task->deaths += was_in_source ? MAX_DEATHS / 2 : 1;
     if (task->deaths < MAX_DEATHS) {
         enqueue(pool, task);
         return;
@@ -203,26 +207,26 @@ static void mourn(struct pool *pool, struct worker_process *hand)
     finish_in_error(pool, task, &err);
 }
 
-static void listen_to(struct pool *pool, struct worker_process *hand)
+static void receive_reply(struct pool *pool, struct worker_process *worker)
 {
     int fd;
-    const int heard = wire_receive_reply(hand->socket, &pool->reply, &fd);
-    if (heard < 0)
+    const int received = wire_receive_reply(worker->socket, &pool->reply, &fd);
+    if (received < 0)
         return;
-    struct pool_task *task = hand->task;
-    if (heard == 0 || !task) {
+    struct pool_task *task = worker->task;
+    if (received == 0 || !task) {
         close_fd(&fd);
-        mourn(pool, hand);
+        handle_death(pool, worker);
         return;
     }
-    hand->task = NULL;
-    hand->since_ms = clock_steady_ms();
-    const bool is_outdated = hand->generation != pool->workers.generation;
+    worker->task = NULL;
+    worker->since_ms = clock_steady_ms();
+    const bool is_outdated = worker->generation != pool->workers.generation;
     if (pool->reply.is_last || is_outdated)
-        dismiss(pool, hand, pool->reply.is_last);
+        stop_worker(pool, worker, pool->reply.is_last);
 
-    task->crowded_lane = pool->reply.crowded_lane;
-    if (task->crowded_lane || is_outdated) {
+    task->busy_source = pool->reply.busy_source;
+    if (task->busy_source || is_outdated) {
         close_fd(&fd);
         enqueue(pool, task);
     } else {
@@ -232,39 +236,39 @@ static void listen_to(struct pool *pool, struct worker_process *hand)
 
 /* Keeping time. */
 
-static bool rule_out(struct pool_task *task, uint64_t lane)
+static bool exclude_source(struct pool_task *task, uint64_t source_id)
 {
-    for (size_t i = 0; i < MAX_LATE_LANES && lane; i++) {
-        if (!task->late_lanes[i]) {
-            task->late_lanes[i] = lane;
-            task->crowded_lane = 0;
+    for (size_t i = 0; i < MAX_HUNG_SOURCES && source_id; i++) {
+        if (!task->hung_sources[i]) {
+            task->hung_sources[i] = source_id;
+            task->busy_source = 0;
             return true;
         }
     }
     return false;
 }
 
-static void give_up_on(struct pool *pool, struct worker_process *hand, bool is_overlong)
+static void handle_timeout(struct pool *pool, struct worker_process *worker, bool is_too_long)
 {
     const struct config *config = pool->workers.config;
-    struct pool_task *task = hand->task;
-    const uint64_t lane = is_overlong ? 0 : worker_set_slot(&pool->workers, hand)->lane;
-    struct error err = whereabouts(pool, hand);
+    struct pool_task *task = worker->task;
+    const uint64_t source_id = is_too_long ? 0 : worker_set_slot(&pool->workers, worker)->source_id;
+    struct error err = source_prefix(pool, worker);
     shared_state_count(pool->workers.shared, COUNT_TIMEOUTS, 1);
-    dismiss(pool, hand, true);
+    stop_worker(pool, worker, true);
 
     /* Those that were waiting their turn at this source have waited long enough too. */
     for (struct pool_task *waiting = pool->queue; waiting; waiting = waiting->next)
-        if (waiting->crowded_lane == lane)
-            rule_out(waiting, lane);
-    if (rule_out(task, lane)) {
+        if (waiting->busy_source == source_id)
+            exclude_source(waiting, source_id);
+    if (exclude_source(task, source_id)) {
         enqueue(pool, task);
         return;
     }
-    const int64_t limit_ms = is_overlong ? config->render_timeout_ms : config->source_timeout_ms;
+    const int64_t limit_ms = is_too_long ? config->render_timeout_ms : config->source_timeout_ms;
     error_set(&err, ETIMEDOUT, "%sno answer within %s; %s", err.text,
               human_duration((double)limit_ms / 1000).text,
-              is_overlong ? "ask for less, or raise render_timeout"
+              is_too_long ? "ask for less, or raise render_timeout"
                           : "see that cache_dir is on a healthy local disk");
     finish_in_error(pool, task, &err);
 }
@@ -273,46 +277,47 @@ static void tick(struct pool *pool, int64_t now_ms)
 {
     const struct config *config = pool->workers.config;
     pool->ticked_ms = now_ms;
-    for (struct worker_process *hand = pool->workers.hands; hand < end_of_hands(pool); hand++) {
-        if (!is_employed(hand))
+    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
+         worker++) {
+        if (!is_active(worker))
             continue;
-        const int64_t spent_ms = now_ms - hand->since_ms;
-        if (!hand->task) {
-            if (spent_ms > IDLE_LIFE_MS && pool->workers.count > STANDING_WORKERS)
-                dismiss(pool, hand, false);
+        const int64_t spent_ms = now_ms - worker->since_ms;
+        if (!worker->task) {
+            if (spent_ms > IDLE_TIMEOUT_MS && pool->workers.count > MIN_WORKERS)
+                stop_worker(pool, worker, false);
         } else if (spent_ms >= TICK_MS) {
-            worker_set_observe(&pool->workers, hand, now_ms);
-            const bool is_overlong = spent_ms > config->render_timeout_ms;
-            if (is_overlong || now_ms - hand->progress_ms > config->source_timeout_ms)
-                give_up_on(pool, hand, is_overlong);
+            worker_set_observe(&pool->workers, worker, now_ms);
+            const bool is_too_long = spent_ms > config->render_timeout_ms;
+            if (is_too_long || now_ms - worker->progress_ms > config->source_timeout_ms)
+                handle_timeout(pool, worker, is_too_long);
         }
     }
-    pool->has_funerals = worker_set_reap(&pool->workers);
+    pool->has_unreaped = worker_set_reap(&pool->workers);
 }
 
 void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t timeout_ms)
 {
-    if (hand_out(pool))
+    if (dispatch(pool))
         timeout_ms = 0;
     struct pollfd all[POOL_MAX_OTHER_FDS + WORKER_SLOTS];
     const size_t slots = pool->workers.slots;
-    bool is_busy = pool->queue || pool->has_funerals;
+    bool is_busy = pool->queue || pool->has_unreaped;
     for (size_t i = 0; i < slots; i++) {
-        const struct worker_process *hand = &pool->workers.hands[i];
-        all[i] = (struct pollfd){ is_employed(hand) ? hand->socket : -1, POLLIN };
-        is_busy |= hand->task != NULL;
+        const struct worker_process *worker = &pool->workers.processes[i];
+        all[i] = (struct pollfd){ is_active(worker) ? worker->socket : -1, POLLIN };
+        is_busy |= worker->task != NULL;
     }
     for (size_t i = 0; i < count; i++)
         all[slots + i] = (struct pollfd){ fds[i].fd, fds[i].events };
 
-    const int64_t own_ms = is_busy ? TICK_MS : IDLE_LIFE_MS;
+    const int64_t own_ms = is_busy ? TICK_MS : IDLE_TIMEOUT_MS;
     poll(all, slots + count, (int)(timeout_ms < 0 ? own_ms : MIN(timeout_ms, own_ms)));
 
     for (size_t i = 0; i < count; i++)
         fds[i].revents = all[slots + i].revents;
     for (size_t i = 0; i < slots; i++)
-        if (all[i].revents && is_employed(&pool->workers.hands[i]))
-            listen_to(pool, &pool->workers.hands[i]);
+        if (all[i].revents && is_active(&pool->workers.processes[i]))
+            receive_reply(pool, &pool->workers.processes[i]);
     const int64_t now_ms = clock_steady_ms();
     if (now_ms - pool->ticked_ms >= TICK_MS)
         tick(pool, now_ms);
@@ -329,9 +334,10 @@ int pool_reconfigure(struct pool *pool, const struct config *config, struct erro
     pool->workers.config_fd = fd;
     pool->workers.config = config;
     pool->workers.generation++;
-    for (struct worker_process *hand = pool->workers.hands; hand < end_of_hands(pool); hand++)
-        if (is_employed(hand) && !hand->task)
-            dismiss(pool, hand, false);
+    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
+         worker++)
+        if (is_active(worker) && !worker->task)
+            stop_worker(pool, worker, false);
     struct error ignored; /* the first question will try again, and tell */
     if (pool->workers.style == POOL_EXEC)
         worker_set_spawn(&pool->workers, &ignored);
@@ -358,9 +364,10 @@ void pool_free(struct pool **pool)
     if (!*pool)
         return;
     struct worker_set *workers = &(*pool)->workers;
-    for (struct worker_process *hand = workers->hands; hand < end_of_hands(*pool); hand++)
-        if (is_employed(hand))
-            worker_set_stop(workers, hand, hand->task != NULL);
+    for (struct worker_process *worker = workers->processes; worker < end_of_workers(*pool);
+         worker++)
+        if (is_active(worker))
+            worker_set_stop(workers, worker, worker->task != NULL);
     /* Idle workers close their indexes on the way out, which is worth a moment. */
     for (const int64_t deadline_ms = clock_steady_ms() + 2000;
          worker_set_reap(workers) && clock_steady_ms() < deadline_ms;)
@@ -380,7 +387,7 @@ bool pool_owns(const struct pool *pool, pid_t thread)
 {
     const pid_t group = thread > 0 ? getpgid(thread) : -1;
     for (size_t i = 0; i < pool->workers.slots; i++)
-        if (pool->workers.hands[i].pid == group)
+        if (pool->workers.processes[i].pid == group)
             return true;
     return false;
 }

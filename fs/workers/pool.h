@@ -29,8 +29,8 @@ struct pool_task {
 
     /* The rest is the pool's. */
     int64_t queued_ms;
-    uint64_t late_lanes[MAX_LATE_LANES];
-    uint64_t crowded_lane;
+    uint64_t hung_sources[MAX_HUNG_SOURCES];
+    uint64_t busy_source;
     unsigned deaths;
     struct pool_task *next;
 };

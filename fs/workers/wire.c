@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-struct fd_envelope {
+struct fd_control {
     alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(int))];
 };
 
@@ -29,11 +29,11 @@ int wire_send_reply(int socket, const struct reply *reply, int fd)
     } packet = { reply };
     struct iovec bytes = { packet.as_iovec_wants_it,
                            offsetof(struct reply, text) + reply->text_size };
-    struct fd_envelope envelope = { { 0 } };
+    struct fd_control control = { { 0 } };
     struct msghdr message = { .msg_iov = &bytes, .msg_iovlen = 1 };
     if (fd >= 0) {
-        message.msg_control = &envelope;
-        message.msg_controllen = sizeof envelope;
+        message.msg_control = &control;
+        message.msg_controllen = sizeof control;
         struct cmsghdr *header = CMSG_FIRSTHDR(&message);
         *header = (struct cmsghdr){ CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS };
         memcpy(CMSG_DATA(header), &fd, sizeof fd);
@@ -44,11 +44,11 @@ int wire_send_reply(int socket, const struct reply *reply, int fd)
 int wire_receive_reply(int socket, struct reply *reply, int *fd)
 {
     struct iovec bytes = { reply, sizeof *reply };
-    struct fd_envelope envelope;
+    struct fd_control control;
     struct msghdr message = { .msg_iov = &bytes,
                               .msg_iovlen = 1,
-                              .msg_control = &envelope,
-                              .msg_controllen = sizeof envelope };
+                              .msg_control = &control,
+                              .msg_controllen = sizeof control };
     *fd = -1;
     const ssize_t size = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (size < 0)

@@ -11,19 +11,20 @@ enum {
     WORKER_CONFIG_FD,
 };
 
-#define MAX_LATE_LANES 4
+#define MAX_HUNG_SOURCES 4
 
 struct question {
     enum question_kind kind;
     struct file_version held;
-    uint64_t late_lanes[MAX_LATE_LANES]; /* sources that have just hung, and are not to be tried */
+    uint64_t
+        hung_sources[MAX_HUNG_SOURCES]; /* sources that have just hung, and are not to be tried */
     char path[PATH_MAX];
 };
 
 struct reply {
     struct answer_status status;
-    uint64_t crowded_lane; /* if not 0, this is no answer: ask again when that source has room */
-    bool is_last;          /* the worker is about to exit */
+    uint64_t busy_source; /* if not 0, this is no answer: ask again when that source has room */
+    bool is_last;         /* the worker is about to exit */
     size_t text_size;
     char text[48 * 1024]; /* the link's target, then the notes, each with a NUL */
 };

@@ -20,56 +20,56 @@ static struct worker {
     struct reply reply;
 } self;
 
-static int fail_hung(const char *lane, const char *place, struct error *err)
+static int fail_hung(const char *source_id, const char *place, struct error *err)
 {
     return fail(err, ETIMEDOUT,
                 "%s: %s gave no answer within %s; see to its server or file system, or raise "
                 "source_timeout",
-                lane, error_path(place).text,
+                source_id, error_path(place).text,
                 human_duration((double)self.config->source_timeout_ms / 1000).text);
 }
 
-static bool was_late(uint64_t lane)
+static bool has_hung(uint64_t source_id)
 {
-    for (size_t i = 0; i < MAX_LATE_LANES; i++)
-        if (self.question.late_lanes[i] == lane)
+    for (size_t i = 0; i < MAX_HUNG_SOURCES; i++)
+        if (self.question.hung_sources[i] == source_id)
             return true;
     return false;
 }
 
 /* The lane is claimed before the others are counted, so two workers cannot both take its last
  * place. Both may back off, and are then simply asked again. */
-static int change_lane(uint64_t lane, const char *name, const char *place, struct error *err)
+static int claim_source(uint64_t source_id, const char *name, const char *place, struct error *err)
 {
-    if (was_late(lane))
+    if (has_hung(source_id))
         return fail_hung(name, place, err);
-    self.slot->lane = lane;
+    self.slot->source_id = source_id;
     int64_t others = 0;
     bool is_stuck = false;
     for (size_t i = 0; i < MIN(self.shared->slots_in_use, WORKER_SLOTS); i++) {
         const struct worker_slot *slot = &self.shared->slots[i];
-        if (slot != self.slot && slot->lane == lane) {
+        if (slot != self.slot && slot->source_id == source_id) {
             others++;
             is_stuck |= slot->is_stuck;
         }
     }
     if (!is_stuck && others < MAX(self.config->workers / 4, 1)) {
-        snprintf(self.slot->lane_name, sizeof self.slot->lane_name, "%s", name);
+        snprintf(self.slot->source_key, sizeof self.slot->source_key, "%s", name);
         return 0;
     }
-    self.slot->lane = 0;
+    self.slot->source_id = 0;
     if (!is_stuck)
-        self.reply.crowded_lane = lane;
+        self.reply.busy_source = source_id;
     return fail_hung(name, place, err);
 }
 
 static int enter_source(UNUSED void *context, const char *name, const char *place,
                         struct error *err)
 {
-    if (self.reply.crowded_lane)
+    if (self.reply.busy_source)
         return fail(err, ETIMEDOUT, "put off"); /* nobody will read this answer */
-    const uint64_t lane = hash_bytes(slice_of(name), 0) | 1;
-    if (lane != self.slot->lane && change_lane(lane, name, place, err) < 0)
+    const uint64_t source_id = hash_bytes(slice_of(name), 0) | 1;
+    if (source_id != self.slot->source_id && claim_source(source_id, name, place, err) < 0)
         return -1;
     const size_t size = strnlen(place, sizeof self.slot->place - 1);
     *(char *)mempcpy(self.slot->place, place, size) = '\0';
@@ -83,31 +83,32 @@ static void start_reply(void)
     self.reply.status.owner = NO_OWNER;
 }
 
-static void give_up_for_memory(void)
+static void exit_out_of_memory(void)
 {
-    static atomic_flag is_giving_up = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&is_giving_up))
+    static atomic_flag is_exiting = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_exiting))
         pause(); /* another thread is about to end us */
     start_reply();
     self.reply.is_last = true;
     error_set(&self.reply.status.err, EFBIG,
               "%s%sneeds more than the %s of memory that a worker may use; ask for less, or raise "
               "worker_memory",
-              self.slot->lane ? error_path(self.slot->place).text : "", self.slot->lane ? ": " : "",
+              self.slot->source_id ? error_path(self.slot->place).text : "",
+              self.slot->source_id ? ": " : "",
               human_bytes((double)self.config->worker_memory_bytes).text);
     reply_add_text(&self.reply, "");
     wire_send_reply(self.socket, &self.reply, -1);
     _exit(1);
 }
 
-static void confine(void)
+static void set_up_process(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "tokiofs-worker");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     umask(077);
-    arena_on_exhaustion(give_up_for_memory);
+    arena_on_exhaustion(exit_out_of_memory);
 #ifndef TOKIOFS_SANITIZE /* ASan's shadow alone is terabytes, and its malloc is its own */
     const rlim_t cap = (rlim_t)self.config->worker_memory_bytes;
     setrlimit(RLIMIT_DATA, &(struct rlimit){ cap, cap });
@@ -117,14 +118,14 @@ static void confine(void)
 #endif
 }
 
-static int serve_one(const struct answer_context *desk)
+static int serve_one(const struct answer_context *context)
 {
     AUTO_ARENA struct arena arena = { 0 };
     start_reply();
-    const struct answer answer =
-        answer_question(&arena, desk, self.question.kind, self.question.path, self.question.held);
+    const struct answer answer = answer_question(&arena, context, self.question.kind,
+                                                 self.question.path, self.question.held);
     AUTO_CLOSE int fd = answer.fd;
-    self.slot->lane = 0;
+    self.slot->source_id = 0;
 
     self.reply.status = answer.status;
     reply_add_text(&self.reply, answer.target ? answer.target : "");
@@ -145,26 +146,26 @@ void worker_serve(int socket, const struct config *config, struct shared_state *
     self.config = config;
     self.shared = shared;
     self.slot = &shared->slots[slot];
-    confine();
+    set_up_process();
 
     struct error err;
     struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, &err);
     if (!cache)
         die(&err);
-    const struct answer_context desk = { config, cache, shared, enter_source };
-    while (wire_receive_question(socket, &self.question) > 0 && serve_one(&desk) == 0)
+    const struct answer_context context = { config, cache, shared, enter_source };
+    while (wire_receive_question(socket, &self.question) > 0 && serve_one(&context) == 0)
         continue;
     cache_close(&cache);
     exit(0);
 }
 
-void worker_main(const char *seat_text)
+void worker_main(const char *slot_text)
 {
     struct arena arena = { 0 };
     struct config_origin origin;
     struct error err = { EINVAL, "only the daemon can start one" };
     uint64_t slot;
-    if (!slice_to_u64(slice_of(seat_text), &slot) || slot >= WORKER_SLOTS ||
+    if (!slice_to_u64(slice_of(slot_text), &slot) || slot >= WORKER_SLOTS ||
         fcntl(WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC) < 0 ||
         wire_unpack_origin(&arena, WORKER_CONFIG_FD, &origin, &err) < 0)
         die(&err);

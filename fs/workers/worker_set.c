@@ -14,23 +14,23 @@
 #define PROGRESS_CPU_MS 20 /* more than a library spends on polling a silent socket */
 
 struct worker_slot *worker_set_slot(const struct worker_set *workers,
-                                    const struct worker_process *hand)
+                                    const struct worker_process *worker)
 {
-    return &workers->shared->slots[hand - workers->hands];
+    return &workers->shared->slots[worker - workers->processes];
 }
 
 static pid_t start_by_exec(const struct worker_set *workers, int socket, size_t slot)
 {
     /* Copies from above the range they land in, so that no dup2 overwrites another's source. */
     AUTO_CLOSE int high_socket = fcntl(socket, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
-    AUTO_CLOSE int high_board = fcntl(workers->shared_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
+    AUTO_CLOSE int high_shared = fcntl(workers->shared_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
     AUTO_CLOSE int high_config = fcntl(workers->config_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
-    if (high_socket < 0 || high_board < 0 || high_config < 0)
+    if (high_socket < 0 || high_shared < 0 || high_config < 0)
         return -1;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, high_socket, WORKER_SOCKET_FD);
-    posix_spawn_file_actions_adddup2(&files, high_board, WORKER_SHARED_FD);
+    posix_spawn_file_actions_adddup2(&files, high_shared, WORKER_SHARED_FD);
     posix_spawn_file_actions_adddup2(&files, high_config, WORKER_CONFIG_FD);
 
     sigset_t none;
@@ -60,8 +60,8 @@ static pid_t start_by_fork(struct worker_set *workers, const int sockets[2], siz
         return pid;
     close(sockets[0]);
     for (size_t i = 0; i < workers->slots; i++)
-        if (workers->hands[i].pid)
-            close_fd(&workers->hands[i].socket);
+        if (workers->processes[i].pid)
+            close_fd(&workers->processes[i].socket);
     /* One that hangs must not keep the command's pipeline waiting. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     worker_serve(sockets[1], workers->config, workers->shared, slot);
@@ -70,7 +70,7 @@ static pid_t start_by_fork(struct worker_set *workers, const int sockets[2], siz
 struct worker_process *worker_set_spawn(struct worker_set *workers, struct error *err)
 {
     size_t slot = 0;
-    while (slot < workers->slots && workers->hands[slot].pid)
+    while (slot < workers->slots && workers->processes[slot].pid)
         slot++;
     int sockets[2];
     errno = EAGAIN;
@@ -90,48 +90,48 @@ struct worker_process *worker_set_spawn(struct worker_set *workers, struct error
     workers->shared->slots_in_use = workers->slots = MAX(workers->slots, slot + 1);
     workers->count++;
     shared_state_count(workers->shared, COUNT_WORKERS, 1);
-    workers->hands[slot] = (struct worker_process){ pid, take_fd(&ours), workers->generation,
-                                                    .since_ms = clock_steady_ms() };
-    return &workers->hands[slot];
+    workers->processes[slot] = (struct worker_process){ pid, take_fd(&ours), workers->generation,
+                                                        .since_ms = clock_steady_ms() };
+    return &workers->processes[slot];
 }
 
-static void strike(const struct worker_set *workers, const struct worker_process *hand)
+static void kill_worker(const struct worker_set *workers, const struct worker_process *worker)
 {
-    kill(workers->style == POOL_EXEC ? -hand->pid : hand->pid, SIGKILL);
+    kill(workers->style == POOL_EXEC ? -worker->pid : worker->pid, SIGKILL);
 }
 
-void worker_set_stop(struct worker_set *workers, struct worker_process *hand, bool by_force)
+void worker_set_stop(struct worker_set *workers, struct worker_process *worker, bool by_force)
 {
     if (by_force)
-        strike(workers, hand);
-    close_fd(&hand->socket);
-    hand->task = NULL;
-    hand->since_ms = clock_steady_ms();
+        kill_worker(workers, worker);
+    close_fd(&worker->socket);
+    worker->task = NULL;
+    worker->since_ms = clock_steady_ms();
     workers->count--;
     shared_state_count(workers->shared, COUNT_WORKERS, -1);
 }
 
 bool worker_set_reap(struct worker_set *workers)
 {
-    bool is_any_awaited = false;
-    for (struct worker_process *hand = workers->hands; hand < workers->hands + workers->slots;
-         hand++) {
-        if (!hand->pid || hand->socket >= 0)
+    bool has_unreaped = false;
+    for (struct worker_process *worker = workers->processes;
+         worker < workers->processes + workers->slots; worker++) {
+        if (!worker->pid || worker->socket >= 0)
             continue;
-        struct worker_slot *slot = worker_set_slot(workers, hand);
-        if (waitpid(hand->pid, NULL, WNOHANG) != 0) {
-            hand->pid = 0;
-            slot->lane = 0;
+        struct worker_slot *slot = worker_set_slot(workers, worker);
+        if (waitpid(worker->pid, NULL, WNOHANG) != 0) {
+            worker->pid = 0;
+            slot->source_id = 0;
             slot->is_stuck = false;
             continue;
         }
-        const int64_t waited_ms = clock_steady_ms() - hand->since_ms;
+        const int64_t waited_ms = clock_steady_ms() - worker->since_ms;
         slot->is_stuck = waited_ms > GRACE_MS;
         if (waited_ms > workers->config->source_timeout_ms + GRACE_MS)
-            strike(workers, hand);
-        is_any_awaited = true;
+            kill_worker(workers, worker);
+        has_unreaped = true;
     }
-    return is_any_awaited;
+    return has_unreaped;
 }
 
 static int64_t cpu_ms_of(pid_t pid)
@@ -156,15 +156,15 @@ static bool is_runnable(pid_t pid)
            slice_starts(after_name, "R");
 }
 
-void worker_set_observe(struct worker_set *workers, struct worker_process *hand, int64_t now_ms)
+void worker_set_observe(struct worker_set *workers, struct worker_process *worker, int64_t now_ms)
 {
-    const uint64_t steps = worker_set_slot(workers, hand)->steps;
-    const int64_t cpu_ms = cpu_ms_of(hand->pid);
-    const bool is_due = now_ms - hand->progress_ms >= workers->config->source_timeout_ms;
-    if (steps != hand->steps || cpu_ms - hand->cpu_ms >= PROGRESS_CPU_MS ||
-        (is_due && is_runnable(hand->pid))) {
-        hand->progress_ms = now_ms;
-        hand->steps = steps;
-        hand->cpu_ms = cpu_ms;
+    const uint64_t steps = worker_set_slot(workers, worker)->steps;
+    const int64_t cpu_ms = cpu_ms_of(worker->pid);
+    const bool is_due = now_ms - worker->progress_ms >= workers->config->source_timeout_ms;
+    if (steps != worker->steps || cpu_ms - worker->cpu_ms >= PROGRESS_CPU_MS ||
+        (is_due && is_runnable(worker->pid))) {
+        worker->progress_ms = now_ms;
+        worker->steps = steps;
+        worker->cpu_ms = cpu_ms;
     }
 }

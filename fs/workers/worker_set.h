@@ -24,19 +24,19 @@ struct worker_set {
     int shared_fd, config_fd;
     size_t slots; /* hands beyond this have never been used */
     size_t count; /* of those not dismissed */
-    struct worker_process hands[WORKER_SLOTS];
+    struct worker_process processes[WORKER_SLOTS];
 };
 
 struct worker_process *worker_set_spawn(struct worker_set *workers, struct error *err);
 
 /* An idle worker leaves when its socket closes; `by_force` is for one that is not listening. */
-void worker_set_stop(struct worker_set *workers, struct worker_process *hand, bool by_force);
+void worker_set_stop(struct worker_set *workers, struct worker_process *worker, bool by_force);
 
 /* Frees the seats of those that have exited. Returns whether any is still awaited. */
 bool worker_set_reap(struct worker_set *workers);
 
 /* Brings `hand->progress_ms` up to date. Entering a source counts, and so does real computing. */
-void worker_set_observe(struct worker_set *workers, struct worker_process *hand, int64_t now_ms);
+void worker_set_observe(struct worker_set *workers, struct worker_process *worker, int64_t now_ms);
 
 struct worker_slot *worker_set_slot(const struct worker_set *workers,
-                                    const struct worker_process *hand);
+                                    const struct worker_process *worker);

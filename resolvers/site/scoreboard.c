@@ -6,7 +6,7 @@
 
 #define UNKNOWN "UNKNOWN"
 
-struct counter {
+struct scorer {
     struct request *req;
     struct scoreboard *board;
     struct map positions[SCORE_KINDS];
@@ -38,13 +38,13 @@ static struct slice key_of(struct arena *arena, const struct score *score)
     return (struct slice){ key, size };
 }
 
-static struct score *find_score(struct counter *counter, struct arena *scratch,
-                                enum score_kind kind, struct score names)
+static struct score *find_score(struct scorer *scorer, struct arena *scratch, enum score_kind kind,
+                                struct score names)
 {
-    struct arena *arena = counter->req->arena;
-    struct scores *scores = &counter->board->scores[kind];
+    struct arena *arena = scorer->req->arena;
+    struct scores *scores = &scorer->board->scores[kind];
     const size_t at =
-        map_intern(arena, &counter->positions[kind], key_of(scratch, &names), scores->count);
+        map_intern(arena, &scorer->positions[kind], key_of(scratch, &names), scores->count);
     if (at == scores->count)
         *vec_push(arena, scores) =
             (struct score){ arena_strdup(arena, names.user), arena_strdup(arena, names.filesystem),
@@ -52,16 +52,16 @@ static struct score *find_score(struct counter *counter, struct arena *scratch,
     return &scores->items[at];
 }
 
-static void count_usage(struct counter *counter, struct arena *scratch,
-                        const struct catalog_log *log, const struct catalog_usage *usage)
+static void count_usage(struct scorer *scorer, struct arena *scratch, const struct catalog_log *log,
+                        const struct catalog_usage *usage)
 {
     const int64_t *counts = usage->counts;
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++) {
-        struct score *score = find_score(counter, scratch, kind, names_of(kind, log, usage));
+        struct score *score = find_score(scorer, scratch, kind, names_of(kind, log, usage));
         score->read_bytes = darshan_add(score->read_bytes, MAX(counts[CATALOG_BYTES_READ], 0));
         score->write_bytes = darshan_add(score->write_bytes, MAX(counts[CATALOG_BYTES_WRITTEN], 0));
-        if (score->last_log != counter->board->logs) {
-            score->last_log = counter->board->logs;
+        if (score->last_log != scorer->board->logs) {
+            score->last_log = scorer->board->logs;
             score->logs++;
             score->partial_logs += catalog_is_partial(log);
         }
@@ -71,33 +71,33 @@ static void count_usage(struct counter *counter, struct arena *scratch,
 static int count_day(void *context, struct arena *scratch, const struct catalog_logs *logs,
                      UNUSED struct error *err)
 {
-    struct counter *counter = context;
-    struct scoreboard *board = counter->board;
+    struct scorer *scorer = context;
+    struct scoreboard *board = scorer->board;
     vec_each(const struct catalog_log, log, logs) {
         board->logs++;
         if (log->problem) {
             board->unreadable_logs++;
-            request_note(counter->req, "%s", log->problem);
+            request_note(scorer->req, "%s", log->problem);
             continue;
         }
         board->partial_logs += catalog_is_partial(log);
         vec_each(const struct catalog_usage, usage, &log->summary->usage)
-            count_usage(counter, scratch, log, usage);
+            count_usage(scorer, scratch, log, usage);
     }
     return 0;
 }
 
-static uint64_t weight(const struct score *score)
+static uint64_t total_bytes(const struct score *score)
 {
     if (score->read_bytes == MISSING || score->write_bytes == MISSING)
         return UINT64_MAX;
     return (uint64_t)score->read_bytes + (uint64_t)score->write_bytes;
 }
 
-static int heaviest_first(const void *a, const void *b)
+static int most_bytes_first(const void *a, const void *b)
 {
     const struct score *x = a, *y = b;
-    int order = COMPARE(weight(y), weight(x));
+    int order = COMPARE(total_bytes(y), total_bytes(x));
     if (!order)
         order = slice_compare(slice_of(x->user), slice_of(y->user));
     if (!order)
@@ -109,11 +109,11 @@ int scoreboard_load(struct request *req, struct window window, struct scoreboard
                     struct error *err)
 {
     *board = (struct scoreboard){ 0 };
-    struct counter counter = { req, board };
+    struct scorer scorer = { req, board };
     const struct catalog_selection selection = { window, .with_summaries = true };
-    if (catalog_each_day(req, &selection, count_day, &counter, err) < 0)
+    if (catalog_each_day(req, &selection, count_day, &scorer, err) < 0)
         return -1;
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++)
-        vec_sort(&board->scores[kind], heaviest_first);
+        vec_sort(&board->scores[kind], most_bytes_first);
     return 0;
 }

@@ -35,7 +35,7 @@ static void loader_free(struct loader *loader)
 
 static void add_io(struct loader *loader, struct workload_job *job, const struct catalog_log *logs)
 {
-    struct run_interval *stints = arena_array(&loader->scratch, struct run_interval, job->logs);
+    struct run_interval *intervals = arena_array(&loader->scratch, struct run_interval, job->logs);
     int64_t read_bytes = 0, write_bytes = 0;
     size_t counted = 0;
     bool is_timed = true;
@@ -49,7 +49,7 @@ static void add_io(struct loader *loader, struct workload_job *job, const struct
         } else if (summary->read_bytes != MISSING) {
             const double spent_s = fmax(summary->posix_time_s, summary->stdio_time_s);
             const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
-            stints[counted++] = (struct run_interval){ (double)log->start_s, end_s, spent_s };
+            intervals[counted++] = (struct run_interval){ (double)log->start_s, end_s, spent_s };
             is_timed &= !isnan(spent_s);
             read_bytes = darshan_add(read_bytes, summary->read_bytes);
             write_bytes = darshan_add(write_bytes, summary->write_bytes);
@@ -59,7 +59,7 @@ static void add_io(struct loader *loader, struct workload_job *job, const struct
         return;
     job->read_bytes = read_bytes;
     job->write_bytes = write_bytes;
-    job->io_time_s = is_timed ? overlap_combine(stints, counted) : (double)NAN;
+    job->io_time_s = is_timed ? overlap_combine(intervals, counted) : (double)NAN;
 }
 
 static int flush(struct loader *loader, struct error *err)
@@ -202,13 +202,12 @@ static int open_catalog(struct loader *loader, struct error *err)
 {
     if (!catalog_is_configured(loader->req->config))
         return 0;
-    struct window reach = catalog_widen(loader->query->window, CATALOG_LONGEST_RUN_S);
+    struct window span = catalog_widen(loader->query->window, CATALOG_LONGEST_RUN_S);
     vec_each(const struct job_record, run, &loader->runs) {
         const struct window window = window_of(loader, run);
-        reach =
-            (struct window){ MIN(reach.start_s, window.start_s), MAX(reach.end_s, window.end_s) };
+        span = (struct window){ MIN(span.start_s, window.start_s), MAX(span.end_s, window.end_s) };
     }
-    loader->catalog = catalog_complete(loader->req, reach, err);
+    loader->catalog = catalog_complete(loader->req, span, err);
     return loader->catalog ? 0 : -1;
 }
 

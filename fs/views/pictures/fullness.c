@@ -22,13 +22,13 @@ static void draw_history(struct svg *svg, const struct fullness_plot *plot,
                              : NULL;
     const struct timeline *bins = &plot->frame.bins;
     struct panel panel = panel_over_time(svg, "Space used", remark, 180, plot->frame.window);
-    panel.up = percent_axis();
+    panel.y_axis = percent_axis();
     panel_grid(&panel);
     const bool has_gaps = panel_gaps(&panel, bins, plot->overall);
     panel_line(&panel, bins, plot->emptiest, SVG_SKY);
     panel_line(&panel, bins, plot->fullest, SVG_VERMILION);
     panel_line(&panel, bins, plot->overall, SVG_INK);
-    panel_label_across(&panel);
+    panel_label_x_axis(&panel);
 
     const struct legend_key keys[] = {
         { "fullest OST", SVG_VERMILION, 1, .is_line = true },
@@ -106,12 +106,12 @@ static void draw_last_sample(struct svg *svg, const struct fullness_sample *samp
                                             last->least->id.name, fullness_pct(last->least))
                              : "no data";
     struct panel panel = panel_add(svg, title, remark, 120);
-    panel.up = percent_axis();
+    panel.y_axis = percent_axis();
     panel_grid(&panel);
-    panel.across = axis_of_bars(&bars);
+    panel.x_axis = axis_of_bars(&bars);
     for (size_t bar = 0; bar < bars.count; bar++)
         draw_bar(&panel, &bars, bar, last->most);
-    panel_label_across(&panel);
+    panel_label_x_axis(&panel);
 
     if (bars.per_bar > 1)
         svg_caption(svg,

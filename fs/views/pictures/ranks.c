@@ -49,8 +49,8 @@ static void draw_sums(struct svg *svg, const struct darshan_grid *grid, struct w
     const char *remark = arena_printf(svg->arena, "%s read, %s written", human_bytes(read).text,
                                       human_bytes(written).text);
     struct panel panel = panel_over_time(svg, "All ranks", remark, 90, window);
-    panel.up = axis_from_zero(fmax(largest_of(reads, bins.count), largest_of(writes, bins.count)),
-                              AXIS_BYTES_PER_S);
+    panel.y_axis = axis_from_zero(
+        fmax(largest_of(reads, bins.count), largest_of(writes, bins.count)), AXIS_BYTES_PER_S);
     panel_grid(&panel);
     panel_gaps(&panel, &bins, reads);
     panel_gaps(&panel, &bins, writes);
@@ -95,7 +95,7 @@ static void draw_ranks(struct svg *svg, const struct darshan_grid *grid, struct 
             panel_over_time(svg, titles[i], NULL, heat_height(grid->rows), window);
         heat_draw(&panel, &heats[i], scale);
         if (i == 1 || !shows[1])
-            panel_label_across(&panel);
+            panel_label_x_axis(&panel);
     }
     heat_legend(svg, scale);
 }

@@ -9,7 +9,7 @@
 
 static const struct {
     const char *title, *colour;
-} flow_looks[FLOWS] = {
+} flow_styles[FLOWS] = {
     [FLOW_READ] = { "Read", SVG_BLUE },
     [FLOW_WRITE] = { "Written", SVG_VERMILION },
     [FLOW_METADATA] = { "Metadata operations", SVG_GREEN },
@@ -68,16 +68,16 @@ static struct panel draw_flow(struct svg *svg, const struct traffic_plot *plot, 
     const struct timeline *bins = &plot->frame.bins;
     const bool is_bytes = kind != FLOW_METADATA;
     struct panel panel =
-        panel_over_time(svg, flow_looks[kind].title, flow_remark(svg->arena, kind, flow),
+        panel_over_time(svg, flow_styles[kind].title, flow_remark(svg->arena, kind, flow),
                         is_bytes ? 120 : 80, plot->frame.window);
-    panel.up = axis_from_zero(flow->highest, is_bytes ? AXIS_BYTES_PER_S : AXIS_COUNT_PER_S);
+    panel.y_axis = axis_from_zero(flow->highest, is_bytes ? AXIS_BYTES_PER_S : AXIS_COUNT_PER_S);
 
     panel_grid(&panel);
     marks->has_gaps |= panel_gaps(&panel, bins, flow->mean);
     marks->has_flags |= panel_flags(&panel, bins, flow->missing, FLAGGED_SHARE, SVG_GREY);
     if (is_binned(&plot->frame))
-        panel_area(&panel, bins, flow->peak, flow_looks[kind].colour, PEAK_OPACITY);
-    panel_area(&panel, bins, flow->mean, flow_looks[kind].colour, 1);
+        panel_area(&panel, bins, flow->peak, flow_styles[kind].colour, PEAK_OPACITY);
+    panel_area(&panel, bins, flow->mean, flow_styles[kind].colour, 1);
     return panel;
 }
 
@@ -111,9 +111,9 @@ struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic
     for (enum flow kind = FLOW_READ; kind <= last; kind++) {
         const struct panel panel = draw_flow(svg, plot, kind, &marks);
         if (job)
-            panel_bracket(&panel, *job);
+            panel_mark_window(&panel, *job);
         if (kind == last)
-            panel_label_across(&panel);
+            panel_label_x_axis(&panel);
     }
     put_io_legend(svg, &plot->frame, marks);
     put_job_caption(svg, job);
@@ -153,14 +153,14 @@ struct svg *targets_picture(struct arena *arena, const char *fs, const struct tr
 
     for (enum flow kind = FLOW_READ; kind <= FLOW_WRITE; kind++) {
         struct panel panel =
-            panel_over_time(svg, flow_looks[kind].title, targets_remark(arena, &plot->flows[kind]),
+            panel_over_time(svg, flow_styles[kind].title, targets_remark(arena, &plot->flows[kind]),
                             heat_height(heats[kind].rows), frame->window);
         panel_indent(&panel, indent);
         heat_draw(&panel, &heats[kind], scale);
         if (job)
-            panel_bracket(&panel, *job);
+            panel_mark_window(&panel, *job);
         if (kind == FLOW_WRITE)
-            panel_label_across(&panel);
+            panel_label_x_axis(&panel);
     }
     heat_legend(svg, scale);
     if (heats->bins.step_s > (double)frame->sample_s)

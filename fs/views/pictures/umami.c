@@ -12,7 +12,7 @@
 /* UMAMI's red, orange, green and blue, in shades that colour-blind readers can tell apart. */
 static const struct {
     const char *colour, *words;
-} grade_looks[] = {
+} grade_styles[] = {
     [GRADE_NONE] = { SVG_GREY, "no verdict" },
     [GRADE_WORST] = { SVG_VERMILION, "in the worst quarter" },
     [GRADE_POOR] = { SVG_ORANGE, "in the worse half" },
@@ -49,14 +49,14 @@ static const char *value_text(struct arena *arena, enum umami_metric metric, dou
 static const char *remark_of(struct arena *arena, const struct umami *umami,
                              enum umami_metric metric)
 {
-    const struct quartiles *standing = &umami->standings[metric];
+    const struct quartiles *quartiles = &umami->standings[metric];
     const double value = this_run(umami)->values[metric];
     const char *now = isnan(value) ? "unknown" : value_text(arena, metric, value);
-    if (standing->count == 0)
+    if (quartiles->count == 0)
         return arena_printf(arena, "this run %s: no verdict", now);
     return arena_printf(arena, "median %s; this run %s: %s",
-                        value_text(arena, metric, standing->median), now,
-                        grade_looks[standing->grade].words);
+                        value_text(arena, metric, quartiles->median), now,
+                        grade_styles[quartiles->grade].words);
 }
 
 static void put_star(struct out *out, double x, double y, const char *colour)
@@ -118,16 +118,17 @@ static void draw_box_plot(const struct row *row)
 static struct panel draw_row(struct svg *svg, const struct umami *umami, enum umami_metric metric)
 {
     const struct umami_metric_info *info = &umami_metrics[metric];
-    const struct quartiles *standing = &umami->standings[metric];
+    const struct quartiles *quartiles = &umami->standings[metric];
     const double value = this_run(umami)->values[metric];
     const char *title =
         *info->unit ? arena_printf(svg->arena, "%s (%s)", info->label, info->unit) : info->label;
     struct row row = { umami, metric,
                        panel_add(svg, title, remark_of(svg->arena, umami, metric), ROW_HEIGHT),
-                       grade_looks[standing->grade].colour };
+                       grade_styles[quartiles->grade].colour };
     row.panel.box.width = RUNS_WIDTH;
-    row.panel.across = axis_of_time(window_of(umami), 8);
-    row.panel.up = axis_around(fmin(standing->min, value), fmax(standing->max, value), AXIS_PLAIN);
+    row.panel.x_axis = axis_of_time(window_of(umami), 8);
+    row.panel.y_axis =
+        axis_around(fmin(quartiles->min, value), fmax(quartiles->max, value), AXIS_PLAIN);
     panel_grid(&row.panel);
     draw_box_plot(&row);
     draw_runs(&row);
@@ -157,7 +158,7 @@ struct svg *umami_picture(struct arena *arena, const struct umami *umami)
             last = draw_row(svg, umami, metric);
     }
     if (last.svg) {
-        panel_label_across(&last);
+        panel_label_x_axis(&last);
         svg->bottom += 6;
         svg_caption(svg, "The star and the dashed line are this run. The box is the middle half of "
                          "the earlier runs, and its whiskers reach the 5th and 95th percentiles. "
