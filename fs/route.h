@@ -15,8 +15,8 @@
  * NAME.epoch.csv and NAME.local.csv. */
 #pragma once
 
-#include "fs/render/csv.h"
 #include "fs/render/json.h"
+#include "fs/render/table.h"
 #include "resolvers/request/request.h"
 
 #define VIEW_MAX_ARGS 8

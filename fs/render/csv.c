@@ -12,12 +12,6 @@ static char *start_cell(struct csv *csv)
     return to + (csv->cells++ > 0);
 }
 
-void csv_names(struct csv *csv, const struct column *columns)
-{
-    for (; columns->name; columns++)
-        csv_text(csv, columns->name);
-}
-
 void csv_empty(struct csv *csv)
 {
     out_commit(csv->out, start_cell(csv));

@@ -5,12 +5,6 @@
 #include "common/calendar.h"
 #include "common/out.h"
 
-/* A table of these ends with { 0 }. The header row and the manual both come from it. */
-struct column {
-    const char *name;
-    const char *doc;
-};
-
 struct csv {
     struct out *out;
     enum time_style time_style; /* chosen by the file's name: NAME.csv, .epoch.csv or .local.csv */
@@ -18,9 +12,6 @@ struct csv {
     size_t width;               /* of the first row */
     bool is_ragged;             /* some row had another width, which fails the render */
 };
-
-/* Writes the names as cells. The caller may add more, and ends the row. */
-void csv_names(struct csv *csv, const struct column *columns);
 
 void csv_empty(struct csv *csv);
 void csv_int(struct csv *csv, int64_t value);

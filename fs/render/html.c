@@ -132,27 +132,3 @@ void html_facts(struct out *out, const struct fact *facts, size_t count)
     }
     markup(out, "</dl>\n");
 }
-
-static const char *const cell_classes[] = { "text", "number", "path", "prose" };
-
-void html_table(struct out *out, const struct html_column *columns)
-{
-    markup(out, "<div class='scroll'><table>\n<thead><tr>");
-    for (; columns->heading; columns++)
-        markup(out, "<th class='%s'>%s</th>", columns->kind == CELL_NUMBER ? "number" : "text",
-               columns->heading);
-    markup(out, "</tr></thead>\n<tbody>\n");
-}
-
-void html_row(struct out *out, const struct html_column *columns, const char *const *cells)
-{
-    markup(out, "<tr>");
-    for (; columns->heading; columns++, cells++)
-        markup(out, "<td class='%s'>%s</td>", cell_classes[columns->kind], *cells ? *cells : "–");
-    markup(out, "</tr>\n");
-}
-
-void html_table_end(struct out *out)
-{
-    markup(out, "</tbody>\n</table></div>\n");
-}

@@ -40,18 +40,3 @@ struct fact {
 };
 
 void html_facts(struct out *out, const struct fact *facts, size_t count);
-
-struct html_column {
-    const char *heading; /* NULL ends the list */
-    enum {
-        CELL_TEXT,
-        CELL_NUMBER,
-        CELL_PATH,
-        CELL_PROSE,
-    } kind;
-};
-
-/* A row has a cell for each column. One that is NULL is shown as a dash. */
-void html_table(struct out *out, const struct html_column *columns);
-void html_row(struct out *out, const struct html_column *columns, const char *const *cells);
-void html_table_end(struct out *out);

@@ -64,13 +64,15 @@ static const char *after_characters(const char *text, size_t count)
     return text;
 }
 
-const char *shortened(struct arena *arena, const char *text, size_t max_characters)
+const char *elided(struct arena *arena, const char *text, size_t max_characters,
+                   const char *ellipsis)
 {
     const char *plain = plain_text(arena, text);
     const size_t count = character_count(plain);
     if (count <= max_characters)
         return plain;
-    const char *cut = after_characters(plain, max_characters / 2);
-    return arena_printf(arena, "%.*s…%s", (int)(cut - plain), plain,
-                        after_characters(cut, count - max_characters + 1));
+    const size_t kept = max_characters - MIN(character_count(ellipsis), max_characters);
+    const char *cut = after_characters(plain, (kept + 1) / 2);
+    return arena_printf(arena, "%.*s%s%s", (int)(cut - plain), plain, ellipsis,
+                        after_characters(cut, count - kept));
 }

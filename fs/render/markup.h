@@ -13,8 +13,14 @@
  * The text is safe between tags and in a quoted attribute, unless that is a URL or a style. */
 void markup(struct out *out, const char *format, ...) PRINTF_LIKE(2);
 
-/* plain_text(), cut to `max_characters` with an ellipsis in the middle. */
-const char *shortened(struct arena *arena, const char *text, size_t max_characters);
+/* plain_text(), cut to `max_characters` by putting `ellipsis` in place of its middle. */
+const char *elided(struct arena *arena, const char *text, size_t max_characters,
+                   const char *ellipsis);
+
+static inline const char *shortened(struct arena *arena, const char *text, size_t max_characters)
+{
+    return elided(arena, text, max_characters, "…");
+}
 
 /* How many characters well-formed UTF-8 has. */
 size_t character_count(const char *text);

@@ -4,15 +4,16 @@
 #include "connectors/job_record.h"
 #include "resolvers/request/request.h"
 
-/* One run, by the scheduler's account; or by its logs', where the scheduler has none. */
+/* One run, as the scheduler describes it. A run that no scheduler knows is described by its logs.
+ */
 struct workload_job {
-    struct job_record record; /* what it lacks of user and name is filled in from the logs */
+    struct job_record record; /* a missing user or name is filled in from the logs */
     size_t logs;
-    size_t unreadable_logs, partial_logs;
+    int64_t unreadable_logs, partial_logs;
 
     /* Of the whole job, also outside the window. Missing without logs, or if one is unreadable. */
     int64_t read_bytes, write_bytes; /* POSIX and STDIO */
-    double io_time_s; /* each log's longer time of those two, as overlap.h adds them */
+    double io_time_s; /* the longer of each log's two times, combined as overlap.h says */
 };
 struct workload VEC_OF(struct workload_job);
 

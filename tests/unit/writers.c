@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "connectors/json_read.h"
-#include "fs/render/csv.h"
 #include "fs/render/json.h"
+#include "fs/render/table.h"
 
 #include <math.h>
 
@@ -85,11 +85,55 @@ static void any_bytes_make_valid_json_and_good_text_survives(UNUSED void **state
     }
 }
 
+struct row {
+    const char *name;
+    int64_t bytes;
+    double used_pct;
+    bool is_up;
+    const char *remark;
+};
+
+static void one_list_of_columns_gives_every_format(UNUSED void **state)
+{
+    static const struct column columns[] = {
+        { "name", NULL, CELL(PLAIN, struct row, name), .width = 8 },
+        { "bytes", NULL, CELL(GIBIBYTES, struct row, bytes), .width = 7 },
+        { "pct", NULL, CELL(PERCENT, struct row, used_pct), .width = 4 },
+        { "up", NULL, CELL(PLAIN, struct row, is_up), .width = 5 },
+        { "", NULL, CELL(PROSE, struct row, remark) },
+        { 0 },
+    };
+    static const struct row rows[] = {
+        { "größenwahn", 3 * GIB / 2, 100, true, "<b>\n" },
+        { NULL, MISSING, NAN, false, "" },
+        { "=1", 0, 0, true, "" },
+    };
+    AUTO_ARENA struct arena arena = { 0 };
+    struct out csv = out_to_memory(&arena), text = out_to_memory(&arena),
+               html = out_to_memory(&arena);
+    table_csv(&(struct csv){ &csv }, columns, ROWS(rows, COUNT_OF(rows)));
+    table_text(&text, columns, ROWS(rows, COUNT_OF(rows)));
+    table_html(&html, columns, ROWS(rows, COUNT_OF(rows)));
+
+    assert_string_equal(out_contents(&csv).data, "größenwahn,1610612736,100,true,\"<b>\n\"\n"
+                                                 ",,,false,\n"
+                                                 "'=1,0,0,true,\n");
+    assert_string_equal(out_contents(&text).data, "    name   bytes  pct    up\n"
+                                                  "===========================\n"
+                                                  "grö...hn     1.5 100.0%  true <b>\\x0a\n"
+                                                  " unknown unknown unknown false\n"
+                                                  "      =1     0.0 0.0%  true\n");
+    assert_non_null(strstr(out_contents(&html).data, "<td class='prose'>&lt;b&gt;\\x0a</td>"));
+    assert_non_null(
+        strstr(out_contents(&html).data, "<tr><td class='text'>–</td><td class='number'>–</td>"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_stays_text_in_csv),
         cmocka_unit_test(missing_is_never_zero),
+        cmocka_unit_test(one_list_of_columns_gives_every_format),
         cmocka_unit_test(any_bytes_make_valid_json_and_good_text_survives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

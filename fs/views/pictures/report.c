@@ -27,62 +27,33 @@ void report_picture(const struct report *report, struct svg *picture)
         report_do_without(report, "a picture", NULL, &err);
 }
 
-static const char *kept(const struct report *report, double figure, struct human human)
-{
-    return isfinite(figure) ? arena_strdup(report->arena, human.text) : NULL;
-}
-
-const char *report_bytes(const struct report *report, double bytes)
-{
-    return kept(report, bytes, human_bytes(bytes));
-}
-
-const char *report_count(const struct report *report, double count)
-{
-    return kept(report, count, human_count(fabs(count) < 1e18 ? llround(count) : MISSING));
-}
-
-const char *report_duration(const struct report *report, double seconds)
-{
-    return kept(report, seconds, human_duration(seconds));
-}
-
-const char *report_percent(const struct report *report, double pct)
-{
-    if (pct > 0 && pct < 0.05)
-        return "under 0.1%";
-    return isfinite(pct) ? arena_printf(report->arena, "%.1f%%", pct) : NULL;
-}
-
-const char *report_time(const struct report *report, int64_t at_s)
-{
-    return at_s == MISSING ? NULL : arena_strdup(report->arena, time_text(at_s, TIME_LOCAL).text);
-}
-
 void report_series_facts(const struct report *report, const struct series_summary *summary)
 {
+    struct arena *arena = report->arena;
     double operations = NAN;
     for (const struct series_flow *op = summary->ops; op < summary->ops + SERIES_OPS; op++)
         if (!isnan(op->total))
             operations = isnan(operations) ? op->total : operations + op->total;
 
     const struct fact facts[] = {
-        { "Read", report_bytes(report, summary->read.total) },
-        { "Written", report_bytes(report, summary->written.total) },
-        { "Metadata operations", report_count(report, operations) },
-        { "Figures missing", report_percent(report, 100 * summary->read.frac_missing) },
-        { "Mean read rate", rate_text(report->arena, summary->read.ave_per_s) },
-        { "Mean write rate", rate_text(report->arena, summary->written.ave_per_s) },
-        { "Mean metadata server CPU", report_percent(report, summary->mds_cpu.ave_pct) },
-        { "Mean data server CPU", report_percent(report, summary->oss_cpu.ave_pct) },
-        { "Peak read rate", rate_text(report->arena, summary->read.max_per_s) },
-        { "Peak write rate", rate_text(report->arena, summary->written.max_per_s) },
-        { "Peak metadata server CPU", report_percent(report, summary->mds_cpu.max_pct) },
-        { "Peak data server CPU", report_percent(report, summary->oss_cpu.max_pct) },
+        { "Read", figure_text(arena, COLUMN_BYTES, summary->read.total) },
+        { "Written", figure_text(arena, COLUMN_BYTES, summary->written.total) },
+        { "Metadata operations", figure_text(arena, COLUMN_COUNT, operations) },
+        { "Figures missing", figure_text(arena, COLUMN_PERCENT, 100 * summary->read.frac_missing) },
+        { "Mean read rate", rate_text(arena, summary->read.ave_per_s) },
+        { "Mean write rate", rate_text(arena, summary->written.ave_per_s) },
+        { "Mean metadata server CPU",
+          figure_text(arena, COLUMN_PERCENT, summary->mds_cpu.ave_pct) },
+        { "Mean data server CPU", figure_text(arena, COLUMN_PERCENT, summary->oss_cpu.ave_pct) },
+        { "Peak read rate", rate_text(arena, summary->read.max_per_s) },
+        { "Peak write rate", rate_text(arena, summary->written.max_per_s) },
+        { "Peak metadata server CPU",
+          figure_text(arena, COLUMN_PERCENT, summary->mds_cpu.max_pct) },
+        { "Peak data server CPU", figure_text(arena, COLUMN_PERCENT, summary->oss_cpu.max_pct) },
     };
     html_facts(report->out, facts, COUNT_OF(facts));
-    html_aside(report->out, arena_printf(report->arena, "All users, %s, in samples of %s.",
-                                         window_text(report->arena, summary->extent),
+    html_aside(report->out, arena_printf(arena, "All users, %s, in samples of %s.",
+                                         window_text(arena, summary->extent),
                                          round_duration((double)summary->step_s).text));
 }
 

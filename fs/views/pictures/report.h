@@ -31,13 +31,6 @@ void report_series_facts(const struct report *report, const struct series_summar
 /* Ends the page with its own path in the tree. */
 void report_end(const struct report *report, const char *path);
 
-/* Figures as cells or facts. Each is NULL if the figure is unknown. */
-const char *report_bytes(const struct report *report, double bytes);
-const char *report_count(const struct report *report, double count);
-const char *report_duration(const struct report *report, double seconds);
-const char *report_percent(const struct report *report, double pct);
-const char *report_time(const struct report *report, int64_t at_s);
-
 static inline double real_of(int64_t value)
 {
     return value == MISSING ? NAN : (double)value;

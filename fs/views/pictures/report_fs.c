@@ -22,26 +22,35 @@ static void put_finding(const struct report *report, const struct health_finding
     const struct window during = finding->during;
     open_card(report, finding->status, finding->evidence);
     if (during.start_s != MISSING)
-        html_aside(report->out, during.start_s < during.end_s
-                                    ? window_text(report->arena, during)
-                                    : report_time(report, during.start_s));
+        html_aside(report->out,
+                   during.start_s < during.end_s
+                       ? window_text(report->arena, during)
+                       : figure_text(report->arena, COLUMN_TIME, real_of(during.start_s)));
     html_advice(report->out, finding->remedy);
     html_card_end(report->out);
 }
 
+struct check_row {
+    const char *code, *result;
+};
+
 static void put_checks(const struct report *report, const struct health_report *health)
 {
-    static const struct html_column columns[] = { { "Check" }, { "Result", CELL_PROSE }, { 0 } };
-    html_fold(report->out, arena_printf(report->arena, "Checks passed: %zu. Not made: %zu.",
-                                        health->passed.count, health->unchecked.count));
-    html_table(report->out, columns);
+    static const struct column columns[] = {
+        { "Check", NULL, CELL(PLAIN, struct check_row, code) },
+        { "Result", NULL, CELL(PROSE, struct check_row, result) },
+        { 0 },
+    };
+    VEC(struct check_row) rows = { 0 };
     vec_each(const struct health_finding, check, &health->passed)
-        html_row(report->out, columns, (const char *[]){ check->code, check->evidence });
+        *vec_push(report->arena, &rows) = (struct check_row){ check->code, check->evidence };
     vec_each(const struct health_omission, check, &health->unchecked) {
         const char *result = arena_printf(report->arena, "Not checked: %s.", check->reason);
-        html_row(report->out, columns, (const char *[]){ check->code, result });
+        *vec_push(report->arena, &rows) = (struct check_row){ check->code, result };
     }
-    html_table_end(report->out);
+    html_fold(report->out, arena_printf(report->arena, "Checks passed: %zu. Not made: %zu.",
+                                        health->passed.count, health->unchecked.count));
+    table_html(report->out, columns, ROWS(rows.items, rows.count));
     html_fold_end(report->out);
 }
 
@@ -85,11 +94,10 @@ static void put_totals(const struct report *report, const struct plot_query *que
     struct series_summary summary;
     html_heading(report->out, "totals", "Totals");
     if (series_summarize(report->req, &(struct series_query){ query->fs, query->window }, &summary,
-                         &err) < 0) {
+                         &err) < 0)
         report_do_without(report, "the totals", NO_SERIES, &err);
-        return;
-    }
-    report_series_facts(report, &summary);
+    else
+        report_series_facts(report, &summary);
 }
 
 static double fullness_of(const struct target_report *target)
@@ -104,59 +112,52 @@ static double traffic_of(const struct target_report *target)
     return target->read_bytes + target->write_bytes;
 }
 
-struct ranked {
-    double figure;
-    const struct target_report *target;
+struct target_row {
+    double figure; /* by which the rows are ranked */
+    size_t position;
+    struct target_report target;
+    const char *state;
 };
 
-static int compare_ranked(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
-    return a->figure != b->figure ? COMPARE(b->figure, a->figure) : COMPARE(a->target, b->target);
+    const struct target_row *a = left, *b = right;
+    return a->figure != b->figure ? COMPARE(b->figure, a->figure)
+                                  : COMPARE(a->position, b->position);
 }
 
-static const struct html_column target_columns[] = {
-    { "Target" },
-    { "Server" },
-    { "State" },
-    { "Space used", CELL_NUMBER },
-    { "Inodes used", CELL_NUMBER },
-    { "Read", CELL_NUMBER },
-    { "Written", CELL_NUMBER },
+static const struct column target_columns[] = {
+    { "Target", NULL, CELL(PLAIN, struct target_row, target.name) },
+    { "Server", NULL, CELL(PLAIN, struct target_row, target.server) },
+    { "State", NULL, CELL(PLAIN, struct target_row, state) },
+    { "Space used", NULL, CELL(PERCENT, struct target_row, target.used_pct) },
+    { "Inodes used", NULL, CELL(PERCENT, struct target_row, target.inodes_pct) },
+    { "Read", NULL, CELL(BYTES, struct target_row, target.read_bytes) },
+    { "Written", NULL, CELL(BYTES, struct target_row, target.write_bytes) },
     { 0 },
 };
-
-static void put_target(const struct report *report, const struct target_report *target)
-{
-    const struct target_state_text state = target_state_text(target->state);
-    html_row(report->out, target_columns,
-             (const char *[]){ target->name, target->server, target->has_state ? state.text : NULL,
-                               report_percent(report, target->used_pct),
-                               report_percent(report, target->inodes_pct),
-                               report_bytes(report, target->read_bytes),
-                               report_bytes(report, target->write_bytes) });
-}
 
 static void put_top_targets(const struct report *report, const struct target_reports *targets,
                             const char *title, double (*figure_of)(const struct target_report *))
 {
-    VEC(struct ranked) ranking = { 0 };
-    vec_each(const struct target_report, target, targets)
-        if (!isnan(figure_of(target)))
-            *vec_push(report->arena, &ranking) = (struct ranked){ figure_of(target), target };
+    VEC(struct target_row) ranking = { 0 };
+    vec_each(const struct target_report, target, targets) {
+        struct target_row row = { figure_of(target), ranking.count, *target };
+        if (target->has_state)
+            row.state = arena_strdup(report->arena, target_state_text(target->state).text);
+        if (!isnan(row.figure))
+            *vec_push(report->arena, &ranking) = row;
+    }
     if (ranking.count == 0) {
         report_omit(report, arena_printf(report->arena, "the %s targets", title),
                     "no source has their figures for this window");
         return;
     }
-    vec_sort(&ranking, compare_ranked);
+    vec_sort(&ranking, compare_rows);
     const size_t shown = MIN(ranking.count, TARGETS_SHOWN);
     html_paragraph(report->out, arena_printf(report->arena, "The %s (%zu of %zu):", title, shown,
                                              ranking.count));
-    html_table(report->out, target_columns);
-    for (size_t i = 0; i < shown; i++)
-        put_target(report, ranking.items[i].target);
-    html_table_end(report->out);
+    table_html(report->out, target_columns, ROWS(ranking.items, shown));
 }
 
 static void put_targets(const struct report *report, const struct plot_query *query)

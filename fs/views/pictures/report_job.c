@@ -6,7 +6,6 @@
 
 #define HEAVIEST_SHOWN 10
 #define SLOWEST_SHOWN 5
-#define LONGEST_TEXT 600 /* characters of a command line or a path */
 #define NO_LOG "the job has no Darshan log"
 
 /* The diagnosis. */
@@ -65,7 +64,7 @@ static void put_diagnosis(const struct report *report, const struct diagnosis *d
                                              omission->text));
 }
 
-/* The job's own account. */
+/* What the scheduler and the job's logs say. */
 
 static const char *command_of(const struct report *report, const struct darshan_job *logs)
 {
@@ -79,35 +78,36 @@ static const char *command_of(const struct report *report, const struct darshan_
         request_do_without(report->req, &err);
         return NULL;
     }
-    return perf.logs.count ? shortened(report->arena, perf.logs.items->exe, LONGEST_TEXT) : NULL;
+    return perf.logs.count ? shortened(report->arena, perf.logs.items->exe, LONGEST_PATH) : NULL;
 }
 
 static void put_facts(const struct report *report, const struct job_summary *summary,
                       const struct diagnosis *diagnosis)
 {
+    struct arena *arena = report->arena;
     const struct job *job = summary->job;
     const struct job_identity identity = job_identify(report->req, job);
-    const char *io_time = report_duration(report, diagnosis->io_s);
+    const char *io_time = figure_text(arena, COLUMN_SECONDS, diagnosis->io_s);
     if (io_time && !isnan(diagnosis->io_pct))
-        io_time = arena_printf(report->arena, "%s (%s)", io_time,
-                               report_percent(report, diagnosis->io_pct));
+        io_time = arena_printf(arena, "%s (%s)", io_time,
+                               figure_text(arena, COLUMN_PERCENT, diagnosis->io_pct));
     const struct fact facts[] = {
         { "User", identity.user },
         { "Account", job->account },
         { "System", job->system },
         { "State", job->state },
-        { "Start", report_time(report, job->start_s) },
-        { "End", report_time(report, job->end_s) },
-        { "Run time", report_duration(report, real_of(job->runtime_s)) },
-        { "Nodes", report_count(report, real_of(job->node_count)) },
-        { "Processes", report_count(report, real_of(diagnosis->processes)) },
-        { "Read", report_bytes(report, real_of(diagnosis->read_bytes)) },
-        { "Written", report_bytes(report, real_of(diagnosis->write_bytes)) },
+        { "Start", figure_text(arena, COLUMN_TIME, real_of(job->start_s)) },
+        { "End", figure_text(arena, COLUMN_TIME, real_of(job->end_s)) },
+        { "Run time", figure_text(arena, COLUMN_SECONDS, real_of(job->runtime_s)) },
+        { "Nodes", figure_text(arena, COLUMN_COUNT, real_of(job->node_count)) },
+        { "Processes", figure_text(arena, COLUMN_COUNT, real_of(diagnosis->processes)) },
+        { "Read", figure_text(arena, COLUMN_BYTES, real_of(diagnosis->read_bytes)) },
+        { "Written", figure_text(arena, COLUMN_BYTES, real_of(diagnosis->write_bytes)) },
         { "Time in I/O", io_time },
-        { "Name", identity.name ? shortened(report->arena, identity.name, LONGEST_TEXT) : NULL,
+        { "Name", identity.name ? shortened(arena, identity.name, LONGEST_PATH) : NULL,
           .is_wide = true },
         { summary->logs.log_count > 1
-              ? arena_printf(report->arena, "Command of the heaviest of its %zu Darshan logs",
+              ? arena_printf(arena, "Command of the heaviest of its %zu Darshan logs",
                              summary->logs.log_count)
               : "Command",
           command_of(report, &summary->logs), .is_wide = true },
@@ -144,27 +144,22 @@ static void put_history(const struct report *report, const struct job *job)
         report_picture(report, umami_picture(report->arena, &umami));
 }
 
-static const struct html_column file_columns[] = {
-    { "File", CELL_PATH },
-    { "Read", CELL_NUMBER },
-    { "Written", CELL_NUMBER },
-    { "Time", CELL_NUMBER },
-    { "Ranks", CELL_NUMBER },
-    { "Stripes", CELL_NUMBER },
-    { 0 },
-};
-
-static void put_file(const struct report *report, const struct darshan_used_file *file)
+static void put_file_table(const struct report *report, struct darshan_used_file *const *files,
+                           size_t count)
 {
-    html_row(report->out, file_columns,
-             (const char *[]){
-                 file->name ? shortened(report->arena, file->name, LONGEST_TEXT) : NULL,
-                 report_bytes(report, real_of(file->traffic.read_bytes)),
-                 report_bytes(report, real_of(file->traffic.write_bytes)),
-                 report_duration(report, file->traffic.time_s),
-                 report_count(report, real_of(file->ranks)),
-                 report_count(report, real_of(file->stripe_count)),
-             });
+    static const struct column columns[] = {
+        { "File", NULL, CELL(PATH, struct darshan_used_file, name) },
+        { "Read", NULL, CELL(BYTES, struct darshan_used_file, traffic.read_bytes) },
+        { "Written", NULL, CELL(BYTES, struct darshan_used_file, traffic.write_bytes) },
+        { "Time", NULL, CELL(SECONDS, struct darshan_used_file, traffic.time_s) },
+        { "Ranks", NULL, CELL(COUNT, struct darshan_used_file, ranks) },
+        { "Stripes", NULL, CELL(COUNT, struct darshan_used_file, stripe_count) },
+        { 0 },
+    };
+    struct darshan_used_file *rows = arena_array(report->arena, struct darshan_used_file, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = *files[i];
+    table_html(report->out, columns, ROWS(rows, count));
 }
 
 static int compare_times(const void *left, const void *right)
@@ -174,14 +169,14 @@ static int compare_times(const void *left, const void *right)
     return order ? order : COMPARE((*a)->id, (*b)->id);
 }
 
-/* A file on a sick OST is no larger than its fellows, so it would not be among the heaviest. */
+/* A file on a slow OST is no larger than the others, so it may not be among the heaviest. */
 static void put_slower_files(const struct report *report, const struct darshan_files *files,
                              size_t shown)
 {
     double longest_s = 0;
-    VEC(const struct darshan_used_file *) slower = { 0 };
+    VEC(struct darshan_used_file *) slower = { 0 };
     for (size_t i = 0; i < files->files.count; i++) {
-        const struct darshan_used_file *file = files->files.items[i];
+        struct darshan_used_file *file = files->files.items[i];
         if (i < shown)
             longest_s = fmax(longest_s, file->traffic.time_s);
         else if (file->traffic.time_s > 2 * longest_s)
@@ -195,10 +190,7 @@ static void put_slower_files(const struct report *report, const struct darshan_f
                    arena_printf(report->arena,
                                 "Files that took over twice as long as any of those (%zu of %zu):",
                                 count, slower.count));
-    html_table(report->out, file_columns);
-    for (size_t i = 0; i < count; i++)
-        put_file(report, slower.items[i]);
-    html_table_end(report->out);
+    put_file_table(report, slower.items, count);
 }
 
 static void put_files(const struct report *report, const struct darshan_job *logs)
@@ -215,10 +207,7 @@ static void put_files(const struct report *report, const struct darshan_job *log
         return;
     }
     const size_t shown = MIN(files.files.count, HEAVIEST_SHOWN);
-    html_table(report->out, file_columns);
-    for (size_t i = 0; i < shown; i++)
-        put_file(report, files.files.items[i]);
-    html_table_end(report->out);
+    put_file_table(report, files.files.items, shown);
     html_aside(report->out,
                arena_printf(report->arena,
                             "%zu of %s in darshan/files.csv. A file's time is its slowest rank's.",
@@ -241,19 +230,19 @@ static void put_logs(const struct report *report, const struct job_summary *summ
     }
 }
 
-/* The servers' account. */
+/* What the servers measured. */
 
 static void put_share(const struct report *report, const struct coverage *coverage)
 {
     if (isnan(coverage->factor))
         return;
-    html_paragraph(report->out,
-                   arena_printf(report->arena, "This job moved %s of the %s that %s (%s).",
-                                human_bytes(coverage->own_bytes).text,
-                                human_bytes(coverage->all_bytes).text,
-                                coverage->is_from_jobstats ? "job_stats counted for all jobs"
-                                                           : "the servers counted",
-                                report_percent(report, 100 * coverage->factor)));
+    html_paragraph(
+        report->out,
+        arena_printf(report->arena, "This job moved %s of the %s that %s (%s).",
+                     human_bytes(coverage->own_bytes).text, human_bytes(coverage->all_bytes).text,
+                     coverage->is_from_jobstats ? "job_stats counted for all jobs"
+                                                : "the servers counted",
+                     figure_text(report->arena, COLUMN_PERCENT, 100 * coverage->factor)));
 }
 
 static void put_fullness(const struct report *report, const struct job_summary *summary)
@@ -264,11 +253,12 @@ static void put_fullness(const struct report *report, const struct job_summary *
         report_omit(report, "its fullness", gap ? gap : "no OST gave figures");
         return;
     }
-    html_paragraph(report->out,
-                   arena_printf(report->arena,
-                                "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%.",
-                                osts.used_pct, report_time(report, summary->fullness.at_s),
-                                osts.most->id.name, fullness_pct(osts.most)));
+    html_paragraph(
+        report->out,
+        arena_printf(
+            report->arena, "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%.",
+            osts.used_pct, figure_text(report->arena, COLUMN_TIME, real_of(summary->fullness.at_s)),
+            osts.most->id.name, fullness_pct(osts.most)));
 }
 
 /* A little of the time before and after shows what the job changed. */

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A user's folder lists every day with a log, and of the scheduler's days only this many. */
+/* A user's folder lists every day with a log, but only the scheduler's most recent days. */
 enum {
     SCHEDULED_DAYS_LISTED = 31,
 };
@@ -29,16 +29,18 @@ int days_identify(struct view *view, uint64_t *digest, struct error *err)
     return catalog_digest(view->req, &selection, digest, err);
 }
 
-void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
-                     int64_t partial_logs)
+const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t partial_logs)
 {
     const int64_t count = unreadable_logs ? unreadable_logs : partial_logs;
     const char *kind = unreadable_logs ? "unreadable" : "partial";
-    if (count == 0)
-        csv_empty(csv);
-    else
-        csv_text(csv, arena_printf(view->arena, "%" PRId64 " %s log%s", count, kind,
-                                   count == 1 ? "" : "s"));
+    return count ? arena_printf(arena, "%" PRId64 " %s log%s", count, kind, count == 1 ? "" : "s")
+                 : NULL;
+}
+
+void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
+                     int64_t partial_logs)
+{
+    csv_text(csv, days_note(view->arena, unreadable_logs, partial_logs));
 }
 
 /* Folders. */
@@ -117,40 +119,35 @@ static int list_user_days(struct view *view, struct days *days, struct error *er
 
 /* jobs.csv */
 
-static const struct column job_columns[] = {
-    { "jobid", "the job's id; a requeued job has a row for each run" },
-    { "user", "its owner" },
-    { "account", "the account that it was charged to" },
-    { "state", "as the scheduler gives it; empty for a job that only its logs tell of" },
-    { "start", "when it started" },
-    { "end", "when it ended" },
-    { "node_count", "how many nodes it had" },
-    { "read_bytes", "read through POSIX and STDIO, by the whole job" },
-    { "write_bytes", "written likewise" },
-    { "io_time_s", "the slowest ranks' time in POSIX or, where that is longer, in STDIO" },
-    { "has_darshan", "whether it has any Darshan log" },
-    { "name", "the job's name, or else its first program's" },
-    { "notes", "whether unreadable logs leave the figures empty, or partial ones make them low" },
-    { 0 },
+struct job_row {
+    struct workload_job job;
+    bool has_darshan;
+    const char *notes;
 };
 
-static void job_row(struct view *view, struct csv *csv, const struct workload_job *job)
-{
-    csv_text(csv, job->record.id);
-    csv_text(csv, job->record.user);
-    csv_text(csv, job->record.account);
-    csv_text(csv, job->record.state);
-    csv_time(csv, job->record.start_s);
-    csv_time(csv, job->record.end_s);
-    csv_int(csv, job->record.node_count);
-    csv_int(csv, job->read_bytes);
-    csv_int(csv, job->write_bytes);
-    csv_real(csv, job->io_time_s);
-    csv_bool(csv, job->logs > 0);
-    csv_text(csv, job->record.name);
-    days_notes_cell(view, csv, (int64_t)job->unreadable_logs, (int64_t)job->partial_logs);
-    csv_end_row(csv);
-}
+static const struct column job_columns[] = {
+    { "jobid", "the job's id; a requeued job has a row for each run",
+      CELL(PLAIN, struct job_row, job.record.id) },
+    { "user", "its owner", CELL(PLAIN, struct job_row, job.record.user) },
+    { "account", "the account that it was charged to",
+      CELL(PLAIN, struct job_row, job.record.account) },
+    { "state", "as the scheduler gives it; empty for a job that only its logs tell of",
+      CELL(PLAIN, struct job_row, job.record.state) },
+    { "start", "when it started", CELL(TIME, struct job_row, job.record.start_s) },
+    { "end", "when it ended", CELL(TIME, struct job_row, job.record.end_s) },
+    { "node_count", "how many nodes it had", CELL(COUNT, struct job_row, job.record.node_count) },
+    { "read_bytes", "read through POSIX and STDIO, by the whole job",
+      CELL(BYTES, struct job_row, job.read_bytes) },
+    { "write_bytes", "written likewise", CELL(BYTES, struct job_row, job.write_bytes) },
+    { "io_time_s", "the slowest ranks' time in POSIX or, where that is longer, in STDIO",
+      CELL(SECONDS, struct job_row, job.io_time_s) },
+    { "has_darshan", "whether it has any Darshan log", CELL(PLAIN, struct job_row, has_darshan) },
+    { "name", "the job's name, or else its first program's",
+      CELL(PLAIN, struct job_row, job.record.name) },
+    { "notes", "whether unreadable logs leave the figures empty, or partial ones make them low",
+      CELL(PLAIN, struct job_row, notes) },
+    { 0 },
+};
 
 static int jobs_table(struct view *view, struct csv *csv, struct error *err)
 {
@@ -158,63 +155,68 @@ static int jobs_table(struct view *view, struct csv *csv, struct error *err)
     struct workload jobs = { 0 };
     if (workload_load(view->req, &query, &jobs, err) < 0)
         return -1;
-    vec_each(const struct workload_job, job, &jobs)
-        job_row(view, csv, job);
+    vec_each(const struct workload_job, job, &jobs) {
+        const struct job_row row = {
+            *job, job->logs > 0, days_note(view->arena, job->unreadable_logs, job->partial_logs)
+        };
+        table_csv(csv, job_columns, ROWS(&row, 1));
+    }
     return 0;
 }
 
 /* darshan_logs.csv */
 
-static const struct column log_columns[] = {
-    { "jobid", "the job id in the log's header" },
-    { "user", "the uid's account, else the user in the file's name, else the uid" },
-    { "uid", "the uid in its header" },
-    { "system", "its key in darshan_log_dirs" },
-    { "start", "when the program started" },
-    { "end", "when it ended" },
-    { "nprocs", "how many processes it had" },
-    { "read_bytes", "read through POSIX and STDIO" },
-    { "write_bytes", "written likewise" },
-    { "posix_time_s", "POSIX's agg_time_by_slowest" },
-    { "size_bytes", "of the log's file" },
-    { "status", "ok; partial, if Darshan ran out of record space in any module; or unreadable" },
-    { "modules", "those that it has, with blanks between" },
-    { "app", "the program's base name" },
-    { "log", "the file's name" },
-    { "path", "where the file is, or was when an index file took it in" },
-    { "problem", "why it is unreadable" },
-    { 0 },
+struct log_row {
+    struct catalog_log log;
+    int64_t read_bytes, write_bytes;
+    double posix_time_s;
+    const char *status, *modules, *path, *problem;
 };
 
-static void log_row(struct csv *csv, struct arena *scratch, const struct catalog_log *log)
-{
-    const struct catalog_summary *summary = log->summary;
-    csv_int(csv, log->jobid);
-    csv_text(csv, log->user);
-    csv_int(csv, log->uid);
-    csv_text(csv, log->system);
-    csv_time(csv, log->start_s);
-    csv_time(csv, log->end_s);
-    csv_int(csv, log->nprocs);
-    csv_int(csv, summary ? summary->read_bytes : MISSING);
-    csv_int(csv, summary ? summary->write_bytes : MISSING);
-    csv_real(csv, summary ? summary->posix_time_s : (double)NAN);
-    csv_int(csv, log->size_bytes);
-    csv_text(csv, log->problem ? "unreadable" : log->partial ? "partial" : "ok");
-    csv_text(csv, catalog_module_keys(scratch, log->modules));
-    csv_text(csv, log->app);
-    csv_text(csv, log->name);
-    csv_text(csv, log->path ? log->path : log->indexed_path);
-    csv_text(csv, error_unmark(arena_strdup(scratch, log->problem)));
-    csv_end_row(csv);
-}
+static const struct column log_columns[] = {
+    { "jobid", "the job id in the log's header", CELL(PLAIN, struct log_row, log.jobid) },
+    { "user", "the uid's account, else the user in the file's name, else the uid",
+      CELL(PLAIN, struct log_row, log.user) },
+    { "uid", "the uid in its header", CELL(PLAIN, struct log_row, log.uid) },
+    { "system", "its key in darshan_log_dirs", CELL(PLAIN, struct log_row, log.system) },
+    { "start", "when the program started", CELL(TIME, struct log_row, log.start_s) },
+    { "end", "when it ended", CELL(TIME, struct log_row, log.end_s) },
+    { "nprocs", "how many processes it had", CELL(COUNT, struct log_row, log.nprocs) },
+    { "read_bytes", "read through POSIX and STDIO", CELL(BYTES, struct log_row, read_bytes) },
+    { "write_bytes", "written likewise", CELL(BYTES, struct log_row, write_bytes) },
+    { "posix_time_s", "POSIX's agg_time_by_slowest", CELL(SECONDS, struct log_row, posix_time_s) },
+    { "size_bytes", "of the log's file", CELL(BYTES, struct log_row, log.size_bytes) },
+    { "status", "ok; partial, if Darshan ran out of record space in any module; or unreadable",
+      CELL(PLAIN, struct log_row, status) },
+    { "modules", "those that it has, with blanks between", CELL(PLAIN, struct log_row, modules) },
+    { "app", "the program's base name", CELL(PLAIN, struct log_row, log.app) },
+    { "log", "the file's name", CELL(PLAIN, struct log_row, log.name) },
+    { "path", "where the file is, or was when an index file took it in",
+      CELL(PATH, struct log_row, path) },
+    { "problem", "why it is unreadable", CELL(PROSE, struct log_row, problem) },
+    { 0 },
+};
 
 static int log_rows(void *context, struct arena *scratch, const struct catalog_logs *logs,
                     struct error *err)
 {
     struct csv *csv = context;
-    vec_each(const struct catalog_log, log, logs)
-        log_row(csv, scratch, log);
+    vec_each(const struct catalog_log, log, logs) {
+        const struct catalog_summary *summary = log->summary;
+        const struct log_row row = {
+            .log = *log,
+            .read_bytes = summary ? summary->read_bytes : MISSING,
+            .write_bytes = summary ? summary->write_bytes : MISSING,
+            .posix_time_s = summary ? summary->posix_time_s : (double)NAN,
+            .status = log->problem   ? "unreadable"
+                      : log->partial ? "partial"
+                                     : "ok",
+            .modules = catalog_module_keys(scratch, log->modules),
+            .path = log->path ? log->path : log->indexed_path,
+            .problem = error_unmark(arena_strdup(scratch, log->problem)),
+        };
+        table_csv(csv, log_columns, ROWS(&row, 1));
+    }
     return out_check(csv->out, err);
 }
 
@@ -261,7 +263,7 @@ static int is_user_job(struct view *view, const char *id, struct error *err)
     return window_overlaps(ran, view->window);
 }
 
-/* For an id that now stands for a later job, or for another system's. */
+/* Adds @system and @day to an id that by itself would mean a later job, or another system's. */
 static int qualify(struct view *view, const char **id, struct error *err)
 {
     const struct workload_query query = { view->window, view_arg(view, "user") };

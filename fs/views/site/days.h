@@ -13,6 +13,8 @@ int days_have_logs(struct view *view, struct error *err);
 /* An `identify` for files that are made from those alone. */
 int days_identify(struct view *view, uint64_t *digest, struct error *err);
 
-/* The last cell of a row whose figures are from that many logs that fall short. */
+/* The `notes` cell of a row whose figures come from that many faulty logs: "2 partial logs", or
+ * NULL if there are none. The second function writes it. */
+const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t partial_logs);
 void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
                      int64_t partial_logs);

@@ -4,48 +4,36 @@
 #include "common/number.h"
 #include "fs/views/site/days.h"
 
-#include <inttypes.h>
+#define ROWS_SHOWN 10
 
-enum {
-    ROWS_SHOWN = 10,
-    NAME_WIDTH = 40,
-    LINE_WIDTH = 75,
+struct score_row {
+    struct score score;
+    const char *notes;
+    const char *rank, *name; /* for scoreboard.txt */
 };
 
-static const char read_doc[] = "read through POSIX and STDIO";
-static const char write_doc[] = "written likewise";
-static const char logs_doc[] = "how many logs that is from";
-static const char user_doc[] = "the uid's account, else the user in the logs' names, else the uid";
-static const char filesystem_doc[] =
-    "by mount_to_fsname, else the mount point; UNKNOWN for <STDOUT> and the like";
-static const char app_doc[] = "the program's base name";
-static const char notes_doc[] = "whether partial logs make the bytes a lower bound";
+/* clang-format off */
+#define SCORE(type, field) CELL(type, struct score_row, score.field)
+#define TOTALS \
+    { "read_bytes", "read through POSIX and STDIO", SCORE(BYTES, read_bytes) }, \
+    { "write_bytes", "written likewise", SCORE(BYTES, write_bytes) }, \
+    { "logs", "how many logs that is from", SCORE(COUNT, logs) }
+#define USER \
+    { "user", "the uid's account, else the user in the logs' names, else the uid", \
+      SCORE(PLAIN, user) }
+#define FILESYSTEM \
+    { "filesystem", "by mount_to_fsname, else the mount point; UNKNOWN for <STDOUT> and the like", \
+      SCORE(PLAIN, filesystem) }
+#define APP { "app", "the program's base name", SCORE(PLAIN, app) }
+#define NOTES \
+    { "notes", "whether partial logs make the bytes a lower bound", \
+      CELL(PLAIN, struct score_row, notes) }
+/* clang-format on */
 
-static const struct column usage_columns[] = {
-    { "read_bytes", read_doc },
-    { "write_bytes", write_doc },
-    { "logs", logs_doc },
-    { "user", user_doc },
-    { "filesystem", filesystem_doc },
-    { "app", app_doc },
-    { "notes", notes_doc },
-    { 0 },
-};
-
-static const struct column user_columns[] = {
-    { "read_bytes", read_doc }, { "write_bytes", write_doc }, { "logs", logs_doc },
-    { "user", user_doc },       { "notes", notes_doc },       { 0 },
-};
-
-static const struct column app_columns[] = {
-    { "read_bytes", read_doc }, { "write_bytes", write_doc }, { "logs", logs_doc },
-    { "app", app_doc },         { "notes", notes_doc },       { 0 },
-};
-
-static const struct column filesystem_columns[] = {
-    { "read_bytes", read_doc },       { "write_bytes", write_doc }, { "logs", logs_doc },
-    { "filesystem", filesystem_doc }, { "notes", notes_doc },       { 0 },
-};
+static const struct column usage_columns[] = { TOTALS, USER, FILESYSTEM, APP, NOTES, { 0 } };
+static const struct column user_columns[] = { TOTALS, USER, NOTES, { 0 } };
+static const struct column app_columns[] = { TOTALS, APP, NOTES, { 0 } };
+static const struct column filesystem_columns[] = { TOTALS, FILESYSTEM, NOTES, { 0 } };
 
 static int scores_table(struct view *view, struct csv *csv, struct error *err)
 {
@@ -53,46 +41,10 @@ static int scores_table(struct view *view, struct csv *csv, struct error *err)
     if (scoreboard_load(view->req, view->window, &board, err) < 0)
         return -1;
     vec_each(const struct score, score, &board.scores[view->route->variant]) {
-        csv_int(csv, score->read_bytes);
-        csv_int(csv, score->write_bytes);
-        csv_int(csv, score->logs);
-        const char *const names[] = { score->user, score->filesystem, score->app };
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            if (names[i])
-                csv_text(csv, names[i]);
-        days_notes_cell(view, csv, 0, score->partial_logs);
-        csv_end_row(csv);
+        const struct score_row row = { *score, days_note(view->arena, 0, score->partial_logs) };
+        table_csv(csv, view->route->columns, ROWS(&row, 1));
     }
     return 0;
-}
-
-/* `text` is well-formed UTF-8. */
-static const char *skip_characters(const char *text, size_t count)
-{
-    for (; *text && count > 0; count--)
-        text += MAX(slice_utf8_length(slice_of(text)), 1);
-    return text;
-}
-
-static size_t count_characters(const char *text)
-{
-    size_t count = 0;
-    for (; *text; count++)
-        text = skip_characters(text, 1);
-    return count;
-}
-
-/* To the right of its column, and without its middle if it is too long. */
-static void put_name(struct out *out, const char *name)
-{
-    const size_t length = count_characters(name);
-    if (length <= NAME_WIDTH) {
-        out_printf(out, "%*s%s", (int)(NAME_WIDTH - length), "", name);
-        return;
-    }
-    const size_t head = (NAME_WIDTH - 2) / 2, tail = NAME_WIDTH - head - strlen("...");
-    out_bytes(out, name, (size_t)(skip_characters(name, head) - name));
-    out_printf(out, "...%s", skip_characters(name, length - tail));
 }
 
 static const char *name_of(struct arena *arena, const struct score *score)
@@ -102,34 +54,29 @@ static const char *name_of(struct arena *arena, const struct score *score)
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i])
             names_add(arena, &names, parts[i]);
-    return plain_text(arena, names_join(arena, &names, ", "));
+    return names_join(arena, &names, ", ");
 }
 
-static void put_gibs(struct out *out, int64_t bytes)
-{
-    if (bytes == MISSING)
-        out_printf(out, " %10s", "unknown");
-    else
-        out_printf(out, " %10.1f", (double)bytes / (double)GIB);
-}
-
-static void put_section(struct view *view, struct out *out, const char *heading,
+static void put_section(struct arena *arena, struct out *out, const char *heading,
                         const struct scores *scores)
 {
-    out_printf(out, "%2s  %*s %10s %10s %8s\n", "#", NAME_WIDTH, heading, "Read(GiB)", "Write(GiB)",
-               "# Logs");
-    for (size_t i = 0; i < LINE_WIDTH; i++)
-        out_char(out, '=');
-    out_char(out, '\n');
-
-    for (size_t i = 0; i < MIN(scores->count, ROWS_SHOWN); i++) {
+    const struct column columns[] = {
+        { "# ", NULL, CELL(PLAIN, struct score_row, rank), .width = 3 },
+        { heading, NULL, CELL(PLAIN, struct score_row, name), .width = 40 },
+        { "Read(GiB)", NULL, SCORE(GIBIBYTES, read_bytes), .width = 10 },
+        { "Write(GiB)", NULL, SCORE(GIBIBYTES, write_bytes), .width = 10 },
+        { "# Logs", NULL, SCORE(PLAIN, logs), .width = 8 },
+        { "", NULL, CELL(PLAIN, struct score_row, notes) },
+        { 0 },
+    };
+    struct score_row rows[ROWS_SHOWN];
+    const size_t count = MIN(scores->count, ROWS_SHOWN);
+    for (size_t i = 0; i < count; i++) {
         const struct score *score = &scores->items[i];
-        out_printf(out, "%2zu. ", i + 1);
-        put_name(out, name_of(view->arena, score));
-        put_gibs(out, score->read_bytes);
-        put_gibs(out, score->write_bytes);
-        out_printf(out, " %8" PRId64 "%s\n", score->logs, score->partial_logs ? " *" : "");
+        rows[i] = (struct score_row){ *score, score->partial_logs ? "*" : "",
+                                      arena_printf(arena, "%zu.", i + 1), name_of(arena, score) };
     }
+    table_text(out, columns, ROWS(rows, count));
     out_char(out, '\n');
 }
 
@@ -155,7 +102,7 @@ static int scoreboard_text(struct view *view, struct out *out, struct error *err
     if (scoreboard_load(view->req, view->window, &board, err) < 0)
         return -1;
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++)
-        put_section(view, out, headings[kind], &board.scores[kind]);
+        put_section(view->arena, out, headings[kind], &board.scores[kind]);
     put_footer(out, &board);
     return 0;
 }
