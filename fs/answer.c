@@ -86,7 +86,7 @@ static int look_up(struct route_call *call, struct file_version held, struct ans
     if (branch->kind == PATH_FILE) {
         if (held.is_known && route_call_recheck(call, held, answer))
             return 0;
-        /* In doubt a file is there, and reading it says what is wrong. */
+        /* If a source fails, the file is taken to exist, and reading it reports the cause. */
         if (route_call_check_exists(call, err) < 0 && err->code == ENOENT)
             return -1;
         return 0;

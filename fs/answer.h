@@ -1,16 +1,15 @@
-/* answer.h: the three questions that can be put to the tree, and their answers. This is the side
- * that touches sources, so it runs in workers. */
+/* answer.h: looks up, lists or renders a path. This reads sources, so it runs in workers. */
 #pragma once
 
 #include "fs/router.h"
 
 enum question_kind {
-    ASK_LOOKUP, /* is it there, and whose is it; never renders */
+    ASK_LOOKUP, /* whether the path exists, and who owns it; never renders */
     ASK_LIST,
     ASK_RENDER,
 };
 
-/* What tells one render of a file from another. */
+/* Identifies one render of a file. */
 struct file_version {
     int64_t size;
     int64_t mtime_s;
@@ -23,14 +22,13 @@ static inline bool file_version_has_same_bytes(struct file_version a, struct fil
     return a.is_known && b.is_known && a.size == b.size && a.crc == b.crc;
 }
 
-/* It holds no pointer, and so travels as it is. */
+/* This holds no pointer, so it can be sent between processes as it is. */
 struct answer_status {
     struct error err; /* the code is 0 on success */
     enum path_kind kind;
     uid_t owner;
-    int64_t valid_ms; /* for how long it is certain to be as true as `live_ttl` asks */
-    struct file_version
-        version; /* of a render; of a lookup, if the edition asked about still stands */
+    int64_t valid_ms;            /* for how long the answer may be reused; at most `live_ttl` */
+    struct file_version version; /* of a render, or of a lookup whose `held` is still current */
     bool was_rendered;
     bool was_in_cache;
 };
@@ -45,7 +43,7 @@ struct answer {
     int fd;
 };
 
-/* What answering needs, and outlasts one question. */
+/* What stays the same from one question to the next. */
 struct answer_context {
     const struct config *config;
     struct cache *cache;
@@ -55,10 +53,13 @@ struct answer_context {
     struct recorder *recorder;
 };
 
-/* Takes the path's folders for granted, as the kernel has asked about each in turn. `held` is the
- * edition that the asker has, if any. */
+/* Assumes that the path's folders exist, as the kernel has looked up each in turn. `held` is the
+ * version of the file that the caller already has, if any. */
 struct answer answer_question(struct arena *arena, const struct answer_context *context,
                               enum question_kind kind, const char *path, struct file_version held);
 
 /* Takes the first entry of a listing. False at its end. */
 bool listing_next(struct slice *listing, enum path_kind *kind, const char **name);
+
+/* The path of an entry. `folder` is "" for the top. */
+const char *listing_path(struct arena *arena, const char *folder, const char *name);

@@ -1,4 +1,4 @@
-/* A folder's entries, from the rows below it. */
+/* Lists a folder by asking the routes below it. */
 #include "fs/route_call.h"
 
 #include <sys/mman.h>
@@ -9,15 +9,14 @@ struct listing {
     struct map names;
 };
 
-static const char *path_within(const struct view *folder, const char *name)
+const char *listing_path(struct arena *arena, const char *folder, const char *name)
 {
-    return arena_printf(folder->arena, "%s%s%s", folder->path, *folder->path ? "/" : "", name);
+    return arena_printf(arena, "%s%s%s", folder, *folder ? "/" : "", name);
 }
 
 static void add_entry(struct listing *listing, const struct branch *branch, const char *name)
 {
-    const size_t count = listing->names.count;
-    if (map_intern(listing->folder->view.arena, &listing->names, slice_of(name), count) != count)
+    if (!map_add(listing->folder->view.arena, &listing->names, slice_of(name)))
         return;
     out_char(&listing->out, (char)branch->kind);
     out_bytes(&listing->out, name, strlen(name) + 1);
@@ -28,8 +27,8 @@ static void add_literal(struct listing *listing, const struct branch *branch)
     const struct view *folder = &listing->folder->view;
     struct error err;
     if (branch->route->exists) {
-        struct route_call *call = route_call_new(listing->folder->context, folder->req,
-                                                 path_within(folder, branch->name), &err);
+        const char *path = listing_path(folder->arena, folder->path, branch->name);
+        struct route_call *call = route_call_new(listing->folder->context, folder->req, path, &err);
         if (!call)
             return;
         call->view.owner = folder->owner;
@@ -55,14 +54,15 @@ static int values_of(struct view *view, struct names *values, struct error *err)
     return 0;
 }
 
-/* Values come from sources, which may hold anything: a name is listed only if it leads back. */
+/* Names come from sources, which may hold anything. One is listed only if looking it up would reach
+ * the same route. */
 static bool routes_to(const struct view *folder, const char *name, const struct branch *branch)
 {
     struct match match;
     struct error ignored;
+    const char *path = listing_path(folder->arena, folder->path, name);
     return !strchr(name, '/') && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-           router_match(path_within(folder, name), folder->req->now_s, &match, &ignored) == 0 &&
-           match.branch == branch;
+           router_match(path, folder->req->now_s, &match, &ignored) == 0 && match.branch == branch;
 }
 
 static int add_values(struct listing *listing, const struct branch *branch, struct error *err)

@@ -86,7 +86,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* Started without one of the standard three, we would give its number to some other file. */
+    /* If standard input, output or error is closed, another file would get its number. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_FAILURE;

@@ -1,4 +1,4 @@
-/* A file's content: from the cache if all that it rests on is unchanged, or else made afresh. */
+/* Gives a file's content: from the cache if its dependencies are unchanged, or else rendered. */
 #include "cache/entry.h"
 #include "common/number.h"
 #include "fs/route_call.h"
@@ -18,7 +18,7 @@ static struct file_version version_of(const struct entry *entry, const struct de
     return (struct file_version){ entry->size, deps->mtime_s, entry->crc, .is_known = true };
 }
 
-/* An entry's label is this, and then its basis. */
+/* A cache entry's label is this struct, followed by the encoded dependencies. */
 struct label_head {
     uint64_t identity;
     uint64_t owner;
@@ -42,7 +42,7 @@ static bool is_version(struct file_version a, struct file_version b)
     return file_version_has_same_bytes(a, b) && a.mtime_s == b.mtime_s;
 }
 
-/* Whoever holds the edition has its content and has heard its warnings. */
+/* A caller that holds a version already has its content and its warnings, so those are skipped. */
 static bool find_cached(struct route_call *call, struct entry *entry, struct file_version held,
                         struct answer *answer)
 {
@@ -148,8 +148,8 @@ static int write_content(struct route_call *call, struct draft *draft, struct en
     return 0;
 }
 
-/* Libraries tell of a full disk in their own ways, so ask the disk. A quota shows only in
- * a write. */
+/* Each library reports a full disk differently, so this asks the disk itself. It tries a write too,
+ * because only that reveals a quota. */
 static bool is_disk_full(const struct draft *draft)
 {
     struct statvfs disk;
@@ -159,7 +159,7 @@ static bool is_disk_full(const struct draft *draft)
     return fstatvfs(draft->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < (uint64_t)MIB;
 }
 
-/* Decides whether a failure is worth another attempt. */
+/* Changes the code to TRY_AGAIN if another attempt may succeed. Returns -1. */
 static int mark_retryable(struct request *req, struct draft *draft, bool *avoid_cache,
                           struct error *err)
 {
@@ -169,12 +169,13 @@ static int mark_retryable(struct request *req, struct draft *draft, bool *avoid_
         *avoid_cache = true;
         err->code = TRY_AGAIN;
     } else if (err->code == EIO && deps_check(req, req->deps, NULL) != DEPS_SAME) {
-        err->code = TRY_AGAIN; /* it may have been caught in mid-write */
+        err->code = TRY_AGAIN; /* a source may have been read while it was being written */
     }
     return -1;
 }
 
-/* A busy log may never hold still, but what was read of one that only grows is whole and right. */
+/* Returns 1 if no source changed during the render. A busy log may never stop growing, but what was
+ * read of it is still right, so from the second attempt on, growth gives 0 and not a failure. */
 static int check_unchanged(struct request *req, unsigned attempt, struct error *err)
 {
     const char *changed = "a source";

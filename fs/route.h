@@ -10,9 +10,9 @@
  * a literal name wins over it. One [bracketed/run/] of components is optional, which puts the same
  * file in two folders.
  *
- * Three things come free. {when} is parsed into `view->window`, and has the links today, yesterday
- * and latest beside it. {job} takes only what looks like a job id. NAME.csv also answers to
- * NAME.epoch.csv and NAME.local.csv. */
+ * The router adds three things. {when} is parsed into `view->window`, and has the links today,
+ * yesterday and latest beside it. {job} takes only what looks like a job id. NAME.csv also answers
+ * to NAME.epoch.csv and NAME.local.csv. */
 #pragma once
 
 #include "fs/render/json.h"
@@ -41,10 +41,10 @@ struct view {
     const struct shared_state *shared; /* the mount's own counters and errors */
 };
 
-/* What stood for {name} in the path, or NULL if this pattern has no such placeholder. */
+/* The text that matched {name} in the path, or NULL if this pattern has no such placeholder. */
 const char *view_arg(const struct view *view, const char *name);
 
-/* Who may read a path on a shared mount. Whatever lies below it is as closed as it is. */
+/* Who may read a path on a shared mount. Paths below it have the same restriction. */
 enum audience {
     AUDIENCE_SAME,  /* as its folder; the top is public */
     AUDIENCE_OWNER, /* `view->owner` and the support group */
@@ -60,8 +60,8 @@ struct route {
      * the name, and reading the file reports the cause. */
     int (*exists)(struct view *view, struct error *err);
 
-    /* For a last component with a placeholder: appends the values to list, as cheaply. {when} has
-     * `days` instead. With neither, the row resolves by name alone. */
+    /* For a last component with a placeholder: appends the values to list, and must be as cheap as
+     * `exists`. {when} has `days` instead. With neither, the row resolves by name alone. */
     int (*list)(struct view *view, struct names *values, struct error *err);
     int (*days)(struct view *view, struct days *days, struct error *err);
 

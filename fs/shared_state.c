@@ -17,7 +17,7 @@ struct shared_state *shared_state_attach(int fd, struct error *err)
 
 struct shared_state *shared_state_create(int *fd, struct error *err)
 {
-    *fd = memfd_create("board", MFD_CLOEXEC);
+    *fd = memfd_create("shared_state", MFD_CLOEXEC);
     if (*fd < 0 || ftruncate(*fd, sizeof(struct shared_state)) < 0) {
         error_set_errno(err, "cannot share memory with the workers");
         return NULL;

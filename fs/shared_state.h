@@ -1,8 +1,8 @@
 /* shared_state.h: the memory that the daemon shares with its workers.
  *
- * A worker writes only its own seat, to say which source it is in; that costs no system call. The
- * daemon writes the rest, which is how /status can be made of ordinary views. Each side takes what
- * the other wrote for untrusted text: a crashing library may have scribbled on it. */
+ * A worker writes only its own slot, to say which source it is reading; that costs no system call.
+ * The daemon writes the rest, which lets ordinary views serve /status. Each side treats what the
+ * other wrote as untrusted, because a crashing library may have overwritten it. */
 #pragma once
 
 #include "common/error.h"
@@ -10,16 +10,16 @@
 
 #include <stdatomic.h>
 
-#define WORKER_SLOTS (2 * CONFIG_MAX_WORKERS) /* those that will not die keep theirs */
+#define WORKER_SLOTS (2 * CONFIG_MAX_WORKERS) /* an unkillable worker keeps its slot */
 #define SHARED_LOG_LINES 1000
 #define SOURCE_KEY_MAX 128
 
 struct worker_slot {
-    _Atomic uint64_t source_id; /* a hash of its name, or 0 outside any source */
-    _Atomic uint64_t steps;     /* grows with each entry */
-    atomic_bool is_stuck;       /* killed, and still there */
+    _Atomic uint64_t source_id; /* a hash of `source_key`, or 0 outside any source */
+    _Atomic uint64_t steps;     /* counts the times that it has entered a source */
+    atomic_bool is_stuck;       /* it was killed, and has not exited */
     char source_key[SOURCE_KEY_MAX];
-    char place[512];
+    char place[512]; /* the file, server or command that it is reading */
 };
 
 enum counter {
@@ -59,7 +59,7 @@ struct shared_state {
     struct log_line lines[SHARED_LOG_LINES + 1]; /* a ring; the spare is the one being written */
 };
 
-/* A new board, with a descriptor in `*fd` by which workers attach to it. */
+/* Also puts a descriptor in `*fd`, which workers pass to shared_state_attach(). */
 struct shared_state *shared_state_create(int *fd, struct error *err);
 struct shared_state *shared_state_attach(int fd, struct error *err);
 

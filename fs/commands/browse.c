@@ -56,7 +56,7 @@ struct lister {
     struct client client;
     struct out out;
     bool is_recursive;
-    size_t prefix_length; /* how much of each path the user has already said */
+    size_t prefix_length; /* of the folder that was asked for, which is not printed */
     int status;
 };
 
@@ -75,7 +75,7 @@ static void list_folder(struct lister *lister, const char *folder)
     AUTO_ARENA struct arena arena = { 0 };
     struct slice listing;
     struct error err;
-    if (client_list(&lister->client, &arena, folder, &listing, &err) < 0) {
+    if (client_read(&lister->client, &arena, ASK_LIST, folder, &listing, &err) < 0) {
         lister->status = print_path_error(*folder ? folder : "/", &err);
         return;
     }
@@ -85,13 +85,13 @@ static void list_folder(struct lister *lister, const char *folder)
     vec_sort(&items, by_name);
 
     vec_each(const struct item, item, &items) {
-        const char *path = arena_printf(&arena, "%s%s%s", folder, *folder ? "/" : "", item->name);
+        const char *path = listing_path(&arena, folder, item->name);
         out_plain(&lister->out, slice_of(path + lister->prefix_length));
         out_char(&lister->out, '\n');
         if (lister->is_recursive && item->kind == PATH_FOLDER)
             list_folder(lister, path);
     }
-    out_flush(&lister->out, &err); /* a failure sticks, and is told at the end */
+    out_flush(&lister->out, &err); /* a failure sticks, and is reported at the end */
 }
 
 static int ls(struct invocation *call)
@@ -132,7 +132,7 @@ static int check(struct invocation *call)
     struct slice report;
     struct error err;
     if (client_open(&client, call->arena, call->config, &err) < 0 ||
-        client_read(&client, call->arena, "status/sources.txt", &report, &err) < 0)
+        client_read(&client, call->arena, ASK_RENDER, "status/sources.txt", &report, &err) < 0)
         return cli_error("%s", err.text);
     if (write_all(STDOUT_FILENO, report.data, report.size) < 0)
         return cli_error("cannot write: %s", strerror(errno));

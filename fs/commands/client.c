@@ -26,11 +26,9 @@ void client_close(struct client *client)
 
 void client_warn(struct client *client, const struct reply *reply)
 {
-    for (const char *note = NULL; (note = reply_next_note(reply, note));) {
-        const size_t count = client->warnings.count;
-        if (map_intern(client->arena, &client->warnings, slice_of(note), count) == count)
+    for (const char *note = NULL; (note = reply_next_note(reply, note));)
+        if (map_add(client->arena, &client->warnings, slice_of(note)))
             cli_error("warning: %s", note);
-    }
 }
 
 static void take_reply(struct pool_task *task, const struct reply *reply, int fd)
@@ -78,8 +76,7 @@ int client_resolve(struct client *client, const char *path, const char **resolve
         if (name.size == 0 || slice_is(name, ".") || slice_is(name, ".."))
             continue;
 
-        const char *next =
-            arena_printf(arena, "%s%s%s", *resolved, **resolved ? "/" : "", slice_dup(arena, name));
+        const char *next = listing_path(arena, *resolved, slice_dup(arena, name));
         struct outcome outcome;
         if (ask(client, ASK_LOOKUP, next, &outcome, err) < 0)
             return -1;
@@ -105,8 +102,8 @@ int client_render(struct client *client, const char *resolved, int64_t *size, st
     return outcome.fd;
 }
 
-static int fetch(struct client *client, struct arena *arena, enum question_kind kind,
-                 const char *resolved, struct slice *bytes, struct error *err)
+int client_read(struct client *client, struct arena *arena, enum question_kind kind,
+                const char *resolved, struct slice *bytes, struct error *err)
 {
     struct outcome outcome;
     if (ask(client, kind, resolved, &outcome, err) < 0)
@@ -116,16 +113,4 @@ static int fetch(struct client *client, struct arena *arena, enum question_kind 
     char *data = arena_alloc(arena, size + 1, 1);
     *bytes = (struct slice){ data, size };
     return read_all_at(fd, data, size, 0) < 0 ? fail_errno(err, "cannot read the answer") : 0;
-}
-
-int client_read(struct client *client, struct arena *arena, const char *resolved,
-                struct slice *content, struct error *err)
-{
-    return fetch(client, arena, ASK_RENDER, resolved, content, err);
-}
-
-int client_list(struct client *client, struct arena *arena, const char *resolved,
-                struct slice *listing, struct error *err)
-{
-    return fetch(client, arena, ASK_LIST, resolved, listing, err);
 }

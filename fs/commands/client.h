@@ -15,7 +15,7 @@ int client_open(struct client *client, struct arena *arena, const struct config 
 void client_close(struct client *client);
 #define AUTO_CLIENT CLEANUP(client_close)
 
-/* For those who ask the pool themselves: prints the warnings of a reply that are new. */
+/* Prints a reply's warnings, each only once. This is for callers that use the pool directly. */
 void client_warn(struct client *client, const struct reply *reply);
 
 /* Follows links, "." and "..", and gives the path in the form that the other functions take. */
@@ -25,8 +25,6 @@ int client_resolve(struct client *client, const char *path, const char **resolve
 /* A descriptor that the caller closes, with the content in its first `*size` bytes. */
 int client_render(struct client *client, const char *resolved, int64_t *size, struct error *err);
 
-/* A file's content, or a folder's listing for listing_next(), in `arena`. */
-int client_read(struct client *client, struct arena *arena, const char *resolved,
-                struct slice *content, struct error *err);
-int client_list(struct client *client, struct arena *arena, const char *resolved,
-                struct slice *listing, struct error *err);
+/* Reads into `arena` a file's content (ASK_RENDER) or a listing for listing_next() (ASK_LIST). */
+int client_read(struct client *client, struct arena *arena, enum question_kind kind,
+                const char *resolved, struct slice *bytes, struct error *err);

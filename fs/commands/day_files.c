@@ -21,7 +21,7 @@ static const char *template_in(struct arena *arena, const char *folder, const ch
     return setting_templates(&reader, &value, &templates) < 0 ? NULL : templates.items->pattern;
 }
 
-/* Years, months and days must each make a difference, and hours none. */
+/* The name must change with the year, the month and the day, but not with the hour. */
 static bool names_each_day(struct arena *arena, const char *pattern)
 {
     static const struct civil dates[] = {
@@ -74,7 +74,7 @@ static bool has_same_bytes(const char *path, int fd, int64_t size)
     return true;
 }
 
-/* A live writer of the same day only loses its draft, and says so. */
+/* If another process is writing the same day, it loses its draft and reports an error. */
 static void remove_drafts(const char *folder, const char *prefix)
 {
     DIR *stream = opendir(folder);

@@ -42,7 +42,8 @@ static struct config *reload(const void *context, struct error *err)
     return invocation_load_config(&call, err);
 }
 
-/* Only once mounted: autofs makes all but its own process group wait for a mount under way. */
+/* Call this only after mounting. While autofs is mounting, it blocks every process outside its own
+ * process group. */
 static void detach_from_terminal(struct daemon *daemon)
 {
     setsid();
@@ -53,7 +54,7 @@ static void detach_from_terminal(struct daemon *daemon)
     daemon->logs_to_syslog = true;
 }
 
-/* Where systemd waits to hear that a Type=notify service is up, or -1. */
+/* Returns the socket on which systemd expects READY=1 from a Type=notify service, or -1. */
 static int connect_to_service_manager(void)
 {
     const struct slice name = slice_of(getenv("NOTIFY_SOCKET"));
@@ -97,7 +98,7 @@ static int mount_and_serve(struct invocation *call, const char *dir, int ready_f
     return result < 0 ? cli_error("%s", err.text) : EXIT_SUCCESS;
 }
 
-/* Whatever else the caller had open, a pipe above all, it must not find held by the daemon. */
+/* The daemon must not keep the caller's files open; an inherited pipe would never reach its end. */
 static void close_inherited_files(int kept)
 {
     for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)

@@ -22,7 +22,7 @@
 struct snapshot_task {
     struct invocation *call;
     struct names jobs, filesystems, parts;
-    const char *when; /* a name for paths, which does not move; or NULL */
+    const char *when; /* the window's name in paths, with fixed times; or NULL */
     struct staging staging;
 
     struct snapshot snapshot;
@@ -42,7 +42,7 @@ static int read_window(struct snapshot_task *task)
     if (text && invocation_when(task->call, text, &when) != 0)
         return EXIT_MISUSE;
 
-    /* Both sites must be asked the same question, so it is about the past alone. */
+    /* Both sites must be asked the same question, so the window may not reach the present. */
     const int64_t last_s = clock_now_s() - 1;
     task->snapshot.has_present = when.window.end_s > last_s;
     if (task->snapshot.has_present)
@@ -69,8 +69,8 @@ static int read_flags(struct snapshot_task *task)
         return usage_error(call->command, "snapshot needs --job or --when");
 
     struct names known = { 0 };
-    for (size_t i = 0; verifier_parts[i]; i++)
-        names_add(call->arena, &known, verifier_parts[i]);
+    for (const struct pair *part = verifier_parts; part->key; part++)
+        names_add(call->arena, &known, part->key);
     vec_each(const char *const, part, &task->parts)
         if (!names_contain(&known, *part))
             return usage_error(call->command, "--with: '%s' is not one of: %s", *part,
@@ -80,7 +80,7 @@ static int read_flags(struct snapshot_task *task)
     return 0;
 }
 
-/* Listening. */
+/* Recording. */
 
 static void add_content(struct snapshot_task *task, const char *parent, const char *name)
 {
@@ -143,7 +143,7 @@ static int record_window(struct snapshot_task *task, const struct names *all, st
     return task->contents.count ? 0 : fail_for_no_data(task, "any file system", err);
 }
 
-/* The snapshot's own request listens too meanwhile, since its memos serve the others. */
+/* The snapshot's own request is recorded too, because the other requests reuse its memos. */
 static int record_all(struct snapshot_task *task, struct error *err)
 {
     struct request *req = task->snapshot.req;
@@ -169,9 +169,9 @@ static int record_all(struct snapshot_task *task, struct error *err)
     return fail(err, EIO, "no snapshot was made, as it would lack that; --partial does without it");
 }
 
-/* Checking. */
+/* Verifying. */
 
-/* The snapshot must stand without the variables that describe the site. */
+/* The snapshot must work without the environment variables that describe the site. */
 static void unset_site_variables(struct arena *arena)
 {
     struct names names = { 0 };
@@ -205,7 +205,7 @@ static int verify(struct snapshot_task *task, struct error *err)
     return 0;
 }
 
-/* Telling. */
+/* Reporting. */
 
 static void print_list(struct out *out, const char *heading, const struct names *lines)
 {
@@ -272,7 +272,7 @@ static int report(const struct snapshot_task *task)
                      task->differences.count, task->compared);
 }
 
-/* The whole. */
+/* The command. */
 
 static int make(struct snapshot_task *task, struct cache *cache, struct error *err)
 {
@@ -305,7 +305,8 @@ static int work(void *context)
     umask(077);
     signal(SIGPIPE, SIG_IGN);
 
-    /* The cache's indexes are of use, but whatever it recalled would go unheard. */
+    /* An answer from the cache reads no source, so nothing would be recorded for it. A new digest
+     * hides the cached answers, and leaves the indexes usable. */
     if (getrandom(&config->digest, sizeof config->digest, 0) < 0)
         return cli_error("cannot get a random number: %s", strerror(errno));
     struct error err;

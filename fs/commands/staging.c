@@ -67,7 +67,7 @@ static int wait_for(pid_t child, const sigset_t *signals, int *status)
     return stop_signal;
 }
 
-/* One that is ignored, as under nohup, stays so. */
+/* A signal that is ignored, as under nohup, stays ignored. */
 static sigset_t awaited_signals(void)
 {
     static const int stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };

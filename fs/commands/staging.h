@@ -1,7 +1,7 @@
 /* staging.h: a folder that appears whole or not at all.
  *
- * It is filled under a hidden name beside its place, by a child process, so that whatever ends the
- * work (an error, a signal, a crash in a library) there is someone left to clear up. */
+ * It is filled under a hidden name beside its destination, by a child process. Whatever ends the
+ * work (an error, a signal, a crash in a library), the parent is still there to clean up. */
 #pragma once
 
 #include "common/arena.h"

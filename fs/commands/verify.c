@@ -6,14 +6,14 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-/* A name after ~ is made but not compared, since it tells where its sources lie. */
+/* A file marked with ~ is rendered but not compared, because it holds its sources' paths. */
 
 static const char job_files[] =
     "info.json nodes.txt steps.csv tasks.csv concurrent.json topology.json summary.json "
     "diagnosis.json diagnosis.txt umami.csv umami.json lustre_jobstats.csv darshan/perf.json "
     "darshan/header.json darshan/totals.json darshan/osts.csv";
 
-/* Of a file system while a job ran: those that name nobody. */
+/* A file system's files for the time that a job ran. These name no user. */
 static const char job_filesystem_files[] =
     "io.csv metadata.csv summary.json targets.csv ost_fullness.csv failovers.csv";
 
@@ -22,14 +22,13 @@ static const char filesystem_files[] =
     "ost_fullness.csv mdt_fullness.csv ost_inodes.csv mdt_inodes.csv fullness.json ost_map.csv "
     "failovers.csv ~series/datasets.csv";
 
-const char *const verifier_parts[] = { "days", "globus", "hpss", "network", "ssd", NULL };
-
-static const struct pair part_files[] = {
+const struct pair verifier_parts[] = {
     { "days", "jobs.csv usage.csv scoreboard.txt bad_osts.csv ~summaries.csv ~darshan_logs.csv" },
     { "globus", "transfers.csv summary.json" },
     { "hpss", "report.json hsi.csv htar.csv ftp.csv daily.csv" },
     { "network", "in.csv out.csv summary.json" },
     { "ssd", "devices.csv changes.json errors.txt" },
+    { 0 },
 };
 
 static struct answer ask(struct arena *arena, const struct answer_context *context,
@@ -69,12 +68,7 @@ static int save_copy(struct snapshot_verifier *verifier, int content, int64_t si
     return 0;
 }
 
-static void add_gap(struct snapshot_verifier *verifier, const char *why)
-{
-    recorder_add_gap(verifier->recorder, why);
-}
-
-/* 1 if it is there to be compared, or cannot be made. */
+/* Returns 1 if the file exists and will be compared, or if it fails to render. */
 static int verifier_add_file(struct snapshot_verifier *verifier, const char *folder,
                              struct slice name, struct error *err)
 {
@@ -85,7 +79,7 @@ static int verifier_add_file(struct snapshot_verifier *verifier, const char *fol
     AUTO_CLOSE int fd = answer.fd;
     const int code = answer.status.err.code;
     if (code && code != ENOENT) {
-        add_gap(verifier, answer.status.err.text);
+        recorder_add_gap(verifier->recorder, answer.status.err.text);
         return 1;
     }
     if (is_compared && !code && save_copy(verifier, fd, answer.status.version.size, err) < 0)
@@ -113,7 +107,7 @@ static int follow_link(struct snapshot_verifier *verifier, const char *link, str
 {
     const struct answer answer = ask(verifier->arena, &verifier->context, ASK_LOOKUP, link);
     if (answer.status.err.code && answer.status.err.code != ENOENT)
-        add_gap(verifier, answer.status.err.text);
+        recorder_add_gap(verifier->recorder, answer.status.err.text);
     if (answer.status.err.code || !answer.target)
         return 0;
     struct slice target = slice_of(answer.target);
@@ -147,9 +141,9 @@ int verifier_add_part(struct snapshot_verifier *verifier, const char *part, cons
 {
     struct arena *arena = verifier->arena;
     const char *names = "";
-    for (size_t i = 0; i < COUNT_OF(part_files); i++)
-        if (strcmp(part_files[i].key, part) == 0)
-            names = part_files[i].text;
+    for (const struct pair *known = verifier_parts; known->key; known++)
+        if (strcmp(known->key, part) == 0)
+            names = known->text;
     if (strcmp(part, "network") != 0)
         return verifier_add_folder(verifier, arena_printf(arena, "%s/%s", part, when), names, err);
 
@@ -191,8 +185,8 @@ static void read_line(struct lines *lines)
     lines->number++;
 }
 
-/* What was `slurm` is rightly `sacct_files` in a snapshot, and a log lies elsewhere. So these lines
- * are passed over:
+/* In a snapshot the provider `slurm` becomes `sacct_files`, and logs have other paths. So these
+ * lines are skipped:
  *     "provider": "slurm",
  *     "providers": [
  *     "path": "/logs/2024/3/5/user01_app_id41-7_3-5-100-1_1.darshan", */

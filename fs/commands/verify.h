@@ -1,5 +1,5 @@
-/* verify.h: a snapshot's main files. They are made from the site while a witness listens, which
- * tells what must be saved, and then from the snapshot, which tells whether that was enough. */
+/* verify.h: renders a snapshot's main files twice. Rendering them from the site, with a recorder,
+ * shows what must be saved. Rendering them from the snapshot shows whether that was enough. */
 #pragma once
 
 #include "fs/answer.h"
@@ -7,21 +7,22 @@
 
 struct verified_file {
     const char *path;
-    bool is_there; /* and then its content is in the survey's folder, under its position */
+    bool is_there; /* if so, a copy is in the verifier's folder, named by its position */
 };
 
 struct snapshot_verifier {
     struct arena *arena;
-    struct answer_context context; /* with the witness for its gate */
+    struct answer_context context; /* of the site, with the recorder */
     struct recorder *recorder;
     const char *folder;
     VEC(struct verified_file) files;
 };
 
-extern const char *const verifier_parts[]; /* the values of --with; NULL-terminated */
+/* Each value of --with, and the files that it stands for. The list ends with { 0 }. */
+extern const struct pair verifier_parts[];
 
-/* Each returns how many of the files were there. One that cannot be made is a gap of the witness's,
- * and no failure. `when` is a name for paths. */
+/* Each returns how many of the files were there. A file that fails to render is recorded as a gap,
+ * and is not an error. `when` is the window's name in paths. */
 int verifier_add_job(struct snapshot_verifier *verifier, const char *id,
                      const struct names *filesystems, struct error *err);
 int verifier_add_filesystem(struct snapshot_verifier *verifier, const char *fs, const char *when,
@@ -29,6 +30,7 @@ int verifier_add_filesystem(struct snapshot_verifier *verifier, const char *fs, 
 int verifier_add_part(struct snapshot_verifier *verifier, const char *part, const char *when,
                       struct error *err);
 
-/* Appends a sentence for each file that `desk` makes otherwise. Returns how many it compared. */
+/* Appends a sentence for each file that differs when it is rendered in `context`. Returns how many
+ * it compared. */
 size_t verifier_compare(const struct snapshot_verifier *verifier,
                         const struct answer_context *context, struct names *differences);

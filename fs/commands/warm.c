@@ -1,5 +1,5 @@
-/* warm: the indexes and the cache filled ahead of time, or a Darshan index written for each day.
- * Either way it only asks the workers for files; all that they have done stays done. */
+/* warm: fills the indexes and the cache ahead of time, or writes a Darshan index for each day. It
+ * only asks the workers for files, so an interrupted run loses nothing that was finished. */
 #include "common/number.h"
 #include "common/parallel.h"
 #include "fs/commands/client.h"
@@ -70,8 +70,8 @@ static int read_parallel(const struct invocation *call, struct warming *warming)
     return 0;
 }
 
-/* Adjoining days, since a day's logs may be filed in the folder before or after it. The split rests
- * on the name of the window alone, so tasks agree whenever they start. */
+/* A shard is a run of consecutive days, since a day's logs may be filed in the folder before or
+ * after it. The split depends only on the window's name, so tasks agree whenever they start. */
 static int take_shard(const struct invocation *call, const struct when *when, int32_t *first,
                       int32_t *last)
 {
@@ -127,7 +127,7 @@ static void plan_folder(struct warming *warming, const struct pair *files)
     enum path_kind kind;
     struct error err;
     if (client_resolve(&warming->client, path, &path, &kind, &err) < 0 ||
-        (has_star && client_list(&warming->client, arena, path, &listing, &err) < 0)) {
+        (has_star && client_read(&warming->client, arena, ASK_LIST, path, &listing, &err) < 0)) {
         if (err.code != ENOENT)
             cli_error("%s: %s", files->key, err.text);
         warming->total.failed += err.code != ENOENT;
@@ -140,7 +140,7 @@ static void plan_folder(struct warming *warming, const struct pair *files)
             add_items(warming, arena_printf(arena, "%s/%s", path, name), files->text);
 }
 
-/* Whether a file is current is judged by the logs as they are now, and not by a kept answer. */
+/* Whether a file is current is judged by the logs as they are now, and not by a cached answer. */
 static int prepare_output(struct config *config, const char *output, struct error *err)
 {
     if (!catalog_is_configured(config))

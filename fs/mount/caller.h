@@ -1,4 +1,4 @@
-/* caller.h: what /proc says of the thread behind a request. */
+/* caller.h: what /proc says about the thread that made a request. */
 #pragma once
 
 #include "common/vec.h"

@@ -5,7 +5,7 @@
  *
  *   daemon.c       the loop, signals and the log
  *   operations.c   the kernel's requests, and the replies to them
- *   inquiry.c      what a worker's answer does to a node, and to those who wait for it
+ *   pending.c      questions to the pool, their waiters, and what each answer does to its node
  */
 #pragma once
 
@@ -42,12 +42,12 @@ struct daemon {
     bool is_shared;
     bool logs_to_syslog;
 
-    /* For SIGHUP: the config as it is now, or NULL. */
+    /* Reads the config again, for SIGHUP. Returns NULL if that fails. */
     struct config *(*reload)(const void *context, struct error *err);
     const void *reload_context;
 
     struct fuse_session *session;
-    int ready_fd; /* is told READY=1 and closed once the mount answers; or -1 */
+    int ready_fd; /* gets READY=1 and is closed once the mount answers; or -1 */
     struct pool *pool;
     struct shared_state *shared;
     struct nodes nodes;
@@ -60,7 +60,7 @@ struct daemon {
 /* daemon.c */
 
 /* Serves `session` until it is unmounted or a signal ends it. Blocks the signals that it handles,
- * so call daemon_block_signals() before mounting, lest one come in between. */
+ * so call daemon_block_signals() before mounting, or one could arrive in between. */
 int daemon_run(struct daemon *daemon, struct error *err);
 void daemon_block_signals(void);
 
@@ -72,17 +72,17 @@ void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, 
 
 extern const struct fuse_lowlevel_ops operations;
 
-/* Answers a request about a node that is as ready as it will get. `listing` is for WANTS_FOLDER. */
+/* Answers a request from what `node` holds now. `listing` is for WANTS_FOLDER. */
 void operation_finish(struct daemon *daemon, fuse_req_t req, enum request_kind kind,
                       struct node *node, struct slice listing);
 void operations_close_all(struct daemon *daemon);
 
-/* inquiry.c */
+/* pending.c */
 
-/* Has `req` wait for the answer to a question about `node`, asking it unless it is in flight. */
+/* Makes `req` wait for the answer to a question about `node`, asking it unless it is in flight. */
 void pending_join(struct daemon *daemon, struct node *node, enum question_kind question,
                   fuse_req_t req, enum request_kind kind);
 
-/* Lets go of waiters whose process wants out, and of lookups that have waited their second. */
+/* Fails waiters that have a stop signal pending, and answers slow lookups provisionally. */
 void pending_check_waiters(struct daemon *daemon);
 void pending_cancel_all(struct daemon *daemon);

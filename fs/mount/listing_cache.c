@@ -75,7 +75,7 @@ void listing_cache_add(struct listing_cache *cache, const struct node *folder, s
 
 int64_t listing_cache_find(struct listing_cache *cache, const struct node *node)
 {
-    /* A listing tells neither a link's target nor a folder's owner. */
+    /* A listing gives neither a link's target nor a folder's owner. */
     struct cached_listing *cached = listing_of(cache, node->parent);
     if (!cached || cached->owner != node->owner || node->kind == PATH_LINK ||
         node->has_owner_of_its_own)

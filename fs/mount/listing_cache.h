@@ -1,5 +1,5 @@
 /* listing_cache.h: the last few listings. `ls -l` and `find` look up each name that they have just
- * been told, and the listing answers that as well as a worker would. */
+ * listed, and the listing can answer those lookups without a worker. */
 #pragma once
 
 #include "fs/mount/node.h"
@@ -7,10 +7,10 @@
 #define MAX_CACHED_LISTINGS 16
 
 struct cached_listing {
-    char *path; /* of the folder; NULL for a free place */
+    char *path; /* of the folder; NULL for an unused entry */
     uid_t owner;
     int64_t fresh_until_ms;
-    uint64_t used;
+    uint64_t used; /* the value of `uses` when it was last used */
     char *listing;
     const char **names; /* within `listing`, sorted */
     size_t count;
@@ -26,7 +26,7 @@ struct listing_cache {
 void listing_cache_add(struct listing_cache *cache, const struct node *folder, struct slice listing,
                        int64_t fresh_until_ms);
 
-/* Until when a listing of its folder vouches that `node` is there; 0 if none does. */
+/* If a listing of its folder has `node`, returns when that listing expires. Otherwise returns 0. */
 int64_t listing_cache_find(struct listing_cache *cache, const struct node *node);
 
 void listing_cache_clear(struct listing_cache *cache);

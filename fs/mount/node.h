@@ -1,8 +1,8 @@
 /* node.h: what the kernel knows as inodes.
  *
  * A folder keeps its node for as long as it is there. A file's node is one render: its size never
- * changes once told, and when the render goes stale the path gets a new node, while readers that
- * have the old one open keep its bytes. A node's address is its id. */
+ * changes once the kernel has it, and when the render goes stale the path gets a new node, while
+ * readers that have the old one open keep its bytes. A node's address is its id. */
 #pragma once
 
 #include "fs/workers/pool.h"
@@ -26,19 +26,19 @@ struct node {
     uid_t owner;
     bool has_owner_of_its_own;
 
-    bool is_current;   /* its path leads to it */
-    bool is_confirmed; /* a worker has seen that it is there, or none needs to */
+    bool is_current;   /* a lookup of its path gives this node */
+    bool is_confirmed; /* a worker has found that it exists, or it always exists */
     int64_t fresh_until_ms;
     char *target; /* of a link */
 
     struct file_version version;
-    int fd;                  /* the render; -1 before there is one, or once it has been let go */
+    int fd;                  /* the render; -1 before there is one, or after it was closed */
     struct timespec written; /* that file's mtime, by which to notice damage to it */
     size_t opens;
 
-    uint64_t references; /* the kernel's lookups, children, inquiries and open handles */
+    uint64_t references; /* the kernel's lookups, children, questions and open handles */
     struct pending_question *questions[ASK_RENDER + 1];
-    LIST_ENTRY(node) all_nodes;   /* among all nodes */
+    LIST_ENTRY(node) all_nodes;
     TAILQ_ENTRY(node) idle_files; /* among those that hold a file which nobody has open */
 
     const char *name; /* the end of `path` */
@@ -63,7 +63,7 @@ struct node *node_find(const struct nodes *nodes, const char *path);
 /* Makes the current node for `path`, with one reference for the caller. NULL without memory. */
 struct node *node_new(struct nodes *nodes, struct node *parent, const char *path);
 
-/* Its path no longer leads to it. It lives on for those who hold it. */
+/* Stops lookups from finding the node. It is freed when its last reference is released. */
 void node_retire(struct nodes *nodes, struct node *node);
 
 static inline struct node *node_hold(struct node *node)
@@ -74,8 +74,8 @@ static inline struct node *node_hold(struct node *node)
 
 void node_release(struct nodes *nodes, struct node *node, uint64_t references);
 
-/* Takes over `fd`. Only so many files are held for nodes that nobody has open; the oldest go, and
- * are fetched again when wanted. */
+/* Takes over `fd`. At most MAX_IDLE_FILES are held for nodes that nobody has open. The oldest are
+ * closed, and are fetched again when needed. */
 void node_attach(struct nodes *nodes, struct node *node, int fd);
 void node_detach(struct nodes *nodes, struct node *node);
 bool node_file_is_intact(const struct node *node);

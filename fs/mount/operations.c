@@ -28,7 +28,7 @@ static struct node *node_of(fuse_req_t req, fuse_ino_t id)
     return id == FUSE_ROOT_ID ? daemon_of(req)->nodes.top : pointer_of(id);
 }
 
-/* With `--darshan . mnt` a worker's search leads here, where it would wait for itself. */
+/* With `--darshan . mnt` a worker's search for logs enters the mount, and would deadlock. */
 static bool refuse_worker(fuse_req_t req)
 {
     if (!pool_owns(daemon_of(req)->pool, fuse_req_ctx(req)->pid))
@@ -188,8 +188,8 @@ static void on_init(void *context, struct fuse_conn_info *connection)
     close_fd(&daemon->ready_fd);
 }
 
-/* The current node for a path, or a new one, with a reference for the caller. A folder that has
- * changed hands, or been found again after an absence, shares nothing with its former self. */
+/* The current node for a path, or a new one, with a reference for the caller. A folder that has a
+ * new owner, or that vanished and came back, is a new node, and so is everything below it. */
 static struct node *node_for(struct daemon *daemon, struct node *parent, const char *path,
                              const struct match *match)
 {
@@ -237,7 +237,7 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
         node->is_confirmed = true;
         node->fresh_until_ms = known_until_ms;
     }
-    /* A file that is being made has just been looked for, or is about to fail. */
+    /* A file that is being rendered needs no lookup: it just had one, or is about to fail. */
     if (now_ms < node->fresh_until_ms || (!node->version.is_known && node->questions[ASK_RENDER]))
         reply_entry(daemon, req, node);
     else

@@ -30,7 +30,8 @@ static int retire_as_stale(struct daemon *daemon, struct node *node)
     return ESTALE;
 }
 
-/* A job id that has passed to another user: what was allowed on the way here no longer is. */
+/* When a job id passes to another user, the kernel's permission checks on the way to this node no
+ * longer hold, so the job's folder is retired. */
 static bool owner_has_changed(struct daemon *daemon, struct node *node, uid_t owner)
 {
     struct node *folder = node;
@@ -70,7 +71,7 @@ static bool matches_reply(const struct node *node, const struct reply *reply)
     return !node->has_owner_of_its_own || !node->is_confirmed || status->owner == node->owner;
 }
 
-/* Moves the inquiry to a new node for its path, which is how a stale render is left behind. */
+/* Moves the question to a new node for its path. A stale render stays with the old node. */
 static int replace_node(struct daemon *daemon, struct pending_question *pending,
                         enum path_kind kind)
 {
@@ -97,10 +98,10 @@ static int after_lookup(struct daemon *daemon, struct pending_question *pending,
         node_retire(&daemon->nodes, node);
         return ENOENT;
     }
-    /* A reader had it made while we asked, which is later word than ours. */
+    /* The file was rendered during this lookup, so the node is newer than the reply. */
     if (node->version.is_known && !pending->task.held.is_known)
         return 0;
-    /* A shell may be standing in a folder, which is not taken from it for an outage. */
+    /* A known folder survives an outage, because it may be some shell's working folder. */
     if (status->err.code && node->kind != PATH_FILE)
         return node->kind == PATH_FOLDER && node->is_confirmed ? 0 : status->err.code;
     if (status->err.code)
@@ -188,7 +189,7 @@ static void take_reply(struct pool_task *task, const struct reply *reply, int gi
     const struct slice entries = { listing, listing ? (size_t)reply->status.version.size : 0 };
     for (struct waiter *waiter = LIST_FIRST(&pending->waiters), *next; waiter; waiter = next) {
         next = LIST_NEXT(waiter, of_question);
-        /* Only a LOOKUP can be told of another node. */
+        /* Only a LOOKUP can be answered with a different node. */
         if (code || (waiter->kind != WANTS_ENTRY && (uintptr_t)pending->node != asked_about))
             fuse_reply_err(waiter->req, code ? code : ESTALE);
         else
@@ -200,7 +201,7 @@ static void take_reply(struct pool_task *task, const struct reply *reply, int gi
 
 /* Waiting. */
 
-/* The kernel says this for any signal, and only once, so from here on the caller is watched. */
+/* The kernel sends INTERRUPT for any signal, and only once, so the caller is polled from now on. */
 static void note_interrupt(UNUSED fuse_req_t req, void *waiter)
 {
     ((struct waiter *)waiter)->was_interrupted = true;
@@ -230,7 +231,8 @@ void pending_join(struct daemon *daemon, struct node *node, enum question_kind q
         fuse_reply_err(req, ENOMEM);
         return;
     }
-    /* A lookup's second counts from the asking, so that those queued behind it do not add up. */
+    /* The timeout counts from when the question was asked, so the waits of queued lookups do not
+     * add up. */
     *waiter =
         (struct waiter){ req, kind, fuse_req_ctx(req)->pid, pending->asked_ms, .pending = pending };
     LIST_INSERT_HEAD(&pending->waiters, waiter, of_question);

@@ -1,12 +1,11 @@
 #include "fs/mount/preflight.h"
 
-#include "fs/mount/access.h"
+#include "fs/mount/session.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/files/check.h"
 #include "resolvers/jobs/job.h"
 
 #include <grp.h>
-#include <mntent.h>
 #include <stdio.h>
 
 static bool is_on_path(struct arena *arena, const char *program)
@@ -49,23 +48,11 @@ static bool users_may_share(void)
     return is_allowed;
 }
 
-/* rw,nosuid,nodev,noexec,relatime,gid=990,hidepid=invisible */
-static struct slice proc_options(struct arena *arena)
-{
-    const char *options = "";
-    FILE *table = setmntent("/proc/self/mounts", "re");
-    for (const struct mntent *mount; table && (mount = getmntent(table));)
-        if (strcmp(mount->mnt_dir, "/proc") == 0)
-            options = arena_strdup(arena, mount->mnt_opts); /* the last is on top */
-    if (table)
-        endmntent(table);
-    return slice_of(options);
-}
-
-/* The daemon reads its callers' names and pending signals in /proc. */
+/* The daemon reads its callers' names and pending signals in /proc, whose options may forbid that:
+ * rw,nosuid,nodev,noexec,relatime,gid=990,hidepid=invisible */
 static void check_proc(struct checkup *checkup)
 {
-    struct slice rest = proc_options(checkup->req->arena), hidepid = { 0 };
+    struct slice rest = session_find_mount(checkup->req->arena, "/proc").options, hidepid = { 0 };
     uint64_t gid = 0;
     for (struct slice option; slice_field(&rest, ',', &option);) {
         if (slice_eat(&option, "hidepid="))

@@ -1,4 +1,4 @@
-/* preflight.h: whether this machine and this user are fit to serve a mount, for `tokiofs check`. */
+/* preflight.h: whether this machine and this user can serve a mount, for `tokiofs check`. */
 #pragma once
 
 #include "resolvers/config/source.h"

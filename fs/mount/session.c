@@ -10,7 +10,7 @@
 #include <sys/uio.h>
 #include <sys/vfs.h>
 
-/* realpath(), without asking a dead mount about itself. */
+/* realpath(), without the stat() that would fail on a dead mount. */
 static const char *real_path(struct arena *arena, const char *dir, struct error *err)
 {
     AUTO_CLOSE int fd = open(dir, O_PATH | O_CLOEXEC);
@@ -23,17 +23,17 @@ static const char *real_path(struct arena *arena, const char *dir, struct error 
     return NULL;
 }
 
-static bool is_our_mount(const char *path)
+struct mount_entry session_find_mount(struct arena *arena, const char *dir)
 {
+    struct mount_entry found = { 0 };
     FILE *table = setmntent("/proc/self/mounts", "re");
-    if (!table)
-        return false;
-    bool is_ours = false;
-    for (const struct mntent *mount; (mount = getmntent(table));)
-        if (strcmp(mount->mnt_dir, path) == 0)
-            is_ours = strcmp(mount->mnt_type, "fuse.tokiofs") == 0; /* the last is on top */
-    endmntent(table);
-    return is_ours;
+    for (const struct mntent *mount; table && (mount = getmntent(table));)
+        if (strcmp(mount->mnt_dir, dir) == 0)
+            found = (struct mount_entry){ slice_of(arena_strdup(arena, mount->mnt_type)),
+                                          slice_of(arena_strdup(arena, mount->mnt_opts)) };
+    if (table)
+        endmntent(table);
+    return found;
 }
 
 static int unmount_dead(struct arena *arena, const char *path, struct error *err)
@@ -55,7 +55,7 @@ const char *session_prepare(struct arena *arena, const char *dir, struct error *
     const char *path = real_path(arena, slice_dup(arena, trimmed), err);
     if (!path)
         return NULL;
-    if (is_our_mount(path)) {
+    if (slice_is(session_find_mount(arena, path).type, "fuse.tokiofs")) {
         struct statfs unused;
         if (statfs(path, &unused) == 0 || (errno != ENOTCONN && errno != ECONNABORTED)) {
             error_set(err, EBUSY, "%s is mounted already; `fusermount3 -u` takes it off", path);
@@ -117,8 +117,9 @@ static const char *mount_advice(const struct daemon *daemon)
 int session_start(struct daemon *daemon, const char *dir, const struct names *options,
                   struct error *err)
 {
-    /* Ours come last, so that they hold. Without default_permissions nothing would be private, and
-     * sendfile() would copy nothing from a file that has not been read before. */
+    /* Our options come last, so that they override the user's. Without default_permissions nothing
+     * would be private, and sendfile() would copy nothing from a file that has not been read
+     * before. */
     CLEANUP(fuse_opt_free_args) struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
     int result = fuse_opt_add_arg(&arguments, "tokiofs");
     result |= fuse_opt_add_arg(&arguments, "-ofsname=tokiofs");

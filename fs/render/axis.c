@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define LARGEST_VALUE 1e30 /* leaves the arithmetic below room, whatever a source holds */
+#define LARGEST_VALUE 1e30 /* keeps the arithmetic below finite, whatever a source holds */
 
 /* Values. */
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define MIN_CHUNK_CELLS 8192 /* fewer are not worth a thread */
-#define CELLS_AT_ONCE 64     /* that room is reserved for */
+#define CELLS_AT_ONCE 64     /* buffer space is reserved for this many at a time */
 
 struct band_task {
     struct band_writer *writer;
@@ -77,7 +77,7 @@ int band_writer_put(struct band_writer *writer, const struct series_band *band, 
 {
     struct band_task task = { writer, band, &writer->texts[writer->bands % 2] };
 
-    /* More shares than threads, so that the one that writes can take fewer. */
+    /* There are more chunks than threads, so that the thread that writes can format fewer. */
     const size_t worthwhile = band->rows * band->columns / MIN_CHUNK_CELLS;
     task.text->count = MAX(MIN(MIN(worthwhile, 3 * parallel_width()), BAND_MAX_CHUNKS), 1);
     if (worthwhile < 2) {

@@ -7,7 +7,7 @@
 
 #define BAND_MAX_CHUNKS PARALLEL_MAX_THREADS
 
-/* A band as text, in shares of its rows that threads make apart. */
+/* A band as text, in chunks of rows that threads format independently. */
 struct band_text {
     struct band_chunk {
         _Alignas(64) struct arena arena; /* no two threads write to one cache line */

@@ -16,7 +16,7 @@ struct panel {
  * may be NULL. The caller then sets the axes. */
 struct panel panel_add(struct svg *svg, const char *title, const char *remark, double height);
 
-/* The same with `window` across it. */
+/* The same with `window` as its x axis. */
 struct panel panel_over_time(struct svg *svg, const char *title, const char *remark, double height,
                              struct window window);
 
@@ -26,10 +26,10 @@ void panel_indent(struct panel *panel, double indent);
 double panel_x(const struct panel *panel, double value);
 double panel_y(const struct panel *panel, double value);
 
-/* Lines at the ticks of both axes, and labels for the upright one. */
+/* Lines at the ticks of both axes, and labels for the y axis. */
 void panel_grid(const struct panel *panel);
 
-/* Labels under the panel. Of several with one axis, the last needs them. */
+/* When several panels share an x axis, only the lowest needs these labels. */
 void panel_label_x_axis(const struct panel *panel);
 
 /* Hatches the bins that are NAN, and says whether there were any. */
@@ -46,5 +46,5 @@ void panel_line(const struct panel *panel, const struct timeline *bins, const do
 void panel_area(const struct panel *panel, const struct timeline *bins, const double *values,
                 const char *colour, double opacity);
 
-/* Picks out a stretch of time between two dashed lines, as far as the axis has them. */
+/* Draws dashed lines at the ends of `window`, if they lie within the x axis. */
 void panel_mark_window(const struct panel *panel, struct window window);

@@ -39,7 +39,7 @@ struct box {
 struct svg *svg_new(struct arena *arena, const char *id, const char *title, const char *subtitle);
 int svg_finish(struct svg *svg, struct out *out, struct error *err);
 
-/* For svg_text(), to be joined by |. Without them text is in ink, and starts at its point. */
+/* For svg_text(), to be joined by |. By default text is dark, and starts at its point. */
 enum {
     TEXT_CENTRED = 1 << 0,
     TEXT_TO_LEFT = 1 << 1,

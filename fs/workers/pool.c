@@ -5,9 +5,9 @@
 #include "fs/workers/worker_set.h"
 
 #define TICK_MS 50            /* how often busy and dying workers are looked at */
-#define IDLE_TIMEOUT_MS 60000 /* of workers beyond the standing few */
+#define IDLE_TIMEOUT_MS 60000 /* after which workers beyond MIN_WORKERS are stopped */
 #define MIN_WORKERS 2
-#define MAX_DEATHS 64 /* over one question; a death inside a source counts for half of them */
+#define MAX_DEATHS 64 /* for one question; a death inside a source counts as half this many */
 
 struct pool {
     struct worker_set workers;
@@ -16,11 +16,6 @@ struct pool {
     bool has_unreaped;
     struct reply reply;
 };
-
-static const struct worker_process *end_of_workers(const struct pool *pool)
-{
-    return pool->workers.processes + pool->workers.slots;
-}
 
 static bool is_active(const struct worker_process *worker)
 {
@@ -37,7 +32,7 @@ static void stop_worker(struct pool *pool, struct worker_process *worker, bool b
 
 static void enqueue(struct pool *pool, struct pool_task *task)
 {
-    struct pool_task **place = &pool->queue; /* one that is asked again keeps its seniority */
+    struct pool_task **place = &pool->queue; /* a retried task keeps its place in line */
     while (*place && (*place)->queued_ms <= task->queued_ms)
         place = &(*place)->next;
     task->next = *place;
@@ -66,8 +61,7 @@ void pool_cancel(struct pool *pool, struct pool_task *task)
 {
     shared_state_count(pool->workers.shared, COUNT_WAITING, -1);
     dequeue(pool, task);
-    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
-         worker++)
+    vec_each(struct worker_process, worker, &pool->workers.processes)
         if (worker->task == task)
             stop_worker(pool, worker, true);
 }
@@ -80,50 +74,46 @@ static void finish(struct pool *pool, struct pool_task *task, int fd)
 
 static void finish_in_error(struct pool *pool, struct pool_task *task, const struct error *err)
 {
-    memset(&pool->reply, 0, offsetof(struct reply, text));
+    reply_clear(&pool->reply);
     pool->reply.status.err = *err;
-    pool->reply.status.owner = NO_OWNER;
     reply_add_text(&pool->reply, "");
     finish(pool, task, -1);
 }
 
-/* Handing out. */
+/* Dispatching. */
 
 static bool source_has_capacity(struct pool *pool, uint64_t source_id)
 {
     int64_t holders = 0;
-    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
-         worker++) {
+    vec_each(struct worker_process, worker, &pool->workers.processes) {
         const struct worker_slot *slot = worker_set_slot(&pool->workers, worker);
         if (worker->pid && slot->source_id == source_id && slot->is_stuck)
-            return true; /* the worker will be told at once that it hangs */
+            return true; /* the task will fail at once, because the source is hung */
         holders += worker->pid && (slot->source_id == source_id ||
                                    (worker->task && worker->task->busy_source == source_id));
     }
     return holders < MAX(pool->workers.config->workers / 4, 1);
 }
 
-/* The one that worked last, as its memory is warm and the others may then retire. */
+/* Prefers the worker that ran last: its memory is warm, and the others can then time out. */
 static struct worker_process *idle_worker(struct pool *pool)
 {
     struct worker_process *best = NULL;
-    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
-         worker++)
+    vec_each(struct worker_process, worker, &pool->workers.processes)
         if (is_active(worker) && !worker->task && (!best || worker->since_ms > best->since_ms))
             best = worker;
     return best;
 }
 
-/* Up to one for each core at once; beyond that only when those we have seem to be held up. */
+/* Workers start at once up to one for each core. More start only if those seem to be blocked. */
 static bool should_spawn(const struct pool *pool, const struct pool_task *task, int64_t now_ms)
 {
     if ((int64_t)pool->workers.count >= pool->workers.config->workers)
         return false;
     if (pool->workers.count < MAX(parallel_width(), MIN_WORKERS))
         return true;
-    for (size_t i = 0; i < pool->workers.slots; i++)
-        if (pool->workers.processes[i].task &&
-            now_ms - pool->workers.processes[i].since_ms < TICK_MS)
+    vec_each(const struct worker_process, worker, &pool->workers.processes)
+        if (worker->task && now_ms - worker->since_ms < TICK_MS)
             return now_ms - task->queued_ms >= 4 * TICK_MS;
     return true;
 }
@@ -154,7 +144,7 @@ static struct pool_task *next_runnable_task(struct pool *pool)
     return NULL;
 }
 
-/* Returns whether it finished an errand. */
+/* Returns whether it finished a task. */
 static bool dispatch(struct pool *pool)
 {
     for (struct pool_task *task; (task = next_runnable_task(pool));) {
@@ -175,8 +165,9 @@ static bool dispatch(struct pool *pool)
     return false;
 }
 
-/* Hearing back. */
+/* Replies and deaths. */
 
+/* "source: place: " for the start of a message, or "" if the worker is in no source. */
 static struct error source_prefix(struct pool *pool, const struct worker_process *worker)
 {
     const struct worker_slot *slot = worker_set_slot(&pool->workers, worker);
@@ -234,7 +225,7 @@ static void receive_reply(struct pool *pool, struct worker_process *worker)
     }
 }
 
-/* Keeping time. */
+/* Timeouts. */
 
 static bool exclude_source(struct pool_task *task, uint64_t source_id)
 {
@@ -257,7 +248,7 @@ static void handle_timeout(struct pool *pool, struct worker_process *worker, boo
     shared_state_count(pool->workers.shared, COUNT_TIMEOUTS, 1);
     stop_worker(pool, worker, true);
 
-    /* Those that were waiting their turn at this source have waited long enough too. */
+    /* Tasks that were queued for this source skip it too, so that they do not each time out. */
     for (struct pool_task *waiting = pool->queue; waiting; waiting = waiting->next)
         if (waiting->busy_source == source_id)
             exclude_source(waiting, source_id);
@@ -277,8 +268,7 @@ static void tick(struct pool *pool, int64_t now_ms)
 {
     const struct config *config = pool->workers.config;
     pool->ticked_ms = now_ms;
-    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
-         worker++) {
+    vec_each(struct worker_process, worker, &pool->workers.processes) {
         if (!is_active(worker))
             continue;
         const int64_t spent_ms = now_ms - worker->since_ms;
@@ -300,10 +290,10 @@ void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t time
     if (dispatch(pool))
         timeout_ms = 0;
     struct pollfd all[POOL_MAX_OTHER_FDS + WORKER_SLOTS];
-    const size_t slots = pool->workers.slots;
+    const size_t slots = pool->workers.processes.count;
     bool is_busy = pool->queue || pool->has_unreaped;
     for (size_t i = 0; i < slots; i++) {
-        const struct worker_process *worker = &pool->workers.processes[i];
+        const struct worker_process *worker = &pool->workers.processes.items[i];
         all[i] = (struct pollfd){ is_active(worker) ? worker->socket : -1, POLLIN };
         is_busy |= worker->task != NULL;
     }
@@ -316,8 +306,8 @@ void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t time
     for (size_t i = 0; i < count; i++)
         fds[i].revents = all[slots + i].revents;
     for (size_t i = 0; i < slots; i++)
-        if (all[i].revents && is_active(&pool->workers.processes[i]))
-            receive_reply(pool, &pool->workers.processes[i]);
+        if (all[i].revents && is_active(&pool->workers.processes.items[i]))
+            receive_reply(pool, &pool->workers.processes.items[i]);
     const int64_t now_ms = clock_steady_ms();
     if (now_ms - pool->ticked_ms >= TICK_MS)
         tick(pool, now_ms);
@@ -334,11 +324,10 @@ int pool_reconfigure(struct pool *pool, const struct config *config, struct erro
     pool->workers.config_fd = fd;
     pool->workers.config = config;
     pool->workers.generation++;
-    for (struct worker_process *worker = pool->workers.processes; worker < end_of_workers(pool);
-         worker++)
+    vec_each(struct worker_process, worker, &pool->workers.processes)
         if (is_active(worker) && !worker->task)
             stop_worker(pool, worker, false);
-    struct error ignored; /* the first question will try again, and tell */
+    struct error ignored; /* the first question will try again, and report the failure */
     if (pool->workers.style == POOL_EXEC)
         worker_set_spawn(&pool->workers, &ignored);
     return 0;
@@ -364,8 +353,7 @@ void pool_free(struct pool **pool)
     if (!*pool)
         return;
     struct worker_set *workers = &(*pool)->workers;
-    for (struct worker_process *worker = workers->processes; worker < end_of_workers(*pool);
-         worker++)
+    vec_each(struct worker_process, worker, &workers->processes)
         if (is_active(worker))
             worker_set_stop(workers, worker, worker->task != NULL);
     /* Idle workers close their indexes on the way out, which is worth a moment. */
@@ -386,8 +374,8 @@ struct shared_state *pool_shared_state(const struct pool *pool)
 bool pool_owns(const struct pool *pool, pid_t thread)
 {
     const pid_t group = thread > 0 ? getpgid(thread) : -1;
-    for (size_t i = 0; i < pool->workers.slots; i++)
-        if (pool->workers.processes[i].pid == group)
+    vec_each(const struct worker_process, worker, &pool->workers.processes)
+        if (worker->pid == group)
             return true;
     return false;
 }

@@ -1,4 +1,4 @@
-/* pool.h: hands questions to worker processes, and never waits for one.
+/* pool.h: sends questions to worker processes, and never blocks on one.
  *
  * Workers are started as they are needed. One that dies is replaced and its question asked again,
  * once. One that makes no progress for `source_timeout` is killed, and its question asked again
@@ -23,7 +23,8 @@ struct pool_task {
     const char *path;
     struct file_version held;
 
-    /* `reply` lasts until it returns. `fd` is -1 or for it to close. It may ask and cancel. */
+    /* `reply` is valid during the call. The callback must close `fd` unless that is -1. It may call
+     * pool_ask() and pool_cancel(). */
     void (*done)(struct pool_task *task, const struct reply *reply, int fd);
     void *context;
 
@@ -37,7 +38,7 @@ struct pool_task {
 
 /* `config` must last until the pool is freed or has been given another. */
 struct pool *pool_new(const struct config *config, enum pool_style style, struct error *err);
-void pool_free(struct pool **pool); /* accepts NULL; forgets errands in flight */
+void pool_free(struct pool **pool); /* accepts NULL; drops unfinished tasks */
 
 struct shared_state *pool_shared_state(const struct pool *pool);
 
@@ -48,8 +49,8 @@ int pool_reconfigure(struct pool *pool, const struct config *config, struct erro
 void pool_ask(struct pool *pool, struct pool_task *task);
 void pool_cancel(struct pool *pool, struct pool_task *task);
 
-/* Waits until the pool or one of the caller's `fds` has news, or for `timeout_ms` (-1 for ever),
- * and does the pool's part. */
+/* Waits until the pool or one of the caller's `fds` is ready, or for `timeout_ms` (-1 for ever).
+ * Then handles replies, deaths and timeouts. */
 #define POOL_MAX_OTHER_FDS 4
 void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t timeout_ms);
 

@@ -69,6 +69,12 @@ int wire_receive_reply(int socket, struct reply *reply, int *fd)
     return 1;
 }
 
+void reply_clear(struct reply *reply)
+{
+    memset(reply, 0, offsetof(struct reply, text));
+    reply->status.owner = NO_OWNER;
+}
+
 void reply_add_text(struct reply *reply, const char *text)
 {
     const size_t size = strlen(text) + 1;

@@ -23,7 +23,7 @@ struct question {
 
 struct reply {
     struct answer_status status;
-    uint64_t busy_source; /* if not 0, this is no answer: ask again when that source has room */
+    uint64_t busy_source; /* if not 0, this is no answer: ask again when that source is less busy */
     bool is_last;         /* the worker is about to exit */
     size_t text_size;
     char text[48 * 1024]; /* the link's target, then the notes, each with a NUL */
@@ -32,11 +32,12 @@ struct reply {
 int wire_send_question(int socket, const struct question *question);
 int wire_send_reply(int socket, const struct reply *reply, int fd);
 
-/* 1 with a packet, 0 if the other side has gone or makes no sense, -1 if there is none yet. */
+/* 1 with a packet, 0 if the peer has gone or sent a malformed one, -1 if there is none yet. */
 int wire_receive_question(int socket, struct question *question);
 int wire_receive_reply(int socket, struct reply *reply, int *fd);
 
-void reply_add_text(struct reply *reply, const char *text); /* dropped if there is no room */
+void reply_clear(struct reply *reply);
+void reply_add_text(struct reply *reply, const char *text); /* dropped if it does not fit */
 
 /* The note after `note`, or the first if that is NULL; NULL after the last. */
 const char *reply_next_note(const struct reply *reply, const char *note);

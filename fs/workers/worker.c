@@ -10,7 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-/* A process is one worker, and running out of memory leaves no way to pass it along. */
+/* This is global because the out-of-memory handler takes no argument. A process is one worker. */
 static struct worker {
     int socket;
     const struct config *config;
@@ -37,8 +37,8 @@ static bool has_hung(uint64_t source_id)
     return false;
 }
 
-/* The lane is claimed before the others are counted, so two workers cannot both take its last
- * place. Both may back off, and are then simply asked again. */
+/* Only a quarter of the workers may be in one source. A worker records the source before it counts
+ * the others, so two cannot both take the last place. Both may back off, and are then retried. */
 static int claim_source(uint64_t source_id, const char *name, const char *place, struct error *err)
 {
     if (has_hung(source_id))
@@ -77,18 +77,12 @@ static int enter_source(UNUSED void *context, const char *name, const char *plac
     return 0;
 }
 
-static void start_reply(void)
-{
-    memset(&self.reply, 0, offsetof(struct reply, text));
-    self.reply.status.owner = NO_OWNER;
-}
-
 static void exit_out_of_memory(void)
 {
     static atomic_flag is_exiting = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_exiting))
         pause(); /* another thread is about to end us */
-    start_reply();
+    reply_clear(&self.reply);
     self.reply.is_last = true;
     error_set(&self.reply.status.err, EFBIG,
               "%s%sneeds more than the %s of memory that a worker may use; ask for less, or raise "
@@ -121,7 +115,7 @@ static void set_up_process(void)
 static int serve_one(const struct answer_context *context)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    start_reply();
+    reply_clear(&self.reply);
     const struct answer answer = answer_question(&arena, context, self.question.kind,
                                                  self.question.path, self.question.held);
     AUTO_CLOSE int fd = answer.fd;

@@ -10,18 +10,18 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#define GRACE_MS 500       /* for a killed process to go, before its source counts as stuck */
+#define GRACE_MS 500       /* for a killed process to exit, before its source counts as stuck */
 #define PROGRESS_CPU_MS 20 /* more than a library spends on polling a silent socket */
 
 struct worker_slot *worker_set_slot(const struct worker_set *workers,
                                     const struct worker_process *worker)
 {
-    return &workers->shared->slots[worker - workers->processes];
+    return &workers->shared->slots[worker - workers->processes.items];
 }
 
 static pid_t start_by_exec(const struct worker_set *workers, int socket, size_t slot)
 {
-    /* Copies from above the range they land in, so that no dup2 overwrites another's source. */
+    /* The descriptors are first copied to high numbers, so that no dup2 overwrites one of them. */
     AUTO_CLOSE int high_socket = fcntl(socket, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
     AUTO_CLOSE int high_shared = fcntl(workers->shared_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
     AUTO_CLOSE int high_config = fcntl(workers->config_fd, F_DUPFD_CLOEXEC, WORKER_CONFIG_FD + 1);
@@ -40,7 +40,7 @@ static pid_t start_by_exec(const struct worker_set *workers, int socket, size_t 
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
 
-    /* Through /proc, it is this very build even after an upgrade has replaced the file. */
+    /* /proc/self/exe is this same build, even after an upgrade has replaced the file. */
     char name[] = "tokiofs", verb[] = "worker", number[24];
     snprintf(number, sizeof number, "%zu", slot);
     pid_t pid;
@@ -59,10 +59,10 @@ static pid_t start_by_fork(struct worker_set *workers, const int sockets[2], siz
     if (pid != 0)
         return pid;
     close(sockets[0]);
-    for (size_t i = 0; i < workers->slots; i++)
-        if (workers->processes[i].pid)
-            close_fd(&workers->processes[i].socket);
-    /* One that hangs must not keep the command's pipeline waiting. */
+    vec_each(struct worker_process, worker, &workers->processes)
+        if (worker->pid)
+            close_fd(&worker->socket);
+    /* A worker that hangs must not keep the command's pipeline waiting. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     worker_serve(sockets[1], workers->config, workers->shared, slot);
 }
@@ -70,7 +70,7 @@ static pid_t start_by_fork(struct worker_set *workers, const int sockets[2], siz
 struct worker_process *worker_set_spawn(struct worker_set *workers, struct error *err)
 {
     size_t slot = 0;
-    while (slot < workers->slots && workers->processes[slot].pid)
+    while (slot < workers->processes.count && workers->processes.items[slot].pid)
         slot++;
     int sockets[2];
     errno = EAGAIN;
@@ -87,12 +87,14 @@ struct worker_process *worker_set_spawn(struct worker_set *workers, struct error
         error_set_errno(err, "cannot start a worker");
         return NULL;
     }
-    workers->shared->slots_in_use = workers->slots = MAX(workers->slots, slot + 1);
+    workers->shared->slots_in_use = workers->processes.count =
+        MAX(workers->processes.count, slot + 1);
     workers->count++;
     shared_state_count(workers->shared, COUNT_WORKERS, 1);
-    workers->processes[slot] = (struct worker_process){ pid, take_fd(&ours), workers->generation,
-                                                        .since_ms = clock_steady_ms() };
-    return &workers->processes[slot];
+    workers->processes.items[slot] =
+        (struct worker_process){ pid, take_fd(&ours), workers->generation,
+                                 .since_ms = clock_steady_ms() };
+    return &workers->processes.items[slot];
 }
 
 static void kill_worker(const struct worker_set *workers, const struct worker_process *worker)
@@ -114,8 +116,7 @@ void worker_set_stop(struct worker_set *workers, struct worker_process *worker, 
 bool worker_set_reap(struct worker_set *workers)
 {
     bool has_unreaped = false;
-    for (struct worker_process *worker = workers->processes;
-         worker < workers->processes + workers->slots; worker++) {
+    vec_each(struct worker_process, worker, &workers->processes) {
         if (!worker->pid || worker->socket >= 0)
             continue;
         struct worker_slot *slot = worker_set_slot(workers, worker);

@@ -11,13 +11,13 @@ enum score_kind {
     SCORE_KINDS,
 };
 
-/* POSIX and STDIO together. The names that its kind does not go by are NULL. */
+/* POSIX and STDIO together. Names that its kind does not group by are NULL. */
 struct score {
     const char *user, *filesystem, *app;
     int64_t read_bytes, write_bytes; /* MISSING if they overflow */
     int64_t logs;
     int64_t partial_logs; /* of those, how many lack records, so that the bytes are a lower bound */
-    int64_t last_log;     /* for counting each once */
+    int64_t last_log;     /* the number of the last log added, so that each counts once */
 };
 struct scores VEC_OF(struct score);
 

@@ -139,7 +139,7 @@ static int add_run(struct loader *loader, struct job_record run, struct error *e
     return 0;
 }
 
-/* If the scheduler has this id on this system, then logs that it did not take are not of a job. */
+/* If the scheduler knows this id on this system, logs that matched none of its runs are no job. */
 static bool is_scheduled(const struct loader *loader, const struct catalog_job *job)
 {
     const size_t first = map_find(&loader->by_raw_id, slice_of(job->id));

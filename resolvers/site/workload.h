@@ -4,8 +4,7 @@
 #include "connectors/job_record.h"
 #include "resolvers/request/request.h"
 
-/* One run, as the scheduler describes it. A run that no scheduler knows is described by its logs.
- */
+/* One run, as the scheduler describes it or, if no scheduler knows it, as its logs do. */
 struct workload_job {
     struct job_record record; /* a missing user or name is filled in from the logs */
     size_t logs;

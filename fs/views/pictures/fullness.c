@@ -1,4 +1,4 @@
-/* fs/{fs}/{when}/fullness.svg: how the OSTs filled, and how each stood at the end. */
+/* fs/{fs}/{when}/fullness.svg: how the OSTs filled, and how full each was at the end. */
 #include "fs/route.h"
 #include "fs/views/pictures/pictures.h"
 

@@ -17,7 +17,7 @@ static inline struct plot_query picture_query(const char *fs, struct window wind
 struct svg *plot_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
                          const struct plot_frame *frame);
 
-/* `job` is a time to pick out, or NULL. */
+/* `job` is a window to mark with dashed lines, or NULL. */
 struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
                        const struct window *job);
 struct svg *targets_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,

@@ -9,7 +9,7 @@
 #define MAX_ROWS 256
 #define LATEST_TIME_S 1e11 /* a damaged log can claim any time */
 
-/* The layers that lie on top of others stand in only if the logs have nothing else. */
+/* MPI-IO and DAOS are layered on other modules, and are shown only if there is nothing else. */
 static int load_grid(const struct darshan_job *job, struct darshan_grid *grid, const char **layer,
                      struct error *err)
 {
@@ -86,7 +86,7 @@ static void draw_ranks(struct svg *svg, const struct darshan_grid *grid, struct 
     heat_scale_fit(&scale, &heats[0]);
     heat_scale_fit(&scale, &heats[1]);
 
-    /* A direction without a byte would be a blank panel, and the sums above tell of it. */
+    /* A direction without a byte would be a blank panel, and the sums above already show that. */
     const bool shows[] = { !is_all_zero(&heats[0]), !is_all_zero(&heats[1]) || !scale.is_set };
     for (size_t i = 0; i < COUNT_OF(heats); i++) {
         if (!shows[i])

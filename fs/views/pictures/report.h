@@ -1,5 +1,5 @@
-/* report.h: what the two kinds of report.html share. A report never fails for want of a source: the
- * part is left out, with a line that says so. */
+/* report.h: what the two kinds of report.html share. A report never fails because a source does:
+ * the part is left out, with a line that says so. */
 #pragma once
 
 #include "fs/render/html.h"
@@ -15,11 +15,11 @@ struct report {
     struct out *out;
 };
 
-/* "`part` is left out: `reason`." */
+/* Writes "Left out: `part`, as `reason`." */
 void report_omit(const struct report *report, const char *part, const char *reason);
 
 /* The same for a part that could not be loaded; `if_absent` is the reason for ENOENT. The error's
- * own words go to errors.log alone, as they may quote what the page's readers must not see. */
+ * text goes only to errors.log, as it may quote what the page's readers must not see. */
 void report_do_without(const struct report *report, const char *part, const char *if_absent,
                        const struct error *cause);
 

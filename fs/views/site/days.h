@@ -4,7 +4,7 @@
 #include "fs/route.h"
 #include "resolvers/catalog/catalog.h"
 
-/* The logs that started in the view's window, and are of its {user} if it has one. */
+/* The logs that started in the view's window, and that belong to its {user} if it has one. */
 struct catalog_selection days_selection(const struct view *view);
 
 /* An `exists` for files that are made from those. */
