@@ -6,7 +6,7 @@
 
 static bool is_error_counter(const char *key)
 {
-    static const char *const keys[] = {
+    static const char *keys[] = {
         "crc_error_count",
         "critical_warnings",
         "end_to_end_error_detection_count",
@@ -23,10 +23,7 @@ static bool is_error_counter(const char *key)
         "smart_program_fail_count_raw",
         "thermal_throttle_count",
     };
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
+    return names_contain(&(struct names){ keys, COUNT_OF(keys) }, key);
 }
 
 static const char *as_text(struct arena *arena, struct scalar value)

@@ -3,7 +3,6 @@
 #include "common/number.h"
 #include "fs/route.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define WIDTH 79

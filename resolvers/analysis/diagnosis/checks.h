@@ -15,8 +15,7 @@ struct check_run {
     const struct diagnosis_input *input;
     struct diagnosis *diagnosis; /* with the findings so far; the system's come first */
 
-    /* The file system being checked. One of the first two is set if anything is known of its
-     * use. */
+    /* The file system to check. If anything is known of its use, one of the first two is set. */
     const struct fs_profile *fs;
     const struct server_totals *totals;
     const char *filesystem; /* as plain text, or NULL */

@@ -17,21 +17,20 @@
 
 /* For an issue that both reads and writes can have, the direction that cost more. The finding gets
  * the cost of both. */
-struct worse_direction {
+struct direction {
     const struct io_issue *issue;
     bool is_write;
     const char *noun;
     double calls;
 };
 
-static struct worse_direction find_worse_direction(struct check_run *run, enum io_issue_id reads)
+static struct direction worse_direction(struct check_run *run, enum io_issue_id reads)
 {
     const struct io_issue *pair = &run->fs->issues[reads];
     const bool is_write = pair[1].cost_s > pair[0].cost_s;
     run->finding.cost_s = pair[0].cost_s + pair[1].cost_s;
-    return (
-        struct worse_direction){ &pair[is_write], is_write, is_write ? "writes" : "reads",
-                                 fmax(run->fs->calls[CALL_READ + is_write], pair[is_write].count) };
+    const double calls = fmax(run->fs->calls[CALL_READ + is_write], pair[is_write].count);
+    return (struct direction){ &pair[is_write], is_write, is_write ? "writes" : "reads", calls };
 }
 
 static bool has_module(const struct check_run *run, enum darshan_module module)
@@ -53,7 +52,7 @@ static const char *collective_call(const struct check_run *run, bool is_write)
     return phrase(run, "MPI_File_%s_at_all(...);", is_write ? "write" : "read");
 }
 
-static void advise_larger_requests(struct check_run *run, struct worse_direction worse)
+static void advise_larger_requests(struct check_run *run, struct direction worse)
 {
     const struct io_issue_example *example = &worse.issue->example;
     if (example->has_mpiio && example->alternates && !worse.is_write) {
@@ -82,7 +81,7 @@ static void advise_larger_requests(struct check_run *run, struct worse_direction
 
 static enum outcome small_requests(struct check_run *run)
 {
-    const struct worse_direction worse = find_worse_direction(run, ISSUE_SMALL_READS);
+    const struct direction worse = worse_direction(run, ISSUE_SMALL_READS);
     const struct io_issue *small = worse.issue;
     if (small->count < MANY_CALLS || small->count < SMALL_SHARE * worse.calls)
         return CHECK_PASSED;
@@ -121,7 +120,7 @@ static enum outcome small_files(struct check_run *run)
 
 static enum outcome random_access(struct check_run *run)
 {
-    const struct worse_direction worse = find_worse_direction(run, ISSUE_RANDOM_READS);
+    const struct direction worse = worse_direction(run, ISSUE_RANDOM_READS);
     const struct io_issue *random = worse.issue;
     if (random->count < MANY_CALLS || random->count < RANDOM_SHARE * worse.calls)
         return CHECK_PASSED;
@@ -381,7 +380,7 @@ static enum outcome narrow_striping(struct check_run *run)
 
 static enum outcome no_collectives(struct check_run *run)
 {
-    const struct worse_direction worse = find_worse_direction(run, ISSUE_INDEPENDENT_READS);
+    const struct direction worse = worse_direction(run, ISSUE_INDEPENDENT_READS);
     const struct io_issue *alone = worse.issue;
     if (!has_module(run, DARSHAN_MPIIO))
         return CHECK_NOT_APPLICABLE;

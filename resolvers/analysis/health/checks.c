@@ -221,7 +221,8 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         "or a scrub." },
     [CHECK_SILENT] = {
         "target_silent", HEALTH_TARGETS, HEALTH_SERIES, { 1, NEVER },
-        describe_state, "sending no samples while others do", "the series have too little traffic data",
+        describe_state, "sending no samples while others do",
+        "the series have too little traffic data",
         "Check that its server is up, and the monitoring agent on it." },
     [CHECK_MISSING] = {
         "missing_samples", HEALTH_PCT, HEALTH_SERIES, { 10, NEVER },

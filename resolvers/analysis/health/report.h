@@ -32,7 +32,7 @@ struct health_finding {
     double warn, crit;     /* the thresholds */
     struct names subjects; /* the targets or servers at fault */
     int64_t at_s;          /* when `value` was seen */
-    struct window during;  /* from the first sample with the trouble to the last */
+    struct window during;  /* from the first sample with the problem to the last */
 };
 struct health_findings VEC_OF(struct health_finding);
 

@@ -19,12 +19,11 @@ extern const struct source prometheus_source;
 
 setting_type setting_prometheus_endpoints; /* struct endpoints */
 
-const struct endpoint *endpoint_of(const struct config *config, const char *fs); /* or NULL */
-const struct mapping *endpoint_mapping(const struct endpoint *endpoint,
-                                       enum series_id id); /* or NULL */
+/* Each returns NULL if there is none. */
+const struct endpoint *endpoint_of(const struct config *config, const char *fs);
+const struct mapping *endpoint_mapping(const struct endpoint *endpoint, enum series_id id);
 
-/* Opens a client for a question about the time up to `end_s`, or with INT64_MAX about the
- * present. */
+/* Opens a client for a question about the time up to `end_s`. INT64_MAX means the present. */
 struct http *endpoint_open(struct request *req, const struct endpoint *endpoint, int64_t end_s,
                            struct error *err);
 
