@@ -43,3 +43,7 @@ int index_run(struct index *index, const char *sql, const struct param *params, 
 /* A transaction that writes. index_end() commits it, or undoes it if `status` is negative. */
 int index_begin(struct index *index, struct error *err);
 int index_end(struct index *index, int status, struct error *err);
+
+/* Evaluates the call `write` between those two. It must not touch a source. */
+#define INDEX_TRANSACTION(index, write, err) \
+    (index_begin(index, err) < 0 ? -1 : index_end(index, write, err))

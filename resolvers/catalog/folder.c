@@ -137,9 +137,8 @@ struct closing {
     struct folder_outcome outcome;
 };
 
-static int write_closing(struct catalog *catalog, const void *context, struct error *err)
+static int write_closing(struct catalog *catalog, const struct closing *closing, struct error *err)
 {
-    const struct closing *closing = context;
     const struct catalog_folder *folder = closing->folder;
     const struct folder_outcome *outcome = &closing->outcome;
     if (closing->children &&
@@ -179,7 +178,7 @@ static int close_as_bad(struct catalog *catalog, const struct catalog_folder *fo
     const struct error cause = *err;
     const struct closing closing = { folder, .outcome = { .problem = cause.text,
                                                           .is_vital = is_vital(folder) } };
-    return store_write(catalog, write_closing, &closing, err);
+    return INDEX_TRANSACTION(catalog->index, write_closing(catalog, &closing, err), err);
 }
 
 static int forget(struct catalog *catalog, const struct catalog_folder *folder, struct error *err)
@@ -211,7 +210,7 @@ static int read_directory(struct catalog *catalog, const struct catalog_folder *
     if (listing_examine(&listing, err) < 0)
         return listing.is_at_fault ? close_as_bad(catalog, folder, err) : -1;
     const struct closing closing = { folder, &listing.children, { listing.fingerprint, entries } };
-    return store_write(catalog, write_closing, &closing, err);
+    return INDEX_TRANSACTION(catalog->index, write_closing(catalog, &closing, err), err);
 }
 
 static int read_locked(struct catalog *catalog, const struct catalog_folder *wanted,
@@ -230,7 +229,7 @@ static int read_locked(struct catalog *catalog, const struct catalog_folder *wan
     struct closing closing = { &folder };
     if (folder_import(catalog, &folder, &closing.outcome, err) < 0)
         return -1;
-    return store_write(catalog, write_closing, &closing, err);
+    return INDEX_TRANSACTION(catalog->index, write_closing(catalog, &closing, err), err);
 }
 
 int folder_read(struct catalog *catalog, const struct catalog_folder *folder, int64_t *allowance,

@@ -270,19 +270,18 @@ static int write_entry(struct catalog *catalog, const struct entry *entry, int64
                      PARAMS(param_int(log.row), param_blob(summary_pack(&scratch, &summary))), err);
 }
 
-static int write_batch(struct catalog *catalog, const void *context, struct error *err)
+static int write_batch(const struct import *import, struct error *err)
 {
-    const struct import *import = context;
     int64_t serial = import->count - (int64_t)import->batch.count;
     vec_each(const struct entry, entry, &import->batch)
-        if (write_entry(catalog, entry, serial++, err) < 0)
+        if (write_entry(import->catalog, entry, serial++, err) < 0)
             return -1;
     return 0;
 }
 
 static int flush(struct import *import, struct error *err)
 {
-    if (store_write(import->catalog, write_batch, import, err) < 0) {
+    if (INDEX_TRANSACTION(import->catalog->index, write_batch(import, err), err) < 0) {
         import->is_blameless = true;
         return -1;
     }
@@ -343,9 +342,8 @@ static int drop_rows(struct catalog *catalog, int64_t folder, struct error *err)
                      err);
 }
 
-static int publish(struct catalog *catalog, const void *context, struct error *err)
+static int publish(struct catalog *catalog, const struct catalog_folder *file, struct error *err)
 {
-    const struct catalog_folder *file = context;
     if (drop_rows(catalog, file->id, err) < 0)
         return -1;
     return index_run(catalog->index, "UPDATE logs SET folder = ? WHERE folder = ?",
@@ -362,7 +360,7 @@ int folder_import(struct catalog *catalog, const struct catalog_folder *file,
     if (read_file(&import, &st, err) == 0) {
         const bool is_fresh = request_mtime_is_fresh(catalog->req, &st);
         *outcome = (struct folder_outcome){ is_fresh ? 0 : catalog_fingerprint(&st), import.count };
-        return store_write(catalog, publish, file, err);
+        return INDEX_TRANSACTION(catalog->index, publish(catalog, file, err), err);
     }
     if (import.is_blameless || error_is_outage(err))
         return -1;

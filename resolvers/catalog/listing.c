@@ -160,16 +160,10 @@ bool folder_may_have_logs(const struct catalog_folder *folder)
     return false;
 }
 
-struct removal {
-    int64_t folder;
-    struct names names;
-};
-
-static int write_removal(struct catalog *catalog, const void *context, struct error *err)
+static int drop_logs(struct catalog *catalog, int64_t folder, const struct names *names, struct error *err)
 {
-    const struct removal *removal = context;
-    vec_each(const char *const, name, &removal->names)
-        if (store_drop_log(catalog, removal->folder, *name, err) < 0)
+    vec_each(const char *const, name, names)
+        if (store_drop_log(catalog, folder, *name, err) < 0)
             return -1;
     return 0;
 }
@@ -177,22 +171,24 @@ static int write_removal(struct catalog *catalog, const void *context, struct er
 /* Files and rows are both in the order of their names, so they are merged in one pass. */
 int listing_compare(struct listing *listing, struct error *err)
 {
-    struct removal gone = { listing->folder->id };
+    struct catalog *const catalog = listing->catalog;
+    const int64_t folder = listing->folder->id;
+    struct names gone = { 0 };
     struct listed_file *const files = listing->files.items;
     const size_t count = listing->files.count;
     size_t next = 0, kept = 0;
 
-    sqlite3_stmt *row = index_query(listing->catalog->index,
+    sqlite3_stmt *row = index_query(catalog->index,
                                     "SELECT name, inode, fingerprint," LOG_IS_SETTLED
                                     "FROM logs WHERE folder = ? ORDER BY name",
-                                    PARAMS(param_int(gone.folder)), err);
+                                    PARAMS(param_int(folder)), err);
     int more;
-    while ((more = index_step(listing->catalog->index, row, err)) > 0) {
+    while ((more = index_step(catalog->index, row, err)) > 0) {
         const char *name = peek_text(row, 0);
         while (next < count && strcmp(files[next].name, name) < 0)
             files[kept++] = files[next++];
         if (next == count || strcmp(files[next].name, name) != 0) {
-            names_add(&listing->arena, &gone.names, arena_strdup(&listing->arena, name));
+            names_add(&listing->arena, &gone, arena_strdup(&listing->arena, name));
             continue;
         }
         struct listed_file file = files[next++];
@@ -205,9 +201,9 @@ int listing_compare(struct listing *listing, struct error *err)
         files[kept++] = files[next++];
     listing->files.count = kept;
 
-    if (more < 0 || gone.names.count == 0)
+    if (more < 0 || gone.count == 0)
         return more;
-    return store_write(listing->catalog, write_removal, &gone, err);
+    return INDEX_TRANSACTION(catalog->index, drop_logs(catalog, folder, &gone, err), err);
 }
 
 struct finding {
@@ -267,9 +263,8 @@ static int write_finding(struct listing *listing, const char *name, struct findi
     return store_put_log(listing->catalog, &finding->log, (int64_t)finding->st.st_ino, err);
 }
 
-static int write_batch(UNUSED struct catalog *catalog, const void *context, struct error *err)
+static int write_batch(const struct batch *batch, struct error *err)
 {
-    const struct batch *batch = context;
     for (size_t i = 0; i < batch->count; i++)
         if (write_finding(batch->listing, batch->files[i].name, &batch->findings[i], err) < 0)
             return -1;
@@ -288,7 +283,7 @@ static int examine_batch(struct listing *listing, size_t first, struct error *er
         listing->is_at_fault = true;
         return -1;
     }
-    return store_write(listing->catalog, write_batch, &batch, err);
+    return INDEX_TRANSACTION(listing->catalog->index, write_batch(&batch, err), err);
 }
 
 int listing_examine(struct listing *listing, struct error *err)

@@ -86,9 +86,8 @@ static int find_changes(struct catalog *catalog, struct sweep *sweep, struct err
     return 0;
 }
 
-static int write_sweep(struct catalog *catalog, const void *context, struct error *err)
+static int write_sweep(struct catalog *catalog, const struct sweep *sweep, struct error *err)
 {
-    const struct sweep *sweep = context;
     vec_each(const struct catalog_folder, folder, &sweep->known)
         if (folder->stale &&
             index_run(catalog->index, "UPDATE folders SET stale = stale + 1 WHERE id = ?",
@@ -128,7 +127,7 @@ static int sweep_locked(struct catalog *catalog, struct catalog_root *root, stru
     if (find_tops(catalog, &sweep, err) < 0 ||
         (!sweep.is_hidden && find_changes(catalog, &sweep, err) < 0))
         return -1;
-    return store_write(catalog, write_sweep, &sweep, err) < 0 ? -1 : 1;
+    return INDEX_TRANSACTION(catalog->index, write_sweep(catalog, &sweep, err), err) < 0 ? -1 : 1;
 }
 
 /* 1 if it swept. */

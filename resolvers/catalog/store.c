@@ -82,14 +82,6 @@ struct catalog *catalog_of(struct request *req, struct error *err)
     return catalog;
 }
 
-int store_write(struct catalog *catalog, store_writer *write, const void *context,
-                struct error *err)
-{
-    if (index_begin(catalog->index, err) < 0)
-        return -1;
-    return index_end(catalog->index, write(catalog, context, err), err);
-}
-
 int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,
                struct error *err)
 {

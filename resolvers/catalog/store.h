@@ -41,11 +41,6 @@ struct catalog {
 
 struct catalog *catalog_of(struct request *req, struct error *err);
 
-/* Runs `write`, which must not touch a source, in one transaction. */
-typedef int store_writer(struct catalog *catalog, const void *context, struct error *err);
-int store_write(struct catalog *catalog, store_writer *write, const void *context,
-                struct error *err);
-
 /* Keeps other workers from doing the job called `key` at the same time, so that they find it done.
  * Nothing but effort rests on this. Hold one at a time. */
 int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,

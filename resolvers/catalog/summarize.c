@@ -110,9 +110,8 @@ static int run_task(void *context, size_t index, size_t thread, struct error *er
 }
 
 /* A failure is not kept: it may be the file system's, and pass. */
-static int write_batch(struct catalog *catalog, const void *context, struct error *err)
+static int write_batch(struct catalog *catalog, const struct batch *batch, struct error *err)
 {
-    const struct batch *batch = context;
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++)
         if (!task->problem &&
             index_run(catalog->index, "REPLACE INTO summaries SELECT id, ? FROM logs WHERE id = ?",
@@ -128,7 +127,7 @@ static int run_batch(struct catalog *catalog, struct arena *arena, struct batch 
     if (request_enter(catalog->req, &darshan_source, first->system, first->path, err) < 0)
         return -1;
     if (parallel_for(batch->count, run_task, batch, err) < 0 ||
-        store_write(catalog, write_batch, batch, err) < 0)
+        INDEX_TRANSACTION(catalog->index, write_batch(catalog, batch, err), err) < 0)
         return -1;
 
     for (struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
