@@ -88,11 +88,6 @@ void error_prefix(struct error *err, const char *format, ...)
     *err = fresh;
 }
 
-static bool is_mark(char c)
-{
-    return c == MARK_PATH || c == MARK_QUOTE || c == MARK_END;
-}
-
 /* Marks within `text` are dropped, so that it cannot end its own marking. */
 static struct marked mark(char start, struct slice text, const char *apostrophe)
 {
@@ -101,7 +96,7 @@ static struct marked mark(char start, struct slice text, const char *apostrophe)
     const char *const limit = marked.text + sizeof marked.text - sizeof "e'";
     *to++ = start;
     for (size_t i = 0; i < text.size && text.data[i] && to < limit; i++)
-        if (!is_mark(text.data[i]))
+        if (!error_is_mark(text.data[i]))
             *to++ = text.data[i];
     *to++ = MARK_END;
     stpcpy(to, apostrophe);
@@ -119,11 +114,16 @@ struct marked error_quote(struct slice input)
     return mark(MARK_QUOTE, input, "'");
 }
 
+struct marked error_private(const char *text)
+{
+    return mark(MARK_QUOTE, slice_of(text), "");
+}
+
 char *error_unmark(char *message)
 {
     char *to = message;
     for (const char *from = message; from && *from; from++)
-        if (!is_mark(*from))
+        if (!error_is_mark(*from))
             *to++ = *from;
     if (to)
         *to = '\0';

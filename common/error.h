@@ -46,12 +46,18 @@ enum {
     MARK_END = 0x1e,
 };
 
+static inline bool error_is_mark(char c)
+{
+    return c == MARK_PATH || c == MARK_QUOTE || c == MARK_END;
+}
+
 struct marked {
     char text[520];
 };
 
 struct marked error_path(const char *path);
 struct marked error_quote(struct slice input); /* in apostrophes; 200 bytes of it at most */
+struct marked error_private(const char *text); /* hidden like a quotation, but shown as it is */
 
 /* Removes the marks from `message` in place, and returns it. Accepts NULL. */
 char *error_unmark(char *message);

@@ -56,7 +56,7 @@ struct darshan_metadatum {
 };
 
 struct darshan_log {
-    const char *name;   /* as given on opening */
+    const char *name;   /* for messages only, as given on opening */
     const char *format; /* "3.41" */
     enum darshan_compression compression;
     bool is_big_endian;
@@ -85,7 +85,8 @@ struct darshan_log {
 /* Whether a file's first 16 bytes or more are those of a Darshan log of any version. */
 bool darshan_has_magic(struct slice head);
 
-/* Takes over `fd`, even on failure. The log lives in `arena`. */
+/* Takes over `fd`, even on failure. The log lives in `arena`. `name` starts each message, so
+ * mark a path with error_path(). */
 struct darshan_log *darshan_open(struct arena *arena, int fd, const char *name, struct error *err);
 
 /* `bytes` must last until the log is closed. */

@@ -73,8 +73,9 @@ struct catalog_log {
     const char *system; /* its key in darshan_log_dirs, or NULL */
     int64_t size_bytes;
 
-    /* Why the log cannot be read, path included, or NULL. If even its header cannot, the facts
-     * below are those that the file's name and owner give, and the others are missing. */
+    /* Why the log cannot be read, or NULL. The message has the log's path between marks (see
+     * error.h), so unmark it before it goes into a file. If even the header cannot be read, the
+     * facts below are those that the file's name and owner give, and the others are missing. */
     const char *problem;
     int problem_code; /* EIO or EFBIG */
 

@@ -10,7 +10,7 @@ static int open_and_read(const struct catalog_log *log, deep_reader *read, void 
     AUTO_ARENA struct arena scratch = { 0 };
     const int fd = catalog_open_file(log, err);
     AUTO_DARSHAN struct darshan_log *opened =
-        fd < 0 ? NULL : darshan_open(&scratch, fd, log->path, err);
+        fd < 0 ? NULL : darshan_open(&scratch, fd, error_path(log->path).text, err);
     return opened ? read(context, &scratch, opened, err) : -1;
 }
 

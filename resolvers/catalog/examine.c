@@ -77,24 +77,25 @@ static bool may_read_anything(void)
 
 int fail_to_open(const char *path, const struct stat *st, struct error *err)
 {
+    const struct marked marked = error_path(path);
     if (errno != EACCES || !st)
-        return fail_errno(err, "%s", path);
+        return fail_errno(err, "%s", marked.text);
 
     const unsigned mode = st->st_mode & ALLPERMS;
     if (may_read_anything())
         return fail(err, EIO,
                     "%s: permission denied in spite of CAP_DAC_READ_SEARCH, as under root squash; "
                     "it must be readable by a group of ours (it has mode %04o and group %u)",
-                    path, mode, st->st_gid);
+                    marked.text, mode, st->st_gid);
     if (mode & S_IRGRP && !group_member(st->st_gid) && getegid() != st->st_gid)
         return fail(err, EIO,
                     "%s: permission denied; run tokiofs in group %u, which may read it, or with "
                     "CAP_DAC_READ_SEARCH",
-                    path, st->st_gid);
+                    marked.text, st->st_gid);
     return fail(err, EIO,
                 "%s: permission denied; it has mode %04o and owner %u, so make it readable by a "
                 "group of ours, or run tokiofs with CAP_DAC_READ_SEARCH",
-                path, mode, st->st_uid);
+                marked.text, mode, st->st_uid);
 }
 
 /* Follows no symlink past `trusted_length`. Linux has had one call for that since 5.6. Any failure
@@ -123,14 +124,14 @@ int catalog_open_file(const struct catalog_log *log, struct error *err)
     if (log->problem)
         return fail(err, log->problem_code, "%s", log->problem);
     if (!log->path)
-        return fail(err, ENOENT, "%s: only an index file tells of this log", log->name);
+        return fail(err, ENOENT, "%s: only an index file tells of this log", error_private(log->name).text);
 
     AUTO_CLOSE int fd = open_below(log->path, log->trusted_length);
     struct stat st;
     if (fd < 0 || fstat(fd, &st) < 0)
-        return fail_errno(err, "%s", log->path);
+        return fail_errno(err, "%s", error_path(log->path).text);
     if (!S_ISREG(st.st_mode) || catalog_fingerprint(&st) != log->fingerprint)
-        return fail(err, EIO, "%s: changed while it was being read; try again", log->path);
+        return fail(err, EIO, "%s: changed while it was being read; try again", error_path(log->path).text);
     return take_fd(&fd);
 }
 
@@ -149,7 +150,7 @@ int catalog_open(struct request *req, const struct catalog_log *log, struct erro
 struct visit {
     struct arena *arena;
     const struct place *place;
-    const char *path;
+    const char *path; /* marked, for messages */
     struct stat *st;
     struct catalog_log *log;
 };
@@ -300,8 +301,8 @@ static int read_file(const struct visit *visit, int fd, struct error *err)
 int examine_file(struct arena *arena, const struct place *place, const char *name,
                  struct catalog_log *log, struct stat *st, struct error *err)
 {
-    const struct visit visit = { arena, place, arena_printf(arena, "%s/%s", place->path, name), st,
-                                 log };
+    const struct marked path = error_path(arena_printf(arena, "%s/%s", place->path, name));
+    const struct visit visit = { arena, place, path.text, st, log };
     AUTO_CLOSE int fd = openat(place->fd, name, OPEN_FILE);
     const int open_errno = errno;
     if ((fd >= 0 ? fstat(fd, st) : fstatat(place->fd, name, st, AT_SYMLINK_NOFOLLOW)) < 0)

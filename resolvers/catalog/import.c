@@ -194,6 +194,17 @@ static int read_numbers(struct import *import, struct entry *entry, struct error
     return 0;
 }
 
+/* The problem starts with the log's path at the site that wrote the file. That path need not lie in
+ * any of our log folders, so it is marked as private. */
+static const char *problem_of(struct import *import, const char *path)
+{
+    const char *problem = text_at(import, PROBLEM);
+    struct slice reason = slice_of(problem);
+    if (!problem || !path || !slice_eat(&reason, path))
+        return problem ? arena_strdup(&import->batch_arena, error_private(problem).text) : NULL;
+    return arena_printf(&import->batch_arena, "%s%s", error_private(path).text, reason.data);
+}
+
 static void read_texts(struct import *import, struct catalog_log *log)
 {
     const char *name = text_at(import, NAME), *system = text_at(import, SYSTEM);
@@ -203,7 +214,7 @@ static void read_texts(struct import *import, struct catalog_log *log)
     log->exe = text_at(import, EXE);
     log->version = text_at(import, VERSION);
     log->indexed_path = text_at(import, PATH);
-    log->problem = text_at(import, PROBLEM);
+    log->problem = problem_of(import, log->indexed_path);
     log->problem_code = log->problem ? EIO : 0;
     log->modules = modules_of_keys(sql_text(import->db, MODULES));
     log->partial = modules_of_keys(sql_text(import->db, PARTIAL));

@@ -30,7 +30,7 @@ static int fail_on_folder(const struct catalog_folder *folder, struct error *err
     const bool has_status = stat(folder->path, &st) == 0;
     errno = cause;
     if (cause == ENOTDIR && folder->depth == 0 && !folder->root->is_template)
-        return fail(err, EIO, "%s: not a folder", folder->path);
+        return fail(err, EIO, "%s: not a folder", error_path(folder->path).text);
     return path_is_absent(errno) ? 0 : fail_to_open(folder->path, has_status ? &st : NULL, err);
 }
 
@@ -38,7 +38,7 @@ int listing_open(struct listing *listing, struct error *err)
 {
     const struct catalog_folder *folder = listing->folder;
     if (folder->depth > CATALOG_MAX_DEPTH)
-        return fail(err, EFBIG, "%s: more than %d folders deep", folder->path, CATALOG_MAX_DEPTH);
+        return fail(err, EFBIG, "%s: more than %d folders deep", error_path(folder->path).text, CATALOG_MAX_DEPTH);
     if (place_open(&listing->place, folder->path, folder->trusted_length) < 0)
         return fail_on_folder(folder, err);
     return 1;
@@ -121,13 +121,13 @@ static int read_entries(struct listing *listing, DIR *directory, struct error *e
         errno = 0;
         const struct dirent *entry = readdir(directory);
         if (!entry)
-            return errno ? fail_errno(err, "%s", folder->path) : 0;
+            return errno ? fail_errno(err, "%s", error_path(folder->path).text) : 0;
         if (!is_passed_over(entry->d_name))
             add_entry(listing, entry);
         if (count % BATCH_FILES == 0 && folder_enter(listing->catalog, folder, err) < 0)
             return -1;
     }
-    return fail(err, EFBIG, "%s: more than %d entries", folder->path, CATALOG_MAX_ENTRIES);
+    return fail(err, EFBIG, "%s: more than %d entries", error_path(folder->path).text, CATALOG_MAX_ENTRIES);
 }
 
 int listing_scan(struct listing *listing, struct error *err)

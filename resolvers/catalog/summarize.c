@@ -158,7 +158,7 @@ int catalog_summarize(struct request *req, struct arena *arena, struct catalog_l
             continue;
         if (!log->path)
             return fail(err, EIO, "the index file that lists %s changed meanwhile; try again",
-                        log->name);
+                        error_private(log->name).text);
         batch.tasks[batch.count++] = (struct task){ log };
         batch.bytes += log->size_bytes;
         const bool is_full = batch.count == DEEP_BATCH_LOGS || batch.bytes >= DEEP_BATCH_BYTES;

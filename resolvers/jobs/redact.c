@@ -17,8 +17,7 @@ static bool is_own_log(struct request *req, const struct job *job, struct slice 
            names_contain(&job->raw_ids, arena_printf(req->arena, "%" PRId64, parts.jobid));
 }
 
-/* The length of the fixed start of the Darshan folder that `path` lies in, or 0 if it is in none.
- */
+/* The length of the fixed start of the Darshan folder that holds `path`, or 0 if none does. */
 static size_t root_length(const struct catalog_roots *roots, struct slice path)
 {
     size_t shortest = 0;
@@ -33,9 +32,11 @@ static size_t root_length(const struct catalog_roots *roots, struct slice path)
 
 /* How much of `path` may be shown. Of /logs/2024/3/5/user02_sim_id7-1_3-5-1-1_1.darshan that is the
  * dated folders, unless the log is the job's own. */
-static size_t public_length(struct request *req, const struct job *job, struct slice path,
-                            size_t root)
+static size_t public_length(struct request *req, const struct job *job, const struct catalog_roots *roots, struct slice path)
 {
+    const size_t root = root_length(roots, path);
+    if (root == 0)
+        return path.size;
     size_t dated = root;
     for (size_t i = root; i < path.size && strchr("0123456789/", path.data[i]); i++)
         if (path.data[i] == '/' || i + 1 == path.size)
@@ -43,12 +44,21 @@ static size_t public_length(struct request *req, const struct job *job, struct s
     return is_own_log(req, job, slice_from(path, dated)) ? path.size : dated;
 }
 
+/* A message that was cut short and then added to may lack an end mark, so any mark ends a part. */
+static size_t marked_length(struct slice text)
+{
+    size_t length = 0;
+    while (length < text.size && !error_is_mark(text.data[length]))
+        length++;
+    return length;
+}
+
 const char *redact_message(struct request *req, const struct job *job, const char *message)
 {
     struct catalog_roots roots = { 0 };
     catalog_roots(req->arena, req->config, &roots);
     struct out out = out_to_memory(req->arena);
-    for (struct slice rest = slice_of(message), part; rest.size > 0;) {
+    for (struct slice rest = slice_of(message); rest.size > 0;) {
         const char first = *rest.data;
         const bool is_marked = first == MARK_PATH || first == MARK_QUOTE;
         if (!is_marked && !root_length(&roots, rest)) {
@@ -58,11 +68,9 @@ const char *redact_message(struct request *req, const struct job *job, const cha
         }
         /* A path that nobody marked has no known end, and so takes the rest of the message. */
         rest = slice_from(rest, is_marked);
-        slice_field(&rest, is_marked ? MARK_END : '\0', &part);
-        const size_t root = root_length(&roots, part);
-        const size_t shown = first == MARK_QUOTE ? 0
-                             : root              ? public_length(req, job, part, root)
-                                                 : part.size;
+        const struct slice part = is_marked ? slice_head(rest, marked_length(rest)) : rest;
+        rest = slice_from(rest, part.size);
+        const size_t shown = first == MARK_QUOTE ? 0 : public_length(req, job, &roots, part);
         out_printf(&out, "%.*s%s", (int)shown, part.data, shown < part.size ? "..." : "");
     }
     return error_unmark(slice_dup(req->arena, out_contents(&out)));

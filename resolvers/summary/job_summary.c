@@ -31,7 +31,7 @@ static void add_note(const struct maker *maker, const char *note)
 static const char *do_without(const struct maker *maker, const struct error *cause)
 {
     request_do_without(maker->req, cause);
-    return redact_message(maker->req, maker->summary->job, say(maker, "%s", cause->text));
+    return redact_message(maker->req, maker->summary->job, cause->text);
 }
 
 /* The loader of a part gives 1 if it has it. Otherwise it gives one of these two, having put the
@@ -359,7 +359,9 @@ static void load_part(struct maker *maker, enum summary_part part)
         summary->parts |= SUMMARY_BIT(part);
         return;
     }
-    summary->gaps[part] = found < 0 ? do_without(maker, &err) : say(maker, "%s", err.text);
+    /* A part that is merely absent names nothing but the job's own logs. */
+    summary->gaps[part] =
+        found < 0 ? do_without(maker, &err) : say(maker, "%s", error_unmark(err.text));
 
     /* For a job with logs, job_stats are a stand-in that nobody expects. */
     if (found < 0 || part != SUMMARY_JOBSTATS || !has_logs(maker))

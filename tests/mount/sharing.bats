@@ -191,6 +191,42 @@ make_scheduler_hang() {
     as "$ADMIN" grep -q "'user02 private'" mnt/status/errors.log
 }
 
+@test "no punctuation or control byte in another user's name for a log or folder reveals the rest" {
+    day=logs/2024/3/5
+    for start in 'bob_a; ' 'bob_b: ' "bob_c' " $'bob_d\x1e' $'bob_e\x1e\x1c'; do
+        install -d -m 700 -o "$TWO" "$day/${start}hush"
+        echo damaged >"$day/${start}hush_id7-2.darshan"
+        chown "$TWO" "$day/${start}hush_id7-2.darshan"
+    done
+    share tokiofs.conf
+    for _ in made cached; do
+        as "$ONE" cat mnt/jobs/7/{darshan/perf.json,summary.json,diagnosis.json,report.html,errors.log} >seen
+        grep -q "$day/\.\.\.: permission denied" seen
+        run -1 grep -E $'bob|hush|[\x1c-\x1e]' seen
+    done
+    as "$ADMIN" grep -q "5/bob_a; hush: permission denied" mnt/status/errors.log
+
+    # A damaged log of root's is taken for the job's, and so fails its files.
+    echo damaged >"$day/bob_a; hush_id7-1.darshan"
+    eventually fails_with 'Input/output error' as "$ONE" cat "mnt/$PERF"
+    run -0 as "$ONE" cat mnt/jobs/7/errors.log
+    contains "$output" "$day/...: is too short to be a Darshan log"
+    lacks "$output" hush
+}
+
+@test "the marks around private text show in no file, export or log" {
+    truncate -s 300 "$FIRST_LOG"
+    share tokiofs.conf
+    fails_with 'Input/output error' as "$ONE" cat "mnt/$PERF"
+    as "$SERVICE" cat mnt/days/2024-03-05/darshan_index.sqlite3 >index.sqlite3
+    sqlite3 index.sqlite3 'SELECT problem FROM log_details' >exported
+    for file in mnt/jobs/7/{summary.json,errors.log} mnt/days/2024-03-05/{darshan_logs,summaries}.csv \
+        mnt/status/{sources.csv,errors.log} exported daemon.log; do
+        as "$SERVICE" grep -qF "$PWD/$FIRST_LOG: is cut short" "$file"
+    done
+    run -1 as "$SERVICE" grep -aiE $'[\x1c-\x1e]|\\\\(u00|x)1[c-e]' mnt/jobs/7/{diagnosis.json,report.html}
+}
+
 @test "a detached daemon logs to syslog" {
     truncate -s 300 "$FIRST_LOG"
     listen_at /dev/log syslog

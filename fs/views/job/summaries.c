@@ -49,8 +49,8 @@ static int log_summary_json(struct view *view, struct json *json, struct error *
     const struct job_summary *summary = job_summary_of_log(view->req, job, logs.logs, SUMMARY_ALL);
     if (!summary_has(summary, SUMMARY_DARSHAN)) {
         const struct catalog_log *log = summary->logs.logs;
-        return fail(err, log->problem ? log->problem_code : EIO, "%s",
-                    summary->gaps[SUMMARY_DARSHAN]);
+        return log->problem ? fail(err, log->problem_code, "%s", log->problem)
+                            : fail(err, EIO, "%s", summary->gaps[SUMMARY_DARSHAN]);
     }
     write_summary(view, json, summary);
     return 0;
