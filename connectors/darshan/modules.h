@@ -4,7 +4,7 @@
 #include "common/base.h"
 #include "connectors/darshan/counters.h"
 
-/* In the order in which logs store them. Indexes keep sets of these, so add only at the end. */
+/* In the order in which logs store them. */
 enum darshan_module {
     DARSHAN_POSIX,
     DARSHAN_MPIIO,

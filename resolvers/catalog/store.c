@@ -1,6 +1,7 @@
 #include "resolvers/catalog/store.h"
 
 #include "resolvers/request/accounts.h"
+#include "resolvers/catalog/summary.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -30,8 +31,6 @@ static const char schema[] =
     "CREATE INDEX logs_by_time ON logs (filed);"
     "CREATE INDEX logs_by_owner ON logs (uid, named, filed);"
 
-    "CREATE TABLE summaries (log INTEGER PRIMARY KEY, packed BLOB);"
-
     "CREATE TRIGGER folder_gone AFTER DELETE ON folders"
     "  BEGIN DELETE FROM logs WHERE folder IN (old.id, -old.id); END;"
     "CREATE TRIGGER log_gone AFTER DELETE ON logs"
@@ -60,6 +59,15 @@ static const char *database_name(const struct catalog *catalog)
     return arena_printf(catalog->req->arena, "darshan-%016" PRIx64, hash);
 }
 
+/* The index's file is named by a hash of this text. Its comments name the packed numbers and the
+ * bits of `modules`, so a build that orders either differently starts a new index. */
+static const char *full_schema(struct arena *arena)
+{
+    return arena_printf(
+        arena, "CREATE TABLE summaries (log INTEGER PRIMARY KEY, packed BLOB /* %s */); /* %s */ %s",
+        summary_packed_fields(arena), catalog_module_keys(arena, UINT32_MAX), schema);
+}
+
 static void close_lock(void *catalog)
 {
     store_unlock(catalog);
@@ -74,7 +82,7 @@ struct catalog *catalog_of(struct request *req, struct error *err)
     catalog = arena_new(req->arena, struct catalog);
     *catalog = (struct catalog){ .req = req, .lock_fd = -1 };
     catalog_roots(req->arena, req->config, &catalog->roots);
-    catalog->index = index_open(req->cache, database_name(catalog), schema, err);
+    catalog->index = index_open(req->cache, database_name(catalog), full_schema(req->arena), err);
     if (!catalog->index)
         return NULL;
     arena_defer(req->arena, close_lock, catalog);

@@ -201,11 +201,31 @@ int summary_of_log(struct arena *arena, const struct darshan_log *log,
     return summary_total(summary) ? 0 : fail_on_overflow(log, err);
 }
 
-/* A packed summary is the members before `usage`; then for each usage its numbers, its mount and
- * its file system, the last two with their NULs. */
-#define HEAD_BYTES offsetof(struct catalog_summary, usage)
-#define NUMBERS_AT offsetof(struct catalog_usage, counts)
-#define NUMBERS_BYTES (sizeof(struct catalog_usage) - NUMBERS_AT)
+/* A packed summary is the totals below. Then, for each usage, come its counts and its timestamps,
+ * and its mount and file system with their NULs. Every number is 8 bytes long. */
+#define TOTAL(member) { #member, offsetof(struct catalog_summary, member) }
+
+static const struct {
+    const char *name;
+    size_t offset;
+} totals[] = {
+    TOTAL(read_bytes), TOTAL(write_bytes), TOTAL(posix_bytes), TOTAL(posix_time_s), TOTAL(stdio_time_s),
+};
+
+#define NUMBER_BYTES sizeof(int64_t)
+#define USAGE_BYTES ((CATALOG_COUNTS + CATALOG_STAMPS) * NUMBER_BYTES)
+
+const char *summary_packed_fields(struct arena *arena)
+{
+    struct names names = { 0 };
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        names_add(arena, &names, totals[i].name);
+    for (size_t i = 0; i < CATALOG_COUNTS; i++)
+        names_add(arena, &names, summary_counts[i].name);
+    for (size_t i = 0; i < CATALOG_STAMPS; i++)
+        names_add(arena, &names, summary_stamps[i].name);
+    return names_join(arena, &names, " ");
+}
 
 static char *put_text(char *to, const char *text)
 {
@@ -214,14 +234,17 @@ static char *put_text(char *to, const char *text)
 
 struct slice summary_pack(struct arena *arena, const struct catalog_summary *summary)
 {
-    size_t size = HEAD_BYTES;
+    size_t size = COUNT_OF(totals) * NUMBER_BYTES;
     vec_each(const struct catalog_usage, usage, &summary->usage)
-        size += NUMBERS_BYTES + strlen(usage->mount) + slice_of(usage->filesystem).size + 2;
+        size += USAGE_BYTES + strlen(usage->mount) + slice_of(usage->filesystem).size + 2;
 
     char *packed = arena_alloc_raw(arena, size, 1);
-    char *next = mempcpy(packed, summary, HEAD_BYTES);
+    char *next = packed;
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        next = mempcpy(next, (const char *)summary + totals[i].offset, NUMBER_BYTES);
     vec_each(const struct catalog_usage, usage, &summary->usage) {
-        next = mempcpy(next, (const char *)usage + NUMBERS_AT, NUMBERS_BYTES);
+        next = mempcpy(next, usage->counts, sizeof usage->counts);
+        next = mempcpy(next, usage->stamps_s, sizeof usage->stamps_s);
         next = put_text(put_text(next, usage->mount), usage->filesystem);
     }
     return (struct slice){ packed, size };
@@ -249,13 +272,14 @@ static bool take_text(struct slice *packed, const char **text)
 bool summary_unpack(struct arena *arena, struct slice packed, struct catalog_summary *summary)
 {
     *summary = summary_blank();
-    if (!take_bytes(&packed, summary, HEAD_BYTES))
-        return false;
-    summary->usage.capacity = packed.size / NUMBERS_BYTES;
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        if (!take_bytes(&packed, (char *)summary + totals[i].offset, NUMBER_BYTES))
+            return false;
+    summary->usage.capacity = packed.size / USAGE_BYTES;
     summary->usage.items = arena_array(arena, struct catalog_usage, summary->usage.capacity);
-    while (packed.size >= NUMBERS_BYTES) {
+    while (packed.size >= USAGE_BYTES) {
         struct catalog_usage *usage = &summary->usage.items[summary->usage.count++];
-        if (!take_bytes(&packed, (char *)usage + NUMBERS_AT, NUMBERS_BYTES) ||
+        if (!take_bytes(&packed, usage->counts, sizeof usage->counts) || !take_bytes(&packed, usage->stamps_s, sizeof usage->stamps_s) ||
             !take_text(&packed, &usage->mount) || !take_text(&packed, &usage->filesystem))
             return false;
         if (!*usage->filesystem)

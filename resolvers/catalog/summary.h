@@ -29,5 +29,8 @@ bool summary_total(struct catalog_summary *summary);
 struct slice summary_pack(struct arena *arena, const struct catalog_summary *summary);
 bool summary_unpack(struct arena *arena, struct slice packed, struct catalog_summary *summary);
 
+/* The names of the packed numbers, in their order, with blanks between. */
+const char *summary_packed_fields(struct arena *arena);
+
 /* The inverse of catalog_module_keys(). Unknown keys are passed over. */
 uint32_t modules_of_keys(struct slice keys);

@@ -315,3 +315,15 @@ unprivileged() {
     head -c 30000 /dev/zero | tr '\0' x | dd of="$index" bs=4096 seek=2 conv=notrunc status=none
     show days/2024-03-05/usage.csv | same_bytes - before
 }
+
+@test "the index's schema, whose hash names its file, lists the packed numbers in their order" {
+    write_logs <<<'id=1 posix=/scratch/a:65:66'
+    "$TOKIOFS" cat -c site.conf jobs/1/summary.json >/dev/null
+    index=$(echo "$TOKIOFS_CACHE_DIR"/indexes/darshan-*.sqlite3)
+    sqlite3 "$index" '.schema summaries' | grep -oP '/\* \K.*(?= \*/)' | tr ' ' '\n' >names
+    sqlite3 "$index" "SELECT writefile('packed', packed) FROM summaries"
+    od -An -v -w8 -td8 packed | tr -d ' ' | paste -d = names - >fields
+    for field in read_bytes=65 write_bytes=66 posix_bytes=131 bytes_read=65 bytes_written=66 posix_files=1; do
+        grep -qx "$field" fields
+    done
+}
