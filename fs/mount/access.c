@@ -1,5 +1,7 @@
 #include "fs/mount/access.h"
 
+#include "resolvers/request/accounts.h"
+
 #include <grp.h>
 
 int access_find_group(const char *key, const char *name, gid_t *gid, struct error *err)
@@ -12,7 +14,10 @@ int access_find_group(const char *key, const char *name, gid_t *gid, struct erro
         *gid = (gid_t)number;
         return 0;
     }
+    errno = 0;
     const struct group *group = getgrnam(name);
+    if (!group && !account_is_absent(errno))
+        return fail_errno(err, "%s: cannot look up the group '%s'", key, name);
     if (!group)
         return fail(err, EINVAL, "%s: there is no group '%s' on this machine", key, name);
     *gid = group->gr_gid;

@@ -104,6 +104,7 @@ struct catalog_log {
     bool is_dated;          /* `filed_s` is good to a day */
     bool is_settled;        /* an unchanged fingerprint proves that the row is still right */
     bool has_trusted_owner; /* the file belongs to someone who may speak for others */
+    bool has_unchecked_user; /* the user database failed; not stored in the index */
     bool is_refused;        /* its header names a uid that its owner may not speak for */
 };
 struct catalog_logs VEC_OF(struct catalog_log);

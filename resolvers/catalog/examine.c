@@ -172,15 +172,18 @@ static int64_t guess_start(const struct visit *visit, const struct darshan_filen
     return MAX(day_start_s(day_from_civil(date)) + name->second, 0);
 }
 
-/* The user in a file's name is believed unless that would pass it off as another account's. */
+/* The user in a file's name is believed unless that could pass the log off as another account's. */
 static void take_user(const struct visit *visit, const struct darshan_filename *name)
 {
     if (!name->is_standard)
         return;
     struct catalog_log *log = visit->log;
     const char *user = slice_dup(visit->arena, name->user);
-    if (log->has_trusted_owner || account_uid(user) == MISSING)
-        log->user = user;
+    int64_t uid;
+    struct error ignored; /* loading the row reports a database that is still down */
+    const int is_account = log->has_trusted_owner ? 0 : account_uid(user, &uid, &ignored);
+    log->user = is_account == 0 ? user : NULL;
+    log->has_unchecked_user = is_account < 0;
 }
 
 /* Describes a log by its name and its owner. */

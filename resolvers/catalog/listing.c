@@ -256,9 +256,12 @@ static int write_finding(struct listing *listing, const char *name, struct findi
 
     finding->log.folder = folder->id;
     finding->log.system = folder->root->template.key;
-    if (request_mtime_is_fresh(listing->catalog->req, &finding->st)) {
+
+    /* A file in mid-copy, or one whose user could not be checked, must be read again although the
+     * folder's mtime stays the same. */
+    if (finding->log.has_unchecked_user || request_mtime_is_fresh(listing->catalog->req, &finding->st)) {
         finding->log.is_settled = false;
-        listing->fingerprint = 0; /* it may be in mid-copy, which the folder's mtime won't show */
+        listing->fingerprint = 0;
     }
     return store_put_log(listing->catalog, &finding->log, (int64_t)finding->st.st_ino, err);
 }

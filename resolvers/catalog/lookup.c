@@ -168,11 +168,13 @@ int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window w
     int more;
     while ((more = index_step(catalog->index, row, err)) > 0) {
         const int64_t jobid = column_int(row, 0);
-        if (map_find(&seen, SLICE_OF_OBJECT(jobid)) != MAP_ABSENT ||
-            (user && !catalog_is_user(user, column_int(row, 1), peek_text(row, 2))))
-            continue;
-        map_intern(arena, &seen, SLICE_OF_OBJECT(jobid), 0);
-        names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
+        const int is_wanted = user ? catalog_is_user(user, column_int(row, 1), peek_text(row, 2), err) : 1;
+        if (is_wanted < 0) {
+            sqlite3_reset(row);
+            return -1;
+        }
+        if (is_wanted && map_add(arena, &seen, SLICE_OF_OBJECT(jobid)))
+            names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
     }
     return more;
 }

@@ -24,14 +24,20 @@ static bool is_user(const struct catalog_log *log, const char *user)
 
 /* A scheduler may give only a name, and at a copied site that is not an account here, or is another
  * person's. Then a log is turned away only if it is known to be someone else's. */
-static bool owner_agrees(const struct catalog_query *query, const struct catalog_log *log)
+static bool owner_agrees(const struct run_filter *filter, const struct catalog_log *log)
 {
+    const struct catalog_query *query = filter->query;
     if (log->uid == MISSING || (query->uid == MISSING && !query->user))
         return true;
     if (query->uid != MISSING && query->uid == log->uid)
         return true;
 
-    const int64_t account = account_uid(query->user);
+    int64_t account;
+    struct error err;
+    if (account_uid(query->user, &account, &err) < 0) {
+        notes_add(filter->notes, "%s", err.text);
+        return query->uid == MISSING && log->has_trusted_owner && is_user(log, query->user);
+    }
     if (query->uid != MISSING && query->uid != account)
         return false;
     if (account != MISSING)
@@ -54,7 +60,7 @@ static bool is_admitted(const struct run_filter *filter, const struct catalog_lo
     if (!systems_agree(query->system, log->system) ||
         !is_timely(log, query->window, filter->is_exact ? 0 : CATALOG_FAR_SKEW_S))
         return false;
-    if (!log->is_refused && owner_agrees(query, log))
+    if (!log->is_refused && owner_agrees(filter, log))
         return true;
 
     /* The job's owner reads this, so it does not say whose the log is or what it is called. */

@@ -40,9 +40,13 @@ static int find_owners(struct catalog *catalog, const char *user, struct owners 
 {
     struct owner owner = { .uid = -2, .named = "" };
     int more;
-    while ((more = next_owner(catalog, &owner, err)) > 0)
-        if (!user || catalog_is_user(user, owner.uid, owner.named))
+    while ((more = next_owner(catalog, &owner, err)) > 0) {
+        const int is_wanted = user ? catalog_is_user(user, owner.uid, owner.named, err) : 1;
+        if (is_wanted < 0)
+            return -1;
+        if (is_wanted)
             *vec_push(catalog->req->arena, owners) = owner;
+    }
     return more;
 }
 
@@ -245,7 +249,7 @@ int catalog_users(struct request *req, struct names *users, struct error *err)
     if (!catalog || find_owners(catalog, NULL, &owners, err) < 0)
         return -1;
     vec_each(const struct owner, owner, &owners) {
-        const char *user = catalog_user_name(req->arena, owner->uid, owner->named);
+        const char *user = catalog_user_name(req, req->arena, owner->uid, owner->named);
         if (user)
             names_add(req->arena, users, user);
     }
@@ -266,7 +270,8 @@ static int64_t only_uid(const struct owners *owners)
 
 int catalog_find_user(struct request *req, const char *user, int64_t *uid, struct error *err)
 {
-    *uid = account_uid(user);
+    if (account_uid(user, uid, err) < 0)
+        return -1;
     if (!catalog_is_configured(req->config))
         return 0;
     struct catalog *catalog = catalog_of(req, err);

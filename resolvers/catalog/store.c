@@ -139,27 +139,37 @@ const char *catalog_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-const char *catalog_user_name(struct arena *arena, int64_t uid, const char *named)
+static const char *name_without_account(struct arena *arena, int64_t uid, const char *named)
 {
-    const char *account = account_name(arena, uid);
-    if (account)
-        return account;
     if (named && *named)
         return arena_strdup(arena, named);
     return uid < 0 ? NULL : arena_printf(arena, "%" PRId64, uid);
 }
 
-bool catalog_is_user(const char *user, int64_t uid, const char *named)
+const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid, const char *named)
+{
+    const char *name;
+    struct error err;
+    if (account_name(arena, uid, &name, &err) < 0)
+        request_do_without(req, &err);
+    return name ? name : name_without_account(arena, uid, named);
+}
+
+int catalog_is_user(const char *user, int64_t uid, const char *named, struct error *err)
 {
     /* Most are ruled out without asking the user database about each of a site's thousands. */
-    int64_t number;
-    if (!slice_is(slice_of(named), user) && uid != account_uid(user) &&
+    int64_t account, number;
+    if (account_uid(user, &account, err) < 0)
+        return -1;
+    if (!slice_is(slice_of(named), user) && uid != account &&
         !(slice_to_i64(slice_of(user), &number) && number == uid))
-        return false;
+        return 0;
 
     AUTO_ARENA struct arena scratch = { 0 };
-    const char *name = catalog_user_name(&scratch, uid, named);
-    return name && strcmp(name, user) == 0;
+    const char *name;
+    if (account_name(&scratch, uid, &name, err) < 0)
+        return -1;
+    return slice_is(slice_of(name ? name : name_without_account(&scratch, uid, named)), user);
 }
 
 uint64_t catalog_fingerprint(const struct stat *st)
@@ -241,7 +251,6 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .is_refused = flags & IS_REFUSED,
     };
     log.app = catalog_base_name(log.exe);
-    log.user = catalog_user_name(arena, log.uid, peek_text(row, AT_NAMED));
     return log;
 }
 
@@ -254,6 +263,7 @@ int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *
         struct catalog_log log = read_log(arena, query);
         if (root >= catalog->roots.count || !log.name)
             continue;
+        log.user = catalog_user_name(catalog->req, arena, log.uid, peek_text(query, AT_NAMED));
         if (catalog->roots.items[root].is_index)
             log.name = catalog_base_name(log.name); /* without the serial number before it */
         else

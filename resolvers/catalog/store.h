@@ -75,9 +75,11 @@ int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, st
 struct catalog_log catalog_log_blank(void);
 const char *catalog_base_name(const char *path);
 
-/* What the logs of `uid` whose own name is `named` (or "") are shown under. */
-const char *catalog_user_name(struct arena *arena, int64_t uid, const char *named);
-bool catalog_is_user(const char *user, int64_t uid, const char *named);
+/* The user of the logs that have `uid`, and `named` (or "") as the user in their file names. */
+const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid, const char *named);
+
+/* Whether that name is `user`. Fails if the user database does. */
+int catalog_is_user(const char *user, int64_t uid, const char *named, struct error *err);
 
 /* Differs once a file or folder has changed in any way. Never 0. */
 uint64_t catalog_fingerprint(const struct stat *st);

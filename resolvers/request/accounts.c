@@ -11,6 +11,7 @@ enum {
     REMEMBER_MS = 5000,
     NAME_BYTES = 64,
     ENTRY_BYTES = 16384,
+    MAX_ENTRY_BYTES = 16 << 20,
 };
 
 struct answer {
@@ -32,37 +33,54 @@ static void remember(struct answer *answer, int64_t uid, const char *name)
     memcpy(answer->name, name, strlen(name));
 }
 
-static const char *machine_name(struct arena *arena, int64_t uid)
+/* Asks by `account->name`, or by `account->uid` if that is NULL, and fills in the other. */
+static int ask_machine(struct arena *arena, struct account *account, struct error *err)
 {
-    static _Thread_local struct answer answers[SLOTS];
-    if (uid < 0 || uid >= UINT32_MAX)
-        return NULL;
-    struct answer *answer = &answers[uid % SLOTS];
-    if (answer->uid == uid && is_usable(answer))
-        return answer->name[0] ? arena_strdup(arena, answer->name) : NULL;
-
-    char buffer[ENTRY_BYTES];
-    struct passwd entry, *found = NULL;
-    getpwuid_r((uid_t)uid, &entry, buffer, sizeof buffer, &found);
-    remember(answer, uid, found ? found->pw_name : "");
-    return found ? arena_strdup(arena, found->pw_name) : NULL;
+    for (size_t size = ENTRY_BYTES;; size *= 2) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        char *buffer = arena_alloc_raw(&scratch, size, 1);
+        struct passwd entry, *found = NULL;
+        errno = account->name ? getpwnam_r(account->name, &entry, buffer, size, &found)
+                              : getpwuid_r((uid_t)account->uid, &entry, buffer, size, &found);
+        if (errno == ERANGE && size < MAX_ENTRY_BYTES)
+            continue;
+        if (!found)
+            return account_is_absent(errno) ? 0 : fail_errno(err, "the user database failed");
+        account->uid = found->pw_uid;
+        if (!account->name)
+            account->name = arena_strdup(arena, found->pw_name);
+        return 0;
+    }
 }
 
-static int64_t machine_uid(const char *name)
+static int machine_name(struct arena *arena, struct account *account, struct error *err)
 {
     static _Thread_local struct answer answers[SLOTS];
-    if (!name || !*name)
-        return MISSING;
-    struct answer *answer = &answers[hash_bytes(slice_of(name), 0) % SLOTS];
-    if (strcmp(answer->name, name) == 0 && is_usable(answer))
-        return answer->uid;
+    if (account->uid < 0 || account->uid >= UINT32_MAX)
+        return 0;
+    struct answer *answer = &answers[account->uid % SLOTS];
+    if (answer->uid == account->uid && is_usable(answer))
+        account->name = answer->name[0] ? arena_strdup(arena, answer->name) : NULL;
+    else if (ask_machine(arena, account, err) < 0)
+        return -1;
+    else
+        remember(answer, account->uid, account->name ? account->name : "");
+    return 0;
+}
 
-    char buffer[ENTRY_BYTES];
-    struct passwd entry, *found = NULL;
-    getpwnam_r(name, &entry, buffer, sizeof buffer, &found);
-    const int64_t uid = found ? (int64_t)found->pw_uid : MISSING;
-    remember(answer, uid, name);
-    return uid;
+static int machine_uid(struct account *account, struct error *err)
+{
+    static _Thread_local struct answer answers[SLOTS];
+    if (!account->name || !*account->name)
+        return 0;
+    struct answer *answer = &answers[hash_bytes(slice_of(account->name), 0) % SLOTS];
+    if (strcmp(answer->name, account->name) == 0 && is_usable(answer))
+        account->uid = answer->uid;
+    else if (ask_machine(NULL, account, err) < 0)
+        return -1;
+    else
+        remember(answer, account->uid, account->name);
+    return 0;
 }
 
 struct roll {
@@ -91,29 +109,40 @@ static struct account look_up_given(const struct map *map, struct slice key)
     return at == MAP_ABSENT ? (struct account){ MISSING } : given.accounts.items[at];
 }
 
-static struct account meet(struct account account)
+/* Returns whether the account was found. */
+static bool record(struct account account)
 {
-    if (met.is_open && account.name && account.uid != MISSING) {
+    const bool is_found = account.name && account.uid != MISSING;
+    if (met.is_open && is_found) {
         pthread_mutex_lock(&met_lock);
         enter(&met, account);
         pthread_mutex_unlock(&met_lock);
     }
-    return account;
+    return is_found;
 }
 
-const char *account_name(struct arena *arena, int64_t uid)
+int account_name(struct arena *arena, int64_t uid, const char **name, struct error *err)
 {
-    const char *name =
-        given.is_open ? arena_strdup(arena, look_up_given(&given.by_uid, SLICE_OF_OBJECT(uid)).name)
-                      : machine_name(arena, uid);
-    return meet((struct account){ uid, name }).name;
+    struct account account = { uid };
+    *name = NULL;
+    if (given.is_open)
+        account.name = arena_strdup(arena, look_up_given(&given.by_uid, SLICE_OF_OBJECT(uid)).name);
+    else if (machine_name(arena, &account, err) < 0)
+        return -1;
+    *name = account.name;
+    return record(account);
 }
 
-int64_t account_uid(const char *name)
+int account_uid(const char *name, int64_t *uid, struct error *err)
 {
-    const int64_t uid =
-        given.is_open ? look_up_given(&given.by_name, slice_of(name)).uid : machine_uid(name);
-    return meet((struct account){ uid, name }).uid;
+    struct account account = { MISSING, name };
+    *uid = MISSING;
+    if (given.is_open)
+        account.uid = look_up_given(&given.by_name, slice_of(name)).uid;
+    else if (machine_uid(&account, err) < 0)
+        return -1;
+    *uid = account.uid;
+    return record(account);
 }
 
 void accounts_use(const struct accounts *accounts)

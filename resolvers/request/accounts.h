@@ -1,14 +1,22 @@
-/* accounts.h: this machine's user database. That may be a server, and a day's logs ask after the
- * same few people, so each thread remembers its answers for some seconds. */
+/* accounts.h: this machine's user database. That may be a server, and a day's logs name the same
+ * few people, so each thread remembers its answers for some seconds. Failures are not remembered. */
 #pragma once
 
+#include "common/error.h"
 #include "common/vec.h"
 
-/* NULL if there is no such account. `uid` may be MISSING. */
-const char *account_name(struct arena *arena, int64_t uid);
+/* These return 1 for an account, 0 if there is none, and -1 if the database failed. Without an
+ * account, the name is NULL and the uid MISSING. Either may also be passed in. */
+int account_name(struct arena *arena, int64_t uid, const char **name, struct error *err);
+int account_uid(const char *name, int64_t *uid, struct error *err);
 
-/* MISSING if there is no such account. `name` may be NULL. */
-int64_t account_uid(const char *name);
+/* Whether the errno of a lookup that found no user or group means that there is none. glibc gives
+ * 0 for that. It gives ENOENT if the last service in nsswitch.conf is not set up, which is normal
+ * for sss, and some services give ESRCH. */
+static inline bool account_is_absent(int number)
+{
+    return number == 0 || number == ENOENT || number == ESRCH;
+}
 
 struct account {
     int64_t uid;

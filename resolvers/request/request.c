@@ -173,12 +173,20 @@ int request_command(struct request *req, const struct source *source, const char
 
 const char *request_user_name(struct request *req, int64_t uid)
 {
-    return account_name(req->arena, uid);
+    const char *name;
+    struct error err;
+    if (account_name(req->arena, uid, &name, &err) < 0)
+        request_do_without(req, &err);
+    return name;
 }
 
-int64_t request_uid(UNUSED struct request *req, const char *name)
+int64_t request_uid(struct request *req, const char *name)
 {
-    return account_uid(name);
+    int64_t uid;
+    struct error err;
+    if (account_uid(name, &uid, &err) < 0)
+        request_do_without(req, &err);
+    return uid;
 }
 
 void request_note(struct request *req, const char *format, ...)

@@ -6,6 +6,7 @@ load ../shared_mount
 load ../tiny_site
 
 ONE=54001 TWO=54002
+LOGS=days/2024-03-05/darshan_logs.csv
 RAN='2024-03-05T12:00:00|2024-03-05T12:10:00'
 
 setup_file() {
@@ -30,6 +31,7 @@ setup() {
 
 teardown() {
     stop_hanging
+    [[ ! -e closed_database ]] || restore_user_database
     unshare_mount
     [[ ! ${HANGING_FS:-} ]] || inside umount -l hanging
 }
@@ -60,6 +62,61 @@ make_scheduler_hang() {
     inside "$TOOLS/sick_fs" "$PWD/daily" "$PWD/hanging" </dev/null >hanging.log 2>&1 3>&- &
     HANGING_FS=$!
     eventually is_mounted_inside "$PWD/hanging"
+}
+
+# Prints the `user` column of a table, sorted, on one line.
+csv_users() {
+    awk -F , 'NR == 1 { while ($++at != "user" && at < NF); next } { print $at }' | sort | paste -sd ' '
+}
+
+# Has every lookup in /etc/$1 fail with EACCES, for everyone but root.
+break_user_database() {
+    printf '%s: files\n' passwd group >nsswitch.conf
+    install -m 600 /dev/null unreadable
+    inside mount --bind "$PWD/nsswitch.conf" /etc/nsswitch.conf
+    inside mount --bind "$PWD/unreadable" "/etc/$1"
+    echo "/etc/$1" >closed_database
+}
+
+restore_user_database() {
+    inside umount "$(<closed_database)" /etc/nsswitch.conf
+    rm closed_database
+}
+
+@test "a user database that is down is reported, and what was made meanwhile is not kept" {
+    add_account user03 54003
+    log_of 54003 8 user=user03
+    log_of "$TWO" 9 user=user03
+    log_of 54004 10 user=departed
+    age_sources
+    share tokiofs.conf
+
+    break_user_database passwd
+    same "$(as "$SERVICE" cat "mnt/$LOGS" | csv_users)" "54001 54002 54003 54004"
+    as "$ADMIN" grep -q 'the user database failed: Permission denied' mnt/status/errors.log
+    fails_with 'Input/output error' as "$SUPPORT" ls mnt/users/user03/2024-03-05
+
+    restore_user_database
+    eventually as "$SUPPORT" ls mnt/users/departed
+    same "$(as "$SERVICE" cat "mnt/$LOGS" | csv_users)" "54002 departed user01 user03"
+}
+
+@test "an account whose entry is very long is found" {
+    inside tee -a /etc/passwd <<<"user05:x:54005:54005:$(printf '%040000d' 0):/:/bin/false" >/dev/null
+    log_of 54005 8 user=other
+    share tokiofs.conf
+    run as "$SERVICE" cat "mnt/$LOGS"
+    inside sed -i /^user05:/d /etc/passwd
+    same "$(csv_users <<<"$output")" "user01 user05"
+}
+
+@test "a group that cannot be looked up is not said to be unknown" {
+    settings '"admin_group": "root",'
+    open_folder_to_users
+    install -d -o "${SERVICE%:*}" cache
+    break_user_database group
+    fails_with "admin_group: cannot look up the group 'root': Permission denied" as "$SERVICE" \
+        env TOKIOFS_CACHE_DIR="$PWD/cache" tokiofs mount -c tokiofs.conf -o allow_other daily
 }
 
 @test "a daemon that is root keeps jobs apart too, and with no groups set gives them to no group" {
