@@ -57,8 +57,8 @@ static const struct darshan_format *find_format(const struct darshan_log *log, s
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (slice_is(name, formats[i].name))
             return &formats[i];
-    error_set(err, EIO, "%s: has Darshan's log format %s; only 3.00 to 3.41 can be read",
-              log->name, error_quote(name).text);
+    error_set(err, EIO, "%s: has Darshan's log format %s; only 3.00 to 3.41 can be read", log->name,
+              error_quote(name).text);
     return NULL;
 }
 

@@ -99,13 +99,13 @@ struct catalog_log {
     int64_t filed_s;    /* start_s, or the best guess at it */
     int64_t arrived_ns; /* the file's ctime, which its owner cannot set */
     uint64_t fingerprint;
-    uint64_t digest;        /* of the contents; 0 if they were not read */
-    size_t trusted_length;  /* of the part of `path` in which symlinks are followed */
-    bool is_dated;          /* `filed_s` is good to a day */
-    bool is_settled;        /* an unchanged fingerprint proves that the row is still right */
-    bool has_trusted_owner; /* the file belongs to someone who may speak for others */
+    uint64_t digest;         /* of the contents; 0 if they were not read */
+    size_t trusted_length;   /* of the part of `path` in which symlinks are followed */
+    bool is_dated;           /* `filed_s` is good to a day */
+    bool is_settled;         /* an unchanged fingerprint proves that the row is still right */
+    bool has_trusted_owner;  /* the file belongs to someone who may speak for others */
     bool has_unchecked_user; /* the user database failed; not stored in the index */
-    bool is_refused;        /* its header names a uid that its owner may not speak for */
+    bool is_refused;         /* its header names a uid that its owner may not speak for */
 };
 struct catalog_logs VEC_OF(struct catalog_log);
 

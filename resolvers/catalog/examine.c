@@ -124,14 +124,16 @@ int catalog_open_file(const struct catalog_log *log, struct error *err)
     if (log->problem)
         return fail(err, log->problem_code, "%s", log->problem);
     if (!log->path)
-        return fail(err, ENOENT, "%s: only an index file tells of this log", error_private(log->name).text);
+        return fail(err, ENOENT, "%s: only an index file tells of this log",
+                    error_private(log->name).text);
 
     AUTO_CLOSE int fd = open_below(log->path, log->trusted_length);
     struct stat st;
     if (fd < 0 || fstat(fd, &st) < 0)
         return fail_errno(err, "%s", error_path(log->path).text);
     if (!S_ISREG(st.st_mode) || catalog_fingerprint(&st) != log->fingerprint)
-        return fail(err, EIO, "%s: changed while it was being read; try again", error_path(log->path).text);
+        return fail(err, EIO, "%s: changed while it was being read; try again",
+                    error_path(log->path).text);
     return take_fd(&fd);
 }
 

@@ -166,7 +166,8 @@ static int add_details(struct export *export, struct arena *scratch, const struc
                param_text(log->path ? log->path : log->indexed_path), param_int(log->size_bytes),
                param_text(digest), param_text(catalog_module_keys(scratch, log->modules)),
                param_text(catalog_module_keys(scratch, log->partial)), param_int(log->filed_s),
-               param_text(error_unmark(arena_strdup(scratch, log->problem))), param_int(log->is_refused), param_int(summary.posix_bytes),
+               param_text(error_unmark(arena_strdup(scratch, log->problem))),
+               param_int(log->is_refused), param_int(summary.posix_bytes),
                param_real(summary.posix_time_s), param_real(summary.stdio_time_s)),
         err);
 }

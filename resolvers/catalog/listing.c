@@ -38,7 +38,8 @@ int listing_open(struct listing *listing, struct error *err)
 {
     const struct catalog_folder *folder = listing->folder;
     if (folder->depth > CATALOG_MAX_DEPTH)
-        return fail(err, EFBIG, "%s: more than %d folders deep", error_path(folder->path).text, CATALOG_MAX_DEPTH);
+        return fail(err, EFBIG, "%s: more than %d folders deep", error_path(folder->path).text,
+                    CATALOG_MAX_DEPTH);
     if (place_open(&listing->place, folder->path, folder->trusted_length) < 0)
         return fail_on_folder(folder, err);
     return 1;
@@ -127,7 +128,8 @@ static int read_entries(struct listing *listing, DIR *directory, struct error *e
         if (count % BATCH_FILES == 0 && folder_enter(listing->catalog, folder, err) < 0)
             return -1;
     }
-    return fail(err, EFBIG, "%s: more than %d entries", error_path(folder->path).text, CATALOG_MAX_ENTRIES);
+    return fail(err, EFBIG, "%s: more than %d entries", error_path(folder->path).text,
+                CATALOG_MAX_ENTRIES);
 }
 
 int listing_scan(struct listing *listing, struct error *err)
@@ -160,7 +162,8 @@ bool folder_may_have_logs(const struct catalog_folder *folder)
     return false;
 }
 
-static int drop_logs(struct catalog *catalog, int64_t folder, const struct names *names, struct error *err)
+static int drop_logs(struct catalog *catalog, int64_t folder, const struct names *names,
+                     struct error *err)
 {
     vec_each(const char *const, name, names)
         if (store_drop_log(catalog, folder, *name, err) < 0)
@@ -259,7 +262,8 @@ static int write_finding(struct listing *listing, const char *name, struct findi
 
     /* A file in mid-copy, or one whose user could not be checked, must be read again although the
      * folder's mtime stays the same. */
-    if (finding->log.has_unchecked_user || request_mtime_is_fresh(listing->catalog->req, &finding->st)) {
+    if (finding->log.has_unchecked_user ||
+        request_mtime_is_fresh(listing->catalog->req, &finding->st)) {
         finding->log.is_settled = false;
         listing->fingerprint = 0;
     }

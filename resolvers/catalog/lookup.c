@@ -168,7 +168,8 @@ int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window w
     int more;
     while ((more = index_step(catalog->index, row, err)) > 0) {
         const int64_t jobid = column_int(row, 0);
-        const int is_wanted = user ? catalog_is_user(user, column_int(row, 1), peek_text(row, 2), err) : 1;
+        const int is_wanted =
+            user ? catalog_is_user(user, column_int(row, 1), peek_text(row, 2), err) : 1;
         if (is_wanted < 0) {
             sqlite3_reset(row);
             return -1;

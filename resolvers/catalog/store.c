@@ -1,7 +1,7 @@
 #include "resolvers/catalog/store.h"
 
-#include "resolvers/request/accounts.h"
 #include "resolvers/catalog/summary.h"
+#include "resolvers/request/accounts.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -64,7 +64,8 @@ static const char *database_name(const struct catalog *catalog)
 static const char *full_schema(struct arena *arena)
 {
     return arena_printf(
-        arena, "CREATE TABLE summaries (log INTEGER PRIMARY KEY, packed BLOB /* %s */); /* %s */ %s",
+        arena,
+        "CREATE TABLE summaries (log INTEGER PRIMARY KEY, packed BLOB /* %s */); /* %s */ %s",
         summary_packed_fields(arena), catalog_module_keys(arena, UINT32_MAX), schema);
 }
 
@@ -146,7 +147,8 @@ static const char *name_without_account(struct arena *arena, int64_t uid, const 
     return uid < 0 ? NULL : arena_printf(arena, "%" PRId64, uid);
 }
 
-const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid, const char *named)
+const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid,
+                              const char *named)
 {
     const char *name;
     struct error err;

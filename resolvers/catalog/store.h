@@ -76,7 +76,8 @@ struct catalog_log catalog_log_blank(void);
 const char *catalog_base_name(const char *path);
 
 /* The user of the logs that have `uid`, and `named` (or "") as the user in their file names. */
-const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid, const char *named);
+const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid,
+                              const char *named);
 
 /* Whether that name is `user`. Fails if the user database does. */
 int catalog_is_user(const char *user, int64_t uid, const char *named, struct error *err);

@@ -203,13 +203,17 @@ int summary_of_log(struct arena *arena, const struct darshan_log *log,
 
 /* A packed summary is the totals below. Then, for each usage, come its counts and its timestamps,
  * and its mount and file system with their NULs. Every number is 8 bytes long. */
-#define TOTAL(member) { #member, offsetof(struct catalog_summary, member) }
+#define TOTAL(member)                                     \
+    {                                                     \
+#member, offsetof(struct catalog_summary, member) \
+    }
 
 static const struct {
     const char *name;
     size_t offset;
 } totals[] = {
-    TOTAL(read_bytes), TOTAL(write_bytes), TOTAL(posix_bytes), TOTAL(posix_time_s), TOTAL(stdio_time_s),
+    TOTAL(read_bytes),   TOTAL(write_bytes),  TOTAL(posix_bytes),
+    TOTAL(posix_time_s), TOTAL(stdio_time_s),
 };
 
 #define NUMBER_BYTES sizeof(int64_t)
@@ -279,7 +283,8 @@ bool summary_unpack(struct arena *arena, struct slice packed, struct catalog_sum
     summary->usage.items = arena_array(arena, struct catalog_usage, summary->usage.capacity);
     while (packed.size >= USAGE_BYTES) {
         struct catalog_usage *usage = &summary->usage.items[summary->usage.count++];
-        if (!take_bytes(&packed, usage->counts, sizeof usage->counts) || !take_bytes(&packed, usage->stamps_s, sizeof usage->stamps_s) ||
+        if (!take_bytes(&packed, usage->counts, sizeof usage->counts) ||
+            !take_bytes(&packed, usage->stamps_s, sizeof usage->stamps_s) ||
             !take_text(&packed, &usage->mount) || !take_text(&packed, &usage->filesystem))
             return false;
         if (!*usage->filesystem)

@@ -57,7 +57,8 @@ static int visit_log(struct request *req, const struct catalog_log *entry,
     if (fd < 0)
         return -1;
     AUTO_ARENA struct arena arena = { 0 };
-    AUTO_DARSHAN struct darshan_log *log = darshan_open(&arena, fd, error_path(entry->path).text, err);
+    AUTO_DARSHAN struct darshan_log *log =
+        darshan_open(&arena, fd, error_path(entry->path).text, err);
     if (!log || darshan_check_whole(log, err) < 0)
         return -1;
 

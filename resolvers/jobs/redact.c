@@ -32,7 +32,8 @@ static size_t root_length(const struct catalog_roots *roots, struct slice path)
 
 /* How much of `path` may be shown. Of /logs/2024/3/5/user02_sim_id7-1_3-5-1-1_1.darshan that is the
  * dated folders, unless the log is the job's own. */
-static size_t public_length(struct request *req, const struct job *job, const struct catalog_roots *roots, struct slice path)
+static size_t public_length(struct request *req, const struct job *job,
+                            const struct catalog_roots *roots, struct slice path)
 {
     const size_t root = root_length(roots, path);
     if (root == 0)

@@ -1,5 +1,6 @@
 /* accounts.h: this machine's user database. That may be a server, and a day's logs name the same
- * few people, so each thread remembers its answers for some seconds. Failures are not remembered. */
+ * few people, so each thread remembers its answers for some seconds. Failures are not remembered.
+ */
 #pragma once
 
 #include "common/error.h"

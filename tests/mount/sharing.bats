@@ -279,9 +279,9 @@ restore_user_database() {
     sqlite3 index.sqlite3 'SELECT problem FROM log_details' >exported
     for file in mnt/jobs/7/{summary.json,errors.log} mnt/days/2024-03-05/{darshan_logs,summaries}.csv \
         mnt/status/{sources.csv,errors.log} exported daemon.log; do
-        as "$SERVICE" grep -qF "$PWD/$FIRST_LOG: is cut short" "$file"
+        inside grep -qP "(^|[ ,\"])\Q$PWD/$FIRST_LOG\E: is cut short" "$file"
     done
-    run -1 as "$SERVICE" grep -aiE $'[\x1c-\x1e]|\\\\(u00|x)1[c-e]' mnt/jobs/7/{diagnosis.json,report.html}
+    run -1 inside grep -aiE $'[\x1c-\x1e]|\\\\(u00|x)1[c-e]' mnt/jobs/7/{diagnosis.json,report.html}
 }
 
 @test "a detached daemon logs to syslog" {

@@ -31,8 +31,9 @@ static int tear_down(UNUSED void **state)
 /* The letter Z stands for what is private, and is in no other part of a message. */
 static const char *random_name(uint64_t *seed)
 {
-    static const char *const pieces[] = { "Z", "Z", "; ", ": ", "'", " ", "/", "\n", "_id7-1",
-                                          "\x1c", "\x1d", "\x1e", "/logs", ".darshan" };
+    static const char *const pieces[] = { "Z",    "Z",    "; ",    ": ",      "'",
+                                          " ",    "/",    "\n",    "_id7-1",  "\x1c",
+                                          "\x1d", "\x1e", "/logs", ".darshan" };
     const char *name = "Z";
     for (uint64_t left = random_below(seed, 30); left > 0; left--)
         name = arena_printf(&arena, "%s%s", name, pieces[random_below(seed, COUNT_OF(pieces))]);
@@ -73,8 +74,9 @@ static void private_parts_are_hidden_and_the_rest_is_kept(UNUSED void **state)
     uint64_t seed = 1;
     for (int round = 0; round < 1000; round++) {
         const struct part a = random_part(&seed), b = random_part(&seed);
-        assert_string_equal(redact_message(req, &job, arena_printf(&arena, "%s: %s", a.text, b.text)),
-                            arena_printf(&arena, "%s: %s", a.redacted, b.redacted));
+        assert_string_equal(
+            redact_message(req, &job, arena_printf(&arena, "%s: %s", a.text, b.text)),
+            arena_printf(&arena, "%s: %s", a.redacted, b.redacted));
     }
 }
 
