@@ -4,7 +4,7 @@
 #include "connectors/darshan/names.h"
 #include "connectors/darshan/perf.h"
 #include "resolvers/catalog/copies.h"
-#include "resolvers/catalog/deep.h"
+#include "resolvers/catalog/read_records.h"
 #include "resolvers/catalog/lookup.h"
 
 struct search {

@@ -1,6 +1,6 @@
 /* The deep pass: summaries from the database, or else from the logs and then into it. */
 #include "common/parallel.h"
-#include "resolvers/catalog/deep.h"
+#include "resolvers/catalog/read_records.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/catalog/summary.h"
 

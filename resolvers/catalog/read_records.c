@@ -1,4 +1,4 @@
-#include "resolvers/catalog/deep.h"
+#include "resolvers/catalog/read_records.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-/* deep.h: reading the records of many logs at once, on all cores. */
+/* read_records.h: reading the records of many logs at once, on all cores. */
 #pragma once
 
 #include "connectors/darshan/log.h"
