@@ -148,7 +148,7 @@ static void every_format_gives_the_facts_of_the_run(UNUSED void **state)
         assert_int_equal(log->metadata.count, 2);
         assert_string_equal(log->metadata.items[1].value, "a=b");
     }
-    assert_refused((struct handmade){ "2.06" }, EIO, "log format '2.06'");
+    assert_refused((struct handmade){ "2.06" }, EIO, error_quote(slice_of("2.06")).text);
 }
 
 static void a_newline_in_the_command_invents_no_mount(UNUSED void **state)
