@@ -11,7 +11,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-static const char *const parts[] = { "files", "drafts", "indexes" };
+static const char *const subfolders[] = { "files", "drafts", "indexes" };
 
 static void make_parents(const char *dir)
 {
@@ -24,7 +24,7 @@ static void make_parents(const char *dir)
     }
 }
 
-/* The default place is in a folder where anyone could have got there first. */
+/* The default cache is in a shared folder, where another user could have created it first. */
 static int check_private(const char *dir, struct error *err)
 {
     struct stat link, st;
@@ -39,8 +39,8 @@ static int check_private(const char *dir, struct error *err)
     return 0;
 }
 
-/* An empty folder of our own holds no secret yet, and nobody else's forgery. */
-static void close_if_empty(const char *dir)
+/* An empty folder that we own can safely be made private: nothing in it was exposed or forged. */
+static void restrict_if_empty(const char *dir)
 {
     const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
@@ -64,12 +64,12 @@ int cache_prepare(const struct cache *cache, struct error *err)
         make_parents(cache->dir);
         mkdir(cache->dir, 0700);
     }
-    close_if_empty(cache->dir);
+    restrict_if_empty(cache->dir);
     if (check_private(cache->dir, err) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < COUNT_OF(subfolders); i++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", cache->dir, parts[i]);
+        snprintf(path, sizeof path, "%s/%s", cache->dir, subfolders[i]);
         if (mkdir(path, 0700) < 0 && errno != EEXIST)
             return fail_errno(err, "cannot write to the cache folder %s", cache->dir);
     }
@@ -100,17 +100,17 @@ void cache_close(struct cache **cache)
     *cache = NULL;
 }
 
-static DIR *open_part(const struct cache *cache, const char *part)
+static DIR *open_subfolder(const struct cache *cache, const char *subfolder)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", cache->dir, part);
+    snprintf(path, sizeof path, "%s/%s", cache->dir, subfolder);
     return opendir(path);
 }
 
 /* A draft's name starts with the id of the process that is writing it. */
 static void remove_abandoned_drafts(const struct cache *cache)
 {
-    AUTO_DIR DIR *drafts = open_part(cache, "drafts");
+    AUTO_DIR DIR *drafts = open_subfolder(cache, "drafts");
     for (const struct dirent *draft; drafts && (draft = readdir(drafts));) {
         const long writer = strtol(draft->d_name, NULL, 10);
         if (writer > 0 && kill((pid_t)writer, 0) < 0)
@@ -133,18 +133,18 @@ static int by_last_use(const void *a, const void *b)
 void cache_trim(const struct cache *cache, int64_t limit_bytes)
 {
     remove_abandoned_drafts(cache);
-    AUTO_DIR DIR *files = open_part(cache, "files");
+    AUTO_DIR DIR *files = open_subfolder(cache, "files");
     if (!files || flock(dirfd(files), LOCK_EX | LOCK_NB) < 0)
-        return; /* someone else is at it */
+        return; /* another process is trimming */
 
     AUTO_ARENA struct arena arena = { 0 };
-    VEC(struct cache_file) tenants = { 0 };
+    VEC(struct cache_file) cached = { 0 };
     int64_t total_bytes = 0;
     struct stat st;
     for (const struct dirent *file; (file = readdir(files));) {
         if (fstatat(dirfd(files), file->d_name, &st, 0) < 0 || !S_ISREG(st.st_mode))
             continue;
-        *vec_push(&arena, &tenants) = (struct cache_file){
+        *vec_push(&arena, &cached) = (struct cache_file){
             arena_strdup(&arena, file->d_name),
             st.st_atim.tv_sec * 1000 + st.st_atim.tv_nsec / 1000000,
             st.st_blocks * 512,
@@ -152,11 +152,11 @@ void cache_trim(const struct cache *cache, int64_t limit_bytes)
         total_bytes += st.st_blocks * 512;
     }
 
-    vec_sort(&tenants, by_last_use);
-    vec_each(const struct cache_file, tenant, &tenants) {
+    vec_sort(&cached, by_last_use);
+    vec_each(const struct cache_file, oldest, &cached) {
         if (total_bytes <= limit_bytes / 8 * 7)
             break;
-        unlinkat(dirfd(files), tenant->name, 0);
-        total_bytes -= tenant->bytes;
+        unlinkat(dirfd(files), oldest->name, 0);
+        total_bytes -= oldest->bytes;
     }
 }

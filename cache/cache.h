@@ -8,7 +8,7 @@ struct cache {
     char *dir;
     int64_t limit_bytes;
     struct index *indexes;
-    bool index_was_damaged; /* one was discarded, so the request in hand deserves another try */
+    bool index_was_damaged; /* one was discarded, so the current request should be retried */
 };
 
 /* Makes the folder if need be. Fails if it belongs to someone else or others may enter it. */

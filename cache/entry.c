@@ -145,8 +145,9 @@ int draft_measure(struct draft *draft, struct entry *entry, struct error *err)
     return 0;
 }
 
-/* Trims about once for each sixteenth of the limit that is written. Drawing lots achieves that with
- * no count to share between processes, however many there are and however briefly they live. */
+/* Trims about once for each sixteenth of the limit that is written. A random choice achieves that
+ * with no count to share between processes, however many there are and however briefly they live.
+ */
 static void trim_now_and_then(const struct cache *cache, int64_t written_bytes)
 {
     struct timespec now;

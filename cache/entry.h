@@ -1,6 +1,6 @@
-/* entry.h: one kept file. Entries appear by rename, so no process ever sees half of one.
+/* entry.h: one cached file. Entries appear by rename, so no process ever sees half of one.
  *
- * On disk: the content, from offset 0 so that it can be served as it lies; then the key, the
+ * On disk: the content, from offset 0 so that it can be served unchanged; then the key, the
  * caller's label, and a footer with the sizes and checksums of all three. */
 #pragma once
 
@@ -48,8 +48,8 @@ int draft_begin(const struct cache *cache, struct arena *arena, bool avoid_cache
 /* Sets `entry->size` and `entry->crc` for a draft that someone else wrote through its path. */
 int draft_measure(struct draft *draft, struct entry *entry, struct error *err);
 
-/* Files the draft under `key`, with the size, CRC and label in `entry`. Failing to is no error: the
- * content stays readable through `draft->fd` either way. */
+/* Stores the draft under `key`, with the size, CRC and label in `entry`. Failing to is no error:
+ * the content stays readable through `draft->fd` either way. */
 void draft_keep(const struct cache *cache, struct draft *draft, const char *key,
                 const struct entry *entry);
 

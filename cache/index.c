@@ -31,7 +31,7 @@ struct index {
     sqlite3 *db;
     VEC(struct statement) statements;
     bool is_checked; /* in this request */
-    int trouble;     /* the SQLite result that calls for a new start, or 0 */
+    int failure;     /* the SQLite result that requires reopening, or 0 */
     struct index *next;
 };
 
@@ -49,7 +49,7 @@ static bool is_damage(int result)
     return result == SQLITE_CORRUPT || result == SQLITE_NOTADB;
 }
 
-static bool is_refusal(int result)
+static bool is_write_failure(int result)
 {
     return result == SQLITE_FULL || result == SQLITE_READONLY || result == SQLITE_CANTOPEN ||
            result == SQLITE_IOERR;
@@ -116,7 +116,7 @@ static int connect_to_file(struct index *index, struct error *err)
         flock(lock, LOCK_EX);
 
     const ino_t found = inode_of(index->path);
-    if (!found || (is_damage(index->trouble) && found == index->inode))
+    if (!found || (is_damage(index->failure) && found == index->inode))
         remove_files(index);
     int result = connect_to(index, index->path, err);
     if (is_damage(result)) {
@@ -130,8 +130,8 @@ static int connect_to_file(struct index *index, struct error *err)
 static int reconnect(struct index *index, struct error *err)
 {
     disconnect(index);
-    const bool is_on_disk = !is_refusal(index->trouble) && connect_to_file(index, err) == 0;
-    index->trouble = 0;
+    const bool is_on_disk = !is_write_failure(index->failure) && connect_to_file(index, err) == 0;
+    index->failure = 0;
     if (is_on_disk)
         return 0;
     index->inode = 0;
@@ -164,7 +164,7 @@ struct index *index_open(struct cache *cache, const char *name, const char *sche
 
     if (!index->is_checked) {
         const bool was_replaced = index->inode && inode_of(index->path) != index->inode;
-        if ((!index->db || index->trouble || was_replaced) && reconnect(index, err) < 0)
+        if ((!index->db || index->failure || was_replaced) && reconnect(index, err) < 0)
             return NULL;
         index->is_checked = true;
     }
@@ -179,8 +179,8 @@ sqlite3 *index_db(const struct index *index)
 static int fail_sql(struct index *index, struct error *err)
 {
     const int result = sqlite3_errcode(index->db) & 0xff;
-    if (index->inode && (is_damage(result) || is_refusal(result))) {
-        index->trouble = result;
+    if (index->inode && (is_damage(result) || is_write_failure(result))) {
+        index->failure = result;
         index->cache->index_was_damaged = true;
     }
     const int code = result == SQLITE_BUSY ? ETIMEDOUT : result == SQLITE_NOMEM ? EFBIG : EIO;

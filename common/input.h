@@ -25,7 +25,8 @@ struct input {
     struct input_state *state;
 };
 
-/* Takes over `fd`, even on failure. `notes` (or NULL) hears of rejected lines on closing. */
+/* Takes over `fd`, even on failure. `notes` (or NULL) gets a warning about rejected lines on
+ * closing. */
 struct input *input_from_fd(int fd, const char *name, struct notes *notes, struct error *err);
 
 /* `bytes`, which may be compressed too, must outlive the input. */

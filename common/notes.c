@@ -24,3 +24,10 @@ void notes_add(struct notes *notes, const char *format, ...)
     else
         notes->dropped++;
 }
+
+void notes_merge(struct notes *into, const struct notes *from)
+{
+    vec_each(const char *const, line, &from->lines)
+        notes_add(into, "%s", *line);
+    into->dropped += from->dropped;
+}

@@ -1,4 +1,4 @@
-/* notes.h: things that went wrong without failing the request, bound for errors.log. */
+/* notes.h: warnings for errors.log, about what went wrong without failing the request. */
 #pragma once
 
 #include "common/vec.h"
@@ -11,3 +11,5 @@ struct notes {
 
 /* Repeats are kept once. `notes` may be NULL. */
 void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
+
+void notes_merge(struct notes *into, const struct notes *from);

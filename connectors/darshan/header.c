@@ -72,7 +72,7 @@ static struct darshan_extent read_extent(struct cursor *cur, struct darshan_file
     return (struct darshan_extent){ offset, size };
 }
 
-/* `unknown` says what is, or is NULL. */
+/* `unknown` says what is unknown about the region, or is NULL if it just holds no I/O data. */
 static void skip(struct arena *arena, struct darshan_log *log, const char *name,
                  const struct slot *slot, const char *unknown)
 {
@@ -82,8 +82,8 @@ static void skip(struct arena *arena, struct darshan_log *log, const char *name,
                                       unknown != NULL };
 }
 
-static void place(struct arena *arena, struct darshan_log *log, enum darshan_module module,
-                  const struct slot *slot)
+static void set_region(struct arena *arena, struct darshan_log *log, enum darshan_module module,
+                       const struct slot *slot)
 {
     const struct darshan_module_info *info = &darshan_modules[module];
     log->regions[module] = (struct darshan_region){ slot->extent, slot->version };
@@ -106,7 +106,7 @@ static uint64_t read_slots(struct arena *arena, struct darshan_log *log,
 {
     const size_t count = format->is_wide ? WIDE_SLOTS : NARROW_SLOTS;
     struct cursor versions = { extents->at + count * 2 * sizeof(uint64_t), log->is_big_endian };
-    uint32_t unplaced = (DARSHAN_BIT(DARSHAN_MODULE_COUNT) - 1) & ~format->lacks;
+    uint32_t unassigned = (DARSHAN_BIT(DARSHAN_MODULE_COUNT) - 1) & ~format->lacks;
     uint64_t first_offset = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -114,8 +114,8 @@ static uint64_t read_slots(struct arena *arena, struct darshan_log *log,
                                    (partial >> i) & 1 };
         if (first_offset == 0)
             first_offset = slot.extent.offset;
-        if (i > 0 && unplaced)
-            place(arena, log, darshan_take(&unplaced), &slot);
+        if (i > 0 && unassigned)
+            set_region(arena, log, darshan_take(&unassigned), &slot);
         else if (slot.extent.size > 0)
             skip(arena, log, arena_printf(arena, "slot %zu", i), &slot, "unknown module");
     }

@@ -18,7 +18,7 @@ int darshan_layouts_load(const struct darshan_log *log, struct arena *arena,
 /* NULL if the file has none. */
 const struct darshan_layout *darshan_layout_of(const struct darshan_layouts *layouts, uint64_t id);
 
-/* Fills `osts`, which has room for all of the layout's, with those that hold `length` bytes from
+/* Fills `osts`, which has space for all of the layout's, with those that hold `length` bytes from
  * `offset`, in the order of the file. Returns how many. */
 size_t darshan_osts_at(const struct darshan_layout *layout, int64_t offset, int64_t length,
                        int64_t *osts);

@@ -97,7 +97,7 @@ struct darshan_log *darshan_open_memory(struct arena *arena, struct slice bytes,
 void darshan_close(struct darshan_log **log);
 #define AUTO_DARSHAN CLEANUP(darshan_close)
 
-/* A log that is cut short still opens if its start is there, so that it can be told whose it was.
+/* A log that is cut short still opens if its start is there, so that its owner can be known.
  * This then fails, and so does every attempt to read its names or records. */
 int darshan_check_whole(const struct darshan_log *log, struct error *err);
 

@@ -153,7 +153,7 @@ static int read_fields(struct darshan_records *r, struct error *err)
 
 /* LUSTRE. */
 
-/* Reads the OSTs that follow the components, and deals them out. */
+/* Reads the OSTs that follow the components, and assigns them to the components. */
 static int read_osts(struct darshan_records *r, struct darshan_component *components, size_t count,
                      int64_t stripes, struct error *err)
 {
@@ -236,7 +236,7 @@ static int read_progressive_layout(struct darshan_records *r, struct error *err)
 /* HEATMAP. */
 
 /* Before Darshan 3.4.4 a rank could end up with one bin more or fewer than the first. */
-static void even_out(struct darshan_records *r, struct darshan_heatmap *map)
+static void fix_bin_count(struct darshan_records *r, struct darshan_heatmap *map)
 {
     if (r->count == 1)
         r->first_heatmap = *map;
@@ -268,7 +268,7 @@ static int read_heatmap(struct darshan_records *r, struct error *err)
     if (take_numbers(r, written, count, err) < 0 || take_numbers(r, read, count, err) < 0)
         return -1;
     r->record.heatmap = (struct darshan_heatmap){ width_s, count, read, written };
-    even_out(r, &r->record.heatmap);
+    fix_bin_count(r, &r->record.heatmap);
     return 0;
 }
 

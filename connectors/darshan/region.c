@@ -1,5 +1,5 @@
 /* A region is any number of complete compressed streams back to back, usually one for each rank.
- * libdeflate is the fastest way through one, but needs all of it and room for all it yields. So
+ * libdeflate is the fastest way through one, but needs all of it and space for all it yields. So
  * each zlib stream is tried with libdeflate, and goes through zlib if it does not fit the buffers
  * or is damaged. */
 #include "connectors/darshan/region.h"
@@ -16,9 +16,9 @@
 
 enum {
     INPUT_BYTES = 1 << 20,
-    MIN_ROOM = 16 << 10,
-    MAX_ROOM = 4 << 20,
-    ROOM_PER_STORED_BYTE = 64,
+    MIN_SPARE_BYTES = 16 << 10,
+    MAX_SPARE_BYTES = 4 << 20,
+    SPARE_PER_STORED_BYTE = 64,
     STEP_BYTES = 128 << 10, /* yielded at a time when streaming, to stay in the processor's cache */
 };
 
@@ -33,7 +33,7 @@ struct inflater {
 
     char *buffer;
     size_t capacity;
-    size_t room; /* kept free for each step */
+    size_t spare_bytes; /* kept free for each step */
     uint64_t inflated;
 
     struct libdeflate_decompressor *whole;
@@ -67,7 +67,9 @@ int region_open(struct region *region, const struct darshan_log *log, struct dar
     in->log = log;
     in->title = title;
     in->stored_size = extent.size;
-    in->room = MIN(MIN(extent.size, MAX_ROOM) * ROOM_PER_STORED_BYTE + MIN_ROOM, MAX_ROOM);
+    in->spare_bytes =
+        MIN(MIN(extent.size, MAX_SPARE_BYTES) * SPARE_PER_STORED_BYTE + MIN_SPARE_BYTES,
+            MAX_SPARE_BYTES);
 
     const struct slice head = slice_from(log->file->head, extent.offset);
     if (extent.size <= head.size)
@@ -119,15 +121,15 @@ static int read_ahead(struct inflater *in, struct error *err)
     return 0;
 }
 
-/* Moves what is left of the content to the start of the buffer, with `room` bytes after it. */
-static int make_room(struct region *region, struct error *err)
+/* Moves what is left of the content to the start of the buffer, with `spare_bytes` after it. */
+static int make_space(struct region *region, struct error *err)
 {
     struct inflater *in = region->inflater;
     const size_t kept = region->content.size;
     if (kept > 0 && region->content.data != in->buffer)
         memmove(in->buffer, region->content.data, kept);
-    if (kept + in->room > in->capacity) {
-        const size_t capacity = 2 * kept + in->room + MIN_ROOM;
+    if (kept + in->spare_bytes > in->capacity) {
+        const size_t capacity = 2 * kept + in->spare_bytes + MIN_SPARE_BYTES;
         char *buffer = realloc(in->buffer, capacity);
         if (!buffer)
             return fail_memory(in->log, err);
@@ -149,7 +151,7 @@ static bool inflate_whole_stream(struct inflater *in, struct step *step)
     if (!in->whole)
         in->whole = libdeflate_alloc_decompressor();
     return in->whole && libdeflate_zlib_decompress_ex(in->whole, in->input.data, in->input.size,
-                                                      step->to, in->room, &step->taken,
+                                                      step->to, in->spare_bytes, &step->taken,
                                                       &step->yielded) == LIBDEFLATE_SUCCESS;
 }
 
@@ -166,7 +168,7 @@ static int step_zlib(struct region *region, struct step *step, struct error *err
     stream->next_in = (const Bytef *)in->input.data;
     stream->avail_in = (uInt)MIN(in->input.size, INPUT_BYTES);
     stream->next_out = (Bytef *)step->to;
-    stream->avail_out = (uInt)MIN(in->room, STEP_BYTES);
+    stream->avail_out = (uInt)MIN(in->spare_bytes, STEP_BYTES);
     const int status = inflate(stream, Z_NO_FLUSH);
     step->taken = (size_t)((const char *)stream->next_in - in->input.data);
     step->yielded = (size_t)((char *)stream->next_out - step->to);
@@ -191,7 +193,7 @@ static int step_bzip2(struct region *region, struct step *step, struct error *er
     memcpy(&stream->next_in, &in->input.data, sizeof stream->next_in);
     stream->avail_in = (unsigned)MIN(in->input.size, INPUT_BYTES);
     stream->next_out = step->to;
-    stream->avail_out = (unsigned)MIN(in->room, STEP_BYTES);
+    stream->avail_out = (unsigned)MIN(in->spare_bytes, STEP_BYTES);
     const int status = BZ2_bzDecompress(stream);
     step->taken = (size_t)(stream->next_in - in->input.data);
     step->yielded = (size_t)(stream->next_out - step->to);
@@ -210,7 +212,7 @@ static int take_step(struct region *region, struct step *step, struct error *err
         return step_zlib(region, step, err);
     if (in->log->compression == DARSHAN_BZIP2)
         return step_bzip2(region, step, err);
-    step->taken = step->yielded = MIN(in->input.size, MIN(in->room, STEP_BYTES));
+    step->taken = step->yielded = MIN(in->input.size, MIN(in->spare_bytes, STEP_BYTES));
     memcpy(step->to, in->input.data, step->taken);
     return 0;
 }
@@ -236,7 +238,7 @@ int region_inflate(struct region *region, size_t size, struct error *err)
             return -1;
         if (in->input.size == 0 && !in->is_mid_stream)
             return 0;
-        if (make_room(region, err) < 0)
+        if (make_space(region, err) < 0)
             return -1;
 
         struct step step = { in->buffer + region->content.size };

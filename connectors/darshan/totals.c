@@ -12,12 +12,12 @@ struct darshan_file_sum {
 };
 
 /* The fields that are folded together with others. */
-static const struct companions {
+static const struct related_fields {
     uint8_t max_read_time, max_write_time;
     struct extreme {
         uint8_t rank, bytes, time;
     } fastest, slowest;
-} companions[DARSHAN_MODULE_COUNT] = {
+} related_fields[DARSHAN_MODULE_COUNT] = {
 #define EXTREMES(M)                                                                   \
     .fastest = { M##_FASTEST_RANK, M##_FASTEST_RANK_BYTES, M##_F_FASTEST_RANK_TIME }, \
     .slowest = { M##_SLOWEST_RANK, M##_SLOWEST_RANK_BYTES, M##_F_SLOWEST_RANK_TIME }
@@ -93,7 +93,7 @@ static size_t fold_integer(union darshan_value *total, const struct darshan_reco
                            size_t i)
 {
     const union darshan_value *value = record->values;
-    const struct companions *with = &companions[record->module];
+    const struct related_fields *related = &related_fields[record->module];
     const enum darshan_fold fold = darshan_modules[record->module].fields[i].fold;
     switch (fold) {
     case DARSHAN_FOLD_SUM:
@@ -110,8 +110,8 @@ static size_t fold_integer(union darshan_value *total, const struct darshan_reco
         return 1;
     case DARSHAN_FOLD_WITH_SLOWEST_READ:
     case DARSHAN_FOLD_WITH_SLOWEST_WRITE: {
-        const size_t time =
-            fold == DARSHAN_FOLD_WITH_SLOWEST_READ ? with->max_read_time : with->max_write_time;
+        const size_t time = fold == DARSHAN_FOLD_WITH_SLOWEST_READ ? related->max_read_time
+                                                                   : related->max_write_time;
         if (value[time].f > total[time].f)
             total[i] = value[i];
         return 1;
@@ -181,8 +181,8 @@ int darshan_totals_add(struct arena *arena, struct darshan_totals *totals,
             i += fold_integer(totals->values, record, i);
         }
     }
-    fold_extreme(totals, record, &io, companions[record->module].fastest, -1);
-    fold_extreme(totals, record, &io, companions[record->module].slowest, 1);
+    fold_extreme(totals, record, &io, related_fields[record->module].fastest, -1);
+    fold_extreme(totals, record, &io, related_fields[record->module].slowest, 1);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* The mount's account of itself: /README.txt, /status, and each job's share of the error log. */
+/* Files about the mount itself: /README.txt, /status, and each job's errors.log. */
 #include "fs/manual.h"
 #include "fs/mount/preflight.h"
 #include "fs/route.h"
@@ -99,7 +99,7 @@ static int error_log(struct view *view, struct out *out, struct error *err)
 {
     const char *id = view_arg(view, "job");
     const char *folder = id ? arena_printf(view->arena, "jobs/%s/", id) : "";
-    const struct job *job = NULL; /* whose owner is to learn nothing of other people */
+    const struct job *job = NULL; /* set if the lines are to be redacted for its owner */
     if (id && view->shared->is_restricted && !(job = job_find(view->req, id, err)))
         return -1;
 

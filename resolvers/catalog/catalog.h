@@ -69,7 +69,7 @@ struct catalog_summary {
 
 struct catalog_log {
     const char *name;   /* the file's; among a job's logs a repeated one gets "~2", "~3"... */
-    const char *path;   /* NULL if only an index file tells of the log */
+    const char *path;   /* NULL if the log is known only from an index file */
     const char *system; /* its key in darshan_log_dirs, or NULL */
     int64_t size_bytes;
 
@@ -92,9 +92,9 @@ struct catalog_log {
     /* NULL unless it was asked for, and for a log with a problem. */
     const struct catalog_summary *summary;
 
-    const char *indexed_path; /* where the log was when an index file took it in, if it says */
+    const char *indexed_path; /* the path that an index file gives for the log, if any */
 
-    /* The catalog's own. */
+    /* For the catalog's own use. */
     int64_t row, folder;
     int64_t filed_s;    /* start_s, or the best guess at it */
     int64_t arrived_ns; /* the file's ctime, which its owner cannot set */
@@ -103,9 +103,9 @@ struct catalog_log {
     size_t trusted_length;   /* of the part of `path` in which symlinks are followed */
     bool is_dated;           /* `filed_s` is good to a day */
     bool is_settled;         /* an unchanged fingerprint proves that the row is still right */
-    bool has_trusted_owner;  /* the file belongs to someone who may speak for others */
+    bool has_trusted_owner;  /* the file's owner may hold copies of others' logs */
     bool has_unchecked_user; /* the user database failed; not stored in the index */
-    bool is_refused;         /* its header names a uid that its owner may not speak for */
+    bool is_refused;         /* an untrusted owner's file names another uid */
 };
 struct catalog_logs VEC_OF(struct catalog_log);
 
@@ -115,12 +115,12 @@ const char *catalog_module_keys(struct arena *arena, uint32_t modules);
 /* Whether Darshan ran out of space for records that the log's summary is made from. */
 bool catalog_is_partial(const struct catalog_log *log);
 
-/* Adds to `digest` all that tells one state of a log, and of what is known of it, from another. */
+/* Adds the log to `digest`, which then differs if the file or what is known of it changes. */
 uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest);
 
 /* One job. */
 
-/* Start from catalog_ask(), and fill in what the path or the scheduler tells. */
+/* Start from catalog_ask(), and fill in what the path or the scheduler gives. */
 struct catalog_query {
     const char *id;       /* Darshan records the raw number, so 12_3 needs Slurm's JobIDRaw */
     const char *system;   /* keeps logs of that system and of none. An unknown name keeps none */
@@ -147,7 +147,7 @@ struct catalog_job {
     int64_t nprocs;         /* the most of any log */
 
     struct catalog_logs logs;    /* by start. Check each one's `problem` */
-    struct catalog_logs indexed; /* those of which only an index file tells */
+    struct catalog_logs indexed; /* those known only from an index file */
 };
 
 /* 1 with the newest job that fits `query`, or 0. */
@@ -211,7 +211,8 @@ int catalog_export_logs(struct request *req, struct catalog_logs *logs, const ch
                         struct error *err);
 
 /* Prepares a config, before any use, for writing days to the files of `pattern`. Those that are
- * there already are taken in, and no folder is read that cannot bear on the day in hand. */
+ * there already are imported, and only the folders that can hold the current day's logs are read.
+ */
 void catalog_plan_export(struct config *config, const char *pattern);
 
 /* Has the next question look at the folders again, however recently that was done. */

@@ -8,7 +8,7 @@ static int compare_text(const char *a, const char *b)
     return slice_compare(slice_of(a), slice_of(b));
 }
 
-static const char *place_of(const struct catalog_log *log)
+static const char *path_of(const struct catalog_log *log)
 {
     return log->path ? log->path : log->indexed_path;
 }
@@ -19,7 +19,7 @@ static int by_start(const void *a, const void *b)
     int order = COMPARE(x->filed_s, y->filed_s);
     if (!order)
         order = compare_text(x->name, y->name);
-    return order ? order : compare_text(place_of(x), place_of(y));
+    return order ? order : compare_text(path_of(x), path_of(y));
 }
 
 void catalog_sort_by_start(struct catalog_logs *logs)
@@ -35,10 +35,11 @@ static bool has_standard_name(const struct catalog_log *log)
 struct copy {
     struct catalog_log *log;
     bool is_standard;
-    bool has_absorbed; /* a row of pytokio's has been taken for this log */
+    bool has_index_row; /* a row of a pytokio index was matched with this log */
 };
 
-static int worth(const struct copy *copy)
+/* Of several copies, the one with the highest value is kept. */
+static int preference(const struct copy *copy)
 {
     const struct catalog_log *log = copy->log;
     return 16 * !log->problem + 8 * !!log->path + 4 * !!log->digest + 2 * copy->is_standard +
@@ -48,7 +49,8 @@ static int worth(const struct copy *copy)
 static int best_first(const void *a, const void *b)
 {
     const struct copy *x = a, *y = b;
-    return worth(x) != worth(y) ? COMPARE(worth(y), worth(x)) : by_start(x->log, y->log);
+    return preference(x) != preference(y) ? COMPARE(preference(y), preference(x))
+                                          : by_start(x->log, y->log);
 }
 
 /* The ways in which two rows can be the same log. Each has the owner in it, so that nobody can make
@@ -106,11 +108,12 @@ static size_t same_facts(struct copy_index *seen, struct copy *copies, size_t at
         return at;
     }
     const size_t first = map_find(&seen->by_facts, key);
-    return first == MAP_ABSENT || copies[first].has_absorbed ? at : first;
+    return first == MAP_ABSENT || copies[first].has_index_row ? at : first;
 }
 
-/* A copy too damaged to say whose it is gives way to a sound one that a keeper has too. */
-static size_t whole_version(struct copy_index *seen, const struct copy *copy, size_t at)
+/* A copy whose header is unreadable is dropped for a readable one of the same name, if the two
+ * files have the same owner or both have trusted owners. */
+static size_t undamaged_copy(struct copy_index *seen, const struct copy *copy, size_t at)
 {
     const struct catalog_log *log = copy->log;
     if (!copy->is_standard || (log->problem && log->start_s != MISSING))
@@ -126,7 +129,7 @@ static size_t find_original(struct copy_index *seen, struct copy *copies, size_t
 {
     const size_t by_contents = same_contents(seen, copies[at].log, at);
     const size_t by_name = same_name(seen, &copies[at], at);
-    const size_t by_damage = whole_version(seen, &copies[at], at);
+    const size_t by_damage = undamaged_copy(seen, &copies[at], at);
     const size_t first = MIN(MIN(by_contents, by_name), by_damage);
     return first < at ? first : same_facts(seen, copies, at);
 }
@@ -146,7 +149,7 @@ void catalog_drop_copies(struct catalog_logs *logs)
         struct catalog_log *log = copies[i].log;
         if (original->log == log)
             continue;
-        original->has_absorbed |= !log->digest;
+        original->has_index_row |= !log->digest;
 
         /* An index file of ours spares us reading the log's records. */
         if (!log->path && log->digest && log->digest == original->log->digest)

@@ -40,29 +40,29 @@ static int descend(int fd, struct slice path)
     return fd;
 }
 
-int place_open(struct place *place, const char *path, size_t trusted_length)
+int log_folder_open(struct log_folder *dir, const char *path, size_t trusted_length)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct slice whole = slice_of(path);
     struct stat st;
-    place->path = path;
-    place->fd = open(slice_dup(&scratch, slice_head(whole, trusted_length)), OPEN_FOLDER);
-    if (place->fd < 0 || fstat(place->fd, &st) < 0)
+    dir->path = path;
+    dir->fd = open(slice_dup(&scratch, slice_head(whole, trusted_length)), OPEN_FOLDER);
+    if (dir->fd < 0 || fstat(dir->fd, &st) < 0)
         return -1;
-    place->keeper = st.st_uid;
-    place->fd = descend(place->fd, slice_from(whole, trusted_length));
-    if (place->fd < 0 || fstat(place->fd, &st) < 0)
+    dir->root_owner = st.st_uid;
+    dir->fd = descend(dir->fd, slice_from(whole, trusted_length));
+    if (dir->fd < 0 || fstat(dir->fd, &st) < 0)
         return -1;
-    place->is_open_to_all = st.st_mode & S_IWOTH;
+    dir->is_open_to_all = st.st_mode & S_IWOTH;
     return 0;
 }
 
-void place_close(struct place *place)
+void log_folder_close(struct log_folder *dir)
 {
-    close_fd(&place->fd);
+    close_fd(&dir->fd);
 }
 
-bool is_keeper(uid_t owner, uid_t root_owner)
+bool is_trusted_owner(uid_t owner, uid_t root_owner)
 {
     return owner == 0 || owner == root_owner || owner == geteuid();
 }
@@ -99,7 +99,7 @@ int fail_to_open(const char *path, const struct stat *st, struct error *err)
 }
 
 /* Follows no symlink past `trusted_length`. Linux has had one call for that since 5.6. Any failure
- * of it, such as a sandbox's refusal, is left to the long way to confirm. */
+ * of it, such as a sandbox's refusal, is confirmed by opening each folder in turn. */
 static int open_below(const char *path, size_t trusted_length)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -148,20 +148,20 @@ int catalog_open(struct request *req, const struct catalog_log *log, struct erro
     return catalog_open_file(log, err);
 }
 
-/* One file being looked at. */
-struct visit {
+/* One file being examined. */
+struct log_file {
     struct arena *arena;
-    const struct place *place;
+    const struct log_folder *dir;
     const char *path; /* marked, for messages */
     struct stat *st;
     struct catalog_log *log;
 };
 
 /* A name gives no year. Outside a dated folder, take the last that the mtime allows. */
-static int64_t guess_start(const struct visit *visit, const struct darshan_filename *name)
+static int64_t guess_start(const struct log_file *subject, const struct darshan_filename *name)
 {
-    const int64_t day = visit->place->day;
-    const int64_t mtime_s = MIN(MAX(visit->st->st_mtime, 0), CATALOG_LAST_S - DAY_S);
+    const int64_t day = subject->dir->day;
+    const int64_t mtime_s = MIN(MAX(subject->st->st_mtime, 0), CATALOG_LAST_S - DAY_S);
     const int64_t fallback_s = day == MISSING ? mtime_s : day_start_s((int32_t)day);
     if (!name->is_standard)
         return fallback_s;
@@ -175,12 +175,12 @@ static int64_t guess_start(const struct visit *visit, const struct darshan_filen
 }
 
 /* The user in a file's name is believed unless that could pass the log off as another account's. */
-static void take_user(const struct visit *visit, const struct darshan_filename *name)
+static void take_user(const struct log_file *subject, const struct darshan_filename *name)
 {
     if (!name->is_standard)
         return;
-    struct catalog_log *log = visit->log;
-    const char *user = slice_dup(visit->arena, name->user);
+    struct catalog_log *log = subject->log;
+    const char *user = slice_dup(subject->arena, name->user);
     int64_t uid;
     struct error ignored; /* loading the row reports a database that is still down */
     const int is_account = log->has_trusted_owner ? 0 : account_uid(user, &uid, &ignored);
@@ -189,27 +189,27 @@ static void take_user(const struct visit *visit, const struct darshan_filename *
 }
 
 /* Describes a log by its name and its owner. */
-static void take_problem(const struct visit *visit, const struct error *problem)
+static void set_problem(const struct log_file *subject, const struct error *problem)
 {
-    struct catalog_log *log = visit->log;
+    struct catalog_log *log = subject->log;
     const struct darshan_filename name = darshan_filename_parse(slice_of(log->name), NULL);
-    log->problem = arena_strdup(visit->arena, problem->text);
+    log->problem = arena_strdup(subject->arena, problem->text);
     log->problem_code = problem->code == EFBIG ? EFBIG : EIO;
     log->jobid = name.jobid;
-    log->filed_s = guess_start(visit, &name);
-    log->is_dated = visit->place->day != MISSING;
+    log->filed_s = guess_start(subject, &name);
+    log->is_dated = subject->dir->day != MISSING;
 
     /* Where the kernel allows it, anyone can link one of root's files in under a job's name. */
-    if (visit->place->is_open_to_all && visit->st->st_nlink > 1)
+    if (subject->dir->is_open_to_all && subject->st->st_nlink > 1)
         log->has_trusted_owner = false;
     if (!log->has_trusted_owner)
-        log->uid = visit->st->st_uid;
-    take_user(visit, &name);
+        log->uid = subject->st->st_uid;
+    take_user(subject, &name);
 }
 
-static void take_header(const struct visit *visit, const struct darshan_log *header)
+static void copy_header(const struct log_file *subject, const struct darshan_log *header)
 {
-    struct catalog_log *log = visit->log;
+    struct catalog_log *log = subject->log;
     struct slice command = slice_of(header->exe);
     const struct slice exe = slice_word(&command);
     const bool has_ended = header->end_s >= 0 && header->end_s < CATALOG_LAST_S;
@@ -221,50 +221,51 @@ static void take_header(const struct visit *visit, const struct darshan_log *hea
     log->is_dated = true;
     log->end_s = has_ended ? header->end_s : MISSING;
     log->walltime_s = has_ended ? (int64_t)header->run_time_s : MISSING;
-    log->exe = exe.size ? slice_dup(visit->arena, exe) : NULL;
-    log->version = arena_strdup(visit->arena, header->format);
+    log->exe = exe.size ? slice_dup(subject->arena, exe) : NULL;
+    log->version = arena_strdup(subject->arena, header->format);
     log->modules = header->modules;
     log->partial = header->partial;
 
     const struct darshan_filename name =
         darshan_filename_parse(slice_of(log->name), catalog_base_name(log->exe));
-    take_user(visit, &name);
+    take_user(subject, &name);
 }
 
-static void refuse(const struct visit *visit, const struct darshan_log *header)
+static void refuse(const struct log_file *subject, const struct darshan_log *header)
 {
     struct error problem;
     error_set(&problem, EIO,
               "%s: not believed, since it belongs to uid %u but claims to be of uid %" PRId64
               "; copies of others' logs must belong to root or to the log folder's owner",
-              visit->path, visit->st->st_uid, header->uid);
-    take_problem(visit, &problem);
-    visit->log->jobid = header->jobid;
-    visit->log->is_refused = true;
-    visit->log->is_settled = false; /* the remedy need not touch the file */
+              subject->path, subject->st->st_uid, header->uid);
+    set_problem(subject, &problem);
+    subject->log->jobid = header->jobid;
+    subject->log->is_refused = true;
+    subject->log->is_settled = false; /* the remedy need not touch the file */
 }
 
 /* Takes over `fd`. `whole` is all of the file if that has been read, or else empty. */
-static int read_header(const struct visit *visit, int fd, struct slice whole, struct error *err)
+static int read_header(const struct log_file *subject, int fd, struct slice whole,
+                       struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     AUTO_CLOSE int file = fd;
     AUTO_DARSHAN struct darshan_log *header =
-        whole.data ? darshan_open_memory(&scratch, whole, visit->path, err)
-                   : darshan_open(&scratch, take_fd(&file), visit->path, err);
+        whole.data ? darshan_open_memory(&scratch, whole, subject->path, err)
+                   : darshan_open(&scratch, take_fd(&file), subject->path, err);
     if (!header)
         return -1;
     if (header->start_s < 0 || header->start_s >= CATALOG_LAST_S)
-        return fail(err, EIO, "%s: its start, %" PRId64 ", is not a time", visit->path,
+        return fail(err, EIO, "%s: its start, %" PRId64 ", is not a time", subject->path,
                     header->start_s);
-    if (!visit->log->has_trusted_owner && header->uid != visit->st->st_uid) {
-        refuse(visit, header);
+    if (!subject->log->has_trusted_owner && header->uid != subject->st->st_uid) {
+        refuse(subject, header);
         return 0;
     }
-    take_header(visit, header);
+    copy_header(subject, header);
     if (darshan_check_whole(header, err) < 0) {
-        visit->log->problem = arena_strdup(visit->arena, err->text);
-        visit->log->problem_code = err->code;
+        subject->log->problem = arena_strdup(subject->arena, err->text);
+        subject->log->problem_code = err->code;
     }
     return 0;
 }
@@ -280,14 +281,14 @@ static int read_sample(int fd, int64_t file_size, char sample[SAMPLE_BYTES], siz
 }
 
 /* Takes over `fd`. */
-static int read_file(const struct visit *visit, int fd, struct error *err)
+static int read_file(const struct log_file *subject, int fd, struct error *err)
 {
     AUTO_CLOSE int file = fd;
-    struct catalog_log *log = visit->log;
+    struct catalog_log *log = subject->log;
     char bytes[SAMPLE_BYTES];
     const struct slice sample = { bytes, (size_t)MIN(log->size_bytes, SAMPLE_BYTES) };
     if (read_sample(file, log->size_bytes, bytes, sample.size) < 0)
-        return fail_errno(err, "%s", visit->path);
+        return fail_errno(err, "%s", subject->path);
 
     log->is_settled = true;
     if (!darshan_has_magic(sample) && !slice_ends(slice_of(log->name), DARSHAN_SUFFIX))
@@ -295,23 +296,23 @@ static int read_file(const struct visit *visit, int fd, struct error *err)
     log->digest = hash_bytes(sample, (uint64_t)log->size_bytes) | 1;
 
     const struct slice whole = log->size_bytes <= SAMPLE_BYTES ? sample : (struct slice){ 0 };
-    if (read_header(visit, take_fd(&file), whole, err) == 0)
+    if (read_header(subject, take_fd(&file), whole, err) == 0)
         return 0;
     if (error_is_outage(err))
         return -1;
-    take_problem(visit, err);
+    set_problem(subject, err);
     return 0;
 }
 
-int examine_file(struct arena *arena, const struct place *place, const char *name,
+int examine_file(struct arena *arena, const struct log_folder *dir, const char *name,
                  struct catalog_log *log, struct stat *st, struct error *err)
 {
-    const struct marked path = error_path(arena_printf(arena, "%s/%s", place->path, name));
-    const struct visit visit = { arena, place, path.text, st, log };
-    AUTO_CLOSE int fd = openat(place->fd, name, OPEN_FILE);
+    const struct marked path = error_path(arena_printf(arena, "%s/%s", dir->path, name));
+    const struct log_file subject = { arena, dir, path.text, st, log };
+    AUTO_CLOSE int fd = openat(dir->fd, name, OPEN_FILE);
     const int open_errno = errno;
-    if ((fd >= 0 ? fstat(fd, st) : fstatat(place->fd, name, st, AT_SYMLINK_NOFOLLOW)) < 0)
-        return path_is_absent(errno) ? 0 : fail_errno(err, "%s", visit.path);
+    if ((fd >= 0 ? fstat(fd, st) : fstatat(dir->fd, name, st, AT_SYMLINK_NOFOLLOW)) < 0)
+        return path_is_absent(errno) ? 0 : fail_errno(err, "%s", subject.path);
     if (!S_ISREG(st->st_mode))
         return 0;
 
@@ -320,14 +321,15 @@ int examine_file(struct arena *arena, const struct place *place, const char *nam
     log->size_bytes = st->st_size;
     log->fingerprint = catalog_fingerprint(st);
     log->arrived_ns = st->st_ctim.tv_sec * CATALOG_NS_PER_S + st->st_ctim.tv_nsec;
-    log->has_trusted_owner = is_keeper(st->st_uid, place->keeper);
+    log->has_trusted_owner = is_trusted_owner(st->st_uid, dir->root_owner);
 
     errno = open_errno;
-    if ((fd < 0 ? fail_to_open(visit.path, st, err) : read_file(&visit, take_fd(&fd), err)) == 0)
+    if ((fd < 0 ? fail_to_open(subject.path, st, err) : read_file(&subject, take_fd(&fd), err)) ==
+        0)
         return 1;
     if (error_is_outage(err))
         return -1;
     if (slice_ends(slice_of(name), DARSHAN_SUFFIX))
-        take_problem(&visit, err);
+        set_problem(&subject, err);
     return 1;
 }

@@ -1,32 +1,32 @@
-/* examine.h: the careful first look at a file in a log folder, where anyone may have put anything.
- * Safe in threads. */
+/* examine.h: opens a file in a log folder and reads its header. Any user may have written the
+ * file, so nothing about it is trusted. Safe in threads. */
 #pragma once
 
 #include "resolvers/catalog/store.h"
 
-/* An open folder, and what bears on the files in it. */
-struct place {
+/* An open folder, with the facts needed to judge the files in it. */
+struct log_folder {
     int fd;
     const char *path;
-    uid_t keeper; /* the owner of the log root */
+    uid_t root_owner; /* the owner of the log root */
     bool is_open_to_all;
     int64_t day; /* of a dated folder, or MISSING */
 };
 
 /* Opens the folder at `path`, following symlinks only in its first `trusted_length` bytes, and sets
- * all of `place` but the day. -1 with errno. */
-int place_open(struct place *place, const char *path, size_t trusted_length);
-void place_close(struct place *place);
-#define AUTO_PLACE CLEANUP(place_close)
+ * all of `dir` but the day. -1 with errno. */
+int log_folder_open(struct log_folder *dir, const char *path, size_t trusted_length);
+void log_folder_close(struct log_folder *dir);
+#define AUTO_LOG_FOLDER CLEANUP(log_folder_close)
 
-/* Whether files of `owner` may speak for other users, as those of a copied archive do. */
-bool is_keeper(uid_t owner, uid_t root_owner);
+/* Whether `owner` is trusted to hold other users' logs, as in a copied archive. */
+bool is_trusted_owner(uid_t owner, uid_t root_owner);
 
 /* Fails for the errno of opening `path`. For EACCES it says which permission is lacking, going by
  * `st`, which may be NULL. */
 int fail_to_open(const char *path, const struct stat *st, struct error *err);
 
 /* 1 with the file's row in `log`, as store_put_log() takes it, and its status; 0 if no regular file
- * has that name. Only an outage fails: any other trouble becomes the log's `problem`. */
-int examine_file(struct arena *arena, const struct place *place, const char *name,
+ * has that name. Only an outage fails: any other failure becomes the log's `problem`. */
+int examine_file(struct arena *arena, const struct log_folder *dir, const char *name,
                  struct catalog_log *log, struct stat *st, struct error *err);

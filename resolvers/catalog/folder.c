@@ -1,5 +1,6 @@
 #include "resolvers/catalog/folder.h"
 
+#include "resolvers/catalog/import.h"
 #include "resolvers/catalog/listing.h"
 
 int folders_load(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
@@ -40,7 +41,7 @@ static int load_one(struct catalog *catalog, struct arena *arena, int64_t id,
     return 1;
 }
 
-static struct param root_param(const struct catalog *catalog, const struct catalog_root *root)
+struct param root_param(const struct catalog *catalog, const struct catalog_root *root)
 {
     return param_int(root - catalog->roots.items);
 }
@@ -82,7 +83,7 @@ int folders_replace(struct catalog *catalog, const struct catalog_root *root,
 
     struct map present = { 0 };
     vec_each(const struct catalog_folder, child, children) {
-        map_intern(&scratch, &present, slice_of(child->path), 0);
+        map_add(&scratch, &present, slice_of(child->path));
         if (add_folder(catalog, root, parent, child, err) < 0)
             return -1;
     }
@@ -130,58 +131,61 @@ int64_t folder_day(const char *path)
     return day_from_civil(first) + day - 1;
 }
 
-/* The last step of reading a folder. */
-struct closing {
+/* What is written to the index after a folder has been read. */
+struct folder_update {
     const struct catalog_folder *folder;
     const struct catalog_folders *children; /* NULL leaves them as they are */
     struct folder_outcome outcome;
 };
 
-static int write_closing(struct catalog *catalog, const struct closing *closing, struct error *err)
+static int write_update(struct catalog *catalog, const struct folder_update *update,
+                        struct error *err)
 {
-    const struct catalog_folder *folder = closing->folder;
-    const struct folder_outcome *outcome = &closing->outcome;
-    if (closing->children &&
-        folders_replace(catalog, folder->root, folder, closing->children, err) < 0)
+    const struct catalog_folder *folder = update->folder;
+    const struct folder_outcome *outcome = &update->outcome;
+    if (update->children &&
+        folders_replace(catalog, folder->root, folder, update->children, err) < 0)
         return -1;
     return index_run(catalog->index,
                      "UPDATE folders SET stale = max(stale - ?, 0), fingerprint = ?, read_ms = ?,"
-                     " entries = ?, problem = ?, is_vital = ? WHERE id = ?",
+                     " entries = ?, problem = ?, is_required = ? WHERE id = ?",
                      PARAMS(param_int(folder->stale), param_bits(outcome->fingerprint),
                             param_int(clock_wall_ms()), param_int(outcome->entries),
-                            param_text(outcome->problem), param_int(outcome->is_vital),
+                            param_text(outcome->problem), param_int(outcome->is_required),
                             param_int(folder->id)),
                      err);
 }
 
-/* Anyone can make a folder that we cannot read, and that must not fail others' files. So only the
- * site's own count: the root, and the numbered ones that its keeper made. */
-static bool is_vital(const struct catalog_folder *folder)
+/* Anyone can make a folder that we cannot read, and that must not fail other users' files. So only
+ * the site's folders are required: the root, and numbered folders that have a trusted owner. */
+static bool is_required(const struct catalog_folder *folder)
 {
     if (folder->depth == 0)
         return true;
-    AUTO_PLACE struct place root = { .fd = -1 };
+    AUTO_LOG_FOLDER struct log_folder root = { .fd = -1 };
     AUTO_ARENA struct arena scratch = { 0 };
     const char *top = arena_copy(&scratch, folder->path, folder->trusted_length);
     struct stat st;
     uint64_t number;
     return slice_to_u64(slice_of(catalog_base_name(folder->path)), &number) &&
-           (place_open(&root, top, folder->trusted_length) < 0 || lstat(folder->path, &st) < 0 ||
-            is_keeper(st.st_uid, root.keeper));
+           (log_folder_open(&root, top, folder->trusted_length) < 0 ||
+            lstat(folder->path, &st) < 0 || is_trusted_owner(st.st_uid, root.root_owner));
 }
 
-static int close_as_bad(struct catalog *catalog, const struct catalog_folder *folder,
-                        struct error *err)
+static int store_problem(struct catalog *catalog, const struct catalog_folder *folder,
+                         struct error *err)
 {
     if (error_is_outage(err))
         return -1;
     const struct error cause = *err;
-    const struct closing closing = { folder, .outcome = { .problem = cause.text,
-                                                          .is_vital = is_vital(folder) } };
-    return INDEX_TRANSACTION(catalog->index, write_closing(catalog, &closing, err), err);
+    const struct folder_update update = {
+        folder, .outcome = { .problem = cause.text, .is_required = is_required(folder) }
+    };
+    return INDEX_TRANSACTION(catalog->index, write_update(catalog, &update, err), err);
 }
 
-static int forget(struct catalog *catalog, const struct catalog_folder *folder, struct error *err)
+static int drop_missing_folder(struct catalog *catalog, const struct catalog_folder *folder,
+                               struct error *err)
 {
     struct stat st;
     if (!folder->root->is_template && stat(folder->root->template.pattern, &st) < 0)
@@ -190,31 +194,34 @@ static int forget(struct catalog *catalog, const struct catalog_folder *folder, 
 }
 
 static int read_directory(struct catalog *catalog, const struct catalog_folder *folder,
-                          int64_t *allowance, struct error *err)
+                          int64_t *entry_budget, struct error *err)
 {
     AUTO_LISTING struct listing listing = listing_of(catalog, folder);
     int found = listing_open(&listing, err);
     if (found > 0)
         found = listing_scan(&listing, err);
     if (found <= 0)
-        return found == 0 ? forget(catalog, folder, err) : close_as_bad(catalog, folder, err);
+        return found == 0 ? drop_missing_folder(catalog, folder, err)
+                          : store_problem(catalog, folder, err);
 
     const int64_t entries = (int64_t)(listing.files.count + listing.children.count);
-    if (entries > *allowance)
+    if (entries > *entry_budget)
         return index_run(catalog->index, "UPDATE folders SET entries = ? WHERE id = ?",
                          PARAMS(param_int(entries), param_int(folder->id)), err);
-    *allowance -= entries;
+    *entry_budget -= entries;
 
     if (listing_compare(&listing, err) < 0)
         return -1;
     if (listing_examine(&listing, err) < 0)
-        return listing.is_at_fault ? close_as_bad(catalog, folder, err) : -1;
-    const struct closing closing = { folder, &listing.children, { listing.fingerprint, entries } };
-    return INDEX_TRANSACTION(catalog->index, write_closing(catalog, &closing, err), err);
+        return listing.is_folder_error ? store_problem(catalog, folder, err) : -1;
+    const struct folder_update update = { folder,
+                                          &listing.children,
+                                          { listing.fingerprint, entries } };
+    return INDEX_TRANSACTION(catalog->index, write_update(catalog, &update, err), err);
 }
 
 static int read_locked(struct catalog *catalog, const struct catalog_folder *wanted,
-                       int64_t *allowance, struct error *err)
+                       int64_t *entry_budget, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folder folder;
@@ -224,20 +231,20 @@ static int read_locked(struct catalog *catalog, const struct catalog_folder *wan
     if (folder_enter(catalog, &folder, err) < 0)
         return -1;
     if (!folder.root->is_index)
-        return read_directory(catalog, &folder, allowance, err);
+        return read_directory(catalog, &folder, entry_budget, err);
 
-    struct closing closing = { &folder };
-    if (folder_import(catalog, &folder, &closing.outcome, err) < 0)
+    struct folder_update update = { &folder };
+    if (folder_import(catalog, &folder, &update.outcome, err) < 0)
         return -1;
-    return INDEX_TRANSACTION(catalog->index, write_closing(catalog, &closing, err), err);
+    return INDEX_TRANSACTION(catalog->index, write_update(catalog, &update, err), err);
 }
 
-int folder_read(struct catalog *catalog, const struct catalog_folder *folder, int64_t *allowance,
+int folder_read(struct catalog *catalog, const struct catalog_folder *folder, int64_t *entry_budget,
                 struct error *err)
 {
     if (store_lock(catalog, folder->root, folder->id, err) < 0)
         return -1;
-    const int result = read_locked(catalog, folder, allowance, err);
+    const int result = read_locked(catalog, folder, entry_budget, err);
     store_unlock(catalog);
     return result;
 }
@@ -256,7 +263,7 @@ int folder_reread_files(struct catalog *catalog, int64_t id, const struct names 
     AUTO_LISTING struct listing listing = listing_of(catalog, &folder);
     found = listing_open(&listing, err);
     if (found <= 0)
-        return found == 0 ? forget(catalog, &folder, err) : -1;
+        return found == 0 ? drop_missing_folder(catalog, &folder, err) : -1;
     vec_each(const char *const, name, names)
         *vec_push(&listing.arena, &listing.files) = (struct listed_file){ .name = *name };
     return listing_examine(&listing, err);

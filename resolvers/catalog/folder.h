@@ -26,6 +26,9 @@ struct catalog_folders VEC_OF(struct catalog_folder);
 #define SELECT_FOLDERS \
     "SELECT id, root, path, trusted_length, depth, day, stale, fingerprint, entries FROM folders "
 
+/* The root's id, as the `root` column holds it. */
+struct param root_param(const struct catalog *catalog, const struct catalog_root *root);
+
 /* Appends the rows of a query that starts with SELECT_FOLDERS. */
 int folders_load(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
                  struct catalog_folders *folders, struct error *err);
@@ -46,27 +49,20 @@ int folder_enter(struct catalog *catalog, const struct catalog_folder *folder, s
 /* The day that a path ending in YYYY/M/D stands for, or MISSING. */
 int64_t folder_day(const char *path);
 
-/* Reads the folder, unless it was stale and another worker has seen to it. One with more than
- * `*allowance` entries is left as it is; otherwise they are taken off. A folder that cannot be read
- * gets a `problem`, and only an outage fails. */
-int folder_read(struct catalog *catalog, const struct catalog_folder *folder, int64_t *allowance,
+/* Reads the folder, unless it was stale and another worker has read it since. One with more than
+ * `*entry_budget` entries is not read; otherwise their number is subtracted. A folder that cannot
+ * be read gets a `problem`, and only an outage fails. */
+int folder_read(struct catalog *catalog, const struct catalog_folder *folder, int64_t *entry_budget,
                 struct error *err);
 
 /* Looks again at some of the folder's files. */
 int folder_reread_files(struct catalog *catalog, int64_t id, const struct names *names,
                         struct error *err);
 
-/* Whether a file in the folder is named like a log, or it cannot be told. Opens none of them. */
-bool folder_may_have_logs(const struct catalog_folder *folder);
-
-/* What reading a folder or an index file came to. */
+/* The result of reading a folder or an index file. */
 struct folder_outcome {
     uint64_t fingerprint; /* 0 has the next sweep find it stale */
     int64_t entries;
     const char *problem;
-    bool is_vital; /* answers that would rest on it must fail */
+    bool is_required; /* answers that need it must fail */
 };
-
-/* Replaces the rows of an index file by what it now holds. import.c has this. */
-int folder_import(struct catalog *catalog, const struct catalog_folder *file,
-                  struct folder_outcome *outcome, struct error *err);

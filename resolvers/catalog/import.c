@@ -1,6 +1,6 @@
-/* Takes in an index file: pytokio's three tables, and the two that export.c adds. */
+#include "resolvers/catalog/import.h"
+
 #include "connectors/sql/sql.h"
-#include "resolvers/catalog/folder.h"
 #include "resolvers/catalog/summary.h"
 
 #include <inttypes.h>
@@ -94,7 +94,7 @@ struct import {
     struct arena batch_arena;
     VEC(struct entry) batch;
     int64_t count;
-    bool is_blameless; /* a failure was not the file's */
+    bool is_index_error; /* the cache's index failed, and not the file */
 };
 
 static void import_free(struct import *import)
@@ -109,7 +109,7 @@ static int64_t staging_of(const struct catalog_folder *file)
     return -file->id;
 }
 
-/* Of tables alone, since a view could compute for ever. */
+/* Only tables are read, since a view could compute for ever. */
 static int read_columns(struct import *import, struct error *err)
 {
     if (sql_query(import->db,
@@ -293,7 +293,7 @@ static int write_batch(const struct import *import, struct error *err)
 static int flush(struct import *import, struct error *err)
 {
     if (INDEX_TRANSACTION(import->catalog->index, write_batch(import, err), err) < 0) {
-        import->is_blameless = true;
+        import->is_index_error = true;
         return -1;
     }
     arena_free(&import->batch_arena);
@@ -373,9 +373,9 @@ int folder_import(struct catalog *catalog, const struct catalog_folder *file,
         *outcome = (struct folder_outcome){ is_fresh ? 0 : catalog_fingerprint(&st), import.count };
         return INDEX_TRANSACTION(catalog->index, publish(catalog, file, err), err);
     }
-    if (import.is_blameless || error_is_outage(err))
+    if (import.is_index_error || error_is_outage(err))
         return -1;
     *outcome = (struct folder_outcome){ .problem = arena_strdup(catalog->req->arena, err->text),
-                                        .is_vital = true };
+                                        .is_required = true };
     return drop_rows(catalog, staging_of(file), err) < 0 ? -1 : drop_rows(catalog, file->id, err);
 }

@@ -14,12 +14,12 @@ enum {
 
 struct listing listing_of(struct catalog *catalog, const struct catalog_folder *folder)
 {
-    return (struct listing){ catalog, folder, .place = { .fd = -1, .day = folder->day } };
+    return (struct listing){ catalog, folder, .dir = { .fd = -1, .day = folder->day } };
 }
 
 void listing_free(struct listing *listing)
 {
-    place_close(&listing->place);
+    log_folder_close(&listing->dir);
     arena_free(&listing->arena);
 }
 
@@ -40,14 +40,14 @@ int listing_open(struct listing *listing, struct error *err)
     if (folder->depth > CATALOG_MAX_DEPTH)
         return fail(err, EFBIG, "%s: more than %d folders deep", error_path(folder->path).text,
                     CATALOG_MAX_DEPTH);
-    if (place_open(&listing->place, folder->path, folder->trusted_length) < 0)
+    if (log_folder_open(&listing->dir, folder->path, folder->trusted_length) < 0)
         return fail_on_folder(folder, err);
     return 1;
 }
 
-static DIR *open_directory(const struct place *place)
+static DIR *open_directory(const struct log_folder *dir)
 {
-    AUTO_CLOSE int fd = openat(place->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = openat(dir->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *directory = fd < 0 ? NULL : fdopendir(fd);
     if (directory)
         take_fd(&fd);
@@ -63,8 +63,8 @@ static bool is_ours(const struct listing *listing, const struct stat *st)
     if (stat(listing->catalog->req->cache->dir, &cache) == 0 && cache.st_dev == st->st_dev &&
         cache.st_ino == st->st_ino)
         return true;
-    return fstatfs(listing->place.fd, &filesystem) == 0 && filesystem.f_type == FUSE_SUPER_MAGIC &&
-           faccessat(listing->place.fd, "status/sources.csv", F_OK, 0) == 0;
+    return fstatfs(listing->dir.fd, &filesystem) == 0 && filesystem.f_type == FUSE_SUPER_MAGIC &&
+           faccessat(listing->dir.fd, "status/sources.csv", F_OK, 0) == 0;
 }
 
 /* One system's logs may lie within another's folder. */
@@ -88,7 +88,7 @@ static void add_child(struct listing *listing, const char *name)
 }
 
 /* Names with a leading dot are snapshots, or copies that rsync has yet to finish. */
-static bool is_passed_over(const char *name)
+static bool is_ignored(const char *name)
 {
     return name[0] == '.' || slice_ends(slice_of(name), DARSHAN_PARTIAL_SUFFIX);
 }
@@ -98,7 +98,7 @@ static void add_entry(struct listing *listing, const struct dirent *entry)
     struct stat st;
     int type = entry->d_type;
     if (type == DT_UNKNOWN &&
-        fstatat(listing->place.fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+        fstatat(listing->dir.fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
         type = (int)IFTODT(st.st_mode);
 
     if (type == DT_DIR)
@@ -123,7 +123,7 @@ static int read_entries(struct listing *listing, DIR *directory, struct error *e
         const struct dirent *entry = readdir(directory);
         if (!entry)
             return errno ? fail_errno(err, "%s", error_path(folder->path).text) : 0;
-        if (!is_passed_over(entry->d_name))
+        if (!is_ignored(entry->d_name))
             add_entry(listing, entry);
         if (count % BATCH_FILES == 0 && folder_enter(listing->catalog, folder, err) < 0)
             return -1;
@@ -134,7 +134,7 @@ static int read_entries(struct listing *listing, DIR *directory, struct error *e
 
 int listing_scan(struct listing *listing, struct error *err)
 {
-    AUTO_DIR DIR *directory = open_directory(&listing->place);
+    AUTO_DIR DIR *directory = open_directory(&listing->dir);
     struct stat st;
     if (!directory || fstat(dirfd(directory), &st) < 0)
         return fail_on_folder(listing->folder, err);
@@ -150,14 +150,14 @@ int listing_scan(struct listing *listing, struct error *err)
 
 bool folder_may_have_logs(const struct catalog_folder *folder)
 {
-    AUTO_PLACE struct place place = { .fd = -1 };
-    if (place_open(&place, folder->path, folder->trusted_length) < 0)
+    AUTO_LOG_FOLDER struct log_folder dir = { .fd = -1 };
+    if (log_folder_open(&dir, folder->path, folder->trusted_length) < 0)
         return !path_is_absent(errno);
-    AUTO_DIR DIR *directory = open_directory(&place);
+    AUTO_DIR DIR *directory = open_directory(&dir);
     if (!directory)
         return true;
     for (const struct dirent *entry; (entry = readdir(directory));)
-        if (!is_passed_over(entry->d_name) && slice_ends(slice_of(entry->d_name), DARSHAN_SUFFIX))
+        if (!is_ignored(entry->d_name) && slice_ends(slice_of(entry->d_name), DARSHAN_SUFFIX))
             return true;
     return false;
 }
@@ -209,7 +209,7 @@ int listing_compare(struct listing *listing, struct error *err)
     return INDEX_TRANSACTION(catalog->index, drop_logs(catalog, folder, &gone, err), err);
 }
 
-struct finding {
+struct examined_file {
     enum {
         UNCHANGED,
         GONE,
@@ -223,7 +223,7 @@ struct batch {
     struct listing *listing;
     const struct listed_file *files;
     size_t count;
-    struct finding *findings;
+    struct examined_file *examined;
     struct arena arenas[PARALLEL_MAX_THREADS];
 };
 
@@ -236,44 +236,44 @@ static void batch_free(struct batch *batch)
 static int examine_one(void *context, size_t index, size_t thread, struct error *err)
 {
     struct batch *batch = context;
-    const struct place *place = &batch->listing->place;
+    const struct log_folder *dir = &batch->listing->dir;
     const struct listed_file *file = &batch->files[index];
-    struct finding *finding = &batch->findings[index];
+    struct examined_file *examined = &batch->examined[index];
 
     if (file->fingerprint &&
-        fstatat(place->fd, file->name, &finding->st, AT_SYMLINK_NOFOLLOW) == 0 &&
-        catalog_fingerprint(&finding->st) == file->fingerprint)
+        fstatat(dir->fd, file->name, &examined->st, AT_SYMLINK_NOFOLLOW) == 0 &&
+        catalog_fingerprint(&examined->st) == file->fingerprint)
         return 0;
     const int found =
-        examine_file(&batch->arenas[thread], place, file->name, &finding->log, &finding->st, err);
-    finding->kind = found > 0 ? READ : GONE;
+        examine_file(&batch->arenas[thread], dir, file->name, &examined->log, &examined->st, err);
+    examined->kind = found > 0 ? READ : GONE;
     return MIN(found, 0);
 }
 
-static int write_finding(struct listing *listing, const char *name, struct finding *finding,
-                         struct error *err)
+static int write_examined(struct listing *listing, const char *name, struct examined_file *examined,
+                          struct error *err)
 {
     const struct catalog_folder *folder = listing->folder;
-    if (finding->kind != READ)
-        return finding->kind == GONE ? store_drop_log(listing->catalog, folder->id, name, err) : 0;
+    if (examined->kind != READ)
+        return examined->kind == GONE ? store_drop_log(listing->catalog, folder->id, name, err) : 0;
 
-    finding->log.folder = folder->id;
-    finding->log.system = folder->root->template.key;
+    examined->log.folder = folder->id;
+    examined->log.system = folder->root->template.key;
 
     /* A file in mid-copy, or one whose user could not be checked, must be read again although the
      * folder's mtime stays the same. */
-    if (finding->log.has_unchecked_user ||
-        request_mtime_is_fresh(listing->catalog->req, &finding->st)) {
-        finding->log.is_settled = false;
+    if (examined->log.has_unchecked_user ||
+        request_mtime_is_fresh(listing->catalog->req, &examined->st)) {
+        examined->log.is_settled = false;
         listing->fingerprint = 0;
     }
-    return store_put_log(listing->catalog, &finding->log, (int64_t)finding->st.st_ino, err);
+    return store_put_log(listing->catalog, &examined->log, (int64_t)examined->st.st_ino, err);
 }
 
 static int write_batch(const struct batch *batch, struct error *err)
 {
     for (size_t i = 0; i < batch->count; i++)
-        if (write_finding(batch->listing, batch->files[i].name, &batch->findings[i], err) < 0)
+        if (write_examined(batch->listing, batch->files[i].name, &batch->examined[i], err) < 0)
             return -1;
     return 0;
 }
@@ -283,11 +283,11 @@ static int examine_batch(struct listing *listing, size_t first, struct error *er
     CLEANUP(batch_free)
     struct batch batch = { listing, &listing->files.items[first],
                            MIN(listing->files.count - first, BATCH_FILES) };
-    batch.findings = arena_array(&batch.arenas[0], struct finding, batch.count);
+    batch.examined = arena_array(&batch.arenas[0], struct examined_file, batch.count);
     if (folder_enter(listing->catalog, listing->folder, err) < 0)
         return -1;
     if (parallel_for(batch.count, examine_one, &batch, err) < 0) {
-        listing->is_at_fault = true;
+        listing->is_folder_error = true;
         return -1;
     }
     return INDEX_TRANSACTION(listing->catalog->index, write_batch(&batch, err), err);

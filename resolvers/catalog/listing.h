@@ -15,12 +15,12 @@ struct listing {
     struct catalog *catalog;
     const struct catalog_folder *folder;
     struct arena arena;
-    struct place place;
+    struct log_folder dir;
 
     uint64_t fingerprint; /* the folder's; 0 if it or a file in it is too new to be trusted */
     VEC(struct listed_file) files;
     struct catalog_folders children;
-    bool is_at_fault; /* a failure was the folder's, and not the database's */
+    bool is_folder_error; /* a failure was the folder's, and not the database's */
 };
 
 struct listing listing_of(struct catalog *catalog, const struct catalog_folder *folder);
@@ -37,3 +37,6 @@ int listing_compare(struct listing *listing, struct error *err);
 /* Examines `files` on all cores, and stores their rows a batch at a time, so that work is not lost
  * to a deadline. */
 int listing_examine(struct listing *listing, struct error *err);
+
+/* Whether a file in the folder is named like a log, or that is unknown. Opens none of them. */
+bool folder_may_have_logs(const struct catalog_folder *folder);

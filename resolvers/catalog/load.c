@@ -1,4 +1,4 @@
-/* Compares rows with their files as they are loaded. */
+/* Loads logs from the index, and reads again those whose files have changed. */
 #include "common/parallel.h"
 #include "resolvers/catalog/refresh.h"
 
@@ -8,24 +8,25 @@ enum {
 };
 
 /* Some of the logs that are being compared with their files. */
-struct audit {
+struct file_checks {
     const struct catalog_log *logs;
     struct stat *statuses; /* st_mode is 0 if there is no such file */
 };
 
 static int stat_log(void *context, size_t index, UNUSED size_t thread, UNUSED struct error *err)
 {
-    const struct audit *audit = context;
-    const char *path = audit->logs[index].path;
-    if (!path || lstat(path, &audit->statuses[index]) < 0)
-        audit->statuses[index].st_mode = 0;
+    const struct file_checks *checks = context;
+    const char *path = checks->logs[index].path;
+    if (!path || lstat(path, &checks->statuses[index]) < 0)
+        checks->statuses[index].st_mode = 0;
     return 0;
 }
 
-static int stat_logs(struct catalog *catalog, struct audit all, size_t count, struct error *err)
+static int stat_logs(struct catalog *catalog, struct file_checks all, size_t count,
+                     struct error *err)
 {
     for (size_t first = 0, end; first < count; first = end) {
-        struct audit part = { all.logs + first, all.statuses + first };
+        struct file_checks part = { all.logs + first, all.statuses + first };
         const struct catalog_log *log = part.logs;
         for (end = first + 1; end < MIN(count, first + STATS_AT_ONCE); end++)
             if (all.logs[end].folder != log->folder)
@@ -49,15 +50,15 @@ static bool is_current(const struct catalog_log *log, const struct stat *st)
 }
 
 /* 1 if any file had to be read again. The logs are in the order of their folders. */
-static int reread_changed(struct catalog *catalog, struct audit audit, size_t count,
+static int reread_changed(struct catalog *catalog, struct file_checks checks, size_t count,
                           struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct names changed = { 0 };
     int has_reread = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct catalog_log *log = &audit.logs[i];
-        if (!is_current(log, &audit.statuses[i]))
+        const struct catalog_log *log = &checks.logs[i];
+        if (!is_current(log, &checks.statuses[i]))
             names_add(&scratch, &changed, log->name);
         if (changed.count == 0 || (i + 1 < count && log[1].folder == log->folder))
             continue;
@@ -69,20 +70,21 @@ static int reread_changed(struct catalog *catalog, struct audit audit, size_t co
     return has_reread;
 }
 
-static void depend_on(struct request *req, struct audit audit, size_t count, bool is_basis)
+static void depend_on(struct request *req, struct file_checks checks, size_t count,
+                      bool depends_on_all)
 {
     const struct stat *newest = NULL;
     for (size_t i = 0; i < count; i++) {
-        const struct stat *st = &audit.statuses[i];
+        const struct stat *st = &checks.statuses[i];
         if (!S_ISREG(st->st_mode))
             continue;
-        if (is_basis)
-            request_depend(req, &darshan_source, audit.logs[i].path, st);
+        if (depends_on_all)
+            request_depend(req, &darshan_source, checks.logs[i].path, st);
         else if (!newest || st->st_mtime > newest->st_mtime)
             newest = st;
     }
     if (newest)
-        request_depend(req, &darshan_source, audit.logs[newest - audit.statuses].path, newest);
+        request_depend(req, &darshan_source, checks.logs[newest - checks.statuses].path, newest);
 }
 
 static int by_folder(const void *a, const void *b)
@@ -107,12 +109,12 @@ int catalog_load(struct catalog *catalog, struct arena *arena, const struct log_
     vec_sort(logs, by_folder);
 
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct audit audit = { logs->items,
-                                 arena_alloc_raw(&scratch, logs->count, sizeof(struct stat)) };
-    if (stat_logs(catalog, audit, logs->count, err) < 0)
+    const struct file_checks checks = { logs->items, arena_alloc_raw(&scratch, logs->count,
+                                                                     sizeof(struct stat)) };
+    if (stat_logs(catalog, checks, logs->count, err) < 0)
         return -1;
-    depend_on(catalog->req, audit, logs->count, query->is_basis);
+    depend_on(catalog->req, checks, logs->count, query->depends_on_all);
 
-    const int has_reread = reread_changed(catalog, audit, logs->count, err);
+    const int has_reread = reread_changed(catalog, checks, logs->count, err);
     return has_reread <= 0 ? has_reread : load_rows(catalog, arena, query, logs, err);
 }

@@ -18,13 +18,13 @@ static bool parse_id(const char *id, int64_t *jobid)
 }
 
 int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
-                      bool is_basis, struct catalog_jobs *jobs, struct error *err)
+                      bool depends_on_all, struct catalog_jobs *jobs, struct error *err)
 {
     int64_t jobid;
     if (!parse_id(filter->query->id, &jobid))
         return 0;
     const struct log_query query = { SELECT_LOGS "WHERE jobid = ?", PARAMS(param_int(jobid)),
-                                     is_basis };
+                                     depends_on_all };
     struct catalog_logs logs = { 0 };
     if (catalog_load(catalog, arena, &query, &logs, err) < 0)
         return -1;
@@ -47,20 +47,20 @@ static int look_up(struct catalog *catalog, const struct catalog_query *query,
     return chosen != NULL;
 }
 
-/* Without a job, a folder that cannot be read is the answer: the job may be in it. */
+/* If no job is found and a folder cannot be read, that is an error: the job may be in it. */
 static int find_within(struct catalog *catalog, const struct catalog_query *query,
                        struct window window, struct catalog_job *job, struct error *err)
 {
-    struct error gap;
-    const int is_whole = catalog_refresh(catalog, query->system, window, &gap);
+    struct error failure;
+    const int is_whole = catalog_refresh(catalog, query->system, window, &failure);
     const int found = is_whole < 0 ? 0 : look_up(catalog, query, job, err);
     if (is_whole > 0 || found < 0)
         return found;
     if (found == 0) {
-        *err = gap;
+        *err = failure;
         return -1;
     }
-    request_do_without(catalog->req, &gap);
+    request_do_without(catalog->req, &failure);
     return 1;
 }
 
@@ -68,15 +68,15 @@ static int find_within(struct catalog *catalog, const struct catalog_query *quer
 static int find_newest(struct catalog *catalog, const struct catalog_query *query,
                        struct catalog_job *job, struct error *err)
 {
-    struct backward_scan descent = { query->system };
+    struct backward_scan scan = { query->system };
     do {
         const int found =
-            catalog_descend(catalog, &descent, err) < 0 ? -1 : look_up(catalog, query, job, err);
+            catalog_scan_back(catalog, &scan, err) < 0 ? -1 : look_up(catalog, query, job, err);
         if (found < 0)
             return -1;
-        if (found && descent.known_from_s <= runs_span(job).start_s - CATALOG_LONGEST_RUN_S)
+        if (found && scan.known_from_s <= runs_span(job).start_s - CATALOG_LONGEST_RUN_S)
             return 1;
-    } while (descent.known_from_s != INT64_MIN);
+    } while (scan.known_from_s != INT64_MIN);
     return find_within(catalog, query, CATALOG_ALL_TIME, job, err);
 }
 
@@ -122,12 +122,12 @@ static int load_newest(struct catalog *catalog, size_t limit, struct names *ids,
     struct map seen = { 0 };
     sqlite3_stmt *row = index_query(catalog->index,
                                     "SELECT jobid, filed" FROM_LOGS "WHERE filed >= 0"
-                                    " AND +jobid >= 0 AND" LOG_IS_BELIEVED "ORDER BY filed DESC",
+                                    " AND +jobid >= 0 AND" LOG_IS_ACCEPTED "ORDER BY filed DESC",
                                     NULL, err);
     int more = row ? 0 : -1;
     for (size_t count = 0; count < limit && (more = index_step(catalog->index, row, err)) > 0;) {
         const int64_t jobid = column_int(row, 0);
-        if (map_intern(&scratch, &seen, SLICE_OF_OBJECT(jobid), count) != count)
+        if (!map_add(&scratch, &seen, SLICE_OF_OBJECT(jobid)))
             continue;
         names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
         *oldest_s = column_int(row, 1);
@@ -142,15 +142,15 @@ int catalog_newest_jobs(struct request *req, size_t limit, struct names *ids, st
     if (!catalog_is_configured(req->config))
         return 0;
     struct catalog *catalog = catalog_of(req, err);
-    struct backward_scan descent = { 0 };
+    struct backward_scan scan = { 0 };
     const size_t before = ids->count;
     int64_t oldest_s = MISSING;
     do {
         ids->count = before;
-        if (!catalog || catalog_descend(catalog, &descent, err) < 0 ||
+        if (!catalog || catalog_scan_back(catalog, &scan, err) < 0 ||
             load_newest(catalog, limit, ids, &oldest_s, err) < 0)
             return -1;
-    } while (descent.known_from_s > (ids->count - before == limit ? oldest_s : INT64_MIN));
+    } while (scan.known_from_s > (ids->count - before == limit ? oldest_s : INT64_MIN));
     return 0;
 }
 
@@ -161,7 +161,7 @@ int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window w
     sqlite3_stmt *row =
         index_query(catalog->index,
                     "SELECT jobid, uid, named" FROM_LOGS "WHERE filed >= ? AND filed < ?"
-                    " AND max(filed, ifnull(end, 0)) >= ? AND +jobid >= 0 AND" LOG_IS_BELIEVED,
+                    " AND max(filed, ifnull(end, 0)) >= ? AND +jobid >= 0 AND" LOG_IS_ACCEPTED,
                     PARAMS(param_int(window.start_s - CATALOG_LONGEST_RUN_S),
                            param_int(window.end_s), param_int(window.start_s)),
                     err);

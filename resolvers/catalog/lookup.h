@@ -10,10 +10,10 @@
 /* `window`, with `margin_s` added at both ends, within the times that a log can have. */
 struct window catalog_widen(struct window window, int64_t margin_s);
 
-/* Appends the jobs that fit the filter. With `is_basis` the answer depends on each of
+/* Appends the jobs that fit the filter. With `depends_on_all` the answer depends on each of
  * their logs. */
 int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
-                      bool is_basis, struct catalog_jobs *jobs, struct error *err);
+                      bool depends_on_all, struct catalog_jobs *jobs, struct error *err);
 
 /* Appends the ids that logs running in `window` claim; `user` may be NULL. */
 int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,

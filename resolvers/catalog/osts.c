@@ -4,8 +4,8 @@
 #include "connectors/darshan/names.h"
 #include "connectors/darshan/perf.h"
 #include "resolvers/catalog/copies.h"
-#include "resolvers/catalog/read_records.h"
 #include "resolvers/catalog/lookup.h"
+#include "resolvers/catalog/read_records.h"
 
 struct search {
     const char *filesystem;
@@ -15,7 +15,7 @@ struct search {
 };
 
 /* One log being read. */
-struct reading {
+struct log_reader {
     const struct search *search;
     struct catalog_ost_use *use;
     struct arena *arena;
@@ -50,31 +50,31 @@ static size_t count_osts(const struct darshan_layout *layout)
     struct map distinct = { 0 };
     for (size_t i = 0; i < layout->ost_count; i++)
         if (layout->osts[i] >= 0)
-            map_intern(&scratch, &distinct, SLICE_OF_OBJECT(layout->osts[i]), 0);
+            map_add(&scratch, &distinct, SLICE_OF_OBJECT(layout->osts[i]));
     return distinct.count;
 }
 
 static int take_layout(void *context, const struct darshan_record *record, UNUSED struct error *err)
 {
-    struct reading *reading = context;
-    if (!has_ost(&record->layout, reading->search->index))
+    struct log_reader *reader = context;
+    if (!has_ost(&record->layout, reader->search->index))
         return 0;
     const struct darshan_mount *mount =
-        darshan_mount_of(reading->log, darshan_name(&reading->names, record->id));
-    if (mount && has_used(&reading->use->log, reading->search->filesystem, mount->path))
-        map_intern(reading->arena, &reading->files, SLICE_OF_OBJECT(record->id),
+        darshan_mount_of(reader->log, darshan_name(&reader->names, record->id));
+    if (mount && has_used(&reader->use->log, reader->search->filesystem, mount->path))
+        map_intern(reader->arena, &reader->files, SLICE_OF_OBJECT(record->id),
                    count_osts(&record->layout));
     return 0;
 }
 
 static int take_bytes(void *context, const struct darshan_record *record, UNUSED struct error *err)
 {
-    const struct reading *reading = context;
-    const size_t osts = map_find(&reading->files, SLICE_OF_OBJECT(record->id));
+    const struct log_reader *reader = context;
+    const size_t osts = map_find(&reader->files, SLICE_OF_OBJECT(record->id));
     if (osts == MAP_ABSENT || osts == 0)
         return 0;
     const struct darshan_io io = darshan_io_of(record);
-    struct catalog_ost_use *use = reading->use;
+    struct catalog_ost_use *use = reader->use;
     use->read_bytes = darshan_add(use->read_bytes, io.read_bytes / (int64_t)osts);
     use->write_bytes = darshan_add(use->write_bytes, io.write_bytes / (int64_t)osts);
     return 0;
@@ -83,25 +83,25 @@ static int take_bytes(void *context, const struct darshan_record *record, UNUSED
 static int read_use(void *context, struct arena *scratch, const struct darshan_log *opened,
                     struct error *err)
 {
-    struct reading *reading = context;
-    reading->arena = scratch;
-    reading->log = opened;
-    if (darshan_names_load(opened, scratch, &reading->names, err) < 0 ||
-        darshan_each(opened, DARSHAN_LUSTRE, take_layout, reading, err) < 0)
+    struct log_reader *reader = context;
+    reader->arena = scratch;
+    reader->log = opened;
+    if (darshan_names_load(opened, scratch, &reader->names, err) < 0 ||
+        darshan_each(opened, DARSHAN_LUSTRE, take_layout, reader, err) < 0)
         return -1;
-    reading->use->files = (int64_t)reading->files.count;
-    if (reading->files.count == 0)
+    reader->use->files = (int64_t)reader->files.count;
+    if (reader->files.count == 0)
         return 0;
-    if (darshan_each(opened, DARSHAN_POSIX, take_bytes, reading, err) < 0)
+    if (darshan_each(opened, DARSHAN_POSIX, take_bytes, reader, err) < 0)
         return -1;
-    return darshan_each(opened, DARSHAN_STDIO, take_bytes, reading, err);
+    return darshan_each(opened, DARSHAN_STDIO, take_bytes, reader, err);
 }
 
 static int read_one(void *context, size_t index, UNUSED size_t thread, struct error *err)
 {
     const struct search *search = context;
-    struct reading reading = { search, &search->uses[index] };
-    if (deep_read(&reading.use->log, read_use, &reading, err) == 0)
+    struct log_reader reader = { search, &search->uses[index] };
+    if (catalog_read_records(&reader.use->log, read_use, &reader, err) == 0)
         return 0;
     search->problems[index] = *err;
     return error_is_outage(err) ? -1 : 0;
@@ -161,8 +161,8 @@ int catalog_logs_on_ost(struct request *req, const char *filesystem, int64_t ind
     if (find_candidates(req, filesystem, catalog_widen(window, 0), &candidates, err) < 0)
         return -1;
     for (size_t first = 0, end = 0; first < candidates.count; first = end) {
-        const size_t last_end = MIN(candidates.count, first + DEEP_BATCH_LOGS);
-        for (int64_t bytes = 0; end < last_end && bytes < DEEP_BATCH_BYTES; end++)
+        const size_t last_end = MIN(candidates.count, first + RECORDS_BATCH_LOGS);
+        for (int64_t bytes = 0; end < last_end && bytes < RECORDS_BATCH_BYTES; end++)
             bytes += candidates.items[end].log.size_bytes;
         const struct search search = { filesystem, index, &candidates.items[first] };
         if (read_batch(req, search, end - first, uses, err) < 0)

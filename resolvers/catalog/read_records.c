@@ -4,7 +4,7 @@
 
 #define LARGE_LOG_BYTES (2 * MIB)
 
-static int open_and_read(const struct catalog_log *log, deep_reader *read, void *context,
+static int open_and_read(const struct catalog_log *log, records_reader *read, void *context,
                          struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -14,13 +14,14 @@ static int open_and_read(const struct catalog_log *log, deep_reader *read, void 
     return opened ? read(context, &scratch, opened, err) : -1;
 }
 
-int deep_read(const struct catalog_log *log, deep_reader *read, void *context, struct error *err)
+int catalog_read_records(const struct catalog_log *log, records_reader *read, void *context,
+                         struct error *err)
 {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_mutex_t large_log_lock = PTHREAD_MUTEX_INITIALIZER;
     if (log->size_bytes < LARGE_LOG_BYTES)
         return open_and_read(log, read, context, err);
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&large_log_lock);
     const int result = open_and_read(log, read, context, err);
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&large_log_lock);
     return result;
 }

@@ -4,14 +4,15 @@
 #include "connectors/darshan/log.h"
 #include "resolvers/catalog/catalog.h"
 
-/* A batch ends at either limit, so that the daemon soon hears from the worker again. */
-#define DEEP_BATCH_LOGS 256
-#define DEEP_BATCH_BYTES (64 * MIB)
+/* A batch ends at either limit, so that the worker reports progress to the daemon often. */
+#define RECORDS_BATCH_LOGS 256
+#define RECORDS_BATCH_BYTES (64 * MIB)
 
 /* `scratch` and `opened` last until it returns. */
-typedef int deep_reader(void *context, struct arena *scratch, const struct darshan_log *opened,
-                        struct error *err);
+typedef int records_reader(void *context, struct arena *scratch, const struct darshan_log *opened,
+                           struct error *err);
 
-/* Opens the log for `read`. Safe in threads. Large logs take turns, since the names of a few of
- * them together could pass the worker's memory cap. */
-int deep_read(const struct catalog_log *log, deep_reader *read, void *context, struct error *err);
+/* Opens the log for `read`. Safe in threads. Large logs are read one at a time, since the names of
+ * a few of them together could pass the worker's memory cap. */
+int catalog_read_records(const struct catalog_log *log, records_reader *read, void *context,
+                         struct error *err);

@@ -1,4 +1,4 @@
-/* Tells a request's recorder of the logs that were consulted. */
+/* Adds the logs that a request consulted to its recorder. */
 #include "resolvers/catalog/store.h"
 #include "resolvers/request/recorder.h"
 

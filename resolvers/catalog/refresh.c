@@ -4,18 +4,14 @@
 #include "resolvers/files/template.h"
 
 enum {
-    /* After a sweep this many entries are read that nobody asked for, least recently read first. At
-     * a small site that is all of them, and even a misfiled or overwritten log is found at once. */
-    SPARE_ENTRIES = CATALOG_SMALL_FOLDER,
+    /* After a sweep, this many entries are read beyond what the question needs, least recently read
+     * first. At a small site that is all of them, so even a misfiled or overwritten log is found at
+     * once. */
+    EXTRA_ENTRIES = CATALOG_SMALL_FOLDER,
     FOLDER_COST = 4, /* in entries */
 
-    STATS_BETWEEN_SIGNS_OF_LIFE = 128,
+    STATS_PER_PROGRESS_REPORT = 128,
 };
-
-static struct param root_id(const struct catalog *catalog, const struct catalog_root *root)
-{
-    return param_int(root - catalog->roots.items);
-}
 
 struct sweep {
     struct catalog_root *root;
@@ -71,13 +67,13 @@ static int find_tops(struct catalog *catalog, struct sweep *sweep, struct error 
 static int find_changes(struct catalog *catalog, struct sweep *sweep, struct error *err)
 {
     sqlite3_stmt *query = index_query(catalog->index, SELECT_FOLDERS "WHERE root = ?",
-                                      PARAMS(root_id(catalog, sweep->root)), err);
+                                      PARAMS(root_param(catalog, sweep->root)), err);
     if (folders_load(catalog, &sweep->arena, query, &sweep->known, err) < 0)
         return -1;
     for (size_t i = 0; i < sweep->known.count; i++) {
         struct catalog_folder *folder = &sweep->known.items[i];
         struct stat st;
-        if (i % STATS_BETWEEN_SIGNS_OF_LIFE == 0 && folder_enter(catalog, folder, err) < 0)
+        if (i % STATS_PER_PROGRESS_REPORT == 0 && folder_enter(catalog, folder, err) < 0)
             return -1;
         folder->stale = folder->fingerprint == 0 ||
                         (folder->depth ? lstat : stat)(folder->path, &st) < 0 ||
@@ -97,7 +93,7 @@ static int write_sweep(struct catalog *catalog, const struct sweep *sweep, struc
         folders_hide(catalog, sweep->root, sweep->is_hidden, err) < 0)
         return -1;
     return index_run(catalog->index, "REPLACE INTO roots VALUES (?, ?)",
-                     PARAMS(root_id(catalog, sweep->root), param_int(sweep->started_ms)), err);
+                     PARAMS(root_param(catalog, sweep->root), param_int(sweep->started_ms)), err);
 }
 
 /* Whether the last sweep will do. If so the answer lasts only as long as it still would. */
@@ -106,7 +102,7 @@ static int is_recently_swept(struct catalog *catalog, const struct catalog_root 
 {
     int64_t swept_ms;
     const int found = index_int(catalog->index, "SELECT swept_ms FROM roots WHERE id = ?",
-                                PARAMS(root_id(catalog, root)), &swept_ms, err);
+                                PARAMS(root_param(catalog, root)), &swept_ms, err);
     if (found <= 0)
         return found;
     const int64_t now_ms = clock_wall_ms();
@@ -172,7 +168,7 @@ static int read_stale(struct catalog *catalog, const struct catalog_root *root,
             catalog->index,
             SELECT_FOLDERS "INDEXED BY stale_folders WHERE stale > 0 AND root = ? AND id > ?"
                            " AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden",
-            PARAMS(root_id(catalog, root), param_int(last_id), param_int(days.first),
+            PARAMS(root_param(catalog, root), param_int(last_id), param_int(days.first),
                    param_int(days.last)),
             err);
         if (folders_load(catalog, &scratch, query, &stale, err) < 0)
@@ -188,7 +184,7 @@ static int read_stale(struct catalog *catalog, const struct catalog_root *root,
     }
 }
 
-static int read_spare(struct catalog *catalog, const struct catalog_root *root, int64_t before_ms,
+static int read_extra(struct catalog *catalog, const struct catalog_root *root, int64_t before_ms,
                       struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -197,18 +193,18 @@ static int read_spare(struct catalog *catalog, const struct catalog_root *root, 
         catalog->index,
         SELECT_FOLDERS "WHERE root = ?1 AND (read_ms < ?2 OR stale > 0) AND entries <= ?3"
                        " AND NOT is_hidden ORDER BY stale = 0, read_ms, day DESC LIMIT ?3",
-        PARAMS(root_id(catalog, root), param_int(before_ms), param_int(SPARE_ENTRIES)), err);
+        PARAMS(root_param(catalog, root), param_int(before_ms), param_int(EXTRA_ENTRIES)), err);
     if (folders_load(catalog, &scratch, query, &folders, err) < 0)
         return -1;
 
-    int64_t allowance = SPARE_ENTRIES;
+    int64_t entry_budget = EXTRA_ENTRIES;
     vec_each(const struct catalog_folder, folder, &folders) {
-        const int64_t before = allowance;
-        if (folder->entries > allowance)
+        const int64_t before = entry_budget;
+        if (folder->entries > entry_budget)
             break;
-        if (folder_read(catalog, folder, &allowance, err) < 0)
+        if (folder_read(catalog, folder, &entry_budget, err) < 0)
             return -1;
-        allowance = MIN(allowance, before - FOLDER_COST);
+        entry_budget = MIN(entry_budget, before - FOLDER_COST);
     }
     return 0;
 }
@@ -218,9 +214,9 @@ static int check_folders(struct catalog *catalog, const struct catalog_root *roo
 {
     sqlite3_stmt *query = index_query(
         catalog->index,
-        "SELECT problem, is_vital FROM folders INDEXED BY bad_folders WHERE problem IS NOT NULL"
+        "SELECT problem, is_required FROM folders INDEXED BY bad_folders WHERE problem IS NOT NULL"
         " AND root = ? AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden",
-        PARAMS(root_id(catalog, root), param_int(days.first), param_int(days.last)), err);
+        PARAMS(root_param(catalog, root), param_int(days.first), param_int(days.last)), err);
     int more, is_whole = 1;
     while ((more = index_step(catalog->index, query, err)) > 0) {
         const char *problem = peek_text(query, 0);
@@ -241,8 +237,8 @@ static int refresh_root(struct catalog *catalog, struct catalog_root *root, stru
     const int swept = sweep_if_due(catalog, root, err);
     if (swept < 0 || read_stale(catalog, root, days, err) < 0)
         return -1;
-    if (swept && !root->is_index && !catalog_reads_sparingly(catalog->req->config) &&
-        read_spare(catalog, root, started_ms, err) < 0)
+    if (swept && !root->is_index && !catalog_reads_on_demand(catalog->req->config) &&
+        read_extra(catalog, root, started_ms, err) < 0)
         return -1;
     return check_folders(catalog, root, days, err);
 }
@@ -255,19 +251,19 @@ static bool serves(const struct catalog_root *root, const char *system)
 int catalog_refresh(struct catalog *catalog, const char *system, struct window window,
                     struct error *err)
 {
-    struct error first_gap = { 0 };
+    struct error first_failure = { 0 };
     vec_each(struct catalog_root, root, &catalog->roots) {
         if (!serves(root, system))
             continue;
         const int is_whole = refresh_root(catalog, root, span_of(window), err);
         if (is_whole < 0)
             return -1;
-        if (!is_whole && !first_gap.code)
-            first_gap = *err;
+        if (!is_whole && !first_failure.code)
+            first_failure = *err;
     }
-    if (first_gap.code)
-        *err = first_gap;
-    return !first_gap.code;
+    if (first_failure.code)
+        *err = first_failure;
+    return !first_failure.code;
 }
 
 struct catalog *catalog_complete(struct request *req, struct window window, struct error *err)
@@ -276,33 +272,28 @@ struct catalog *catalog_complete(struct request *req, struct window window, stru
     return catalog && catalog_refresh(catalog, NULL, window, err) > 0 ? catalog : NULL;
 }
 
-int catalog_descend(struct catalog *catalog, struct backward_scan *descent, struct error *err)
+int catalog_scan_back(struct catalog *catalog, struct backward_scan *scan, struct error *err)
 {
     struct window window = CATALOG_NO_TIME;
-    if (descent->step_days > 0)
-        window = (struct window){ descent->known_from_s - descent->step_days * DAY_S, INT64_MAX };
-    if (catalog_refresh(catalog, descent->system, window, err) < 0)
+    if (scan->step_days > 0)
+        window = (struct window){ scan->known_from_s - scan->step_days * DAY_S, INT64_MAX };
+    if (catalog_refresh(catalog, scan->system, window, err) < 0)
         return -1;
-    descent->step_days = MAX(2 * descent->step_days, 2);
-    descent->known_from_s = INT64_MIN;
+    scan->step_days = MAX(2 * scan->step_days, 2);
+    scan->known_from_s = INT64_MIN;
     if (window.start_s < 0)
         return 0;
 
     vec_each(const struct catalog_root, root, &catalog->roots) {
         int64_t day = MISSING;
-        if (serves(root, descent->system) &&
+        if (serves(root, scan->system) &&
             index_int(catalog->index,
                       "SELECT day FROM folders INDEXED BY stale_folders WHERE stale > 0"
                       " AND root = ? AND NOT is_hidden ORDER BY day DESC",
-                      PARAMS(root_id(catalog, root)), &day, err) < 0)
+                      PARAMS(root_param(catalog, root)), &day, err) < 0)
             return -1;
         if (day != MISSING)
-            descent->known_from_s = MAX(descent->known_from_s, day_start_s((int32_t)day + 2));
+            scan->known_from_s = MAX(scan->known_from_s, day_start_s((int32_t)day + 2));
     }
     return 0;
-}
-
-int catalog_expire(struct catalog *catalog, struct error *err)
-{
-    return index_run(catalog->index, "DELETE FROM roots", NULL, err);
 }

@@ -1,15 +1,15 @@
 /* refresh.h: keeps the catalog within live_ttl of the folders, at the least cost.
  *
  * A sweep stats every known folder of a root and marks the changed ones stale. One worker does that
- * at most once in live_ttl. A question then reads only the stale folders that can bear on it: the
+ * at most once in live_ttl. A question then reads only the stale folders that can affect it: the
  * undated ones, and the dated ones within a day of its window. */
 #pragma once
 
 #include "resolvers/catalog/folder.h"
 
-/* Brings up to date what bears on logs of `system` (NULL for all) that started in `window`, and
- * marks the answer live. Returns 1; or 0, with `err` filled, if some such folder or index file
- * cannot be read, so that logs may be missing. */
+/* Brings up to date the folders that can hold logs of `system` (NULL for all) that started in
+ * `window`, and marks the answer live. Returns 1; or 0, with `err` filled, if some such folder or
+ * index file cannot be read, so that logs may be missing. */
 int catalog_refresh(struct catalog *catalog, const char *system, struct window window,
                     struct error *err);
 
@@ -18,11 +18,11 @@ struct catalog *catalog_complete(struct request *req, struct window window, stru
 
 /* For a question about the newest of something, which need not wait for years of old folders:
  *
- *     struct backward_scan descent = { system };
+ *     struct backward_scan scan = { system };
  *     do {
- *         if (catalog_descend(catalog, &descent, err) < 0 || ask(...) < 0)
+ *         if (catalog_scan_back(catalog, &scan, err) < 0 || ask(...) < 0)
  *             return -1;
- *     } while (descent.known_from_s > what_the_answer_needs);
+ *     } while (scan.known_from_s > what_the_answer_needs);
  */
 struct backward_scan {
     const char *system;
@@ -30,18 +30,15 @@ struct backward_scan {
     int64_t step_days;
 };
 
-int catalog_descend(struct catalog *catalog, struct backward_scan *descent, struct error *err);
-
-/* Has the next refresh sweep, however recent the last sweep was. */
-int catalog_expire(struct catalog *catalog, struct error *err);
+int catalog_scan_back(struct catalog *catalog, struct backward_scan *scan, struct error *err);
 
 /* Puts the rows of a query that starts with SELECT_LOGS into the empty `logs`, after comparing each
- * with its file: overwriting one leaves no mark on its folder. With `is_basis` the answer depends
- * on them all, and otherwise on the newest, which gives it its mtime. */
+ * with its file: overwriting one leaves no mark on its folder. With `depends_on_all` the answer
+ * depends on them all, and otherwise on the newest, which gives it its mtime. */
 struct log_query {
     const char *sql;
     const struct param *params;
-    bool is_basis;
+    bool depends_on_all;
 };
 
 int catalog_load(struct catalog *catalog, struct arena *arena, const struct log_query *query,

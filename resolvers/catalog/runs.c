@@ -45,7 +45,7 @@ static bool owner_agrees(const struct run_filter *filter, const struct catalog_l
     return log->has_trusted_owner || is_user(log, query->user);
 }
 
-static bool is_timely(const struct catalog_log *log, struct window window, int64_t skew_s)
+static bool starts_within(const struct catalog_log *log, struct window window, int64_t skew_s)
 {
     if (window.start_s == MISSING || !log->is_dated)
         return true;
@@ -54,11 +54,11 @@ static bool is_timely(const struct catalog_log *log, struct window window, int64
     return log->filed_s + skew_s >= window.start_s && log->filed_s - skew_s <= window.end_s;
 }
 
-static bool is_admitted(const struct run_filter *filter, const struct catalog_log *log)
+static bool fits_filter(const struct run_filter *filter, const struct catalog_log *log)
 {
     const struct catalog_query *query = filter->query;
     if (!systems_agree(query->system, log->system) ||
-        !is_timely(log, query->window, filter->is_exact ? 0 : CATALOG_FAR_SKEW_S))
+        !starts_within(log, query->window, filter->is_exact ? 0 : CATALOG_FAR_SKEW_S))
         return false;
     if (!log->is_refused && owner_agrees(filter, log))
         return true;
@@ -71,21 +71,21 @@ static bool is_admitted(const struct run_filter *filter, const struct catalog_lo
     return false;
 }
 
-static void admit(const struct run_filter *filter, struct catalog_logs *logs)
+static void keep_fitting(const struct run_filter *filter, struct catalog_logs *logs)
 {
     size_t kept = 0;
     bool has_near = false;
     vec_each(const struct catalog_log, log, logs) {
-        if (!is_admitted(filter, log))
+        if (!fits_filter(filter, log))
             continue;
-        has_near |= has_header(log) && is_timely(log, filter->query->window, CATALOG_SKEW_S);
+        has_near |= has_header(log) && starts_within(log, filter->query->window, CATALOG_SKEW_S);
         logs->items[kept++] = *log;
     }
     logs->count = kept;
 
     kept = 0;
     vec_each(const struct catalog_log, log, logs)
-        if (!has_near || is_timely(log, filter->query->window, CATALOG_SKEW_S))
+        if (!has_near || starts_within(log, filter->query->window, CATALOG_SKEW_S))
             logs->items[kept++] = *log;
     logs->count = kept;
 }
@@ -147,18 +147,18 @@ static void add_log(struct arena *arena, struct catalog_job *job, const struct c
     job->nprocs = MAX(job->nprocs, log->nprocs);
 }
 
-/* A log without a header may be of any job that it fits, and so spoils each of them. */
-static void place_log(struct arena *arena, const struct catalog_query *query,
-                      const struct catalog_log *log, struct catalog_jobs *jobs)
+/* A log without a header may be of any job that it fits, and so is added to each. */
+static void assign_log(struct arena *arena, const struct catalog_query *query,
+                       const struct catalog_log *log, struct catalog_jobs *jobs)
 {
-    bool is_placed = false;
-    for (size_t i = jobs->count; i-- > 0 && !(is_placed && has_header(log));) {
+    bool is_assigned = false;
+    for (size_t i = jobs->count; i-- > 0 && !(is_assigned && has_header(log));) {
         if (belongs(log, &jobs->items[i], query)) {
             add_log(arena, &jobs->items[i], log);
-            is_placed = true;
+            is_assigned = true;
         }
     }
-    if (is_placed)
+    if (is_assigned)
         return;
     struct catalog_job *job = vec_push(arena, jobs);
     *job = (struct catalog_job){ .id = arena_printf(arena, "%" PRId64, log->jobid),
@@ -173,16 +173,16 @@ void runs_split(struct arena *arena, const struct run_filter *filter, struct cat
                 struct catalog_jobs *jobs)
 {
     const struct catalog_query *query = filter->query;
-    admit(filter, logs);
+    keep_fitting(filter, logs);
     catalog_drop_copies(logs);
 
     struct catalog_jobs all = { 0 };
     vec_each(const struct catalog_log, log, logs)
         if (has_header(log))
-            place_log(arena, query, log, &all);
+            assign_log(arena, query, log, &all);
     vec_each(const struct catalog_log, log, logs)
         if (!has_header(log))
-            place_log(arena, query, log, &all);
+            assign_log(arena, query, log, &all);
 
     vec_each(struct catalog_job, job, &all) {
         catalog_sort_by_start(&job->logs);
@@ -220,14 +220,14 @@ static bool is_undated(const struct catalog_job *job)
     return job->start_s == MISSING && !first_log(job)->is_dated;
 }
 
-/* Whether a scheduler cannot have given the id to both, for all that we know. */
-static bool are_rivals(const struct catalog_job *a, const struct catalog_job *b)
+/* Whether the jobs are of different users, and too close in time for the id to have been reused. */
+static bool are_in_conflict(const struct catalog_job *a, const struct catalog_job *b)
 {
     return a->uid != b->uid && systems_agree(a->system, b->system) &&
            (is_undated(a) || is_undated(b) || are_near(claim_of(a).span, claim_of(b).span));
 }
 
-/* Among rivals a keeper's copy beats a user's own file, and of users' files the first to arrive. */
+/* In a conflict, a trusted owner's copy beats a user's file. Of users' files, the oldest wins. */
 static bool has_better_claim(const struct catalog_job *a, const struct catalog_job *b)
 {
     const struct claim x = claim_of(a), y = claim_of(b);
@@ -247,7 +247,7 @@ struct catalog_job *runs_choose(const struct catalog_jobs *jobs, struct notes *n
 
     struct catalog_job *chosen = newest;
     vec_each(struct catalog_job, job, jobs) {
-        if (!are_rivals(job, newest))
+        if (!are_in_conflict(job, newest))
             continue;
         notes_add(notes, "Darshan logs of several users claim job %s; only one user's are shown",
                   job->id);

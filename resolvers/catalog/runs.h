@@ -17,7 +17,7 @@ struct catalog_jobs VEC_OF(struct catalog_job);
 struct run_filter {
     const struct catalog_query *query;
     bool is_exact;       /* allow no skew, since other runs of a requeued job are near */
-    struct notes *notes; /* hears of logs that are turned away; may be NULL */
+    struct notes *notes; /* gets a warning for each rejected log; may be NULL */
 };
 
 /* Appends the jobs that fit the query, of logs that all have one id. Reorders `logs`. */

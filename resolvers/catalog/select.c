@@ -1,5 +1,6 @@
 /* The logs of a window or a user, a day at a time. */
 #include "resolvers/catalog/copies.h"
+#include "resolvers/catalog/listing.h"
 #include "resolvers/catalog/refresh.h"
 #include "resolvers/request/accounts.h"
 
@@ -208,7 +209,7 @@ static int add_unread_days(struct catalog *catalog, struct days *days, struct er
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folders unread = { 0 };
     sqlite3_stmt *query = index_query(catalog->index,
-                                      SELECT_FOLDERS "WHERE (stale > 0 OR is_vital)"
+                                      SELECT_FOLDERS "WHERE (stale > 0 OR is_required)"
                                                      " AND day IS NOT NULL AND NOT is_hidden",
                                       NULL, err);
     if (folders_load(catalog, &scratch, query, &unread, err) < 0)
@@ -275,16 +276,16 @@ int catalog_find_user(struct request *req, const char *user, int64_t *uid, struc
     if (!catalog_is_configured(req->config))
         return 0;
     struct catalog *catalog = catalog_of(req, err);
-    struct backward_scan descent = { 0 };
+    struct backward_scan scan = { 0 };
     struct owners owners = { 0 };
 
-    /* Without an account, who may read the folder rests on all the logs under that name. */
+    /* Without an account, the folder's owner is decided by all the logs under that name. */
     do {
         owners.count = 0;
-        if (!catalog || catalog_descend(catalog, &descent, err) < 0 ||
+        if (!catalog || catalog_scan_back(catalog, &scan, err) < 0 ||
             find_owners(catalog, user, &owners, err) < 0)
             return -1;
-    } while (descent.known_from_s != INT64_MIN && (owners.count == 0 || *uid == MISSING));
+    } while (scan.known_from_s != INT64_MIN && (owners.count == 0 || *uid == MISSING));
 
     if (owners.count == 0)
         return catalog_complete(req, CATALOG_ALL_TIME, err) ? 0 : -1;

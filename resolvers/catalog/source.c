@@ -6,7 +6,7 @@
 struct darshan_settings {
     struct templates log_dirs;
     struct templates index_files;
-    bool reads_sparingly;
+    bool reads_on_demand;
 };
 
 static const struct setting settings[] = {
@@ -50,7 +50,7 @@ void catalog_plan_export(struct config *config, const char *pattern)
     while (sources[position] != &darshan_source)
         position++;
     struct darshan_settings *own = config->settings[position];
-    own->reads_sparingly = true;
+    own->reads_on_demand = true;
     vec_each(const struct template, template, &own->index_files)
         if (strcmp(template->pattern, pattern) == 0)
             return;
@@ -58,15 +58,15 @@ void catalog_plan_export(struct config *config, const char *pattern)
     config->digest = hash_bytes(slice_of(pattern), config->digest);
 }
 
-bool catalog_reads_sparingly(const struct config *config)
+bool catalog_reads_on_demand(const struct config *config)
 {
-    return settings_of(config)->reads_sparingly;
+    return settings_of(config)->reads_on_demand;
 }
 
 int catalog_look_again(struct request *req, struct error *err)
 {
     struct catalog *catalog = catalog_of(req, err);
-    return catalog ? catalog_expire(catalog, err) : -1;
+    return catalog ? index_run(catalog->index, "DELETE FROM roots", NULL, err) : -1;
 }
 
 static const char *without_last_slashes(struct arena *arena, const char *path)
@@ -97,16 +97,16 @@ void catalog_roots(struct arena *arena, const struct config *config, struct cata
 }
 
 /* What is known of one root. */
-struct census {
+struct root_stats {
     int64_t logs, unreadable;
     int64_t newest_s;
     const char *example; /* of a log's problem */
     int64_t tops, unread_folders;
     const char *folder_problem;
-    bool is_vital;
+    bool is_required;
 };
 
-static int count_logs(struct catalog *catalog, int64_t root, struct census *census,
+static int count_logs(struct catalog *catalog, int64_t root, struct root_stats *stats,
                       struct error *err)
 {
     sqlite3_stmt *row =
@@ -116,69 +116,69 @@ static int count_logs(struct catalog *catalog, int64_t root, struct census *cens
                     PARAMS(param_int(root)), err);
     if (index_step(catalog->index, row, err) < 0)
         return -1;
-    census->logs = column_int(row, 0);
-    census->unreadable = column_int(row, 1);
-    census->newest_s = column_int(row, 2);
-    census->example = column_text(catalog->req->arena, row, 3);
+    stats->logs = column_int(row, 0);
+    stats->unreadable = column_int(row, 1);
+    stats->newest_s = column_int(row, 2);
+    stats->example = column_text(catalog->req->arena, row, 3);
     sqlite3_reset(row);
     return 0;
 }
 
-static int count_folders(struct catalog *catalog, int64_t root, struct census *census,
+static int count_folders(struct catalog *catalog, int64_t root, struct root_stats *stats,
                          struct error *err)
 {
     /* Beside max(), SQLite takes a bare column from the row that has the maximum. */
     sqlite3_stmt *row = index_query(catalog->index,
                                     "SELECT total(depth = 0), total(stale > 0), problem,"
-                                    " max((problem IS NOT NULL) + ifnull(is_vital, 0))"
+                                    " max((problem IS NOT NULL) + ifnull(is_required, 0))"
                                     " FROM folders WHERE root = ? AND NOT is_hidden",
                                     PARAMS(param_int(root)), err);
     if (index_step(catalog->index, row, err) < 0)
         return -1;
-    census->tops = column_int(row, 0);
-    census->unread_folders = column_int(row, 1);
-    census->folder_problem = column_text(catalog->req->arena, row, 2);
-    census->is_vital = sqlite3_column_int(row, 3) == 2;
+    stats->tops = column_int(row, 0);
+    stats->unread_folders = column_int(row, 1);
+    stats->folder_problem = column_text(catalog->req->arena, row, 2);
+    stats->is_required = sqlite3_column_int(row, 3) == 2;
     sqlite3_reset(row);
     return 0;
 }
 
 static void report(struct checkup *checkup, const struct catalog_root *root,
-                   const struct census *census)
+                   const struct root_stats *stats)
 {
     const char *key = root->template.key, *path = root->template.pattern;
-    if (census->tops == 0)
+    if (stats->tops == 0)
         checkup_report(checkup, key, root->is_template ? SOURCE_WARNING : SOURCE_FAILED,
                        "%s: not found; check %s, and that its file system is mounted", path,
                        root->is_index ? "darshan_index_files" : "the path");
-    else if (census->folder_problem)
-        checkup_report(checkup, key, census->is_vital ? SOURCE_FAILED : SOURCE_WARNING, "%s",
-                       census->folder_problem);
-    else if (census->unreadable > 0)
+    else if (stats->folder_problem)
+        checkup_report(checkup, key, stats->is_required ? SOURCE_FAILED : SOURCE_WARNING, "%s",
+                       stats->folder_problem);
+    else if (stats->unreadable > 0)
         checkup_report(
-            checkup, key, census->unreadable == census->logs ? SOURCE_FAILED : SOURCE_WARNING,
-            "%s of %s logs cannot be read, such as %s", human_count(census->unreadable).text,
-            human_count(census->logs).text, census->example);
-    else if (census->logs == 0)
+            checkup, key, stats->unreadable == stats->logs ? SOURCE_FAILED : SOURCE_WARNING,
+            "%s of %s logs cannot be read, such as %s", human_count(stats->unreadable).text,
+            human_count(stats->logs).text, stats->example);
+    else if (stats->logs == 0)
         checkup_report(checkup, key, SOURCE_WARNING, "%s: no logs yet", path);
     else
         checkup_report(checkup, key, SOURCE_OK, "%s: %s log%s%s, the newest of %s", path,
-                       human_count(census->logs).text, census->logs == 1 ? "" : "s",
-                       census->unread_folders ? " indexed so far" : "",
-                       day_text(day_of(census->newest_s)).text);
+                       human_count(stats->logs).text, stats->logs == 1 ? "" : "s",
+                       stats->unread_folders ? " indexed so far" : "",
+                       day_text(day_of(stats->newest_s)).text);
 }
 
-/* Goes back only until it has met a log: years of them are not for a check to read. */
-static int take_census(struct catalog *catalog, const struct catalog_root *root,
-                       struct census *census, struct error *err)
+/* Goes back only until it has found a log, so that a check does not read years of them. */
+static int gather_stats(struct catalog *catalog, const struct catalog_root *root,
+                        struct root_stats *stats, struct error *err)
 {
     const int64_t id = root - catalog->roots.items;
-    struct backward_scan descent = { root->template.key };
+    struct backward_scan scan = { root->template.key };
     do {
-        if (catalog_descend(catalog, &descent, err) < 0 || count_logs(catalog, id, census, err) < 0)
+        if (catalog_scan_back(catalog, &scan, err) < 0 || count_logs(catalog, id, stats, err) < 0)
             return -1;
-    } while (census->logs == 0 && descent.known_from_s != INT64_MIN);
-    return count_folders(catalog, id, census, err);
+    } while (stats->logs == 0 && scan.known_from_s != INT64_MIN);
+    return count_folders(catalog, id, stats, err);
 }
 
 static void check(struct checkup *checkup)
@@ -187,16 +187,16 @@ static void check(struct checkup *checkup)
         return;
     struct error err;
     struct catalog *catalog = catalog_of(checkup->req, &err);
-    if (!catalog || catalog_expire(catalog, &err) < 0) {
+    if (!catalog || catalog_look_again(checkup->req, &err) < 0) {
         checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
         return;
     }
     vec_each(const struct catalog_root, root, &catalog->roots) {
-        struct census census;
-        if (take_census(catalog, root, &census, &err) < 0)
+        struct root_stats stats;
+        if (gather_stats(catalog, root, &stats, &err) < 0)
             checkup_report(checkup, root->template.key, SOURCE_FAILED, "%s", err.text);
         else
-            report(checkup, root, &census);
+            report(checkup, root, &stats);
     }
 }
 

@@ -16,7 +16,7 @@ static const char schema[] =
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, root INTEGER, parent INTEGER, path TEXT,"
     "  trusted_length INTEGER, depth INTEGER, day INTEGER, stale INTEGER DEFAULT 1,"
     "  fingerprint INTEGER DEFAULT 0, read_ms INTEGER DEFAULT 0, entries INTEGER DEFAULT 0,"
-    "  is_hidden INTEGER DEFAULT 0, problem TEXT, is_vital INTEGER, UNIQUE (root, path));"
+    "  is_hidden INTEGER DEFAULT 0, problem TEXT, is_required INTEGER, UNIQUE (root, path));"
     "CREATE INDEX folders_by_parent ON folders (parent);"
     "CREATE INDEX stale_folders ON folders (root, day) WHERE stale > 0;"
     "CREATE INDEX bad_folders ON folders (root) WHERE problem IS NOT NULL;"
@@ -36,7 +36,7 @@ static const char schema[] =
     "CREATE TRIGGER log_gone AFTER DELETE ON logs"
     "  BEGIN DELETE FROM summaries WHERE log = old.id; END;";
 
-/* LOG_IS_SETTLED and LOG_IS_BELIEVED know these values. */
+/* LOG_IS_SETTLED and LOG_IS_ACCEPTED know these values. */
 enum log_flag {
     IS_DATED = 1,
     IS_SETTLED = 2,

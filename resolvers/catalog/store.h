@@ -20,14 +20,14 @@ struct catalog_root {
     struct template template;
     bool is_index;    /* of darshan_index_files */
     bool is_template; /* it has date fields or wildcards */
-    bool is_swept;    /* this request has seen to that */
+    bool is_swept;    /* during this request */
 };
 struct catalog_roots VEC_OF(struct catalog_root);
 
 void catalog_roots(struct arena *arena, const struct config *config, struct catalog_roots *roots);
 
 /* Whether folders that no question has asked for are to be left unread. */
-bool catalog_reads_sparingly(const struct config *config);
+bool catalog_reads_on_demand(const struct config *config);
 
 /* The catalog as one request sees it. */
 struct catalog {
@@ -42,7 +42,7 @@ struct catalog {
 struct catalog *catalog_of(struct request *req, struct error *err);
 
 /* Keeps other workers from doing the job called `key` at the same time, so that they find it done.
- * Nothing but effort rests on this. Hold one at a time. */
+ * This only saves work, and correctness does not depend on it. Hold one at a time. */
 int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,
                struct error *err);
 void store_unlock(struct catalog *catalog);
@@ -59,7 +59,7 @@ void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
     " digest, arrived, flags, logs.problem, problem_code, jobid, uid, named, nprocs, filed,"    \
     " start, end, walltime, exe, version, modules, partial, system, logs.path" FROM_LOGS
 
-#define LOG_IS_BELIEVED " flags & 8 = 0 "
+#define LOG_IS_ACCEPTED " flags & 8 = 0 "
 #define LOG_IS_SETTLED " flags & 2 != 0 "
 
 /* Appends the rows of a query that starts with SELECT_LOGS. */

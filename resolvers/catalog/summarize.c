@@ -1,4 +1,5 @@
-/* The deep pass: summaries from the database, or else from the logs and then into it. */
+/* Gives logs their summaries: from the index, or else by reading the logs and storing the result.
+ */
 #include "common/parallel.h"
 #include "resolvers/catalog/read_records.h"
 #include "resolvers/catalog/store.h"
@@ -73,7 +74,7 @@ struct task {
 };
 
 struct batch {
-    struct task tasks[DEEP_BATCH_LOGS];
+    struct task tasks[RECORDS_BATCH_LOGS];
     size_t count;
     int64_t bytes;
     struct arena arenas[PARALLEL_MAX_THREADS];
@@ -103,13 +104,13 @@ static int run_task(void *context, size_t index, size_t thread, struct error *er
     struct batch *batch = context;
     struct task *task = &batch->tasks[index];
     task->arena = &batch->arenas[thread];
-    if (deep_read(task->log, read_summary, task, err) == 0)
+    if (catalog_read_records(task->log, read_summary, task, err) == 0)
         return 0;
     task->problem = arena_copy(task->arena, err, sizeof *err);
     return error_is_outage(err) ? -1 : 0;
 }
 
-/* A failure is not kept: it may be the file system's, and pass. */
+/* A failure is not stored, because it may be a temporary one of the file system. */
 static int write_batch(struct catalog *catalog, const struct batch *batch, struct error *err)
 {
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++)
@@ -161,7 +162,8 @@ int catalog_summarize(struct request *req, struct arena *arena, struct catalog_l
                         error_private(log->name).text);
         batch.tasks[batch.count++] = (struct task){ log };
         batch.bytes += log->size_bytes;
-        const bool is_full = batch.count == DEEP_BATCH_LOGS || batch.bytes >= DEEP_BATCH_BYTES;
+        const bool is_full =
+            batch.count == RECORDS_BATCH_LOGS || batch.bytes >= RECORDS_BATCH_BYTES;
         if (is_full && run_batch(catalog, arena, &batch, err) < 0)
             return -1;
     }

@@ -96,7 +96,7 @@ bool summary_total(struct catalog_summary *summary)
 }
 
 /* One module's records being added up. */
-struct tally {
+struct module_totals {
     struct arena *arena;
     const struct darshan_log *log;
     const struct darshan_names *names;
@@ -111,19 +111,20 @@ static int fail_on_overflow(const struct darshan_log *log, struct error *err)
 }
 
 /* Counts the file, if this is its first record. */
-static struct catalog_usage *usage_of(struct tally *tally, const struct darshan_record *record)
+static struct catalog_usage *usage_of(struct module_totals *sums,
+                                      const struct darshan_record *record)
 {
-    size_t at = id_map_find(&tally->files, record->id);
+    size_t at = id_map_find(&sums->files, record->id);
     if (at != MAP_ABSENT)
-        return &tally->by_mount[at];
+        return &sums->by_mount[at];
 
-    const struct darshan_log *log = tally->log;
+    const struct darshan_log *log = sums->log;
     const struct darshan_mount *mount =
-        darshan_mount_of(log, darshan_name(tally->names, record->id));
+        darshan_mount_of(log, darshan_name(sums->names, record->id));
     at = mount ? (size_t)(mount - log->mounts.items) : log->mounts.count;
-    id_map_intern(tally->arena, &tally->files, record->id, at);
+    id_map_intern(sums->arena, &sums->files, record->id, at);
 
-    struct catalog_usage *usage = &tally->by_mount[at];
+    struct catalog_usage *usage = &sums->by_mount[at];
     if (!usage->mount)
         *usage = usage_blank(mount ? mount->path : CATALOG_NO_MOUNT);
     const bool is_posix = record->module == DARSHAN_POSIX;
@@ -138,12 +139,12 @@ static int field_of(const struct summary_column *column, const struct darshan_re
 
 static int add_record(void *context, const struct darshan_record *record, struct error *err)
 {
-    struct tally *tally = context;
-    struct catalog_usage *usage = usage_of(tally, record);
+    struct module_totals *sums = context;
+    struct catalog_usage *usage = usage_of(sums, record);
     for (size_t i = 0; i < CATALOG_COUNTS; i++) {
         const int field = field_of(&summary_counts[i], record);
         if (field != NO_FIELD && !add_count(&usage->counts[i], record->values[field].i))
-            return fail_on_overflow(tally->log, err);
+            return fail_on_overflow(sums->log, err);
     }
     /* A timestamp of 0 means never, and -1 that it was not recorded. */
     for (size_t i = 0; i < CATALOG_STAMPS; i++) {
@@ -152,18 +153,18 @@ static int add_record(void *context, const struct darshan_record *record, struct
         if (at_s > 0 && !(i < CATALOG_OPEN_END ? *kept_s <= at_s : *kept_s >= at_s))
             *kept_s = at_s;
     }
-    return darshan_perf_add(tally->arena, &tally->perf, record, err);
+    return darshan_perf_add(sums->arena, &sums->perf, record, err);
 }
 
-static int add_module(struct tally tally, enum darshan_module module, struct darshan_perf *perf,
-                      struct error *err)
+static int add_module(struct module_totals sums, enum darshan_module module,
+                      struct darshan_perf *perf, struct error *err)
 {
     *perf = (struct darshan_perf){ .total_bytes = MISSING, .time_s = NAN };
-    if (!darshan_has(tally.log, module))
+    if (!darshan_has(sums.log, module))
         return 0;
-    if (darshan_each(tally.log, module, add_record, &tally, err) < 0)
+    if (darshan_each(sums.log, module, add_record, &sums, err) < 0)
         return -1;
-    *perf = darshan_perf_finish(&tally.perf);
+    *perf = darshan_perf_finish(&sums.perf);
     return 0;
 }
 
@@ -185,16 +186,16 @@ int summary_of_log(struct arena *arena, const struct darshan_log *log,
     struct darshan_names names = { 0 };
     struct darshan_perf posix, stdio;
     const size_t mounts = log->mounts.count + 1;
-    const struct tally tally = { arena, log, &names,
-                                 arena_array(arena, struct catalog_usage, mounts) };
+    const struct module_totals sums = { arena, log, &names,
+                                        arena_array(arena, struct catalog_usage, mounts) };
     if (darshan_names_load(log, arena, &names, err) < 0 ||
-        add_module(tally, DARSHAN_POSIX, &posix, err) < 0 ||
-        add_module(tally, DARSHAN_STDIO, &stdio, err) < 0)
+        add_module(sums, DARSHAN_POSIX, &posix, err) < 0 ||
+        add_module(sums, DARSHAN_STDIO, &stdio, err) < 0)
         return -1;
 
     for (size_t i = 0; i < mounts; i++)
-        if (was_used(&tally.by_mount[i]))
-            *vec_push(arena, &summary->usage) = tally.by_mount[i];
+        if (was_used(&sums.by_mount[i]))
+            *vec_push(arena, &summary->usage) = sums.by_mount[i];
     summary->posix_bytes = posix.total_bytes;
     summary->posix_time_s = posix.time_s;
     summary->stdio_time_s = stdio.time_s;

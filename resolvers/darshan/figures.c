@@ -82,7 +82,7 @@ struct loader {
     struct darshan_figures *figures;
     struct flow read[DARSHAN_MODULE_COUNT], written[DARSHAN_MODULE_COUNT];
     struct arena *arena;
-    VEC(struct run_interval) stints; /* of the logs with POSIX records */
+    VEC(struct run_interval) intervals; /* of the logs with POSIX records */
 
     const struct darshan_part *part;
     struct darshan_perf_sum perf; /* of that log */
@@ -144,7 +144,7 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
             return -1;
     }
     if (darshan_has(part->log, DARSHAN_POSIX))
-        *vec_push(loader->arena, &loader->stints) =
+        *vec_push(loader->arena, &loader->intervals) =
             (struct run_interval){ part->interval.start_s, part->interval.end_s,
                                    darshan_perf_finish(&loader->perf).time_s };
     return 0;
@@ -195,10 +195,10 @@ int darshan_figures_load(const struct darshan_job *job, struct darshan_figures *
 
     find_times(job, figures);
     figures->caveats = caveats_of(figures);
-    figures->has_posix = loader.stints.count > 0;
+    figures->has_posix = loader.intervals.count > 0;
     figures->posix_bytes =
         darshan_add(loader.read[DARSHAN_POSIX].bytes, loader.written[DARSHAN_POSIX].bytes);
-    figures->posix_time_s = overlap_combine(loader.stints.items, loader.stints.count);
+    figures->posix_time_s = overlap_combine(loader.intervals.items, loader.intervals.count);
     find_biggest_api(loader.read, &figures->read);
     find_biggest_api(loader.written, &figures->written);
     darshan_biggest_mounts(job, &figures->read, &figures->written);

@@ -3,22 +3,22 @@
 #include <math.h>
 
 /* What one log has shown of a file or a file system so far. */
-struct sighting {
+struct last_seen {
     const struct catalog_log *log; /* the rest is stale if this is not the current one */
     size_t interval;               /* in the list for files, or that for file systems */
 };
 
-struct filesystem_tally {
+struct filesystem_entry {
     struct darshan_filesystem filesystem;
     size_t index;
-    struct sighting sighting;
+    struct last_seen last_seen;
     struct darshan_perf_sum perf; /* in the log's arena */
 };
 
-struct file_tally {
+struct file_entry {
     struct darshan_used_file file;
-    struct filesystem_tally *home;
-    struct sighting sighting;
+    struct filesystem_entry *fs;
+    struct last_seen last_seen;
     uint32_t modules; /* that gave figures in this log */
 
     /* Modules are read in turn. Their times add, while their ranks are mostly the same ones. */
@@ -27,25 +27,25 @@ struct file_tally {
     double module_time_s;
 };
 
-struct stints VEC_OF(struct run_interval);
+struct intervals VEC_OF(struct run_interval);
 
 struct loader {
     const struct config *config;
     struct arena *arena;
     struct id_map file_ids;
     struct map filesystem_names;
-    VEC(struct file_tally *) files;
-    VEC(struct filesystem_tally *) filesystems;
-    struct stints file_stints, filesystem_stints;
+    VEC(struct file_entry *) files;
+    VEC(struct filesystem_entry *) filesystems;
+    struct intervals file_intervals, filesystem_intervals;
 
     const struct darshan_part *part;
     struct darshan_names names;
-    struct filesystem_tally **by_mount; /* the last is for names on no mount */
+    struct filesystem_entry **by_mount; /* the last is for names on no mount */
 };
 
 static const struct darshan_traffic no_traffic = { .first_s = NAN, .last_s = NAN };
 
-static struct filesystem_tally *intern_filesystem(struct loader *loader,
+static struct filesystem_entry *intern_filesystem(struct loader *loader,
                                                   const struct darshan_mount *mount)
 {
     struct arena *arena = loader->arena;
@@ -54,25 +54,25 @@ static struct filesystem_tally *intern_filesystem(struct loader *loader,
     const size_t count = loader->filesystems.count;
     const size_t index = map_intern(arena, &loader->filesystem_names, slice_of(name), count);
     if (index == count) {
-        struct filesystem_tally *tally = arena_new(arena, struct filesystem_tally);
-        tally->index = index;
-        tally->filesystem =
+        struct filesystem_entry *entry = arena_new(arena, struct filesystem_entry);
+        entry->index = index;
+        entry->filesystem =
             (struct darshan_filesystem){ arena_strdup(arena, name), mapped != NULL,
                                          arena_strdup(arena, mount ? mount->type : NULL),
                                          .traffic = no_traffic };
-        *vec_push(arena, &loader->filesystems) = tally;
+        *vec_push(arena, &loader->filesystems) = entry;
     }
-    struct filesystem_tally *tally = loader->filesystems.items[index];
-    if (mount && !names_contain(&tally->filesystem.mounts, mount->path))
-        names_add(arena, &tally->filesystem.mounts, arena_strdup(arena, mount->path));
-    return tally;
+    struct filesystem_entry *entry = loader->filesystems.items[index];
+    if (mount && !names_contain(&entry->filesystem.mounts, mount->path))
+        names_add(arena, &entry->filesystem.mounts, arena_strdup(arena, mount->path));
+    return entry;
 }
 
-static struct filesystem_tally *filesystem_of(struct loader *loader, const char *name)
+static struct filesystem_entry *filesystem_of(struct loader *loader, const char *name)
 {
     const struct darshan_log *log = loader->part->log;
     const struct darshan_mount *mount = darshan_mount_of(log, name);
-    struct filesystem_tally **known =
+    struct filesystem_entry **known =
         &loader->by_mount[mount ? (size_t)(mount - log->mounts.items) : log->mounts.count];
     if (!*known)
         *known = intern_filesystem(loader, mount);
@@ -87,26 +87,27 @@ static size_t intern_file(struct loader *loader, uint64_t id)
         return index;
 
     const char *name = darshan_name(&loader->names, id);
-    struct file_tally *tally = arena_new(loader->arena, struct file_tally);
-    tally->home = filesystem_of(loader, name);
-    tally->home->filesystem.files++;
-    tally->file = (struct darshan_used_file){
-        id,         arena_strdup(loader->arena, name), &tally->home->filesystem,
+    struct file_entry *entry = arena_new(loader->arena, struct file_entry);
+    entry->fs = filesystem_of(loader, name);
+    entry->fs->filesystem.files++;
+    entry->file = (struct darshan_used_file){
+        id,         arena_strdup(loader->arena, name), &entry->fs->filesystem,
         no_traffic, .stripe_count = MISSING,           .stripe_size = MISSING
     };
-    *vec_push(loader->arena, &loader->files) = tally;
+    *vec_push(loader->arena, &loader->files) = entry;
     return index;
 }
 
-/* If this is the current log's first word of `owner`, starts its stint and says so. */
-static bool is_first_sighting(struct loader *loader, struct sighting *sighting,
-                              struct stints *stints, size_t owner)
+/* Returns whether this is the current log's first record of `owner`, and if so adds its interval.
+ */
+static bool is_new_in_log(struct loader *loader, struct last_seen *last_seen,
+                          struct intervals *intervals, size_t owner)
 {
-    if (sighting->log == loader->part->entry)
+    if (last_seen->log == loader->part->entry)
         return false;
-    *sighting = (struct sighting){ loader->part->entry, stints->count };
+    *last_seen = (struct last_seen){ loader->part->entry, intervals->count };
     const struct run_interval ran = loader->part->interval;
-    *vec_push(loader->arena, stints) = (struct run_interval){ ran.start_s, ran.end_s, 0, owner };
+    *vec_push(loader->arena, intervals) = (struct run_interval){ ran.start_s, ran.end_s, 0, owner };
     return true;
 }
 
@@ -126,26 +127,26 @@ static void add_traffic(struct darshan_traffic *traffic, const struct darshan_pa
     traffic->caveats |= part->log->regions[module].caveats;
 }
 
-static void add_rank(struct loader *loader, struct file_tally *tally,
+static void add_rank(struct loader *loader, struct file_entry *entry,
                      const struct darshan_record *record, double time_s)
 {
-    if (!tally->modules || tally->module != record->module) {
-        tally->module = record->module;
-        tally->module_ranks = 0;
-        tally->module_time_s = 0;
+    if (!entry->modules || entry->module != record->module) {
+        entry->module = record->module;
+        entry->module_ranks = 0;
+        entry->module_time_s = 0;
     }
-    tally->modules |= DARSHAN_BIT(record->module);
-    if (time_s > tally->module_time_s) {
-        loader->file_stints.items[tally->sighting.interval].spent_s +=
-            time_s - tally->module_time_s;
-        tally->module_time_s = time_s;
+    entry->modules |= DARSHAN_BIT(record->module);
+    if (time_s > entry->module_time_s) {
+        loader->file_intervals.items[entry->last_seen.interval].spent_s +=
+            time_s - entry->module_time_s;
+        entry->module_time_s = time_s;
     }
     const int64_t ranks = record->rank == DARSHAN_SHARED ? loader->part->log->nprocs
-                                                         : tally->module_ranks + INT64_C(1);
-    tally->module_ranks = (int32_t)MIN(ranks, INT32_MAX);
-    if (tally->module_ranks > tally->log_ranks) {
-        tally->file.ranks += tally->module_ranks - tally->log_ranks;
-        tally->log_ranks = tally->module_ranks;
+                                                         : entry->module_ranks + INT64_C(1);
+    entry->module_ranks = (int32_t)MIN(ranks, INT32_MAX);
+    if (entry->module_ranks > entry->log_ranks) {
+        entry->file.ranks += entry->module_ranks - entry->log_ranks;
+        entry->log_ranks = entry->module_ranks;
     }
 }
 
@@ -155,25 +156,25 @@ static int add_record(void *context, const struct darshan_record *record, struct
     const size_t index = intern_file(loader, record->id);
     if (index >= DARSHAN_MAX_FILES)
         return fail(err, EFBIG, "takes the job past the limit of %d files", DARSHAN_MAX_FILES);
-    struct file_tally *tally = loader->files.items[index];
-    struct filesystem_tally *home = tally->home;
-    if (is_first_sighting(loader, &tally->sighting, &loader->file_stints, index)) {
-        tally->modules = 0;
-        tally->log_ranks = 0;
+    struct file_entry *entry = loader->files.items[index];
+    struct filesystem_entry *fs = entry->fs;
+    if (is_new_in_log(loader, &entry->last_seen, &loader->file_intervals, index)) {
+        entry->modules = 0;
+        entry->log_ranks = 0;
     }
-    if (is_first_sighting(loader, &home->sighting, &loader->filesystem_stints, home->index))
-        home->perf = (struct darshan_perf_sum){ 0 };
+    if (is_new_in_log(loader, &fs->last_seen, &loader->filesystem_intervals, fs->index))
+        fs->perf = (struct darshan_perf_sum){ 0 };
 
-    tally->file.traffic.modules |= DARSHAN_BIT(record->module);
-    home->filesystem.traffic.modules |= DARSHAN_BIT(record->module);
-    if (record->module == DARSHAN_MPIIO && (tally->modules & ~DARSHAN_BIT(DARSHAN_MPIIO)))
+    entry->file.traffic.modules |= DARSHAN_BIT(record->module);
+    fs->filesystem.traffic.modules |= DARSHAN_BIT(record->module);
+    if (record->module == DARSHAN_MPIIO && (entry->modules & ~DARSHAN_BIT(DARSHAN_MPIIO)))
         return 0;
 
     const struct darshan_io io = darshan_io_of(record);
-    add_traffic(&tally->file.traffic, loader->part, record->module, &io);
-    add_traffic(&home->filesystem.traffic, loader->part, record->module, &io);
-    add_rank(loader, tally, record, io.time_s);
-    return darshan_perf_add(loader->part->arena, &home->perf, record, err);
+    add_traffic(&entry->file.traffic, loader->part, record->module, &io);
+    add_traffic(&fs->filesystem.traffic, loader->part, record->module, &io);
+    add_rank(loader, entry, record, io.time_s);
+    return darshan_perf_add(loader->part->arena, &fs->perf, record, err);
 }
 
 static void add_ost(struct arena *arena, struct darshan_used_file *file, uint16_t ost)
@@ -219,25 +220,25 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
     static const enum darshan_module lowest_first[] = { DARSHAN_POSIX, DARSHAN_STDIO, DARSHAN_DFS,
                                                         DARSHAN_MPIIO };
     struct loader *loader = context;
-    const size_t first_interval = loader->filesystem_stints.count;
+    const size_t first_interval = loader->filesystem_intervals.count;
     loader->part = part;
     loader->by_mount =
-        arena_array(part->arena, struct filesystem_tally *, part->log->mounts.count + 1);
+        arena_array(part->arena, struct filesystem_entry *, part->log->mounts.count + 1);
     if (darshan_names_load(part->log, part->arena, &loader->names, err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(lowest_first); i++)
         if (darshan_each(part->log, lowest_first[i], add_record, loader, err) < 0)
             return -1;
 
-    for (size_t i = first_interval; i < loader->filesystem_stints.count; i++) {
-        struct run_interval *interval = &loader->filesystem_stints.items[i];
+    for (size_t i = first_interval; i < loader->filesystem_intervals.count; i++) {
+        struct run_interval *interval = &loader->filesystem_intervals.items[i];
         interval->spent_s =
             darshan_perf_finish(&loader->filesystems.items[interval->owner]->perf).time_s;
     }
     return darshan_each(part->log, DARSHAN_LUSTRE, add_layout, loader, err);
 }
 
-/* Records that Darshan had no room for could have been of any file. */
+/* Records that Darshan had no space for could have been of any file. */
 static uint32_t partial_caveat(const struct darshan_job *job)
 {
     for (size_t i = 0; i < job->log_count; i++)
@@ -252,12 +253,12 @@ static int by_owner(const void *a, const void *b)
                    ((const struct run_interval *)b)->owner);
 }
 
-/* Combines the stints of the owner at `*next`, and moves on to the next owner's. */
-static double take_time(struct stints *stints, size_t *next)
+/* Combines the intervals of the owner at `*next`, and moves on to the next owner's. */
+static double take_time(struct intervals *intervals, size_t *next)
 {
-    struct run_interval *first = &stints->items[*next];
+    struct run_interval *first = &intervals->items[*next];
     size_t count = 0;
-    for (; *next < stints->count && stints->items[*next].owner == first->owner; ++*next)
+    for (; *next < intervals->count && intervals->items[*next].owner == first->owner; ++*next)
         count++;
     return overlap_combine(first, count);
 }
@@ -303,18 +304,19 @@ int darshan_job_files(const struct darshan_job *job, struct darshan_files *files
     *files = (struct darshan_files){ 0 };
     const uint32_t partial = partial_caveat(job);
     if (job->log_count > 1) {
-        vec_sort(&loader.file_stints, by_owner);
-        vec_sort(&loader.filesystem_stints, by_owner);
+        vec_sort(&loader.file_intervals, by_owner);
+        vec_sort(&loader.filesystem_intervals, by_owner);
     }
 
     for (size_t i = 0, next = 0; i < loader.files.count; i++) {
         struct darshan_used_file *file = &loader.files.items[i]->file;
-        finish_traffic(&file->traffic, take_time(&loader.file_stints, &next), partial);
+        finish_traffic(&file->traffic, take_time(&loader.file_intervals, &next), partial);
         *vec_push(loader.arena, &files->files) = file;
     }
     for (size_t i = 0, next = 0; i < loader.filesystems.count; i++) {
         struct darshan_filesystem *filesystem = &loader.filesystems.items[i]->filesystem;
-        finish_traffic(&filesystem->traffic, take_time(&loader.filesystem_stints, &next), partial);
+        finish_traffic(&filesystem->traffic, take_time(&loader.filesystem_intervals, &next),
+                       partial);
         *vec_push(loader.arena, &files->filesystems) = filesystem;
     }
     vec_sort(&files->files, compare_files);

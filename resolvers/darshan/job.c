@@ -94,7 +94,7 @@ static void add_caveats(uint32_t caveats[DARSHAN_MODULE_COUNT], const struct dar
 struct perf_loader {
     struct arena *arena;
     struct darshan_job_perf *job;
-    VEC(struct run_interval) stints[DARSHAN_MODULE_COUNT];
+    VEC(struct run_interval) intervals[DARSHAN_MODULE_COUNT];
 };
 
 static struct darshan_log_perf *start_log_perf(struct perf_loader *loader,
@@ -132,7 +132,7 @@ static int add_log_perf(void *context, const struct darshan_part *part, struct e
         struct darshan_combined_perf *sum = &job->perf[module];
         sum->read_bytes = darshan_add(sum->read_bytes, perf->read_bytes);
         sum->write_bytes = darshan_add(sum->write_bytes, perf->write_bytes);
-        *vec_push(loader->arena, &loader->stints[module]) =
+        *vec_push(loader->arena, &loader->intervals[module]) =
             (struct run_interval){ part->interval.start_s, part->interval.end_s, perf->time_s };
     }
     return 0;
@@ -149,7 +149,8 @@ int darshan_job_perf(const struct darshan_job *job, struct darshan_job_perf *per
         const enum darshan_module module = darshan_take(&left);
         struct darshan_combined_perf *sum = &perf->perf[module];
         sum->total_bytes = darshan_add(sum->read_bytes, sum->write_bytes);
-        sum->time_s = overlap_combine(loader.stints[module].items, loader.stints[module].count);
+        sum->time_s =
+            overlap_combine(loader.intervals[module].items, loader.intervals[module].count);
         sum->mib_per_s = darshan_mib_per_s(sum->total_bytes, sum->time_s);
     }
     return 0;

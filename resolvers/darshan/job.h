@@ -1,8 +1,8 @@
 /* job.h: the Darshan logs of one job, or one of them, read as a whole.
  *
  * Logs are opened one at a time, so a job may have thousands. If any cannot be read, neither can
- * the job: the error names it. Results live in the request's arena. darshan_files.h and
- * darshan_heatmap.h have more that can be loaded. */
+ * the job: the error names it. Results live in the request's arena. files.h and heatmap.h load
+ * more. */
 #pragma once
 
 #include "connectors/darshan/names.h"

@@ -5,7 +5,7 @@
 
 #define NEEDED_MODULES (DARSHAN_BIT(DARSHAN_POSIX) | DARSHAN_BIT(DARSHAN_LUSTRE))
 
-static bool can_tell(const struct catalog_log *log)
+static bool has_needed_records(const struct catalog_log *log)
 {
     return log->problem || (log->path && (log->modules & NEEDED_MODULES) == NEEDED_MODULES);
 }
@@ -13,7 +13,7 @@ static bool can_tell(const struct catalog_log *log)
 bool slow_osts_can_tell(const struct darshan_job *job)
 {
     for (size_t i = 0; i < job->log_count; i++)
-        if (can_tell(&job->logs[i]))
+        if (has_needed_records(&job->logs[i]))
             return true;
     return false;
 }
@@ -50,13 +50,13 @@ int slow_osts_of_job(const struct darshan_job *job, struct ost_findings *finding
     struct ost_correlation all = { job->req->arena };
     AUTO_SUBREQUEST struct subrequest sub = { job->req };
     for (const struct catalog_log *log = job->logs; log && log < job->logs + job->log_count; log++)
-        if (can_tell(log) && add_log(subrequest_begin(&sub), &all, log, err) < 0)
+        if (has_needed_records(log) && add_log(subrequest_begin(&sub), &all, log, err) < 0)
             return -1;
     *findings = ost_correlation_finish(&all);
     return 0;
 }
 
-struct survey {
+struct ost_search {
     struct request *req;
     struct ost_correlation all;
     int64_t unreadable_logs;
@@ -73,19 +73,19 @@ static bool has_enough_files(const struct catalog_log *log)
     return files == MISSING || files >= OST_CORRELATION_MIN_FILES;
 }
 
-static int survey_day(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
-                      struct error *err)
+static int add_day(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
+                   struct error *err)
 {
-    struct survey *survey = context;
-    AUTO_SUBREQUEST struct subrequest sub = { survey->req };
+    struct ost_search *search = context;
+    AUTO_SUBREQUEST struct subrequest sub = { search->req };
     vec_each(const struct catalog_log, log, logs) {
-        if (!can_tell(log) || !has_enough_files(log) ||
-            add_log(subrequest_begin(&sub), &survey->all, log, err) == 0)
+        if (!has_needed_records(log) || !has_enough_files(log) ||
+            add_log(subrequest_begin(&sub), &search->all, log, err) == 0)
             continue;
         if (error_is_outage(err))
             return -1;
-        request_note(survey->req, "%s", err->text);
-        survey->unreadable_logs++;
+        request_note(search->req, "%s", err->text);
+        search->unreadable_logs++;
     }
     return 0;
 }
@@ -93,11 +93,11 @@ static int survey_day(void *context, UNUSED struct arena *scratch, const struct 
 int slow_osts_of_logs(struct request *req, const struct catalog_selection *selection,
                       struct ost_findings *findings, int64_t *unreadable_logs, struct error *err)
 {
-    struct survey survey = { req, { req->arena } };
+    struct ost_search search = { req, { req->arena } };
     const struct catalog_selection summarized = { selection->window, selection->user, true };
-    if (catalog_each_day(req, &summarized, survey_day, &survey, err) < 0)
+    if (catalog_each_day(req, &summarized, add_day, &search, err) < 0)
         return -1;
-    *findings = ost_correlation_finish(&survey.all);
-    *unreadable_logs = survey.unreadable_logs;
+    *findings = ost_correlation_finish(&search.all);
+    *unreadable_logs = search.unreadable_logs;
     return 0;
 }

@@ -8,7 +8,7 @@
 /* Whether some log has, or may have, both POSIX and Lustre records. Goes by the index. */
 bool slow_osts_can_tell(const struct darshan_job *job);
 
-/* Fails if a log cannot be read. A witness is a log's name. */
+/* Fails if a log cannot be read. The findings' `witness` is a log's name. */
 int slow_osts_of_job(const struct darshan_job *job, struct ost_findings *findings,
                      struct error *err);
 

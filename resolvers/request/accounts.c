@@ -14,23 +14,23 @@ enum {
     MAX_ENTRY_BYTES = 16 << 20,
 };
 
-struct answer {
+struct cached_lookup {
     int64_t expires_ms;
     int64_t uid;           /* or MISSING */
     char name[NAME_BYTES]; /* or "" */
 };
 
-static bool is_usable(const struct answer *answer)
+static bool is_usable(const struct cached_lookup *cached)
 {
-    return clock_steady_ms() < answer->expires_ms;
+    return clock_steady_ms() < cached->expires_ms;
 }
 
-static void remember(struct answer *answer, int64_t uid, const char *name)
+static void remember(struct cached_lookup *cached, int64_t uid, const char *name)
 {
     if (strlen(name) >= NAME_BYTES)
         return;
-    *answer = (struct answer){ clock_steady_ms() + REMEMBER_MS, uid };
-    memcpy(answer->name, name, strlen(name));
+    *cached = (struct cached_lookup){ clock_steady_ms() + REMEMBER_MS, uid };
+    memcpy(cached->name, name, strlen(name));
 }
 
 /* Asks by `account->name`, or by `account->uid` if that is NULL, and fills in the other. */
@@ -55,68 +55,68 @@ static int ask_machine(struct arena *arena, struct account *account, struct erro
 
 static int machine_name(struct arena *arena, struct account *account, struct error *err)
 {
-    static _Thread_local struct answer answers[SLOTS];
+    static _Thread_local struct cached_lookup cache[SLOTS];
     if (account->uid < 0 || account->uid >= UINT32_MAX)
         return 0;
-    struct answer *answer = &answers[account->uid % SLOTS];
-    if (answer->uid == account->uid && is_usable(answer))
-        account->name = answer->name[0] ? arena_strdup(arena, answer->name) : NULL;
+    struct cached_lookup *cached = &cache[account->uid % SLOTS];
+    if (cached->uid == account->uid && is_usable(cached))
+        account->name = cached->name[0] ? arena_strdup(arena, cached->name) : NULL;
     else if (ask_machine(arena, account, err) < 0)
         return -1;
     else
-        remember(answer, account->uid, account->name ? account->name : "");
+        remember(cached, account->uid, account->name ? account->name : "");
     return 0;
 }
 
 static int machine_uid(struct account *account, struct error *err)
 {
-    static _Thread_local struct answer answers[SLOTS];
+    static _Thread_local struct cached_lookup cache[SLOTS];
     if (!account->name || !*account->name)
         return 0;
-    struct answer *answer = &answers[hash_bytes(slice_of(account->name), 0) % SLOTS];
-    if (strcmp(answer->name, account->name) == 0 && is_usable(answer))
-        account->uid = answer->uid;
+    struct cached_lookup *cached = &cache[hash_bytes(slice_of(account->name), 0) % SLOTS];
+    if (strcmp(cached->name, account->name) == 0 && is_usable(cached))
+        account->uid = cached->uid;
     else if (ask_machine(NULL, account, err) < 0)
         return -1;
     else
-        remember(answer, account->uid, account->name);
+        remember(cached, account->uid, account->name);
     return 0;
 }
 
-struct roll {
-    bool is_open;
+struct account_table {
+    bool is_active;
     struct arena arena;
     struct accounts accounts;
     struct map by_uid, by_name;
 };
 
-static struct roll given, met;
-static pthread_mutex_t met_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct account_table configured, recorded;
+static pthread_mutex_t recorded_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void enter(struct roll *in, struct account account)
+static void add_account(struct account_table *table, struct account account)
 {
-    const size_t count = in->accounts.count;
-    if (map_intern(&in->arena, &in->by_uid, SLICE_OF_OBJECT(account.uid), count) != count)
+    const size_t count = table->accounts.count;
+    if (map_intern(&table->arena, &table->by_uid, SLICE_OF_OBJECT(account.uid), count) != count)
         return;
-    map_intern(&in->arena, &in->by_name, slice_of(account.name), count);
-    account.name = arena_strdup(&in->arena, account.name);
-    *vec_push(&in->arena, &in->accounts) = account;
+    map_intern(&table->arena, &table->by_name, slice_of(account.name), count);
+    account.name = arena_strdup(&table->arena, account.name);
+    *vec_push(&table->arena, &table->accounts) = account;
 }
 
-static struct account look_up_given(const struct map *map, struct slice key)
+static struct account look_up_configured(const struct map *map, struct slice key)
 {
     const size_t at = map_find(map, key);
-    return at == MAP_ABSENT ? (struct account){ MISSING } : given.accounts.items[at];
+    return at == MAP_ABSENT ? (struct account){ MISSING } : configured.accounts.items[at];
 }
 
 /* Returns whether the account was found. */
 static bool record(struct account account)
 {
     const bool is_found = account.name && account.uid != MISSING;
-    if (met.is_open && is_found) {
-        pthread_mutex_lock(&met_lock);
-        enter(&met, account);
-        pthread_mutex_unlock(&met_lock);
+    if (recorded.is_active && is_found) {
+        pthread_mutex_lock(&recorded_lock);
+        add_account(&recorded, account);
+        pthread_mutex_unlock(&recorded_lock);
     }
     return is_found;
 }
@@ -125,8 +125,9 @@ int account_name(struct arena *arena, int64_t uid, const char **name, struct err
 {
     struct account account = { uid };
     *name = NULL;
-    if (given.is_open)
-        account.name = arena_strdup(arena, look_up_given(&given.by_uid, SLICE_OF_OBJECT(uid)).name);
+    if (configured.is_active)
+        account.name =
+            arena_strdup(arena, look_up_configured(&configured.by_uid, SLICE_OF_OBJECT(uid)).name);
     else if (machine_name(arena, &account, err) < 0)
         return -1;
     *name = account.name;
@@ -137,8 +138,8 @@ int account_uid(const char *name, int64_t *uid, struct error *err)
 {
     struct account account = { MISSING, name };
     *uid = MISSING;
-    if (given.is_open)
-        account.uid = look_up_given(&given.by_name, slice_of(name)).uid;
+    if (configured.is_active)
+        account.uid = look_up_configured(&configured.by_name, slice_of(name)).uid;
     else if (machine_uid(&account, err) < 0)
         return -1;
     *uid = account.uid;
@@ -147,15 +148,15 @@ int account_uid(const char *name, int64_t *uid, struct error *err)
 
 void accounts_use(const struct accounts *accounts)
 {
-    arena_free(&given.arena);
-    given = (struct roll){ .is_open = accounts != NULL };
+    arena_free(&configured.arena);
+    configured = (struct account_table){ .is_active = accounts != NULL };
     for (size_t i = 0; accounts && i < accounts->count; i++)
-        enter(&given, accounts->items[i]);
+        add_account(&configured, accounts->items[i]);
 }
 
 void accounts_listen(void)
 {
-    met.is_open = true;
+    recorded.is_active = true;
 }
 
 static int by_uid(const void *a, const void *b)
@@ -166,7 +167,7 @@ static int by_uid(const void *a, const void *b)
 struct accounts accounts_met(struct arena *arena)
 {
     struct accounts copy = { 0 };
-    vec_each(const struct account, account, &met.accounts)
+    vec_each(const struct account, account, &recorded.accounts)
         *vec_push(arena, &copy) = *account;
     vec_sort(&copy, by_uid);
     return copy;

@@ -25,8 +25,8 @@ struct account {
 };
 struct accounts VEC_OF(struct account);
 
-/* Puts a copy of `accounts` in the place of the machine's, or with NULL goes back to those. As with
- * the zone, a process has one choice, made while it has one thread. */
+/* Uses a copy of `accounts` instead of the machine's database, or with NULL returns to that. Like
+ * the time zone, this applies to the whole process, so set it while there is only one thread. */
 void accounts_use(const struct accounts *accounts);
 
 /* The accounts that have been found since accounts_listen(), by uid. */

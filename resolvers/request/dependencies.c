@@ -25,12 +25,12 @@ static struct fingerprint fingerprint_of(const struct stat *st)
                                  nanoseconds(st->st_ctim) };
 }
 
-/* The first sight of a path is the one kept: if a later one differs, the check will too. */
+/* Only a path's first fingerprint is kept. If the file changes later, deps_check() notices. */
 static void add(struct dependencies *deps, struct dependency dependency)
 {
     struct arena *arena = deps->arena;
     const size_t count = deps->dependencies.count;
-    if (map_intern(arena, &deps->paths, slice_of(dependency.path), count) != count)
+    if (!map_add(arena, &deps->paths, slice_of(dependency.path)))
         return;
     const struct dependency *last = count ? &deps->dependencies.items[count - 1] : NULL;
     dependency.source = last && strcmp(last->source, dependency.source) == 0

@@ -1,5 +1,5 @@
-/* dependencies.h: what an answer rests on, and whether it still does. A request gathers its basis
- * as it goes; the cache keeps it beside the answer, as that entry's label. */
+/* dependencies.h: what an answer depends on, and whether that has changed. A request collects its
+ * dependencies as it reads sources. The cache stores them with the answer, as the entry's label. */
 #pragma once
 
 #include "common/map.h"
@@ -23,7 +23,7 @@ struct dependencies {
     VEC(struct dependency) dependencies;
     struct map paths;
     int64_t expires_ms;  /* by the wall clock, as it outlives processes; INT64_MAX for never */
-    int64_t doubt_ms;    /* the same, counting only doubts: a fresh mtime, a source done without */
+    int64_t doubt_ms;    /* the same, counting only fresh mtimes and failed sources */
     int64_t mtime_s;     /* of the newest file, or MISSING */
     bool is_uncacheable; /* a source was not even asked, so the answer is not to be kept */
 };
@@ -48,10 +48,11 @@ void deps_merge(struct dependencies *into, const struct dependencies *from);
 enum deps_state deps_check(struct request *req, const struct dependencies *deps,
                            const char **culprit);
 
-/* Whether a kept answer may be used: it has not expired, and nothing has changed. */
+/* Whether a cached answer may be used: it has not expired, and nothing has changed. */
 bool deps_is_current(struct request *req, const struct dependencies *deps);
 
-/* The notes go along, so that a kept answer repeats its warnings. Decoding points into `label`. */
+/* The notes are included, so that a cached answer repeats its warnings. Decoded strings point into
+ * `label`. */
 void deps_encode(const struct dependencies *deps, const struct names *notes, struct out *label);
 bool deps_decode(struct arena *arena, struct slice label, struct dependencies *deps,
                  struct names *notes);

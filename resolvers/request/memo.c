@@ -13,30 +13,24 @@ struct memo {
     bool may_be_stale;
 };
 
-static void repeat_notes(struct request *req, const struct names *notes)
-{
-    for (size_t i = 0; i < notes->count; i++)
-        notes_add(&req->notes, "%s", notes->items[i]);
-}
-
-static bool recall(struct request *req, const struct memo *memo, const char *key,
-                   struct slice *bytes)
+static bool load_cached(struct request *req, const struct memo *memo, const char *key,
+                        struct slice *bytes)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     AUTO_ENTRY struct entry entry = NO_ENTRY;
     struct dependencies deps;
-    struct names notes = { 0 };
+    struct notes notes = { 0 };
     if (!entry_find(req->cache, &scratch, key, &entry) ||
-        !deps_decode(&scratch, entry.label, &deps, &notes) || !deps_is_current(req, &deps) ||
+        !deps_decode(&scratch, entry.label, &deps, &notes.lines) || !deps_is_current(req, &deps) ||
         !entry_load(&entry, memo->into, bytes))
         return false;
     entry_touch(&entry);
     deps_merge(req->deps, &deps);
-    repeat_notes(req, &notes);
+    notes_merge(&req->notes, &notes);
     return true;
 }
 
-static void keep(struct request *req, const char *key, struct slice bytes)
+static void store_in_cache(struct request *req, const char *key, struct slice bytes)
 {
     if (req->deps->is_uncacheable || req->cache->index_was_damaged ||
         deps_check(req, req->deps, NULL) != DEPS_SAME)
@@ -55,9 +49,9 @@ static void keep(struct request *req, const char *key, struct slice bytes)
         draft_keep(req->cache, &draft, key, &entry);
 }
 
-/* `make` runs on a basis, notes and locals of its own. */
-static int make_afresh(struct request *req, const struct memo *memo, const char *key,
-                       struct slice *bytes, struct error *err)
+/* `make` runs with dependencies, notes and locals of its own. */
+static int make_and_store(struct request *req, const struct memo *memo, const char *key,
+                          struct slice *bytes, struct error *err)
 {
     const struct request outer = *req;
     AUTO_ARENA struct arena scratch = { 0 };
@@ -68,13 +62,12 @@ static int make_afresh(struct request *req, const struct memo *memo, const char 
     req->locals = &locals;
     const int result = memo->make(req, memo->context, bytes, err);
     if (result >= 0)
-        keep(req, key, *bytes);
+        store_in_cache(req, key, *bytes);
 
     const struct notes notes = req->notes;
     *req = outer;
     deps_merge(req->deps, &deps);
-    repeat_notes(req, &notes.lines);
-    req->notes.dropped += notes.dropped;
+    notes_merge(&req->notes, &notes);
     return result < 0 ? -1 : 0;
 }
 
@@ -83,12 +76,12 @@ static const char *full_key(const struct request *req, struct arena *arena, cons
     return arena_printf(arena, "%016" PRIx64 " memo %s", req->config->digest, key);
 }
 
-static int remember(struct request *req, const struct memo *memo, struct slice *bytes,
-                    struct error *err)
+static int load_or_make(struct request *req, const struct memo *memo, struct slice *bytes,
+                        struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const char *key = full_key(req, &scratch, memo->key);
-    if (recall(req, memo, key, bytes) || make_afresh(req, memo, key, bytes, err) == 0)
+    if (load_cached(req, memo, key, bytes) || make_and_store(req, memo, key, bytes, err) == 0)
         return 0;
 
     AUTO_ENTRY struct entry last = NO_ENTRY;
@@ -102,7 +95,7 @@ static int remember(struct request *req, const struct memo *memo, struct slice *
 int request_memo_in(struct request *req, struct arena *into, const char *key, memo_fn *make,
                     const void *context, struct slice *bytes, struct error *err)
 {
-    return remember(req, &(struct memo){ key, make, context, into }, bytes, err);
+    return load_or_make(req, &(struct memo){ key, make, context, into }, bytes, err);
 }
 
 int request_memo(struct request *req, const char *key, memo_fn *make, const void *context,
@@ -132,7 +125,7 @@ int request_memo_or_last(struct request *req, const char *key, memo_fn *make, co
                          struct slice *bytes, struct error *err)
 {
     const struct memo memo = { key, make, context, req->arena, .may_be_stale = true };
-    return remember(req, &memo, bytes, err);
+    return load_or_make(req, &memo, bytes, err);
 }
 
 void request_forget_memo(struct request *req, const char *key)

@@ -6,7 +6,6 @@
 #include "resolvers/request/recorder.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #define MTIME_GRAIN_S 2 /* Lustre's mtimes are whole seconds, by another machine's clock */
@@ -187,16 +186,6 @@ int64_t request_uid(struct request *req, const char *name)
     if (account_uid(name, &uid, &err) < 0)
         request_do_without(req, &err);
     return uid;
-}
-
-void request_note(struct request *req, const char *format, ...)
-{
-    struct error note;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note.text, sizeof note.text, format, arguments);
-    va_end(arguments);
-    notes_add(&req->notes, "%s", note.text);
 }
 
 void request_do_without(struct request *req, const struct error *cause)

@@ -1,9 +1,9 @@
 /* request.h: one question being answered, and the way to every source.
  *
  * Sources are reached through these functions for two reasons. They tell the daemon where a worker
- * is, so that a sick source is named in the error and holds up nothing else. And they record what
- * the answer rests on: each file and folder consulted, present or absent, and how long a server's
- * word holds. That record is all the cache needs, so views and resolvers never compute a key.
+ * is, so that a hung source is named in the error and holds up nothing else. And they record what
+ * the answer depends on: each file and folder consulted, present or absent, and when a server's
+ * reply expires. That record is all the cache needs, so views and resolvers never compute a key.
  *
  * A request belongs to one thread. */
 #pragma once
@@ -18,7 +18,8 @@
 
 #include <sys/stat.h>
 
-/* Whoever runs the request may refuse entry to a source; `lane` is "name" or "name:instance". */
+/* Whoever runs the request may refuse entry to a source. `source_key` is "name" or
+ * "name:instance". */
 typedef int request_enter_hook(void *context, const char *source_key, const char *place,
                                struct error *err);
 
@@ -41,7 +42,7 @@ struct request {
     struct request_slots *locals, *handles;
 };
 
-/* A request with no gate, which lasts as long as `arena`. */
+/* A request without an `on_enter` hook, which lasts as long as `arena`. */
 struct request *request_new(struct arena *arena, const struct config *config, struct cache *cache);
 
 /* Says that the request is about to touch `place` (a path, host or command, without secrets).
@@ -67,7 +68,7 @@ int request_stat(struct request *req, const struct source *source, const char *p
 int request_open(struct request *req, const struct source *source, const char *path,
                  struct error *err);
 
-/* The same as text, with its rejected lines bound for errors.log. */
+/* The same as text, with a warning in errors.log about rejected lines. */
 struct input *request_input(struct request *req, const struct source *source, const char *path,
                             struct error *err);
 
@@ -91,7 +92,7 @@ bool request_mtime_is_fresh(const struct request *req, const struct stat *st);
 
 /* Servers and commands. */
 
-/* The answer rests on a server's account of the time up to `end_s`. It is kept for good if that
+/* The answer depends on a server's data for the time up to `end_s`. It is kept for good if that
  * was `settle_time` ago or more, and otherwise for `live_ttl`. */
 void request_asked_until(struct request *req, int64_t end_s);
 
@@ -111,15 +112,15 @@ int request_command(struct request *req, const struct source *source, const char
 const char *request_user_name(struct request *req, int64_t uid); /* or NULL */
 int64_t request_uid(struct request *req, const char *name);      /* or MISSING */
 
-/* Trouble that does not fail the request. */
+/* Warnings, which do not fail the request. */
 
 /* Leaves a line in errors.log. */
-void request_note(struct request *req, const char *format, ...) PRINTF_LIKE(2);
+#define request_note(req, ...) notes_add(&(req)->notes, __VA_ARGS__)
 
 /* The answer goes on without a source that failed: logs `cause`, and keeps the answer briefly. */
 void request_do_without(struct request *req, const struct error *cause);
 
-/* Work that is worth keeping. */
+/* Intermediate results. */
 
 /* A slot, NULL at first, that lasts as long as the request: for what several steps of one answer
  * would otherwise each look up. `key` is copied. A memo_fn starts with none of them, or it could

@@ -42,9 +42,7 @@ void subrequest_end(struct subrequest *sub)
             forget_files(req->deps, sources[i]);
     request_is_live(outer);
     deps_merge(outer->deps, req->deps);
-    vec_each(const char *const, line, &req->notes.lines)
-        request_note(outer, "%s", *line);
-    outer->notes.dropped += req->notes.dropped;
+    notes_merge(&outer->notes, &req->notes);
 
     sub->req = NULL;
     arena_free(&sub->arena);

@@ -1,9 +1,9 @@
-/* subrequest.h: a part of a long answer, made in a request of its own so that its memory can go.
+/* subrequest.h: a part of a long answer, made in its own request so that its memory is freed early.
  *
- *     AUTO_SUBREQUEST struct subrequest errand = { .outer = req };
- *     use(subrequest_begin(&errand));
+ *     AUTO_SUBREQUEST struct subrequest sub = { .outer = req };
+ *     use(subrequest_begin(&sub));
  *
- * The outer request takes over the errand's notes and whatever it rested on, apart from Darshan
+ * The outer request takes over the subrequest's notes and dependencies, apart from Darshan
  * logs: those may be millions, so the answer is marked live instead. */
 #pragma once
 
@@ -21,5 +21,5 @@ struct request *subrequest_begin(struct subrequest *sub);
 void subrequest_end(struct subrequest *sub);
 #define AUTO_SUBREQUEST CLEANUP(subrequest_end)
 
-/* The request that sent `req` on its errand, or else `req`: for what all errands should know. */
+/* The outer request of `req`, or else `req` itself. It holds what all subrequests share. */
 struct request *subrequest_parent(struct request *req);

@@ -10,40 +10,40 @@
 /* With more of the servers' samples lost, their total says too little of the job's share. */
 #define COVERAGE_MAX_MISSING 0.1
 
-struct maker {
+struct summary_builder {
     struct request *req;
     struct job_summary *summary;
     unsigned wanted;
     bool is_of_log;
-    bool has_sought_job;
+    bool has_looked_up_job;
     const char *log_failure; /* why the logs could not be listed or read, or NULL */
     struct error job_failure;
 };
 
-#define say(maker, ...) arena_printf((maker)->req->arena, __VA_ARGS__)
+#define text_of(builder, ...) arena_printf((builder)->req->arena, __VA_ARGS__)
 
-static void add_note(const struct maker *maker, const char *note)
+static void add_note(const struct summary_builder *builder, const char *note)
 {
-    names_add(maker->req->arena, &maker->summary->notes, note);
+    names_add(builder->req->arena, &builder->summary->notes, note);
 }
 
 /* Goes on without a source that failed, and gives what the job's owner may be told of it. */
-static const char *do_without(const struct maker *maker, const struct error *cause)
+static const char *do_without(const struct summary_builder *builder, const struct error *cause)
 {
-    request_do_without(maker->req, cause);
-    return redact_message(maker->req, maker->summary->job, cause->text);
+    request_do_without(builder->req, cause);
+    return redact_message(builder->req, builder->summary->job, cause->text);
 }
 
 /* The loader of a part gives 1 if it has it. Otherwise it gives one of these two, having put the
  * reason in `err`. */
 #define absent(err, ...) (error_set((err), ENOENT, __VA_ARGS__), 0)
-typedef int part_loader(struct maker *maker, struct error *err);
+typedef int part_loader(struct summary_builder *builder, struct error *err);
 
 /* The job. */
 
 /* An id may have been used again, so a log's job is asked for by its date and checked. */
-static int seek_job(struct request *req, const struct job_summary *summary, const struct job **job,
-                    struct error *err)
+static int look_up_job(struct request *req, const struct job_summary *summary,
+                       const struct job **job, struct error *err)
 {
     if (!summary->jobid || summary->window.start_s == MISSING || !jobs_have_scheduler(req))
         return 0;
@@ -56,19 +56,19 @@ static int seek_job(struct request *req, const struct job_summary *summary, cons
     return job_window(req, *job, &ran) && window_overlaps(ran, summary->window);
 }
 
-static int need_job(struct maker *maker, struct error *err)
+static int need_job(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
+    struct job_summary *summary = builder->summary;
     const struct job *job;
-    if (!summary->job && !maker->has_sought_job) {
-        maker->has_sought_job = true;
-        const int found = seek_job(maker->req, summary, &job, err);
+    if (!summary->job && !builder->has_looked_up_job) {
+        builder->has_looked_up_job = true;
+        const int found = look_up_job(builder->req, summary, &job, err);
         summary->job = found > 0 ? job : NULL;
         if (found < 0)
-            maker->job_failure = *err;
+            builder->job_failure = *err;
     }
-    if (maker->job_failure.code) {
-        *err = maker->job_failure;
+    if (builder->job_failure.code) {
+        *err = builder->job_failure;
         return -1;
     }
     return summary->job ? 1 : absent(err, "no scheduler knows the job");
@@ -76,9 +76,9 @@ static int need_job(struct maker *maker, struct error *err)
 
 /* The logs. */
 
-static void take_logs(struct maker *maker, const struct catalog_log *logs, size_t count)
+static void take_logs(struct summary_builder *builder, const struct catalog_log *logs, size_t count)
 {
-    struct request *req = maker->req;
+    struct request *req = builder->req;
     struct catalog_logs own = { 0 };
     bool lacks_summaries = false;
     for (size_t i = 0; i < count; i++) {
@@ -87,31 +87,32 @@ static void take_logs(struct maker *maker, const struct catalog_log *logs, size_
     }
     struct error err;
     if (lacks_summaries && catalog_summarize(req, req->arena, &own, &err) < 0)
-        maker->log_failure = do_without(maker, &err);
+        builder->log_failure = do_without(builder, &err);
     vec_each(const struct catalog_log, log, &own) {
-        if (log->problem && !maker->log_failure) {
+        if (log->problem && !builder->log_failure) {
             request_note(req, "%s", log->problem);
-            maker->log_failure = log->problem;
+            builder->log_failure = log->problem;
         }
     }
-    maker->summary->logs = (struct darshan_job){ req, maker->summary->jobid, own.items, own.count };
+    builder->summary->logs =
+        (struct darshan_job){ req, builder->summary->jobid, own.items, own.count };
 }
 
-/* Whether the logs give a whole account of the job. Some of them would give a wrong one. */
-static bool has_logs(const struct maker *maker)
+/* Whether the job has logs and all are readable. Figures from only some of them would be wrong. */
+static bool has_logs(const struct summary_builder *builder)
 {
-    return maker->summary->logs.log_count > 0 && !maker->log_failure;
+    return builder->summary->logs.log_count > 0 && !builder->log_failure;
 }
 
-static struct window window_of(const struct maker *maker)
+static struct window window_of(const struct summary_builder *builder)
 {
-    const struct job_summary *summary = maker->summary;
+    const struct job_summary *summary = builder->summary;
     struct window ran = { MISSING, MISSING }, window = { INT64_MAX, MISSING };
     if (summary->job)
-        job_window(maker->req, summary->job, &ran);
+        job_window(builder->req, summary->job, &ran);
 
     /* Servers report late. A program that never shut down ran for as long as its job. */
-    const int64_t lag_s = MAX(maker->req->config->lmt_timestep_ms / 1000, 1);
+    const int64_t lag_s = MAX(builder->req->config->lmt_timestep_ms / 1000, 1);
     for (size_t i = 0; i < summary->logs.log_count; i++) {
         const struct catalog_log *log = &summary->logs.logs[i];
         if (log->start_s == MISSING)
@@ -123,11 +124,11 @@ static struct window window_of(const struct maker *maker)
     return summary->logs.log_count > 0 ? window : ran;
 }
 
-static int load_darshan(struct maker *maker, struct error *err)
+static int load_darshan(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
-    if (maker->log_failure)
-        return absent(err, "%s", maker->log_failure);
+    struct job_summary *summary = builder->summary;
+    if (builder->log_failure)
+        return absent(err, "%s", builder->log_failure);
     if (summary->logs.log_count == 0)
         return absent(err, "the job has no Darshan log");
     if (!summary->logs.logs->path)
@@ -137,8 +138,8 @@ static int load_darshan(struct maker *maker, struct error *err)
 
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
         if (summary->darshan.caveats & DARSHAN_BIT(i))
-            add_note(maker, say(maker, "darshan_ keys, %s: %s", darshan_caveats[i].key,
-                                darshan_caveats[i].meaning));
+            add_note(builder, text_of(builder, "darshan_ keys, %s: %s", darshan_caveats[i].key,
+                                      darshan_caveats[i].meaning));
     return 1;
 }
 
@@ -153,12 +154,13 @@ static struct summary_filesystem *filesystem_named(const struct summary_filesyst
     return NULL;
 }
 
-static void add_traffic(struct maker *maker, const char *name, int64_t read, int64_t written)
+static void add_traffic(struct summary_builder *builder, const char *name, int64_t read,
+                        int64_t written)
 {
-    struct summary_filesystems *all = &maker->summary->filesystems;
+    struct summary_filesystems *all = &builder->summary->filesystems;
     struct summary_filesystem *filesystem = filesystem_named(all, name);
     if (!filesystem) {
-        filesystem = vec_push(maker->req->arena, all);
+        filesystem = vec_push(builder->req->arena, all);
         filesystem->name = name;
     }
     filesystem->read_bytes = darshan_add(filesystem->read_bytes, read);
@@ -178,15 +180,15 @@ static const char *name_of_mount(const struct config *config, const char *mount)
     return mount && *mount == '/' ? config_fsname_of_mount(config, mount) : NULL;
 }
 
-static void find_logged_filesystems(struct maker *maker)
+static void find_logged_filesystems(struct summary_builder *builder)
 {
-    struct job_summary *summary = maker->summary;
-    const struct config *config = maker->req->config;
+    struct job_summary *summary = builder->summary;
+    const struct config *config = builder->req->config;
     for (size_t i = 0; i < summary->logs.log_count; i++) {
         vec_each(const struct catalog_usage, usage, &summary->logs.logs[i].summary->usage) {
             const char *name = name_of_mount(config, usage->mount);
             if (name)
-                add_traffic(maker, name, usage->counts[CATALOG_BYTES_READ],
+                add_traffic(builder, name, usage->counts[CATALOG_BYTES_READ],
                             usage->counts[CATALOG_BYTES_WRITTEN]);
         }
     }
@@ -204,45 +206,45 @@ static void find_logged_filesystems(struct maker *maker)
         summary->fs = summary->filesystems.items->name;
 }
 
-static int need_window(const struct maker *maker, struct error *err)
+static int need_window(const struct summary_builder *builder, struct error *err)
 {
-    if (maker->summary->window.start_s != MISSING)
+    if (builder->summary->window.start_s != MISSING)
         return 1;
-    return absent(err, maker->is_of_log ? "it is not known when the program ran"
-                                        : "the job has not started");
+    return absent(err, builder->is_of_log ? "it is not known when the program ran"
+                                          : "the job has not started");
 }
 
-static int need_filesystem(const struct maker *maker, struct error *err)
+static int need_filesystem(const struct summary_builder *builder, struct error *err)
 {
-    if (need_window(maker, err) == 0)
+    if (need_window(builder, err) == 0)
         return 0;
-    if (maker->summary->fs)
+    if (builder->summary->fs)
         return 1;
-    if (has_logs(maker))
+    if (has_logs(builder))
         return absent(err, "mount_to_fsname does not name the file system that the job used most");
     return absent(err, "it is not known which file system the job used");
 }
 
 /* Without logs, this is also what tells which file systems the job used. */
-static int load_jobstats(struct maker *maker, struct error *err)
+static int load_jobstats(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
-    int known = has_logs(maker) ? need_filesystem(maker, err) : need_window(maker, err);
-    if (known <= 0 || (known = need_job(maker, err)) <= 0)
+    struct job_summary *summary = builder->summary;
+    int known = has_logs(builder) ? need_filesystem(builder, err) : need_window(builder, err);
+    if (known <= 0 || (known = need_job(builder, err)) <= 0)
         return known;
 
-    struct job meanwhile = *summary->job;
-    if (has_logs(maker) || maker->is_of_log) {
-        meanwhile.start_s = summary->window.start_s;
-        meanwhile.end_s = summary->window.end_s;
+    struct job in_window = *summary->job;
+    if (has_logs(builder) || builder->is_of_log) {
+        in_window.start_s = summary->window.start_s;
+        in_window.end_s = summary->window.end_s;
     }
     struct jobstats_usages usages = { 0 };
-    if ((known = jobstats_of_job(maker->req, &meanwhile, &usages, err)) <= 0)
+    if ((known = jobstats_of_job(builder->req, &in_window, &usages, err)) <= 0)
         return known < 0 ? -1 : absent(err, "there are no job_stats from the time of the job");
 
-    for (size_t i = 0; i < usages.count && !has_logs(maker); i++) {
+    for (size_t i = 0; i < usages.count && !has_logs(builder); i++) {
         const struct jobstats_usage *usage = &usages.items[i];
-        add_traffic(maker, usage->fs, usage->own.read_bytes, usage->own.write_bytes);
+        add_traffic(builder, usage->fs, usage->own.read_bytes, usage->own.write_bytes);
         summary->fs = usages.items->fs;
     }
     vec_each(const struct jobstats_usage, usage, &usages) {
@@ -256,37 +258,37 @@ static int load_jobstats(struct maker *maker, struct error *err)
 
 /* The servers. */
 
-static int load_series(struct maker *maker, struct error *err)
+static int load_series(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
-    if (need_filesystem(maker, err) == 0)
+    struct job_summary *summary = builder->summary;
+    if (need_filesystem(builder, err) == 0)
         return 0;
     const int found =
-        job_series_load(maker->req, summary->fs, summary->window, &summary->series, err);
+        job_series_load(builder->req, summary->fs, summary->window, &summary->series, err);
     if (found == 0)
         return absent(err, "%s has no time series from the time of the job", summary->fs);
     return found;
 }
 
-static int load_fullness(struct maker *maker, struct error *err)
+static int load_fullness(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
-    if (need_filesystem(maker, err) == 0)
+    struct job_summary *summary = builder->summary;
+    if (need_filesystem(builder, err) == 0)
         return 0;
-    const int found = fullness_at(maker->req, summary->fs, FULLNESS_BYTES, summary->window.start_s,
-                                  &summary->fullness, err);
+    const int found = fullness_at(builder->req, summary->fs, FULLNESS_BYTES,
+                                  summary->window.start_s, &summary->fullness, err);
     if (found == 0)
         return absent(err, "%s has no fullness sample from before the job", summary->fs);
     return found;
 }
 
-static int load_failovers(struct maker *maker, struct error *err)
+static int load_failovers(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
-    if (need_filesystem(maker, err) == 0)
+    struct job_summary *summary = builder->summary;
+    if (need_filesystem(builder, err) == 0)
         return 0;
     const int found =
-        ost_map_at(maker->req, summary->fs, summary->window.start_s, &summary->ost_map, err);
+        ost_map_at(builder->req, summary->fs, summary->window.start_s, &summary->ost_map, err);
     if (found == 0)
         return absent(err, "%s has no map of its servers from before the job", summary->fs);
     if (found > 0 && summary->ost_map.overloaded_osts == MISSING)
@@ -296,26 +298,26 @@ static int load_failovers(struct maker *maker, struct error *err)
 
 /* The machine. */
 
-static int load_topology(struct maker *maker, struct error *err)
+static int load_topology(struct summary_builder *builder, struct error *err)
 {
-    if (!topology_is_configured(maker->req->config))
+    if (!topology_is_configured(builder->req->config))
         return absent(err, "no Cray service database is configured");
-    int known = need_job(maker, err);
+    int known = need_job(builder, err);
     if (known <= 0)
         return known;
-    known = job_radius(maker->req, maker->summary->job, &maker->summary->radius, err);
+    known = job_radius(builder->req, builder->summary->job, &builder->summary->radius, err);
     return known ? known : absent(err, "the job has no known Cray nodes");
 }
 
-static int load_concurrency(struct maker *maker, struct error *err)
+static int load_concurrency(struct summary_builder *builder, struct error *err)
 {
-    struct job_summary *summary = maker->summary;
-    int known = need_window(maker, err);
-    if (known <= 0 || (known = need_job(maker, err)) <= 0)
+    struct job_summary *summary = builder->summary;
+    int known = need_window(builder, err);
+    if (known <= 0 || (known = need_job(builder, err)) <= 0)
         return known;
     if (summary->job->runs.count == 0)
         return absent(err, "no scheduler knows the job");
-    known = jobs_concurrent(maker->req, summary->job->system, summary->window,
+    known = jobs_concurrent(builder->req, summary->job->system, summary->window,
                             &summary->concurrency, err);
     return known ? known : absent(err, "no scheduler knows what ran meanwhile");
 }
@@ -335,43 +337,46 @@ static const struct part {
 
 /* A request may summarize thousands of logs, and cannot wait for a late server each time. Darshan
  * logs are spared this, as they may lie on different file systems. */
-static int load_unless_down(struct maker *maker, enum summary_part part, struct error *err)
+static int load_unless_down(struct summary_builder *builder, enum summary_part part,
+                            struct error *err)
 {
-    struct request *sender = subrequest_parent(maker->req);
-    const char *fs = maker->summary->fs;
-    void **outage = request_local(sender, say(maker, "outage %d %s", (int)part, fs ? fs : ""));
+    struct request *parent = subrequest_parent(builder->req);
+    const char *fs = builder->summary->fs;
+    void **outage =
+        request_local(parent, text_of(builder, "outage %d %s", (int)part, fs ? fs : ""));
     if (*outage) {
         *err = *(const struct error *)*outage;
         return -1;
     }
-    const int found = parts[part].load(maker, err);
+    const int found = parts[part].load(builder, err);
     if (found < 0 && error_is_outage(err) && part != SUMMARY_DARSHAN)
-        *outage = arena_copy(sender->arena, err, sizeof *err);
+        *outage = arena_copy(parent->arena, err, sizeof *err);
     return found;
 }
 
-static void load_part(struct maker *maker, enum summary_part part)
+static void load_part(struct summary_builder *builder, enum summary_part part)
 {
-    struct job_summary *summary = maker->summary;
+    struct job_summary *summary = builder->summary;
     struct error err;
-    const int found = load_unless_down(maker, part, &err);
+    const int found = load_unless_down(builder, part, &err);
     if (found > 0) {
         summary->parts |= SUMMARY_BIT(part);
         return;
     }
     /* A part that is merely absent names nothing but the job's own logs. */
     summary->gaps[part] =
-        found < 0 ? do_without(maker, &err) : say(maker, "%s", error_unmark(err.text));
+        found < 0 ? do_without(builder, &err) : text_of(builder, "%s", error_unmark(err.text));
 
     /* For a job with logs, job_stats are a stand-in that nobody expects. */
-    if (found < 0 || part != SUMMARY_JOBSTATS || !has_logs(maker))
-        add_note(maker, say(maker, "no %s keys: %s", parts[part].keys, summary->gaps[part]));
+    if (found < 0 || part != SUMMARY_JOBSTATS || !has_logs(builder))
+        add_note(builder,
+                 text_of(builder, "no %s keys: %s", parts[part].keys, summary->gaps[part]));
 }
 
-static void load_if_wanted(struct maker *maker, enum summary_part part)
+static void load_if_wanted(struct summary_builder *builder, enum summary_part part)
 {
-    if (maker->wanted & SUMMARY_BIT(part))
-        load_part(maker, part);
+    if (builder->wanted & SUMMARY_BIT(part))
+        load_part(builder, part);
 }
 
 /* The coverage factor. */
@@ -394,21 +399,22 @@ static double bytes_of(int64_t bytes)
     return bytes == MISSING ? (double)NAN : (double)bytes;
 }
 
-static struct coverage divide(const struct maker *maker, struct coverage coverage)
+static struct coverage divide(const struct summary_builder *builder, struct coverage coverage)
 {
     const double factor = coverage.own_bytes / coverage.all_bytes;
     coverage.factor = NAN;
     if (isnan(coverage.own_bytes) || isnan(coverage.all_bytes))
         coverage.reason = "the bytes that were moved are not known";
     else if (coverage.own_bytes == 0)
-        coverage.reason = say(maker, "the job moved no data on %s", maker->summary->fs);
+        coverage.reason = text_of(builder, "the job moved no data on %s", builder->summary->fs);
     else if (coverage.all_bytes <= 0)
         coverage.reason = "the servers saw no traffic; samples were lost or a cache served the job";
     else if (factor > COVERAGE_MAX)
-        coverage.reason = say(maker,
-                              "it would be %.2f, and above %.1f server samples were lost or the "
-                              "clients' caches served the I/O",
-                              factor, COVERAGE_MAX);
+        coverage.reason =
+            text_of(builder,
+                    "it would be %.2f, and above %.1f server samples were lost or the "
+                    "clients' caches served the I/O",
+                    factor, COVERAGE_MAX);
     else
         coverage.factor = factor;
     return coverage;
@@ -419,102 +425,104 @@ static struct coverage no_coverage(const char *reason)
     return (struct coverage){ NAN, reason, NAN, NAN };
 }
 
-static struct coverage coverage_by_series(const struct maker *maker)
+static struct coverage coverage_by_series(const struct summary_builder *builder)
 {
-    const struct job_summary *summary = maker->summary;
-    if (!has_logs(maker))
+    const struct job_summary *summary = builder->summary;
+    if (!has_logs(builder))
         return no_coverage("neither a Darshan log nor job_stats say what the job moved");
     if (!summary_has(summary, SUMMARY_SERIES))
         return no_coverage(summary->gaps[SUMMARY_SERIES] ? summary->gaps[SUMMARY_SERIES]
                                                          : "the series were not consulted");
     const double missing = share_missing(summary);
     if (missing > COVERAGE_MAX_MISSING)
-        return no_coverage(say(maker, "%.0f%% of the servers' samples are missing", 100 * missing));
+        return no_coverage(
+            text_of(builder, "%.0f%% of the servers' samples are missing", 100 * missing));
 
     const struct summary_filesystem *own = filesystem_named(&summary->filesystems, summary->fs);
-    return divide(maker,
+    return divide(builder,
                   (struct coverage){
                       .own_bytes = bytes_of(darshan_add(own->read_bytes, own->write_bytes)),
                       .all_bytes = summary->series.read.total + summary->series.written.total,
                   });
 }
 
-static struct coverage coverage_by_jobstats(const struct maker *maker)
+static struct coverage coverage_by_jobstats(const struct summary_builder *builder)
 {
-    const struct jobstats_usage *usage = &maker->summary->jobstats;
+    const struct jobstats_usage *usage = &builder->summary->jobstats;
     const double own = bytes_of(job_load_bytes(&usage->own));
-    return divide(maker, (struct coverage){
-                             .own_bytes = own,
-                             .all_bytes = own + bytes_of(job_load_bytes(&usage->others)),
-                             .is_from_jobstats = true,
-                         });
+    return divide(builder, (struct coverage){
+                               .own_bytes = own,
+                               .all_bytes = own + bytes_of(job_load_bytes(&usage->others)),
+                               .is_from_jobstats = true,
+                           });
 }
 
-static void find_coverage(struct maker *maker)
+static void find_coverage(struct summary_builder *builder)
 {
-    struct job_summary *summary = maker->summary;
-    summary->coverage = coverage_by_series(maker);
-    if (has_logs(maker) && isnan(summary->coverage.all_bytes))
-        load_if_wanted(maker, SUMMARY_JOBSTATS);
+    struct job_summary *summary = builder->summary;
+    summary->coverage = coverage_by_series(builder);
+    if (has_logs(builder) && isnan(summary->coverage.all_bytes))
+        load_if_wanted(builder, SUMMARY_JOBSTATS);
     if (summary_has(summary, SUMMARY_JOBSTATS))
-        summary->coverage = coverage_by_jobstats(maker);
+        summary->coverage = coverage_by_jobstats(builder);
 
     if (summary->coverage.reason)
-        add_note(maker, say(maker, "no coverage_factor: %s", summary->coverage.reason));
+        add_note(builder, text_of(builder, "no coverage_factor: %s", summary->coverage.reason));
     else if (summary->coverage.is_from_jobstats)
-        add_note(maker, "coverage_factor is the job's share of the bytes in Lustre's job_stats");
+        add_note(builder, "coverage_factor is the job's share of the bytes in Lustre's job_stats");
 }
 
 /* The whole. */
 
-static void note_doubts(const struct maker *maker)
+static void note_caveats(const struct summary_builder *builder)
 {
-    const struct job_summary *summary = maker->summary;
-    if (!maker->is_of_log && summary->job->start_s != MISSING && summary->job->end_s == MISSING)
-        add_note(maker, "the job has not ended, so these are its figures so far");
+    const struct job_summary *summary = builder->summary;
+    if (!builder->is_of_log && summary->job->start_s != MISSING && summary->job->end_s == MISSING)
+        add_note(builder, "the job has not ended, so these are its figures so far");
     const double missing = summary_has(summary, SUMMARY_SERIES) ? share_missing(summary) : 0;
     if (missing >= 0.005)
-        add_note(maker, say(maker,
-                            "the fs_ totals are too low: %.0f%% of the traffic samples are "
-                            "missing",
-                            100 * missing));
+        add_note(builder, text_of(builder,
+                                  "the fs_ totals are too low: %.0f%% of the traffic samples are "
+                                  "missing",
+                                  100 * missing));
 }
 
-static const struct job_summary *make(struct maker *maker)
+static const struct job_summary *make(struct summary_builder *builder)
 {
-    maker->summary->window = window_of(maker);
-    load_if_wanted(maker, SUMMARY_DARSHAN);
-    if (has_logs(maker))
-        find_logged_filesystems(maker);
+    builder->summary->window = window_of(builder);
+    load_if_wanted(builder, SUMMARY_DARSHAN);
+    if (has_logs(builder))
+        find_logged_filesystems(builder);
     else
-        load_part(maker, SUMMARY_JOBSTATS);
+        load_part(builder, SUMMARY_JOBSTATS);
 
     for (enum summary_part part = SUMMARY_SERIES; part < SUMMARY_PARTS; part++)
-        load_if_wanted(maker, part);
-    find_coverage(maker);
-    note_doubts(maker);
-    return maker->summary;
+        load_if_wanted(builder, part);
+    find_coverage(builder);
+    note_caveats(builder);
+    return builder->summary;
 }
 
 const struct job_summary *job_summary_load(struct request *req, const struct job *job,
                                            unsigned wanted)
 {
-    struct maker maker = { req, arena_new(req->arena, struct job_summary), wanted };
-    *maker.summary = (struct job_summary){ job->id, job };
+    struct summary_builder builder = { req, arena_new(req->arena, struct job_summary), wanted };
+    *builder.summary = (struct job_summary){ job->id, job };
 
     struct error err;
     const struct catalog_logs *logs = job_logs(req, job, &err);
     if (!logs)
-        maker.log_failure = do_without(&maker, &err);
-    take_logs(&maker, logs ? logs->items : NULL, logs ? logs->count : 0);
-    return make(&maker);
+        builder.log_failure = do_without(&builder, &err);
+    take_logs(&builder, logs ? logs->items : NULL, logs ? logs->count : 0);
+    return make(&builder);
 }
 
 const struct job_summary *job_summary_of_log(struct request *req, const struct job *job,
                                              const struct catalog_log *log, unsigned wanted)
 {
-    struct maker maker = { req, arena_new(req->arena, struct job_summary), wanted, true };
-    *maker.summary = (struct job_summary){ darshan_job_of_log(req, log).id, job };
-    take_logs(&maker, log, 1);
-    return make(&maker);
+    struct summary_builder builder = { req, arena_new(req->arena, struct job_summary), wanted,
+                                       true };
+    *builder.summary = (struct job_summary){ darshan_job_of_log(req, log).id, job };
+    take_logs(&builder, log, 1);
+    return make(&builder);
 }

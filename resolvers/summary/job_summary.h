@@ -11,7 +11,7 @@
 #include "resolvers/sources/cray/topology.h"
 #include "resolvers/sources/lustre/ost_map.h"
 
-/* Past this, the servers' account and the job's cannot both be whole. */
+/* Above this, the servers' figures or the job's must be incomplete. */
 #define COVERAGE_MAX 1.2
 
 enum summary_part {

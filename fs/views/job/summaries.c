@@ -6,7 +6,7 @@
 #include "resolvers/storage/filesystems.h"
 #include "resolvers/summary/keys.h"
 
-/* Logs that share one errand, and so its connections and open files. */
+/* Logs that share one subrequest, and so its connections and open files. */
 #define LOGS_PER_SUBREQUEST 64
 
 static void write_member(struct json *json, const struct summary_field *field)
