@@ -2,49 +2,34 @@
 
 #include "common/map.h"
 
-#define AT(member) offsetof(struct xtdb_node, member)
-
-static const struct key {
-    const char *name;
-    size_t offset;
-    bool is_text;
-} keys[] = {
-    { "cpu", AT(cpu) },
-    { "slot", AT(slot) },
-    { "cage", AT(cage) },
-    { "cabinet", AT(cabinet) },
-    { "cab_position", AT(cab_position) },
-    { "cab_row", AT(cab_row) },
-    { "x_coord", AT(coords[0]) },
-    { "y_coord", AT(coords[1]) },
-    { "z_coord", AT(coords[2]) },
-    { "process_slots", AT(process_slots) },
-    { "process_slots_free", AT(process_slots_free) },
-    { "processor_status", AT(processor_status), true },
-    { "processor_type", AT(processor_type), true },
-    { "alloc_mode", AT(alloc_mode), true },
-    { "processor_id", AT(processor_id) },
-    { "od_allocator_id", AT(od_allocator_id) },
-    { "next_red_black_switch", AT(next_red_black_switch) },
-    { "processor_spec", AT(processor_spec), true },
+static const char *const keys[XTDB_NUMBERS + XTDB_TEXTS] = {
+    "processor_id",
+    "x_coord",
+    "y_coord",
+    "z_coord",
+    "cab_position",
+    "cab_row",
+    "cabinet",
+    "cage",
+    "slot",
+    "cpu",
+    "process_slots",
+    "process_slots_free",
+    "od_allocator_id",
+    "next_red_black_switch",
+    "processor_status",
+    "processor_type",
+    "alloc_mode",
+    "processor_spec",
 };
 
-static int64_t *number_at(struct xtdb_node *node, const struct key *key)
+/* COUNT_OF(keys) for an unknown key. */
+static size_t find_key(struct slice name)
 {
-    return (void *)((char *)node + key->offset);
-}
-
-static const char **text_at(struct xtdb_node *node, const struct key *key)
-{
-    return (void *)((char *)node + key->offset);
-}
-
-static const struct key *find_key(struct slice name)
-{
-    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++)
-        if (slice_is_nocase(name, key->name))
-            return key;
-    return NULL;
+    size_t key = 0;
+    while (key < COUNT_OF(keys) && !slice_is_nocase(name, keys[key]))
+        key++;
+    return key;
 }
 
 /* Takes a value and the comma after it. A null has no data. */
@@ -72,9 +57,8 @@ static bool read_node(struct arena *arena, struct input *in, struct slice line,
                       struct xtdb_node *node)
 {
     *node = (struct xtdb_node){ 0 };
-    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++)
-        if (!key->is_text)
-            *number_at(node, key) = MISSING;
+    for (size_t i = 0; i < XTDB_NUMBERS; i++)
+        node->numbers[i] = MISSING;
 
     while (line.size > 0) {
         struct slice name, value;
@@ -82,25 +66,25 @@ static bool read_node(struct arena *arena, struct input *in, struct slice line,
             input_reject(in, "expected key=value, got %s", error_quote(line).text);
             return false;
         }
-        const struct key *key = find_key(slice_trim(name));
-        if (!key || !value.data)
+        const size_t key = find_key(slice_trim(name));
+        if (key == COUNT_OF(keys) || !value.data)
             continue;
-        if (key->is_text) {
-            *text_at(node, key) = slice_dup(arena, value);
-        } else if (!slice_to_i64(value, number_at(node, key))) {
-            input_reject(in, "%s is %s, not a number", key->name, error_quote(value).text);
+        if (key >= XTDB_NUMBERS) {
+            node->texts[key - XTDB_NUMBERS] = slice_dup(arena, value);
+        } else if (!slice_to_i64(value, &node->numbers[key])) {
+            input_reject(in, "%s is %s, not a number", keys[key], error_quote(value).text);
             return false;
         }
     }
-    if (node->processor_id < 0)
+    if (node->numbers[XTDB_ID] < 0)
         input_reject(in, "the line has no processor_id");
-    return node->processor_id >= 0;
+    return node->numbers[XTDB_ID] >= 0;
 }
 
 static int compare_nodes(const void *a, const void *b)
 {
-    return COMPARE(((const struct xtdb_node *)a)->processor_id,
-                   ((const struct xtdb_node *)b)->processor_id);
+    return COMPARE(((const struct xtdb_node *)a)->numbers[XTDB_ID],
+                   ((const struct xtdb_node *)b)->numbers[XTDB_ID]);
 }
 
 int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, struct error *err)
@@ -114,7 +98,7 @@ int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, s
         if (line.size == 0 || line.data[0] == '#' || !read_node(arena, in, line, &node))
             continue;
         const size_t position =
-            map_intern(arena, &positions, SLICE_OF_OBJECT(node.processor_id), nodes->count);
+            map_intern(arena, &positions, SLICE_OF_OBJECT(node.numbers[XTDB_ID]), nodes->count);
         if (position == XTDB_MAX_NODES)
             return fail_at(err, EFBIG, in->name, in->line, "more than %d nodes", XTDB_MAX_NODES);
         *(position == nodes->count ? vec_push(arena, nodes) : &nodes->items[position]) = node;
@@ -129,7 +113,7 @@ int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, s
 
 const struct xtdb_node *xtdb_find(const struct xtdb_nodes *nodes, int64_t processor_id)
 {
-    const struct xtdb_node wanted = { processor_id };
+    const struct xtdb_node wanted = { .numbers[XTDB_ID] = processor_id };
     return nodes->count ? bsearch(&wanted, nodes->items, nodes->count, sizeof wanted, compare_nodes)
                         : NULL;
 }

@@ -36,28 +36,12 @@ static const struct column topology_columns[] = {
 static void write_node(struct csv *csv, const struct xtdb_node *n)
 {
     char name[32];
-    snprintf(name, sizeof name, "nid%05" PRId64, n->processor_id);
+    snprintf(name, sizeof name, "nid%05" PRId64, n->numbers[XTDB_ID]);
     csv_text(csv, name);
-    const int64_t numbers[] = { n->processor_id,
-                                n->coords[0],
-                                n->coords[1],
-                                n->coords[2],
-                                n->cab_position,
-                                n->cab_row,
-                                n->cabinet,
-                                n->cage,
-                                n->slot,
-                                n->cpu,
-                                n->process_slots,
-                                n->process_slots_free,
-                                n->od_allocator_id,
-                                n->next_red_black_switch };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        csv_int(csv, numbers[i]);
-    csv_text(csv, n->processor_status);
-    csv_text(csv, n->processor_type);
-    csv_text(csv, n->alloc_mode);
-    csv_text(csv, n->processor_spec);
+    for (size_t i = 0; i < XTDB_NUMBERS; i++)
+        csv_int(csv, n->numbers[i]);
+    for (size_t i = 0; i < XTDB_TEXTS; i++)
+        csv_text(csv, n->texts[i]);
     csv_end_row(csv);
 }
 

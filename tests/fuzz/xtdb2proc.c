@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!in || xtdb_read(&arena, in, &nodes, &err) < 0)
         return 0;
     vec_each(const struct xtdb_node, node, &nodes)
-        if (xtdb_find(&nodes, node->processor_id) != node)
+        if (xtdb_find(&nodes, node->numbers[XTDB_ID]) != node)
             abort();
     return 0;
 }

@@ -75,9 +75,9 @@ static int locate(const struct xtdb_nodes *table, const char *name, struct point
     if (!node)
         return fail(err, EIO, "the Cray service database has no node %s", name);
     for (size_t axis = 0; axis < 3; axis++) {
-        if (node->coords[axis] == MISSING)
+        if (node->numbers[XTDB_COORDS + axis] == MISSING)
             return fail(err, EIO, "the Cray service database has no coordinates for %s", name);
-        point->at[axis] = (double)node->coords[axis];
+        point->at[axis] = (double)node->numbers[XTDB_COORDS + axis];
     }
     return 0;
 }

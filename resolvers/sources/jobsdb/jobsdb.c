@@ -11,13 +11,9 @@
 
 extern const struct source jobsdb_source;
 
-struct settings {
-    struct database database;
-};
-
 static const struct database *database_of(const struct config *config)
 {
-    return &((const struct settings *)config_of(config, &jobsdb_source))->database;
+    return config_of(config, &jobsdb_source);
 }
 
 static bool is_configured(UNUSED const struct job_provider *self, const struct config *config)
@@ -189,12 +185,12 @@ static void check(struct checkup *checkup)
 
 static int finish(struct setting_reader *reader, UNUSED const struct value *root, void *block)
 {
-    database_from_environment(reader, "NERSC_JOBSDB", &((struct settings *)block)->database);
+    database_from_environment(reader, "NERSC_JOBSDB", block);
     return 0;
 }
 
 static const struct setting settings[] = {
-    { "jobsdb", setting_database, offsetof(struct settings, database), NULL,
+    { "jobsdb", setting_database, 0, NULL,
       "NERSC's jobs database, as a server or an SQLite copy; NERSC_JOBSDB_HOST, _USER, _PASSWORD "
       "and _DB fill in what it lacks",
       SNAPSHOT_LEAVE },
@@ -220,7 +216,7 @@ const struct source jobsdb_source = {
     .name = "jobsdb",
     .doc = "NERSC's jobs database",
     .settings = settings,
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct database),
     .finish = finish,
     .check = check,
     .providers = PROVIDERS(&jobsdb_provider.base),
