@@ -22,18 +22,13 @@ void checkup_newest_files(struct checkup *checkup, const struct templates *templ
                           checkup_file_fn *report, const void *context)
 {
     struct arena *arena = checkup->req->arena;
-    struct names keys = { 0 };
-    templates_keys(arena, templates, &keys);
-    names_add(arena, &keys, NULL); /* for the templates that are under no key */
-
+    const struct names keys = templates_keys_or_null(arena, templates);
     for (size_t i = 0; i < keys.count; i++) {
         const char *key = keys.items[i];
         struct templates own = { 0 };
         vec_each(const struct template, template, templates)
             if (key && template->key ? strcmp(key, template->key) == 0 : key == template->key)
                 *vec_push(arena, &own) = *template;
-        if (!own.count)
-            continue;
         const struct template_query query = { checkup->source, &own, key };
         struct dated_file file;
         struct error err;

@@ -58,6 +58,12 @@ struct window grain_period(enum grain grain, struct civil civil)
     return (struct window){ civil_to_time(first, MISSING), civil_to_time(next, MISSING) };
 }
 
+struct window whole_days(struct window window)
+{
+    return (struct window){ day_start_s(day_of(window.start_s)),
+                            day_start_s(day_of(window.end_s - 1) + 1) };
+}
+
 char *dated_name_fill(struct arena *arena, const char *pattern, int64_t at_s)
 {
     const time_t at = at_s;

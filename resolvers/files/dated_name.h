@@ -19,6 +19,9 @@ bool dated_name_has_wildcard(struct slice pattern);
 /* The year, month, day or hour that holds `civil`. */
 struct window grain_period(enum grain grain, struct civil civil);
 
+/* The days that `window` touches, from midnight to midnight. */
+struct window whole_days(struct window window);
+
 /* The pattern with its fields filled in. Wildcards and backslashes stay. */
 char *dated_name_fill(struct arena *arena, const char *pattern, int64_t at_s);
 

@@ -1,5 +1,7 @@
 #include "resolvers/files/file_set.h"
 
+#include "resolvers/files/dated_name.h"
+
 #define MAX_DAYS_IN_FILE 36600
 
 void file_scan_add(struct file_scan *scan, struct window time, struct series_set datasets)
@@ -17,12 +19,6 @@ struct series_set *file_scan_mark(struct file_scan *scan, int64_t at_s)
             file_scan_add(scan, day_window(day), (struct series_set){ 0 });
     }
     return &scan->result.periods.items[scan->last].datasets;
-}
-
-static struct window whole_days(struct window window)
-{
-    return (struct window){ day_start_s(day_of(window.start_s)),
-                            day_start_s(day_of(window.end_s - 1) + 1) };
 }
 
 static struct window days_in_name(const struct dated_file *file)

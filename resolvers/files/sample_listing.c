@@ -94,22 +94,9 @@ static int add_newest_names(const struct sample_logs *logs, const char *key, str
     return 0;
 }
 
-/* The keys of the templates, and NULL if some template has none. */
-static struct names keys_of(const struct sample_logs *logs)
-{
-    struct names keys = { 0 };
-    templates_keys(logs->req->arena, logs->templates, &keys);
-    vec_each(const struct template, template, logs->templates)
-        if (!template->key) {
-            *vec_push(logs->req->arena, &keys) = NULL;
-            break;
-        }
-    return keys;
-}
-
 int sample_logs_filesystems(const struct sample_logs *logs, struct names *names, struct error *err)
 {
-    const struct names keys = keys_of(logs);
+    const struct names keys = templates_keys_or_null(logs->req->arena, logs->templates);
     for (size_t i = 0; i < keys.count; i++)
         if (add_newest_names(logs, keys.items[i], names, err) < 0)
             return -1;

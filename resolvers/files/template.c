@@ -264,6 +264,18 @@ void templates_keys(struct arena *arena, const struct templates *templates, stru
             names_add(arena, keys, template->key);
 }
 
+struct names templates_keys_or_null(struct arena *arena, const struct templates *templates)
+{
+    struct names keys = { 0 };
+    templates_keys(arena, templates, &keys);
+    bool has_keyless = false;
+    vec_each(const struct template, template, templates)
+        has_keyless |= !template->key;
+    if (has_keyless)
+        names_add(arena, &keys, NULL);
+    return keys;
+}
+
 static int expect_names(struct setting_reader *reader, const struct value *value,
                         const struct templates *templates)
 {

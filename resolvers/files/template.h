@@ -56,5 +56,8 @@ bool templates_have(const struct templates *templates, const char *key);
 /* Appends the keys that `keys` lacks. */
 void templates_keys(struct arena *arena, const struct templates *templates, struct names *keys);
 
+/* All the keys, followed by NULL if some template is under no key. */
+struct names templates_keys_or_null(struct arena *arena, const struct templates *templates);
+
 /* setting_templates() and setting_fs_templates(), where each template must stand under a name. */
 setting_type setting_named_templates, setting_named_fs_templates;

@@ -1,6 +1,7 @@
 #include "resolvers/series/memo.h"
 
 #include "common/grid.h"
+#include "resolvers/files/dated_name.h"
 
 #include <inttypes.h>
 
@@ -18,9 +19,7 @@ int series_memo_days(struct request *req, const char *key, memo_fn *make, const 
 
 struct window series_memo_window(struct window window)
 {
-    const struct window days = { day_start_s(day_of(window.start_s)),
-                                 day_window(day_of(window.end_s - 1)).end_s };
-    return window_common(grid_around(window, HOUR_S), days);
+    return window_common(grid_around(window, HOUR_S), whole_days(window));
 }
 
 const char *series_memo_key(struct request *req, const char *name, const char *fs,

@@ -1,6 +1,7 @@
 #include "resolvers/sources/collectd/collectd.h"
 
 #include "connectors/collectd.h"
+#include "resolvers/files/dated_name.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/search_index.h"
@@ -185,8 +186,7 @@ static int day_has_part(struct request *req, const struct collectd_index *index,
                         struct window window, enum collectd_part part, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct window day = { day_start_s(day_of(window.start_s)),
-                                day_start_s(day_of(window.end_s - 1) + 1) };
+    const struct window day = whole_days(window);
     const struct search search = search_of(index);
     struct es_query query = collectd_query(&scratch, &index->scope, part, &day);
     return search_any(req, &search, &query, day.end_s, err);

@@ -1,5 +1,6 @@
 #include "resolvers/sources/globus/globus.h"
 
+#include "resolvers/files/dated_name.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/search_index.h"
@@ -139,8 +140,7 @@ int globus_exists(struct request *req, struct window window, struct error *err)
     if (found || !has_server(req->config))
         return found;
 
-    const struct transfer_filter days = { { day_start_s(day_of(window.start_s)),
-                                            day_start_s(day_of(window.end_s - 1) + 1) } };
+    const struct transfer_filter days = { whole_days(window) };
     const struct search search = search_of(req->config);
     struct es_query query = gridftp_query(req->arena, &days);
     return search_any(req, &search, &query, last_record_s(req->config, days.window), err);
