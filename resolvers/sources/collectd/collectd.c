@@ -78,7 +78,7 @@ static struct collectd_sink sink_for(const struct request *req, const struct ser
 
 /* Saved pages. */
 
-static int mark_sample(void *scan, const cJSON *document, struct error *err)
+static int mark_sample(void *scan, const struct json_value *document, struct error *err)
 {
     struct collectd_sample sample;
     if (!collectd_decode(document, &sample, err))
