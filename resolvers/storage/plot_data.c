@@ -1,5 +1,6 @@
 #include "resolvers/storage/plot_data.h"
 
+#include "resolvers/analysis/statistics.h"
 #include "resolvers/series/series.h"
 
 #include <math.h>
@@ -229,8 +230,8 @@ int traffic_plot_load(struct request *req, const struct plot_query *query, bool 
 struct fullness_loader {
     struct arena *arena;
     struct fullness_plot *plot;
-    struct window seen;                  /* from the first sample to the last */
-    int64_t intervals_s[INTERVALS_KEPT]; /* between the latest ones */
+    struct window seen;                 /* from the first sample to the last */
+    double intervals_s[INTERVALS_KEPT]; /* between the latest ones */
     size_t interval_count;
 };
 
@@ -244,7 +245,7 @@ static int take_sample(void *context, const struct fullness_sample *sample,
         return 0;
     if (sample->at_s > loader->seen.end_s && loader->seen.end_s != INT64_MIN)
         loader->intervals_s[loader->interval_count++ % INTERVALS_KEPT] =
-            sample->at_s - loader->seen.end_s;
+            (double)(sample->at_s - loader->seen.end_s);
     extend(&loader->seen, sample->at_s, sample->at_s);
     fullness_sample_copy(loader->arena, &plot->last, sample);
 
@@ -257,16 +258,11 @@ static int take_sample(void *context, const struct fullness_sample *sample,
     return 0;
 }
 
-static int compare_intervals(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static int64_t usual_interval_s(struct fullness_loader *loader)
 {
-    const size_t count = MIN(loader->interval_count, INTERVALS_KEPT);
-    sort_items(loader->intervals_s, count, sizeof *loader->intervals_s, compare_intervals);
-    return count ? loader->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
+    const size_t count =
+        statistics_sort(loader->intervals_s, MIN(loader->interval_count, INTERVALS_KEPT));
+    return count ? (int64_t)loader->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
 }
 
 /* Collectors run by cron keep uneven time, so the line goes on across a few skipped samples. After
