@@ -19,21 +19,39 @@ include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
 
-# Each room is a library, and links only to the rooms that it may include.
-function(add_room name)
+# Each layer is a library, and links only to the layers that it may include.
+function(add_layer name)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${name}/*.c)
     list(FILTER files EXCLUDE REGEX "/main\\.c$")
     add_library(${name} STATIC ${files})
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_room(common PkgConfig::libarchive ZLIB::ZLIB deflate Threads::Threads m)
-add_room(cache common PkgConfig::sqlite3)
-add_room(connectors common hdf5 BZip2::BZip2 PkgConfig::sqlite3 PkgConfig::mysql
-         PkgConfig::libcurl)
-add_room(resolvers connectors cache PkgConfig::yaml PkgConfig::pcre2)
-add_room(fs resolvers PkgConfig::fuse3)
-add_room(demo common hdf5 BZip2::BZip2 PkgConfig::sqlite3)
+# use_optional(LAYER NAME STUB FILE...) compiles the FILEs, which may be patterns, if the optional
+# library NAME is in use, and otherwise compiles STUB in their place.
+function(use_optional layer name stub)
+    if(${name}_TARGET)
+        target_link_libraries(${layer} PUBLIC ${${name}_TARGET})
+        set(unused ${stub})
+    else()
+        file(GLOB unused RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+        list(REMOVE_ITEM unused ${stub})
+    endif()
+    set_source_files_properties(${unused} PROPERTIES HEADER_FILE_ONLY ON)
+endfunction()
+
+add_layer(common PkgConfig::libarchive ZLIB::ZLIB deflate Threads::Threads m)
+add_layer(cache common PkgConfig::sqlite3)
+add_layer(connectors common BZip2::BZip2 PkgConfig::sqlite3)
+add_layer(resolvers connectors cache PkgConfig::pcre2)
+add_layer(fs resolvers PkgConfig::fuse3)
+add_layer(demo common BZip2::BZip2 PkgConfig::sqlite3)
+
+use_optional(connectors HDF5 connectors/hdf5/no_hdf5.c connectors/hdf5/*.c)
+use_optional(connectors MYSQL connectors/sql/no_mysql.c connectors/sql/mysql.c)
+use_optional(connectors CURL connectors/http/no_curl.c connectors/http/curl.c)
+use_optional(resolvers YAML resolvers/config/no_yaml.c resolvers/config/value_yaml.c)
+use_optional(demo HDF5 demo/no_hdf5.c demo/hdf5_*.c)
 
 add_executable(tokiofs fs/main.c)
 target_link_libraries(tokiofs fs)

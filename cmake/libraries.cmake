@@ -3,26 +3,42 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
 
-pkg_check_modules(fuse3 REQUIRED IMPORTED_TARGET fuse3>=3.10)
+pkg_check_modules(fuse3 REQUIRED IMPORTED_TARGET fuse3>=3.3)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
-pkg_check_modules(libcurl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_search_module(mysql REQUIRED IMPORTED_TARGET libmariadb mysqlclient)
+pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3>=3.26)
 
-# Not every distribution gives these two a pkg-config file.
-function(import_library name header)
-    find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name}/serial REQUIRED)
-    find_library(${name}_LIBRARY NAMES ${ARGN} REQUIRED)
-    add_library(${name} UNKNOWN IMPORTED)
-    set_target_properties(${name} PROPERTIES
-        IMPORTED_LOCATION ${${name}_LIBRARY}
-        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
-endfunction()
+# Older releases of libdeflate have no pkg-config file. The library is taken from beside its header.
+find_path(deflate_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(deflate_LIBRARY deflate HINTS ${deflate_INCLUDE_DIR}/..
+             PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE} lib64 lib NO_DEFAULT_PATH)
+find_library(deflate_LIBRARY deflate REQUIRED)
+add_library(deflate UNKNOWN IMPORTED)
+set_target_properties(deflate PROPERTIES
+    IMPORTED_LOCATION ${deflate_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${deflate_INCLUDE_DIR})
 
-import_library(deflate libdeflate.h deflate)
-import_library(hdf5 hdf5.h hdf5_serial hdf5)
+# find_optional(NAME TARGET COMMAND ARGUMENT...) declares the option TOKIOFS_WITH_NAME and, unless it
+# is OFF, searches with the command. If the library is to be used, NAME_TARGET is set to TARGET.
+macro(find_optional name target command)
+    set(TOKIOFS_WITH_${name} AUTO CACHE STRING "AUTO uses ${name} if found, and ON requires it")
+    set_property(CACHE TOKIOFS_WITH_${name} PROPERTY STRINGS AUTO ON OFF)
+    string(TOUPPER "${TOKIOFS_WITH_${name}}" choice)
+    if(choice STREQUAL "AUTO")
+        cmake_language(CALL ${command} ${ARGN})
+    elseif(choice)
+        cmake_language(CALL ${command} ${ARGN} REQUIRED)
+    endif()
+    if(choice AND ${name}_FOUND)
+        set(${name}_TARGET ${target})
+    else()
+        message(STATUS "This build will have no ${name} (TOKIOFS_WITH_${name} is ${choice})")
+    endif()
+endmacro()
+
+find_optional(HDF5 HDF5::HDF5 find_package HDF5 1.10.5 COMPONENTS C)
+find_optional(MYSQL PkgConfig::MYSQL pkg_search_module MYSQL IMPORTED_TARGET libmariadb mysqlclient)
+find_optional(CURL PkgConfig::CURL pkg_check_modules CURL IMPORTED_TARGET libcurl)
+find_optional(YAML PkgConfig::YAML pkg_check_modules YAML IMPORTED_TARGET yaml-0.1)
 
 # libfuse 3.14 and 3.15 can only be made to ask for parallel lookups through custom I/O.
 include(CheckLibraryExists)

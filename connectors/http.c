@@ -1,11 +1,11 @@
 #include "connectors/http.h"
 
 #include "common/calendar.h"
+#include "connectors/http/transport.h"
+#include "connectors/http/url.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -19,7 +19,7 @@ enum {
 };
 
 struct http {
-    CURL *curl;
+    struct transport *transport;
     const char *origin;
     const char *base_path;     /* without a final slash */
     const char *base_query;    /* or NULL */
@@ -28,65 +28,16 @@ struct http {
     int64_t timeout_ms;
     http_hook *hook;
     void *hook_context;
-    struct error silence; /* of a server that has once kept us waiting in vain */
-
-    /* Of the request in hand. */
-    struct arena scratch;
-    struct out body;
-    int64_t room_bytes; /* negative once the reply has passed its limit */
-    char complaint[CURL_ERROR_SIZE];
+    struct error timeout; /* set once a request has timed out */
+    struct arena scratch; /* holds the current request and its reply */
 };
 
 /* URLs. */
 
-static void start_curl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
-static void free_url(CURLU **url)
-{
-    curl_url_cleanup(*url);
-}
-
-static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part, unsigned flags)
-{
-    char *text = NULL;
-    if (curl_url_get(url, part, &text, flags) != CURLUE_OK)
-        return NULL;
-    const char *copy = arena_strdup(arena, text);
-    curl_free(text);
-    return copy;
-}
-
-static CURLU *parse_url(const char *text)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
-
-    if (strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0)
-        return NULL;
-    CURLU *url = curl_url();
-    if (url && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK)
-        return url;
-    curl_url_cleanup(url);
-    return NULL;
-}
-
 const char *http_origin(struct arena *arena, const char *url)
 {
-    CLEANUP(free_url) CURLU *parsed = parse_url(url);
-    if (!parsed)
-        return NULL;
-    const char *scheme = url_part(arena, parsed, CURLUPART_SCHEME, 0);
-    const char *host = url_part(arena, parsed, CURLUPART_HOST, 0);
-    const char *port = url_part(arena, parsed, CURLUPART_PORT, CURLU_DEFAULT_PORT);
-    const char *path = url_part(arena, parsed, CURLUPART_PATH, 0);
-
-    /* http://user:12/34@host is a password with a bare slash, which would pass for a port. */
-    if (!scheme || !host || !port || !path || strchr(path, '@'))
-        return NULL;
-    return arena_printf(arena, "%s://%s:%s", scheme, host, port);
+    struct url parsed;
+    return url_parse(arena, url, &parsed) ? parsed.origin : NULL;
 }
 
 static void write_escaped(struct out *out, const char *text)
@@ -124,13 +75,19 @@ static void keep_secret(struct arena *arena, struct http *http, const char *secr
         names_add(arena, &http->secrets, secret);
 }
 
+/* A server may quote a value as it was sent, or decoded, where a plus stands for a space. */
 static void keep_query_secrets(struct arena *arena, struct http *http, const char *query)
 {
     struct slice rest = slice_of(query), field, name;
     while (query && slice_field(&rest, '&', &field)) {
         slice_cut(field, "=", &name, &field);
-        if (field.size >= SHORT_SECRET)
-            keep_secret(arena, http, slice_dup(arena, field));
+        if (field.size < SHORT_SECRET)
+            continue;
+        keep_secret(arena, http, slice_dup(arena, field));
+        char *spaced = slice_dup(arena, field);
+        for (char *plus = spaced; (plus = strchr(plus, '+'));)
+            *plus = ' ';
+        keep_secret(arena, http, url_decode(arena, slice_of(spaced)));
     }
 }
 
@@ -181,17 +138,17 @@ static int authorize(struct arena *arena, struct http *http, const char *scheme,
     return 0;
 }
 
-static int log_in(struct arena *arena, struct http *http, struct http_server server, CURLU *url,
-                  struct error *err)
+static int log_in(struct arena *arena, struct http *http, struct http_server server,
+                  const struct url *url, struct error *err)
 {
     if (read_secret(arena, server.password_file, &server.password, err) < 0 ||
         read_secret(arena, server.token_file, &server.token, err) < 0 ||
         read_secret(arena, server.api_key_file, &server.api_key, err) < 0)
         return -1;
     if (!server.user)
-        server.user = url_part(arena, url, CURLUPART_USER, CURLU_URLDECODE);
+        server.user = url->user;
     if (!server.password)
-        server.password = url_part(arena, url, CURLUPART_PASSWORD, CURLU_URLDECODE);
+        server.password = url->password;
 
     /* Some services take a token as the user name, with no password. */
     keep_secret(arena, http, server.password && *server.password ? server.password : server.user);
@@ -228,7 +185,7 @@ static size_t secret_at(const struct http *http, struct slice text, size_t at)
 }
 
 /* `text` on one line, without secrets. */
-static const char *struck(struct arena *arena, const struct http *http, struct slice text)
+static const char *without_secrets(struct arena *arena, const struct http *http, struct slice text)
 {
     struct out out = out_to_memory(arena);
     for (size_t at = 0; at < text.size;) {
@@ -251,77 +208,48 @@ int http_fail(const struct http *http, struct error *err, int code, const char *
     va_end(arguments);
 
     AUTO_ARENA struct arena scratch = { 0 };
-    return fail(err, code, "%s: %s", http->origin, struck(&scratch, http, slice_of(sentence)));
+    return fail(err, code, "%s: %s", http->origin,
+                without_secrets(&scratch, http, slice_of(sentence)));
 }
 
 /* The client. */
 
-static size_t receive(char *bytes, size_t size, size_t count, void *context)
+static void free_scratch(void *scratch)
 {
-    struct http *http = context;
-    http->room_bytes -= (int64_t)(size * count);
-    if (http->room_bytes < 0)
-        return 0;
-    out_bytes(&http->body, bytes, size * count);
-    return size * count;
+    arena_free(scratch);
 }
 
-static void close_client(void *context)
+/* Login nodes often set http_proxy, and to a proxy "localhost" means itself. */
+static bool skips_proxy(const char *host)
 {
-    struct http *http = context;
-    curl_easy_cleanup(http->curl);
-    arena_free(&http->scratch);
-}
-
-static bool is_loopback(const char *host)
-{
-    return host && (strcmp(host, "localhost") == 0 || strcmp(host, "127.0.0.1") == 0 ||
-                    strcmp(host, "[::1]") == 0);
-}
-
-static void set_up(struct http *http, const char *ca_file, const char *host)
-{
-    CURL *curl = http->curl;
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "tokiofs/" TOKIOFS_VERSION);
-    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->complaint);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, http);
-    if (ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, (char *)NULL);
-    }
-
-    /* Login nodes often set http_proxy, and to a proxy "localhost" means itself. */
-    if (is_loopback(host))
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    return strcmp(host, "localhost") == 0 || strcmp(host, "127.0.0.1") == 0 ||
+           strcmp(host, "[::1]") == 0;
 }
 
 struct http *http_open(struct arena *arena, const struct http_server *server, int64_t timeout_ms,
                        struct error *err)
 {
-    struct http *http = arena_new(arena, struct http);
-    CLEANUP(free_url) CURLU *url = parse_url(server->url);
-    http->origin = http_origin(arena, server->url);
-    http->curl = url && http->origin ? curl_easy_init() : NULL;
-    if (!http->curl) {
+    struct url url;
+    if (!url_parse(arena, server->url, &url)) {
         error_set(err, EIO, "a server's URL looks like https://HOST:PORT/PATH");
         return NULL;
     }
-    arena_defer(arena, close_client, http);
+    struct transport *transport =
+        transport_open(arena, server->ca_file, skips_proxy(url.host), err);
+    if (!transport) {
+        error_prefix(err, "%s", url.origin);
+        return NULL;
+    }
 
-    struct slice path = slice_of(url_part(arena, url, CURLUPART_PATH, 0));
+    struct slice path = slice_of(url.path);
     while (slice_eat_end(&path, "/"))
         continue;
-    http->base_path = slice_dup(arena, path);
-    http->base_query = url_part(arena, url, CURLUPART_QUERY, 0);
-    http->timeout_ms = timeout_ms;
-    keep_query_secrets(arena, http, http->base_query);
-    keep_query_secrets(arena, http, url_part(arena, url, CURLUPART_QUERY, CURLU_URLDECODE));
-    set_up(http, server->ca_file, url_part(arena, url, CURLUPART_HOST, 0));
-    return log_in(arena, http, *server, url, err) < 0 ? NULL : http;
+    struct http *http = arena_new(arena, struct http);
+    *http = (struct http){ transport, url.origin, slice_dup(arena, path), url.query,
+                           .timeout_ms = timeout_ms };
+    arena_defer(arena, free_scratch, &http->scratch);
+    keep_query_secrets(arena, http, url.query);
+    return log_in(arena, http, *server, &url, err) < 0 ? NULL : http;
 }
 
 void http_before_each(struct http *http, http_hook *hook, void *context)
@@ -345,96 +273,28 @@ static const char *url_of(struct http *http, const struct http_request *request)
     return out_contents(&url).data;
 }
 
-static struct curl_slist *headers_of(struct http *http, const struct http_request *request)
+/* Sets `*url` to `location`, if that is on this same server. The URL is put together again from
+ * the parts that were checked, so that the HTTP library cannot read another host into it. */
+static int follow_redirect(struct http *http, const char *location, const char **url,
+                           struct error *err)
 {
-    /* An empty Expect saves a round trip on large bodies. */
-    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
-    if (http->authorization)
-        headers = curl_slist_append(headers, http->authorization);
-    if (request->content_type)
-        headers = curl_slist_append(
-            headers, arena_printf(&http->scratch, "Content-Type: %s", request->content_type));
-    return headers;
-}
-
-static CURLcode perform(struct http *http, const struct http_request *request, const char *url,
-                        int64_t timeout_ms)
-{
-    CURL *curl = http->curl;
-    struct curl_slist *headers = headers_of(http, request);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(timeout_ms, 1));
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    if (request->body.data) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
-    } else {
-        curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
-    }
-
-    http->body = out_to_memory(&http->scratch);
-    http->room_bytes = request->limit_bytes;
-    http->complaint[0] = '\0';
-    const CURLcode result = curl_easy_perform(curl);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, (struct curl_slist *)NULL);
-    curl_slist_free_all(headers);
-    return result;
-}
-
-static int fail_transfer(const struct http *http, const struct http_request *request,
-                         CURLcode result, struct error *err)
-{
-    const char *why = *http->complaint ? http->complaint : curl_easy_strerror(result);
-    if (http->room_bytes < 0)
-        return http_fail(http, err, EFBIG, "the reply is larger than %lld bytes",
-                         (long long)request->limit_bytes);
-    switch (result) {
-    case CURLE_OPERATION_TIMEDOUT:
-        return http_fail(http, err, ETIMEDOUT, "no whole reply within %g s",
-                         (double)request->timeout_ms / 1000);
-    case CURLE_COULDNT_RESOLVE_PROXY:
-    case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_CONNECT:
-        return http_fail(http, err, EHOSTUNREACH, "cannot connect: %s", why);
-    case CURLE_SEND_ERROR:
-    case CURLE_RECV_ERROR:
-    case CURLE_GOT_NOTHING:
-    case CURLE_PARTIAL_FILE:
-        return http_fail(http, err, EHOSTUNREACH, "the connection was lost: %s", why);
-    case CURLE_PEER_FAILED_VERIFICATION:
-    case CURLE_SSL_CACERT_BADFILE:
-        return http_fail(http, err, EIO, "its certificate cannot be trusted (see ca_file): %s",
-                         why);
-    default:
-        return http_fail(http, err, EIO, "%s", why);
-    }
-}
-
-/* 1 with the place that the last reply redirects to, if that is this same server. */
-static int redirection(struct http *http, const char **url, struct error *err)
-{
-    char *target = NULL;
-    if (curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &target) != CURLE_OK || !target)
-        return 0;
-    const char *origin = http_origin(&http->scratch, target);
-    if (!origin || strcasecmp(origin, http->origin) != 0)
+    struct url target;
+    const bool is_http = url_parse(&http->scratch, location, &target);
+    if (!is_http || strcasecmp(target.origin, http->origin) != 0)
         return http_fail(http, err, EIO,
                          "redirects to %s, which is not followed; if that is right, configure it",
-                         origin ? origin : "something other than HTTP");
-    *url = arena_strdup(&http->scratch, target);
-    return 1;
+                         is_http ? target.origin : "something other than HTTP");
+    *url = arena_printf(&http->scratch, "%s%s%s%s", http->origin, target.path,
+                        target.query ? "?" : "", target.query ? target.query : "");
+    return 0;
 }
 
 /* Waits before another try, and says whether there is time for one. */
-static bool back_off(const struct http *http, int repeats, int64_t deadline_ms)
+static bool back_off(int64_t asked_s, int repeats, int64_t deadline_ms)
 {
-    curl_off_t asked_s = 0;
-    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked_s);
-
     /* The clock's last digits keep workers that were refused together from returning together. */
     const int64_t now_ms = clock_steady_ms(), usual_ms = (int64_t)FIRST_PAUSE_MS << repeats;
-    const int64_t pause_ms = MAX(MIN(MAX(asked_s, 0), DAY_S) * 1000, usual_ms + now_ms % usual_ms);
+    const int64_t pause_ms = MAX(MIN(asked_s, DAY_S) * 1000, usual_ms + now_ms % usual_ms);
     if (repeats == MAX_REPEATS || now_ms + pause_ms + usual_ms >= deadline_ms)
         return false;
 
@@ -448,34 +308,32 @@ int http_send(struct http *http, const struct http_request *request, struct http
               struct error *err)
 {
     /* An answer that does without a source may ask it a dozen things, and should wait only once. */
-    if (http->silence.code && !request->timeout_ms)
-        return fail(err, ETIMEDOUT, "%s", http->silence.text);
+    if (http->timeout.code && !request->timeout_ms)
+        return fail(err, ETIMEDOUT, "%s", http->timeout.text);
     if (http->hook && http->hook(http->hook_context, err) < 0)
         return -1;
     arena_free(&http->scratch);
-    struct http_request whole = *request;
-    whole.timeout_ms = request->timeout_ms ? request->timeout_ms : http->timeout_ms;
-    whole.limit_bytes = request->limit_bytes ? request->limit_bytes : HTTP_MAX_REPLY;
+    struct transport_request sent = { *request, url_of(http, request), http->authorization };
+    sent.request.timeout_ms = request->timeout_ms ? request->timeout_ms : http->timeout_ms;
+    sent.request.limit_bytes = request->limit_bytes ? request->limit_bytes : HTTP_MAX_REPLY;
+    sent.deadline_ms = clock_steady_ms() + sent.request.timeout_ms;
 
-    const int64_t deadline_ms = clock_steady_ms() + whole.timeout_ms;
-    const char *url = url_of(http, &whole);
     for (int repeats = 0, redirects = 0;;) {
-        const CURLcode result = perform(http, &whole, url, deadline_ms - clock_steady_ms());
-        if (result != CURLE_OK) {
-            fail_transfer(http, &whole, result, err);
-            if (result == CURLE_OPERATION_TIMEDOUT && !request->timeout_ms)
-                http->silence = *err;
+        struct transport_response response;
+        struct error why;
+        if (transport_send(http->transport, &http->scratch, &sent, &response, &why) < 0) {
+            http_fail(http, err, why.code, "%s", why.text);
+            if (why.code == ETIMEDOUT && !request->timeout_ms)
+                http->timeout = *err;
             return -1;
         }
-
-        long status = 0;
-        curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &status);
-        *reply = (struct http_reply){ (int)status, out_contents(&http->body) };
-        if (status == 429 && back_off(http, repeats++, deadline_ms))
+        *reply = response.reply;
+        if (reply->status == 429 && back_off(response.retry_after_s, repeats++, sent.deadline_ms))
             continue;
-        const int moved = redirection(http, &url, err);
-        if (moved <= 0)
-            return moved;
+        if (!response.location)
+            return 0;
+        if (follow_redirect(http, response.location, &sent.url, err) < 0)
+            return -1;
         if (++redirects > MAX_REDIRECTS)
             return http_fail(http, err, EIO, "redirects more than %d times", MAX_REDIRECTS);
     }
@@ -506,7 +364,7 @@ int http_fail_status(const struct http *http, const struct http_reply *reply, co
     const struct slice said = slice_trim(reason ? slice_of(reason) : reply->body);
     return fail(err, known[i].code, "%s: HTTP %d%s%s%.*s", http->origin, reply->status,
                 known[i].meaning, said.size ? ": " : "", reason ? 500 : 200,
-                struck(&scratch, http, slice_head(said, 2 * MAX_SECRET_BYTES)));
+                without_secrets(&scratch, http, slice_head(said, 2 * MAX_SECRET_BYTES)));
 }
 
 int http_fetch(struct http *http, const struct http_request *request, struct http_reply *reply,

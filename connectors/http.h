@@ -66,7 +66,7 @@ int http_fail_status(const struct http *http, const struct http_reply *reply, co
 int http_fetch(struct http *http, const struct http_request *request, struct http_reply *reply,
                struct error *err);
 
-/* Fails with the server's origin and the sentence, from which any secret is struck. Use it for
+/* Fails with the server's origin and the sentence, from which any secret is removed. Use it for
  * whatever quotes a reply, since servers repeat what they were sent. */
 int http_fail(const struct http *http, struct error *err, int code, const char *format, ...)
     PRINTF_LIKE(4);

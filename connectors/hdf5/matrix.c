@@ -165,7 +165,13 @@ static int fetch_chunk(struct rectangle *rect, struct matrix_size at, struct err
 
     uint32_t skipped_filters = 0;
     void *bytes = arena_alloc_raw(&rect->arena, size, 1);
-    if (H5Dread_chunk(matrix->id, H5P_DEFAULT, offset, &skipped_filters, bytes) < 0)
+#if H5_VERSION_GE(2, 0, 0)
+    const herr_t status =
+        H5Dread_chunk2(matrix->id, H5P_DEFAULT, offset, &skipped_filters, bytes, &(size_t){ size });
+#else
+    const herr_t status = H5Dread_chunk(matrix->id, H5P_DEFAULT, offset, &skipped_filters, bytes);
+#endif
+    if (status < 0)
         return fail_hdf5(err, "cannot read the chunk of %s at step %zu", matrix->path, at.steps);
     *chunk = (struct raw_chunk){ at, bytes, size, .is_deflated = !(skipped_filters & 1) };
     rect->batch_bytes += size;

@@ -267,19 +267,6 @@ static const struct sql_driver driver = {
     .column_name = link_column_name,
 };
 
-const char *sql_server_name(struct arena *arena, const struct sql_server *server)
-{
-    struct out out = out_to_memory(arena);
-    if (server->user)
-        out_printf(&out, "%s@", server->user);
-    out_str(&out, server->socket ? server->socket : server->host ? server->host : "(no host)");
-    if (server->port && !server->socket)
-        out_printf(&out, ":%" PRId64, server->port);
-    if (server->database)
-        out_printf(&out, "/%s", server->database);
-    return out_contents(&out).data;
-}
-
 struct sql *sql_connect(struct arena *arena, const struct sql_server *server, int64_t timeout_ms,
                         struct error *err)
 {

@@ -1,6 +1,22 @@
 #include "connectors/sql/driver.h"
 
+#include "common/out.h"
+
+#include <inttypes.h>
 #include <math.h>
+
+const char *sql_server_name(struct arena *arena, const struct sql_server *server)
+{
+    struct out out = out_to_memory(arena);
+    if (server->user)
+        out_printf(&out, "%s@", server->user);
+    out_str(&out, server->socket ? server->socket : server->host ? server->host : "(no host)");
+    if (server->port && !server->socket)
+        out_printf(&out, ":%" PRId64, server->port);
+    if (server->database)
+        out_printf(&out, "/%s", server->database);
+    return out_contents(&out).data;
+}
 
 const char *sql_name(const struct sql *db)
 {

@@ -132,6 +132,8 @@ struct sql *sql_open_file(struct arena *arena, const char *path, int64_t timeout
     }
     sqlite3_busy_timeout(file->handle, (int)MIN(timeout_ms, INT_MAX));
     sqlite3_db_config(file->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+#ifdef SQLITE_DBCONFIG_TRUSTED_SCHEMA /* since SQLite 3.31 */
     sqlite3_db_config(file->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+#endif
     return &file->sql;
 }
