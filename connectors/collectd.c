@@ -93,14 +93,14 @@ static bool describes(const struct measure *measure, const char *plugin,
 {
     const struct part *part = &parts[measure->part];
     return strcmp(plugin, part->plugin) == 0 &&
-           slice_is(slice_of(json_as_text(json_get(document, part->kind_field))), measure->kind);
+           slice_is(slice_of(json_get_text(document, part->kind_field)), measure->kind);
 }
 
 /* With ValuesPercentage, collectd sends shares of memory under the names that bytes have. */
 static bool is_memory_share(const char *plugin, const struct json_value *document)
 {
     return strcmp(plugin, "memory") == 0 &&
-           slice_is(slice_of(json_as_text(json_get(document, "collectd_type"))), "percent");
+           slice_is(slice_of(json_get_text(document, "collectd_type")), "percent");
 }
 
 static int decode_values(const struct json_value *document, const char *plugin,
@@ -118,7 +118,7 @@ static int decode_values(const struct json_value *document, const char *plugin,
         if (isnan(value) || value < 0)
             return reject(why, m->field, "a number that is not negative");
         if (parts[m->part].is_per_disk) {
-            sample->disk = json_as_text(json_get(document, "plugin_instance"));
+            sample->disk = json_get_text(document, "plugin_instance");
             if (!is_name(sample->disk))
                 return reject(why, "plugin_instance", "a disk's name");
         }
@@ -132,8 +132,8 @@ int collectd_decode(const struct json_value *document, struct collectd_sample *s
                     struct error *why)
 {
     const int64_t at_us = es_time_us(json_get(document, COLLECTD_TIME_FIELD));
-    const char *plugin = json_as_text(json_get(document, "plugin"));
-    const char *host = json_as_text(json_get(document, "hostname"));
+    const char *plugin = json_get_text(document, "plugin");
+    const char *host = json_get_text(document, "hostname");
     if (at_us == MISSING)
         return reject(why, COLLECTD_TIME_FIELD, "a time");
     if (!plugin)

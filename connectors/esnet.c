@@ -10,32 +10,32 @@
 #define LAST_TIME_S (INT64_C(1) << 37)
 
 /* Fewer points may lie far apart because of gaps alone. */
-#define POINTS_TO_TELL_STEP 8
+#define MIN_POINTS_FOR_STEP 8
 
 const char *const esnet_direction_names[ESNET_DIRECTIONS] = { "in", "out" };
 
-struct tally {
+struct point_counts {
     int64_t taken, rejected;
 };
 
 static void add_point(const struct esnet_reading *reading, struct esnet_points *points,
-                      int64_t at_s, const struct json_value *rate, struct tally *tally)
+                      int64_t at_s, const struct json_value *rate, struct point_counts *counts)
 {
     const double value = json_as_real(rate);
     if (at_s < 0 || at_s > LAST_TIME_S || !(value >= 0 || json_is(rate, JSON_NULL))) {
-        tally->rejected++;
+        counts->rejected++;
         return;
     }
     *vec_push(reading->arena, points) = (struct esnet_point){ at_s, value };
-    tally->taken++;
+    counts->taken++;
 }
 
 static void note_rejected(const struct esnet_reading *reading, const char *place,
-                          const struct tally *tally)
+                          const struct point_counts *counts)
 {
-    if (tally->rejected)
+    if (counts->rejected)
         notes_add(reading->notes, "%s: skipped %lld of %lld points that are not a time and a rate",
-                  place, (long long)tally->rejected, (long long)tally->rejected + tally->taken);
+                  place, (long long)counts->rejected, (long long)counts->rejected + counts->taken);
 }
 
 /* The service.
@@ -52,7 +52,7 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
         return -1;
     const struct json_value *data = json_get(reply, "data"), *agg = json_get(reply, "agg");
     const int64_t step_s = json_as_int(agg ? agg : json_get(reply, "calc"));
-    const char *function = json_as_text(json_get(reply, "cf"));
+    const char *function = json_get_text(reply, "cf");
     if (!json_is(data, JSON_ARRAY) || !data->first)
         return fail(err, EIO, "the reply has no data, which may be a limit on requests: try later");
     if (step_s == MISSING)
@@ -64,13 +64,13 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
         return fail(err, EIO, "asked for the " FUNCTION " and got %s",
                     error_quote(slice_of(function)).text);
 
-    struct tally tally = { 0 };
+    struct point_counts counts = { 0 };
     json_each(pair, data)
         add_point(reading, points, json_as_int(pair->first), pair->first ? pair->first->next : NULL,
-                  &tally);
-    if (!tally.taken)
+                  &counts);
+    if (!counts.taken)
         return fail(err, EIO, "expected data like [[1709640000, 1250.5]]");
-    note_rejected(reading, name, &tally);
+    note_rejected(reading, name, &counts);
     return 0;
 }
 
@@ -83,17 +83,17 @@ int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct w
     const char *query = arena_printf(arena, "begin=%lld&end=%lld&calc=%lld&calc_func=" FUNCTION,
                                      (long long)window.start_s, (long long)window.end_s - 1,
                                      (long long)reading->step_s);
-    for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
+    for (size_t direction = 0; direction < ESNET_DIRECTIONS; direction++) {
         const char *path =
             arena_printf(arena, "/%s/interface/%s/%s", http_escape(arena, interface->router),
-                         http_escape(arena, interface->name), esnet_direction_names[way]);
+                         http_escape(arena, interface->name), esnet_direction_names[direction]);
         const struct http_request request = { .path = path, .query = slice_of(query) };
         struct http_reply reply;
         if (http_fetch(http, &request, &reply, err) < 0)
             return fail_within(err, "%s:%s", interface->router, interface->name);
 
         struct error why;
-        if (esnet_read_reply(reply.body, path, reading, &interface->points[way], &why) < 0)
+        if (esnet_read_reply(reply.body, path, reading, &interface->points[direction], &why) < 0)
             return http_fail(http, err, why.code, "%s: %s", path, why.text);
     }
     return 0;
@@ -113,40 +113,42 @@ static int check_spacing(const struct esnet_points *points, int64_t step_s, stru
             rest = next;
         }
     }
-    if (spacing_s % step_s == 0 && (spacing_s <= step_s || points->count < POINTS_TO_TELL_STEP))
+    if (spacing_s % step_s == 0 && (spacing_s <= step_s || points->count < MIN_POINTS_FOR_STEP))
         return 0;
     return fail(err, EIO, "its points are %lld s apart, and the step is set to %lld s",
                 (long long)spacing_s, (long long)step_s);
 }
 
 static int read_interface(const struct esnet_reading *reading, const struct json_value *object,
-                          struct esnet_interface *interface, struct tally *tally, struct error *err)
+                          struct esnet_interface *interface, struct point_counts *counts,
+                          struct error *err)
 {
-    const char *units = json_as_text(json_get(object, "units"));
+    const char *units = json_get_text(object, "units");
     if (!json_get(object, "in") && !json_get(object, "out"))
         return fail(err, EIO, "expected an object with in and out");
     if (units && strcmp(units, UNITS) != 0)
         return fail(err, EIO, "expected units of " UNITS ", got %s",
                     error_quote(slice_of(units)).text);
 
-    for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
-        const struct json_value *rates = json_get(object, esnet_direction_names[way]);
+    for (size_t direction = 0; direction < ESNET_DIRECTIONS; direction++) {
+        const struct json_value *rates = json_get(object, esnet_direction_names[direction]);
         if (rates && !json_is(rates, JSON_OBJECT))
             return fail(err, EIO, "expected an object of times and rates");
         json_each(rate, rates) {
             int64_t at_s;
             if (!slice_to_i64(slice_of(rate->key), &at_s))
                 at_s = MISSING;
-            add_point(reading, &interface->points[way], at_s, rate, tally);
+            add_point(reading, &interface->points[direction], at_s, rate, counts);
         }
-        if (check_spacing(&interface->points[way], reading->step_s, err) < 0)
+        if (check_spacing(&interface->points[direction], reading->step_s, err) < 0)
             return -1;
     }
     return 0;
 }
 
 static int read_routers(const struct esnet_reading *reading, const struct json_value *root,
-                        struct esnet_interfaces *interfaces, struct tally *tally, struct error *err)
+                        struct esnet_interfaces *interfaces, struct point_counts *counts,
+                        struct error *err)
 {
     if (!json_is(root, JSON_OBJECT))
         return fail(err, EIO, "expected an object of routers");
@@ -158,7 +160,7 @@ static int read_routers(const struct esnet_reading *reading, const struct json_v
             struct esnet_interface *interface = vec_push(reading->arena, interfaces);
             interface->router = router_name;
             interface->name = arena_strdup(reading->arena, object->key);
-            if (read_interface(reading, object, interface, tally, err) < 0)
+            if (read_interface(reading, object, interface, counts, err) < 0)
                 return fail_within(err, "%.200s:%.200s", router->key, object->key);
         }
     }
@@ -173,13 +175,13 @@ int esnet_read_saved(struct input *in, const struct esnet_reading *reading,
     if (input_rest(in, &scratch, ESNET_MAX_FILE, &text, err) < 0)
         return -1;
 
-    struct tally tally = { 0 };
+    struct point_counts counts = { 0 };
     const struct json_value *root = json_parse(&scratch, text, err);
-    if (!root || read_routers(reading, root, interfaces, &tally, err) < 0)
+    if (!root || read_routers(reading, root, interfaces, &counts, err) < 0)
         return fail_within(err, "%s", in->name);
-    if (!tally.taken)
+    if (!counts.taken)
         return input_fail_empty(in, "traffic rate", err);
-    note_rejected(reading, in->name, &tally);
+    note_rejected(reading, in->name, &counts);
     return 0;
 }
 
@@ -214,9 +216,9 @@ void esnet_write_saved(struct out *out, const struct esnet_interfaces *interface
         }
         json_print_text(out, interface->name);
         out_str(out, ":{");
-        for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
-            out_printf(out, "\"%s\":{", esnet_direction_names[way]);
-            write_points(out, &interface->points[way], window);
+        for (size_t direction = 0; direction < ESNET_DIRECTIONS; direction++) {
+            out_printf(out, "\"%s\":{", esnet_direction_names[direction]);
+            write_points(out, &interface->points[direction], window);
             out_str(out, "},");
         }
         out_str(out, "\"units\":\"" UNITS "\"}");

@@ -90,7 +90,7 @@ static int64_t parse_time_us(struct slice text)
     return civil_to_utc(civil) * MICROS_PER_S + (int64_t)micros;
 }
 
-/* Checks what a record must have, and spells alike what the forms spell differently. */
+/* Checks the required fields, and normalises those that the two forms spell differently. */
 static bool complete(struct transfer *transfer, const struct slice values[KEYS], struct error *why)
 {
     if (transfer->end_us == MISSING)

@@ -307,7 +307,7 @@ static bool back_off(int64_t asked_s, int repeats, int64_t deadline_ms)
 int http_send(struct http *http, const struct http_request *request, struct http_reply *reply,
               struct error *err)
 {
-    /* An answer that does without a source may ask it a dozen things, and should wait only once. */
+    /* One answer may send a dozen requests to an optional source, and should time out only once. */
     if (http->timeout.code && !request->timeout_ms)
         return fail(err, ETIMEDOUT, "%s", http->timeout.text);
     if (http->hook && http->hook(http->hook_context, err) < 0)

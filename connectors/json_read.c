@@ -29,6 +29,11 @@ const char *json_as_text(const struct json_value *value)
     return json_is(value, JSON_STRING) ? value->text : NULL;
 }
 
+const char *json_get_text(const struct json_value *object, const char *key)
+{
+    return json_as_text(json_get(object, key));
+}
+
 int64_t json_as_int(const struct json_value *value)
 {
     int64_t integer;

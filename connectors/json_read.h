@@ -61,6 +61,7 @@ const struct json_value *json_get(const struct json_value *object, const char *k
 bool json_is_true(const struct json_value *value);
 bool json_is_integer(const struct json_value *value); /* a number of digits alone, however many */
 const char *json_as_text(const struct json_value *value);
+const char *json_get_text(const struct json_value *object, const char *key);
 int64_t json_as_int(const struct json_value *value); /* MISSING for a fraction, too */
 double json_as_real(const struct json_value *value); /* finite, or NAN */
 

@@ -6,7 +6,7 @@
 
 #define MAX_POINTS 10000 /* the server allows 11,000 in one range query */
 #define MAX_TIME_S 1e11
-#define GLANCE_BYTES (256 * KIB)
+#define MAX_SERIES_LIST_BYTES (256 * KIB)
 
 struct out prometheus_selector(struct arena *arena)
 {
@@ -24,16 +24,8 @@ const char *prometheus_selector_text(struct out *selector)
 static void add_condition(struct out *selector, const char *label, const char *sign,
                           const char *text)
 {
-    out_printf(selector, "%s%s%s\"", out_contents(selector).size > 1 ? "," : "", label, sign);
-    for (const char *c = text; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            out_char(selector, '\\');
-        if ((unsigned char)*c < ' ')
-            out_printf(selector, "\\x%02x", (unsigned)*c);
-        else
-            out_char(selector, *c);
-    }
-    out_char(selector, '"');
+    out_printf(selector, "%s%s%s", out_contents(selector).size > 1 ? "," : "", label, sign);
+    json_print_text(selector, text); /* PromQL has all of JSON's escapes that this writes */
 }
 
 void prometheus_equals(struct out *selector, const char *label, const char *value)
@@ -67,15 +59,15 @@ char *prometheus_literal(struct arena *arena, const char *text)
 
 const char *prometheus_label(const struct prometheus_samples *samples, const char *name)
 {
-    return json_as_text(json_get(samples->labels, name));
+    return json_get_text(samples->labels, name);
 }
 
 /* {"status":"error","errorType":"execution","error":"query processing would load too many ..."} */
 static int fail_refusal(const struct http *http, const struct http_reply *reply,
                         const struct json_value *root, struct error *err)
 {
-    const char *type = json_as_text(json_get(root, "errorType"));
-    const char *reason = json_as_text(json_get(root, "error"));
+    const char *type = json_get_text(root, "errorType");
+    const char *reason = json_get_text(root, "error");
     if (reason && slice_is(slice_of(type), "timeout"))
         return http_fail(http, err, ETIMEDOUT, "%s", reason);
     if (reason && strstr(reason, "too many samples"))
@@ -90,8 +82,7 @@ static int fail_refusal(const struct http *http, const struct http_reply *reply,
 static int check_envelope(const struct http *http, const struct http_reply *reply,
                           const struct json_value *root, struct error *err)
 {
-    if (reply->status != 200 ||
-        !slice_is(slice_of(json_as_text(json_get(root, "status"))), "success"))
+    if (reply->status != 200 || !slice_is(slice_of(json_get_text(root, "status")), "success"))
         return fail_refusal(http, reply, root, err);
     const struct json_value *warning = json_first(json_get(root, "warnings"));
     if (warning || json_is_true(json_get(root, "isPartial")))
@@ -100,8 +91,8 @@ static int check_envelope(const struct http *http, const struct http_reply *repl
     return 0;
 }
 
-static const struct json_value *open_envelope(struct arena *arena, const struct http *http,
-                                              const struct http_reply *reply, struct error *err)
+static const struct json_value *parse_envelope(struct arena *arena, const struct http *http,
+                                               const struct http_reply *reply, struct error *err)
 {
     struct error cause;
     const struct json_value *root = json_parse(arena, reply->body, &cause);
@@ -156,7 +147,7 @@ int prometheus_parse(const struct http *http, const struct http_reply *reply, pr
                      void *context, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct json_value *root = open_envelope(&arena, http, reply, err);
+    const struct json_value *root = parse_envelope(&arena, http, reply, err);
     if (!root)
         return -1;
     const struct json_value *result = json_get(json_get(root, "data"), "result");
@@ -175,14 +166,14 @@ int prometheus_parse(const struct http *http, const struct http_reply *reply, pr
     return 0;
 }
 
-/* One millisecond before `at_s`, since the server counts the end of a range in. */
+/* One millisecond before `at_s`, since the server includes the end of a range. */
 static void add_time_before(struct out *form, const char *name, int64_t at_s)
 {
     out_printf(form, "&%s=%" PRId64 ".999", name, MAX(at_s, 1) - 1);
 }
 
-static int ask(struct http *http, const char *path, struct out *form, prometheus_fn *use,
-               void *context, struct error *err)
+static int run_query(struct http *http, const char *path, struct out *form, prometheus_fn *use,
+                     void *context, struct error *err)
 {
     const struct http_request request = { .path = path, .body = out_contents(form) };
     struct http_reply reply;
@@ -197,7 +188,7 @@ struct trimmer {
     void *context;
 };
 
-/* Prometheus 2 counts the start of a range in and Prometheus 3 does not, so both are asked for a
+/* Prometheus 2 includes the start of a range and Prometheus 3 does not, so both are asked for a
  * millisecond too much. */
 static int trim(void *context, const struct prometheus_samples *samples, struct error *err)
 {
@@ -219,7 +210,7 @@ int prometheus_read(struct http *http, const char *selector, struct window windo
                arena_printf(&arena, "%s[%" PRId64 "s]", selector, window.end_s - window.start_s));
     add_time_before(&form, "time", window.end_s);
     struct trimmer trimmer = { window.start_s * 1000, use, context };
-    return ask(http, "/api/v1/query", &form, trim, &trimmer, err);
+    return run_query(http, "/api/v1/query", &form, trim, &trimmer, err);
 }
 
 int prometheus_has_series(struct http *http, const struct names *selectors, struct window window,
@@ -235,11 +226,11 @@ int prometheus_has_series(struct http *http, const struct names *selectors, stru
     /* Only a list of series gets long, and the rest of it would not change the answer. */
     const struct http_request request = { .path = "/api/v1/series",
                                           .body = out_contents(&form),
-                                          .limit_bytes = GLANCE_BYTES };
+                                          .limit_bytes = MAX_SERIES_LIST_BYTES };
     struct http_reply reply;
     if (http_send(http, &request, &reply, err) < 0)
         return err->code == EFBIG ? 1 : -1;
-    const struct json_value *root = open_envelope(&arena, http, &reply, err);
+    const struct json_value *root = parse_envelope(&arena, http, &reply, err);
     return root ? json_first(json_get(root, "data")) != NULL : -1;
 }
 
@@ -274,8 +265,8 @@ int prometheus_days(struct http *http, const struct names *selectors, struct win
         http_field(&form, "step", "1h");
         add_time_before(&form, "start", at_s + HOUR_S);
         add_time_before(&form, "end", MIN(at_s + MAX_POINTS * HOUR_S, window.end_s + HOUR_S));
-        if (ask(http, "/api/v1/query_range", &form, add_days, &(struct day_list){ arena, days },
-                err) < 0)
+        if (run_query(http, "/api/v1/query_range", &form, add_days,
+                      &(struct day_list){ arena, days }, err) < 0)
             return -1;
     }
     return 0;

@@ -21,7 +21,7 @@ static void check(struct hdf5_file *file, int64_t status)
 }
 
 /* Creation properties that leave the clock out of the file. */
-static hid_t timeless(hid_t kind)
+static hid_t properties_without_times(hid_t kind)
 {
     const hid_t properties = H5Pcreate(kind);
     H5Pset_obj_track_times(properties, false);
@@ -35,7 +35,7 @@ int hdf5_file_create(struct hdf5_file *file, struct arena *arena, const struct s
     if (!file->path)
         return -1;
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    AUTO_ID properties = timeless(H5P_FILE_CREATE);
+    AUTO_ID properties = properties_without_times(H5P_FILE_CREATE);
     file->id = H5Fcreate(file->path, H5F_ACC_EXCL, properties, H5P_DEFAULT);
     return file->id < 0 ? fail_errno(err, "cannot create %s", file->path) : 0;
 }
@@ -50,7 +50,7 @@ void hdf5_file_group(struct hdf5_file *file, const char *path)
 {
     if (H5Lexists(file->id, path, H5P_DEFAULT) > 0)
         return;
-    AUTO_ID properties = timeless(H5P_GROUP_CREATE);
+    AUTO_ID properties = properties_without_times(H5P_GROUP_CREATE);
     AUTO_ID group = H5Gcreate2(file->id, path, H5P_DEFAULT, properties, H5P_DEFAULT);
     check(file, group);
 }
@@ -66,14 +66,14 @@ static hid_t create_dataset(const struct hdf5_file *file, const char *path, hid_
 void hdf5_file_integers(struct hdf5_file *file, const char *path, hid_t stored_type,
                         const int64_t *values, size_t rows, size_t columns)
 {
-    AUTO_ID properties = timeless(H5P_DATASET_CREATE);
+    AUTO_ID properties = properties_without_times(H5P_DATASET_CREATE);
     AUTO_ID dataset = create_dataset(file, path, stored_type, properties, rows, columns);
     check(file, H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
 }
 
 void hdf5_file_reals(struct hdf5_file *file, const char *path, const double *values, size_t count)
 {
-    AUTO_ID properties = timeless(H5P_DATASET_CREATE);
+    AUTO_ID properties = properties_without_times(H5P_DATASET_CREATE);
     AUTO_ID dataset = create_dataset(file, path, H5T_IEEE_F64LE, properties, count, 0);
     check(file, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
 }
@@ -150,7 +150,7 @@ void hdf5_file_matrix(struct hdf5_file *file, const char *path, const struct hdf
     shape_chunks(&c);
     check(file, pack_chunks(&arena, &c));
 
-    AUTO_ID properties = timeless(H5P_DATASET_CREATE);
+    AUTO_ID properties = properties_without_times(H5P_DATASET_CREATE);
     check(file, H5Pset_chunk(properties, 2, c.shape));
     check(file, H5Pset_deflate(properties, DEFLATE_LEVEL));
     AUTO_ID dataset =

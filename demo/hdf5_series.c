@@ -194,15 +194,15 @@ static void put_h5lmt(struct hdf5_file *file, const struct traffic *t)
                      (struct view){ t, OPS });
 
     double *mds_cpu = arena_array(file->arena, double, steps);
-    int64_t *unheard = arena_array(file->arena, int64_t, servers * steps);
+    int64_t *is_missing = arena_array(file->arena, int64_t, servers * steps);
     for (size_t step = 0; step < steps; step++) {
         mds_cpu[step] = h5lmt_cell(&(struct view){ t, MDS_CPU }, 0, step);
         for (size_t server = 0; server < servers; server++)
-            unheard[(server * steps) + step] =
+            is_missing[(server * steps) + step] =
                 !is_known(&(struct view){ t, SERVER_CPU }, step, (int)server);
     }
     hdf5_file_reals(file, h5lmt_path(file, "MDSCPU", "MDSCPU"), mds_cpu, steps);
-    hdf5_file_integers(file, h5lmt_path(file, "FSMissing", "FSMissing"), H5T_STD_I32LE, unheard,
+    hdf5_file_integers(file, h5lmt_path(file, "FSMissing", "FSMissing"), H5T_STD_I32LE, is_missing,
                        servers, steps);
 }
 

@@ -4,7 +4,7 @@
 
 #define LAST_TIME_S INT64_C(253402128000) /* two days short of the year 10000 */
 
-int es_reader_give(struct es_reader *reader, const struct json_value *hit, struct error *err)
+int es_reader_add_hit(struct es_reader *reader, const struct json_value *hit, struct error *err)
 {
     const struct json_value *document = json_get(hit, "_source");
     int taken = 0;
@@ -16,7 +16,7 @@ int es_reader_give(struct es_reader *reader, const struct json_value *hit, struc
     if (taken > 0)
         reader->taken++;
     if (taken == 0 && reader->rejected++ == 0) {
-        const char *id = json_as_text(json_get(hit, "_id"));
+        const char *id = json_get_text(hit, "_id");
         error_set(&reader->first_rejection, EIO, "document %lld%s%.100s: %s",
                   (long long)reader->taken + 1, id ? ", _id " : "", id ? id : "", err->text);
     }
@@ -117,7 +117,7 @@ static int step_within_hit(struct splitter *s, struct slice *text, struct error 
     const struct json_value *hit = json_parse(&arena, out_contents(&s->hit), err);
     if (!hit)
         return fail_within(err, "%s:%zu: the hit that ends here", s->name, s->line);
-    return es_reader_give(s->reader, hit, err);
+    return es_reader_add_hit(s->reader, hit, err);
 }
 
 static int split(struct splitter *s, struct slice text, struct error *err)

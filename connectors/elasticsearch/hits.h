@@ -11,8 +11,8 @@
 #define ES_MAX_HIT (4 * MIB)
 #define MICROS_PER_S INT64_C(1000000)
 
-/* Gets a hit's `_source`. 1 if it made sense, wanted or not; 0 if it is malformed, with the reason
- * in `err`; -1 to fail the whole read. */
+/* Gets a hit's `_source`. 1 if it is well formed, wanted or not; 0 if it is malformed, with the
+ * reason in `err`; -1 to fail the whole read. */
 typedef int es_take(void *context, const struct json_value *document, struct error *err);
 
 struct es_reader {
@@ -23,13 +23,13 @@ struct es_reader {
     struct error first_rejection;
 };
 
-int es_reader_give(struct es_reader *reader, const struct json_value *hit, struct error *err);
+int es_reader_add_hit(struct es_reader *reader, const struct json_value *hit, struct error *err);
 
 /* After the last hit of `place`: leaves a note of those rejected, or fails if all were. */
 int es_reader_finish(const struct es_reader *reader, const char *place, struct notes *notes,
                      struct error *err);
 
-/* Gives every hit of a saved file to `reader`, and finishes it. An empty array is sound. */
+/* Gives every hit of a saved file to `reader`, and finishes it. An empty array is valid. */
 int es_read_saved(struct input *in, struct es_reader *reader, struct notes *notes,
                   struct error *err);
 

@@ -74,8 +74,8 @@ static const char *explain(struct arena *arena, const struct json_value *error)
         const struct json_value *root = json_first(json_get(error, "root_cause"));
         error = root ? root : json_get(error, "caused_by");
     }
-    const char *type = json_as_text(json_get(error, "type"));
-    const char *reason = json_as_text(json_get(error, "reason"));
+    const char *type = json_get_text(error, "type");
+    const char *reason = json_get_text(error, "reason");
     if (type && reason)
         return arena_printf(arena, "%s: %s", type, reason);
     return type ? type : json_as_text(error);
@@ -120,7 +120,7 @@ static int check_whole(const struct es_index *index, const struct json_value *re
         AUTO_ARENA struct arena arena = { 0 };
         const struct json_value *first = json_first(json_get(shards, "failures"));
         const char *why = explain(&arena, json_get(first, "reason"));
-        /* What is a 429 when every shard says it comes in a 200 when only some do. */
+        /* An overloaded server replies 429 if every shard refuses, and 200 if only some do. */
         const bool is_busy = why && (strstr(why, "rejected_execution_exception") ||
                                      strstr(why, "circuit_breaking_exception"));
         return http_fail(index->http, err, is_busy ? EHOSTUNREACH : EIO,
@@ -173,7 +173,7 @@ struct scroll {
     const struct es_index *index;
     struct arena arena;
     const char *id; /* the latest, as JSON; NULL before the first page */
-    int64_t promised, seen;
+    int64_t expected_hits, received_hits;
 };
 
 static void clear_scroll(struct scroll *scroll)
@@ -211,7 +211,7 @@ static const struct json_value *next_page(struct arena *arena, struct scroll *sc
 
 static void keep_id(struct scroll *scroll, const struct json_value *page)
 {
-    const char *id = json_as_text(json_get(page, "_scroll_id"));
+    const char *id = json_get_text(page, "_scroll_id");
     if (!id)
         return;
     arena_free(&scroll->arena);
@@ -223,36 +223,37 @@ static void keep_id(struct scroll *scroll, const struct json_value *page)
 static int each_page(const struct es_index *index, struct es_query *query, page_fn *visit,
                      void *context, struct error *err)
 {
-    CLEANUP(clear_scroll) struct scroll scroll = { .index = index, .promised = MISSING };
+    CLEANUP(clear_scroll) struct scroll scroll = { .index = index, .expected_hits = MISSING };
     do {
         AUTO_ARENA struct arena arena = { 0 };
         const struct json_value *page = next_page(&arena, &scroll, query, err);
         keep_id(&scroll, page); /* first, since a partial page leaves a scroll open too */
         if (!page || check_whole(index, page, err) < 0)
             return -1;
-        if (scroll.promised == MISSING && (scroll.promised = total_hits(page)) < 0)
+        if (scroll.expected_hits == MISSING && (scroll.expected_hits = total_hits(page)) < 0)
             return http_fail(index->http, err, EIO, "the reply does not count its hits");
 
         const struct json_value *hits = json_get(json_get(page, "hits"), "hits");
         if (!hits->first)
             break;
         json_each(hit, hits)
-            scroll.seen++;
+            scroll.received_hits++;
         if (visit(context, hits, err) < 0)
             return -1;
-    } while (scroll.id && scroll.seen < scroll.promised);
+    } while (scroll.id && scroll.received_hits < scroll.expected_hits);
 
     /* A page that was refused after some shards had moved on is gone when it is asked for again. */
-    if (scroll.seen != scroll.promised)
+    if (scroll.received_hits != scroll.expected_hits)
         return http_fail(index->http, err, EIO, "the search of %s promised %lld hits and gave %lld",
-                         index->pattern, (long long)scroll.promised, (long long)scroll.seen);
+                         index->pattern, (long long)scroll.expected_hits,
+                         (long long)scroll.received_hits);
     return 0;
 }
 
 static int read_page(void *reader, const struct json_value *hits, struct error *err)
 {
     json_each(hit, hits)
-        if (es_reader_give(reader, hit, err) < 0)
+        if (es_reader_add_hit(reader, hit, err) < 0)
             return -1;
     return 0;
 }
@@ -265,36 +266,36 @@ int es_scroll(const struct es_index *index, struct es_query *query, struct es_re
     return es_reader_finish(reader, index->pattern, notes, err);
 }
 
-struct saving {
+struct page_writer {
     struct out *out;
     bool has_pages;
 };
 
 static int save_page(void *context, const struct json_value *hits, struct error *err)
 {
-    struct saving *saving = context;
-    out_str(saving->out, saving->has_pages ? ",\n[" : "\n[");
+    struct page_writer *writer = context;
+    out_str(writer->out, writer->has_pages ? ",\n[" : "\n[");
     json_each(hit, hits) {
-        json_print(saving->out, hit);
-        out_str(saving->out, hit->next ? ",\n" : "]");
+        json_print(writer->out, hit);
+        out_str(writer->out, hit->next ? ",\n" : "]");
     }
-    saving->has_pages = true;
-    return out_check(saving->out, err);
+    writer->has_pages = true;
+    return out_check(writer->out, err);
 }
 
 int es_save(const struct es_index *index, struct es_query *queries, size_t count, struct out *out,
             struct error *err)
 {
-    struct saving saving = { out };
+    struct page_writer writer = { out };
     out_char(out, '[');
     for (size_t i = 0; i < count; i++)
-        if (each_page(index, &queries[i], save_page, &saving, err) < 0)
+        if (each_page(index, &queries[i], save_page, &writer, err) < 0)
             return -1;
     out_str(out, "\n]\n");
     return out_check(out, err);
 }
 
-/* Questions with short answers. */
+/* Queries with short replies. */
 
 int es_any(const struct es_index *index, struct es_query *query, struct error *err)
 {
@@ -324,7 +325,7 @@ int es_newest(const struct es_index *index, struct es_query *query, const char *
     return *at_s != MISSING;
 }
 
-/* Half a day touches two dates at most, so its first and last document name them all, whatever the
+/* Half a day touches two dates at most, so its first and last document give them all, whatever the
  * zone. A plain histogram is spelled alike in every version, which a date histogram is not. The
  * request never changes, so the server answers for its older indexes from its own cache. */
 int es_days(const struct es_index *index, struct es_query *query, const char *field,

@@ -1,4 +1,4 @@
-/* search.h: questions to an Elasticsearch or OpenSearch server, in the forms that all their
+/* search.h: queries to an Elasticsearch or OpenSearch server, in the forms that all their
  * versions share.
  *
  * A reply with status 200 can be partial. Here one that timed out is ETIMEDOUT, and one with failed

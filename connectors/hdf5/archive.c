@@ -25,8 +25,8 @@ static int choose_layout(struct archive *archive, struct error *err)
     return is_known;
 }
 
-/* libhdf5 says "file signature not found" of both. */
-static const char *common_mishap(const char *path)
+/* libhdf5 says only "file signature not found" of an empty file and of a gzipped one. */
+static const char *obvious_cause(const char *path)
 {
     char start[2];
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -44,9 +44,9 @@ static int open_file(struct archive *archive, struct error *err)
     archive->file = H5Fopen(archive->path, H5F_ACC_RDONLY, access);
     if (archive->file >= 0)
         return choose_layout(archive, err);
-    const char *mishap = common_mishap(archive->path);
-    return mishap ? fail(err, EIO, "cannot be read as HDF5: %s", mishap)
-                  : fail_hdf5(err, "cannot be read as HDF5");
+    const char *cause = obvious_cause(archive->path);
+    return cause ? fail(err, EIO, "cannot be read as HDF5: %s", cause)
+                 : fail_hdf5(err, "cannot be read as HDF5");
 }
 
 struct archive *archive_open(const char *path, struct notes *notes, struct error *err)
@@ -84,13 +84,13 @@ const char *archive_format(const struct archive *archive)
     return archive->layout->name;
 }
 
-int archive_contents(struct archive *archive, struct archive_contents *outline, struct error *err)
+int archive_contents(struct archive *archive, struct archive_contents *contents, struct error *err)
 {
-    *outline = (struct archive_contents){ .extent = { INT64_MAX, INT64_MIN } };
-    if (archive->layout->outline(archive, outline, err) < 0)
+    *contents = (struct archive_contents){ .extent = { INT64_MAX, INT64_MIN } };
+    if (archive->layout->scan(archive, contents, err) < 0)
         return fail_within(err, "%s", archive->path);
-    if (series_set_is_empty(&outline->stored))
-        outline->extent = (struct window){ 0 };
+    if (series_set_is_empty(&contents->stored))
+        contents->extent = (struct window){ 0 };
     return 0;
 }
 
@@ -127,58 +127,58 @@ int archive_read(struct archive *archive, enum series_id id, size_t row, size_t 
     return 0;
 }
 
-static int space_timeline(struct timeline *timeline, const int64_t *times, struct error *err)
+static int check_spacing(struct time_axis *axis, const int64_t *times, struct error *err)
 {
     /* A file that is made for the whole day has zeroes where the times are yet to come. */
-    while (timeline->count > 0 && times[timeline->count - 1] == 0)
-        timeline->count--;
+    while (axis->count > 0 && times[axis->count - 1] == 0)
+        axis->count--;
 
-    for (size_t i = 0; i < timeline->count; i++) {
+    for (size_t i = 0; i < axis->count; i++) {
         if (times[i] < 0 || times[i] > LAST_TIME_S)
-            return fail(err, EIO, "%s[%zu] is %lld, which is no time", timeline->path, i,
+            return fail(err, EIO, "%s[%zu] is %lld, which is no time", axis->path, i,
                         (long long)times[i]);
         if (i == 0)
-            timeline->start_s = times[0];
+            axis->start_s = times[0];
         else if (i == 1)
-            timeline->step_s = times[1] - times[0];
-        if (i > 0 && (timeline->step_s < 1 || timeline->step_s > SERIES_MAX_STEP_S ||
-                      times[i] - times[i - 1] != timeline->step_s))
+            axis->step_s = times[1] - times[0];
+        if (i > 0 && (axis->step_s < 1 || axis->step_s > SERIES_MAX_STEP_S ||
+                      times[i] - times[i - 1] != axis->step_s))
             return fail(err, EIO, "%s does not rise evenly: %lld follows %lld at step %zu",
-                        timeline->path, (long long)times[i], (long long)times[i - 1], i);
+                        axis->path, (long long)times[i], (long long)times[i - 1], i);
     }
     return 0;
 }
 
-static int read_timeline(hid_t file, struct timeline *timeline, struct error *err)
+static int read_time_axis(hid_t file, struct time_axis *axis, struct error *err)
 {
     struct matrix matrix;
-    if (matrix_open(file, timeline->path, TIME_DOWN, &matrix, err) < 0)
+    if (matrix_open(file, axis->path, TIME_DOWN, &matrix, err) < 0)
         return -1;
     AUTO_HID hid_t id = matrix.id;
     if (matrix.rank != 1)
-        return fail(err, EIO, "%s is not a list of times", timeline->path);
+        return fail(err, EIO, "%s is not a list of times", axis->path);
 
     AUTO_ARENA struct arena arena = { 0 };
-    timeline->count = matrix.size.steps;
-    int64_t *times = arena_alloc_raw(&arena, timeline->count, sizeof *times);
-    if (timeline->count && H5Dread(id, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, times) < 0)
-        return fail_hdf5(err, "cannot read %s", timeline->path);
-    return space_timeline(timeline, times, err);
+    axis->count = matrix.size.steps;
+    int64_t *times = arena_alloc_raw(&arena, axis->count, sizeof *times);
+    if (axis->count && H5Dread(id, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, times) < 0)
+        return fail_hdf5(err, "cannot read %s", axis->path);
+    return check_spacing(axis, times, err);
 }
 
-int layout_timeline(struct archive *archive, const char *path, struct timeline *timeline,
-                    struct error *err)
+int layout_time_axis(struct archive *archive, const char *path, struct time_axis *axis,
+                     struct error *err)
 {
-    vec_each(const struct timeline, known, &archive->timelines) {
+    vec_each(const struct time_axis, known, &archive->axes) {
         if (strcmp(known->path, path) == 0) {
-            *timeline = *known;
+            *axis = *known;
             return 0;
         }
     }
-    *timeline = (struct timeline){ arena_strdup(&archive->arena, path) };
-    if (read_timeline(archive->file, timeline, err) < 0)
+    *axis = (struct time_axis){ arena_strdup(&archive->arena, path) };
+    if (read_time_axis(archive->file, axis, err) < 0)
         return -1;
-    *vec_push(&archive->arena, &archive->timelines) = *timeline;
+    *vec_push(&archive->arena, &archive->axes) = *axis;
     return 0;
 }
 
@@ -200,19 +200,18 @@ static int has_data_from(const struct matrix *matrix, size_t step, struct error 
     return 0;
 }
 
-int layout_check_steps(const struct matrix *matrix, const struct timeline *timeline,
-                       struct error *err)
+int layout_check_steps(const struct matrix *matrix, const struct time_axis *axis, struct error *err)
 {
     const int is_wrong =
-        matrix->size.steps < timeline->count ? 1 : has_data_from(matrix, timeline->count, err);
+        matrix->size.steps < axis->count ? 1 : has_data_from(matrix, axis->count, err);
     if (is_wrong > 0)
         return fail(err, EIO, "%s has %zu steps, but %s has %zu times", matrix->path,
-                    matrix->size.steps, timeline->path, timeline->count);
+                    matrix->size.steps, axis->path, axis->count);
     return is_wrong;
 }
 
 /* Archives name MDTs by their host, which may serve two. The second becomes "host#2". */
-static void tell_apart(struct arena *arena, struct names *names)
+static void number_repeats(struct arena *arena, struct names *names)
 {
     struct map seen = { 0 };
     size_t *repeats = arena_array(arena, size_t, names->count);
@@ -238,6 +237,6 @@ int layout_names(struct archive *archive, const struct matrix *matrix, const cha
     if (names->count > matrix->size.components)
         return fail(err, EIO, "%s has %zu components, but '%s' names %zu", matrix->path,
                     matrix->size.components, attribute, names->count);
-    tell_apart(&archive->arena, names);
+    number_repeats(&archive->arena, names);
     return 0;
 }

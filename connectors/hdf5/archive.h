@@ -9,7 +9,8 @@
 
 struct archive;
 
-/* Which datasets a file stores, and the time that they cover between them. No pointers. */
+/* Which datasets a file stores, and the time that they cover between them. It holds no pointers,
+ * so it can be cached as it is. */
 struct archive_contents {
     struct series_set stored;
     struct window extent;
@@ -21,7 +22,7 @@ struct archive_dataset {
     const char *origin;       /* what collected it, or NULL */
 };
 
-/* `notes` (or NULL) hears of what the file leaves uncertain. */
+/* Warnings about what the file leaves uncertain go to `notes`, which may be NULL. */
 struct archive *archive_open(const char *path, struct notes *notes, struct error *err);
 void archive_close(struct archive **archive); /* accepts NULL */
 #define AUTO_ARCHIVE CLEANUP(archive_close)
@@ -29,7 +30,7 @@ void archive_close(struct archive **archive); /* accepts NULL */
 const char *archive_path(const struct archive *archive);
 const char *archive_format(const struct archive *archive); /* for people */
 
-int archive_contents(struct archive *archive, struct archive_contents *outline, struct error *err);
+int archive_contents(struct archive *archive, struct archive_contents *contents, struct error *err);
 
 /* 1 with a description that lasts as long as the archive; 0 if `id` is not stored, or has no rows
  * or no named column. The other two functions take only datasets that were found here. */

@@ -9,22 +9,22 @@
 #define OPERATIONS "MDSOpsGroup/MDSOpsDataSet"
 #define MDS_COLUMN "mds" /* the file has one MDS, and does not name it */
 
-static const struct place {
+static const struct location {
     enum series_id id;
     const char *path;
     const char *names; /* the attribute, or NULL for the MDS */
-} places[] = {
+} locations[] = {
     { SERIES_READ_RATES, "OSTReadGroup/OSTBulkReadDataSet", "OSTNames" },
     { SERIES_WRITE_RATES, "OSTWriteGroup/OSTBulkWriteDataSet", "OSTNames" },
     { SERIES_CPU_LOAD, "OSSCPUGroup/OSSCPUDataSet", "OSSNames" },
     { SERIES_MD_CPU_LOAD, "MDSCPUGroup/MDSCPUDataSet", NULL },
 };
 
-static const struct place *place_of(enum series_id id)
+static const struct location *location_of(enum series_id id)
 {
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (places[i].id == id)
-            return &places[i];
+    for (size_t i = 0; i < COUNT_OF(locations); i++)
+        if (locations[i].id == id)
+            return &locations[i];
     return NULL;
 }
 
@@ -43,29 +43,29 @@ static int open_matrix(struct archive *archive, const char *path, struct matrix 
     if (exists <= 0)
         return exists;
 
-    struct timeline timeline;
+    struct time_axis axis;
     if (matrix_open(archive->file, path, TIME_ACROSS, matrix, err) < 0 ||
-        layout_timeline(archive, H5LMT_STEPS, &timeline, err) < 0)
+        layout_time_axis(archive, H5LMT_STEPS, &axis, err) < 0)
         return -1;
     /* The mask is set, not zero, for the steps that are yet to come. */
-    if (strcmp(path, MASK) == 0 && matrix->size.steps >= timeline.count)
+    if (strcmp(path, MASK) == 0 && matrix->size.steps >= axis.count)
         return 1;
-    return layout_check_steps(matrix, &timeline, err) < 0 ? -1 : 1;
+    return layout_check_steps(matrix, &axis, err) < 0 ? -1 : 1;
 }
 
-static int find_place(struct archive *archive, const struct place *place,
-                      struct stored_dataset *dataset, struct error *err)
+static int find_location(struct archive *archive, const struct location *location,
+                         struct stored_dataset *dataset, struct error *err)
 {
-    const int exists = open_matrix(archive, place->path, &dataset->matrix, err);
+    const int exists = open_matrix(archive, location->path, &dataset->matrix, err);
     if (exists <= 0)
         return exists;
-    if (place->names)
-        return layout_names(archive, &dataset->matrix, place->names, &dataset->public.columns,
+    if (location->names)
+        return layout_names(archive, &dataset->matrix, location->names, &dataset->public.columns,
                             err) < 0
                    ? -1
                    : 1;
     if (dataset->matrix.size.components != 1)
-        return fail(err, EIO, "%s is not a list", place->path);
+        return fail(err, EIO, "%s is not a list", location->path);
     names_add(&archive->arena, &dataset->public.columns, MDS_COLUMN);
     return 1;
 }
@@ -96,65 +96,65 @@ static int find_operation(struct archive *archive, const char *operation,
 static int find(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
                 struct error *err)
 {
-    const struct place *place = place_of(id);
+    const struct location *location = location_of(id);
     const char *operation = operation_of(id);
-    const int exists = place       ? find_place(archive, place, dataset, err)
+    const int exists = location    ? find_location(archive, location, dataset, err)
                        : operation ? find_operation(archive, operation, dataset, err)
                                    : 0;
     if (exists <= 0)
         return exists;
 
-    struct timeline timeline;
-    if (layout_timeline(archive, H5LMT_STEPS, &timeline, err) < 0)
+    struct time_axis axis;
+    if (layout_time_axis(archive, H5LMT_STEPS, &axis, err) < 0)
         return -1;
-    const size_t intervals = timeline.count ? timeline.count - 1 : 0;
+    const size_t intervals = axis.count ? axis.count - 1 : 0;
     dataset->origin.steps = series_datasets[id].kind == SERIES_RATE;
-    dataset->public.shape = (struct series_band){ timeline.start_s, timeline.step_s, intervals };
+    dataset->public.shape = (struct series_band){ axis.start_s, axis.step_s, intervals };
     dataset->public.origin = "lmt";
     return 1;
 }
 
-static int outline(struct archive *archive, struct archive_contents *outline, struct error *err)
+static int scan(struct archive *archive, struct archive_contents *contents, struct error *err)
 {
-    struct timeline timeline;
+    struct time_axis axis;
     struct matrix matrix;
     struct names operations = { 0 };
-    if (layout_timeline(archive, H5LMT_STEPS, &timeline, err) < 0 ||
+    if (layout_time_axis(archive, H5LMT_STEPS, &axis, err) < 0 ||
         open_operations(archive, &matrix, &operations, err) < 0)
         return -1;
-    if (timeline.count < 2)
+    if (axis.count < 2)
         return 0;
 
-    outline->extent.start_s = timeline.start_s;
-    outline->extent.end_s = timeline.start_s + (int64_t)(timeline.count - 1) * timeline.step_s;
+    contents->extent.start_s = axis.start_s;
+    contents->extent.end_s = axis.start_s + (int64_t)(axis.count - 1) * axis.step_s;
     for (size_t op = 0; op < SERIES_OPS; op++)
         if (names_contain(&operations, series_op_names[op]))
-            series_set_add(&outline->stored, series_op_rates(op));
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const int exists = hdf5_has(archive->file, places[i].path, err);
+            series_set_add(&contents->stored, series_op_rates(op));
+    for (size_t i = 0; i < COUNT_OF(locations); i++) {
+        const int exists = hdf5_has(archive->file, locations[i].path, err);
         if (exists < 0)
             return -1;
         if (exists)
-            series_set_add(&outline->stored, places[i].id);
+            series_set_add(&contents->stored, locations[i].id);
     }
     return 0;
 }
 
 /* The file does not say which OSS serves which OST. That is known only if there is one of each, or
- * does not matter because no OSS was heard from. False if it is not known, and matters. */
+ * does not matter because every OSS is missing. False if it is not known, and matters. */
 static bool mask_row(double *cells, size_t columns, const double *mask, size_t servers)
 {
-    size_t unheard = 0;
+    size_t missing = 0;
     for (size_t i = 0; i < servers; i++) {
         if (mask[i] == 0)
             continue;
-        unheard++;
+        missing++;
         if (columns == servers)
             cells[i] = NAN;
     }
-    if (unheard == servers)
+    if (missing == servers)
         series_fill(cells, columns, NAN);
-    return columns == servers || unheard == 0 || unheard == servers;
+    return columns == servers || missing == 0 || missing == servers;
 }
 
 static int apply_mask(struct archive *archive, const struct stored_dataset *dataset, size_t row,
@@ -199,8 +199,8 @@ static int interpret(struct archive *archive, enum series_id id, size_t row, siz
         if (!isfinite(cells[i]) || (is_rate && cells[i] < 0))
             cells[i] = NAN;
 
-    const struct place *place = place_of(id);
-    return place && place->names ? apply_mask(archive, dataset, row, rows, cells, err) : 0;
+    const struct location *location = location_of(id);
+    return location && location->names ? apply_mask(archive, dataset, row, rows, cells, err) : 0;
 }
 
-const struct layout h5lmt_layout = { "H5LMT", outline, find, interpret };
+const struct layout h5lmt_layout = { "H5LMT", scan, find, interpret };

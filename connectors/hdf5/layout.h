@@ -5,7 +5,7 @@
 #include "connectors/hdf5/matrix.h"
 
 /* The evenly spaced times of a dataset of timestamps. */
-struct timeline {
+struct time_axis {
     const char *path;
     int64_t start_s;
     int64_t step_s; /* 0 if there is only one */
@@ -25,14 +25,14 @@ struct archive {
     struct notes *notes;
     hid_t file;
     const struct layout *layout;
-    VEC(struct timeline) timelines;
+    VEC(struct time_axis) axes;
     struct stored_dataset *datasets[SERIES_IDS];
     struct matrix *mask; /* H5LMT's, once opened */
 };
 
 struct layout {
     const char *name;
-    int (*outline)(struct archive *archive, struct archive_contents *outline, struct error *err);
+    int (*scan)(struct archive *archive, struct archive_contents *contents, struct error *err);
 
     /* 1 after filling `dataset`, but for `shape.columns`; 0 if there is none. */
     int (*find)(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
@@ -47,11 +47,11 @@ extern const struct layout tts_layout, h5lmt_layout;
 
 #define H5LMT_STEPS "FSStepsGroup/FSStepsDataSet"
 
-int layout_timeline(struct archive *archive, const char *path, struct timeline *timeline,
-                    struct error *err);
+int layout_time_axis(struct archive *archive, const char *path, struct time_axis *axis,
+                     struct error *err);
 
 /* Fails unless the matrix has a step for each timestamp, and nothing in any further steps. */
-int layout_check_steps(const struct matrix *matrix, const struct timeline *timeline,
+int layout_check_steps(const struct matrix *matrix, const struct time_axis *axis,
                        struct error *err);
 
 /* Reads the names of the matrix's components from `attribute`. */

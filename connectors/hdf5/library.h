@@ -1,4 +1,4 @@
-/* library.h: libhdf5 in this project's manners: scoped handles, and errors as sentences. */
+/* library.h: wrappers that give libhdf5 scoped handles, and errors as sentences. */
 #pragma once
 
 #include "common/error.h"

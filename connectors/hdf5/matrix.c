@@ -38,7 +38,7 @@ static bool is_plain_deflate(const struct matrix *matrix, hid_t creation)
            matrix->chunk.steps <= MAX_CHUNK_CELLS / matrix->chunk.components;
 }
 
-static void learn_storage(struct matrix *matrix)
+static void read_chunk_layout(struct matrix *matrix)
 {
     AUTO_HID hid_t creation = H5Dget_create_plist(matrix->id);
     hsize_t dims[2] = { 0 };
@@ -64,7 +64,7 @@ int matrix_open(hid_t file, const char *path, enum matrix_axes axes, struct matr
     matrix->size = from_axes(matrix, dims);
     if (matrix->size.steps > MAX_STEPS)
         return fail(err, EFBIG, "%s has more than %lld time steps", path, (long long)MAX_STEPS);
-    learn_storage(matrix);
+    read_chunk_layout(matrix);
     return 0;
 }
 
@@ -76,7 +76,7 @@ size_t matrix_band_steps(const struct matrix *matrix, size_t step, size_t compon
     return MIN(chunks * tall - step % tall, MAX(MAX_BAND_CELLS / components, 1));
 }
 
-/* The ordinary way. */
+/* Reading through libhdf5. */
 
 static int read_through_library(const struct matrix *matrix, struct matrix_size from,
                                 struct matrix_size size, double *cells, struct error *err)
@@ -106,7 +106,7 @@ static int read_and_transpose(const struct matrix *matrix, struct matrix_size fr
     return 0;
 }
 
-/* The fast way. */
+/* Reading raw chunks, and inflating them here. */
 
 struct raw_chunk {
     struct matrix_size at;
@@ -115,7 +115,7 @@ struct raw_chunk {
     bool is_deflated; /* the library stores a chunk as it is if the filter fails on it */
 };
 
-/* Each thread's tools, kept from call to call: fresh memory for every band costs more in page
+/* Each thread's buffers, kept from call to call: fresh memory for every band costs more in page
  * faults than the inflating does. */
 static struct inflater {
     struct libdeflate_decompressor *decompressor;

@@ -68,7 +68,7 @@ struct tts_sheet *tts_add_dataset(UNUSED struct tts_writer *writer, UNUSED enum 
     abort();
 }
 
-int tts_write(UNUSED struct tts_sheet *sheet, UNUSED const struct series_band *band,
+int tts_write(UNUSED struct tts_sheet *dataset, UNUSED const struct series_band *band,
               UNUSED struct error *err)
 {
     abort();

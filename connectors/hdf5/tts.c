@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* A single timestamp gives no step, but then the file's own range is one step long. */
-static int step_of_one_row(struct archive *archive, struct timeline *timeline, struct error *err)
+static int step_of_one_row(struct archive *archive, struct time_axis *axis, struct error *err)
 {
     int64_t start_s = 0, end_s = 0;
     if (hdf5_get_int(archive->file, "start", &start_s, err) < 0 ||
@@ -13,21 +13,21 @@ static int step_of_one_row(struct archive *archive, struct timeline *timeline, s
         return -1;
     if (start_s <= 0 || end_s <= start_s || end_s - start_s > SERIES_MAX_STEP_S)
         return fail(err, EIO, "%s has one time, and the attributes 'start' and 'end' give no step",
-                    timeline->path);
-    timeline->step_s = end_s - start_s;
+                    axis->path);
+    axis->step_s = end_s - start_s;
     return 0;
 }
 
 /* `dataset` may name timestamps of its own; otherwise, or if it is not open, its group's apply. */
-static int find_timeline(struct archive *archive, enum series_id id, hid_t dataset,
-                         struct timeline *timeline, struct error *err)
+static int find_time_axis(struct archive *archive, enum series_id id, hid_t dataset,
+                          struct time_axis *axis, struct error *err)
 {
     const char *path = arena_printf(&archive->arena, "%s/timestamps", series_datasets[id].group);
     if (dataset >= 0 && hdf5_get_text(dataset, "timestamps", &archive->arena, &path, err) < 0)
         return -1;
-    if (layout_timeline(archive, path, timeline, err) < 0)
+    if (layout_time_axis(archive, path, axis, err) < 0)
         return -1;
-    return timeline->count == 1 ? step_of_one_row(archive, timeline, err) : 0;
+    return axis->count == 1 ? step_of_one_row(archive, axis, err) : 0;
 }
 
 static int find_origin(struct archive *archive, enum series_id id, const char **origin,
@@ -47,22 +47,21 @@ static int find(struct archive *archive, enum series_id id, struct stored_datase
     if (exists <= 0)
         return exists;
 
-    struct timeline timeline;
+    struct time_axis axis;
     if (matrix_open(archive->file, path, TIME_DOWN, &dataset->matrix, err) < 0 ||
         layout_names(archive, &dataset->matrix, "columns", &dataset->public.columns, err) < 0 ||
-        find_timeline(archive, id, dataset->matrix.id, &timeline, err) < 0 ||
-        layout_check_steps(&dataset->matrix, &timeline, err) < 0 ||
+        find_time_axis(archive, id, dataset->matrix.id, &axis, err) < 0 ||
+        layout_check_steps(&dataset->matrix, &axis, err) < 0 ||
         find_origin(archive, id, &dataset->public.origin, err) < 0)
         return -1;
-    dataset->public.shape =
-        (struct series_band){ timeline.start_s, timeline.step_s, timeline.count };
+    dataset->public.shape = (struct series_band){ axis.start_s, axis.step_s, axis.count };
     return 1;
 }
 
 /* Whether the dataset has a named column. Archivers create every dataset they know, and leave
  * `columns` empty in those they had nothing for. */
-static int outline_dataset(struct archive *archive, enum series_id id,
-                           struct archive_contents *outline, struct error *err)
+static int scan_dataset(struct archive *archive, enum series_id id,
+                        struct archive_contents *contents, struct error *err)
 {
     AUTO_HID hid_t dataset = H5Dopen2(archive->file, series_datasets[id].path, H5P_DEFAULT);
     if (dataset < 0)
@@ -72,37 +71,37 @@ static int outline_dataset(struct archive *archive, enum series_id id,
     if (columns >= 0 && H5Aget_storage_size(columns) == 0)
         return 0;
 
-    struct timeline timeline;
-    if (find_timeline(archive, id, dataset, &timeline, err) < 0)
+    struct time_axis axis;
+    if (find_time_axis(archive, id, dataset, &axis, err) < 0)
         return -1;
-    if (timeline.count == 0)
+    if (axis.count == 0)
         return 0;
 
-    const int64_t end_s = timeline.start_s + (int64_t)timeline.count * timeline.step_s;
-    outline->extent.start_s = MIN(outline->extent.start_s, timeline.start_s);
-    outline->extent.end_s = MAX(outline->extent.end_s, end_s);
-    series_set_add(&outline->stored, id);
+    const int64_t end_s = axis.start_s + (int64_t)axis.count * axis.step_s;
+    contents->extent.start_s = MIN(contents->extent.start_s, axis.start_s);
+    contents->extent.end_s = MAX(contents->extent.end_s, end_s);
+    series_set_add(&contents->stored, id);
     return 1;
 }
 
 /* A damaged dataset counts as stored, so that it fails when it is read and the rest need not. */
-static int outline(struct archive *archive, struct archive_contents *outline, struct error *err)
+static int scan(struct archive *archive, struct archive_contents *contents, struct error *err)
 {
     bool has_any = false, has_damage = false;
     for (enum series_id id = 0; id < SERIES_IDS; id++) {
         const int exists = hdf5_has(archive->file, series_datasets[id].path, err);
         has_any |= exists != 0;
-        if (exists < 0 || (exists && outline_dataset(archive, id, outline, err) < 0)) {
-            series_set_add(&outline->stored, id);
+        if (exists < 0 || (exists && scan_dataset(archive, id, contents, err) < 0)) {
+            series_set_add(&contents->stored, id);
             has_damage = true;
         }
     }
     if (!has_any)
         return fail(err, EIO, "has none of the datasets of a TOKIO Time Series");
-    return has_damage && outline->extent.start_s > outline->extent.end_s ? -1 : 0;
+    return has_damage && contents->extent.start_s > contents->extent.end_s ? -1 : 0;
 }
 
-/* Finite, with no minus sign. Nearly every cell is, and its bits tell in one comparison. */
+/* Finite, with no minus sign. Nearly every cell is, and one comparison of its bits shows it. */
 static bool is_ordinary(double cell)
 {
     uint64_t bits;
@@ -130,4 +129,4 @@ static int interpret(struct archive *archive, enum series_id id, size_t row UNUS
     return 0;
 }
 
-const struct layout tts_layout = { "TOKIO Time Series", outline, find, interpret };
+const struct layout tts_layout = { "TOKIO Time Series", scan, find, interpret };

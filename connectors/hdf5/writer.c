@@ -23,7 +23,7 @@ struct tts_writer {
     /* The current group. */
     struct arena arena;
     struct series_band shape;
-    VEC(struct tts_sheet *) sheets;
+    VEC(struct tts_sheet *) datasets;
 };
 
 struct chunk {
@@ -36,17 +36,17 @@ struct chunk {
 struct tts_sheet {
     struct tts_writer *writer;
     enum series_id id;
-    hid_t dataset;
+    hid_t handle;
     size_t columns;
     struct matrix_size chunk_size;
     struct chunk *chunks;
     size_t chunk_count;
-    size_t room; /* for one deflated chunk */
-    size_t row;  /* the next */
+    size_t deflated_capacity; /* for one deflated chunk */
+    size_t row;               /* the next */
 };
 
 /* Times of creation would make each render differ from the last. */
-static hid_t timeless(hid_t property_class)
+static hid_t properties_without_times(hid_t property_class)
 {
     const hid_t creation = H5Pcreate(property_class);
     H5Pset_obj_track_times(creation, false);
@@ -59,7 +59,7 @@ static int create_file(struct tts_writer *writer, const char *path, struct windo
     /* The oldest format has no room for more than 64 KiB of column names. */
     AUTO_HID hid_t access = hdf5_file_access();
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-    AUTO_HID hid_t creation = timeless(H5P_FILE_CREATE);
+    AUTO_HID hid_t creation = properties_without_times(H5P_FILE_CREATE);
 
     writer->file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     if (writer->file < 0)
@@ -97,7 +97,7 @@ static int count_bytes(struct tts_writer *writer, size_t size, struct error *err
 static int write_timestamps(hid_t group, const struct series_band *shape, struct error *err)
 {
     AUTO_HID hid_t space = H5Screate_simple(1, &(hsize_t){ shape->rows }, NULL);
-    AUTO_HID hid_t creation = timeless(H5P_DATASET_CREATE);
+    AUTO_HID hid_t creation = properties_without_times(H5P_DATASET_CREATE);
     AUTO_HID hid_t dataset =
         H5Dcreate2(group, "timestamps", H5T_STD_I64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
@@ -124,7 +124,7 @@ int tts_begin_group(struct tts_writer *writer, const char *group, const char *or
     if (count_bytes(writer, shape->rows * sizeof(int64_t), err) < 0)
         return -1;
 
-    AUTO_HID hid_t creation = timeless(H5P_GROUP_CREATE);
+    AUTO_HID hid_t creation = properties_without_times(H5P_GROUP_CREATE);
     AUTO_HID hid_t id = H5Gcreate2(writer->file, group, H5P_DEFAULT, creation, H5P_DEFAULT);
     if (id < 0)
         return fail_hdf5(err, "cannot create %s", group);
@@ -133,46 +133,48 @@ int tts_begin_group(struct tts_writer *writer, const char *group, const char *or
     return write_timestamps(id, shape, err);
 }
 
-static size_t chunk_cells(const struct tts_sheet *sheet)
+static size_t chunk_cells(const struct tts_sheet *dataset)
 {
-    return sheet->chunk_size.steps * sheet->chunk_size.components;
+    return dataset->chunk_size.steps * dataset->chunk_size.components;
 }
 
-static void clear_strip(struct tts_sheet *sheet)
+static void clear_strip(struct tts_sheet *dataset)
 {
-    for (size_t i = 0; i < sheet->chunk_count; i++)
-        series_fill(sheet->chunks[i].cells, chunk_cells(sheet), TTS_MISSING);
+    for (size_t i = 0; i < dataset->chunk_count; i++)
+        series_fill(dataset->chunks[i].cells, chunk_cells(dataset), TTS_MISSING);
 }
 
-static struct tts_sheet *new_sheet(struct tts_writer *writer, enum series_id id, size_t columns)
+static struct tts_sheet *new_dataset(struct tts_writer *writer, enum series_id id, size_t columns)
 {
-    struct tts_sheet *sheet = arena_new(&writer->arena, struct tts_sheet);
+    struct tts_sheet *dataset = arena_new(&writer->arena, struct tts_sheet);
     const size_t rows = MIN(MIN(writer->shape.rows, CHUNK_ROWS), STRIP_CELLS / columns);
-    *sheet = (struct tts_sheet){ writer, id, H5I_INVALID_HID, columns };
-    sheet->chunk_size = (struct matrix_size){ rows, MIN(columns, CHUNK_COLUMNS) };
-    sheet->chunk_count = (columns + CHUNK_COLUMNS - 1) / CHUNK_COLUMNS;
-    sheet->chunks = arena_array(&writer->arena, struct chunk, sheet->chunk_count);
-    sheet->room = libdeflate_zlib_compress_bound(NULL, chunk_cells(sheet) * sizeof(double));
-    for (size_t i = 0; i < sheet->chunk_count; i++) {
-        sheet->chunks[i].cells =
-            arena_alloc_raw(&writer->arena, chunk_cells(sheet), sizeof(double));
-        sheet->chunks[i].deflated = arena_alloc_raw(&writer->arena, sheet->room, 1);
+    *dataset = (struct tts_sheet){ writer, id, H5I_INVALID_HID, columns };
+    dataset->chunk_size = (struct matrix_size){ rows, MIN(columns, CHUNK_COLUMNS) };
+    dataset->chunk_count = (columns + CHUNK_COLUMNS - 1) / CHUNK_COLUMNS;
+    dataset->chunks = arena_array(&writer->arena, struct chunk, dataset->chunk_count);
+    dataset->deflated_capacity =
+        libdeflate_zlib_compress_bound(NULL, chunk_cells(dataset) * sizeof(double));
+    for (size_t i = 0; i < dataset->chunk_count; i++) {
+        dataset->chunks[i].cells =
+            arena_alloc_raw(&writer->arena, chunk_cells(dataset), sizeof(double));
+        dataset->chunks[i].deflated =
+            arena_alloc_raw(&writer->arena, dataset->deflated_capacity, 1);
     }
-    clear_strip(sheet);
-    return *vec_push(&writer->arena, &writer->sheets) = sheet;
+    clear_strip(dataset);
+    return *vec_push(&writer->arena, &writer->datasets) = dataset;
 }
 
-static int create_dataset(struct tts_sheet *sheet, struct error *err)
+static int create_dataset(struct tts_sheet *dataset, struct error *err)
 {
-    const char *path = series_datasets[sheet->id].path;
-    const hsize_t dims[] = { sheet->writer->shape.rows, sheet->columns };
-    const hsize_t chunk[] = { sheet->chunk_size.steps, sheet->chunk_size.components };
+    const char *path = series_datasets[dataset->id].path;
+    const hsize_t dims[] = { dataset->writer->shape.rows, dataset->columns };
+    const hsize_t chunk[] = { dataset->chunk_size.steps, dataset->chunk_size.components };
 
     AUTO_HID hid_t space = H5Screate_simple(2, dims, NULL);
-    AUTO_HID hid_t creation = timeless(H5P_DATASET_CREATE);
+    AUTO_HID hid_t creation = properties_without_times(H5P_DATASET_CREATE);
     if (H5Pset_chunk(creation, 2, chunk) < 0 || H5Pset_deflate(creation, DEFLATE_LEVEL) < 0 ||
-        (sheet->dataset = H5Dcreate2(sheet->writer->file, path, H5T_NATIVE_DOUBLE, space,
-                                     H5P_DEFAULT, creation, H5P_DEFAULT)) < 0)
+        (dataset->handle = H5Dcreate2(dataset->writer->file, path, H5T_NATIVE_DOUBLE, space,
+                                      H5P_DEFAULT, creation, H5P_DEFAULT)) < 0)
         return fail_hdf5(err, "cannot create %s", path);
     return 0;
 }
@@ -180,82 +182,82 @@ static int create_dataset(struct tts_sheet *sheet, struct error *err)
 struct tts_sheet *tts_add_dataset(struct tts_writer *writer, enum series_id id,
                                   const struct names *columns, const char *unit, struct error *err)
 {
-    struct tts_sheet *sheet = new_sheet(writer, id, columns->count);
-    if (create_dataset(sheet, err) < 0 ||
-        hdf5_set_names(sheet->dataset, "columns", columns, err) < 0 ||
-        hdf5_set_text(sheet->dataset, "units", tts_scale(id) == 1 ? unit : "KiB", err) < 0 ||
-        hdf5_set_text(sheet->dataset, "version", "1", err) < 0 ||
-        hdf5_set_int(sheet->dataset, "updated", writer->end_s, err) < 0)
+    struct tts_sheet *dataset = new_dataset(writer, id, columns->count);
+    if (create_dataset(dataset, err) < 0 ||
+        hdf5_set_names(dataset->handle, "columns", columns, err) < 0 ||
+        hdf5_set_text(dataset->handle, "units", tts_scale(id) == 1 ? unit : "KiB", err) < 0 ||
+        hdf5_set_text(dataset->handle, "version", "1", err) < 0 ||
+        hdf5_set_int(dataset->handle, "updated", writer->end_s, err) < 0)
         return NULL;
-    return sheet;
+    return dataset;
 }
 
 static int deflate_chunk(void *context, size_t index, size_t thread, struct error *err)
 {
-    const struct tts_sheet *sheet = context;
-    struct libdeflate_compressor **compressor = &sheet->writer->compressors[thread];
+    const struct tts_sheet *dataset = context;
+    struct libdeflate_compressor **compressor = &dataset->writer->compressors[thread];
     if (!*compressor && !(*compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL)))
-        return fail(err, EFBIG, "no memory left to deflate %s", series_datasets[sheet->id].path);
+        return fail(err, EFBIG, "no memory left to deflate %s", series_datasets[dataset->id].path);
 
-    struct chunk *chunk = &sheet->chunks[index];
+    struct chunk *chunk = &dataset->chunks[index];
     chunk->size =
-        libdeflate_zlib_compress(*compressor, chunk->cells, chunk_cells(sheet) * sizeof(double),
-                                 chunk->deflated, sheet->room);
+        libdeflate_zlib_compress(*compressor, chunk->cells, chunk_cells(dataset) * sizeof(double),
+                                 chunk->deflated, dataset->deflated_capacity);
     return 0;
 }
 
 /* Writes the strip that the last row is in. */
-static int flush_strip(struct tts_sheet *sheet, struct error *err)
+static int flush_strip(struct tts_sheet *dataset, struct error *err)
 {
-    if (parallel_for(sheet->chunk_count, deflate_chunk, sheet, err) < 0)
+    if (parallel_for(dataset->chunk_count, deflate_chunk, dataset, err) < 0)
         return -1;
 
-    const size_t last = sheet->row - 1;
-    for (size_t i = 0; i < sheet->chunk_count; i++) {
-        const struct chunk *chunk = &sheet->chunks[i];
-        const hsize_t at[] = { last - last % sheet->chunk_size.steps, i * CHUNK_COLUMNS };
-        if (count_bytes(sheet->writer, chunk->size, err) < 0)
+    const size_t last = dataset->row - 1;
+    for (size_t i = 0; i < dataset->chunk_count; i++) {
+        const struct chunk *chunk = &dataset->chunks[i];
+        const hsize_t at[] = { last - last % dataset->chunk_size.steps, i * CHUNK_COLUMNS };
+        if (count_bytes(dataset->writer, chunk->size, err) < 0)
             return -1;
-        if (H5Dwrite_chunk(sheet->dataset, H5P_DEFAULT, 0, at, chunk->size, chunk->deflated) < 0)
-            return fail_hdf5(err, "cannot write %s", series_datasets[sheet->id].path);
+        if (H5Dwrite_chunk(dataset->handle, H5P_DEFAULT, 0, at, chunk->size, chunk->deflated) < 0)
+            return fail_hdf5(err, "cannot write %s", series_datasets[dataset->id].path);
     }
-    clear_strip(sheet);
+    clear_strip(dataset);
     return 0;
 }
 
 /* Moves on to `row`, leaving the rows in between as they are. */
-static int advance(struct tts_sheet *sheet, size_t row, struct error *err)
+static int advance(struct tts_sheet *dataset, size_t row, struct error *err)
 {
-    while (sheet->row < row) {
-        sheet->row++;
-        const bool ends_strip =
-            sheet->row % sheet->chunk_size.steps == 0 || sheet->row == sheet->writer->shape.rows;
-        if (ends_strip && flush_strip(sheet, err) < 0)
+    while (dataset->row < row) {
+        dataset->row++;
+        const bool ends_strip = dataset->row % dataset->chunk_size.steps == 0 ||
+                                dataset->row == dataset->writer->shape.rows;
+        if (ends_strip && flush_strip(dataset, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static void store_row(struct tts_sheet *sheet, const double *cells)
+static void store_row(struct tts_sheet *dataset, const double *cells)
 {
-    const double scale = tts_scale(sheet->id);
-    const size_t offset = sheet->row % sheet->chunk_size.steps * sheet->chunk_size.components;
-    for (size_t column = 0; column < sheet->columns; column++) {
+    const double scale = tts_scale(dataset->id);
+    const size_t offset = dataset->row % dataset->chunk_size.steps * dataset->chunk_size.components;
+    for (size_t column = 0; column < dataset->columns; column++) {
         /* Adding zero turns a measured -0.0, which would read as missing, into +0.0. */
         if (!isnan(cells[column]))
-            sheet->chunks[column / CHUNK_COLUMNS].cells[offset + column % CHUNK_COLUMNS] =
+            dataset->chunks[column / CHUNK_COLUMNS].cells[offset + column % CHUNK_COLUMNS] =
                 cells[column] / scale + 0.0;
     }
 }
 
-int tts_write(struct tts_sheet *sheet, const struct series_band *band, struct error *err)
+int tts_write(struct tts_sheet *dataset, const struct series_band *band, struct error *err)
 {
-    const struct series_band *shape = &sheet->writer->shape;
-    if (advance(sheet, (size_t)((band->start_s - shape->start_s) / shape->step_s), err) < 0)
+    const struct series_band *shape = &dataset->writer->shape;
+    if (advance(dataset, (size_t)((band->start_s - shape->start_s) / shape->step_s), err) < 0)
         return -1;
     for (size_t row = 0; row < band->rows; row++) {
-        store_row(sheet, series_band_row(band, row));
-        if (advance(sheet, sheet->row + 1, err) < 0)
+        store_row(dataset, series_band_row(band, row));
+        if (advance(dataset, dataset->row + 1, err) < 0)
             return -1;
     }
     return 0;
@@ -263,14 +265,14 @@ int tts_write(struct tts_sheet *sheet, const struct series_band *band, struct er
 
 int tts_end_group(struct tts_writer *writer, struct error *err)
 {
-    vec_each(struct tts_sheet *, sheet, &writer->sheets) {
-        if (advance(*sheet, writer->shape.rows, err) < 0)
+    vec_each(struct tts_sheet *, dataset, &writer->datasets) {
+        if (advance(*dataset, writer->shape.rows, err) < 0)
             return -1;
-        if (H5Dclose((*sheet)->dataset) < 0)
-            return fail_hdf5(err, "cannot finish %s", series_datasets[(*sheet)->id].path);
+        if (H5Dclose((*dataset)->handle) < 0)
+            return fail_hdf5(err, "cannot finish %s", series_datasets[(*dataset)->id].path);
     }
     arena_free(&writer->arena);
-    memset(&writer->sheets, 0, sizeof writer->sheets);
+    memset(&writer->datasets, 0, sizeof writer->datasets);
     return 0;
 }
 

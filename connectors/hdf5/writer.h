@@ -23,7 +23,7 @@ struct tts_sheet *tts_add_dataset(struct tts_writer *writer, enum series_id id,
                                   const struct names *columns, const char *unit, struct error *err);
 
 /* Bands come in order, at the group's step. Rows that none of them has are missing. */
-int tts_write(struct tts_sheet *sheet, const struct series_band *band, struct error *err);
+int tts_write(struct tts_sheet *dataset, const struct series_band *band, struct error *err);
 
 int tts_end_group(struct tts_writer *writer, struct error *err);
 

@@ -1,4 +1,4 @@
-/* driver.h: what sql.c needs of a database library. Nobody else includes this. */
+/* driver.h: what sql.c needs of a database library. Only this folder includes it. */
 #pragma once
 
 #include "connectors/sql/sql.h"

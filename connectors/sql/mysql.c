@@ -17,7 +17,7 @@ enum {
     MYSQL_IDLE_TIMEOUT = 4031,
 };
 
-struct link {
+struct connection {
     struct sql sql;
     struct sql_server server;
     unsigned timeout_s;
@@ -25,9 +25,9 @@ struct link {
     MYSQL_RES *result; /* NULL between queries */
     MYSQL_ROW row;
     const unsigned long *sizes;
-    int64_t heard_ms; /* when the present wait began, give or take a few rows */
+    int64_t wait_start_ms; /* when the present wait began, give or take a few rows */
     unsigned rows;
-    struct error silence; /* of a server that has once kept us waiting in vain */
+    struct error timeout; /* set once the server has timed out */
 };
 
 static bool wants_tls(const struct sql_server *server)
@@ -75,19 +75,19 @@ static int set_number(MYSQL *handle, enum mysql_option option, unsigned number)
     return mysql_options(handle, option, &number);
 }
 
-static int set_options(const struct link *link)
+static int set_options(const struct connection *conn)
 {
-    MYSQL *handle = link->handle;
-    const struct sql_server *server = &link->server;
+    MYSQL *handle = conn->handle;
+    const struct sql_server *server = &conn->server;
 
     /* To the library, "localhost" means its default socket even when a port is given. */
     const unsigned protocol = server->socket ? MYSQL_PROTOCOL_SOCKET
                               : server->port ? MYSQL_PROTOCOL_TCP
                                              : MYSQL_PROTOCOL_DEFAULT;
     return set_number(handle, MYSQL_OPT_PROTOCOL, protocol) ||
-           set_number(handle, MYSQL_OPT_CONNECT_TIMEOUT, link->timeout_s) ||
-           set_number(handle, MYSQL_OPT_READ_TIMEOUT, link->timeout_s) ||
-           set_number(handle, MYSQL_OPT_WRITE_TIMEOUT, link->timeout_s) ||
+           set_number(handle, MYSQL_OPT_CONNECT_TIMEOUT, conn->timeout_s) ||
+           set_number(handle, MYSQL_OPT_READ_TIMEOUT, conn->timeout_s) ||
+           set_number(handle, MYSQL_OPT_WRITE_TIMEOUT, conn->timeout_s) ||
            set_number(handle, MYSQL_OPT_LOCAL_INFILE, 0) || /* or a server may ask for any file */
            set_text(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4") ||
            set_text(handle, MYSQL_OPT_SSL_CA, server->ca_file) ||
@@ -97,24 +97,24 @@ static int set_options(const struct link *link)
 }
 
 /* Freeing a result reads the rest of it first, so the socket is shut before that. */
-static void hang_up(void *argument)
+static void disconnect(void *argument)
 {
-    struct link *link = argument;
-    if (link->result) {
-        shutdown(socket_of(link->handle), SHUT_RDWR);
-        mysql_free_result(link->result);
+    struct connection *conn = argument;
+    if (conn->result) {
+        shutdown(socket_of(conn->handle), SHUT_RDWR);
+        mysql_free_result(conn->result);
     }
-    if (link->handle)
-        mysql_close(link->handle);
-    link->result = NULL;
-    link->handle = NULL;
+    if (conn->handle)
+        mysql_close(conn->handle);
+    conn->result = NULL;
+    conn->handle = NULL;
 }
 
-/* Both libraries give one number for a server that went away and for one that fell silent. */
-static int code_of(const struct link *link)
+/* Both libraries give one number for a server that went away and for one that timed out. */
+static int code_of(const struct connection *conn)
 {
-    const bool waited = clock_steady_ms() - link->heard_ms >= (int64_t)link->timeout_s * 950;
-    switch (mysql_errno(link->handle)) {
+    const bool waited = clock_steady_ms() - conn->wait_start_ms >= (int64_t)conn->timeout_s * 950;
+    switch (mysql_errno(conn->handle)) {
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
     case CR_UNKNOWN_HOST:
@@ -137,34 +137,34 @@ static int code_of(const struct link *link)
 }
 
 /* The state of a connection is unknown after a failure, so the next query makes a new one. */
-static int fail_and_hang_up(struct link *link, struct error *err)
+static int fail_and_disconnect(struct connection *conn, struct error *err)
 {
-    const int code = code_of(link);
-    error_set(err, code, "%s: %s%s (MySQL error %u)", link->sql.name,
-              code == ETIMEDOUT ? "no answer in time: " : "", mysql_error(link->handle),
-              mysql_errno(link->handle));
+    const int code = code_of(conn);
+    error_set(err, code, "%s: %s%s (MySQL error %u)", conn->sql.name,
+              code == ETIMEDOUT ? "no answer in time: " : "", mysql_error(conn->handle),
+              mysql_errno(conn->handle));
     if (code == ETIMEDOUT)
-        link->silence = *err;
-    hang_up(link);
+        conn->timeout = *err;
+    disconnect(conn);
     return -1;
 }
 
-static int dial(struct link *link, struct error *err)
+static int open_connection(struct connection *conn, struct error *err)
 {
-    const struct sql_server *server = &link->server;
-    link->handle = mysql_init(NULL);
-    if (!link->handle || set_options(link)) {
-        hang_up(link);
-        return fail(err, EIO, "%s: the MySQL library refused its settings", link->sql.name);
+    const struct sql_server *server = &conn->server;
+    conn->handle = mysql_init(NULL);
+    if (!conn->handle || set_options(conn)) {
+        disconnect(conn);
+        return fail(err, EIO, "%s: the MySQL library refused its settings", conn->sql.name);
     }
-    link->heard_ms = clock_steady_ms();
-    if (!mysql_real_connect(link->handle, server->socket ? "localhost" : server->host, server->user,
+    conn->wait_start_ms = clock_steady_ms();
+    if (!mysql_real_connect(conn->handle, server->socket ? "localhost" : server->host, server->user,
                             server->password ? server->password : "", server->database,
                             (unsigned)server->port, server->socket, 0))
-        return fail_and_hang_up(link, err);
-    if (wants_tls(server) && !mysql_get_ssl_cipher(link->handle)) {
-        hang_up(link);
-        return fail(err, EIO, "%s: TLS was asked for, but is not in use", link->sql.name);
+        return fail_and_disconnect(conn, err);
+    if (wants_tls(server) && !mysql_get_ssl_cipher(conn->handle)) {
+        disconnect(conn);
+        return fail(err, EIO, "%s: TLS was asked for, but is not in use", conn->sql.name);
     }
     return 0;
 }
@@ -183,8 +183,8 @@ static void write_quoted(struct out *out, MYSQL *handle, const char *text)
     out_commit(out, to);
 }
 
-static struct slice fill_in(struct arena *arena, MYSQL *handle, const char *query,
-                            const struct sql_arg *arg)
+static struct slice bind_arguments(struct arena *arena, MYSQL *handle, const char *query,
+                                   const struct sql_arg *arg)
 {
     struct out out = out_to_memory(arena);
     for (; *query; query++) {
@@ -198,86 +198,88 @@ static struct slice fill_in(struct arena *arena, MYSQL *handle, const char *quer
     return out_contents(&out);
 }
 
-static int send_query(struct link *link, const char *query, struct sql_args args, struct error *err)
+static int send_query(struct connection *conn, const char *query, struct sql_args args,
+                      struct error *err)
 {
-    if (!link->handle && dial(link, err) < 0)
+    if (!conn->handle && open_connection(conn, err) < 0)
         return -1;
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct slice text = fill_in(&scratch, link->handle, query, args.items);
-    link->heard_ms = clock_steady_ms();
-    if (mysql_real_query(link->handle, text.data, text.size))
-        return fail_and_hang_up(link, err);
-    link->result = mysql_use_result(link->handle);
-    if (!link->result && mysql_errno(link->handle))
-        return fail_and_hang_up(link, err);
-    link->sql.column_count = mysql_field_count(link->handle);
+    const struct slice text = bind_arguments(&scratch, conn->handle, query, args.items);
+    conn->wait_start_ms = clock_steady_ms();
+    if (mysql_real_query(conn->handle, text.data, text.size))
+        return fail_and_disconnect(conn, err);
+    conn->result = mysql_use_result(conn->handle);
+    if (!conn->result && mysql_errno(conn->handle))
+        return fail_and_disconnect(conn, err);
+    conn->sql.column_count = mysql_field_count(conn->handle);
     return 0;
 }
 
-static int link_query(struct sql *db, const char *query, struct sql_args args, struct error *err)
+static int connection_query(struct sql *db, const char *query, struct sql_args args,
+                            struct error *err)
 {
-    struct link *link = (struct link *)db;
-    if (link->silence.code)
-        return fail(err, ETIMEDOUT, "%s", link->silence.text);
-    if (link->result)
-        hang_up(link);
-    const bool was_idle = link->handle;
-    if (send_query(link, query, args, err) == 0)
+    struct connection *conn = (struct connection *)db;
+    if (conn->timeout.code)
+        return fail(err, ETIMEDOUT, "%s", conn->timeout.text);
+    if (conn->result)
+        disconnect(conn);
+    const bool was_idle = conn->handle;
+    if (send_query(conn, query, args, err) == 0)
         return 0;
-    return was_idle && err->code == EHOSTUNREACH ? send_query(link, query, args, err) : -1;
+    return was_idle && err->code == EHOSTUNREACH ? send_query(conn, query, args, err) : -1;
 }
 
-static int link_next(struct sql *db, struct error *err)
+static int connection_next(struct sql *db, struct error *err)
 {
-    struct link *link = (struct link *)db;
-    if (!link->result)
+    struct connection *conn = (struct connection *)db;
+    if (!conn->result)
         return 0;
-    if (link->rows++ % 256 == 0)
-        link->heard_ms = clock_steady_ms();
-    link->row = mysql_fetch_row(link->result);
-    if (link->row) {
-        link->sizes = mysql_fetch_lengths(link->result);
+    if (conn->rows++ % 256 == 0)
+        conn->wait_start_ms = clock_steady_ms();
+    conn->row = mysql_fetch_row(conn->result);
+    if (conn->row) {
+        conn->sizes = mysql_fetch_lengths(conn->result);
         return 1;
     }
     db->column_count = 0;
 
     /* A stream that broke ends just like one that is whole, but for this number. */
-    if (mysql_errno(link->handle))
-        return fail_and_hang_up(link, err);
-    mysql_free_result(link->result);
-    link->result = NULL;
+    if (mysql_errno(conn->handle))
+        return fail_and_disconnect(conn, err);
+    mysql_free_result(conn->result);
+    conn->result = NULL;
     return 0;
 }
 
-static struct slice link_text(struct sql *db, size_t column)
+static struct slice connection_text(struct sql *db, size_t column)
 {
-    const struct link *link = (const struct link *)db;
-    return (struct slice){ link->row[column], link->sizes[column] };
+    const struct connection *conn = (const struct connection *)db;
+    return (struct slice){ conn->row[column], conn->sizes[column] };
 }
 
-static const char *link_column_name(struct sql *db, size_t column)
+static const char *connection_column_name(struct sql *db, size_t column)
 {
-    return mysql_fetch_field_direct(((struct link *)db)->result, (unsigned)column)->name;
+    return mysql_fetch_field_direct(((struct connection *)db)->result, (unsigned)column)->name;
 }
 
 static const struct sql_driver driver = {
-    link_query,
-    link_next,
-    link_text,
-    .column_name = link_column_name,
+    connection_query,
+    connection_next,
+    connection_text,
+    .column_name = connection_column_name,
 };
 
 struct sql *sql_connect(struct arena *arena, const struct sql_server *server, int64_t timeout_ms,
                         struct error *err)
 {
-    struct link *link = arena_new(arena, struct link);
-    link->sql = (struct sql){ &driver, sql_server_name(arena, server) };
-    link->server = *server;
-    link->timeout_s = (unsigned)MIN(MAX(timeout_ms / 1000, 1), DAY_S);
+    struct connection *conn = arena_new(arena, struct connection);
+    conn->sql = (struct sql){ &driver, sql_server_name(arena, server) };
+    conn->server = *server;
+    conn->timeout_s = (unsigned)MIN(MAX(timeout_ms / 1000, 1), DAY_S);
     if (!server->host && !server->socket) {
-        error_set(err, EIO, "%s: neither a host nor a socket is given", link->sql.name);
+        error_set(err, EIO, "%s: neither a host nor a socket is given", conn->sql.name);
         return NULL;
     }
-    arena_defer(arena, hang_up, link);
-    return dial(link, err) < 0 ? NULL : &link->sql;
+    arena_defer(arena, disconnect, conn);
+    return open_connection(conn, err) < 0 ? NULL : &conn->sql;
 }

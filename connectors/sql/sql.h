@@ -7,8 +7,8 @@
  *     return status;
  *
  * A handle has one query in progress, belongs to one thread and is closed with its arena. A server
- * that is down or hangs up is EHOSTUNREACH, one that stays silent is ETIMEDOUT, and whatever else
- * goes wrong is EIO. Every sentence starts with the handle's name. */
+ * that is down or disconnects is EHOSTUNREACH, one that stays silent is ETIMEDOUT, and whatever
+ * else goes wrong is EIO. Every sentence starts with the handle's name. */
 #pragma once
 
 #include "common/error.h"
@@ -26,7 +26,7 @@ struct sql_server {
     const char *database;
 
     /* With `tls` or any of these files, nothing is sent until the server has shown a certificate
-     * for `host` that `ca_file` (or else the system's store) vouches for. */
+     * for `host` that is trusted by `ca_file`, or else by the system. */
     bool tls;
     const char *ca_file;
     const char *cert_file;
