@@ -6,8 +6,6 @@
 
 #define COLLECTD_TIME_FIELD "@timestamp"
 
-typedef struct json_value cJSON; /* the name that the collectd source still uses */
-
 /* The documents of one part are asked for together. */
 enum collectd_part {
     COLLECTD_DISK_BYTES,
