@@ -124,7 +124,7 @@ static bool take_code_unit(struct parser *p, uint64_t low, uint64_t high, uint64
 static bool take_escape(struct parser *p, uint64_t *code)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, p->at[1], strlen(letters));
+    const char *letter = memchr(letters, p->at[1], sizeof letters - 1);
     uint64_t low;
     if (letter) {
         *code = (unsigned char)meanings[letter - letters];

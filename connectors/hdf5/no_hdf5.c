@@ -30,7 +30,7 @@ const char *archive_format(UNUSED const struct archive *archive)
     abort();
 }
 
-int archive_contents(UNUSED struct archive *archive, UNUSED struct archive_contents *outline,
+int archive_contents(UNUSED struct archive *archive, UNUSED struct archive_contents *contents,
                      UNUSED struct error *err)
 {
     abort();
