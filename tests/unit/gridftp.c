@@ -61,13 +61,13 @@ static void any_path_survives_and_repeats_count_once(UNUSED void **state)
 
     struct error err;
     const struct written *next = written;
-    CLEANUP(transfer_sorter_close)
-    struct transfer_sorter *sorter = transfer_sorter_open(&arena, &err);
+    AUTO_SPILL struct spill spill = { &transfer_table };
+    assert_int_equal(spill_open(&spill, &err), 0);
     AUTO_INPUT struct input *in = input_from_memory(out_contents(&log), "log", NULL, &err);
-    const struct transfer_sink to_sorter = { sort, sorter }, to_check = { expect_next, &next };
+    const struct transfer_sink to_sorter = { sort, &spill }, to_check = { expect_next, &next };
     assert_int_equal(gridftp_read_log(in, &to_sorter, &err), 0);
     assert_int_equal(in->rejected, 0);
-    assert_int_equal(transfer_sorter_drain(sorter, &to_check, &err), 0);
+    assert_int_equal(transfer_sorter_drain(&spill, &to_check, &err), 0);
     assert_ptr_equal(next, written + TRANSFERS);
 }
 
