@@ -216,7 +216,7 @@ int index_step(struct index *index, sqlite3_stmt *statement, struct error *err)
     return fail_sql(index, err);
 }
 
-void index_settle(struct cache *cache)
+void index_end_request(struct cache *cache)
 {
     for (struct index *index = cache->indexes; index; index = index->next) {
         if (!index->is_checked)

@@ -25,6 +25,6 @@ int index_step(struct index *index, sqlite3_stmt *statement, struct error *err);
 
 /* Between requests: resets statements, rolls back what was left open and discards any database in
  * which the functions above met damage. */
-void index_settle(struct cache *cache);
+void index_end_request(struct cache *cache);
 
 void index_close_all(struct cache *cache);

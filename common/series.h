@@ -106,7 +106,7 @@ static inline bool series_set_has(const struct series_set *set, enum series_id i
 }
 
 /* Whether the set has `id` or its twin. */
-static inline bool series_set_yields(const struct series_set *set, enum series_id id)
+static inline bool series_set_has_or_twin(const struct series_set *set, enum series_id id)
 {
     return series_set_has(set, id) || series_set_has(set, series_datasets[id].twin);
 }

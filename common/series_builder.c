@@ -231,7 +231,7 @@ static bool take_table(struct slice *packed, struct packed_header *header, struc
     return true;
 }
 
-struct slice series_pack_outline(struct slice packed, struct arena *arena)
+struct slice series_pack_headers(struct slice packed, struct arena *arena)
 {
     struct out headers = out_to_memory(arena);
     struct packed_header header;

@@ -46,7 +46,7 @@ struct series_tables VEC_OF(struct series_table);
 struct slice series_builder_pack(const struct series_builder *builder, struct arena *arena);
 
 /* The packed tables without their cells, which unpack with `band.cells` NULL. */
-struct slice series_pack_outline(struct slice packed, struct arena *arena);
+struct slice series_pack_headers(struct slice packed, struct arena *arena);
 
 /* Tables that point into `packed`, which must be aligned for doubles. False if the bytes are not
  * what the two functions above give. */

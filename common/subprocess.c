@@ -97,7 +97,7 @@ static int read_pipes(struct arena *arena, struct subprocess *run, struct pollfd
                         human_bytes((double)run->limit_bytes).text);
     }
     run->output = out_contents(&streams[0]);
-    run->complaints = out_contents(&streams[1]);
+    run->stderr_text = out_contents(&streams[1]);
     return 0;
 }
 
@@ -120,7 +120,7 @@ static int check_exit_status(struct subprocess *run, int status, struct error *e
     run->status = WEXITSTATUS(status);
     if (run->status == 0 || run->any_status)
         return 0;
-    const struct slice message = slice_trim(run->complaints);
+    const struct slice message = slice_trim(run->stderr_text);
     return fail(err, EIO, "%s exited with status %d%s%.*s", run->argv[0], run->status,
                 message.size ? ": " : "", SLICE_ARG(message));
 }

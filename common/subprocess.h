@@ -13,7 +13,7 @@ struct subprocess {
 
     /* Results, NUL-terminated, in the arena. */
     struct slice output;
-    struct slice complaints; /* the start of its standard error */
+    struct slice stderr_text; /* the start of its standard error */
     int status;
 };
 

@@ -93,8 +93,8 @@ static void resolve_reading(const struct zone *zone, struct clock_reading *readi
     reading->at_s = zone_civil_to_time(zone, civil_of_utc(reading->wall_s), not_before_s);
 }
 
-void zone_place_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
-                         int64_t step_s)
+void zone_resolve_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
+                           int64_t step_s)
 {
     for (size_t i = 0; i < count; i++) {
         /* A clock that is set back by a few seconds has not begun the hour again. */

@@ -23,5 +23,5 @@ struct clock_reading {
 /* Sets `at_s` in readings that were taken in this order, about `step_s` apart. An hour repeats when
  * the clocks go back in autumn. A reading belongs to the second pass if the clock has already
  * jumped back, or if the readings continue without a gap into the following hour. */
-void zone_place_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
-                         int64_t step_s);
+void zone_resolve_readings(const struct zone *zone, struct clock_reading *readings, size_t count,
+                           int64_t step_s);

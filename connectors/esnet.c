@@ -18,7 +18,7 @@ struct point_counts {
     int64_t taken, rejected;
 };
 
-static void add_point(const struct esnet_reading *reading, struct esnet_points *points,
+static void add_point(const struct esnet_read_options *reading, struct esnet_points *points,
                       int64_t at_s, const struct json_value *rate, struct point_counts *counts)
 {
     const double value = json_as_real(rate);
@@ -30,7 +30,7 @@ static void add_point(const struct esnet_reading *reading, struct esnet_points *
     counts->taken++;
 }
 
-static void note_rejected(const struct esnet_reading *reading, const char *place,
+static void note_rejected(const struct esnet_read_options *reading, const char *place,
                           const struct point_counts *counts)
 {
     if (counts->rejected)
@@ -43,7 +43,7 @@ static void note_rejected(const struct esnet_reading *reading, const char *place
  *     {"agg": "30", "cf": "average", "begin_time": 1709640000, "end_time": 1709640030,
  *      "data": [[1709640000, 1250.5], [1709640030, null]]} */
 
-int esnet_read_reply(struct slice body, const char *name, const struct esnet_reading *reading,
+int esnet_read_reply(struct slice body, const char *name, const struct esnet_read_options *reading,
                      struct esnet_points *points, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -74,7 +74,7 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
     return 0;
 }
 
-int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct window window,
+int esnet_fetch(struct http *http, const struct esnet_read_options *reading, struct window window,
                 struct esnet_interface *interface, struct error *err)
 {
     struct arena *arena = reading->arena;
@@ -119,7 +119,7 @@ static int check_spacing(const struct esnet_points *points, int64_t step_s, stru
                 (long long)spacing_s, (long long)step_s);
 }
 
-static int read_interface(const struct esnet_reading *reading, const struct json_value *object,
+static int read_interface(const struct esnet_read_options *reading, const struct json_value *object,
                           struct esnet_interface *interface, struct point_counts *counts,
                           struct error *err)
 {
@@ -146,7 +146,7 @@ static int read_interface(const struct esnet_reading *reading, const struct json
     return 0;
 }
 
-static int read_routers(const struct esnet_reading *reading, const struct json_value *root,
+static int read_routers(const struct esnet_read_options *reading, const struct json_value *root,
                         struct esnet_interfaces *interfaces, struct point_counts *counts,
                         struct error *err)
 {
@@ -167,7 +167,7 @@ static int read_routers(const struct esnet_reading *reading, const struct json_v
     return 0;
 }
 
-int esnet_read_saved(struct input *in, const struct esnet_reading *reading,
+int esnet_read_saved(struct input *in, const struct esnet_read_options *reading,
                      struct esnet_interfaces *interfaces, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };

@@ -29,24 +29,24 @@ struct esnet_interface {
 struct esnet_interfaces VEC_OF(struct esnet_interface);
 
 /* What a read needs besides its source. Points that cannot be parsed are counted in `notes`. */
-struct esnet_reading {
+struct esnet_read_options {
     struct arena *arena; /* for the results */
     int64_t step_s;
     struct notes *notes;
 };
 
 /* Appends the points of one reply. One without data, or of another step or function, is EIO. */
-int esnet_read_reply(struct slice body, const char *name, const struct esnet_reading *reading,
+int esnet_read_reply(struct slice body, const char *name, const struct esnet_read_options *reading,
                      struct esnet_points *points, struct error *err);
 
 /* Asks for the averages over each step of `window`, in both directions, and adds them to the
  * interface. */
-int esnet_fetch(struct http *http, const struct esnet_reading *reading, struct window window,
+int esnet_fetch(struct http *http, const struct esnet_read_options *reading, struct window window,
                 struct esnet_interface *interface, struct error *err);
 
 /* Appends the interfaces of a saved file, in its order. The file does not state its step, so one
  * whose points are plainly spaced otherwise than `step_s` is EIO, as is one without points. */
-int esnet_read_saved(struct input *in, const struct esnet_reading *reading,
+int esnet_read_saved(struct input *in, const struct esnet_read_options *reading,
                      struct esnet_interfaces *interfaces, struct error *err);
 
 /* Writes the points within `window`. The interfaces of one router must be neighbours. */

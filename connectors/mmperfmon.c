@@ -38,7 +38,7 @@ static int64_t bucket_length_s(const struct parser *p, bool by_wall)
 
 static void end_table(struct parser *p)
 {
-    zone_place_readings(NULL, p->ends.items, p->ends.count, bucket_length_s(p, true));
+    zone_resolve_readings(NULL, p->ends.items, p->ends.count, bucket_length_s(p, true));
     const int64_t step_s = bucket_length_s(p, false);
     for (size_t i = 0; i < p->width; i++) {
         p->keys.items[p->first + i].ends = p->ends.items;

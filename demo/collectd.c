@@ -65,11 +65,11 @@ static int write_day(const struct site *site, const struct traffic *t, struct er
     AUTO_ARENA struct arena arena = { 0 };
     struct search_pages pages = search_pages_begin(&arena, CLUSTER_NAME "-collectd", t->day);
     for (size_t row = 0; row < t->rows; row++) {
-        if (traffic_time_s(t, row) < site->story->window.end_s - KEPT_S)
+        if (traffic_time_s(t, row) < site->scenario->window.end_s - KEPT_S)
             continue;
         for (int disk = 0; disk < t->fs->targets; disk++)
             put_disk(&pages, t, row, disk);
-        for (int server = 0; server < story_server_count(t->fs); server++) {
+        for (int server = 0; server < scenario_server_count(t->fs); server++) {
             put_cpu(&pages, t, row, server);
             put_memory(&pages, t, row, server);
         }
@@ -81,7 +81,7 @@ static int write_day(const struct site *site, const struct traffic *t, struct er
 
 int demo_write_collectd(struct arena *arena, const struct site *site, struct error *err)
 {
-    struct traffic traffic = traffic_begin(arena, site->story, FS_BURST, STEP_S);
+    struct traffic traffic = traffic_begin(arena, site->scenario, FS_BURST, STEP_S);
     while (traffic_next_day(&traffic))
         if (write_day(site, &traffic, err) < 0)
             return -1;

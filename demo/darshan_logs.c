@@ -14,8 +14,8 @@
 struct log {
     struct arena *arena;
     struct darshan_writer *writer;
-    const struct story *story;
-    const struct story_job *job;
+    const struct scenario *scenario;
+    const struct scenario_job *job;
     int launch;
 };
 
@@ -26,19 +26,19 @@ static bool uses_mpiio(const struct program *program)
 
 static uint64_t name_file(const struct log *log, int rank)
 {
-    const struct story_job *job = log->job;
+    const struct scenario_job *job = log->job;
     const char *ending = rank == DW_ALL_RANKS ? "h5" : arena_printf(log->arena, "%05d", rank);
     return darshan_writer_name(log->writer,
                                arena_printf(log->arena, "%s/%s/%s/%" PRId64 "/data%d.%s",
-                                            log->story->filesystems[job->program->fs].mount,
-                                            story_user(job->user).text, job->program->name, job->id,
-                                            log->launch, ending));
+                                            log->scenario->filesystems[job->program->fs].mount,
+                                            scenario_user(job->user).text, job->program->name,
+                                            job->id, log->launch, ending));
 }
 
 static struct dw_activity activity_of(const struct log *log, int rank)
 {
     const struct program *program = log->job->program;
-    const struct phases phases = workload_phases(log->story, log->job, MAX(rank, 0));
+    const struct phases phases = workload_phases(log->scenario, log->job, MAX(rank, 0));
     struct dw_activity activity = {
         .id = name_file(log, rank),
         .rank = rank,
@@ -65,17 +65,17 @@ static struct dw_activity activity_of(const struct log *log, int rank)
 
 static void add_layout(const struct log *log, uint64_t id, int rank)
 {
-    const int count = workload_stripe_count(log->story, log->job);
+    const int count = workload_stripe_count(log->scenario, log->job);
     int64_t *osts = arena_array(log->arena, int64_t, (size_t)count);
     for (int stripe = 0; stripe < count; stripe++)
-        osts[stripe] = workload_ost(log->story, log->job, MAX(rank, 0) + stripe);
+        osts[stripe] = workload_ost(log->scenario, log->job, MAX(rank, 0) + stripe);
     darshan_writer_lustre(log->writer, id, rank, MIB, osts, (size_t)count);
 }
 
 static void add_segments(const struct log *log, enum dw_module module, int rank, bool writes)
 {
     const struct program *program = log->job->program;
-    const struct phases phases = workload_phases(log->story, log->job, rank);
+    const struct phases phases = workload_phases(log->scenario, log->job, rank);
     int64_t offset =
         rank * (writes ? log->job->burst_bytes * program->bursts : log->job->read_bytes);
     for (const struct phase *p = phases.items; p < phases.items + phases.count; p++) {
@@ -92,7 +92,7 @@ static void add_segments(const struct log *log, enum dw_module module, int rank,
 
 static void add_traces(const struct log *log, enum dw_module module, uint64_t id)
 {
-    const struct story_job *job = log->job;
+    const struct scenario_job *job = log->job;
     const struct program *program = job->program;
     for (int rank = 0; rank < program->ranks; rank++) {
         struct dw_trace trace = {
@@ -162,7 +162,7 @@ static void add_heatmap(const struct log *log, const char *name, double runtime_
     while (runtime_s > bin_s * MAX_HEATMAP_BINS)
         bin_s *= 2;
     for (int rank = 0; rank < log->job->program->ranks; rank++) {
-        const struct phases phases = workload_phases(log->story, log->job, rank);
+        const struct phases phases = workload_phases(log->scenario, log->job, rank);
         int64_t read[MAX_HEATMAP_BINS] = { 0 }, written[MAX_HEATMAP_BINS] = { 0 };
         for (const struct phase *p = phases.items; p < phases.items + phases.count; p++)
             spread_over_bins(p, bin_s, p->is_write ? written : read);
@@ -174,7 +174,7 @@ static void add_heatmap(const struct log *log, const char *name, double runtime_
 static void add_records(const struct log *log, double runtime_s)
 {
     const struct program *program = log->job->program;
-    if (log->story->options.has_tiny_logs && strcmp(log->job->role, "ordinary") == 0) {
+    if (log->scenario->options.has_tiny_logs && strcmp(log->job->role, "ordinary") == 0) {
         const struct dw_activity activity = activity_of(log, DW_ALL_RANKS);
         const struct dw_posix record = dw_posix_of(&activity);
         darshan_writer_posix(log->writer, &record);
@@ -190,10 +190,11 @@ static void add_records(const struct log *log, double runtime_s)
         add_heatmap(log, "heatmap:MPIIO", runtime_s);
 }
 
-static const char *mount_table(struct arena *arena, const struct story *story)
+static const char *mount_table(struct arena *arena, const struct scenario *scenario)
 {
     struct out out = out_to_memory(arena);
-    for (const struct story_fs *fs = story->filesystems; fs < story->filesystems + FS_COUNT; fs++)
+    for (const struct scenario_fs *fs = scenario->filesystems;
+         fs < scenario->filesystems + FS_COUNT; fs++)
         out_printf(&out, "%s\t%s\n", fs->type, fs->mount);
     out_str(&out, "nfs\t/home\nrootfs\t/");
     return out_contents(&out).data;
@@ -204,7 +205,7 @@ struct job_loop {
     const char *mounts;
 };
 
-static int write_log(const struct job_loop *loop, const struct story_job *job, int launch,
+static int write_log(const struct job_loop *loop, const struct scenario_job *job, int launch,
                      struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -219,12 +220,12 @@ static int write_log(const struct job_loop *loop, const struct story_job *job, i
         .mounts = loop->mounts,
         .compression = job->program->uses_bzip2 ? DW_BZIP2 : DW_ZLIB,
     };
-    const struct log log = { &arena, darshan_writer_new(&arena, &header), loop->site->story, job,
+    const struct log log = { &arena, darshan_writer_new(&arena, &header), loop->site->scenario, job,
                              launch };
     add_records(&log, (double)(run.end_s - run.start_s));
 
     const int64_t pid = noise_int(job->noise, 2000, 60000) + launch;
-    const char *name = darshan_writer_path(&arena, &header, story_user(job->user).text, pid);
+    const char *name = darshan_writer_path(&arena, &header, scenario_user(job->user).text, pid);
     const char *path = site_path(&arena, loop->site, arena_printf(&arena, "darshan/%s", name), err);
     return path ? darshan_writer_save(log.writer, path, err) : -1;
 }
@@ -232,8 +233,8 @@ static int write_log(const struct job_loop *loop, const struct story_job *job, i
 static int write_job(void *context, size_t index, size_t thread UNUSED, struct error *err)
 {
     const struct job_loop *loop = context;
-    const struct story_job *job = &loop->site->story->jobs.items[index];
-    for (int launch = 0; launch < workload_log_count(loop->site->story, job); launch++)
+    const struct scenario_job *job = &loop->site->scenario->jobs.items[index];
+    for (int launch = 0; launch < workload_log_count(loop->site->scenario, job); launch++)
         if (write_log(loop, job, launch, err) < 0)
             return -1;
     return 0;
@@ -241,6 +242,6 @@ static int write_job(void *context, size_t index, size_t thread UNUSED, struct e
 
 int demo_write_darshan(struct arena *arena, const struct site *site, struct error *err)
 {
-    struct job_loop loop = { site, mount_table(arena, site->story) };
-    return parallel_for(site->story->jobs.count, write_job, &loop, err);
+    struct job_loop loop = { site, mount_table(arena, site->scenario) };
+    return parallel_for(site->scenario->jobs.count, write_job, &loop, err);
 }

@@ -87,18 +87,19 @@ static double value_of(const struct view *view, size_t row, int column)
     }
 }
 
-static struct names components(struct arena *arena, const struct story_fs *fs, enum measure measure)
+static struct names components(struct arena *arena, const struct scenario_fs *fs,
+                               enum measure measure)
 {
     struct names names = { 0 };
     if (measure == OPS || measure == MDS_CPU)
         names_add(arena, &names,
-                  arena_strdup(arena, (measure == OPS ? story_mdt : story_mds)(fs).text));
+                  arena_strdup(arena, (measure == OPS ? scenario_mdt : scenario_mds)(fs).text));
     else if (is_of_servers(measure))
-        for (int server = 0; server < story_server_count(fs); server++)
-            names_add(arena, &names, arena_strdup(arena, story_server(fs, server).text));
+        for (int server = 0; server < scenario_server_count(fs); server++)
+            names_add(arena, &names, arena_strdup(arena, scenario_server(fs, server).text));
     else
         for (int ost = 0; ost < fs->targets; ost++)
-            names_add(arena, &names, arena_strdup(arena, story_ost(fs, ost).text));
+            names_add(arena, &names, arena_strdup(arena, scenario_ost(fs, ost).text));
     return names;
 }
 
@@ -182,7 +183,7 @@ static void put_h5lmt_matrix(struct hdf5_file *file, const char *path, const cha
 
 static void put_h5lmt(struct hdf5_file *file, const struct traffic *t)
 {
-    const size_t steps = t->rows + 1, servers = (size_t)story_server_count(t->fs);
+    const size_t steps = t->rows + 1, servers = (size_t)scenario_server_count(t->fs);
     put_times(file, h5lmt_path(file, "FSSteps", "FSSteps"), H5T_STD_I32LE, t, steps);
     put_h5lmt_matrix(file, h5lmt_path(file, "OSTRead", "OSTBulkRead"), "OSTNames",
                      (struct view){ t, READ_BYTES });
@@ -210,7 +211,8 @@ static int write_days(const struct site *site, enum fs_id fs, const char *extens
                       void (*put)(struct hdf5_file *, const struct traffic *), struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct traffic traffic = traffic_begin(&arena, site->story, fs, site->story->options.step_s);
+    struct traffic traffic =
+        traffic_begin(&arena, site->scenario, fs, site->scenario->options.step_s);
     const char *name = arena_printf(&arena, "%s.%s", traffic.fs->backend, extension);
     while (traffic_next_day(&traffic)) {
         AUTO_ARENA struct arena scratch = { 0 };

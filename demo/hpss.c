@@ -34,14 +34,14 @@ struct transfer {
 
 struct transfers VEC_OF(struct transfer);
 
-static struct transfers hpss_transfers_of_day(struct arena *arena, const struct story *story,
+static struct transfers hpss_transfers_of_day(struct arena *arena, const struct scenario *scenario,
                                               int32_t day)
 {
     const struct window window = day_window(day);
     const int64_t slot_s = (window.end_s - window.start_s) / TRANSFERS_PER_DAY;
     struct transfers transfers = { 0 };
     for (int i = 0; i < TRANSFERS_PER_DAY; i++) {
-        const uint64_t noise = noise_mix(noise_mix(noise_for(story->noise, "hpss"), day), i);
+        const uint64_t noise = noise_mix(noise_mix(noise_for(scenario->noise, "hpss"), day), i);
         struct transfer transfer = {
             .client = (enum client)(noise_for(noise, "client") % CLIENT_COUNT),
             .user = (int)noise_int(noise_for(noise, "user"), 1, ARCHIVE_USERS + 1),
@@ -53,7 +53,7 @@ static struct transfers hpss_transfers_of_day(struct arena *arena, const struct 
         };
         transfer.length_s =
             0.05 + ((double)transfer.bytes / noise_real(noise_for(noise, "rate"), 2e8, 9e8));
-        if (transfer.end_s < story->window.end_s)
+        if (transfer.end_s < scenario->window.end_s)
             *vec_push(arena, &transfers) = transfer;
     }
     return transfers;
@@ -77,7 +77,7 @@ static void put_hsi_line(struct out *log, const struct transfer *t)
     const double kb_per_s = (double)t->bytes / 1000 / t->length_s;
     const char *op = t->is_write ? "LH" : "HL";
     const char *file =
-        arena_printf(log->arena, "%s/run%d.tar", story_user(t->user).text, t->serial);
+        arena_printf(log->arena, "%s/run%d.tar", scenario_user(t->user).text, t->serial);
     put_time(log, t->end_s);
     out_printf(log, "%s.example.org %s %d %d\t", hosts[t->host], client_names[t->client], uid,
                t->serial);
@@ -96,7 +96,7 @@ static void put_hsi_line(struct out *log, const struct transfer *t)
 static void put_ftp_line(struct out *log, const struct transfer *t)
 {
     static const char *const commands[2][2] = { { "RETR", "STOR" }, { "PRTR", "PSTO" } };
-    const struct label user = story_user(t->user);
+    const struct label user = scenario_user(t->user);
     put_time(log, t->end_s);
     out_printf(
         log, "%.3f %s.example.org %" PRId64 " /archive/%s/run%d.tar b %c %s_Cmd r ftp %s%s\n",
@@ -173,7 +173,7 @@ static void put_largest_users(struct out *out, const struct transfers *transfers
     out_str(out, "Archive : Largest Users\nUser              App" IO_HEADING
                  "===============  ====" IO_RULER);
     for (size_t i = 0; i < 10 && rows[i].user; i++) {
-        out_printf(out, "%-15s%6s", story_user(rows[i].user).text, client_names[rows[i].client]);
+        out_printf(out, "%-15s%6s", scenario_user(rows[i].user).text, client_names[rows[i].client]);
         put_io(out, &rows[i].totals);
     }
     out_char(out, '\n');
@@ -239,7 +239,7 @@ static int write_report(struct arena *arena, const struct site *site, int32_t da
 int demo_write_hpss_day(struct arena *arena, const struct site *site, int32_t day,
                         struct error *err)
 {
-    const struct transfers transfers = hpss_transfers_of_day(arena, site->story, day);
+    const struct transfers transfers = hpss_transfers_of_day(arena, site->scenario, day);
     struct out hsi = out_to_memory(arena), ftp = out_to_memory(arena);
     vec_each(const struct transfer, transfer, &transfers) {
         if (transfer->client <= HTAR)
@@ -251,5 +251,6 @@ int demo_write_hpss_day(struct arena *arena, const struct site *site, int32_t da
         return -1;
     if (out_contents(&ftp).size && site_save_log(site, day, "hpss-ftp.log", &ftp, err) < 0)
         return -1;
-    return day <= site->story->last_whole_day ? write_report(arena, site, day, &transfers, err) : 0;
+    return day <= site->scenario->last_whole_day ? write_report(arena, site, day, &transfers, err)
+                                                 : 0;
 }

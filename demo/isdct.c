@@ -91,16 +91,16 @@ static const struct field {
 };
 
 /* One drive gains errors on each of the last three days, and another is replaced on the last. */
-static struct drive drive_on(struct arena *arena, const struct story *story, size_t slot,
+static struct drive drive_on(struct arena *arena, const struct scenario *scenario, size_t slot,
                              int32_t day)
 {
-    const int days_back = story->last_whole_day - day;
-    const bool has_troubles = !story->options.is_healthy;
+    const int days_back = scenario->last_whole_day - day;
+    const bool has_troubles = !scenario->options.is_healthy;
     const bool is_new = has_troubles && days_back == 0 && strcmp(serials[slot], SSD_REMOVED) == 0;
     const int64_t bad_days =
         has_troubles && strcmp(serials[slot], SSD_FAILING) == 0 ? MAX(3 - days_back, 0) : 0;
-    const uint64_t noise = noise_for(story->noise, serials[slot]);
-    const int64_t age_days = is_new ? 1 : noise_int(noise, 500, 700) + day - story->first_day;
+    const uint64_t noise = noise_for(scenario->noise, serials[slot]);
+    const int64_t age_days = is_new ? 1 : noise_int(noise, 500, 700) + day - scenario->first_day;
     const int64_t units = (age_days * 850000) + noise_int(noise_mix(noise, day), 0, 200000);
     const int64_t host_written = units * 512000 / (32 * MIB);
     return (struct drive){
@@ -166,7 +166,7 @@ static int write_tarball(struct arena *arena, const struct site *site, int32_t d
         slice_of(""),
     };
     for (size_t slot = 0; slot < COUNT_OF(serials); slot++) {
-        const struct drive drive = drive_on(arena, site->story, slot, day);
+        const struct drive drive = drive_on(arena, site->scenario, slot, day);
         for (enum page page = 0; page < PAGE_COUNT; page++)
             *vec_push(arena, &members) = (struct site_member){
                 arena_printf(arena, "Intel_DCT_%s/%s/ssd%d_%s.txt", date, drive.node, drive.index,
@@ -202,16 +202,16 @@ int demo_write_isdct_day(struct arena *arena, const struct site *site, int32_t d
 {
     const struct civil civil = day_to_civil(day);
     const char *date = arena_printf(arena, "%d%02d%02d", civil.year, civil.month, civil.day);
-    if (day > site->story->last_whole_day)
+    if (day > site->scenario->last_whole_day)
         return 0;
-    if (day >= site->story->last_whole_day - 1)
+    if (day >= site->scenario->last_whole_day - 1)
         return write_tarball(arena, site, day, date, err);
 
     struct out out = out_to_memory(arena);
     for (size_t slot = 0; slot < COUNT_OF(serials); slot++) {
-        const struct drive drive = drive_on(arena, site->story, slot, day);
+        const struct drive drive = drive_on(arena, site->scenario, slot, day);
         out_str(&out, slot ? ",\n" : "{");
-        put_json_drive(&out, &drive, story_time_s(day, DUMP_MINUTE));
+        put_json_drive(&out, &drive, scenario_time_s(day, DUMP_MINUTE));
     }
     out_str(&out, "}\n");
     return site_save(

@@ -23,11 +23,11 @@ static int entries_by_target(const void *left, const void *right)
                             : COMPARE(a->active.start_s, b->active.start_s);
 }
 
-static void add_entries(struct arena *arena, const struct story *story, const struct story_job *job,
-                        struct job_entries *entries)
+static void add_entries(struct arena *arena, const struct scenario *scenario,
+                        const struct scenario_job *job, struct job_entries *entries)
 {
     struct flows flows = { 0 };
-    workload_flows(arena, story, job, &flows);
+    workload_flows(arena, scenario, job, &flows);
     vec_sort(&flows, flows_by_target);
 
     struct job_entry *entry = NULL;
@@ -42,14 +42,14 @@ static void add_entries(struct arena *arena, const struct story *story, const st
     }
 }
 
-struct job_entries job_entries_in(struct arena *arena, const struct story *story, enum fs_id fs,
-                                  struct window window)
+struct job_entries job_entries_in(struct arena *arena, const struct scenario *scenario,
+                                  enum fs_id fs, struct window window)
 {
     struct job_entries entries = { 0 };
     window.start_s -= JOB_ENTRY_IDLE_S;
-    vec_each(const struct story_job, job, &story->jobs)
+    vec_each(const struct scenario_job, job, &scenario->jobs)
         if (job->program->fs == fs && window_overlaps(job->run, window))
-            add_entries(arena, story, job, &entries);
+            add_entries(arena, scenario, job, &entries);
     vec_sort(&entries, entries_by_target);
     return entries;
 }

@@ -7,7 +7,7 @@
 #define JOB_ENTRY_IDLE_S 600
 
 struct job_entry {
-    const struct story_job *job;
+    const struct scenario_job *job;
     int ost;              /* NO_TARGET for the MDT */
     struct window active; /* from its first request to its last */
     const struct flow *flows;
@@ -17,8 +17,8 @@ struct job_entry {
 struct job_entries VEC_OF(struct job_entry);
 
 /* Those that exist at some time in `window`: the MDT's, then by OST; each by job, then by time. */
-struct job_entries job_entries_in(struct arena *arena, const struct story *story, enum fs_id fs,
-                                  struct window window);
+struct job_entries job_entries_in(struct arena *arena, const struct scenario *scenario,
+                                  enum fs_id fs, struct window window);
 
 static inline bool job_entry_exists(const struct job_entry *entry, int64_t at_s)
 {

@@ -54,16 +54,16 @@ static void put_entry(struct out *out, const struct job_entry *entry, int64_t at
                     c.ops[op] * METADATA_US);
 }
 
-static void put_targets(struct out *out, const struct story_fs *fs,
+static void put_targets(struct out *out, const struct scenario_fs *fs,
                         const struct job_entries *entries, int64_t at_s)
 {
     size_t next = 0;
     for (int ost = NO_TARGET; ost < fs->targets; ost++) {
         bool is_empty = true;
         if (ost == NO_TARGET)
-            out_printf(out, "mdt.%s.job_stats=", story_mdt(fs).text);
+            out_printf(out, "mdt.%s.job_stats=", scenario_mdt(fs).text);
         else
-            out_printf(out, "obdfilter.%s.job_stats=", story_ost(fs, ost).text);
+            out_printf(out, "obdfilter.%s.job_stats=", scenario_ost(fs, ost).text);
         for (; next < entries->count && entries->items[next].ost == ost; next++) {
             if (!job_entry_exists(&entries->items[next], at_s))
                 continue;
@@ -78,18 +78,18 @@ static void put_targets(struct out *out, const struct story_fs *fs,
 int demo_write_jobstats_day(struct arena *arena, const struct site *site, int32_t day,
                             struct error *err)
 {
-    const struct story *story = site->story;
-    struct window window = story_day_window(story, day);
-    window.end_s += day == story->last_day; /* a sample taken as the scenario ends */
+    const struct scenario *scenario = site->scenario;
+    struct window window = scenario_day_window(scenario, day);
+    window.end_s += day == scenario->last_day; /* a sample taken as the scenario ends */
     struct job_entries entries[LUSTRE_FS_COUNT];
     for (enum fs_id fs = 0; fs < LUSTRE_FS_COUNT; fs++)
-        entries[fs] = job_entries_in(arena, story, fs, window);
+        entries[fs] = job_entries_in(arena, scenario, fs, window);
 
     struct out out = out_to_memory(arena);
     for (int64_t at_s = window.start_s; at_s < window.end_s; at_s += INTERVAL_S) {
         out_printf(&out, "BEGIN %" PRId64 "\n", at_s);
         for (size_t fs = 0; fs < LUSTRE_FS_COUNT; fs++)
-            put_targets(&out, &story->filesystems[fs], &entries[fs], at_s);
+            put_targets(&out, &scenario->filesystems[fs], &entries[fs], at_s);
     }
     return site_save_log(site, day, "job_stats.txt", &out, err);
 }

@@ -60,19 +60,19 @@ static void put_schema(struct out *sql, bool is_mysql)
 }
 
 /* Every id counts from 1. */
-static void put_components(struct out *sql, const struct story_fs *fs)
+static void put_components(struct out *sql, const struct scenario_fs *fs)
 {
     out_printf(sql, "INSERT INTO FILESYSTEM_INFO VALUES (1, '%s', '%s', 1.1);\n", fs->backend,
                fs->mount);
-    out_printf(sql, "INSERT INTO MDS_INFO VALUES (1, 1, '%s', '%s', '');\n", story_mdt(fs).text,
-               story_mds(fs).text);
-    for (int server = 0; server < story_server_count(fs); server++)
+    out_printf(sql, "INSERT INTO MDS_INFO VALUES (1, 1, '%s', '%s', '');\n", scenario_mdt(fs).text,
+               scenario_mds(fs).text);
+    for (int server = 0; server < scenario_server_count(fs); server++)
         out_printf(sql, "INSERT INTO OSS_INFO VALUES (%d, 1, '%s', NULL);\n", server + 1,
-                   story_server(fs, server).text);
+                   scenario_server(fs, server).text);
     for (int ost = 0; ost < fs->targets; ost++)
         out_printf(sql, "INSERT INTO OST_INFO VALUES (%d, %d, '%s', '%s', 0, '');\n", ost + 1,
-                   (ost / OSTS_PER_SERVER) + 1, story_ost(fs, ost).text,
-                   story_server(fs, ost / OSTS_PER_SERVER).text);
+                   (ost / OSTS_PER_SERVER) + 1, scenario_ost(fs, ost).text,
+                   scenario_server(fs, ost / OSTS_PER_SERVER).text);
     for (int op = 0; op < OP_COUNT; op++)
         out_printf(sql, "INSERT INTO OPERATION_INFO VALUES (%d, '%s', 'reqs');\n", op + 1,
                    workload_op_names[op]);
@@ -122,7 +122,7 @@ static void put_osts(struct out *sql, const struct traffic *t, size_t sample, in
 static void put_servers(struct out *sql, const struct traffic *t, size_t sample, int64_t ts_id)
 {
     out_str(sql, "INSERT INTO OSS_DATA VALUES ");
-    for (int server = 0; server < story_server_count(t->fs); server++)
+    for (int server = 0; server < scenario_server_count(t->fs); server++)
         if (traffic_server_is_up(t, sample, server))
             out_printf(sql, "(%d,%" PRId64 ",%.2f,%.2f),", server + 1, ts_id,
                        traffic_server_cpu(t, sample, server),
@@ -147,10 +147,10 @@ static void put_mds(struct out *sql, const struct traffic *t, size_t sample, int
 }
 
 /* The statements stay in `sql`, unless there is a database to run them on. */
-static int put_tables(struct out *sql, sqlite3 *db, const struct story *story, enum fs_id fs,
+static int put_tables(struct out *sql, sqlite3 *db, const struct scenario *scenario, enum fs_id fs,
                       struct error *err)
 {
-    struct traffic t = traffic_begin(sql->arena, story, fs, story->options.step_s);
+    struct traffic t = traffic_begin(sql->arena, scenario, fs, scenario->options.step_s);
     int64_t ts_id = 0;
     put_schema(sql, !db);
     put_components(sql, t.fs);
@@ -174,10 +174,10 @@ int demo_write_lmt(struct arena *arena, const struct site *site, struct error *e
 {
     for (enum fs_id fs = 0; fs < LUSTRE_FS_COUNT; fs++) {
         const char *name =
-            arena_printf(arena, "db/%s.sqlite3", site->story->filesystems[fs].backend);
+            arena_printf(arena, "db/%s.sqlite3", site->scenario->filesystems[fs].backend);
         sqlite3 *db = sqlite_file_create(arena, site, name, err);
         struct out sql = out_to_memory(arena);
-        if (!db || put_tables(&sql, db, site->story, fs, err) < 0)
+        if (!db || put_tables(&sql, db, site->scenario, fs, err) < 0)
             return -1;
     }
     return 0;
@@ -186,14 +186,14 @@ int demo_write_lmt(struct arena *arena, const struct site *site, struct error *e
 int demo_write_lmt_dump(struct arena *arena, const struct site *site, struct error *err)
 {
     for (enum fs_id fs = 0; fs < LUSTRE_FS_COUNT; fs++) {
-        const char *backend = site->story->filesystems[fs].backend;
+        const char *backend = site->scenario->filesystems[fs].backend;
         const char *name = arena_printf(arena, "db/%s.sql", backend);
         AUTO_CLOSE int fd = site_create(arena, site, name, err);
         if (fd < 0)
             return -1;
         struct out sql = out_to_fd(arena, fd, INT64_MAX);
         out_printf(&sql, "CREATE DATABASE filesystem_%s;\nUSE filesystem_%s;\n", backend, backend);
-        if (put_tables(&sql, NULL, site->story, fs, err) < 0)
+        if (put_tables(&sql, NULL, site->scenario, fs, err) < 0)
             return fail_within(err, "%s/%s", site->root, name);
     }
     return 0;

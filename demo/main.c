@@ -55,7 +55,7 @@ static const char usage[] =
     "Sources (* only on request):\n";
 
 struct arguments {
-    struct story_options options;
+    struct scenario_options options;
     struct demo_choice choice, additions;
     const char *end;
     const char *root;
@@ -93,7 +93,7 @@ static int take_number(const char *option, int64_t low, int64_t high, int64_t *t
 
 static int take_option(struct arguments *args, const struct option *option, struct error *err)
 {
-    struct story_options *o = &args->options;
+    struct scenario_options *o = &args->options;
     switch (option->val) {
     case 's':
         return take_number(option->name, 0, INT64_MAX, &o->seed, err);
@@ -194,7 +194,7 @@ static int write_site(struct arena *arena, const struct arguments *args, struct 
 {
     if (holds_files(args->root))
         return fail(err, EEXIST, "%s is not empty; remove it, or name a new folder", args->root);
-    const struct site site = { story_generate(arena, &args->options), args->root };
+    const struct site site = { scenario_generate(arena, &args->options), args->root };
     if (demo_write_configs(arena, &site, &args->choice, err) < 0)
         return -1;
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++) {
@@ -206,9 +206,9 @@ static int write_site(struct arena *arena, const struct arguments *args, struct 
     }
     if (demo_write_story(arena, &site, &args->choice, err) < 0 || site_backdate(&site, err) < 0)
         return -1;
-    printf("%s: %zu jobs from %s to %s\n", args->root, site.story->jobs.count,
-           day_text(site.story->first_day).text,
-           time_text(site.story->window.end_s, TIME_ISO).text);
+    printf("%s: %zu jobs from %s to %s\n", args->root, site.scenario->jobs.count,
+           day_text(site.scenario->first_day).text,
+           time_text(site.scenario->window.end_s, TIME_ISO).text);
     return 0;
 }
 

@@ -122,7 +122,7 @@ static struct out query_output(struct arena *arena, const struct traffic *t,
 static int write_day(const struct site *site, const struct traffic *t, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const bool is_packed = t->day < site->story->last_whole_day;
+    const bool is_packed = t->day < site->scenario->last_whole_day;
     struct site_members members = { 0 };
     for (size_t row = 0; row < t->rows; row += 60)
         for (const struct host *host = hosts; host < hosts + COUNT_OF(hosts); host++) {
@@ -140,7 +140,7 @@ static int write_day(const struct site *site, const struct traffic *t, struct er
 
 int demo_write_mmperfmon(struct arena *arena, const struct site *site, struct error *err)
 {
-    struct traffic traffic = traffic_begin(arena, site->story, FS_PROJECT, MINUTE_S);
+    struct traffic traffic = traffic_begin(arena, site->scenario, FS_PROJECT, MINUTE_S);
     while (traffic_next_day(&traffic))
         if (write_day(site, &traffic, err) < 0)
             return -1;

@@ -36,9 +36,9 @@ static void put_series(const struct scrape *s, const char *name, const char *lab
 {
     const struct traffic *t = s->traffic;
     const bool is_mdt = s->ost == NO_TARGET;
-    const char *series = arena_printf(s->arena, "lustre_%s{component=\"%s\",%starget=\"%s\"} ",
-                                      name, is_mdt ? "mdt" : "ost", labels,
-                                      (is_mdt ? story_mdt(t->fs) : story_ost(t->fs, s->ost)).text);
+    const char *series = arena_printf(
+        s->arena, "lustre_%s{component=\"%s\",%starget=\"%s\"} ", name, is_mdt ? "mdt" : "ost",
+        labels, (is_mdt ? scenario_mdt(t->fs) : scenario_ost(t->fs, s->ost)).text);
     for (size_t i = 0; i < t->samples; i++) {
         if (s->values[i] == MISSING || !traffic_has_sample(t, i))
             continue;
@@ -147,7 +147,7 @@ static void put_day(struct out *out, const struct exporter *exporter, const stru
         put_target(&scrape);
 
     const struct job_entries entries =
-        job_entries_in(&arena, t->story, t->fs->id, day_window(t->day));
+        job_entries_in(&arena, t->scenario, t->fs->id, day_window(t->day));
     vec_each(const struct job_entry, entry, &entries) {
         scrape.ost = entry->ost;
         put_job(&scrape, entry);
@@ -164,7 +164,7 @@ static int write_exporter(const struct site *site, const struct exporter *export
     struct out out = out_to_fd(&arena, fd, INT64_MAX);
     for (enum fs_id fs = 0; fs < LUSTRE_FS_COUNT; fs++) {
         struct traffic traffic =
-            traffic_begin(&arena, site->story, fs, site->story->options.step_s);
+            traffic_begin(&arena, site->scenario, fs, site->scenario->options.step_s);
         while (!out.failure && traffic_next_day(&traffic))
             put_day(&out, exporter, &traffic);
     }

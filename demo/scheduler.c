@@ -22,24 +22,25 @@ static void put_time(struct out *out, int64_t at_s)
     out_printf(out, "%.19s|", time_text(at_s, TIME_ISO).text);
 }
 
-static const char *final_state(const struct story_job *job)
+static const char *final_state(const struct scenario_job *job)
 {
-    return story_job_has_failed(job) ? "FAILED|1:0" : "COMPLETED|0:0";
+    return scenario_job_has_failed(job) ? "FAILED|1:0" : "COMPLETED|0:0";
 }
 
 /* 4100123|4100123|user01|61001|physics|regular|COMPLETED|0:0|SUBMIT|START|END|1520|2|128|
  * nid[00010-00011]|plasma */
-static void put_row(struct out *out, const struct story *story, const struct story_job *job,
-                    struct sacct_row row)
+static void put_row(struct out *out, const struct scenario *scenario,
+                    const struct scenario_job *job, struct sacct_row row)
 {
-    const bool is_step = row.suffix[0], is_running = row.run.end_s > story->window.end_s;
+    const bool is_step = row.suffix[0], is_running = row.run.end_s > scenario->window.end_s;
     const char *account = accounts[(size_t)job->user % COUNT_OF(accounts)];
-    out_printf(out, "%s%s|%" PRId64 "%s|", story_job_id(job).text, row.suffix, job->id, row.suffix);
+    out_printf(out, "%s%s|%" PRId64 "%s|", scenario_job_id(job).text, row.suffix, job->id,
+               row.suffix);
     if (is_step)
         out_printf(out, "||%s||", account);
     else
-        out_printf(out, "%s|%d|%s|regular|", story_user(job->user).text, FIRST_UID + job->user - 1,
-                   account);
+        out_printf(out, "%s|%d|%s|regular|", scenario_user(job->user).text,
+                   FIRST_UID + job->user - 1, account);
     out_printf(out, "%s|", is_running ? "RUNNING|0:0" : final_state(job));
     put_time(out, is_step ? row.run.start_s : job->submit_s);
     put_time(out, row.run.start_s);
@@ -47,8 +48,9 @@ static void put_row(struct out *out, const struct story *story, const struct sto
         out_str(out, "Unknown|");
     else
         put_time(out, row.run.end_s);
-    out_printf(out, "%" PRId64 "|%d|%d|", MIN(row.run.end_s, story->window.end_s) - row.run.start_s,
-               row.nodes, row.nodes * CPUS_PER_NODE);
+    out_printf(out, "%" PRId64 "|%d|%d|",
+               MIN(row.run.end_s, scenario->window.end_s) - row.run.start_s, row.nodes,
+               row.nodes * CPUS_PER_NODE);
     if (row.nodes == 1)
         out_printf(out, "nid%05d|%s\n", job->first_node, row.name);
     else
@@ -64,17 +66,18 @@ static const char *step_name(struct arena *arena, const struct program *program)
     return slice_dup(arena, name);
 }
 
-static void put_job(struct out *out, const struct story *story, const struct story_job *job)
+static void put_job(struct out *out, const struct scenario *scenario,
+                    const struct scenario_job *job)
 {
     const struct program *program = job->program;
-    put_row(out, story, job, (struct sacct_row){ "", program->name, job->run, program->nodes });
-    put_row(out, story, job, (struct sacct_row){ ".batch", "batch", job->run, 1 });
+    put_row(out, scenario, job, (struct sacct_row){ "", program->name, job->run, program->nodes });
+    put_row(out, scenario, job, (struct sacct_row){ ".batch", "batch", job->run, 1 });
     for (int i = 0; i < workload_launch_count(job); i++) {
         const struct sacct_row step = { arena_printf(out->arena, ".%d", i),
                                         step_name(out->arena, program), workload_launch(job, i),
                                         program->nodes };
-        if (step.run.start_s < story->window.end_s)
-            put_row(out, story, job, step);
+        if (step.run.start_s < scenario->window.end_s)
+            put_row(out, scenario, job, step);
     }
 }
 
@@ -85,9 +88,9 @@ int demo_write_sacct_day(struct arena *arena, const struct site *site, int32_t d
     struct out out = out_to_memory(arena);
     out_str(&out, "JobID|JobIDRaw|User|UID|Account|Partition|State|ExitCode|Submit|Start|End|"
                   "ElapsedRaw|NNodes|NCPUS|NodeList|JobName\n");
-    vec_each(const struct story_job, job, &site->story->jobs)
+    vec_each(const struct scenario_job, job, &site->scenario->jobs)
         if (window_overlaps(job->run, window))
-            put_job(&out, site->story, job);
+            put_job(&out, site->scenario, job);
     return site_save(site, site_daily(arena, day, "sacct.txt"), &out, err);
 }
 
@@ -99,8 +102,8 @@ int demo_write_jobsdb(struct arena *arena, const struct site *site, struct error
     struct out sql = out_to_memory(arena);
     out_str(&sql, "CREATE TABLE summary (stepid TEXT PRIMARY KEY, hostname TEXT, start INTEGER,"
                   " completion INTEGER, numnodes INTEGER);");
-    vec_each(const struct story_job, job, &site->story->jobs) {
-        if (story_job_is_running(site->story, job))
+    vec_each(const struct scenario_job, job, &site->scenario->jobs) {
+        if (scenario_job_is_running(site->scenario, job))
             continue;
         out_printf(&sql,
                    "INSERT INTO summary VALUES ('%" PRId64 "." CLUSTER_NAME "', '" CLUSTER_NAME
@@ -119,7 +122,7 @@ int demo_write_xtdb2proc(struct arena *arena, const struct site *site, struct er
 {
     struct out out = out_to_memory(arena);
     out_str(&out, "#\n# The processor table of " CLUSTER_NAME "\n#\n");
-    for (int node = 0; node < site->story->node_count; node++) {
+    for (int node = 0; node < site->scenario->node_count; node++) {
         const int blade = node / 4, chassis = blade / 16, cabinet = chassis / 3;
         out_printf(&out,
                    "cpu=%d,slot=%d,cage=%d,cabinet=null,cab_position=%d,cab_row=%d,x_coord=%d,"

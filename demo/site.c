@@ -62,7 +62,7 @@ int site_save_log(const struct site *site, int32_t day, const char *name, struct
                   struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    if (day < site->story->last_whole_day)
+    if (day < site->scenario->last_whole_day)
         name = arena_printf(&arena, "%s.gz", name);
     return site_save(site, site_daily(&arena, day, name), content, err);
 }
@@ -76,13 +76,13 @@ static int write_day(void *context, size_t index, size_t thread UNUSED, struct e
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct day_loop *loop = context;
-    return loop->write(&arena, loop->site, loop->site->story->first_day + (int32_t)index, err);
+    return loop->write(&arena, loop->site, loop->site->scenario->first_day + (int32_t)index, err);
 }
 
 int site_each_day(const struct site *site, site_day_fn *write, struct error *err)
 {
     struct day_loop loop = { site, write };
-    const int32_t count = site->story->last_day - site->story->first_day + 1;
+    const int32_t count = site->scenario->last_day - site->scenario->first_day + 1;
     return parallel_for((size_t)count, write_day, &loop, err);
 }
 
@@ -115,8 +115,8 @@ static int64_t written_at_s(const struct site *site, const char *name)
     struct slice rest = slice_of(name);
     struct civil date;
     if (slice_eat(&rest, "daily/") && civil_parse(slice_head(rest, strlen("2024-03-05")), &date))
-        return story_day_window(site->story, day_from_civil(date)).end_s;
-    return site->story->window.end_s;
+        return scenario_day_window(site->scenario, day_from_civil(date)).end_s;
+    return site->scenario->window.end_s;
 }
 
 int site_save_tarball(struct arena *arena, const struct site *site, const char *name,

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "common/out.h"
-#include "demo/story.h"
+#include "demo/scenario.h"
 
 struct site {
-    const struct story *story;
+    const struct scenario *scenario;
     const char *root;
 };
 

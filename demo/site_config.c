@@ -86,16 +86,17 @@ static const struct {
     const char *config;
 } series_formats[] = { { DEMO_HDF5 }, { DEMO_LMT, "lmt.conf" }, { DEMO_H5LMT, "h5lmt.conf" } };
 
-static void put_filesystems(struct out *out, const struct story *story)
+static void put_filesystems(struct out *out, const struct scenario *scenario)
 {
     out_str(out, "    // From mount points, and from Lustre's names, to the names under fs/.\n"
                  "    \"mount_to_fsname\": {");
-    for (const struct story_fs *fs = story->filesystems; fs < story->filesystems + FS_COUNT; fs++)
+    for (const struct scenario_fs *fs = scenario->filesystems;
+         fs < scenario->filesystems + FS_COUNT; fs++)
         out_printf(out, "%s\n        \"^%s\": \"%s\"", fs->id ? "," : "", fs->mount, fs->name);
     out_str(out, "\n    },\n    \"fsname_to_backend_name\": {");
     for (size_t fs = 0; fs < LUSTRE_FS_COUNT; fs++)
-        out_printf(out, "%s\"%s\": \"%s\"", fs ? ", " : "", story->filesystems[fs].name,
-                   story->filesystems[fs].backend);
+        out_printf(out, "%s\"%s\": \"%s\"", fs ? ", " : "", scenario->filesystems[fs].name,
+                   scenario->filesystems[fs].backend);
     out_str(out, "},\n\n");
 }
 
@@ -119,7 +120,7 @@ static void put_providers(struct out *out, const struct demo_choice *choice)
 static int write_config(struct arena *arena, const struct site *site, struct demo_choice choice,
                         enum demo_source format, const char *name, struct error *err)
 {
-    const struct story_options *options = &site->story->options;
+    const struct scenario_options *options = &site->scenario->options;
     for (size_t i = 0; i < COUNT_OF(series_formats); i++)
         choice.has[series_formats[i].source] &= series_formats[i].source == format;
 
@@ -127,7 +128,7 @@ static int write_config(struct arena *arena, const struct site *site, struct dem
     out_str(
         &out,
         "// An invented site, written by tokiofs-demo. Paths start at this file's folder.\n{\n");
-    put_filesystems(&out, site->story);
+    put_filesystems(&out, site->scenario);
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++)
         if (choice.has[i] && stanzas[i])
             out_printf(&out, "%s\n", stanzas[i]);

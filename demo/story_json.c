@@ -94,8 +94,8 @@ static void add_day_sums(struct printer *p, const struct traffic *t)
     end(p, '}');
 }
 
-static void add_filesystem(struct printer *p, const struct story *story, const struct story_fs *fs,
-                           bool has_series)
+static void add_filesystem(struct printer *p, const struct scenario *scenario,
+                           const struct scenario_fs *fs, bool has_series)
 {
     AUTO_ARENA struct arena arena = { 0 };
     begin(p, fs->name, '{');
@@ -103,14 +103,14 @@ static void add_filesystem(struct printer *p, const struct story *story, const s
     add_text(p, "mount", fs->mount);
     add_integer(p, "targets", fs->targets);
     begin(p, "healthy_days", '[');
-    for (int32_t day = story->first_day; day <= story->last_whole_day; day++)
-        if (!story_is_troubled(story, fs->id, day_window(day)))
+    for (int32_t day = scenario->first_day; day <= scenario->last_whole_day; day++)
+        if (!scenario_is_troubled(scenario, fs->id, day_window(day)))
             add_text(p, NULL, day_text(day).text);
     end(p, ']');
     if (has_series) {
         begin(p, "days", '{');
         struct traffic traffic = traffic_begin(
-            &arena, story, fs->id, fs->id == FS_PROJECT ? MINUTE_S : story->options.step_s);
+            &arena, scenario, fs->id, fs->id == FS_PROJECT ? MINUTE_S : scenario->options.step_s);
         while (traffic_next_day(&traffic))
             add_day_sums(p, &traffic);
         end(p, '}');
@@ -118,7 +118,7 @@ static void add_filesystem(struct printer *p, const struct story *story, const s
     end(p, '}');
 }
 
-static void add_filesystems(struct printer *p, const struct story *story,
+static void add_filesystems(struct printer *p, const struct scenario *scenario,
                             const struct demo_choice *choice)
 {
     bool has_lustre_series = choice->has[DEMO_HDF5];
@@ -126,127 +126,129 @@ static void add_filesystems(struct printer *p, const struct story *story,
         has_lustre_series |= choice->has[i];
     begin(p, "filesystems", '{');
     for (size_t fs = 0; fs < LUSTRE_FS_COUNT; fs++)
-        add_filesystem(p, story, &story->filesystems[fs], has_lustre_series);
-    add_filesystem(p, story, &story->filesystems[FS_PROJECT], choice->has[DEMO_MMPERFMON]);
+        add_filesystem(p, scenario, &scenario->filesystems[fs], has_lustre_series);
+    add_filesystem(p, scenario, &scenario->filesystems[FS_PROJECT], choice->has[DEMO_MMPERFMON]);
     end(p, '}');
 }
 
-static bool is_planted(const struct story_job *job)
+static bool is_planted(const struct scenario_job *job)
 {
     return strcmp(job->role, "ordinary") != 0 && strcmp(job->role, "routine") != 0 &&
            strcmp(job->role, "healthy") != 0;
 }
 
 /* Of several jobs in one role, the first stands for all. */
-static void add_roles(struct printer *p, const struct story *story)
+static void add_roles(struct printer *p, const struct scenario *scenario)
 {
     struct names roles = { 0 };
     begin(p, "roles", '{');
-    vec_each(const struct story_job, job, &story->jobs) {
+    vec_each(const struct scenario_job, job, &scenario->jobs) {
         if (is_planted(job) && !names_contain(&roles, job->role)) {
             names_add(p->out.arena, &roles, job->role);
-            add_text(p, job->role, story_job_id(&(struct story_job){ .id = job->id }).text);
+            add_text(p, job->role, scenario_job_id(&(struct scenario_job){ .id = job->id }).text);
         }
     }
     end(p, '}');
     begin(p, "healthy_jobs", '[');
-    vec_each(const struct story_job, job, &story->jobs)
-        if (strcmp(job->role, "healthy") == 0 && !story_job_is_running(story, job))
-            add_text(p, NULL, story_job_id(job).text);
+    vec_each(const struct scenario_job, job, &scenario->jobs)
+        if (strcmp(job->role, "healthy") == 0 && !scenario_job_is_running(scenario, job))
+            add_text(p, NULL, scenario_job_id(job).text);
     end(p, ']');
 }
 
-static void add_failover(struct printer *p, const struct story_fs *fs, int first_ost)
+static void add_failover(struct printer *p, const struct scenario_fs *fs, int first_ost)
 {
     const int server = first_ost / OSTS_PER_SERVER;
-    add_text(p, "server", story_server(fs, server).text);
-    add_text(p, "address", story_address(fs, server).text);
-    add_text(p, "partner", story_server(fs, server ^ 1).text);
-    add_text(p, "partner_address", story_address(fs, server ^ 1).text);
+    add_text(p, "server", scenario_server(fs, server).text);
+    add_text(p, "address", scenario_address(fs, server).text);
+    add_text(p, "partner", scenario_server(fs, server ^ 1).text);
+    add_text(p, "partner_address", scenario_address(fs, server ^ 1).text);
 }
 
-static void add_troubles(struct printer *p, const struct story *story)
+static void add_troubles(struct printer *p, const struct scenario *scenario)
 {
-    const struct story_fs *fs = &story->filesystems[FS_SCRATCH];
+    const struct scenario_fs *fs = &scenario->filesystems[FS_SCRATCH];
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-        const struct trouble *trouble = &story->troubles[i];
+        const struct trouble *trouble = &scenario->troubles[i];
         begin(p, trouble->name, '{');
         add_text(p, "filesystem", fs->name);
         add_window(p, trouble->window);
         if (trouble->target != NO_TARGET)
-            add_text(p, "target", story_ost(fs, trouble->target).text + strlen(fs->backend) + 1);
+            add_text(p, "target", scenario_ost(fs, trouble->target).text + strlen(fs->backend) + 1);
         if (i == TROUBLE_FAILOVER)
             add_failover(p, fs, trouble->target);
         end(p, '}');
     }
     begin(p, "ssd", '{');
-    add_text(p, "day", day_text(story->last_whole_day).text);
+    add_text(p, "day", day_text(scenario->last_whole_day).text);
     add_text(p, "failing", SSD_FAILING);
     add_text(p, "removed", SSD_REMOVED);
     add_text(p, "added", SSD_ADDED);
     end(p, '}');
 }
 
-static void add_job_sums(struct printer *p, const struct story *story, const struct story_job *job)
+static void add_job_sums(struct printer *p, const struct scenario *scenario,
+                         const struct scenario_job *job)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct flows flows = { 0 };
     int64_t sums[3] = { 0 };
-    workload_flows(&arena, story, job, &flows);
+    workload_flows(&arena, scenario, job, &flows);
     vec_each(const struct flow, flow, &flows)
-        sums[flow->kind] += flow_amount_by(flow, story->window.end_s);
+        sums[flow->kind] += flow_amount_by(flow, scenario->window.end_s);
     add_integer(p, "read_bytes", sums[FLOW_READ]);
     add_integer(p, "write_bytes", sums[FLOW_WRITE]);
     add_integer(p, "metadata_ops", sums[FLOW_METADATA]);
 }
 
-static void add_job(struct printer *p, const struct story *story, const struct story_job *job)
+static void add_job(struct printer *p, const struct scenario *scenario,
+                    const struct scenario_job *job)
 {
-    const char *outcome = story_job_has_failed(job) ? "FAILED" : "COMPLETED";
+    const char *outcome = scenario_job_has_failed(job) ? "FAILED" : "COMPLETED";
     begin(p, NULL, '{');
-    add_text(p, "jobid", story_job_id(job).text);
+    add_text(p, "jobid", scenario_job_id(job).text);
     add_integer(p, "raw_id", job->id);
     add_text(p, "role", job->role);
     add_text(p, "name", job->program->name);
-    add_text(p, "user", story_user(job->user).text);
+    add_text(p, "user", scenario_user(job->user).text);
     add_integer(p, "uid", FIRST_UID + job->user - 1);
-    add_text(p, "state", story_job_is_running(story, job) ? "RUNNING" : outcome);
-    add_window(p, window_common(job->run, story->window));
+    add_text(p, "state", scenario_job_is_running(scenario, job) ? "RUNNING" : outcome);
+    add_window(p, window_common(job->run, scenario->window));
     add_integer(p, "node_count", job->program->nodes);
-    add_text(p, "filesystem", story->filesystems[job->program->fs].name);
-    add_integer(p, "logs", workload_log_count(story, job));
-    add_job_sums(p, story, job);
+    add_text(p, "filesystem", scenario->filesystems[job->program->fs].name);
+    add_integer(p, "logs", workload_log_count(scenario, job));
+    add_job_sums(p, scenario, job);
     end(p, '}');
 }
 
-static void add_jobs(struct printer *p, const struct story *story)
+static void add_jobs(struct printer *p, const struct scenario *scenario)
 {
     begin(p, "jobs", '[');
-    vec_each(const struct story_job, job, &story->jobs)
-        if (!story->options.has_tiny_logs || strcmp(job->role, "ordinary") != 0)
-            add_job(p, story, job);
+    vec_each(const struct scenario_job, job, &scenario->jobs)
+        if (!scenario->options.has_tiny_logs || strcmp(job->role, "ordinary") != 0)
+            add_job(p, scenario, job);
     end(p, ']');
 }
 
 int demo_write_story(struct arena *arena, const struct site *site, const struct demo_choice *choice,
                      struct error *err)
 {
-    const struct story *story = site->story;
+    const struct scenario *scenario = site->scenario;
     struct printer *p = &(struct printer){ out_to_memory(arena) };
     begin(p, NULL, '{');
-    add_integer(p, "seed", story->options.seed);
-    add_text(p, "timezone", story->options.timezone);
-    add_integer(p, "step_s", story->options.step_s);
-    add_times(p, story->window);
-    add_text(p, "first_day", day_text(story->first_day).text);
-    add_text(p, "last_whole_day", day_text(story->last_whole_day).text);
+    add_integer(p, "seed", scenario->options.seed);
+    add_text(p, "timezone", scenario->options.timezone);
+    add_integer(p, "step_s", scenario->options.step_s);
+    add_times(p, scenario->window);
+    add_text(p, "first_day", day_text(scenario->first_day).text);
+    add_text(p, "last_whole_day", day_text(scenario->last_whole_day).text);
     begin(p, "troubles", '{');
-    if (!story->options.is_healthy)
-        add_troubles(p, story);
+    if (!scenario->options.is_healthy)
+        add_troubles(p, scenario);
     end(p, '}');
-    add_roles(p, story);
-    add_filesystems(p, story, choice);
-    add_jobs(p, story);
+    add_roles(p, scenario);
+    add_filesystems(p, scenario, choice);
+    add_jobs(p, scenario);
     end(p, '}');
     out_char(&p->out, '\n');
     return site_save(site, "story.json", &p->out, err);

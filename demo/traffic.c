@@ -17,7 +17,7 @@ static const double background_ops_per_s[OP_COUNT] = {
 /* Cheap enough to draw for each cell. */
 static uint64_t noise_of(const struct traffic *t, int64_t purpose)
 {
-    return noise_mix(t->story->noise, (purpose * FS_COUNT) + t->fs->id);
+    return noise_mix(t->scenario->noise, (purpose * FS_COUNT) + t->fs->id);
 }
 
 enum {
@@ -29,10 +29,10 @@ enum {
     NOISE_MEMORY
 };
 
-struct traffic traffic_begin(struct arena *arena, const struct story *story, enum fs_id fs,
+struct traffic traffic_begin(struct arena *arena, const struct scenario *scenario, enum fs_id fs,
                              int64_t step_s)
 {
-    struct traffic t = { story, &story->filesystems[fs], step_s, story->first_day - 1 };
+    struct traffic t = { scenario, &scenario->filesystems[fs], step_s, scenario->first_day - 1 };
     t.width = traffic_column(&t, FLOW_METADATA, OP_COUNT);
     t.origin = arena_array(arena, int64_t, t.width);
     t.counters =
@@ -85,25 +85,25 @@ static void add_flows(const struct traffic *t)
     AUTO_ARENA struct arena arena = { 0 };
     const struct window window = day_window(t->day);
     struct flows flows = { 0 };
-    vec_each(const struct story_job, job, &t->story->jobs)
+    vec_each(const struct scenario_job, job, &t->scenario->jobs)
         if (job->program->fs == t->fs->id && window_overlaps(job->run, window))
-            workload_flows(&arena, t->story, job, &flows);
+            workload_flows(&arena, t->scenario, job, &flows);
     if (t->fs->id == FS_PROJECT)
-        transfers_flows(&arena, t->story, t->day, &flows);
+        transfers_flows(&arena, t->scenario, t->day, &flows);
     vec_each(const struct flow, flow, &flows)
         add_flow(t, flow);
 }
 
 bool traffic_next_day(struct traffic *t)
 {
-    const struct window window = story_day_window(t->story, t->day + 1);
+    const struct window window = scenario_day_window(t->scenario, t->day + 1);
     if (window.end_s - window.start_s < t->step_s)
         return false;
     memmove(t->counters, t->counters + (t->rows * t->width), t->width * sizeof *t->counters);
     t->day++;
     t->start_s = window.start_s;
     t->rows = (size_t)((window.end_s - window.start_s) / t->step_s);
-    t->samples = t->rows + (t->story->window.end_s - window.end_s < t->step_s);
+    t->samples = t->rows + (t->scenario->window.end_s - window.end_s < t->step_s);
 
     for (size_t row = 0; row < t->rows; row++)
         fill_background(t, row);
@@ -122,8 +122,8 @@ int64_t traffic_ost_used_kib(const struct traffic *t, size_t sample, int ost)
 {
     const double share = noise_real(noise_mix(noise_of(t, NOISE_FULLNESS), ost), 0.435, 0.455);
     int64_t kib = (int64_t)(share * (double)t->fs->target_kib);
-    if (t->fs->id == FS_SCRATCH && ost == t->story->troubles[TROUBLE_FULL_OST].target)
-        kib += t->story->prefilled_kib;
+    if (t->fs->id == FS_SCRATCH && ost == t->scenario->troubles[TROUBLE_FULL_OST].target)
+        kib += t->scenario->prefilled_kib;
     return MIN(kib + (since_origin(t, sample, FLOW_WRITE, ost) / KIB), t->fs->target_kib);
 }
 
@@ -147,8 +147,8 @@ int64_t traffic_mdt_used_kib(const struct traffic *t, size_t sample)
 
 bool traffic_server_is_up(const struct traffic *t, size_t sample, int server)
 {
-    return story_server_of(t->story, t->fs, server * OSTS_PER_SERVER, traffic_time_s(t, sample)) ==
-           server;
+    return scenario_server_of(t->scenario, t->fs, server * OSTS_PER_SERVER,
+                              traffic_time_s(t, sample)) == server;
 }
 
 static double load_pct(const struct traffic *t, size_t sample, int server, double busy)
@@ -170,10 +170,11 @@ double traffic_server_cpu(const struct traffic *t, size_t sample, int server)
     const int end = MIN(first + (2 * OSTS_PER_SERVER), t->fs->targets);
     double bytes_per_s = 0;
     for (int ost = first; ost < end; ost++)
-        if (story_server_of(t->story, t->fs, ost, traffic_time_s(t, sample)) == server)
+        if (scenario_server_of(t->scenario, t->fs, ost, traffic_time_s(t, sample)) == server)
             bytes_per_s +=
                 rate_per_s(t, sample, FLOW_READ, ost) + rate_per_s(t, sample, FLOW_WRITE, ost);
-    return load_pct(t, sample, server, bytes_per_s / fmax(4e9, 48e9 / story_server_count(t->fs)));
+    return load_pct(t, sample, server,
+                    bytes_per_s / fmax(4e9, 48e9 / scenario_server_count(t->fs)));
 }
 
 double traffic_server_memory(const struct traffic *t, size_t sample, int server)

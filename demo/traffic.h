@@ -16,8 +16,8 @@
 #define MDT_KIB (6 * GIB)
 
 struct traffic {
-    const struct story *story;
-    const struct story_fs *fs;
+    const struct scenario *scenario;
+    const struct scenario_fs *fs;
     int64_t step_s;
     int32_t day;
     int64_t start_s;
@@ -29,7 +29,7 @@ struct traffic {
     int64_t *counters; /* [rows + 1][width] */
 };
 
-struct traffic traffic_begin(struct arena *arena, const struct story *story, enum fs_id fs,
+struct traffic traffic_begin(struct arena *arena, const struct scenario *scenario, enum fs_id fs,
                              int64_t step_s);
 bool traffic_next_day(struct traffic *t);
 
@@ -60,7 +60,7 @@ static inline int64_t traffic_count(const struct traffic *t, size_t row, enum fl
 static inline bool traffic_has_sample(const struct traffic *t, size_t sample)
 {
     return t->fs->id != FS_SCRATCH ||
-           !window_holds(t->story->troubles[TROUBLE_GAP].window, traffic_time_s(t, sample));
+           !window_holds(t->scenario->troubles[TROUBLE_GAP].window, traffic_time_s(t, sample));
 }
 
 static inline bool traffic_has_row(const struct traffic *t, size_t row)

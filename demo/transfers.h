@@ -14,8 +14,9 @@ struct wan_transfer {
 struct wan_transfers VEC_OF(struct wan_transfer);
 
 /* The day's transfers that end before the scenario does, in order of ending. */
-struct wan_transfers transfers_of_day(struct arena *arena, const struct story *story, int32_t day);
+struct wan_transfers transfers_of_day(struct arena *arena, const struct scenario *scenario,
+                                      int32_t day);
 
 /* Appends the flows that they cause on the project file system. */
-void transfers_flows(struct arena *arena, const struct story *story, int32_t day,
+void transfers_flows(struct arena *arena, const struct scenario *scenario, int32_t day,
                      struct flows *flows);

@@ -26,7 +26,7 @@ static const char *gridftp_time(struct arena *arena, int64_t at_s)
 
 static struct transfer_text describe(struct arena *arena, const struct wan_transfer *t)
 {
-    const struct label user = story_user(t->user);
+    const struct label user = scenario_user(t->user);
     return (struct transfer_text){
         .start = gridftp_time(arena, t->window.start_s),
         .end = gridftp_time(arena, t->window.end_s),
@@ -37,7 +37,7 @@ static struct transfer_text describe(struct arena *arena, const struct wan_trans
         .peer = arena_printf(arena, "203.0.113.%d", 10 + t->user),
         .type = t->is_inbound ? "STOR" : "RETR",
         .user = user,
-        .task = story_uuid(t->noise),
+        .task = scenario_uuid(t->noise),
     };
 }
 
@@ -75,7 +75,7 @@ static void put_hit(struct search_pages *pages, const struct wan_transfer *t,
 int demo_write_globus_day(struct arena *arena, const struct site *site, int32_t day,
                           struct error *err)
 {
-    const struct wan_transfers transfers = transfers_of_day(arena, site->story, day);
+    const struct wan_transfers transfers = transfers_of_day(arena, site->scenario, day);
     if (!transfers.count)
         return 0;
     struct out log = out_to_memory(arena);
@@ -91,7 +91,7 @@ int demo_write_globus_day(struct arena *arena, const struct site *site, int32_t 
 }
 
 struct link {
-    const struct story *story;
+    const struct scenario *scenario;
     const struct wan_transfers *transfers;
     size_t interface;
     bool is_inbound; /* to the centre, which is "out" of ESnet */
@@ -100,7 +100,7 @@ struct link {
 static int64_t link_bytes(const struct link *link, int64_t at_s)
 {
     const uint64_t noise =
-        noise_mix(noise_for(link->story->noise, interfaces[link->interface]), link->is_inbound);
+        noise_mix(noise_for(link->scenario->noise, interfaces[link->interface]), link->is_inbound);
     int64_t bytes = (int64_t)(SNMP_STEP_S * 2e7 * (0.5 + noise_drift(noise, at_s, HOUR_S)) *
                               noise_real(noise_mix(~noise, at_s), 0.7, 1.3));
     vec_each(const struct wan_transfer, t, link->transfers) {
@@ -126,16 +126,16 @@ static void put_rates(struct out *out, const struct link *link, struct window wi
 int demo_write_esnet_day(struct arena *arena, const struct site *site, int32_t day,
                          struct error *err)
 {
-    const struct window window = story_day_window(site->story, day);
-    const struct wan_transfers transfers = transfers_of_day(arena, site->story, day);
+    const struct window window = scenario_day_window(site->scenario, day);
+    const struct wan_transfers transfers = transfers_of_day(arena, site->scenario, day);
     if (window.end_s - window.start_s < SNMP_STEP_S)
         return 0;
     struct out out = out_to_memory(arena);
     out_str(&out, "{\"edge-cr1\": {");
     for (size_t i = 0; i < COUNT_OF(interfaces); i++) {
         out_printf(&out, "%s\"%s\": {\n", i ? ", " : "", interfaces[i]);
-        put_rates(&out, &(struct link){ site->story, &transfers, i, false }, window);
-        put_rates(&out, &(struct link){ site->story, &transfers, i, true }, window);
+        put_rates(&out, &(struct link){ site->scenario, &transfers, i, false }, window);
+        put_rates(&out, &(struct link){ site->scenario, &transfers, i, true }, window);
         out_str(&out, "\"units\": \"bytes/sec\"}");
     }
     out_str(&out, "}}\n");

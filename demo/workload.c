@@ -20,24 +20,24 @@ const char *const workload_op_names[OP_COUNT] = {
     "rmdir", "rename", "getattr", "setattr", "getxattr", "statfs",
 };
 
-static double typical_s(const struct story_job *job, int64_t bytes)
+static double typical_s(const struct scenario_job *job, int64_t bytes)
 {
     return job->slowdown * (double)bytes / (double)(job->program->mib_per_s * MIB);
 }
 
 /* Every rank waits for the slowest before the program goes on. */
-static double slowest_s(const struct story_job *job, int64_t bytes)
+static double slowest_s(const struct scenario_job *job, int64_t bytes)
 {
     return typical_s(job, bytes) * (1 + RANK_JITTER) *
            (job->slow_ost == NO_TARGET ? 1 : SLOW_OST_SLOWDOWN);
 }
 
-static double straggler_delay_s(const struct story_job *job)
+static double straggler_delay_s(const struct scenario_job *job)
 {
     return job->program->straggler_s / MAX(job->program->bursts, 1);
 }
 
-static int64_t launch_length_s(const struct story_job *job)
+static int64_t launch_length_s(const struct scenario_job *job)
 {
     const double burst_s = slowest_s(job, job->burst_bytes) + straggler_delay_s(job);
     const double io_s =
@@ -45,62 +45,64 @@ static int64_t launch_length_s(const struct story_job *job)
     return START_UP_S + job->compute_s + (int64_t)ceil(io_s) + SHUT_DOWN_S;
 }
 
-int workload_launch_count(const struct story_job *job)
+int workload_launch_count(const struct scenario_job *job)
 {
     return MAX(job->program->launches, 1);
 }
 
-int workload_log_count(const struct story *story, const struct story_job *job)
+int workload_log_count(const struct scenario *scenario, const struct scenario_job *job)
 {
-    return job->program->has_no_log || story_job_is_running(story, job)
+    return job->program->has_no_log || scenario_job_is_running(scenario, job)
                ? 0
                : workload_launch_count(job);
 }
 
-int64_t workload_runtime_s(const struct story_job *job)
+int64_t workload_runtime_s(const struct scenario_job *job)
 {
     return workload_launch_count(job) * (launch_length_s(job) + BETWEEN_LAUNCHES_S);
 }
 
-struct window workload_launch(const struct story_job *job, int launch)
+struct window workload_launch(const struct scenario_job *job, int launch)
 {
     const int64_t length_s = launch_length_s(job);
     const int64_t start_s = job->run.start_s + 1 + (launch * (length_s + BETWEEN_LAUNCHES_S));
     return (struct window){ start_s, start_s + length_s };
 }
 
-static int usable_osts(const struct story *story, const struct story_job *job)
+static int usable_osts(const struct scenario *scenario, const struct scenario_job *job)
 {
-    return story->filesystems[job->program->fs].targets - (job->avoided_ost != NO_TARGET);
+    return scenario->filesystems[job->program->fs].targets - (job->avoided_ost != NO_TARGET);
 }
 
-int workload_stripe_count(const struct story *story, const struct story_job *job)
+int workload_stripe_count(const struct scenario *scenario, const struct scenario_job *job)
 {
     const int stripes = job->program->stripes;
-    return stripes == ALL_STRIPES ? usable_osts(story, job) : MAX(stripes, 1);
+    return stripes == ALL_STRIPES ? usable_osts(scenario, job) : MAX(stripes, 1);
 }
 
-int workload_ost(const struct story *story, const struct story_job *job, int nth)
+int workload_ost(const struct scenario *scenario, const struct scenario_job *job, int nth)
 {
-    const int ost = (job->first_ost + nth) % usable_osts(story, job);
+    const int ost = (job->first_ost + nth) % usable_osts(scenario, job);
     return job->avoided_ost != NO_TARGET && ost >= job->avoided_ost ? ost + 1 : ost;
 }
 
 /* The ranks of a shared file move in step. */
-static double rank_slowdown(const struct story *story, const struct story_job *job, int rank)
+static double rank_slowdown(const struct scenario *scenario, const struct scenario_job *job,
+                            int rank)
 {
     if (job->program->stripes)
         return 1;
     const double slowdown =
         noise_real(noise_mix(job->noise, rank), 1 - RANK_JITTER, 1 + RANK_JITTER);
-    return workload_ost(story, job, rank) == job->slow_ost ? slowdown * SLOW_OST_SLOWDOWN
-                                                           : slowdown;
+    return workload_ost(scenario, job, rank) == job->slow_ost ? slowdown * SLOW_OST_SLOWDOWN
+                                                              : slowdown;
 }
 
-struct phases workload_phases(const struct story *story, const struct story_job *job, int rank)
+struct phases workload_phases(const struct scenario *scenario, const struct scenario_job *job,
+                              int rank)
 {
     const struct program *program = job->program;
-    const double slowdown = rank_slowdown(story, job, rank);
+    const double slowdown = rank_slowdown(scenario, job, rank);
     const double late_s = rank == program->ranks - 1 ? straggler_delay_s(job) : 0;
     struct phases phases = { .count = 0 };
 
@@ -122,8 +124,8 @@ struct phases workload_phases(const struct story *story, const struct story_job 
 
 struct launch {
     struct arena *arena;
-    const struct story *story;
-    const struct story_job *job;
+    const struct scenario *scenario;
+    const struct scenario_job *job;
     int64_t start_s;
     struct flows *flows;
 };
@@ -138,13 +140,14 @@ static void add_flow(const struct launch *l, struct flow flow, double start_s, d
 /* The data of `rank_count` ranks that all behave as `rank` does. */
 static void add_data(const struct launch *l, int rank, int rank_count)
 {
-    const struct phases phases = workload_phases(l->story, l->job, rank);
-    const int stripes = workload_stripe_count(l->story, l->job);
+    const struct phases phases = workload_phases(l->scenario, l->job, rank);
+    const int stripes = workload_stripe_count(l->scenario, l->job);
     for (const struct phase *p = phases.items; p < phases.items + phases.count; p++)
         for (int stripe = 0; stripe < stripes; stripe++) {
             const struct flow flow = {
                 .kind = p->is_write ? FLOW_WRITE : FLOW_READ,
-                .index = workload_ost(l->story, l->job, l->job->program->stripes ? stripe : rank),
+                .index =
+                    workload_ost(l->scenario, l->job, l->job->program->stripes ? stripe : rank),
                 .amount = ((p->bytes * rank_count) + stripe) / stripes,
             };
             add_flow(l, flow, p->start_s, p->end_s);
@@ -166,12 +169,13 @@ static void add_metadata(const struct launch *l)
                  START_UP_S + l->job->meta_s);
 }
 
-void workload_flows(struct arena *arena, const struct story *story, const struct story_job *job,
-                    struct flows *flows)
+void workload_flows(struct arena *arena, const struct scenario *scenario,
+                    const struct scenario_job *job, struct flows *flows)
 {
     const int last_rank = job->program->ranks - 1;
     for (int i = 0; i < workload_launch_count(job); i++) {
-        const struct launch launch = { arena, story, job, workload_launch(job, i).start_s, flows };
+        const struct launch launch = { arena, scenario, job, workload_launch(job, i).start_s,
+                                       flows };
         add_metadata(&launch);
         if (job->program->stripes)
             add_data(&launch, 0, last_rank);

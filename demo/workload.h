@@ -1,7 +1,7 @@
 /* workload.h: what a job does and when, as its ranks see it and as the servers do. */
 #pragma once
 
-#include "demo/story.h"
+#include "demo/scenario.h"
 
 /* A stretch in which one rank reads or writes steadily, in seconds from the start of its launch. */
 struct phase {
@@ -15,16 +15,18 @@ struct phases {
     size_t count;
 };
 
-int64_t workload_runtime_s(const struct story_job *job);
-int workload_launch_count(const struct story_job *job);
-int workload_log_count(const struct story *story, const struct story_job *job); /* Darshan's */
-struct window workload_launch(const struct story_job *job, int launch);
-struct phases workload_phases(const struct story *story, const struct story_job *job, int rank);
+int64_t workload_runtime_s(const struct scenario_job *job);
+int workload_launch_count(const struct scenario_job *job);
+int workload_log_count(const struct scenario *scenario,
+                       const struct scenario_job *job); /* Darshan's */
+struct window workload_launch(const struct scenario_job *job, int launch);
+struct phases workload_phases(const struct scenario *scenario, const struct scenario_job *job,
+                              int rank);
 
 /* How many OSTs a file of the job lies on, and the nth of them all: the stripes of the shared file,
  * or the files of the ranks. */
-int workload_stripe_count(const struct story *story, const struct story_job *job);
-int workload_ost(const struct story *story, const struct story_job *job, int nth);
+int workload_stripe_count(const struct scenario *scenario, const struct scenario_job *job);
+int workload_ost(const struct scenario *scenario, const struct scenario_job *job, int nth);
 
 enum md_op {
     OP_OPEN,
@@ -61,8 +63,8 @@ struct flow {
 struct flows VEC_OF(struct flow);
 
 /* Appends the job's flows, also any that come after the scenario's end. */
-void workload_flows(struct arena *arena, const struct story *story, const struct story_job *job,
-                    struct flows *flows);
+void workload_flows(struct arena *arena, const struct scenario *scenario,
+                    const struct scenario_job *job, struct flows *flows);
 
 /* How much has arrived by then. Its differences add up exactly, however time is cut. */
 static inline int64_t flow_amount_by(const struct flow *flow, int64_t at_s)

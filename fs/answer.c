@@ -161,7 +161,7 @@ struct answer answer_question(struct arena *arena, const struct answer_context *
         const bool failed = try_once(context, req, &attempt, &answer, &err) < 0;
         const bool should_retry =
             context->cache->index_was_damaged || (failed && err.code == TRY_AGAIN);
-        index_settle(context->cache);
+        index_end_request(context->cache);
 
         if (!should_retry || attempt.number == MAX_ATTEMPTS) {
             if (failed) {

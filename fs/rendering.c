@@ -75,7 +75,7 @@ static void store_in_cache(struct route_call *call, struct draft *draft, struct 
     struct dependencies deps = *view->req->deps;
     if (view->route->identify) {
         deps.dependencies.count = 0;
-        deps.expires_ms = deps.doubt_ms;
+        deps.expires_ms = deps.retry_ms;
     }
     struct out label = out_to_memory(view->arena);
     out_bytes(&label, &(struct label_head){ call->identity, view->owner },

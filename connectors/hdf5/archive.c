@@ -79,7 +79,7 @@ const char *archive_path(const struct archive *archive)
     return archive->path;
 }
 
-const char *archive_format(const struct archive *archive)
+const char *archive_layout_name(const struct archive *archive)
 {
     return archive->layout->name;
 }

@@ -28,7 +28,7 @@ void archive_close(struct archive **archive); /* accepts NULL */
 #define AUTO_ARCHIVE CLEANUP(archive_close)
 
 const char *archive_path(const struct archive *archive);
-const char *archive_format(const struct archive *archive); /* for people */
+const char *archive_layout_name(const struct archive *archive); /* for people */
 
 int archive_contents(struct archive *archive, struct archive_contents *contents, struct error *err);
 

@@ -25,7 +25,7 @@ const char *archive_path(UNUSED const struct archive *archive)
     abort();
 }
 
-const char *archive_format(UNUSED const struct archive *archive)
+const char *archive_layout_name(UNUSED const struct archive *archive)
 {
     abort();
 }
@@ -61,14 +61,14 @@ int tts_begin_group(UNUSED struct tts_writer *writer, UNUSED const char *group,
     abort();
 }
 
-struct tts_sheet *tts_add_dataset(UNUSED struct tts_writer *writer, UNUSED enum series_id id,
-                                  UNUSED const struct names *columns, UNUSED const char *unit,
-                                  UNUSED struct error *err)
+struct tts_dataset *tts_add_dataset(UNUSED struct tts_writer *writer, UNUSED enum series_id id,
+                                    UNUSED const struct names *columns, UNUSED const char *unit,
+                                    UNUSED struct error *err)
 {
     abort();
 }
 
-int tts_write(UNUSED struct tts_sheet *dataset, UNUSED const struct series_band *band,
+int tts_write(UNUSED struct tts_dataset *dataset, UNUSED const struct series_band *band,
               UNUSED struct error *err)
 {
     abort();

@@ -23,7 +23,7 @@ struct tts_writer {
     /* The current group. */
     struct arena arena;
     struct series_band shape;
-    VEC(struct tts_sheet *) datasets;
+    VEC(struct tts_dataset *) datasets;
 };
 
 struct chunk {
@@ -33,7 +33,7 @@ struct chunk {
 };
 
 /* A dataset, and the strip of chunks across it that is being filled. */
-struct tts_sheet {
+struct tts_dataset {
     struct tts_writer *writer;
     enum series_id id;
     hid_t handle;
@@ -133,22 +133,22 @@ int tts_begin_group(struct tts_writer *writer, const char *group, const char *or
     return write_timestamps(id, shape, err);
 }
 
-static size_t chunk_cells(const struct tts_sheet *dataset)
+static size_t chunk_cells(const struct tts_dataset *dataset)
 {
     return dataset->chunk_size.steps * dataset->chunk_size.components;
 }
 
-static void clear_strip(struct tts_sheet *dataset)
+static void clear_strip(struct tts_dataset *dataset)
 {
     for (size_t i = 0; i < dataset->chunk_count; i++)
         series_fill(dataset->chunks[i].cells, chunk_cells(dataset), TTS_MISSING);
 }
 
-static struct tts_sheet *new_dataset(struct tts_writer *writer, enum series_id id, size_t columns)
+static struct tts_dataset *new_dataset(struct tts_writer *writer, enum series_id id, size_t columns)
 {
-    struct tts_sheet *dataset = arena_new(&writer->arena, struct tts_sheet);
+    struct tts_dataset *dataset = arena_new(&writer->arena, struct tts_dataset);
     const size_t rows = MIN(MIN(writer->shape.rows, CHUNK_ROWS), STRIP_CELLS / columns);
-    *dataset = (struct tts_sheet){ writer, id, H5I_INVALID_HID, columns };
+    *dataset = (struct tts_dataset){ writer, id, H5I_INVALID_HID, columns };
     dataset->chunk_size = (struct matrix_size){ rows, MIN(columns, CHUNK_COLUMNS) };
     dataset->chunk_count = (columns + CHUNK_COLUMNS - 1) / CHUNK_COLUMNS;
     dataset->chunks = arena_array(&writer->arena, struct chunk, dataset->chunk_count);
@@ -164,7 +164,7 @@ static struct tts_sheet *new_dataset(struct tts_writer *writer, enum series_id i
     return *vec_push(&writer->arena, &writer->datasets) = dataset;
 }
 
-static int create_dataset(struct tts_sheet *dataset, struct error *err)
+static int create_dataset(struct tts_dataset *dataset, struct error *err)
 {
     const char *path = series_datasets[dataset->id].path;
     const hsize_t dims[] = { dataset->writer->shape.rows, dataset->columns };
@@ -179,10 +179,11 @@ static int create_dataset(struct tts_sheet *dataset, struct error *err)
     return 0;
 }
 
-struct tts_sheet *tts_add_dataset(struct tts_writer *writer, enum series_id id,
-                                  const struct names *columns, const char *unit, struct error *err)
+struct tts_dataset *tts_add_dataset(struct tts_writer *writer, enum series_id id,
+                                    const struct names *columns, const char *unit,
+                                    struct error *err)
 {
-    struct tts_sheet *dataset = new_dataset(writer, id, columns->count);
+    struct tts_dataset *dataset = new_dataset(writer, id, columns->count);
     if (create_dataset(dataset, err) < 0 ||
         hdf5_set_names(dataset->handle, "columns", columns, err) < 0 ||
         hdf5_set_text(dataset->handle, "units", tts_scale(id) == 1 ? unit : "KiB", err) < 0 ||
@@ -194,7 +195,7 @@ struct tts_sheet *tts_add_dataset(struct tts_writer *writer, enum series_id id,
 
 static int deflate_chunk(void *context, size_t index, size_t thread, struct error *err)
 {
-    const struct tts_sheet *dataset = context;
+    const struct tts_dataset *dataset = context;
     struct libdeflate_compressor **compressor = &dataset->writer->compressors[thread];
     if (!*compressor && !(*compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL)))
         return fail(err, EFBIG, "no memory left to deflate %s", series_datasets[dataset->id].path);
@@ -207,7 +208,7 @@ static int deflate_chunk(void *context, size_t index, size_t thread, struct erro
 }
 
 /* Writes the strip that the last row is in. */
-static int flush_strip(struct tts_sheet *dataset, struct error *err)
+static int flush_strip(struct tts_dataset *dataset, struct error *err)
 {
     if (parallel_for(dataset->chunk_count, deflate_chunk, dataset, err) < 0)
         return -1;
@@ -226,7 +227,7 @@ static int flush_strip(struct tts_sheet *dataset, struct error *err)
 }
 
 /* Moves on to `row`, leaving the rows in between as they are. */
-static int advance(struct tts_sheet *dataset, size_t row, struct error *err)
+static int advance(struct tts_dataset *dataset, size_t row, struct error *err)
 {
     while (dataset->row < row) {
         dataset->row++;
@@ -238,7 +239,7 @@ static int advance(struct tts_sheet *dataset, size_t row, struct error *err)
     return 0;
 }
 
-static void store_row(struct tts_sheet *dataset, const double *cells)
+static void store_row(struct tts_dataset *dataset, const double *cells)
 {
     const double scale = tts_scale(dataset->id);
     const size_t offset = dataset->row % dataset->chunk_size.steps * dataset->chunk_size.components;
@@ -250,7 +251,7 @@ static void store_row(struct tts_sheet *dataset, const double *cells)
     }
 }
 
-int tts_write(struct tts_sheet *dataset, const struct series_band *band, struct error *err)
+int tts_write(struct tts_dataset *dataset, const struct series_band *band, struct error *err)
 {
     const struct series_band *shape = &dataset->writer->shape;
     if (advance(dataset, (size_t)((band->start_s - shape->start_s) / shape->step_s), err) < 0)
@@ -265,7 +266,7 @@ int tts_write(struct tts_sheet *dataset, const struct series_band *band, struct 
 
 int tts_end_group(struct tts_writer *writer, struct error *err)
 {
-    vec_each(struct tts_sheet *, dataset, &writer->datasets) {
+    vec_each(struct tts_dataset *, dataset, &writer->datasets) {
         if (advance(*dataset, writer->shape.rows, err) < 0)
             return -1;
         if (H5Dclose((*dataset)->handle) < 0)

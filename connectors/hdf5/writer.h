@@ -7,7 +7,7 @@
 #include "common/series.h"
 
 struct tts_writer;
-struct tts_sheet;
+struct tts_dataset;
 
 /* `extent` becomes the attributes `start` and `end`. Writing fails with EFBIG
  * past `limit_bytes`. */
@@ -19,11 +19,12 @@ int tts_begin_group(struct tts_writer *writer, const char *group, const char *or
                     const struct series_band *shape, struct error *err);
 
 /* A dataset of the current group, valid until tts_end_group(). */
-struct tts_sheet *tts_add_dataset(struct tts_writer *writer, enum series_id id,
-                                  const struct names *columns, const char *unit, struct error *err);
+struct tts_dataset *tts_add_dataset(struct tts_writer *writer, enum series_id id,
+                                    const struct names *columns, const char *unit,
+                                    struct error *err);
 
 /* Bands come in order, at the group's step. Rows that none of them has are missing. */
-int tts_write(struct tts_sheet *dataset, const struct series_band *band, struct error *err);
+int tts_write(struct tts_dataset *dataset, const struct series_band *band, struct error *err);
 
 int tts_end_group(struct tts_writer *writer, struct error *err);
 

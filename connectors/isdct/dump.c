@@ -1,5 +1,5 @@
 #include "common/calendar.h"
-#include "connectors/isdct/forms.h"
+#include "connectors/isdct/reader.h"
 
 #define DATA_UNIT_BYTES 512000
 #define SMART_UNIT_BYTES (32 * MIB)
@@ -7,8 +7,8 @@
 
 /* Reading. */
 
-struct isdct_device *isdct_claim(struct isdct_reader *reader, struct slice serial,
-                                 const struct input *in, struct error *err)
+struct isdct_device *isdct_find_or_add_device(struct isdct_reader *reader, struct slice serial,
+                                              const struct input *in, struct error *err)
 {
     const size_t count = reader->dump.devices.count;
     const size_t position = map_intern(reader->arena, &reader->serials, serial, count);

@@ -1,7 +1,7 @@
 /* A dump that was parsed before, by pytokio or as our own devices.json:
  *
  *     {"CVF8527500014P0DGN-1": {"node_name": "bb01", "timestamp": 1709710200, ...}, ...} */
-#include "connectors/isdct/forms.h"
+#include "connectors/isdct/reader.h"
 #include "connectors/json_read.h"
 
 /* An integer that does not fit in 64 bits is kept as text, so that it loses no digit. */
@@ -18,7 +18,7 @@ static struct scalar to_value(struct arena *arena, const struct json_value *item
 static int read_device(struct isdct_reader *reader, const struct input *in,
                        const struct json_value *object, struct error *err)
 {
-    struct isdct_device *device = isdct_claim(reader, slice_of(object->key), in, err);
+    struct isdct_device *device = isdct_find_or_add_device(reader, slice_of(object->key), in, err);
     if (!device)
         return -1;
     json_each(item, object) {

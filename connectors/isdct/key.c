@@ -1,5 +1,5 @@
 /* Converts the tool's labels, which come in several styles, to keys. */
-#include "connectors/isdct/forms.h"
+#include "connectors/isdct/reader.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,5 @@
 /* The tool's own output: a title that names a device, then "Label : value" lines. */
-#include "connectors/isdct/forms.h"
+#include "connectors/isdct/reader.h"
 
 #include <stdio.h>
 
@@ -50,7 +50,7 @@ static struct scalar to_value(struct arena *arena, const char *key, struct slice
 static int add_value(struct parser *parser, const char *key, struct scalar value, struct error *err)
 {
     if (!parser->device) {
-        parser->device = isdct_claim(parser->reader, parser->serial, parser->in, err);
+        parser->device = isdct_find_or_add_device(parser->reader, parser->serial, parser->in, err);
         if (!parser->device || isdct_add(parser->reader, parser->device, "node_name",
                                          scalar_text(parser->node), parser->in, err) < 0)
             return -1;

@@ -199,7 +199,7 @@ int lmt_read_stamps(const struct lmt *lmt, struct window window, struct arena *a
     }
     if (status < 0)
         return -1;
-    zone_place_readings(lmt->zone, stamps->times.items, stamps->times.count, lmt->step_s);
+    zone_resolve_readings(lmt->zone, stamps->times.items, stamps->times.count, lmt->step_s);
     return find_id_range(stamps, window);
 }
 

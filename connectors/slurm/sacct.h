@@ -9,8 +9,6 @@
 #define SACCT_MAX_JSON_BYTES (256 * MIB)
 #define SACCT_MAX_REPLY_BYTES (512 * MIB)
 
-#define sacct_sink job_sink /* the name that sacct_json.c uses */
-
 /* Reads `sacct -P` or `-p` with any delimiter and any columns, by its header line, or pytokio's
  * JSON. A new header may come at any point. A header alone means that there were no jobs; any other
  * text that yields no record is EIO, and the sentence names the flags to use. */

@@ -40,7 +40,7 @@ static bool read_entry(struct arena *arena, const struct json_value *entry, stru
     return false;
 }
 
-int sacct_read_json(struct slice text, struct input *in, struct sacct_sink sink, struct error *err)
+int sacct_read_json(struct slice text, struct input *in, struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena document = { 0 };
     const struct json_value *root = json_parse(&document, text, err);

@@ -57,7 +57,7 @@ static int run(struct arena *arena, const struct sacct_command *command,
     };
     struct subprocess sacct = { argv.items, settings, command->timeout_ms, SACCT_MAX_REPLY_BYTES };
     if (subprocess_run(arena, &sacct, err) < 0) {
-        if (err->code == EIO && sacct.complaints.data && reports_outage(sacct.complaints.data))
+        if (err->code == EIO && sacct.stderr_text.data && reports_outage(sacct.stderr_text.data))
             err->code = EHOSTUNREACH;
         return -1;
     }

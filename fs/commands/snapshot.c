@@ -149,10 +149,10 @@ static int record_all(struct snapshot_task *task, struct error *err)
     struct request *req = task->snapshot.req;
     req->recorder = &task->recorder;
     struct names filesystems = { 0 };
-    if ((catalog_is_configured(req->config) && catalog_look_again(req, err) < 0) ||
+    if ((catalog_is_configured(req->config) && catalog_force_refresh(req, err) < 0) ||
         filesystems_list(req, &filesystems, err) < 0)
         return -1;
-    accounts_listen();
+    accounts_start_recording();
     vec_each(const char *const, id, &task->jobs)
         if (record_job(task, *id, &filesystems, err) < 0)
             return -1;

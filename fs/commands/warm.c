@@ -152,7 +152,7 @@ static int prepare_output(struct config *config, const char *output, struct erro
     CLEANUP(cache_close)
     struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, err);
     AUTO_ARENA struct arena arena = { 0 };
-    return cache ? catalog_look_again(request_new(&arena, config, cache), err) : -1;
+    return cache ? catalog_force_refresh(request_new(&arena, config, cache), err) : -1;
 }
 
 /* The work. */

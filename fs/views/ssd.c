@@ -59,10 +59,10 @@ static void write_row(struct csv *csv, const struct isdct_device *device)
 
 static int devices_table(struct view *view, struct csv *csv, struct error *err)
 {
-    struct ssd_places places = { 0 };
+    struct ssd_locations places = { 0 };
     if (ssd_find(view->req, view->window, &places, err) < 0)
         return -1;
-    vec_each(const struct ssd_place, place, &places) {
+    vec_each(const struct ssd_location, place, &places) {
         AUTO_ARENA struct arena scratch = { 0 };
         struct isdct_dump dump;
         if (ssd_load(view->req, &scratch, place, &dump, err) < 0 || out_check(csv->out, err) < 0)
@@ -83,7 +83,7 @@ static void write_fields(struct json *json, const char *serial, const struct isd
 
 static int devices_document(struct view *view, struct json *json, struct error *err)
 {
-    struct ssd_places places = { 0 };
+    struct ssd_locations places = { 0 };
     struct isdct_dump dump;
     if (ssd_find(view->req, view->window, &places, err) < 0)
         return -1;
@@ -106,7 +106,7 @@ enum {
 static int load_changes(struct view *view, struct window *span, struct ssd_changes *changes,
                         struct error *err)
 {
-    struct ssd_place pair[2];
+    struct ssd_location pair[2];
     struct isdct_dump old, now;
     const int found = ssd_find_pair(view->req, view->window, pair, err);
     if (found == 0)
@@ -264,13 +264,13 @@ static int list_days(struct view *view, struct days *days, struct error *err)
 
 static int has_dump(struct view *view, struct error *err)
 {
-    struct ssd_places places = { 0 };
+    struct ssd_locations places = { 0 };
     return ssd_find(view->req, view->window, &places, err) < 0 ? -1 : places.count > 0;
 }
 
 static int has_pair(struct view *view, struct error *err)
 {
-    struct ssd_place pair[2];
+    struct ssd_location pair[2];
     return ssd_find_pair(view->req, view->window, pair, err);
 }
 

@@ -120,7 +120,7 @@ uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest);
 
 /* One job. */
 
-/* Start from catalog_ask(), and fill in what the path or the scheduler gives. */
+/* Start from catalog_query_for(), and fill in what the path or the scheduler gives. */
 struct catalog_query {
     const char *id;       /* Darshan records the raw number, so 12_3 needs Slurm's JobIDRaw */
     const char *system;   /* keeps logs of that system and of none. An unknown name keeps none */
@@ -130,7 +130,7 @@ struct catalog_query {
     const char *user;     /* by either or both */
 };
 
-static inline struct catalog_query catalog_ask(const char *id)
+static inline struct catalog_query catalog_query_for(const char *id)
 {
     return (struct catalog_query){
         .id = id, .date = { MISSING, MISSING }, .window = { MISSING, MISSING }, .uid = MISSING
@@ -216,7 +216,7 @@ int catalog_export_logs(struct request *req, struct catalog_logs *logs, const ch
 void catalog_plan_export(struct config *config, const char *pattern);
 
 /* Has the next question look at the folders again, however recently that was done. */
-int catalog_look_again(struct request *req, struct error *err);
+int catalog_force_refresh(struct request *req, struct error *err);
 
 /* Gives each log its `summary`, in `arena`, or else a `problem`. */
 int catalog_summarize(struct request *req, struct arena *arena, struct catalog_logs *logs,

@@ -63,7 +63,7 @@ bool catalog_reads_on_demand(const struct config *config)
     return settings_of(config)->reads_on_demand;
 }
 
-int catalog_look_again(struct request *req, struct error *err)
+int catalog_force_refresh(struct request *req, struct error *err)
 {
     struct catalog *catalog = catalog_of(req, err);
     return catalog ? index_run(catalog->index, "DELETE FROM roots", NULL, err) : -1;
@@ -187,7 +187,7 @@ static void check(struct checkup *checkup)
         return;
     struct error err;
     struct catalog *catalog = catalog_of(checkup->req, &err);
-    if (!catalog || catalog_look_again(checkup->req, &err) < 0) {
+    if (!catalog || catalog_force_refresh(checkup->req, &err) < 0) {
         checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
         return;
     }

@@ -10,7 +10,7 @@ static bool has_needed_records(const struct catalog_log *log)
     return log->problem || (log->path && (log->modules & NEEDED_MODULES) == NEEDED_MODULES);
 }
 
-bool slow_osts_can_tell(const struct darshan_job *job)
+bool slow_osts_has_records(const struct darshan_job *job)
 {
     for (size_t i = 0; i < job->log_count; i++)
         if (has_needed_records(&job->logs[i]))

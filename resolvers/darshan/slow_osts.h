@@ -6,7 +6,7 @@
 #include "resolvers/darshan/job.h"
 
 /* Whether some log has, or may have, both POSIX and Lustre records. Goes by the index. */
-bool slow_osts_can_tell(const struct darshan_job *job);
+bool slow_osts_has_records(const struct darshan_job *job);
 
 /* Fails if a log cannot be read. The findings' `witness` is a log's name. */
 int slow_osts_of_job(const struct darshan_job *job, struct ost_findings *findings,

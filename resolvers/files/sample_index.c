@@ -241,7 +241,7 @@ static int run_command(struct request *req, const void *context, struct slice *b
     *bytes = out_contents(&out);
     if (run.status != 0 && !explains_failure(req, task, *bytes))
         return fail(err, EIO, "%s: exited with status %d: %.*s", task->name, run.status,
-                    SLICE_ARG(slice_trim(run.complaints)));
+                    SLICE_ARG(slice_trim(run.stderr_text)));
     return 0;
 }
 

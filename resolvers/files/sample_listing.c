@@ -121,7 +121,7 @@ int sample_logs_filesystems_in(const struct sample_logs *logs, struct window win
     return 0;
 }
 
-int sample_logs_mention(const struct sample_logs *logs, struct error *err)
+int sample_logs_have_fs(const struct sample_logs *logs, struct error *err)
 {
     const struct template_query query = sample_reader_query(logs);
     struct dated_files files = { 0 };

@@ -77,7 +77,7 @@ int sample_logs_filesystems_in(const struct sample_logs *logs, struct window win
                                enum index_depth depth, struct names *names, struct error *err);
 
 /* Whether any file at all mentions the file system. Fails if none could be read. */
-int sample_logs_mention(const struct sample_logs *logs, struct error *err);
+int sample_logs_have_fs(const struct sample_logs *logs, struct error *err);
 
 /* Whether a name found in `file`, which may be empty, means the file system in question. */
 bool sample_logs_match_fs(const struct sample_logs *logs, const struct log_file *file,

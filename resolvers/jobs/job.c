@@ -107,7 +107,7 @@ static int ask_darshan(struct request *req, const struct job_query *query, bool 
 {
     if (query->parts.kind != JOB_ID_PLAIN)
         return 0;
-    struct catalog_query wanted = catalog_ask(query->id);
+    struct catalog_query wanted = catalog_query_for(query->id);
     wanted.system = query->system;
     if (has_date(query))
         wanted.date = query->date;
@@ -231,7 +231,7 @@ static void make_names_unique(struct arena *arena, struct catalog_logs *logs)
 static int find_logs(struct request *req, const struct job *job, struct catalog_logs *logs,
                      struct error *err)
 {
-    struct catalog_query query = catalog_ask(NULL);
+    struct catalog_query query = catalog_query_for(NULL);
     query.uid = job->uid;
     query.user = job->user;
     if (job->system && catalog_has_system(req->config, job->system))

@@ -179,7 +179,7 @@ static int add_logged_jobs(struct request *req, struct job_refs *refs, struct er
         const int64_t number = job_id_of(*id).number;
         if (number == MISSING || !map_add(req->arena, &known, SLICE_OF_OBJECT(number)))
             continue;
-        const struct catalog_query query = catalog_ask(*id);
+        const struct catalog_query query = catalog_query_for(*id);
         struct catalog_job job = { .start_s = MISSING };
         if (catalog_find_job(req, &query, &job, err) < 0)
             return -1;

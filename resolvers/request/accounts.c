@@ -154,7 +154,7 @@ void accounts_use(const struct accounts *accounts)
         add_account(&configured, accounts->items[i]);
 }
 
-void accounts_listen(void)
+void accounts_start_recording(void)
 {
     recorded.is_active = true;
 }
@@ -164,7 +164,7 @@ static int by_uid(const void *a, const void *b)
     return COMPARE(((const struct account *)a)->uid, ((const struct account *)b)->uid);
 }
 
-struct accounts accounts_met(struct arena *arena)
+struct accounts accounts_recorded(struct arena *arena)
 {
     struct accounts copy = { 0 };
     vec_each(const struct account, account, &recorded.accounts)

@@ -29,6 +29,6 @@ struct accounts VEC_OF(struct account);
  * the time zone, this applies to the whole process, so set it while there is only one thread. */
 void accounts_use(const struct accounts *accounts);
 
-/* The accounts that have been found since accounts_listen(), by uid. */
-void accounts_listen(void);
-struct accounts accounts_met(struct arena *arena);
+/* The accounts that have been found since accounts_start_recording(), by uid. */
+void accounts_start_recording(void);
+struct accounts accounts_recorded(struct arena *arena);

@@ -3,7 +3,7 @@
 #include "resolvers/request/recorder.h"
 
 struct label_head {
-    int64_t expires_ms, doubt_ms, mtime_s;
+    int64_t expires_ms, retry_ms, mtime_s;
     uint64_t dependencies, notes;
 };
 
@@ -54,11 +54,11 @@ void deps_expire_in(struct dependencies *deps, int64_t ms)
     deps->expires_ms = MIN(deps->expires_ms, expires_ms);
 }
 
-void deps_doubt_in(struct dependencies *deps, int64_t ms)
+void deps_retry_in(struct dependencies *deps, int64_t ms)
 {
-    const int64_t doubt_ms = clock_wall_ms() + ms;
-    deps->doubt_ms = MIN(deps->doubt_ms, doubt_ms);
-    deps->expires_ms = MIN(deps->expires_ms, doubt_ms);
+    const int64_t retry_ms = clock_wall_ms() + ms;
+    deps->retry_ms = MIN(deps->retry_ms, retry_ms);
+    deps->expires_ms = MIN(deps->expires_ms, retry_ms);
 }
 
 void deps_merge(struct dependencies *into, const struct dependencies *from)
@@ -66,7 +66,7 @@ void deps_merge(struct dependencies *into, const struct dependencies *from)
     vec_each(const struct dependency, dependency, &from->dependencies)
         add(into, *dependency);
     into->expires_ms = MIN(into->expires_ms, from->expires_ms);
-    into->doubt_ms = MIN(into->doubt_ms, from->doubt_ms);
+    into->retry_ms = MIN(into->retry_ms, from->retry_ms);
     into->mtime_s = MAX(into->mtime_s, from->mtime_s);
     into->is_uncacheable |= from->is_uncacheable;
 }
@@ -120,7 +120,7 @@ static void put_string(struct out *label, const char *text)
 
 void deps_encode(const struct dependencies *deps, const struct names *notes, struct out *label)
 {
-    const struct label_head head = { deps->expires_ms, deps->doubt_ms, deps->mtime_s,
+    const struct label_head head = { deps->expires_ms, deps->retry_ms, deps->mtime_s,
                                      deps->dependencies.count, notes->count };
     out_bytes(label, &head, sizeof head);
     vec_each(const struct dependency, dependency, &deps->dependencies) {
@@ -154,7 +154,7 @@ bool deps_decode(struct arena *arena, struct slice label, struct dependencies *d
     struct label_head head;
     if (!take_bytes(&label, &head, sizeof head))
         return false;
-    *deps = (struct dependencies){ arena, .expires_ms = head.expires_ms, .doubt_ms = head.doubt_ms,
+    *deps = (struct dependencies){ arena, .expires_ms = head.expires_ms, .retry_ms = head.retry_ms,
                                    .mtime_s = head.mtime_s };
     for (uint64_t i = 0; i < head.dependencies; i++) {
         struct dependency *dependency = vec_push(arena, &deps->dependencies);

@@ -23,7 +23,7 @@ struct dependencies {
     VEC(struct dependency) dependencies;
     struct map paths;
     int64_t expires_ms;  /* by the wall clock, as it outlives processes; INT64_MAX for never */
-    int64_t doubt_ms;    /* the same, counting only fresh mtimes and failed sources */
+    int64_t retry_ms;    /* the same, counting only fresh mtimes and failed sources */
     int64_t mtime_s;     /* of the newest file, or MISSING */
     bool is_uncacheable; /* a source was not even asked, so the answer is not to be kept */
 };
@@ -35,13 +35,13 @@ enum deps_state {
 };
 
 #define NO_DEPS(arena)                                                               \
-    ((struct dependencies){ (arena), .expires_ms = INT64_MAX, .doubt_ms = INT64_MAX, \
+    ((struct dependencies){ (arena), .expires_ms = INT64_MAX, .retry_ms = INT64_MAX, \
                             .mtime_s = MISSING })
 
 void deps_add(struct dependencies *deps, const char *source, const char *path,
               const struct stat *st);
 void deps_expire_in(struct dependencies *deps, int64_t ms);
-void deps_doubt_in(struct dependencies *deps, int64_t ms);
+void deps_retry_in(struct dependencies *deps, int64_t ms);
 void deps_merge(struct dependencies *into, const struct dependencies *from);
 
 /* Looks at every dependency again. `*culprit`, unless NULL, gets the path that changed. */

@@ -40,7 +40,7 @@ int request_enter(struct request *req, const struct source *source, const char *
 
 static void keep_briefly(struct request *req)
 {
-    deps_doubt_in(req->deps, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
+    deps_retry_in(req->deps, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
 }
 
 bool request_mtime_is_fresh(const struct request *req, const struct stat *st)

@@ -79,7 +79,7 @@ static int make_shapes(struct request *req UNUSED, const void *context, struct s
     struct slice tables;
     if (buffer_piece(*piece, &tables, err) < 0)
         return -1;
-    *bytes = series_pack_outline(tables, piece->arena);
+    *bytes = series_pack_headers(tables, piece->arena);
     return 0;
 }
 

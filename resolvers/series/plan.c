@@ -17,7 +17,7 @@ int series_days(struct request *req, const struct series_query *query, struct da
 
 static bool is_found(const struct series_set *stored, enum series_id id)
 {
-    return id == SERIES_NONE ? !series_set_is_empty(stored) : series_set_yields(stored, id);
+    return id == SERIES_NONE ? !series_set_is_empty(stored) : series_set_has_or_twin(stored, id);
 }
 
 /* Gathers offers until `id` is among them or, if `wants_all`, to the end of the window. */

@@ -55,8 +55,8 @@ static int make(struct request *req, const void *context, struct slice *bytes, s
     return result;
 }
 
-int job_series_load(struct request *req, const char *fs, struct window window,
-                    struct series_summary *summary, struct error *err)
+int run_summary_load(struct request *req, const char *fs, struct window window,
+                     struct series_summary *summary, struct error *err)
 {
     const struct series_query query = { fs, window };
     const char *key = arena_printf(req->arena, "job series %" PRId64 " %" PRId64 " %s",

@@ -5,5 +5,5 @@
 #include "resolvers/series/summary.h"
 
 /* 1 with the summary of the rows that the run has a part in; 0 if there are none. */
-int job_series_load(struct request *req, const char *fs, struct window window,
-                    struct series_summary *summary, struct error *err);
+int run_summary_load(struct request *req, const char *fs, struct window window,
+                     struct series_summary *summary, struct error *err);

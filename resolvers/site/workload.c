@@ -124,7 +124,7 @@ static int add_run(struct loader *loader, struct job_record run, struct error *e
     if (run.user && !is_wanted(loader, run.user))
         return 0;
 
-    struct catalog_query query = catalog_ask(run.raw_id);
+    struct catalog_query query = catalog_query_for(run.raw_id);
     query.system = system_of(loader, &run);
     query.window = window_of(loader, &run);
     query.uid = run.uid;
@@ -162,7 +162,7 @@ static int add_unscheduled(struct loader *loader, const char *id, struct error *
     if (first != MAP_ABSENT && !system_of(loader, &loader->runs.items[first]))
         return 0;
 
-    struct catalog_query query = catalog_ask(id);
+    struct catalog_query query = catalog_query_for(id);
     query.date = loader->query->window;
     const struct run_filter filter = { &query };
     struct catalog_jobs found = { 0 };

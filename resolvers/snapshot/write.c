@@ -16,7 +16,7 @@ bool snapshot_asks_commands(const struct snapshot *snapshot)
 /* Even an empty table keeps another machine's accounts from being taken for these users. */
 static void save_user_names(struct snapshot *snapshot)
 {
-    const struct accounts met = accounts_met(snapshot->req->arena);
+    const struct accounts met = accounts_recorded(snapshot->req->arena);
     struct value *names = snapshot_member(snapshot, &snapshot->config, "user_names", VALUE_OBJECT);
     vec_each(const struct account, account, &met)
         snapshot_set(snapshot, names, snapshot_text(snapshot, "%" PRId64, account->uid),

@@ -87,7 +87,7 @@ int filesystem_exists(struct request *req, const char *fs, struct error *err)
 
     all = all_logs(req, fs); /* only older files may have it */
     for (size_t i = 0; i < all.count && !found; i++)
-        found = sample_logs_mention(&all.items[i], err);
+        found = sample_logs_have_fs(&all.items[i], err);
     return found;
 }
 

@@ -98,7 +98,7 @@ static void find_slow_osts(struct diagnosis_loader *loader)
     const struct darshan_job logs = { req, loader->job->id, loader->readable.items,
                                       loader->readable.count };
     struct error err;
-    if (!slow_osts_can_tell(&logs))
+    if (!slow_osts_has_records(&logs))
         input->no_slow_osts = "the log lacks Lustre or POSIX records";
     else if (slow_osts_of_job(&logs, &input->slow_osts, &err) < 0)
         input->no_slow_osts = conditions_source_failed(req, "the job's Darshan log", &err);

@@ -264,7 +264,7 @@ static int load_series(struct summary_builder *builder, struct error *err)
     if (need_filesystem(builder, err) == 0)
         return 0;
     const int found =
-        job_series_load(builder->req, summary->fs, summary->window, &summary->series, err);
+        run_summary_load(builder->req, summary->fs, summary->window, &summary->series, err);
     if (found == 0)
         return absent(err, "%s has no time series from the time of the job", summary->fs);
     return found;

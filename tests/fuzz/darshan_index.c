@@ -78,7 +78,7 @@ static void ask(struct request *req, const char *export_path)
     struct error err;
     struct days days = { 0 };
     struct catalog_job job;
-    const struct catalog_query query = catalog_ask("41");
+    const struct catalog_query query = catalog_query_for("41");
     catalog_users(req, &(struct names){ 0 }, &err);
     catalog_find_job(req, &query, &job, &err);
     if (catalog_days(req, NULL, &days, &err) == 0 && days.count > 0)

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct slice bytes = { (const char *)data, size };
-    const struct esnet_reading reading = { &arena, 30 };
+    const struct esnet_read_options reading = { &arena, 30 };
     struct error err;
     esnet_read_reply(bytes, "fuzz", &reading, &(struct esnet_points){ 0 }, &err);
 

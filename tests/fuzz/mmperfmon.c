@@ -11,10 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct series_builder builder = { .arena = &arena,
                                       .window = { 1709596800, 1709596800 + DAY_S } };
     const struct patterns none = { 0 };
-    struct mmperfmon_sorter sorter = { &none, &none, "fs", "fs", &builder };
+    struct mmperfmon_mapper sorter = { &none, &none, "fs", "fs", &builder };
     AUTO_INPUT struct input *in =
         input_from_memory((struct slice){ (const char *)data, size }, "fuzz", NULL, &err);
     if (in)
-        mmperfmon_parse(in, mmperfmon_sort, &sorter, &err);
+        mmperfmon_parse(in, mmperfmon_map_answer, &sorter, &err);
     return 0;
 }

@@ -33,7 +33,7 @@ static void try_readings(const struct zone *zone, struct slice input)
             abort();
         at_s += take(&input, 2) - HOUR_S;
     }
-    zone_place_readings(zone, readings, count, step_s);
+    zone_resolve_readings(zone, readings, count, step_s);
     for (size_t i = 0; i < count; i++)
         if (wall_s_of(zone, readings[i].at_s) != readings[i].wall_s)
             abort();

@@ -1,7 +1,7 @@
 /* Puts questions to the catalog of Darshan logs, and prints a line for each log of the answer.
  *
- *     catalog_ask CONF similar JOBID LIMIT
- *     catalog_ask CONF ost FILESYSTEM INDEX WHEN
+ *     catalog_query_for CONF similar JOBID LIMIT
+ *     catalog_query_for CONF ost FILESYSTEM INDEX WHEN
  */
 #include "common/when.h"
 #include "resolvers/catalog/catalog.h"
@@ -11,7 +11,7 @@
 
 static int print_similar(struct request *req, char **args, struct error *err)
 {
-    const struct catalog_query query = catalog_ask(args[0]);
+    const struct catalog_query query = catalog_query_for(args[0]);
     struct catalog_job job;
     const int found = catalog_find_job(req, &query, &job, err);
     if (found <= 0)

@@ -95,7 +95,7 @@ static const struct catalog_job *choose(struct arena *arena, const struct catalo
 static void a_later_claim_does_not_take_a_job_over(UNUSED void **state)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct catalog_query query = catalog_ask("41");
+    const struct catalog_query query = catalog_query_for("41");
     struct catalog_logs logs = { 0 };
     add_log(&arena, &logs, 54001, NOON_S);
     add_log(&arena, &logs, 54002, NOON_S - HOUR_S)->arrived_ns =
@@ -111,7 +111,7 @@ static void a_later_claim_does_not_take_a_job_over(UNUSED void **state)
 static void the_schedulers_times_are_met_halfway(UNUSED void **state)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct catalog_query query = catalog_ask("41");
+    struct catalog_query query = catalog_query_for("41");
     struct catalog_logs logs = { 0 };
     query.window = (struct window){ NOON_S, NOON_S + HOUR_S };
     add_log(&arena, &logs, 54001, NOON_S - INT64_C(2) * DAY_S);
@@ -125,7 +125,7 @@ static void the_schedulers_times_are_met_halfway(UNUSED void **state)
 static void no_job_ever_mixes_owners_or_loses_a_log(UNUSED void **state)
 {
     uint64_t seed = 41;
-    const struct catalog_query query = catalog_ask("41");
+    const struct catalog_query query = catalog_query_for("41");
     for (int round = 0; round < 300; round++) {
         AUTO_ARENA struct arena arena = { 0 };
         struct catalog_logs logs = { 0 };

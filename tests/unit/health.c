@@ -27,7 +27,7 @@ static void assert_is_whole(const struct health_report *report)
             reasons += strcmp(finding->code, health_checks[id].code) == 0;
         vec_each(const struct health_finding, finding, &report->passed)
             reasons += strcmp(finding->code, health_checks[id].code) == 0;
-        vec_each(const struct health_omission, omission, &report->unchecked)
+        vec_each(const struct health_skipped_check, omission, &report->unchecked)
             reasons += strcmp(omission->code, health_checks[id].code) == 0;
         assert_int_equal(reasons, 1);
     }

@@ -44,7 +44,7 @@ static void assert_placed(const int64_t *offsets_s, size_t count, int64_t step_s
     zone_use("America/Los_Angeles");
     for (size_t i = 0; i < count; i++)
         readings[i].wall_s = civil_to_utc(civil_of(AUTUMN_S + offsets_s[i]));
-    zone_place_readings(NULL, readings, count, step_s);
+    zone_resolve_readings(NULL, readings, count, step_s);
     for (size_t i = 0; i < count; i++)
         assert_int_equal(readings[i].at_s - AUTUMN_S, offsets_s[i]);
 }

@@ -50,7 +50,7 @@ static int has_layouts(struct view *view, struct error *err)
     struct darshan_job job;
     if (darshan_view_job(view, &job, err) < 0)
         return err->code == ENOENT ? 0 : -1;
-    return slow_osts_can_tell(&job);
+    return slow_osts_has_records(&job);
 }
 
 static int job_table(struct view *view, struct csv *csv, struct error *err)

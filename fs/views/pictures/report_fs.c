@@ -44,7 +44,7 @@ static void put_checks(const struct report *report, const struct health_report *
     VEC(struct check_row) rows = { 0 };
     vec_each(const struct health_finding, check, &health->passed)
         *vec_push(report->arena, &rows) = (struct check_row){ check->code, check->evidence };
-    vec_each(const struct health_omission, check, &health->unchecked) {
+    vec_each(const struct health_skipped_check, check, &health->unchecked) {
         const char *result = arena_printf(report->arena, "Not checked: %s.", check->reason);
         *vec_push(report->arena, &rows) = (struct check_row){ check->code, result };
     }

@@ -167,11 +167,11 @@ static void write_unchecked(struct arena *arena, struct out *out,
                             const struct health_report *report)
 {
     struct names reasons = { 0 };
-    vec_each(const struct health_omission, first, &report->unchecked) {
+    vec_each(const struct health_skipped_check, first, &report->unchecked) {
         if (names_contain(&reasons, first->reason))
             continue;
         struct names codes = { 0 };
-        vec_each(const struct health_omission, omission, &report->unchecked)
+        vec_each(const struct health_skipped_check, omission, &report->unchecked)
             if (strcmp(omission->reason, first->reason) == 0)
                 names_add(arena, &codes, omission->code);
         out_str(out, reasons.count ? "" : "\n");
@@ -317,7 +317,7 @@ static int health_document(struct view *view, struct json *json, UNUSED struct e
     write_findings(json, "findings", &report.findings);
     write_findings(json, "passed", &report.passed);
     json_array(json, "unchecked");
-    vec_each(const struct health_omission, omission, &report.unchecked) {
+    vec_each(const struct health_skipped_check, omission, &report.unchecked) {
         json_object(json, NULL);
         json_text(json, "code", omission->code);
         json_text(json, "reason", omission->reason);

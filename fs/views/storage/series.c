@@ -153,7 +153,7 @@ static int datasets_table(struct view *view, struct csv *csv, struct error *err)
         return -1;
 
     for (enum series_id id = 0; id < SERIES_IDS; id++) {
-        if (!series_set_yields(&stored, id))
+        if (!series_set_has_or_twin(&stored, id))
             continue;
         AUTO_SERIES struct series *series = series_open(view->req, &query, &id, 1, err);
         if (series)

@@ -105,7 +105,7 @@ static int write_group(struct tts_writer *writer, struct series *opened, struct 
     if (begin_group(writer, series, extent, err) < 0)
         return -1;
 
-    struct tts_sheet *sheets[SERIES_IDS] = { NULL };
+    struct tts_dataset *sheets[SERIES_IDS] = { NULL };
     for (size_t i = 0; i < series->count; i++) {
         const struct series_track *track = &series->tracks[i];
         if (track->columns.count > 0 && !track->is_derived &&

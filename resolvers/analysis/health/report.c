@@ -206,7 +206,7 @@ static void add_result(const struct health_tracker *tracker, enum health_check_i
         *vec_push(tracker->arena, findings) = result_of(tracker, id, true);
     else
         *vec_push(tracker->arena, &report->unchecked) =
-            (struct health_omission){ check->code, skip_reason_for(tracker, check) };
+            (struct health_skipped_check){ check->code, skip_reason_for(tracker, check) };
 }
 
 struct health_report health_report_make(const struct health_tracker *tracker, const char *fs)

@@ -37,7 +37,7 @@ struct health_finding {
 struct health_findings VEC_OF(struct health_finding);
 
 /* A check that could not be made. */
-struct health_omission {
+struct health_skipped_check {
     const char *code;
     const char *reason; /* a phrase: "no source has an OST map of it" */
 };
@@ -62,7 +62,7 @@ struct health_report {
 
     struct health_findings findings; /* whatever is not OK, worst first */
     struct health_findings passed;
-    VEC(struct health_omission) unchecked;
+    VEC(struct health_skipped_check) unchecked;
 
     int64_t made_s;
     int64_t newest_s[HEALTH_INPUTS]; /* the time of each input's last sample, or MISSING */

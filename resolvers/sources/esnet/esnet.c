@@ -85,9 +85,10 @@ static void sites(const struct config *config, struct arena *arena, struct names
 
 /* Reading, from the service or from saved replies. */
 
-static struct esnet_reading reading_in(struct request *req, struct arena *arena)
+static struct esnet_read_options reading_in(struct request *req, struct arena *arena)
 {
-    return (struct esnet_reading){ arena, settings_of(req->config)->step_ms / 1000, &req->notes };
+    return (struct esnet_read_options){ arena, settings_of(req->config)->step_ms / 1000,
+                                        &req->notes };
 }
 
 /* Appends up to `most` of the site's interfaces, as the service has them. */
@@ -95,7 +96,7 @@ static int ask_service(struct request *req, const char *site, struct window wind
                        struct arena *arena, struct esnet_interfaces *interfaces, struct error *err)
 {
     const struct esnet_settings *settings = settings_of(req->config);
-    const struct esnet_reading reading = reading_in(req, arena);
+    const struct esnet_read_options reading = reading_in(req, arena);
     request_asked_until(req, window.end_s);
     window.end_s = MIN(window.end_s, req->now_s + 1);
     window.start_s = MIN(window.start_s, window.end_s - LEAST_STEPS * reading.step_s);
@@ -136,7 +137,7 @@ static int put_points(struct request *req, const struct esnet_interfaces *interf
 static int scan_file(struct request *req, struct input *in, void *scan, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct esnet_reading reading = reading_in(req, &arena);
+    const struct esnet_read_options reading = reading_in(req, &arena);
     struct esnet_interfaces interfaces = { 0 };
     if (esnet_read_saved(in, &reading, &interfaces, err) < 0)
         return -1;
@@ -150,7 +151,7 @@ static int scan_file(struct request *req, struct input *in, void *scan, struct e
 static int read_file(struct request *req, struct input *in, void *fetch, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct esnet_reading reading = reading_in(req, &arena);
+    const struct esnet_read_options reading = reading_in(req, &arena);
     struct esnet_interfaces interfaces = { 0 };
     if (esnet_read_saved(in, &reading, &interfaces, err) < 0)
         return -1;

@@ -195,7 +195,7 @@ static int probe(struct request *req, const char *path, const char **found, stru
     }
     if (count == 0)
         return fail(err, EIO, "%s: holds no known dataset with rows and named columns", path);
-    *found = arena_printf(req->arena, "%s, %d datasets from %s to %s", archive_format(archive),
+    *found = arena_printf(req->arena, "%s, %d datasets from %s to %s", archive_layout_name(archive),
                           count, time_text(contents.extent.start_s, TIME_ISO).text,
                           time_text(contents.extent.end_s, TIME_ISO).text);
     return 0;

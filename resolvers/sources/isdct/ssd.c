@@ -18,7 +18,7 @@ static void depend(void *req, const char *path, const struct stat *st)
     request_depend(req, &ssd_source, path, st);
 }
 
-int ssd_load(struct request *req, struct arena *arena, const struct ssd_place *place,
+int ssd_load(struct request *req, struct arena *arena, const struct ssd_location *place,
              struct isdct_dump *dump, struct error *err)
 {
     struct isdct_reader reader = { arena, &req->notes };
@@ -41,7 +41,7 @@ static int scan_dump(struct request *req, struct file_scan *scan, struct error *
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct dated_file *first = scan->result.file;
-    const struct ssd_place place = { .files = first, .count = scan->result.parts };
+    const struct ssd_location place = { .files = first, .count = scan->result.parts };
     struct isdct_dump dump;
     if (ssd_load(req, &scratch, &place, &dump, err) < 0)
         return -1;
@@ -80,33 +80,33 @@ int ssd_days(struct request *req, struct days *days, struct error *err)
 
 static int by_time(const void *left, const void *right)
 {
-    const struct ssd_place *a = left, *b = right;
+    const struct ssd_location *a = left, *b = right;
     return a->at_s != b->at_s ? COMPARE(a->at_s, b->at_s) : strcmp(a->files->path, b->files->path);
 }
 
 /* The dumps taken in `window` whose names have no date or one in `dates`, oldest first. */
 static int find_dumps(struct request *req, const struct file_set *set, struct window dates,
-                      struct window window, struct ssd_places *places, struct error *err)
+                      struct window window, struct ssd_locations *places, struct error *err)
 {
     struct scanned_files found = { 0 };
     if (file_set_find_among(req, set, dates, window, &found, err) < 0)
         return -1;
     vec_each(const struct scanned_file, dump, &found) {
         const int64_t at_s = dump->damage ? dump->file->start_s : dump->periods.items->time.start_s;
-        *vec_push(req->arena, places) = (struct ssd_place){ at_s, dump->file, dump->parts };
+        *vec_push(req->arena, places) = (struct ssd_location){ at_s, dump->file, dump->parts };
     }
     vec_sort(places, by_time);
     return 0;
 }
 
-int ssd_find(struct request *req, struct window window, struct ssd_places *places,
+int ssd_find(struct request *req, struct window window, struct ssd_locations *places,
              struct error *err)
 {
     const struct file_set set = files_of(req->config);
     return find_dumps(req, &set, file_set_margins(&set, window), window, places, err);
 }
 
-int ssd_find_pair(struct request *req, struct window window, struct ssd_place pair[2],
+int ssd_find_pair(struct request *req, struct window window, struct ssd_location pair[2],
                   struct error *err)
 {
     /* A dump that is named for a day before `dates` was surely taken before the window. */
@@ -116,13 +116,13 @@ int ssd_find_pair(struct request *req, struct window window, struct ssd_place pa
     const int has_earlier = template_newest(req, &set.files, dates.start_s, &earlier, err);
     if (has_earlier > 0 && earlier.start_s != MISSING)
         dates.start_s = MIN(dates.start_s, earlier.start_s);
-    struct ssd_places near = { 0 };
+    struct ssd_locations near = { 0 };
     const struct window until_end = { MISSING, window.end_s };
     if (has_earlier < 0 || find_dumps(req, &set, dates, until_end, &near, err) < 0)
         return -1;
 
     size_t before = 0, until = 0;
-    vec_each(const struct ssd_place, place, &near) {
+    vec_each(const struct ssd_location, place, &near) {
         before += place->at_s < window.start_s;
         until += place->at_s < window.end_s;
     }
@@ -135,7 +135,7 @@ int ssd_find_pair(struct request *req, struct window window, struct ssd_place pa
 
 static int probe(struct request *req, const char *path, const char **found, struct error *err)
 {
-    const struct ssd_place place = { .files = &(struct dated_file){ path }, .count = 1 };
+    const struct ssd_location place = { .files = &(struct dated_file){ path }, .count = 1 };
     struct isdct_dump dump;
     if (ssd_load(req, req->arena, &place, &dump, err) < 0)
         return -1;

@@ -49,27 +49,27 @@ static enum series_id in_group(enum series_id id, const char *group)
     return group && group[0] == 'm' ? series_for_metadata(id) : id;
 }
 
-static enum series_id for_server(const struct mmperfmon_sorter *sorter, enum series_id id,
+static enum series_id for_server(const struct mmperfmon_mapper *sorter, enum series_id id,
                                  const char *host)
 {
     return in_group(id, patterns_first(sorter->server_map, slice_of(host)));
 }
 
 /* The device is cluster|filesystem. */
-static bool is_our_filesystem(const struct mmperfmon_sorter *sorter, const char *device)
+static bool is_our_filesystem(const struct mmperfmon_mapper *sorter, const char *device)
 {
     const char *bar = strrchr(device, '|'), *name = bar ? bar + 1 : device;
     return strcmp(name, sorter->fs) == 0 || strcmp(name, sorter->backend) == 0;
 }
 
-static enum series_id leave_out(const struct mmperfmon_sorter *sorter, const char *what,
+static enum series_id leave_out(const struct mmperfmon_mapper *sorter, const char *what,
                                 const char *why)
 {
     notes_add(sorter->notes, "mmperfmon: %s: %.200s is left out: %s", sorter->fs, what, why);
     return SERIES_NONE;
 }
 
-static enum series_id for_target(const struct mmperfmon_sorter *sorter, const struct metric *metric,
+static enum series_id for_target(const struct mmperfmon_mapper *sorter, const struct metric *metric,
                                  const char *device, bool *is_fs_total)
 {
     const char *group = patterns_first(sorter->lun_map, slice_of(device));
@@ -84,7 +84,7 @@ static enum series_id for_target(const struct mmperfmon_sorter *sorter, const st
                            "it is another file system (see fsname_to_backend_name)");
 }
 
-static enum series_id dataset_of(const struct mmperfmon_sorter *sorter,
+static enum series_id dataset_of(const struct mmperfmon_mapper *sorter,
                                  const struct mmperfmon_key *key, bool *is_fs_total)
 {
     const struct metric *metric = metric_of(key);
@@ -99,7 +99,7 @@ static enum series_id dataset_of(const struct mmperfmon_sorter *sorter,
     return for_server(sorter, metric->id, key->host);
 }
 
-static int64_t step_of(const struct mmperfmon_sorter *sorter, const struct mmperfmon_key *key)
+static int64_t step_of(const struct mmperfmon_mapper *sorter, const struct mmperfmon_key *key)
 {
     if (key->step_s != MISSING)
         return key->step_s;
@@ -108,7 +108,7 @@ static int64_t step_of(const struct mmperfmon_sorter *sorter, const struct mmper
     return USUAL_STEP_S;
 }
 
-static void widen_extent(struct mmperfmon_sorter *sorter, int64_t start_s, int64_t end_s)
+static void widen_extent(struct mmperfmon_mapper *sorter, int64_t start_s, int64_t end_s)
 {
     const struct window old = sorter->extent;
     sorter->extent = old.start_s < old.end_s
@@ -118,7 +118,7 @@ static void widen_extent(struct mmperfmon_sorter *sorter, int64_t start_s, int64
 
 /* Puts the values of `key`, plus those of `addend` if there is one. A value is labelled with the
  * end of its bucket, and a row with its start. */
-static int put(struct mmperfmon_sorter *sorter, enum series_id id, const struct mmperfmon_key *key,
+static int put(struct mmperfmon_mapper *sorter, enum series_id id, const struct mmperfmon_key *key,
                const struct mmperfmon_key *addend, struct arena *arena, struct error *err)
 {
     const int64_t step_s = step_of(sorter, key);
@@ -138,7 +138,7 @@ static int put(struct mmperfmon_sorter *sorter, enum series_id id, const struct 
     return 0;
 }
 
-static int map_key(struct mmperfmon_sorter *sorter, const struct mmperfmon_key *key,
+static int map_key(struct mmperfmon_mapper *sorter, const struct mmperfmon_key *key,
                    struct arena *arena, struct error *err)
 {
     bool is_fs_total = false;
@@ -172,7 +172,7 @@ static struct mmperfmon_key aligned_with(const struct mmperfmon_key *key,
 }
 
 /* A server's load is its user time and its system time. */
-static int add_cpu_loads(struct mmperfmon_sorter *sorter, const struct mmperfmon_answer *answer,
+static int add_cpu_loads(struct mmperfmon_mapper *sorter, const struct mmperfmon_answer *answer,
                          struct arena *arena, struct error *err)
 {
     struct map system_of_host = { 0 };
@@ -195,9 +195,9 @@ static int add_cpu_loads(struct mmperfmon_sorter *sorter, const struct mmperfmon
     return 0;
 }
 
-int mmperfmon_sort(void *context, const struct mmperfmon_answer *answer, struct error *err)
+int mmperfmon_map_answer(void *context, const struct mmperfmon_answer *answer, struct error *err)
 {
-    struct mmperfmon_sorter *sorter = context;
+    struct mmperfmon_mapper *sorter = context;
     AUTO_ARENA struct arena arena = { 0 };
     vec_each(const struct mmperfmon_key, key, answer)
         if (map_key(sorter, key, &arena, err) < 0)

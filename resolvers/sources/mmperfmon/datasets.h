@@ -6,7 +6,7 @@
 #include "resolvers/config/setting.h"
 
 /* Sorts answers into datasets. Fill in the first group of members, and leave the rest zero. */
-struct mmperfmon_sorter {
+struct mmperfmon_mapper {
     const struct patterns *lun_map;
     const struct patterns *server_map;
     const char *fs, *backend;       /* the names by which GPFS may know the file system */
@@ -23,4 +23,4 @@ struct mmperfmon_sorter {
     struct window extent;        /* of the rows; empty if there were none */
 };
 
-mmperfmon_fn mmperfmon_sort; /* its context is the sorter */
+mmperfmon_fn mmperfmon_map_answer; /* its context is the sorter */

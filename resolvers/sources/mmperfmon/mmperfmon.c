@@ -23,9 +23,9 @@ static const struct mmperfmon_settings *settings_of(const struct config *config)
     return config_of(config, &mmperfmon_source);
 }
 
-static struct mmperfmon_sorter sorter_for(struct request *req, const char *fs)
+static struct mmperfmon_mapper sorter_for(struct request *req, const char *fs)
 {
-    return (struct mmperfmon_sorter){
+    return (struct mmperfmon_mapper){
         .lun_map = &settings_of(req->config)->lun_map,
         .server_map = &settings_of(req->config)->server_map,
         .fs = fs,
@@ -40,7 +40,7 @@ static void depend(void *req, const char *path, const struct stat *st)
 }
 
 /* A folder or tarball may hold other files too, but must hold some answer. */
-static int read_file(struct request *req, const char *path, struct mmperfmon_sorter *sorter,
+static int read_file(struct request *req, const char *path, struct mmperfmon_mapper *sorter,
                      struct error *err)
 {
     if (request_enter(req, &mmperfmon_source, NULL, path, err) < 0)
@@ -52,7 +52,7 @@ static int read_file(struct request *req, const char *path, struct mmperfmon_sor
     bool has_answer = false;
     int status;
     while ((status = bundle_next(bundle, &member, err)) > 0) {
-        const int found = mmperfmon_parse(member.in, mmperfmon_sort, sorter, err);
+        const int found = mmperfmon_parse(member.in, mmperfmon_map_answer, sorter, err);
         if (found < 0)
             return -1;
         if (!found && !no_answer.code)
@@ -69,7 +69,7 @@ static int read_file(struct request *req, const char *path, struct mmperfmon_sor
 
 static int scan_file(struct request *req, struct file_scan *scan, struct error *err)
 {
-    struct mmperfmon_sorter sorter = sorter_for(req, scan->set->files.key);
+    struct mmperfmon_mapper sorter = sorter_for(req, scan->set->files.key);
     if (read_file(req, scan->result.file->path, &sorter, err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(sorter.found.bits); i++)
@@ -114,7 +114,7 @@ static int offer(struct request *req, const char *fs, struct window window,
 }
 
 static int read_files(struct request *req, const struct scanned_files *files,
-                      struct mmperfmon_sorter *sorter, struct error *err)
+                      struct mmperfmon_mapper *sorter, struct error *err)
 {
     vec_each(const struct scanned_file, scanned, files)
         if (read_file(req, scanned->file->path, sorter, err) < 0)
@@ -124,7 +124,7 @@ static int read_files(struct request *req, const struct scanned_files *files,
 
 static int fetch_day(struct request *req, const struct series_fetch *fetch, struct error *err)
 {
-    struct mmperfmon_sorter sorter = sorter_for(req, fetch->fs);
+    struct mmperfmon_mapper sorter = sorter_for(req, fetch->fs);
     sorter.builder = fetch->builder;
     sorter.builder->sorts_columns = true;
     const struct file_set set = files_of(req->config, fetch->fs);

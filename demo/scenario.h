@@ -1,4 +1,4 @@
-/* story.h: an invented computing centre, and all that happens there over some days.
+/* scenario.h: an invented computing centre, and all that happens there over some days.
  *
  * The scenario is generated once, from the options alone, and never changes. Every source is
  * written from it, which is why the sources agree. Days are named by how far back they lie: 0 is
@@ -17,7 +17,7 @@ enum {
     NO_TARGET = -1,
 };
 
-struct story_options {
+struct scenario_options {
     int64_t seed;
     int64_t end_s;
     const char *timezone;
@@ -29,7 +29,7 @@ struct story_options {
     bool has_tiny_logs;
 };
 
-struct story_fs {
+struct scenario_fs {
     enum fs_id id;
     const char *name, *backend, *mount, *type;
     int targets;
@@ -54,7 +54,7 @@ struct trouble {
     int target; /* the OST, or the first of the server that failed */
 };
 
-struct story_job {
+struct scenario_job {
     const struct program *program;
     const char *role;
     uint64_t noise;
@@ -73,57 +73,61 @@ struct story_job {
     int first_ost, avoided_ost, slow_ost;
 };
 
-struct story {
-    struct story_options options;
+struct scenario {
+    struct scenario_options options;
     uint64_t noise;
     struct window window;
     int32_t first_day, last_whole_day, last_day;
     int node_count;
-    struct story_fs filesystems[FS_COUNT];
+    struct scenario_fs filesystems[FS_COUNT];
     struct trouble troubles[TROUBLE_COUNT];
-    int64_t prefilled_kib;      /* on the full OST, by nights before the first day */
-    VEC(struct story_job) jobs; /* in order of submission */
+    int64_t prefilled_kib;         /* on the full OST, by nights before the first day */
+    VEC(struct scenario_job) jobs; /* in order of submission */
 };
 
 /* The process's zone must already be `options->timezone`. */
-const struct story *story_generate(struct arena *arena, const struct story_options *options);
+const struct scenario *scenario_generate(struct arena *arena,
+                                         const struct scenario_options *options);
 
 /* The part of a day that has happened. */
-struct window story_day_window(const struct story *story, int32_t day);
+struct window scenario_day_window(const struct scenario *scenario, int32_t day);
 
 /* When the site's clocks show so many minutes past midnight. */
-int64_t story_time_s(int32_t day, int minute);
+int64_t scenario_time_s(int32_t day, int minute);
 
-bool story_is_troubled(const struct story *story, enum fs_id fs, struct window window);
+bool scenario_is_troubled(const struct scenario *scenario, enum fs_id fs, struct window window);
 
-static inline bool story_job_is_running(const struct story *story, const struct story_job *job)
+static inline bool scenario_job_is_running(const struct scenario *scenario,
+                                           const struct scenario_job *job)
 {
-    return job->run.end_s > story->window.end_s;
+    return job->run.end_s > scenario->window.end_s;
 }
 
-static inline bool story_job_has_failed(const struct story_job *job)
+static inline bool scenario_job_has_failed(const struct scenario_job *job)
 {
     return job->noise % 20 == 0 && strcmp(job->role, "ordinary") == 0;
 }
 
-static inline int story_server_count(const struct story_fs *fs)
+static inline int scenario_server_count(const struct scenario_fs *fs)
 {
     return (fs->targets + OSTS_PER_SERVER - 1) / OSTS_PER_SERVER;
 }
 
 /* The server that has the OST at that time. Servers are paired, to stand in for each other. */
-int story_server_of(const struct story *story, const struct story_fs *fs, int ost, int64_t at_s);
+int scenario_server_of(const struct scenario *scenario, const struct scenario_fs *fs, int ost,
+                       int64_t at_s);
 
-/* Names, by value, to be used in place: `story_user(3).text`. */
+/* Names, by value, to be used in place: `scenario_user(3).text`. */
 struct label {
     char text[48];
 };
 
-struct label story_user(int user);                          /* user03 */
-struct label story_job_id(const struct story_job *job);     /* 4100123, or 4100123_2 */
-struct label story_ost(const struct story_fs *fs, int ost); /* lfs01-OST000e */
-struct label story_mdt(const struct story_fs *fs);
-struct label story_server(const struct story_fs *fs, int server); /* lfs01-oss03.example.org */
-struct label story_mds(const struct story_fs *fs);
-struct label story_address(const struct story_fs *fs, int server); /* -1 for the MDS */
-struct label story_uuid(uint64_t noise);
+struct label scenario_user(int user);                             /* user03 */
+struct label scenario_job_id(const struct scenario_job *job);     /* 4100123, or 4100123_2 */
+struct label scenario_ost(const struct scenario_fs *fs, int ost); /* lfs01-OST000e */
+struct label scenario_mdt(const struct scenario_fs *fs);
+struct label scenario_server(const struct scenario_fs *fs,
+                             int server); /* lfs01-oss03.example.org */
+struct label scenario_mds(const struct scenario_fs *fs);
+struct label scenario_address(const struct scenario_fs *fs, int server); /* -1 for the MDS */
+struct label scenario_uuid(uint64_t noise);

@@ -1,4 +1,4 @@
-#include "demo/story.h"
+#include "demo/scenario.h"
 
 #include "demo/noise.h"
 #include "demo/workload.h"
@@ -30,17 +30,17 @@ static const struct {
 };
 
 /* The day that lies `days_back` before the last whole one, or the first day if that is later. */
-static int32_t day_back(const struct story *story, int days_back)
+static int32_t day_back(const struct scenario *scenario, int days_back)
 {
-    return MAX(story->last_whole_day - days_back, story->first_day);
+    return MAX(scenario->last_whole_day - days_back, scenario->first_day);
 }
 
-struct window story_day_window(const struct story *story, int32_t day)
+struct window scenario_day_window(const struct scenario *scenario, int32_t day)
 {
-    return window_common(day_window(day), story->window);
+    return window_common(day_window(day), scenario->window);
 }
 
-int64_t story_time_s(int32_t day, int minute)
+int64_t scenario_time_s(int32_t day, int minute)
 {
     struct civil civil = day_to_civil(day);
     civil.hour = minute / 60;
@@ -48,17 +48,18 @@ int64_t story_time_s(int32_t day, int minute)
     return civil_to_time(civil, MISSING);
 }
 
-bool story_is_troubled(const struct story *story, enum fs_id fs, struct window window)
+bool scenario_is_troubled(const struct scenario *scenario, enum fs_id fs, struct window window)
 {
     for (size_t i = 0; fs == FS_SCRATCH && i < TROUBLE_COUNT; i++)
-        if (window_overlaps(story->troubles[i].window, window))
+        if (window_overlaps(scenario->troubles[i].window, window))
             return true;
     return false;
 }
 
-int story_server_of(const struct story *story, const struct story_fs *fs, int ost, int64_t at_s)
+int scenario_server_of(const struct scenario *scenario, const struct scenario_fs *fs, int ost,
+                       int64_t at_s)
 {
-    const struct trouble *failover = &story->troubles[TROUBLE_FAILOVER];
+    const struct trouble *failover = &scenario->troubles[TROUBLE_FAILOVER];
     const int server = ost / OSTS_PER_SERVER;
     const bool has_failed = fs->id == FS_SCRATCH && window_holds(failover->window, at_s) &&
                             server == failover->target / OSTS_PER_SERVER;
@@ -76,44 +77,44 @@ static struct label label(const char *format, ...)
     return result;
 }
 
-struct label story_user(int user)
+struct label scenario_user(int user)
 {
     return label("user%02d", user);
 }
 
-struct label story_job_id(const struct story_job *job)
+struct label scenario_job_id(const struct scenario_job *job)
 {
     return job->array_id ? label("%" PRId64 "_%d", job->array_id, job->task)
                          : label("%" PRId64, job->id);
 }
 
-struct label story_ost(const struct story_fs *fs, int ost)
+struct label scenario_ost(const struct scenario_fs *fs, int ost)
 {
     return label("%s-OST%04x", fs->backend, (unsigned)ost);
 }
 
-struct label story_mdt(const struct story_fs *fs)
+struct label scenario_mdt(const struct scenario_fs *fs)
 {
     return label("%s-MDT0000", fs->backend);
 }
 
-struct label story_server(const struct story_fs *fs, int server)
+struct label scenario_server(const struct scenario_fs *fs, int server)
 {
     return label("%s-oss%02d.example.org", fs->backend, server + 1);
 }
 
-struct label story_mds(const struct story_fs *fs)
+struct label scenario_mds(const struct scenario_fs *fs)
 {
     return label("%s-mds01.example.org", fs->backend);
 }
 
-struct label story_address(const struct story_fs *fs, int server)
+struct label scenario_address(const struct scenario_fs *fs, int server)
 {
     const int host = server + 11;
     return label("10.%d.%d.%d", 100 + (int)fs->id, host / 250, (host % 250) + 1);
 }
 
-struct label story_uuid(uint64_t noise)
+struct label scenario_uuid(uint64_t noise)
 {
     const uint64_t a = noise_mix(noise, 0), b = noise_mix(noise, 1);
     return label("%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-a%03" PRIx64 "-%012" PRIx64, a >> 32,
@@ -121,38 +122,39 @@ struct label story_uuid(uint64_t noise)
 }
 
 /* Nothing is ever purged, so a long scenario, or one with few OSTs, gets larger OSTs. */
-static void build_filesystems(struct story *story)
+static void build_filesystems(struct scenario *scenario)
 {
-    const int64_t months = (story->options.days + 29) / 30;
-    const int64_t capacity_factor = MAX(
-        1, (story->options.days * 24 + 30 * story->options.osts - 1) / (30 * story->options.osts));
-    const struct story_fs filesystems[FS_COUNT] = {
-        { FS_SCRATCH, "scratch", "lfs01", "/scratch", "lustre", (int)story->options.osts,
+    const int64_t months = (scenario->options.days + 29) / 30;
+    const int64_t capacity_factor =
+        MAX(1, (scenario->options.days * 24 + 30 * scenario->options.osts - 1) /
+                   (30 * scenario->options.osts));
+    const struct scenario_fs filesystems[FS_COUNT] = {
+        { FS_SCRATCH, "scratch", "lfs01", "/scratch", "lustre", (int)scenario->options.osts,
           320 * TIB_IN_KIB * capacity_factor, 500 * KIB },
         { FS_WORK, "work", "lfs02", "/work", "lustre", 8, 160 * TIB_IN_KIB * months, 300 * KIB },
         { FS_PROJECT, "project", "gpfs01", "/project", "gpfs", 8, 0, 400 * KIB },
         { FS_BURST, "burst", "bb", "/burst", "dwfs", 4, 0, 8 * MIB },
     };
-    memcpy(story->filesystems, filesystems, sizeof filesystems);
+    memcpy(scenario->filesystems, filesystems, sizeof filesystems);
 }
 
-static void schedule_troubles(struct story *story)
+static void schedule_troubles(struct scenario *scenario)
 {
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-        const int32_t day = day_back(story, trouble_specs[i].days_back);
-        struct trouble *trouble = &story->troubles[i];
+        const int32_t day = day_back(scenario, trouble_specs[i].days_back);
+        struct trouble *trouble = &scenario->troubles[i];
         *trouble = (struct trouble){ trouble_specs[i].name, .target = NO_TARGET };
-        if (story->options.is_healthy)
+        if (scenario->options.is_healthy)
             continue;
-        trouble->window.start_s = story_time_s(day, trouble_specs[i].from_minute);
+        trouble->window.start_s = scenario_time_s(day, trouble_specs[i].from_minute);
         trouble->window.end_s = trouble_specs[i].to_minute
-                                    ? story_time_s(day, trouble_specs[i].to_minute)
-                                    : story->window.end_s;
+                                    ? scenario_time_s(day, trouble_specs[i].to_minute)
+                                    : scenario->window.end_s;
         if (trouble_specs[i].ost != NO_TARGET)
-            trouble->target = trouble_specs[i].ost % (int)story->options.osts;
+            trouble->target = trouble_specs[i].ost % (int)scenario->options.osts;
     }
-    if (story->options.osts < 4 * OSTS_PER_SERVER && !story->options.is_healthy)
-        story->troubles[TROUBLE_FAILOVER].target = 0; /* the third server has no partner */
+    if (scenario->options.osts < 4 * OSTS_PER_SERVER && !scenario->options.is_healthy)
+        scenario->troubles[TROUBLE_FAILOVER].target = 0; /* the third server has no partner */
 }
 
 static int64_t whole_requests(const struct program *program, double bytes)
@@ -160,14 +162,14 @@ static int64_t whole_requests(const struct program *program, double bytes)
     return (int64_t)(bytes / (double)program->request_bytes) * program->request_bytes;
 }
 
-static struct story_job new_job(const struct story *story, const struct program *program,
-                                int64_t start_s, int64_t serial)
+static struct scenario_job new_job(const struct scenario *scenario, const struct program *program,
+                                   int64_t start_s, int64_t serial)
 {
     const uint64_t noise =
-        noise_mix(noise_mix(noise_for(story->noise, program->name), start_s), serial);
-    const struct trouble *full = &story->troubles[TROUBLE_FULL_OST];
+        noise_mix(noise_mix(noise_for(scenario->noise, program->name), start_s), serial);
+    const struct trouble *full = &scenario->troubles[TROUBLE_FULL_OST];
     const bool avoids_full_ost = program->fs == FS_SCRATCH && window_holds(full->window, start_s);
-    return (struct story_job){
+    return (struct scenario_job){
         .program = program,
         .role = program->role,
         .noise = noise,
@@ -181,33 +183,34 @@ static struct story_job new_job(const struct story *story, const struct program 
         .slowdown = noise_real(noise_for(noise, "pace"), 0.96, 1.04),
         .meta_s = program->meta_s > 0 ? program->meta_s : 0.02,
         .first_ost =
-            (int)noise_int(noise_for(noise, "ost"), 0, story->filesystems[program->fs].targets),
+            (int)noise_int(noise_for(noise, "ost"), 0, scenario->filesystems[program->fs].targets),
         .avoided_ost = avoids_full_ost ? full->target : NO_TARGET, /* as Lustre's allocator would */
         .slow_ost = NO_TARGET,
     };
 }
 
-static void submit(struct arena *arena, struct story *story, struct story_job job)
+static void submit(struct arena *arena, struct scenario *scenario, struct scenario_job job)
 {
     job.run.end_s = job.run.start_s + workload_runtime_s(&job);
-    if (job.run.start_s < story->window.end_s)
-        *vec_push(arena, &story->jobs) = job;
+    if (job.run.start_s < scenario->window.end_s)
+        *vec_push(arena, &scenario->jobs) = job;
 }
 
 /* Applies its program's trouble to a daily job, if the job runs on the trouble's day. */
-static bool apply_trouble(const struct story *story, struct story_job *job)
+static bool apply_trouble(const struct scenario *scenario, struct scenario_job *job)
 {
     for (size_t i = 0; job->program->role && i < TROUBLE_COUNT; i++) {
         const int days_back = i == TROUBLE_FULL_OST ? 0 : trouble_specs[i].days_back;
-        if (story->options.is_healthy || strcmp(job->program->role, trouble_specs[i].name) != 0 ||
-            day_of(job->run.start_s) != day_back(story, days_back))
+        if (scenario->options.is_healthy ||
+            strcmp(job->program->role, trouble_specs[i].name) != 0 ||
+            day_of(job->run.start_s) != day_back(scenario, days_back))
             continue;
         job->slowdown *= trouble_specs[i].slowdown;
         job->first_ost = 0;
         if (i == TROUBLE_BUSY_MDS)
             job->meta_s *= 220;
         if (i == TROUBLE_SLOW_OST)
-            job->slow_ost = story->troubles[i].target;
+            job->slow_ost = scenario->troubles[i].target;
         if (i == TROUBLE_FULL_OST || job->slow_ost == job->avoided_ost)
             job->avoided_ost = NO_TARGET;
         return true;
@@ -215,99 +218,101 @@ static bool apply_trouble(const struct story *story, struct story_job *job)
     return false;
 }
 
-static void schedule_daily(struct arena *arena, struct story *story, int32_t day)
+static void schedule_daily(struct arena *arena, struct scenario *scenario, int32_t day)
 {
     for (size_t i = 0; i < daily_programs.count; i++) {
         const struct program *program = &daily_programs.items[i];
-        const uint64_t noise = noise_mix(noise_for(story->noise, program->name), day);
-        const int64_t start_s = story_time_s(day, program->minute) + noise_int(noise, 0, 240);
-        struct story_job job = new_job(story, program, start_s, 0);
-        if (!apply_trouble(story, &job)) {
+        const uint64_t noise = noise_mix(noise_for(scenario->noise, program->name), day);
+        const int64_t start_s = scenario_time_s(day, program->minute) + noise_int(noise, 0, 240);
+        struct scenario_job job = new_job(scenario, program, start_s, 0);
+        if (!apply_trouble(scenario, &job)) {
             if (noise_for(noise, "day off") % 16 == 0)
                 continue;
-            job.role =
-                story_is_troubled(story, program->fs, day_window(day)) ? "routine" : "healthy";
+            job.role = scenario_is_troubled(scenario, program->fs, day_window(day)) ? "routine"
+                                                                                    : "healthy";
         }
-        submit(arena, story, job);
+        submit(arena, scenario, job);
     }
 }
 
-static void schedule_ordinary(struct arena *arena, struct story *story, int32_t day)
+static void schedule_ordinary(struct arena *arena, struct scenario *scenario, int32_t day)
 {
     const struct window window = day_window(day);
-    for (int64_t i = 0; i < story->options.jobs_per_day; i++) {
-        const uint64_t noise = noise_mix(noise_mix(noise_for(story->noise, "ordinary"), day), i);
+    for (int64_t i = 0; i < scenario->options.jobs_per_day; i++) {
+        const uint64_t noise = noise_mix(noise_mix(noise_for(scenario->noise, "ordinary"), day), i);
         const struct program *program = &ordinary_programs.items[noise % ordinary_programs.count];
-        if (program->has_no_log && story->options.has_tiny_logs)
+        if (program->has_no_log && scenario->options.has_tiny_logs)
             program = &ordinary_programs.items[0];
         const int64_t start_s =
             noise_int(noise_for(noise, "start"), window.start_s, window.end_s - 2);
-        struct story_job job = new_job(story, program, start_s, i);
+        struct scenario_job job = new_job(scenario, program, start_s, i);
         job.role = "ordinary";
         job.user = (int)noise_int(noise_for(noise, "user"), 1, USER_COUNT + 1);
         job.compute_s = job.compute_s * noise_int(noise_for(noise, "length"), 40, 200) / 100;
         job.read_bytes *= noise_int(noise_for(noise, "input"), 1, 4);
         job.burst_bytes *= noise_int(noise_for(noise, "output"), 1, 4);
-        submit(arena, story, job);
+        submit(arena, scenario, job);
     }
 }
 
-static void schedule_one_off(struct arena *arena, struct story *story)
+static void schedule_one_off(struct arena *arena, struct scenario *scenario)
 {
     for (size_t i = 0; i < one_off_programs.count; i++) {
         const struct program *program = &one_off_programs.items[i];
-        const int64_t start_s = story_time_s(day_back(story, program->days_back), program->minute);
+        const int64_t start_s =
+            scenario_time_s(day_back(scenario, program->days_back), program->minute);
         for (int task = 0; task < MAX(program->tasks, 1); task++) {
-            struct story_job job = new_job(story, program, start_s + task, 0);
+            struct scenario_job job = new_job(scenario, program, start_s + task, 0);
             job.task = task;
             job.submit_s = start_s - MINUTE_S;
-            submit(arena, story, job);
+            submit(arena, scenario, job);
         }
     }
-    submit(arena, story, new_job(story, &running_program, story->window.end_s - 3000, 0));
+    submit(arena, scenario, new_job(scenario, &running_program, scenario->window.end_s - 3000, 0));
 }
 
-static void schedule_filler(struct arena *arena, struct story *story)
+static void schedule_filler(struct arena *arena, struct scenario *scenario)
 {
     for (int night = 0; night < (int)COUNT_OF(filler_nights); night++) {
-        const int32_t day = story->last_whole_day - FILLER_DAYS_BACK + night;
-        const int64_t kib = story->filesystems[FS_SCRATCH].target_kib / 1000 * filler_nights[night];
-        if (day < story->first_day) {
-            story->prefilled_kib += kib;
+        const int32_t day = scenario->last_whole_day - FILLER_DAYS_BACK + night;
+        const int64_t kib =
+            scenario->filesystems[FS_SCRATCH].target_kib / 1000 * filler_nights[night];
+        if (day < scenario->first_day) {
+            scenario->prefilled_kib += kib;
             continue;
         }
-        struct story_job job =
-            new_job(story, &ost_filler_program, story_time_s(day, ost_filler_program.minute), 0);
+        struct scenario_job job = new_job(scenario, &ost_filler_program,
+                                          scenario_time_s(day, ost_filler_program.minute), 0);
         job.burst_bytes =
             whole_requests(&ost_filler_program, (double)(kib * KIB) / ost_filler_program.ranks);
         job.slowdown =
             (double)(FILLER_NIGHT_S * MIB * ost_filler_program.mib_per_s) / (double)job.burst_bytes;
-        job.first_ost = story->troubles[TROUBLE_FULL_OST].target;
+        job.first_ost = scenario->troubles[TROUBLE_FULL_OST].target;
         job.avoided_ost = NO_TARGET;
-        submit(arena, story, job);
+        submit(arena, scenario, job);
     }
 }
 
 /* An array's last task keeps the array's own id, so it comes first among them. */
-static int id_order(const struct story_job *job)
+static int id_order(const struct scenario_job *job)
 {
     return job->program->tasks ? 1 + ((job->task + 1) % job->program->tasks) : 0;
 }
 
 static int by_submission(const void *left, const void *right)
 {
-    const struct story_job *a = left, *b = right;
+    const struct scenario_job *a = left, *b = right;
     if (a->submit_s != b->submit_s)
         return COMPARE(a->submit_s, b->submit_s);
     return id_order(a) != id_order(b) ? COMPARE(id_order(a), id_order(b))
                                       : COMPARE(a->noise, b->noise);
 }
 
-static void number_jobs(struct story *story)
+static void number_jobs(struct scenario *scenario)
 {
-    vec_sort(&story->jobs, by_submission);
+    vec_sort(&scenario->jobs, by_submission);
     int64_t id = FIRST_JOB_ID;
-    vec_each(struct story_job, job, &story->jobs) {
+    vec_each(struct scenario_job, job, &scenario->jobs) {
         job->id = id++;
         if (job->program->tasks)
             job->array_id = job->id - (id_order(job) - 1);
@@ -315,19 +320,19 @@ static void number_jobs(struct story *story)
 }
 
 /* Gives each job the next run of idle nodes. The machine is built large enough to have one. */
-static void place_jobs(struct arena *arena, struct story *story)
+static void place_jobs(struct arena *arena, struct scenario *scenario)
 {
-    const int64_t cabinets = MIN(4 + (story->options.jobs_per_day / 400), 500);
-    story->node_count = (int)cabinets * NODES_PER_CABINET;
-    int64_t *busy_until_s = arena_array(arena, int64_t, (size_t)story->node_count);
+    const int64_t cabinets = MIN(4 + (scenario->options.jobs_per_day / 400), 500);
+    scenario->node_count = (int)cabinets * NODES_PER_CABINET;
+    int64_t *busy_until_s = arena_array(arena, int64_t, (size_t)scenario->node_count);
     int next = 0;
-    vec_each(struct story_job, job, &story->jobs) {
+    vec_each(struct scenario_job, job, &scenario->jobs) {
         int idle = 0;
         for (int tried = 0; idle < job->program->nodes; tried++, next++) {
-            if (next == story->node_count)
+            if (next == scenario->node_count)
                 next = idle = 0;
             const bool is_idle =
-                busy_until_s[next] <= job->run.start_s || tried > story->node_count;
+                busy_until_s[next] <= job->run.start_s || tried > scenario->node_count;
             idle = is_idle ? idle + 1 : 0;
         }
         job->first_node = next - idle;
@@ -336,28 +341,29 @@ static void place_jobs(struct arena *arena, struct story *story)
     }
 }
 
-const struct story *story_generate(struct arena *arena, const struct story_options *options)
+const struct scenario *scenario_generate(struct arena *arena,
+                                         const struct scenario_options *options)
 {
-    struct story *story = arena_new(arena, struct story);
-    story->options = *options;
-    story->noise = noise_mix(0, options->seed);
-    story->window.end_s = options->end_s - (options->end_s % options->step_s);
-    story->last_whole_day = day_of(story->window.end_s) - 1;
-    story->last_day = day_of(story->window.end_s - 1);
-    story->first_day = story->last_whole_day - (int32_t)options->days + 1;
-    story->window.start_s = day_start_s(story->first_day);
-    build_filesystems(story);
-    schedule_troubles(story);
+    struct scenario *scenario = arena_new(arena, struct scenario);
+    scenario->options = *options;
+    scenario->noise = noise_mix(0, options->seed);
+    scenario->window.end_s = options->end_s - (options->end_s % options->step_s);
+    scenario->last_whole_day = day_of(scenario->window.end_s) - 1;
+    scenario->last_day = day_of(scenario->window.end_s - 1);
+    scenario->first_day = scenario->last_whole_day - (int32_t)options->days + 1;
+    scenario->window.start_s = day_start_s(scenario->first_day);
+    build_filesystems(scenario);
+    schedule_troubles(scenario);
 
-    for (int32_t day = story->first_day; day <= story->last_day; day++) {
-        schedule_daily(arena, story, day);
-        schedule_ordinary(arena, story, day);
+    for (int32_t day = scenario->first_day; day <= scenario->last_day; day++) {
+        schedule_daily(arena, scenario, day);
+        schedule_ordinary(arena, scenario, day);
     }
     if (!options->is_healthy) {
-        schedule_one_off(arena, story);
-        schedule_filler(arena, story);
+        schedule_one_off(arena, scenario);
+        schedule_filler(arena, scenario);
     }
-    number_jobs(story);
-    place_jobs(arena, story);
-    return story;
+    number_jobs(scenario);
+    place_jobs(arena, scenario);
+    return scenario;
 }

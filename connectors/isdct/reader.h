@@ -1,11 +1,11 @@
-/* forms.h: functions shared by the readers of a dump's two formats, text and JSON. */
+/* reader.h: functions shared by the readers of a dump's two formats, text and JSON. */
 #pragma once
 
 #include "connectors/isdct/dump.h"
 
 /* The device with that serial number, new if need be. Valid until the next call. */
-struct isdct_device *isdct_claim(struct isdct_reader *reader, struct slice serial,
-                                 const struct input *in, struct error *err);
+struct isdct_device *isdct_find_or_add_device(struct isdct_reader *reader, struct slice serial,
+                                              const struct input *in, struct error *err);
 
 /* Neither `key` nor the value's text is copied. */
 int isdct_add(struct isdct_reader *reader, struct isdct_device *device, const char *key,
