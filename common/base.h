@@ -4,6 +4,7 @@
  * it. One that answers a question returns 1 for yes, 0 for no and -1 if it could not find out. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +24,11 @@
 /* Missing is never zero. A missing integer or time is MISSING, a missing double is NAN and missing
  * text is NULL; the writers turn each into an empty cell or a null. */
 #define MISSING INT64_MIN
+
+static inline double real_of(int64_t value)
+{
+    return value == MISSING ? (double)NAN : (double)value;
+}
 
 static inline void close_fd(int *fd)
 {

@@ -120,9 +120,11 @@ static int check_exit_status(struct subprocess *run, int status, struct error *e
     run->status = WEXITSTATUS(status);
     if (run->status == 0 || run->any_status)
         return 0;
+    AUTO_ARENA struct arena scratch = { 0 };
     const struct slice message = slice_trim(run->stderr_text);
-    return fail(err, EIO, "%s exited with status %d%s%.*s", run->argv[0], run->status,
-                message.size ? ": " : "", SLICE_ARG(message));
+    return fail(err, EIO, "%s exited with status %d%s%s", run->argv[0], run->status,
+                message.size ? ": " : "",
+                error_private(slice_dup(&scratch, slice_head(message, 200))).text);
 }
 
 static int open_pipe(int *read_fd, int *write_fd, struct error *err)

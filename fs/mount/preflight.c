@@ -4,6 +4,7 @@
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/files/check.h"
 #include "resolvers/jobs/job.h"
+#include "resolvers/request/accounts.h"
 
 #include <grp.h>
 #include <stdio.h>
@@ -20,6 +21,8 @@ static bool is_on_path(struct arena *arena, const char *program)
 
 static void check_fuse(struct checkup *checkup)
 {
+    const char *name;
+    struct error err;
     if (access("/dev/fuse", R_OK | W_OK) < 0)
         checkup_report(checkup, NULL, SOURCE_WARNING,
                        "/dev/fuse: %s; it must be there with mode 0666 (modprobe fuse, or a "
@@ -27,7 +30,7 @@ static void check_fuse(struct checkup *checkup)
                        strerror(errno));
     else if (geteuid() != 0 && !is_on_path(checkup->req->arena, "fusermount3"))
         checkup_report(checkup, NULL, SOURCE_WARNING, "fusermount3 is missing; install fuse3");
-    else if (geteuid() != 0 && !request_user_name(checkup->req, geteuid()))
+    else if (geteuid() != 0 && account_name(checkup->req->arena, geteuid(), &name, &err) == 0)
         checkup_report(checkup, NULL, SOURCE_WARNING,
                        "uid %u has no account, without which fusermount3 will not mount",
                        geteuid());

@@ -240,8 +240,8 @@ static int run_command(struct request *req, const void *context, struct slice *b
     out_bytes(&out, run.output.data, run.output.size);
     *bytes = out_contents(&out);
     if (run.status != 0 && !explains_failure(req, task, *bytes))
-        return fail(err, EIO, "%s: exited with status %d: %.*s", task->name, run.status,
-                    SLICE_ARG(slice_trim(run.stderr_text)));
+        return fail(err, EIO, "%s: exited with status %d: %s", task->name, run.status,
+                    error_private(slice_dup(req->arena, slice_trim(run.stderr_text))).text);
     return 0;
 }
 

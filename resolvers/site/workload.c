@@ -44,7 +44,7 @@ static void add_io(struct loader *loader, struct workload_job *job, const struct
         job->partial_logs += catalog_is_partial(log);
         if (!summary) {
             request_note(loader->req, "%s",
-                         log->problem ? log->problem : error_path(log->name).text);
+                         log->problem ? log->problem : error_private(log->name).text);
             job->unreadable_logs++;
         } else if (summary->read_bytes != MISSING) {
             const double spent_s = fmax(summary->posix_time_s, summary->stdio_time_s);

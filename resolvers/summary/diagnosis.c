@@ -64,11 +64,6 @@ static void find_logs(struct diagnosis_loader *loader)
                          "preload it, and must exit normally";
 }
 
-static double real_of(int64_t count)
-{
-    return count == MISSING ? (double)NAN : (double)count;
-}
-
 static void find_server_totals(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;

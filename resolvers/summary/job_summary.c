@@ -394,11 +394,6 @@ static double share_missing(const struct job_summary *summary)
     return isnan(present) ? 1 : 1 - present * (double)MAX(covered_s, 0) / window_s;
 }
 
-static double bytes_of(int64_t bytes)
-{
-    return bytes == MISSING ? (double)NAN : (double)bytes;
-}
-
 static struct coverage divide(const struct summary_builder *builder, struct coverage coverage)
 {
     const double factor = coverage.own_bytes / coverage.all_bytes;
@@ -441,7 +436,7 @@ static struct coverage coverage_by_series(const struct summary_builder *builder)
     const struct summary_filesystem *own = filesystem_named(&summary->filesystems, summary->fs);
     return divide(builder,
                   (struct coverage){
-                      .own_bytes = bytes_of(darshan_add(own->read_bytes, own->write_bytes)),
+                      .own_bytes = real_of(darshan_add(own->read_bytes, own->write_bytes)),
                       .all_bytes = summary->series.read.total + summary->series.written.total,
                   });
 }
@@ -449,10 +444,10 @@ static struct coverage coverage_by_series(const struct summary_builder *builder)
 static struct coverage coverage_by_jobstats(const struct summary_builder *builder)
 {
     const struct jobstats_usage *usage = &builder->summary->jobstats;
-    const double own = bytes_of(job_load_bytes(&usage->own));
+    const double own = real_of(job_load_bytes(&usage->own));
     return divide(builder, (struct coverage){
                                .own_bytes = own,
-                               .all_bytes = own + bytes_of(job_load_bytes(&usage->others)),
+                               .all_bytes = own + real_of(job_load_bytes(&usage->others)),
                                .is_from_jobstats = true,
                            });
 }

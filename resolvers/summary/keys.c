@@ -54,11 +54,6 @@ static void put_text(struct record *record, const char *name, enum summary_type 
 
 #define text_of(record, ...) arena_printf((record)->arena, __VA_ARGS__)
 
-static double real_of(int64_t value)
-{
-    return value == MISSING ? (double)NAN : (double)value;
-}
-
 static double ratio(double part, double whole)
 {
     return whole > 0 ? part / whole : (double)NAN;

@@ -75,7 +75,7 @@ static int day_table(struct view *view, struct csv *csv, struct error *err)
         return -1;
     vec_each(const struct ost_finding, finding, &findings) {
         write_finding(csv, finding);
-        days_notes_cell(view, csv, unreadable_logs, 0);
+        csv_text(csv, days_note(view->arena, unreadable_logs, 0));
         csv_end_row(csv);
     }
     return 0;

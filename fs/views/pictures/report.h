@@ -30,8 +30,3 @@ void report_series_facts(const struct report *report, const struct series_summar
 
 /* Ends the page with its own path in the tree. */
 void report_end(const struct report *report, const char *path);
-
-static inline double real_of(int64_t value)
-{
-    return value == MISSING ? NAN : (double)value;
-}

@@ -37,12 +37,6 @@ const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t part
                  : NULL;
 }
 
-void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
-                     int64_t partial_logs)
-{
-    csv_text(csv, days_note(view->arena, unreadable_logs, partial_logs));
-}
-
 /* Folders. */
 
 static int has_any_source(struct view *view, UNUSED struct error *err)

@@ -14,7 +14,5 @@ int days_have_logs(struct view *view, struct error *err);
 int days_identify(struct view *view, uint64_t *digest, struct error *err);
 
 /* The `notes` cell of a row whose figures come from that many faulty logs: "2 partial logs", or
- * NULL if there are none. The second function writes it. */
+ * NULL if there are none. */
 const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t partial_logs);
-void days_notes_cell(struct view *view, struct csv *csv, int64_t unreadable_logs,
-                     int64_t partial_logs);
