@@ -5,6 +5,8 @@
 
 #define MISSING_CELL (-0.0)
 
+const bool demo_has_hdf5 = true;
+
 enum measure {
     READ_BYTES,
     WRITE_BYTES,

@@ -226,6 +226,8 @@ int main(int argc, char **argv)
     };
     for (size_t i = 0; i < DEMO_LMT; i++)
         arguments.choice.has[i] = true;
+    arguments.choice.has[DEMO_HDF5] = demo_has_hdf5;
+    arguments.choice.has[DEMO_LMT] = !demo_has_hdf5; /* the same traffic */
 
     if (parse_arguments(&arguments, argc, argv, &err) < 0) {
         fprintf(stderr, "tokiofs-demo: %s\nTry 'tokiofs-demo --help'.\n", err.text);

@@ -29,6 +29,8 @@ struct demo_choice {
     bool has[DEMO_SOURCE_COUNT];
 };
 
+extern const bool demo_has_hdf5; /* whether this build can write DEMO_HDF5 and DEMO_H5LMT */
+
 typedef int demo_write_fn(struct arena *arena, const struct site *site, struct error *err);
 
 demo_write_fn demo_write_darshan, demo_write_jobsdb, demo_write_xtdb2proc, demo_write_lfs,

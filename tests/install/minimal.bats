@@ -8,7 +8,7 @@ setup_file() {
     cmake -S "$ROOT" -B build -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O0 -DTOKIOFS_WERROR=ON \
         -DTOKIOFS_WITH_{HDF5,MYSQL,CURL,YAML}=OFF
     cmake --build build -j "$(nproc)" --target tokiofs tokiofs-demo
-    build/tokiofs-demo --end 2024-03-06 --days 1 --jobs-per-day 4 --step 300 --only darshan,lmt site
+    build/tokiofs-demo --end 2024-03-06 --days 1 --jobs-per-day 4 --step 300 site
 }
 
 setup() {
