@@ -67,8 +67,21 @@ bool shared_state_read_line(const struct shared_state *shared, uint64_t number,
     return shared->lines_written - number <= SHARED_LOG_LINES;
 }
 
+/* glibc has strerrorname_np() only from version 2.32. */
 const char *error_code_name(int code)
 {
-    const char *name = code ? strerrorname_np(code) : "warning";
-    return name ? name : "EIO";
+#define NAME(code) [code] = #code
+    static const char *const names[] = {
+        [0] = "warning",    NAME(EACCES),       NAME(EAGAIN),       NAME(EBADF),
+        NAME(EBUSY),        NAME(ECONNABORTED), NAME(ECONNREFUSED), NAME(ECONNRESET),
+        NAME(EDQUOT),       NAME(EEXIST),       NAME(EFBIG),        NAME(EHOSTDOWN),
+        NAME(EHOSTUNREACH), NAME(EINTR),        NAME(EINVAL),       NAME(EISDIR),
+        NAME(ELOOP),        NAME(EMFILE),       NAME(ENAMETOOLONG), NAME(ENETUNREACH),
+        NAME(ENFILE),       NAME(ENODEV),       NAME(ENOENT),       NAME(ENOMEM),
+        NAME(ENOSPC),       NAME(ENOTCONN),     NAME(ENOTDIR),      NAME(ENXIO),
+        NAME(EPERM),        NAME(EPIPE),        NAME(ERANGE),       NAME(EROFS),
+        NAME(ESHUTDOWN),    NAME(ESTALE),       NAME(ETIMEDOUT),
+    };
+#undef NAME
+    return (size_t)code < COUNT_OF(names) && names[code] ? names[code] : "EIO";
 }
