@@ -7,7 +7,8 @@
 #include "connectors/lustre/target.h"
 #include "connectors/stamped_log.h"
 
-#define JOB_STATS_MAX_ID 255 /* Lustre's own limit is 31 */
+#define JOB_STATS_ID_CUT_AT 31 /* Lustre keeps no more of an id than this */
+#define JOB_STATS_MAX_ID 255   /* the longest that is read */
 
 enum {
     JOB_STATS_READ_BYTES,
@@ -63,4 +64,5 @@ struct job_stats_owner {
     int64_t uid;       /* or MISSING */
 };
 
+/* Guesses from the usual forms. jobid_name.h reads ids by the site's own pattern. */
 struct job_stats_owner job_stats_owner(const char *id);

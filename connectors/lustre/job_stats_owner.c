@@ -2,10 +2,9 @@
  *
  *     4478544   4100_7   1234.pbs01        a job
  *     1234.5000   SLURM_JOB10:0:host       a job and a uid
+ *     1234.dd.5000   1234:dd:5000          a job, a command and a uid
  *     dd.5000   df@0@host   vi:0:host      a command and a uid */
 #include "connectors/lustre/job_stats.h"
-
-#define ID_CUT_AT 31 /* Lustre keeps no more of an id than this */
 
 static bool is_number(struct slice text)
 {
@@ -28,6 +27,17 @@ static bool split_at_uid(struct slice id, char separator, struct slice *name, st
     return false;
 }
 
+/* "1234.dd" gives "1234". A name such as "7z" or "3.11" stays as it is. */
+static struct slice without_command(struct slice name)
+{
+    const struct slice job = slice_head(name, strspn(name.data, "0123456789_+"));
+    struct slice rest = slice_from(name, job.size);
+    const bool has_command =
+        is_number(slice_head(job, 1)) &&
+        (slice_eat(&rest, ".") || slice_eat(&rest, ":") || slice_eat(&rest, "@"));
+    return has_command && !is_number(rest) ? job : name;
+}
+
 struct job_stats_owner job_stats_owner(const char *id)
 {
     const struct slice whole = slice_of(id);
@@ -37,8 +47,9 @@ struct job_stats_owner job_stats_owner(const char *id)
         !split_at_uid(whole, '.', &name, &uid))
         return (struct job_stats_owner){ slice_head(whole, strcspn(id, ".:@")), MISSING };
 
-    struct job_stats_owner owner = { name };
-    const bool may_be_cut = whole.size == ID_CUT_AT && uid.data + uid.size == id + whole.size;
+    struct job_stats_owner owner = { without_command(name) };
+    const bool may_be_cut =
+        whole.size == JOB_STATS_ID_CUT_AT && uid.data + uid.size == id + whole.size;
     if (may_be_cut || !slice_to_i64(uid, &owner.uid) || owner.uid >= UINT32_MAX)
         owner.uid = MISSING;
     return owner;
