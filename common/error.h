@@ -44,11 +44,12 @@ enum {
     MARK_PATH = 0x1c,  /* a path starts */
     MARK_QUOTE = 0x1d, /* quoted input starts */
     MARK_END = 0x1e,
+    MARK_LOSS = 0x1f, /* the message is about records that were lost; see notes_loss() */
 };
 
 static inline bool error_is_mark(char c)
 {
-    return c == MARK_PATH || c == MARK_QUOTE || c == MARK_END;
+    return c == MARK_PATH || c == MARK_QUOTE || c == MARK_END || c == MARK_LOSS;
 }
 
 struct marked {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define UTF8_MARK "\xef\xbb\xbf"
 
 struct input_state {
@@ -66,8 +67,9 @@ void input_close(struct input **in)
         return;
     struct input_state *state = (*in)->state;
     if ((*in)->rejected)
-        notes_add(state->notes, "%s:%zu: %s; skipped %zu line%s in all", (*in)->name,
-                  state->first_rejected_line, state->first_rejection, (*in)->rejected,
+        notes_add(state->notes, "%s:%zu: %s; %sskipped %zu line%s in all", (*in)->name,
+                  state->first_rejected_line, state->first_rejection,
+                  (*in)->has_lost_records ? (char[]){ MARK_LOSS, 0 } : "", (*in)->rejected,
                   (*in)->rejected == 1 ? "" : "s");
     close_fd(&state->fd);
     arena_free(&state->arena);
@@ -96,6 +98,16 @@ static int refuse_utf16(const struct input *in, struct slice start, struct error
 {
     if (slice_starts(start, "\xff\xfe") || slice_starts(start, "\xfe\xff"))
         return fail(err, EIO, "%s: is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`",
+                    in->name);
+    return 0;
+}
+
+/* `text` is all of the input. */
+static int refuse_cr_lines(const struct input *in, struct slice text, struct error *err)
+{
+    text = slice_trim(text);
+    if (text.size && !memchr(text.data, '\n', text.size) && memchr(text.data, '\r', text.size))
+        return fail(err, EIO, "%s: its lines end in CR alone; convert it with `tr '\\r' '\\n'`",
                     in->name);
     return 0;
 }
@@ -130,7 +142,8 @@ int input_line(struct input *in, struct slice *line, struct error *err)
                            human_bytes(INPUT_MAX_LINE).text);
 
         const int has_more = read_more(state, err);
-        if (has_more < 0)
+        if (has_more < 0 ||
+            (!has_more && in->line == 0 && refuse_cr_lines(in, state->unread, err) < 0))
             return -1;
         if (!has_more && searched && in->is_complete)
             return take_line(in, searched, line);
@@ -167,6 +180,27 @@ int input_rest(struct input *in, struct arena *arena, int64_t limit_bytes, struc
     return has_more < 0 ? -1 : refuse_utf16(in, *bytes, err);
 }
 
+int input_rest_of_report(struct input *in, struct arena *arena, int64_t limit_bytes,
+                         struct slice *text, struct error *err)
+{
+    struct slice rest;
+    if (input_rest(in, arena, limit_bytes, &rest, err) < 0)
+        return -1;
+    struct out out = out_to_memory(arena);
+    while (rest.size) {
+        if (slice_eat(&rest, NO_BREAK_SPACE)) {
+            out_char(&out, ' ');
+        } else if (slice_eat(&rest, "\r\n") || slice_eat(&rest, "\r")) {
+            out_char(&out, '\n');
+        } else {
+            out_char(&out, *rest.data);
+            rest = slice_from(rest, 1);
+        }
+    }
+    *text = out_contents(&out);
+    return 0;
+}
+
 void input_reject(struct input *in, const char *format, ...)
 {
     if (in->rejected++)
@@ -176,6 +210,15 @@ void input_reject(struct input *in, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(in->state->first_rejection, sizeof in->state->first_rejection, format, arguments);
     va_end(arguments);
+}
+
+void input_reject_unfinished(struct input *in)
+{
+    if (slice_trim(in->unfinished).size == 0)
+        return;
+    in->line++;
+    input_reject(in, "the last line has no line feed, so it may be cut short");
+    in->has_lost_records = true;
 }
 
 int input_fail_empty(const struct input *in, const char *what, struct error *err)

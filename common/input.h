@@ -1,7 +1,8 @@
 /* input.h: text sources, read line by line in bounded memory.
  *
  * gzip, bzip2, xz and zstd are recognised by their first bytes and checked to their end: a damaged
- * or cut stream is EIO. Lines come without their LF or CRLF, and without a byte-order mark. */
+ * or cut stream is EIO, and so is text in UTF-16 or with CR alone between its lines. Lines come
+ * without their LF or CRLF, and without a byte-order mark. */
 #pragma once
 
 #include "common/error.h"
@@ -21,7 +22,8 @@ struct input {
     bool is_complete;
     struct slice unfinished;
 
-    size_t rejected; /* lines given to input_reject() */
+    size_t rejected;       /* lines given to input_reject() */
+    bool has_lost_records; /* set it if such a line may have been a record, and not a stray title */
     struct input_state *state;
 };
 
@@ -46,8 +48,17 @@ int input_chunk(struct input *in, struct slice *chunk, struct error *err);
 int input_rest(struct input *in, struct arena *arena, int64_t limit_bytes, struct slice *bytes,
                struct error *err);
 
+/* The same for a report that may have been copied from mail or a web page. No-break spaces become
+ * spaces, and every line ends in LF alone. */
+int input_rest_of_report(struct input *in, struct arena *arena, int64_t limit_bytes,
+                         struct slice *text, struct error *err);
+
 /* Counts the current line as one that could not be parsed, and keeps the first reason. */
 void input_reject(struct input *in, const char *format, ...) PRINTF_LIKE(2);
+
+/* For a reader that has left `unfinished` unread: counts it as a lost record, unless it is blank.
+ */
+void input_reject_unfinished(struct input *in);
 
 /* The EIO for text that yielded no record: "NAME: holds no WHAT", and the first rejection. */
 int input_fail_empty(const struct input *in, const char *what, struct error *err);

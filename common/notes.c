@@ -19,7 +19,7 @@ void notes_add(struct notes *notes, const char *format, ...)
 
     if (names_contain(&notes->lines, note.text))
         return;
-    if (notes->lines.count < MAX_NOTES)
+    if (notes->lines.count < MAX_NOTES || (strchr(note.text, MARK_LOSS) && !notes_loss(notes)))
         names_add(notes->arena, &notes->lines, arena_strdup(notes->arena, note.text));
     else
         notes->dropped++;
@@ -30,4 +30,12 @@ void notes_merge(struct notes *into, const struct notes *from)
     vec_each(const char *const, line, &from->lines)
         notes_add(into, "%s", *line);
     into->dropped += from->dropped;
+}
+
+const char *notes_loss(const struct notes *notes)
+{
+    vec_each(const char *const, line, &notes->lines)
+        if (strchr(*line, MARK_LOSS))
+            return "incomplete: some records could not be read; see errors.log";
+    return NULL;
 }

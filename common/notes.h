@@ -13,3 +13,6 @@ struct notes {
 void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
 
 void notes_merge(struct notes *into, const struct notes *from);
+
+/* A sentence for the file itself if any note has a MARK_LOSS, and otherwise NULL. */
+const char *notes_loss(const struct notes *notes);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define UUID_LENGTH 36
+
 /* The keys of a record: the numbers, then the texts, then the two times. */
 enum {
     KEY_TEXTS = TRANSFER_NUMBERS,
@@ -21,14 +23,6 @@ static const char *const keys[] = {
     "@timestamp", "DESTIP", "bandwidth_mbps", "duration", "host", NULL,
 };
 /* clang-format on */
-
-bool transfer_is_verb(struct slice text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] < 'A' || text.data[i] > 'Z')
-            return false;
-    return text.size > 0;
-}
 
 enum transfer_direction transfer_direction(const struct transfer *transfer)
 {
@@ -101,7 +95,7 @@ static bool complete(struct transfer *transfer, const struct slice values[KEYS],
         return reject(why, TRANSFER_NBYTES, "a count", values[TRANSFER_NBYTES]);
 
     memcpy(transfer->texts, values + KEY_TEXTS, sizeof transfer->texts);
-    if (!transfer_is_verb(transfer->texts[TRANSFER_TYPE]))
+    if (!slice_is_upper(transfer->texts[TRANSFER_TYPE]))
         return reject(why, KEY_TEXTS + TRANSFER_TYPE, "an FTP verb like RETR",
                       transfer->texts[TRANSFER_TYPE]);
     if (slice_eat(&transfer->texts[TRANSFER_DEST], "["))
@@ -174,24 +168,46 @@ static bool parse_line(struct slice line, struct transfer *transfer, struct erro
     return complete(transfer, values, why);
 }
 
+/* Returns 1 if the line is a transfer, and 0 if not. */
+static int read_line(struct input *in, struct slice line, const struct transfer_sink *sink,
+                     struct error *err)
+{
+    struct transfer transfer;
+    if (!slice_trim(line).size)
+        return 0;
+    if (parse_line(line, &transfer, err))
+        return sink->take(sink->context, &transfer, err) < 0 ? -1 : 1;
+    input_reject(in, "%s", err->text);
+    in->has_lost_records |=
+        slice_cut(line, "DATE=", NULL, NULL) || slice_cut(line, " TYPE=", NULL, NULL);
+    return 0;
+}
+
+/* TASKID is the last key that is read, and is `none` or a UUID. A line that has all of it is whole
+ * even without its line feed. */
+static bool has_whole_task_id(struct slice line)
+{
+    if (!slice_cut_last(line, " TASKID=", NULL, &line))
+        return false;
+    const struct slice id = slice_word(&line);
+    return slice_is(id, "none") || id.size == UUID_LENGTH;
+}
+
 int gridftp_read_log(struct input *in, const struct transfer_sink *sink, struct error *err)
 {
     bool has_any = false;
     struct slice line;
-    int more;
-    while ((more = input_line(in, &line, err)) > 0) {
-        struct transfer transfer;
-        if (!slice_trim(line).size)
-            continue;
-        if (!parse_line(line, &transfer, err)) {
-            input_reject(in, "%s", err->text);
-            continue;
-        }
-        if (sink->take(sink->context, &transfer, err) < 0)
-            return -1;
-        has_any = true;
-    }
-    return more < 0 || has_any ? more : input_fail_empty(in, "GridFTP transfer", err);
+    int status;
+    while ((status = input_line(in, &line, err)) > 0 &&
+           (status = read_line(in, line, sink, err)) >= 0)
+        has_any |= status > 0;
+    if (status == 0 && has_whole_task_id(in->unfinished))
+        status = read_line(in, slice_trim(in->unfinished), sink, err);
+    else if (status == 0)
+        input_reject_unfinished(in);
+    if (status < 0)
+        return -1;
+    return has_any || status > 0 ? 0 : input_fail_empty(in, "GridFTP transfer", err);
 }
 
 /* Elasticsearch.

@@ -40,7 +40,6 @@ enum transfer_direction {
     TRANSFER_NO_FILE, /* a directory listing, say */
 };
 
-bool transfer_is_verb(struct slice text); /* all capitals, as every record's type is */
 enum transfer_direction transfer_direction(const struct transfer *transfer);
 bool transfer_has_failed(const struct transfer *transfer);
 double transfer_duration_s(const struct transfer *transfer);  /* NAN if the clock went back */

@@ -16,6 +16,7 @@ struct parser {
 
     /* The current table, which is for `width` keys from `first`. */
     size_t first, width;
+    size_t heading_end; /* the column in which the heading's last word ends */
     VEC(struct clock_reading) ends;
     VEC(uint64_t) numbers;
     double *row;
@@ -172,6 +173,12 @@ static int read_row(struct parser *p, uint64_t number, struct slice rest, struct
     return 0;
 }
 
+static size_t end_column(struct slice line)
+{
+    const struct slice text = slice_trim(line);
+    return text.size ? (size_t)(text.data - line.data) + text.size : 0;
+}
+
 static int read_line(struct parser *p, struct slice line, struct error *err)
 {
     struct slice rest = line, before, after;
@@ -186,8 +193,10 @@ static int read_line(struct parser *p, struct slice line, struct error *err)
         p->has_legend = true;
         return status;
     }
-    if (p->has_legend && slice_is(first, "Row") && slice_is(slice_word(&rest), "Timestamp"))
+    if (p->has_legend && slice_is(first, "Row") && slice_is(slice_word(&rest), "Timestamp")) {
+        p->heading_end = end_column(line);
         return read_heading(p, rest, err);
+    }
     if (p->has_legend && slice_cut(slice_trim(line), ":", &before, &after) &&
         slice_to_u64(before, &number))
         return read_key(p, number, after, err);
@@ -203,8 +212,11 @@ int mmperfmon_parse(struct input *in, mmperfmon_fn *use, void *context, struct e
     while ((status = input_line(in, &line, err)) > 0)
         if ((status = read_line(&parser, line, err)) < 0)
             break;
-    if (status == 0 && slice_trim(in->unfinished).size)
-        input_reject(in, "the line after this one is unfinished");
+    /* Columns are aligned to the right, so a row that ends where its heading does is whole. */
+    if (status == 0 && parser.width && end_column(in->unfinished) == parser.heading_end)
+        status = read_line(&parser, in->unfinished, err);
+    else if (status == 0)
+        input_reject_unfinished(in);
     if (status == 0)
         status = end_answer(&parser, err);
     arena_free(&parser.arena);

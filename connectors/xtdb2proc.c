@@ -95,8 +95,13 @@ int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, s
     while ((more = input_line(in, &line, err)) > 0) {
         struct xtdb_node node;
         line = slice_trim(line);
-        if (line.size == 0 || line.data[0] == '#' || !read_node(arena, in, line, &node))
+        if (line.size == 0 || line.data[0] == '#')
             continue;
+        if (!read_node(arena, in, line, &node)) {
+            in->has_lost_records |=
+                slice_cut(line, ",", NULL, NULL) && slice_cut(line, "=", NULL, NULL);
+            continue;
+        }
         const size_t position =
             map_intern(arena, &positions, SLICE_OF_OBJECT(node.numbers[XTDB_ID]), nodes->count);
         if (position == XTDB_MAX_NODES)
@@ -105,8 +110,7 @@ int xtdb_read(struct arena *arena, struct input *in, struct xtdb_nodes *nodes, s
     }
     if (more < 0)
         return -1;
-    if (in->unfinished.size > 0)
-        input_reject(in, "the line after this has no newline, so it may be cut short");
+    input_reject_unfinished(in);
     vec_sort(nodes, compare_nodes);
     return nodes->count > 0 ? 0 : input_fail_empty(in, "xtdb2proc records", err);
 }

@@ -133,6 +133,8 @@ static void write_columns(struct out *out, struct arena *arena, const struct rou
         write_cell(out, column->doc);
         out_char(out, '\n');
     }
+    if (route->notes_loss)
+        out_str(out, "| `notes` | empty, unless some of the source could not be read |\n");
 }
 
 void manual_write_tree(struct out *out)

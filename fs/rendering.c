@@ -92,18 +92,29 @@ bool route_call_recheck(struct route_call *call, struct file_version held, struc
     return identify(call, &ignored) == 0 && find_cached(call, &entry, held, answer);
 }
 
+static const char *loss_of(const struct view *view)
+{
+    return view->route->notes_loss ? notes_loss(&view->req->notes) : NULL;
+}
+
 static int write_table(struct route_call *call, struct out *out, struct error *err)
 {
     const struct route *route = call->view.route;
     struct csv csv = { out, call->match.time_style };
     if (route->columns) {
         csv_names(&csv, route->columns);
+        csv.last_cell = route->notes_loss ? "notes" : NULL;
         csv_end_row(&csv);
     }
+    const char *loss = loss_of(&call->view);
+    if (route->notes_loss)
+        csv.last_cell = loss ? loss : "";
     if (route->table(&call->view, &csv, err) < 0)
         return -1;
     if (csv.is_ragged || csv.cells)
         return fail(err, EIO, "a fault in tokiofs made rows of unequal width; please report it");
+    if (loss && csv.rows <= 1)
+        return fail(err, EIO, "it would have no rows, but its source is %s", loss);
     return 0;
 }
 
@@ -115,7 +126,18 @@ static int write_document(struct view *view, struct out *out, struct error *err)
         return -1;
     if (json.depth != 1)
         return fail(err, EIO, "a fault in tokiofs left a bracket open; please report it");
+    if (loss_of(view))
+        json_text(&json, "notes", loss_of(view));
     json_end(&json);
+    return 0;
+}
+
+static int write_text(struct view *view, struct out *out, struct error *err)
+{
+    if (view->route->text(view, out, err) < 0)
+        return -1;
+    if (loss_of(view))
+        out_printf(out, "This file is %s\n", loss_of(view));
     return 0;
 }
 
@@ -137,12 +159,18 @@ static int write_content(struct route_call *call, struct draft *draft, struct en
     if (view->route->build)
         return build(view, draft, entry, err);
 
+    const bool knew_of_loss = loss_of(view);
     struct out out = out_to_fd(view->arena, draft->fd, view->req->config->max_file_bytes);
     const int result = view->route->table      ? write_table(call, &out, err)
                        : view->route->document ? write_document(view, &out, err)
-                                               : view->route->text(view, &out, err);
+                                               : write_text(view, &out, err);
     if (result < 0 || out_flush(&out, err) < 0)
         return -1;
+    if (view->route->table && !knew_of_loss && loss_of(view)) { /* every row must say so */
+        if (ftruncate(draft->fd, 0) < 0 || lseek(draft->fd, 0, SEEK_SET) < 0)
+            return fail_errno(err, "cannot write to the cache");
+        return write_content(call, draft, entry, err);
+    }
     entry->size = out.flushed;
     entry->crc = out.crc;
     return 0;

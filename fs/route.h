@@ -83,6 +83,11 @@ struct route {
      * config alone, and gives 0 for the folder's proper name. */
     int (*link)(struct view *view, const char **target, struct error *err);
 
+    /* The file says so if its source lost records, as notes_loss() tells. A table then has a last
+     * column `notes`, which its view does not write. A document gets a last key `notes` and a text
+     * a last line, but only if there is something to say. */
+    bool notes_loss;
+
     enum audience audience;
     int variant;      /* for a function that serves several rows */
     bool is_unlisted; /* resolves by name alone */

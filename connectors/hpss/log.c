@@ -11,13 +11,14 @@
 #define KILO_EXPONENT 3
 
 /* Sat Aug 10 00:05:26 2019
- * The weekday is not looked at, as real logs have it wrong. */
+ * The weekday is not looked at, as real logs have it wrong. pdsh puts "host: " before it. */
 static bool take_time(struct slice *line, struct civil *civil)
 {
     static const char *const months[] = { "Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                           "Jul", "Aug", "Sep", "Oct", "Nov", "Dec" };
     *civil = (struct civil){ 0 };
-    slice_word(line);
+    if (slice_ends(slice_word(line), ":"))
+        slice_word(line);
     const struct slice month = slice_word(line);
     for (int i = 0; i < 12 && !civil->month; i++)
         civil->month = slice_is(month, months[i]) ? i + 1 : 0;
@@ -230,6 +231,15 @@ const char *hpss_parse_fields(enum hpss_log log, int64_t end_s, struct slice fie
     return log == HPSS_FTP_LOG ? parse_ftp(fields, record) : parse_hsi_or_htar(fields, record);
 }
 
+/* Any sizeable part of a record has a path, a tab or a clock time. A title or a rule has none. */
+static bool may_be_record(struct slice line)
+{
+    struct slice rest;
+    return slice_cut(slice_trim(line), "\t", NULL, NULL) || slice_cut(line, " /", NULL, NULL) ||
+           slice_cut(line, "_Cmd", NULL, NULL) ||
+           (slice_cut(line, ":", NULL, &rest) && rest.size > 2 && rest.data[2] == ':');
+}
+
 int hpss_read_log(struct input *in, enum hpss_log log, const struct hpss_sink *sink,
                   struct error *err)
 {
@@ -244,14 +254,17 @@ int hpss_read_log(struct input *in, enum hpss_log log, const struct hpss_sink *s
         if (take_time(&fields, &civil))
             fault = hpss_parse_fields(log, civil_to_time(civil, not_before_s), fields, &record);
         if (fault) {
-            if (log != HPSS_FTP_LOG || !is_ftp_open(fields))
+            if (slice_trim(line).size && (log != HPSS_FTP_LOG || !is_ftp_open(fields))) {
                 input_reject(in, "%s, got %s", fault, error_quote(line).text);
+                in->has_lost_records |= may_be_record(line);
+            }
             continue;
         }
         not_before_s = record.end_s - MAX_BACKSTEP_S;
         if (sink->take(sink->context, &record, err) < 0)
             return -1;
     }
+    input_reject_unfinished(in);
     if (status < 0 || not_before_s != MISSING)
         return status;
     return input_fail_empty(in, log == HPSS_FTP_LOG ? "FTP transfer" : "HSI or HTAR record", err);

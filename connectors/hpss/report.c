@@ -195,6 +195,9 @@ static void end_table(struct parser *parser)
     parser->table = (struct hpss_table){ 0 };
     parser->keys = (struct map){ 0 };
     parser->width = 0;
+    if (slice_starts(slice_of(table.title), "io totals by") &&
+        !(table.rows.count && hpss_row_is_total(&table, table.rows.count - 1)))
+        input_reject(parser->in, "a table of totals ends without its Total, so it is cut short");
     if (!table.rows.count)
         return;
 
@@ -326,7 +329,7 @@ static bool look_ahead(struct slice rest, struct slice lines[3])
     size_t count = 0;
     lines[0] = lines[1] = lines[2] = (struct slice){ 0 };
     while (count < 3 && slice_field(&rest, '\n', &lines[count]))
-        slice_eat_end(&lines[count++], "\r");
+        count++;
     return count > 0;
 }
 
@@ -337,7 +340,7 @@ int hpss_read_reports(struct arena *arena, struct input *in, struct notes *notes
     struct parser parser = { arena, in, notes, reports };
     struct slice rest, lines[3];
     const size_t known = reports->count;
-    if (input_rest(in, &scratch, HPSS_REPORT_MAX_BYTES, &rest, err) < 0)
+    if (input_rest_of_report(in, &scratch, HPSS_REPORT_MAX_BYTES, &rest, err) < 0)
         return -1;
 
     for (size_t heading_lines = 0; look_ahead(rest, lines); slice_field(&rest, '\n', lines)) {
@@ -353,6 +356,7 @@ int hpss_read_reports(struct arena *arena, struct input *in, struct notes *notes
             read_line(&parser, lines[0]);
         }
     }
+    in->has_lost_records = true; /* only rows and tables are ever rejected, and never prose */
     end_report(&parser);
     return reports->count > known ? 0 : input_fail_empty(in, "HPSS report", err);
 }

@@ -113,7 +113,7 @@ static int read_member(struct isdct_reader *reader, const struct bundle_member *
     AUTO_ARENA struct arena scratch = { 0 };
     struct input *in = member->in;
     struct slice text;
-    if (input_rest(in, &scratch, BUNDLE_MAX_MEMBER_BYTES, &text, err) < 0)
+    if (input_rest_of_report(in, &scratch, BUNDLE_MAX_MEMBER_BYTES, &text, err) < 0)
         return -1;
     const int found = slice_starts(slice_trim(text), "{")
                           ? isdct_read_json(reader, in, text, err)

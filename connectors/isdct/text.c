@@ -143,8 +143,10 @@ int isdct_read_text(struct isdct_reader *reader, struct input *in, struct slice 
     for (struct slice line; slice_field(&text, '\n', &line);) {
         in->line++;
         line = slice_trim(line);
+        const size_t rejected = in->rejected;
         if (line.size && read_line(&parser, line, err) < 0)
             return -1;
+        in->has_lost_records |= in->rejected > rejected && slice_cut(line, " : ", NULL, NULL);
     }
     return end_attribute(&parser, err) < 0 ? -1 : parser.has_found;
 }

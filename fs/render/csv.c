@@ -115,9 +115,12 @@ void csv_slice(struct csv *csv, struct slice text)
 
 void csv_end_row(struct csv *csv)
 {
+    if (csv->last_cell)
+        csv_text(csv, csv->last_cell);
     if (csv->width == 0)
         csv->width = csv->cells;
     csv->is_ragged |= csv->cells != csv->width;
     csv->cells = 0;
+    csv->rows++;
     out_char(csv->out, '\n');
 }

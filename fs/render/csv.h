@@ -9,7 +9,9 @@ struct csv {
     struct out *out;
     enum time_style time_style; /* chosen by the file's name: NAME.csv, .epoch.csv or .local.csv */
     size_t cells;               /* in the row so far */
+    size_t rows;                /* so far, with the header */
     size_t width;               /* of the first row */
+    const char *last_cell;      /* if set, csv_end_row() adds it to each row */
     bool is_ragged;             /* some row had another width, which fails the render */
 };
 

@@ -143,7 +143,7 @@ static int window_exists(struct view *view, struct error *err)
 
 static int is_verb(struct view *view, UNUSED struct error *err)
 {
-    return transfer_is_verb(slice_of(view_arg(view, "type")));
+    return slice_is_upper(slice_of(view_arg(view, "type")));
 }
 
 const struct route globus_routes[] = {
@@ -154,10 +154,10 @@ const struct route globus_routes[] = {
     { "globus/{when}/users/", "the same for one user, by name", .is_unlisted = true },
     { "globus/{when}/users/{user}/", "one user's transfers" },
     { "globus/{when}/[users/{user}/]transfers.csv", "one row a transfer, by its end",
-      .table = transfers_csv, .columns = transfer_columns },
+      .table = transfers_csv, .columns = transfer_columns, .notes_loss = true },
     { "globus/{when}/[users/{user}/]transfers-{type}.csv", "only those of one verb, such as RETR",
-      .exists = is_verb, .table = transfers_csv, .columns = transfer_columns },
+      .exists = is_verb, .table = transfers_csv, .columns = transfer_columns, .notes_loss = true },
     { "globus/{when}/[users/{user}/]summary.json", "totals in all and by user, host and peer",
-      .document = summary_json },
+      .document = summary_json, .notes_loss = true },
     { 0 },
 };

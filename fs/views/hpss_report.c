@@ -183,12 +183,13 @@ static int has_report(struct view *view, struct error *err)
     return hpss_has_report(view->req, view->window, err);
 }
 
-#define TABLE(which, its_columns) \
-    .exists = has_report, .table = report_table, .columns = (its_columns), .variant = (which)
+#define TABLE(which, its_columns)                                                              \
+    .exists = has_report, .table = report_table, .columns = (its_columns), .variant = (which), \
+    .notes_loss = true
 
 const struct route hpss_report_routes[] = {
     { "hpss/{when}/report.json", "the window's last daily report: system, then table, then rows",
-      .exists = has_report, .document = whole_report },
+      .exists = has_report, .document = whole_report, .notes_loss = true },
     { "hpss/{when}/io_totals_by_hpss_client_gateway_ui_host.csv",
       "each day's reported traffic by gateway", TABLE(BY_GATEWAY, host_columns) },
     { "hpss/{when}/io_totals_by_client_host.csv", "the same by where the clients ran",

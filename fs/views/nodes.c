@@ -58,6 +58,6 @@ static int topology_table(struct view *view, struct csv *csv, struct error *err)
 const struct route nodes_routes[] = {
     { "nodes/", "the machine's nodes", .exists = has_nodes },
     { "nodes/topology.csv", "where each node of a Cray is", .table = topology_table,
-      .columns = topology_columns },
+      .columns = topology_columns, .notes_loss = true },
     { 0 },
 };

@@ -112,6 +112,23 @@ static int convert(struct walk *walk, int id, size_t depth, struct value *value,
     return 0;
 }
 
+/* The two usual slips, of which libyaml's own words name neither. */
+static const char *advice_for(struct slice line)
+{
+    while (slice_eat(&line, " "))
+        continue;
+    if (slice_starts(line, "\t"))
+        return "; the line is indented with a tab, where YAML needs spaces";
+    slice_cut(line, ": ", NULL, &line);
+    for (struct slice word; (word = slice_word(&line)).size;) {
+        while (slice_eat(&word, "[") || slice_eat(&word, "{"))
+            continue;
+        if (word.size && strchr("%*@", *word.data))
+            return "; quote a value that starts with %, * or @, as in \"%Y-%m-%d.txt\"";
+    }
+    return "";
+}
+
 /* Quotes the key of the line in question, and never its value, which may be a password. */
 static int fail_syntax(const yaml_parser_t *parser, struct slice text, const char *file,
                        struct error *err)
@@ -123,9 +140,9 @@ static int fail_syntax(const yaml_parser_t *parser, struct slice text, const cha
     struct slice content = { 0 }, key = { 0 };
     for (size_t i = 0; i <= line && slice_field(&text, '\n', &content); i++)
         slice_cut(slice_trim(content), ":", &key, NULL);
-    return fail_at(err, EINVAL, file, line + 1, "%s%.*s%snot valid YAML: %s",
+    return fail_at(err, EINVAL, file, line + 1, "%s%.*s%snot valid YAML: %s%s",
                    key.size ? "near " : "", SLICE_ARG(key), key.size ? ": " : "",
-                   parser->problem ? parser->problem : "out of memory");
+                   parser->problem ? parser->problem : "out of memory", advice_for(content));
 }
 
 static int refuse_second_document(yaml_parser_t *parser, struct slice text, const char *file,

@@ -38,7 +38,7 @@ mount_dump() {
 
 @test "the daily report, whole and as tables, with a named total" {
     compare report "$MNT/hpss/2018-08-09" "$RECORDS/expected/hpss"
-    same "$(tail -n 1 "$MNT/hpss/2018-08-09/daily.csv")" 2018-08-09,,,,,,,,,,,,,,39541.2,156900.2,0
+    same "$(tail -n 1 "$MNT/hpss/2018-08-09/daily.csv")" 2018-08-09,,,,,,,,,,,,,,39541.2,156900.2,0,
 }
 
 @test "the HSI and HTAR log, with HTAR's rate in bytes" {

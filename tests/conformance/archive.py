@@ -98,6 +98,7 @@ def check_table(folder, title, systems):
     want.sort(key=lambda row: [row[name] for name in names if name in ("system", names[1], "app")])
     for row, record in zip(got, want):
         record = {as_name(key): cell for key, cell in record.items() if not key.endswith("time")}
+        same(row.pop("notes"), "", title)
         same(set(row), set(record), title)
         same_row(row, record, {}, title)
 
@@ -150,6 +151,7 @@ def check_devices(folder, reference, tarball=None):
     same([row["serial"] for row in got], sorted(want))
     for row in got:
         device = want[row.pop("serial")]
+        same(row.pop("notes"), "")
         same_row(row, {key: device[key] for key in row}, {}, "devices.csv")
 
 

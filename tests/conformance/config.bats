@@ -12,3 +12,11 @@ load ../helpers
         grep -q '^jobs/' "$BATS_TEST_TMPDIR/readme"
     done
 }
+
+@test "a tab and an unquoted template in YAML are named, with their lines" {
+    need_shared
+    run -1 "$TOKIOFS" check -c "$SHARED/data/field2/config-tab.yaml"
+    [[ $output == *config-tab.yaml:3:*"indented with a tab"* ]]
+    run -1 "$TOKIOFS" check -c "$SHARED/data/field2/config-percent.yaml"
+    [[ $output == *config-percent.yaml:2:*"quote a value that starts with %"* ]]
+}

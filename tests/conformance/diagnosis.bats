@@ -21,6 +21,13 @@ prose() {
     run -1 grep OST "$MNT/jobs/6909118/diagnosis.txt"
 }
 
+@test "the README's example is how that job's diagnosis begins" {
+    local example
+    example=$(sed -n '\|^\$ cat mnt/jobs/6265799/diagnosis.txt$|,/^\.\.\.$/p' "$ROOT/README.md" | sed '1d; $d')
+    mount_site -c "$SHARED/site/tokiofs.conf"
+    same "$(head -n "$(wc -l <<<"$example")" "$MNT/jobs/6265799/diagnosis.txt")" "$example"
+}
+
 @test "server samples that cannot hold a job's traffic are not taken for a quiet system" {
     mount_site -c "$SHARED/site/tokiofs.conf"
     contains "$(prose 4478544)" 'contention: the servers counted less traffic than the job alone'

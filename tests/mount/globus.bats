@@ -47,13 +47,13 @@ show_pages() {
 @test "transfers come by their end, with exact sizes, whole paths and no invented rate" {
     local both=4,1,87040,262144 logged=,globus-gridftp-server,FTP_INFO,192.0.2.7,/
     diff - "$MNT/globus/2024-03-05/transfers.csv" <<EOF
-start,end,duration_s,type,direction,code,bytes,bytes_per_s,streams,stripes,buffer_bytes,block_bytes,user,host,task_id,program,event,peer,volume,file
-2024-03-05T12:00:00.250000Z,2024-03-05T12:00:10.750000Z,10.5,RETR,out,226,1050,100,$both,user01,dtn01,$logged,"/data/T=300 BUFFER=1 a,b.h5"
-2024-03-05T13:00:00.000000Z,2024-03-05T13:00:04.000000Z,4,STOR,in,226,9007199254740993,2251799813685248,$both,user02,dtn01,$logged,/data/big.tar
-2024-03-05T14:00:00.000000Z,2024-03-05T14:00:00.000000Z,0,STOR,in,226,0,,$both,user01,dtn02,$logged,'=empty
-2024-03-05T15:00:00.000000Z,2024-03-05T15:00:00.020000Z,0.02,MLSD,,226,812,40600,$both,user01,dtn01,$logged,/data/
-2024-03-05T16:00:00.000000Z,2024-03-05T16:00:02.000000Z,2,RETR,out,426,100,50,$both,Guest-3,dtn01,$logged,/data/cut
-2024-03-05T23:59:00.000000Z,2024-03-06T00:01:00.000000Z,120,RETR,out,226,120000,1000,$both,user02,dtn01,$logged,/data/late
+start,end,duration_s,type,direction,code,bytes,bytes_per_s,streams,stripes,buffer_bytes,block_bytes,user,host,task_id,program,event,peer,volume,file,notes
+2024-03-05T12:00:00.250000Z,2024-03-05T12:00:10.750000Z,10.5,RETR,out,226,1050,100,$both,user01,dtn01,$logged,"/data/T=300 BUFFER=1 a,b.h5",
+2024-03-05T13:00:00.000000Z,2024-03-05T13:00:04.000000Z,4,STOR,in,226,9007199254740993,2251799813685248,$both,user02,dtn01,$logged,/data/big.tar,
+2024-03-05T14:00:00.000000Z,2024-03-05T14:00:00.000000Z,0,STOR,in,226,0,,$both,user01,dtn02,$logged,'=empty,
+2024-03-05T15:00:00.000000Z,2024-03-05T15:00:00.020000Z,0.02,MLSD,,226,812,40600,$both,user01,dtn01,$logged,/data/,
+2024-03-05T16:00:00.000000Z,2024-03-05T16:00:02.000000Z,2,RETR,out,426,100,50,$both,Guest-3,dtn01,$logged,/data/cut,
+2024-03-05T23:59:00.000000Z,2024-03-06T00:01:00.000000Z,120,RETR,out,226,120000,1000,$both,user02,dtn01,$logged,/data/late,
 EOF
 }
 
@@ -69,7 +69,7 @@ EOF
 }
 
 @test "a window, a user and a verb each select" {
-    files() { awk -F, 'NR > 1 { print $NF }' "$MNT/globus/$1" | paste -sd ' '; }
+    files() { awk -F, 'NR > 1 { print $20 }' "$MNT/globus/$1" | paste -sd ' '; }
     same "$(files 2024-03-05T13:00:02..2024-03-05T15:00/transfers.csv)" "/data/big.tar '=empty"
     prints_nothing files 2024-03-05T01:00..2024-03-05T02:00/transfers.csv
     same "$(files 2024-03-05/users/user02/transfers.csv)" '/data/big.tar /data/late'
@@ -87,7 +87,7 @@ EOF
 @test "bad lines are counted, an unfinished one is withheld, and short microseconds are a count" {
     same "$(tail -n +2 "$MNT/globus/2024-03-10/transfers.csv" | cut -d, -f1,20)" \
         2024-03-10T12:00:00.000005Z,/old-server
-    grep 2024-03-10.dtn01 "$MNT/status/errors.log" | grep -w 5 | grep -q 'server was restarted'
+    grep 2024-03-10.dtn01 "$MNT/status/errors.log" | grep -w 6 | grep -q 'server was restarted'
 }
 
 @test "a log without transfers or cut short is an error, and its neighbours still read" {

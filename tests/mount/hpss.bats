@@ -3,6 +3,8 @@
 
 load ../helpers
 
+LOSS='incomplete: some records could not be read; see errors.log'
+
 # hsi TIME FIELDS, with | for each tab.
 hsi() {
     echo "Tue $1 2024 dtn01 hsi 61001 7|$2" | tr '|' '\t'
@@ -96,13 +98,12 @@ logged() {
 
 @test "HSI's operations come by time, exact, with bad lines counted and an unfinished one withheld" {
     diff - "$MNT/hpss/2024-03-05/hsi.csv" <<EOF
-end,opname,direction,bytes,access_latency_s,access_latency_resolution_s,bytes_per_s,resolution_bytes_per_s,return_code,cos_id,hpss_uid,account_id,client_pid,remote_host,source_path,dest_path
-2024-03-05T10:00:01-08:00,LH,write,0,0,0.01,,,-1,0,61001,5,7,dtn01,a,/a
-2024-03-05T10:00:02-08:00,HL,read,9007199254740993,35.1,0.01,12356700,100,0,4,61001,5,7,dtn01,'=sum(A1),"/a b,c"
-2024-03-05T11:00:00-08:00,FU,,500,0,0.01,0,100,0,0,61001,,7,dtn01,/gone,
+end,opname,direction,bytes,access_latency_s,access_latency_resolution_s,bytes_per_s,resolution_bytes_per_s,return_code,cos_id,hpss_uid,account_id,client_pid,remote_host,source_path,dest_path,notes
+2024-03-05T10:00:01-08:00,LH,write,0,0,0.01,,,-1,0,61001,5,7,dtn01,a,/a,$LOSS
+2024-03-05T10:00:02-08:00,HL,read,9007199254740993,35.1,0.01,12356700,100,0,4,61001,5,7,dtn01,'=sum(A1),"/a b,c",$LOSS
+2024-03-05T11:00:00-08:00,FU,,500,0,0.01,0,100,0,0,61001,,7,dtn01,/gone,,$LOSS
 EOF
-    logged 'hsi.2024-03-05.dtn01:3: expected a time.*skipped 4 lines'
-    logged 'hsi.2024-03-05.dtn01:9: withheld'
+    logged 'hsi.2024-03-05.dtn01:4: expected a time.*skipped 4 lines'
 }
 
 @test "HTAR's rate is in bytes, with or without the FTP host's field" {
@@ -112,11 +113,11 @@ EOF
 
 @test "FTP keeps blanks in paths and equal lines in a log, but not a copy of the log" {
     diff - "$MNT/hpss/2024-03/ftp.epoch.csv" <<EOF
-end,opname,direction,bytes,start,duration_s,duration_resolution_s,bytes_per_s,client,command,user,remote_host,hpss_path
-1709658000,LH,write,1000,1709657999.750000,0.25,0.001,4000,pftp,PSTO_Cmd,user01,dtn01,/a  b o 1.tar
-1709658001,HL,read,33,1709658001.000000,0,0.001,,ftp,RETR_Cmd,user02,dtn01,/same...
-1709658001,HL,read,33,1709658001.000000,0,0.001,,ftp,RETR_Cmd,user02,dtn01,/same...
-1709830800,,,5,1709830799.000000,1,0.001,5,ftp,APPE_Cmd,user02,dtn01,/more
+end,opname,direction,bytes,start,duration_s,duration_resolution_s,bytes_per_s,client,command,user,remote_host,hpss_path,notes
+1709658000,LH,write,1000,1709657999.750000,0.25,0.001,4000,pftp,PSTO_Cmd,user01,dtn01,/a  b o 1.tar,
+1709658001,HL,read,33,1709658001.000000,0,0.001,,ftp,RETR_Cmd,user02,dtn01,/same...,
+1709658001,HL,read,33,1709658001.000000,0,0.001,,ftp,RETR_Cmd,user02,dtn01,/same...,
+1709830800,,,5,1709830799.000000,1,0.001,5,ftp,APPE_Cmd,user02,dtn01,/more,
 EOF
     run -1 grep ftp.log "$MNT/status/errors.log"
 }
@@ -134,15 +135,16 @@ EOF
 
 @test "daily.csv counts no unlink as traffic, and leaves empty what it does not know" {
     diff - <(tail -n +2 "$MNT/hpss/2024-02-20..2024-03-10/daily.csv") <<EOF
-2024-03-05,9007199254741089,5000,0,4,3,0,1,9007199254740993,0,30,4000,66,1000,3,0.3,0
-2024-03-06,0,0,70,0,0,1,0,0,0,0,0,,,,,
-2024-03-07,0,0,0,0,0,0,,,,,,0,0,,,
-2024-03-08,,,,,,,,,,,,,,3,0.3,0
+2024-03-05,9007199254741089,5000,0,4,3,0,1,9007199254740993,0,30,4000,66,1000,3,0.3,0,$LOSS
+2024-03-06,0,0,70,0,0,1,0,0,0,0,0,,,,,,$LOSS
+2024-03-07,0,0,0,0,0,0,,,,,,0,0,,,,$LOSS
+2024-03-08,,,,,,,,,,,,,,3,0.3,0,$LOSS
 EOF
 }
 
 @test "a report is of the day that it states, and keeps its sound rows" {
-    same "$(jq -c . "$MNT/hpss/2024-03-05/report.json" | tr -d '"')" \
+    same "$(jq -r .notes "$MNT/hpss/2024-03-05/report.json")" "$LOSS"
+    same "$(jq -c 'del(.notes)' "$MNT/hpss/2024-03-05/report.json" | tr -d '"')" \
         '{date:2024-03-05,archive:{io totals by client host:{dtn 01:{users:2,write_gb:0.1,read_gb:3,copy_gb:0},averylongname:{users:1,write_gb:0.2,read_gb:0,copy_gb:0},total:{users:4,write_gb:0.3,read_gb:3,copy_gb:0}},tape drive report:[{drivetyp:lto9,availtime:4-00:00:01,availtimesecs:345601,mounttime:never,mounttimesecs:null,mnt%:54.7}]},backup:{robots:[{name:r1,moves:12}]}}'
     logged 'report.20240306:7: expected a row.*skipped 2 lines'
     logged "report.20240306:16: expected a duration.*'never'"

@@ -27,15 +27,12 @@ static int insert_record(void *context, const struct hpss_record *record, struct
         PARAMS(param_int(record->end_s), param_int(sorter->file), param_blob(record->fields)), err);
 }
 
-static int insert_file(struct request *req, struct input *in, void *context, struct error *err)
+static int insert_file(UNUSED struct request *req, struct input *in, void *context,
+                       struct error *err)
 {
     struct sorter *sorter = context;
     sorter->file++;
-    const int result =
-        hpss_read_log(in, sorter->log, &(struct hpss_sink){ insert_record, sorter }, err);
-    if (in->unfinished.size)
-        request_note(req, "%s:%zu: withheld until it ends in a line feed", in->name, in->line + 1);
-    return result;
+    return hpss_read_log(in, sorter->log, &(struct hpss_sink){ insert_record, sorter }, err);
 }
 
 /* FTP shortens its paths, so equal lines within a log are separate transfers. Equal lines in two
