@@ -124,12 +124,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_file(path, (struct slice){ (const char *)data, size });
 
     struct error err;
-    struct archive_contents outline;
+    struct archive_contents contents;
     AUTO_ARCHIVE struct archive *archive = archive_open(path, NULL, &err);
     unlink(path);
-    if (archive && archive_contents(archive, &outline, &err) == 0)
+    if (archive && archive_contents(archive, &contents, &err) == 0)
         for (enum series_id id = 0; id < SERIES_IDS; id++)
-            if (series_set_has(&outline.stored, id))
+            if (series_set_has(&contents.stored, id))
                 read_dataset(archive, id);
     return 0;
 }
