@@ -4,11 +4,15 @@
 #include "connectors/darshan/modules.h"
 #include "resolvers/catalog/catalog.h"
 
+#include <math.h>
+
 #define UNKNOWN "UNKNOWN"
+#define MAX_SHARE_PCT 120 /* as for a job's coverage factor */
 
 struct scorer {
     struct request *req;
     struct scoreboard *board;
+    struct window window;
     struct map positions[SCORE_KINDS];
 };
 
@@ -52,14 +56,40 @@ static struct score *find_score(struct scorer *scorer, struct arena *scratch, en
     return &scores->items[at];
 }
 
+/* A log says when its first and last transfers were. They are taken to be even in between. */
+static double bytes_within(int64_t bytes, double first_s, double last_s, double limit_s)
+{
+    const double share = !(last_s > limit_s) ? 1
+                         : first_s < limit_s ? (limit_s - first_s) / (last_s - first_s)
+                                             : 0;
+    return share * (double)MAX(bytes, 0);
+}
+
+static bool has_impossible_bytes(const struct catalog_usage *usage)
+{
+    return usage->counts[CATALOG_BYTES_READ] == MISSING ||
+           usage->counts[CATALOG_BYTES_WRITTEN] == MISSING;
+}
+
 static void count_usage(struct scorer *scorer, struct arena *scratch, const struct catalog_log *log,
                         const struct catalog_usage *usage)
 {
     const int64_t *counts = usage->counts;
+    const double *at_s = usage->stamps_s, limit_s = (double)(scorer->window.end_s - log->filed_s);
+    const double window_bytes =
+        bytes_within(counts[CATALOG_BYTES_READ], at_s[CATALOG_READ_START], at_s[CATALOG_READ_END],
+                     limit_s) +
+        bytes_within(counts[CATALOG_BYTES_WRITTEN], at_s[CATALOG_WRITE_START],
+                     at_s[CATALOG_WRITE_END], limit_s);
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++) {
         struct score *score = find_score(scorer, scratch, kind, names_of(kind, log, usage));
         score->read_bytes = darshan_add(score->read_bytes, MAX(counts[CATALOG_BYTES_READ], 0));
         score->write_bytes = darshan_add(score->write_bytes, MAX(counts[CATALOG_BYTES_WRITTEN], 0));
+        score->window_bytes += window_bytes;
+        if (has_impossible_bytes(usage) && score->last_impossible_log != scorer->board->logs) {
+            score->last_impossible_log = scorer->board->logs;
+            score->impossible_logs++;
+        }
         if (score->last_log != scorer->board->logs) {
             score->last_log = scorer->board->logs;
             score->logs++;
@@ -81,8 +111,12 @@ static int count_day(void *context, struct arena *scratch, const struct catalog_
             continue;
         }
         board->partial_logs += catalog_is_partial(log);
-        vec_each(const struct catalog_usage, usage, &log->summary->usage)
+        bool is_impossible = false;
+        vec_each(const struct catalog_usage, usage, &log->summary->usage) {
             count_usage(scorer, scratch, log, usage);
+            is_impossible |= has_impossible_bytes(usage);
+        }
+        board->impossible_logs += is_impossible;
     }
     return 0;
 }
@@ -105,15 +139,46 @@ static int most_bytes_first(const void *a, const void *b)
     return order ? order : slice_compare(slice_of(x->app), slice_of(y->app));
 }
 
+static struct logged_share share_of(const struct config *config, const struct scores *filesystems,
+                                    const struct server_bytes *servers)
+{
+    struct logged_share share = { *servers, 0, NAN };
+    bool has_unnamed_mounts = false;
+    vec_each(const struct score, score, filesystems) {
+        if (strcmp(score->filesystem, servers->fs) == 0)
+            share.logged_bytes = score->window_bytes;
+        has_unnamed_mounts |= *score->filesystem == '/' && score->window_bytes > 0;
+    }
+    bool has_mount = false;
+    vec_each(const struct pattern, pattern, &config->mount_to_fsname)
+        has_mount |= strcmp(pattern->text, servers->fs) == 0;
+
+    if (servers->unknown)
+        return share;
+    if (!has_mount && has_unnamed_mounts && share.logged_bytes == 0)
+        share.servers.unknown = "mount_to_fsname gives it no mount point";
+    else if (100 * share.logged_bytes > MAX_SHARE_PCT * servers->bytes)
+        share.servers.unknown = "the logs count more than its servers; caches may have served them";
+    else if (servers->bytes == 0)
+        share.servers.unknown = "it had no traffic";
+    else
+        share.pct = 100 * share.logged_bytes / servers->bytes;
+    return share;
+}
+
 int scoreboard_load(struct request *req, struct window window, struct scoreboard *board,
                     struct error *err)
 {
     *board = (struct scoreboard){ 0 };
-    struct scorer scorer = { req, board };
+    struct scorer scorer = { req, board, window };
     const struct catalog_selection selection = { window, .with_summaries = true };
     if (catalog_each_day(req, &selection, count_day, &scorer, err) < 0)
         return -1;
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++)
         vec_sort(&board->scores[kind], most_bytes_first);
+    const struct server_bytes_list *all = server_bytes_load(req, window);
+    vec_each(const struct server_bytes, servers, all)
+        *vec_push(req->arena, &board->shares) =
+            share_of(req->config, &board->scores[SCORE_FILESYSTEMS], servers);
     return 0;
 }

@@ -24,7 +24,7 @@ compare() {
 
 # The tables of a scoreboard, which count logs and say so.
 scoreboard_rows() {
-    sed -e 's/# Jobs/# Logs/' -e '/ logs, /d' -e '/^$/d' "$1"
+    sed -e 's/# Jobs/# Logs/' -e '/ logs, /,$d' -e '/^$/d' "$1"
 }
 
 @test "the six samples are indexed as pytokio does" {
@@ -39,7 +39,7 @@ scoreboard_rows() {
 
 @test "the samples' scoreboard is pytokio's, with unknown users told apart" {
     compare scoreboard "$SAMPLES" "$EXPECTED/index/samples.scoreboard.json"
-    grep -qx '0,601295421440,2,69615,scratch1,ior,' "$SAMPLES/usage.csv"
+    grep -q '^0,601295421440,2,69615,scratch1,ior,,' "$SAMPLES/usage.csv"
     same_bytes <(scoreboard_rows "$SAMPLES/scoreboard.txt" | sed -n '/File Systems/,/User.App/p') \
         <(scoreboard_rows "$EXPECTED/index/samples.scoreboard.txt" | sed -n '/File Systems/,/User.App/p')
 }

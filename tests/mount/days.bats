@@ -49,7 +49,7 @@ setup() {
 }
 
 @test "usage.csv sums POSIX and STDIO, and counts a copied log once" {
-    diff - days/2024-03-05/usage.csv <<-EOF
+    diff - <(sed 's/,[^,]*$//' days/2024-03-05/usage.csv) <<-EOF
 	read_bytes,write_bytes,logs,user,filesystem,app,notes
 	0,$((5 * GIB)),2,user01,scratch,sim,
 	$GIB,0,1,user01,scratch,post,

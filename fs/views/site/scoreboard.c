@@ -4,12 +4,17 @@
 #include "common/number.h"
 #include "fs/views/site/days.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 #define ROWS_SHOWN 10
 
 struct score_row {
     struct score score;
     const char *notes;
     const char *rank, *name; /* for scoreboard.txt */
+    const char *coverage;
+    double logged_pct;
 };
 
 /* clang-format off */
@@ -26,14 +31,70 @@ struct score_row {
       SCORE(PLAIN, filesystem) }
 #define APP { "app", "the program's base name", SCORE(PLAIN, app) }
 #define NOTES \
-    { "notes", "whether partial logs make the bytes a lower bound", \
-      CELL(PLAIN, struct score_row, notes) }
+    { "notes", "whether partial logs or impossible counts make the bytes a lower bound", \
+      CELL(PLAIN, struct score_row, notes) }, \
+    { "coverage", "that only Darshan logs count, and their share of the servers' traffic", \
+      CELL(PLAIN, struct score_row, coverage) }
+#define LOGGED_PCT \
+    { "logged_pct", "that share; empty if it is unknown", \
+      CELL(PERCENT, struct score_row, logged_pct) }
 /* clang-format on */
 
 static const struct column usage_columns[] = { TOTALS, USER, FILESYSTEM, APP, NOTES, { 0 } };
 static const struct column user_columns[] = { TOTALS, USER, NOTES, { 0 } };
 static const struct column app_columns[] = { TOTALS, APP, NOTES, { 0 } };
-static const struct column filesystem_columns[] = { TOTALS, FILESYSTEM, NOTES, { 0 } };
+static const struct column filesystem_columns[] = { TOTALS, FILESYSTEM, NOTES, LOGGED_PCT, { 0 } };
+
+static int identify(struct view *view, uint64_t *digest, struct error *err)
+{
+    *digest = server_bytes_digest(server_bytes_load(view->req, view->window), *digest);
+    return days_identify(view, digest, err);
+}
+
+static const char *logs_text(struct arena *arena, int64_t count)
+{
+    return arena_printf(arena, "%s log%s", human_count(count).text, count == 1 ? "" : "s");
+}
+
+static const char *notes_of(struct arena *arena, const struct score *score)
+{
+    const char *partial = days_note(arena, 0, score->partial_logs);
+    if (!score->impossible_logs)
+        return partial;
+    return arena_printf(arena, "%s%s%" PRId64 " log%s with impossible counts",
+                        partial ? partial : "", partial ? "; " : "", score->impossible_logs,
+                        score->impossible_logs == 1 ? "" : "s");
+}
+
+/* Rounding must not turn a little into nothing, or most into all. */
+static const char *share_text(struct arena *arena, const struct logged_share *share)
+{
+    if (isnan(share->pct))
+        return "an unknown share";
+    if (share->pct > 0 && share->pct < 1)
+        return "under 1%";
+    return arena_printf(arena, "%.0f%%", share->pct < 100 ? fmin(share->pct, 99) : share->pct);
+}
+
+/* Of the file system `fs` or, if that is NULL, of all. */
+static void set_coverage(struct arena *arena, const struct scoreboard *board, const char *fs,
+                         struct score_row *row)
+{
+    struct names parts = { 0 };
+    names_add(arena, &parts, "Darshan logs only");
+    row->logged_pct = NAN;
+    vec_each(const struct logged_share, share, &board->shares) {
+        if (fs && strcmp(fs, share->servers.fs) != 0)
+            continue;
+        names_add(arena, &parts,
+                  arena_printf(arena, "%s of the traffic on %s", share_text(arena, share),
+                               share->servers.fs));
+        row->logged_pct = round(10 * share->pct) / 10;
+    }
+    if (board->unreadable_logs)
+        names_add(arena, &parts, days_note(arena, board->unreadable_logs, 0));
+    row->coverage = names_join(arena, &parts, "; ");
+}
 
 static int scores_table(struct view *view, struct csv *csv, struct error *err)
 {
@@ -41,7 +102,9 @@ static int scores_table(struct view *view, struct csv *csv, struct error *err)
     if (scoreboard_load(view->req, view->window, &board, err) < 0)
         return -1;
     vec_each(const struct score, score, &board.scores[view->route->variant]) {
-        const struct score_row row = { *score, days_note(view->arena, 0, score->partial_logs) };
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct score_row row = { *score, notes_of(&scratch, score) };
+        set_coverage(&scratch, &board, score->filesystem, &row);
         table_csv(csv, view->route->columns, ROWS(&row, 1));
     }
     return 0;
@@ -73,21 +136,59 @@ static void put_section(struct arena *arena, struct out *out, const char *headin
     const size_t count = MIN(scores->count, ROWS_SHOWN);
     for (size_t i = 0; i < count; i++) {
         const struct score *score = &scores->items[i];
-        rows[i] = (struct score_row){ *score, score->partial_logs ? "*" : "",
-                                      arena_printf(arena, "%zu.", i + 1), name_of(arena, score) };
+        rows[i] =
+            (struct score_row){ *score, score->partial_logs || score->impossible_logs ? "*" : "",
+                                arena_printf(arena, "%zu.", i + 1), name_of(arena, score) };
     }
     table_text(out, columns, ROWS(rows, count));
     out_char(out, '\n');
 }
 
-static void put_footer(struct out *out, const struct scoreboard *board)
+static void put_footer(struct arena *arena, struct out *out, const struct scoreboard *board)
 {
-    out_printf(out, "%s log%s, %s unreadable%s.\n", human_count(board->logs).text,
-               board->logs == 1 ? "" : "s", human_count(board->unreadable_logs).text,
+    out_printf(out, "%s, %s unreadable%s.\n", logs_text(arena, board->logs),
+               human_count(board->unreadable_logs).text,
                board->unreadable_logs ? " and left out above; darshan_logs.csv says why" : "");
     if (board->partial_logs)
         out_printf(out, "* A lower bound: Darshan ran out of record space in %s partial log%s.\n",
                    human_count(board->partial_logs).text, board->partial_logs == 1 ? "" : "s");
+    if (board->impossible_logs)
+        out_printf(out, "* A lower bound: the negative byte counts of %s are left out.\n",
+                   logs_text(arena, board->impossible_logs));
+    vec_each(const struct score, score, &board->scores[SCORE_FILESYSTEMS])
+        if (strcmp(score->filesystem, CATALOG_NO_MOUNT) == 0)
+            out_str(out, CATALOG_NO_MOUNT
+                    " is not a file system. It stands for <STDOUT> and other names on no mount.\n");
+}
+
+static void put_share(struct arena *arena, struct out *out, const struct logged_share *share)
+{
+    const struct server_bytes *servers = &share->servers;
+    out_printf(out, "  %s: %s", plain_text(arena, servers->fs), share_text(arena, share));
+    if (servers->unknown) {
+        out_printf(out, ", as %s\n", servers->unknown);
+        return;
+    }
+    out_printf(out, " (%s of %s in its %s", human_bytes(share->logged_bytes).text,
+               human_bytes(servers->bytes).text, servers->source);
+    if (servers->missing_pct > 0)
+        out_printf(out, ", which lacks %.0f%% of its samples", servers->missing_pct);
+    out_str(out, ")\n");
+}
+
+static void put_shares(struct arena *arena, struct out *out, const struct scoreboard *board)
+{
+    out_str(out, "\nThis counts only the Darshan logs that started in the window. A job without "
+                 "one is left out,\nhowever much it moved. ");
+    if (board->shares.count == 0) {
+        out_str(out, "The servers' totals are not known, so neither is the logs' share of them.\n");
+        return;
+    }
+    out_str(out, "The logs' share of the servers' traffic in the window:\n");
+    vec_each(const struct logged_share, share, &board->shares)
+        put_share(arena, out, share);
+    out_str(out, "Where there are job_stats, fs/<name>/<when>/top_jobs.csv has the jobs without "
+                 "logs too.\n");
 }
 
 static int scoreboard_text(struct view *view, struct out *out, struct error *err)
@@ -103,24 +204,23 @@ static int scoreboard_text(struct view *view, struct out *out, struct error *err
         return -1;
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++)
         put_section(view->arena, out, headings[kind], &board.scores[kind]);
-    put_footer(out, &board);
+    put_footer(view->arena, out, &board);
+    put_shares(view->arena, out, &board);
     return 0;
 }
 
 const struct route scoreboard_routes[] = {
     { "days/{when}/scoreboard.txt", "who read and wrote the most, for people",
-      .exists = days_have_logs, .identify = days_identify, .text = scoreboard_text },
+      .exists = days_have_logs, .identify = identify, .text = scoreboard_text },
     { "days/{when}/usage.csv", "bytes by user, file system and program, the most first",
-      .exists = days_have_logs, .identify = days_identify, .table = scores_table,
+      .exists = days_have_logs, .identify = identify, .table = scores_table,
       .columns = usage_columns, .variant = SCORE_USAGE },
-    { "days/{when}/top_users.csv", "bytes by user", .exists = days_have_logs,
-      .identify = days_identify, .table = scores_table, .columns = user_columns,
-      .variant = SCORE_USERS },
+    { "days/{when}/top_users.csv", "bytes by user", .exists = days_have_logs, .identify = identify,
+      .table = scores_table, .columns = user_columns, .variant = SCORE_USERS },
     { "days/{when}/top_apps.csv", "bytes by program", .exists = days_have_logs,
-      .identify = days_identify, .table = scores_table, .columns = app_columns,
-      .variant = SCORE_APPS },
+      .identify = identify, .table = scores_table, .columns = app_columns, .variant = SCORE_APPS },
     { "days/{when}/top_filesystems.csv", "bytes by file system", .exists = days_have_logs,
-      .identify = days_identify, .table = scores_table, .columns = filesystem_columns,
+      .identify = identify, .table = scores_table, .columns = filesystem_columns,
       .variant = SCORE_FILESYSTEMS },
     { 0 },
 };
