@@ -18,8 +18,8 @@ enum {
      DARSHAN_BIT(DARSHAN_APMPI) | DARSHAN_BIT(DARSHAN_HEATMAP))
 
 static const struct darshan_format formats[] = {
-    { "3.00", .lacks = SINCE_320 },
-    { "3.10", .lacks = SINCE_320 },
+    { "3.00", .lacks = SINCE_320, .last_release = DARSHAN_RELEASE(3, 1, 8) },
+    { "3.10", .lacks = SINCE_320, .last_release = DARSHAN_RELEASE(3, 1, 8) },
     { "3.20", .lacks = SINCE_341, .garbles_patterns = true },
     { "3.21", .lacks = SINCE_341 },
     { "3.41", .is_wide = true },

@@ -9,6 +9,7 @@ struct darshan_format {
     bool is_wide;   /* 64 slots, and times with nanoseconds */
     uint32_t lacks; /* the modules that have no slot; the others follow each other from slot 1 */
     bool garbles_patterns;
+    int last_release; /* that can have written it, where a later one has a fault; else 0 */
 };
 
 /* Fills in what the header says, and finds the job region. */

@@ -53,4 +53,9 @@ const struct darshan_caveat_info darshan_caveats[DARSHAN_CAVEAT_COUNT] = {
     [DARSHAN_CAVEAT_STREAMS_DROPPED] = { "streams_dropped",
                                          "records of files opened with fopen() mix in stream I/O, "
                                          "and are left out" },
+    [DARSHAN_CAVEAT_IMPOSSIBLE_COUNTS] = { "impossible_counts",
+                                           "a counter is negative, so its sums are unknown" },
+    [DARSHAN_CAVEAT_IMPOSSIBLE_TIMES] = { "impossible_times",
+                                          "a time is negative or far longer than the run, so its "
+                                          "sums are unknown" },
 };

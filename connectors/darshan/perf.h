@@ -3,12 +3,14 @@
 #pragma once
 
 #include "connectors/darshan/id_map.h"
-#include "connectors/darshan/records.h"
+#include "connectors/darshan/impossible.h"
 
 #define DARSHAN_MAX_RANKS 10000000 /* that have records of their own in one module */
 
-/* One record's traffic. A count that was not measured is 0 here. */
+/* One record's traffic. A count or a time that is impossible is MISSING or NAN. */
 struct darshan_io {
+    int64_t rank;
+    uint32_t caveats; /* DARSHAN_BAD_COUNTS and DARSHAN_BAD_TIMES, for these figures */
     int64_t read_bytes, write_bytes;
     int64_t reads, writes, opens;
     int64_t max_offset; /* the highest byte read or written; -1 if the module does not track it */
@@ -22,7 +24,13 @@ struct darshan_io {
 
 struct darshan_io darshan_io_of(const struct darshan_record *record);
 
+/* The time from the log's start to its last open, read, write or close, as far as it can be read.
+ * It stands in for the length of a run whose end is unknown. */
+double darshan_last_activity_s(const struct darshan_log *log);
+
+/* A sum of anything that is unknown is unknown too. */
 struct darshan_perf {
+    uint32_t caveats; /* of its records' figures */
     int64_t read_bytes, write_bytes, total_bytes;
 
     /* The rank that spent longest on files of its own. */
@@ -33,7 +41,7 @@ struct darshan_perf {
 
     double shared_time_s; /* over the shared files, each by its slowest rank */
     double time_s;        /* agg_time_by_slowest */
-    double mib_per_s;     /* agg_perf_by_slowest; 0 if the time is */
+    double mib_per_s;     /* agg_perf_by_slowest; 0 without bytes, else NAN without time */
 };
 
 /* All zero if the log does not have the module. */
@@ -48,8 +56,8 @@ struct darshan_perf_sum {
     size_t current;
 };
 
-int darshan_perf_add(struct arena *arena, struct darshan_perf_sum *sum,
-                     const struct darshan_record *record, struct error *err);
+int darshan_perf_add(struct arena *arena, struct darshan_perf_sum *sum, const struct darshan_io *io,
+                     struct error *err);
 struct darshan_perf darshan_perf_finish(const struct darshan_perf_sum *sum);
 
 double darshan_mib_per_s(int64_t bytes, double time_s);

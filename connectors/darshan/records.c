@@ -1,5 +1,6 @@
 #include "connectors/darshan/records.h"
 
+#include "connectors/darshan/impossible.h"
 #include "connectors/darshan/region.h"
 
 #include <inttypes.h>
@@ -337,6 +338,7 @@ static int read_head(struct darshan_records *r, struct error *err)
     if (r->record.rank < DARSHAN_SHARED || r->record.rank > INT32_MAX)
         return region_fail(&r->region, err, EIO, "claims rank %" PRId64 " in record %" PRId64,
                            r->record.rank, r->count);
+    r->record.longest_s = darshan_longest_s(r->log, r->record.rank);
     return 0;
 }
 

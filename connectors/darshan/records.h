@@ -56,7 +56,8 @@ struct darshan_trace {
 struct darshan_record {
     enum darshan_module module;
     uint64_t id;
-    int64_t rank; /* DARSHAN_SHARED, or up to INT32_MAX: not always below nprocs, so no index */
+    int64_t rank;     /* DARSHAN_SHARED, or up to INT32_MAX: not always below nprocs, so no index */
+    double longest_s; /* no time in the record can be longer; see impossible.h */
 
     const union darshan_value *values; /* by the enums of counters.h, if the module has fields */
     struct darshan_layout layout;      /* LUSTRE */

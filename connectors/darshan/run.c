@@ -37,7 +37,10 @@ static int read_numbers(struct darshan_log *log, bool has_ns, struct cursor *cur
     log->nprocs = cursor_value(cur).i;
     log->jobid = cursor_value(cur).i;
 
-    if (!is_time(log->start_s, log->start_ns) || !is_time(log->end_s, log->end_ns))
+    /* A killed program leaves an end of 0, and a clock that is set back an end before the start. */
+    const bool has_end =
+        log->end_s != 0 && seconds(log->end_s, log->end_ns) >= seconds(log->start_s, log->start_ns);
+    if (!is_time(log->start_s, log->start_ns) || (has_end && !is_time(log->end_s, log->end_ns)))
         return fail(err, EIO, "%s: claims to have run from %" PRId64 " to %" PRId64, log->name,
                     log->start_s, log->end_s);
     if (log->nprocs < 0 || log->nprocs > INT32_MAX)
@@ -46,7 +49,7 @@ static int read_numbers(struct darshan_log *log, bool has_ns, struct cursor *cur
     log->run_time_s = seconds(log->end_s, log->end_ns) - seconds(log->start_s, log->start_ns);
     if (!has_ns)
         log->run_time_s += 1;
-    if (log->end_s == 0) {
+    if (!has_end) {
         log->end_s = MISSING;
         log->run_time_s = NAN;
     }
@@ -130,6 +133,10 @@ int darshan_read_run(struct arena *arena, struct darshan_log *log,
     if (!cur.at || read_numbers(log, format->is_wide, &cur, err) < 0)
         return -1;
     read_metadata(arena, log, up_to_nul((struct slice){ cur.at, METADATA_BYTES }));
+
+    /* A build from before a release, such as 3.2.0-pre1, may still have the old code and format. */
+    if (format->last_release)
+        log->release_number = MIN(log->release_number, format->last_release);
     read_command(arena, log, slice_dup(arena, up_to_nul(region.content)));
     return 0;
 }

@@ -14,11 +14,13 @@ struct darshan_file_sum {
 /* The fields that are folded together with others. */
 static const struct related_fields {
     uint8_t max_read_time, max_write_time;
+    uint8_t bytes_read, bytes_written;
     struct extreme {
         uint8_t rank, bytes, time;
     } fastest, slowest;
 } related_fields[DARSHAN_MODULE_COUNT] = {
 #define EXTREMES(M)                                                                   \
+    .bytes_read = M##_BYTES_READ, .bytes_written = M##_BYTES_WRITTEN,                 \
     .fastest = { M##_FASTEST_RANK, M##_FASTEST_RANK_BYTES, M##_F_FASTEST_RANK_TIME }, \
     .slowest = { M##_SLOWEST_RANK, M##_SLOWEST_RANK_BYTES, M##_F_SLOWEST_RANK_TIME }
     [DARSHAN_POSIX] = { POSIX_F_MAX_READ_TIME, POSIX_F_MAX_WRITE_TIME, EXTREMES(POSIX) },
@@ -80,7 +82,7 @@ static void fold_real(enum darshan_fold fold, double *total, double value, doubl
 {
     if (value > 0 && (fold == DARSHAN_FOLD_EARLIEST || fold == DARSHAN_FOLD_LATEST))
         value += delay_s;
-    if (fold == DARSHAN_FOLD_SUM)
+    if (fold == DARSHAN_FOLD_SUM || (isnan(value) && fold != DARSHAN_FOLD_NONE))
         *total += value;
     else if (((fold == DARSHAN_FOLD_MAX || fold == DARSHAN_FOLD_LATEST) && value > *total) ||
              (fold == DARSHAN_FOLD_EARLIEST && value > 0 && (*total == 0 || value < *total)))
@@ -106,7 +108,8 @@ static size_t fold_integer(union darshan_value *total, const struct darshan_reco
         total[i] = value[i];
         return 1;
     case DARSHAN_FOLD_MAX:
-        total[i].i = MAX(total[i].i, value[i].i);
+        if (total[i].i != MISSING)
+            total[i].i = value[i].i == MISSING ? MISSING : MAX(total[i].i, value[i].i);
         return 1;
     case DARSHAN_FOLD_WITH_SLOWEST_READ:
     case DARSHAN_FOLD_WITH_SLOWEST_WRITE: {
@@ -163,11 +166,32 @@ static void add_to_file(struct arena *arena, struct darshan_totals *totals,
     file->has_shared_record |= record->rank == DARSHAN_SHARED;
 }
 
+/* A copy of the record, kept in `values`, in which whatever is impossible is MISSING or NAN. */
+static struct darshan_record checked_copy(const struct darshan_record *record,
+                                          const struct darshan_io *io, union darshan_value *values)
+{
+    for (size_t i = 0; i < darshan_modules[record->module].field_count; i++)
+        values[i] = darshan_checked(record, i);
+    values[related_fields[record->module].bytes_read].i = io->read_bytes;
+    values[related_fields[record->module].bytes_written].i = io->write_bytes;
+    struct darshan_record copy = *record;
+    copy.values = values;
+    return copy;
+}
+
 int darshan_totals_add(struct arena *arena, struct darshan_totals *totals,
                        const struct darshan_record *record, double delay_s, struct error *err)
 {
     const struct darshan_module_info *info = &darshan_modules[record->module];
     const struct darshan_io io = darshan_io_of(record);
+    const uint32_t caveats = io.caveats | darshan_record_caveats(record);
+    union darshan_value values[DARSHAN_MAX_FIELDS];
+    struct darshan_record checked;
+    if (caveats) {
+        checked = checked_copy(record, &io, values);
+        record = &checked;
+    }
+    totals->caveats |= caveats;
     totals->records++;
     add_to_file(arena, totals, record, &io);
     if (totals->files.count > DARSHAN_MAX_FILES)

@@ -9,8 +9,9 @@
 
 /* Start from zeroes. */
 struct darshan_totals {
-    union darshan_value values[DARSHAN_MAX_FIELDS]; /* as in a record; MISSING on overflow */
+    union darshan_value values[DARSHAN_MAX_FIELDS]; /* as in a record; MISSING or NAN if unknown */
     int64_t records;
+    uint32_t caveats; /* of the records */
 
     struct id_map by_id;
     VEC(struct darshan_file_sum) files;

@@ -79,10 +79,17 @@ struct catalog_usage usage_blank(const char *mount)
     return usage;
 }
 
-/* A negative count was not measured, and adds nothing. */
+/* While a sum is being made, MISSING means that nothing has been added, and this that it can never
+ * be known. */
+#define SPOILT (-2)
+
+/* A count of -1 was not measured, and adds nothing. Any other negative one spoils the sum. */
 static bool add_count(int64_t *sum, int64_t count)
 {
-    return count < 0 || !__builtin_add_overflow(*sum == MISSING ? 0 : *sum, count, sum);
+    if (count < -1)
+        *sum = SPOILT;
+    return count < 0 || *sum == SPOILT ||
+           !__builtin_add_overflow(*sum == MISSING ? 0 : *sum, count, sum);
 }
 
 bool summary_total(struct catalog_summary *summary)
@@ -92,7 +99,18 @@ bool summary_total(struct catalog_summary *summary)
         if (!add_count(&summary->read_bytes, usage->counts[CATALOG_BYTES_READ]) ||
             !add_count(&summary->write_bytes, usage->counts[CATALOG_BYTES_WRITTEN]))
             return false;
+    summary->read_bytes = darshan_count(summary->read_bytes);
+    summary->write_bytes = darshan_count(summary->write_bytes);
     return true;
+}
+
+double summary_last_activity_s(const struct catalog_summary *summary)
+{
+    double last_s = 0;
+    vec_each(const struct catalog_usage, usage, &summary->usage)
+        for (size_t i = 0; i < CATALOG_STAMPS; i++)
+            last_s = fmax(last_s, usage->stamps_s[i]);
+    return last_s;
 }
 
 /* One module's records being added up. */
@@ -137,23 +155,36 @@ static int field_of(const struct summary_column *column, const struct darshan_re
     return record->module == DARSHAN_POSIX ? column->posix : column->stdio;
 }
 
+static int64_t count_of(const struct darshan_record *record, const struct darshan_io *io,
+                        enum catalog_count column)
+{
+    if (column == CATALOG_BYTES_READ || column == CATALOG_BYTES_WRITTEN)
+        return column == CATALOG_BYTES_READ ? io->read_bytes : io->write_bytes;
+    const int field = field_of(&summary_counts[column], record);
+    if (field == NO_FIELD)
+        return -1;
+    const int64_t count = record->values[field].i;
+    return count >= 0 || darshan_checked(record, (size_t)field).i == MISSING ? count : -1;
+}
+
 static int add_record(void *context, const struct darshan_record *record, struct error *err)
 {
     struct module_totals *sums = context;
     struct catalog_usage *usage = usage_of(sums, record);
-    for (size_t i = 0; i < CATALOG_COUNTS; i++) {
-        const int field = field_of(&summary_counts[i], record);
-        if (field != NO_FIELD && !add_count(&usage->counts[i], record->values[field].i))
+    const struct darshan_io io = darshan_io_of(record);
+    for (enum catalog_count i = 0; i < CATALOG_COUNTS; i++)
+        if (!add_count(&usage->counts[i], count_of(record, &io, i)))
             return fail_on_overflow(sums->log, err);
-    }
+
     /* A timestamp of 0 means never, and -1 that it was not recorded. */
     for (size_t i = 0; i < CATALOG_STAMPS; i++) {
-        const double at_s = record->values[field_of(&summary_stamps[i], record)].f;
+        const double at_s =
+            darshan_time(record, record->values[field_of(&summary_stamps[i], record)].f);
         double *kept_s = &usage->stamps_s[i];
         if (at_s > 0 && !(i < CATALOG_OPEN_END ? *kept_s <= at_s : *kept_s >= at_s))
             *kept_s = at_s;
     }
-    return darshan_perf_add(sums->arena, &sums->perf, record, err);
+    return darshan_perf_add(sums->arena, &sums->perf, &io, err);
 }
 
 static int add_module(struct module_totals sums, enum darshan_module module,
@@ -171,7 +202,7 @@ static int add_module(struct module_totals sums, enum darshan_module module,
 static bool was_used(const struct catalog_usage *usage)
 {
     const int64_t *counts = usage->counts;
-    return usage->mount && (counts[CATALOG_BYTES_READ] > 0 || counts[CATALOG_BYTES_WRITTEN] > 0 ||
+    return usage->mount && (counts[CATALOG_BYTES_READ] != 0 || counts[CATALOG_BYTES_WRITTEN] != 0 ||
                             counts[CATALOG_READS] > 0 || counts[CATALOG_WRITES] > 0 ||
                             counts[CATALOG_OPENS] > 0 || counts[CATALOG_STATS] > 0);
 }
@@ -196,6 +227,9 @@ int summary_of_log(struct arena *arena, const struct darshan_log *log,
     for (size_t i = 0; i < mounts; i++)
         if (was_used(&sums.by_mount[i]))
             *vec_push(arena, &summary->usage) = sums.by_mount[i];
+    vec_each(struct catalog_usage, usage, &summary->usage)
+        for (size_t i = 0; i < CATALOG_COUNTS; i++)
+            usage->counts[i] = darshan_count(usage->counts[i]);
     summary->posix_bytes = posix.total_bytes;
     summary->posix_time_s = posix.time_s;
     summary->stdio_time_s = stdio.time_s;
@@ -217,6 +251,9 @@ static const struct {
     TOTAL(posix_time_s), TOTAL(stdio_time_s),
 };
 
+/* Change this whenever a log would get another summary, so that stored ones are not used. */
+#define RULES_VERSION "(version-2)"
+
 #define NUMBER_BYTES sizeof(int64_t)
 #define USAGE_BYTES ((CATALOG_COUNTS + CATALOG_STAMPS) * NUMBER_BYTES)
 
@@ -229,6 +266,7 @@ const char *summary_packed_fields(struct arena *arena)
         names_add(arena, &names, summary_counts[i].name);
     for (size_t i = 0; i < CATALOG_STAMPS; i++)
         names_add(arena, &names, summary_stamps[i].name);
+    names_add(arena, &names, RULES_VERSION);
     return names_join(arena, &names, " ");
 }
 

@@ -22,14 +22,19 @@ struct catalog_usage usage_blank(const char *mount);
 int summary_of_log(struct arena *arena, const struct darshan_log *log,
                    struct catalog_summary *summary, struct error *err);
 
-/* Sets the summary's bytes from its usage. False if they overflow. */
+/* Sets the summary's bytes from its usage; they are MISSING if any of those are. False if they
+ * overflow. */
 bool summary_total(struct catalog_summary *summary);
+
+/* The time from the log's start to its last open, read, write or close; 0 if there was none. */
+double summary_last_activity_s(const struct catalog_summary *summary);
 
 /* As the database keeps it. An unpacked summary points into `packed`; false if that is not one. */
 struct slice summary_pack(struct arena *arena, const struct catalog_summary *summary);
 bool summary_unpack(struct arena *arena, struct slice packed, struct catalog_summary *summary);
 
-/* The names of the packed numbers, in their order, with blanks between. */
+/* The names of the packed numbers in their order, and then the version of the rules for adding
+ * them up, with blanks between. */
 const char *summary_packed_fields(struct arena *arena);
 
 /* The inverse of catalog_module_keys(). Unknown keys are passed over. */

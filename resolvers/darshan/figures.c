@@ -55,9 +55,9 @@ static void find_biggest_mount(const struct darshan_job *job, enum catalog_count
             const struct catalog_usage *usage = &log->summary->usage.items[i];
             const size_t at = map_intern(&scratch, &by_mount, slice_of(usage->mount), sums.count);
             int64_t *sum = at < sums.count ? &sums.items[at] : vec_push(&scratch, &sums);
-            *sum = darshan_add(*sum, MAX(usage->counts[direction], 0));
+            *sum = darshan_add(*sum, usage->counts[direction]);
 
-            /* As unsigned, a sum that overflowed is the greatest. */
+            /* As unsigned, a sum that is unknown is the greatest. */
             if ((uint64_t)*sum > (uint64_t)biggest->mount_bytes) {
                 biggest->mount = usage->mount;
                 biggest->mount_bytes = *sum;
@@ -90,12 +90,12 @@ struct loader {
 
 static void spread_count(struct darshan_spread *spread, int64_t count)
 {
-    if (count < 0) /* not measured */
+    if (count == -1) /* not measured */
         return;
     const bool is_first = spread->records++ == 0;
     spread->sum.i = darshan_add(spread->sum.i, count);
     spread->min.i = is_first ? count : MIN(spread->min.i, count);
-    spread->max.i = MAX(spread->max.i, count);
+    spread->max.i = spread->min.i == MISSING ? MISSING : MAX(spread->max.i, count);
 }
 
 static void spread_time(struct darshan_spread *spread, double time_s)
@@ -104,6 +104,8 @@ static void spread_time(struct darshan_spread *spread, double time_s)
     spread->sum.f += time_s;
     spread->min.f = is_first ? time_s : fmin(spread->min.f, time_s);
     spread->max.f = is_first ? time_s : fmax(spread->max.f, time_s);
+    if (isnan(spread->sum.f))
+        spread->min.f = spread->max.f = NAN;
 }
 
 static void add_flow(struct flow *flow, int64_t bytes)
@@ -118,17 +120,23 @@ static int add_record(void *context, const struct darshan_record *record, struct
     const struct darshan_io io = darshan_io_of(record);
     add_flow(&loader->read[record->module], io.read_bytes);
     add_flow(&loader->written[record->module], io.write_bytes);
+    loader->figures->has_io_module = true;
+    loader->figures->caveats |= io.caveats & DARSHAN_BAD_COUNTS;
     if (record->module != DARSHAN_POSIX)
         return 0;
 
     for (size_t i = 0; i < DARSHAN_SUMMED_COUNTERS; i++) {
-        const union darshan_value value = record->values[darshan_summed_counters[i].field];
+        const size_t field = darshan_summed_counters[i].field;
+        struct darshan_spread *spread = &loader->figures->counters[i];
         if (darshan_counter_is_time(&darshan_summed_counters[i]))
-            spread_time(&loader->figures->counters[i], value.f);
+            spread_time(spread, darshan_time(record, record->values[field].f));
         else
-            spread_count(&loader->figures->counters[i], value.i);
+            spread_count(spread, field == POSIX_BYTES_READ      ? io.read_bytes
+                                 : field == POSIX_BYTES_WRITTEN ? io.write_bytes
+                                                                : darshan_checked(record, field).i);
     }
-    return darshan_perf_add(loader->part->arena, &loader->perf, record, err);
+    loader->figures->caveats |= io.caveats;
+    return darshan_perf_add(loader->part->arena, &loader->perf, &io, err);
 }
 
 static int add_log(void *context, const struct darshan_part *part, struct error *err)
@@ -150,10 +158,13 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
     return 0;
 }
 
-/* The earliest module wins a tie, so POSIX beats the MPI-IO above it. */
+/* The earliest module wins a tie, so POSIX beats the MPI-IO above it. It also stands in for
+ * MPI-IO's bytes if those are unknown. */
 static void find_biggest_api(const struct flow *flows, struct darshan_biggest *biggest)
 {
     for (size_t module = 0; module < DARSHAN_MODULE_COUNT; module++) {
+        if (module == DARSHAN_MPIIO && flows[module].bytes == MISSING && biggest->api)
+            continue;
         if ((uint64_t)flows[module].bytes > (uint64_t)biggest->api_bytes) {
             biggest->api = darshan_modules[module].key;
             biggest->api_bytes = flows[module].bytes;
@@ -177,12 +188,16 @@ static void find_times(const struct darshan_job *job, struct darshan_figures *fi
 /* Of the logs' caveats, those that bear on these figures. */
 static uint32_t caveats_of(const struct darshan_figures *figures)
 {
-    uint32_t relevant =
-        DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL) | DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    uint32_t caveats = figures->caveats, relevant = DARSHAN_BAD_COUNTS | DARSHAN_BAD_TIMES |
+                                                    DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL) |
+                                                    DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    if (caveats & DARSHAN_BAD_TIMES)
+        relevant |= DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS);
     for (size_t i = 0; i < DARSHAN_SUMMED_COUNTERS; i++)
-        if (darshan_counter_is_time(&darshan_summed_counters[i]) && figures->counters[i].min.f < 0)
-            relevant |= DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS);
-    return figures->caveats & relevant;
+        if (!darshan_counter_is_time(&darshan_summed_counters[i]) &&
+            figures->counters[i].min.i == MISSING)
+            caveats |= DARSHAN_BAD_COUNTS;
+    return caveats & relevant;
 }
 
 int darshan_figures_load(const struct darshan_job *job, struct darshan_figures *figures,

@@ -17,13 +17,15 @@ static inline bool darshan_counter_is_time(const struct darshan_summed_counter *
     return darshan_modules[DARSHAN_POSIX].fields[counter->field].type == DARSHAN_REAL;
 }
 
-/* One counter over the POSIX records that measured it. A sum that overflowed is MISSING. */
+/* One counter over the POSIX records that measured it. If one is impossible, all three values
+ * are MISSING or NAN; so is a sum that overflowed. */
 struct darshan_spread {
     int64_t records;
     union darshan_value sum, min, max;
 };
 
-/* Where most was read, or most was written. `api` and `mount` are NULL if nothing was. */
+/* Where most was read, or most was written. `api` and `mount` are NULL if nothing was, and
+ * bytes that are unknown count as the most. */
 struct darshan_biggest {
     const char *api; /* a module's key */
     int64_t api_bytes;
@@ -38,7 +40,7 @@ struct darshan_figures {
     int64_t start_s, end_s, walltime_s; /* over all logs */
     uint32_t caveats;                   /* those that bear on these figures */
 
-    bool has_posix;
+    bool has_io_module, has_posix;
     int64_t posix_bytes;
     double posix_time_s; /* over several logs, as overlap.h says */
     struct darshan_spread counters[DARSHAN_SUMMED_COUNTERS];

@@ -124,7 +124,7 @@ static void add_traffic(struct darshan_traffic *traffic, const struct darshan_pa
     traffic->meta_time_s += io->meta_time_s;
     traffic->first_s = fmin(traffic->first_s, part->interval.start_s + io->first_s);
     traffic->last_s = fmax(traffic->last_s, part->interval.start_s + io->last_s);
-    traffic->caveats |= part->log->regions[module].caveats;
+    traffic->caveats |= part->log->regions[module].caveats | io->caveats;
 }
 
 static void add_rank(struct loader *loader, struct file_entry *entry,
@@ -136,7 +136,7 @@ static void add_rank(struct loader *loader, struct file_entry *entry,
         entry->module_time_s = 0;
     }
     entry->modules |= DARSHAN_BIT(record->module);
-    if (time_s > entry->module_time_s) {
+    if (time_s > entry->module_time_s || isnan(time_s)) {
         loader->file_intervals.items[entry->last_seen.interval].spent_s +=
             time_s - entry->module_time_s;
         entry->module_time_s = time_s;
@@ -174,7 +174,7 @@ static int add_record(void *context, const struct darshan_record *record, struct
     add_traffic(&entry->file.traffic, loader->part, record->module, &io);
     add_traffic(&fs->filesystem.traffic, loader->part, record->module, &io);
     add_rank(loader, entry, record, io.time_s);
-    return darshan_perf_add(loader->part->arena, &fs->perf, record, err);
+    return darshan_perf_add(loader->part->arena, &fs->perf, &io, err);
 }
 
 static void add_ost(struct arena *arena, struct darshan_used_file *file, uint16_t ost)
@@ -289,9 +289,9 @@ static int compare_filesystems(const void *left, const void *right)
 
 static void finish_traffic(struct darshan_traffic *traffic, double time_s, uint32_t partial)
 {
-    const uint32_t of_these_figures = DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) |
-                                      DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
-                                      DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED);
+    const uint32_t of_these_figures =
+        DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) | DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
+        DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED) | DARSHAN_BAD_COUNTS | DARSHAN_BAD_TIMES;
     traffic->time_s = time_s;
     traffic->caveats = (traffic->caveats & of_these_figures) | partial;
 }

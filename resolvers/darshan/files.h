@@ -10,7 +10,7 @@
 #define DARSHAN_FILE_MODULES (DARSHAN_IO_MODULES & ~DARSHAN_BIT(DARSHAN_DAOS))
 #define DARSHAN_MAX_OST 65535 /* Lustre's own limit; any other index stands for no OST */
 
-/* A count that overflowed is MISSING. */
+/* A sum that overflowed, or that has an impossible part, is MISSING or NAN. */
 struct darshan_traffic {
     int64_t read_bytes, write_bytes;
     int64_t reads, writes, opens;

@@ -47,7 +47,9 @@ static struct run_interval interval_of(const struct darshan_log *log)
 {
     const double start_s = (double)log->start_s + (double)log->start_ns / 1e9;
     const double end_s = (double)log->end_s + (double)log->end_ns / 1e9;
-    return (struct run_interval){ start_s, log->end_s == MISSING ? HUGE_VAL : end_s };
+    return (struct run_interval){ start_s, log->end_s == MISSING
+                                               ? start_s + darshan_last_activity_s(log)
+                                               : end_s };
 }
 
 static int visit_log(struct request *req, const struct catalog_log *entry,
@@ -129,6 +131,8 @@ static int add_log_perf(void *context, const struct darshan_part *part, struct e
         struct darshan_perf *perf = &own->perf[module];
         if (darshan_perf_load(part->log, module, perf, err) < 0)
             return -1;
+        own->caveats[module] |= perf->caveats;
+        job->caveats[module] |= perf->caveats;
         struct darshan_combined_perf *sum = &job->perf[module];
         sum->read_bytes = darshan_add(sum->read_bytes, perf->read_bytes);
         sum->write_bytes = darshan_add(sum->write_bytes, perf->write_bytes);
@@ -189,6 +193,7 @@ static int add_log_totals(void *context, const struct darshan_part *part, struct
             job->totals[module] = arena_new(loader->arena, struct darshan_totals);
         if (darshan_each(part->log, module, add_to_totals, loader, err) < 0)
             return -1;
+        job->caveats[module] |= job->totals[module]->caveats;
     }
     return 0;
 }

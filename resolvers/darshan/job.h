@@ -35,7 +35,7 @@ struct darshan_part {
     const struct catalog_log *entry;
     const struct darshan_log *log;
     struct arena *arena;
-    struct run_interval interval; /* when it ran; the rest is zero */
+    struct run_interval interval; /* when it ran or, without an end, did I/O; the rest is zero */
 };
 
 typedef int darshan_part_visit(void *context, const struct darshan_part *part, struct error *err);

@@ -191,6 +191,10 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
     struct conditions c = { fs, summary->window };
     struct conditions_loader loader = { req, &c };
 
+    if (summary->no_window) {
+        c.no_traffic = c.no_mds = c.no_fullness = c.no_map = summary->no_window;
+        return c;
+    }
     /* A mount point that mount_to_fsname does not name. */
     if (*fs == '/') {
         c.no_traffic = c.no_mds = c.no_fullness = c.no_map =

@@ -4,6 +4,7 @@
 #include "common/out.h"
 #include "resolvers/darshan/slow_osts.h"
 #include "resolvers/summary/conditions.h"
+#include "resolvers/summary/progress.h"
 #include "resolvers/summary/umami.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@
 struct diagnosis_loader {
     struct request *req;
     const struct job *job;
+    struct job_progress progress;
     struct diagnosis_input input;
     struct catalog_logs readable;
 };
@@ -68,6 +70,9 @@ static void find_server_totals(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
     struct jobstats_usages usages = { 0 };
+    input->no_server_totals = job_progress_gap(&loader->progress);
+    if (input->no_server_totals)
+        return;
     struct error err;
     const int found = jobstats_of_job(loader->req, loader->job, &usages, &err);
     if (found < 0) {
@@ -111,7 +116,7 @@ static struct history find_history(const struct diagnosis_loader *loader)
     const struct quartiles *rates = &umami.standings[UMAMI_PERFORMANCE];
     const double rate = umami.runs.items[umami.runs.count - 1].values[UMAMI_PERFORMANCE];
     if (isnan(rate))
-        return (struct history){ "runs are compared by their POSIX I/O, and this one has none" };
+        return (struct history){ "runs are compared by their POSIX I/O, and this one has no rate" };
     if (rates->count < QUARTILES_MIN_HISTORY)
         return (struct history){ "too few runs of this program at this scale are on record" };
     return (struct history){
@@ -151,11 +156,9 @@ static void load_without_logs(struct diagnosis_loader *loader)
 static void load_input(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
-    struct window ran;
-    input->job_s = NAN;
-    if (job_window(loader->req, loader->job, &ran))
-        input->job_s =
-            (double)(loader->job->runtime_s > 0 ? loader->job->runtime_s : ran.end_s - ran.start_s);
+    const struct window ran = loader->progress.window;
+    input->job_s = loader->job->runtime_s > 0 ? (double)loader->job->runtime_s
+                                              : real_of(ran.end_s) - real_of(ran.start_s);
     find_logs(loader);
     if (!input->profile)
         load_without_logs(loader);
@@ -165,10 +168,9 @@ static void load_input(struct diagnosis_loader *loader)
 
 const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *job)
 {
-    /* A job that is known only from its logs has run and ended, even if they cannot say when. */
-    const bool is_logged = strcmp(job->provider, "darshan") == 0;
+    const struct job_progress progress = job_progress_of(req, job);
     struct diagnosis_loader loader = {
-        req, job, { job->start_s != MISSING || is_logged, job->end_s != MISSING || is_logged }
+        req, job, progress, { progress.may_have_run, progress.is_over }
     };
     if (loader.input.has_started)
         load_input(&loader);

@@ -1,9 +1,11 @@
 #include "resolvers/summary/job_summary.h"
 
+#include "resolvers/catalog/summary.h"
 #include "resolvers/jobs/redact.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/run_summary.h"
 #include "resolvers/sources/cray/topology.h"
+#include "resolvers/summary/progress.h"
 
 #include <math.h>
 
@@ -15,6 +17,7 @@ struct summary_builder {
     struct job_summary *summary;
     unsigned wanted;
     bool is_of_log;
+    struct job_progress progress; /* of a job that was given */
     bool has_looked_up_job;
     const char *log_failure; /* why the logs could not be listed or read, or NULL */
     struct error job_failure;
@@ -104,20 +107,29 @@ static bool has_logs(const struct summary_builder *builder)
     return builder->summary->logs.log_count > 0 && !builder->log_failure;
 }
 
+/* A program that never shut down ran for as long as its job or, if that is unknown, until its last
+ * I/O. */
+static int64_t end_of(const struct catalog_log *log, struct window job_ran)
+{
+    if (log->end_s != MISSING)
+        return log->end_s;
+    const double active_s = log->summary ? summary_last_activity_s(log->summary) : 0;
+    return MAX(job_ran.end_s, log->start_s + (int64_t)ceil(fmin(active_s, 365 * DAY_S)));
+}
+
 static struct window window_of(const struct summary_builder *builder)
 {
     const struct job_summary *summary = builder->summary;
-    struct window ran = { MISSING, MISSING }, window = { INT64_MAX, MISSING };
-    if (summary->job)
-        job_window(builder->req, summary->job, &ran);
+    const struct window ran = builder->progress.window;
+    struct window window = { INT64_MAX, MISSING };
 
-    /* Servers report late. A program that never shut down ran for as long as its job. */
+    /* Servers report late. */
     const int64_t lag_s = MAX(builder->req->config->lmt_timestep_ms / 1000, 1);
     for (size_t i = 0; i < summary->logs.log_count; i++) {
         const struct catalog_log *log = &summary->logs.logs[i];
         if (log->start_s == MISSING)
             return ran;
-        const int64_t end_s = MAX(log->end_s == MISSING ? ran.end_s : log->end_s, log->start_s);
+        const int64_t end_s = MAX(end_of(log, ran), log->start_s);
         window =
             (struct window){ MIN(window.start_s, log->start_s), MAX(window.end_s, end_s + lag_s) };
     }
@@ -208,10 +220,7 @@ static void find_logged_filesystems(struct summary_builder *builder)
 
 static int need_window(const struct summary_builder *builder, struct error *err)
 {
-    if (builder->summary->window.start_s != MISSING)
-        return 1;
-    return absent(err, builder->is_of_log ? "it is not known when the program ran"
-                                          : "the job has not started");
+    return builder->summary->no_window ? absent(err, "%s", builder->summary->no_window) : 1;
 }
 
 static int need_filesystem(const struct summary_builder *builder, struct error *err)
@@ -472,8 +481,14 @@ static void find_coverage(struct summary_builder *builder)
 static void note_caveats(const struct summary_builder *builder)
 {
     const struct job_summary *summary = builder->summary;
-    if (!builder->is_of_log && summary->job->start_s != MISSING && summary->job->end_s == MISSING)
+    if (!builder->is_of_log && builder->progress.may_have_run && !builder->progress.is_over)
         add_note(builder, "the job has not ended, so these are its figures so far");
+    if (summary_has(summary, SUMMARY_DARSHAN) && summary->darshan.end_s == MISSING)
+        add_note(builder,
+                 text_of(builder,
+                         "a log does not say when its program ended, so the window runs to %s",
+                         builder->progress.window.end_s == MISSING ? "its last I/O"
+                                                                   : "the end of the job"));
     const double missing = summary_has(summary, SUMMARY_SERIES) ? share_missing(summary) : 0;
     if (missing >= 0.005)
         add_note(builder, text_of(builder,
@@ -482,9 +497,20 @@ static void note_caveats(const struct summary_builder *builder)
                                   100 * missing));
 }
 
+static void find_window(struct summary_builder *builder)
+{
+    struct job_summary *summary = builder->summary;
+    builder->progress = summary->job ? job_progress_of(builder->req, summary->job)
+                                     : (struct job_progress){ .window = { MISSING, MISSING } };
+    summary->window = window_of(builder);
+    if (summary->window.start_s == MISSING || summary->window.end_s == MISSING)
+        summary->no_window = builder->is_of_log ? "it is not known when the program ran"
+                                                : job_progress_gap(&builder->progress);
+}
+
 static const struct job_summary *make(struct summary_builder *builder)
 {
-    builder->summary->window = window_of(builder);
+    find_window(builder);
     load_if_wanted(builder, SUMMARY_DARSHAN);
     if (has_logs(builder))
         find_logged_filesystems(builder);

@@ -49,8 +49,9 @@ struct job_summary {
     struct darshan_job logs; /* perhaps none; the readable ones have their `summary` */
 
     /* From the first log's start to lmt_timestep after the last one's end; without logs, the job's.
-     * Both ends are MISSING if it has not started. */
+     * An end that is unknown is MISSING, and `no_window` is then a clause that says why. */
     struct window window;
+    const char *no_window;
 
     struct summary_filesystems filesystems; /* heaviest first; none if unknown */
     const char *fs;                         /* the one that the parts below are about, or NULL */

@@ -94,13 +94,15 @@ static void put_biggest(struct record *record, const char *prefix,
                         const struct darshan_biggest *biggest)
 {
     const bool has_darshan = summary_has(record->summary, SUMMARY_DARSHAN);
-    begin(record, prefix, has_darshan && biggest->api);
+
+    /* A job that moved nothing has no biggest API or mount, but its bytes are known to be 0. */
+    begin(record, prefix, has_darshan && record->summary->darshan.has_io_module);
     put_text(record, "api", SUMMARY_NAME, biggest->api);
     put_int(record, "api_bytes", biggest->api_bytes);
     put_int(record, "api_files", biggest->api_records);
 
     const bool has_no_mount = biggest->mount && strcmp(biggest->mount, CATALOG_NO_MOUNT) == 0;
-    begin(record, prefix, has_darshan && biggest->mount);
+    record->has_part &= biggest->mount || !biggest->api;
     put_text(record, "fs", SUMMARY_FREE_TEXT, has_no_mount ? "_unknown" : biggest->mount);
     put_int(record, "fs_bytes", biggest->mount_bytes);
 }
@@ -122,9 +124,9 @@ static void put_darshan(struct record *record)
     const double bytes = real_of(figures->posix_bytes);
     begin(record, "darshan_", has_darshan && figures->has_posix);
     put_real(record, "total_gibs_posix", bytes / GIB);
-    record->has_part &= bytes > 0;
     put_real(record, "io_time", figures->posix_time_s);
-    put_real(record, "agg_perf_by_slowest_posix", ratio(bytes / MIB, figures->posix_time_s));
+    put_real(record, "agg_perf_by_slowest_posix",
+             darshan_mib_per_s(figures->posix_bytes, figures->posix_time_s));
 
     for (size_t i = 0; i < DARSHAN_SUMMED_COUNTERS; i++)
         put_counter(record, &darshan_summed_counters[i], &figures->counters[i]);

@@ -70,7 +70,8 @@ static const char *filesystem_of(struct request *req, const struct catalog_log *
     const struct job_summary *summary = job_summary_of_log(req, NULL, log, 0);
     struct darshan_biggest read, written;
     darshan_biggest_mounts(&summary->logs, &read, &written);
-    const char *mount = written.mount_bytes > read.mount_bytes ? written.mount : read.mount;
+    const char *mount =
+        (uint64_t)written.mount_bytes > (uint64_t)read.mount_bytes ? written.mount : read.mount;
     return summary->fs ? summary->fs : mount ? mount : "";
 }
 
@@ -150,8 +151,13 @@ static void add_notes(struct arena *arena, struct umami *umami, const struct job
         add_note(arena, umami, "grades",
                  arena_printf(arena, "they need %d earlier runs, and %zu were found",
                               QUARTILES_MIN_HISTORY, umami->runs.count - 1));
-    if (isnan(performance_of(own->logs.logs->summary)))
-        add_note(arena, umami, "performance", "the run moved no data through POSIX");
+    const struct catalog_log *log = own->logs.logs;
+    const bool has_moved_data =
+        (log->modules & DARSHAN_BIT(DARSHAN_POSIX)) && log->summary->posix_bytes != 0;
+    if (isnan(performance_of(log->summary)))
+        add_note(arena, umami, "performance",
+                 has_moved_data ? "the log's POSIX counters or timers are impossible"
+                                : "the run moved no data through POSIX");
     add_note(arena, umami, "coverage factor", own->coverage.reason);
     add_note(arena, umami, "server load", own->gaps[SUMMARY_SERIES]);
     add_note(arena, umami, "fullness", own->gaps[SUMMARY_FULLNESS]);

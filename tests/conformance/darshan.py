@@ -154,13 +154,15 @@ def check_counters(log):
         return
     with open(log.folder / "counters.csv", newline="") as table:
         rows = csv.reader(table)
-        expect(",".join(next(rows)), "module,rank,record_id,counter,value,mount,fs_type,log,file")
+        expect(",".join(next(rows)),
+               "module,rank,record_id,counter,value,mount,fs_type,log,file,caveats")
         for row, line in itertools.zip_longest(rows, reference):
             theirs = line.split("\t")
             name = "" if theirs[5] == "(null)" else theirs[5]
             if row[4] != theirs[4] or log.header["version"] == "3.20":
                 check_counter_value(log, row[3], row[4], theirs[4])
-            expect(row[:4] + row[5:], theirs[:4] + theirs[6:] + [log.path.name, name], log.path)
+            expect(row[:4] + row[5:9], theirs[:4] + theirs[6:] + [log.path.name, name], log.path)
+            expect("impossible" in row[9], False, log.path, row)
 
 
 def check_tables(log):

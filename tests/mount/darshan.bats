@@ -107,8 +107,7 @@ END
         same "$(cells $table.csv caveats)" partial
     done
     prints_nothing cells lustre.csv caveats
-    cat counters.csv >/dev/null
-    grep 'partial.darshan: POSIX (partial)' "$MNT/status/errors.log"
+    same "$(cells counters.csv module caveats | uniq | xargs)" "POSIX,partial LUSTRE,"
 }
 
 @test "a trace names the OSTs of each operation" {

@@ -6,6 +6,8 @@
  *   jobid=1 uid=1000 user=user01 pid=1 nprocs=4 start=1709640000 runtime=60 exe=/bin/app
  *   mount=/scratch compression=zlib (or bzip2, none) partial=0
  *   files=1 osts=4 read=0 write=1048576 (bytes of each file; each direction takes a second)
+ *   end=start+runtime
+ *   first_write=write first_write_s=1 (what the first file's record claims; these may be negative)
  *   segments=0 (DXT writes, spread over the ranks, on the first file)
  *   bins=0 (of a heatmap, in which each rank reads up to 4 KiB in each bin, at random, and the
  *   middle rank writes `write` in the middle bin) */
@@ -20,6 +22,7 @@ struct wishes {
     struct dw_job job;
     const char *user, *mount, *compression;
     int64_t pid, runtime_s, is_partial, files, osts, read_bytes, write_bytes, segments, bins;
+    int64_t first_write_bytes, first_write_s;
 };
 
 static bool take_wish(struct wishes *w, const char *argument)
@@ -28,6 +31,7 @@ static bool take_wish(struct wishes *w, const char *argument)
         const char *key;
         int64_t *number;
         const char **text;
+        bool may_be_negative;
     } keys[] = {
         { "jobid=", &w->job.jobid },
         { "uid=", &w->job.uid },
@@ -42,6 +46,9 @@ static bool take_wish(struct wishes *w, const char *argument)
         { "read=", &w->read_bytes },
         { "write=", &w->write_bytes },
         { "segments=", &w->segments },
+        { "end=", &w->job.end_s, .may_be_negative = true },
+        { "first_write=", &w->first_write_bytes, .may_be_negative = true },
+        { "first_write_s=", &w->first_write_s, .may_be_negative = true },
         { "user=", NULL, &w->user },
         { "exe=", NULL, &w->job.command },
         { "mount=", NULL, &w->mount },
@@ -52,7 +59,8 @@ static bool take_wish(struct wishes *w, const char *argument)
         if (!slice_eat(&value, keys[i].key))
             continue;
         if (keys[i].number)
-            return slice_to_i64(value, keys[i].number) && *keys[i].number >= 0;
+            return slice_to_i64(value, keys[i].number) &&
+                   (*keys[i].number >= 0 || keys[i].may_be_negative);
         *keys[i].text = argument + strlen(keys[i].key);
         return true;
     }
@@ -79,7 +87,7 @@ static uint64_t name_file(struct darshan_writer *writer, const struct wishes *w,
 
 static void add_file(struct darshan_writer *writer, const struct wishes *w, int64_t file)
 {
-    const struct dw_posix record = dw_posix_of(&(struct dw_activity){
+    struct dw_posix record = dw_posix_of(&(struct dw_activity){
         .id = name_file(writer, w, file),
         .rank = file % w->job.nprocs,
         .read = w->read_bytes ? (struct dw_transfer){ w->read_bytes, MIB, 1, 2, 1 }
@@ -87,6 +95,10 @@ static void add_file(struct darshan_writer *writer, const struct wishes *w, int6
         .write = w->write_bytes ? (struct dw_transfer){ w->write_bytes, MIB, 2, 3, 1 }
                                 : (struct dw_transfer){ 0 },
     });
+    if (file == 0 && w->first_write_bytes != MISSING)
+        record.bytes_written = w->first_write_bytes;
+    if (file == 0 && w->first_write_s != MISSING)
+        record.timers.write_s = (double)w->first_write_s;
     darshan_writer_posix(writer, &record);
     if (w->osts)
         darshan_writer_lustre(writer, record.id, record.rank, MIB, &(int64_t){ file % w->osts }, 1);
@@ -161,6 +173,7 @@ int main(int argc, char **argv)
                  .uid = 1000,
                  .nprocs = 4,
                  .start_s = 1709640000,
+                 .end_s = MISSING,
                  .command = "/bin/app" },
         .user = "user01",
         .mount = "/scratch",
@@ -170,6 +183,8 @@ int main(int argc, char **argv)
         .files = 1,
         .osts = 4,
         .write_bytes = MIB,
+        .first_write_bytes = MISSING,
+        .first_write_s = MISSING,
     };
     bool is_understood = argc >= 2 && argv[argc - 1][0];
     for (int i = 1; is_understood && i < argc - 1; i++)
@@ -179,7 +194,8 @@ int main(int argc, char **argv)
         return 2;
     }
     zone_use(NULL);
-    w.job.end_s = w.job.start_s + w.runtime_s;
+    if (w.job.end_s == MISSING)
+        w.job.end_s = w.job.start_s + w.runtime_s;
     w.job.mounts = arena_printf(&arena, "lustre\t%s", w.mount);
 
     struct error err;

@@ -18,7 +18,7 @@ struct table {
 
     const struct darshan_part *part;
     struct darshan_names names;
-    uint32_t caveats;
+    uint32_t caveats;          /* of the module */
     struct csv_run head, tail; /* what a record's rows start and end with */
 };
 
@@ -75,6 +75,11 @@ static void put_location(const struct table *table, struct csv *csv,
         put_object_id(csv, record);
     else
         csv_text(csv, !name && record->module == DARSHAN_BGQ ? "darshan-bgq-record" : name);
+}
+
+static uint32_t caveats_of(const struct table *table, const struct darshan_record *record)
+{
+    return table->caveats | darshan_record_caveats(record);
 }
 
 /* Values. */
@@ -249,7 +254,14 @@ static int put_counter_rows(void *context, const struct darshan_record *record, 
     csv_text(head, darshan_modules[record->module].name);
     csv_int(head, record->rank);
     csv_u64(head, record->id);
-    put_location(table, csv_run_start(&table->tail, table->view->arena), record);
+    struct csv *tail = csv_run_start(&table->tail, table->view->arena);
+    put_location(table, tail, record);
+
+    /* A module that had no space for any record has no rows of its own to say so. */
+    const struct darshan_log *log = table->part->log;
+    const bool lacks_module = log->partial & ~log->modules & LISTED_MODULES;
+    darshan_csv_caveats(tail, caveats_of(table, record) |
+                                  (lacks_module ? DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL) : 0));
 
     if (record->module == DARSHAN_LUSTRE)
         put_layout_rows(table, &record->layout);
@@ -258,17 +270,6 @@ static int put_counter_rows(void *context, const struct darshan_record *record, 
     else
         put_field_rows(table, record);
     return out_check(table->csv->out, err);
-}
-
-/* These rows are darshan-parser's and have no cell for caveats, so errors.log gets those that do
- * not show in the values themselves. */
-static void note_caveats(const struct table *table, enum darshan_module module)
-{
-    for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
-        if ((table->caveats & DARSHAN_BIT(i)) && i != DARSHAN_CAVEAT_NEGATIVE_TIMERS)
-            request_note(table->view->req, "%s: %s (%s): %s", table->part->log->name,
-                         darshan_modules[module].name, darshan_caveats[i].key,
-                         darshan_caveats[i].meaning);
 }
 
 static int put_log(void *context, const struct darshan_part *part, struct error *err)
@@ -282,8 +283,6 @@ static int put_log(void *context, const struct darshan_part *part, struct error 
     while (left) {
         const enum darshan_module module = darshan_take(&left);
         table->caveats = log->regions[module].caveats;
-        if (table->put_record == put_counter_rows)
-            note_caveats(table, module);
         if (darshan_each(log, module, table->put_record, table, err) < 0)
             return -1;
     }
@@ -306,7 +305,7 @@ static int counters_csv(struct view *view, struct csv *csv, struct error *err)
 static int end_record_row(const struct table *table, const struct darshan_record *record,
                           struct error *err)
 {
-    darshan_csv_caveats(table->csv, table->caveats);
+    darshan_csv_caveats(table->csv, caveats_of(table, record));
     put_location(table, table->csv, record);
     csv_end_row(table->csv);
     return out_check(table->csv->out, err);
@@ -383,6 +382,7 @@ static const struct column counter_columns[] = {
     { "counter", "Darshan's name for it" },
     { "value", "-1 if it was not measured; empty if Darshan is known to have garbled it" },
     LOCATION_COLUMNS,
+    DARSHAN_CAVEATS_COLUMN,
     { 0 },
 };
 

@@ -34,7 +34,7 @@ void darshan_csv_numbers(struct csv *csv, const int64_t *numbers, size_t count);
 
 /* clang-format off */
 #define DARSHAN_CAVEATS_COLUMN \
-    { "caveats", "reasons to doubt the row, such as `partial`; header.json explains each" }
+    { "caveats", "reasons to doubt the row, such as `partial`; the manual explains each" }
 #define DARSHAN_LOG_COLUMN { "log", "the log's name" }
 #define DARSHAN_RANK_COLUMN { "rank", "the rank, or -1 for a record merged over all ranks" }
 #define DARSHAN_RECORD_COLUMN { "record_id", "Darshan's hash of the name" }

@@ -69,8 +69,18 @@ static int heatmap_csv(struct view *view, struct csv *csv, struct error *err)
 
 /* dxt.csv */
 
-static void put_segment(const struct table *table, const struct darshan_layout *layout,
-                        const struct darshan_segment *segment)
+static uint32_t caveats_of(const struct table *table, const struct darshan_record *record,
+                           const struct darshan_segment *segment)
+{
+    const double start_s = darshan_time(record, segment->start_s);
+    const double length_s = darshan_time(record, segment->end_s - start_s);
+    return table->part->log->regions[record->module].caveats |
+           (segment->length < 0 || segment->offset < -1 ? DARSHAN_BAD_COUNTS : 0) |
+           (isnan(length_s) ? DARSHAN_BAD_TIMES : 0);
+}
+
+static void put_segment(const struct table *table, const struct darshan_record *record,
+                        const struct darshan_layout *layout, const struct darshan_segment *segment)
 {
     struct csv *csv = table->csv;
     csv_run_put(csv, &table->head);
@@ -88,6 +98,7 @@ static void put_segment(const struct table *table, const struct darshan_layout *
     darshan_csv_numbers(
         csv, table->osts,
         layout ? darshan_osts_at(layout, segment->offset, segment->length, table->osts) : 0);
+    darshan_csv_caveats(csv, caveats_of(table, record, segment));
     csv_run_put(csv, &table->tail);
     csv_end_row(csv);
 }
@@ -99,7 +110,6 @@ static void start_trace(struct table *table, const struct darshan_record *record
     csv_int(head, record->rank);
     csv_u64(head, record->id);
     struct csv *tail = csv_run_start(&table->tail, table->arena);
-    darshan_csv_caveats(tail, table->part->log->regions[record->module].caveats);
     csv_text(tail, record->trace.host);
     csv_text(tail, table->part->entry->name);
     csv_text(tail, darshan_name(&table->names, record->id));
@@ -116,7 +126,7 @@ static int put_trace(struct table *table, struct darshan_records *records,
     struct darshan_segment segment;
     int more;
     while ((more = darshan_next_segment(records, &segment, err)) > 0) {
-        put_segment(table, layout, &segment);
+        put_segment(table, record, layout, &segment);
         if (out_check(table->csv->out, err) < 0)
             return -1;
     }

@@ -3,6 +3,7 @@
 #include "resolvers/darshan/files.h"
 #include "resolvers/summary/diagnosis.h"
 #include "resolvers/summary/job_summary.h"
+#include "resolvers/summary/progress.h"
 
 #define HEAVIEST_SHOWN 10
 #define SLOWEST_SHOWN 5
@@ -287,14 +288,14 @@ static void put_traffic(const struct report *report, const struct job_summary *s
 
 static void put_filesystem(const struct report *report, const struct job_summary *summary)
 {
-    const bool has_started = summary->window.start_s != MISSING;
     html_heading(report->out, "filesystem",
                  arena_printf(report->arena, "The file system%s%s during the job",
                               summary->fs ? " " : "", summary->fs ? summary->fs : ""));
-    if (!has_started || !summary->fs) {
+    if (summary->no_window || !summary->fs) {
         report_omit(report, "this part",
-                    has_started ? "nothing tells which of the site's file systems the job used"
-                                : "the job has not started");
+                    summary->no_window
+                        ? summary->no_window
+                        : "nothing tells which of the site's file systems the job used");
         return;
     }
     put_share(report, &summary->coverage);
@@ -317,9 +318,9 @@ static int job_report(struct view *view, struct out *out, struct error *err)
     const char *title =
         arena_printf(view->arena, "Job %s%s%s", job->id, diagnosis->program ? ": " : "",
                      shortened(view->arena, diagnosis->program, 60));
-    struct window window;
+    const struct job_progress progress = job_progress_of(view->req, job);
     html_begin(out, title,
-               job_window(view->req, job, &window) ? window_text(view->arena, window) : NULL);
+               job_progress_gap(&progress) ? NULL : window_text(view->arena, progress.window));
     put_diagnosis(&report, diagnosis);
     put_facts(&report, summary, diagnosis);
     put_logs(&report, summary);

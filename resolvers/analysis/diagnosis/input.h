@@ -49,7 +49,7 @@ struct history {
 
 struct diagnosis_input {
     bool has_started, is_over;
-    double job_s; /* the scheduler's run time, so far */
+    double job_s; /* the scheduler's run time, so far; NAN if it is unknown */
 
     const struct profile *profile; /* NULL if no log could be read */
     const char *no_logs;           /* why `profile` is NULL, as a clause */

@@ -37,7 +37,7 @@ struct log_reader {
     VEC(struct mount_totals) mounts;
     uint32_t *mount_indexes; /* indexes plus one; the last is for names on no mount */
     int64_t read_bytes, write_bytes;
-    bool has_bad_timers;
+    uint32_t caveats; /* of the records */
 };
 
 /* MPI-IO comes first, so that the others know which files lie under it. */
@@ -49,9 +49,12 @@ static double valid_s(double time_s)
     return time_s > 0 && time_s < MAX_TIMER_S ? time_s : 0;
 }
 
+/* The record's figures with 0 for those that are unknown, which `caveats` tells of. */
 static struct darshan_io valid_io(const struct darshan_record *record)
 {
     struct darshan_io io = darshan_io_of(record);
+    io.read_bytes = MAX(io.read_bytes, 0);
+    io.write_bytes = MAX(io.write_bytes, 0);
     io.read_time_s = valid_s(io.read_time_s);
     io.write_time_s = valid_s(io.write_time_s);
     io.meta_time_s = valid_s(io.meta_time_s);
@@ -102,13 +105,13 @@ static int64_t ranks_of(const struct log_reader *r, const struct darshan_record 
 static int add_to_layer(struct log_reader *r, struct layer *layer,
                         const struct darshan_record *record, struct error *err)
 {
-    const struct darshan_io raw = darshan_io_of(record), io = valid_io(record);
-    r->has_bad_timers |= summed_s(&raw) != summed_s(&io) || raw.time_s != io.time_s;
+    const struct darshan_io io = valid_io(record);
+    r->caveats |= io.caveats;
     if (record->rank != DARSHAN_SHARED) {
         layer->own_data_s += io.read_time_s + io.write_time_s;
         layer->own_meta_s += io.meta_time_s;
     }
-    return darshan_perf_add(r->arena, &layer->sum, record, err);
+    return darshan_perf_add(r->arena, &layer->sum, &io, err);
 }
 
 static void count_mpiio(struct file_totals *file, const union darshan_value *values, int64_t ranks)
@@ -252,8 +255,9 @@ static void weigh_ranks(struct mount_totals *on_mount, const struct weighted_rec
 static void weigh_traffic(struct log_reader *r, struct fs_profile *fs,
                           const struct weighted_record *w)
 {
-    r->read_bytes = darshan_add(r->read_bytes, w->io.read_bytes);
-    r->write_bytes = darshan_add(r->write_bytes, w->io.write_bytes);
+    const struct darshan_io io = w->io.caveats ? darshan_io_of(w->record) : w->io;
+    r->read_bytes = darshan_add(r->read_bytes, io.read_bytes);
+    r->write_bytes = darshan_add(r->write_bytes, io.write_bytes);
     fs->write_s += w->weight * w->io.write_time_s;
     fs->meta_s += w->meta_weight * w->io.meta_time_s;
     fs->summed_meta_s += w->io.meta_time_s;
@@ -280,6 +284,8 @@ static int weigh_record(void *context, const struct darshan_record *record,
     }
     if (!is_mpiio || !file->has_lower)
         weigh_traffic(r, fs, &w);
+    if (w.io.caveats & DARSHAN_BAD_COUNTS)
+        return 0;
     if (is_mpiio)
         costs_of_mpiio(fs, &w);
     else
@@ -361,7 +367,8 @@ static void merge_mounts(struct log_reader *r, struct run_interval ran)
     double io_s = 0;
     vec_each(const struct mount_totals, on_mount, &r->mounts)
         io_s += on_mount->fs.io_s;
-    const double run_s = valid_s(r->log->run_time_s) > 0 ? r->log->run_time_s : io_s;
+    const double run_s =
+        valid_s(r->log->run_time_s) > 0 ? r->log->run_time_s : fmax(ran.end_s - ran.start_s, io_s);
     vec_each(struct mount_totals, on_mount, &r->mounts) {
         if (io_s > run_s)
             scale_times(&on_mount->fs, run_s / io_s);
@@ -421,7 +428,9 @@ int profile_add(struct profile *profile, const struct darshan_log *log, struct r
     profile->write_bytes = darshan_add(profile->write_bytes, r.write_bytes);
     profile->modules |= log->modules;
     profile->partial |= log->partial;
-    profile->has_bad_timers |= r.has_bad_timers;
+    profile->logs_without_end += log->end_s == MISSING;
+    profile->has_bad_counts |= (r.caveats & DARSHAN_BAD_COUNTS) != 0;
+    profile->has_bad_timers |= (r.caveats & DARSHAN_BAD_TIMES) != 0;
     for (size_t i = 0; i < COUNT_OF(io_modules); i++)
         profile->caveats |= log->regions[io_modules[i]].caveats;
     return darshan_each(log, DARSHAN_LUSTRE, merge_layout, &r, err);

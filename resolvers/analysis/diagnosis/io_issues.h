@@ -102,6 +102,8 @@ struct profile {
     int64_t processes; /* the most of any log */
     int64_t read_bytes, write_bytes;
     uint32_t modules, partial, caveats;
+    int64_t logs_without_end;           /* whose run counts up to their last I/O */
+    bool has_bad_counts;                /* negative ones; such records get no costs */
     bool has_bad_timers;                /* negative or absurd ones, which count as 0 */
     double run_s, io_s;                 /* after profile_finish() */
     VEC(struct fs_profile) filesystems; /* profile_finish() puts the most time first */

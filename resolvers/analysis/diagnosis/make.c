@@ -248,6 +248,13 @@ static void add_log_caveats(struct diagnosis_builder *b)
         add_caveat(
             b, "bad_timers",
             "Some timers in the log are negative or absurd, so the times here may be too low.");
+    if (profile->has_bad_counts)
+        add_caveat(b, darshan_caveats[DARSHAN_CAVEAT_IMPOSSIBLE_COUNTS].key,
+                   "Some counters in the log are negative, so those records were not checked.");
+    if (profile->logs_without_end)
+        add_caveat(b, "no_end",
+                   "A log does not say when its program ended, as happens if it is killed. Its run "
+                   "is counted up to its last I/O, so I/O's share may be too high.");
     if (!input->is_over)
         add_caveat(b, "running",
                    "The job is still running, and only programs that have ended are in this.");
@@ -282,8 +289,10 @@ static bool describe_profile(struct diagnosis_builder *b)
     d->io_s = profile->io_s;
     d->io_pct = d->run_s > 0 ? 100 * d->io_s / d->run_s : 0;
     const char *share = d->io_pct < 1 ? "under 1%" : phrase(b, "%.0f%%", d->io_pct);
-    d->overview = phrase(b, "It %s. I/O took %s of its %s (%s).", traffic_text(b),
-                         human_roughly(d->io_s).text, human_roughly(d->run_s).text, share);
+    d->overview =
+        phrase(b, "It %s. I/O took %s%s of its %s%s (%s).", traffic_text(b),
+               profile->has_bad_timers ? "at least " : "", human_roughly(d->io_s).text,
+               profile->logs_without_end ? "first " : "", human_roughly(d->run_s).text, share);
     add_log_caveats(b);
     add_release_caveats(b);
     return profile_has_little_io(profile);
@@ -352,7 +361,7 @@ static void conclude_from_findings(struct diagnosis_builder *b)
                         : phrase(b, "%zu findings, worst first. Their costs can overlap.", count));
     else if (count)
         set_verdict(d, "causes_found", "No cause is certain, but this may have slowed it.");
-    else if (!b->input->profile || b->input->unreadable_logs)
+    else if (!b->input->profile || b->input->unreadable_logs || b->input->profile->has_bad_counts)
         set_verdict(d, "unknown",
                     "Nothing stands out, but too little could be checked to call it healthy.");
     else
