@@ -414,6 +414,42 @@ static void perf_goes_by_the_slowest_rank(UNUSED void **state)
     assert_true(perf_of(&out).total_bytes == MISSING);
 }
 
+static void an_impossible_value_in_any_record_spoils_only_its_own_sums(UNUSED void **state)
+{
+    for (uint64_t round = 1; round <= 200; round++) {
+        uint64_t seed = round;
+        struct out out = out_to_memory(&memory);
+        int64_t sum = 0;
+        uint32_t caveats = 0;
+        for (int64_t id = 1; id <= 6; id++) {
+            const bool bad_bytes = random_below(&seed, 8) == 0,
+                       bad_time = random_below(&seed, 8) == 0;
+            const int64_t bytes = 1 + (int64_t)random_below(&seed, 1000);
+            const double wrong_s[] = { -3, NAN, HUGE_VAL, 1.7e9 };
+            put_stdio(&out, id, (int64_t)random_below(&seed, 5) - 1, bad_bytes ? -bytes : bytes,
+                      bad_time ? wrong_s[random_below(&seed, COUNT_OF(wrong_s))] : 1);
+            sum += bytes;
+            caveats |= (bad_bytes ? DARSHAN_BAD_COUNTS : 0) | (bad_time ? DARSHAN_BAD_TIMES : 0);
+        }
+        const struct darshan_perf perf = perf_of(&out);
+        assert_numbers(LIST(perf.caveats, perf.read_bytes, perf.write_bytes, !!isnan(perf.time_s),
+                            !!isnan(perf.mib_per_s)),
+                       LIST(caveats, 0, caveats & DARSHAN_BAD_COUNTS ? MISSING : sum,
+                            !!(caveats & DARSHAN_BAD_TIMES), !!caveats));
+    }
+}
+
+static void a_negative_rank_shows_through_the_sum_of_a_shared_record(UNUSED void **state)
+{
+    int64_t fields[STDIO_FIELD_COUNT] = { 1, DARSHAN_SHARED };
+    fields[STDIO_BYTES_WRITTEN] = MIB;
+    fields[STDIO_SLOWEST_RANK_BYTES] = -4096;
+    struct out out = out_to_memory(&memory);
+    put_words(&out, false, fields, COUNT_OF(fields));
+    const struct darshan_perf perf = perf_of(&out);
+    assert_numbers(LIST(perf.read_bytes, perf.write_bytes), LIST(0, MISSING));
+}
+
 static struct slice random_stdio(int count)
 {
     struct out out = out_to_memory(&memory);
@@ -525,6 +561,8 @@ int main(void)
         TEST(counts_and_ranks_are_not_trusted),
         TEST(a_region_may_not_inflate_without_end),
         TEST(perf_goes_by_the_slowest_rank),
+        TEST(an_impossible_value_in_any_record_spoils_only_its_own_sums),
+        TEST(a_negative_rank_shows_through_the_sum_of_a_shared_record),
         TEST(how_a_region_is_packed_changes_nothing),
         TEST(cut_and_flipped_logs_fail_cleanly),
     };
