@@ -46,17 +46,20 @@ add_layer(common PkgConfig::libarchive ZLIB::ZLIB deflate Threads::Threads m)
 add_layer(cache common PkgConfig::sqlite3)
 add_layer(connectors common BZip2::BZip2 PkgConfig::sqlite3)
 add_layer(resolvers connectors cache PkgConfig::pcre2)
-add_layer(fs resolvers PkgConfig::fuse3)
+add_layer(fs resolvers)
 add_layer(demo common BZip2::BZip2 PkgConfig::sqlite3)
 
 use_optional(connectors HDF5 connectors/hdf5/no_hdf5.c connectors/hdf5/*.c)
 use_optional(connectors MYSQL connectors/sql/no_mysql.c connectors/sql/mysql.c)
 use_optional(connectors CURL connectors/http/no_curl.c connectors/http/curl.c)
 use_optional(resolvers YAML resolvers/config/no_yaml.c resolvers/config/value_yaml.c)
+use_optional(fs FUSE fs/mount/no_fuse.c fs/mount/daemon.c fs/mount/operations.c fs/mount/pending.c
+             fs/mount/preflight.c fs/mount/session.c)
 use_optional(demo HDF5 demo/no_hdf5.c demo/hdf5_*.c)
 
 add_executable(tokiofs fs/main.c)
 target_link_libraries(tokiofs fs)
+target_compile_definitions(tokiofs PRIVATE TOKIOFS_WITH="${with}" TOKIOFS_WITHOUT="${without}")
 add_executable(tokiofs-demo demo/main.c)
 target_link_libraries(tokiofs-demo demo)
 

@@ -99,7 +99,8 @@ int main(int argc, char **argv)
     if (slice_is(verb, "--help") || slice_is(verb, "-h"))
         return help_print(NULL);
     if (slice_is(verb, "--version") || slice_is(verb, "-V"))
-        return puts("tokiofs " TOKIOFS_VERSION) < 0;
+        return puts("tokiofs " TOKIOFS_VERSION "\nwith: " TOKIOFS_WITH
+                    "\nwithout: " TOKIOFS_WITHOUT) < 0;
 
     for (size_t i = 0; commands[i]; i++)
         if (slice_is(verb, commands[i]->name))

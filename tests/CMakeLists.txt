@@ -1,3 +1,6 @@
+if(NOT FUSE_TARGET)
+    message(FATAL_ERROR "The tests need FUSE")
+endif()
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 # Each C file in these folders is a program: unit/foo.c becomes build/tests/unit/foo.

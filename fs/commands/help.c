@@ -34,9 +34,10 @@ static void write_overview(struct out *out)
                    commands[i]->doc);
     out_char(out, '\n');
     write_flags(out, site_flags);
-    write_flags(out, (const struct flag[]){ { "help", 'h', NULL, "this text, or a command's own" },
-                                            { "version", 'V', NULL, "the version" },
-                                            { 0 } });
+    write_flags(out, (const struct flag[]){
+                         { "help", 'h', NULL, "this text, or a command's own" },
+                         { "version", 'V', NULL, "the version, and the optional libraries" },
+                         { 0 } });
     out_str(out, "\nWithout -c, the config is the first of $TOKIOFS_CONFIG, $PYTOKIO_CONFIG,\n"
                  "$XDG_CONFIG_HOME/tokiofs/tokiofs.conf and /etc/tokiofs.conf.\n"
                  "The exit status is 0, 1 on failure, or 2 on misuse.\n");

@@ -114,8 +114,8 @@ void man_write_program(struct out *out)
                 "errors.log or in status/errors.log, and `tokiofs cat` prints it." });
     write_commands(out);
     SECTION(out, "OPTIONS",
-            { NULL, "`tokiofs --version` prints the version. Every command takes `--help`, "
-                    "and all that read a site take:" });
+            { NULL, "`tokiofs --version` prints the version, and which optional libraries this "
+                    "build has. Every command takes `--help`, and all that read a site take:" });
     write_flags(out, site_flags);
     SECTION(out, "SIGNALS",
             { "`SIGHUP`", "A mount reloads its config, and keeps the old one if the new is bad." },

@@ -1,5 +1,7 @@
 #include "fs/mount/daemon.h"
 
+#include "fs/mount/requests.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

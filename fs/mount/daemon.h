@@ -9,32 +9,8 @@
  */
 #pragma once
 
-#define FUSE_USE_VERSION 35
-
 #include "fs/mount/access.h"
 #include "fs/mount/listing_cache.h"
-
-#include <fuse_lowlevel.h>
-
-enum request_kind {
-    WANTS_ENTRY,
-    WANTS_ATTRIBUTES,
-    WANTS_TARGET,
-    WANTS_FILE,
-    WANTS_FOLDER,
-};
-
-/* One of the kernel's requests, unanswered. */
-struct waiter {
-    fuse_req_t req;
-    enum request_kind kind;
-    pid_t thread;
-    int64_t since_ms;
-    bool was_interrupted;
-    struct pending_question *pending;
-    LIST_ENTRY(waiter) of_question;
-    LIST_ENTRY(waiter) of_daemon;
-};
 
 struct daemon {
     struct config *config;
@@ -57,8 +33,6 @@ struct daemon {
     int64_t waiters_checked_ms;
 };
 
-/* daemon.c */
-
 /* Serves `session` until it is unmounted or a signal ends it. Blocks the signals that it handles,
  * so call daemon_block_signals() before mounting, or one could arrive in between. */
 int daemon_run(struct daemon *daemon, struct error *err);
@@ -67,22 +41,3 @@ void daemon_block_signals(void);
 /* One line for /status/errors.log, the daemon's own log and, while `owner` has the job, that job's
  * errors.log. `code` is 0 for a warning. */
 void daemon_log(struct daemon *daemon, const char *path, uid_t owner, int code, const char *text);
-
-/* operations.c */
-
-extern const struct fuse_lowlevel_ops operations;
-
-/* Answers a request from what `node` holds now. `listing` is for WANTS_FOLDER. */
-void operation_finish(struct daemon *daemon, fuse_req_t req, enum request_kind kind,
-                      struct node *node, struct slice listing);
-void operations_close_all(struct daemon *daemon);
-
-/* pending.c */
-
-/* Makes `req` wait for the answer to a question about `node`, asking it unless it is in flight. */
-void pending_join(struct daemon *daemon, struct node *node, enum question_kind question,
-                  fuse_req_t req, enum request_kind kind);
-
-/* Fails waiters that have a stop signal pending, and answers slow lookups provisionally. */
-void pending_check_waiters(struct daemon *daemon);
-void pending_cancel_all(struct daemon *daemon);

@@ -1,5 +1,5 @@
 #include "fs/mount/caller.h"
-#include "fs/mount/daemon.h"
+#include "fs/mount/requests.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "fs/mount/caller.h"
-#include "fs/mount/daemon.h"
+#include "fs/mount/requests.h"
 
 /* The kernel holds a lock on the name during a LOOKUP, and a second process that waits behind it
  * ignores even SIGKILL. So a slow one is answered provisionally, and GETATTR does the waiting. */

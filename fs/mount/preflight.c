@@ -1,5 +1,6 @@
 #include "fs/mount/preflight.h"
 
+#include "fs/mount/apparmor.h"
 #include "fs/mount/session.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/files/check.h"
@@ -80,6 +81,40 @@ static void check_proc(struct checkup *checkup)
                    gid && exempts_group ? name : "");
 }
 
+/* The mount point of tokiofs.service, which this line of its settings would change:
+ * FOLDER="/mnt/tokio" */
+static const char *service_folder(struct arena *arena)
+{
+    const char *folder = "/tokio";
+    FILE *file = fopen("/etc/default/tokiofs", "re");
+    if (!file)
+        return folder;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
+        struct slice value = slice_trim(slice_of(line));
+        if (!slice_eat(&value, "FOLDER="))
+            continue;
+        if (slice_starts(value, "\"") || slice_starts(value, "'"))
+            value = slice_from(slice_head(value, value.size - 1), 1);
+        slice_eat_end(&value, "/");
+        folder = slice_dup(arena, value);
+    }
+    fclose(file);
+    return folder;
+}
+
+/* `check` is given no mount point, so it tries that of the system's unit or of the user's. */
+static void check_apparmor(struct checkup *checkup, bool is_for_sharing)
+{
+    struct arena *arena = checkup->req->arena;
+    if (geteuid() == 0 || (!is_for_sharing && !getenv("HOME")))
+        return;
+    const char *dir =
+        is_for_sharing ? service_folder(arena) : arena_printf(arena, "%s/tokio", getenv("HOME"));
+    if (apparmor_forbids(dir))
+        checkup_report(checkup, NULL, SOURCE_WARNING, "a mount on %s would fail: %s", dir,
+                       apparmor_advice(arena, dir));
+}
+
 static void check_group(struct checkup *checkup, const char *key, const char *name)
 {
     gid_t gid;
@@ -114,6 +149,7 @@ void preflight_check(struct checkup *checkup)
     const bool is_for_sharing = config->support_group || config->publish_everything;
     const size_t before = checkup->findings.count;
     check_fuse(checkup);
+    check_apparmor(checkup, is_for_sharing);
     if (is_for_sharing)
         check_sharing(checkup);
     if (checkup->findings.count == before)

@@ -1,6 +1,8 @@
 #include "fs/mount/session.h"
 
 #include "common/subprocess.h"
+#include "fs/mount/apparmor.h"
+#include "fs/mount/requests.h"
 
 #include <fcntl.h>
 #include <linux/fuse.h>
@@ -104,10 +106,12 @@ static void allow_parallel_lookups(UNUSED struct fuse_session *session)
 
 #endif
 
-static const char *mount_advice(const struct daemon *daemon)
+static const char *mount_advice(struct arena *arena, const struct daemon *daemon, const char *dir)
 {
     if (access("/dev/fuse", R_OK | W_OK) < 0)
         return "/dev/fuse is not to be had here; `tokiofs cat` and `tokiofs ls` need no mount";
+    if (geteuid() != 0 && access(dir, W_OK) == 0 && apparmor_forbids(dir))
+        return apparmor_advice(arena, dir);
     if (daemon->is_shared && geteuid() != 0)
         return "the folder must be yours to write, and allow_other needs the line user_allow_other "
                "in /etc/fuse.conf";
@@ -136,7 +140,8 @@ int session_start(struct daemon *daemon, const char *dir, const struct names *op
         return fail(err, EINVAL, "FUSE does not take those mount options");
     if (fuse_session_mount(daemon->session, dir) != 0) {
         fuse_session_destroy(daemon->session);
-        return fail(err, EIO, "cannot mount on %s: %s", dir, mount_advice(daemon));
+        AUTO_ARENA struct arena arena = { 0 };
+        return fail(err, EIO, "cannot mount on %s: %s", dir, mount_advice(&arena, daemon, dir));
     }
     allow_parallel_lookups(daemon->session);
     return 0;

@@ -2,13 +2,14 @@
 # A build without any of the optional libraries.
 
 load ../helpers
+load answers
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     cmake -S "$ROOT" -B build -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O0 -DTOKIOFS_WERROR=ON \
-        -DTOKIOFS_WITH_{HDF5,MYSQL,CURL,YAML}=OFF
+        -DTOKIOFS_WITH_{FUSE,HDF5,MYSQL,CURL,YAML}=OFF
     cmake --build build -j "$(nproc)" --target tokiofs tokiofs-demo
-    build/tokiofs-demo --end 2024-03-06 --days 1 --jobs-per-day 4 --step 300 site
+    build/tokiofs-demo "${SMALL_SITE[@]}" site
 }
 
 setup() {
@@ -24,17 +25,28 @@ read_with() {
 @test "the programs link none of the optional libraries" {
     objdump -p build/tokiofs build/tokiofs-demo >headers
     grep -q 'NEEDED.*sqlite' headers
-    run -1 grep -E 'NEEDED.*(hdf5|mariadb|mysql|curl|yaml)' headers
+    run -1 grep -E 'NEEDED.*(fuse|hdf5|mariadb|mysql|curl|yaml)' headers
 }
 
-@test "a Darshan log and the servers' traffic read as in the full build" {
-    local job path
-    job=$(jq -r 'first(.jobs[] | select(.logs > 0)).jobid' site/story.json)
-    for path in "jobs/$job/darshan/perf.json" fs/scratch/2024-03-05/series/datatargets/readbytes.csv; do
-        build/tokiofs cat -c site/tokiofs.conf "$path" >small
-        TOKIOFS_CACHE_DIR=$PWD/full-cache "$TOKIOFS" cat -c site/tokiofs.conf "$path" >full
-        same_bytes small full
-    done
+@test "--version lists what a build has and lacks" {
+    same "$(build/tokiofs --version | sed 1d)" $'with: none\nwithout: FUSE HDF5 MySQL curl YAML'
+    same "$("$TOKIOFS" --version | sed 1d)" $'with: FUSE HDF5 MySQL curl YAML\nwithout: none'
+}
+
+@test "it gives the same answers as the full build" {
+    same_answers build/tokiofs site/tokiofs.conf
+}
+
+@test "without FUSE, mount says so, and check, warm and snapshot work" {
+    local job config=(-c site/tokiofs.conf)
+    job=$(jq -r .roles.slow_ost site/story.json)
+    fails_with 'this build has no FUSE' build/tokiofs mount "${config[@]}" "$BATS_TEST_TMPDIR"
+    run -0 build/tokiofs check "${config[@]}"
+    contains "$(tr -s ' ' <<<"$output")" 'warning mount this build has no FUSE'
+    build/tokiofs warm "${config[@]}" --when 2024-03-05
+    build/tokiofs snapshot "${config[@]}" --job "$job" saved
+    run -0 build/tokiofs cat -c saved/tokiofs.conf "jobs/$job/diagnosis.txt"
+    contains "$output" 'OST000e was slow'
 }
 
 @test "reading or writing HDF5 says that the build has none" {
@@ -61,6 +73,6 @@ read_with() {
     local configure=(cmake -S "$ROOT" -B other-build)
     run -0 "${configure[@]}" -DCMAKE_DISABLE_FIND_PACKAGE_HDF5=ON
     contains "$output" 'This build will have no HDF5'
-    lacks "$output" 'will have no CURL'
+    lacks "$output" 'will have no curl'
     fails_with 'HDF5' "${configure[@]}" -DTOKIOFS_WITH_HDF5=ON
 }

@@ -14,7 +14,7 @@ setup() {
     run -0 "$TOKIOFS" ls --help
     contains "$output" "-R, --recursive"
     run -0 "$TOKIOFS" --version
-    [[ $output =~ ^tokiofs\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
+    [[ ${lines[0]} =~ ^tokiofs\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
     for words in "" frobnicate cat "cat -x a" "cat --nope a" "ls -c" "mount a b" "help nothing"; do
         # shellcheck disable=SC2086 # several words
         run -2 "$TOKIOFS" $words
