@@ -3,6 +3,10 @@
 
 set(scripts ${PROJECT_SOURCE_DIR}/mount-scripts)
 
+# The installed programs remember where their libraries are, unless those are all the system's own.
+if(CMAKE_PREFIX_PATH OR DEFINED ENV{CMAKE_PREFIX_PATH} OR DEFINED ENV{PKG_CONFIG_PATH})
+    set_target_properties(tokiofs tokiofs-demo PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 install(TARGETS tokiofs tokiofs-demo)
 install(PROGRAMS ${scripts}/tokiofs-collect TYPE BIN)
 install(PROGRAMS ${scripts}/demo TYPE BIN RENAME tokiofs-try)
@@ -19,7 +23,8 @@ install(FILES ${scripts}/tokiofs-user.service DESTINATION lib/systemd/user RENAM
 install(FILES ${scripts}/tokiofs.sysusers DESTINATION lib/sysusers.d RENAME tokiofs.conf)
 install(FILES ${scripts}/tokiofs.tmpfiles DESTINATION lib/tmpfiles.d RENAME tokiofs.conf)
 
-install(FILES README.md tokiofs.conf TYPE DOC OPTIONAL)
+install(FILES README.md tokiofs.conf TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright) # Debian's name for it
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY ${scripts}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples FILES_MATCHING
         REGEX "\\.(autofs|cron|fstab|sbatch)$")
@@ -60,8 +65,11 @@ install(FILES ${manual}/completion DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-com
 
 # Packages: cpack -G DEB, cpack -G RPM, and cpack --config CPackSourceConfig.cmake.
 
-set(CPACK_PACKAGE_CONTACT unknown CACHE STRING "Who answers for the packages: Name <address>")
-set(CPACK_PACKAGE_VENDOR unknown)
+# Debian requires an address. The default is one that cannot exist.
+set(CPACK_PACKAGE_CONTACT "The tokiofs authors <nobody@tokiofs.invalid>"
+    CACHE STRING "Who answers for the packages: Name <address>")
+set(CPACK_PACKAGE_VENDOR "The tokiofs authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "I/O telemetry of an HPC centre as ordinary files")
 set(CPACK_PACKAGE_DESCRIPTION
     "A FUSE file system that shows Darshan logs, scheduler records and the\n"
     "monitoring of parallel file systems as CSV, JSON, text and pictures.")
@@ -76,6 +84,14 @@ set(hooks ${PROJECT_BINARY_DIR}/hooks)
 configure_file(cmake/package/after-install ${hooks}/postinst COPYONLY)
 configure_file(cmake/package/before-removal ${hooks}/prerm COPYONLY)
 
+# Debian also requires a changelog, in this form.
+string(TIMESTAMP today "%a, %d %b %Y 00:00:00 +0000" UTC)
+configure_file(cmake/package/changelog ${manual}/changelog @ONLY)
+add_custom_command(OUTPUT ${manual}/changelog.gz COMMAND gzip -9n < ${manual}/changelog > ${manual}/changelog.gz
+                   DEPENDS ${manual}/changelog VERBATIM)
+target_sources(manual PRIVATE ${manual}/changelog.gz)
+install(FILES ${manual}/changelog.gz TYPE DOC)
+
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
@@ -85,6 +101,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${hooks}/postinst ${hooks}/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_LICENSE BSD-3-Clause)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
 set(CPACK_PACKAGE_RELOCATABLE OFF)
@@ -100,6 +117,7 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
 string(REGEX REPLACE "[][+.*()^$?|\\]" "\\\\\\0" top ${PROJECT_SOURCE_DIR})
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME tokiofs-${PROJECT_VERSION})
-set(CPACK_SOURCE_IGNORE_FILES "^${top}/(\\.git|build[^/]*|mnt|site)(/|$)" "/(__pycache__|\\.mypy_cache)/")
+set(CPACK_SOURCE_IGNORE_FILES "^${top}/(\\.git|build[^/]*|mnt|site|tokiofs-[^/]*\\.tar\\.xz)(/|$)"
+    "/(__pycache__|\\.mypy_cache)/")
 
 include(CPack)

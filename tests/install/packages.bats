@@ -99,12 +99,19 @@ unit_value() {
     same "$(inside stat -c '%U %a' /var/cache/tokiofs)" "tokiofs 700"
 }
 
+@test "the .deb carries the licence, and lintian finds no error in it" {
+    need_program lintian
+    inside cmp /usr/share/doc/tokiofs/copyright clone/LICENSE
+    lintian --allow-root --fail-on error packages/tokiofs_*.deb
+}
+
 @test "the .rpm has the .deb's files, and the source archive has the checkout's" {
     need_program rpmbuild
     cpack --config clone/build/CPackConfig.cmake -G RPM -B packages -D CPACK_RPM_COMPRESSION_TYPE=gzip
     same_bytes <(rpm -qlvp packages/tokiofs-*.rpm | awk '!/^d|build-id/ { print $9 }' | sort) \
         <(dpkg-deb -c packages/tokiofs_*.deb | awk '!/^d/ { print substr($6, 2) }' | sort)
     rpm -qRp packages/tokiofs-*.rpm | grep -x fuse3
+    same "$(rpm -qp --qf '%{LICENSE}' packages/tokiofs-*.rpm)" BSD-3-Clause
 
     cpack --config clone/build/CPackSourceConfig.cmake -B packages
     same_bytes <(tar -tf packages/tokiofs-*.tar.gz | grep -v '/$' | cut -d / -f 2- | sort) \
