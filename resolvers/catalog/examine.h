@@ -2,29 +2,7 @@
  * file, so nothing about it is trusted. Safe in threads. */
 #pragma once
 
-#include "resolvers/catalog/store.h"
-
-/* An open folder, with the facts needed to judge the files in it. */
-struct log_folder {
-    int fd;
-    const char *path;
-    uid_t root_owner; /* the owner of the log root */
-    bool is_open_to_all;
-    int64_t day; /* of a dated folder, or MISSING */
-};
-
-/* Opens the folder at `path`, following symlinks only in its first `trusted_length` bytes, and sets
- * all of `dir` but the day. -1 with errno. */
-int log_folder_open(struct log_folder *dir, const char *path, size_t trusted_length);
-void log_folder_close(struct log_folder *dir);
-#define AUTO_LOG_FOLDER CLEANUP(log_folder_close)
-
-/* Whether `owner` is trusted to hold other users' logs, as in a copied archive. */
-bool is_trusted_owner(uid_t owner, uid_t root_owner);
-
-/* Fails for the errno of opening `path`. For EACCES it says which permission is lacking, going by
- * `st`, which may be NULL. */
-int fail_to_open(const char *path, const struct stat *st, struct error *err);
+#include "resolvers/catalog/open.h"
 
 /* 1 with the file's row in `log`, as store_put_log() takes it, and its status; 0 if no regular file
  * has that name. Only an outage fails: any other failure becomes the log's `problem`. */
