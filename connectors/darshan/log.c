@@ -2,6 +2,7 @@
 
 #include "common/out.h"
 #include "connectors/darshan/header.h"
+#include "connectors/darshan/unpack.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -62,6 +63,16 @@ static struct darshan_log *open_file(struct arena *arena, struct darshan_file *f
     log->size_bytes = size;
     log->file = file;
 
+    /* Darshan 2 has the same magic number, after a version such as "2.06". */
+    if (darshan_has_magic(file->head) && slice_starts(file->head, "2.")) {
+        error_set(err, EIO,
+                  "%s: is a Darshan 2 log (format %s), and only Darshan 3's can be read; use the "
+                  "darshan-parser of a 2.x release",
+                  name, error_quote(slice_head(file->head, strlen("2.06"))).text);
+        darshan_close(&log);
+        return NULL;
+    }
+
     struct darshan_extent job;
     const struct darshan_format *format = darshan_read_header(arena, log, &job, err);
     if (format && darshan_read_run(arena, log, format, job, err) == 0)
@@ -97,6 +108,11 @@ struct darshan_log *darshan_open(struct arena *arena, int fd, const char *name, 
         free(file);
         return NULL;
     }
+    if (darshan_is_compressed(file->head)) {
+        free(file);
+        file = darshan_unpack(take_fd(&owned), st.st_size, name, err);
+        return file ? open_file(arena, file, (int64_t)file->head.size, name, err) : NULL;
+    }
     file->fd = take_fd(&owned);
     return open_file(arena, file, st.st_size, name, err);
 }
@@ -111,6 +127,17 @@ struct darshan_log *darshan_open_memory(struct arena *arena, struct slice bytes,
     return open_file(arena, file, (int64_t)bytes.size, name, err);
 }
 
+struct darshan_log *darshan_open_start(struct arena *arena, struct slice start, int64_t file_bytes,
+                                       const char *name, struct error *err)
+{
+    struct darshan_file *file = new_file(0, name, err);
+    if (!file)
+        return NULL;
+    file->head = start;
+    file->packed_bytes = file_bytes;
+    return open_file(arena, file, INT64_MAX, name, err);
+}
+
 void darshan_close(struct darshan_log **log)
 {
     if (*log && (*log)->file) {
@@ -123,6 +150,9 @@ void darshan_close(struct darshan_log **log)
 
 int darshan_check_whole(const struct darshan_log *log, struct error *err)
 {
+    if (log->file->packed_bytes)
+        return darshan_check_unpacked_size(log->name, log->file->packed_bytes,
+                                           log->file->declared_size, err);
     if (log->file->declared_size <= (uint64_t)log->size_bytes)
         return 0;
     return fail(err, EIO, "%s: is cut short: it has %" PRId64 " of %" PRIu64 " bytes", log->name,

@@ -86,12 +86,17 @@ struct darshan_log {
 bool darshan_has_magic(struct slice head);
 
 /* Takes over `fd`, even on failure. The log lives in `arena`. `name` starts each message, so
- * mark a path with error_path(). */
+ * mark a path with error_path(). A compressed file is unpacked into memory; see unpack.h. */
 struct darshan_log *darshan_open(struct arena *arena, int fd, const char *name, struct error *err);
 
 /* `bytes` must last until the log is closed. */
 struct darshan_log *darshan_open_memory(struct arena *arena, struct slice bytes, const char *name,
                                         struct error *err);
+
+/* From what darshan_unpack_start() gave of a file of `file_bytes`. Names and records cannot be
+ * read, and darshan_check_whole() only holds the size in the header to the limit. */
+struct darshan_log *darshan_open_start(struct arena *arena, struct slice start, int64_t file_bytes,
+                                       const char *name, struct error *err);
 
 /* Lets go of the file; accepts NULL. The members above last as long as the arena. */
 void darshan_close(struct darshan_log **log);

@@ -76,6 +76,8 @@ int region_open(struct region *region, const struct darshan_log *log, struct dar
         in->input = slice_head(head, extent.size);
     else
         in->unread = extent;
+    if (in->unread.size > 0 && log->file->packed_bytes)
+        return region_fail(region, err, EIO, "is too long");
     return 0;
 }
 

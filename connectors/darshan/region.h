@@ -7,10 +7,11 @@
 #include <endian.h>
 
 struct darshan_file {
-    int fd;            /* -1 if `head` is all of it */
+    int fd;            /* -1 if there is only `head` */
     struct slice head; /* the file's first bytes, which for most logs are all of them */
     struct darshan_extent names;
     uint64_t declared_size; /* where the last region ends */
+    int64_t packed_bytes;   /* the size of a compressed file of which `head` is the start, or 0 */
     char storage[];
 };
 

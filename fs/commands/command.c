@@ -16,7 +16,8 @@ const struct command *const commands[] = {
 
 const struct flag site_flags[] = {
     { "config", 'c', "FILE", "the site's config, in place of the search for one" },
-    { "darshan", 0, "DIR", "a folder of Darshan logs, searched recursively; needs no config" },
+    { "darshan", 0, "FILE_OR_DIR",
+      "a Darshan log, or a folder to search for logs; needs no config" },
     { 0 },
 };
 

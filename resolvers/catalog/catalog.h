@@ -68,7 +68,7 @@ struct catalog_summary {
 };
 
 struct catalog_log {
-    const char *name;   /* the file's; among a job's logs a repeated one gets "~2", "~3"... */
+    const char *name;   /* the file's, less ".gz"; in a job a repeated one gets "~2", "~3"... */
     const char *path;   /* NULL if the log is known only from an index file */
     const char *system; /* its key in darshan_log_dirs, or NULL */
     int64_t size_bytes;
@@ -100,12 +100,16 @@ struct catalog_log {
     int64_t arrived_ns; /* the file's ctime, which its owner cannot set */
     uint64_t fingerprint;
     uint64_t digest;         /* of the contents; 0 if they were not read */
+    uint64_t start_digest;   /* of a large log's start, which is a compressed one's `digest` */
     size_t trusted_length;   /* of the part of `path` in which symlinks are followed */
     bool is_dated;           /* `filed_s` is good to a day */
     bool is_settled;         /* an unchanged fingerprint proves that the row is still right */
     bool has_trusted_owner;  /* the file's owner may hold copies of others' logs */
     bool has_unchecked_user; /* the user database failed; not stored in the index */
     bool is_refused;         /* an untrusted owner's file names another uid */
+    bool is_compressed;
+    bool is_link;       /* `path` is a symlink, and the facts about the file are its target's */
+    bool is_configured; /* the config names the file itself, and not a folder above it */
 };
 struct catalog_logs VEC_OF(struct catalog_log);
 
@@ -158,7 +162,7 @@ int catalog_find_job(struct request *req, const struct catalog_query *query,
  * name as `system` only if it is. */
 bool catalog_has_system(const struct config *config, const char *name);
 
-/* A descriptor for the log, which the caller closes. Follows no symlink below the log folder, and
+/* A descriptor for the log, which the caller closes. Follows symlinks as symlink.h says, and
  * fails if the file is not the one that was indexed, or has a `problem`. */
 int catalog_open(struct request *req, const struct catalog_log *log, struct error *err);
 

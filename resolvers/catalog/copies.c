@@ -42,8 +42,8 @@ struct copy {
 static int preference(const struct copy *copy)
 {
     const struct catalog_log *log = copy->log;
-    return 16 * !log->problem + 8 * !!log->path + 4 * !!log->digest + 2 * copy->is_standard +
-           !!log->system;
+    return 64 * !log->problem + 32 * !!log->path + 16 * !!log->digest + 8 * !log->is_compressed +
+           4 * copy->is_standard + 2 * !log->is_link + !!log->system;
 }
 
 static int best_first(const void *a, const void *b)
@@ -77,11 +77,19 @@ static struct slice join(struct arena *arena, struct slice numbers, const char *
     return (struct slice){ key, size };
 }
 
+static size_t same_digest(struct copy_index *seen, const struct catalog_log *log, uint64_t digest,
+                          size_t at)
+{
+    const int64_t key[] = { log->uid, log->jobid, log->start_s, (int64_t)digest };
+    const bool is_known = digest && !log->problem;
+    return is_known ? map_intern(&seen->arena, &seen->by_contents, SLICE_OF_OBJECT(key), at) : at;
+}
+
+/* Compressed copies come later, and a large one is known only by its start. */
 static size_t same_contents(struct copy_index *seen, const struct catalog_log *log, size_t at)
 {
-    const int64_t key[] = { log->uid, log->jobid, log->start_s, (int64_t)log->digest };
-    const bool is_known = log->digest && !log->problem;
-    return is_known ? map_intern(&seen->arena, &seen->by_contents, SLICE_OF_OBJECT(key), at) : at;
+    same_digest(seen, log, log->start_digest, at);
+    return same_digest(seen, log, log->digest, at);
 }
 
 /* Two files may share a name that a user chose, but not one with Darshan's random number in it. */

@@ -4,7 +4,7 @@
 
 #include "resolvers/catalog/open.h"
 
-/* 1 with the file's row in `log`, as store_put_log() takes it, and its status; 0 if no regular file
- * has that name. Only an outage fails: any other failure becomes the log's `problem`. */
+/* 1 with the file's row in `log`, as store_put_log() takes it, and its status or its target's; 0 if
+ * it is gone or a folder. Only an outage fails: any other failure becomes the log's `problem`. */
 int examine_file(struct arena *arena, const struct log_folder *dir, const char *name,
                  struct catalog_log *log, struct stat *st, struct error *err);

@@ -266,5 +266,10 @@ int folder_reread_files(struct catalog *catalog, int64_t id, const struct names 
         return found == 0 ? drop_missing_folder(catalog, &folder, err) : -1;
     vec_each(const char *const, name, names)
         *vec_push(&listing.arena, &listing.files) = (struct listed_file){ .name = *name };
-    return listing_examine(&listing, err);
+    if (listing_examine(&listing, err) < 0)
+        return -1;
+
+    /* A log that is gone may have been renamed or compressed, and its job must not go without. */
+    int64_t unlimited = INT64_MAX;
+    return listing.has_lost_file ? folder_read(catalog, &folder, &unlimited, err) : 0;
 }

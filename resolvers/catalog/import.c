@@ -229,6 +229,8 @@ static int read_header(struct import *import, struct entry *entry, struct error 
     read_texts(import, log);
     if (log->start_s != MISSING)
         log->filed_s = log->start_s;
+    if (log->end_s == 0 || (log->end_s != MISSING && log->end_s < log->start_s))
+        log->end_s = log->walltime_s = MISSING; /* the program never shut down */
     if (!window_holds(CATALOG_ALL_TIME, log->end_s))
         log->end_s = MISSING;
     if (!log->name || !window_holds(CATALOG_ALL_TIME, log->filed_s))

@@ -1,11 +1,11 @@
 #include "resolvers/catalog/listing.h"
 
 #include "common/directory.h"
+#include "common/kernel.h"
 #include "common/parallel.h"
-#include "connectors/darshan/filename.h"
+#include "connectors/darshan/suffix.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/vfs.h>
 
 enum {
@@ -29,9 +29,28 @@ static int fail_on_folder(const struct catalog_folder *folder, struct error *err
     struct stat st;
     const bool has_status = stat(folder->path, &st) == 0;
     errno = cause;
-    if (cause == ENOTDIR && folder->depth == 0 && !folder->root->is_template)
-        return fail(err, EIO, "%s: not a folder", error_path(folder->path).text);
     return path_is_absent(errno) ? 0 : fail_to_open(folder->path, has_status ? &st : NULL, err);
+}
+
+/* A file that the config names is treated as a folder with that one file in it. Its owner is
+ * trusted like a folder's, unless it only matched a template, as anyone's file may. */
+static int open_one_file(struct listing *listing, struct error *err)
+{
+    const struct catalog_folder *folder = listing->folder;
+    struct log_folder *dir = &listing->dir;
+    struct slice parent, name;
+    struct stat st;
+    if (!slice_cut_last(slice_of(folder->path), "/", &parent, &name) ||
+        log_folder_open(dir, slice_dup(&listing->arena, parent), parent.size) < 0 ||
+        stat(folder->path, &st) < 0)
+        return fail_on_folder(folder, err);
+    dir->only_name = name.data;
+    dir->must_be_log = !folder->root->is_template;
+    if (dir->must_be_log)
+        dir->root_owner = st.st_uid;
+    if (!request_mtime_is_fresh(listing->catalog->req, &st))
+        listing->fingerprint = catalog_fingerprint(&st);
+    return 1;
 }
 
 int listing_open(struct listing *listing, struct error *err)
@@ -40,9 +59,10 @@ int listing_open(struct listing *listing, struct error *err)
     if (folder->depth > CATALOG_MAX_DEPTH)
         return fail(err, EFBIG, "%s: more than %d folders deep", error_path(folder->path).text,
                     CATALOG_MAX_DEPTH);
-    if (log_folder_open(&listing->dir, folder->path, folder->trusted_length) < 0)
-        return fail_on_folder(folder, err);
-    return 1;
+    if (log_folder_open(&listing->dir, folder->path, folder->trusted_length) == 0)
+        return 1;
+    return errno == ENOTDIR && folder->depth == 0 ? open_one_file(listing, err)
+                                                  : fail_on_folder(folder, err);
 }
 
 static DIR *open_directory(const struct log_folder *dir)
@@ -90,7 +110,16 @@ static void add_child(struct listing *listing, const char *name)
 /* Names with a leading dot are snapshots, or copies that rsync has yet to finish. */
 static bool is_ignored(const char *name)
 {
-    return name[0] == '.' || slice_ends(slice_of(name), DARSHAN_PARTIAL_SUFFIX);
+    return name[0] == '.' && !darshan_is_named_log(slice_of(name));
+}
+
+static void add_file(struct listing *listing, const char *name, ino_t inode, bool is_link)
+{
+    *vec_push(&listing->arena, &listing->files) = (struct listed_file){
+        .name = arena_strdup(&listing->arena, name),
+        .inode = (int64_t)inode,
+        .is_link = is_link,
+    };
 }
 
 static void add_entry(struct listing *listing, const struct dirent *entry)
@@ -103,11 +132,9 @@ static void add_entry(struct listing *listing, const struct dirent *entry)
 
     if (type == DT_DIR)
         add_child(listing, entry->d_name);
-    else if (type == DT_REG || type == DT_UNKNOWN)
-        *vec_push(&listing->arena, &listing->files) = (struct listed_file){
-            .name = arena_strdup(&listing->arena, entry->d_name),
-            .inode = (int64_t)entry->d_ino,
-        };
+    else if (type == DT_REG || type == DT_LNK || type == DT_UNKNOWN ||
+             darshan_is_named_log(slice_of(entry->d_name)))
+        add_file(listing, entry->d_name, entry->d_ino, type == DT_LNK);
 }
 
 static int by_name(const void *a, const void *b)
@@ -134,8 +161,15 @@ static int read_entries(struct listing *listing, DIR *directory, struct error *e
 
 int listing_scan(struct listing *listing, struct error *err)
 {
-    AUTO_DIR DIR *directory = open_directory(&listing->dir);
     struct stat st;
+    const char *only_name = listing->dir.only_name;
+    if (only_name) {
+        if (fstatat(listing->dir.fd, only_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            return fail_on_folder(listing->folder, err);
+        add_file(listing, only_name, st.st_ino, S_ISLNK(st.st_mode));
+        return 1;
+    }
+    AUTO_DIR DIR *directory = open_directory(&listing->dir);
     if (!directory || fstat(dirfd(directory), &st) < 0)
         return fail_on_folder(listing->folder, err);
     if (is_ours(listing, &st))
@@ -152,12 +186,13 @@ bool folder_may_have_logs(const struct catalog_folder *folder)
 {
     AUTO_LOG_FOLDER struct log_folder dir = { .fd = -1 };
     if (log_folder_open(&dir, folder->path, folder->trusted_length) < 0)
-        return !path_is_absent(errno);
+        return !path_is_absent(errno) ||
+               (errno == ENOTDIR && darshan_is_named_log(slice_of(folder->path)));
     AUTO_DIR DIR *directory = open_directory(&dir);
     if (!directory)
         return true;
     for (const struct dirent *entry; (entry = readdir(directory));)
-        if (!is_ignored(entry->d_name) && slice_ends(slice_of(entry->d_name), DARSHAN_SUFFIX))
+        if (entry->d_name[0] != '.' && darshan_is_named_log(slice_of(entry->d_name)))
             return true;
     return false;
 }
@@ -195,9 +230,9 @@ int listing_compare(struct listing *listing, struct error *err)
             continue;
         }
         struct listed_file file = files[next++];
-        if (sqlite3_column_int(row, 3) && file.inode == column_int(row, 1))
+        if (sqlite3_column_int(row, 3) && (file.is_link || file.inode == column_int(row, 1)))
             file.fingerprint = (uint64_t)sqlite3_column_int64(row, 2);
-        if (!file.fingerprint || count <= CATALOG_SMALL_FOLDER)
+        if (!file.fingerprint || file.is_link || count <= CATALOG_SMALL_FOLDER)
             files[kept++] = file;
     }
     while (next < count)
@@ -241,7 +276,7 @@ static int examine_one(void *context, size_t index, size_t thread, struct error 
     struct examined_file *examined = &batch->examined[index];
 
     if (file->fingerprint &&
-        fstatat(dir->fd, file->name, &examined->st, AT_SYMLINK_NOFOLLOW) == 0 &&
+        fstatat(dir->fd, file->name, &examined->st, file->is_link ? 0 : AT_SYMLINK_NOFOLLOW) == 0 &&
         catalog_fingerprint(&examined->st) == file->fingerprint)
         return 0;
     const int found =
@@ -254,6 +289,7 @@ static int write_examined(struct listing *listing, const char *name, struct exam
                           struct error *err)
 {
     const struct catalog_folder *folder = listing->folder;
+    listing->has_lost_file |= examined->kind == GONE;
     if (examined->kind != READ)
         return examined->kind == GONE ? store_drop_log(listing->catalog, folder->id, name, err) : 0;
 

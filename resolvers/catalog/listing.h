@@ -9,6 +9,7 @@ struct listed_file {
     const char *name;
     int64_t inode;
     uint64_t fingerprint; /* of a row that is right if the file still has it; else 0 */
+    bool is_link;
 };
 
 struct listing {
@@ -21,6 +22,7 @@ struct listing {
     VEC(struct listed_file) files;
     struct catalog_folders children;
     bool is_folder_error; /* a failure was the folder's, and not the database's */
+    bool has_lost_file;   /* one of `files` was gone when it was examined */
 };
 
 struct listing listing_of(struct catalog *catalog, const struct catalog_folder *folder);

@@ -1,5 +1,6 @@
 /* Loads logs from the index, and reads again those whose files have changed. */
 #include "common/parallel.h"
+#include "resolvers/catalog/open.h"
 #include "resolvers/catalog/refresh.h"
 
 enum {
@@ -16,8 +17,8 @@ struct file_checks {
 static int stat_log(void *context, size_t index, UNUSED size_t thread, UNUSED struct error *err)
 {
     const struct file_checks *checks = context;
-    const char *path = checks->logs[index].path;
-    if (!path || lstat(path, &checks->statuses[index]) < 0)
+    const struct catalog_log *log = &checks->logs[index];
+    if (!log->path || !log_stat(log, &checks->statuses[index]))
         checks->statuses[index].st_mode = 0;
     return 0;
 }
@@ -59,7 +60,7 @@ static int reread_changed(struct catalog *catalog, struct file_checks checks, si
     for (size_t i = 0; i < count; i++) {
         const struct catalog_log *log = &checks.logs[i];
         if (!is_current(log, &checks.statuses[i]))
-            names_add(&scratch, &changed, log->name);
+            names_add(&scratch, &changed, catalog_base_name(log->path));
         if (changed.count == 0 || (i + 1 < count && log[1].folder == log->folder))
             continue;
         if (folder_reread_files(catalog, log->folder, &changed, err) < 0)

@@ -1,7 +1,9 @@
 #include "resolvers/catalog/open.h"
 
+#include "common/kernel.h"
+#include "resolvers/catalog/symlink.h"
+
 #include <linux/capability.h>
-#include <linux/openat2.h>
 #include <sys/syscall.h>
 
 /* Goes down from `fd`, which it takes over. */
@@ -22,13 +24,19 @@ static int descend(int fd, struct slice path)
     return fd;
 }
 
-int log_folder_open(struct log_folder *dir, const char *path, size_t trusted_length)
+static int open_root(struct slice path)
 {
     AUTO_ARENA struct arena scratch = { 0 };
+    return open(path.size ? slice_dup(&scratch, path) : "/", OPEN_FOLDER);
+}
+
+int log_folder_open(struct log_folder *dir, const char *path, size_t trusted_length)
+{
     const struct slice whole = slice_of(path);
     struct stat st;
     dir->path = path;
-    dir->fd = open(slice_dup(&scratch, slice_head(whole, trusted_length)), OPEN_FOLDER);
+    dir->trusted_length = trusted_length;
+    dir->fd = open_root(slice_head(whole, trusted_length));
     if (dir->fd < 0 || fstat(dir->fd, &st) < 0)
         return -1;
     dir->root_owner = st.st_uid;
@@ -84,11 +92,10 @@ int fail_to_open(const char *path, const struct stat *st, struct error *err)
  * of it, such as a sandbox's refusal, is confirmed by opening each folder in turn. */
 static int open_below(const char *path, size_t trusted_length)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
     struct slice folder = { 0 }, name = { 0 };
     slice_cut_last(slice_of(path), "/", &folder, &name);
     const struct slice trusted = slice_head(folder, trusted_length);
-    const int root = open(slice_dup(&scratch, trusted), OPEN_FOLDER);
+    const int root = open_root(trusted);
 
     const struct open_how how = { .flags = OPEN_FILE, .resolve = RESOLVE_NO_SYMLINKS };
     const long fd =
@@ -101,6 +108,25 @@ static int open_below(const char *path, size_t trusted_length)
     return parent < 0 ? -1 : openat(parent, name.data, OPEN_FILE);
 }
 
+static int open_log(const struct catalog_log *log, struct stat *st, struct error *err)
+{
+    AUTO_CLOSE int fd = open_below(log->path, log->trusted_length);
+    if (fd < 0 || fstat(fd, st) < 0)
+        return fail_errno(err, "%s", error_path(log->path).text);
+    return take_fd(&fd);
+}
+
+static int open_linked_log(const struct catalog_log *log, struct stat *st, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    AUTO_LOG_FOLDER struct log_folder dir = { .fd = -1 };
+    const char *name = catalog_base_name(log->path);
+    const struct slice folder = { log->path, (size_t)(name - log->path) - 1 };
+    if (log_folder_open(&dir, slice_dup(&scratch, folder), log->trusted_length) < 0)
+        return fail_errno(err, "%s", error_path(log->path).text);
+    return symlink_open(dir.fd, name, error_path(log->path).text, st, err);
+}
+
 int catalog_open_file(const struct catalog_log *log, struct error *err)
 {
     if (log->problem)
@@ -109,14 +135,21 @@ int catalog_open_file(const struct catalog_log *log, struct error *err)
         return fail(err, ENOENT, "%s: only an index file tells of this log",
                     error_private(log->name).text);
 
-    AUTO_CLOSE int fd = open_below(log->path, log->trusted_length);
-    struct stat st;
-    if (fd < 0 || fstat(fd, &st) < 0)
-        return fail_errno(err, "%s", error_path(log->path).text);
+    struct stat st = { 0 };
+    AUTO_CLOSE int fd = (log->is_link ? open_linked_log : open_log)(log, &st, err);
+    if (fd < 0)
+        return -1;
     if (!S_ISREG(st.st_mode) || catalog_fingerprint(&st) != log->fingerprint)
         return fail(err, EIO, "%s: changed while it was being read; try again",
                     error_path(log->path).text);
     return take_fd(&fd);
+}
+
+bool log_stat(const struct catalog_log *log, struct stat *st)
+{
+    if (!log->is_link)
+        return lstat(log->path, st) == 0;
+    return stat(log->path, st) == 0 && catalog_fingerprint(st) == log->fingerprint;
 }
 
 int catalog_open(struct request *req, const struct catalog_log *log, struct error *err)
@@ -125,7 +158,7 @@ int catalog_open(struct request *req, const struct catalog_log *log, struct erro
         if (request_enter(req, &darshan_source, log->system, log->path, err) < 0)
             return -1;
         struct stat st;
-        request_depend(req, &darshan_source, log->path, stat(log->path, &st) == 0 ? &st : NULL);
+        request_depend(req, &darshan_source, log->path, log_stat(log, &st) ? &st : NULL);
     }
     return catalog_open_file(log, err);
 }

@@ -67,6 +67,11 @@ static int take_layout(void *context, const struct darshan_record *record, UNUSE
     return 0;
 }
 
+static int64_t share_of(int64_t bytes, size_t osts)
+{
+    return bytes == MISSING ? MISSING : bytes / (int64_t)osts;
+}
+
 static int take_bytes(void *context, const struct darshan_record *record, UNUSED struct error *err)
 {
     const struct log_reader *reader = context;
@@ -75,8 +80,8 @@ static int take_bytes(void *context, const struct darshan_record *record, UNUSED
         return 0;
     const struct darshan_io io = darshan_io_of(record);
     struct catalog_ost_use *use = reader->use;
-    use->read_bytes = darshan_add(use->read_bytes, io.read_bytes / (int64_t)osts);
-    use->write_bytes = darshan_add(use->write_bytes, io.write_bytes / (int64_t)osts);
+    use->read_bytes = darshan_add(use->read_bytes, share_of(io.read_bytes, osts));
+    use->write_bytes = darshan_add(use->write_bytes, share_of(io.write_bytes, osts));
     return 0;
 }
 

@@ -11,6 +11,7 @@ enum {
     FOLDER_COST = 4, /* in entries */
 
     STATS_PER_PROGRESS_REPORT = 128,
+    SKIPPED_FILES_NOTED = 3,
 };
 
 struct sweep {
@@ -42,11 +43,10 @@ static int expand_template(struct catalog *catalog, struct sweep *sweep, struct 
         return -1;
     vec_each(const struct dated_file, file, &found) {
         const bool is_dated = file->start_s != MISSING && names_a_day(root->template.pattern);
-        if (root->is_index || S_ISDIR(file->status.st_mode))
-            *vec_push(&sweep->arena, &sweep->tops) = (struct catalog_folder){
-                .path = file->path,
-                .day = is_dated ? day_of(file->start_s) : MISSING,
-            };
+        *vec_push(&sweep->arena, &sweep->tops) = (struct catalog_folder){
+            .path = file->path,
+            .day = is_dated ? day_of(file->start_s) : MISSING,
+        };
     }
     return 0;
 }
@@ -230,6 +230,23 @@ static int check_folders(struct catalog *catalog, const struct catalog_root *roo
     return more < 0 ? -1 : is_whole;
 }
 
+static int note_skipped(struct catalog *catalog, const struct catalog_root *root,
+                        struct day_span days, struct error *err)
+{
+    sqlite3_stmt *query =
+        index_query(catalog->index,
+                    "SELECT logs.problem FROM logs INDEXED BY skipped_files CROSS JOIN folders"
+                    " ON folders.id = folder WHERE" FILE_IS_SKIPPED "AND root = ?"
+                    " AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden LIMIT ?",
+                    PARAMS(root_param(catalog, root), param_int(days.first), param_int(days.last),
+                           param_int(SKIPPED_FILES_NOTED)),
+                    err);
+    int more;
+    while ((more = index_step(catalog->index, query, err)) > 0)
+        request_note(catalog->req, "%s", peek_text(query, 0));
+    return more;
+}
+
 static int refresh_root(struct catalog *catalog, struct catalog_root *root, struct day_span days,
                         struct error *err)
 {
@@ -239,6 +256,8 @@ static int refresh_root(struct catalog *catalog, struct catalog_root *root, stru
         return -1;
     if (swept && !root->is_index && !catalog_reads_on_demand(catalog->req->config) &&
         read_extra(catalog, root, started_ms, err) < 0)
+        return -1;
+    if (note_skipped(catalog, root, days, err) < 0)
         return -1;
     return check_folders(catalog, root, days, err);
 }

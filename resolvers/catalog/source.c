@@ -11,7 +11,7 @@ struct darshan_settings {
 
 static const struct setting settings[] = {
     { "darshan_log_dirs", setting_templates, offsetof(struct darshan_settings, log_dirs), NULL,
-      "folders of Darshan logs, by system name; each is searched with all that is below it",
+      "folders of Darshan logs, or single logs, by system name; all below a folder is searched",
       SNAPSHOT_LEAVE },
     { "darshan_index_files", setting_templates, offsetof(struct darshan_settings, index_files),
       NULL, "SQLite indexes of logs to take in: pytokio's, or copies of darshan_index.sqlite3",
@@ -96,11 +96,12 @@ void catalog_roots(struct arena *arena, const struct config *config, struct cata
     add_templates(arena, &settings_of(config)->index_files, true, roots);
 }
 
+#define MAX_CAUSES 20 /* that the check reports of one root */
+
 /* What is known of one root. */
 struct root_stats {
-    int64_t logs, unreadable;
+    int64_t logs, unreadable, skipped;
     int64_t newest_s;
-    const char *example; /* of a log's problem */
     int64_t tops, unread_folders;
     const char *folder_problem;
     bool is_required;
@@ -109,17 +110,16 @@ struct root_stats {
 static int count_logs(struct catalog *catalog, int64_t root, struct root_stats *stats,
                       struct error *err)
 {
-    sqlite3_stmt *row =
-        index_query(catalog->index,
-                    "SELECT count(*), count(logs.problem), max(start),"
-                    " min(logs.problem)" FROM_LOGS "WHERE root = ? AND filed IS NOT NULL",
-                    PARAMS(param_int(root)), err);
+    sqlite3_stmt *row = index_query(catalog->index,
+                                    "SELECT count(filed), count(logs.problem), max(start),"
+                                    " total(" FILE_IS_SKIPPED ")" FROM_LOGS "WHERE root = ?",
+                                    PARAMS(param_int(root)), err);
     if (index_step(catalog->index, row, err) < 0)
         return -1;
     stats->logs = column_int(row, 0);
-    stats->unreadable = column_int(row, 1);
+    stats->skipped = sqlite3_column_int64(row, 3);
+    stats->unreadable = column_int(row, 1) - stats->skipped;
     stats->newest_s = column_int(row, 2);
-    stats->example = column_text(catalog->req->arena, row, 3);
     sqlite3_reset(row);
     return 0;
 }
@@ -154,18 +154,41 @@ static void report(struct checkup *checkup, const struct catalog_root *root,
     else if (stats->folder_problem)
         checkup_report(checkup, key, stats->is_required ? SOURCE_FAILED : SOURCE_WARNING, "%s",
                        stats->folder_problem);
-    else if (stats->unreadable > 0)
-        checkup_report(
-            checkup, key, stats->unreadable == stats->logs ? SOURCE_FAILED : SOURCE_WARNING,
-            "%s of %s logs cannot be read, such as %s", human_count(stats->unreadable).text,
-            human_count(stats->logs).text, stats->example);
-    else if (stats->logs == 0)
+    else if (stats->logs == 0 && stats->skipped == 0)
         checkup_report(checkup, key, SOURCE_WARNING, "%s: no logs yet", path);
-    else
+    else if (stats->unreadable == 0 && stats->skipped == 0)
         checkup_report(checkup, key, SOURCE_OK, "%s: %s log%s%s, the newest of %s", path,
                        human_count(stats->logs).text, stats->logs == 1 ? "" : "s",
                        stats->unread_folders ? " indexed so far" : "",
                        day_text(day_of(stats->newest_s)).text);
+}
+
+/* A line for each cause, as told by the first words after the path, which ends in MARK_END. */
+static int report_problems(struct checkup *checkup, struct catalog *catalog,
+                           const struct catalog_root *root, const struct root_stats *stats,
+                           struct error *err)
+{
+    sqlite3_stmt *row = index_query(
+        catalog->index,
+        "SELECT count(*), min(logs.problem), filed IS NULL" FROM_LOGS
+        "WHERE root = ? AND logs.problem IS NOT NULL"
+        " GROUP BY 3, substr(logs.problem, instr(logs.problem, char(?)), 20) LIMIT ?",
+        PARAMS(root_param(catalog, root), param_int(MARK_END), param_int(MAX_CAUSES)), err);
+    const enum source_state state =
+        stats->unreadable == stats->logs ? SOURCE_FAILED : SOURCE_WARNING;
+    int more;
+    while ((more = index_step(catalog->index, row, err)) > 0) {
+        const int64_t count = column_int(row, 0);
+        if (sqlite3_column_int(row, 2))
+            checkup_report(checkup, root->template.key, state, "%s file%s not read, such as %s",
+                           human_count(count).text, count == 1 ? " is" : "s are",
+                           peek_text(row, 1));
+        else
+            checkup_report(checkup, root->template.key, state,
+                           "%s of %s logs cannot be read, such as %s", human_count(count).text,
+                           human_count(stats->logs).text, peek_text(row, 1));
+    }
+    return more;
 }
 
 /* Goes back only until it has found a log, so that a check does not read years of them. */
@@ -193,7 +216,8 @@ static void check(struct checkup *checkup)
     }
     vec_each(const struct catalog_root, root, &catalog->roots) {
         struct root_stats stats;
-        if (gather_stats(catalog, root, &stats, &err) < 0)
+        if (gather_stats(catalog, root, &stats, &err) < 0 ||
+            report_problems(checkup, catalog, root, &stats, &err) < 0)
             checkup_report(checkup, root->template.key, SOURCE_FAILED, "%s", err.text);
         else
             report(checkup, root, &stats);

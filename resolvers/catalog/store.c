@@ -1,5 +1,6 @@
 #include "resolvers/catalog/store.h"
 
+#include "connectors/darshan/suffix.h"
 #include "resolvers/catalog/summary.h"
 #include "resolvers/request/accounts.h"
 
@@ -26,7 +27,9 @@ static const char schema[] =
     "  size INTEGER, fingerprint INTEGER, digest INTEGER, arrived INTEGER, flags INTEGER,"
     "  problem TEXT, problem_code INTEGER, jobid INTEGER, uid INTEGER, named TEXT, nprocs INTEGER,"
     "  filed INTEGER, start INTEGER, end INTEGER, walltime INTEGER, exe TEXT, version TEXT,"
-    "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, UNIQUE (folder, name));"
+    "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, start_digest INTEGER,"
+    "  UNIQUE (folder, name));"
+    "CREATE INDEX skipped_files ON logs (folder) WHERE problem IS NOT NULL AND filed IS NULL;"
     "CREATE INDEX logs_by_job ON logs (jobid);"
     "CREATE INDEX logs_by_time ON logs (filed);"
     "CREATE INDEX logs_by_owner ON logs (uid, named, filed);"
@@ -42,6 +45,9 @@ enum log_flag {
     IS_SETTLED = 2,
     HAS_TRUSTED_OWNER = 4,
     IS_REFUSED = 8,
+    IS_COMPRESSED = 16,
+    IS_LINK = 32,
+    IS_CONFIGURED = 64,
 };
 
 enum {
@@ -211,6 +217,7 @@ enum log_column {
     AT_PARTIAL,
     AT_SYSTEM,
     AT_INDEXED_PATH,
+    AT_START_DIGEST,
 };
 
 /* The index on owners is walked by comparing, in which NULL takes no part. */
@@ -246,14 +253,27 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .arrived_ns = column_int(row, AT_ARRIVED),
         .fingerprint = (uint64_t)sqlite3_column_int64(row, AT_FINGERPRINT),
         .digest = (uint64_t)sqlite3_column_int64(row, AT_DIGEST),
+        .start_digest = (uint64_t)sqlite3_column_int64(row, AT_START_DIGEST),
         .trusted_length = (size_t)sqlite3_column_int64(row, AT_TRUSTED_LENGTH),
         .is_dated = flags & IS_DATED,
         .is_settled = flags & IS_SETTLED,
         .has_trusted_owner = flags & HAS_TRUSTED_OWNER,
         .is_refused = flags & IS_REFUSED,
+        .is_compressed = flags & IS_COMPRESSED,
+        .is_link = flags & IS_LINK,
+        .is_configured = flags & IS_CONFIGURED,
     };
     log.app = catalog_base_name(log.exe);
     return log;
+}
+
+/* A log keeps its name when it is compressed in place. */
+static void set_path(struct arena *arena, struct catalog_log *log, const char *folder)
+{
+    log->path = log->is_configured ? arena_strdup(arena, folder)
+                                   : arena_printf(arena, "%s/%s", folder, log->name);
+    if (log->is_compressed || log->problem)
+        log->name = slice_dup(arena, darshan_uncompressed_name(slice_of(log->name)));
 }
 
 int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
@@ -269,7 +289,7 @@ int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *
         if (catalog->roots.items[root].is_index)
             log.name = catalog_base_name(log.name); /* without the serial number before it */
         else
-            log.path = arena_printf(arena, "%s/%s", peek_text(query, AT_FOLDER_PATH), log.name);
+            set_path(arena, &log, peek_text(query, AT_FOLDER_PATH));
         *vec_push(arena, logs) = log;
     }
     return more;
@@ -286,20 +306,23 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
 {
     const int flags = (log->is_dated ? IS_DATED : 0) | (log->is_settled ? IS_SETTLED : 0) |
                       (log->has_trusted_owner ? HAS_TRUSTED_OWNER : 0) |
-                      (log->is_refused ? IS_REFUSED : 0);
-    const struct param *params = PARAMS(
-        param_int(log->folder), param_text(log->name), param_int(inode), param_int(log->size_bytes),
-        param_bits(log->fingerprint), param_bits(log->digest), param_int(log->arrived_ns),
-        param_int(flags), param_text(log->problem), param_int(log->problem_code),
-        param_int(log->jobid), param_int(stored_uid(log->uid)),
-        param_text(log->user ? log->user : ""), param_int(log->nprocs), param_int(log->filed_s),
-        param_int(log->start_s), param_int(log->end_s), param_int(log->walltime_s),
-        param_text(log->exe), param_text(log->version), param_int(log->modules),
-        param_int(log->partial), param_text(log->system), param_text(log->indexed_path));
+                      (log->is_refused ? IS_REFUSED : 0) |
+                      (log->is_compressed ? IS_COMPRESSED : 0) | (log->is_link ? IS_LINK : 0) |
+                      (log->is_configured ? IS_CONFIGURED : 0);
+    const struct param *params =
+        PARAMS(param_int(log->folder), param_text(log->name), param_int(inode),
+               param_int(log->size_bytes), param_bits(log->fingerprint), param_bits(log->digest),
+               param_int(log->arrived_ns), param_int(flags), param_text(log->problem),
+               param_int(log->problem_code), param_int(log->jobid), param_int(stored_uid(log->uid)),
+               param_text(log->user ? log->user : ""), param_int(log->nprocs),
+               param_int(log->filed_s), param_int(log->start_s), param_int(log->end_s),
+               param_int(log->walltime_s), param_text(log->exe), param_text(log->version),
+               param_int(log->modules), param_int(log->partial), param_text(log->system),
+               param_text(log->indexed_path), param_bits(log->start_digest));
     if (store_drop_log(catalog, log->folder, log->name, err) < 0 ||
         index_run(catalog->index,
                   "INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-                  " ?, ?, ?, ?, ?, ?, ?, ?)",
+                  " ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   params, err) < 0)
         return -1;
     log->row = sqlite3_last_insert_rowid(index_db(catalog->index));

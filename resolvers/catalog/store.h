@@ -51,14 +51,17 @@ void store_unlock(struct catalog *catalog);
 
 void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
 
-/* What a query of logs reads from. Files that are not logs have neither `jobid` nor `filed`. */
+/* What a query of logs reads from. Files that are not logs have neither `jobid` nor `filed`. One of
+ * those with a `problem` was skipped, although it may hold logs or lead to some. */
 #define FROM_LOGS " FROM logs CROSS JOIN folders ON folders.id = folder AND NOT is_hidden "
 
 #define SELECT_LOGS                                                                             \
     "SELECT logs.id, folder, root, folders.path, trusted_length, name, size, logs.fingerprint," \
     " digest, arrived, flags, logs.problem, problem_code, jobid, uid, named, nprocs, filed,"    \
-    " start, end, walltime, exe, version, modules, partial, system, logs.path" FROM_LOGS
+    " start, end, walltime, exe, version, modules, partial, system, logs.path,"                 \
+    " start_digest" FROM_LOGS
 
+#define FILE_IS_SKIPPED " logs.problem IS NOT NULL AND filed IS NULL "
 #define LOG_IS_ACCEPTED " flags & 8 = 0 "
 #define LOG_IS_SETTLED " flags & 2 != 0 "
 

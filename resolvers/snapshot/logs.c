@@ -29,6 +29,8 @@ static const char *place_for(struct sorter *sorter, const struct catalog_log *lo
     for (size_t n = 2; !map_add(sorter->snapshot->req->arena, &sorter->places, slice_of(place));
          n++)
         place = snapshot_text(snapshot, "%s/more%zu/%s", day, n, name);
+    if (name[0] == '.') /* a search of the folder may pass it over */
+        snapshot_add_template(snapshot, "darshan_log_dirs", log->system, place);
     return place;
 }
 

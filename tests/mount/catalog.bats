@@ -29,7 +29,6 @@ work_done() {
 	id=2 name=flat.darshan start=2024-03-06T08:00 posix=/scratch/a:0:2
 	id=3 name=deep/er/x_id99_notes start=2024-03-07T08:00 posix=/scratch/a:0:3
 	id=4 name=2019/1/1/misfiled.darshan start=2024-03-08T08:00 posix=/scratch/a:0:4
-	id=5 name=unfinished.darshan_partial posix=/scratch/a:0:5
 	EOF
     echo "not a log" >logs/README
     same "$(show days/2024-03/darshan_logs.csv | columns 1,9)" "1,1 2,2 3,3 4,4"
@@ -125,10 +124,10 @@ work_done() {
     contains "$(cat "$MNT/days/2024-03-05/scoreboard.txt")" "5 logs, 3 unreadable"
 }
 
-@test "symlinks and FIFOs in a log folder are not followed, but the root may be a symlink" {
+@test "FIFOs and links to folders are not followed, but the root may be a symlink" {
     write_logs real <<<"id=1 posix=/scratch/a:0:1"
     ln -s real logs
-    ln -s "$PWD/$(write_logs private <<<"id=2 posix=/scratch/a:0:2")" logs/2024/3/5/
+    write_logs private <<<"id=2 posix=/scratch/a:0:2"
     ln -s "$PWD/private" logs/2024/3/5/folder
     mkfifo logs/2024/3/5/user01_sim_id1_3-5-1-1_1.darshan
     same "$(show days/2024-03-05/darshan_logs.csv | columns 1,12)" 1,ok

@@ -44,8 +44,6 @@ make_logs() {
 
     log odd jobid=7 'user=a,"b' 'exe==cmd "x"' 'mount=/my disk'
     log empty jobid=8 files=0
-    log running jobid=9
-    mv "$LOGS/running.darshan"{,_partial}
     log large jobid=10 files=20000 segments=200000
 }
 
@@ -68,7 +66,7 @@ END
     for name in {stdio,mpiio,heatmap,dxt}.csv logs/other.darshan; do
         absent "1/darshan/$name"
     done
-    absent 8/darshan/files.csv 8/darshan/counters.csv 9
+    absent 8/darshan/files.csv 8/darshan/counters.csv
     same "$(jq -c .modules 8/darshan/perf.json)" '{}'
 }
 

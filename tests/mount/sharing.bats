@@ -220,8 +220,8 @@ restore_user_database() {
     chown "$TWO" "$forged"
     log_of "$TWO" 7 user=user01 pid=3 exe=/bin/forged
     share tokiofs.conf
-    as "$TWO" ln -s "$PWD/$FIRST_LOG" "$day/user02_a_id8-1_3-5-43200-1_1.darshan"
-    as "$TWO" ln -s "$PWD/private" "$day/user02_b_id8-1_3-5-43200-1_1.darshan"
+    as "$TWO" ln -s "$PWD/$FIRST_LOG" "$day/user02_a_id9-1_3-5-43200-1_1.darshan"
+    as "$TWO" ln -s "$PWD/private" "$day/user02_b_id9-1_3-5-43200-1_1.darshan"
     as "$TWO" ln -s "$PWD" "$day/folder"
     as "$TWO" mkfifo "$day/user01_c_id7-1_3-5-43200-1_1.darshan"
     as "$TWO" cp /etc/passwd "$day/user01_d_id7-1_3-5-43200-1_1.darshan"
@@ -345,4 +345,56 @@ warns() {
     contains "$output" osts.txt
     run -1 grep user02 <<<"$output"
     as "$ADMIN" grep -q user02 mnt/status/errors.log
+}
+
+# link_as USER TARGET JOBID: a symlink in the log folder, named like a log of that job.
+link_as() {
+    as "$1" ln -sfn "$2" "logs/2024/3/5/user02_sim_id$3_3-5-43200-1_1.darshan"
+}
+
+@test "a user's symlink is followed to their own log, and tells them nothing of any other file" {
+    install -d -o "$TWO" home
+    install -d -m 700 -o "${SERVICE%:*}" closed closed/guess
+    install -m 600 -o "${SERVICE%:*}" <(echo password) closed/secret
+    install -m 600 -o "${SERVICE%:*}" "$FIRST_LOG" closed/copy.darshan
+    mv "$(log_of "$TWO" 20 user=user02)" home/own.darshan
+    ln -s "$PWD/closed/secret" by-root
+    as "$TWO" ln -s "$(realpath "$FIRST_LOG")" home/next
+    link_as "$TWO" "$PWD/home/own.darshan" 20
+    local id=20 target
+    for target in "$(realpath "$FIRST_LOG")" "$PWD"/{by-root,home/next,closed} \
+        "$PWD"/closed/{secret,copy.darshan,absent,{guess,absent}/../../home/own.darshan}; do
+        link_as "$TWO" "$target" $((++id))
+        schedule "$id|user02|$TWO|$RAN|link"
+    done
+    # Root's own link is no better if a user's is further on.
+    ln -s "$PWD/home/next" logs/2024/3/5/by-root.darshan
+    as "$TWO" ln -s "$PWD/closed" logs/2024/3/5/folder
+    share tokiofs.conf
+
+    same "$(as "$TWO" jq -r .jobid mnt/jobs/20/darshan/perf.json)" 20
+    for id in {21..29}; do
+        fails_with 'Input/output error' as "$TWO" cat "mnt/jobs/$id/darshan/perf.json"
+        as "$TWO" cat "mnt/jobs/$id/"{summary.json,errors.log} | sed -E 's/[0-9]+/N/g' | sort -u >"told$id"
+        same_bytes "told$id" told21
+    done
+    contains "$(<told21)" "is followed only to a file of that same user"
+    as "$TWO" cat mnt/users/user02/2024-03-05/darshan_logs.csv >own.csv
+    same "$(cut -d , -f 11,12 own.csv | grep -c '^,unreadable')" 9
+    for text in secret closed user01; do lacks "$(cat told21 own.csv)" "$text"; done
+    same "$(as "$ONE" ls mnt/jobs/7/darshan/logs)" "${FIRST_LOG##*/}"
+    contains "$(as "$ADMIN" cat "mnt/$LOGS")" "by-root.darshan: is a skipped symlink"
+}
+
+@test "a symlink that is turned to another's log after it was indexed gives none of it" {
+    install -d -o "$TWO" home
+    mv "$(log_of "$TWO" 20 user=user02)" home/own.darshan
+    as "$TWO" ln -s own.darshan home/next
+    link_as "$TWO" "$PWD/home/next" 20
+    age_sources
+    sed -i 's/"live_ttl": 0/"live_ttl": "1h"/' tokiofs.conf
+    share tokiofs.conf
+    as "$TWO" cat mnt/jobs/20/info.json
+    as "$TWO" ln -sf "$(realpath "$FIRST_LOG")" home/next
+    fails_with 'Input/output error' as "$TWO" cat mnt/jobs/20/darshan/header.json
 }

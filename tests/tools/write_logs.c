@@ -125,7 +125,7 @@ int main(int argc, char **argv)
         return 2;
     }
     zone_use("UTC");
-    char line[4096];
+    static char line[256 * KIB];
     struct error err;
     for (int64_t serial = 1; fgets(line, sizeof line, stdin); serial++) {
         if (write_log(argv[1], slice_of(line), serial, &err) < 0) {
