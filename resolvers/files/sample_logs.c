@@ -1,7 +1,6 @@
 /* The questions about times. Those about names and days are in sample_listing.c. */
 #include "resolvers/files/sample_logs.h"
 
-#include "common/map.h"
 #include "resolvers/files/sample_reader.h"
 
 /* Whether the command's answer belongs in `window`. One that ends now has it too: last-15m. */
@@ -63,31 +62,6 @@ int sample_logs_exist(const struct sample_logs *logs, struct window window, stru
     return find_blocks(&reader, window, &blocks, err);
 }
 
-/* 1 with the last block before `end_s`, however old, and the files that were searched. */
-static int find_last(struct sample_reader *reader, int64_t end_s, struct log_block *last,
-                     struct error *err)
-{
-    const struct template_query query = sample_reader_query(reader->logs);
-    int64_t before_s = end_s;
-    for (int step = 0; step < SAMPLE_LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
-        struct dated_file newest;
-        const int found = template_newest(reader->logs->req, &query, before_s, &newest, err);
-        if (found <= 0)
-            return found;
-        before_s = newest.start_s;
-        const int64_t start_s = before_s == MISSING ? reader->logs->req->now_s : before_s;
-        if (sample_reader_add_window(reader, (struct window){ start_s, start_s + 1 },
-                                     INDEX_ALL_SAMPLES, err) < 0)
-            return -1;
-        const struct log_blocks blocks = sample_reader_blocks(reader, (struct window){ 0, end_s });
-        if (blocks.count) {
-            *last = blocks.items[blocks.count - 1];
-            return 1;
-        }
-    }
-    return 0;
-}
-
 static int find_at(struct sample_reader *reader, int64_t at_s, struct log_block *last,
                    int64_t *next_s, struct error *err)
 {
@@ -126,7 +100,7 @@ int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s
     const int64_t end_s = is_latest ? INT64_MAX : at_s + 1;
     struct log_block last = { .at_s = is_latest ? 0 : at_s };
     *next_s = MISSING;
-    int found = is_latest ? find_last(&reader, end_s, &last, err)
+    int found = is_latest ? sample_reader_last(&reader, end_s, &last, err)
                           : find_at(&reader, at_s, &last, next_s, err);
     if (found < 0 || sample_reader_check(&reader, (struct window){ last.at_s, end_s }, err) < 0)
         return -1;
@@ -138,64 +112,4 @@ int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s
         return found;
     const struct log_blocks blocks = { &last, 1, 1 };
     return sample_reader_read(&reader, &blocks, visit, context, err) < 0 ? -1 : 1;
-}
-
-/* Outside the window only the nearest block of each set of targets is needed. */
-static void drop_distant(struct arena *arena, struct log_blocks *blocks, struct window window)
-{
-    struct map before = { 0 }, after = { 0 };
-    for (size_t i = blocks->count; i-- > 0;)
-        if (blocks->items[i].at_s < window.start_s)
-            map_intern(arena, &before, SLICE_OF_OBJECT(blocks->items[i].target_set), i);
-
-    size_t kept = 0;
-    for (size_t i = 0; i < blocks->count; i++) {
-        const struct log_block block = blocks->items[i];
-        const struct slice target_set = SLICE_OF_OBJECT(block.target_set);
-        if (block.at_s < window.start_s
-                ? map_find(&before, target_set) == i
-                : block.at_s < window.end_s || map_add(arena, &after, target_set))
-            blocks->items[kept++] = block;
-    }
-    blocks->count = kept;
-}
-
-/* Where a replay of `window` starts: a day before the last sample that precedes it, since a server
- * that missed that sample has its own last one earlier. */
-static int find_start(const struct sample_logs *logs, struct sample_logs_replay *replay,
-                      int64_t *start_s, struct error *err)
-{
-    AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-    struct log_block last = { .at_s = 0 };
-    *start_s = replay->window.start_s;
-    const int found = find_last(&reader, *start_s, &last, err);
-    if (found < 0)
-        return -1;
-    replay->lacks_start =
-        sample_reader_check(&reader, (struct window){ last.at_s, *start_s }, err) < 0;
-    if (replay->lacks_start)
-        request_note(logs->req, "%s; so what came before the next sample is left out", err->text);
-    else if (found)
-        *start_s = last.at_s - DAY_S;
-    return 0;
-}
-
-int sample_logs_replay(const struct sample_logs *logs, struct sample_logs_replay *replay,
-                       struct error *err)
-{
-    AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-    const struct window window = replay->window;
-    struct window wider = { .end_s = window.end_s + replay->lookahead_s };
-
-    /* The window's last second is the first of the next day, whose damage must not fail this one.
-     */
-    if (find_start(logs, replay, &wider.start_s, err) < 0 ||
-        sample_reader_add_window(&reader, wider, INDEX_ALL_SAMPLES, err) < 0 ||
-        sample_reader_check(&reader, (struct window){ window.start_s, window.end_s - 1 }, err) < 0)
-        return -1;
-    struct log_blocks blocks = sample_reader_blocks(&reader, wider);
-    if (blocks.count == 0 || blocks.items[blocks.count - 1].at_s < window.start_s)
-        return 0;
-    drop_distant(&reader.arena, &blocks, window);
-    return sample_reader_read(&reader, &blocks, replay->visit, replay->context, err) < 0 ? -1 : 1;
 }

@@ -52,20 +52,6 @@ int sample_logs_exist(const struct sample_logs *logs, struct window window, stru
 int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s,
                    log_block_fn *visit, void *context, struct error *err);
 
-/* For logs of running totals. */
-struct sample_logs_replay {
-    struct window window;
-    int64_t lookahead_s; /* how far past the window to look for each target set's next block */
-    log_block_fn *visit;
-    void *context;
-    bool lacks_start; /* set before the first visit, if the blocks before the window are damaged */
-};
-
-/* Visits by time each target set's last block before the window, every block within it, and each
- * target set's first one after it. Returns 1, or 0 if there are only blocks before the window. */
-int sample_logs_replay(const struct sample_logs *logs, struct sample_logs_replay *replay,
-                       struct error *err);
-
 /* Appends the days with blocks, and those of damaged files. */
 int sample_logs_days(const struct sample_logs *logs, struct days *days, struct error *err);
 

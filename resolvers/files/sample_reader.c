@@ -140,6 +140,30 @@ struct log_blocks sample_reader_blocks(struct sample_reader *reader, struct wind
     return blocks;
 }
 
+int sample_reader_last(struct sample_reader *reader, int64_t end_s, struct log_block *last,
+                       struct error *err)
+{
+    const struct template_query query = sample_reader_query(reader->logs);
+    int64_t before_s = end_s;
+    for (int step = 0; step < SAMPLE_LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
+        struct dated_file newest;
+        const int found = template_newest(reader->logs->req, &query, before_s, &newest, err);
+        if (found <= 0)
+            return found;
+        before_s = newest.start_s;
+        const int64_t start_s = before_s == MISSING ? reader->logs->req->now_s : before_s;
+        if (sample_reader_add_window(reader, (struct window){ start_s, start_s + 1 },
+                                     INDEX_ALL_SAMPLES, err) < 0)
+            return -1;
+        const struct log_blocks blocks = sample_reader_blocks(reader, (struct window){ 0, end_s });
+        if (blocks.count) {
+            *last = blocks.items[blocks.count - 1];
+            return 1;
+        }
+    }
+    return 0;
+}
+
 struct stream {
     struct stamped_log log; /* `in` is NULL while the file is closed */
     size_t blocks_left;

@@ -35,6 +35,10 @@ int sample_reader_check(const struct sample_reader *reader, struct window window
 /* The wanted blocks of `window` by time, and then in the order written; in the reader's arena. */
 struct log_blocks sample_reader_blocks(struct sample_reader *reader, struct window window);
 
+/* 1 with the last block before `end_s`, however old. Adds the files that it searches. */
+int sample_reader_last(struct sample_reader *reader, int64_t end_s, struct log_block *last,
+                       struct error *err);
+
 /* Visits `blocks`, which came from sample_reader_blocks(), in their order. */
 int sample_reader_read(struct sample_reader *reader, const struct log_blocks *blocks,
                        log_block_fn *visit, void *context, struct error *err);

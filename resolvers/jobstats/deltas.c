@@ -1,23 +1,36 @@
 #include "resolvers/jobstats/deltas.h"
 
+/* An entry as it was last seen. */
 struct stored_entry {
     const char *key;
     struct job_stats_entry entry;
-    size_t repeats; /* later entries with the same id */
+    uint64_t reading; /* the number of that reading */
+    size_t repeats;   /* later entries in it with the same id */
+    int64_t seen_s;
+    int64_t absent_s;   /* the first reading that has lacked it since, or MISSING */
+    int64_t worked_s;   /* the latest time at which it is known to have worked */
+    int64_t complete_s; /* when it last had all its counters */
 };
 
-/* The last reading of one target. */
-struct target_counters {
+struct stored_entries {
     struct arena arena;
-    int64_t at_s;
     struct map keys;
-    VEC(struct stored_entry) entries;
+    VEC(struct stored_entry) list;
+};
+
+struct target_counters {
+    uint64_t readings;
+    int64_t at_s;       /* of the last reading */
+    int64_t complete_s; /* of the last that was not cut short */
+    int64_t pruned_s;
+    struct stored_entries entries;
 };
 
 void delta_tracker_free(struct delta_tracker *tracker)
 {
     for (size_t i = 0; i < tracker->targets.count; i++)
-        arena_free(&tracker->targets.items[i]->arena);
+        arena_free(&tracker->targets.items[i]->entries.arena);
+    arena_free(&tracker->result);
     arena_free(&tracker->arena);
 }
 
@@ -35,6 +48,7 @@ void job_load_add(struct job_load *sum, const struct job_load *load)
     add_count(&sum->write_ops, load->write_ops);
     add_count(&sum->metadata_ops, load->metadata_ops);
     add_count(&sum->other_ops, load->other_ops);
+    add_count(&sum->unsized_ops, load->unsized_ops);
 }
 
 int64_t job_load_bytes(const struct job_load *load)
@@ -65,25 +79,53 @@ static bool went_back(const struct job_stats_entry *old, const struct job_stats_
     return false;
 }
 
-/* The totals that `now` grew from, or NULL if it started from zero. */
-static const struct job_stats_entry *base_of(const struct job_stats_entry *old,
-                                             struct job_stats_entry *now)
+static bool differ(int64_t a, int64_t b)
 {
-    if (is_below(old->start_s, now->start_s) || is_below(now->start_s, old->start_s))
-        return NULL;
-    if (went_back(old, now)) {
-        if (!is_below(now->snapshot_s, old->snapshot_s))
-            return NULL;
-        *now = *old; /* the readings came out of order, and `now` is the older */
-    }
+    return is_below(a, b) || is_below(b, a);
+}
 
-    /* A counter whose line was lost keeps its last value, and does not fall to zero. */
+static bool has_changed(const struct job_stats_entry *old, const struct job_stats_entry *now)
+{
     for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
-        if (now->counters[i] == MISSING)
+        if (now->counters[i] > MAX(old->counters[i], 0))
+            return true;
+    return differ(old->snapshot_s, now->snapshot_s);
+}
+
+static bool is_remembered(const struct target_counters *target, const struct stored_entry *stored)
+{
+    return stored->reading &&
+           (stored->absent_s == MISSING || stored->absent_s >= target->at_s - DELTAS_KEEP_S);
+}
+
+/* Whether `now` is the stored entry, and not a new one with the same id. Without a start_time, an
+ * absence is taken for expiry only if the server could have dropped the entry by then. */
+static bool continues(const struct target_counters *target, const struct stored_entry *stored,
+                      const struct job_stats_entry *now)
+{
+    const struct job_stats_entry *old = &stored->entry;
+    if (!is_remembered(target, stored))
+        return false;
+    if (old->start_s != MISSING && now->start_s != MISSING)
+        return old->start_s == now->start_s;
+    const bool may_have_expired = target->complete_s > stored->seen_s &&
+                                  target->complete_s - stored->worked_s >= DELTAS_CLEANUP_S;
+    return !may_have_expired || !has_changed(old, now);
+}
+
+/* A counter whose line was lost keeps its last value, and does not fall to zero. Returns whether
+ * there was one. */
+static bool restore_lost_lines(const struct job_stats_entry *old, struct job_stats_entry *now)
+{
+    bool has_lost = false;
+    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
+        if (now->counters[i] == MISSING && old->counters[i] != MISSING) {
             now->counters[i] = old->counters[i];
+            has_lost = true;
+        }
     if (now->start_s == MISSING)
         now->start_s = old->start_s;
-    return old;
+    return has_lost;
 }
 
 static bool measure(const struct job_stats_entry *base, const struct job_stats_entry *now,
@@ -101,28 +143,78 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
         const int64_t growth = MAX(now->counters[i], 0) - (base ? MAX(base->counters[i], 0) : 0);
         add_count(i < JOB_STATS_FIRST_OP ? transfers[i] : operations, growth);
         has_grown |= growth > 0;
+        const bool is_request = i == JOB_STATS_READ_OPS || i == JOB_STATS_WRITE_OPS;
+        if (is_request && now->counters[i - JOB_STATS_READ_OPS] == MISSING)
+            add_count(&load->unsized_ops, growth);
     }
     return has_grown;
 }
 
-static struct stored_entry *store_entry(struct target_counters *target, const char *key,
-                                        const struct job_stats_entry *entry)
+/* Replaces the stored entry by `now`, and says whether it has done anything since. */
+static bool advance(const struct target_counters *target, struct stored_entry *stored,
+                    struct job_stats_entry now, const struct target_delta *delta,
+                    struct job_load *load)
 {
-    map_intern(&target->arena, &target->keys, slice_of(key), target->entries.count);
-    struct stored_entry *stored = vec_push(&target->arena, &target->entries);
-    *stored = (struct stored_entry){ arena_strdup(&target->arena, key), *entry };
+    const int64_t at_s = delta->at_s;
+    const struct job_stats_entry *base = continues(target, stored, &now) ? &stored->entry : NULL;
+    if (base && went_back(base, &now)) {
+        if (is_below(now.snapshot_s, base->snapshot_s))
+            now = *base; /* the readings came out of order, and `now` is the older */
+        else
+            base = NULL;
+    }
+    if (!base || stored->complete_s < target->at_s - DELTAS_KEEP_S ||
+        !restore_lost_lines(base, &now))
+        stored->complete_s = at_s;
+    const bool has_grown = measure(base, &now, delta->role, load);
+
+    /* Some releases count snapshot_time from the server's boot, and that is of no use here. */
+    if (now.snapshot_s > at_s - DAY_S)
+        stored->worked_s = MIN(now.snapshot_s, at_s);
+    else if (has_grown || !base || at_s - stored->seen_s > DELTAS_CLEANUP_S)
+        stored->worked_s = at_s;
+    stored->entry = now;
     stored->entry.id = NULL;
-    return stored;
+    stored->seen_s = at_s;
+    stored->absent_s = MISSING;
+    stored->reading = target->readings;
+    stored->repeats = 0;
+    return has_grown;
+}
+
+static struct stored_entry *intern_entry(struct stored_entries *entries, const char *key)
+{
+    const size_t i =
+        map_intern(&entries->arena, &entries->keys, slice_of(key), entries->list.count);
+    if (i == entries->list.count)
+        vec_push(&entries->arena, &entries->list)->key = arena_strdup(&entries->arena, key);
+    return &entries->list.items[i];
 }
 
 /* Old servers print ? for any odd byte, so that two ids can look alike. They are told apart by the
  * order in which they come. */
-static const char *key_of(struct target_counters *target, const char *id)
+static struct stored_entry *find_entry(struct target_counters *target, struct arena *scratch,
+                                       const char *id)
 {
-    const size_t first = map_find(&target->keys, slice_of(id));
-    if (first == MAP_ABSENT)
-        return id;
-    return arena_printf(&target->arena, "%s\n%zu", id, ++target->entries.items[first].repeats);
+    struct stored_entry *first = intern_entry(&target->entries, id);
+    if (first->reading != target->readings)
+        return first;
+    return intern_entry(&target->entries, arena_printf(scratch, "%s\n%zu", id, ++first->repeats));
+}
+
+static void drop_forgotten(struct target_counters *target)
+{
+    struct stored_entries kept = { 0 };
+    vec_each(const struct stored_entry, stored, &target->entries.list)
+        if (is_remembered(target, stored)) {
+            struct stored_entry *copy = intern_entry(&kept, stored->key);
+            const char *key = copy->key;
+            *copy = *stored;
+            copy->key = key;
+        }
+    arena_free(&target->entries.arena);
+    target->entries = kept;
+    target->pruned_s = target->at_s;
 }
 
 static struct target_counters *find_target(struct delta_tracker *tracker, const char *name)
@@ -141,25 +233,28 @@ struct target_delta delta_tracker_update(struct delta_tracker *tracker, const ch
                                          int64_t at_s, const struct job_stats_target *reading)
 {
     struct target_counters *target = find_target(tracker, name);
-    struct target_counters old = *target;
-    *target = (struct target_counters){ .at_s = at_s };
+    if (target->at_s == MISSING || at_s < target->at_s) {
+        arena_free(&target->entries.arena);
+        *target = (struct target_counters){ 0, MISSING, MISSING, .pruned_s = at_s };
+    }
+    arena_free(&tracker->result);
+    target->readings++;
 
-    struct target_delta delta = { old.at_s, at_s, reading->id.role };
+    struct target_delta delta = { target->at_s, at_s, reading->id.role };
     vec_each(const struct job_stats_entry, entry, &reading->entries) {
-        struct stored_entry *stored = store_entry(target, key_of(target, entry->id), entry);
-        const size_t i = map_find(&old.keys, slice_of(stored->key));
-        const struct job_stats_entry *base =
-            i < old.entries.count ? base_of(&old.entries.items[i].entry, &stored->entry) : NULL;
         struct job_load load = { 0 };
-        if (measure(base, &stored->entry, delta.role, &load))
-            *vec_push(&target->arena, &delta.jobs) =
-                (struct job_delta){ arena_strdup(&target->arena, entry->id), load };
+        if (advance(target, find_entry(target, &tracker->result, entry->id), *entry, &delta, &load))
+            *vec_push(&tracker->result, &delta.jobs) =
+                (struct job_delta){ arena_strdup(&tracker->result, entry->id), load };
     }
 
-    /* What a reading that was cut short leaves out has not expired. */
-    vec_each(const struct stored_entry, stored, &old.entries)
-        if (reading->is_cut && map_find(&target->keys, slice_of(stored->key)) == MAP_ABSENT)
-            store_entry(target, stored->key, &stored->entry);
-    arena_free(&old.arena);
+    vec_each(struct stored_entry, stored, &target->entries.list)
+        if (stored->reading + 1 == target->readings)
+            stored->absent_s = at_s;
+    target->at_s = at_s;
+    if (!reading->is_cut)
+        target->complete_s = at_s;
+    if (at_s - target->pruned_s > DELTAS_KEEP_S / 2)
+        drop_forgotten(target);
     return delta;
 }

@@ -1,18 +1,27 @@
 /* deltas.h: from job_stats' running totals to what each id did between two readings of a target.
  *
- * A server forgets an entry that has been idle, and starts it again from zero. That shows as a
- * reading without it, a new start_time, a total that fell, a smallest request that grew or a
- * largest that shrank; whichever it is, all of the new totals count. Memory is that of one reading
- * of each target. */
+ * A server forgets an entry that has been idle, and starts it again from zero. That shows as a new
+ * start_time, a total that fell, a smallest request that grew or a largest that shrank; whichever
+ * it is, all of the new totals count. A reading can also lack an entry that is alive, so an absent
+ * entry is remembered for an hour. Memory is that of an hour's entries on each target. */
 #pragma once
 
 #include "common/map.h"
 #include "connectors/lustre/job_stats.h"
 #include "resolvers/jobstats/jobstats.h"
 
+#define DELTAS_CLEANUP_S (10 * MINUTE_S) /* Lustre's default job_cleanup_interval */
+#define DELTAS_KEEP_S HOUR_S
+
+/* A delta is the same wherever the replay began, provided that it began with a reading more than
+ * this long before the target's previous one. The last part shows whether an entry had been idle.
+ */
+#define DELTAS_REPLAY_S (DELTAS_KEEP_S + (2 * DELTAS_CLEANUP_S))
+
 /* A zeroed tracker is empty. */
 struct delta_tracker {
     struct arena arena;
+    struct arena result; /* holds the last delta */
     struct map names;
     VEC(struct target_counters *) targets;
 };
@@ -32,8 +41,8 @@ struct target_delta {
     VEC(struct job_delta) jobs; /* only of ids that did something */
 };
 
-/* Adds a reading of the target called `name`, which is no older than the one before. The result
- * lasts until that target's next. */
+/* Adds a reading of the target called `name`. One that is older than the one before starts the
+ * target afresh. The result lasts until the next call. */
 struct target_delta delta_tracker_update(struct delta_tracker *tracker, const char *name,
                                          int64_t at_s, const struct job_stats_target *reading);
 

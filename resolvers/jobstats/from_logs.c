@@ -1,13 +1,15 @@
 /* job_stats from stamped logs. */
-#include "common/number.h"
 #include "resolvers/files/check.h"
 #include "resolvers/files/snapshot_writer.h"
+#include "resolvers/jobstats/jobid_names.h"
+#include "resolvers/jobstats/log_samples.h"
 #include "resolvers/jobstats/stream.h"
 
 extern const struct source job_stats_source;
 
 struct job_stats_settings {
     struct templates files;
+    struct jobid_name_rules jobid_names;
 };
 
 #define PEOPLE "every job's id (or program and uid) and traffic"
@@ -18,6 +20,11 @@ static const struct setting settings[] = {
       "logs of `lctl get_param obdfilter.*.job_stats mdt.*.job_stats`, each sample after a line "
       "`BEGIN <epoch seconds>`",
       SNAPSHOT_COPY_SAMPLES, PEOPLE ", in whole files" },
+    { "lustre_jobid_name", setting_jobid_names, offsetof(struct job_stats_settings, jobid_names),
+      NULL,
+      "what `lctl get_param jobid_name` prints on the clients, such as `%j.%u.%H`; or an object of "
+      "these by file system",
+      SNAPSHOT_CARRY },
     { 0 },
 };
 
@@ -48,10 +55,16 @@ struct sample_logs jobstats_logs(struct request *req, const char *fs)
     return (struct sample_logs){ req, &format, &config->files, .fs = fs, HOLDS_TARGETS };
 }
 
+const struct jobid_name *jobstats_jobid_name(const struct config *config, const char *fs)
+{
+    const struct job_stats_settings *site = config_of(config, &job_stats_source);
+    return jobid_name_for(&site->jobid_names, fs);
+}
+
 struct replay {
     const struct delta_query *query;
     struct sample_logs logs;
-    struct sample_logs_replay blocks;
+    int64_t damaged_until_s; /* as in struct log_samples */
     struct delta_tracker tracker;
     const struct log_block *block;     /* the current one */
     size_t unnamed;                    /* targets so far in it */
@@ -66,14 +79,19 @@ static void replay_target(void *context, const struct job_stats_target *target)
     if (!sample_logs_match_fs(&replay->logs, block->file, target->fs))
         return;
 
-    /* `lctl get_param -n` prints the same targets in the same order each time. */
-    char position[NUMBER_MAX + 1];
-    *number_u64(position, replay->unnamed) = '\0';
-    replay->unnamed += !*target->fs;
-    const struct target_delta delta = delta_tracker_update(
-        &replay->tracker, *target->fs ? target->id.name : position, block->at_s, target);
+    const struct delta_query *query = replay->query;
+    const struct target id = log_samples_target(target, &replay->unnamed);
+    struct target_delta delta =
+        delta_tracker_update(&replay->tracker, id.name, block->at_s, target);
+    if (target->is_cut)
+        gap_finder_mark_cut(query->gaps, id.name, block->at_s);
 
-    replay->has_deltas |= delta_deliver(replay->query, &delta, replay->blocks.lacks_start);
+    /* The totals have a past that no earlier reading shows. */
+    if (delta.since_s == MISSING && replay->damaged_until_s != MISSING) {
+        gap_finder_report(query->gaps, GAP_AFTER_DAMAGE, id.name, block->at_s);
+        delta.jobs.count = 0;
+    }
+    replay->has_deltas |= delta_deliver(query, id.name, &delta);
 }
 
 /* Unnamed targets are known by their position in a sample, which means nothing across the files of
@@ -103,11 +121,15 @@ static int replay_block(void *context, struct stamped_log *log, const struct log
 
 int deltas_from_logs(const struct delta_query *query, struct error *err)
 {
-    const struct window stamps = { query->window.start_s + 1, query->window.end_s + 1 };
-    struct replay replay = { query,
-                             jobstats_logs(query->req, query->fs),
-                             { stamps, query->lookahead_s, replay_block, &replay } };
-    const int status = sample_logs_replay(&replay.logs, &replay.blocks, err);
+    struct replay replay = { query, jobstats_logs(query->req, query->fs) };
+    AUTO_SAMPLE_READER struct sample_reader reader = { &replay.logs };
+    struct log_samples samples;
+    if (log_samples_find(&reader, query, &samples, err) < 0)
+        return -1;
+    if (!query->visit)
+        return 0;
+    replay.damaged_until_s = samples.damaged_until_s;
+    const int status = sample_reader_read(&reader, &samples.blocks, replay_block, &replay, err);
     delta_tracker_free(&replay.tracker);
     return status < 0 ? -1 : replay.has_deltas;
 }

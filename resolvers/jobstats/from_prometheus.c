@@ -4,11 +4,16 @@
 #include "connectors/lustre/target.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/request/recorder.h"
+#include "resolvers/series/memo.h"
 #include "resolvers/sources/prometheus/jobs.h"
 
-#define LOOKBACK_S HOUR_S          /* for the scrape before the window */
 #define LOOKAHEAD_S (5 * MINUTE_S) /* Prometheus itself calls a series stale after that */
-#define HISTORY_S (31 * DAY_S)
+#define HISTORY_S (31 * DAY_S)     /* how far back a target's earlier scrapes are looked for */
+
+/* Every replay begins with this lead-in to the window. It is enough for a target that has a scrape
+ * within MARGIN_S of each of its ends. */
+#define MARGIN_S (10 * MINUTE_S)
+#define LEAD_IN_S (DELTAS_REPLAY_S + (2 * MARGIN_S))
 
 /* The window is read in batches, whose length is adjusted to hold about this many points. */
 #define BATCH_POINTS 500000
@@ -74,11 +79,35 @@ static int compare_points(const void *left, const void *right)
     return a->target != b->target ? COMPARE(a->target, b->target) : COMPARE(a->job, b->job);
 }
 
+static struct target target_of(uint32_t rank)
+{
+    return lustre_target_of((enum target_role)(rank >> 16), (uint16_t)rank);
+}
+
+/* Reads a batch and sorts it. For `only_times` one series of each target will do, if it has one. */
+static int read_batch(const struct delta_query *query, struct window window, bool only_times,
+                      struct batch *batch, struct error *err)
+{
+    if (only_times &&
+        prometheus_job_scrapes(query->req, query->fs, window, take_counter, batch, err) < 0)
+        return -1;
+    if (batch->points.count == 0 &&
+        prometheus_job_counters(query->req, query->fs, window, take_counter, batch, err) < 0)
+        return -1;
+    vec_sort(&batch->points, compare_points);
+    return 0;
+}
+
 struct replay {
     const struct delta_query *query;
     struct delta_tracker tracker;
-    bool lacks_start; /* the totals have a past, which no scrape before the window shows */
     bool has_deltas;
+
+    /* By rank, the targets with a scrape at the start of the lead-in, and those whose past the
+     * tracker has. For the others, the time from `searched_s` on has been searched. */
+    struct map early, known;
+    int64_t searched_s;
+    const struct map *only; /* if set, the readings of other targets are skipped */
 
     struct out *log; /* if set, the readings are written here and not visited */
     int64_t logged_s;
@@ -99,9 +128,8 @@ static const struct point *replay_reading(struct replay *replay, const struct ba
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct point *first = point, *end = batch->points.items + batch->points.count;
-    struct job_stats_target reading = {
-        .id = lustre_target_of((enum target_role)(first->target >> 16), (uint16_t)first->target),
-    };
+    const uint32_t rank = first->target;
+    struct job_stats_target reading = { .id = target_of(rank) };
     struct job_stats_entry *entry = NULL;
     for (; point < end && point->at_ms == first->at_ms && point->target == first->target; point++) {
         if (point->job == NO_JOB)
@@ -118,23 +146,42 @@ static const struct point *replay_reading(struct replay *replay, const struct ba
         log_reading(replay, at_s, &reading);
         return point;
     }
-    const struct target_delta delta =
-        delta_tracker_update(&replay->tracker, reading.id.name, at_s, &reading);
-    replay->has_deltas |= delta_deliver(replay->query, &delta, replay->lacks_start);
+    if (replay->only && map_find(replay->only, SLICE_OF_OBJECT(rank)) == MAP_ABSENT)
+        return point;
+    const struct delta_query *query = replay->query;
+    if (at_s < query->window.start_s - LEAD_IN_S + MARGIN_S)
+        map_add(query->req->arena, &replay->early, SLICE_OF_OBJECT(rank));
+    else if (at_s > query->window.start_s - MARGIN_S && at_s <= query->window.start_s &&
+             map_find(&replay->early, SLICE_OF_OBJECT(rank)) != MAP_ABSENT)
+        map_add(query->req->arena, &replay->known, SLICE_OF_OBJECT(rank));
+    gap_finder_add(query->gaps, reading.id, at_s);
+    if (query->visit) {
+        const struct target_delta delta =
+            delta_tracker_update(&replay->tracker, reading.id.name, at_s, &reading);
+        replay->has_deltas |= delta_deliver(query, reading.id.name, &delta);
+    }
     return point;
 }
+
+static int replay_earlier(struct replay *replay, int64_t since_s, const uint32_t *until_rank,
+                          struct error *err);
 
 static int replay_batch(struct replay *replay, struct window window, size_t *points,
                         struct error *err)
 {
+    const struct delta_query *query = replay->query;
     CLEANUP(batch_free) struct batch batch = { 0 };
-    if (prometheus_job_counters(replay->query->req, replay->query->fs, window, take_counter, &batch,
-                                err) < 0)
+    if (read_batch(query, window, !query->visit && !replay->log, &batch, err) < 0)
         return -1;
-    vec_sort(&batch.points, compare_points);
     *points = batch.points.count;
-    for (size_t i = 0; i < batch.points.count;)
+    const bool is_in_window = query->visit && window.start_s > query->window.start_s;
+    for (size_t i = 0; i < batch.points.count;) {
+        const uint32_t rank = batch.points.items[i].target;
+        if (is_in_window &&
+            replay_earlier(replay, query->window.start_s - HISTORY_S, &rank, err) < 0)
+            return -1;
         i = (size_t)(replay_reading(replay, &batch, &batch.points.items[i]) - batch.points.items);
+    }
     return 0;
 }
 
@@ -142,7 +189,7 @@ static int replay_window(struct replay *replay, struct window window, struct err
 {
     recorder_add_span(replay->query->req,
                       (struct recorded_span){ DELTAS_FROM_PROMETHEUS, replay->query->fs, window });
-    int64_t length_s = 5 * MINUTE_S;
+    int64_t length_s = replay->query->visit || replay->log ? 5 * MINUTE_S : 20 * MINUTE_S;
     while (window.start_s < window.end_s) {
         const struct window part = { window.start_s, MIN(window.start_s + length_s, window.end_s) };
         size_t points;
@@ -157,34 +204,102 @@ static int replay_window(struct replay *replay, struct window window, struct err
     return 0;
 }
 
-static int replay_lead_in(struct replay *replay, struct error *err)
+struct last_scrape {
+    int64_t rank;
+    int64_t at_s;
+};
+
+struct scrape_search {
+    const char *fs;
+    struct window window;
+};
+
+static int make_last_scrapes(struct request *req, const void *context, struct slice *bytes,
+                             struct error *err)
+{
+    const struct scrape_search *search = context;
+    CLEANUP(batch_free) struct batch batch = { 0 };
+    if (read_batch(&(struct delta_query){ req, search->fs }, search->window, true, &batch, err) < 0)
+        return -1;
+    struct map seen = { 0 };
+    VEC(struct last_scrape) found = { 0 };
+    for (size_t i = batch.points.count; i-- > 0;) {
+        const struct last_scrape last = { batch.points.items[i].target,
+                                          batch.points.items[i].at_ms / 1000 };
+        if (map_add(&batch.arena, &seen, SLICE_OF_OBJECT(last.rank)))
+            *vec_push(req->arena, &found) = last;
+    }
+    *bytes = (struct slice){ found.count ? (const char *)found.items : "",
+                             found.count * sizeof *found.items };
+    return 0;
+}
+
+/* Replays afresh the targets whose last scrape before the lead-in is in `window`. */
+static int replay_last_scraped(struct replay *replay, struct window window, struct error *err)
+{
+    struct request *req = replay->query->req;
+    const struct scrape_search search = { replay->query->fs, window };
+    const char *key = series_memo_key(req, "prometheus last scrapes", search.fs, window);
+    struct slice bytes;
+    if (request_memo(req, key, make_last_scrapes, &search, &bytes, err) < 0)
+        return -1;
+
+    const struct last_scrape *scrapes = (const void *)bytes.data;
+    struct map found = { 0 };
+    int64_t earliest_s = window.end_s;
+    for (size_t i = 0; i < bytes.size / sizeof *scrapes; i++) {
+        const uint32_t rank = (uint32_t)scrapes[i].rank;
+        if (map_add(req->arena, &replay->known, SLICE_OF_OBJECT(rank))) {
+            map_add(req->arena, &found, SLICE_OF_OBJECT(rank));
+            earliest_s = MIN(earliest_s, scrapes[i].at_s);
+        }
+    }
+    if (found.count == 0)
+        return 0;
+    const int64_t start_s = replay->query->window.start_s;
+    const struct window past = { earliest_s - DELTAS_REPLAY_S - MARGIN_S, window.end_s };
+    const struct window lead_in = { start_s - LEAD_IN_S + MARGIN_S, start_s + 1 };
+    replay->only = &found;
+    const bool has_failed =
+        replay_window(replay, past, err) < 0 || replay_window(replay, lead_in, err) < 0;
+    replay->only = NULL;
+    return has_failed ? -1 : 0;
+}
+
+/* Goes back an hour at a time for the targets that are not known yet. It stops at `since_s`, or
+ * once the target `until_rank`, which may be NULL, is known. */
+static int replay_earlier(struct replay *replay, int64_t since_s, const uint32_t *until_rank,
+                          struct error *err)
 {
     const struct delta_query *query = replay->query;
-    const int64_t start_s = query->window.start_s - LOOKBACK_S;
-    if (replay_window(replay, (struct window){ start_s, query->window.start_s + 1 }, err) < 0)
-        return -1;
-    if (replay->tracker.targets.count)
-        return 0;
-    const struct window history = { start_s - HISTORY_S,
-                                    start_s - HOUR_S }; /* the search is up to an hour wider */
-    const int has_history = prometheus_jobs_exist(query->req, query->fs, history, err);
-    replay->lacks_start = has_history > 0;
-    if (replay->lacks_start)
-        request_note(query->req,
-                     "Prometheus has no per-job samples of %s in the hour before %s; so what came "
-                     "before the next sample is left out",
-                     query->fs, time_text(query->window.start_s, TIME_ISO).text);
-    return MIN(has_history, 0);
+    while (replay->searched_s > since_s &&
+           !(until_rank && map_find(&replay->known, SLICE_OF_OBJECT(*until_rank)) != MAP_ABSENT)) {
+        const int64_t end_s = replay->searched_s;
+        const struct window day = day_window(day_of(end_s - 1));
+        const int has_jobs = prometheus_jobs_exist(query->req, query->fs, day, err);
+        replay->searched_s =
+            day.start_s + (has_jobs ? (end_s - 1 - day.start_s) / HOUR_S * HOUR_S : 0);
+        if (has_jobs < 0 ||
+            (has_jobs &&
+             replay_last_scraped(replay, (struct window){ replay->searched_s, end_s }, err) < 0))
+            return -1;
+    }
+    return 0;
 }
 
 int deltas_from_prometheus(const struct delta_query *query, struct error *err)
 {
-    const int64_t end_s = query->window.end_s + MIN(query->lookahead_s, LOOKAHEAD_S);
-    const struct window window = { query->window.start_s + 1, MIN(end_s, query->req->now_s) + 1 };
-    struct replay replay = { query };
+    const int64_t start_s = query->window.start_s + 1;
+    const int64_t end_s = query->window.end_s + (query->visit ? MIN(query->lookahead_s, LOOKAHEAD_S)
+                                                              : query->lookahead_s);
+    const struct window lead_in = { query->window.start_s - LEAD_IN_S, start_s };
+    const struct window window = { start_s, MIN(end_s, query->req->now_s) + 1 };
+    struct replay replay = { query, .searched_s = lead_in.start_s + MARGIN_S };
     request_asked_until(query->req, end_s);
-    const bool has_failed =
-        replay_lead_in(&replay, err) < 0 || replay_window(&replay, window, err) < 0;
+    query->gaps->until_s = MIN(query->gaps->until_s, end_s);
+    const bool has_failed = replay_window(&replay, lead_in, err) < 0 ||
+                            replay_earlier(&replay, start_s - GAPS_MEMORY_S, NULL, err) < 0 ||
+                            replay_window(&replay, window, err) < 0;
     delta_tracker_free(&replay.tracker);
     return has_failed ? -1 : replay.has_deltas;
 }

@@ -1,5 +1,6 @@
 #include "resolvers/jobstats/jobstats.h"
 
+#include "resolvers/files/dated_name.h"
 #include "resolvers/files/sample_logs.h"
 #include "resolvers/jobs/job.h"
 #include "resolvers/jobstats/stream.h"
@@ -11,41 +12,17 @@
 /* The sample after a job's end has the last of its traffic. */
 #define LOOKAHEAD_S HOUR_S
 
-/* Servers forget an idle job in minutes, so samples this far apart have surely missed some. */
-#define LONG_GAP_S (6 * HOUR_S)
-
-static int scrapes_exist(const struct delta_query *query, struct error *err)
-{
-    const struct window window = { query->window.start_s + 1,
-                                   query->window.end_s + query->lookahead_s + 1 };
-    if (!prometheus_has_jobs(query->req->config, query->fs))
-        return 0;
-    return prometheus_jobs_exist(query->req, query->fs, window, err);
-}
-
-static int deltas_exist(const struct delta_query *query, struct error *err)
-{
-    const int found = deltas_are_logged(query, err);
-    return found ? found : scrapes_exist(query, err);
-}
-
-static int deltas_each(const struct delta_query *query, struct error *err)
-{
-    int found = deltas_are_logged(query, err);
-    if (found)
-        return found < 0 ? -1 : deltas_from_logs(query, err);
-    found = scrapes_exist(query, err);
-    return found <= 0 ? found : deltas_from_prometheus(query, err);
-}
+/* A window without a sample gets a nearby interval if the two lie within this time. */
+#define NEAREST_S (90 * MINUTE_S)
 
 /* Sums by Lustre's id. */
 struct load_sums {
     struct arena *arena;
+    const struct jobid_name *pattern; /* of the ids */
     struct map ids;
     VEC(struct job_delta) by_id;
     struct job_load total;
-    unsigned roles;    /* a bit for each that was sampled */
-    struct window gap; /* the longest between two samples of a target */
+    unsigned roles; /* a bit for each that was sampled */
 };
 
 static void add_load(struct load_sums *sums, const struct job_delta *job_delta)
@@ -62,23 +39,37 @@ static void add_delta(void *context, const struct target_delta *delta)
 {
     struct load_sums *sums = context;
     sums->roles |= 1U << delta->role;
-    if (delta->since_s != MISSING &&
-        delta->at_s - delta->since_s > sums->gap.end_s - sums->gap.start_s)
-        sums->gap = (struct window){ delta->since_s, delta->at_s };
     vec_each(const struct job_delta, job_delta, &delta->jobs)
         add_load(sums, job_delta);
 }
 
-/* An MDT has bytes of its own where small files are kept on it, and those are shown. */
+/* An MDT has requests and bytes of its own where small files are kept on it, and those are shown.
+ */
 static void mark_unsampled(struct job_load *load, unsigned roles)
 {
+    const bool has_osts = roles & 1U << TARGET_DATA;
     if (!(roles & 1U << TARGET_METADATA))
         load->metadata_ops = MISSING;
-    if (roles & 1U << TARGET_DATA)
+    if (!has_osts)
+        load->other_ops = MISSING;
+    if (job_load_bytes(load) != 0)
         return;
-    load->other_ops = MISSING;
-    if (job_load_bytes(load) == 0)
-        load->read_bytes = load->write_bytes = load->read_ops = load->write_ops = MISSING;
+    if (!has_osts || load->unsized_ops)
+        load->read_bytes = load->write_bytes = MISSING;
+    if (!has_osts && !load->unsized_ops)
+        load->read_ops = load->write_ops = MISSING;
+}
+
+/* Joins `notes` to what the samples lack, or gives NULL if there is nothing to say. */
+static const char *join_notes(struct gap_finder *gaps, int64_t unsized_ops, struct names notes)
+{
+    const char *lacking = gap_finder_describe(gaps, 0, NULL);
+    if (lacking)
+        names_add(gaps->arena, &notes, lacking);
+    if (unsized_ops)
+        names_add(gaps->arena, &notes,
+                  "the exporter does not give the bytes of some requests, such as those to MDTs");
+    return notes.count ? names_join(gaps->arena, &notes, "; ") : NULL;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -98,16 +89,20 @@ struct run_table {
     struct map run_positions;
 };
 
-static void load_runs(struct request *req, struct window window, struct run_table *table)
+/* Returns false if the scheduler could not be asked. */
+static bool load_runs(struct request *req, struct window window, struct run_table *table)
 {
     struct error err;
     window.start_s -= LOOKAHEAD_S;
-    if (jobs_have_scheduler(req) && jobs_overlapping(req, window, &table->runs, &err) < 0)
+    const bool has_failed =
+        jobs_have_scheduler(req) && jobs_overlapping(req, window, &table->runs, &err) < 0;
+    if (has_failed)
         request_do_without(req, &err);
     for (size_t i = table->runs.count; i-- > 0;) {
         map_intern(req->arena, &table->run_positions, slice_of(table->runs.items[i].raw_id), i);
         map_intern(req->arena, &table->run_positions, slice_of(table->runs.items[i].id), i);
     }
+    return !has_failed;
 }
 
 static const char *user_of(struct request *req, int64_t uid)
@@ -127,9 +122,9 @@ static struct slice job_named(struct request *req, struct arena *arena, struct s
 
 /* `table` may be NULL, to go by the text alone and name no user. */
 static struct jobstats_entry identify(struct request *req, const struct run_table *table,
-                                      const char *id)
+                                      const struct jobid_name *pattern, const char *id)
 {
-    const struct job_stats_owner owner = job_stats_owner(id);
+    const struct job_stats_owner owner = jobid_name_owner(pattern, id);
     const struct slice jobid = job_named(req, req->arena, owner.name);
     struct jobstats_entry entry = { id, jobid.size > 0 };
     if (entry.is_job)
@@ -139,7 +134,10 @@ static struct jobstats_entry identify(struct request *req, const struct run_tabl
 
     const size_t i = entry.is_job ? map_find(&table->run_positions, jobid) : MAP_ABSENT;
     const struct job_record *run = i < table->runs.count ? &table->runs.items[i] : NULL;
-    if (run)
+    /* Every component of a heterogeneous job has the leader's id, so 12 is all of 12 and not 12+0.
+     */
+    const struct job_id run_id = job_id_of(run ? run->id : NULL);
+    if (run && !(run_id.kind == JOB_ID_COMPONENT && run_id.number == job_id_of(entry.jobid).number))
         entry.jobid = run->id;
     if (run && run->user)
         entry.user = run->user;
@@ -156,7 +154,7 @@ static void rank_jobs(struct request *req, const struct load_sums *sums,
     struct map positions = { 0 };
     *ranking = (struct jobstats_ranking){ .total = sums->total };
     vec_each(const struct job_delta, sum, &sums->by_id) {
-        const struct jobstats_entry who = identify(req, table, sum->id);
+        const struct jobstats_entry who = identify(req, table, sums->pattern, sum->id);
         const size_t i = map_intern(arena, &positions, slice_of(who.jobid), ranking->entries.count);
         if (i >= ranking->entries.count)
             *vec_push(arena, &ranking->entries) = who;
@@ -173,28 +171,86 @@ static void rank_jobs(struct request *req, const struct load_sums *sums,
     vec_sort(&ranking->entries, compare_entries);
 }
 
+/* The time in which a sample is near enough to stand in for `window`. It may be empty. */
+static struct window surroundings(const struct request *req, struct window window)
+{
+    if (window.start_s > req->now_s || window.end_s - window.start_s > NEAREST_S)
+        return (struct window){ 0 };
+    return (struct window){ window.end_s - NEAREST_S, window.start_s + NEAREST_S };
+}
+
 int jobstats_exists(struct request *req, const char *fs, struct window window, struct error *err)
 {
-    return deltas_exist(&(struct delta_query){ req, fs, window }, err);
+    const struct window near = surroundings(req, window);
+    const int found = deltas_exist(&(struct delta_query){ req, fs, window }, err);
+    if (found || near.start_s == near.end_s)
+        return found;
+    return deltas_exist(&(struct delta_query){ req, fs, near }, err);
+}
+
+int jobstats_find_gaps(struct request *req, const char *fs, struct gap_finder *gaps,
+                       struct error *err)
+{
+    /* The logs are searched back from the window, and Prometheus only if they have nothing. */
+    struct delta_query query = { req, fs, gaps->window, gaps->lookahead_s, .gaps = gaps };
+    const int found = deltas_exist(&query, err);
+    if (found)
+        return found < 0 ? -1 : deltas_each(&query, err);
+    if (deltas_from_logs(&query, err) < 0)
+        return -1;
+    const struct window before = { gaps->window.start_s - GAPS_MEMORY_S, gaps->window.start_s };
+    const int had_any =
+        gaps->targets.count ? 0 : prometheus_jobs_exist(req, fs, whole_days(before), err);
+    return had_any <= 0 ? had_any : deltas_from_prometheus(&query, err);
+}
+
+static int rank_window(struct request *req, const char *fs, struct window window,
+                       struct names notes, struct jobstats_ranking *ranking, struct error *err)
+{
+    struct load_sums sums = { req->arena, jobstats_jobid_name(req->config, fs) };
+    struct gap_finder gaps = gap_finder_start(req->arena, window, 0, req->now_s);
+    const int found =
+        deltas_each(&(struct delta_query){ req, fs, window, 0, add_delta, &sums, &gaps }, err);
+    if (found <= 0)
+        return found;
+    struct run_table table = { 0 };
+    if (sums.by_id.count && !load_runs(req, window, &table))
+        names_add(req->arena, &notes,
+                  "the scheduler's records could not be read, so users and tasks are not named");
+    rank_jobs(req, &sums, &table, ranking);
+    ranking->notes = join_notes(&gaps, sums.total.unsized_ops, notes);
+    return 1;
 }
 
 int jobstats_rank(struct request *req, const char *fs, struct window window,
                   struct jobstats_ranking *ranking, struct error *err)
 {
-    struct load_sums sums = { req->arena };
-    const int found =
-        deltas_each(&(struct delta_query){ req, fs, window, 0, add_delta, &sums }, err);
-    if (found <= 0)
+    return rank_window(req, fs, window, (struct names){ 0 }, ranking, err);
+}
+
+int jobstats_rank_nearest(struct request *req, const char *fs, struct window window,
+                          struct jobstats_ranking *ranking, struct error *err)
+{
+    const struct window near = surroundings(req, window);
+    const int found = jobstats_rank(req, fs, window, ranking, err);
+    if (found || near.start_s == near.end_s)
         return found;
-    if (sums.gap.end_s - sums.gap.start_s > LONG_GAP_S)
-        request_note(req, "%s: no job_stats from %s to %s, so jobs that ended then are left out",
-                     fs, time_text(sums.gap.start_s, TIME_ISO).text,
-                     time_text(sums.gap.end_s, TIME_ISO).text);
-    struct run_table table = { 0 };
-    if (sums.by_id.count)
-        load_runs(req, window, &table);
-    rank_jobs(req, &sums, &table, ranking);
-    return 1;
+
+    struct gap_finder gaps =
+        gap_finder_start(req->arena, window, near.end_s - window.end_s, req->now_s);
+    if (jobstats_find_gaps(req, fs, &gaps, err) < 0)
+        return -1;
+    const struct window interval = gap_finder_nearest(&gaps);
+    if (interval.end_s <= near.start_s)
+        return 0;
+    struct names notes = { 0 };
+    names_add(
+        req->arena, &notes,
+        arena_printf(
+            req->arena, "no sample falls in this window, so this is the %s, from %s to %s",
+            interval.end_s > window.end_s ? "interval around it" : "newest interval before it",
+            time_text(interval.start_s, TIME_ISO).text, time_text(interval.end_s, TIME_ISO).text));
+    return rank_window(req, fs, interval, notes, ranking, err);
 }
 
 /* One job's deltas and everyone else's, on one file system. */
@@ -232,7 +288,8 @@ static bool is_own_id(const struct usage_builder *builder, const char *id)
     AUTO_ARENA struct arena scratch = { 0 };
     return map_find(&builder->others.ids, slice_of(id)) == MAP_ABSENT &&
            map_find(builder->own_ids,
-                    job_named(builder->req, &scratch, job_stats_owner(id).name)) != MAP_ABSENT;
+                    job_named(builder->req, &scratch,
+                              jobid_name_owner(builder->others.pattern, id).name)) != MAP_ABSENT;
 }
 
 static void add_usage_delta(void *context, const struct target_delta *delta)
@@ -325,17 +382,34 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
     const struct map own_ids = ids_of(req->arena, job);
     bool has_samples = false;
     for (size_t i = 0; i < filesystems.count; i++) {
-        struct usage_builder builder = { req, &own_ids, { filesystems.items[i] }, { req->arena } };
+        struct usage_builder builder = { req,
+                                         &own_ids,
+                                         { filesystems.items[i] },
+                                         { req->arena, jobstats_jobid_name(
+                                                           req->config, filesystems.items[i]) } };
+        struct gap_finder gaps =
+            gap_finder_start(req->arena, query.window, query.lookahead_s, req->now_s);
         const struct delta_query on_fs = {
-            req, filesystems.items[i], query.window, query.lookahead_s, add_usage_delta, &builder
+            req, builder.usage.fs, query.window, query.lookahead_s, add_usage_delta, &builder, &gaps
         };
         const int found = deltas_each(&on_fs, err);
         if (found < 0)
             return -1;
         has_samples |= found;
+        const int64_t unsized_ops =
+            builder.usage.own.unsized_ops | builder.others.total.unsized_ops;
+        builder.usage.notes = join_notes(&gaps, unsized_ops, (struct names){ 0 });
+        if (builder.usage.notes)
+            names_add(req->arena, &usages->notes,
+                      arena_printf(req->arena, "on %s, %s", on_fs.fs, builder.usage.notes));
         if (builder.saw_job)
             *vec_push(req->arena, usages) = finish_usage(&builder);
     }
+    const struct job_id id = job_id_of(job->id);
+    if (id.kind == JOB_ID_COMPONENT)
+        names_add(req->arena, &usages->notes,
+                  arena_printf(req->arena, "Lustre counts all the components of job %lld as one",
+                               (long long)id.number));
     vec_sort(usages, compare_usages);
     return has_samples;
 }

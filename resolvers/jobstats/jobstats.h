@@ -2,11 +2,15 @@
  * of `lctl get_param` or, for a window that those lack, from an exporter's per-job metrics.
  *
  * The servers keep running totals. What a total grew by between two samples belongs to the window
- * that holds the last second before the later one, so windows that adjoin add up exactly. */
+ * that holds the last second before the later one, so windows that adjoin add up exactly.
+ *
+ * For a window's totals, call jobstats_rank() and read `total`. They are whole if `notes` is NULL.
+ * Otherwise show the notes beside anything that is made from them. */
 #pragma once
 
 #include "resolvers/request/request.h"
 
+struct gap_finder;
 struct job;
 
 struct job_load {
@@ -16,6 +20,7 @@ struct job_load {
     int64_t write_ops;
     int64_t metadata_ops; /* on MDTs */
     int64_t other_ops;    /* on OSTs: punch, sync and so on */
+    int64_t unsized_ops;  /* the read and write requests whose bytes the source does not give */
 };
 
 /* One job, or one of Lustre's ids that names no job, such as dd.1000. */
@@ -31,15 +36,28 @@ struct jobstats_ranking {
     VEC(struct jobstats_entry) entries; /* by bytes, then metadata operations, heaviest first */
     struct job_load total;
 
+    /* What the figures lack, such as "no samples of OST0004 after ...", or NULL if they are whole.
+     * It names no user, job or path. */
+    const char *notes;
+
     /* Figures from a kind of server that was not sampled are MISSING, here and in the entries. */
 };
 
-/* Whether there are samples in `window`. Cheap enough for a listing. */
+/* Whether jobstats_rank_nearest() may find samples. Cheap enough for a listing. */
 int jobstats_exists(struct request *req, const char *fs, struct window window, struct error *err);
 
 /* 1 with everyone who used `fs` in `window`; 0 if there are no samples. */
 int jobstats_rank(struct request *req, const char *fs, struct window window,
                   struct jobstats_ranking *ranking, struct error *err);
+
+/* The same, for showing to a person. A short window without a sample gets the interval that it lies
+ * in, or else the newest one, and the notes say so. Such answers do not add up. */
+int jobstats_rank_nearest(struct request *req, const char *fs, struct window window,
+                          struct jobstats_ranking *ranking, struct error *err);
+
+/* Gives `gaps` the times of the samples around its window, without reading their entries. */
+int jobstats_find_gaps(struct request *req, const char *fs, struct gap_finder *gaps,
+                       struct error *err);
 
 /* From one sample to the next. */
 struct jobstats_step {
@@ -56,12 +74,18 @@ struct jobstats_usage {
     struct job_load own;
     struct job_load others;
     double others_pct; /* their share of the bytes, or NAN if none moved */
+    const char *notes; /* as in a ranking */
 
     /* Everyone else in those steps, heaviest first. It names other people's jobs, so it is not
      * for a file that the job's owner may read; `user` is not filled in. */
     VEC(struct jobstats_entry) neighbours;
 };
-struct jobstats_usages VEC_OF(struct jobstats_usage);
+
+struct jobstats_usages {
+    struct jobstats_usage *items;
+    size_t count, capacity;
+    struct names notes; /* of every file system, since the job may have used one unseen */
+};
 
 /* Whether any file system has samples from the job's run. Cheap enough for a listing. */
 int jobstats_cover_job(struct request *req, const struct job *job, struct error *err);

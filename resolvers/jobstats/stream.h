@@ -1,8 +1,10 @@
 /* stream.h: a file system's job_stats as a stream of deltas, from logs or from Prometheus. */
 #pragma once
 
+#include "connectors/lustre/jobid_name.h"
 #include "resolvers/files/sample_logs.h"
 #include "resolvers/jobstats/deltas.h"
+#include "resolvers/jobstats/gaps.h"
 
 typedef void delta_fn(void *context, const struct target_delta *delta);
 
@@ -11,18 +13,26 @@ struct delta_query {
     const char *fs;
     struct window window; /* readings count if they are after its start and not after its end */
     int64_t lookahead_s;  /* and so does each target's first one within this time after its end */
-    delta_fn *visit;
+    delta_fn *visit;      /* NULL if only the times of the readings are wanted, which is cheaper */
     void *context;
+    struct gap_finder *gaps; /* is given the time of every reading */
 };
 
-/* Visits the deltas in order of time. Returns 1, or 0 if there are none. */
+/* Visits the deltas in order of time. Returns 1, or 0 if it visited none. */
 int deltas_from_logs(const struct delta_query *query, struct error *err);
 int deltas_from_prometheus(const struct delta_query *query, struct error *err);
+
+/* The same, from the logs if they have a sample in the window, and otherwise from Prometheus. */
+int deltas_each(const struct delta_query *query, struct error *err);
+
+/* Whether deltas_each() may find any. Cheap enough for a listing. */
+int deltas_exist(const struct delta_query *query, struct error *err);
 
 /* The provider under which a recorder has the spans that came from Prometheus. */
 #define DELTAS_FROM_PROMETHEUS "prometheus jobs"
 
 struct sample_logs jobstats_logs(struct request *req, const char *fs);
+const struct jobid_name *jobstats_jobid_name(const struct config *config, const char *fs);
 
 /* Writes what Prometheus scraped in `window` as a stamped log. Returns 1, or 0 if it
  * has nothing. */
@@ -32,15 +42,16 @@ int deltas_save_prometheus(struct request *req, const char *fs, struct window wi
 /* Whether deltas_from_logs() would find any. */
 int deltas_are_logged(const struct delta_query *query, struct error *err);
 
-/* Visits `delta` if the query asks for it, and says whether it does. With `lacks_start`, the totals
- * have a past that no earlier reading shows, so a target's first reading is not visited. */
-static inline bool delta_deliver(const struct delta_query *query, const struct target_delta *delta,
-                                 bool lacks_start)
+/* Visits `delta` if the query asks for it, and says whether it does. */
+static inline bool delta_deliver(const struct delta_query *query, const char *target,
+                                 const struct target_delta *delta)
 {
     const bool is_wanted = delta->at_s > query->window.start_s &&
                            (delta->at_s <= query->window.end_s ||
                             (query->lookahead_s && delta->since_s < query->window.end_s));
-    if (is_wanted && (delta->since_s != MISSING || !lacks_start))
+    if (is_wanted && delta->since_s == MISSING && delta->jobs.count)
+        gap_finder_report(query->gaps, GAP_FIRST_SAMPLE, target, delta->at_s);
+    if (is_wanted)
         query->visit(query->context, delta);
     return is_wanted;
 }

@@ -120,7 +120,7 @@ running_job() {
     fails_with 'compressed with gzip' "$TOKIOFS" cat -c site.conf fs/a/2024-03-05/io.csv
 }
 
-@test "a day without job_stats is named in errors.log" {
+@test "a day without job_stats is named in the notes" {
     demo_site --end 2024-03-06
     echo "{\"timezone\": \"America/Los_Angeles\",
            \"lustre_jobstats_files\": \"$SITE/daily/%Y-%m-%d/job_stats*\"}" >whole.conf
@@ -130,5 +130,5 @@ running_job() {
     local path=fs/lfs01/2024-03-03..2024-03-04/top_jobs.csv
     "$TOKIOFS" cat -c whole.conf "$path" >/dev/null 2>complaints
     prints_nothing cat complaints
-    contains "$("$TOKIOFS" cat -c site.conf "$path" 2>&1 >/dev/null)" 'no job_stats from 2024-03-0'
+    contains "$("$TOKIOFS" cat -c site.conf "$path")" ' between 2024-03-02T23:55:00-08:00 and 2024-03-04'
 }

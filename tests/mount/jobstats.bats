@@ -36,10 +36,10 @@ busy_noon() {
     busy_noon
     mount_site -c tokiofs.conf
     diff - "$MNT/fs/fs/2024-03-05T12:00..2024-03-05T12:05/top_jobs.csv" <<END
-jobid,user,read_bytes,write_bytes,metadata_ops,share_pct,read_ops,write_ops,other_ops,metadata_share_pct,lustre_ids
-70,user01,300,0,5,75.00,30,0,0,25.00,70 70:0:n1 70:0:n2
-80_1,user02,0,100,0,25.00,0,10,0,0.00,81
-ls.0,root,0,0,15,0.00,0,0,0,75.00,ls.0
+jobid,user,read_bytes,write_bytes,metadata_ops,share_pct,read_ops,write_ops,other_ops,metadata_share_pct,lustre_ids,notes
+70,user01,300,0,5,75.00,30,0,0,25.00,70 70:0:n1 70:0:n2,
+80_1,user02,0,100,0,25.00,0,10,0,0.00,81,
+ls.0,root,0,0,15,0.00,0,0,0,75.00,ls.0,
 END
     same "$(rows "$MNT/fs/fs/2024-03-05/top_jobs.csv" 1,3,4)" "80_1,0,9000 70,400,0 ls.0,0,0"
     same "$(rows "$MNT/fs/other/2024-03-05/top_jobs.csv" 1-6)" 70,user01,0,50,,100.00
@@ -48,7 +48,7 @@ END
 @test "a job's own file has its steps up to the first after its end, with the others' load" {
     busy_noon
     mount_site -c tokiofs.conf
-    diff - <(tail -n +2 "$MNT/jobs/70/lustre_jobstats.csv") <<END
+    diff - <(tail -n +2 "$MNT/jobs/70/lustre_jobstats.csv" | cut -d , -f 1-13) <<END
 2024-03-05T12:05:00Z,fs,300,0,5,75.00,30,0,0,300,0,100,15
 2024-03-05T12:10:00Z,fs,100,0,0,25.00,10,0,0,300,0,300,0
 2024-03-05T12:05:00Z,other,0,50,,100.00,0,5,0,,0,0,
@@ -61,7 +61,8 @@ END
     {
         sample 0 ost_stats fs-OST0000 gone.0 0 100 fell.0 0 500 steady.0 0 100
         sample 5 ost_stats fs-OST0000 fell.0 0 30 steady.0 0 100
-        sample 10 ost_stats fs-OST0000 gone.0 0 200 fell.0 0 40 steady.0 0 100
+        sample 10 ost_stats fs-OST0000 fell.0 0 30 steady.0 0 100
+        sample 15 ost_stats fs-OST0000 gone.0 0 200 fell.0 0 40 steady.0 0 100
     } | log 2024-03-05 job_stats.txt
     mount_site -c tokiofs.conf
     same "$(rows "$MNT/fs/fs/2024-03-05/top_jobs.csv" 1,4)" "fell.0,540 gone.0,300 steady.0,100"
@@ -102,7 +103,8 @@ END
     cd "$MNT/fs/fs"
     fails_with "Input/output error" cat 2024-03-06/top_jobs.csv
     same "$(rows 2024-03-05/top_jobs.csv 4) $(rows 2024-03-07/top_jobs.csv 4)" "100 20"
-    contains "$(cat "$MNT/status/errors.log")" "is left out"
+    contains "$(rows 2024-03-07/top_jobs.csv 12)" \
+        "the traffic of OST0000 up to 2024-03-07T12:00:00Z is left out after a damaged log"
 }
 
 @test "ids stay text, whatever they hold" {

@@ -13,6 +13,17 @@ static double share_of(int64_t part, double whole)
     return part != MISSING && whole > 0 ? 100 * (double)part / whole : (double)NAN;
 }
 
+/* A table without rows would pass for an idle time, so its notes get a row of their own. */
+static void write_only_notes(struct csv *csv, const struct column *columns, const char *notes)
+{
+    if (!notes || !*notes)
+        return;
+    for (; columns[1].name; columns++)
+        csv_text(csv, NULL);
+    csv_text(csv, notes);
+    csv_end_row(csv);
+}
+
 static int has_ranking(struct view *view, struct error *err)
 {
     return jobstats_exists(view->req, view_arg(view, "fs"), view->window, err);
@@ -30,16 +41,18 @@ static const struct column ranking_columns[] = {
     { "other_ops", "other operations on OSTs, such as punch and sync" },
     { "metadata_share_pct", "its share of all operations on MDTs" },
     { "lustre_ids", "the first ten of the ids that Lustre had for it, separated by spaces" },
+    { "notes", "what the whole table lacks, such as the samples of some targets; or empty" },
     { 0 },
 };
 
 static int ranking_table(struct view *view, struct csv *csv, struct error *err)
 {
     const char *fs = view_arg(view, "fs");
-    struct jobstats_ranking ranking;
-    const int found = jobstats_rank(view->req, fs, view->window, &ranking, err);
-    if (found <= 0)
-        return found ? -1 : fail(err, ENOENT, "no job_stats of %s fall in this window", fs);
+    struct jobstats_ranking ranking = { .notes = "no sample falls in this window" };
+    if (jobstats_rank_nearest(view->req, fs, view->window, &ranking, err) < 0)
+        return -1;
+    if (ranking.entries.count == 0)
+        write_only_notes(csv, ranking_columns, ranking.notes);
 
     vec_each(const struct jobstats_entry, entry, &ranking.entries) {
         const struct job_load *load = &entry->load;
@@ -56,6 +69,7 @@ static int ranking_table(struct view *view, struct csv *csv, struct error *err)
         csv_int(csv, load->other_ops);
         csv_fixed(csv, share_of(load->metadata_ops, (double)ranking.total.metadata_ops), 2);
         csv_text(csv, names_join(view->arena, &ids, " "));
+        csv_text(csv, ranking.notes);
         csv_end_row(csv);
     }
     return 0;
@@ -82,10 +96,12 @@ static const struct column step_columns[] = {
     { "others_read_bytes", "by everyone else" },
     { "others_write_bytes", "likewise" },
     { "others_metadata_ops", "everyone else's operations on MDTs" },
+    { "notes", "what the whole table lacks, such as the samples of some targets; or empty" },
     { 0 },
 };
 
-static void write_step(struct csv *csv, const char *fs, const struct jobstats_step *step)
+static void write_step(struct csv *csv, const char *fs, const struct jobstats_step *step,
+                       const char *notes)
 {
     const int64_t own_bytes = job_load_bytes(&step->own);
     const int64_t others_bytes = MAX(job_load_bytes(&step->others), 0);
@@ -102,6 +118,7 @@ static void write_step(struct csv *csv, const char *fs, const struct jobstats_st
     csv_int(csv, step->others.read_bytes);
     csv_int(csv, step->others.write_bytes);
     csv_int(csv, step->others.metadata_ops);
+    csv_text(csv, notes);
     csv_end_row(csv);
 }
 
@@ -110,11 +127,16 @@ static int steps_table(struct view *view, struct csv *csv, struct error *err)
     const struct job *job = job_find(view->req, view_arg(view, "job"), err);
     struct jobstats_usages usages = { 0 };
     const int found = job ? jobstats_of_job(view->req, job, &usages, err) : -1;
-    if (found <= 0)
-        return found ? -1 : fail(err, ENOENT, "no job_stats were taken while job %s ran", job->id);
+    if (found < 0)
+        return -1;
+    if (found == 0)
+        names_add(view->arena, &usages.notes, "no sample was taken while the job ran");
+    const char *notes = names_join(view->arena, &usages.notes, "; ");
+    if (usages.count == 0)
+        write_only_notes(csv, step_columns, notes);
     vec_each(const struct jobstats_usage, usage, &usages)
         vec_each(const struct jobstats_step, step, &usage->steps)
-            write_step(csv, usage->fs, step);
+            write_step(csv, usage->fs, step, notes);
     return 0;
 }
 

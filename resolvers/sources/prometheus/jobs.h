@@ -7,8 +7,8 @@
 struct job_counter {
     const char *target; /* snx11025-OST0000 */
 
-    /* NULL for a series that each scrape of the target has, whatever the jobs do. It tells an entry
-     * that expired from a scrape that failed. */
+    /* NULL for a series that each scrape of the target has, whatever the jobs do. It tells an idle
+     * target from a scrape that failed. A scrape that never carries jobs gives no such series. */
     const char *jobid;
 
     /* read_bytes, write_bytes, read_ops, write_ops, or an operation such as open. */
@@ -33,3 +33,7 @@ int prometheus_jobs_exist(struct request *req, const char *fs, struct window win
  * window is in memory at once, so keep it to an hour. */
 int prometheus_job_counters(struct request *req, const char *fs, struct window window,
                             job_counter_fn *use, void *context, struct error *err);
+
+/* The same for only the series whose `jobid` is NULL, which are far fewer. */
+int prometheus_job_scrapes(struct request *req, const char *fs, struct window window,
+                           job_counter_fn *use, void *context, struct error *err);
