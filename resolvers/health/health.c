@@ -11,6 +11,7 @@ static health_input_fn *const readers[HEALTH_INPUTS] = {
     [HEALTH_INODES] = health_read_fullness,
     [HEALTH_MAP] = health_read_map,
     [HEALTH_SERIES] = health_read_series,
+    [HEALTH_JOB_STATS] = health_read_job_stats,
 };
 
 /* One damaged file fails a whole window, which must not hide what its other days show. */

@@ -18,7 +18,7 @@ struct health_query {
 
 typedef int health_input_fn(const struct health_query *query, struct error *err);
 
-health_input_fn health_read_fullness, health_read_map, health_read_series;
+health_input_fn health_read_fullness, health_read_map, health_read_series, health_read_job_stats;
 
 /* The limits for `fs`: the site's, with any overrides for that file system. */
 const struct health_limits *health_limits_of(const struct config *config, const char *fs);

@@ -15,6 +15,7 @@ static const struct {
     [HEALTH_INODES] = { "inodes", "inodes", "no source counts its inodes" },
     [HEALTH_MAP] = { "ost_map", "the OST map", "no source has an OST map of it" },
     [HEALTH_SERIES] = { "series", "the time series", "no source has its traffic or load" },
+    [HEALTH_JOB_STATS] = { "job_stats", "job_stats" },
 };
 
 const char *health_input_name(enum health_input input)
@@ -61,6 +62,8 @@ static const char *staleness_of(const struct health_tracker *tracker, enum healt
 static const char *gap_of(const struct health_tracker *tracker, enum health_input input)
 {
     const struct health_coverage *coverage = &tracker->coverage[input];
+    if (input == HEALTH_JOB_STATS) /* its reader finds the gaps of each target */
+        return staleness_of(tracker, input) ? NULL : coverage->target_gaps;
     if (tracker->is_present || coverage->failure || coverage->newest_s == MISSING)
         return NULL;
     struct window gap = { MAX(coverage->newest_s, tracker->window.start_s), tracker->window.end_s };

@@ -48,10 +48,11 @@ enum health_input {
     HEALTH_INODES,
     HEALTH_MAP,
     HEALTH_SERIES,
+    HEALTH_JOB_STATS,
     HEALTH_INPUTS,
 };
 
-/* "space", "inodes", "ost_map" and "series". */
+/* "space", "inodes", "ost_map", "series" and "job_stats". */
 const char *health_input_name(enum health_input input);
 
 struct health_report {

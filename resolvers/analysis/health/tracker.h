@@ -24,6 +24,7 @@ struct health_coverage {
     const char *failure; /* why its source could not be read, or NULL */
     int64_t newest_s;    /* or MISSING */
     struct window longest_gap;
+    const char *target_gaps; /* for job_stats: a phrase that names the missing targets, or NULL */
 };
 
 struct health_tracker {
