@@ -21,9 +21,9 @@ enum {
 struct http {
     struct transport *transport;
     const char *origin;
-    const char *base_path;     /* without a final slash */
-    const char *base_query;    /* or NULL */
-    const char *authorization; /* a whole header line, or NULL */
+    const char *base_path;  /* without a final slash */
+    const char *base_query; /* or NULL */
+    struct names headers;   /* whole lines, the login among them */
     struct names secrets;
     int64_t timeout_ms;
     http_hook *hook;
@@ -134,7 +134,7 @@ static int authorize(struct arena *arena, struct http *http, const char *scheme,
     keep_secret(arena, http, secret);
     if (strpbrk(secret, "\r\n"))
         return http_fail(http, err, EIO, "the token or key holds a line break");
-    http->authorization = arena_printf(arena, "Authorization: %s %s", scheme, secret);
+    names_add(arena, &http->headers, arena_printf(arena, "Authorization: %s %s", scheme, secret));
     return 0;
 }
 
@@ -163,22 +163,62 @@ static int log_in(struct arena *arena, struct http *http, struct http_server ser
     return authorize(arena, http, "Basic", base64(arena, pair), err);
 }
 
+bool http_is_header_name(const char *name)
+{
+    static const char *const own[] = { "Accept-Encoding", "Content-Length", "Content-Type",
+                                       "Expect", "Transfer-Encoding" };
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (strcasecmp(name, own[i]) == 0)
+            return false;
+    for (const char *c = name; *c; c++)
+        if (!isascii(*c) || !(isalnum(*c) || strchr("!#$%&'*+-.^_`|~", *c)))
+            return false;
+    return *name;
+}
+
+static int add_header(struct arena *arena, struct http *http, struct http_header header,
+                      struct error *err)
+{
+    if (read_secret(arena, header.file, &header.value, err) < 0)
+        return -1;
+    const struct slice value = slice_trim(slice_of(header.value));
+    bool is_plain = value.size > 0;
+    for (size_t i = 0; i < value.size; i++)
+        is_plain &= !iscntrl((unsigned char)value.data[i]);
+    if (!is_plain)
+        return http_fail(http, err, EIO,
+                         "the header %s is empty, or holds a line break or other control character",
+                         header.name);
+
+    /* Of "Splunk 5f3a...", a server may repeat the last word alone. */
+    const char *text = slice_dup(arena, value), *space = strrchr(text, ' ');
+    keep_secret(arena, http, text);
+    keep_secret(arena, http, space ? space + 1 : NULL);
+    names_add(arena, &http->headers, arena_printf(arena, "%s: %s", header.name, text));
+    return 0;
+}
+
 static bool is_word_at(struct slice text, size_t at)
 {
     return at < text.size && isalnum((unsigned char)text.data[at]);
 }
 
-/* The length of the longest secret at `at`, or of all the rest if `text` ends, cut short by whoever
- * quoted it, in the midst of one. A short secret counts only as a word of its own: the gaps that it
- * left in other words would spell it out. */
+/* The length of the longest secret at `at`, or of its start if `text` or a quotation within it
+ * ends, cut short, in the midst of one. A short secret counts only as a word of its own: the gaps
+ * that it left in other words would spell it out. */
 static size_t secret_at(const struct http *http, struct slice text, size_t at)
 {
     size_t longest = 0;
     vec_each(const char *, secret, &http->secrets) {
-        const struct slice whole = slice_of(*secret), head = slice_head(whole, text.size - at);
+        const struct slice whole = slice_of(*secret);
+        struct slice head = slice_head(whole, 0);
+        while (head.size < MIN(whole.size, text.size - at) &&
+               text.data[at + head.size] == whole.data[head.size])
+            head.size++;
+        const bool is_cut = at + head.size == text.size || text.data[at + head.size] == MARK_END;
         const bool stands_alone = !is_word_at(text, at - 1) && !is_word_at(text, at + head.size);
-        if (slice_equal(slice_head(slice_from(text, at), head.size), head) &&
-            (head.size >= SHORT_SECRET || (head.size == whole.size && stands_alone)))
+        if (head.size == whole.size ? head.size >= SHORT_SECRET || stands_alone
+                                    : head.size >= SHORT_SECRET && is_cut)
             longest = MAX(longest, head.size);
     }
     return longest;
@@ -249,6 +289,9 @@ struct http *http_open(struct arena *arena, const struct http_server *server, in
                            .timeout_ms = timeout_ms };
     arena_defer(arena, free_scratch, &http->scratch);
     keep_query_secrets(arena, http, url.query);
+    vec_each(const struct http_header, header, &server->headers)
+        if (add_header(arena, http, *header, err) < 0)
+            return NULL;
     return log_in(arena, http, *server, &url, err) < 0 ? NULL : http;
 }
 
@@ -313,7 +356,7 @@ int http_send(struct http *http, const struct http_request *request, struct http
     if (http->hook && http->hook(http->hook_context, err) < 0)
         return -1;
     arena_free(&http->scratch);
-    struct transport_request sent = { *request, url_of(http, request), http->authorization };
+    struct transport_request sent = { *request, url_of(http, request), &http->headers };
     sent.request.timeout_ms = request->timeout_ms ? request->timeout_ms : http->timeout_ms;
     sent.request.limit_bytes = request->limit_bytes ? request->limit_bytes : HTTP_MAX_REPLY;
     sent.deadline_ms = clock_steady_ms() + sent.request.timeout_ms;
@@ -362,9 +405,12 @@ int http_fail_status(const struct http *http, const struct http_reply *reply, co
 
     AUTO_ARENA struct arena scratch = { 0 };
     const struct slice said = slice_trim(reason ? slice_of(reason) : reply->body);
-    return fail(err, known[i].code, "%s: HTTP %d%s%s%.*s", http->origin, reply->status,
-                known[i].meaning, said.size ? ": " : "", reason ? 500 : 200,
-                without_secrets(&scratch, http, slice_head(said, 2 * MAX_SECRET_BYTES)));
+    const char *words =
+        arena_printf(&scratch, "%.*s", reason ? 500 : 200,
+                     without_secrets(&scratch, http, slice_head(said, 2 * MAX_SECRET_BYTES)));
+    return fail(err, known[i].code, "%s: HTTP %d%s%s%s", http->origin, reply->status,
+                known[i].meaning, said.size ? ": " : "",
+                said.size ? error_private(words).text : "");
 }
 
 int http_fetch(struct http *http, const struct http_request *request, struct http_reply *reply,

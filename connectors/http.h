@@ -4,14 +4,23 @@
  * Certificates are always verified, replies may come compressed, and a 429 is tried again after
  * growing pauses for as long as the deadline allows. A server that is down is EHOSTUNREACH, one
  * that is late is ETIMEDOUT, a reply past its limit is EFBIG, and the rest is EIO. No sentence made
- * here holds a password, token or key, nor anything of the URL but scheme, host and port.
+ * here holds a password, token, key or header's value, nor anything of the URL but scheme, host and
+ * port.
  *
  * A client belongs to one thread, and keeps its connection between requests. */
 #pragma once
 
 #include "common/out.h"
+#include "common/vec.h"
 
 #define HTTP_MAX_REPLY (64 * MIB) /* after decompression */
+
+struct http_header {
+    const char *name;
+    const char *value; /* or NULL, if it is in `file` */
+    const char *file;
+};
+struct http_headers VEC_OF(struct http_header);
 
 /* Only `url` is required. A login or a query in it goes with every request. */
 struct http_server {
@@ -23,7 +32,8 @@ struct http_server {
     const char *token_file;
     const char *api_key; /* Authorization: ApiKey */
     const char *api_key_file;
-    const char *ca_file; /* trusted in place of the system's authorities */
+    const char *ca_file;         /* trusted in place of the system's authorities */
+    struct http_headers headers; /* for every request; their names pass http_is_header_name() */
 };
 
 struct http_request {
@@ -44,6 +54,10 @@ struct http_reply {
 /* "https://host:port", fit for messages. NULL if `url` is not an http:// or https:// URL. */
 const char *http_origin(struct arena *arena, const char *url);
 
+/* Whether a config may add a header of that name: one word, and none that the client itself needs
+ * to describe a request's body or the replies that it accepts. */
+bool http_is_header_name(const char *name);
+
 /* A client that lasts as long as `arena`. Reads the secret files, and does not connect yet. */
 struct http *http_open(struct arena *arena, const struct http_server *server, int64_t timeout_ms,
                        struct error *err);
@@ -58,7 +72,7 @@ int http_send(struct http *http, const struct http_request *request, struct http
 
 /* Fails on account of a reply's status, with the errno that suits it: 429, 502 and 503 are
  * EHOSTUNREACH, 408 and 504 are ETIMEDOUT, and the rest EIO. `reason` is the server's own, or NULL
- * to quote the start of the body. */
+ * to quote the start of the body. Either is marked as private. */
 int http_fail_status(const struct http *http, const struct http_reply *reply, const char *reason,
                      struct error *err);
 
@@ -67,7 +81,8 @@ int http_fetch(struct http *http, const struct http_request *request, struct htt
                struct error *err);
 
 /* Fails with the server's origin and the sentence, from which any secret is removed. Use it for
- * whatever quotes a reply, since servers repeat what they were sent. */
+ * whatever quotes a reply, since servers repeat what they were sent, and pass the server's words
+ * through error_private() or error_quote(). */
 int http_fail(const struct http *http, struct error *err, int code, const char *format, ...)
     PRINTF_LIKE(4);
 

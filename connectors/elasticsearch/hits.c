@@ -17,8 +17,9 @@ int es_reader_add_hit(struct es_reader *reader, const struct json_value *hit, st
         reader->taken++;
     if (taken == 0 && reader->rejected++ == 0) {
         const char *id = json_get_text(hit, "_id");
-        error_set(&reader->first_rejection, EIO, "document %lld%s%.100s: %s",
-                  (long long)reader->taken + 1, id ? ", _id " : "", id ? id : "", err->text);
+        error_set(&reader->first_rejection, EIO, "document %lld%s%s: %s",
+                  (long long)reader->taken + 1, id ? ", _id " : "",
+                  id ? error_private(id).text : "", err->text);
     }
     return MIN(taken, 0);
 }

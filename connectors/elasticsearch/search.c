@@ -125,7 +125,8 @@ static int check_whole(const struct es_index *index, const struct json_value *re
                                      strstr(why, "circuit_breaking_exception"));
         return http_fail(index->http, err, is_busy ? EHOSTUNREACH : EIO,
                          "%lld of the %lld shards of %s failed: %s", (long long)failed,
-                         (long long)total, index->pattern, why ? why : "no reason given");
+                         (long long)total, index->pattern,
+                         why ? error_private(why).text : "no reason given");
     }
 
     /* Older servers leave out a shard that is offline without counting it as failed. */

@@ -74,6 +74,8 @@ struct transport *transport_open(struct arena *arena, const char *ca_file, bool 
     if (ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, (char *)NULL);
+    } else if (getenv("SSL_CERT_FILE")) { /* OpenSSL's variable, which libcurl does not read */
+        curl_easy_setopt(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
     }
     if (skips_proxy)
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
@@ -84,8 +86,8 @@ static struct curl_slist *headers_of(struct arena *arena, const struct transport
 {
     /* An empty Expect saves a round trip on large bodies. */
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
-    if (sent->authorization)
-        headers = curl_slist_append(headers, sent->authorization);
+    vec_each(const char *const, line, sent->headers)
+        headers = curl_slist_append(headers, *line);
     if (sent->request.content_type)
         headers = curl_slist_append(
             headers, arena_printf(arena, "Content-Type: %s", sent->request.content_type));

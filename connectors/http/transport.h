@@ -10,8 +10,8 @@ struct transport;
 struct transport_request {
     struct http_request request; /* with its timeout and limit filled in */
     const char *url;
-    const char *authorization; /* a whole header line, or NULL */
-    int64_t deadline_ms;       /* on the steady clock */
+    const struct names *headers; /* whole lines */
+    int64_t deadline_ms;         /* on the steady clock */
 };
 
 struct transport_response {

@@ -141,8 +141,8 @@ static int fail_and_disconnect(struct connection *conn, struct error *err)
 {
     const int code = code_of(conn);
     error_set(err, code, "%s: %s%s (MySQL error %u)", conn->sql.name,
-              code == ETIMEDOUT ? "no answer in time: " : "", mysql_error(conn->handle),
-              mysql_errno(conn->handle));
+              code == ETIMEDOUT ? "no answer in time: " : "",
+              error_private(mysql_error(conn->handle)).text, mysql_errno(conn->handle));
     if (code == ETIMEDOUT)
         conn->timeout = *err;
     disconnect(conn);

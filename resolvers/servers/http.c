@@ -11,6 +11,53 @@ int setting_url(struct setting_reader *reader, const struct value *value, void *
     return 0;
 }
 
+static bool has_header(const struct http_headers *headers, const char *name)
+{
+    vec_each(const struct http_header, header, headers)
+        if (strcasecmp(header->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* No message quotes a value, nor a bad name, which may be a whole header line. */
+static int add_headers(struct setting_reader *reader, const struct value *value, bool are_files,
+                       struct http_headers *headers)
+{
+    if (value->kind != VALUE_OBJECT)
+        return setting_fail(reader, value, "expected an object like {\"X-Scope-OrgID\": ...}");
+    vec_each(const struct value, member, &value->members) {
+        struct http_header header = { member->key };
+        if (member->kind == VALUE_NULL || member->key[0] == '_')
+            continue;
+        if (!http_is_header_name(header.name))
+            return setting_fail(reader, value,
+                                "a header's name is one word without a colon, and not one that "
+                                "tokiofs sets itself, such as Content-Type");
+        if (has_header(headers, header.name))
+            return setting_fail(reader, member, "the header %s is given twice", header.name);
+        if (setting_member(reader, member, are_files ? setting_path : setting_text,
+                           are_files ? &header.file : &header.value) < 0)
+            return -1;
+        *vec_push(reader->arena, headers) = header;
+    }
+    return 0;
+}
+
+int setting_headers(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return add_headers(reader, value, false, to);
+}
+
+int setting_header_files(struct setting_reader *reader, const struct value *value, void *to)
+{
+    return add_headers(reader, value, true, to);
+}
+
+bool server_has_login_header(const struct http_server *server)
+{
+    return has_header(&server->headers, "Authorization");
+}
+
 int setting_server(struct setting_reader *reader, const struct value *value, void *to)
 {
     static const struct setting table[] = { SERVER_SETTINGS(0), { 0 } };
@@ -35,6 +82,9 @@ int server_validate(struct setting_reader *reader, const struct value *value,
         return setting_fail(reader, value, "give a secret or its file, not both");
     if ((server->user || has_password) + has_token + has_key > 1)
         return setting_fail(reader, value, "give one login: user and password, token or api_key");
+    if (server_has_login_header(server) &&
+        (server->user || has_password || has_token || has_key || strchr(server->url, '@')))
+        return setting_fail(reader, value, "give a login or an Authorization header, not both");
     if (has_password && !server->user && !strchr(server->url, '@'))
         return setting_fail(reader, value, "a password needs a user");
     return 0;

@@ -22,11 +22,18 @@
     SERVER_SETTING(at, token_file, setting_path, "a file that holds the token"), \
     SERVER_SETTING(at, api_key, setting_text, "an Elasticsearch API key, encoded"), \
     SERVER_SETTING(at, api_key_file, setting_path, "a file that holds the key"), \
-    SERVER_SETTING(at, ca_file, setting_path, "the authorities to trust, if not the system's")
+    SERVER_SETTING(at, ca_file, setting_path, "the authorities to trust, if not the system's"), \
+    SERVER_SETTING(at, headers, setting_headers, "headers for every request, by name"), \
+    { "header_files", setting_header_files, (at) + offsetof(struct http_server, headers), NULL, \
+      "more headers: by name, a file that holds the value" }
 /* clang-format on */
 
 setting_type setting_url;    /* const char *, http or https; never quoted in an error */
 setting_type setting_server; /* struct http_server, from a URL or an object of the keys above */
+setting_type setting_headers, setting_header_files; /* each adds to a struct http_headers */
+
+/* Whether its `headers` have an Authorization, which takes the place of a login. */
+bool server_has_login_header(const struct http_server *server);
 
 /* Fails without a URL, with two kinds of login, or with a secret given both ways. */
 int server_validate(struct setting_reader *reader, const struct value *value,

@@ -14,7 +14,7 @@ int search_index_finish(struct setting_reader *reader, const struct value *value
         return setting_fail(reader, value, "page_size must be at least 1");
 
     if (server->token || server->token_file || server->api_key || server->api_key_file ||
-        strchr(server->url, '@'))
+        strchr(server->url, '@') || server_has_login_header(server))
         return 0;
     const char *user = setting_getenv(reader, "PYTOKIO_ES_USER");
     const char *password = setting_getenv(reader, "PYTOKIO_ES_PASSWORD");

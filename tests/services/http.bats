@@ -84,6 +84,38 @@ last_login() {
     run -1 grep -rE "hunter|$encoded" "$MNT/status" "$DAEMON_LOG" "$TOKIOFS_CACHE_DIR"
 }
 
+@test "headers are sent from the config or a file, and their values are secrets" {
+    local headers='"headers": {"X-Scope-OrgID": "hunter4"}, "header_files": {"Authorization": "secret"}'
+    echo 'Splunk hunter5' >secret
+    mock_reply '' <<<"$RATES"
+    ask "$MOCK_URL" "$headers"
+    same "$(mock_requests '.headers | ."x-scope-orgid" + "," + .authorization' | uniq)" 'hunter4,Splunk hunter5'
+
+    mock_reset
+    mock_reply '' status=403 <<<'hunter4 may not use hunter5'
+    fails_with '*** may not use ***' ask "$MOCK_URL" "$headers"
+    mount_site -c site.conf
+    fails_with 'Input/output error' cat "$MNT/network/lab/2024-03-05/in.csv"
+    run -1 grep -r hunter "$MNT/status" "$DAEMON_LOG" "$TOKIOFS_CACHE_DIR"
+
+    mock_reset
+    mock_reply '' status=302 header="Location: $TLS_URL/" </dev/null
+    fails_with 'is not followed' ask "$MOCK_URL" "$headers, \"ca_file\": \"$MOCK_CA\""
+    MOCK=$TLS_MOCK prints_nothing mock_requests .path
+}
+
+@test "a header cannot bring in another, or take the place of one that tokiofs sets" {
+    local headers
+    for headers in '{"A": "hunter4\r\nB: c"}' '{"A": "hunter4\nB: c"}' '{"A": " "}' '{"A: hunter4\r\nB": "c"}' \
+        '{"content-length": "hunter4"}' '{"A": "hunter4", "a": "b"}' '["A: hunter4"]' '"A: hunter4"' \
+        '{"Authorization": "hunter4"}, "token": "t"'; do
+        run -1 ask "$MOCK_URL" "\"headers\": $headers"
+        contains "$output" header
+        lacks "$output" hunter4
+    done
+    prints_nothing mock_requests .path
+}
+
 @test "a weak secret is not given away by the gaps that it leaves" {
     mock_reply '' status=401 <<<'the login has failed: ail'
     fails_with 'the login has failed: ***' ask "$MOCK_URL" '"token": "ail"'
