@@ -40,7 +40,8 @@
     ONE(first, group, "bytes", SERIES_GAUGE, "bytes"),            \
     ONE((first) + 1, group, "bytestotal", SERIES_GAUGE, "bytes"), \
     ONE((first) + 2, group, "inodes", SERIES_GAUGE, "inodes"),    \
-    ONE((first) + 3, group, "inodestotal", SERIES_GAUGE, "inodes")
+    ONE((first) + 3, group, "inodestotal", SERIES_GAUGE, "inodes"), \
+    ONE((first) + 4, group, "bytesavail", SERIES_GAUGE, "bytes")
 /* clang-format on */
 
 const struct series_dataset series_datasets[SERIES_IDS] = {

@@ -62,5 +62,7 @@ int layout_names(struct archive *archive, const struct matrix *matrix, const cha
 static inline double tts_scale(enum series_id id)
 {
     const enum series_id md = series_for_metadata(id);
-    return md == SERIES_MD_BYTES_USED || md == SERIES_MD_BYTES_TOTAL ? 1024 : 1;
+    const bool is_size =
+        md == SERIES_MD_BYTES_USED || md == SERIES_MD_BYTES_TOTAL || md == SERIES_MD_BYTES_AVAIL;
+    return is_size ? 1024 : 1;
 }

@@ -35,7 +35,7 @@ static int list_days(struct view *view, struct days *days, struct error *err)
 static int window_exists(struct view *view, struct error *err)
 {
     const struct series_query query = query_of(view);
-    return series_exists(view->req, &query, SERIES_NONE, err);
+    return series_is_offered(view->req, &query, SERIES_NONE, err);
 }
 
 static int rates_csv(struct view *view, struct csv *csv, struct error *err)

@@ -4,70 +4,123 @@
 #include "resolvers/series/series.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define THINNED_STEP_S (5 * MINUTE_S)
+#define LONG_NAME_HEAD 50 /* bytes kept of a name that is too long for a target */
 
-/* A role's used figures are in track `2 * role`, and its totals in the next. */
+/* Each kind of figure has two tracks, by role. Only bytes have the last kind. */
 enum {
-    TRACKS = 4
+    USED = 0,
+    TOTAL = 2,
+    AVAIL = 4,
+    TRACKS = 6
 };
 static const enum series_id datasets[][TRACKS] = {
-    [FULLNESS_BYTES] = { SERIES_MD_BYTES_USED, SERIES_MD_BYTES_TOTAL, SERIES_BYTES_USED,
-                         SERIES_BYTES_TOTAL },
-    [FULLNESS_INODES] = { SERIES_MD_INODES_USED, SERIES_MD_INODES_TOTAL, SERIES_INODES_USED,
+    [FULLNESS_BYTES] = { SERIES_MD_BYTES_USED, SERIES_BYTES_USED, SERIES_MD_BYTES_TOTAL,
+                         SERIES_BYTES_TOTAL, SERIES_MD_BYTES_AVAIL, SERIES_BYTES_AVAIL },
+    [FULLNESS_INODES] = { SERIES_MD_INODES_USED, SERIES_INODES_USED, SERIES_MD_INODES_TOTAL,
                           SERIES_INODES_TOTAL },
 };
 
-/* Where one target's cells are. */
+/* An archive may lack the available space, and must not fail with a server that might have it. */
+static struct series *open_tracks(const struct fullness_query *query,
+                                  const struct series_query *rows, struct error *err)
+{
+    const enum series_id *ids = datasets[query->measure];
+    const size_t count = query->measure == FULLNESS_BYTES ? TRACKS : AVAIL;
+    struct series *series = series_open(query->req, rows, ids, count, err);
+    if (series || count == AVAIL || err->code == ENOENT)
+        return series;
+    const struct error cause = *err;
+    series = series_open(query->req, rows, ids, AVAIL, err);
+    if (series)
+        request_do_without(query->req, &cause);
+    return series;
+}
+
+/* Where one target's cells are. A column that it does not have is SIZE_MAX. */
 struct target_columns {
     struct target id;
-    size_t used_column;
-    size_t total_column; /* SIZE_MAX if there is none */
+    enum target_role group; /* of its tracks */
+    size_t used, total, avail;
 };
 struct target_layout VEC_OF(struct target_columns);
 
 static int compare_targets(const void *left, const void *right)
 {
-    const struct target_columns *a = left, *b = right;
-    return COMPARE(target_rank(a->id), target_rank(b->id));
+    const struct target *a = &((const struct target_columns *)left)->id;
+    const struct target *b = &((const struct target_columns *)right)->id;
+    const int order = COMPARE(target_rank(*a), target_rank(*b));
+    return order ? order : series_compare_names(a->name, b->name);
 }
 
-static size_t find_column(const struct names *columns, const char *name, size_t guess)
+static size_t find_column(const struct series *series, size_t track, const char *name, size_t guess)
 {
-    for (size_t i = 0; i < columns->count; i++)
+    for (size_t i = 0; track < series->count && i < series->tracks[track].columns.count; i++) {
+        const struct names *columns = &series->tracks[track].columns;
         if (strcmp(columns->items[(guess + i) % columns->count], name) == 0)
             return (guess + i) % columns->count;
+    }
     return SIZE_MAX;
 }
 
-static struct target_layout find_layout(struct request *req, struct arena *arena,
-                                        const struct series_track *tracks)
+static bool parse_lustre_name(const char *column, struct target *id)
+{
+    struct slice fs;
+    return lustre_target_parse(slice_of(series_target_name(column)), &fs, id);
+}
+
+/* A name that is too long ends in a hash of the whole, so that it stays apart from the others. */
+static struct target unnumbered_target(enum target_role role, const char *name)
+{
+    struct target id = { role, FULLNESS_NO_INDEX };
+    if (snprintf(id.name, sizeof id.name, "%s", name) <= TARGET_NAME_MAX)
+        return id;
+    size_t kept = LONG_NAME_HEAD;
+    while (kept > 0 && (name[kept] & 0xc0) == 0x80) /* within a UTF-8 character */
+        kept--;
+    snprintf(id.name + kept, sizeof id.name - kept, "...%08x",
+             (unsigned)hash_bytes(slice_of(name), 0));
+    return id;
+}
+
+/* A Lustre name tells the role, even if one metric put OSTs and MDTs into the same dataset. Any
+ * other column, and a second one with the same Lustre name, is a target under its whole name. */
+static struct target_layout find_layout(struct arena *arena, const struct series *series)
 {
     struct target_layout layout = { 0 };
-    for (size_t track = 0; track < TRACKS; track += 2)
-        for (size_t i = 0; i < tracks[track].columns.count; i++) {
-            const char *column = tracks[track].columns.items[i];
-            struct target_columns target = { .used_column = i };
-            struct slice fs;
-            target.total_column = find_column(&tracks[track + 1].columns, column, i);
-            if (lustre_target_parse(slice_of(series_target_name(column)), &fs, &target.id) &&
-                target.id.role == track / 2)
-                *vec_push(arena, &layout) = target;
-            else
-                request_note(req, "%s: the column %s is not named as a Lustre target is",
-                             series_datasets[tracks[track].id].path,
-                             error_quote(slice_of(column)).text);
+    struct map lustre_names = { 0 };
+    for (enum target_role group = TARGET_METADATA; group <= TARGET_DATA; group++)
+        for (size_t i = 0; i < series->tracks[USED + group].columns.count; i++) {
+            const char *column = series->tracks[USED + group].columns.items[i];
+            struct target id;
+            const bool is_lustre = parse_lustre_name(column, &id);
+            if (is_lustre && id.role != group &&
+                find_column(series, USED + id.role, column, i) != SIZE_MAX)
+                continue;
+            if (!is_lustre || !map_add(arena, &lustre_names, slice_of(id.name)))
+                id = unnumbered_target(is_lustre ? id.role : group, column);
+            *vec_push(arena, &layout) =
+                (struct target_columns){ id, group, i,
+                                         find_column(series, TOTAL + group, column, i),
+                                         find_column(series, AVAIL + group, column, i) };
         }
     vec_sort(&layout, compare_targets);
     return layout;
 }
 
-static int64_t figure_at(const struct series_track *track, size_t row, size_t column)
+static bool is_figure(double cell)
+{
+    return cell >= 0 && cell < 0x1p63;
+}
+
+static int64_t figure_at(const struct series *series, size_t track, size_t row, size_t column)
 {
     if (column == SIZE_MAX)
         return MISSING;
-    const double cell = series_band_row(&track->band, row)[column];
-    return cell >= 0 && cell < 0x1p63 ? llround(cell) : MISSING;
+    const double cell = series_band_row(&series->tracks[track].band, row)[column];
+    return is_figure(cell) ? llround(cell) : MISSING;
 }
 
 /* Puts the cells of one row into a sample's targets, over any figures from an earlier row. Says
@@ -78,14 +131,14 @@ static bool take_row(const struct series *series, const struct target_layout *la
     bool has_cells = false;
     for (size_t i = 0; i < layout->count; i++) {
         const struct target_columns *target = &layout->items[i];
-        const struct series_track *tracks = &series->tracks[2 * target->id.role];
-        const int64_t used = figure_at(&tracks[0], row, target->used_column);
-        const int64_t total = figure_at(&tracks[1], row, target->total_column);
+        const int64_t used = figure_at(series, USED + target->group, row, target->used);
+        const int64_t total = figure_at(series, TOTAL + target->group, row, target->total);
         if (used == MISSING)
             continue;
-        const bool knows_avail = measure == FULLNESS_INODES && total >= used;
-        targets[i] = (struct fullness_target){ target->id, 0, total, used,
-                                               knows_avail ? total - used : MISSING };
+        const int64_t avail = measure == FULLNESS_INODES && total >= used
+                                  ? total - used
+                                  : figure_at(series, AVAIL + target->group, row, target->avail);
+        targets[i] = (struct fullness_target){ target->id, 0, total, used, avail };
         has_cells = true;
     }
     return has_cells;
@@ -106,13 +159,12 @@ static int each(const struct fullness_query *query, struct window window, fullne
 {
     const struct series_query thinned = { query->fs, window, THINNED_STEP_S, .step_is_least = true,
                                           .takes_first = true };
-    AUTO_SERIES struct series *series =
-        series_open(query->req, &thinned, datasets[query->measure], TRACKS, err);
+    AUTO_SERIES struct series *series = open_tracks(query, &thinned, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct target_layout layout = find_layout(query->req, &scratch, series->tracks);
+    const struct target_layout layout = find_layout(&scratch, series);
     struct fullness_sample sample = { 0 };
     int more, found = 0;
     while ((more = series_next(series, err)) > 0)
@@ -128,11 +180,19 @@ static int each(const struct fullness_query *query, struct window window, fullne
     return more < 0 ? -1 : found;
 }
 
+static bool is_figure_of_role(const void *role, const char *column, double cell)
+{
+    struct target id;
+    return is_figure(cell) &&
+           (!parse_lustre_name(column, &id) || id.role == *(const enum target_role *)role);
+}
+
 static int exists(const struct fullness_query *query, enum target_role role, struct window window,
                   struct error *err)
 {
     const struct series_query whole = { query->fs, window };
-    return series_exists(query->req, &whole, datasets[query->measure][2 * role], err);
+    return series_has_cell(query->req, &whole, datasets[query->measure][USED + role],
+                           is_figure_of_role, &role, err);
 }
 
 /* The window in which to look for the last row at or before `at_s`. */
@@ -159,12 +219,11 @@ static int read_around(const struct fullness_query *query, int64_t last_s, int64
     struct request *req = query->req;
     const struct series_query around = { query->fs,
                                          { last_s - THINNED_STEP_S, last_s + ahead_s + 1 } };
-    AUTO_SERIES struct series *series =
-        series_open(req, &around, datasets[query->measure], TRACKS, err);
+    AUTO_SERIES struct series *series = open_tracks(query, &around, err);
     if (!series)
         return -1;
 
-    const struct target_layout layout = find_layout(req, req->arena, series->tracks);
+    const struct target_layout layout = find_layout(req->arena, series);
     struct fullness_target *later = arena_array(req->arena, struct fullness_target, layout.count);
     *sample = (struct fullness_sample){ 0 };
     blank_sample(req->arena, &layout, sample);
@@ -204,10 +263,11 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
     }
 
     struct series_query before = { query->fs };
-    struct series_track tracks[TRACKS];
+    struct series_track tracks[TOTAL]; /* those of what is used */
     int found = find_search_window(query, at_s, &before.window, err);
     if (found > 0)
-        found = series_last(query->req, &before, datasets[query->measure], TRACKS, tracks, err);
+        found = series_last(query->req, &before, datasets[query->measure], COUNT_OF(tracks), tracks,
+                            err);
     if (found <= 0)
         return found < 0 && err->code != ENOENT ? -1 : 0;
 

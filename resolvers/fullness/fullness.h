@@ -10,20 +10,23 @@ enum fullness_measure {
     FULLNESS_INODES,
 };
 
+/* The index of a target that a time series names in some other way than Lustre does. */
+#define FULLNESS_NO_INDEX UINT16_MAX
+
 /* In bytes or inodes. The figures of a target that gave none are MISSING. */
 struct fullness_target {
     struct target id;
     unsigned state; /* a set of TARGET_DEGRADED and the like */
     int64_t total;
     int64_t used;
-    int64_t avail; /* a time series does not have it for bytes */
+    int64_t avail; /* not every time series has it for bytes */
 };
 
 struct fullness_sample {
     int64_t at_s;
     int64_t next_s;       /* from fullness_at(): the stamp of the sample after it, or MISSING */
     const char *provider; /* its name, such as "lfs_df" */
-    VEC(struct fullness_target) targets; /* metadata targets, then data targets, each by index */
+    VEC(struct fullness_target) targets; /* metadata targets first; by index, then by name */
     bool has_states; /* false for a series, where "unavailable" only means a missed sample */
 };
 

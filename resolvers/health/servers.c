@@ -15,8 +15,17 @@ enum {
     MDS_LOAD,
     TRACKS
 };
-static const enum series_id datasets[TRACKS] = { SERIES_READ_RATES, SERIES_CPU_LOAD,
-                                                 SERIES_MD_CPU_LOAD };
+
+/* Reads stand for all traffic, or writes where there are only those. */
+static const enum series_id *datasets_for(struct request *req, const struct series_query *query)
+{
+    static const enum series_id by_traffic[][TRACKS] = {
+        { SERIES_READ_RATES, SERIES_CPU_LOAD, SERIES_MD_CPU_LOAD },
+        { SERIES_WRITE_RATES, SERIES_CPU_LOAD, SERIES_MD_CPU_LOAD },
+    };
+    struct error err; /* the same comes again when the series is opened */
+    return by_traffic[series_is_offered(req, query, SERIES_READ_RATES, &err) == 0];
+}
 
 /* The sums of one column within the current period. */
 struct column_sums {
@@ -174,7 +183,8 @@ static struct pass begin_pass(struct health_tracker *tracker, const struct serie
 static int read_window(const struct health_query *query, struct window window, struct error *err)
 {
     const struct series_query rows = { query->fs, window, .keeps_steps = true };
-    AUTO_SERIES struct series *series = series_open(query->req, &rows, datasets, TRACKS, err);
+    AUTO_SERIES struct series *series =
+        series_open(query->req, &rows, datasets_for(query->req, &rows), TRACKS, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
@@ -197,7 +207,7 @@ static int find_last_row(const struct health_query *query, struct window *row, s
     struct request *req = query->req;
     struct series_query recent = { query->fs, { req->now_s - RECENT_S, req->now_s + 1 } };
     struct series_track tracks[TRACKS];
-    int found = series_last(req, &recent, datasets, TRACKS, tracks, err);
+    int found = series_last(req, &recent, datasets_for(req, &recent), TRACKS, tracks, err);
     if (found == 0) {
         struct days days = { 0 };
         if (series_days(req, &recent, &days, err) < 0)
@@ -206,7 +216,7 @@ static int find_last_row(const struct health_query *query, struct window *row, s
             return 0;
         recent.window.end_s = MIN(day_window(days.items[days.count - 1]).end_s, req->now_s);
         recent.window.start_s = recent.window.end_s - (INT64_C(2) * DAY_S);
-        found = series_last(req, &recent, datasets, TRACKS, tracks, err);
+        found = series_last(req, &recent, datasets_for(req, &recent), TRACKS, tracks, err);
     }
     if (found > 0)
         *row = (struct window){ tracks[0].band.start_s, series_band_time(&tracks[0].band, 1) };

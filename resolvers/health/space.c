@@ -31,6 +31,9 @@ struct space_reader {
     struct fullness_sample fetched;
     VEC(struct known_target) known;
     struct map positions; /* positions in `known`, by name */
+    struct map sized;     /* the targets whose size some sample gave */
+    struct map unsized;   /* those with a figure for their use but none for their size */
+    struct names unsized_names;
 };
 
 static double free_of(int64_t avail, int64_t total, int64_t used)
@@ -43,6 +46,7 @@ static void set_current(struct space_reader *reader, const struct fullness_sampl
     const struct health_tracker *tracker = reader->query->tracker;
     reader->sample.at_s = sample->at_s;
     reader->sample.provider = sample->provider;
+    reader->sample.has_states = sample->has_states;
     reader->sample.targets.count = 0;
     vec_each(const struct fullness_target, target, &sample->targets)
         if (!health_ignores_target(tracker, target->id.name))
@@ -79,9 +83,15 @@ static void observe_absences(struct space_reader *reader)
     health_observe(tracker, CHECK_ABSENT, seen);
 }
 
+/* A time series has no states, but it may show that no space is available. */
 static void observe_states(struct health_tracker *tracker, const struct fullness_sample *sample)
 {
+    bool knows_avail = false;
+    vec_each(const struct fullness_target, target, &sample->targets)
+        knows_avail |= target->avail != MISSING && target->total > 0;
     for (size_t i = 0; i < COUNT_OF(state_checks); i++) {
+        if (!sample->has_states && !(state_checks[i].id == CHECK_NO_SPACE && knows_avail))
+            continue;
         struct health_observation seen = { sample->at_s };
         vec_each(const struct fullness_target, target, &sample->targets) {
             const bool has_none_free = target->avail == 0 && target->total > 0;
@@ -120,12 +130,40 @@ static void observe_whole(struct health_tracker *tracker, const struct fullness_
                                              target->id.name, .reference = all.used_pct });
 }
 
+static void note_sizes(struct space_reader *reader)
+{
+    struct arena *arena = reader->query->tracker->arena;
+    vec_each(const struct fullness_target, target, &reader->sample.targets) {
+        const struct slice name = slice_of(target->id.name);
+        if (target->total != MISSING)
+            map_add(arena, &reader->sized, name);
+        else if (target->used != MISSING && map_add(arena, &reader->unsized, name))
+            names_add(arena, &reader->unsized_names, slice_dup(arena, name));
+    }
+}
+
+/* A target of unknown size may be full, so the others must not pass for all. */
+static void report_unsized(const struct space_reader *reader)
+{
+    struct health_tracker *tracker = reader->query->tracker;
+    struct names never = { 0 };
+    vec_each(const char *const, name, &reader->unsized_names)
+        if (map_find(&reader->sized, slice_of(*name)) == MAP_ABSENT)
+            names_add(tracker->arena, &never, *name);
+    if (never.count > 0)
+        tracker->coverage[reader->query->input].failure = arena_printf(
+            tracker->arena, "the series give the use of %s%s but no total, in %s", never.items[0],
+            never.count > 1 ? arena_printf(tracker->arena, " and %zu more", never.count - 1) : "",
+            reader->measure == FULLNESS_BYTES ? "bytestotal" : "inodestotal");
+}
+
 static int observe_sample(void *context, const struct fullness_sample *sample,
                           UNUSED struct error *err)
 {
     struct space_reader *reader = context;
     struct health_tracker *tracker = reader->query->tracker;
     set_current(reader, sample);
+    note_sizes(reader);
     health_begin_sample(tracker, reader->query->input,
                         (struct window){ sample->at_s, sample->at_s });
     if (reader->measure == FULLNESS_INODES) {
@@ -135,8 +173,7 @@ static int observe_sample(void *context, const struct fullness_sample *sample,
     observe_targets(tracker, &reader->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
     observe_whole(tracker, &reader->sample);
     observe_absences(reader);
-    if (sample->has_states)
-        observe_states(tracker, &reader->sample);
+    observe_states(tracker, &reader->sample);
     return 0;
 }
 
@@ -157,16 +194,17 @@ static double growth_bytes(const struct fullness_sample *before,
                            const struct fullness_sample *after)
 {
     double growth = NAN;
-    size_t next = 0;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map positions = { 0 };
+    for (size_t i = 0; i < before->targets.count; i++)
+        if (before->targets.items[i].id.role == TARGET_DATA)
+            map_intern(&scratch, &positions, slice_of(before->targets.items[i].id.name), i);
     vec_each(const struct fullness_target, target, &after->targets) {
-        const uint32_t rank = target_rank(target->id);
-        while (next < before->targets.count && target_rank(before->targets.items[next].id) < rank)
-            next++;
-        if (next == before->targets.count)
-            break;
-        const struct fullness_target *earlier = &before->targets.items[next];
-        if (target->id.role == TARGET_DATA && target_rank(earlier->id) == rank &&
-            target->used != MISSING && earlier->used != MISSING)
+        const size_t at = map_find(&positions, slice_of(target->id.name));
+        if (at == MAP_ABSENT || target->id.role != TARGET_DATA)
+            continue;
+        const struct fullness_target *earlier = &before->targets.items[at];
+        if (target->used != MISSING && earlier->used != MISSING)
             growth = (isnan(growth) ? 0 : growth) + (double)target->used - (double)earlier->used;
     }
     return growth;
@@ -251,5 +289,6 @@ int health_read_fullness(const struct health_query *query, struct error *err)
     const int found = point_samples_read(&samples, err);
     if (found > 0 && is_space)
         observe_trend(&reader);
+    report_unsized(&reader);
     return MIN(found, 0);
 }

@@ -50,8 +50,8 @@ int series_stored(struct request *req, const struct series_query *query, struct 
     return gather_offers(req, query, SERIES_NONE, true, stored, err);
 }
 
-int series_exists(struct request *req, const struct series_query *query, enum series_id id,
-                  struct error *err)
+int series_is_offered(struct request *req, const struct series_query *query, enum series_id id,
+                      struct error *err)
 {
     struct series_set stored = { 0 };
     return gather_offers(req, query, id, false, &stored, err) < 0 ? -1 : is_found(&stored, id);

@@ -32,7 +32,8 @@ struct series_provider {
 
     /* Adds the datasets that it stores for `window`, which is at most one day. Every `ls` asks, so
      * answer from the config, file names or a memo. A superset will do, but what is offered gets
-     * listed: offer nothing where there is no file, or outside the time that a server has. */
+     * searched for rows: offer nothing where there is no file, or outside the time that a server
+     * has. */
     int (*offers)(struct request *req, const char *fs, struct window window,
                   struct series_set *stored, struct error *err);
 

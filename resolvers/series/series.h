@@ -66,8 +66,19 @@ int series_stored(struct request *req, const struct series_query *query, struct 
                   struct error *err);
 
 /* The same as a question about one dataset, stored or derived, or with SERIES_NONE about any. */
+int series_is_offered(struct request *req, const struct series_query *query, enum series_id id,
+                      struct error *err);
+
+/* Whether what is offered has a row, so that a file of it may be listed. This usually reads the
+ * window's first hour. It says yes if that is damaged, which leaves the error to whoever reads the
+ * file, and also after a few days that were offered and had no rows. */
 int series_exists(struct request *req, const struct series_query *query, enum series_id id,
                   struct error *err);
+
+/* The same for a cell that passes `test`. */
+typedef bool series_cell_test(const void *context, const char *column, double cell);
+int series_has_cell(struct request *req, const struct series_query *query, enum series_id id,
+                    series_cell_test *test, const void *context, struct error *err);
 
 /* ENOENT if the window has none of the datasets. Names and tracks live in the request's arena, and
  * outlast series_close(); the cells do not. */

@@ -181,6 +181,15 @@ int series_summarize(struct request *req, const struct series_query *query,
     return 0;
 }
 
+const char *series_ops_lacking(struct arena *arena, const double totals[SERIES_OPS])
+{
+    struct names lacking = { 0 };
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        if (isnan(totals[op]))
+            names_add(arena, &lacking, series_op_names[op]);
+    return lacking.count ? names_join(arena, &lacking, " ") : NULL;
+}
+
 static struct series_figure *add_figure(struct series_figure *next, const char *statistic,
                                         const char *subject, const char *suffix, double value)
 {

@@ -34,6 +34,10 @@ struct series_summary {
 int series_summarize(struct request *req, const struct series_query *query,
                      struct series_summary *summary, struct error *err);
 
+/* "mknod link": the operations that a sum lacks, or NULL if it lacks none. `totals` are NAN for
+ * those that are unknown. */
+const char *series_ops_lacking(struct arena *arena, const double totals[SERIES_OPS]);
+
 /* The same figures under pytokio's keys: fs_tot_bytes_read and so on. */
 #define SERIES_FIGURES 71
 

@@ -33,13 +33,15 @@ static void add_sums(struct sums *to, const struct sums *more)
 static struct sums sums_of_row(const struct series *series, size_t row)
 {
     struct sums sums = { .rows = 1 };
-    for (size_t i = COUNT_OF(sums.bytes); i-- > 0;) {
+    sums.reported_s = (double)series->tracks->band.step_s;
+    for (size_t i = 0; i < COUNT_OF(sums.bytes); i++) {
         const struct series_band *band = &series->tracks[i].band;
         size_t present;
         sums.bytes[i] = series_band_sum(band, row, &present);
         sums.peaks[i] = sums.bytes[i] / (double)band->step_s;
-        if (band->columns > 0) /* the figure for reads wins, if there is one */
-            sums.reported_s = (double)band->step_s * (double)present / (double)band->columns;
+        if (band->columns > 0)
+            sums.reported_s = fmin(sums.reported_s,
+                                   (double)band->step_s * (double)present / (double)band->columns);
     }
     return sums;
 }

@@ -11,7 +11,8 @@ struct traffic {
     double peak_read_bytes_per_s, peak_write_bytes_per_s; /* of one stored step */
 
     /* Of all targets and the period's time within the window, up to now: the share without a
-     * read figure. Time that no source covers is missing too. */
+     * figure, by reads or writes, whichever has fewer. Time that no source covers is missing too.
+     */
     double missing_pct;
 };
 

@@ -1,7 +1,7 @@
 #include "resolvers/storage/plot_data.h"
 
 #include "resolvers/analysis/statistics.h"
-#include "resolvers/series/series.h"
+#include "resolvers/series/summary.h"
 
 #include <math.h>
 
@@ -34,6 +34,7 @@ struct flow_sums {
     double *seconds;
     struct window seen;
     int64_t least_step_s;
+    bool has_figures[SERIES_OPS]; /* for each of its tracks */
 };
 
 static struct flow_sums start_sums(struct arena *arena, struct flow_plot *flow,
@@ -87,6 +88,7 @@ static void add_row(struct flow_sums *sums, const struct series_track *tracks, s
         if (present == 0)
             continue;
         rate += sum;
+        sums->has_figures[track - tracks] = true;
         reporting = fmax(reporting, (double)present / (double)track->band.columns);
     }
     if (reporting == 0)
@@ -218,7 +220,13 @@ int traffic_plot_load(struct request *req, const struct plot_query *query, bool 
         plot->frame.is_narrowed = true;
     }
     struct flow_sums sums = start_sums(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
-    return with_metadata ? load_metadata(req, query, &sums, plot->frame.window, err) : 0;
+    if (with_metadata && load_metadata(req, query, &sums, plot->frame.window, err) < 0)
+        return -1;
+    double totals[SERIES_OPS];
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        totals[op] = sums.has_figures[op] ? 0 : NAN;
+    plot->lacking_ops = series_ops_lacking(req->arena, totals);
+    return 0;
 }
 
 /* Fullness. */

@@ -46,6 +46,7 @@ enum flow {
 struct traffic_plot {
     struct plot_frame frame;
     struct flow_plot flows[FLOWS];
+    const char *lacking_ops; /* from series_ops_lacking() */
 };
 
 /* ENOENT if the window has no bytes read or written. */

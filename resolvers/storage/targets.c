@@ -64,7 +64,9 @@ static int join_fullness(struct join *join, enum fullness_measure measure, int64
         return found;
 
     vec_each(const struct fullness_target, target, &sample.targets) {
-        struct target_report *report = report_for(join, target->id.name, &target->id);
+        const bool has_index = target->id.index != FULLNESS_NO_INDEX;
+        struct target_report *report =
+            report_for(join, target->id.name, has_index ? &target->id : NULL);
         *(measure == FULLNESS_BYTES ? &report->used_pct : &report->inodes_pct) =
             fullness_pct(target);
         if (!report->has_state) {
@@ -112,7 +114,7 @@ static void join_totals(struct join *join, const struct series_totals *totals, e
         const bool is_lustre = lustre_target_parse(slice_of(name), &fs, &target);
         struct target_report *report = report_for(join, name, is_lustre ? &target : NULL);
         *(id == SERIES_READ_BYTES ? &report->read_bytes : &report->write_bytes) = total->sum;
-        report->missing_pct = fmin(
+        report->missing_pct = fmax(
             report->missing_pct, 100 * fmax(expected_s - (double)total->present_s, 0) / expected_s);
         if (!report->has_state)
             report->at_s = MAX(report->at_s, total->last_s);

@@ -14,7 +14,7 @@ struct target_report {
     int64_t at_s; /* of the state or, without one, of the last traffic figure */
 
     double read_bytes, write_bytes;
-    double missing_pct; /* of the window so far: the time without a traffic figure */
+    double missing_pct; /* of the window so far: the time without a figure, for reads or writes */
     uint64_t sort_key;
 };
 struct target_reports VEC_OF(struct target_report);

@@ -99,8 +99,8 @@ timestamp,read_bytes_per_s,write_bytes_per_s,targets_reporting
 2024-01-10 00:00:10,,,0
 2024-01-10 00:00:15,12,24,2
 EOF
-    same "$(cut -d, -f 2-4,14- "$LAB/metadata.csv" | paste -sd ' ')" \
-        "open_per_s,close_per_s,mknod_per_s,total_per_s,targets_reporting 3,1,,4,2 0,1,,1,2 ,1,,1,2 2,1,,3,2"
+    same "$(cut -d, -f 2-4,14,15 "$LAB/metadata.csv" | paste -sd ' ')" \
+        "open_per_s,close_per_s,mknod_per_s,total_per_s,targets_reporting 3,1,,4,2 0,1,,1,1 ,1,,1,2 2,1,,3,2"
 }
 
 @test "summary.json leaves gaps out of means and minima, and has null for what is unknown" {

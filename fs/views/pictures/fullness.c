@@ -6,6 +6,7 @@
 
 #define MAX_BARS (SVG_PLOT_WIDTH / 2)
 #define MAX_BAR_LABELS 10
+#define MAX_LABELS_BYTES 90 /* in all, so that long names do not run into each other */
 
 static struct axis percent_axis(void)
 {
@@ -58,8 +59,10 @@ static struct bars bars_of(const struct fullness_sample *sample)
 static struct axis axis_of_bars(const struct bars *bars)
 {
     struct axis axis = { 0, (double)bars->count };
-    size_t stride = 1;
-    while (stride * MAX_BAR_LABELS < bars->count)
+    size_t longest = 1, stride = 1;
+    for (size_t i = 0; i < bars->ost_count; i++)
+        longest = MAX(longest, strlen(bars->osts[i].id.name));
+    while (stride * MIN(MAX_BAR_LABELS, MAX_LABELS_BYTES / longest) < bars->count)
         stride *= 2;
     for (size_t bar = 0; bar < bars->count; bar += stride) {
         const struct target *id = &bars->osts[bar * bars->per_bar].id;

@@ -29,3 +29,6 @@ struct svg *umami_picture(struct arena *arena, const struct umami *umami);
 
 /* "1.50 GiB/s", or NULL for NAN. */
 const char *rate_text(struct arena *arena, double bytes_per_s);
+
+/* A sentence for a sum of operations that lacks those named. */
+const char *lacking_ops_text(struct arena *arena, const char *lacking);

@@ -30,16 +30,19 @@ void report_picture(const struct report *report, struct svg *picture)
 void report_series_facts(const struct report *report, const struct series_summary *summary)
 {
     struct arena *arena = report->arena;
-    double operations = NAN;
-    for (const struct series_flow *op = summary->ops; op < summary->ops + SERIES_OPS; op++)
-        if (!isnan(op->total))
-            operations = isnan(operations) ? op->total : operations + op->total;
+    double totals[SERIES_OPS], operations = NAN;
+    for (size_t op = 0; op < SERIES_OPS; op++) {
+        totals[op] = summary->ops[op].total;
+        if (!isnan(totals[op]))
+            operations = isnan(operations) ? totals[op] : operations + totals[op];
+    }
+    const double frac_missing = fmax(summary->read.frac_missing, summary->written.frac_missing);
 
     const struct fact facts[] = {
         { "Read", figure_text(arena, COLUMN_BYTES, summary->read.total) },
         { "Written", figure_text(arena, COLUMN_BYTES, summary->written.total) },
         { "Metadata operations", figure_text(arena, COLUMN_COUNT, operations) },
-        { "Figures missing", figure_text(arena, COLUMN_PERCENT, 100 * summary->read.frac_missing) },
+        { "Figures missing", figure_text(arena, COLUMN_PERCENT, 100 * frac_missing) },
         { "Mean read rate", rate_text(arena, summary->read.ave_per_s) },
         { "Mean write rate", rate_text(arena, summary->written.ave_per_s) },
         { "Mean metadata server CPU",
@@ -55,6 +58,9 @@ void report_series_facts(const struct report *report, const struct series_summar
     html_aside(report->out, arena_printf(arena, "All users, %s, in samples of %s.",
                                          window_text(arena, summary->extent),
                                          round_duration((double)summary->step_s).text));
+    const char *lacking = series_ops_lacking(arena, totals);
+    if (lacking && !isnan(operations))
+        html_aside(report->out, lacking_ops_text(arena, lacking));
 }
 
 void report_end(const struct report *report, const char *path)

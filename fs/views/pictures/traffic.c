@@ -20,6 +20,11 @@ const char *rate_text(struct arena *arena, double bytes_per_s)
     return isnan(bytes_per_s) ? NULL : arena_printf(arena, "%s/s", human_bytes(bytes_per_s).text);
 }
 
+const char *lacking_ops_text(struct arena *arena, const char *lacking)
+{
+    return arena_printf(arena, "The source has no figures for these operations: %s.", lacking);
+}
+
 struct svg *plot_picture(struct arena *arena, const char *id, const char *fs, const char *subject,
                          const struct plot_frame *frame)
 {
@@ -116,6 +121,8 @@ struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic
             panel_label_x_axis(&panel);
     }
     put_io_legend(svg, &plot->frame, marks);
+    if (last == FLOW_METADATA && plot->lacking_ops)
+        svg_caption(svg, lacking_ops_text(arena, plot->lacking_ops));
     put_job_caption(svg, job);
     return svg;
 }

@@ -58,10 +58,10 @@ static const char state_doc[] =
 
 static const struct column space_columns[] = {
     { "timestamp", "when the sample was taken" },
-    { "target", "as in OST000e" },
+    { "target", "as in OST000e, or whatever a time series calls it" },
     { "total_bytes", "its size" },
     { "used_bytes", "space in use" },
-    { "avail_bytes", "space that users can still fill; empty if the source is a time series" },
+    { "avail_bytes", "space that users can still fill; empty if a time series lacks it" },
     { "used_pct", "100 x used / total" },
     { "state", state_doc },
     { 0 },
@@ -174,7 +174,8 @@ static void write_extreme(struct view *view, struct json *json, const char *stem
 {
     struct arena *arena = view->arena;
     json_text(json, arena_printf(arena, "%s_name", stem), target ? target->id.name : NULL);
-    json_int(json, arena_printf(arena, "%s_id", stem), target ? target->id.index : MISSING);
+    const bool has_index = target && target->id.index != FULLNESS_NO_INDEX;
+    json_int(json, arena_printf(arena, "%s_id", stem), has_index ? target->id.index : MISSING);
     json_int(json, arena_printf(arena, "%s_kib", stem), target ? target->used / KIB : MISSING);
     json_real(json, arena_printf(arena, "%s_pct", stem), fullness_pct(target));
 }

@@ -32,6 +32,12 @@ static int has_series(struct view *view, struct error *err)
     if (view_arg(view, "step") && query.step_s == 0)
         return fail(err, ENOENT, "'%s' is not a step such as 30s, 5m, 1h or 1d",
                     view_arg(view, "step"));
+    return series_is_offered(view->req, &query, SERIES_NONE, err);
+}
+
+static int has_any_rows(struct view *view, struct error *err)
+{
+    const struct series_query query = series_view_query(view);
     return series_exists(view->req, &query, SERIES_NONE, err);
 }
 
@@ -39,6 +45,14 @@ static int stored_in(struct view *view, struct series_set *stored, struct error 
 {
     const struct series_query query = series_view_query(view);
     return series_stored(view->req, &query, stored, err);
+}
+
+/* A dataset that cannot be searched is listed, and reading it gives the cause. */
+static bool has_rows(struct view *view, enum series_id id)
+{
+    const struct series_query query = series_view_query(view);
+    struct error err;
+    return series_exists(view->req, &query, id, &err) != 0;
 }
 
 static int list_groups(struct view *view, struct names *values, struct error *err)
@@ -63,7 +77,7 @@ static int list_datasets(struct view *view, struct names *values, struct error *
     if (stored_in(view, &stored, err) < 0)
         return -1;
     for (enum series_id id = 0; id < SERIES_IDS; id++)
-        if (series_set_has(&stored, id) && is_in_group(view, id))
+        if (series_set_has(&stored, id) && is_in_group(view, id) && has_rows(view, id))
             names_add(view->arena, values, series_datasets[id].name);
     return 0;
 }
@@ -79,12 +93,13 @@ static int has_group(struct view *view, struct error *err)
     /* The group's first dataset is nearly always there, and is found without going through every
      * day of the window. */
     const struct series_query query = series_view_query(view);
-    const int has_first = series_exists(view->req, &query, first, err);
+    const int has_first = series_is_offered(view->req, &query, first, err);
     if (has_first != 0)
         return has_first;
 
-    struct names datasets = { 0 };
-    return list_datasets(view, &datasets, err) < 0 ? -1 : datasets.count > 0;
+    struct names groups = { 0 };
+    return list_groups(view, &groups, err) < 0 ? -1
+                                               : names_contain(&groups, view_arg(view, "group"));
 }
 
 static enum series_id dataset_of(const struct view *view, struct series_query *query)
@@ -175,7 +190,7 @@ const struct route series_routes[] = {
     { "fs/{fs}/{when}/series/datasets.csv", "every dataset, stored or derived",
       .table = datasets_table, .columns = dataset_columns },
     { "fs/{fs}/{when}/series/timeseries.hdf5", "the stored datasets as a TOKIO Time Series file",
-      .build = archive_file },
+      .exists = has_any_rows, .build = archive_file },
     { "fs/{fs}/{when}/series/{group}/", "datatargets, mdtargets, dataservers, fullness ...",
       .exists = has_group, .list = list_groups },
     { "fs/{fs}/{when}/series/{group}/{dataset}.csv",

@@ -40,26 +40,38 @@ static int has_summary(struct view *view, struct error *err)
     return found == 0 ? has_operations(view, err) : found;
 }
 
+static void put_ops_note(struct csv *csv, const double sums[SERIES_OPS])
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *lacking = series_ops_lacking(&scratch, sums);
+    csv_text(csv, lacking ? arena_printf(&scratch, "the total lacks %s", lacking) : NULL);
+}
+
 static void rates_row(struct csv *csv, const struct series *series, size_t row, bool has_total)
 {
     const struct series_track *first = series->tracks;
     const bool has_counts = series_datasets[first->id].kind == SERIES_COUNT;
     const double per_s = has_counts ? (double)first->band.step_s : 1;
-    double total = NAN;
+    double sums[SERIES_OPS] = { 0 }, total = NAN;
     size_t reporting = 0;
 
     csv_time(csv, series_band_time(&first->band, row));
     for (size_t i = 0; i < series->count; i++) {
         size_t present;
-        const double sum = series_band_sum(&series->tracks[i].band, row, &present);
-        csv_real(csv, sum / per_s);
-        if (present > 0)
-            total = isnan(total) ? sum : total + sum;
-        reporting = MAX(reporting, present);
+        sums[i] = series_band_sum(&series->tracks[i].band, row, &present);
+        csv_real(csv, sums[i] / per_s);
+        if (present == 0)
+            continue;
+        total = isnan(total) ? sums[i] : total + sums[i];
+        reporting = reporting ? MIN(reporting, present) : present;
     }
     if (has_total)
         csv_real(csv, total / per_s);
     csv_u64(csv, reporting);
+    if (has_total && reporting > 0)
+        put_ops_note(csv, sums);
+    else if (has_total)
+        csv_empty(csv);
     csv_end_row(csv);
 }
 
@@ -95,7 +107,7 @@ static const struct column io_columns[] = {
     { "timestamp", "the start of the step" },
     { "read_bytes_per_s", "summed over the targets that reported" },
     { "write_bytes_per_s", "summed over the targets that reported" },
-    { "targets_reporting", "how many data targets have a figure in this step" },
+    { "targets_reporting", "how many data targets are in each sum; the fewest, if they differ" },
     { 0 },
 };
 
@@ -114,7 +126,9 @@ static const struct column metadata_columns[] = {
     { "setattr_per_s", "likewise" },
     { "getattr_per_s", "likewise" },
     { "total_per_s", "the sum of those that are known" },
-    { "targets_reporting", "how many metadata targets have a figure in this step" },
+    { "targets_reporting",
+      "how many metadata targets are in each sum; the fewest, if they differ" },
+    { "notes", "the operations that total_per_s lacks, since the source has no figure for them" },
     { 0 },
 };
 
