@@ -62,6 +62,23 @@ const char *prometheus_label(const struct prometheus_samples *samples, const cha
     return json_get_text(samples->labels, name);
 }
 
+/* Whether a server refuses a query for its size. No status or error type says so. */
+static bool is_too_large(const char *reason)
+{
+    static const char *const phrases[] = {
+        "too many samples",                          /* Prometheus and Thanos */
+        "the number of matching timeseries exceeds", /* VictoriaMetrics */
+        "the number of matching unique timeseries exceeds",
+        "cannot select more than",
+        "cannot process more than",
+        "the query exceeded the", /* Mimir */
+    };
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strstr(reason, phrases[i]))
+            return true;
+    return false;
+}
+
 /* {"status":"error","errorType":"execution","error":"query processing would load too many ..."} */
 static int fail_refusal(const struct http *http, const struct http_reply *reply,
                         const struct json_value *root, struct error *err)
@@ -69,9 +86,10 @@ static int fail_refusal(const struct http *http, const struct http_reply *reply,
     const char *type = json_get_text(root, "errorType");
     const char *reason = json_get_text(root, "error");
     if (reason && slice_is(slice_of(type), "timeout"))
-        return http_fail(http, err, ETIMEDOUT, "%s", reason);
-    if (reason && strstr(reason, "too many samples"))
-        return http_fail(http, err, EFBIG, "%s", reason);
+        return http_fail(http, err, ETIMEDOUT, "%s", error_private(reason).text);
+    if (reason && is_too_large(reason))
+        return http_fail(http, err, EFBIG, "refuses so large a query: %s",
+                         error_private(reason).text);
     if (reason || reply->status != 200)
         return http_fail_status(http, reply, reason, err);
     return http_fail(http, err, EIO, "does not answer like Prometheus: %s",
@@ -87,7 +105,8 @@ static int check_envelope(const struct http *http, const struct http_reply *repl
     const struct json_value *warning = json_first(json_get(root, "warnings"));
     if (warning || json_is_true(json_get(root, "isPartial")))
         return http_fail(http, err, EIO, "warns that its answer may lack data: %s",
-                         json_as_text(warning) ? json_as_text(warning) : "no reason given");
+                         json_as_text(warning) ? error_private(json_as_text(warning)).text
+                                               : "no reason given");
     return 0;
 }
 
@@ -213,6 +232,21 @@ int prometheus_read(struct http *http, const char *selector, struct window windo
     return run_query(http, "/api/v1/query", &form, trim, &trimmer, err);
 }
 
+int prometheus_read_last(struct http *http, const char *selector, struct window window,
+                         prometheus_fn *use, void *context, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct out form = out_to_memory(&arena);
+    http_field(&form, "query",
+               arena_printf(&arena, "last_over_time(%s[%" PRId64 "s])", selector,
+                            window.end_s - window.start_s));
+    http_field(&form, "step", "1h");
+    http_field(&form, "nocache", "1");
+    add_time_before(&form, "start", window.end_s);
+    add_time_before(&form, "end", window.end_s);
+    return run_query(http, "/api/v1/query_range", &form, use, context, err);
+}
+
 int prometheus_has_series(struct http *http, const struct names *selectors, struct window window,
                           struct error *err)
 {
@@ -228,10 +262,12 @@ int prometheus_has_series(struct http *http, const struct names *selectors, stru
                                           .body = out_contents(&form),
                                           .limit_bytes = MAX_SERIES_LIST_BYTES };
     struct http_reply reply;
-    if (http_send(http, &request, &reply, err) < 0)
+    const struct json_value *root = http_send(http, &request, &reply, err) < 0
+                                        ? NULL
+                                        : parse_envelope(&arena, http, &reply, err);
+    if (!root)
         return err->code == EFBIG ? 1 : -1;
-    const struct json_value *root = parse_envelope(&arena, http, &reply, err);
-    return root ? json_first(json_get(root, "data")) != NULL : -1;
+    return json_first(json_get(root, "data")) != NULL;
 }
 
 struct day_list {
@@ -256,13 +292,14 @@ int prometheus_days(struct http *http, const struct names *selectors, struct win
     AUTO_ARENA struct arena scratch = { 0 };
     struct out query = out_to_memory(&scratch);
     for (size_t i = 0; i < selectors->count; i++)
-        out_printf(&query, "%scount(count_over_time(%s[3599999ms]))", i ? " or " : "",
+        out_printf(&query, "%scount(count_over_time(%s[1h]))", i ? " or " : "",
                    selectors->items[i]);
 
     for (int64_t at_s = window.start_s; at_s < window.end_s; at_s += MAX_POINTS * HOUR_S) {
         struct out form = out_to_memory(&scratch);
         http_field(&form, "query", out_contents(&query).data);
         http_field(&form, "step", "1h");
+        http_field(&form, "nocache", "1"); /* or VictoriaMetrics moves the points to whole hours */
         add_time_before(&form, "start", at_s + HOUR_S);
         add_time_before(&form, "end", MIN(at_s + MAX_POINTS * HOUR_S, window.end_s + HOUR_S));
         if (run_query(http, "/api/v1/query_range", &form, add_days,

@@ -42,8 +42,12 @@ typedef int prometheus_fn(void *context, const struct prometheus_samples *sample
 int prometheus_read(struct http *http, const char *selector, struct window window,
                     prometheus_fn *use, void *context, struct error *err);
 
+/* The same with only the last value of each series, which is dated at the window's end. */
+int prometheus_read_last(struct http *http, const char *selector, struct window window,
+                         prometheus_fn *use, void *context, struct error *err);
+
 /* Whether any of the selectors has a series in `window`. The server looks in its index alone, so
- * it may say yes for a gap of up to two hours. */
+ * it may say yes for a gap of up to two hours, or with VictoriaMetrics of up to a day. */
 int prometheus_has_series(struct http *http, const struct names *selectors, struct window window,
                           struct error *err);
 

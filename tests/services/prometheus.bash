@@ -59,3 +59,56 @@ prometheus_stop() {
     eventually has_ended "$pid" || kill -KILL "$pid"
     rm "$PROMETHEUS_DIR/pid"
 }
+
+# samples SERIES FIRST_S STEP_S VALUE...: from 2024-03-05T12:00Z plus FIRST_S; a dash is no sample.
+samples() {
+    printf '%s\n' "${@:4}" | SERIES=$1 awk -v at="$2" -v step="$3" \
+        '$1 != "-" { printf "%s %s %.3f\n", ENVIRON["SERIES"], $1, 1709640000 + at + (NR - 1) * step }'
+}
+
+# ost METRIC TARGET [LABELS]
+ost() {
+    echo "lustre_$1{component=\"ost\",target=\"$2\"${3:+,$3}}"
+}
+
+# victoria_start FILE [OPTIONS]: a real VictoriaMetrics that holds the same text as
+# prometheus_backfill takes. Sets VICTORIA_URL. Call victoria_stop in teardown_file.
+victoria_start() {
+    need_program victoria-metrics curl
+    VICTORIA_DIR=$(mktemp -d "$(scope_dir)/victoria.XXX")
+    VICTORIA_URL=http://127.0.0.1:$(free_port)
+    export VICTORIA_DIR VICTORIA_URL
+    victoria-metrics -httpListenAddr="${VICTORIA_URL#*//}" -storageDataPath="$VICTORIA_DIR/data" \
+        -retentionPeriod=100y -memory.allowedBytes=256MiB "${@:2}" \
+        </dev/null >"$VICTORIA_DIR/log" 2>&1 3>&- &
+    echo $! >"$VICTORIA_DIR/pid"
+    disown
+    eventually victoria_ask health -o /dev/null
+
+    # It wants milliseconds, and shows new series only after a flush. The last line tells when.
+    awk '!/^#/ { $NF = sprintf("%.0f", $NF * 1000); print } END { print "loaded 1 1709640000000" }' "$1" |
+        victoria_ask api/v1/import/prometheus --data-binary @-
+    eventually victoria_has_loaded "$(grep -vc '^#' "$1")"
+}
+
+victoria_ask() {
+    curl -sf --noproxy '*' "$VICTORIA_URL/$1" "${@:2}"
+}
+
+# victoria_has_loaded SAMPLES
+victoria_has_loaded() {
+    local added
+    added=$(victoria_ask metrics | sed -n 's/^vm_rows_added_to_storage_total //p')
+    ((added > $1)) &&
+        victoria_ask internal/force_flush &&
+        victoria_ask 'api/v1/export?match=loaded' | grep -q loaded
+}
+
+victoria_stop() {
+    [[ -f ${VICTORIA_DIR:-}/pid ]] || return 0
+    local pid
+    pid=$(<"$VICTORIA_DIR/pid")
+    has_ended "$pid" || kill -KILL "$pid"
+    eventually has_ended "$pid"
+    rm "$VICTORIA_DIR/pid"
+}

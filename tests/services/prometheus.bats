@@ -5,17 +5,6 @@ load ../helpers
 load http_mock
 load prometheus
 
-# samples SERIES FIRST_S STEP_S VALUE...: from 2024-03-05T12:00Z plus FIRST_S; a dash is no sample.
-samples() {
-    printf '%s\n' "${@:4}" | SERIES=$1 awk -v at="$2" -v step="$3" \
-        '$1 != "-" { printf "%s %s %.3f\n", ENVIRON["SERIES"], $1, 1709640000 + at + (NR - 1) * step }'
-}
-
-# ost METRIC TARGET [LABELS]
-ost() {
-    echo "lustre_$1{component=\"ost\",target=\"$2\"${3:+,$3}}"
-}
-
 write_metrics() {
     samples "$(ost read_bytes_total fs-OST0009)" -60 30 0 0 100 - 400 450 20 NaN 30 35
     samples "$(ost read_bytes_total fs-OST000a 'instance="a"')" -60 30 1 2 3 4
@@ -77,10 +66,13 @@ setup_file() {
     echo '# EOF' >>demo.txt
     prometheus_backfill demo.txt
     prometheus_start
+    cat metrics.txt demo.txt >all.txt
+    victoria_start all.txt
 }
 
 teardown_file() {
     prometheus_stop
+    victoria_stop
 }
 
 setup() {
@@ -164,14 +156,28 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     mount_site -c tokiofs.conf
     cd "$MNT/fs/hdf5/2024-03-05"
     for exporter in hpe gsi whamcloud; do
-        for file in {io,daily,ost_fullness}.csv; do
+        for file in {io,daily}.csv; do
             cmp "$file" "../../$exporter/2024-03-05/$file"
         done
+        # The archive lacks the available space.
+        same_bytes <(cut -d, -f1-4,6- ost_fullness.csv) \
+            <(cut -d, -f1-4,6- "../../$exporter/2024-03-05/ost_fullness.csv")
     done
     wanted=$(jq -e "$figures" summary.json)
     same "$(jq "$figures" ../../gsi/2024-03-05/summary.json)" "$wanted"
     wanted=$(jq -e '.filesystems.scratch.days["2024-03-05"].read_bytes' "$SITE/story.json")
     same "$(jq .fs_tot_bytes_read ../../gsi/2024-03-05/summary.json)" "$wanted"
+}
+
+@test "VictoriaMetrics gives the same files as Prometheus" {
+    local url zone=America/Los_Angeles
+    for url in "$PROMETHEUS_URL" "$VICTORIA_URL"; do
+        jq -n --arg url "$url" --arg timezone $zone '{$timezone, prometheus_servers:
+            {gsi: $url, fs: {$url, step: "30s"}}}' >tokiofs.conf
+        mount_site -c tokiofs.conf
+        (cd "$MNT/fs" && find ./*/2* -type f -not -name 'health.*' -exec cksum {} +) >"${url##*:}.txt"
+    done
+    same_bytes "${PROMETHEUS_URL##*:}.txt" "${VICTORIA_URL##*:}.txt"
 }
 
 @test "what is too much for one query is asked for in parts" {
@@ -239,6 +245,23 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
         mock_reply /query <<<"$reply"
         fails_with "$MOCK_URL" cells fs datatargets/readbytes
     done
+}
+
+@test "a server's words are kept from health, which everyone may read" {
+    mock_start
+    site fs '"headers": {"X-Scope-OrgID": "tenant-one"}' "$MOCK_URL"
+    local reply day=fs/fs/2024-03-05
+    for reply in '500 user02' '400 {"error": "user02"}' '503 {"errorType": "timeout", "error": "user02"}' \
+        '422 {"error": "cannot select more than user02"}' '200 {"status": "success", "warnings": ["user02"]}'; do
+        mock_reset
+        mock_reply /series <<<'{"status": "success", "data": [{}]}'
+        mock_reply /query status="${reply%% *}" <<<"${reply#* }"
+        fails_with user02 show $day/io.csv
+        show $day/health.json >health.json
+        contains "$(<health.json)" "$MOCK_URL"
+        lacks "$(<health.json)" user02
+    done
+    same "$(mock_requests '.headers."x-scope-orgid"' | uniq)" tenant-one
 }
 
 @test "check tells a quiet server from an absent one" {

@@ -35,7 +35,8 @@ outlives_servers() {
     cat >live.conf <<END
 {"timezone": "America/Los_Angeles", "fsname_to_backend_name": {"scratch": "lfs01"},
  "series_providers": ["prometheus"],
- "prometheus_servers": {"scratch": {"url": "$PROMETHEUS_URL", "token": "$SECRET", "step": 300}}}
+ "prometheus_servers": {"scratch": {"url": "$PROMETHEUS_URL", "token": "$SECRET", "step": 300,
+    "headers": {"X-Scope-OrgID": "$SECRET"}}}}
 END
     local when=2024-03-05T09:10..2024-03-05T13:40
     run -0 "$TOKIOFS" snapshot -c live.conf --when $when out
@@ -43,6 +44,7 @@ END
     outlives_servers fs/scratch/$when/{io.csv,metadata.csv,top_jobs.csv,ost_fullness.csv} \
         fs/scratch/2024-03-05T10:00..2024-03-05T11:00/{top_jobs.csv,series/datatargets/readbytes.csv}
     (($(wc -l <"$MNT/fs/scratch/$when/top_jobs.csv") > 2))
+    [[ $(sed -n 2p "$MNT/fs/scratch/$when/ost_fullness.csv" | cut -d, -f5) =~ ^[0-9]+$ ]]
 }
 
 @test "Elasticsearch's and ESnet's replies read back" {

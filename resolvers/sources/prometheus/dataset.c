@@ -3,6 +3,7 @@
 #include "common/grid.h"
 #include "connectors/prometheus.h"
 #include "resolvers/analysis/scrapes.h"
+#include "resolvers/sources/prometheus/zeros.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,6 +35,7 @@ struct table {
     size_t first_row, end_row; /* that lie among the samples */
     int64_t spacing_ms;        /* the least in any series */
     size_t most_samples;
+    struct scraped_counters counters; /* kept only if zeros may be left out of them */
 };
 
 static int name_column(const struct table *table, const struct prometheus_samples *samples,
@@ -124,6 +126,14 @@ static int take_series(void *context, const struct prometheus_samples *samples, 
     return 0;
 }
 
+static int take_and_keep(void *context, const struct prometheus_samples *samples, struct error *err)
+{
+    struct table *table = context;
+    if (table->mapping->max_per_s > 0)
+        zeros_keep(table->arena, &table->counters, samples);
+    return take_series(table, samples, err);
+}
+
 static double combined(const struct mapping *mapping, const struct cell *cells, size_t row)
 {
     if (!cells || !cells[row].count || (mapping->combine == COMBINE_SUM && cells[row].has_gap))
@@ -180,7 +190,7 @@ static int read_table(struct request *req, const struct endpoint *endpoint, stru
     for (table->side = 0; table->side < COUNT_OF(metrics) && metrics[table->side]; table->side++) {
         const char *selector = endpoint_selector(req->config, endpoint, table->mapping,
                                                  metrics[table->side], NULL, table->arena);
-        if (prometheus_read(http, selector, wide, take_series, table, err) < 0)
+        if (prometheus_read(http, selector, wide, take_and_keep, table, err) < 0)
             return -1;
     }
 
@@ -191,7 +201,14 @@ static int read_table(struct request *req, const struct endpoint *endpoint, stru
                     "prometheus_servers.%s: samples are %" PRId64 " s apart, but \"step\" is "
                     "%" PRId64 " s; set it to the scrape interval",
                     endpoint->name, (table->spacing_ms + 500) / 1000, endpoint->step_ms / 1000);
-    return 0;
+    if (!(table->mapping->max_per_s > 0))
+        return 0;
+
+    /* A cell takes the first figure that it is given, so these only fill what is still missing. */
+    const struct zeros_query zeros = { req->config, endpoint,         http,        table->mapping,
+                                       wide,        &table->counters, take_series, table };
+    table->side = 0;
+    return zeros_restore(&zeros, err);
 }
 
 int prometheus_fill(struct request *req, const struct endpoint *endpoint,

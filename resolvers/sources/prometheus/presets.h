@@ -27,6 +27,11 @@ struct mapping {
      * name. If `target_kind` is set too, the name goes on as a Lustre target's: lfs01-OST000e. */
     const char *fs_label, *target_kind;
     bool is_preset;
+
+    /* For a counter that Lustre leaves out while it is zero: more than it can grow in a second.
+     * The first of its `labels` must be the component. See zeros.h. */
+    double max_per_s;
+    bool is_optional; /* some exporters leave it out whatever its value */
 };
 
 struct exporter {
