@@ -5,6 +5,7 @@ SMALL_SITE=(--end 2024-03-06 --days 1 --jobs-per-day 4 --step 300)
 
 # answers PROGRAM CONFIG: prints every path, and then every text file. It leaves out the files about
 # the present moment, such as the running job's, and the very long ones that only repeat a Darshan log.
+# Numbers are cut after 12 decimals, since versions of glibc differ in the last bit of a logarithm.
 answers() (
     set -o pipefail
     TOKIOFS_CACHE_DIR=$(mktemp -d "$(scope_dir)/cache.XXX")
@@ -14,7 +15,7 @@ answers() (
     grep -E '\.(csv|json|txt|svg|html)$' <<<"$paths" |
         grep -vE '^status/|^fs/([^/]+/)?health\.|/darshan/(logs/|counters\.csv)' |
         grep -v "^jobs/$running/" |
-        xargs -d '\n' "$1" cat -c "$2"
+        xargs -d '\n' "$1" cat -c "$2" | perl -pe 's/\.\d{12}\K\d+//g'
 )
 
 # same_answers PROGRAM CONFIG

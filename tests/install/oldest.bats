@@ -43,6 +43,7 @@ takes_all_from_them() {
     run -0 env LD_TRACE_LOADED_OBJECTS=1 "$OLD"
     contains "$output" sysroot/lib64/libc.so.6
     contains "$output" "$LIBRARIES/lib/libhdf5.so"
+    run -1 grep -vF -e "$LIBRARIES/" -e linux-vdso <<<"$output"
     demo_site "${SMALL_SITE[@]}"
     same_answers "$OLD" "$SITE/tokiofs.conf"
 }
