@@ -12,8 +12,8 @@ setup() {
     lustre_site
     fake_command lfs <<'END'
 case $* in
-"df --lazy") df_table snx1 250 ;;
-"df --lazy -i") df_table snx1 7 | sed 's/1K-blocks *Used/Inodes IUsed/' ;;
+"df --lazy -v") df_table snx1 250 | sed "/OST0000/a OST0001             : inactive device" ;;
+"df --lazy -v -i") df_table snx1 7 | sed 's/1K-blocks *Used/Inodes IUsed/' ;;
 esac
 END
     fake_command lctl <<'END'
@@ -32,7 +32,7 @@ END
     mount_site -c tokiofs.conf
     cd "$MNT/fs/snx1/last-6h"
     eventually test -e ost_fullness.csv
-    same "$(rows ost_fullness.csv 2,6)" OST0000,25.00
+    same "$(rows ost_fullness.csv 2,6,7)" "OST0000,25.00,ok OST0001,,inactive"
     same "$(rows ost_inodes.csv 2,4)" OST0000,7
     same "$(rows failovers.csv 2,3)" overloaded,192.0.2.4
     same "$(rows top_jobs.csv 1-4)" dd.0,root,0,640
@@ -41,7 +41,7 @@ END
 @test "a command that hangs leaves no half sample, and does not hold up the others" {
     fake_command lfs <<<'df_table snx1 1 | head -n 2; trap "" TERM; exec sleep 600'
     run -1 "$COLLECT" -t 1 daily
-    contains "$output" "df: 'lfs df --lazy' did not finish in time"
+    contains "$output" "df: 'lfs df --lazy -v' did not finish in time"
     same "$(cat daily/*/* | grep -c -e OST -e BEGIN)" 5
     same "$(basename -a daily/*/*)" ost-map.txt
 }

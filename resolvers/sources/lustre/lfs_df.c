@@ -16,7 +16,7 @@ static const struct setting settings[] = {
       NULL, "logs of `lfs df` and `lfs df -i`, each sample after a line `BEGIN <epoch seconds>`",
       SNAPSHOT_COPY_SAMPLES, NAMES_NOBODY },
     { "lfs_df_command", setting_command, offsetof(struct lfs_df_settings, command), NULL,
-      "run for the present state if no log has it, as in `lfs df --lazy`; `-i` is added for "
+      "run for the present state if no log has it, as in `lfs df --lazy -v`; `-i` is added for "
       "inodes",
       SNAPSHOT_LEAVE },
     { 0 },
