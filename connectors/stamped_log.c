@@ -1,9 +1,9 @@
 #include "connectors/stamped_log.h"
 
 #include "common/calendar.h"
+#include "common/number.h"
 
-/* The year 3000. A later stamp is probably in milliseconds, and is rejected. */
-#define LAST_STAMP_S INT64_C(32503680000)
+#include <ctype.h>
 
 struct stamped_log stamped_log_start(struct input *in)
 {
@@ -11,16 +11,44 @@ struct stamped_log stamped_log_start(struct input *in)
                                  .next_s = MISSING };
 }
 
-/* 1709640000, 1709640000.25 or 2024-03-05T12:00:00Z */
-static int64_t read_stamp(struct slice text, int64_t previous_s)
+void stamped_log_free(struct stamped_log *log)
 {
-    double seconds;
-    int64_t at_s = MISSING;
-    if (slice_to_double(text, &seconds))
-        at_s = seconds >= 1 && seconds < (double)LAST_STAMP_S ? (int64_t)seconds : MISSING;
-    else if (!time_parse(text, previous_s, &at_s))
-        return MISSING;
-    return at_s > 0 && at_s < LAST_STAMP_S ? at_s : MISSING;
+    host_lines_free(&log->held);
+    arena_free(&log->arena);
+}
+
+/* A line that was held back has an earlier number than the input has reached. */
+static void reject_line(struct stamped_log *log, const char *what)
+{
+    const size_t reached = log->in->line;
+    log->in->line = log->line.number;
+    input_reject(log->in, "expected %s, got %s", what, error_quote(log->line.whole).text);
+    log->in->line = reached;
+}
+
+void stamped_log_reject(struct stamped_log *log, const char *what)
+{
+    reject_line(log, what);
+    log->unexplained += !slice_cut(log->line.whole, ": ", NULL, NULL);
+}
+
+int stamped_log_refuse(struct stamped_log *log, const char *what, struct error *err)
+{
+    log->is_refused = true;
+    return fail_at(err, EIO, log->in->name, log->line.number,
+                   "expected %s, got %s; mend or remove the line", what,
+                   error_quote(log->line.whole).text);
+}
+
+int stamped_log_expect_once(struct stamped_log *log, struct slice key, struct error *err)
+{
+    const uint64_t hash = hash_bytes(key, log->line.host);
+    if (log->blocks > 1 || map_add(&log->arena, &log->seen, SLICE_OF_OBJECT(hash)))
+        return 0;
+    log->is_refused = true;
+    return fail_at(err, EIO, log->in->name, log->line.number,
+                   "a second sample has begun, and neither has a time; write a line "
+                   "`BEGIN <epoch seconds>` before each");
 }
 
 /* A writer that died in mid-line leaves the next run's stamp on the end of that line:
@@ -38,42 +66,143 @@ static bool find_trailing_stamp(struct slice *line)
     return true;
 }
 
-/* BEGIN 1709640000 */
-static bool ends_block(struct stamped_log *log, struct slice line)
+static bool has_only(struct slice text, bool allows_alnum, const char *others)
 {
-    if (line.data[0] != 'B') {
-        if (!find_trailing_stamp(&line))
+    for (size_t i = 0; i < text.size; i++)
+        if (!(allows_alnum && isalnum((unsigned char)text.data[i])) &&
+            !strchr(others, text.data[i]))
             return false;
-        input_reject(log->in, "the line was cut short by the next BEGIN");
-    }
-    if (!slice_is(slice_word(&line), "BEGIN"))
+    return text.size > 0;
+}
+
+/* dshbak and `clush -b` put this above each host's output:
+ * ---------------
+ * oss[1-2] (2)
+ * --------------- */
+static bool read_heading(struct stamped_log *log, struct slice line)
+{
+    const bool is_after_dashes = log->is_after_dashes;
+    log->is_after_dashes = slice_starts(line, "---") && has_only(line, false, "-");
+    if (log->is_after_dashes || !is_after_dashes)
+        return log->is_after_dashes;
+    const struct slice hosts = slice_word(&line);
+    if (!has_only(hosts, true, "-._,[]") || (line.size && !slice_starts(line, " (")))
         return false;
-    line = slice_trim(line);
-    log->next_s = read_stamp(line, log->at_s);
-    if (log->next_s == MISSING)
-        input_reject(log->in, "expected epoch seconds after BEGIN, got %s", error_quote(line).text);
+    log->heading_host = hash_bytes(hosts, 0);
     return true;
+}
+
+/* Beside BEGIN lines, a date is a remark unless it clearly stands for another sample. */
+static struct stamp read_stamp(struct stamped_log *log, struct slice text, bool has_host)
+{
+    const struct stamp stamp = stamp_parse(text, log->at_s);
+    log->has_begin |= stamp.kind == STAMP_BEGIN;
+    if (stamp.kind == STAMP_DATE && log->has_begin &&
+        (has_host || stamp.at_s == MISSING || log->at_s == MISSING ||
+         log->in->line == log->stamp_line + 1 || stamp.at_s < log->at_s + MINUTE_S))
+        return (struct stamp){ STAMP_NONE, MISSING };
+    return stamp;
+}
+
+/* 1 if `log->line` is to be given now, and 0 if it is held back or says nothing. */
+static int sort_line(struct stamped_log *log, struct error *err)
+{
+    struct log_line *line = &log->line;
+    struct slice host = slice_of("");
+    line->stamp = read_stamp(log, line->text, false);
+    if (line->stamp.kind != STAMP_NONE)
+        log->is_after_dashes = false;
+    else if (read_heading(log, line->text))
+        return 0;
+    else if (host_prefix_eat(&line->text, &host))
+        line->stamp = read_stamp(log, line->text, true);
+    if (line->text.size == 0)
+        return 0;
+
+    if (line->stamp.kind == STAMP_NONE && find_trailing_stamp(&line->text)) {
+        input_reject(log->in, "the line was cut short by the next BEGIN");
+        line->stamp = read_stamp(log, line->text, false);
+        host.size = 0;
+    }
+    if (host.size == 0 && line->stamp.kind != STAMP_NONE && log->is_holding) {
+        log->waiting = *line; /* its text lasts, since no more input is read until it is given */
+        log->is_releasing = true;
+        return 0;
+    }
+    if (host.size == 0 && !log->held.current.has_stamp)
+        return 1;
+    line->host = hash_bytes(host, 0);
+    log->is_holding = true;
+    if (!host_lines_add(&log->held, host, line))
+        return fail_at(
+            err, EFBIG, log->in->name, line->number,
+            "one sample has over %s of lines with a host's name; keep a log for each host",
+            human_bytes(HOST_LINES_MAX_BYTES).text);
+    return 0;
+}
+
+/* Whether a line that was held back has become `log->line`. */
+static bool take_held_line(struct stamped_log *log)
+{
+    const struct log_line *line = host_lines_next(&log->held);
+    while (!line && log->is_releasing && host_lines_release(&log->held))
+        line = host_lines_next(&log->held);
+    if (!line && log->is_releasing) {
+        host_lines_free(&log->held);
+        log->is_holding = log->is_releasing = false;
+        line = log->waiting.number ? &log->waiting : NULL;
+    }
+    if (line)
+        log->line = *line;
+    return line != NULL;
+}
+
+/* 1 with `log->line` set; 0 at the end of the log. */
+static int next_line(struct stamped_log *log, struct error *err)
+{
+    for (;;) {
+        if (log->is_holding && take_held_line(log))
+            return 1;
+        struct slice text;
+        const int more = input_line(log->in, &text, err);
+        if (more == 0 && log->is_holding) {
+            log->waiting.number = 0;
+            log->is_releasing = true;
+            continue;
+        }
+        if (more <= 0)
+            return more;
+
+        /* Nearly all lines of job_stats are indented counters. */
+        const bool is_counter = text.size && text.data[0] == ' ' && text.data[text.size - 1] == '}';
+        if (!is_counter)
+            slice_eat(&text, "\xef\xbb\xbf"); /* files with byte-order marks, concatenated */
+        text = slice_trim(text);
+        log->line = (struct log_line){ text, text, log->in->line, log->heading_host };
+        if (is_counter && !log->held.current.has_stamp)
+            return 1;
+        const int is_given = text.size ? sort_line(log, err) : 0;
+        if (is_given)
+            return is_given;
+    }
 }
 
 int stamped_log_line(struct stamped_log *log, struct slice *line, struct error *err)
 {
-    while (!log->is_between_blocks) {
-        const int more = input_line(log->in, line, err);
-        if (more < 0)
-            return -1;
-        if (more == 0) {
-            log->is_between_blocks = log->has_ended = true;
-            break;
-        }
-        if (slice_starts(*line, "\xef\xbb\xbf")) /* files with byte-order marks, concatenated */
-            *line = slice_from(*line, 3);
-        *line = slice_trim(*line);
-        if (line->size == 0)
-            continue;
-        if (!ends_block(log, *line))
-            return 1;
-        log->is_between_blocks = true;
+    if (log->is_between_blocks)
+        return 0;
+    const int more = next_line(log, err);
+    if (more < 0)
+        return -1;
+    if (more && log->line.stamp.kind == STAMP_NONE) {
+        *line = log->line.text;
+        return 1;
     }
+    log->is_between_blocks = true;
+    log->has_ended = !more;
+    log->next_s = more ? log->line.stamp.at_s : MISSING;
+    if (more && log->next_s == MISSING)
+        reject_line(log, "BEGIN and epoch seconds");
     return 0;
 }
 
@@ -87,6 +216,9 @@ int stamped_log_next(struct stamped_log *log, struct error *err)
         return 0;
     log->blocks++;
     log->at_s = log->next_s;
-    log->is_between_blocks = false;
+    log->stamp_line = log->line.number;
+    log->unexplained = 0;
+    log->last_work_s = MISSING;
+    log->is_between_blocks = log->is_refused = false;
     return 1;
 }

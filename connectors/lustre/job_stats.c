@@ -1,5 +1,7 @@
 #include "connectors/lustre/job_stats.h"
 
+#include "connectors/lustre/unnamed_targets.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -31,20 +33,30 @@ struct job_stats_entry job_stats_blank(const char *id)
     return entry;
 }
 
+#define PARAMETER_END ".job_stats="
+
 enum parser_state {
     OUTSIDE,    /* no target has begun */
     AFTER_NAME, /* the name has come, and "job_stats:" has not */
     IN_ENTRIES,
 };
 
+/* What is known while one target is read. */
 struct parser {
     const struct job_stats_query *query;
-    struct input *in;
+    struct stamped_log *log;
     struct arena *arena; /* holds the current target */
+    uint64_t host;
     struct job_stats_target target;
     enum parser_state state;
+    struct slice parameter;        /* obdfilter.fs-OST0000.job_stats= */
+    bool repeats_parameter;        /* before each line, as with `lctl get_param -H` */
     bool skips_entries;            /* its entries are not wanted */
     struct job_stats_entry *entry; /* NULL between entries */
+
+    size_t unread_lines; /* rejected lines that seem to be parts of entries */
+    struct log_line first_unread;
+    uint32_t unread_counters; /* a bit for each one that had a whole line and was rejected */
 };
 
 static size_t count_counters(const struct job_stats_entry *entry)
@@ -55,9 +67,31 @@ static size_t count_counters(const struct job_stats_entry *entry)
     return count;
 }
 
-static void end_target(struct parser *parser)
+/* One garbled line does no harm, since the totals come again in the next sample. But a counter that
+ * can be read in no entry would pass for zero, and a list without any counter for an idle target.
+ */
+static bool is_unreadable(const struct parser *parser)
+{
+    if (parser->unread_lines == 0)
+        return false;
+    uint32_t read = 0;
+    vec_each(const struct job_stats_entry, entry, &parser->target.entries)
+        for (int i = 0; i < JOB_STATS_COUNTERS; i++)
+            read |= (uint32_t)(entry->counters[i] != MISSING) << i;
+    return parser->unread_counters & ~read || (!read && parser->unread_lines > 1);
+}
+
+static int end_target(struct parser *parser, struct error *err)
 {
     struct job_stats_target *target = &parser->target;
+    struct stamped_log *log = parser->log;
+    if (is_unreadable(parser)) {
+        const struct log_line reached = log->line;
+        log->line = parser->first_unread;
+        stamped_log_refuse(log, "a target's name and then its entries of job_stats", err);
+        log->line = reached;
+        return -1;
+    }
     if (target->entries.count) {
         /* A server lists the same counters for every entry. */
         const struct job_stats_entry *first = target->entries.items;
@@ -67,39 +101,64 @@ static void end_target(struct parser *parser)
             target->id.role = TARGET_METADATA;
     }
     target->is_cut |= parser->state == AFTER_NAME;
+    vec_each(const struct job_stats_entry, entry, &target->entries)
+        log->last_work_s = MAX(log->last_work_s, entry->snapshot_s);
+    if (target->fs && !*target->fs && parser->query->skims)
+        unnamed_targets_add(log, parser->host, target);
     if (target->fs)
         parser->query->visit(parser->query->context, target);
     arena_free(parser->arena);
-    *parser = (struct parser){ parser->query, parser->in, parser->arena };
+    *parser = (struct parser){ parser->query, log, parser->arena, log->line.host };
+    return 0;
 }
 
-/* obdfilter.fs-OST0000.job_stats=
- * mdt.fs-MDT0000.job_stats=job_stats: */
-static bool read_name(struct parser *parser, struct slice line)
+/* obdfilter.fs-OST0000.job_stats= */
+static int start_named_target(struct parser *parser, struct slice parameter, struct error *err)
 {
-    struct slice parameter, value, name, fs;
-    if (!slice_cut(line, ".job_stats=", &parameter, &value))
-        return false;
-    end_target(parser);
-    parser->state = value.size ? IN_ENTRIES : AFTER_NAME;
-    parser->skips_entries = true;
+    if (end_target(parser, err) < 0 || stamped_log_expect_once(parser->log, parameter, err) < 0)
+        return -1;
+    parser->parameter = (struct slice){ slice_dup(parser->arena, parameter), parameter.size };
+    parser->state = AFTER_NAME;
+    struct slice name, fs;
+    parameter.size -= strlen(PARAMETER_END);
     if (!slice_cut_last(parameter, ".", NULL, &name) ||
         !lustre_target_parse(name, &fs, &parser->target.id) || fs.size == 0)
-        return false;
-    const struct job_stats_query *query = parser->query;
+        return stamped_log_refuse(parser->log, "a name like obdfilter.fs-OST0000.job_stats", err);
     parser->target.fs = slice_dup(parser->arena, fs);
-    parser->skips_entries = query->skims || (query->fs && !slice_is(fs, query->fs));
-    return true;
+    parser->skips_entries = parser->query->fs && !slice_is(fs, parser->query->fs);
+    return 0;
 }
 
-/* job_stats: */
-static void start_entries(struct parser *parser)
+/* Takes a parameter's name off the front of the line, if it is there:
+ * mdt.fs-MDT0000.job_stats=job_stats:
+ * mdt.fs-MDT0000.job_stats=- job_id: dd.0 */
+static int read_name(struct parser *parser, struct slice *line, struct error *err)
 {
-    if (parser->state != AFTER_NAME) {
-        end_target(parser);
+    struct slice before, value;
+    if (!slice_cut(*line, PARAMETER_END, &before, &value))
+        return 0;
+    const struct slice parameter = slice_head(*line, line->size - value.size);
+    *line = slice_trim(value);
+    const bool starts_list = line->size == 0 || slice_is(*line, "job_stats:");
+    if (slice_equal(parameter, parser->parameter) &&
+        (!starts_list || parser->repeats_parameter || parser->state == AFTER_NAME)) {
+        parser->repeats_parameter |= !starts_list;
+        return 0;
+    }
+    return start_named_target(parser, parameter, err);
+}
+
+/* job_stats:
+ * Lustre 2.17 may print it again in mid-list, when two programs read the list at once. */
+static int read_heading(struct parser *parser, struct error *err)
+{
+    if (!parser->parameter.size) {
+        if (end_target(parser, err) < 0)
+            return -1;
         parser->target = (struct job_stats_target){ "", .id.role = TARGET_DATA };
     }
     parser->state = IN_ENTRIES;
+    return 0;
 }
 
 static char *unquote(struct arena *arena, struct slice text)
@@ -184,13 +243,26 @@ static bool read_time(struct slice value, int64_t *at_s)
     return slice_to_i64(seconds, at_s);
 }
 
+/* Up to Lustre 2.5 the bytes were called read and write, which are now the names of latencies. */
+static int counter_of_line(const struct job_stats_entry *entry, struct slice key,
+                           struct slice value)
+{
+    const int counter = slice_is(key, "read")    ? JOB_STATS_READ_BYTES
+                        : slice_is(key, "write") ? JOB_STATS_WRITE_BYTES
+                                                 : -1;
+    if (counter < 0)
+        return job_stats_counter(key);
+    return entry->counters[counter] == MISSING && slice_cut(value, "bytes,", NULL, NULL) ? counter
+                                                                                         : -1;
+}
+
 /* A key that comes twice means that a job_id line was lost, and the lines belong to another job. */
 static bool read_member(struct parser *parser, struct slice key, struct slice value)
 {
     struct job_stats_entry *entry = parser->entry;
     if (!entry || memchr(key.data, ' ', key.size))
         return false;
-    const int counter = job_stats_counter(key);
+    const int counter = counter_of_line(entry, key, value);
     int64_t *const member = counter >= 0                     ? &entry->counters[counter]
                             : slice_is(key, "snapshot_time") ? &entry->snapshot_s
                             : slice_is(key, "start_time")    ? &entry->start_s
@@ -203,44 +275,76 @@ static bool read_member(struct parser *parser, struct slice key, struct slice va
         parser->entry = NULL;
         return false;
     }
-    return counter >= 0 ? read_counter(entry, counter, value) : read_time(value, member);
+    if (counter < 0)
+        return read_time(value, member);
+    if (read_counter(entry, counter, value))
+        return true;
+    parser->unread_counters |= (uint32_t)(slice_ends(value, "}") || value.size == 0) << counter;
+    return false;
 }
 
-static bool read_line(struct parser *parser, struct slice line)
+static void reject_line(struct parser *parser, struct slice line)
 {
-    struct slice key, value;
-    if (slice_eat(&line, "- job_id:"))
-        return parser->skips_entries || start_entry(parser, line);
-    if (slice_is(line, "job_stats:")) {
-        start_entries(parser);
-        return true;
-    }
-    if (line.data[line.size - 1] != '}' && read_name(parser, line))
-        return true;
-    if (parser->skips_entries)
-        return parser->target.fs != NULL;
-    if (slice_cut(line, ":", &key, &value) && read_member(parser, slice_trim(key), value))
-        return true;
+    stamped_log_reject(parser->log, "a line of job_stats");
     parser->target.is_cut |= !parser->entry && parser->target.entries.count;
-    return false;
+    const bool is_of_entry = parser->unread_counters || memchr(line.data, '{', line.size) ||
+                             slice_cut(line, "job_id", NULL, NULL) ||
+                             slice_cut(line, "samples", NULL, NULL);
+    if (is_of_entry && parser->unread_lines++ == 0) {
+        parser->first_unread = parser->log->line;
+        parser->first_unread.whole.data = slice_dup(parser->arena, parser->log->line.whole);
+    }
+}
+
+/* A skim reads a named target's first entry, to learn whether the list can be read at all. An
+ * output without a stamp is read whole, since its entries tell when it was taken. */
+static bool has_skimmed_enough(const struct parser *parser)
+{
+    return parser->query->skims && parser->parameter.size && parser->target.entries.count &&
+           !parser->unread_lines && parser->log->blocks > 1;
+}
+
+static int read_line(struct parser *parser, struct slice line, struct error *err)
+{
+    if (parser->log->line.host != parser->host && end_target(parser, err) < 0)
+        return -1;
+    const bool may_have_name = parser->repeats_parameter || !slice_ends(line, "}");
+    if (may_have_name && !slice_starts(line, "- job_id:") && read_name(parser, &line, err) < 0)
+        return -1;
+    if (slice_is(line, "job_stats:"))
+        return read_heading(parser, err);
+    if (line.size == 0)
+        return 0;
+
+    struct slice key, value = line;
+    if (slice_eat(&value, "- job_id:")) {
+        if (parser->parameter.size)
+            parser->state = IN_ENTRIES;
+        parser->skips_entries |= has_skimmed_enough(parser);
+        if (!parser->skips_entries && !start_entry(parser, value))
+            reject_line(parser, line);
+    } else if (!parser->skips_entries && !(slice_cut(line, ":", &key, &value) &&
+                                           read_member(parser, slice_trim(key), value))) {
+        reject_line(parser, line);
+    }
+    return 0;
 }
 
 int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct parser parser = { query, log->in, &arena };
+    struct parser parser = { query, log, &arena };
     struct slice line;
     int more;
+    log->last_work_s = 0;
     while ((more = stamped_log_line(log, &line, err)) > 0) {
-        if (!read_line(&parser, line))
-            input_reject(log->in, "expected a line of job_stats, got %s", error_quote(line).text);
+        if (read_line(&parser, line, err) < 0)
+            return -1;
         if (parser.target.entries.count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d jobs on one target", LUSTRE_MAX_ROWS);
     }
-    if (more == 0)
-        end_target(&parser);
-    return more;
+    return more < 0 || end_target(&parser, err) < 0 ? -1 : unnamed_targets_check(log, err);
 }
 
 static void write_entry(struct out *out, const struct job_stats_entry *entry)
@@ -251,14 +355,15 @@ static void write_entry(struct out *out, const struct job_stats_entry *entry)
     out_str(out, "\"\n");
 
     for (int i = JOB_STATS_READ_BYTES; i <= JOB_STATS_WRITE_BYTES; i++)
-        if (entry->counters[i] != MISSING || entry->counters[JOB_STATS_READ_OPS + i] != MISSING)
+        if (entry->counters[i] != MISSING)
             out_printf(out,
                        "  %s: { samples: %" PRId64 ", unit: bytes, min: 0, max: 0, sum: %" PRId64
                        " }\n",
                        counter_names[i], MAX(entry->counters[JOB_STATS_READ_OPS + i], 0),
-                       MAX(entry->counters[i], 0));
-    for (int i = JOB_STATS_FIRST_OP; i < JOB_STATS_COUNTERS; i++)
-        if (entry->counters[i] != MISSING)
+                       entry->counters[i]);
+    for (int i = JOB_STATS_READ_OPS; i < JOB_STATS_COUNTERS; i++)
+        if (entry->counters[i] != MISSING &&
+            (i >= JOB_STATS_FIRST_OP || entry->counters[i - JOB_STATS_READ_OPS] == MISSING))
             out_printf(out, "  %s: { samples: %" PRId64 ", unit: reqs }\n", counter_names[i],
                        entry->counters[i]);
 }

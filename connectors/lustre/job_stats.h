@@ -1,6 +1,6 @@
-/* job_stats.h: what `lctl get_param obdfilter.*.job_stats mdt.*.job_stats` prints, from Lustre 2.10
- * on. It only resembles YAML, and vendors backport parts of it, so it is read by line and
- * by key. */
+/* job_stats.h: what `lctl get_param obdfilter.*.job_stats mdt.*.job_stats` prints, with or without
+ * -n or -H. It only resembles YAML, and vendors backport parts of it, so it is read by line and by
+ * key. */
 #pragma once
 
 #include "common/out.h"
@@ -47,12 +47,13 @@ typedef void job_stats_fn(void *context, const struct job_stats_target *target);
 
 struct job_stats_query {
     const char *fs; /* the entries of targets named for any other are skipped; NULL skips none */
-    bool skims;     /* the entries of all named targets are skipped */
+    bool skims;     /* named targets may lack all entries but the first */
     job_stats_fn *visit;
     void *context;
 };
 
-/* Visits each target of the log's current block. EFBIG past LUSTRE_MAX_ROWS entries on one. */
+/* Visits each target of the log's current block. EFBIG past LUSTRE_MAX_ROWS entries on one, and EIO
+ * if a list cannot be read. A skim also fails if unnamed targets change their positions. */
 int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err);
 
 /* Writes a named target's counters as text that job_stats_read() reads back. */

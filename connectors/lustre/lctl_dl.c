@@ -52,15 +52,34 @@ static bool read_device(struct slice line, struct arena *arena, struct lctl_devi
     return true;
 }
 
+static int read_line(struct stamped_log *log, struct slice line, struct arena *arena,
+                     struct lctl_devices *devices, struct error *err)
+{
+    static const char what[] = "a device of `lctl dl -t`";
+    if (read_device(line, arena, devices)) {
+        const struct slice number = slice_word(&line);
+        slice_word(&line); /* its status may change */
+        slice_word(&line);
+        const uint64_t key = hash_bytes(slice_word(&line), hash_bytes(number, 0));
+        return stamped_log_expect_once(log, SLICE_OF_OBJECT(key), err);
+    }
+    /* Without this device its server would seem to hold fewer targets. A message may name one too.
+     */
+    if ((slice_cut(line, "-osc-", NULL, NULL) || slice_cut(line, "-mdc-", NULL, NULL)) &&
+        !slice_cut(line, ": ", NULL, NULL))
+        return stamped_log_refuse(log, what, err);
+    stamped_log_reject(log, what);
+    return 0;
+}
+
 int lctl_dl_read(struct stamped_log *log, struct arena *arena, struct lctl_devices *devices,
                  struct error *err)
 {
     struct slice line;
     int more;
     while ((more = stamped_log_line(log, &line, err)) > 0) {
-        if (!read_device(line, arena, devices))
-            input_reject(log->in, "expected a device of `lctl dl -t`, got %s",
-                         error_quote(line).text);
+        if (read_line(log, line, arena, devices, err) < 0)
+            return -1;
         if (devices->count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d targets in one sample", LUSTRE_MAX_ROWS);

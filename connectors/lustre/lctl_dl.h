@@ -14,6 +14,6 @@ struct lctl_device {
 struct lctl_devices VEC_OF(struct lctl_device);
 
 /* Appends the osc and mdc devices of the current block, in the order printed. Lines that are not
- * devices are rejected. EFBIG past LUSTRE_MAX_ROWS. */
+ * devices are rejected. EIO if a target's line cannot be read, and EFBIG past LUSTRE_MAX_ROWS. */
 int lctl_dl_read(struct stamped_log *log, struct arena *arena, struct lctl_devices *devices,
                  struct error *err);

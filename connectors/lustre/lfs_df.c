@@ -2,7 +2,8 @@
 
 /* One file system's table: from a heading to the summary or the next heading. */
 struct table {
-    struct input *in;
+    struct stamped_log *log;
+    uint64_t host;
     struct arena *arena;
     struct lfs_df_rows *rows;
     size_t first;   /* the table's first row */
@@ -18,7 +19,7 @@ static void end_table(struct table *table)
 {
     struct lfs_df_rows *rows = table->rows;
     if (!table->fs && rows->count > table->first) {
-        input_reject(table->in, "no row of the table names its file system");
+        input_reject(table->log->in, "no row of the table names its file system");
         rows->count = table->first;
     }
     for (size_t i = table->first; i < rows->count && !rows->items[i].fs; i++)
@@ -42,8 +43,6 @@ static void read_heading(struct table *table, struct slice rest)
         table->unit = KIB;
     } else {
         table->unit = 0;
-        input_reject(table->in, "unknown columns %s and %s; log plain `lfs df`",
-                     error_quote(total).text, error_quote(used).text);
     }
 }
 
@@ -133,21 +132,60 @@ static bool read_row(struct table *table, struct slice name, struct slice rest)
     return true;
 }
 
+/* Whether the line starts with a word such as fs-OST0000_UUID, or ends like /scratch[OST:0]. */
+static bool is_about_target(struct slice first, struct slice line)
+{
+    struct slice fs;
+    struct target target;
+    return lustre_target_parse(first, &fs, &target) || slice_cut(line, "[OST:", NULL, NULL) ||
+           slice_cut(line, "[MDT:", NULL, NULL);
+}
+
+/* A file system that is mounted twice is printed twice, but under another mount point. */
+static int expect_once(const struct table *table, struct slice line, struct error *err)
+{
+    struct slice mount;
+    if (!slice_cut_last(line, "%", NULL, &mount) || !slice_cut_last(mount, "]", &mount, NULL))
+        return 0;
+    const uint64_t key = hash_bytes(mount, hash_bytes(slice_word(&line), table->counts_inodes));
+    return stamped_log_expect_once(table->log, SLICE_OF_OBJECT(key), err);
+}
+
+static int read_line(struct table *table, struct slice line, struct error *err)
+{
+    struct stamped_log *log = table->log;
+    if (log->line.host != table->host) {
+        end_table(table);
+        *table = (struct table){ log,         log->line.host, table->arena,
+                                 table->rows, table->first,   .unit = KIB };
+    }
+    struct slice rest = line;
+    const struct slice first = slice_word(&rest);
+    if (slice_is_nocase(first, "UUID"))
+        read_heading(table, rest);
+    else if (slice_is_nocase(slice_head(line, 10), "filesystem") &&
+             slice_is_nocase(slice_head(slice_from(line, 11), 7), "summary"))
+        end_table(table); /* "filesystem_summary:", or with a space before Lustre 2.10 */
+    else if (read_row(table, first, rest))
+        return expect_once(table, line, err);
+    else if (is_about_target(first, line))
+        return stamped_log_refuse(
+            log, table->unit ? "a row of `lfs df`" : "a row under the columns of plain `lfs df`",
+            err);
+    else
+        stamped_log_reject(log, "a row of `lfs df`");
+    return 0;
+}
+
 int lfs_df_read(struct stamped_log *log, struct arena *arena, struct lfs_df_rows *rows,
                 struct error *err)
 {
-    struct table table = { log->in, arena, rows, .first = rows->count, .unit = KIB };
+    struct table table = { log, 0, arena, rows, .first = rows->count, .unit = KIB };
     struct slice line;
     int more;
     while ((more = stamped_log_line(log, &line, err)) > 0) {
-        struct slice rest = line;
-        const struct slice first = slice_word(&rest);
-        if (slice_is_nocase(first, "UUID"))
-            read_heading(&table, rest);
-        else if (slice_starts(line, "filesystem") && slice_starts(slice_from(line, 11), "summary"))
-            end_table(&table); /* "filesystem_summary:", or with a space before Lustre 2.10 */
-        else if (!read_row(&table, first, rest))
-            input_reject(log->in, "expected a row of `lfs df`, got %s", error_quote(line).text);
+        if (read_line(&table, line, err) < 0)
+            return -1;
         if (rows->count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d targets in one sample", LUSTRE_MAX_ROWS);

@@ -14,6 +14,7 @@ struct lfs_df_row {
 struct lfs_df_rows VEC_OF(struct lfs_df_row);
 
 /* Appends the rows of the current block, in the order printed. Other lines are rejected, unless
- * they are headings or summaries. EFBIG past LUSTRE_MAX_ROWS. */
+ * they are headings or summaries. EIO if a target's row cannot be read, and EFBIG past
+ * LUSTRE_MAX_ROWS. */
 int lfs_df_read(struct stamped_log *log, struct arena *arena, struct lfs_df_rows *rows,
                 struct error *err);

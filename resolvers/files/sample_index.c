@@ -4,6 +4,12 @@
 
 #define COMMAND_MAX_BYTES (64 * MIB)
 
+/* The samples of a file that cannot be read. */
+struct unread_samples {
+    struct window time; /* from the first to the last */
+    struct error why;   /* of the first; its code is 0 if there are none */
+};
+
 struct sample_indexer {
     struct arena arena;
     VEC(int64_t) stamps;
@@ -11,6 +17,9 @@ struct sample_indexer {
     VEC(struct sample_range) current; /* of the current block */
     VEC(size_t) open, still_open;     /* the ranges that reach the previous block, and this one */
     struct window span;               /* of the stamps so far */
+    int64_t after_stamp_s; /* a second after the last stamp, or the start of the file's period */
+    bool awaits_stamp;     /* a block without a time was left unread since then */
+    struct unread_samples unread;
 };
 
 static void indexer_free(struct sample_indexer *indexer)
@@ -64,38 +73,81 @@ static void end_block(struct sample_indexer *indexer, int64_t at_s)
         *vec_push(&indexer->arena, &indexer->open) = *position;
 }
 
+static struct window window_around(struct window a, struct window b)
+{
+    return (struct window){ MIN(a.start_s, b.start_s), MAX(a.end_s, b.end_s) };
+}
+
+/* A block without a time lies somewhere between the stamps before and after it. */
+static void leave_unread(struct sample_indexer *indexer, int64_t at_s, const struct error *why)
+{
+    const int64_t start_s = at_s == MISSING ? indexer->after_stamp_s : at_s;
+    const struct window time = { start_s, start_s + 1 };
+    if (!indexer->unread.why.code)
+        indexer->unread = (struct unread_samples){ time, *why };
+    indexer->unread.time = window_around(indexer->unread.time, time);
+    indexer->awaits_stamp = at_s == MISSING;
+    indexer->current.count = 0;
+}
+
+/* Notes the next stamp, or the end of the file's period. */
+static void reach_time(struct sample_indexer *indexer, int64_t at_s)
+{
+    if (indexer->awaits_stamp)
+        indexer->unread.time =
+            window_around(indexer->unread.time, (struct window){ at_s - 1, at_s });
+    indexer->awaits_stamp = false;
+}
+
+/* Fails a block that has records and no time, or a time and text but no records. */
+static int check_block(const struct sample_indexer *indexer, const struct sample_format *format,
+                       const struct stamped_log *log, struct error *err)
+{
+    const bool is_only_block = log->blocks == 1 && log->has_ended;
+    if (log->at_s == MISSING && !is_only_block && indexer->current.count)
+        return fail_at(err, EIO, log->in->name, MAX(log->stamp_line, 1),
+                       "the time of the sample that starts here is missing or ambiguous; start "
+                       "each with a line `BEGIN <epoch seconds>`, as from `date '+BEGIN %%s'`");
+    if (log->at_s != MISSING && log->unexplained && indexer->current.count == 0)
+        return fail_at(err, EIO, log->in->name, log->stamp_line,
+                       "the sample that starts here holds no %s; mend or remove it", format->what);
+    return 0;
+}
+
 static int index_block(struct sample_indexer *indexer, const struct sample_format *format,
                        struct stamped_log *log, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    if (log->at_s != MISSING)
-        indexer->span = (struct window){ MIN(indexer->span.start_s, log->at_s),
-                                         MAX(indexer->span.end_s, log->at_s + 1) };
-    if (format->index(log, &scratch, indexer, err) < 0)
+    if (log->at_s != MISSING) {
+        indexer->span = window_around(indexer->span, (struct window){ log->at_s, log->at_s + 1 });
+        indexer->after_stamp_s = log->at_s + 1;
+        reach_time(indexer, log->at_s);
+    }
+    const int status = format->index(log, &scratch, indexer, err);
+    if (status < 0 && !log->is_refused)
         return -1;
     if (indexer->current.count > INDEX_MAX_FILESYSTEMS ||
         indexer->ranges.count > INDEX_MAX_RANGES || log->blocks > INDEX_MAX_BLOCKS)
         return fail_at(err, EFBIG, log->in->name, log->in->line,
                        "too many samples or file systems for one log; keep a file a day");
 
-    const bool is_unstamped = log->blocks == 1 && log->has_ended;
-    if (log->at_s == MISSING && !is_unstamped && indexer->current.count) {
-        input_reject(log->in, "the sample that ends here has no BEGIN line with a time");
-        indexer->current.count = 0;
-    }
+    if (status < 0 || check_block(indexer, format, log, err) < 0)
+        leave_unread(indexer, log->at_s, err);
     end_block(indexer, log->at_s);
     return 0;
 }
 
-/* In the cache, an index is these two counts, then the stamps, then the ranges. */
+/* In the cache, an index is this header, then the stamps, then the ranges. */
 struct index_header {
     uint64_t blocks;
     uint64_t range_count;
+    struct unread_samples unread;
 };
 
 static struct slice pack(struct arena *arena, const struct sample_indexer *indexer)
 {
-    const struct index_header counts = { indexer->stamps.count, indexer->ranges.count };
+    const struct index_header counts = { indexer->stamps.count, indexer->ranges.count,
+                                         indexer->unread };
     const size_t stamps_size = indexer->stamps.count * sizeof *indexer->stamps.items;
     const size_t ranges_size = indexer->ranges.count * sizeof *indexer->ranges.items;
     char *bytes = arena_alloc_raw(arena, 1, sizeof counts + stamps_size + ranges_size);
@@ -105,21 +157,38 @@ static struct slice pack(struct arena *arena, const struct sample_indexer *index
     return (struct slice){ bytes, (size_t)(end - bytes) };
 }
 
-static struct sample_index unpack(struct slice bytes)
+static void unpack(struct slice bytes, struct log_file *file)
 {
-    const struct index_header *counts = (const void *)bytes.data;
-    const int64_t *stamps = (const void *)(counts + 1);
-    return (struct sample_index){ stamps, counts->blocks, (const void *)(stamps + counts->blocks),
-                                  counts->range_count };
+    const struct index_header *header = (const void *)bytes.data;
+    const int64_t *stamps = (const void *)(header + 1);
+    file->index =
+        (struct sample_index){ stamps, header->blocks, (const void *)(stamps + header->blocks),
+                               header->range_count };
+    if (header->unread.why.code) {
+        file->damage = &header->unread.why;
+        file->lost_time = header->unread.time;
+    }
 }
 
 struct index_task {
     const struct sample_format *format;
     const struct log_file *file;
     bool stops_early;
-    int64_t unstamped_s; /* the time of an output without a BEGIN line */
+    int64_t written_s;   /* the file's mtime */
     struct window *span; /* takes the times that were seen, also on failure */
 };
+
+/* The time of an output without a BEGIN line. A copy has a new mtime, and then the times in the
+ * text and the date in the path are more reliable. Totals count for the second before their sample,
+ * so theirs is never at the very start of that date. */
+static int64_t unstamped_time(const struct stamped_log *log, int64_t written_s,
+                              struct window period)
+{
+    period.start_s += log->last_work_s != MISSING;
+    if (window_holds(period, written_s))
+        return written_s;
+    return window_holds(period, log->last_work_s) ? log->last_work_s : period.start_s;
+}
 
 static int make_index(struct request *req, const void *context, struct slice *bytes,
                       struct error *err)
@@ -129,23 +198,31 @@ static int make_index(struct request *req, const void *context, struct slice *by
     if (!in)
         return -1;
 
-    CLEANUP(indexer_free) struct sample_indexer indexer = { .span = *task->span };
-    struct stamped_log log = stamped_log_start(in);
+    const struct window period = *task->span;
+    CLEANUP(indexer_free)
+    struct sample_indexer indexer = { .span = period, .after_stamp_s = period.start_s };
+    AUTO_STAMPED_LOG struct stamped_log log = stamped_log_start(in);
     int more;
     while ((more = stamped_log_next(&log, err)) > 0) {
         more = index_block(&indexer, task->format, &log, err);
-        if (more < 0 || (task->stops_early && indexer.ranges.count))
+        /* The hosts of one sample may each have a block. */
+        if (more < 0 || (task->stops_early && indexer.ranges.count && log.next_s != log.at_s))
             break;
     }
+    reach_time(&indexer, period.end_s);
     *task->span = indexer.span;
     if (more < 0)
         return -1;
+    if (indexer.ranges.count == 0 && indexer.unread.why.code) {
+        *err = indexer.unread.why;
+        return -1;
+    }
     if (indexer.ranges.count == 0 || indexer.stamps.count == 0) {
         input_fail_empty(in, task->format->what, err);
         return -1;
     }
     if (indexer.stamps.count == 1)
-        indexer.stamps.items[0] = task->unstamped_s;
+        indexer.stamps.items[0] = unstamped_time(&log, task->written_s, period);
     if (in->unfinished.size)
         request_note(req, "%s: the last line has no end yet, and is withheld", in->name);
     if (task->format->is_large)
@@ -160,6 +237,21 @@ static struct window period_in_name(const struct dated_file *file)
     if (file->start_s == MISSING)
         return (struct window){ INT64_MIN, INT64_MAX };
     return (struct window){ file->start_s, day_window(day_of(file->end_s - 1)).end_s };
+}
+
+/* Targets without names belong to the file system that their template stands under. */
+static void check_names(struct arena *arena, struct log_file *file)
+{
+    for (size_t i = 0; i < file->index.range_count && !file->key && !file->damage; i++) {
+        if (*file->index.ranges[i].fs)
+            continue;
+        struct error *why = arena_new(arena, struct error);
+        error_set(why, EIO,
+                  "%s: names no file system for some targets; log `lctl get_param` without -n, or "
+                  "put the template under the file system's name",
+                  file->path);
+        file->damage = why;
+    }
 }
 
 const struct log_file *sample_index_file(struct request *req, const struct sample_format *format,
@@ -178,17 +270,16 @@ const struct log_file *sample_index_file(struct request *req, const struct sampl
     *result = (struct log_file){ file->path, file->key, file->start_s,
                                  .lost_time = period_in_name(file) };
 
-    /* A copy has a new mtime, and then the date in the path is more reliable. */
-    const int64_t mtime_s = file->status.st_mtime;
-    const int64_t unstamped_s = window_holds(result->lost_time, mtime_s) ? mtime_s : file->start_s;
-    const struct index_task task = { format, result, stops_early, unstamped_s, &result->lost_time };
+    const struct index_task task = { format, result, stops_early, file->status.st_mtime,
+                                     &result->lost_time };
     struct slice bytes;
     if (request_memo(req, key, make_index, &task, &bytes, err) == 0)
-        result->index = unpack(bytes);
+        unpack(bytes, result);
     else if (error_is_outage(err))
         return NULL;
     else if (err->code != ENOENT) /* it was compressed or removed a moment ago */
         result->damage = arena_copy(req->arena, err, sizeof *err);
+    check_names(req->arena, result);
     *request_local(req, key) = result;
     return result;
 }
@@ -202,13 +293,15 @@ struct command_task {
 static int index_text(struct request *req, const struct sample_format *format,
                       struct log_file *file, struct error *err)
 {
-    const struct index_task task = { format, file, .unstamped_s = req->now_s,
+    const struct index_task task = { format, file, .written_s = req->now_s,
                                      .span = &file->lost_time };
     struct slice bytes;
     if (make_index(req, &task, &bytes, err) < 0)
         return -1;
-    file->index = unpack(bytes);
-    return 0;
+    unpack(bytes, file);
+    if (file->damage)
+        *err = *file->damage;
+    return file->damage ? -1 : 0;
 }
 
 /* `lfs df` exits non-zero when a target does not answer, which is just when its table matters. */

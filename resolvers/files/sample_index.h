@@ -63,7 +63,8 @@ struct log_file {
     struct slice text; /* of a command */
     struct sample_index index;
 
-    /* If it could not be read: why, and the times that it may have held. */
+    /* If it could not be read: why, and the times that it may have held. If only some samples could
+     * not, these are their times, and the index has the others. */
     const struct error *damage;
     struct window lost_time;
 };

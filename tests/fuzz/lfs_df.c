@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error err;
     const struct slice bytes = { (const char *)data, size };
     AUTO_INPUT struct input *in = input_from_memory(bytes, "fuzz", NULL, &err);
-    struct stamped_log log = stamped_log_start(in);
+    AUTO_STAMPED_LOG struct stamped_log log = stamped_log_start(in);
     while (in && stamped_log_next(&log, &err) > 0) {
         AUTO_ARENA struct arena arena = { 0 };
         struct lfs_df_rows rows = { 0 };

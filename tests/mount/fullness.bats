@@ -107,7 +107,9 @@ END
         df_sample $((NOON + 60)) snx1 2 && printf 'snx1-OST0001_UUID 1000 4'; } |
         log 2024-03-05 osts.txt
     mount_site -c tokiofs.conf
-    same "$(rows "$MNT/fs/scratch/2024-03-05/ost_fullness.csv" 6)" "0.10 0.20"
+    fails_with "Input/output error" cat "$MNT/fs/scratch/2024-03-05/ost_fullness.csv"
+    contains "$(cat "$MNT/status/errors.log")" "BEGIN <epoch seconds>"
+    same "$(rows "$MNT/fs/scratch/2024-03-05T12:01..2024-03-05T13:00/ost_fullness.csv" 6)" 0.20
 }
 
 @test "a bare output is dated by its mtime, if that is on the day in its path" {
@@ -126,8 +128,6 @@ UUID Inodes IUsed IFree IUse% Mounted on
 snx1-MDT0000_UUID 400 100 300 25% /s[MDT:0]
 UUID bytes Used Available Use% Mounted on
 snx1-MDT0000_UUID 2.0G 1.5K 0 100% /s[MDT:0]
-UUID 4K-blocks Used Available Use% Mounted on
-snx1-OST0000_UUID 400 100 300 25% /s[OST:0]
 END
     mount_site -c tokiofs.conf
     cd "$MNT/fs/scratch/2024-03-05"
