@@ -28,9 +28,14 @@ struct log_file {
     bool is_named_log;
 };
 
-static struct darshan_filename parse_name(const struct catalog_log *log, const char *app)
+/* A compressed or unfinished log is taken by the name that it would have as a finished, plain one.
+ */
+static struct darshan_filename parse_name(const struct log_file *subject, const char *app)
 {
-    return darshan_filename_parse(darshan_uncompressed_name(slice_of(log->name)), app);
+    struct slice name = darshan_uncompressed_name(slice_of(subject->log->name));
+    if (slice_eat_end(&name, DARSHAN_PARTIAL_SUFFIX))
+        name = slice_of(arena_printf(subject->arena, "%.*s_1" DARSHAN_SUFFIX, SLICE_ARG(name)));
+    return darshan_filename_parse(name, app);
 }
 
 /* A name gives no year. Outside a dated folder, take the last that the mtime allows. */
@@ -74,7 +79,7 @@ static void keep_problem(const struct log_file *subject, const struct error *pro
 static void describe_unreadable(const struct log_file *subject, const struct error *problem)
 {
     struct catalog_log *log = subject->log;
-    const struct darshan_filename name = parse_name(log, NULL);
+    const struct darshan_filename name = parse_name(subject, NULL);
     keep_problem(subject, problem);
     log->jobid = name.jobid;
     log->filed_s = guess_start(subject, &name);
@@ -107,7 +112,7 @@ static void copy_header(const struct log_file *subject, const struct darshan_log
     log->modules = header->modules;
     log->partial = header->partial;
 
-    const struct darshan_filename name = parse_name(log, catalog_base_name(log->exe));
+    const struct darshan_filename name = parse_name(subject, catalog_base_name(log->exe));
     take_user(subject, &name);
 }
 

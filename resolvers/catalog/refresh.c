@@ -230,17 +230,18 @@ static int check_folders(struct catalog *catalog, const struct catalog_root *roo
     return more < 0 ? -1 : is_whole;
 }
 
+/* Files that are not read and name no job fail no job, although they may be of any. */
 static int note_skipped(struct catalog *catalog, const struct catalog_root *root,
                         struct day_span days, struct error *err)
 {
-    sqlite3_stmt *query =
-        index_query(catalog->index,
-                    "SELECT logs.problem FROM logs INDEXED BY skipped_files CROSS JOIN folders"
-                    " ON folders.id = folder WHERE" FILE_IS_SKIPPED "AND root = ?"
-                    " AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden LIMIT ?",
-                    PARAMS(root_param(catalog, root), param_int(days.first), param_int(days.last),
-                           param_int(SKIPPED_FILES_NOTED)),
-                    err);
+    sqlite3_stmt *query = index_query(
+        catalog->index,
+        "SELECT logs.problem FROM logs INDEXED BY jobless_problems CROSS JOIN folders"
+        " ON folders.id = folder WHERE logs.problem IS NOT NULL AND jobid IS NULL AND root = ?"
+        " AND (day IS NULL OR day BETWEEN ? AND ?) AND NOT is_hidden LIMIT ?",
+        PARAMS(root_param(catalog, root), param_int(days.first), param_int(days.last),
+               param_int(SKIPPED_FILES_NOTED)),
+        err);
     int more;
     while ((more = index_step(catalog->index, query, err)) > 0)
         request_note(catalog->req, "%s", peek_text(query, 0));
@@ -257,7 +258,7 @@ static int refresh_root(struct catalog *catalog, struct catalog_root *root, stru
     if (swept && !root->is_index && !catalog_reads_on_demand(catalog->req->config) &&
         read_extra(catalog, root, started_ms, err) < 0)
         return -1;
-    if (note_skipped(catalog, root, days, err) < 0)
+    if (!root->is_index && note_skipped(catalog, root, days, err) < 0)
         return -1;
     return check_folders(catalog, root, days, err);
 }

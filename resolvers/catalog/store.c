@@ -29,7 +29,7 @@ static const char schema[] =
     "  filed INTEGER, start INTEGER, end INTEGER, walltime INTEGER, exe TEXT, version TEXT,"
     "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, start_digest INTEGER,"
     "  UNIQUE (folder, name));"
-    "CREATE INDEX skipped_files ON logs (folder) WHERE problem IS NOT NULL AND filed IS NULL;"
+    "CREATE INDEX jobless_problems ON logs (folder) WHERE problem IS NOT NULL AND jobid IS NULL;"
     "CREATE INDEX logs_by_job ON logs (jobid);"
     "CREATE INDEX logs_by_time ON logs (filed);"
     "CREATE INDEX logs_by_owner ON logs (uid, named, filed);"

@@ -80,6 +80,21 @@ files_of_logs() {
     fails_with "darshan.lz4: is too short" show jobs/3/darshan/perf.json
 }
 
+@test "a compressed log that is cut anywhere is listed as unreadable" {
+    local log packer size
+    log=$(write_logs plain <<<"id=1 posix=/scratch/a:0:1")
+    mkdir -p logs/2024/3/5
+    for packer in gzip bzip2 xz zstd; do
+        need_program "$packer"
+        "$packer" <"$log" >packed
+        for ((size = $(stat -c %s packed) - 1; size >= 0; size -= 37)); do
+            head -c "$size" packed >"logs/2024/3/5/$packer$size.darshan.gz"
+        done
+    done
+    local files=(logs/2024/3/5/*)
+    same "$(show days/2024-03-05/darshan_logs.csv | grep -c ,unreadable,)" "${#files[@]}"
+}
+
 @test "a compressed log is held to a limit, and indexed by its start alone" {
     head -c 10M /dev/zero | gzip -1 >zeros.gz
     gzip "$(write_logs <<<"id=1 name=long posix=/scratch/a:0:1")"
@@ -104,6 +119,7 @@ files_of_logs() {
         fails_with "Input/output error" cat "$MNT/jobs/$id/darshan/perf.json"
         grep "id$id-9_3-5-28800-9.darshan_partial: is an unfinished log" "$MNT/status/errors.log"
     done
+    same "$(jq -r .user "$MNT/jobs/2/info.json")" user01
 }
 
 @test "check names each kind of file that is not read, beside good logs" {
@@ -127,6 +143,8 @@ files_of_logs() {
     fails_with "is a Darshan 2 log" show jobs/2/darshan/perf.json
     fails_with "cannot follow the symlink: No such file" show jobs/3/darshan/perf.json
     same "$(job_bytes 1)" 1
+    run "$TOKIOFS" ls --darshan logs/x.darshan_partial jobs
+    contains "$output" "x.darshan_partial: is an unfinished log"
 }
 
 @test "a symlink is read as its target, through other links, and as the target changes" {

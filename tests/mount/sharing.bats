@@ -398,3 +398,26 @@ link_as() {
     as "$TWO" ln -sf "$(realpath "$FIRST_LOG")" home/next
     fails_with 'Input/output error' as "$TWO" cat mnt/jobs/20/darshan/header.json
 }
+
+@test "a symlink that keeps changing never gives another's log" {
+    install -d -o "$TWO" home
+    mv "$(log_of "$TWO" 20 user=user02 exe=/bin/honest)" home/own.darshan
+    install -m 600 -o "${SERVICE%:*}" "$(TZ=UTC "$TOOLS/darshan_log" jobid=20 "uid=$TWO" exe=/bin/hidden kept)" private
+    link_as "$TWO" "$PWD/home/next" 20
+    share tokiofs.conf
+    # shellcheck disable=SC2016 # the variables are Perl's
+    as "$TWO" timeout 2 perl -e '
+        for ($turn = 0; ; $turn++) {
+            symlink $turn % 2 ? "../private" : "own.darshan", "home/new";
+            rename "home/new", "home/next";
+            select undef, undef, undef, rand 0.004;
+        }' 3>&- &
+    local changer=$!
+    until has_ended "$changer"; do
+        as "$TWO" cat mnt/jobs/20/{info.json,darshan/header.json} >>seen 2>&1 || true
+    done
+    as "$TWO" ln -sf own.darshan home/next
+    eventually as "$TWO" grep honest mnt/jobs/20/darshan/header.json
+    contains "$(<seen)" jobid
+    lacks "$(<seen)" hidden
+}
