@@ -47,9 +47,8 @@ static const struct darshan_format *find_format(const struct darshan_log *log, s
     const struct slice head = log->file->head;
     if (!darshan_has_magic(head)) {
         error_set(err, EIO, "%s: %s", log->name,
-                  head.size < SIGNATURE_BYTES ? "is too short to be a Darshan log"
-                  : slice_starts(head, "\x1f\x8b")
-                      ? "is gzipped, as Darshan 2 logs are; only Darshan 3 logs can be read"
+                  head.size < SIGNATURE_BYTES
+                      ? "is too short to be a Darshan log"
                       : "is not a Darshan log, or its header was never written");
         return NULL;
     }

@@ -13,6 +13,7 @@
 struct sum {
     double bytes;
     double covered_s; /* the time for which there are samples */
+    bool has_gaps;    /* of single targets, whose size is unknown */
 };
 
 /* Each gives 1 with the sum, or 0 if its source has nothing in the window. */
@@ -50,6 +51,7 @@ static int sum_jobstats_day(struct request *req, const void *context, struct sli
     if (found <= 0 || job_load_bytes(&ranking.total) == MISSING)
         return MIN(found, 0);
 
+    sum->has_gaps = ranking.notes != NULL;
     sum->bytes = (double)job_load_bytes(&ranking.total);
     for (int64_t at_s = query->window.start_s; at_s < query->window.end_s; at_s += HOUR_S) {
         const struct window hour = { at_s, MIN(at_s + HOUR_S, query->window.end_s) };
@@ -76,6 +78,7 @@ static int sum_jobstats(struct request *req, const struct series_query *query, s
             return -1;
         sum->bytes += own->bytes;
         sum->covered_s += own->covered_s;
+        sum->has_gaps |= own->has_gaps;
     }
     return found;
 }
@@ -101,6 +104,10 @@ static bool load_one(struct request *req, struct window window, struct server_by
             continue;
         const double missing_pct =
             round(100 * fmax(1 - sum.covered_s / (double)series_expected_s(req, window), 0));
+        if (missing_pct <= MAX_MISSING_PCT && sum.has_gaps) {
+            entry->unknown = arena_printf(req->arena, "its %s have gaps", loaders[i].name);
+            continue;
+        }
         if (missing_pct <= MAX_MISSING_PCT) {
             *entry = (struct server_bytes){ entry->fs, sum.bytes, loaders[i].name, missing_pct };
             return true;

@@ -45,6 +45,8 @@ static int note_fullness(void *context, const struct fullness_sample *sample,
     vec_each(const struct fullness_target, target, &sample->targets) {
         if (target->id.role != TARGET_DATA)
             continue;
+        if (target->id.index == FULLNESS_NO_INDEX) /* no layout can name it */
+            continue;
         struct abnormal_ost *ost = abnormal_ost(loader, target->id.index);
         ost->used_pct = fmax(ost->used_pct, fullness_pct(target));
         ost->is_degraded |= (target->state & TARGET_DEGRADED) != 0;

@@ -81,6 +81,9 @@ static void find_server_totals(struct diagnosis_loader *loader)
     }
     input->no_server_totals = found ? "Lustre's job_stats do not mention the job"
                                     : "the site has no Lustre job_stats from that time";
+    if (usages.notes.count)
+        input->server_gaps =
+            plain_text(loader->req->arena, names_join(loader->req->arena, &usages.notes, "; "));
     vec_each(const struct jobstats_usage, usage, &usages)
         *vec_push(loader->req->arena, &input->server_totals) = (struct server_totals){
             usage->fs,

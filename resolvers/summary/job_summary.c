@@ -489,6 +489,8 @@ static void note_caveats(const struct summary_builder *builder)
                          "a log does not say when its program ended, so the window runs to %s",
                          builder->progress.window.end_s == MISSING ? "its last I/O"
                                                                    : "the end of the job"));
+    if (summary_has(summary, SUMMARY_JOBSTATS) && summary->jobstats.notes)
+        add_note(builder, text_of(builder, "jobstats_ keys: %s", summary->jobstats.notes));
     const double missing = summary_has(summary, SUMMARY_SERIES) ? share_missing(summary) : 0;
     if (missing >= 0.005)
         add_note(builder, text_of(builder,

@@ -158,7 +158,7 @@ static void put_extreme(struct record *record, const char *prefix,
     static const struct fullness_target no_target;
     begin(record, prefix, target != NULL);
     target = target ? target : &no_target;
-    put_int(record, "id", target->id.index);
+    put_int(record, "id", target->id.index == FULLNESS_NO_INDEX ? MISSING : target->id.index);
     put_int(record, "kib", target->used / KIB);
     put_text(record, "name", SUMMARY_NAME, target->id.name);
     put_real(record, "pct", fullness_pct(target));

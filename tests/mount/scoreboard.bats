@@ -75,6 +75,34 @@ says() {
     contains "$(tail -n 1 "$MNT/$HOUR/top_filesystems.csv")" "0,$((540 * MIB)),2,"
 }
 
+# job_stats LAST: both OSTs count 6 MiB a minute for job 99, but OST0001 is silent after minute LAST.
+job_stats() {
+    for minute in $(seq -5 5 70); do
+        echo "BEGIN $((NOON + 60 * minute))"
+        for ost in 0 1; do
+            ((ost == 0 || minute <= $1)) || continue
+            echo "obdfilter.scratch-OST000$ost.job_stats=
+job_stats:
+- job_id: 99
+  snapshot_time: $((NOON + 60 * minute))
+  read_bytes: { samples: 0, unit: bytes, min: 0, max: 0, sum: 0 }
+  write_bytes: { samples: $((6 * (minute + 10))), unit: bytes, min: $MIB, max: $MIB, sum: $((6 * MIB * (minute + 10))) }"
+        done
+    done >2024-03-05.txt
+}
+
+@test "job_stats that lack a server give no share, and a job's own files say so" {
+    printf '%s\n' 'JobID|User|State|Start|End' \
+        '99|user02|COMPLETED|2024-03-05T12:00:00|2024-03-05T13:00:00' >sacct.txt
+    job_stats 70
+    serve '"lustre_jobstats_files": "%Y-%m-%d.txt", "sacct_files": "sacct.txt",'
+    says "scratch: 25% (180 MiB of 720 MiB in its job_stats)"
+    job_stats 20
+    eventually says "its job_stats have gaps"
+    contains "$(jq .notes "$MNT/jobs/99/summary.json")" OST0001
+    same "$(jq -r '.caveats[].code' "$MNT/jobs/99/diagnosis.json")" job_stats_gaps
+}
+
 @test "job_stats stand in for a time series" {
     demo_site
     echo "{\"timezone\": \"UTC\", \"darshan_log_dirs\": \"$SITE/darshan\",

@@ -57,6 +57,7 @@ struct diagnosis_input {
 
     VEC(struct server_totals) server_totals; /* heaviest first; only without a profile */
     const char *no_server_totals;
+    const char *server_gaps; /* what job_stats lack from the time of the job, or NULL */
 
     const char *no_slow_osts;
     struct ost_findings slow_osts;

@@ -335,12 +335,12 @@ static void conclude_little_io(struct diagnosis_builder *b)
     const struct diagnosis_input *input = b->input;
     const struct profile *profile = input->profile;
     struct diagnosis *d = b->diagnosis;
-    if (!profile)
+    if (!profile && !input->server_gaps)
         set_verdict(
             d, "little_io",
             "That is too little to slow it, unless it also used a file system other than Lustre.");
-    else if (input->unreadable_logs || (profile->partial & IO_MODULES) || profile->has_bad_timers ||
-             !input->is_over)
+    else if (!profile || input->unreadable_logs || (profile->partial & IO_MODULES) ||
+             profile->has_bad_timers || !input->is_over)
         set_verdict(d, "unknown",
                     "The I/O on record is too little to matter, but the record is incomplete.");
     else if (profile->io_s >= LITTLE_SHARE * profile->run_s && profile->io_s > 0)
@@ -383,6 +383,9 @@ void diagnosis_make(struct arena *arena, const struct diagnosis_input *input, st
     d->run_s = input->job_s;
     if (!input->profile)
         add_unchecked(b, "application", input->no_logs);
+    if (input->server_gaps)
+        add_caveat(b, "job_stats_gaps",
+                   phrase(b, "Lustre's job_stats are incomplete: %s.", input->server_gaps));
     if (!input->profile && input->server_totals.count == 0) {
         add_unchecked(b, "system", input->no_server_totals);
         set_verdict(d, "unknown",
