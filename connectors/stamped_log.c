@@ -157,6 +157,41 @@ static bool take_held_line(struct stamped_log *log)
     return line != NULL;
 }
 
+/* Whether a last line without its LF is whole all the same. It then ends like a counter of
+ * job_stats, a row of `lfs df`, or an address such as 10.0.0.1@o2ib2. */
+static bool is_whole(struct slice line)
+{
+    static const char *const networks[] = { "tcp", "o2ib", "gni", "kfi", "efa", "lo" };
+    struct slice network;
+    if (slice_ends(line, " }") || (slice_ends(line, "]") && memchr(line.data, '%', line.size)))
+        return true;
+    if (!slice_cut_last(slice_last_word(&line), "@", NULL, &network))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(networks); i++)
+        if (slice_starts(network, networks[i]))
+            return true;
+    return false;
+}
+
+static int read_input(struct input *in, struct slice *text, struct error *err)
+{
+    const int more = input_line(in, text, err);
+    if (more != 0 || !is_whole(slice_trim(in->unfinished)))
+        return more;
+    in->is_complete = true;
+    in->unfinished.size = 0;
+    return input_line(in, text, err);
+}
+
+/* Nearly all of job_stats is lines of a list, which need none of the work of sort_line():
+ * - job_id:          dd.0
+ *   snapshot_time:   1709640000 */
+static bool is_list_line(struct slice line)
+{
+    return line.size > 2 && (line.data[0] == ' ' || line.data[0] == '-') && line.data[1] == ' ' &&
+           line.data[2] >= 'a' && line.data[2] <= 'z' && !find_trailing_stamp(&line);
+}
+
 /* 1 with `log->line` set; 0 at the end of the log. */
 static int next_line(struct stamped_log *log, struct error *err)
 {
@@ -164,7 +199,7 @@ static int next_line(struct stamped_log *log, struct error *err)
         if (log->is_holding && take_held_line(log))
             return 1;
         struct slice text;
-        const int more = input_line(log->in, &text, err);
+        const int more = read_input(log->in, &text, err);
         if (more == 0 && log->is_holding) {
             log->waiting.number = 0;
             log->is_releasing = true;
@@ -173,15 +208,12 @@ static int next_line(struct stamped_log *log, struct error *err)
         if (more <= 0)
             return more;
 
-        /* Nearly all lines of job_stats are indented counters. */
-        const bool is_counter = text.size && text.data[0] == ' ' && text.data[text.size - 1] == '}';
-        if (!is_counter)
+        const bool is_plain = is_list_line(text) && !log->held.current.has_stamp;
+        if (!is_plain)
             slice_eat(&text, "\xef\xbb\xbf"); /* files with byte-order marks, concatenated */
         text = slice_trim(text);
         log->line = (struct log_line){ text, text, log->in->line, log->heading_host };
-        if (is_counter && !log->held.current.has_stamp)
-            return 1;
-        const int is_given = text.size ? sort_line(log, err) : 0;
+        const int is_given = is_plain ? 1 : text.size ? sort_line(log, err) : 0;
         if (is_given)
             return is_given;
     }

@@ -247,13 +247,11 @@ static bool read_time(struct slice value, int64_t *at_s)
 static int counter_of_line(const struct job_stats_entry *entry, struct slice key,
                            struct slice value)
 {
-    const int counter = slice_is(key, "read")    ? JOB_STATS_READ_BYTES
-                        : slice_is(key, "write") ? JOB_STATS_WRITE_BYTES
-                                                 : -1;
-    if (counter < 0)
-        return job_stats_counter(key);
-    return entry->counters[counter] == MISSING && slice_cut(value, "bytes,", NULL, NULL) ? counter
-                                                                                         : -1;
+    const int counter = job_stats_counter(key);
+    if (counter >= 0 || !(slice_is(key, "read") || slice_is(key, "write")))
+        return counter;
+    const int bytes = key.data[0] == 'r' ? JOB_STATS_READ_BYTES : JOB_STATS_WRITE_BYTES;
+    return entry->counters[bytes] == MISSING && slice_cut(value, "bytes,", NULL, NULL) ? bytes : -1;
 }
 
 /* A key that comes twice means that a job_id line was lost, and the lines belong to another job. */
@@ -309,6 +307,8 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
     if (parser->log->line.host != parser->host && end_target(parser, err) < 0)
         return -1;
     const bool may_have_name = parser->repeats_parameter || !slice_ends(line, "}");
+    if (parser->skips_entries && !may_have_name)
+        return 0;
     if (may_have_name && !slice_starts(line, "- job_id:") && read_name(parser, &line, err) < 0)
         return -1;
     if (slice_is(line, "job_stats:"))

@@ -30,6 +30,8 @@ static bool split_at_uid(struct slice id, char separator, struct slice *name, st
 /* "1234.dd" gives "1234". A name such as "7z" or "3.11" stays as it is. */
 static struct slice without_command(struct slice name)
 {
+    if (name.size == 0)
+        return name;
     const struct slice job = slice_head(name, strspn(name.data, "0123456789_+"));
     struct slice rest = slice_from(name, job.size);
     const bool has_command =

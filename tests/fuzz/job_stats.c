@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct slice bytes = { (const char *)data, size };
     AUTO_INPUT struct input *in = input_from_memory(bytes, "fuzz", NULL, &err);
     AUTO_DELTA_TRACKER struct delta_tracker tracker = { 0 };
-    const struct job_stats_query query = { .visit = post, .context = &tracker };
+    const struct job_stats_query query = { .skims = size % 2, .visit = post, .context = &tracker };
     AUTO_STAMPED_LOG struct stamped_log log = stamped_log_start(in);
     while (in && stamped_log_next(&log, &err) > 0 && job_stats_read(&log, &query, &err) == 0)
         continue;

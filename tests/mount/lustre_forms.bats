@@ -161,14 +161,15 @@ unnamed() {
 
 @test "the output of date stands for BEGIN, unless it can be read in two ways" {
     ZONE=Europe/Berlin lustre_site
-    local stamp
+    local stamp stamps
     for stamp in 'Tue Mar  5 12:00:00 UTC 2024' 'Tue Mar  5 01:01:00 PM CET 2024' \
         'Tue 05 Mar 2024 12:02:00 PM GMT' 'Tue, 05 Mar 2024 04:03:00 -0800' '2024-03-05 13:04:00' \
         $((NOON + 300)); do
         echo "$stamp" && df_table fs 1
     done | log 2024-03-05 osts.txt
     mount_site -c tokiofs.conf
-    same "$(table fullness.epoch 1)" "$(seq -s ' ' "$NOON" 60 $((NOON + 300)))"
+    stamps=$(seq -s ' ' "$NOON" 60 $((NOON + 300)))
+    same "$(table fullness.epoch 1)" "$stamps"
     for stamp in 'Tue Mar  5 12:00:00 CST 2024' '03/05/24 12:00:00' 'Di 5. Mär 12:00:00 CET 2024'; do
         { echo "$stamp" && df_table fs 1; } >daily/2024-03-05/osts.txt
         refused "BEGIN <epoch seconds>" ost_fullness
@@ -205,4 +206,15 @@ unnamed() {
             ost_stats fs-OST0001 a.0 0 10 | sed "$edit"; } | log 2024-03-05 job_stats.txt
         refused "mend or remove" top_jobs
     done
+}
+
+@test "a last line that lacks only its newline is read" {
+    printf %s "$(df_sample "$NOON" fs 1 2 | head -n 5)" | log 2024-03-05 osts.txt
+    printf 'BEGIN %s\n%s' "$NOON" "$(dl_table fs 2 3)" | log 2024-03-05 ost-map.txt
+    printf 'BEGIN %s\n%s' "$NOON" "$(ost_stats fs-OST0000 a.0 0 10 | head -n 6)" |
+        log 2024-03-05 job_stats.txt
+    mount_site -c tokiofs.conf
+    same "$(table ost_fullness 6)" "0.10 0.20"
+    same "$(table ost_map 3)" "192.0.2.1 192.0.2.2 192.0.2.3"
+    same "$(table top_jobs 4)" 10
 }

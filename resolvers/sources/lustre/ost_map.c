@@ -34,8 +34,7 @@ static void check(struct checkup *checkup)
 static bool is_half_written(const struct stamped_log *log)
 {
     const struct slice cut = log->in->unfinished;
-    return log->has_ended && log->blocks > 2 && cut.size && !slice_starts(cut, "B") &&
-           !memchr(cut.data, '@', cut.size);
+    return log->has_ended && log->blocks > 2 && cut.size && !slice_starts(cut, "B");
 }
 
 static int index_devices(struct stamped_log *log, struct arena *scratch,
