@@ -5,7 +5,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-static const char *const counter_names[JOB_STATS_COUNTERS] = {
+/* Padded with zeros, so that a name is compared in one step. */
+static const char counter_names[JOB_STATS_COUNTERS][16] = {
     "read_bytes", "write_bytes", "read_ops", "write_ops", "open",     "close",   "mknod",
     "link",       "unlink",      "mkdir",    "rmdir",     "rename",   "getattr", "setattr",
     "getxattr",   "setxattr",    "statfs",   "sync",      "punch",    "migrate", "fallocate",
@@ -17,8 +18,13 @@ static const char *const counter_names[JOB_STATS_COUNTERS] = {
 
 int job_stats_counter(struct slice name)
 {
-    for (int i = 0; i < JOB_STATS_COUNTERS && name.size; i++)
-        if (counter_names[i][0] == name.data[0] && slice_is(name, counter_names[i]))
+    char padded[sizeof *counter_names] = { 0 };
+    if (name.size == 0 || name.size >= sizeof padded)
+        return -1;
+    memcpy(padded, name.data, name.size);
+    for (int i = 0; i < JOB_STATS_COUNTERS; i++)
+        if (counter_names[i][0] == padded[0] &&
+            memcmp(counter_names[i], padded, sizeof padded) == 0)
             return i;
     return -1;
 }
@@ -306,8 +312,9 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
 {
     if (parser->log->line.host != parser->host && end_target(parser, err) < 0)
         return -1;
-    const bool may_have_name = parser->repeats_parameter || !slice_ends(line, "}");
-    if (parser->skips_entries && !may_have_name)
+    const bool may_have_name =
+        parser->repeats_parameter || (!slice_ends(line, "}") && memchr(line.data, '=', line.size));
+    if (parser->skips_entries && !may_have_name && parser->state == IN_ENTRIES)
         return 0;
     if (may_have_name && !slice_starts(line, "- job_id:") && read_name(parser, &line, err) < 0)
         return -1;
