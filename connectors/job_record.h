@@ -18,7 +18,7 @@ enum job_phase {
 /* Whatever the source does not say is NULL or MISSING. */
 struct job_record {
     const char *id;     /* in a form of job_id.h; never NULL */
-    const char *raw_id; /* a number that no other task has, such as $SLURM_JOB_ID; Darshan uses it */
+    const char *raw_id; /* a number that no other task has, such as sacct's JobIDRaw */
     const char *step;   /* 0, batch or extern; NULL for the run itself */
     const char *system; /* the cluster */
     const char *name;
@@ -31,11 +31,12 @@ struct job_record {
     enum job_phase phase;
     int64_t uid;
     int64_t submit_s;
-    int64_t start_s; /* MISSING until it starts, and for good if it was cancelled first */
-    int64_t end_s;   /* MISSING until it ends */
-    int64_t elapsed_s;
+    int64_t start_s; /* MISSING until it starts, if it never does, or if the source does not say */
+    int64_t end_s;   /* MISSING until it ends, unless the source cut it off while it was going */
+    int64_t elapsed_s; /* without the time for which it was suspended */
     int64_t node_count;
     int64_t cpu_count;
+    int64_t suspended_s;
 };
 
 struct job_records VEC_OF(struct job_record);
@@ -44,6 +45,9 @@ struct job_records VEC_OF(struct job_record);
 struct job_sink {
     int (*take)(void *context, const struct job_record *record, struct error *err);
     void *context;
+
+    /* Is told the number of a job one of whose records could not be read. May be NULL. */
+    int (*skip)(void *context, int64_t number, struct error *err);
 };
 
 /* A record in which every field is unknown. */
@@ -55,5 +59,6 @@ static inline struct job_record job_record_blank(void)
                                 .end_s = MISSING,
                                 .elapsed_s = MISSING,
                                 .node_count = MISSING,
-                                .cpu_count = MISSING };
+                                .cpu_count = MISSING,
+                                .suspended_s = MISSING };
 }

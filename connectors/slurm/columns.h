@@ -3,6 +3,8 @@
 
 #include "connectors/job_record.h"
 
+#define SACCT_NO_NODES "None assigned"
+
 enum sacct_field {
     SACCT_ID,
     SACCT_RAW_ID,
@@ -17,10 +19,13 @@ enum sacct_field {
     SACCT_START,
     SACCT_END,
     SACCT_ELAPSED,
+    SACCT_SUSPENDED,
     SACCT_NODE_COUNT,
     SACCT_CPU_COUNT,
     SACCT_NODES,
     SACCT_NAME,
+    SACCT_OWN_FIELDS, /* those above are what we ask for and write */
+    SACCT_TRES = SACCT_OWN_FIELDS,
     SACCT_FIELDS,
     SACCT_UNUSED = SACCT_FIELDS,
 };
@@ -32,13 +37,19 @@ struct sacct_column {
     const char *expected;            /* what fits, for an error message */
     bool is_free_text;               /* users write it, so it may hold delimiters and newlines */
     bool has_commas;
+    bool is_time;
 };
 
-/* The first SACCT_FIELDS are in the order of the enum; they are what we ask for and write. */
+/* The first SACCT_FIELDS are in the order of the enum. */
 extern const struct sacct_column sacct_columns[];
 
 /* By name, whatever the case. Never NULL: an unknown column is unused, and takes anything. */
 const struct sacct_column *sacct_column(struct slice name);
+
+static inline bool sacct_column_is_id(const struct sacct_column *column)
+{
+    return column->field == SACCT_ID || column->field == SACCT_RAW_ID;
+}
 
 bool sacct_cell_fits(const struct sacct_column *column, struct slice cell);
 

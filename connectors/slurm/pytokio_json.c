@@ -1,7 +1,5 @@
 /* pytokio's cache of a job: an object of record key -> lower-case column -> text. */
-#include "connectors/json_read.h"
-#include "connectors/slurm/columns.h"
-#include "connectors/slurm/sacct.h"
+#include "connectors/slurm/json.h"
 
 /* "nodelist": ["nid05398", "nid05399"] becomes a host list again. */
 static struct slice cell_of(struct arena *arena, const struct json_value *value)
@@ -40,24 +38,17 @@ static bool read_entry(struct arena *arena, const struct json_value *entry, stru
     return false;
 }
 
-int sacct_read_json(struct slice text, struct input *in, struct job_sink sink, struct error *err)
+int sacct_read_pytokio(const struct json_value *root, struct input *in, struct job_sink sink,
+                       struct error *err)
 {
-    AUTO_ARENA struct arena document = { 0 };
-    const struct json_value *root = json_parse(&document, text, err);
-    if (!root)
-        return fail_within(err, "%s", in->name);
-    if (json_get(root, "jobs"))
-        return fail(err, EIO,
-                    "%s: sacct --json changes between releases and misreports exit codes; dump "
-                    "with sacct -a -P -D instead",
-                    in->name);
-
     size_t records = 0;
     json_each(entry, root) {
         AUTO_ARENA struct arena arena = { 0 };
         struct job_record record;
-        if (!read_entry(&arena, entry, in, &record))
+        if (!read_entry(&arena, entry, in, &record)) {
+            in->has_lost_records = true;
             continue;
+        }
         if (sink.take(sink.context, &record, err) < 0)
             return -1;
         records++;

@@ -1,7 +1,9 @@
 #include "connectors/slurm/sacct.h"
 
-#include "connectors/slurm/table.h"
+#include "connectors/slurm/json.h"
+#include "connectors/slurm/padded.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,6 +16,10 @@ struct reader {
     struct arena *scratch;
     size_t records;
 
+    struct out header;    /* the last line that may be the header of padded columns */
+    bool lacks_id;        /* the last header has no column of ids */
+    bool has_host_prefix; /* pdsh or clush has put "host: " before each line */
+
     struct out unfinished; /* a row that stopped within free text */
     size_t unfinished_lines;
 };
@@ -21,12 +27,45 @@ struct reader {
 static int deliver(struct reader *r, const struct sacct_row *row, struct error *err)
 {
     struct job_record record;
-    if (!sacct_row_to_record(r->scratch, row, &record)) {
-        input_reject(r->in, "the row has no job id");
-        return 0;
-    }
+    if (!sacct_row_to_record(r->scratch, row, &record))
+        return sacct_skip_row(r->in, r->sink, slice_of(""),
+                              "the row's job id is missing or cut short", err);
     r->records++;
     return r->sink.take(r->sink.context, &record, err);
+}
+
+static enum sacct_shape cut(struct reader *r, struct slice text, struct sacct_row *row,
+                            struct error *why)
+{
+    return r->table.is_padded ? sacct_padded_cut(r->scratch, &r->table, text, row, why)
+                              : sacct_table_cut(r->scratch, &r->table, text, row, why);
+}
+
+/* A title, a total or a message from sacct takes no job with it. */
+static bool may_be_row(const struct reader *r, struct slice line)
+{
+    const struct sacct_table *table = &r->table;
+    if (table->width > 0 && !table->is_padded && slice_cut(line, table->delimiter, NULL, NULL))
+        return true;
+    struct job_id id;
+    for (struct slice word; (word = slice_word(&line)).size > 0;) {
+        if (memchr(word.data, '|', word.size) ||
+            (job_id_take(&word, &id) && !slice_starts(word, "-")))
+            return true;
+        if (table->width == 0 || sacct_column_is_id(table->columns[0]))
+            break;
+    }
+    return false;
+}
+
+static int reject(struct reader *r, struct slice line, const char *why, struct error *err)
+{
+    if (!may_be_row(r, line)) {
+        input_reject(r->in, "%s", why);
+        return 0;
+    }
+    const bool starts_with_id = r->table.width > 0 && sacct_column_is_id(r->table.columns[0]);
+    return sacct_skip_row(r->in, r->sink, starts_with_id ? line : slice_of(""), why, err);
 }
 
 /* Ends the unfinished row. Unless `is_final`, it is kept if it still stops within free text. */
@@ -35,7 +74,7 @@ static int finish_row(struct reader *r, bool is_final, struct error *err)
     struct sacct_row row;
     struct error why;
     const struct slice text = out_contents(&r->unfinished);
-    const enum sacct_shape shape = sacct_table_cut(r->scratch, &r->table, text, &row, &why);
+    const enum sacct_shape shape = cut(r, text, &row, &why);
     if (shape == SACCT_OPEN && !is_final) {
         if (r->unfinished_lines < SACCT_MAX_ROW_LINES && text.size < INPUT_MAX_LINE)
             return 0;
@@ -44,10 +83,9 @@ static int finish_row(struct reader *r, bool is_final, struct error *err)
                        (int)(INPUT_MAX_LINE / MIB));
     }
     r->unfinished_lines = 0;
-    if (shape != SACCT_BAD)
-        return deliver(r, &row, err);
-    input_reject(r->in, "%s", why.text);
-    return 0;
+    if (shape == SACCT_OPEN && r->table.is_padded)
+        return reject(r, text, "the row stops short", err);
+    return shape != SACCT_BAD ? deliver(r, &row, err) : reject(r, text, why.text, err);
 }
 
 static void append_line(struct reader *r, struct slice line)
@@ -59,23 +97,66 @@ static void append_line(struct reader *r, struct slice line)
     out_bytes(&r->unfinished, line.data, line.size);
 }
 
-/* JobID           JobName  Partition    Account  AllocCPUS      State ExitCode */
-static bool is_padded_header(struct slice line)
+/* A spreadsheet saves an empty row as its delimiters. */
+static bool is_empty_row(const struct reader *r, struct slice line)
 {
-    bool has_id = false;
-    size_t words = 0;
-    for (struct slice word; (word = slice_word(&line)).size > 0; words++)
-        has_id |= slice_is(word, "JobID") || slice_is(word, "JobIDRaw");
-    return has_id && words > 1;
+    for (size_t i = 0; i < line.size; i++)
+        if (!isspace((unsigned char)line.data[i]) && !strchr(",;|", line.data[i]) &&
+            !strchr(r->table.delimiter, line.data[i]))
+            return false;
+    return true;
 }
 
-static void reject_without_header(struct reader *r, struct slice line)
+/* Whether `line` is a header, or the dashes under one. */
+static bool read_header(struct reader *r, struct slice line)
 {
-    if (is_padded_header(line))
-        input_reject(r->in, "padded columns cut long values short; dump with " DUMP_FLAGS);
-    else
-        input_reject(r->in, "no header line has named the columns; dump without -n, as in %s",
-                     DUMP_FLAGS);
+    const bool may_be_padded = sacct_is_padded_header(line);
+    if (may_be_padded) {
+        r->header.next = r->header.buffer;
+        out_bytes(&r->header, line.data, line.size);
+    }
+    if (sacct_table_parse(line, &r->table) ||
+        sacct_padded_parse(out_contents(&r->header), line, &r->table)) {
+        r->lacks_id = !sacct_table_has_id(&r->table);
+        r->table.width = r->lacks_id ? 0 : r->table.width;
+        return true;
+    }
+    if (may_be_padded && r->table.is_padded)
+        r->table.width = 0; /* until its dashes come */
+    return may_be_padded;
+}
+
+/* login1: JobID|State */
+static bool take_host_prefix(struct slice *line)
+{
+    struct slice host, rest;
+    if (!slice_cut(*line, ": ", &host, &rest) || memchr(host.data, ' ', host.size) ||
+        memchr(host.data, '|', host.size))
+        return false;
+    *line = rest;
+    return true;
+}
+
+static int read_other_line(struct reader *r, struct slice line, const struct error *why,
+                           struct error *err)
+{
+    if (is_empty_row(r, line) || read_header(r, line))
+        return 0;
+    struct slice bare = line;
+    if (take_host_prefix(&bare) && read_header(r, bare)) {
+        r->has_host_prefix = true;
+        return 0;
+    }
+    if (r->table.width > 0)
+        return reject(r, line, why->text, err);
+    if (r->lacks_id)
+        return sacct_skip_row(r->in, r->sink, slice_of(""),
+                              "the header has no column JobID; dump with " DUMP_FLAGS, err);
+    return reject(r, line,
+                  out_contents(&r->header).size > 0
+                      ? "padded columns need the dashes under their header; dump with " DUMP_FLAGS
+                      : "no header line has named the columns; dump without -n, as in " DUMP_FLAGS,
+                  err);
 }
 
 /* 12|12|line
@@ -85,8 +166,13 @@ static int read_line(struct reader *r, struct slice line, struct error *err)
     struct sacct_row row;
     struct error why;
     enum sacct_shape shape = SACCT_BAD;
+    if (r->has_host_prefix)
+        take_host_prefix(&line);
     if (r->table.width > 0)
-        shape = sacct_table_cut(r->scratch, &r->table, line, &row, &why);
+        shape = cut(r, line, &row, &why);
+    if (shape != SACCT_BAD && row.cells[SACCT_ID].size + row.cells[SACCT_RAW_ID].size == 0 &&
+        is_empty_row(r, line))
+        shape = SACCT_BAD;
 
     if (r->unfinished_lines > 0) {
         if (shape != SACCT_WHOLE) {
@@ -96,41 +182,35 @@ static int read_line(struct reader *r, struct slice line, struct error *err)
         if (finish_row(r, true, err) < 0)
             return -1;
     }
-    if (shape == SACCT_OPEN)
-        append_line(r, line);
-    else if (shape != SACCT_BAD)
-        return deliver(r, &row, err);
-    else if (slice_trim(line).size == 0 || sacct_table_parse(line, &r->table))
-        return 0;
-    else if (r->table.width == 0)
-        reject_without_header(r, line);
-    else
-        input_reject(r->in, "%s", why.text);
+    if (shape != SACCT_OPEN)
+        return shape != SACCT_BAD ? deliver(r, &row, err) : read_other_line(r, line, &why, err);
+    append_line(r, line);
     return 0;
 }
 
-static bool starts_json(const struct reader *r, struct slice line)
+static bool starts_json(struct slice text)
 {
-    return r->table.width == 0 && slice_starts(slice_trim(line), "{");
+    text = slice_trim(text);
+    return slice_starts(text, "{") || slice_is(text, "[") || slice_starts(text, "[{");
 }
 
-static int read_json(struct reader *r, struct slice line, struct error *err)
+/* Compact JSON is all on one line, which may be longer than any line is allowed to be. */
+static int read_long_line(struct reader *r, struct error *err)
 {
-    int more = 1;
-    for (r->in->is_complete = true; more > 0; more = input_line(r->in, &line, err)) {
-        append_line(r, line);
-        if (out_contents(&r->unfinished).size > SACCT_MAX_JSON_BYTES)
-            return fail(err, EFBIG, "%s: more than %d MiB of JSON", r->in->name,
-                        (int)(SACCT_MAX_JSON_BYTES / MIB));
-    }
-    return more < 0 ? -1 : sacct_read_json(out_contents(&r->unfinished), r->in, r->sink, err);
+    struct slice start;
+    if (err->code != EFBIG || r->table.width > 0 || input_chunk(r->in, &start, err) <= 0 ||
+        !starts_json(start))
+        return -1;
+    r->in->line++;
+    return sacct_read_json(start, r->in, r->sink, err);
 }
 
 int sacct_read(struct input *in, struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_ARENA struct arena scratch = { 0 };
-    struct reader r = { in, sink, .scratch = &scratch, .unfinished = out_to_memory(&arena) };
+    struct reader r = { in, sink, .scratch = &scratch, .header = out_to_memory(&arena),
+                        .unfinished = out_to_memory(&arena) };
 
     /* JSON is whole without a last newline, so nothing is withheld until the text shows
      * its kind. */
@@ -138,8 +218,8 @@ int sacct_read(struct input *in, struct job_sink sink, struct error *err)
     struct slice line;
     int more;
     for (in->is_complete = true; (more = input_line(in, &line, err)) > 0;) {
-        if (starts_json(&r, line))
-            return read_json(&r, line, err);
+        if (r.records == 0 && r.table.width == 0 && starts_json(line))
+            return sacct_read_json(line, in, sink, err);
         if (read_line(&r, line, err) < 0)
             return -1;
         if (r.table.width > 0)
@@ -147,11 +227,14 @@ int sacct_read(struct input *in, struct job_sink sink, struct error *err)
         if (r.unfinished_lines > 0 || in->line % 256 == 0)
             arena_free(&scratch);
     }
-    if (more < 0 ||
-        (r.unfinished_lines > 0 && in->unfinished.size == 0 && finish_row(&r, true, err) < 0))
+    if (more < 0)
+        return read_long_line(&r, err);
+    if (r.unfinished_lines > 0 && in->unfinished.size == 0 && finish_row(&r, true, err) < 0)
         return -1;
-    if (in->unfinished.size > 0)
-        input_reject(in, "the line after this has no newline, so it may be cut short");
+    if (in->unfinished.size > 0 &&
+        reject(&r, in->unfinished, "the line after this has no newline, so it may be cut short",
+               err) < 0)
+        return -1;
     if (r.records == 0 && (r.table.width == 0 || in->rejected > 0))
         return input_fail_empty(in, "sacct records", err);
     return 0;
@@ -191,7 +274,7 @@ static void write_number(struct out *out, int64_t number, const char *delimiter)
 static void write_record(struct out *out, const struct job_record *r, const char *delimiter)
 {
     write_id(out, r->id, r->step, delimiter);
-    write_id(out, r->raw_id, r->step, delimiter);
+    write_id(out, job_id_of(r->raw_id).kind == JOB_ID_PLAIN ? r->raw_id : NULL, r->step, delimiter);
     write_text(out, r->system, delimiter);
     write_text(out, r->user, delimiter);
     write_number(out, r->uid, delimiter);
@@ -201,11 +284,14 @@ static void write_record(struct out *out, const struct job_record *r, const char
     write_text(out, r->exit_code, delimiter);
     write_number(out, r->submit_s, delimiter);
     write_number(out, r->start_s, delimiter);
+    if (r->end_s == MISSING && r->elapsed_s != MISSING)
+        out_str(out, "Unknown"); /* or it would be worked out from the elapsed time */
     write_number(out, r->end_s, delimiter);
     write_number(out, r->elapsed_s, delimiter);
+    write_number(out, r->suspended_s, delimiter);
     write_number(out, r->node_count, delimiter);
     write_number(out, r->cpu_count, delimiter);
-    write_text(out, r->nodes && !*r->nodes ? "None assigned" : r->nodes, delimiter);
+    write_text(out, r->nodes && !*r->nodes ? SACCT_NO_NODES : r->nodes, delimiter);
     write_text(out, r->name, delimiter);
     out_char(out, '\n');
 }
@@ -216,7 +302,7 @@ void sacct_write(struct out *out, const struct job_records *records)
     for (uint64_t n = 1; any_contains(records, delimiter); n = n * 1000003 + 1)
         snprintf(delimiter, sizeof delimiter, "<%" PRIx64 ">", n);
 
-    for (size_t i = 0; i < SACCT_FIELDS; i++)
+    for (size_t i = 0; i < SACCT_OWN_FIELDS; i++)
         write_text(out, sacct_columns[i].name, delimiter);
     out_char(out, '\n');
     vec_each(const struct job_record, record, records)

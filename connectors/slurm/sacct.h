@@ -6,16 +6,13 @@
 #include "connectors/job_record.h"
 
 #define SACCT_MAX_ROW_LINES 1000
-#define SACCT_MAX_JSON_BYTES (256 * MIB)
+#define SACCT_MAX_JSON_BYTES (256 * MIB) /* for one job */
 #define SACCT_MAX_REPLY_BYTES (512 * MIB)
 
-/* Reads `sacct -P` or `-p` with any delimiter and any columns, by its header line, or pytokio's
- * JSON. A new header may come at any point. A header alone means that there were no jobs; any other
- * text that yields no record is EIO, and the sentence names the flags to use. */
+/* Reads sacct's output with any columns, whether it is padded, has any delimiter or is JSON, and
+ * also pytokio's JSON. A new header may come at any point. A header alone means that there were no
+ * jobs; any other text that yields no record is EIO, and the sentence names the flags to use. */
 int sacct_read(struct input *in, struct job_sink sink, struct error *err);
-
-/* The JSON alone: { "12.batch": { "start": "...", "nodelist": ["cn01"] }, ... } */
-int sacct_read_json(struct slice text, struct input *in, struct job_sink sink, struct error *err);
 
 /* Writes a header and the records, so that sacct_read() gives them back whatever they hold. */
 void sacct_write(struct out *out, const struct job_records *records);
@@ -40,6 +37,13 @@ static inline bool sacct_is_job_number(int64_t number)
 int sacct_ask_jobs(const struct sacct_command *command, const int64_t *numbers, size_t count,
                    struct job_sink sink, struct error *err);
 
-/* The same for the jobs that were eligible or running in `window`. */
+/* The same for the jobs that were eligible or running in `window`. Fails with ERANGE if
+ * slurmdbd will only answer for a shorter one. */
 int sacct_ask_window(const struct sacct_command *command, struct window window, bool with_steps,
                      struct job_sink sink, struct error *err);
+
+/* 1 if slurmdbd's PrivateData hides other people's jobs from this process, which runs as `user` (or
+ * NULL) and `uid`. sacct gives no sign of that. 0 if it does not, and -1 if that cannot be learnt.
+ */
+int sacct_jobs_are_private(const struct sacct_command *command, const char *user, int64_t uid,
+                           struct error *err);

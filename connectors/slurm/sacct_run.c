@@ -17,6 +17,12 @@ static bool reports_outage(const char *message)
     return false;
 }
 
+/* The first is MaxQueryTimeRange, which binds accounts below AdminLevel=Operator. */
+static bool reports_too_much(const char *message)
+{
+    return strstr(message, "Too wide of a date range") || strstr(message, "exceeds size limit");
+}
+
 /* Nothing is escaped, so the delimiter must be one that no job's name can be made to hold. */
 static int add_format(struct arena *arena, struct names *argv, struct error *err)
 {
@@ -25,7 +31,7 @@ static int add_format(struct arena *arena, struct names *argv, struct error *err
         return fail_errno(err, "cannot choose a delimiter for sacct");
 
     struct names columns = { 0 };
-    for (size_t i = 0; i < SACCT_FIELDS; i++)
+    for (size_t i = 0; i < SACCT_OWN_FIELDS; i++)
         names_add(arena, &columns, sacct_columns[i].name);
     names_add(arena, argv, "--allusers");
     names_add(arena, argv, "--duplicates");
@@ -57,7 +63,10 @@ static int run(struct arena *arena, const struct sacct_command *command,
     };
     struct subprocess sacct = { argv.items, settings, command->timeout_ms, SACCT_MAX_REPLY_BYTES };
     if (subprocess_run(arena, &sacct, err) < 0) {
-        if (err->code == EIO && sacct.stderr_text.data && reports_outage(sacct.stderr_text.data))
+        const char *message = err->code == EIO ? sacct.stderr_text.data : NULL;
+        if (message && reports_too_much(message))
+            err->code = ERANGE;
+        else if (message && reports_outage(message))
             err->code = EHOSTUNREACH;
         return -1;
     }
@@ -76,7 +85,10 @@ int sacct_ask_jobs(const struct sacct_command *command, const int64_t *numbers, 
     if (ids.count == 0)
         return 0;
     names_add(&arena, &selection, arena_printf(&arena, "--jobs=%s", names_join(&arena, &ids, ",")));
-    return run(&arena, command, &selection, sink, err);
+    const int status = run(&arena, command, &selection, sink, err);
+    if (status < 0 && err->code == ERANGE)
+        err->code = EFBIG;
+    return status;
 }
 
 static const char *time_option(struct arena *arena, const char *option, int64_t at_s)

@@ -5,7 +5,7 @@
 #define MAX_PIECES 4096
 #define MAX_TRIES 100000 /* cells examined for one row */
 
-static bool is_name(struct slice text)
+bool sacct_is_name(struct slice text)
 {
     for (size_t i = 0; i < text.size; i++)
         if (!isalnum((unsigned char)text.data[i]) && text.data[i] != '_')
@@ -21,28 +21,36 @@ static struct slice bare_name(struct slice cell)
     return cell;
 }
 
+bool sacct_table_has_id(const struct sacct_table *table)
+{
+    for (size_t i = 0; i < table->width; i++)
+        if (sacct_column_is_id(table->columns[i]))
+            return true;
+    return false;
+}
+
 static bool read_names(struct slice line, struct sacct_table *table)
 {
-    bool has_id = false;
+    size_t known = 0;
     table->width = 0;
     table->has_trailer = slice_eat_end(&line, table->delimiter);
     for (bool more = true; more;) {
         struct slice cell = line;
         more = slice_cut(line, table->delimiter, &cell, &line);
-        if (table->width == SACCT_MAX_COLUMNS || !is_name(bare_name(cell)))
+        if (table->width == SACCT_MAX_COLUMNS || !sacct_is_name(bare_name(cell)))
             return false;
         const struct sacct_column *column = sacct_column(bare_name(cell));
-        has_id |= column->field == SACCT_ID || column->field == SACCT_RAW_ID;
+        known += column->name != NULL;
         table->columns[table->width++] = column;
     }
-    return has_id;
+    return known > 1 || sacct_table_has_id(table);
 }
 
 /* The delimiter is the shortest text after the first name that cuts the whole line into names. */
 bool sacct_table_parse(struct slice line, struct sacct_table *table)
 {
     size_t at = 0;
-    while (at < line.size && (is_name(slice_head(slice_from(line, at), 1)) ||
+    while (at < line.size && (sacct_is_name(slice_head(slice_from(line, at), 1)) ||
                               line.data[at] == ' ' || line.data[at] == '"'))
         at++;
     const struct slice rest = at < line.size ? slice_from(line, at) : slice_of("|");
@@ -146,9 +154,14 @@ static void add_reading(struct row_splitter *c)
         c->row = c->trial;
         c->readings = 1;
     }
-    for (size_t i = 0; i < SACCT_FIELDS; i++)
-        if (!slice_equal(c->row.cells[i], c->trial.cells[i]))
+    for (size_t i = 0; i < SACCT_FIELDS; i++) {
+        if (slice_equal(c->row.cells[i], c->trial.cells[i]))
+            continue;
+        if (i == SACCT_SUSPENDED || i == SACCT_TRES) /* these are not worth losing the row for */
+            c->row.cells[i] = (struct slice){ 0 };
+        else
             c->readings = 2;
+    }
 }
 
 /* Tries every way of giving the pieces from `piece` on to the columns from `index` on. */
@@ -172,17 +185,22 @@ static void distribute(struct row_splitter *c, size_t index, size_t piece)
     }
 }
 
+enum sacct_shape sacct_reject_cell(const struct sacct_column *column, struct slice cell,
+                                   struct error *why)
+{
+    error_set(why, EIO, "%s is %s, not %s", column->name, error_quote(cell).text, column->expected);
+    return SACCT_BAD;
+}
+
 static enum sacct_shape reject_row(const struct row_splitter *c, struct error *why)
 {
     const struct sacct_column *column = c->table->columns[c->misfit_column];
     if (c->readings == 0 && c->misfit.data && c->count > 1 && c->count <= c->table->width)
-        error_set(why, EIO, "%s is %s, not %s", column->name, error_quote(c->misfit).text,
-                  column->expected);
-    else
-        error_set(why, EIO,
-                  "%zu cells under %zu names; should a job's name hold a '%s' or a newline, dump "
-                  "with sacct -p --delimiter='<|>'",
-                  c->count, c->table->width, c->table->delimiter);
+        return sacct_reject_cell(column, c->misfit, why);
+    error_set(why, EIO,
+              "%zu cells under %zu names; should a job's name hold a '%s' or a newline, dump "
+              "with sacct -p --delimiter='<|>'",
+              c->count, c->table->width, c->table->delimiter);
     return SACCT_BAD;
 }
 
@@ -209,4 +227,15 @@ enum sacct_shape sacct_table_cut(struct arena *arena, const struct sacct_table *
     if (table->columns[MIN(c.count, table->width) - 1]->is_free_text)
         return SACCT_OPEN;
     return c.count > 1 ? SACCT_SHORT : reject_row(&c, why);
+}
+
+int sacct_skip_row(struct input *in, struct job_sink sink, struct slice id, const char *why,
+                   struct error *err)
+{
+    input_reject(in, "%s", why);
+    in->has_lost_records = true;
+    struct job_id parts;
+    id = slice_trim(id);
+    job_id_take(&id, &parts);
+    return sink.skip && parts.number > 0 ? sink.skip(sink.context, parts.number, err) : 0;
 }

@@ -5,6 +5,7 @@
  * and the row is taken only if all those ways agree. */
 #pragma once
 
+#include "common/input.h"
 #include "connectors/slurm/columns.h"
 
 #define SACCT_MAX_COLUMNS 512
@@ -17,7 +18,16 @@ struct sacct_table {
     bool has_quotes;  /* it may have been through a spreadsheet */
     size_t width;
     const struct sacct_column *columns[SACCT_MAX_COLUMNS];
+
+    bool is_padded; /* it has no delimiter, but these; see padded.h */
+    size_t indent;
+    size_t sizes[SACCT_MAX_COLUMNS];
 };
+
+/* Whether a column could be called that. */
+bool sacct_is_name(struct slice text);
+
+bool sacct_table_has_id(const struct sacct_table *table);
 
 /* JobID|JobIDRaw|Start|End|NodeList. False, with `table` untouched, for any other line. */
 bool sacct_table_parse(struct slice line, struct sacct_table *table);
@@ -29,6 +39,15 @@ enum sacct_shape {
     SACCT_BAD,
 };
 
+/* Says in `why` what the cell should have been, and returns SACCT_BAD. */
+enum sacct_shape sacct_reject_cell(const struct sacct_column *column, struct slice cell,
+                                   struct error *why);
+
 /* Fills `row` or, for SACCT_BAD, `why`. Cells point into `text` or `arena`. */
 enum sacct_shape sacct_table_cut(struct arena *arena, const struct sacct_table *table,
                                  struct slice text, struct sacct_row *row, struct error *why);
+
+/* Leaves out a row that cannot be read, and tells `sink` whose it is if `id` starts with a number.
+ */
+int sacct_skip_row(struct input *in, struct job_sink sink, struct slice id, const char *why,
+                   struct error *err);

@@ -3,21 +3,18 @@
 #include "common/hostlist.h"
 #include "common/map.h"
 
+#include <inttypes.h>
+
 /* Ids wrap, so runs far apart are different jobs. A requeued run is submitted as the one before it
  * ends; without that to go by, allow for a long wait in the queue. */
 #define REQUEUE_GAP_S HOUR_S
 #define QUEUE_GAP_S (7 * DAY_S)
 
-static int compare_texts(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) : COMPARE(a != NULL, b != NULL);
-}
-
 bool job_record_is_over(const struct job_record *record)
 {
-    return record->end_s != MISSING ||
-           (record->start_s == MISSING && record->phase != JOB_PHASE_UNKNOWN &&
-            record->phase != JOB_PHASE_PENDING && record->phase != JOB_PHASE_RUNNING);
+    if (record->phase == JOB_PHASE_UNKNOWN)
+        return record->end_s != MISSING;
+    return record->phase != JOB_PHASE_PENDING && record->phase != JOB_PHASE_RUNNING;
 }
 
 int64_t job_record_moment_s(const struct job_record *record)
@@ -27,15 +24,16 @@ int64_t job_record_moment_s(const struct job_record *record)
     return record->submit_s != MISSING ? record->submit_s : record->end_s;
 }
 
-static struct window span(int64_t start_s, int64_t end_s, int64_t now_s)
+int64_t job_record_until_s(const struct job_record *record, int64_t now_s)
 {
-    return (struct window){ start_s, MAX(end_s != MISSING ? end_s : now_s + 1, start_s + 1) };
+    return MAX(job_record_is_over(record) ? record->end_s : now_s + 1, record->start_s + 1);
 }
 
 bool job_record_overlaps(const struct job_record *record, struct window window, int64_t now_s)
 {
     return record->start_s != MISSING &&
-           window_overlaps(span(record->start_s, record->end_s, now_s), window);
+           window_overlaps((struct window){ record->start_s, job_record_until_s(record, now_s) },
+                           window);
 }
 
 void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64_t end_s)
@@ -46,64 +44,13 @@ void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64
             days_add(arena, days, day);
 }
 
-/* Dropping repeated and outdated records. */
-
-struct entry {
-    struct job_record record;
-    struct slice key; /* the same for every record of one task, through requeues */
-    size_t order;
-};
-
-static struct slice key_of(const struct job_record *record)
-{
-    struct slice key = slice_of(record->raw_id ? record->raw_id : record->id);
-    slice_cut(key, "[", &key, NULL); /* a range shrinks as its tasks start */
-    return key;
-}
-
-static int compare_tasks(const struct entry *a, const struct entry *b)
-{
-    int order = slice_compare(a->key, b->key);
-    order = order ? order : compare_texts(a->record.system, b->record.system);
-    return order ? order : compare_texts(a->record.step, b->record.step);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-    const struct job_record *x = &a->record, *y = &b->record;
-    int order = compare_tasks(a, b);
-    order = order ? order : COMPARE(job_record_moment_s(x), job_record_moment_s(y));
-    order = order ? order : COMPARE(job_record_is_over(x), job_record_is_over(y));
-    return order ? order : COMPARE(a->order, b->order);
-}
-
-static bool is_outdated(const struct entry *entry, const struct entry *next)
-{
-    return compare_tasks(entry, next) == 0 &&
-           (!job_record_is_over(&entry->record) ||
-            job_record_moment_s(&entry->record) == job_record_moment_s(&next->record));
-}
-
-void job_records_deduplicate(struct arena *arena, struct job_records *records)
-{
-    const size_t count = records->count;
-    struct entry *entries = arena_array(arena, struct entry, count);
-    for (size_t i = 0; i < count; i++)
-        entries[i] = (struct entry){ records->items[i], key_of(&records->items[i]), i };
-    sort_items(entries, count, sizeof *entries, compare_entries);
-
-    records->count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (i + 1 == count || !is_outdated(&entries[i], &entries[i + 1]))
-            records->items[records->count++] = entries[i].record;
-}
+/* Orders. */
 
 static int compare_names(const struct job_record *a, const struct job_record *b)
 {
     int order = strverscmp(a->id, b->id);
     order = order ? order : strverscmp(a->step ? a->step : "", b->step ? b->step : "");
-    return order ? order : compare_texts(a->system, b->system);
+    return order ? order : job_texts_compare(a->system, b->system);
 }
 
 int job_records_by_start(const void *left, const void *right)
@@ -128,7 +75,7 @@ static int64_t arrival_s(const struct job_record *run)
 static int by_arrival(const void *left, const void *right)
 {
     const struct job_record *a = left, *b = right;
-    int order = compare_texts(a->system, b->system);
+    int order = job_texts_compare(a->system, b->system);
     order = order ? order : COMPARE(arrival_s(a), arrival_s(b));
     return order ? order : by_id(a, b);
 }
@@ -140,7 +87,8 @@ static bool match_query(struct job_record *record, const struct job_query *query
 {
     const struct job_id id = job_id_of(record->id);
     if (query->parts.kind == JOB_ID_PLAIN)
-        return id.number == query->parts.number || compare_texts(record->raw_id, query->id) == 0;
+        return id.number == query->parts.number ||
+               job_texts_compare(record->raw_id, query->id) == 0;
     if (id.kind != JOB_ID_RANGE || query->parts.kind != JOB_ID_TASK)
         return strcmp(record->id, query->id) == 0;
     if (id.number != query->parts.number || !job_id_range_holds(&id, query->parts.index))
@@ -173,7 +121,7 @@ static void select_records(struct arena *arena, const struct job_query *query,
         struct job_record record = *source;
         record.system = record.system ? record.system : default_system;
         if (match_query(&record, query) &&
-            (!query->system || compare_texts(record.system, query->system) == 0))
+            (!query->system || job_texts_compare(record.system, query->system) == 0))
             *vec_push(arena, &chosen) = record;
     }
     job_records_deduplicate(arena, &chosen);
@@ -198,7 +146,7 @@ static bool continues(const struct candidate *job, const struct job_record *run)
 {
     const struct job_record *first = job->runs;
     const struct job_id id = job_id_of(run->id);
-    if (compare_texts(first->system, run->system) != 0 ||
+    if (job_texts_compare(first->system, run->system) != 0 ||
         job_id_of(first->id).number != id.number ||
         (first->user && run->user && strcmp(first->user, run->user) != 0))
         return false;
@@ -227,7 +175,7 @@ static bool fits_date(const struct candidate *job, struct window date, int64_t n
 static bool owns_step(const struct candidate *job, bool is_over, const struct job_record *step)
 {
     const int64_t at_s = job_record_moment_s(step);
-    if (compare_texts(job->runs->system, step->system) != 0)
+    if (job_texts_compare(job->runs->system, step->system) != 0)
         return false;
     return at_s == MISSING || job->last_s == MISSING ||
            (at_s + REQUEUE_GAP_S >= job->first_s && (!is_over || at_s <= job->last_s + MINUTE_S));
@@ -302,6 +250,9 @@ static void sum_times(struct arena *arena, struct job *job)
     }
     if (!job_is_over(job))
         job->end_s = MISSING;
+    vec_each(const struct job_record, run, &job->runs)
+        if (run->start_s != MISSING && run->end_s == MISSING)
+            job->end_s = MISSING;
     if (job->start_s == MISSING || job->end_s == MISSING)
         job->runtime_s = job->runs.count == 1 ? job->runs.items[0].elapsed_s : MISSING;
 }
@@ -325,6 +276,29 @@ static void sum_sizes(struct arena *arena, struct job *job)
         job->node_count = MISSING;
 }
 
+/* A task that has not started was never suspended. */
+int64_t job_suspended_s(const struct job *job)
+{
+    int64_t sum_s = MISSING;
+    vec_each(const struct job_record, run, &job->runs) {
+        if (run->suspended_s != MISSING)
+            sum_s = MAX(sum_s, 0) + run->suspended_s;
+        else if (!run->nodes || *run->nodes)
+            return MISSING;
+    }
+    return sum_s;
+}
+
+/* Every component of a heterogeneous job has its leader's number in $SLURM_JOB_ID. */
+static void add_raw_id(struct arena *arena, const struct job_record *run, struct names *raw_ids)
+{
+    const struct job_id id = job_id_of(run->id);
+    if (id.kind == JOB_ID_COMPONENT && raw_ids->count == 0)
+        names_add(arena, raw_ids, arena_printf(arena, "%" PRId64, id.number));
+    else if (id.kind != JOB_ID_COMPONENT && run->raw_id)
+        names_add(arena, raw_ids, run->raw_id);
+}
+
 static void sum_up(struct arena *arena, const struct job_query *query, struct job *job)
 {
     const struct job_record *first = job->runs.items, *best = representative_run(job);
@@ -342,8 +316,8 @@ static void sum_up(struct arena *arena, const struct job_query *query, struct jo
     job->submit_s = first->submit_s;
     vec_each(const struct job_record, run, &job->runs) {
         job->submit_s = MIN(job->submit_s, run->submit_s);
-        if (run->raw_id && is_last_of_task(job, run))
-            names_add(arena, &job->raw_ids, run->raw_id);
+        if (is_last_of_task(job, run))
+            add_raw_id(arena, run, &job->raw_ids);
     }
     /* Even where a dump lacks raw ids, one task of an array has the array's own. */
     if (job->raw_ids.count == 0 && query->parts.kind == JOB_ID_PLAIN)

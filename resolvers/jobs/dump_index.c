@@ -10,7 +10,8 @@
 
 static const char schema[] =
     "CREATE TABLE dumps (id INTEGER PRIMARY KEY AUTOINCREMENT, read_s, path UNIQUE, stamp, dated_s,"
-    "                    dated_end_s, mtime_s, first_s, last_s, problem_code, problem, note);"
+    "                    dated_end_s, mtime_s, first_s, last_s, last_end_s, problem_code,"
+    "                    problem, note);"
     "CREATE INDEX dumps_with_problems ON dumps (dated_s) WHERE problem IS NOT NULL;"
     "CREATE TABLE runs (dump INTEGER, number INTEGER, raw INTEGER, moment_s INTEGER,"
     "                   start_s INTEGER, until_s INTEGER, run, steps);"
@@ -65,6 +66,8 @@ struct loader {
     int64_t written_s; /* the latest that the dump can have been made */
     int64_t newest_s;  /* of the times in it */
     int64_t open_s;    /* the first start of a run without an end */
+    int64_t last_end_s;
+    size_t untimed; /* runs of which it does not say when they started, or when they ended */
     struct window span;
     struct batch batch;
     struct notes notes;
@@ -114,18 +117,28 @@ static int write_batch(const struct dump_index *dumps, struct loader *l, struct 
     return 0;
 }
 
+static bool is_untimed(const struct job_record *run)
+{
+    if (run->start_s != MISSING)
+        return run->end_s == MISSING && job_record_is_over(run);
+    const bool never_ran = run->nodes && !*run->nodes;
+    return !never_ran && (run->phase != JOB_PHASE_UNKNOWN || run->elapsed_s > 0);
+}
+
 static void count_run(struct loader *l, const struct job_record *run, struct row *row)
 {
     struct batch *batch = &l->batch;
     const int64_t moment_s = job_record_moment_s(run);
     row->moment_s = moment_s != MISSING ? moment_s : l->written_s;
     l->newest_s = MAX(MAX(l->newest_s, moment_s), MAX(run->start_s, run->end_s));
+    l->last_end_s = MAX(l->last_end_s, run->end_s);
+    l->untimed += is_untimed(run);
     if (run->start_s == MISSING)
         return;
 
     row->start_s = run->start_s;
-    if (run->end_s != MISSING) {
-        row->until_s = MAX(run->end_s, run->start_s + 1);
+    if (job_record_is_over(run)) {
+        row->until_s = job_record_until_s(run, l->written_s);
         l->span.end_s = MAX(l->span.end_s, row->until_s);
         job_days_add(&batch->arena, &batch->days, run->start_s, row->until_s);
     } else {
@@ -170,6 +183,17 @@ static int add_record(void *context, const struct job_record *source, struct err
     return 0;
 }
 
+/* A row without records shows that the dump has the job, though it cannot be read. */
+static int add_skipped(void *context, int64_t number, UNUSED struct error *err)
+{
+    struct batch *batch = &((struct loader *)context)->batch;
+    const size_t at = out_contents(&batch->bytes).size;
+    if (batch->rows.count * sizeof(struct row) < BATCH_BYTES)
+        *vec_push(&batch->arena, &batch->rows) =
+            (struct row){ number, number, MISSING, MISSING, MISSING, at, at, at };
+    return 0;
+}
+
 /* A run without an end was running when the dump was made, and is assumed to run for a day more. An
  * mtime long after everything in the dump is that of a copy. */
 static int write_last_batch(const struct dump_index *dumps, struct loader *l, struct error *err)
@@ -189,7 +213,8 @@ static int write_last_batch(const struct dump_index *dumps, struct loader *l, st
 }
 
 /* Puts the dump's new rows in place of its old ones. A dump that failed keeps none of its runs. It
- * is listed under the day in its name, so that reading that day reports the failure. */
+ * is listed under the day in its name, so that reading that day reports the failure. So is
+ * a dump whose runs have no times. */
 static int replace_dump(const struct dump_index *dumps, struct loader *l, struct error *err)
 {
     if (l->problem.code) {
@@ -199,9 +224,10 @@ static int replace_dump(const struct dump_index *dumps, struct loader *l, struct
         l->id = 0;
         l->open_s = INT64_MAX;
         batch_reset(&l->batch);
-        if (l->file->start_s != MISSING)
-            days_add(&l->batch.arena, &l->batch.days, day_of(l->file->start_s));
     }
+    if ((l->problem.code || (l->untimed > 0 && l->span.start_s == INT64_MAX)) &&
+        l->file->start_s != MISSING)
+        days_add(&l->batch.arena, &l->batch.days, day_of(l->file->start_s));
     if (write_last_batch(dumps, l, err) < 0 ||
         index_run(dumps->index, "DELETE FROM dumps WHERE path = ?",
                   PARAMS(param_text(l->file->path)), err) < 0)
@@ -214,13 +240,13 @@ static int replace_dump(const struct dump_index *dumps, struct loader *l, struct
         dumps->index,
         "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
         " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10,"
-        " dated_end_s = ?11"
+        " dated_end_s = ?11, last_end_s = ?12"
         " WHERE id = ?1",
         PARAMS(param_int(l->id), param_int(stamp), param_int(l->file->start_s),
                param_int(st->st_mtime), param_int(l->span.start_s), param_int(l->span.end_s),
                param_int(l->problem.code), param_text(l->problem.code ? l->problem.text : NULL),
-               param_text(notes->count ? names_join(l->notes.arena, notes, "; ") : NULL),
-               param_text(l->file->path), param_int(l->file->end_s)),
+               param_text(notes->count ? names_join(l->notes.arena, notes, "\n") : NULL),
+               param_text(l->file->path), param_int(l->file->end_s), param_int(l->last_end_s)),
         err);
 }
 
@@ -228,7 +254,15 @@ static int read_dump(struct loader *l, struct error *err)
 {
     const int fd = request_open(l->dumps->req, l->dumps->format->source, l->file->path, err);
     AUTO_INPUT struct input *in = fd < 0 ? NULL : input_from_fd(fd, l->file->path, &l->notes, err);
-    return in ? l->dumps->format->read(in, (struct job_sink){ add_record, l }, err) : -1;
+    if (!in || l->dumps->format->read(in, (struct job_sink){ add_record, l, add_skipped }, err) < 0)
+        return -1;
+    if (l->untimed > 0)
+        notes_add(
+            &l->notes,
+            "%s: %cthe dump lacks the Start or End of %zu job%s that ran, which lists by time "
+            "therefore miss; dump with both columns",
+            error_path(l->file->path).text, MARK_LOSS, l->untimed, l->untimed == 1 ? "" : "s");
+    return 0;
 }
 
 static int load(const struct dump_index *dumps, const struct dated_file *file, struct error *err)
@@ -238,6 +272,7 @@ static int load(const struct dump_index *dumps, const struct dated_file *file, s
                         .written_s = MIN(file->status.st_mtime, file->end_s),
                         .newest_s = MISSING,
                         .open_s = INT64_MAX,
+                        .last_end_s = MISSING,
                         .span = { INT64_MAX, INT64_MIN },
                         .notes = { dumps->req->arena } };
     batch_reset(&l.batch);
@@ -253,8 +288,12 @@ static int load(const struct dump_index *dumps, const struct dated_file *file, s
         status = index_end(dumps->index, replace_dump(dumps, &l, err), err);
     arena_free(&l.batch.arena);
 
-    vec_each(const char *const, note, &l.notes.lines)
-        request_note(dumps->req, "%s", *note);
+    /* The question at hand may have nothing to do with this dump, so its answer has lost nothing.
+     */
+    vec_each(const char *const, note, &l.notes.lines) {
+        const char *mark = strchrnul(*note, MARK_LOSS);
+        request_note(dumps->req, "%.*s%s", (int)(mark - *note), *note, *mark ? mark + 1 : "");
+    }
     return status;
 }
 

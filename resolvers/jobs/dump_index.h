@@ -1,9 +1,11 @@
 /* dump_index.h: an index of a scheduler's saved records, so that finding a job reads no dump.
  *
  *   dumps   a row for each file. `path` is NULL while it is being read, `problem` says why it could
- *           not be, and `note` which lines were skipped. Its runs lie from `first_s` to `last_s`.
+ *           not be, and the lines of `note` what it lacks. Its runs lie from `first_s` to `last_s`,
+ *           and `last_end_s` is the latest end that it gives.
  *   runs    a row for each run, with its record and those of its steps packed. `until_s` is its
- *           end, or else the last time at which the dump suggests that it was running.
+ *           end, or else the last time at which the dump suggests that it was running. A row
+ *           with no `moment_s` stands for a run that is absent or could not be read.
  *   days, users   what each dump has runs of. */
 #pragma once
 

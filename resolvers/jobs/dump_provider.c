@@ -32,6 +32,12 @@ static int check_problems(const struct dump_index *dumps, struct window window, 
     return found == 0 ? 0 : -1;
 }
 
+static void add_notes(struct request *req, const char *notes)
+{
+    for (struct slice rest = slice_of(notes), line; slice_field(&rest, '\n', &line);)
+        request_note(req, "%.*s", (int)line.size, line.data);
+}
+
 struct dump_file {
     const char *path, *note;
     int64_t stamp;
@@ -103,10 +109,11 @@ int dump_find(const struct job_provider *self, struct request *req, const struct
     if (status < 0)
         return -1;
     vec_each(const struct dump_file, file, &files)
-        if (file->note)
-            request_note(req, "%s", file->note);
+        add_notes(req, file->note);
 
     /* A damaged dump may be the one that has the job, or that has its end. */
+    if (records->count == 0 && files.count > 0 && files.items->note)
+        return fail(err, EIO, "the row of job %s cannot be read: %s", query->id, files.items->note);
     if (records->count == 0)
         return check_problems(&dumps, query->date, err);
     if (!has_run(records))
@@ -119,23 +126,54 @@ int dump_find(const struct job_provider *self, struct request *req, const struct
     return 0;
 }
 
-/* A later dump may show how a run ended, even if that takes it out of the window. */
-static int add_later_records(const struct dump_index *dumps, struct job_records *runs,
-                             struct error *err)
+struct numbers VEC_OF(int64_t);
+
+/* Other dumps may show how a run ended, even if that takes it out of the window, or have the rest
+ * of one that was cut. `numbers` comes with the jobs that may have been cut. */
+static int add_other_records(const struct dump_index *dumps, struct numbers *numbers,
+                             struct job_records *runs, struct error *err)
 {
     struct arena *arena = dumps->req->arena;
-    struct map asked = { 0 };
     job_records_deduplicate(arena, runs);
-    for (size_t i = 0, count = runs->count; i < count; i++) {
-        const int64_t number = job_id_of(runs->items[i].id).number;
+    vec_each(const struct job_record, run, runs)
+        if (run->end_s == MISSING)
+            *vec_push(arena, numbers) = job_id_of(run->id).number;
+
+    struct map asked = { 0 };
+    vec_each(const int64_t, number, numbers) {
         struct dump_files files = { 0 };
-        if (runs->items[i].end_s == MISSING && map_add(arena, &asked, SLICE_OF_OBJECT(number)) &&
-            select_job(dumps, number, runs, &files, err) < 0)
+        if (map_add(arena, &asked, SLICE_OF_OBJECT(*number)) &&
+            select_job(dumps, *number, runs, &files, err) < 0)
             return -1;
     }
     return 0;
 }
 
+/* Passes on the notes of the dumps that may have runs in `window`. Where one of them gives no run a
+ * time, an empty answer would say nothing true, so that fails. */
+static int note_losses(const struct dump_index *dumps, struct window window, bool is_empty,
+                       struct error *err)
+{
+    sqlite3_stmt *select = index_query(
+        dumps->index,
+        "SELECT note, last_s IS NULL FROM dumps WHERE note IS NOT NULL AND path IS NOT NULL"
+        " AND ((last_s > ?1 AND first_s < ?2) OR (dated_end_s > ?1 AND dated_s < ?2)"
+        "      OR (dated_s IS NULL AND last_s IS NULL))",
+        PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
+    int more;
+    while ((more = index_step(dumps->index, select, err)) > 0) {
+        const char *note = column_text(dumps->req->arena, select, 0);
+        if (is_empty && sqlite3_column_int(select, 1) && strchr(note, MARK_LOSS)) {
+            sqlite3_reset(select);
+            return fail(err, EIO, "%s", note);
+        }
+        add_notes(dumps->req, note);
+    }
+    return more;
+}
+
+/* `sacct -T` cuts runs at the first and last times of a dump. A file may hold several dumps, whose
+ * edges are not known, so a run that starts or ends on a quarter of an hour is suspected too. */
 int dump_find_runs(const struct job_provider *self, struct request *req, UNUSED const char *system,
                    struct window window, struct job_records *runs, struct error *err)
 {
@@ -144,21 +182,25 @@ int dump_find_runs(const struct job_provider *self, struct request *req, UNUSED 
         return -1;
     sqlite3_stmt *select = index_query(
         dumps.index,
-        "SELECT run, note FROM dumps CROSS JOIN runs INDEXED BY runs_by_dump ON dump = dumps.id"
+        "SELECT run, number,"
+        " start_s = first_s OR until_s = last_end_s OR start_s % 900 = 0 OR until_s % 900 = 0"
+        " FROM dumps CROSS JOIN runs INDEXED BY runs_by_dump ON dump = dumps.id"
         " WHERE path IS NOT NULL AND last_s > ?1 AND first_s < ?2 AND until_s > ?1 AND start_s < ?2"
         " ORDER BY dated_s, mtime_s, path",
         PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
+    struct numbers suspects = { 0 };
     int more;
-    for (const char *noted = ""; (more = index_step(dumps.index, select, err)) > 0;) {
-        const char *note = peek_text(select, 1);
-        if (note && strcmp(note, noted) != 0)
-            request_note(req, "%s", noted = column_text(req->arena, select, 1));
+    while ((more = index_step(dumps.index, select, err)) > 0) {
+        if (sqlite3_column_int(select, 2))
+            *vec_push(req->arena, &suspects) = sqlite3_column_int64(select, 1);
         if (job_store_records(req->arena, select, 0, runs, err) < 0)
             return -1;
         if (runs->count > JOBS_MAX_RUNS)
             return jobs_fail_too_many(err);
     }
-    return more < 0 ? -1 : add_later_records(&dumps, runs, err);
+    if (more < 0 || note_losses(&dumps, window, runs->count == 0, err) < 0)
+        return -1;
+    return add_other_records(&dumps, &suspects, runs, err);
 }
 
 int dump_find_newest(const struct job_provider *self, struct request *req, struct job_refs *refs,
@@ -170,7 +212,7 @@ int dump_find_newest(const struct job_provider *self, struct request *req, struc
     sqlite3_stmt *select =
         index_query(dumps.index,
                     "SELECT number, raw, moment_s FROM runs CROSS JOIN dumps ON dumps.id = dump"
-                    " WHERE path IS NOT NULL ORDER BY moment_s DESC",
+                    " WHERE path IS NOT NULL AND moment_s IS NOT NULL ORDER BY moment_s DESC",
                     NULL, err);
     struct map seen = { 0 };
     int more = 0;

@@ -5,7 +5,7 @@
 /* clang-format off */
 #define NUMBERS(FIELD) \
     FIELD(uid) FIELD(submit_s) FIELD(start_s) FIELD(end_s) FIELD(elapsed_s) FIELD(node_count) \
-    FIELD(cpu_count)
+    FIELD(cpu_count) FIELD(suspended_s)
 #define TEXTS(FIELD) \
     FIELD(id) FIELD(raw_id) FIELD(step) FIELD(system) FIELD(name) FIELD(user) FIELD(account) \
     FIELD(partition) FIELD(state) FIELD(exit_code) FIELD(nodes)

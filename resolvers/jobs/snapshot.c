@@ -82,7 +82,9 @@ static struct job_records records_of(struct snapshot *snapshot, const char *save
 static bool is_asked_for(const struct snapshot *snapshot, const struct job_record *record)
 {
     vec_each(const struct job *const, job, &snapshot->jobs)
-        if (names_contain(&(*job)->raw_ids, record->raw_id ? record->raw_id : record->id))
+        if (names_contain(&(*job)->raw_ids, record->raw_id ? record->raw_id : record->id) ||
+            (job_id_of(record->id).kind == JOB_ID_COMPONENT &&
+             job_id_of(record->id).number == job_id_of((*job)->id).number))
             return true;
     return false;
 }

@@ -82,13 +82,9 @@ fit "b", größe 60'
     same "$(show jobs/3301/nodes.txt)" cn030
 }
 
-@test "dumps that cannot be trusted are refused with the flags to use" {
-    local dump
-    for dump in field/sacct-fixed-width.txt \
-        slurm/{default.txt,fixed-times.txt,epoch-delim-noheader.txt,job7.json}; do
-        use "$dump"
-        fails_with "sacct -a -P -D" "$TOKIOFS" cat -c conf jobs/7/info.json
-    done
+@test "a dump without a header is refused with the flags to use" {
+    use slurm/epoch-delim-noheader.txt
+    fails_with "sacct -a -P -D" "$TOKIOFS" cat -c conf jobs/7/info.json
 }
 
 @test "every parsable dump of the test cluster has its jobs" {
@@ -132,7 +128,7 @@ fit "b", größe 60'
     use slurm/iso-P-los-angeles.txt America/Los_Angeles
     same_bytes epoch <(show "${paths[@]}" | grep -v RUNNING)
     same "$(facts '.raw_ids, .runtime_s, .node_count' 2 5 10)" '["3","4","2"] 1 1
-["5","6"] 1 2
+["5"] 1 2
 ["10"] 4 1'
 }
 

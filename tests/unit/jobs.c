@@ -71,7 +71,7 @@ static void every_field_survives_packing(UNUSED void **state)
                                               "name",    "user", "account", "debug",
                                               "TIMEOUT", "0:15", "n[1-2]",  JOB_PHASE_FAILED,
                                               1,         2,      3,         4,
-                                              5,         6,      7 };
+                                              5,         6,      7,         8 };
     AUTO_ARENA struct arena arena = { 0 };
     struct out out = out_to_memory(&arena);
     struct job_records records = { 0 };

@@ -1,7 +1,7 @@
 /* jobs/: what the scheduler knows of each job. */
 #include "fs/route.h"
 #include "resolvers/catalog/catalog.h"
-#include "resolvers/jobs/job.h"
+#include "resolvers/jobs/assemble.h"
 #include "resolvers/sources/cray/topology.h"
 
 static const struct job *job_of(struct view *view, struct error *err)
@@ -52,6 +52,7 @@ static int info(struct view *view, struct json *json, struct error *err)
     json_time(json, "submit", job->submit_s);
     json_int(json, "cpu_count", job->cpu_count);
     json_names(json, "raw_ids", &job->raw_ids);
+    json_int(json, "suspended_s", job_suspended_s(job));
     return 0;
 }
 
@@ -101,12 +102,14 @@ static int has_records(struct view *view, struct error *err)
     { "node_count", "the nodes it was given" },                                          \
     { "cpu_count", "the CPUs it was given" },                                            \
     { "nodes", "those nodes, as a Slurm host list" },                                    \
-    { "name", "what the user called it" }
+    { "name", "what the user called it" }, \
+    { "suspended_s", "how long it was suspended between its start and its end" }
 /* clang-format on */
 
 static const struct column task_columns[] = {
     { "jobid", "the task or component; tasks yet to start share a row, as in 12_[4-9]" },
-    { "raw_id", "its $SLURM_JOB_ID, by which Darshan and Lustre know it" },
+    { "raw_id",
+      "its JobIDRaw; Darshan and Lustre know a task by it, and a component by its leader's" },
     { "submit", "when it was submitted or requeued" },
     RECORD_COLUMNS,
     { 0 },
@@ -135,6 +138,7 @@ static void write_record(struct csv *csv, const struct job_record *r)
     csv_int(csv, r->cpu_count);
     csv_text(csv, r->nodes);
     csv_text(csv, r->name);
+    csv_int(csv, r->suspended_s);
     csv_end_row(csv);
 }
 
@@ -215,7 +219,7 @@ const struct route jobs_routes[] = {
     { "jobs/", "lists the newest 1,000 jobs; any id resolves", .exists = has_jobs },
     { "jobs/{job}/", "one job: 12, 12_3 or 12+1, then perhaps @system or @date",
       .exists = job_exists, .list = list_jobs, .audience = AUDIENCE_OWNER },
-    { "jobs/{job}/info.json", "who ran it, when and where", .document = info },
+    { "jobs/{job}/info.json", "who ran it, when and where", .document = info, .notes_loss = true },
     { "jobs/{job}/nodes.txt", "its nodes, one a line", .exists = has_nodes, .text = nodes_text },
     { "jobs/{job}/steps.csv", "its steps", .exists = has_records, .table = records_table,
       .columns = step_columns, .variant = STEPS },

@@ -32,7 +32,7 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "sacct_files", setting_templates, offsetof(struct settings, files), NULL,
-      "saved output of sacct -P or -p, or pytokio's JSON of a job: templates, by system name if "
+      "saved output of sacct, or pytokio's JSON of a job: templates, by system name if "
       "there are several",
       SNAPSHOT_LEAVE },
     { 0 },
