@@ -41,31 +41,39 @@ static enum sacct_shape cut(struct reader *r, struct slice text, struct sacct_ro
                               : sacct_table_cut(r->scratch, &r->table, text, row, why);
 }
 
-/* A title, a total or a message from sacct takes no job with it. */
-static bool may_be_row(const struct reader *r, struct slice line)
+static bool has_digit(struct slice text)
 {
-    const struct sacct_table *table = &r->table;
-    if (table->width > 0 && !table->is_padded && slice_cut(line, table->delimiter, NULL, NULL))
-        return true;
-    struct job_id id;
-    for (struct slice word; (word = slice_word(&line)).size > 0;) {
-        if (memchr(word.data, '|', word.size) ||
-            (job_id_take(&word, &id) && !slice_starts(word, "-")))
+    for (size_t i = 0; i < text.size; i++)
+        if (isdigit((unsigned char)text.data[i]))
             return true;
-        if (table->width == 0 || sacct_column_is_id(table->columns[0]))
-            break;
-    }
     return false;
+}
+
+static bool starts_with_id(const struct sacct_table *table)
+{
+    return table->width > 0 && sacct_column_is_id(table->columns[0]);
+}
+
+/* A title, a total or a message from sacct takes no job with it. */
+static bool may_be_row(const struct sacct_table *table, struct slice line)
+{
+    struct slice first = line;
+    if (!table->is_padded && slice_cut(line, table->width ? table->delimiter : "|", &first, NULL))
+        return has_digit(starts_with_id(table) ? first : line);
+    if (table->is_padded && !starts_with_id(table))
+        return line.size > table->sizes[0] && has_digit(line);
+    struct job_id id;
+    first = slice_trim(line);
+    return job_id_take(&first, &id) && !slice_starts(first, "-"); /* a number, but not a date */
 }
 
 static int reject(struct reader *r, struct slice line, const char *why, struct error *err)
 {
-    if (!may_be_row(r, line)) {
+    if (!may_be_row(&r->table, line)) {
         input_reject(r->in, "%s", why);
         return 0;
     }
-    const bool starts_with_id = r->table.width > 0 && sacct_column_is_id(r->table.columns[0]);
-    return sacct_skip_row(r->in, r->sink, starts_with_id ? line : slice_of(""), why, err);
+    return sacct_skip_row(r->in, r->sink, starts_with_id(&r->table) ? line : slice_of(""), why, err);
 }
 
 /* Ends the unfinished row. Unless `is_final`, it is kept if it still stops within free text. */

@@ -62,6 +62,7 @@ bool sacct_table_parse(struct slice line, struct sacct_table *table)
         if (read_names(line, &found)) {
             found.has_quotes =
                 memchr(line.data, '"', line.size) || (size == 1 && strchr(",;\t", rest.data[0]));
+            found.has_blanks = memchr(line.data, ' ', slice_trim(line).size);
             *table = found;
             return true;
         }
@@ -144,7 +145,7 @@ static bool try_cell(struct row_splitter *c, size_t index, struct slice cell)
         return false;
     }
     if (column->field != SACCT_UNUSED)
-        c->trial.cells[column->field] = cell;
+        c->trial.cells[column->field] = c->table->has_blanks ? slice_trim(cell) : cell;
     return true;
 }
 

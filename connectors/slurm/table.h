@@ -16,6 +16,7 @@ struct sacct_table {
     char delimiter[SACCT_MAX_DELIMITER + 1];
     bool has_trailer; /* -p rather than -P: every cell is followed by the delimiter */
     bool has_quotes;  /* it may have been through a spreadsheet */
+    bool has_blanks;  /* around its delimiters, as from `column -t -o` */
     size_t width;
     const struct sacct_column *columns[SACCT_MAX_COLUMNS];
 

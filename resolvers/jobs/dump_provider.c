@@ -112,8 +112,9 @@ int dump_find(const struct job_provider *self, struct request *req, const struct
         add_notes(req, file->note);
 
     /* A damaged dump may be the one that has the job, or that has its end. */
-    if (records->count == 0 && files.count > 0 && files.items->note)
-        return fail(err, EIO, "the row of job %s cannot be read: %s", query->id, files.items->note);
+    if (!has_run(records) && files.count > 0 && files.items->note)
+        return fail(err, EIO, "job %s has %sno row of its own that can be read: %s", query->id,
+                    records->count > 0 ? "steps, but " : "", files.items->note);
     if (records->count == 0)
         return check_problems(&dumps, query->date, err);
     if (!has_run(records))

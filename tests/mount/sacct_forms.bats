@@ -137,7 +137,7 @@ null null TIMEOUT 300 null"
 }
 
 @test "a lost row shows in the files, and a title, an empty row or a host's name does not" {
-    printf 'login1: %s\n' 'Jobs of 5 March' 'JobID|Start|End' "1|${D}10:00:00|${D}11:00:00" '||' | dump
+    printf 'login1: %s\n' 'Jobs of 5 March' 'JobID|Start|End' "1|${D}10:00:00|${D}11:00:00" '||' 'Total|1|' | dump
     printf '%s\n' 'JobID|Start|End' '2|2024-03-07T10:00:00|2024-03-07T11:00:00' '3|soon|later' | dump 07
     mount_site -c conf
     same "$(facts '.runtime_s, .notes != null' 1 2 | xargs)" "3600 false 3600 true"

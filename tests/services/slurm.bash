@@ -2,7 +2,7 @@
 # `load mariadb` and `load slurm` after `load ../helpers`.
 #
 # slurm_start, which starts MariaDB too, sets SLURM_CONF and SLURM_DIR, so that sbatch, sacct and
-# kin speak to this cluster. Call slurm_stop in teardown_file.
+# kin speak to this cluster. Its MaxQueryTimeRange and PrivateData do not bind root. Call slurm_stop in teardown_file.
 
 slurm_pid() {
     cat "$SLURM_DIR/$1.pid"
@@ -77,6 +77,8 @@ StorageHost=127.0.0.1
 StoragePort=$MARIADB_PORT
 StorageUser=slurm
 StoragePass=slurm
+MaxQueryTimeRange=1-0
+PrivateData=jobs
 END
 }
 

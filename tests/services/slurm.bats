@@ -27,7 +27,8 @@ END
     RUNNING=$(slurm_submit -J running --wrap 'sleep 600')
     REQUEUED=$(slurm_submit -J requeued --wrap 'sleep 600')
     HELD=$(slurm_submit -J held --hold --array 1,3,5-7 --wrap true)
-    HET=$(slurm_submit -J het -w nid00002 : -w nid00003 -n 2 --wrap true)
+    HET=$(slurm_submit -J het -w nid00002 : -w nid00003 -n 2 \
+        --wrap "srun --het-group=1 -n 1 printenv SLURM_JOB_ID >$PWD/het_id")
     export STEPS ARRAY ODD RUNNING REQUEUED HELD HET
 
     eventually slurm_shows "$REQUEUED" RUNNING
@@ -102,6 +103,16 @@ has_state() {
     same "${#logs[@]}" 3
 }
 
+@test "a component is found by its own raw id, and has the id that its programs saw" {
+    mount_slurm
+    local raw
+    raw=$(sacct -nPX -o JobIDRaw -j "$HET+1")
+    [[ $raw != "$HET" ]]
+    same "$(cat "$BATS_FILE_TMPDIR/het_id")" "$HET"
+    same "$(facts "$raw" '.jobid, .raw_ids')" "[\"$HET+1\",[\"$HET\"]]"
+    same "$(facts "$HET" .raw_ids)" "[[\"$HET\"]]"
+}
+
 @test "ids that Slurm would misread are never put to it" {
     mount_slurm
     local id
@@ -149,6 +160,21 @@ is_older_than_window() {
     done
 }
 
+@test "padded and JSON dumps give the same jobs as the live cluster" {
+    mount_slurm
+    local ids=("$STEPS" "$ARRAY" "${ARRAY}_2" "$HET" "$HET+1" "$ODD" "${HELD}_6") id form live
+    local wanted='.jobid, .user, .state, .start, .end, .node_count, .cpu_count, .raw_ids'
+    live=$(for id in "${ids[@]}"; do facts "$id" "$wanted"; done)
+    sacct -a -D -j "$STEPS,$ARRAY,$HET,$ODD,$HELD" --json >"$BATS_TEST_TMPDIR/json"
+    sacct -a -D -j "$STEPS,$ARRAY,$HET,$ODD,$HELD" >"$BATS_TEST_TMPDIR/padded" \
+        -o JobID,JobIDRaw,JobName,User,State,Start,End,NCPUS,NodeList%20
+    for form in json padded; do
+        echo "{\"sacct_files\": \"$form\"}" >"$BATS_TEST_TMPDIR/$form.conf"
+        mount_site -c "$BATS_TEST_TMPDIR/$form.conf"
+        same "$(for id in "${ids[@]}"; do facts "$MNT/jobs/$id" "$wanted"; done)" "$live"
+    done
+}
+
 @test "a requeued job is followed through both its runs" {
     mount_slurm '"live_ttl": "200ms"'
     has_state "$REQUEUED" RUNNING
@@ -164,6 +190,41 @@ is_older_than_window() {
 @test "check says whether Slurm answers" {
     echo '{"jobinfo_jobid_providers": "slurm"}' >"$BATS_TEST_TMPDIR/conf"
     contains "$("$TOKIOFS" check -c "$BATS_TEST_TMPDIR/conf")" "jobs in the last hour"
+}
+
+as_nobody() {
+    setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups "$@"
+}
+
+# plain COMMAND ARGUMENTS...: runs tokiofs under an account that is not one of Slurm's operators.
+plain() {
+    TOKIOFS_CACHE_DIR=$PWD/own/cache as_nobody ./tokiofs "$1" -c conf "${@:2}"
+}
+
+# A short job can be asked for by id a little before it is in any window.
+nobody_has_finished() {
+    [[ $(as_nobody sacct -nPX -S now-1hour -o State) == COMPLETED ]]
+}
+
+@test "a plain account gets long windows in parts, and is told of the jobs that it cannot see" {
+    cd "$BATS_TEST_TMPDIR"
+    chmod o+x "$BATS_RUN_TMPDIR" "$SLURM_DIR" "$BATS_FILE_TMPDIR" . ..
+    cp "$TOKIOFS" .
+    install -d -o nobody own
+    echo "{\"jobinfo_jobid_providers\": \"slurm\", \"slurm_conf\": \"$SLURM_CONF\"}" >conf
+    sacctmgr -i add user nobody account=root >/dev/null
+    local id
+    id=$(as_nobody sbatch --parsable --output=/dev/null --chdir=/ --wrap true)
+    eventually nobody_has_finished
+
+    same "$(plain ls jobs)" "$id"
+    same "$(plain cat days/last-2d/jobs.csv | cut -d , -f 1 | xargs)" "jobid $id"
+    same "$(grep -c MaxQueryTimeRange "$SLURM_DIR/dbd.log")" 1 # the width was remembered
+    contains "$(plain check)" "sacctmgr modify user nobody set adminlevel=operator"
+
+    sacctmgr -i modify user nobody set adminlevel=operator >/dev/null
+    lacks "$(plain check)" PrivateData
+    contains "$(plain cat "jobs/$STEPS/info.json")" COMPLETED
 }
 
 # survives FREEZE THAW: finished jobs that were seen still read, and others are late, not absent.

@@ -45,6 +45,7 @@ static void shapes_give_the_same_record(UNUSED void **state)
         "\xef\xbb\xbfJobID|JobName|Start|NodeList|\r\n\r\n7|a,b|1709629204|n[1,3]|\r\n",
         "a banner\nnodelist|jobname|qos|START|JobIDRaw\nn[1,3]|a,b|low|2024-03-05T09:00:04|7\n",
         "JobID<x1>JobName<x1>Start<x1>NodeList<x1>\n7<x1>a,b<x1>1709629204<x1>n[1,3]<x1>\n",
+        "JobID | JobName | Start | NodeList\n7 | a,b | 1709629204 | n[1,3]\n",
         "JobID\tJobName\tStart\tNodeList\n7\ta,b\t2024-03-05 09:00:04\tn[1,3]\n",
         "JobID,JobName,Start,NodeList\n7,a,b,1709629204,n[1,3]\n",
         "\"JobID\",\"JobName\",\"Start\",\"NodeList\"\n\"7\",\"a,b\",\"1709629204\",\"n[1,3]\"\n",

@@ -10,6 +10,7 @@
 #include "resolvers/jobs/store.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define FINAL_AFTER_S 300 /* steps may be recorded a little after their job ends */
 #define FINAL_LIFE_MS (DAY_S * INT64_C(1000)) /* not for ever, since ids wrap */
@@ -17,6 +18,8 @@
 #define FORGET_AFTER_MS (30 * FINAL_LIFE_MS)
 #define OUTAGE_LIFE_MS 5000
 #define LONGEST_CALL_S (INT64_C(31) * DAY_S)
+#define SHORTEST_CALL_S 30 /* MaxQueryTimeRange is in whole minutes */
+#define WIDTH_LIFE_MS (DAY_S * INT64_C(1000))
 
 extern const struct source slurm_source;
 
@@ -30,7 +33,8 @@ struct settings {
 static const char schema[] =
     "CREATE TABLE answers (number INTEGER PRIMARY KEY, asked_ms, is_final, listed_ms, records);"
     "CREATE INDEX answers_listed ON answers (listed_ms);"
-    "CREATE TABLE outage (id INTEGER PRIMARY KEY, at_ms, code, text);";
+    "CREATE TABLE outage (id INTEGER PRIMARY KEY, at_ms, code, text);"
+    "CREATE TABLE width (id INTEGER PRIMARY KEY, at_ms, width_s);";
 
 struct session {
     struct request *req;
@@ -96,6 +100,47 @@ static int remember_outage(const struct session *s, const struct error *err)
     return -1;
 }
 
+/* The longest window that slurmdbd is thought to answer for. */
+static int load_width(const struct session *s, int64_t *width_s, struct error *err)
+{
+    sqlite3_stmt *select = index_query(s->index, "SELECT at_ms, width_s FROM width", NULL, err);
+    const int found = index_step(s->index, select, err);
+    const bool is_known =
+        found > 0 && job_store_is_recent(sqlite3_column_int64(select, 0), WIDTH_LIFE_MS);
+    *width_s = is_known ? sqlite3_column_int64(select, 1) : INT64_MAX;
+    sqlite3_reset(select);
+    return MIN(found, 0);
+}
+
+/* Asks in parts, which are halved for as long as slurmdbd refuses them. They overlap by a second,
+ * so a job may come more than once. */
+static int ask_window(const struct session *s, struct call call, struct job_sink sink,
+                      struct error *err)
+{
+    int64_t width_s;
+    if (load_width(s, &width_s, err) < 0)
+        return -1;
+    for (struct window rest = call.window;;) {
+        const int64_t length_s = MIN(rest.end_s - rest.start_s, width_s);
+        const struct window part = { rest.start_s, rest.start_s + length_s };
+        if (sacct_ask_window(&s->command, part, call.with_steps, sink, err) == 0) {
+            if (part.end_s == rest.end_s || part.end_s > s->req->now_s)
+                return 0;
+            rest.start_s = part.end_s - 1;
+        } else if (err->code != ERANGE || length_s <= SHORTEST_CALL_S) {
+            err->code = err->code == ERANGE ? EFBIG : err->code;
+            return -1;
+        } else {
+            width_s = length_s / 2 + 1;
+            if (index_run(s->index, "REPLACE INTO width VALUES (1, ?, ?)",
+                          PARAMS(param_int(clock_wall_ms()), param_int(width_s)), err) < 0)
+                return -1;
+        }
+        if (request_enter(s->req, &slurm_source, NULL, s->command.argv->items[0], err) < 0)
+            return -1;
+    }
+}
+
 /* Appends the records, and gives them packed in `bytes` too unless that is NULL. A late answer
  * about a window may only mean that the window is long, so that is not taken for an outage. */
 static int call_sacct(const struct session *s, struct call call, struct job_records *records,
@@ -108,7 +153,7 @@ static int call_sacct(const struct session *s, struct call call, struct job_reco
     const struct job_sink sink = { job_pack_each, &out };
     const int status = call.numbers
                            ? sacct_ask_jobs(&s->command, call.numbers, call.count, sink, err)
-                           : sacct_ask_window(&s->command, call.window, call.with_steps, sink, err);
+                           : ask_window(s, call, sink, err);
     if (status < 0 && (err->code == EHOSTUNREACH || (err->code == ETIMEDOUT && call.numbers)))
         return remember_outage(s, err);
     if (bytes)
@@ -466,21 +511,43 @@ static const struct job_provider slurm_provider = {
     .users = find_users,
 };
 
+static bool has_other_users(const struct job_records *runs, int64_t uid)
+{
+    vec_each(const struct job_record, run, runs)
+        if (run->uid != uid)
+            return true;
+    return false;
+}
+
 static void check(struct checkup *checkup)
 {
     struct request *req = checkup->req;
     if (!job_provider_is_used(req, &slurm_provider))
         return;
-    const struct sacct_command command = command_of(req);
-    const struct window hour = { req->now_s - HOUR_S, req->now_s + MINUTE_S };
-    size_t runs = 0;
+    const struct call hour = { .window = { req->now_s - HOUR_S, req->now_s + MINUTE_S } };
+    struct job_records runs = { 0 };
+    struct session s;
     struct error err;
-    if (request_enter(req, &slurm_source, NULL, command.argv->items[0], &err) < 0 ||
-        sacct_ask_window(&command, hour, false, (struct job_sink){ job_count_runs, &runs }, &err) <
-            0)
+    if (session_open(&s, req, &err) < 0 || call_sacct(&s, hour, &runs, NULL, &err) < 0) {
         checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
+        return;
+    }
+    job_records_deduplicate(req->arena, &runs);
+
+    const char *user = request_user_name(req, geteuid());
+    const int is_private = sacct_jobs_are_private(&s.command, user, geteuid(), &err);
+    if (is_private > 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "%zu jobs in the last hour, but slurmdbd has PrivateData=jobs and so hides "
+                       "other people's; run `sacctmgr modify user %s set adminlevel=operator`",
+                       runs.count, user);
+    else if (is_private < 0 && !has_other_users(&runs, geteuid()))
+        checkup_report(checkup, NULL, SOURCE_WARNING,
+                       "%zu jobs in the last hour, and none of another user; cannot tell whether "
+                       "PrivateData hides them: %s",
+                       runs.count, err.text);
     else
-        checkup_report(checkup, NULL, SOURCE_OK, "%zu jobs in the last hour", runs);
+        checkup_report(checkup, NULL, SOURCE_OK, "%zu jobs in the last hour", runs.count);
 }
 
 static int finish(struct setting_reader *reader, UNUSED const struct value *root, void *block)
