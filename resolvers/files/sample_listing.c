@@ -58,7 +58,7 @@ static void add_names(const struct config *config, const struct log_file *file, 
 
 /* 1 with the files of the last step before `*before_s`, which becomes that step's start. */
 static int add_newest_files(struct sample_reader *reader, const char *key, int64_t *before_s,
-                            struct error *err)
+                            enum index_depth depth, struct error *err)
 {
     struct request *req = reader->logs->req;
     struct template_query query = sample_reader_query(reader->logs);
@@ -73,7 +73,7 @@ static int add_newest_files(struct sample_reader *reader, const char *key, int64
     struct dated_files files = { 0 };
     if (template_find(req, &query, (struct window){ at_s, at_s + 1 }, &files, err) < 0)
         return -1;
-    return sample_reader_add(reader, &files, INDEX_FIRST_SAMPLE, err) < 0 ? -1 : 1;
+    return sample_reader_add(reader, &files, depth, err) < 0 ? -1 : 1;
 }
 
 static int add_newest_names(const struct sample_logs *logs, const char *key, struct names *names,
@@ -82,7 +82,7 @@ static int add_newest_names(const struct sample_logs *logs, const char *key, str
     int64_t before_s = INT64_MAX;
     for (int step = 0; step < SAMPLE_LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
         AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-        const int found = add_newest_files(&reader, key, &before_s, err);
+        const int found = add_newest_files(&reader, key, &before_s, INDEX_FIRST_SAMPLE, err);
         if (found <= 0)
             return found;
         for (size_t i = 0; i < reader.files.count; i++)
@@ -165,7 +165,7 @@ static int report_newest(struct checkup *checkup, const struct template_query *q
 {
     AUTO_SAMPLE_READER struct sample_reader reader = { logs };
     int64_t before_s = INT64_MAX;
-    if (add_newest_files(&reader, query->key, &before_s, err) < 0 ||
+    if (add_newest_files(&reader, query->key, &before_s, INDEX_ALL_SAMPLES, err) < 0 ||
         sample_reader_check(&reader, all_time, err) < 0)
         return -1;
     if (reader.files.count)

@@ -94,6 +94,8 @@ int sample_reader_check(const struct sample_reader *reader, struct window window
             *err = *file->damage;
             return -1;
         }
+        if (file->index.blocks > 0) /* only some samples are lost, and none of this window */
+            continue;
         request_note(reader->logs->req, "%s; whatever it held %s midnight is left out",
                      file->damage->text,
                      file->lost_time.end_s <= window.start_s ? "past" : "before");

@@ -140,7 +140,9 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
     int64_t *const operations = role == TARGET_METADATA ? &load->metadata_ops : &load->other_ops;
     bool has_grown = false;
     for (size_t i = 0; i < JOB_STATS_COUNTERS; i++) {
-        const int64_t growth = MAX(now->counters[i], 0) - (base ? MAX(base->counters[i], 0) : 0);
+        if (now->counters[i] == MISSING)
+            continue;
+        const int64_t growth = now->counters[i] - (base ? MAX(base->counters[i], 0) : 0);
         add_count(i < JOB_STATS_FIRST_OP ? transfers[i] : operations, growth);
         has_grown |= growth > 0;
         const bool is_request = i == JOB_STATS_READ_OPS || i == JOB_STATS_WRITE_OPS;
@@ -163,7 +165,7 @@ static bool advance(const struct target_counters *target, struct stored_entry *s
         else
             base = NULL;
     }
-    if (!base || stored->complete_s < target->at_s - DELTAS_KEEP_S ||
+    if (!base || stored->complete_s + DELTAS_KEEP_S < target->at_s ||
         !restore_lost_lines(base, &now))
         stored->complete_s = at_s;
     const bool has_grown = measure(base, &now, delta->role, load);

@@ -199,6 +199,17 @@ static void a_reading_that_was_overtaken_is_no_restart(UNUSED void **state)
                      15);
 }
 
+#define WITHOUT_BYTES(stamp)                                           \
+    "BEGIN " #stamp "\nobdfilter.fs-OST0000.job_stats=\n- job_id: 0\n" \
+    "punch: { samples: " #stamp " }\n"
+
+static void a_line_that_stays_lost_takes_nothing_away(UNUSED void **state)
+{
+    const char *const log = READING(1, 1, "samples: 1, min: 5, max: 5, sum: 5") WITHOUT_BYTES(3000)
+        WITHOUT_BYTES(6000) WITHOUT_BYTES(9000);
+    assert_int_equal(written_in(log), 5);
+}
+
 #define TWIN "- job_id: 0\nwrite_bytes: { samples: 1, min: 2, max: 2, sum: 2 }\n"
 
 static void ids_that_look_alike_are_kept_apart(UNUSED void **state)
@@ -214,6 +225,7 @@ int main(void)
         cmocka_unit_test(nothing_is_lost_or_counted_twice),
         cmocka_unit_test(a_restart_shows_in_the_extremes),
         cmocka_unit_test(a_reading_that_was_overtaken_is_no_restart),
+        cmocka_unit_test(a_line_that_stays_lost_takes_nothing_away),
         cmocka_unit_test(ids_that_look_alike_are_kept_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
