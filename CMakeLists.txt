@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(tokiofs VERSION 0.1.0 LANGUAGES C
+project(tokiofs VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "An HPC centre's I/O telemetry as ordinary files")
 
 option(TOKIOFS_WERROR "Treat warnings as errors" OFF)
