@@ -1,7 +1,8 @@
 /* findings.h: what a diagnosis says.
  *
  * Every sentence is complete, on one line and safe for a terminal: names from a source have been
- * through plain_text(). HTML must still escape it. None names another user, job or user's path. */
+ * through plain_text(). HTML must still escape it. None names another user, job or user's path.
+ * A finding's `files` and `log` are raw names, and are the job's own. */
 #pragma once
 
 #include "common/calendar.h"
@@ -25,6 +26,9 @@ struct finding {
     const char *remedy;
     const char *command; /* a line to copy that goes with the remedy, or NULL */
     VEC(struct finding_figure) figures;
+
+    struct names files; /* the few in which it cost the most, dearest first, as the log has them */
+    const char *log;    /* the name of the log that has the first, if there are several; or NULL */
 };
 
 /* Something that could not be checked, or a reason to doubt what was. */

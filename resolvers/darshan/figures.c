@@ -219,3 +219,75 @@ int darshan_figures_load(const struct darshan_job *job, struct darshan_figures *
     darshan_biggest_mounts(job, &figures->read, &figures->written);
     return 0;
 }
+
+/* The one I/O time. */
+
+struct time_loader {
+    struct arena *arena;
+    struct darshan_io_time *io;
+    VEC(struct run_interval) intervals;
+    bool is_unknown;
+};
+
+static int add_log_time(void *context, const struct darshan_part *part, struct error *err)
+{
+    struct time_loader *loader = context;
+    struct darshan_io_time own;
+    if (darshan_io_time_load(part->log, &own, err) < 0)
+        return -1;
+    loader->io->read_bytes = darshan_add(loader->io->read_bytes, own.read_bytes);
+    loader->io->write_bytes = darshan_add(loader->io->write_bytes, own.write_bytes);
+    loader->is_unknown |= isnan(own.time_s);
+    *vec_push(loader->arena, &loader->intervals) =
+        (struct run_interval){ part->interval.start_s, part->interval.end_s, own.least_time_s };
+    return 0;
+}
+
+int darshan_job_io_time(const struct darshan_job *job, struct darshan_io_time *io,
+                        struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct time_loader loader = { &scratch, io };
+    *io = (struct darshan_io_time){ 0 };
+    if (darshan_job_each(job, DARSHAN_ALL_LOGS, add_log_time, &loader, err) < 0)
+        return -1;
+    io->least_time_s = overlap_combine(loader.intervals.items, loader.intervals.count);
+    io->time_s = loader.is_unknown ? (double)NAN : io->least_time_s;
+    return 0;
+}
+
+/* The processes. */
+
+struct process_change {
+    int64_t at_s, processes; /* negative when they end */
+};
+
+static int earliest_and_ends_first(const void *left, const void *right)
+{
+    const struct process_change *a = left, *b = right;
+    return a->at_s != b->at_s ? COMPARE(a->at_s, b->at_s) : COMPARE(a->processes, b->processes);
+}
+
+/* Times are whole seconds, so a program that ends as the next one starts did not run beside it,
+ * and one that ends as it starts, or never, counts only by itself. */
+int64_t darshan_job_processes(const struct darshan_job *job)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    VEC(struct process_change) changes = { 0 };
+    int64_t most = MISSING, running = 0;
+    for (size_t i = 0; i < job->log_count; i++) {
+        const struct catalog_log *log = &job->logs[i];
+        most = MAX(most, log->nprocs);
+        if (log->nprocs <= 0 || log->start_s == MISSING || log->end_s <= log->start_s)
+            continue;
+        const int64_t processes = MIN(log->nprocs, INT32_MAX);
+        *vec_push(&scratch, &changes) = (struct process_change){ log->start_s, processes };
+        *vec_push(&scratch, &changes) = (struct process_change){ log->end_s, -processes };
+    }
+    vec_sort(&changes, earliest_and_ends_first);
+    vec_each(const struct process_change, change, &changes) {
+        running += change->processes;
+        most = MAX(most, running);
+    }
+    return most;
+}

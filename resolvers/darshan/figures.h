@@ -1,6 +1,7 @@
 /* figures.h: a job's logs in the few dozen figures that are its summary's darshan_ keys. */
 #pragma once
 
+#include "connectors/darshan/io_time.h"
 #include "resolvers/darshan/job.h"
 
 #define DARSHAN_SUMMED_COUNTERS 13
@@ -58,3 +59,11 @@ const struct catalog_log *darshan_main_log(const struct darshan_job *job);
 /* Fills `read` and `written` as far as the mount goes, which needs only the logs' `summary`. */
 void darshan_biggest_mounts(const struct darshan_job *job, struct darshan_biggest *read,
                             struct darshan_biggest *written);
+
+/* The job's one I/O time and its bytes. The times of its logs combine as overlap.h says. */
+int darshan_job_io_time(const struct darshan_job *job, struct darshan_io_time *io,
+                        struct error *err);
+
+/* The most processes that the job's logs had running at once, or MISSING. Opens nothing. A program
+ * without MPI leaves a log for each process, so no one log has this number. */
+int64_t darshan_job_processes(const struct darshan_job *job);

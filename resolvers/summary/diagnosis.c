@@ -37,7 +37,7 @@ static void read_logs(struct diagnosis_loader *loader, const struct catalog_logs
     *profile = (struct profile){ req->arena, name_of_mount, req->config };
     struct error err = { 0 };
     vec_each(const struct catalog_log, log, logs) {
-        const struct darshan_job one = { req, loader->job->id, log, 1 };
+        const struct darshan_job one = { req, NULL, log, 1 };
         if (error_is_outage(&err))
             break;
         if (darshan_job_each(&one, DARSHAN_ALL_LOGS, add_to_profile, profile, &err) < 0)
@@ -98,7 +98,7 @@ static void find_slow_osts(struct diagnosis_loader *loader)
 {
     struct request *req = loader->req;
     struct diagnosis_input *input = &loader->input;
-    const struct darshan_job logs = { req, loader->job->id, loader->readable.items,
+    const struct darshan_job logs = { req, NULL, loader->readable.items,
                                       loader->readable.count };
     struct error err;
     if (!slow_osts_has_records(&logs))
@@ -190,5 +190,24 @@ const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *
         .end_s = job->end_s,
     };
     diagnosis_make(req->arena, &loader.input, diagnosis);
+    return diagnosis;
+}
+
+const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const struct job *job)
+{
+    struct request *req = logs->req;
+    struct diagnosis_loader loader = { req, job, .input = { true, true, NAN } };
+    struct diagnosis_input *input = &loader.input;
+    struct catalog_logs given = { 0 };
+    for (size_t i = 0; i < logs->log_count; i++)
+        *vec_push(req->arena, &given) = logs->logs[i];
+    input->no_logs = input->no_server_totals = input->history.no_runs = "only its logs were read";
+    read_logs(&loader, &given);
+    if (job && input->profile && !profile_has_little_io(input->profile))
+        load_with_logs(&loader);
+
+    struct diagnosis *diagnosis = arena_new(req->arena, struct diagnosis);
+    *diagnosis = (struct diagnosis){ .jobid = logs->id, .start_s = MISSING, .end_s = MISSING };
+    diagnosis_make(req->arena, input, diagnosis);
     return diagnosis;
 }

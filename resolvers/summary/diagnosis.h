@@ -2,8 +2,14 @@
 #pragma once
 
 #include "resolvers/analysis/findings.h"
+#include "resolvers/darshan/job.h"
 #include "resolvers/jobs/job.h"
 
 /* Every job has one, in the request's arena. A source that is down or damaged does not fail it, but
  * leaves a line in `unchecked`, and the answer is then kept only briefly. */
 const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *job);
+
+/* The same for some of a job's logs, or for one. If `job` is NULL, nothing but the logs is read:
+ * the checks of the servers' state are left out, and so are earlier runs. To diagnose many jobs in
+ * bounded memory, give each a subrequest as `logs->req`. */
+const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const struct job *job);
