@@ -28,8 +28,8 @@ static bool take_field(struct slice *text, const char *mark, uint64_t most, uint
  * releases leave out. */
 static bool parse_ending(struct slice text, struct darshan_filename *parsed)
 {
-    uint64_t month, day, second, unused;
-    if (slice_eat(&text, "-") && !take_number(&text, &unused))
+    uint64_t pid = UINT64_MAX, month, day, second, unused;
+    if (slice_eat(&text, "-") && !take_number(&text, &pid))
         return false;
     if (!take_field(&text, "_", 12, &month) || !take_field(&text, "-", 31, &day) ||
         !take_field(&text, "-", DAY_S, &second) || !take_field(&text, "-", UINT64_MAX, &unused) ||
@@ -37,6 +37,7 @@ static bool parse_ending(struct slice text, struct darshan_filename *parsed)
         return false;
     if (!slice_is(text, DARSHAN_SUFFIX) || month == 0 || day == 0)
         return false;
+    parsed->id_is_pid = pid == (uint64_t)parsed->jobid;
     parsed->month = (int)month;
     parsed->day = (int)day;
     parsed->second = (int)second;

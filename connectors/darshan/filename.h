@@ -12,6 +12,7 @@ struct darshan_filename {
 
     /* The rest is set only for a name just as Darshan makes them, which no other log has. */
     bool is_standard;
+    bool id_is_pid; /* outside a job, Darshan takes the process id for the job's */
     struct slice user, app;
     int month, day; /* of the program's start, */
     int second;     /* and how far into that day it was */

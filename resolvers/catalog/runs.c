@@ -1,15 +1,21 @@
 #include "resolvers/catalog/runs.h"
 
 #include "common/map.h"
+#include "connectors/darshan/filename.h"
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/store.h"
 #include "resolvers/request/accounts.h"
 
 #include <inttypes.h>
 
-static bool systems_agree(const char *a, const char *b)
+bool runs_systems_agree(const char *a, const char *b)
 {
     return !a || !b || strcmp(a, b) == 0;
+}
+
+bool runs_id_is_pid(const struct catalog_log *log)
+{
+    return darshan_filename_parse(slice_of(log->name), log->app).id_is_pid;
 }
 
 static bool has_header(const struct catalog_log *log)
@@ -57,11 +63,15 @@ static bool starts_within(const struct catalog_log *log, struct window window, i
 static bool fits_filter(const struct run_filter *filter, const struct catalog_log *log)
 {
     const struct catalog_query *query = filter->query;
-    if (!systems_agree(query->system, log->system) ||
-        !starts_within(log, query->window, filter->is_exact ? 0 : CATALOG_FAR_SKEW_S))
+    const bool is_pid = runs_id_is_pid(log);
+    const int64_t skew_s = filter->is_exact ? 0 : is_pid ? CATALOG_SKEW_S : CATALOG_FAR_SKEW_S;
+    if (!runs_systems_agree(query->system, log->system) ||
+        !starts_within(log, query->window, skew_s))
         return false;
     if (!log->is_refused && owner_agrees(filter, log))
         return true;
+    if (!log->is_refused && is_pid)
+        return false;
 
     /* The job's owner reads this, so it does not say whose the log is or what it is called. */
     notes_add(filter->notes, "a Darshan log that claims job %" PRId64 " was passed over: %s",
@@ -69,6 +79,11 @@ static bool fits_filter(const struct run_filter *filter, const struct catalog_lo
               log->is_refused ? "its file does not belong to the user in its header"
                               : "it is not of the user that the scheduler names");
     return false;
+}
+
+bool runs_log_fits(const struct catalog_query *query, const struct catalog_log *log)
+{
+    return fits_filter(&(struct run_filter){ query }, log);
 }
 
 static void keep_fitting(const struct run_filter *filter, struct catalog_logs *logs)
@@ -124,7 +139,7 @@ static bool belongs(const struct catalog_log *log, const struct catalog_job *job
                     const struct catalog_query *query)
 {
     const bool is_any_time = query->window.start_s != MISSING || !log->is_dated;
-    return systems_agree(log->system, job->system) &&
+    return runs_systems_agree(log->system, job->system) &&
            (log->uid == job->uid || log->uid == MISSING || job->uid == MISSING) &&
            (is_any_time || are_near(span_of(log), runs_span(job)));
 }
@@ -223,7 +238,7 @@ static bool is_undated(const struct catalog_job *job)
 /* Whether the jobs are of different users, and too close in time for the id to have been reused. */
 static bool are_in_conflict(const struct catalog_job *a, const struct catalog_job *b)
 {
-    return a->uid != b->uid && systems_agree(a->system, b->system) &&
+    return a->uid != b->uid && runs_systems_agree(a->system, b->system) &&
            (is_undated(a) || is_undated(b) || are_near(claim_of(a).span, claim_of(b).span));
 }
 

@@ -20,6 +20,16 @@ struct run_filter {
     struct notes *notes; /* gets a warning for each rejected log; may be NULL */
 };
 
+/* Whether two systems can be the same one. A log or job of no known system may be of any. */
+bool runs_systems_agree(const char *a, const char *b);
+
+/* Whether the log's name shows that it was written outside a job, with its pid for a job id. Such
+ * a log is a run of its own, unless its owner and its time are those of the job of that id. */
+bool runs_id_is_pid(const struct catalog_log *log);
+
+/* Whether the log, which has the query's id, can be of the job that the query describes. */
+bool runs_log_fits(const struct catalog_query *query, const struct catalog_log *log);
+
 /* Appends the jobs that fit the query, of logs that all have one id. Reorders `logs`. */
 void runs_split(struct arena *arena, const struct run_filter *filter, struct catalog_logs *logs,
                 struct catalog_jobs *jobs);

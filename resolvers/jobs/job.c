@@ -190,9 +190,22 @@ const struct job *job_find(struct request *req, const char *id, struct error *er
     return job;
 }
 
+bool job_has_finished(const struct job *job)
+{
+    bool has_finished_run = false, has_open_run = false;
+    vec_each(const struct job_record, run, &job->runs) {
+        const bool is_finished =
+            run->phase == JOB_PHASE_COMPLETED || run->phase == JOB_PHASE_FAILED;
+        has_finished_run |= is_finished;
+        has_open_run |= !is_finished && run->phase != JOB_PHASE_REQUEUED && run->end_s == MISSING;
+    }
+    const bool is_only_logged = job->runs.count == 0; /* a log is written as its program ends */
+    return job->end_s != MISSING || is_only_logged || (has_finished_run && !has_open_run);
+}
+
 bool job_window(struct request *req, const struct job *job, struct window *window)
 {
-    if (job->start_s == MISSING)
+    if (job->start_s == MISSING || (job->end_s == MISSING && job_has_finished(job)))
         return false;
     if (job->end_s == MISSING)
         request_is_live(req);

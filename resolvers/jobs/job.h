@@ -52,8 +52,11 @@ const struct job *job_find(struct request *req, const char *id, struct error *er
 /* For `exists` functions: 1 with the job, 0 if there is none, -1 if that is not known. */
 int job_lookup(struct request *req, const char *id, const struct job **job, struct error *err);
 
+/* Whether it has finished, even if its records do not say when. */
+bool job_has_finished(const struct job *job);
+
 /* From its start to its end, or to now if it is still going; at least a second long. False if it
- * has not started. */
+ * has not started, or if its records lack either time. */
 bool job_window(struct request *req, const struct job *job, struct window *window);
 
 /* Whose job it is, and what it is called. */

@@ -3,7 +3,7 @@
 #include "connectors/darshan/modules.h"
 #include "resolvers/analysis/overlap.h"
 #include "resolvers/catalog/lookup.h"
-#include "resolvers/jobs/job.h"
+#include "resolvers/jobs/log_ids.h"
 
 #include <math.h>
 
@@ -46,7 +46,8 @@ static void add_io(struct loader *loader, struct workload_job *job, const struct
             request_note(loader->req, "%s",
                          log->problem ? log->problem : error_private(log->name).text);
             job->unreadable_logs++;
-        } else if (summary->read_bytes != MISSING) {
+        } else if (log->modules & (DARSHAN_BIT(DARSHAN_POSIX) | DARSHAN_BIT(DARSHAN_STDIO)) ||
+                   summary->read_bytes != MISSING) {
             const double spent_s = fmax(summary->posix_time_s, summary->stdio_time_s);
             const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
             intervals[counted++] = (struct run_interval){ (double)log->start_s, end_s, spent_s };
@@ -83,6 +84,12 @@ static bool is_wanted(const struct loader *loader, const char *user)
     return !loader->query->user || (user && strcmp(user, loader->query->user) == 0);
 }
 
+static bool follows_leader(const struct job_record *run)
+{
+    const struct job_id id = job_id_of(run->id);
+    return id.kind == JOB_ID_COMPONENT && id.index > 0;
+}
+
 /* `logged` may be NULL. */
 static void add_job(struct loader *loader, struct job_record record,
                     const struct catalog_job *logged)
@@ -97,7 +104,7 @@ static void add_job(struct loader *loader, struct job_record record,
 
     struct workload_job *job = vec_push(arena, loader->jobs);
     *job = (struct workload_job){ record, .read_bytes = MISSING, .write_bytes = MISSING,
-                                  .io_time_s = NAN };
+                                  .io_time_s = NAN, .follows_leader = follows_leader(&record) };
     if (!logged)
         return;
     job->logs = logged->logs.count + logged->indexed.count;
@@ -107,50 +114,48 @@ static void add_job(struct loader *loader, struct job_record record,
         *vec_push(&loader->scratch, &loader->waiting) = *log;
 }
 
-static const char *system_of(const struct loader *loader, const struct job_record *run)
-{
-    return run->system && catalog_has_system(loader->req->config, run->system) ? run->system : NULL;
-}
-
-static struct window window_of(const struct loader *loader, const struct job_record *run)
-{
-    return (struct window){ run->start_s, run->end_s == MISSING ? loader->req->now_s : run->end_s };
-}
-
 static int add_run(struct loader *loader, struct job_record run, struct error *err)
 {
+    struct request *req = loader->req;
     if (!run.user)
-        run.user = request_user_name(loader->req, run.uid);
+        run.user = request_user_name(req, run.uid);
     if (run.user && !is_wanted(loader, run.user))
         return 0;
 
-    struct catalog_query query = catalog_query_for(run.raw_id);
-    query.system = system_of(loader, &run);
-    query.window = window_of(loader, &run);
-    query.uid = run.uid;
-    query.user = run.user;
+    const struct catalog_query query = run_log_query(req, &run);
     const size_t first = map_find(&loader->by_raw_id, slice_of(run.raw_id));
-    const struct run_filter filter = { &query, loader->is_repeated[first], &loader->req->notes };
+    const struct run_filter filter = { &query, loader->is_repeated[first], &req->notes };
     struct catalog_jobs found = { 0 };
-    if (loader->catalog &&
+    if (loader->catalog && !follows_leader(&run) &&
         catalog_load_jobs(loader->catalog, &loader->scratch, &filter, false, &found, err) < 0)
         return -1;
     add_job(loader, run, runs_choose(&found, filter.notes));
     return 0;
 }
 
-/* If the scheduler knows this id on this system, logs that matched none of its runs are no job. */
+/* Logs with a run's id are that run's or nobody's, unless they were written outside any job. */
+static bool is_claimed(const struct catalog_query *run, const struct catalog_job *job)
+{
+    if (!runs_systems_agree(run->system, job->system))
+        return false;
+    vec_each(const struct catalog_log, log, &job->logs)
+        if (!runs_id_is_pid(log) || runs_log_fits(run, log))
+            return true;
+    return job->logs.count == 0;
+}
+
 static bool is_scheduled(const struct loader *loader, const struct catalog_job *job)
 {
     const size_t first = map_find(&loader->by_raw_id, slice_of(job->id));
     if (first == MAP_ABSENT)
         return false;
     const size_t end = loader->is_repeated[first] ? loader->runs.count : first + 1;
-    for (size_t i = first; i < end; i++) {
-        const struct job_record *run = &loader->runs.items[i];
-        const char *system = system_of(loader, run);
-        if (strcmp(run->raw_id, job->id) == 0 &&
-            (!system || !job->system || strcmp(system, job->system) == 0))
+    for (const struct job_record *run = &loader->runs.items[first]; run < loader->runs.items + end;
+         run++) {
+        if (strcmp(run->raw_id, job->id) != 0)
+            continue;
+        const struct catalog_query query = run_log_query(loader->req, run);
+        if (is_claimed(&query, job))
             return true;
     }
     return false;
@@ -158,10 +163,6 @@ static bool is_scheduled(const struct loader *loader, const struct catalog_job *
 
 static int add_unscheduled(struct loader *loader, const char *id, struct error *err)
 {
-    const size_t first = map_find(&loader->by_raw_id, slice_of(id));
-    if (first != MAP_ABSENT && !system_of(loader, &loader->runs.items[first]))
-        return 0;
-
     struct catalog_query query = catalog_query_for(id);
     query.date = loader->query->window;
     const struct run_filter filter = { &query };
@@ -204,7 +205,7 @@ static int open_catalog(struct loader *loader, struct error *err)
         return 0;
     struct window span = catalog_widen(loader->query->window, CATALOG_LONGEST_RUN_S);
     vec_each(const struct job_record, run, &loader->runs) {
-        const struct window window = window_of(loader, run);
+        const struct window window = run_log_query(loader->req, run).window;
         span = (struct window){ MIN(span.start_s, window.start_s), MAX(span.end_s, window.end_s) };
     }
     loader->catalog = catalog_complete(loader->req, span, err);

@@ -9,6 +9,7 @@ struct workload_job {
     struct job_record record; /* a missing user or name is filled in from the logs */
     size_t logs;
     int64_t unreadable_logs, partial_logs;
+    bool follows_leader; /* it is a later component, and any logs of it count as its leader's */
 
     /* Of the whole job, also outside the window. Missing without logs, or if one is unreadable. */
     int64_t read_bytes, write_bytes; /* POSIX and STDIO */

@@ -12,21 +12,13 @@ static bool may_have_run(const struct job_record *run)
 
 struct job_progress job_progress_of(struct request *req, const struct job *job)
 {
-    /* A job that is known only from its logs has run and ended, even if they cannot say when. */
+    /* A job that is known only from its logs has run, even if they cannot say when. */
     const bool is_logged = strcmp(job->provider, "darshan") == 0;
-    struct job_progress progress = { job->start_s != MISSING || is_logged,
+    struct job_progress progress = { job->start_s != MISSING || is_logged, job_has_finished(job),
                                      .window = { job->start_s, job->end_s } };
-    bool has_finished_run = false, has_open_run = false;
-    vec_each(const struct job_record, run, &job->runs) {
-        const bool is_finished =
-            run->phase == JOB_PHASE_COMPLETED || run->phase == JOB_PHASE_FAILED;
+    vec_each(const struct job_record, run, &job->runs)
         progress.may_have_run |= may_have_run(run);
-        has_finished_run |= is_finished;
-        has_open_run |= !is_finished && run->phase != JOB_PHASE_REQUEUED && run->end_s == MISSING;
-    }
-    progress.is_over = job->end_s != MISSING || is_logged || (has_finished_run && !has_open_run);
-    if (job->end_s != MISSING || !progress.is_over)
-        job_window(req, job, &progress.window);
+    job_window(req, job, &progress.window);
     if (!progress.may_have_run)
         progress.window.end_s = MISSING;
     return progress;

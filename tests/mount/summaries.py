@@ -33,7 +33,7 @@ def rows_are_summaries():
     assert [row["log"] for row in rows] == [
         row["log"] for row in rows_of(f"days/{day}/darshan_logs.csv")]
     for index, row in enumerate(rows):
-        assert row.pop("index") == str(index) and row.pop("user")
+        assert row.pop("index") == str(index) and row.pop("user") and row.pop("scheduler_jobid")
         summary = load(f"{mount}/jobs/{row['_jobid']}/darshan/logs/{row.pop('log')}/summary.json")
         summary["notes"] = "; ".join(summary["notes"])
         assert summary.keys() <= row.keys()

@@ -154,7 +154,7 @@ has_fs_keys() {
 
 @test "a note does not quote a damaged source, whose lines may be other people's" {
     log
-    printf 'BEGIN %s\nuser09 secret\n' $((NOON - 60)) >osts.txt
+    printf 'BEGIN user09 secret\n' >osts.txt
     serve '"lfsstatus_fullness_files": "osts.txt",'
     contains "$(notes 1)" osts.txt
     contains "$(notes 1)" "'...'"

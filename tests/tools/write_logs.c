@@ -13,6 +13,7 @@
 
 enum {
     MAX_OSTS = 16,
+    FIRST_PID = 3000000, /* so that no job id of a test is also its pid */
 };
 
 /* The value of the first `key=` in the line. */
@@ -106,7 +107,7 @@ static int write_log(const char *root, struct slice line, int64_t serial, struct
 
     const char *user = slice_dup(&arena, value_of(line, "user", "user01"));
     const struct slice name =
-        value_of(line, "name", darshan_writer_path(&arena, &job, user, serial));
+        value_of(line, "name", darshan_writer_path(&arena, &job, user, FIRST_PID + serial));
     char *path = arena_printf(&arena, "%s/%s", root, slice_dup(&arena, name));
     make_parents(path);
     if (darshan_writer_save(writer, path, err) < 0)

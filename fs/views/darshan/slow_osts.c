@@ -4,6 +4,7 @@
 #include "connectors/lustre/target.h"
 #include "fs/views/darshan/darshan.h"
 #include "fs/views/site/days.h"
+#include "resolvers/jobs/log_ids.h"
 
 #include <math.h>
 
@@ -107,6 +108,7 @@ static const struct column use_columns[] = {
     { "write_bytes", "likewise" },
     { "app", "the program's base name" },
     DARSHAN_LOG_COLUMN,
+    { DAYS_SCHEDULER_JOBID },
     { 0 },
 };
 
@@ -120,6 +122,10 @@ static int uses_table(struct view *view, struct csv *csv, struct error *err)
                             err) < 0)
         return -1;
 
+    struct catalog_logs logs = { 0 };
+    vec_each(const struct catalog_ost_use, use, &uses)
+        *vec_push(view->arena, &logs) = use->log;
+    const char **ids = log_scheduler_ids(view->req, view->arena, &logs);
     vec_each(const struct catalog_ost_use, use, &uses) {
         csv_int(csv, use->log.jobid);
         csv_text(csv, use->log.user);
@@ -131,6 +137,7 @@ static int uses_table(struct view *view, struct csv *csv, struct error *err)
         csv_int(csv, use->write_bytes);
         csv_text(csv, use->log.app);
         csv_text(csv, use->log.name);
+        csv_text(csv, ids[use - uses.items]);
         csv_end_row(csv);
     }
     return 0;

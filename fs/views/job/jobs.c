@@ -156,7 +156,8 @@ static int records_table(struct view *view, struct csv *csv, struct error *err)
 static int has_concurrent(struct view *view, struct error *err)
 {
     const struct job *job = job_of(view, err);
-    return job ? job->runs.count > 0 && job->start_s != MISSING : -1;
+    struct window window;
+    return job ? job->runs.count > 0 && job_window(view->req, job, &window) : -1;
 }
 
 static int concurrent(struct view *view, struct json *json, struct error *err)

@@ -2,6 +2,7 @@
 #include "common/when.h"
 #include "fs/views/darshan/darshan.h"
 #include "fs/views/site/days.h"
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/storage/filesystems.h"
 #include "resolvers/summary/keys.h"
@@ -94,6 +95,7 @@ static const struct column last_columns[] = {
     { "user", "whose log it is" },
     { "log", "its name" },
     { "notes", "what was left out, and why" },
+    { DAYS_SCHEDULER_JOBID },
     { 0 },
 };
 
@@ -103,7 +105,8 @@ struct table {
     int64_t rows;
 };
 
-static void write_row(struct table *table, struct request *req, const struct catalog_log *log)
+static void write_row(struct table *table, struct request *req, const struct catalog_log *log,
+                      const char *scheduler_id)
 {
     const struct job_summary *summary = job_summary_of_log(req, NULL, log, SUMMARY_ALL);
     csv_int(table->csv, table->rows++);
@@ -111,17 +114,19 @@ static void write_row(struct table *table, struct request *req, const struct cat
     csv_text(table->csv, log->user);
     csv_text(table->csv, log->name);
     csv_text(table->csv, names_join(req->arena, &summary->notes, "; "));
+    csv_text(table->csv, scheduler_id);
     csv_end_row(table->csv);
 }
 
-static int write_day(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
+static int write_day(void *context, struct arena *scratch, const struct catalog_logs *logs,
                      struct error *err)
 {
     struct table *table = context;
+    const char **ids = log_scheduler_ids(table->req, scratch, logs);
     AUTO_SUBREQUEST struct subrequest sub = { table->req };
     for (size_t i = 0; i < logs->count; i++) {
         write_row(table, i % LOGS_PER_SUBREQUEST ? sub.req : subrequest_begin(&sub),
-                  &logs->items[i]);
+                  &logs->items[i], ids[i]);
         if (out_check(table->csv->out, err) < 0)
             return -1;
     }

@@ -1,7 +1,8 @@
 /* days/ and users/: the jobs and the Darshan logs of a window. */
 #include "fs/views/site/days.h"
 
-#include "resolvers/jobs/job.h"
+#include "common/when.h"
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/site/workload.h"
 
 #include <inttypes.h>
@@ -116,7 +117,7 @@ static int list_user_days(struct view *view, struct days *days, struct error *er
 struct job_row {
     struct workload_job job;
     bool has_darshan;
-    const char *notes;
+    const char *notes, *darshan_jobid;
 };
 
 static const struct column job_columns[] = {
@@ -140,6 +141,8 @@ static const struct column job_columns[] = {
       CELL(PLAIN, struct job_row, job.record.name) },
     { "notes", "whether unreadable logs leave the figures empty, or partial ones make them low",
       CELL(PLAIN, struct job_row, notes) },
+    { "darshan_jobid", "the number that its Darshan logs have, and Lustre too",
+      CELL(PLAIN, struct job_row, darshan_jobid) },
     { 0 },
 };
 
@@ -151,7 +154,10 @@ static int jobs_table(struct view *view, struct csv *csv, struct error *err)
         return -1;
     vec_each(const struct workload_job, job, &jobs) {
         const struct job_row row = {
-            *job, job->logs > 0, days_note(view->arena, job->unreadable_logs, job->partial_logs)
+            *job, job->logs > 0,
+            job->follows_leader ? "any logs are counted in the row of component 0"
+                                : days_note(view->arena, job->unreadable_logs, job->partial_logs),
+            run_logged_id(view->arena, &job->record)
         };
         table_csv(csv, job_columns, ROWS(&row, 1));
     }
@@ -164,7 +170,7 @@ struct log_row {
     struct catalog_log log;
     int64_t read_bytes, write_bytes;
     double posix_time_s;
-    const char *status, *modules, *path, *problem;
+    const char *status, *modules, *path, *problem, *scheduler_jobid;
 };
 
 static const struct column log_columns[] = {
@@ -188,13 +194,20 @@ static const struct column log_columns[] = {
     { "path", "where the file is, or was when an index file took it in",
       CELL(PATH, struct log_row, path) },
     { "problem", "why it is unreadable", CELL(PROSE, struct log_row, problem) },
+    { DAYS_SCHEDULER_JOBID, CELL(PLAIN, struct log_row, scheduler_jobid) },
     { 0 },
+};
+
+struct log_table {
+    struct request *req;
+    struct csv *csv;
 };
 
 static int log_rows(void *context, struct arena *scratch, const struct catalog_logs *logs,
                     struct error *err)
 {
-    struct csv *csv = context;
+    const struct log_table *table = context;
+    const char **ids = log_scheduler_ids(table->req, scratch, logs);
     vec_each(const struct catalog_log, log, logs) {
         const struct catalog_summary *summary = log->summary;
         const struct log_row row = {
@@ -208,17 +221,19 @@ static int log_rows(void *context, struct arena *scratch, const struct catalog_l
             .modules = catalog_module_keys(scratch, log->modules),
             .path = log->path ? log->path : log->indexed_path,
             .problem = error_unmark(arena_strdup(scratch, log->problem)),
+            .scheduler_jobid = ids[log - logs->items],
         };
-        table_csv(csv, log_columns, ROWS(&row, 1));
+        table_csv(table->csv, log_columns, ROWS(&row, 1));
     }
-    return out_check(csv->out, err);
+    return out_check(table->csv->out, err);
 }
 
 static int logs_table(struct view *view, struct csv *csv, struct error *err)
 {
     struct catalog_selection selection = days_selection(view);
     selection.with_summaries = true;
-    return catalog_each_day(view->req, &selection, log_rows, csv, err);
+    return catalog_each_day(view->req, &selection, log_rows, &(struct log_table){ view->req, csv },
+                            err);
 }
 
 static int build_index(struct view *view, const char *file, struct error *err)
@@ -252,12 +267,13 @@ static int is_user_job(struct view *view, const char *id, struct error *err)
     if (!user || strcmp(user, view_arg(view, "user")) != 0)
         return 0;
     if (!job_window(view->req, job, &ran))
-        return 1; /* its logs are unreadable */
+        return 1; /* nothing says when it ran */
     ran.end_s++;
     return window_overlaps(ran, view->window);
 }
 
-/* Adds @system and @day to an id that by itself would mean a later job, or another system's. */
+/* Adds @system and @day to an id that by itself would mean a later job, or another system's. If
+ * that day had another job of the id, it adds the run's own times instead. */
 static int qualify(struct view *view, const char **id, struct error *err)
 {
     const struct workload_query query = { view->window, view_arg(view, "user") };
@@ -270,9 +286,15 @@ static int qualify(struct view *view, const char **id, struct error *err)
             continue;
         if (run->system)
             *id = arena_printf(view->arena, "%s@%s", *id, run->system);
-        if (run->start_s != MISSING)
-            *id = arena_printf(view->arena, "%s@%s", *id, day_text(day_of(run->start_s)).text);
-        return 1;
+        if (run->start_s == MISSING)
+            return 1;
+        const char *on_day =
+            arena_printf(view->arena, "%s@%s", *id, day_text(day_of(run->start_s)).text);
+        const struct window ran = { run->start_s, MAX(run->end_s, run->start_s) + 1 };
+        const int is_same = is_user_job(view, on_day, err);
+        *id =
+            is_same ? on_day : arena_printf(view->arena, "%s@%s", *id, when_name(view->arena, ran));
+        return is_same < 0 ? -1 : 1;
     }
     return 0;
 }
@@ -295,8 +317,7 @@ const struct route days_routes[] = {
     { "days/{when}/jobs.csv", "the jobs that ran in it, with their I/O", .table = jobs_table,
       .columns = job_columns },
     { "days/{when}/darshan_logs.csv", "the logs that started in it, unreadable ones too",
-      .exists = days_have_logs, .identify = days_identify, .table = logs_table,
-      .columns = log_columns },
+      .exists = days_have_logs, .table = logs_table, .columns = log_columns },
     { "days/{when}/darshan_index.sqlite3", "their counters by file system, in pytokio's schema",
       .exists = days_have_logs, .identify = days_identify, .build = build_index },
 
@@ -308,8 +329,7 @@ const struct route days_routes[] = {
     { "users/{user}/{when}/jobs.csv", "their jobs that ran in it, with their I/O",
       .table = jobs_table, .columns = job_columns },
     { "users/{user}/{when}/darshan_logs.csv", "their logs that started in it",
-      .exists = days_have_logs, .identify = days_identify, .table = logs_table,
-      .columns = log_columns },
+      .exists = days_have_logs, .table = logs_table, .columns = log_columns },
     { "users/{user}/{when}/jobs/", "the same jobs, as links" },
     { "users/{user}/{when}/jobs/{job}", "a link to jobs/<id>", .list = list_user_jobs,
       .link = link_to_job },

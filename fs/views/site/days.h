@@ -4,6 +4,11 @@
 #include "fs/route.h"
 #include "resolvers/catalog/catalog.h"
 
+/* The name and meaning of the column by which a table of logs is joined with tables of jobs. */
+#define DAYS_SCHEDULER_JOBID                                                                 \
+    "scheduler_jobid", "the job's id in jobs/ and jobs.csv, such as 12_3; empty if that is " \
+                       "unknown"
+
 /* The logs that started in the view's window, and that belong to its {user} if it has one. */
 struct catalog_selection days_selection(const struct view *view);
 
