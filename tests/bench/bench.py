@@ -20,27 +20,18 @@ SITES = {
     "jobs": "--only darshan --days 1 --jobs-per-day 1250",
     "logs": "--only darshan --days 1 --jobs-per-day 12500",
     "few-logs": "--only darshan --days 1 --jobs-per-day 12000 --tiny-logs",
+    "wide-day": "--only hdf5,sacct,darshan --days 1 --osts 1350 --step 5 --jobs-per-day 6250",
+    "wide-day-tenth": "--only hdf5,sacct,darshan --days 1 --osts 1350 --step 5 --jobs-per-day 600",
     "many-logs": "--only darshan --days 100 --jobs-per-day 12000 --tiny-logs",
 }
-
-
-@dataclass(frozen=True)
-class Target:
-    """Either tokiofs is so many times `faster`, or it takes `at_most` so many times as long."""
-    faster: Optional[float] = None
-    at_most: Optional[float] = None
-    peak_mb: Optional[float] = None
-    memory_at_most: Optional[float] = None  # times the other's
 
 
 @dataclass(frozen=True)
 class Result:
     work: str
     ours: Optional[Cost]
-    against: str
-    theirs: Optional[Cost]  # None if it could not be measured, and then `against` says why
-    target: Target
-    is_aside: bool = False  # a second figure, which the target is not about
+    against: str = ""
+    theirs: Optional[Cost] = None  # if it could not be measured, `against` says why
 
 
 @dataclass(frozen=True)
@@ -50,26 +41,29 @@ class Bench:
     scratch: Path
     runs: int
 
-    def site(self, name):
-        """The folder of one of SITES, which is generated on first use."""
+    def site(self, name, write=None):
+        """The folder of one of SITES, or of what write(folder) makes. It is made on first use."""
         folder, done = self.data / name, self.data / f"{name}.done"
         if not done.exists():
             print(f"generating {folder}", file=sys.stderr)
             shutil.rmtree(folder, ignore_errors=True)
-            subprocess.run(["nice", self.build / "tokiofs-demo", "--end", "2024-03-06",
-                            "--timezone", "UTC", *SITES[name].split(), folder],
-                           stdout=sys.stderr, check=True)
+            if write:
+                write(folder)
+            else:
+                subprocess.run(["nice", self.build / "tokiofs-demo", "--end", "2024-03-06",
+                                "--timezone", "UTC", *SITES[name].split(), folder],
+                               stdout=sys.stderr, check=True)
             done.touch()
         return folder
 
-    def mount(self, folder, cache=None, keep_indexes=False):
+    def mount(self, folder, cache=None, keep="nothing"):
         return mounted(self.build / "tokiofs", folder / "tokiofs.conf",
-                       cache or self.scratch / "cache", keep_indexes)
+                       cache or self.scratch / "cache", keep)
 
-    def cold(self, folder, path, keep_indexes=False):
+    def cold(self, folder, path, keep="nothing"):
         """A task for medians(): one read of `path` through a new mount."""
         def task():
-            with self.mount(folder, keep_indexes=keep_indexes) as mount:
+            with self.mount(folder, keep=keep) as mount:
                 return mount.read(path)
         return task
 

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from collections import Counter
 
-from bench import DAY, ROOT, Result, Target
+from bench import DAY, ROOT, Result
 from measure import agree, medians, run_function, run_program
 
 PARSER = shutil.which("darshan-parser")
@@ -38,7 +38,7 @@ def list_in_file(bench, paths):
     return file
 
 
-def against_parser(bench, work, peer, command, target, cold, indexed=None, runs=None):
+def against_parser(bench, work, peer, command, cold, indexed=None, runs=None):
     """Measures `cold`, then `indexed` if there is one, and the peer if it is to be had."""
     tasks = [cold, *([indexed] if indexed else [])]
     if PARSER:
@@ -47,9 +47,9 @@ def against_parser(bench, work, peer, command, target, cold, indexed=None, runs=
     else:
         costs, peer_cost = medians(runs or bench.runs, *tasks), None
         peer = "nothing: darshan-parser is not on PATH"
-    yield Result(work, costs[0], peer, peer_cost, target)
+    yield Result(work, costs[0], peer, peer_cost)
     if indexed:
-        yield Result("The same, indexed", costs[1], peer, peer_cost, target, is_aside=True)
+        yield Result("The same, indexed", costs[1], peer, peer_cost)
 
 
 def check_perf(documents, report):
@@ -73,8 +73,8 @@ def perf(bench):
     paths = [f"jobs/{job_of(log)}/darshan/perf.json" for log in logs]
     loop = parser_loop("--perf", list_in_file(bench, logs))
 
-    def cat(keep_indexes):
-        with bench.mount(site, keep_indexes=keep_indexes) as mount:
+    def cat(keep):
+        with bench.mount(site, keep=keep) as mount:
             return mount.charge(run_program, "cat", *paths, cwd=mount.path)
 
     with bench.mount(site) as mount:
@@ -82,8 +82,8 @@ def perf(bench):
     if PARSER:
         check_perf(documents, subprocess.check_output(loop, text=True))
     yield from against_parser(bench, f"`perf.json` of {len(logs):,} jobs by one `cat`, cold",
-                              "a `darshan-parser --perf` loop", loop, Target(faster=5),
-                              lambda: cat(False), lambda: cat(True))
+                              "a `darshan-parser --perf` loop", loop,
+                              lambda: cat("nothing"), lambda: cat("indexes"))
 
 
 def check_counters(table, report):
@@ -101,9 +101,9 @@ def check_counters(table, report):
 
 def counters(bench):
     """counters.csv of a real log, against darshan-parser"""
-    work, target = "`counters.csv` of the E3SM log, cold", Target(faster=4)
+    work = "`counters.csv` of the E3SM log, cold"
     if not E3SM_LOG.exists():
-        yield Result(work, None, "nothing: the log is not in ../shared", None, target)
+        yield Result(work, None, "nothing: the log is not in ../shared", None)
         return
     (bench.scratch / "tokiofs.conf").write_text(
         json.dumps({"darshan_log_dirs": {"e3sm": str(E3SM_LOG.parent)}}))
@@ -113,7 +113,7 @@ def counters(bench):
     if PARSER:
         report = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
         check_counters(bench.fetch(bench.scratch, path), report)
-    yield from against_parser(bench, work, "`darshan-parser --base`", command, target,
+    yield from against_parser(bench, work, "`darshan-parser --base`", command,
                               bench.cold(bench.scratch, path))
 
 
@@ -135,9 +135,23 @@ def scoreboard(bench):
     if PARSER:
         check_scoreboard(users, subprocess.check_output(loop, text=True))
     yield from against_parser(bench, f"Scoreboard of a day of {len(logs):,} logs, cold",
-                              "a `darshan-parser --total` loop", loop, Target(faster=30),
-                              bench.cold(site, path), bench.cold(site, path, keep_indexes=True),
+                              "a `darshan-parser --total` loop", loop,
+                              bench.cold(site, path), bench.cold(site, path, keep="indexes"),
                               runs=min(bench.runs, 3))
+
+
+def findings(bench):
+    """findings.csv of a day of 10,000 logs, against its scoreboard"""
+    site, path = bench.site("logs"), f"days/{DAY}/findings.csv"
+    with bench.mount(site) as mount, open(mount.path / path, newline="") as file:
+        dearest = next(csv.DictReader(file))
+        diagnosis = json.loads((mount.path / f"jobs/{dearest['jobid']}/diagnosis.json").read_text())
+    costs = {finding["code"]: finding["cost_s"] for finding in diagnosis["findings"]}
+    agree(round(float(dearest["cost_s"])), round(costs[dearest["code"]]), "the dearest finding")
+    cost, board_cost = medians(bench.runs, bench.cold(site, path),
+                               bench.cold(site, f"days/{DAY}/scoreboard.txt"))
+    yield Result(f"`findings.csv` of a day of {len(logs_of(site)):,} logs, cold", cost,
+                 "its scoreboard", board_cost)
 
 
 def lookup(bench):
@@ -149,7 +163,7 @@ def lookup(bench):
     def task(name, ids, expected):
         def measure():
             """The index stays with the data. An absent id brings all of it up to date."""
-            with bench.mount(bench.site(name), bench.data / f"{name}.cache", True) as mount:
+            with bench.mount(bench.site(name), bench.data / f"{name}.cache", "indexes") as mount:
                 look_up(mount, [1], False)
                 return mount.charge(run_function, look_up, mount, ids, expected)
         measure()
@@ -163,4 +177,4 @@ def lookup(bench):
         many_cost, few_cost = medians(bench.runs, task("many-logs", many_ids, kind == "present"),
                                       task("few-logs", few_ids, kind == "present"))
         yield Result(f"{LOOKUPS} {kind} job ids among {len(many):,} indexed logs", many_cost,
-                     f"the same among {len(few):,}", few_cost, Target(at_most=2))
+                     f"the same among {len(few):,}", few_cost)

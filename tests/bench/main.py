@@ -1,5 +1,5 @@
 """Measures tokiofs through a real mount and each peer beside it, checks that their answers agree,
-and prints a Markdown table. A missed target is only reported; a disagreement is an error."""
+and prints a Markdown table. A disagreement is an error."""
 import argparse
 import os
 import platform
@@ -10,58 +10,48 @@ import tempfile
 from pathlib import Path
 
 import darshan_rows
+import flagship_rows
 import series_rows
 from bench import ROOT, Bench
 from measure import Disagreement
 
 ROWS = {row.__name__: row for row in (
     series_rows.day, series_rows.warm, series_rows.minutes, series_rows.summary, darshan_rows.perf,
-    darshan_rows.counters, darshan_rows.scoreboard, series_rows.lmt, darshan_rows.lookup,
-    series_rows.month)}
+    darshan_rows.counters, darshan_rows.scoreboard, darshan_rows.findings, series_rows.lmt,
+    darshan_rows.lookup, series_rows.month, *flagship_rows.ROWS)}
 
-HEADER = ("Work", "Against", "Target", "Result", "Met", "tokiofs: wall, CPU, memory",
-          "The other: wall, CPU, memory")
+HEADER = ("Work", "tokiofs", "Compared with", "Its cost", "Wall time")
 
 
 def seconds(value):
     return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.{1 if value < 0.1 else 0}f} ms"
 
 
+def megabytes(value):
+    return f"{value / 1000:.2f} GB" if value >= 1000 else f"{value:.{1 if value < 10 else 0}f} MB"
+
+
 def describe_cost(cost):
     if not cost:
         return ""
-    memory = [f"{cost.peak_mb:.0f} MB"] if cost.peak_mb else []
-    return ", ".join([seconds(cost.wall_s), seconds(cost.cpu_s), *memory])
+    parts = [seconds(cost.wall_s), seconds(cost.cpu_s)]
+    if cost.peak_mb:
+        parts.append(megabytes(cost.peak_mb))
+    if cost.calls is not None:
+        parts += [f"{megabytes(cost.read_mb)} read", f"{cost.calls:,} calls"]
+    return ", ".join(parts)
 
 
-def describe_target(target):
-    return "; ".join(text.format(bound) for bound, text in (
-        (target.faster, "{}x as fast"), (target.at_most, "at most {}x the time"),
-        (target.peak_mb, "under {} MB"), (target.memory_at_most, "{}x the memory")) if bound)
-
-
-def judge(result):
-    """The ratios in words, and whether they meet the target. Wall time decides."""
-    ours, theirs, target = result.ours, result.theirs, result.target
+def describe_ratio(ours, theirs):
     wall, cpu = ours.wall_s / theirs.wall_s, ours.cpu_s / theirs.cpu_s
-    if target.faster:
-        text, is_met = f"**{1 / wall:.1f}x** ({1 / cpu:.1f}x by CPU)", 1 / wall >= target.faster
-    else:
-        text, is_met = f"**{wall:.2f}x** ({cpu:.2f}x by CPU)", wall <= target.at_most
-    if target.peak_mb:
-        text += f"; {ours.peak_mb:.0f} MB"
-        is_met &= ours.peak_mb < target.peak_mb
-    if target.memory_at_most:
-        text += f"; {ours.peak_mb / theirs.peak_mb:.2f}x"
-        is_met &= ours.peak_mb / theirs.peak_mb <= target.memory_at_most
-    return text, "yes" if is_met else "no"
+    if wall < 1:
+        return f"**{1 / wall:.1f}x** as fast ({1 / cpu:.1f}x by CPU)"
+    return f"**{wall:.2f}x** as long ({cpu:.2f}x by CPU)"
 
 
 def cells_of(result):
-    ratios, verdict = judge(result) if result.theirs else ("", "")
-    target, verdict = ("", "") if result.is_aside else (describe_target(result.target), verdict)
-    return (result.work, result.against, target, ratios, verdict, describe_cost(result.ours),
-            describe_cost(result.theirs))
+    return (result.work, describe_cost(result.ours), result.against, describe_cost(result.theirs),
+            describe_ratio(result.ours, result.theirs) if result.theirs else "")
 
 
 def print_row(cells):

@@ -9,7 +9,8 @@ import time
 from collections import namedtuple
 from pathlib import Path
 
-Cost = namedtuple("Cost", "wall_s cpu_s peak_mb")
+# The last two are the bytes that the mount read from anywhere, and its calls on source files.
+Cost = namedtuple("Cost", "wall_s cpu_s peak_mb read_mb calls", defaults=(0, None))
 
 
 class Disagreement(Exception):
@@ -24,7 +25,7 @@ def agree(ours, theirs, what):
 def medians(runs, *tasks):
     """The median Cost of each task. They take turns, so that a busy spell slows them alike."""
     rounds = [[task() for task in tasks] for _ in range(runs)]
-    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+    return [Cost(*map(statistics.median, list(zip(*costs))[:-1])) for costs in zip(*rounds)]
 
 
 def run_program(*command, **options):
@@ -63,6 +64,11 @@ def peak_kib(pid):
         return sum(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
 
+def read_mb_of(pid):
+    """Of the process and of the children that it has waited for."""
+    return int(Path(f"/proc/{pid}/io").read_text().split()[1]) / 1e6
+
+
 def cpu_s_of(pid):
     """Of all its threads, past and present: this is the clock of clock_getcpuclockid()."""
     return time.clock_gettime(~pid << 3 | 2)
@@ -88,21 +94,42 @@ class Mount:
     def cpu_s(self):
         return sum(map(cpu_s_of, self.processes()))
 
+    def read_mb(self):
+        return sum(map(read_mb_of, self.processes()))
+
     def charge(self, measure, *arguments, **options):
         """The reader's Cost, with the daemon's and its workers' added."""
-        before = self.cpu_s()
+        cpu_before_s, read_before_mb = self.cpu_s(), self.read_mb()
         reader = measure(*arguments, **options)
         peak_mb = sum(map(peak_kib, self.processes())) * 1024 / 1e6
-        return Cost(reader.wall_s, reader.cpu_s + self.cpu_s() - before, reader.peak_mb + peak_mb)
+        return Cost(reader.wall_s, reader.cpu_s + self.cpu_s() - cpu_before_s,
+                    reader.peak_mb + peak_mb, self.read_mb() - read_before_mb)
+
+    def count_calls(self, folder, action):
+        """How many stats, opens, listings and reads of files in `folder` action(self) causes."""
+        with tempfile.NamedTemporaryFile("r") as trace:
+            pids = self.processes()
+            command = ["strace", "-qq", "-f", "-y", "-s", "0", "-o", trace.name, "-e",
+                       "trace=%file,%fstat,getdents64,read,pread64", "-p", " ".join(map(str, pids))]
+            with subprocess.Popen(command) as tracer:
+                while tracer.poll() is None and any(
+                        "TracerPid:\t0" in Path(f"/proc/{pid}/status").read_text() for pid in pids):
+                    time.sleep(0.01)
+                if tracer.poll() is not None:
+                    raise subprocess.CalledProcessError(tracer.returncode, "strace")
+                action(self)
+                tracer.terminate()
+            return sum(f"{folder}/" in line for line in trace)
 
     def read(self, path):
         return self.charge(run_function, read_through, self.path / path)
 
 
 @contextlib.contextmanager
-def mounted(tokiofs, config, cache, keep_indexes=False):
-    """A running mount with one idle worker. It has no kept file, and no index unless asked."""
-    shutil.rmtree(cache / "files" if keep_indexes else cache, ignore_errors=True)
+def mounted(tokiofs, config, cache, keep):
+    """A running mount with one idle worker. Of its cache it keeps "nothing", "indexes" or "all"."""
+    if keep != "all":
+        shutil.rmtree(cache / "files" if keep == "indexes" else cache, ignore_errors=True)
     with tempfile.TemporaryDirectory() as folder:
         daemon = subprocess.Popen([tokiofs, "mount", "-f", "-c", config, folder],
                                   env={**os.environ, "TOKIOFS_CACHE_DIR": str(cache)})

@@ -11,7 +11,7 @@ import numpy
 import pandas
 
 import pandas_peer
-from bench import DAY, ROOT, Result, Target
+from bench import DAY, ROOT, Result
 from measure import Cost, agree, medians, read_through, run_function, run_program, with_cpu_of
 
 DATASET = "datatargets/readbytes"
@@ -51,7 +51,7 @@ def day(bench):
     agree(ours.shape, (STEPS, OSTS), "the size")
     agree_on_table(ours, read_csv(theirs))
     yield Result("One dataset of a day, 248 OSTs x 17,280 rows, to CSV, cold", cost,
-                 "h5py plus pandas", peer_cost, Target(faster=20, peak_mb=64))
+                 "h5py plus pandas", peer_cost)
 
 
 def warm(bench):
@@ -65,9 +65,8 @@ def warm(bench):
         cost, local_cost, paged_cost = medians(
             10 * bench.runs, lambda: mount.read(table_of(DAY)),
             lambda: run_function(read_through, local), lambda: run_function(read_through, paged))
-    target = Target(at_most=1.2)
-    yield Result("The same file, warm", cost, "a local file", local_cost, target)
-    yield Result("The same", cost, "a local file written 4 KiB at a time", paged_cost, target, True)
+    yield Result("The same file, warm", cost, "a local file", local_cost)
+    yield Result("The same", cost, "a local file written 4 KiB at a time", paged_cost)
 
 
 def minutes(bench):
@@ -77,8 +76,7 @@ def minutes(bench):
     agree_on_table(read_csv(bench.fetch(site, path)), whole[f"{DAY} 12:00":f"{DAY} 12:04"])
     cost, day_cost = medians(3 * bench.runs, bench.cold(site, path),
                              bench.cold(site, table_of(DAY)))
-    yield Result("Five minutes of that day, cold", cost, "our whole day", day_cost,
-                 Target(faster=15))
+    yield Result("Five minutes of that day, cold", cost, "our whole day", day_cost)
 
 
 def short_job(site):
@@ -100,14 +98,13 @@ def summary(bench):
         agree(ours["fs_tot_bytes_read"], read_bytes, "the bytes that the servers read")
 
     cost, indexed_cost, state_cost, day_cost = medians(
-        3 * bench.runs, bench.cold(site, path), bench.cold(site, path, keep_indexes=True),
+        3 * bench.runs, bench.cold(site, path), bench.cold(site, path, keep="indexes"),
         bench.cold(bench.site("day-with-state"), path), bench.cold(site, table_of(DAY)))
-    target = Target(faster=5)
     yield Result("`summary.json` of a short job on that day, cold", cost, "our whole day",
-                 day_cost, target)
-    yield Result("The same, indexed", indexed_cost, "our whole day", day_cost, target, True)
+                 day_cost)
+    yield Result("The same, indexed", indexed_cost, "our whole day", day_cost)
     yield Result("The same, cold, with the day's `lfs df` and `lctl dl` logs too", state_cost,
-                 "our whole day", day_cost, target, True)
+                 "our whole day", day_cost)
 
 
 def last_days(count):
@@ -124,8 +121,7 @@ def month(bench):
         agree(list(days), [], "the rest")
     long_cost, short_cost = medians(bench.runs, *(bench.cold(site, table_of(last_days(count)))
                                                   for count in (30, 3)))
-    yield Result("30 days of that dataset, cold", long_cost, "our 3 days", short_cost,
-                 Target(at_most=11, memory_at_most=1.2))
+    yield Result("30 days of that dataset, cold", long_cost, "our 3 days", short_cost)
 
 
 @contextlib.contextmanager
@@ -168,7 +164,6 @@ def lmt(bench):
                  lambda: run_program(*by_scan, env=environment))
         cost, index_cost, scan_cost = medians(min(bench.runs, 3),
                                               *(with_cpu_of(pid, task) for task in tasks))
-    target = Target(at_most=1.5)
     yield Result(f"A day of LMT from MariaDB, {rows / 1e6:.1f} million rows, cold", cost,
-                 "`mariadb --quick`, by the same index", index_cost, target)
-    yield Result("The same", cost, "`mariadb --quick`, scanning the table", scan_cost, target, True)
+                 "`mariadb --quick`, by the same index", index_cost)
+    yield Result("The same", cost, "`mariadb --quick`, scanning the table", scan_cost)
