@@ -72,3 +72,12 @@ gives() {
         same_bytes <(show "${paths[@]}" | cut -d , -f 1-3,5,6,8,10) twin
     done
 }
+
+@test "a real log whose id is its pid is not hidden by the scheduler's job of that number" {
+    jq -n --arg data "$SHARED/data" '{timezone: "UTC", darshan_log_dirs: "\($data)/darshan/ior_pnetcdf_hdf5",
+        sacct_files: "\($data)/mismatches/sacct-same-id-as-pid.txt"}' >conf
+    same "$(show days/2022-11-09/jobs.csv | cut -d , -f 1,4,11 | xargs)" \
+        'jobid,state,has_darshan 438090,COMPLETED,false 438090,,true 438100,,true'
+    show jobs/438090/summary.json
+    prints_nothing cat complaints
+}
