@@ -5,11 +5,6 @@
 
 #include <math.h>
 
-struct darshan_layered_file {
-    int64_t read_bytes[DARSHAN_LAYER_COUNT], write_bytes[DARSHAN_LAYER_COUNT];
-    bool has[DARSHAN_LAYER_COUNT];
-};
-
 /* Where a library's module keeps each figure. Field 0 is the record's own id, so for the others it
  * means that there is none. PnetCDF counts its bytes both for the file and for each variable. */
 static const struct library_fields {
@@ -49,6 +44,8 @@ static int add_to_layers(struct darshan_io_sum *sum, struct darshan_layered_file
     if (isnan(io.time_s) && io.rank != DARSHAN_SHARED)
         io.time_s = fmax(io.read_time_s, 0) + fmax(io.write_time_s, 0) + fmax(io.meta_time_s, 0);
     io.time_s = fmax(io.time_s, 0);
+    if (file)
+        file->slowest_s[own] = fmax(file->slowest_s[own], io.time_s);
 
     const size_t layers = sum->files.count ? DARSHAN_LAYER_COUNT : 1;
     for (size_t layer = own; layer < layers; layer++) {
@@ -141,6 +138,14 @@ int darshan_io_sum_start(struct darshan_io_sum *sum, struct error *err)
     return darshan_each(sum->log, DARSHAN_DFS, add_system_record, sum, err);
 }
 
+int darshan_io_sum_load(struct darshan_io_sum *sum, struct error *err)
+{
+    if (darshan_io_sum_start(sum, err) < 0 ||
+        darshan_each(sum->log, DARSHAN_POSIX, add_system_record, sum, err) < 0)
+        return -1;
+    return darshan_each(sum->log, DARSHAN_STDIO, add_system_record, sum, err);
+}
+
 /* Those of the highest layer that counted any. One whose count is impossible gives way. */
 static int64_t top_bytes(const int64_t bytes[DARSHAN_LAYER_COUNT])
 {
@@ -153,12 +158,38 @@ static int64_t top_bytes(const int64_t bytes[DARSHAN_LAYER_COUNT])
     return is_missing ? MISSING : 0;
 }
 
+struct darshan_io_time darshan_io_of_file(const struct darshan_layered_file *file)
+{
+    double time_s = 0;
+    for (size_t layer = 0; layer < DARSHAN_LAYER_COUNT; layer++)
+        time_s = fmax(time_s, file->slowest_s[layer]);
+    return (struct darshan_io_time){ top_bytes(file->read_bytes), top_bytes(file->write_bytes),
+                                     time_s, time_s };
+}
+
+const struct darshan_layered_file *darshan_io_sum_file(const struct darshan_io_sum *sum,
+                                                       uint64_t id)
+{
+    const size_t index = id_map_find(&sum->by_id, id);
+    return index == MAP_ABSENT ? NULL : &sum->files.items[index];
+}
+
+bool darshan_has_lost_posix(const struct darshan_log *log, const struct darshan_layered_file *file)
+{
+    return file && (log->partial & DARSHAN_BIT(DARSHAN_POSIX)) &&
+           darshan_add(file->read_bytes[DARSHAN_LAYER_MPIIO],
+                       file->write_bytes[DARSHAN_LAYER_MPIIO]) >
+               darshan_add(file->read_bytes[DARSHAN_LAYER_SYSTEM],
+                           file->write_bytes[DARSHAN_LAYER_SYSTEM]);
+}
+
 struct darshan_io_time darshan_io_sum_finish(const struct darshan_io_sum *sum)
 {
     struct darshan_io_time io = { sum->read_bytes, sum->write_bytes };
     vec_each(const struct darshan_layered_file, file, &sum->files) {
-        io.read_bytes = darshan_add(io.read_bytes, top_bytes(file->read_bytes));
-        io.write_bytes = darshan_add(io.write_bytes, top_bytes(file->write_bytes));
+        const struct darshan_io_time own = darshan_io_of_file(file);
+        io.read_bytes = darshan_add(io.read_bytes, own.read_bytes);
+        io.write_bytes = darshan_add(io.write_bytes, own.write_bytes);
     }
     for (size_t layer = 0; layer < DARSHAN_LAYER_COUNT; layer++)
         io.least_time_s = fmax(io.least_time_s, darshan_perf_finish(&sum->layers[layer]).time_s);
@@ -176,9 +207,7 @@ int darshan_io_time_load(const struct darshan_log *log, struct darshan_io_time *
     AUTO_ARENA struct arena arena = { 0 };
     struct darshan_names names;
     struct darshan_io_sum sum = { &arena, log, &names };
-    if (darshan_names_load(log, &arena, &names, err) < 0 || darshan_io_sum_start(&sum, err) < 0 ||
-        darshan_each(log, DARSHAN_POSIX, add_system_record, &sum, err) < 0 ||
-        darshan_each(log, DARSHAN_STDIO, add_system_record, &sum, err) < 0)
+    if (darshan_names_load(log, &arena, &names, err) < 0 || darshan_io_sum_load(&sum, err) < 0)
         return -1;
     *io = darshan_io_sum_finish(&sum);
     return 0;

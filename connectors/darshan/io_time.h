@@ -46,3 +46,24 @@ int darshan_io_sum_start(struct darshan_io_sum *sum, struct error *err);
 int darshan_io_sum_add(struct darshan_io_sum *sum, const struct darshan_record *record,
                        const struct darshan_io *io, struct error *err);
 struct darshan_io_time darshan_io_sum_finish(const struct darshan_io_sum *sum);
+
+/* Starts the sum, and adds all the records. */
+int darshan_io_sum_load(struct darshan_io_sum *sum, struct error *err);
+
+/* A file that has a layer above the system's. */
+struct darshan_layered_file {
+    int64_t read_bytes[DARSHAN_LAYER_COUNT],
+        write_bytes[DARSHAN_LAYER_COUNT]; /* of its own records */
+    double slowest_s[DARSHAN_LAYER_COUNT];
+    bool has[DARSHAN_LAYER_COUNT];
+};
+
+/* NULL for any other file. */
+const struct darshan_layered_file *darshan_io_sum_file(const struct darshan_io_sum *sum,
+                                                       uint64_t id);
+
+/* The figures of that file alone. */
+struct darshan_io_time darshan_io_of_file(const struct darshan_layered_file *file);
+
+/* Whether POSIX ran out of space for records and has less of the file's data than MPI-IO. */
+bool darshan_has_lost_posix(const struct darshan_log *log, const struct darshan_layered_file *file);

@@ -7,6 +7,14 @@
 
 #include "common/calendar.h"
 
+#include <math.h>
+
+/* Estimates are rounded, since their last digits mean nothing. */
+static inline double estimate_rounded(double value)
+{
+    return fabs(value) >= 1 ? round(value * 100) / 100 : round(value * 1e6) / 1e6;
+}
+
 /* One number or name behind a finding, for programs. The key ends with the unit. */
 struct finding_figure {
     const char *key;

@@ -5,6 +5,7 @@
  * folder configured there are simply no logs. docs/sources/darshan-index.md has the rules. */
 #pragma once
 
+#include "connectors/darshan/io_time.h"
 #include "resolvers/request/request.h"
 
 extern const struct source darshan_source;
@@ -64,6 +65,7 @@ struct catalog_summary {
     int64_t posix_bytes;
     double posix_time_s; /* agg_time_by_slowest */
     double stdio_time_s;
+    struct darshan_io_time io; /* at the highest layer; unknown in an index file that lacks it */
     VEC(struct catalog_usage) usage;
 };
 

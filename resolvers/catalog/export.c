@@ -22,7 +22,7 @@ static const char schema[] =
     "CREATE TABLE log_details (log_id INTEGER PRIMARY KEY, name CHAR, system CHAR, path CHAR,"
     " size_bytes INTEGER, digest CHAR, modules CHAR, partial CHAR, filed_time INTEGER,"
     " problem CHAR, is_refused INTEGER, posix_bytes INTEGER, posix_time_s REAL,"
-    " stdio_time_s REAL);";
+    " stdio_time_s REAL, io_read_bytes INTEGER, io_write_bytes INTEGER, io_time_s REAL);";
 
 enum statement {
     ADD_MOUNT,
@@ -84,7 +84,8 @@ static int export_open(struct export *export, const char *file, struct error *er
         [ADD_MOUNT] = "INSERT INTO mounts VALUES (?, ?, ?)",
         [ADD_HEADER] = "INSERT INTO headers" HEADER_VALUES,
         [ADD_UNREADABLE] = "INSERT INTO unreadable_logs" HEADER_VALUES,
-        [ADD_DETAILS] = "INSERT INTO log_details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [ADD_DETAILS] = "INSERT INTO log_details VALUES"
+                        " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [ADD_SUMMARY] = summaries_insert(export->arena),
     };
     if (sqlite3_open_v2(file, &export->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
@@ -168,7 +169,9 @@ static int add_details(struct export *export, struct arena *scratch, const struc
                param_text(catalog_module_keys(scratch, log->partial)), param_int(log->filed_s),
                param_text(error_unmark(arena_strdup(scratch, log->problem))),
                param_int(log->is_refused), param_int(summary.posix_bytes),
-               param_real(summary.posix_time_s), param_real(summary.stdio_time_s)),
+               param_real(summary.posix_time_s), param_real(summary.stdio_time_s),
+               param_int(summary.io.read_bytes), param_int(summary.io.write_bytes),
+               param_real(summary.io.time_s)),
         err);
 }
 

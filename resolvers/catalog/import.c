@@ -37,6 +37,9 @@ enum column {
     POSIX_BYTES,
     POSIX_TIME_S,
     STDIO_TIME_S,
+    IO_READ_BYTES,
+    IO_WRITE_BYTES,
+    IO_TIME_S,
     MOUNTPT,
     FSNAME,
     FIRST_COUNT,
@@ -68,6 +71,9 @@ static const char *const column_names[FIRST_COUNT] = {
     [POSIX_BYTES] = "log_details.posix_bytes",
     [POSIX_TIME_S] = "log_details.posix_time_s",
     [STDIO_TIME_S] = "log_details.stdio_time_s",
+    [IO_READ_BYTES] = "log_details.io_read_bytes",
+    [IO_WRITE_BYTES] = "log_details.io_write_bytes",
+    [IO_TIME_S] = "log_details.io_time_s",
     [MOUNTPT] = "mounts.mountpt",
     [FSNAME] = "mounts.fsname",
 };
@@ -176,6 +182,8 @@ static int read_numbers(struct import *import, struct entry *entry, struct error
         { SIZE_BYTES, &log->size_bytes },
         { FILED_TIME, &log->filed_s },
         { POSIX_BYTES, &entry->summary.posix_bytes },
+        { IO_READ_BYTES, &entry->summary.io.read_bytes },
+        { IO_WRITE_BYTES, &entry->summary.io.write_bytes },
     };
     for (size_t i = 0; i < COUNT_OF(integers); i++)
         if (sql_integer(import->db, integers[i].column, integers[i].value, err) < 0)
@@ -184,8 +192,10 @@ static int read_numbers(struct import *import, struct entry *entry, struct error
     double walltime_s;
     if (sql_real(import->db, WALLTIME, &walltime_s, err) < 0 ||
         sql_real(import->db, POSIX_TIME_S, &entry->summary.posix_time_s, err) < 0 ||
-        sql_real(import->db, STDIO_TIME_S, &entry->summary.stdio_time_s, err) < 0)
+        sql_real(import->db, STDIO_TIME_S, &entry->summary.stdio_time_s, err) < 0 ||
+        sql_real(import->db, IO_TIME_S, &entry->summary.io.time_s, err) < 0)
         return -1;
+    entry->summary.io.least_time_s = entry->summary.io.time_s;
     log->walltime_s = fabs(walltime_s) < (double)CATALOG_LAST_S ? (int64_t)walltime_s : MISSING;
     if (!slice_to_i64(sql_text(import->db, JOBID), &log->jobid))
         log->jobid = MISSING;

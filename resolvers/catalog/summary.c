@@ -66,7 +66,8 @@ bool catalog_is_partial(const struct catalog_log *log)
 
 struct catalog_summary summary_blank(void)
 {
-    return (struct catalog_summary){ MISSING, MISSING, MISSING, NAN, NAN };
+    return (struct catalog_summary){ MISSING, MISSING, MISSING,
+                                     NAN,     NAN,     { MISSING, MISSING, NAN, NAN } };
 }
 
 struct catalog_usage usage_blank(const char *mount)
@@ -119,6 +120,7 @@ struct module_totals {
     const struct darshan_log *log;
     const struct darshan_names *names;
     struct catalog_usage *by_mount; /* the log's mounts, and then one for no mount */
+    struct darshan_io_sum *io;      /* of all modules */
     struct id_map files;            /* from a record's id to its place in `by_mount` */
     struct darshan_perf_sum perf;
 };
@@ -184,6 +186,8 @@ static int add_record(void *context, const struct darshan_record *record, struct
         if (at_s > 0 && !(i < CATALOG_OPEN_END ? *kept_s <= at_s : *kept_s >= at_s))
             *kept_s = at_s;
     }
+    if (darshan_io_sum_add(sums->io, record, &io, err) < 0)
+        return -1;
     return darshan_perf_add(sums->arena, &sums->perf, &io, err);
 }
 
@@ -211,18 +215,22 @@ int summary_of_log(struct arena *arena, const struct darshan_log *log,
                    struct catalog_summary *summary, struct error *err)
 {
     *summary = summary_blank();
-    if (!(log->modules & SUMMED_MODULES))
+    if (!(log->modules & DARSHAN_IO_MODULES))
         return 0;
 
     struct darshan_names names = { 0 };
     struct darshan_perf posix, stdio;
+    struct darshan_io_sum io = { arena, log, &names };
     const size_t mounts = log->mounts.count + 1;
     const struct module_totals sums = { arena, log, &names,
-                                        arena_array(arena, struct catalog_usage, mounts) };
-    if (darshan_names_load(log, arena, &names, err) < 0 ||
+                                        arena_array(arena, struct catalog_usage, mounts), &io };
+    if (darshan_names_load(log, arena, &names, err) < 0 || darshan_io_sum_start(&io, err) < 0 ||
         add_module(sums, DARSHAN_POSIX, &posix, err) < 0 ||
         add_module(sums, DARSHAN_STDIO, &stdio, err) < 0)
         return -1;
+    summary->io = darshan_io_sum_finish(&io);
+    if (!(log->modules & SUMMED_MODULES))
+        return 0;
 
     for (size_t i = 0; i < mounts; i++)
         if (was_used(&sums.by_mount[i]))
@@ -247,8 +255,9 @@ static const struct {
     const char *name;
     size_t offset;
 } totals[] = {
-    TOTAL(read_bytes),   TOTAL(write_bytes),  TOTAL(posix_bytes),
-    TOTAL(posix_time_s), TOTAL(stdio_time_s),
+    TOTAL(read_bytes),     TOTAL(write_bytes),  TOTAL(posix_bytes),
+    TOTAL(posix_time_s),   TOTAL(stdio_time_s), TOTAL(io.read_bytes),
+    TOTAL(io.write_bytes), TOTAL(io.time_s),    TOTAL(io.least_time_s),
 };
 
 /* Change this whenever a log would get another summary, so that stored ones are not used. */

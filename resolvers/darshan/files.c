@@ -1,6 +1,12 @@
 #include "resolvers/darshan/files.h"
 
+#include "connectors/darshan/file_kind.h"
+#include "connectors/darshan/io_time.h"
+
 #include <math.h>
+
+#define LAYERED_MODULES \
+    (DARSHAN_BIT(DARSHAN_MPIIO) | DARSHAN_BIT(DARSHAN_H5F) | DARSHAN_BIT(DARSHAN_H5D))
 
 /* What one log has shown of a file or a file system so far. */
 struct last_seen {
@@ -12,7 +18,10 @@ struct filesystem_entry {
     struct darshan_filesystem filesystem;
     size_t index;
     struct last_seen last_seen;
-    struct darshan_perf_sum perf; /* in the log's arena */
+
+    /* Of the current log, and in its arena. */
+    struct darshan_perf_sum perf, perf_without_pipes;
+    double above_s; /* what its files spent above the system's layer */
 };
 
 struct file_entry {
@@ -27,7 +36,10 @@ struct file_entry {
     double module_time_s;
 };
 
-struct intervals VEC_OF(struct run_interval);
+/* How long each log spent on a file or a file system. */
+struct intervals {
+    VEC(struct run_interval) system, top; /* in step with each other */
+};
 
 struct loader {
     const struct config *config;
@@ -40,6 +52,7 @@ struct loader {
 
     const struct darshan_part *part;
     struct darshan_names names;
+    struct darshan_io_sum io;
     struct filesystem_entry **by_mount; /* the last is for names on no mount */
 };
 
@@ -105,9 +118,11 @@ static bool is_new_in_log(struct loader *loader, struct last_seen *last_seen,
 {
     if (last_seen->log == loader->part->entry)
         return false;
-    *last_seen = (struct last_seen){ loader->part->entry, intervals->count };
+    *last_seen = (struct last_seen){ loader->part->entry, intervals->system.count };
     const struct run_interval ran = loader->part->interval;
-    *vec_push(loader->arena, intervals) = (struct run_interval){ ran.start_s, ran.end_s, 0, owner };
+    const struct run_interval interval = { ran.start_s, ran.end_s, 0, owner };
+    *vec_push(loader->arena, &intervals->system) = interval;
+    *vec_push(loader->arena, &intervals->top) = interval;
     return true;
 }
 
@@ -137,7 +152,7 @@ static void add_rank(struct loader *loader, struct file_entry *entry,
     }
     entry->modules |= DARSHAN_BIT(record->module);
     if (time_s > entry->module_time_s || isnan(time_s)) {
-        loader->file_intervals.items[entry->last_seen.interval].spent_s +=
+        loader->file_intervals.system.items[entry->last_seen.interval].spent_s +=
             time_s - entry->module_time_s;
         entry->module_time_s = time_s;
     }
@@ -150,6 +165,42 @@ static void add_rank(struct loader *loader, struct file_entry *entry,
     }
 }
 
+static void add_top_bytes(struct file_entry *entry, int64_t read_bytes, int64_t write_bytes)
+{
+    struct darshan_traffic *both[] = { &entry->file.traffic, &entry->fs->filesystem.traffic };
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        both[i]->top_read_bytes = darshan_add(both[i]->top_read_bytes, read_bytes);
+        both[i]->top_write_bytes = darshan_add(both[i]->top_write_bytes, write_bytes);
+    }
+}
+
+/* For a file's first record in a log. */
+static void add_layered(struct loader *loader, struct file_entry *entry,
+                        const struct darshan_layered_file *layered)
+{
+    const struct darshan_io_time top = darshan_io_of_file(layered);
+    const bool uses_mpiio = layered->slowest_s[DARSHAN_LAYER_SYSTEM] == 0 ||
+                            darshan_has_lost_posix(loader->part->log, layered);
+    add_top_bytes(entry, top.read_bytes, top.write_bytes);
+    loader->file_intervals.top.items[entry->last_seen.interval].spent_s = top.time_s;
+    entry->fs->above_s +=
+        top.time_s - layered->slowest_s[uses_mpiio ? DARSHAN_LAYER_MPIIO : DARSHAN_LAYER_SYSTEM];
+}
+
+static int add_to_top(struct loader *loader, struct file_entry *entry, const struct darshan_io *io,
+                      bool is_layered, struct error *err)
+{
+    if (darshan_is_not_file(entry->file.name, io->read_bytes, io->write_bytes))
+        return 0;
+    if (!is_layered)
+        add_top_bytes(entry, io->read_bytes, io->write_bytes);
+    const size_t at = entry->last_seen.interval;
+    const double system_s = loader->file_intervals.system.items[at].spent_s;
+    if (!(loader->file_intervals.top.items[at].spent_s >= system_s))
+        loader->file_intervals.top.items[at].spent_s = system_s;
+    return darshan_perf_add(loader->part->arena, &entry->fs->perf_without_pipes, io, err);
+}
+
 static int add_record(void *context, const struct darshan_record *record, struct error *err)
 {
     struct loader *loader = context;
@@ -158,22 +209,30 @@ static int add_record(void *context, const struct darshan_record *record, struct
         return fail(err, EFBIG, "takes the job past the limit of %d files", DARSHAN_MAX_FILES);
     struct file_entry *entry = loader->files.items[index];
     struct filesystem_entry *fs = entry->fs;
+    const struct darshan_layered_file *layered = darshan_io_sum_file(&loader->io, record->id);
+    if (is_new_in_log(loader, &fs->last_seen, &loader->filesystem_intervals, fs->index)) {
+        fs->perf = fs->perf_without_pipes = (struct darshan_perf_sum){ 0 };
+        fs->above_s = 0;
+    }
     if (is_new_in_log(loader, &entry->last_seen, &loader->file_intervals, index)) {
         entry->modules = 0;
         entry->log_ranks = 0;
+        if (layered)
+            add_layered(loader, entry, layered);
     }
-    if (is_new_in_log(loader, &fs->last_seen, &loader->filesystem_intervals, fs->index))
-        fs->perf = (struct darshan_perf_sum){ 0 };
 
     entry->file.traffic.modules |= DARSHAN_BIT(record->module);
     fs->filesystem.traffic.modules |= DARSHAN_BIT(record->module);
-    if (record->module == DARSHAN_MPIIO && (entry->modules & ~DARSHAN_BIT(DARSHAN_MPIIO)))
+    if (record->module == DARSHAN_MPIIO ? entry->modules & ~DARSHAN_BIT(DARSHAN_MPIIO)
+                                        : darshan_has_lost_posix(loader->part->log, layered))
         return 0;
 
     const struct darshan_io io = darshan_io_of(record);
     add_traffic(&entry->file.traffic, loader->part, record->module, &io);
     add_traffic(&fs->filesystem.traffic, loader->part, record->module, &io);
     add_rank(loader, entry, record, io.time_s);
+    if (add_to_top(loader, entry, &io, layered != NULL, err) < 0)
+        return -1;
     return darshan_perf_add(loader->part->arena, &fs->perf, &io, err);
 }
 
@@ -203,6 +262,7 @@ static int add_layout(void *context, const struct darshan_record *record, UNUSED
         return 0;
     struct darshan_used_file *file = &loader->files.items[index]->file;
     const struct darshan_layout *layout = &record->layout;
+    loader->files.items[index]->fs->filesystem.type = "lustre";
     for (size_t i = 0; i < layout->component_count; i++) {
         if ((int64_t)layout->components[i].ost_count > file->stripe_count) {
             file->stripe_count = (int64_t)layout->components[i].ost_count;
@@ -215,26 +275,40 @@ static int add_layout(void *context, const struct darshan_record *record, UNUSED
     return 0;
 }
 
+/* Files can be in use at the same time, so what they spent above the system is held to the log's
+ * time. */
+static void finish_log(struct loader *loader, size_t first_interval)
+{
+    const struct darshan_log *log = loader->part->log;
+    const double most_s = log->modules & LAYERED_MODULES ? darshan_io_sum_finish(&loader->io).time_s
+                                                         : log->run_time_s;
+    struct intervals *intervals = &loader->filesystem_intervals;
+    for (size_t i = first_interval; i < intervals->system.count; i++) {
+        const struct filesystem_entry *fs =
+            loader->filesystems.items[intervals->top.items[i].owner];
+        const double top_s = darshan_perf_finish(&fs->perf_without_pipes).time_s + fs->above_s;
+        intervals->system.items[i].spent_s = darshan_perf_finish(&fs->perf).time_s;
+        intervals->top.items[i].spent_s = top_s > most_s ? most_s : top_s;
+    }
+}
+
 static int add_log(void *context, const struct darshan_part *part, struct error *err)
 {
     static const enum darshan_module lowest_first[] = { DARSHAN_POSIX, DARSHAN_STDIO, DARSHAN_DFS,
                                                         DARSHAN_MPIIO };
     struct loader *loader = context;
-    const size_t first_interval = loader->filesystem_intervals.count;
+    const size_t first_interval = loader->filesystem_intervals.system.count;
     loader->part = part;
     loader->by_mount =
         arena_array(part->arena, struct filesystem_entry *, part->log->mounts.count + 1);
-    if (darshan_names_load(part->log, part->arena, &loader->names, err) < 0)
+    loader->io = (struct darshan_io_sum){ part->arena, part->log, &loader->names };
+    if (darshan_names_load(part->log, part->arena, &loader->names, err) < 0 ||
+        ((part->log->modules & LAYERED_MODULES) && darshan_io_sum_load(&loader->io, err) < 0))
         return -1;
     for (size_t i = 0; i < COUNT_OF(lowest_first); i++)
         if (darshan_each(part->log, lowest_first[i], add_record, loader, err) < 0)
             return -1;
-
-    for (size_t i = first_interval; i < loader->filesystem_intervals.count; i++) {
-        struct run_interval *interval = &loader->filesystem_intervals.items[i];
-        interval->spent_s =
-            darshan_perf_finish(&loader->filesystems.items[interval->owner]->perf).time_s;
-    }
+    finish_log(loader, first_interval);
     return darshan_each(part->log, DARSHAN_LUSTRE, add_layout, loader, err);
 }
 
@@ -253,14 +327,20 @@ static int by_owner(const void *a, const void *b)
                    ((const struct run_interval *)b)->owner);
 }
 
-/* Combines the intervals of the owner at `*next`, and moves on to the next owner's. */
-static double take_time(struct intervals *intervals, size_t *next)
+static void sort_intervals(struct intervals *intervals)
 {
-    struct run_interval *first = &intervals->items[*next];
-    size_t count = 0;
-    for (; *next < intervals->count && intervals->items[*next].owner == first->owner; ++*next)
-        count++;
-    return overlap_combine(first, count);
+    vec_sort(&intervals->system, by_owner);
+    vec_sort(&intervals->top, by_owner);
+}
+
+/* Combines the intervals of the owner at `*next`, and moves on to the next owner's. */
+static void take_times(struct darshan_traffic *traffic, struct intervals *intervals, size_t *next)
+{
+    const size_t first = *next, owner = intervals->system.items[first].owner;
+    while (*next < intervals->system.count && intervals->system.items[*next].owner == owner)
+        ++*next;
+    traffic->time_s = overlap_combine(&intervals->system.items[first], *next - first);
+    traffic->top_time_s = overlap_combine(&intervals->top.items[first], *next - first);
 }
 
 static int heaviest_first(const struct darshan_traffic *a, const struct darshan_traffic *b)
@@ -287,12 +367,11 @@ static int compare_filesystems(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void finish_traffic(struct darshan_traffic *traffic, double time_s, uint32_t partial)
+static void finish_traffic(struct darshan_traffic *traffic, uint32_t partial)
 {
     const uint32_t of_these_figures =
         DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) | DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
         DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED) | DARSHAN_BAD_COUNTS | DARSHAN_BAD_TIMES;
-    traffic->time_s = time_s;
     traffic->caveats = (traffic->caveats & of_these_figures) | partial;
 }
 
@@ -304,19 +383,20 @@ int darshan_job_files(const struct darshan_job *job, struct darshan_files *files
     *files = (struct darshan_files){ 0 };
     const uint32_t partial = partial_caveat(job);
     if (job->log_count > 1) {
-        vec_sort(&loader.file_intervals, by_owner);
-        vec_sort(&loader.filesystem_intervals, by_owner);
+        sort_intervals(&loader.file_intervals);
+        sort_intervals(&loader.filesystem_intervals);
     }
 
     for (size_t i = 0, next = 0; i < loader.files.count; i++) {
         struct darshan_used_file *file = &loader.files.items[i]->file;
-        finish_traffic(&file->traffic, take_time(&loader.file_intervals, &next), partial);
+        take_times(&file->traffic, &loader.file_intervals, &next);
+        finish_traffic(&file->traffic, partial);
         *vec_push(loader.arena, &files->files) = file;
     }
     for (size_t i = 0, next = 0; i < loader.filesystems.count; i++) {
         struct darshan_filesystem *filesystem = &loader.filesystems.items[i]->filesystem;
-        finish_traffic(&filesystem->traffic, take_time(&loader.filesystem_intervals, &next),
-                       partial);
+        take_times(&filesystem->traffic, &loader.filesystem_intervals, &next);
+        finish_traffic(&filesystem->traffic, partial);
         *vec_push(loader.arena, &files->filesystems) = filesystem;
     }
     vec_sort(&files->files, compare_files);

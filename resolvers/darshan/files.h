@@ -2,7 +2,8 @@
  *
  * A file's figures are those of its POSIX, STDIO and DFS records, which never count the same byte.
  * MPI-IO lies on top of those, so its figures stand in only where a log has no other record of the
- * file. For one log's view of its files, pass darshan_job_of_log(). */
+ * file, or has lost POSIX records of it. For one log's view of its files, pass
+ * darshan_job_of_log(). */
 #pragma once
 
 #include "resolvers/darshan/job.h"
@@ -15,7 +16,12 @@ struct darshan_traffic {
     int64_t read_bytes, write_bytes;
     int64_t reads, writes, opens;
     double read_time_s, write_time_s, meta_time_s; /* summed over ranks */
-    double time_s;          /* by the slowest rank, and over logs as overlap.h says */
+    double time_s; /* by the slowest rank, and over logs as overlap.h says */
+
+    /* The same bytes and time at the highest layer, as io_time.h counts them: 0 for a pipe. */
+    int64_t top_read_bytes, top_write_bytes;
+    double top_time_s;
+
     double first_s, last_s; /* in epoch seconds; NAN if no timestamp was set */
     uint32_t modules;       /* those that have records of it */
     uint32_t caveats;       /* of the modules whose figures these are */
@@ -24,7 +30,7 @@ struct darshan_traffic {
 struct darshan_filesystem {
     const char *name; /* through mount_to_fsname, else the mount point, else CATALOG_NO_MOUNT */
     bool is_mapped;   /* by mount_to_fsname */
-    const char *type; /* of its first mount; NULL if it has none */
+    const char *type; /* "lustre" if a file has a Lustre record, else its first mount's, or NULL */
     struct names mounts;
     int64_t files;
     struct darshan_traffic traffic; /* its time is worked out as in `darshan-parser --perf` */

@@ -11,5 +11,6 @@ const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *
 
 /* The same for some of a job's logs, or for one. If `job` is NULL, nothing but the logs is read:
  * the checks of the servers' state are left out, and so are earlier runs. To diagnose many jobs in
- * bounded memory, give each a subrequest as `logs->req`. */
+ * bounded memory, give each a subrequest as `logs->req`. Without `job` it touches no index,
+ * cache or static state, so threads may call it, each with a request of its own. */
 const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const struct job *job);

@@ -56,6 +56,7 @@ static void put_file(struct csv *csv, const struct darshan_used_file *file, int6
     csv_u64(csv, file->id);
     csv_text(csv, file->filesystem->name);
     csv_text(csv, file->name);
+    csv_real(csv, file->traffic.top_time_s);
     csv_end_row(csv);
 }
 
@@ -83,6 +84,7 @@ static int filesystems_csv(struct view *view, struct csv *csv, struct error *err
         put_modules_and_caveats(csv, &filesystem->traffic);
         csv_text(csv, filesystem->type);
         csv_text(csv, names_join(view->arena, &filesystem->mounts, " "));
+        csv_real(csv, filesystem->traffic.top_time_s);
         csv_end_row(csv);
     }
     return 0;
@@ -116,7 +118,7 @@ static int mounts_csv(struct view *view, struct csv *csv, struct error *err)
 
 /* clang-format off */
 #define TRAFFIC_COLUMNS                                                                   \
-    { "read_bytes", "through POSIX, STDIO or DFS; MPI-IO's only where those saw nothing" }, \
+    { "read_bytes", "through POSIX, STDIO or DFS; MPI-IO's where those lack records" }, \
     { "write_bytes", "likewise" },                                                        \
     { "reads", "operations" },                                                            \
     { "writes", "operations" },                                                           \
@@ -133,6 +135,9 @@ static int mounts_csv(struct view *view, struct csv *csv, struct error *err)
 
 #define FILESYSTEM_COLUMN                                                                 \
     { "filesystem", "through `mount_to_fsname`, else the mount point, else `UNKNOWN`" }
+
+#define TOTAL_TIME_COLUMN \
+    { "total_io_time_s", "the time at the highest layer that the program used; 0 for a pipe" }
 /* clang-format on */
 
 static const struct column file_columns[] = {
@@ -145,6 +150,7 @@ static const struct column file_columns[] = {
     DARSHAN_RECORD_COLUMN,
     FILESYSTEM_COLUMN,
     DARSHAN_FILE_COLUMN,
+    TOTAL_TIME_COLUMN,
     { 0 },
 };
 
@@ -155,6 +161,7 @@ static const struct column filesystem_columns[] = {
     MODULES_AND_CAVEATS_COLUMNS,
     { "fs_type", "as in `lustre`" },
     { "mounts", "the mount points that were used, separated by blanks" },
+    TOTAL_TIME_COLUMN,
     { 0 },
 };
 

@@ -157,10 +157,9 @@ static int diagnosis_text(struct view *view, struct out *out, struct error *err)
     return 0;
 }
 
-/* Estimates are rounded, since their last digits mean nothing. */
 static void json_estimate(struct json *json, const char *key, double value)
 {
-    json_real(json, key, fabs(value) >= 1 ? round(value * 100) / 100 : round(value * 1e6) / 1e6);
+    json_real(json, key, estimate_rounded(value));
 }
 
 static void finding_json(struct json *json, const struct finding *finding)
