@@ -1,14 +1,11 @@
 #include "cache/cache.h"
 
 #include "cache/index.h"
-#include "common/calendar.h"
 #include "common/directory.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 static const char *const subfolders[] = { "files", "drafts", "indexes" };
@@ -98,65 +95,4 @@ void cache_close(struct cache **cache)
     free((*cache)->dir);
     free(*cache);
     *cache = NULL;
-}
-
-static DIR *open_subfolder(const struct cache *cache, const char *subfolder)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", cache->dir, subfolder);
-    return opendir(path);
-}
-
-/* A draft's name starts with the id of the process that is writing it. */
-static void remove_abandoned_drafts(const struct cache *cache)
-{
-    AUTO_DIR DIR *drafts = open_subfolder(cache, "drafts");
-    for (const struct dirent *draft; drafts && (draft = readdir(drafts));) {
-        const long writer = strtol(draft->d_name, NULL, 10);
-        if (writer > 0 && kill((pid_t)writer, 0) < 0)
-            unlinkat(dirfd(drafts), draft->d_name, 0);
-    }
-}
-
-struct cache_file {
-    const char *name;
-    int64_t used_ms;
-    int64_t bytes;
-};
-
-static int by_last_use(const void *a, const void *b)
-{
-    return COMPARE(((const struct cache_file *)a)->used_ms,
-                   ((const struct cache_file *)b)->used_ms);
-}
-
-void cache_trim(const struct cache *cache, int64_t limit_bytes)
-{
-    remove_abandoned_drafts(cache);
-    AUTO_DIR DIR *files = open_subfolder(cache, "files");
-    if (!files || flock(dirfd(files), LOCK_EX | LOCK_NB) < 0)
-        return; /* another process is trimming */
-
-    AUTO_ARENA struct arena arena = { 0 };
-    VEC(struct cache_file) cached = { 0 };
-    int64_t total_bytes = 0;
-    struct stat st;
-    for (const struct dirent *file; (file = readdir(files));) {
-        if (fstatat(dirfd(files), file->d_name, &st, 0) < 0 || !S_ISREG(st.st_mode))
-            continue;
-        *vec_push(&arena, &cached) = (struct cache_file){
-            arena_strdup(&arena, file->d_name),
-            st.st_atim.tv_sec * 1000 + st.st_atim.tv_nsec / 1000000,
-            st.st_blocks * 512,
-        };
-        total_bytes += st.st_blocks * 512;
-    }
-
-    vec_sort(&cached, by_last_use);
-    vec_each(const struct cache_file, oldest, &cached) {
-        if (total_bytes <= limit_bytes / 8 * 7)
-            break;
-        unlinkat(dirfd(files), oldest->name, 0);
-        total_bytes -= oldest->bytes;
-    }
 }

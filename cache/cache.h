@@ -17,7 +17,3 @@ void cache_close(struct cache **cache); /* accepts NULL */
 
 /* Makes the folder and its parts again, should they have been deleted. */
 int cache_prepare(const struct cache *cache, struct error *err);
-
-/* Removes the least recently used entries until the rest fit well within `limit_bytes`, and what
- * killed processes left half-written. Readers that have an entry open keep its bytes. */
-void cache_trim(const struct cache *cache, int64_t limit_bytes);

@@ -1,5 +1,6 @@
 #include "cache/entry.h"
 
+#include "cache/trim.h"
 #include "common/map.h"
 #include "common/out.h"
 
@@ -9,9 +10,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
+#include <sys/statvfs.h>
 
 #define FOOTER_MAGIC UINT32_C(0x31736674)
+#define TEMPORARY_PREFIX "tokiofs." /* of a draft outside the cache */
 
 struct footer {
     int64_t content_size;
@@ -126,10 +128,19 @@ int draft_begin(const struct cache *cache, struct arena *arena, bool avoid_cache
     if (draft->is_in_cache)
         return 0;
     const char *const folders[] = { getenv("TMPDIR"), "/tmp", "/dev/shm" };
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (folders[i] && create_in(arena, folders[i], "tokiofs.", draft))
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (folders[i] && create_in(arena, folders[i], TEMPORARY_PREFIX, draft)) {
+            cache_remove_drafts(folders[i], TEMPORARY_PREFIX);
             return 0;
+        }
+    }
     return fail_errno(err, "cannot write to the cache %s or to a temporary folder", cache->dir);
+}
+
+void draft_drop_path(struct draft *draft)
+{
+    if (!draft->is_in_cache && draft->path && unlink(draft->path) == 0)
+        draft->path = NULL;
 }
 
 int draft_measure(struct draft *draft, struct entry *entry, struct error *err)
@@ -145,23 +156,11 @@ int draft_measure(struct draft *draft, struct entry *entry, struct error *err)
     return 0;
 }
 
-/* Trims about once for each sixteenth of the limit that is written. A random choice achieves that
- * with no count to share between processes, however many there are and however briefly they live.
- */
-static void trim_now_and_then(const struct cache *cache, int64_t written_bytes)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const uint64_t period_bytes = (uint64_t)cache->limit_bytes / 16 + 1;
-    if (hash_bytes(SLICE_OF_OBJECT(now), 0) % period_bytes < (uint64_t)roundup(written_bytes, 4096))
-        cache_trim(cache, cache->limit_bytes);
-}
-
-void draft_keep(const struct cache *cache, struct draft *draft, const char *key,
+bool draft_keep(const struct cache *cache, struct draft *draft, const char *key,
                 const struct entry *entry)
 {
     if (!draft->is_in_cache || entry->size > cache->limit_bytes || entry->label.size > UINT32_MAX)
-        return;
+        return draft->is_in_cache;
     AUTO_ARENA struct arena arena = { 0 };
     struct out tail = out_to_memory(&arena);
     out_str(&tail, key);
@@ -180,13 +179,14 @@ void draft_keep(const struct cache *cache, struct draft *draft, const char *key,
     path_of(cache, key, path);
     const struct slice bytes = out_contents(&tail);
     if (pwrite(draft->fd, bytes.data, bytes.size, entry->size) != (ssize_t)bytes.size)
-        return;
+        return false;
     /* ext4 writes a file out at once when it is renamed over another. */
     unlink(path);
     if (rename(draft->path, path) < 0)
-        return;
+        return false;
     draft->path = NULL;
-    trim_now_and_then(cache, entry->size + (int64_t)bytes.size);
+    cache_count_entry(cache, entry->size + (int64_t)bytes.size);
+    return true;
 }
 
 void draft_close(struct draft *draft)
@@ -195,4 +195,22 @@ void draft_close(struct draft *draft)
         unlink(draft->path);
     close_fd(&draft->fd);
     draft->path = NULL;
+}
+
+/* Each library reports a full disk differently, so this asks the disk itself. It tries a write too,
+ * because only that reveals a quota. */
+bool draft_is_out_of_space(const struct draft *draft)
+{
+    struct statvfs disk;
+    const off_t end = lseek(draft->fd, 0, SEEK_END);
+    if (pwrite(draft->fd, "", 1, end + 64 * KIB) != 1)
+        return true;
+    return fstatvfs(draft->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < (uint64_t)MIB;
+}
+
+void drafts_remove_abandoned(const struct cache *cache)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/drafts", cache->dir);
+    cache_remove_drafts(folder, "");
 }

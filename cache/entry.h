@@ -35,7 +35,7 @@ void entry_remove(const struct cache *cache, const char *key);
 /* An entry being written: fill the file through `fd` or `path`. */
 struct draft {
     int fd;
-    const char *path; /* NULL once it has been renamed */
+    const char *path; /* NULL once it has been renamed or dropped */
     bool is_in_cache;
 };
 
@@ -45,13 +45,23 @@ struct draft {
 int draft_begin(const struct cache *cache, struct arena *arena, bool avoid_cache,
                 struct draft *draft, struct error *err);
 
+/* For a draft that is filled through `fd`. Outside the cache it loses its name at once, so that a
+ * process which is killed leaves nothing there. */
+void draft_drop_path(struct draft *draft);
+
 /* Sets `entry->size` and `entry->crc` for a draft that someone else wrote through its path. */
 int draft_measure(struct draft *draft, struct entry *entry, struct error *err);
 
-/* Stores the draft under `key`, with the size, CRC and label in `entry`. Failing to is no error:
- * the content stays readable through `draft->fd` either way. */
-void draft_keep(const struct cache *cache, struct draft *draft, const char *key,
+/* Stores the draft under `key`, with the size, CRC and label in `entry`. False if the cache could
+ * not be written, which is no error: the content stays readable through `draft->fd` either way. */
+bool draft_keep(const struct cache *cache, struct draft *draft, const char *key,
                 const struct entry *entry);
 
 void draft_close(struct draft *draft);
 #define AUTO_DRAFT CLEANUP(draft_close)
+
+/* Whether the disk or quota that holds the draft has run out. The draft is spoilt by asking. */
+bool draft_is_out_of_space(const struct draft *draft);
+
+/* Removes the drafts that killed processes left in the cache. */
+void drafts_remove_abandoned(const struct cache *cache);

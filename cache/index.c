@@ -13,8 +13,9 @@
 
 /* In WAL mode a power cut can lose the last additions, but not damage the rest. Only checkpoints
  * wait for the disk, so they come only every 32 MiB. */
-static const char settings[] = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000;"
-                               "PRAGMA wal_autocheckpoint = 8192";
+static const char settings[] =
+    "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000;"
+    "PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
 
 struct statement {
     const char *sql;
@@ -31,6 +32,7 @@ struct index {
     sqlite3 *db;
     VEC(struct statement) statements;
     bool is_checked; /* in this request */
+    int changes;     /* the connection's count when its last request ended; -1 before that */
     int failure;     /* the SQLite result that requires reopening, or 0 */
     struct index *next;
 };
@@ -59,6 +61,18 @@ static ino_t inode_of(const char *path)
 {
     struct stat st;
     return stat(path, &st) == 0 ? st.st_ino : 0;
+}
+
+static bool was_replaced(const struct index *index)
+{
+    return index->inode && inode_of(index->path) != index->inode;
+}
+
+/* By the path, because closing a descriptor of the file would drop SQLite's locks on it. */
+static void mark_used(const struct index *index)
+{
+    utimensat(AT_FDCWD, index->path,
+              (const struct timespec[]){ { 0, UTIME_NOW }, { 0, UTIME_OMIT } }, 0);
 }
 
 static void remove_files(struct index *index)
@@ -132,6 +146,7 @@ static int reconnect(struct index *index, struct error *err)
     disconnect(index);
     const bool is_on_disk = !is_write_failure(index->failure) && connect_to_file(index, err) == 0;
     index->failure = 0;
+    index->changes = -1;
     if (is_on_disk)
         return 0;
     index->inode = 0;
@@ -163,9 +178,9 @@ struct index *index_open(struct cache *cache, const char *name, const char *sche
         index = add_index(cache, name, schema);
 
     if (!index->is_checked) {
-        const bool was_replaced = index->inode && inode_of(index->path) != index->inode;
-        if ((!index->db || index->failure || was_replaced) && reconnect(index, err) < 0)
+        if ((!index->db || index->failure || was_replaced(index)) && reconnect(index, err) < 0)
             return NULL;
+        mark_used(index);
         index->is_checked = true;
     }
     return index;
@@ -216,8 +231,9 @@ int index_step(struct index *index, sqlite3_stmt *statement, struct error *err)
     return fail_sql(index, err);
 }
 
-void index_end_request(struct cache *cache)
+bool index_end_request(struct cache *cache)
 {
+    bool may_have_grown = false;
     for (struct index *index = cache->indexes; index; index = index->next) {
         if (!index->is_checked)
             continue;
@@ -226,8 +242,22 @@ void index_end_request(struct cache *cache)
             sqlite3_reset(statement->prepared);
         if (!sqlite3_get_autocommit(index->db))
             sqlite3_exec(index->db, "ROLLBACK", NULL, NULL, NULL);
+        may_have_grown |= index->changes != sqlite3_total_changes(index->db);
+        index->changes = sqlite3_total_changes(index->db);
     }
     cache->index_was_damaged = false;
+    return may_have_grown;
+}
+
+bool index_close_removed(struct cache *cache)
+{
+    bool has_open_files = false;
+    for (struct index *index = cache->indexes; index; index = index->next) {
+        if (index->db && was_replaced(index))
+            disconnect(index);
+        has_open_files |= index->db && index->inode;
+    }
+    return has_open_files;
 }
 
 void index_close_all(struct cache *cache)

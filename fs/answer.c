@@ -1,6 +1,8 @@
 #include "fs/answer.h"
 
 #include "cache/index.h"
+#include "cache/trim.h"
+#include "common/number.h"
 #include "fs/route_call.h"
 #include "resolvers/request/dependencies.h"
 
@@ -132,6 +134,17 @@ static int try_once(const struct answer_context *context, struct request *req,
     return result;
 }
 
+static void end_use_of_indexes(struct request *req)
+{
+    const int64_t limit_bytes = req->config->index_size_bytes;
+    if (!index_end_request(req->cache))
+        return;
+    if (cache_trim_indexes(req->cache, limit_bytes))
+        request_note(req,
+                     "the indexes passed %s, so one that is in use starts again; raise index_size",
+                     human_bytes((double)limit_bytes).text);
+}
+
 /* Copies out of the request what the answer needs. */
 static void copy_results(struct arena *arena, struct request *req, struct answer *answer)
 {
@@ -155,13 +168,14 @@ struct answer answer_question(struct arena *arena, const struct answer_context *
         req->on_enter = context->on_enter;
         req->enter_context = context->enter_context;
         req->recorder = context->recorder;
+        config_set_consulted(0);
 
         struct answer answer = { .status.owner = NO_OWNER, .fd = -1 };
         struct error err = { EIO, "failed without saying why" };
         const bool failed = try_once(context, req, &attempt, &answer, &err) < 0;
         const bool should_retry =
             context->cache->index_was_damaged || (failed && err.code == TRY_AGAIN);
-        index_end_request(context->cache);
+        end_use_of_indexes(req);
 
         if (!should_retry || attempt.number == MAX_ATTEMPTS) {
             if (failed) {

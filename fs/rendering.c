@@ -1,11 +1,11 @@
 /* Gives a file's content: from the cache if its dependencies are unchanged, or else rendered. */
 #include "cache/entry.h"
+#include "cache/trim.h"
 #include "common/number.h"
 #include "fs/route_call.h"
 #include "resolvers/request/dependencies.h"
 
 #include <inttypes.h>
-#include <sys/statvfs.h>
 
 static const char *key_of(const struct view *view)
 {
@@ -56,8 +56,9 @@ static bool find_cached(struct route_call *call, struct entry *entry, struct fil
         return false;
     memcpy(&head, entry->label.data, sizeof head);
     const struct file_version version = version_of(entry, &deps);
-    if (head.identity != call->identity || (held.is_known && !is_version(held, version)) ||
-        !deps_is_current(req, &deps) || (!held.is_known && !entry_verify(entry)))
+    if (head.identity != call->identity || entry->size > req->config->max_file_bytes ||
+        (held.is_known && !is_version(held, version)) || !deps_is_current(req, &deps) ||
+        (!held.is_known && !entry_verify(entry)))
         return false;
 
     entry_touch(entry);
@@ -80,9 +81,11 @@ static void store_in_cache(struct route_call *call, struct draft *draft, struct 
     struct out label = out_to_memory(view->arena);
     out_bytes(&label, &(struct label_head){ call->identity, view->owner },
               sizeof(struct label_head));
-    deps_encode(&deps, &view->req->notes.lines, &label);
+    deps_encode(view->req, &deps, &label);
     entry.label = out_contents(&label);
-    draft_keep(view->req->cache, draft, key_of(view), &entry);
+    if (!draft_keep(view->req->cache, draft, key_of(view), &entry))
+        request_note(view->req, "not kept, as the cache %s is full or cannot be written",
+                     view->req->cache->dir);
 }
 
 bool route_call_recheck(struct route_call *call, struct file_version held, struct answer *answer)
@@ -159,6 +162,7 @@ static int write_content(struct route_call *call, struct draft *draft, struct en
     if (view->route->build)
         return build(view, draft, entry, err);
 
+    draft_drop_path(draft);
     const bool knew_of_loss = loss_of(view);
     struct out out = out_to_fd(view->arena, draft->fd, view->req->config->max_file_bytes);
     const int result = view->route->table      ? write_table(call, &out, err)
@@ -176,23 +180,13 @@ static int write_content(struct route_call *call, struct draft *draft, struct en
     return 0;
 }
 
-/* Each library reports a full disk differently, so this asks the disk itself. It tries a write too,
- * because only that reveals a quota. */
-static bool is_disk_full(const struct draft *draft)
-{
-    struct statvfs disk;
-    const off_t end = lseek(draft->fd, 0, SEEK_END);
-    if (pwrite(draft->fd, "", 1, end + 64 * KIB) != 1)
-        return true;
-    return fstatvfs(draft->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < (uint64_t)MIB;
-}
-
 /* Changes the code to TRY_AGAIN if another attempt may succeed. Returns -1. */
 static int mark_retryable(struct request *req, struct draft *draft, bool *avoid_cache,
                           struct error *err)
 {
-    if (err->code == EIO && draft->is_in_cache && is_disk_full(draft)) {
+    if (err->code == EIO && draft->is_in_cache && draft_is_out_of_space(draft)) {
         draft_close(draft);
+        drafts_remove_abandoned(req->cache);
         cache_trim(req->cache, 0);
         *avoid_cache = true;
         err->code = TRY_AGAIN;

@@ -1,4 +1,6 @@
 /* Files about the mount itself: /README.txt, /status, and each job's errors.log. */
+#include "cache/entry.h"
+#include "cache/trim.h"
 #include "fs/manual.h"
 #include "fs/mount/preflight.h"
 #include "fs/route.h"
@@ -15,6 +17,24 @@ static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error
 static const struct source config_row = { "config" }, cache_row = { "cache" },
                            mount_row = { "mount" };
 
+static void check_cache(struct checkup *checkup)
+{
+    const struct cache *cache = checkup->req->cache;
+    AUTO_DRAFT struct draft draft = NO_DRAFT;
+    struct error err;
+    if (cache_prepare(cache, &err) < 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s; nothing will be kept", err.text);
+    else if (access(cache->dir, W_OK) < 0)
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s is read-only; nothing will be kept",
+                       cache->dir);
+    else if (draft_begin(cache, checkup->req->arena, false, &draft, &err) < 0 ||
+             !draft.is_in_cache || draft_is_out_of_space(&draft))
+        checkup_report(checkup, NULL, SOURCE_WARNING, "%s has no space left; nothing will be kept",
+                       cache->dir);
+    else
+        checkup_report(checkup, NULL, SOURCE_OK, "%s", cache->dir);
+}
+
 static void check_own_parts(struct checkup *checkup)
 {
     const struct config *config = checkup->req->config;
@@ -26,14 +46,7 @@ static void check_own_parts(struct checkup *checkup)
         checkup_report(checkup, NULL, SOURCE_WARNING, "%s", config->warnings.items[i]);
 
     checkup->source = &cache_row;
-    struct error err;
-    if (cache_prepare(checkup->req->cache, &err) < 0)
-        checkup_report(checkup, NULL, SOURCE_WARNING, "%s; nothing will be kept", err.text);
-    else if (access(config->cache_dir, W_OK) < 0)
-        checkup_report(checkup, NULL, SOURCE_WARNING, "%s is read-only; nothing will be kept",
-                       config->cache_dir);
-    else
-        checkup_report(checkup, NULL, SOURCE_OK, "%s", config->cache_dir);
+    check_cache(checkup);
 
     checkup->source = &mount_row;
     preflight_check(checkup);
@@ -135,6 +148,7 @@ static int stats(struct view *view, struct json *json, UNUSED struct error *err)
     json_time(json, "started", view->shared->started_s);
     for (size_t i = 0; i < COUNTERS; i++)
         json_int(json, names[i], view->shared->counters[i]);
+    json_int(json, "index_bytes", cache_index_bytes(view->req->cache));
     return 0;
 }
 

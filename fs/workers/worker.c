@@ -1,14 +1,19 @@
 #include "fs/workers/worker.h"
 
+#include "cache/entry.h"
+#include "cache/index.h"
 #include "common/number.h"
 #include "fs/workers/wire.h"
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+
+#define IDLE_CHECK_MS 2000
 
 /* This is global because the out-of-memory handler takes no argument. A process is one worker. */
 static struct worker {
@@ -128,6 +133,15 @@ static int serve_one(const struct answer_context *context)
     return wire_send_reply(self.socket, &self.reply, fd);
 }
 
+/* An index that has been removed holds its disk until every worker has closed it. */
+static bool await_question(struct cache *cache)
+{
+    struct pollfd socket = { self.socket, POLLIN };
+    while (index_close_removed(cache) && poll(&socket, 1, IDLE_CHECK_MS) == 0)
+        continue;
+    return wire_receive_question(self.socket, &self.question) > 0;
+}
+
 static _Noreturn void die(struct error *err)
 {
     fprintf(stderr, "tokiofs: worker: %s\n", error_unmark(err->text));
@@ -146,8 +160,9 @@ void worker_serve(int socket, const struct config *config, struct shared_state *
     struct cache *cache = cache_open(config->cache_dir, config->cache_size_bytes, &err);
     if (!cache)
         die(&err);
+    drafts_remove_abandoned(cache);
     const struct answer_context context = { config, cache, shared, enter_source };
-    while (wire_receive_question(socket, &self.question) > 0 && serve_one(&context) == 0)
+    while (await_question(cache) && serve_one(&context) == 0)
         continue;
     cache_close(&cache);
     exit(0);

@@ -5,6 +5,8 @@
 #include "resolvers/config/source.h"
 
 #include <assert.h>
+#include <limits.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 static int setting_zone(struct setting_reader *reader, const struct value *value, void *to)
@@ -39,6 +41,7 @@ static int setting_memory(struct setting_reader *reader, const struct value *val
 }
 
 #define AT(member) offsetof(struct config, member)
+#define OPERATIONAL SNAPSHOT_LEAVE, .changes_no_answer = true
 
 const struct setting config_settings[] = {
     { "timezone", setting_zone, AT(timezone), NULL,
@@ -57,37 +60,39 @@ const struct setting config_settings[] = {
     { "cache_dir", setting_path, AT(cache_dir), NULL,
       "a local folder for the cache; $TOKIOFS_CACHE_DIR overrides it; by default "
       "/var/tmp/tokiofs-$UID",
-      SNAPSHOT_LEAVE },
+      OPERATIONAL },
     { "cache_size", setting_size, AT(cache_size_bytes), "4G",
-      "the cap on kept files, least recently used going first; indexes come on top",
-      SNAPSHOT_LEAVE },
+      "the cap on kept files, least recently used going first; indexes come on top", OPERATIONAL },
+    { "index_size", setting_size, AT(index_size_bytes), "64G",
+      "the cap on the cache's indexes, least recently used going first", OPERATIONAL },
     { "live_ttl", setting_duration, AT(live_ttl_ms), "30s",
-      "how soon a change in a source shows in the mount", SNAPSHOT_LEAVE },
+      "how soon a change in a source shows in the mount", OPERATIONAL },
     { "settle_time", setting_duration, AT(settle_time_ms), "1h",
       "how long after a window's end a server's account of it is final", SNAPSHOT_LEAVE },
     { "source_timeout", setting_timeout, AT(source_timeout_ms), "30s",
-      "how long a source may keep a request waiting without progress", SNAPSHOT_LEAVE },
+      "how long a source may keep a request waiting without progress", OPERATIONAL },
     { "render_timeout", setting_timeout, AT(render_timeout_ms), "15m",
-      "how long one request may take in all", SNAPSHOT_LEAVE },
+      "how long one request may take in all", OPERATIONAL },
     { "workers", setting_workers, AT(workers), "32",
-      "the most worker processes at once; one source may hold a quarter of them", SNAPSHOT_LEAVE },
+      "the most worker processes at once; a quarter may wait for one source, and half may serve "
+      "heavy requests",
+      OPERATIONAL },
     { "worker_memory", setting_memory, AT(worker_memory_bytes), "2G",
-      "the memory cap of each worker", SNAPSHOT_LEAVE },
+      "the memory cap of each worker", OPERATIONAL },
     { "max_file_size", setting_size, AT(max_file_bytes), "16G", "the largest file to be made",
-      SNAPSHOT_LEAVE },
+      OPERATIONAL },
     { "listers", setting_names, AT(listers),
       "[\"ls\", \"dir\", \"vdir\", \"tree\", \"du\", \"ncdu\", \"eza\", \"exa\", \"lsd\", \"mc\", "
       "\"updatedb\", \"updatedb.plocate\", \"updatedb.mlocate\"]",
-      "programs that see size 0 for a file not yet made, instead of having it made",
-      SNAPSHOT_LEAVE },
+      "programs that see size 0 for a file not yet made, instead of having it made", OPERATIONAL },
     { "support_group", setting_text, AT(support_group), NULL,
       "on a shared mount, the group that may read every job and user; by default admin_group",
-      SNAPSHOT_LEAVE },
+      OPERATIONAL },
     { "admin_group", setting_text, AT(admin_group), NULL,
       "on a shared mount, the group that may read what names other people's jobs or paths",
-      SNAPSHOT_LEAVE },
+      OPERATIONAL },
     { "publish_everything", setting_bool, AT(publish_everything), "false",
-      "let every user of a shared mount read every file", SNAPSHOT_LEAVE },
+      "let every user of a shared mount read every file", OPERATIONAL },
     { 0 },
 };
 
@@ -121,19 +126,33 @@ static void warn_unknown(struct setting_reader *reader, const struct value *memb
     setting_warn_unknown(reader, member, &known);
 }
 
+/* Settings that hold for the whole process take effect without being consulted. */
+static uint64_t *digest_for(struct config *config, size_t source)
+{
+    return sources[source]->use ? &config->digest : &config->settings_digests[source];
+}
+
+/* The digests of keys are summed, so that their order in the file does not matter. */
 static int read_key(struct setting_reader *reader, struct config *config,
                     const struct value *member)
 {
-    reader->digest = digest_value(member, hash_bytes(slice_of(reader->folder), reader->digest));
     void *block = config;
+    uint64_t *digest = &config->digest;
     const struct setting *row = setting_find(config_settings, member->key);
     for (size_t i = 0; !row && sources[i]; i++) {
         row = setting_find(sources[i]->settings, member->key);
         block = config->settings[i];
+        digest = digest_for(config, i);
     }
-    if (row)
-        return setting_member(reader, member, row->type, (char *)block + row->offset);
-    warn_unknown(reader, member);
+    if (!row) {
+        warn_unknown(reader, member);
+        return 0;
+    }
+    reader->digest = digest_value(member, hash_bytes(slice_of(reader->folder), 0));
+    if (setting_member(reader, member, row->type, (char *)block + row->offset) < 0)
+        return -1;
+    if (!row->changes_no_answer)
+        *digest += reader->digest;
     return 0;
 }
 
@@ -218,10 +237,14 @@ static void fill_in(struct setting_reader *reader, struct config *config)
         config->support_group = config->admin_group;
 }
 
-/* Files kept by another build, or under another machine zone, are not ours to reuse. */
+/* Files kept by another build, or under another machine zone, are not ours to reuse. The config's
+ * folder counts too, so that sites which share a cache do not replace each other's entries. */
 static uint64_t digest_surroundings(struct setting_reader *reader, const struct config *config)
 {
     const char *const files[] = { "/proc/self/exe", config->timezone ? NULL : "/etc/localtime" };
+    reader->digest = hash_bytes(slice_of(config->nersc_host), config->digest);
+    if (config->origin.path)
+        reader->digest = hash_bytes(slice_of(reader->folder), reader->digest);
     if (!config->timezone)
         setting_getenv(reader, "TZ");
     uint64_t digest = hash_bytes(slice_of(TOKIOFS_VERSION), reader->digest);
@@ -259,13 +282,17 @@ static int read_all(struct config *config, struct error *err)
     size_t count = 0;
     while (sources[count])
         count++;
+    assert(count <= sizeof(source_set) * CHAR_BIT);
     config->settings = arena_array(arena, void *, count);
+    config->settings_digests = arena_array(arena, uint64_t, count);
     if (setting_defaults(&reader, config_settings, config) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         config->settings[i] = arena_alloc(arena, 1, sources[i]->settings_size);
+        reader.digest = 0;
         if (setting_defaults(&reader, sources[i]->settings, config->settings[i]) < 0)
             return -1;
+        *digest_for(config, i) += reader.digest;
     }
 
     struct value root = { .file = "(environment)", .line = 1 };
@@ -277,9 +304,12 @@ static int read_all(struct config *config, struct error *err)
     fill_in(&reader, config);
 
     reader.folder = file_folder;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        reader.digest = 0;
         if (sources[i]->finish && sources[i]->finish(&reader, &root, config->settings[i]) < 0)
             return -1;
+        *digest_for(config, i) += reader.digest;
+    }
     config->digest = digest_surroundings(&reader, config);
     return 0;
 }
@@ -310,12 +340,48 @@ void config_use(const struct config *config)
             sources[i]->use(config->settings[i]);
 }
 
-const void *config_of(const struct config *config, const struct source *source)
+static _Atomic source_set consulted;
+
+/* The position of the NULL that ends `sources`, if the source has no row. */
+static size_t position_of(const struct source *source)
 {
     size_t i = 0;
     while (sources[i] && sources[i] != source)
         i++;
+    return i;
+}
+
+void config_consult(const struct source *source)
+{
+    const size_t i = position_of(source);
+    if (sources[i] && !(consulted >> i & 1))
+        consulted |= (source_set)1 << i;
+}
+
+source_set config_consulted(void)
+{
+    return consulted;
+}
+
+void config_set_consulted(source_set set)
+{
+    consulted = set;
+}
+
+uint64_t config_digest_of(const struct config *config, source_set set)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; sources[i]; i++)
+        if (set >> i & 1)
+            digest = hash_bytes(SLICE_OF_OBJECT(config->settings_digests[i]), digest);
+    return digest;
+}
+
+const void *config_of(const struct config *config, const struct source *source)
+{
+    const size_t i = position_of(source);
     assert(sources[i] && "the source needs a row in sources.c");
+    config_consult(source);
     return config->settings[i];
 }
 

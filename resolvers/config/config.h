@@ -23,7 +23,7 @@ struct config {
     struct arena arena;
     struct config_origin origin;
     struct names warnings;
-    uint64_t digest; /* differs if anything differs that could change a file */
+    uint64_t digest; /* of the build and of the keys that any answer may depend on */
 
     const char *timezone;
     struct patterns mount_to_fsname;
@@ -33,6 +33,7 @@ struct config {
 
     const char *cache_dir;
     int64_t cache_size_bytes;
+    int64_t index_size_bytes;
     int64_t live_ttl_ms;
     int64_t settle_time_ms;
     int64_t source_timeout_ms;
@@ -46,7 +47,8 @@ struct config {
     const char *admin_group;
     bool publish_everything;
 
-    void **settings; /* one block for each row of `sources` */
+    void **settings;            /* one block for each row of `sources` */
+    uint64_t *settings_digests; /* of each block's keys */
 };
 
 extern const struct setting config_settings[];
@@ -64,8 +66,19 @@ void config_free(struct config **config); /* accepts NULL */
  * has one thread. Loading a config changes none of that. */
 void config_use(const struct config *config);
 
-/* The block that `source->settings` describes. */
+/* The block that `source->settings` describes. The source is marked as consulted. */
 const void *config_of(const struct config *config, const struct source *source);
+
+/* An answer depends on the keys of the sources that were consulted for it, and outlasts an edit of
+ * any other source's keys. A process makes one answer at a time, so it has one set of marks. */
+typedef uint64_t source_set; /* a bit for each row of `sources` */
+
+void config_consult(const struct source *source);
+source_set config_consulted(void);
+void config_set_consulted(source_set set);
+
+/* Differs if a key of one of those sources differs. */
+uint64_t config_digest_of(const struct config *config, source_set set);
 
 /* How long to wait for a server or a command: a little less than `source_timeout`, so that the
  * connector can say what was late before the daemon gives up on its worker. */

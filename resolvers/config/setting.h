@@ -14,7 +14,7 @@ struct setting_reader {
     const char *folder;  /* where relative paths start */
     const char *key;     /* the dotted name of the key being read */
     struct names *warnings;
-    uint64_t digest; /* of everything read so far */
+    uint64_t digest; /* of the key being read, with the environment that it used */
     struct error *err;
     const struct config *config; /* for config_logical_name() alone */
 };
@@ -45,6 +45,7 @@ struct setting {
     const char *doc;
     enum snapshot_rule snapshot_rule;
     const char *people; /* for the rules that copy: what the files say of people, or NAMES_NOBODY */
+    bool changes_no_answer; /* it says how the work is done, so the cache outlasts an edit of it */
 };
 
 /* Paths with strftime fields, flattened from nested strings, lists and objects. */

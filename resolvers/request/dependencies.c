@@ -5,6 +5,7 @@
 struct label_head {
     int64_t expires_ms, retry_ms, mtime_s;
     uint64_t dependencies, notes;
+    struct config_stamp config;
 };
 
 static int64_t nanoseconds(struct timespec time)
@@ -108,9 +109,22 @@ enum deps_state deps_check(struct request *req, const struct dependencies *deps,
     return worst;
 }
 
+bool deps_fit_config(const struct dependencies *deps, const struct config *config)
+{
+    return deps->config.digest == config_digest_of(config, deps->config.consulted);
+}
+
+/* An expiry that was set under a longer `live_ttl` may be too late for this one. */
+static bool has_expired(const struct dependencies *deps, const struct config *config)
+{
+    return deps->expires_ms != INT64_MAX &&
+           (clock_wall_ms() >= deps->expires_ms || deps->config.live_ttl_ms > config->live_ttl_ms);
+}
+
 bool deps_is_current(struct request *req, const struct dependencies *deps)
 {
-    return clock_wall_ms() < deps->expires_ms && deps_check(req, deps, NULL) == DEPS_SAME;
+    return deps_fit_config(deps, req->config) && !has_expired(deps, req->config) &&
+           deps_check(req, deps, NULL) == DEPS_SAME;
 }
 
 static void put_string(struct out *label, const char *text)
@@ -118,10 +132,14 @@ static void put_string(struct out *label, const char *text)
     out_bytes(label, text, strlen(text) + 1);
 }
 
-void deps_encode(const struct dependencies *deps, const struct names *notes, struct out *label)
+void deps_encode(const struct request *req, const struct dependencies *deps, struct out *label)
 {
-    const struct label_head head = { deps->expires_ms, deps->retry_ms, deps->mtime_s,
-                                     deps->dependencies.count, notes->count };
+    const struct names *notes = &req->notes.lines;
+    const source_set consulted = config_consulted();
+    const struct config_stamp config = { consulted, config_digest_of(req->config, consulted),
+                                         req->config->live_ttl_ms };
+    const struct label_head head = { deps->expires_ms,         deps->retry_ms, deps->mtime_s,
+                                     deps->dependencies.count, notes->count,   config };
     out_bytes(label, &head, sizeof head);
     vec_each(const struct dependency, dependency, &deps->dependencies) {
         out_bytes(label, &dependency->fingerprint, sizeof dependency->fingerprint);
@@ -155,7 +173,7 @@ bool deps_decode(struct arena *arena, struct slice label, struct dependencies *d
     if (!take_bytes(&label, &head, sizeof head))
         return false;
     *deps = (struct dependencies){ arena, .expires_ms = head.expires_ms, .retry_ms = head.retry_ms,
-                                   .mtime_s = head.mtime_s };
+                                   .mtime_s = head.mtime_s, .config = head.config };
     for (uint64_t i = 0; i < head.dependencies; i++) {
         struct dependency *dependency = vec_push(arena, &deps->dependencies);
         if (!take_bytes(&label, &dependency->fingerprint, sizeof dependency->fingerprint) ||

@@ -18,6 +18,13 @@ struct dependency {
     struct fingerprint fingerprint;
 };
 
+/* The part of the config under which a cached answer was made. */
+struct config_stamp {
+    source_set consulted;
+    uint64_t digest; /* of those sources' keys */
+    int64_t live_ttl_ms;
+};
+
 struct dependencies {
     struct arena *arena; /* for the next two */
     VEC(struct dependency) dependencies;
@@ -26,6 +33,7 @@ struct dependencies {
     int64_t retry_ms;    /* the same, counting only fresh mtimes and failed sources */
     int64_t mtime_s;     /* of the newest file, or MISSING */
     bool is_uncacheable; /* a source was not even asked, so the answer is not to be kept */
+    struct config_stamp config; /* set only by deps_decode() */
 };
 
 enum deps_state {
@@ -48,11 +56,14 @@ void deps_merge(struct dependencies *into, const struct dependencies *from);
 enum deps_state deps_check(struct request *req, const struct dependencies *deps,
                            const char **culprit);
 
+/* Whether a cached answer was made with the keys that its sources have now. */
+bool deps_fit_config(const struct dependencies *deps, const struct config *config);
+
 /* Whether a cached answer may be used: it has not expired, and nothing has changed. */
 bool deps_is_current(struct request *req, const struct dependencies *deps);
 
-/* The notes are included, so that a cached answer repeats its warnings. Decoded strings point into
- * `label`. */
-void deps_encode(const struct dependencies *deps, const struct names *notes, struct out *label);
+/* The request's notes are included, so that a cached answer repeats its warnings, and so are the
+ * sources that config_consulted() gives. Decoded strings point into `label`. */
+void deps_encode(const struct request *req, const struct dependencies *deps, struct out *label);
 bool deps_decode(struct arena *arena, struct slice label, struct dependencies *deps,
                  struct names *notes);

@@ -27,7 +27,21 @@ static bool load_cached(struct request *req, const struct memo *memo, const char
     entry_touch(&entry);
     deps_merge(req->deps, &deps);
     notes_merge(&req->notes, &notes);
+    config_set_consulted(config_consulted() | deps.config.consulted);
     return true;
+}
+
+/* What `make` last gave under the same keys, whatever has become of its sources since. */
+static bool load_stale(struct request *req, const struct memo *memo, const char *key,
+                       struct slice *bytes)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    AUTO_ENTRY struct entry entry = NO_ENTRY;
+    struct dependencies deps;
+    struct names notes = { 0 };
+    return entry_find(req->cache, &scratch, key, &entry) &&
+           deps_decode(&scratch, entry.label, &deps, &notes) &&
+           deps_fit_config(&deps, req->config) && entry_load(&entry, memo->into, bytes);
 }
 
 static void store_in_cache(struct request *req, const char *key, struct slice bytes)
@@ -37,7 +51,7 @@ static void store_in_cache(struct request *req, const char *key, struct slice by
         return;
     AUTO_ARENA struct arena scratch = { 0 };
     struct out label = out_to_memory(&scratch);
-    deps_encode(req->deps, &req->notes.lines, &label);
+    deps_encode(req, req->deps, &label);
     const struct entry entry = { -1, (int64_t)bytes.size,
                                  bytes.size ? libdeflate_crc32(0, bytes.data, bytes.size) : 0,
                                  out_contents(&label) };
@@ -49,20 +63,26 @@ static void store_in_cache(struct request *req, const char *key, struct slice by
         draft_keep(req->cache, &draft, key, &entry);
 }
 
-/* `make` runs with dependencies, notes and locals of its own. */
+/* `make` runs with dependencies, notes, locals and consulted sources of its own. */
 static int make_and_store(struct request *req, const struct memo *memo, const char *key,
                           struct slice *bytes, struct error *err)
 {
     const struct request outer = *req;
+    const source_set consulted_before = config_consulted();
     AUTO_ARENA struct arena scratch = { 0 };
     struct dependencies deps = NO_DEPS(&scratch);
     struct request_slots locals = { 0 };
     req->deps = &deps;
     req->notes = (struct notes){ req->arena };
     req->locals = &locals;
+    config_set_consulted(0);
     const int result = memo->make(req, memo->context, bytes, err);
+    /* If it consulted no source, it went by its context, which any of the caller's may have set. */
+    if (!config_consulted())
+        config_set_consulted(consulted_before);
     if (result >= 0)
         store_in_cache(req, key, *bytes);
+    config_set_consulted(config_consulted() | consulted_before);
 
     const struct notes notes = req->notes;
     *req = outer;
@@ -83,10 +103,7 @@ static int load_or_make(struct request *req, const struct memo *memo, struct sli
     const char *key = full_key(req, &scratch, memo->key);
     if (load_cached(req, memo, key, bytes) || make_and_store(req, memo, key, bytes, err) == 0)
         return 0;
-
-    AUTO_ENTRY struct entry last = NO_ENTRY;
-    if (!memo->may_be_stale || !entry_find(req->cache, &scratch, key, &last) ||
-        !entry_load(&last, memo->into, bytes))
+    if (!memo->may_be_stale || !load_stale(req, memo, key, bytes))
         return -1;
     request_do_without(req, err);
     return 0;

@@ -25,6 +25,7 @@ struct request *request_new(struct arena *arena, const struct config *config, st
 int request_enter(struct request *req, const struct source *source, const char *instance,
                   const char *place, struct error *err)
 {
+    config_consult(source);
     recorder_add_path(req, place);
     if (!req->on_enter)
         return 0;
@@ -52,6 +53,7 @@ bool request_mtime_is_fresh(const struct request *req, const struct stat *st)
 void request_depend(struct request *req, const struct source *source, const char *path,
                     const struct stat *st)
 {
+    config_consult(source);
     deps_add(req->deps, source->name, path, st);
     if (st && request_mtime_is_fresh(req, st))
         keep_briefly(req);

@@ -136,8 +136,10 @@ typedef int memo_fn(struct request *req, const void *context, struct slice *byte
                     struct error *err);
 
 /* The bytes that `make` gives, kept in the cache under `key` for as long as the sources it
- * consulted are unchanged; the request depends on those in turn. `key` need not cover the config
- * or the build. The bytes are aligned for any type, so they may hold structs without pointers. */
+ * consulted are unchanged; the request depends on those in turn. `key` need not cover the build,
+ * the general config keys, or the keys of a source that `make` enters or calls config_of() for. It
+ * must cover all else that `context` gives. The bytes are aligned for any type, so they may hold
+ * structs without pointers. */
 int request_memo(struct request *req, const char *key, memo_fn *make, const void *context,
                  struct slice *bytes, struct error *err);
 
