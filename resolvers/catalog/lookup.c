@@ -1,5 +1,7 @@
 #include "resolvers/catalog/lookup.h"
 
+#include "resolvers/catalog/owners.h"
+
 #include <inttypes.h>
 
 struct window catalog_widen(struct window window, int64_t margin_s)
@@ -154,28 +156,66 @@ int catalog_newest_jobs(struct request *req, size_t limit, struct names *ids, st
     return 0;
 }
 
-int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
-                   const char *user, struct names *ids, struct error *err)
+#define IDS_RUNNING                                                                               \
+    "SELECT jobid" FROM_LOGS "WHERE filed >= ? AND filed < ? AND max(filed, ifnull(end, 0)) >= ?" \
+    " AND +jobid >= 0 AND" LOG_IS_ACCEPTED
+
+/* `owner` is NULL for everyone. */
+static int visit_ids(struct catalog *catalog, struct window window, const struct owner *owner,
+                     catalog_id_visitor *visit, void *context, struct error *err)
 {
-    struct map seen = { 0 };
-    sqlite3_stmt *row =
-        index_query(catalog->index,
-                    "SELECT jobid, uid, named" FROM_LOGS "WHERE filed >= ? AND filed < ?"
-                    " AND max(filed, ifnull(end, 0)) >= ? AND +jobid >= 0 AND" LOG_IS_ACCEPTED,
-                    PARAMS(param_int(window.start_s - CATALOG_LONGEST_RUN_S),
-                           param_int(window.end_s), param_int(window.start_s)),
-                    err);
+    struct param params[] = { param_int(window.start_s - CATALOG_LONGEST_RUN_S),
+                              param_int(window.end_s),
+                              param_int(window.start_s),
+                              { 0 },
+                              { 0 },
+                              { 0 } };
+    if (owner) {
+        params[3] = param_int(owner->uid);
+        params[4] = param_text(owner->named);
+    }
+    sqlite3_stmt *row = index_query(
+        catalog->index, owner ? IDS_RUNNING "AND uid = ? AND named = ?" : IDS_RUNNING, params, err);
     int more;
     while ((more = index_step(catalog->index, row, err)) > 0) {
-        const int64_t jobid = column_int(row, 0);
-        const int is_wanted =
-            user ? catalog_is_user(user, column_int(row, 1), peek_text(row, 2), err) : 1;
-        if (is_wanted < 0) {
+        if (visit(context, column_int(row, 0), err) < 0) {
             sqlite3_reset(row);
             return -1;
         }
-        if (is_wanted && map_add(arena, &seen, SLICE_OF_OBJECT(jobid)))
-            names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
     }
     return more;
+}
+
+int catalog_each_id(struct catalog *catalog, struct window window, const char *user,
+                    catalog_id_visitor *visit, void *context, struct error *err)
+{
+    if (!user)
+        return visit_ids(catalog, window, NULL, visit, context, err);
+    struct owners owners = { 0 };
+    if (owners_find(catalog, user, &owners, err) < 0)
+        return -1;
+    vec_each(const struct owner, owner, &owners)
+        if (visit_ids(catalog, window, owner, visit, context, err) < 0)
+            return -1;
+    return 0;
+}
+
+struct id_list {
+    struct arena *arena;
+    struct names *ids;
+    struct map seen;
+};
+
+static int list_id(void *context, int64_t jobid, UNUSED struct error *err)
+{
+    struct id_list *list = context;
+    if (map_add(list->arena, &list->seen, SLICE_OF_OBJECT(jobid)))
+        names_add(list->arena, list->ids, arena_printf(list->arena, "%" PRId64, jobid));
+    return 0;
+}
+
+int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
+                   const char *user, struct names *ids, struct error *err)
+{
+    return catalog_each_id(catalog, window, user, list_id, &(struct id_list){ arena, ids }, err);
 }

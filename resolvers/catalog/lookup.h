@@ -15,6 +15,12 @@ struct window catalog_widen(struct window window, int64_t margin_s);
 int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
                       bool depends_on_all, struct catalog_jobs *jobs, struct error *err);
 
-/* Appends the ids that logs running in `window` claim; `user` may be NULL. */
+/* Visits the id of each log that ran in `window`, in any order; `user` may be NULL. The visitor
+ * must not use the catalog. */
+typedef int catalog_id_visitor(void *context, int64_t jobid, struct error *err);
+int catalog_each_id(struct catalog *catalog, struct window window, const char *user,
+                    catalog_id_visitor *visit, void *context, struct error *err);
+
+/* Appends the same ids, each once. */
 int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
                    const char *user, struct names *ids, struct error *err);

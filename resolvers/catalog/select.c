@@ -1,55 +1,9 @@
 /* The logs of a window or a user, a day at a time. */
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/listing.h"
+#include "resolvers/catalog/owners.h"
 #include "resolvers/catalog/refresh.h"
 #include "resolvers/request/accounts.h"
-
-/* The logs that have one uid and one user in their names. A user's are those of one owner
- * or more. */
-struct owner {
-    int64_t uid;
-    const char *named;
-};
-struct owners VEC_OF(struct owner);
-
-/* Hops along the index from each owner to the next, so the number of logs does not matter. */
-static int next_owner(struct catalog *catalog, struct owner *owner, struct error *err)
-{
-    static const char *const queries[] = {
-        "SELECT uid, named" FROM_LOGS "WHERE uid = ?1 AND named > ?2 AND filed IS NOT NULL"
-        " ORDER BY named",
-        "SELECT uid, named" FROM_LOGS "WHERE uid > ?1 AND ?2 NOT NULL AND filed IS NOT NULL"
-        " ORDER BY uid, named",
-    };
-    struct arena *arena = catalog->req->arena;
-    int found = 0;
-    for (size_t i = 0; found == 0 && i < COUNT_OF(queries); i++) {
-        sqlite3_stmt *row =
-            index_query(catalog->index, queries[i],
-                        PARAMS(param_int(owner->uid), param_text(owner->named)), err);
-        found = index_step(catalog->index, row, err);
-        if (found > 0)
-            *owner = (struct owner){ column_int(row, 0), column_text(arena, row, 1) };
-        sqlite3_reset(row);
-    }
-    return found;
-}
-
-/* Appends those of `user`, or all if that is NULL. */
-static int find_owners(struct catalog *catalog, const char *user, struct owners *owners,
-                       struct error *err)
-{
-    struct owner owner = { .uid = -2, .named = "" };
-    int more;
-    while ((more = next_owner(catalog, &owner, err)) > 0) {
-        const int is_wanted = user ? catalog_is_user(user, owner.uid, owner.named, err) : 1;
-        if (is_wanted < 0)
-            return -1;
-        if (is_wanted)
-            *vec_push(catalog->req->arena, owners) = owner;
-    }
-    return more;
-}
 
 /* A selection, ready to be walked. */
 struct walk {
@@ -64,7 +18,7 @@ static int begin_walk(struct request *req, const struct catalog_selection *selec
     *walk = (struct walk){ catalog_complete(req, selection->window, err), selection->user };
     if (!walk->catalog)
         return -1;
-    return walk->user ? find_owners(walk->catalog, walk->user, &walk->owners, err) : 0;
+    return walk->user ? owners_find(walk->catalog, walk->user, &walk->owners, err) : 0;
 }
 
 /* 1 with the start of the first selected log in `window`. */
@@ -229,7 +183,7 @@ int catalog_days(struct request *req, const char *user, struct days *days, struc
         return 0;
     struct walk walk = { refresh_for_listing(req, user ? CATALOG_ALL_TIME : CATALOG_NO_TIME, err),
                          user };
-    if (!walk.catalog || (user ? find_owners(walk.catalog, user, &walk.owners, err)
+    if (!walk.catalog || (user ? owners_find(walk.catalog, user, &walk.owners, err)
                                : add_unread_days(walk.catalog, days, err)) < 0)
         return -1;
 
@@ -247,7 +201,7 @@ int catalog_users(struct request *req, struct names *users, struct error *err)
         return 0;
     struct catalog *catalog = refresh_for_listing(req, CATALOG_ALL_TIME, err);
     struct owners owners = { 0 };
-    if (!catalog || find_owners(catalog, NULL, &owners, err) < 0)
+    if (!catalog || owners_find(catalog, NULL, &owners, err) < 0)
         return -1;
     vec_each(const struct owner, owner, &owners) {
         const char *user = catalog_user_name(req, req->arena, owner->uid, owner->named);
@@ -281,9 +235,8 @@ int catalog_find_user(struct request *req, const char *user, int64_t *uid, struc
 
     /* Without an account, the folder's owner is decided by all the logs under that name. */
     do {
-        owners.count = 0;
         if (!catalog || catalog_scan_back(catalog, &scan, err) < 0 ||
-            find_owners(catalog, user, &owners, err) < 0)
+            owners_find(catalog, user, &owners, err) < 0)
             return -1;
     } while (scan.known_from_s != INT64_MIN && (owners.count == 0 || *uid == MISSING));
 

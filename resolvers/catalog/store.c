@@ -33,6 +33,7 @@ static const char schema[] =
     "CREATE INDEX logs_by_job ON logs (jobid);"
     "CREATE INDEX logs_by_time ON logs (filed);"
     "CREATE INDEX logs_by_owner ON logs (uid, named, filed);"
+    "CREATE INDEX logs_by_name ON logs (named, uid);"
 
     "CREATE TRIGGER folder_gone AFTER DELETE ON folders"
     "  BEGIN DELETE FROM logs WHERE folder IN (old.id, -old.id); END;"
