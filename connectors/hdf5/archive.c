@@ -115,16 +115,30 @@ size_t archive_band_rows(const struct archive *archive, enum series_id id, size_
                              stored->public.shape.columns);
 }
 
+static int read_rectangle(struct archive *archive, enum series_id id, struct matrix_size from,
+                          struct matrix_size size, double *cells, struct error *err)
+{
+    const struct stored_dataset *stored = archive->datasets[id];
+    const struct matrix_size in_matrix = { stored->origin.steps + from.steps,
+                                           stored->origin.components + from.components };
+    if (matrix_read(&stored->matrix, in_matrix, size, cells, err) < 0 ||
+        archive->layout->interpret(archive, id, from, size, cells, err) < 0)
+        return fail_within(err, "%s", archive->path);
+    return 0;
+}
+
 int archive_read(struct archive *archive, enum series_id id, size_t row, size_t rows, double *cells,
                  struct error *err)
 {
-    const struct stored_dataset *stored = archive->datasets[id];
-    const struct matrix_size from = { stored->origin.steps + row, stored->origin.components };
-    const struct matrix_size size = { rows, stored->public.shape.columns };
-    if (matrix_read(&stored->matrix, from, size, cells, err) < 0 ||
-        archive->layout->interpret(archive, id, row, rows, cells, err) < 0)
-        return fail_within(err, "%s", archive->path);
-    return 0;
+    const struct matrix_size size = { rows, archive->datasets[id]->public.shape.columns };
+    return read_rectangle(archive, id, (struct matrix_size){ row }, size, cells, err);
+}
+
+int archive_read_column(struct archive *archive, enum series_id id, size_t row, size_t rows,
+                        size_t column, double *cells, struct error *err)
+{
+    const struct matrix_size from = { row, column }, size = { rows, 1 };
+    return read_rectangle(archive, id, from, size, cells, err);
 }
 
 static int check_spacing(struct time_axis *axis, const int64_t *times, struct error *err)

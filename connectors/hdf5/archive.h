@@ -33,7 +33,7 @@ const char *archive_layout_name(const struct archive *archive); /* for people */
 int archive_contents(struct archive *archive, struct archive_contents *contents, struct error *err);
 
 /* 1 with a description that lasts as long as the archive; 0 if `id` is not stored, or has no rows
- * or no named column. The other two functions take only datasets that were found here. */
+ * or no named column. The functions below take only datasets that were found here. */
 int archive_describe(struct archive *archive, enum series_id id,
                      const struct archive_dataset **dataset, struct error *err);
 
@@ -42,3 +42,7 @@ size_t archive_band_rows(const struct archive *archive, enum series_id id, size_
 
 int archive_read(struct archive *archive, enum series_id id, size_t row, size_t rows, double *cells,
                  struct error *err);
+
+/* The same for one column, a cell for each row. It reads only the chunks that hold the column. */
+int archive_read_column(struct archive *archive, enum series_id id, size_t row, size_t rows,
+                        size_t column, double *cells, struct error *err);

@@ -142,23 +142,21 @@ static int scan(struct archive *archive, struct archive_contents *contents, stru
 
 /* The file does not say which OSS serves which OST. That is known only if there is one of each, or
  * does not matter because every OSS is missing. False if it is not known, and matters. */
-static bool mask_row(double *cells, size_t columns, const double *mask, size_t servers)
+static bool mask_row(double *cells, size_t first, size_t count, size_t columns, const double *mask,
+                     size_t servers)
 {
     size_t missing = 0;
-    for (size_t i = 0; i < servers; i++) {
-        if (mask[i] == 0)
-            continue;
-        missing++;
-        if (columns == servers)
+    for (size_t i = 0; i < servers; i++)
+        missing += mask[i] != 0;
+    for (size_t i = 0; missing > 0 && i < count; i++)
+        if (missing == servers || (columns == servers && mask[first + i] != 0))
             cells[i] = NAN;
-    }
-    if (missing == servers)
-        series_fill(cells, columns, NAN);
     return columns == servers || missing == 0 || missing == servers;
 }
 
-static int apply_mask(struct archive *archive, const struct stored_dataset *dataset, size_t row,
-                      size_t rows, double *cells, struct error *err)
+static int apply_mask(struct archive *archive, const struct stored_dataset *dataset,
+                      struct matrix_size from, struct matrix_size size, double *cells,
+                      struct error *err)
 {
     if (!archive->mask) {
         struct matrix *mask = arena_new(&archive->arena, struct matrix);
@@ -174,14 +172,16 @@ static int apply_mask(struct archive *archive, const struct stored_dataset *data
                     dataset->matrix.path, columns);
 
     AUTO_ARENA struct arena arena = { 0 };
+    const size_t rows = size.steps;
     double *mask = arena_alloc_raw(&arena, rows * servers, sizeof *mask);
-    if (matrix_read(archive->mask, (struct matrix_size){ dataset->origin.steps + row },
+    if (matrix_read(archive->mask, (struct matrix_size){ dataset->origin.steps + from.steps },
                     (struct matrix_size){ rows, servers }, mask, err) < 0)
         return -1;
 
     bool is_certain = true;
     for (size_t i = 0; i < rows; i++)
-        is_certain &= mask_row(cells + i * columns, columns, mask + i * servers, servers);
+        is_certain &= mask_row(cells + i * size.components, from.components, size.components,
+                               columns, mask + i * servers, servers);
     if (!is_certain)
         notes_add(archive->notes,
                   "%s: some OSS was not heard from, and H5LMT does not say which OSTs it serves: "
@@ -190,17 +190,17 @@ static int apply_mask(struct archive *archive, const struct stored_dataset *data
     return 0;
 }
 
-static int interpret(struct archive *archive, enum series_id id, size_t row, size_t rows,
-                     double *cells, struct error *err)
+static int interpret(struct archive *archive, enum series_id id, struct matrix_size from,
+                     struct matrix_size size, double *cells, struct error *err)
 {
     const struct stored_dataset *dataset = archive->datasets[id];
     const bool is_rate = series_datasets[id].kind == SERIES_RATE;
-    for (size_t i = 0; i < rows * dataset->public.shape.columns; i++)
+    for (size_t i = 0; i < size.steps * size.components; i++)
         if (!isfinite(cells[i]) || (is_rate && cells[i] < 0))
             cells[i] = NAN;
 
     const struct location *location = location_of(id);
-    return location && location->names ? apply_mask(archive, dataset, row, rows, cells, err) : 0;
+    return location && location->names ? apply_mask(archive, dataset, from, size, cells, err) : 0;
 }
 
 const struct layout h5lmt_layout = { "H5LMT", scan, find, interpret };

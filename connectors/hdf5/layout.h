@@ -38,9 +38,9 @@ struct layout {
     int (*find)(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
                 struct error *err);
 
-    /* Turns `rows` rows of stored values, from `row` on, into what archive.h promises. */
-    int (*interpret)(struct archive *archive, enum series_id id, size_t row, size_t rows,
-                     double *cells, struct error *err);
+    /* Turns a rectangle of the dataset's stored values into what archive.h promises. */
+    int (*interpret)(struct archive *archive, enum series_id id, struct matrix_size from,
+                     struct matrix_size size, double *cells, struct error *err);
 };
 
 extern const struct layout tts_layout, h5lmt_layout;

@@ -54,6 +54,13 @@ int archive_read(UNUSED struct archive *archive, UNUSED enum series_id id, UNUSE
     abort();
 }
 
+int archive_read_column(UNUSED struct archive *archive, UNUSED enum series_id id, UNUSED size_t row,
+                        UNUSED size_t rows, UNUSED size_t column, UNUSED double *cells,
+                        UNUSED struct error *err)
+{
+    abort();
+}
+
 int tts_begin_group(UNUSED struct tts_writer *writer, UNUSED const char *group,
                     UNUSED const char *origin, UNUSED const struct series_band *shape,
                     UNUSED struct error *err)

@@ -109,10 +109,11 @@ static bool is_ordinary(double cell)
     return bits < UINT64_C(0x7ff0000000000000);
 }
 
-static int interpret(struct archive *archive, enum series_id id, size_t row UNUSED, size_t rows,
-                     double *cells, struct error *err UNUSED)
+static int interpret(struct archive *archive UNUSED, enum series_id id,
+                     struct matrix_size from UNUSED, struct matrix_size size, double *cells,
+                     struct error *err UNUSED)
 {
-    const size_t count = rows * archive->datasets[id]->public.shape.columns;
+    const size_t count = size.steps * size.components;
     const double scale = tts_scale(id);
 
     /* Old archivers left negative counts where a counter was reset. A gauge may be below zero, if

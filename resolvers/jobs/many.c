@@ -7,15 +7,14 @@
 #include "resolvers/request/fallback.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 bool jobs_have_scheduler(struct request *req)
 {
     return job_providers(req, JOB_ASK_FACTS).count > 0;
 }
 
-static int ask_runs(struct request *req, const struct job_provider *provider, const char *system,
-                    struct window window, struct job_records *runs, struct error *err)
+int job_provider_runs(struct request *req, const struct job_provider *provider, const char *system,
+                      struct window window, struct job_records *runs, struct error *err)
 {
     struct job_records records = { 0 };
     if (provider->runs(provider, req, system, window, &records, err) < 0)
@@ -41,7 +40,7 @@ struct provider_runs {
 };
 
 /* One provider's failure is passed over only if another has some runs. */
-static int ask_all_providers(struct request *req, const char *system, struct window window,
+static int ask_all_providers(struct request *req, struct window window,
                              struct provider_runs *answers, struct error *err)
 {
     *answers = (struct provider_runs){ job_providers(req, JOB_ASK_FACTS) };
@@ -49,7 +48,8 @@ static int ask_all_providers(struct request *req, const char *system, struct win
     struct fallback fallback = { req };
     bool has_runs = false;
     for (size_t i = 0; i < answers->providers.count; i++) {
-        if (ask_runs(req, answers->providers.items[i], system, window, &answers->runs[i], err) < 0)
+        if (job_provider_runs(req, answers->providers.items[i], NULL, window, &answers->runs[i],
+                              err) < 0)
             fallback_failed(&fallback, err);
         has_runs |= answers->runs[i].count > 0;
     }
@@ -71,7 +71,7 @@ int jobs_overlapping(struct request *req, struct window window, struct job_recor
                      struct error *err)
 {
     struct provider_runs answers;
-    if (ask_all_providers(req, NULL, window, &answers, err) < 0)
+    if (ask_all_providers(req, window, &answers, err) < 0)
         return -1;
 
     struct map seen = { 0 };
@@ -84,44 +84,6 @@ int jobs_overlapping(struct request *req, struct window window, struct job_recor
     }
     vec_sort(runs, job_records_by_start);
     return 0;
-}
-
-static void sum_runs(const struct job_records *runs, struct window window, int64_t now_s,
-                     struct concurrency *sum)
-{
-    double node_seconds = 0;
-    vec_each(const struct job_record, run, runs) {
-        if (run->node_count == MISSING) {
-            sum->nodes = MISSING;
-            sum->node_hours = (double)NAN;
-            return;
-        }
-        const struct window ran = { run->start_s, run->end_s != MISSING ? run->end_s : now_s };
-        const struct window shared = window_common(ran, window);
-        sum->nodes += run->node_count;
-        node_seconds += (double)run->node_count * (double)MAX(shared.end_s - shared.start_s, 0);
-    }
-    sum->node_hours = node_seconds / HOUR_S;
-}
-
-int jobs_concurrent(struct request *req, const char *system, struct window window,
-                    struct concurrency *concurrency, struct error *err)
-{
-    struct provider_runs answers;
-    system = system ? system : req->config->nersc_host;
-    if (ask_all_providers(req, system, window, &answers, err) < 0)
-        return -1;
-
-    size_t best = 0;
-    for (size_t i = 1; i < answers.providers.count; i++)
-        if (answers.runs[i].count > answers.runs[best].count)
-            best = i;
-    if (answers.runs[best].count == 0)
-        return 0;
-    *concurrency = (struct concurrency){ answers.providers.items[best]->base.name,
-                                         (int64_t)answers.runs[best].count };
-    sum_runs(&answers.runs[best], window, req->now_s, concurrency);
-    return 1;
 }
 
 int jobs_days(struct request *req, struct days *days, struct error *err)

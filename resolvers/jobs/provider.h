@@ -66,6 +66,10 @@ struct job_provider {
     int (*listed)(struct request *req, const struct names *ids, struct error *err);
 };
 
+/* Puts into the empty `runs` the provider's runs of `system` that overlap `window`, each once. */
+int job_provider_runs(struct request *req, const struct job_provider *provider, const char *system,
+                      struct window window, struct job_records *runs, struct error *err);
+
 /* The EFBIG for a window with more than JOBS_MAX_RUNS. */
 int jobs_fail_too_many(struct error *err);
 

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define MISSING_ROWS_AT_ONCE ((size_t)4096)
+
 static int join_columns(struct cursor *cursor, const struct names *names, struct error *err)
 {
     struct arena *arena = cursor->buffers->req->arena;
@@ -75,14 +77,28 @@ static void map_columns(struct cursor *cursor, const struct names *names)
     }
 }
 
-static void derive(double *cells, size_t count, enum series_kind wanted, double step_s)
+void cursor_keep_column(struct cursor *cursor, size_t column)
 {
-    if (wanted == SERIES_RATE)
-        for (size_t i = 0; i < count; i++)
-            cells[i] /= step_s;
-    else
-        for (size_t i = 0; i < count; i++)
-            cells[i] *= step_s;
+    struct series_track *track = cursor->track;
+    track->columns = (struct names){ &track->columns.items[column], 1, 1 };
+    track->band.columns = 1;
+    cursor->is_narrowed = cursor->is_in_order = true;
+}
+
+/* A span without the track's one column still has its rows, and they are missing. */
+static int load_column(struct cursor *cursor, struct series_loading *loading, struct error *err)
+{
+    const struct names *names = loading->span->columns;
+    for (loading->column = 0; loading->column < names->count; loading->column++)
+        if (strcmp(names->items[loading->column], cursor->track->columns.items[0]) == 0)
+            return span_load(loading, cursor->track->id, &cursor->pending, err);
+
+    const struct series_span *span = loading->span;
+    const size_t rows = MIN(span->rows - loading->row, MISSING_ROWS_AT_ONCE);
+    series_fill(cell_buffer_reserve(loading->buffer, rows), rows, NAN);
+    cursor->pending = (struct series_band){ span_row_s(span, loading->row), span->step_s, rows, 1,
+                                            loading->buffer->cells };
+    return 0;
 }
 
 int cursor_load(struct cursor *cursor, struct error *err)
@@ -91,24 +107,15 @@ int cursor_load(struct cursor *cursor, struct error *err)
         return 0;
 
     const struct series_span *span = &cursor->spans.items[cursor->span];
-    struct series_loading loading = { cursor->buffers, span, cursor->next_row, 0, &cursor->loaded };
-    if ((span->provider->fetch ? fetched_load : span->provider->load)(&loading, err) < 0)
+    struct series_loading loading = { cursor->buffers, span, cursor->next_row, ALL_COLUMNS,
+                                      &cursor->loaded };
+    if ((cursor->is_narrowed ? load_column(cursor, &loading, err)
+                             : span_load(&loading, cursor->track->id, &cursor->pending, err)) < 0)
         return -1;
-
-    cursor->pending = (struct series_band){
-        span->start_s + (int64_t)loading.row * span->step_s,
-        span->step_s,
-        loading.rows,
-        span->columns->count,
-        cursor->loaded.cells,
-    };
-    if (span->id != cursor->track->id)
-        derive(cursor->loaded.cells, loading.rows * span->columns->count,
-               series_datasets[cursor->track->id].kind, (double)span->step_s);
-    if (span->columns != cursor->mapped)
+    if (!cursor->is_narrowed && span->columns != cursor->mapped)
         map_columns(cursor, span->columns);
 
-    cursor->next_row += loading.rows;
+    cursor->next_row += cursor->pending.rows;
     if (cursor->next_row == span->rows) {
         cursor->span++;
         cursor->next_row = 0;

@@ -24,6 +24,7 @@ struct cursor {
     const struct names *mapped;
     size_t *positions;
     bool is_in_order;
+    bool is_narrowed; /* to one column, which is all that is loaded */
 
     struct cell_buffer sums, weights;
 };
@@ -32,6 +33,9 @@ struct cursor {
 int cursor_open(struct cursor *cursor, struct request *req, const struct series_query *query,
                 struct series_track *track, struct error *err);
 void cursor_close(struct cursor *cursor); /* accepts one that is zeroed, or closed already */
+
+/* Drops all but one of the track's columns, before anything is loaded. */
+void cursor_keep_column(struct cursor *cursor, size_t column);
 
 /* Makes sure that `pending` has rows, unless all have been used. */
 int cursor_load(struct cursor *cursor, struct error *err);

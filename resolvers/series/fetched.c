@@ -186,8 +186,6 @@ int fetched_load(struct series_loading *loading, struct error *err)
     }
 
     loading->rows = MIN(loading->span->rows - loading->row, BAND_CELLS / table->band.columns);
-    const size_t cells = loading->rows * table->band.columns;
-    memcpy(cell_buffer_reserve(loading->buffer, cells), series_band_row(&table->band, from),
-           cells * sizeof(double));
+    loading_copy(loading, &table->band, from);
     return 0;
 }

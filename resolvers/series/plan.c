@@ -1,6 +1,7 @@
 /* What the providers have between them. Each day is planned by itself, so that an archive can serve
  * the past and a server the present within one window. */
 #include "resolvers/request/fallback.h"
+#include "resolvers/request/subrequest.h"
 #include "resolvers/series/span.h"
 
 int series_days(struct request *req, const struct series_query *query, struct days *days,
@@ -75,6 +76,23 @@ static int search_provider(struct span_search search, struct error *err)
     return 0;
 }
 
+/* An answer may take thousands of searches, and waits only once for a provider that is down. */
+static int search_unless_down(struct span_search search, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct request *whole = subrequest_parent(search.buffers->req);
+    void **outage = request_handle(
+        whole, arena_printf(&scratch, "outage %s %s", search.provider->base.name, search.fs));
+    if (*outage) {
+        *err = *(const struct error *)*outage;
+        return -1;
+    }
+    const int status = search_provider(search, err);
+    if (status < 0 && error_is_outage(err))
+        *outage = arena_copy(whole->arena, err, sizeof *err);
+    return status;
+}
+
 /* Later providers fill what earlier ones leave of the day. One that fails might have had any part
  * of it, so only a day that the others fill completely can do without. */
 static int plan_day(const struct series_provider_list *providers, struct span_search search,
@@ -84,7 +102,7 @@ static int plan_day(const struct series_provider_list *providers, struct span_se
     struct fallback fallback = { req };
     vec_each(const struct series_provider *, provider, providers) {
         search.provider = *provider;
-        if (!spans_cover(search.spans, search.window) && search_provider(search, err) < 0)
+        if (!spans_cover(search.spans, search.window) && search_unless_down(search, err) < 0)
             fallback_failed(&fallback, err);
     }
     /* Nobody can be expected to have the last few minutes. */

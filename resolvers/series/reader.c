@@ -1,16 +1,6 @@
-/* series_open() and series_next(): cursors that advance together on one row grid. */
-#include "resolvers/series/cursor.h"
-#include "resolvers/series/row_grid.h"
+#include "resolvers/series/reader.h"
 
 #define BAND_CELLS ((size_t)(256 * KIB)) /* over all tracks, when cells have to be made */
-
-struct series_state {
-    struct series_query query;
-    struct cursor *cursors;
-    size_t columns; /* of all tracks */
-    struct row_grid grid;
-    int64_t next_s; /* the label of the next row */
-};
 
 /* The least step that every stored one divides, and the time that the spans cover. */
 static int measure(struct series *series, struct error *err)
@@ -113,6 +103,14 @@ struct series *series_open(struct request *req, const struct series_query *query
     return prepare(req, series, err) < 0 ? NULL : series;
 }
 
+void series_keep_column(struct series *series, size_t track, size_t column)
+{
+    if (series->tracks[track].columns.count == 0)
+        return;
+    series->state->columns -= series->tracks[track].columns.count - 1;
+    cursor_keep_column(&series->state->cursors[track], column);
+}
+
 void series_close(struct series **series)
 {
     if (*series)
@@ -167,7 +165,7 @@ static struct series_band next_as_stored(const struct series *series)
     return band;
 }
 
-int series_next(struct series *series, struct error *err)
+int reader_next(struct series *series, struct error *err)
 {
     struct series_state *state = series->state;
     bool has_rows = false;

@@ -5,10 +5,6 @@
 
 #include <inttypes.h>
 
-/* LMT's step. Rows as short as this are chosen by their labels, as pytokio chooses them. */
-#define FINE_STEP_S 5
-#define LONGEST_STEP_S HOUR_S /* of a row that began before the job and is still sought */
-
 /* A row of a minute may hold most of what a short job did, so the one in which it starts counts. */
 static int include_first_row(struct request *req, struct series_query *query, struct error *err)
 {
@@ -17,12 +13,12 @@ static int include_first_row(struct request *req, struct series_query *query, st
     AUTO_SERIES struct series *series = series_open(req, query, ids, COUNT_OF(ids), err);
     const bool has_rows = series != NULL;
     if (!series && err->code == ENOENT) {
-        const struct series_query before = { query->fs, { start_s - LONGEST_STEP_S, start_s } };
+        const struct series_query before = { query->fs, { start_s - RUN_LONGEST_STEP_S, start_s } };
         series = series_open(req, &before, ids, COUNT_OF(ids), err);
     }
     if (!series)
         return err->code == ENOENT ? 0 : -1;
-    if (series->step_s > FINE_STEP_S || !has_rows)
+    if (series->step_s > RUN_FINE_STEP_S || !has_rows)
         query->window.start_s = series_round_down(start_s, series->extent.start_s, series->step_s);
     return 0;
 }

@@ -85,12 +85,40 @@ int series_has_cell(struct request *req, const struct series_query *query, enum 
 struct series *series_open(struct request *req, const struct series_query *query,
                            const enum series_id *ids, size_t count, struct error *err);
 
+/* Leaves a track with only one of its columns, so that the others need not be read. Call it before
+ * series_next(). A track without columns stays as it is. */
+void series_keep_column(struct series *series, size_t track, size_t column);
+
 /* 1 with the next band in every track, all with the same rows; 0 at the end. */
 int series_next(struct series *series, struct error *err);
 
 /* Frees the cells before the request ends. Accepts NULL. */
 void series_close(struct series **series);
 #define AUTO_SERIES CLEANUP(series_close)
+
+/* A pass gives each band of a series to a function. An answer that needs one dataset for several
+ * things begins a pass for each before it finishes any. The next read of that dataset then takes
+ * all the request's passes along, and each band is loaded once. */
+struct series_pass {
+    struct series *series; /* NULL if it could not be opened */
+    void (*take)(void *context, const struct series *series);
+    void *context;
+    int status; /* 1 while it has bands left, and then 0, or -1 with `failure` */
+    struct error failure;
+};
+
+/* Opens the series of a pass that has `take` and `context`, and that lasts as long as the request.
+ * No band is taken yet. A failure is also kept for series_pass_finish(). */
+const struct series *series_pass_begin(struct request *req, struct series_pass *pass,
+                                       const struct series_query *query, const enum series_id *ids,
+                                       size_t count);
+
+/* Takes the bands that are left, and frees the cells. Fails as series_open() or series_next() did.
+ */
+int series_pass_finish(struct series_pass *pass, struct error *err);
+
+/* Ends a pass without the bands that are left. Accepts one that is zeroed or finished. */
+void series_pass_cancel(struct series_pass *pass);
 
 /* 1 with the last row in the window in which any of the datasets has a cell, as a band of one row
  * in each of `tracks[count]`; 0 if there is none. Reads backwards from the end of the window. */
@@ -111,6 +139,11 @@ struct series_totals VEC_OF(struct series_total);
 /* Fills `totals[count]`, with no entries for a dataset that is absent. ENOENT if all are. */
 int series_totals(struct request *req, const struct series_query *query, const enum series_id *ids,
                   size_t count, struct series_totals *totals, struct error *err);
+
+/* The same in two steps: begins a pass that has filled `totals` when it is finished. */
+struct series_pass *series_totals_begin(struct request *req, const struct series_query *query,
+                                        const enum series_id *ids, size_t count,
+                                        struct series_totals *totals);
 
 /* How many seconds of `window` could have data by now; at least 1. */
 int64_t series_expected_s(struct request *req, struct window window);

@@ -2,8 +2,7 @@
 
 #include "connectors/hdf5/archive.h"
 
-/* The rows of `span` whose labels are in `window`. */
-static struct series_span clip(struct series_span span, struct window window)
+struct series_span span_clip(struct series_span span, struct window window)
 {
     const struct window rows = { span.start_s, span_end_s(&span) };
     window = window_common(window, rows);
@@ -29,7 +28,7 @@ void spans_claim(struct arena *arena, struct series_spans *spans, struct series_
             i > 0 ? span_end_s(&spans->items[i - 1]) : window.start_s,
             i < known ? spans->items[i].start_s : window.end_s,
         };
-        const struct series_span part = clip(span, window_common(hole, window));
+        const struct series_span part = span_clip(span, window_common(hole, window));
         if (part.rows)
             *vec_push(arena, spans) = part;
     }
@@ -55,6 +54,10 @@ void series_buffers_clear(struct series_buffers *buffers)
     for (size_t i = 0; i < BUFFERED_PIECES; i++) {
         arena_free(&buffers->pieces[i].arena);
         buffers->pieces[i] = (struct buffered_piece){ 0 };
+    }
+    for (size_t id = 0; id < SERIES_IDS; id++) {
+        arena_free(&buffers->bands[id].buffer.arena);
+        buffers->bands[id] = (struct shared_band){ 0 };
     }
 }
 
@@ -116,14 +119,4 @@ int span_locate(const struct series_span *span, size_t row, const struct series_
         return span_fail_changed(span, err);
     *from = (size_t)(offset_s / span->step_s) + row;
     return 0;
-}
-
-double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count)
-{
-    if (!buffer->cells || buffer->capacity < count) {
-        arena_free(&buffer->arena);
-        buffer->cells = arena_alloc_raw(&buffer->arena, count, sizeof(double));
-        buffer->capacity = count;
-    }
-    return buffer->cells;
 }

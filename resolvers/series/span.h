@@ -23,10 +23,18 @@ struct series_span {
 };
 struct series_spans VEC_OF(struct series_span);
 
+static inline int64_t span_row_s(const struct series_span *span, size_t row)
+{
+    return span->start_s + (int64_t)row * span->step_s;
+}
+
 static inline int64_t span_end_s(const struct series_span *span)
 {
-    return span->start_s + (int64_t)span->rows * span->step_s;
+    return span_row_s(span, span->rows);
 }
+
+/* The rows of `span` whose labels are in `window`. */
+struct series_span span_clip(struct series_span span, struct window window);
 
 /* Adds the rows of `span` whose labels are in `window` and that no span in `spans` has already,
  * keeping them in order of time. Earlier claims win, which is all there is to provider order. */
@@ -35,6 +43,15 @@ void spans_claim(struct arena *arena, struct series_spans *spans, struct series_
 
 /* Whether no row could be added within `window`. */
 bool spans_cover(const struct series_spans *spans, struct window window);
+
+/* Memory for cells that is reused. A zeroed one is empty. */
+struct cell_buffer {
+    struct arena arena;
+    double *cells;
+    size_t capacity;
+};
+
+double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count); /* forgets the old cells */
 
 /* What a request keeps open or in memory between loads. Nothing else points into its files and
  * pieces, so any of them may be dropped at any time. */
@@ -46,11 +63,21 @@ struct buffered_piece {
     struct series_tables tables;
 };
 
+/* The rows of one dataset that were last read in place, for the passes that want them too. */
+struct shared_band {
+    struct series_span span;
+    struct cell_buffer buffer;
+};
+
 struct series_buffers {
     struct request *req;
     struct archive *archive;
     struct buffered_piece pieces[BUFFERED_PIECES]; /* by part */
     VEC(const struct names *) name_lists;
+
+    VEC(struct series_pass *) passes; /* that have bands left to take */
+    bool shares_bands;                /* while a read takes passes along with it */
+    struct shared_band bands[SERIES_IDS];
 };
 
 /* Within a memo these are the memo's own buffers, which it should clear when it is done. */
@@ -83,19 +110,24 @@ struct series_loading {
     struct series_buffers *buffers;
     const struct series_span *span;
     size_t row;
+    size_t column; /* the only one that is wanted, or ALL_COLUMNS */
+    struct cell_buffer *buffer;
 
     size_t rows; /* the answer */
-    struct cell_buffer *buffer;
 };
+#define ALL_COLUMNS SIZE_MAX
 
-/* Memory for cells that is reused. A zeroed one is empty. */
-struct cell_buffer {
-    struct arena arena;
-    double *cells;
-    size_t capacity;
-};
+static inline size_t loading_width(const struct series_loading *loading)
+{
+    return loading->column == ALL_COLUMNS ? loading->span->columns->count : 1;
+}
 
-double *cell_buffer_reserve(struct cell_buffer *buffer, size_t count); /* forgets the old cells */
+/* Fills the loading's buffer with its `rows` rows, which start at row `from` of `stored`. */
+void loading_copy(struct series_loading *loading, const struct series_band *stored, size_t from);
+
+/* Asks the span's provider, and gives the rows as `id`, which is the span's dataset or its twin. */
+int span_load(struct series_loading *loading, enum series_id id, struct series_band *band,
+              struct error *err);
 
 /* `search` and `load` for the providers that have `fetch`. */
 int fetched_search(const struct span_search *search, struct error *err);

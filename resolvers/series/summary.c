@@ -1,184 +1,103 @@
 #include "resolvers/series/summary.h"
 
+#include "resolvers/series/sums.h"
+
 #include <math.h>
 #include <stdio.h>
 
-/* A flow while it is being added up. Cells count by the time that they cover, so that a change of
- * step within the window favours neither side. */
-struct flow_sums {
-    double total, max_per_s, min_per_s;
-    int64_t max_at_s;
-    double reported_s;               /* the time in which some target reported */
-    double all_s, present_s, zero_s; /* summed over cells */
+/* Datasets that one query yields are read together, so that each piece is loaded once. */
+struct group_pass {
+    struct series_pass pass;
+    struct dataset_sums *sums; /* for each track */
+    int64_t rows_s;
 };
 
-static void add_row(struct flow_sums *sums, const struct series_band *band, size_t row)
-{
-    const double step_s = (double)band->step_s, *cells = series_band_row(band, row);
-    size_t present, zeroes = 0;
-    const double sum = series_band_sum(band, row, &present);
-    sums->all_s += step_s * (double)band->columns;
-    if (present == 0)
-        return;
+struct summary_passes {
+    struct request *req;
+    struct series_query query;
+    struct group_pass groups[SUMMED_GROUPS];
+};
 
-    for (size_t column = 0; column < band->columns; column++)
-        zeroes += cells[column] == 0;
-    const double rate = sum / step_s;
-    const bool is_first = sums->reported_s == 0;
-    if (is_first || rate > sums->max_per_s) {
-        sums->max_per_s = rate;
-        sums->max_at_s = series_band_time(band, row);
+static void add_bands(void *context, const struct series *series)
+{
+    struct group_pass *group = context;
+    AUTO_ARENA struct arena scratch = { 0 };
+    for (size_t i = 0; i < series->count; i++) {
+        const struct series_band *band = &series->tracks[i].band;
+        struct dataset_sums *sums = &group->sums[i];
+        sums_add(sums, band, sums_of_rows(&scratch, sums->dataset, band), 0, band->rows);
     }
-    sums->min_per_s = is_first ? rate : MIN(sums->min_per_s, rate);
-    sums->total += sum;
-    sums->reported_s += step_s;
-    sums->present_s += step_s * (double)present;
-    sums->zero_s += step_s * (double)zeroes;
+    group->rows_s += (int64_t)series->tracks->band.rows * series->tracks->band.step_s;
 }
 
-static struct series_flow flow_of(const struct flow_sums *sums, size_t targets)
+/* False if a source failed, which is then not asked for the other groups. */
+static bool begin_group(struct summary_passes *passes, size_t number)
 {
-    struct series_flow flow = { NAN, NAN, NAN, NAN, MISSING, NAN, NAN, MISSING };
-    if (sums->all_s > 0) {
-        flow.frac_zero = sums->zero_s / sums->all_s;
-        flow.frac_missing = (sums->all_s - sums->present_s) / sums->all_s;
-        flow.targets = (int64_t)targets;
-    }
-    if (sums->reported_s > 0) {
-        flow.total = sums->total;
-        flow.ave_per_s = sums->total / sums->reported_s;
-        flow.max_per_s = sums->max_per_s;
-        flow.min_per_s = sums->min_per_s;
-        flow.max_at_s = sums->max_at_s;
-    }
-    return flow;
+    struct request *req = passes->req;
+    struct group_pass *group = &passes->groups[number];
+    const size_t first = summed_groups[number].first, count = summed_groups[number].end - first;
+    enum series_id ids[SUMMED_DATASETS];
+    for (size_t i = 0; i < count; i++)
+        ids[i] = summed_id(first + i);
+
+    group->pass = (struct series_pass){ .take = add_bands, .context = group };
+    group->sums = arena_array(req->arena, struct dataset_sums, count);
+    const struct series *series = series_pass_begin(req, &group->pass, &passes->query, ids, count);
+    for (size_t i = 0; series && i < count; i++)
+        sums_start(&group->sums[i], req->arena, first + i, series->tracks[i].columns.count);
+    return series || group->pass.failure.code == ENOENT;
 }
 
-static void add_series(struct arena *arena, struct series_summary *summary,
-                       const struct series *series)
+static int finish_group(struct arena *arena, struct group_pass *group,
+                        struct series_summary *summary, struct error *err)
 {
-    summary->extent.start_s = MIN(summary->extent.start_s, series->extent.start_s);
-    summary->extent.end_s = MAX(summary->extent.end_s, series->extent.end_s);
-    summary->step_s = summary->step_s ? summary->step_s : series->step_s;
-    for (size_t i = 0; i < series->count; i++)
+    const struct series *series = group->pass.series;
+    if (series_pass_finish(&group->pass, err) < 0)
+        return !series && err->code == ENOENT ? 0 : -1;
+
+    sums_add_extent(summary, series->extent, series->step_s);
+    for (size_t i = 0; i < series->count; i++) {
+        sums_finish(&group->sums[i], group->rows_s, summary);
         vec_each(const char *, provider, &series->tracks[i].providers)
             if (!names_contain(&summary->providers, *provider))
                 names_add(arena, &summary->providers, *provider);
-}
-
-/* What the steps of one summary have in common. */
-struct summary_task {
-    struct request *req;
-    struct series_query query;
-    struct series_summary *summary;
-};
-
-/* Datasets that one query yields are read together, so that each piece is loaded once. */
-static int summarize_flows(const struct summary_task *task, const enum series_id *ids, size_t count,
-                           struct series_flow *flows, struct error *err)
-{
-    AUTO_SERIES struct series *series = series_open(task->req, &task->query, ids, count, err);
-    if (!series && err->code != ENOENT)
-        return -1;
-
-    struct flow_sums *sums = arena_array(task->req->arena, struct flow_sums, count);
-    int more = 0;
-    while (series && (more = series_next(series, err)) > 0)
-        for (size_t i = 0; i < count; i++)
-            for (size_t row = 0; row < series->tracks[i].band.rows; row++)
-                add_row(&sums[i], &series->tracks[i].band, row);
-
-    for (size_t i = 0; i < count; i++)
-        flows[i] = flow_of(&sums[i], series ? series->tracks[i].columns.count : 0);
-    if (series)
-        add_series(task->req->arena, task->summary, series);
-    return more;
-}
-
-struct server_sums {
-    double sum; /* of percent-seconds */
-    double present_s;
-};
-
-static void add_loads(struct server_sums *servers, const struct series_band *band, double *max)
-{
-    for (size_t row = 0; row < band->rows; row++) {
-        const double *cells = series_band_row(band, row);
-        for (size_t column = 0; column < band->columns; column++) {
-            if (isnan(cells[column]))
-                continue;
-            servers[column].sum += cells[column] * (double)band->step_s;
-            servers[column].present_s += (double)band->step_s;
-            *max = isnan(*max) ? cells[column] : MAX(*max, cells[column]);
-        }
     }
+    return 0;
 }
 
-static int summarize_load(const struct summary_task *task, enum series_id id,
-                          struct series_load *load, double *frac_missing, struct error *err)
+struct summary_passes *series_summary_begin(struct request *req, const struct series_query *query)
 {
-    *load = (struct series_load){ NAN, NAN };
-    AUTO_SERIES struct series *series = series_open(task->req, &task->query, &id, 1, err);
-    if (!series)
-        return err->code == ENOENT ? 0 : -1;
-    add_series(task->req->arena, task->summary, series);
-
-    const struct series_track *track = series->tracks;
-    struct server_sums *servers =
-        arena_array(task->req->arena, struct server_sums, track->columns.count);
-    double all_s = 0, present_s = 0, means = 0, reporting = 0;
-    int more;
-    while ((more = series_next(series, err)) > 0) {
-        add_loads(servers, &track->band, &load->max_pct);
-        all_s += (double)(track->band.rows * track->band.columns) * (double)track->band.step_s;
-    }
-    for (size_t i = 0; i < track->columns.count; i++) {
-        if (servers[i].present_s > 0) {
-            means += servers[i].sum / servers[i].present_s;
-            present_s += servers[i].present_s;
-            reporting++;
-        }
-    }
-    load->ave_pct = reporting > 0 ? means / reporting : (double)NAN;
-    *frac_missing = (all_s - present_s) / all_s;
-    return more;
+    struct summary_passes *passes = arena_new(req->arena, struct summary_passes);
+    passes->req = req;
+    passes->query = *query;
+    passes->query.keeps_steps = query->step_s == 0;
+    for (size_t group = 0; group < SUMMED_GROUPS && begin_group(passes, group);)
+        group++;
+    return passes;
 }
 
-static int summarize_all(const struct summary_task *task, struct error *err)
+int series_summary_finish(struct summary_passes *passes, struct series_summary *summary,
+                          struct error *err)
 {
-    static const enum series_id byte_ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
-    enum series_id op_ids[SERIES_OPS];
-    for (size_t op = 0; op < SERIES_OPS; op++)
-        op_ids[op] = series_op_counts(op);
-
-    struct series_summary *summary = task->summary;
-    struct series_flow bytes[COUNT_OF(byte_ids)];
-    if (summarize_flows(task, byte_ids, COUNT_OF(byte_ids), bytes, err) < 0 ||
-        summarize_flows(task, op_ids, SERIES_OPS, summary->ops, err) < 0)
-        return -1;
-    summary->read = bytes[0];
-    summary->written = bytes[1];
-    summary->frac_missing = summary->read.frac_missing;
-
-    double mds_missing;
-    if (summarize_load(task, SERIES_CPU_LOAD, &summary->oss_cpu, &summary->frac_missing, err) < 0)
-        return -1;
-    return summarize_load(task, SERIES_MD_CPU_LOAD, &summary->mds_cpu, &mds_missing, err);
+    *summary = sums_no_summary();
+    int status = 0;
+    for (size_t i = 0; i < SUMMED_GROUPS; i++) {
+        if (status == 0)
+            status = finish_group(passes->req->arena, &passes->groups[i], summary, err);
+        series_pass_cancel(&passes->groups[i].pass);
+    }
+    const struct series_query *query = &passes->query;
+    if (status == 0 && summary->providers.count == 0)
+        return fail(err, ENOENT, "%s has no traffic or CPU series from %s to %s", query->fs,
+                    time_text(query->window.start_s, TIME_ISO).text,
+                    time_text(query->window.end_s, TIME_ISO).text);
+    return status;
 }
 
 int series_summarize(struct request *req, const struct series_query *query,
                      struct series_summary *summary, struct error *err)
 {
-    struct summary_task task = { req, *query, summary };
-    task.query.keeps_steps = query->step_s == 0;
-    *summary = (struct series_summary){ .extent = { INT64_MAX, INT64_MIN } };
-    if (summarize_all(&task, err) < 0)
-        return -1;
-    if (summary->providers.count == 0)
-        return fail(err, ENOENT, "%s has no traffic or CPU series from %s to %s", query->fs,
-                    time_text(query->window.start_s, TIME_ISO).text,
-                    time_text(query->window.end_s, TIME_ISO).text);
-    return 0;
+    return series_summary_finish(series_summary_begin(req, query), summary, err);
 }
 
 const char *series_ops_lacking(struct arena *arena, const double totals[SERIES_OPS])

@@ -34,6 +34,11 @@ struct series_summary {
 int series_summarize(struct request *req, const struct series_query *query,
                      struct series_summary *summary, struct error *err);
 
+/* The same in two steps, so that the series can be read along with other passes. */
+struct summary_passes *series_summary_begin(struct request *req, const struct series_query *query);
+int series_summary_finish(struct summary_passes *passes, struct series_summary *summary,
+                          struct error *err);
+
 /* "mknod link": the operations that a sum lacks, or NULL if it lacks none. `totals` are NAN for
  * those that are unknown. */
 const char *series_ops_lacking(struct arena *arena, const double totals[SERIES_OPS]);

@@ -98,22 +98,31 @@ static void add_band(struct series_totals *totals, const struct series_band *ban
     }
 }
 
-int series_totals(struct request *req, const struct series_query *query, const enum series_id *ids,
-                  size_t count, struct series_totals *totals, struct error *err)
+static void add_bands(void *context, const struct series *series)
+{
+    struct series_totals *totals = context;
+    for (size_t i = 0; i < series->count; i++)
+        add_band(&totals[i], &series->tracks[i].band);
+}
+
+struct series_pass *series_totals_begin(struct request *req, const struct series_query *query,
+                                        const enum series_id *ids, size_t count,
+                                        struct series_totals *totals)
 {
     struct series_query as_stored = *query;
     as_stored.keeps_steps = query->step_s == 0;
-    AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, count, err);
-    if (!series)
-        return -1;
-
-    for (size_t i = 0; i < count; i++)
+    struct series_pass *pass = arena_new(req->arena, struct series_pass);
+    *pass = (struct series_pass){ .take = add_bands, .context = totals };
+    const struct series *series = series_pass_begin(req, pass, &as_stored, ids, count);
+    for (size_t i = 0; series && i < count; i++)
         start_totals(req->arena, &series->tracks[i], &totals[i]);
-    int more;
-    while ((more = series_next(series, err)) > 0)
-        for (size_t i = 0; i < count; i++)
-            add_band(&totals[i], &series->tracks[i].band);
-    return more;
+    return pass;
+}
+
+int series_totals(struct request *req, const struct series_query *query, const enum series_id *ids,
+                  size_t count, struct series_totals *totals, struct error *err)
+{
+    return series_pass_finish(series_totals_begin(req, query, ids, count, totals), err);
 }
 
 int64_t series_expected_s(struct request *req, struct window window)

@@ -123,21 +123,6 @@ static void finish_sums(const struct flow_sums *sums, struct window window)
     }
 }
 
-/* Reads the whole series, whose tracks are divided equally among the `count` flows. */
-static int add_series(struct series *series, struct flow_sums *sums, size_t count,
-                      struct window window, struct error *err)
-{
-    const size_t share = series->count / count;
-    int more;
-    while ((more = series_next(series, err)) > 0)
-        for (size_t i = 0; i < count; i++)
-            for (size_t row = 0; row < series->tracks->band.rows; row++)
-                add_row(&sums[i], &series->tracks[i * share], share, row);
-    for (size_t i = 0; i < count; i++)
-        finish_sums(&sums[i], window);
-    return more;
-}
-
 /* Bins start where rows do, so that no row is split and a window's ragged start is not a gap. */
 static struct plot_frame frame_for(const struct series *series, struct window window,
                                    size_t max_bins)
@@ -150,27 +135,55 @@ static struct plot_frame frame_for(const struct series *series, struct window wi
     return (struct plot_frame){ window, false, timeline_over(window, step_s, max_bins), step_s };
 }
 
-static int load_bytes(struct request *req, const struct plot_query *query,
-                      struct traffic_plot *plot, struct window *seen, struct error *err)
+struct traffic_pass {
+    struct request *req;
+    struct plot_query query;
+    struct series_pass pass;
+    struct traffic_plot plot;
+    struct flow_sums sums[FLOW_METADATA];
+};
+
+static void add_bytes(void *context, const struct series *series)
+{
+    struct flow_sums *sums = context;
+    for (size_t i = 0; i < series->count; i++)
+        for (size_t row = 0; row < series->tracks->band.rows; row++)
+            add_row(&sums[i], &series->tracks[i], 1, row);
+}
+
+struct traffic_pass *traffic_plot_begin(struct request *req, const struct plot_query *query)
 {
     static const enum series_id ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
     const struct series_query as_stored = { query->fs, query->window, .keeps_steps = true };
-    AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, COUNT_OF(ids), err);
+    struct traffic_pass *bytes = arena_new(req->arena, struct traffic_pass);
+    *bytes = (struct traffic_pass){ req, *query, { .take = add_bytes, .context = bytes->sums } };
+    const struct series *series =
+        series_pass_begin(req, &bytes->pass, &as_stored, ids, COUNT_OF(ids));
     if (!series)
-        return -1;
+        return bytes;
 
+    struct traffic_plot *plot = &bytes->plot;
     plot->frame = frame_for(series, so_far(req, query->window), query->max_bins);
-    struct flow_sums sums[COUNT_OF(ids)];
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        sums[i] = start_sums(req->arena, &plot->flows[i], &plot->frame.bins);
-        start_targets(req->arena, &sums[i], &series->tracks[i].columns, query->max_rows);
+        bytes->sums[i] = start_sums(req->arena, &plot->flows[i], &plot->frame.bins);
+        start_targets(req->arena, &bytes->sums[i], &series->tracks[i].columns, query->max_rows);
     }
-    if (add_series(series, sums, COUNT_OF(ids), plot->frame.window, err) < 0)
+    return bytes;
+}
+
+static int finish_bytes(struct traffic_pass *bytes, struct traffic_plot *plot, struct window *seen,
+                        struct error *err)
+{
+    if (series_pass_finish(&bytes->pass, err) < 0)
         return -1;
-    if (MIN(sums[FLOW_READ].least_step_s, sums[FLOW_WRITE].least_step_s) < series->step_s)
-        plot->frame.sample_s = 0;
-    *seen = sums[FLOW_READ].seen;
-    extend(seen, sums[FLOW_WRITE].seen.start_s, sums[FLOW_WRITE].seen.end_s);
+    *seen = NO_TIME;
+    for (const struct flow_sums *sums = bytes->sums; sums < bytes->sums + FLOW_METADATA; sums++) {
+        finish_sums(sums, bytes->plot.frame.window);
+        extend(seen, sums->seen.start_s, sums->seen.end_s);
+        if (sums->least_step_s < bytes->pass.series->step_s)
+            bytes->plot.frame.sample_s = 0;
+    }
+    *plot = bytes->plot;
     return 0;
 }
 
@@ -201,32 +214,44 @@ static int load_metadata(struct request *req, const struct plot_query *query,
     AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, SERIES_OPS, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
-    if (add_series(series, sums, 1, window, err) < 0)
+    int more;
+    while ((more = series_next(series, err)) > 0)
+        for (size_t row = 0; row < series->tracks->band.rows; row++)
+            add_row(sums, series->tracks, SERIES_OPS, row);
+    if (more < 0)
         return -1;
+    finish_sums(sums, window);
     fill_longer_steps(sums, series->step_s);
     return 0;
 }
 
-int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
-                      struct traffic_plot *plot, struct error *err)
+int traffic_plot_finish(struct traffic_pass *pass, bool with_metadata, struct traffic_plot *plot,
+                        struct error *err)
 {
-    struct plot_query part = *query;
-    if (load_bytes(req, query, plot, &part.window, err) < 0)
+    struct request *req = pass->req;
+    struct plot_query part = pass->query;
+    if (finish_bytes(pass, plot, &part.window, err) < 0)
         return -1;
     if (is_small_part(part.window, plot->frame.window)) {
         struct window seen;
-        if (load_bytes(req, &part, plot, &seen, err) < 0)
+        if (finish_bytes(traffic_plot_begin(req, &part), plot, &seen, err) < 0)
             return -1;
         plot->frame.is_narrowed = true;
     }
     struct flow_sums sums = start_sums(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
-    if (with_metadata && load_metadata(req, query, &sums, plot->frame.window, err) < 0)
+    if (with_metadata && load_metadata(req, &part, &sums, plot->frame.window, err) < 0)
         return -1;
     double totals[SERIES_OPS];
     for (size_t op = 0; op < SERIES_OPS; op++)
         totals[op] = sums.has_figures[op] ? 0 : NAN;
     plot->lacking_ops = series_ops_lacking(req->arena, totals);
     return 0;
+}
+
+int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
+                      struct traffic_plot *plot, struct error *err)
+{
+    return traffic_plot_finish(traffic_plot_begin(req, query), with_metadata, plot, err);
 }
 
 /* Fullness. */

@@ -53,6 +53,11 @@ struct traffic_plot {
 int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
                       struct traffic_plot *plot, struct error *err);
 
+/* The same in two steps, so that the series can be read along with other passes. */
+struct traffic_pass *traffic_plot_begin(struct request *req, const struct plot_query *query);
+int traffic_plot_finish(struct traffic_pass *pass, bool with_metadata, struct traffic_plot *plot,
+                        struct error *err);
+
 /* Of the data targets' bytes, in percent. A sample holds until the next, unless that is overdue. */
 struct fullness_plot {
     struct plot_frame frame;

@@ -121,16 +121,21 @@ static void join_totals(struct join *join, const struct series_totals *totals, e
     }
 }
 
-static int join_traffic(struct join *join, struct error *err)
-{
-    const struct series_query query = { join->fs, join->window };
+struct targets_pass {
+    struct join join;
+    struct series_pass *traffic;
     struct series_totals totals[COUNT_OF(byte_ids)];
-    if (series_totals(join->req, &query, byte_ids, COUNT_OF(byte_ids), totals, err) < 0)
+};
+
+static int join_traffic(struct targets_pass *pass, struct error *err)
+{
+    struct join *join = &pass->join;
+    if (series_pass_finish(pass->traffic, err) < 0)
         return err->code == ENOENT ? 0 : -1;
 
     const int64_t expected_s = series_expected_s(join->req, join->window);
     for (size_t i = 0; i < COUNT_OF(byte_ids); i++)
-        join_totals(join, &totals[i], byte_ids[i], (double)expected_s);
+        join_totals(join, &pass->totals[i], byte_ids[i], (double)expected_s);
     return 0;
 }
 
@@ -140,19 +145,37 @@ static int by_sort_key(const void *left, const void *right)
     return COMPARE(a->sort_key, b->sort_key);
 }
 
+struct targets_pass *targets_report_begin(struct request *req, const char *fs, struct window window)
+{
+    struct targets_pass *pass = arena_new(req->arena, struct targets_pass);
+    pass->join = (struct join){ req, fs, window };
+    pass->traffic = series_totals_begin(req, &(struct series_query){ fs, window }, byte_ids,
+                                        COUNT_OF(byte_ids), pass->totals);
+    return pass;
+}
+
+int targets_report_finish(struct targets_pass *pass, struct target_reports *reports,
+                          struct error *err)
+{
+    struct join *join = &pass->join;
+    *reports = (struct target_reports){ 0 };
+    join->reports = reports;
+    if (join_states(join, err) < 0 || join_traffic(pass, err) < 0) {
+        series_pass_cancel(pass->traffic);
+        return -1;
+    }
+    if (reports->count == 0)
+        return fail(err, ENOENT, "nothing is known of the targets of %s from %s to %s", join->fs,
+                    time_text(join->window.start_s, TIME_ISO).text,
+                    time_text(join->window.end_s, TIME_ISO).text);
+    vec_sort(reports, by_sort_key);
+    return 0;
+}
+
 int targets_report(struct request *req, const char *fs, struct window window,
                    struct target_reports *reports, struct error *err)
 {
-    *reports = (struct target_reports){ 0 };
-    struct join join = { req, fs, window, reports };
-    if (join_states(&join, err) < 0 || join_traffic(&join, err) < 0)
-        return -1;
-    if (reports->count == 0)
-        return fail(err, ENOENT, "nothing is known of the targets of %s from %s to %s", fs,
-                    time_text(window.start_s, TIME_ISO).text,
-                    time_text(window.end_s, TIME_ISO).text);
-    vec_sort(reports, by_sort_key);
-    return 0;
+    return targets_report_finish(targets_report_begin(req, fs, window), reports, err);
 }
 
 size_t target_column(const struct names *columns, const char *name)

@@ -24,6 +24,12 @@ struct target_reports VEC_OF(struct target_report);
 int targets_report(struct request *req, const char *fs, struct window window,
                    struct target_reports *reports, struct error *err);
 
+/* The same in two steps, so that the series can be read along with other passes. */
+struct targets_pass *targets_report_begin(struct request *req, const char *fs,
+                                          struct window window);
+int targets_report_finish(struct targets_pass *pass, struct target_reports *reports,
+                          struct error *err);
+
 /* Whether the report would have `name`, without adding up any traffic. */
 int target_exists(struct request *req, const char *fs, struct window window, const char *name,
                   struct error *err);

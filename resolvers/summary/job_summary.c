@@ -1,6 +1,8 @@
 #include "resolvers/summary/job_summary.h"
 
 #include "resolvers/catalog/summary.h"
+#include "resolvers/fullness/provider.h"
+#include "resolvers/jobs/concurrency.h"
 #include "resolvers/jobs/redact.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/run_summary.h"
@@ -17,6 +19,7 @@ struct summary_builder {
     struct job_summary *summary;
     unsigned wanted;
     bool is_of_log;
+    struct summary_shortcuts shortcuts;
     struct job_progress progress; /* of a job that was given */
     bool has_looked_up_job;
     const char *log_failure; /* why the logs could not be listed or read, or NULL */
@@ -272,11 +275,30 @@ static int load_series(struct summary_builder *builder, struct error *err)
     struct job_summary *summary = builder->summary;
     if (need_filesystem(builder, err) == 0)
         return 0;
+    const struct run_summary *known = builder->shortcuts.series;
+    if (known && known->has_rows)
+        summary->series = known->summary;
     const int found =
-        run_summary_load(builder->req, summary->fs, summary->window, &summary->series, err);
+        known ? known->has_rows
+              : run_summary_load(builder->req, summary->fs, summary->window, &summary->series, err);
     if (found == 0)
         return absent(err, "%s has no time series from the time of the job", summary->fs);
     return found;
+}
+
+/* Runs that start between the same two samples of a log share the first, so a request keeps the
+ * summary that last loaded `part` of this file system. */
+static const struct job_summary **last_with(const struct summary_builder *builder,
+                                            enum summary_part part)
+{
+    const char *key = text_of(builder, "last summary %d %s", (int)part, builder->summary->fs);
+    return (const struct job_summary **)request_local(builder->req, key);
+}
+
+static bool is_current_sample(const struct summary_builder *builder, int64_t at_s, int64_t next_s)
+{
+    const struct window between = { at_s, MIN(next_s, at_s + SAMPLE_FRESH_S) };
+    return next_s != MISSING && window_holds(between, builder->summary->window.start_s);
 }
 
 static int load_fullness(struct summary_builder *builder, struct error *err)
@@ -284,10 +306,20 @@ static int load_fullness(struct summary_builder *builder, struct error *err)
     struct job_summary *summary = builder->summary;
     if (need_filesystem(builder, err) == 0)
         return 0;
+    const struct job_summary **last = last_with(builder, SUMMARY_FULLNESS);
+    if (*last && is_current_sample(builder, (*last)->fullness.at_s, (*last)->fullness.next_s)) {
+        summary->fullness = (*last)->fullness;
+        return 1;
+    }
     const int found = fullness_at(builder->req, summary->fs, FULLNESS_BYTES,
                                   summary->window.start_s, &summary->fullness, err);
     if (found == 0)
         return absent(err, "%s has no fullness sample from before the job", summary->fs);
+
+    /* A later provider's sample gives way as soon as the first provider has one. */
+    if (found > 0 && summary->fullness.has_states &&
+        strcmp(summary->fullness.provider, fullness_providers(builder->req)[0]->base.name) == 0)
+        *last = summary;
     return found;
 }
 
@@ -296,10 +328,17 @@ static int load_failovers(struct summary_builder *builder, struct error *err)
     struct job_summary *summary = builder->summary;
     if (need_filesystem(builder, err) == 0)
         return 0;
-    const int found =
-        ost_map_at(builder->req, summary->fs, summary->window.start_s, &summary->ost_map, err);
+    const struct job_summary **last = last_with(builder, SUMMARY_FAILOVERS);
+    int found = 1;
+    if (*last && is_current_sample(builder, (*last)->ost_map.at_s, (*last)->ost_map.next_s))
+        summary->ost_map = (*last)->ost_map;
+    else
+        found =
+            ost_map_at(builder->req, summary->fs, summary->window.start_s, &summary->ost_map, err);
     if (found == 0)
         return absent(err, "%s has no map of its servers from before the job", summary->fs);
+    if (found > 0)
+        *last = summary;
     if (found > 0 && summary->ost_map.overloaded_osts == MISSING)
         return absent(err, "the map of %s has no addresses; run lctl dl with -t", summary->fs);
     return found;
@@ -326,8 +365,12 @@ static int load_concurrency(struct summary_builder *builder, struct error *err)
         return known;
     if (summary->job->runs.count == 0)
         return absent(err, "no scheduler knows the job");
-    known = jobs_concurrent(builder->req, summary->job->system, summary->window,
-                            &summary->concurrency, err);
+    struct concurrency_table *table = builder->shortcuts.concurrency;
+    const char *system = summary->job->system;
+    known =
+        table ? concurrency_table_sum(builder->req, table, system, summary->window,
+                                      &summary->concurrency, err)
+              : jobs_concurrent(builder->req, system, summary->window, &summary->concurrency, err);
     return known ? known : absent(err, "no scheduler knows what ran meanwhile");
 }
 
@@ -540,12 +583,25 @@ const struct job_summary *job_summary_load(struct request *req, const struct job
     return make(&builder);
 }
 
+static const struct job_summary *make_of_log(struct summary_builder builder, const struct job *job,
+                                             const struct catalog_log *log)
+{
+    builder.is_of_log = true;
+    builder.summary = arena_new(builder.req->arena, struct job_summary);
+    *builder.summary = (struct job_summary){ darshan_job_of_log(builder.req, log).id, job };
+    take_logs(&builder, log, 1);
+    return make(&builder);
+}
+
 const struct job_summary *job_summary_of_log(struct request *req, const struct job *job,
                                              const struct catalog_log *log, unsigned wanted)
 {
-    struct summary_builder builder = { req, arena_new(req->arena, struct job_summary), wanted,
-                                       true };
-    *builder.summary = (struct job_summary){ darshan_job_of_log(req, log).id, job };
-    take_logs(&builder, log, 1);
-    return make(&builder);
+    return make_of_log((struct summary_builder){ req, .wanted = wanted }, job, log);
+}
+
+const struct job_summary *job_summary_in_batch(struct request *req, const struct catalog_log *log,
+                                               unsigned wanted, struct summary_shortcuts shortcuts)
+{
+    return make_of_log((struct summary_builder){ req, .wanted = wanted, .shortcuts = shortcuts },
+                       NULL, log);
 }

@@ -3,12 +3,9 @@
 #include "fs/views/darshan/darshan.h"
 #include "fs/views/site/days.h"
 #include "resolvers/jobs/log_ids.h"
-#include "resolvers/request/subrequest.h"
 #include "resolvers/storage/filesystems.h"
+#include "resolvers/summary/batch.h"
 #include "resolvers/summary/keys.h"
-
-/* Logs that share one subrequest, and so its connections and open files. */
-#define LOGS_PER_SUBREQUEST 64
 
 static void write_member(struct json *json, const struct summary_field *field)
 {
@@ -103,34 +100,30 @@ struct table {
     struct request *req;
     struct csv *csv;
     int64_t rows;
+    const char **scheduler_ids; /* of the day's logs */
 };
 
-static void write_row(struct table *table, struct request *req, const struct catalog_log *log,
-                      const char *scheduler_id)
+static int write_row(void *context, size_t position, const struct job_summary *summary,
+                     struct error *err)
 {
-    const struct job_summary *summary = job_summary_of_log(req, NULL, log, SUMMARY_ALL);
+    struct table *table = context;
+    const struct catalog_log *log = summary->logs.logs;
     csv_int(table->csv, table->rows++);
     write_cells(table->csv, summary, write_value);
     csv_text(table->csv, log->user);
     csv_text(table->csv, log->name);
-    csv_text(table->csv, names_join(req->arena, &summary->notes, "; "));
-    csv_text(table->csv, scheduler_id);
+    csv_text(table->csv, names_join(summary->logs.req->arena, &summary->notes, "; "));
+    csv_text(table->csv, table->scheduler_ids[position]);
     csv_end_row(table->csv);
+    return out_check(table->csv->out, err);
 }
 
 static int write_day(void *context, struct arena *scratch, const struct catalog_logs *logs,
                      struct error *err)
 {
     struct table *table = context;
-    const char **ids = log_scheduler_ids(table->req, scratch, logs);
-    AUTO_SUBREQUEST struct subrequest sub = { table->req };
-    for (size_t i = 0; i < logs->count; i++) {
-        write_row(table, i % LOGS_PER_SUBREQUEST ? sub.req : subrequest_begin(&sub),
-                  &logs->items[i], ids[i]);
-        if (out_check(table->csv->out, err) < 0)
-            return -1;
-    }
-    return 0;
+    table->scheduler_ids = log_scheduler_ids(table->req, scratch, logs);
+    return summaries_each(table->req, logs, SUMMARY_ALL, write_row, table, err);
 }
 
 static int summaries_table(struct view *view, struct csv *csv, struct error *err)

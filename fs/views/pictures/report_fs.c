@@ -69,13 +69,14 @@ static void put_health(const struct report *report, const struct plot_query *que
     put_checks(report, &health);
 }
 
-static void put_pictures(const struct report *report, const struct plot_query *query)
+static void put_pictures(const struct report *report, const struct plot_query *query,
+                         struct traffic_pass *pass)
 {
     struct error err;
     struct traffic_plot traffic;
     struct fullness_plot fullness;
     html_heading(report->out, "pictures", "Traffic and fullness");
-    if (traffic_plot_load(report->req, query, true, &traffic, &err) < 0) {
+    if (traffic_plot_finish(pass, true, &traffic, &err) < 0) {
         report_do_without(report, "the pictures of traffic", NO_SERIES, &err);
     } else {
         report_picture(report, io_picture(report->arena, query->fs, &traffic, NULL));
@@ -88,13 +89,12 @@ static void put_pictures(const struct report *report, const struct plot_query *q
         report_picture(report, fullness_picture(report->arena, query->fs, &fullness));
 }
 
-static void put_totals(const struct report *report, const struct plot_query *query)
+static void put_totals(const struct report *report, struct summary_passes *passes)
 {
     struct error err;
     struct series_summary summary;
     html_heading(report->out, "totals", "Totals");
-    if (series_summarize(report->req, &(struct series_query){ query->fs, query->window }, &summary,
-                         &err) < 0)
+    if (series_summary_finish(passes, &summary, &err) < 0)
         report_do_without(report, "the totals", NO_SERIES, &err);
     else
         report_series_facts(report, &summary);
@@ -160,12 +160,12 @@ static void put_top_targets(const struct report *report, const struct target_rep
     table_html(report->out, target_columns, ROWS(ranking.items, shown));
 }
 
-static void put_targets(const struct report *report, const struct plot_query *query)
+static void put_targets(const struct report *report, struct targets_pass *pass)
 {
     struct error err;
     struct target_reports targets;
     html_heading(report->out, "by-target", "Targets");
-    if (targets_report(report->req, query->fs, query->window, &targets, &err) < 0) {
+    if (targets_report_finish(pass, &targets, &err) < 0) {
         report_do_without(report, "the targets", "no source tells of any in this window", &err);
         return;
     }
@@ -179,10 +179,16 @@ static int fs_report(struct view *view, struct out *out, UNUSED struct error *er
     const struct plot_query query = picture_query(view_arg(view, "fs"), view->window);
     html_begin(out, arena_printf(view->arena, "File system %s", query.fs),
                window_text(view->arena, view->window));
+
+    /* The check of health reads the series first, and takes these passes along. */
+    struct traffic_pass *traffic = traffic_plot_begin(view->req, &query);
+    struct summary_passes *totals =
+        series_summary_begin(view->req, &(struct series_query){ query.fs, query.window });
+    struct targets_pass *targets = targets_report_begin(view->req, query.fs, query.window);
     put_health(&report, &query);
-    put_pictures(&report, &query);
-    put_totals(&report, &query);
-    put_targets(&report, &query);
+    put_pictures(&report, &query, traffic);
+    put_totals(&report, totals);
+    put_targets(&report, targets);
     report_end(&report, view->path);
     return 0;
 }

@@ -76,8 +76,8 @@ static int has_target(struct view *view, struct error *err)
 
 static const enum series_id rate_ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
 
-/* The target's column in each track of the series, or ENOENT if it has none in either. */
-static struct series *open_target(struct view *view, size_t columns[COUNT_OF(rate_ids)],
+/* A series with only the target's column in each track that has one, or ENOENT if neither has. */
+static struct series *open_target(struct view *view, bool has_column[COUNT_OF(rate_ids)],
                                   struct error *err)
 {
     struct series_query query = series_view_query(view);
@@ -86,9 +86,12 @@ static struct series *open_target(struct view *view, size_t columns[COUNT_OF(rat
     if (!series)
         return NULL;
 
-    for (size_t i = 0; i < COUNT_OF(rate_ids); i++)
-        columns[i] = target_column(&series->tracks[i].columns, view_arg(view, "target"));
-    if (columns[0] == SIZE_MAX && columns[1] == SIZE_MAX) {
+    for (size_t i = 0; i < COUNT_OF(rate_ids); i++) {
+        const size_t column = target_column(&series->tracks[i].columns, view_arg(view, "target"));
+        has_column[i] = column != SIZE_MAX;
+        series_keep_column(series, i, has_column[i] ? column : 0);
+    }
+    if (!has_column[0] && !has_column[1]) {
         error_set(err, ENOENT, "the series of %s have no target %s", query.fs,
                   view_arg(view, "target"));
         series_close(&series);
@@ -98,8 +101,8 @@ static struct series *open_target(struct view *view, size_t columns[COUNT_OF(rat
 
 static int has_target_io(struct view *view, struct error *err)
 {
-    size_t columns[COUNT_OF(rate_ids)];
-    AUTO_SERIES struct series *series = open_target(view, columns, err);
+    bool has_column[COUNT_OF(rate_ids)];
+    AUTO_SERIES struct series *series = open_target(view, has_column, err);
     return series ? 1 : err->code == ENOENT ? 0 : -1;
 }
 
@@ -110,15 +113,15 @@ static const struct column target_io_columns[] = {
     { 0 },
 };
 
-static void target_io_rows(struct csv *csv, const struct series *series, const size_t *columns)
+static void target_io_rows(struct csv *csv, const struct series *series, const bool *has_column)
 {
     for (size_t row = 0; row < series->tracks->band.rows; row++) {
         csv_time(csv, series_band_time(&series->tracks->band, row));
         for (size_t i = 0; i < COUNT_OF(rate_ids); i++) {
-            if (columns[i] == SIZE_MAX)
-                csv_empty(csv);
+            if (has_column[i])
+                csv_real(csv, series->tracks[i].band.cells[row]);
             else
-                csv_real(csv, series_band_row(&series->tracks[i].band, row)[columns[i]]);
+                csv_empty(csv);
         }
         csv_end_row(csv);
     }
@@ -126,14 +129,14 @@ static void target_io_rows(struct csv *csv, const struct series *series, const s
 
 static int target_io_table(struct view *view, struct csv *csv, struct error *err)
 {
-    size_t columns[COUNT_OF(rate_ids)];
-    AUTO_SERIES struct series *series = open_target(view, columns, err);
+    bool has_column[COUNT_OF(rate_ids)];
+    AUTO_SERIES struct series *series = open_target(view, has_column, err);
     if (!series)
         return -1;
 
     int more;
     while ((more = series_next(series, err)) > 0) {
-        target_io_rows(csv, series, columns);
+        target_io_rows(csv, series, has_column);
         if (out_check(csv->out, err) < 0)
             return -1;
     }

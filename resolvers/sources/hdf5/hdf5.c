@@ -153,8 +153,10 @@ static int load(struct series_loading *loading, struct error *err)
     if (span_locate(span, loading->row, &dataset->shape, &dataset->columns, &from, err) < 0)
         return -1;
     loading->rows = MIN(archive_band_rows(archive, span->id, from), span->rows - loading->row);
-    double *cells = cell_buffer_reserve(loading->buffer, loading->rows * dataset->shape.columns);
-    return archive_read(archive, span->id, from, loading->rows, cells, err);
+    double *cells = cell_buffer_reserve(loading->buffer, loading->rows * loading_width(loading));
+    if (loading->column == ALL_COLUMNS)
+        return archive_read(archive, span->id, from, loading->rows, cells, err);
+    return archive_read_column(archive, span->id, from, loading->rows, loading->column, cells, err);
 }
 
 static const struct series_provider hdf5_series = {

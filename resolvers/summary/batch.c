@@ -1,0 +1,112 @@
+#include "resolvers/summary/batch.h"
+
+#include "resolvers/jobs/concurrency.h"
+#include "resolvers/request/subrequest.h"
+#include "resolvers/series/run_summary.h"
+
+enum {
+    LOGS_PER_BATCH = 8192,    /* each takes a kilobyte, and 16 bytes a server while it runs */
+    LOGS_PER_SUBREQUEST = 64, /* which share its connections and open files */
+    LOGS_WORTH_A_TABLE = 16,  /* for fewer, all the day's jobs cost more than each log's own */
+};
+
+struct filesystem_runs {
+    const char *fs;
+    VEC(struct run_summary *) runs;
+};
+
+struct batch {
+    struct request *req;
+    const struct catalog_logs *logs;
+    size_t first, count; /* of the logs in this batch */
+    unsigned wanted;
+
+    struct arena arena;
+    struct run_summary *runs; /* for each log; not done if it has no window or no file system */
+    VEC(struct filesystem_runs) filesystems;
+    struct window window; /* around all of them */
+};
+
+static void batch_free(struct batch *batch)
+{
+    arena_free(&batch->arena);
+}
+
+static struct request *request_for(struct subrequest *sub, size_t i)
+{
+    return i % LOGS_PER_SUBREQUEST ? sub->req : subrequest_begin(sub);
+}
+
+static struct filesystem_runs *runs_on(struct batch *batch, const char *fs)
+{
+    vec_each(struct filesystem_runs, known, &batch->filesystems)
+        if (strcmp(known->fs, fs) == 0)
+            return known;
+    struct filesystem_runs *fresh = vec_push(&batch->arena, &batch->filesystems);
+    fresh->fs = arena_strdup(&batch->arena, fs);
+    return fresh;
+}
+
+/* For a readable log, the window and the file system take nothing but the index. */
+static void find_runs(struct batch *batch)
+{
+    AUTO_SUBREQUEST struct subrequest sub = { batch->req };
+    batch->runs = arena_array(&batch->arena, struct run_summary, batch->count);
+    batch->window = (struct window){ INT64_MAX, INT64_MIN };
+    for (size_t i = 0; i < batch->count; i++) {
+        struct request *req = request_for(&sub, i);
+        const struct catalog_log *log = &batch->logs->items[batch->first + i];
+        const struct job_summary *outline =
+            log->summary ? job_summary_of_log(req, NULL, log, 0) : NULL;
+        if (!outline || outline->no_window)
+            continue;
+        batch->runs[i].window = outline->window;
+        batch->window = (struct window){ MIN(batch->window.start_s, outline->window.start_s),
+                                         MAX(batch->window.end_s, outline->window.end_s) };
+        struct filesystem_runs *on = outline->fs ? runs_on(batch, outline->fs) : NULL;
+        if (on)
+            *vec_push(&batch->arena, &on->runs) = &batch->runs[i];
+    }
+}
+
+static void load_series(struct batch *batch)
+{
+    AUTO_SUBREQUEST struct subrequest sub = { batch->req };
+    vec_each(const struct filesystem_runs, on, &batch->filesystems)
+        run_summaries_load(subrequest_begin(&sub), &batch->arena, on->fs, on->runs.items,
+                           on->runs.count);
+}
+
+static int visit_batch(struct batch *batch, summary_visitor *visit, void *context,
+                       struct error *err)
+{
+    find_runs(batch);
+    if (batch->wanted & SUMMARY_BIT(SUMMARY_SERIES))
+        load_series(batch);
+    struct summary_shortcuts shortcuts = { 0 };
+    if (batch->count >= LOGS_WORTH_A_TABLE && batch->window.start_s < batch->window.end_s)
+        shortcuts.concurrency = concurrency_table_new(&batch->arena, batch->window);
+
+    AUTO_SUBREQUEST struct subrequest sub = { batch->req };
+    for (size_t i = 0; i < batch->count; i++) {
+        const size_t position = batch->first + i;
+        shortcuts.series = batch->runs[i].is_done ? &batch->runs[i] : NULL;
+        const struct job_summary *summary = job_summary_in_batch(
+            request_for(&sub, i), &batch->logs->items[position], batch->wanted, shortcuts);
+        if (visit(context, position, summary, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int summaries_each(struct request *req, const struct catalog_logs *logs, unsigned wanted,
+                   summary_visitor *visit, void *context, struct error *err)
+{
+    for (size_t first = 0; first < logs->count; first += LOGS_PER_BATCH) {
+        CLEANUP(batch_free)
+        struct batch batch = { req, logs, first, MIN(logs->count - first, LOGS_PER_BATCH), wanted };
+        if (visit_batch(&batch, visit, context, err) < 0)
+            return -1;
+    }
+    return 0;
+}
