@@ -86,7 +86,7 @@ struct catalog_log {
     int64_t walltime_s;
     const char *user;    /* the uid's name, else the one in the file's name, else the number */
     const char *exe;     /* the first word of the command line */
-    const char *app;     /* its base name */
+    const char *app;     /* its base name or, for an interpreter, its script; see store.h */
     const char *version; /* of the log format */
     uint32_t modules;    /* bit n: the log has `enum darshan_module` n */
     uint32_t partial;    /* bit n: that module ran out of record space */

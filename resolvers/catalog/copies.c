@@ -2,6 +2,7 @@
 
 #include "common/map.h"
 #include "connectors/darshan/filename.h"
+#include "resolvers/catalog/store.h"
 
 static int compare_text(const char *a, const char *b)
 {
@@ -107,10 +108,11 @@ static size_t same_facts(struct copy_index *seen, struct copy *copies, size_t at
     const struct catalog_log *log = copies[at].log;
     const int64_t numbers[] = { log->uid, log->jobid, log->start_s, log->end_s, log->nprocs };
     const bool is_renamed = log->digest && !copies[at].is_standard;
-    if (log->problem || !log->app || (log->digest && !is_renamed))
+    if (log->problem || !log->exe || (log->digest && !is_renamed))
         return at;
 
-    const struct slice key = join(&seen->arena, SLICE_OF_OBJECT(numbers), log->app);
+    const struct slice key =
+        join(&seen->arena, SLICE_OF_OBJECT(numbers), catalog_base_name(log->exe));
     if (is_renamed) {
         map_intern(&seen->arena, &seen->by_facts, key, at);
         return at;

@@ -108,6 +108,7 @@ static void copy_header(const struct log_file *subject, const struct darshan_log
     log->end_s = has_ended ? header->end_s : MISSING;
     log->walltime_s = has_ended ? (int64_t)header->run_time_s : MISSING;
     log->exe = exe.size ? slice_dup(subject->arena, exe) : NULL;
+    log->app = catalog_own_app(subject->arena, header->exe);
     log->version = arena_strdup(subject->arena, header->format);
     log->modules = header->modules;
     log->partial = header->partial;

@@ -22,7 +22,8 @@ static const char schema[] =
     "CREATE TABLE log_details (log_id INTEGER PRIMARY KEY, name CHAR, system CHAR, path CHAR,"
     " size_bytes INTEGER, digest CHAR, modules CHAR, partial CHAR, filed_time INTEGER,"
     " problem CHAR, is_refused INTEGER, posix_bytes INTEGER, posix_time_s REAL,"
-    " stdio_time_s REAL, io_read_bytes INTEGER, io_write_bytes INTEGER, io_time_s REAL);";
+    " stdio_time_s REAL, io_read_bytes INTEGER, io_write_bytes INTEGER, io_time_s REAL,"
+    " script CHAR);";
 
 enum statement {
     ADD_MOUNT,
@@ -85,7 +86,7 @@ static int export_open(struct export *export, const char *file, struct error *er
         [ADD_HEADER] = "INSERT INTO headers" HEADER_VALUES,
         [ADD_UNREADABLE] = "INSERT INTO unreadable_logs" HEADER_VALUES,
         [ADD_DETAILS] = "INSERT INTO log_details VALUES"
-                        " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                        " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [ADD_SUMMARY] = summaries_insert(export->arena),
     };
     if (sqlite3_open_v2(file, &export->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
@@ -145,10 +146,10 @@ static int add_header(struct export *export, struct arena *scratch, const struct
     for (const char *name = log->name; added == 0;) {
         added = add(export, log->problem ? ADD_UNREADABLE : ADD_HEADER,
                     PARAMS(param_int(export->log_id), param_text(name), param_int(log->end_s),
-                           param_text(log->exe), param_text(log->app), param_int(log->jobid),
-                           param_int(log->nprocs), param_int(log->start_s), param_int(log->uid),
-                           param_text(username_of(log)), param_text(log->version),
-                           param_int(log->walltime_s)),
+                           param_text(log->exe), param_text(catalog_base_name(log->exe)),
+                           param_int(log->jobid), param_int(log->nprocs), param_int(log->start_s),
+                           param_int(log->uid), param_text(username_of(log)),
+                           param_text(log->version), param_int(log->walltime_s)),
                     err);
         if (added == 0)
             name = arena_printf(scratch, "%s~%" PRId64, name, export->log_id);
@@ -171,7 +172,7 @@ static int add_details(struct export *export, struct arena *scratch, const struc
                param_int(log->is_refused), param_int(summary.posix_bytes),
                param_real(summary.posix_time_s), param_real(summary.stdio_time_s),
                param_int(summary.io.read_bytes), param_int(summary.io.write_bytes),
-               param_real(summary.io.time_s)),
+               param_real(summary.io.time_s), param_text(catalog_script(log))),
         err);
 }
 

@@ -40,6 +40,7 @@ enum column {
     IO_READ_BYTES,
     IO_WRITE_BYTES,
     IO_TIME_S,
+    SCRIPT,
     MOUNTPT,
     FSNAME,
     FIRST_COUNT,
@@ -74,6 +75,7 @@ static const char *const column_names[FIRST_COUNT] = {
     [IO_READ_BYTES] = "log_details.io_read_bytes",
     [IO_WRITE_BYTES] = "log_details.io_write_bytes",
     [IO_TIME_S] = "log_details.io_time_s",
+    [SCRIPT] = "log_details.script",
     [MOUNTPT] = "mounts.mountpt",
     [FSNAME] = "mounts.fsname",
 };
@@ -222,6 +224,9 @@ static void read_texts(struct import *import, struct catalog_log *log)
     log->system = system ? system : import->file->root->template.key;
     log->user = text_at(import, USERNAME);
     log->exe = text_at(import, EXE);
+    log->app = text_at(import, SCRIPT);
+    if (!log->app)
+        log->app = catalog_own_app(&import->batch_arena, log->exe);
     log->version = text_at(import, VERSION);
     log->indexed_path = text_at(import, PATH);
     log->problem = problem_of(import, log->indexed_path);

@@ -15,7 +15,7 @@ bool runs_systems_agree(const char *a, const char *b)
 
 bool runs_id_is_pid(const struct catalog_log *log)
 {
-    return darshan_filename_parse(slice_of(log->name), log->app).id_is_pid;
+    return darshan_filename_parse(slice_of(log->name), catalog_base_name(log->exe)).id_is_pid;
 }
 
 static bool has_header(const struct catalog_log *log)

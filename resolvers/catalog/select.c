@@ -108,7 +108,8 @@ int catalog_each_day(struct request *req, const struct catalog_selection *select
 
 uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest)
 {
-    const char *const texts[] = { log->name, log->path, log->system, log->user, log->problem };
+    const char *const texts[] = { log->name, log->path,    log->system,
+                                  log->user, log->problem, log->app };
     const int64_t facts[] = { log->row,        (int64_t)log->fingerprint,
                               log->is_settled, log->jobid,
                               log->uid,        log->start_s,
@@ -258,7 +259,7 @@ int catalog_similar_logs(struct request *req, const struct catalog_log *like, st
     struct catalog *catalog = catalog_complete(req, window, err);
     const struct log_query query = {
         SELECT_LOGS "WHERE uid = ?1 AND +filed >= ?2 AND +filed < ?3 AND nprocs = ?4"
-                    " AND substr(exe, -length(?5)) = ?5",
+                    " AND (app = ?5 OR app IS NULL)",
         PARAMS(param_int(like->uid), param_int(MAX(window.start_s, 0)), param_int(window.end_s),
                param_int(like->nprocs), param_text(like->app)),
     };

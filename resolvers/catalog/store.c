@@ -1,6 +1,7 @@
 #include "resolvers/catalog/store.h"
 
 #include "connectors/darshan/suffix.h"
+#include "resolvers/analysis/command_line.h"
 #include "resolvers/catalog/summary.h"
 #include "resolvers/request/accounts.h"
 
@@ -27,10 +28,12 @@ static const char schema[] =
     "  size INTEGER, fingerprint INTEGER, digest INTEGER, arrived INTEGER, flags INTEGER,"
     "  problem TEXT, problem_code INTEGER, jobid INTEGER, uid INTEGER, named TEXT, nprocs INTEGER,"
     "  filed INTEGER, start INTEGER, end INTEGER, walltime INTEGER, exe TEXT, version TEXT,"
-    "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, start_digest INTEGER,"
+    "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, start_digest INTEGER, app TEXT,"
     "  UNIQUE (folder, name));"
     "CREATE INDEX jobless_problems ON logs (folder) WHERE problem IS NOT NULL AND jobid IS NULL;"
     "CREATE INDEX logs_by_job ON logs (jobid);"
+    "CREATE INDEX scripts_by_job ON logs (jobid, uid, start, app) WHERE" LOG_IS_SCRIPT ";"
+    "CREATE INDEX logs_by_app ON logs (app, filed) WHERE app IS NOT NULL;"
     "CREATE INDEX logs_by_time ON logs (filed);"
     "CREATE INDEX logs_by_owner ON logs (uid, named, filed);"
     "CREATE INDEX logs_by_name ON logs (named, uid);"
@@ -40,7 +43,7 @@ static const char schema[] =
     "CREATE TRIGGER log_gone AFTER DELETE ON logs"
     "  BEGIN DELETE FROM summaries WHERE log = old.id; END;";
 
-/* LOG_IS_SETTLED and LOG_IS_ACCEPTED know these values. */
+/* LOG_IS_SETTLED, LOG_IS_ACCEPTED and LOG_IS_SCRIPT know these values. */
 enum log_flag {
     IS_DATED = 1,
     IS_SETTLED = 2,
@@ -49,6 +52,7 @@ enum log_flag {
     IS_COMPRESSED = 16,
     IS_LINK = 32,
     IS_CONFIGURED = 64,
+    IS_SCRIPT = 128,
 };
 
 enum {
@@ -147,6 +151,17 @@ const char *catalog_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *catalog_own_app(struct arena *arena, const char *command)
+{
+    const struct slice program = command_line_program(slice_of(command));
+    return program.size ? slice_dup(arena, program) : NULL;
+}
+
+const char *catalog_script(const struct catalog_log *log)
+{
+    return slice_is(slice_of(log->app), catalog_base_name(log->exe)) ? NULL : log->app;
+}
+
 static const char *name_without_account(struct arena *arena, int64_t uid, const char *named)
 {
     if (named && *named)
@@ -219,6 +234,7 @@ enum log_column {
     AT_SYSTEM,
     AT_INDEXED_PATH,
     AT_START_DIGEST,
+    AT_APP,
 };
 
 /* The index on owners is walked by comparing, in which NULL takes no part. */
@@ -244,6 +260,7 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .end_s = column_int(row, AT_END),
         .walltime_s = column_int(row, AT_WALLTIME),
         .exe = column_text(arena, row, AT_EXE),
+        .app = column_text(arena, row, AT_APP),
         .version = column_text(arena, row, AT_VERSION),
         .modules = (uint32_t)sqlite3_column_int64(row, AT_MODULES),
         .partial = (uint32_t)sqlite3_column_int64(row, AT_PARTIAL),
@@ -264,7 +281,8 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .is_link = flags & IS_LINK,
         .is_configured = flags & IS_CONFIGURED,
     };
-    log.app = catalog_base_name(log.exe);
+    if (!log.app)
+        log.app = catalog_base_name(log.exe);
     return log;
 }
 
@@ -305,11 +323,11 @@ int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, st
 int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inode,
                   struct error *err)
 {
-    const int flags = (log->is_dated ? IS_DATED : 0) | (log->is_settled ? IS_SETTLED : 0) |
-                      (log->has_trusted_owner ? HAS_TRUSTED_OWNER : 0) |
-                      (log->is_refused ? IS_REFUSED : 0) |
-                      (log->is_compressed ? IS_COMPRESSED : 0) | (log->is_link ? IS_LINK : 0) |
-                      (log->is_configured ? IS_CONFIGURED : 0);
+    const int flags =
+        (log->is_dated ? IS_DATED : 0) | (log->is_settled ? IS_SETTLED : 0) |
+        (log->has_trusted_owner ? HAS_TRUSTED_OWNER : 0) | (log->is_refused ? IS_REFUSED : 0) |
+        (log->is_compressed ? IS_COMPRESSED : 0) | (log->is_link ? IS_LINK : 0) |
+        (log->is_configured ? IS_CONFIGURED : 0) | (catalog_script(log) ? IS_SCRIPT : 0);
     const struct param *params =
         PARAMS(param_int(log->folder), param_text(log->name), param_int(inode),
                param_int(log->size_bytes), param_bits(log->fingerprint), param_bits(log->digest),
@@ -319,11 +337,11 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
                param_int(log->filed_s), param_int(log->start_s), param_int(log->end_s),
                param_int(log->walltime_s), param_text(log->exe), param_text(log->version),
                param_int(log->modules), param_int(log->partial), param_text(log->system),
-               param_text(log->indexed_path), param_bits(log->start_digest));
+               param_text(log->indexed_path), param_bits(log->start_digest), param_text(log->app));
     if (store_drop_log(catalog, log->folder, log->name, err) < 0 ||
         index_run(catalog->index,
                   "INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-                  " ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   params, err) < 0)
         return -1;
     log->row = sqlite3_last_insert_rowid(index_db(catalog->index));

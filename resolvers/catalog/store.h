@@ -55,15 +55,25 @@ void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
  * those with a `problem` was skipped, although it may hold logs or lead to some. */
 #define FROM_LOGS " FROM logs CROSS JOIN folders ON folders.id = folder AND NOT is_hidden "
 
+/* The column `app` is NULL for an interpreter that names no script, such as a worker of Python's
+ * multiprocessing. Its log takes the name of the latest script of the job that was running when it
+ * started. If there is none, it keeps the interpreter's. */
+#define LOG_APP                                                                        \
+    " coalesce(logs.app, (SELECT parent.app FROM logs AS parent WHERE" LOG_IS_SCRIPT   \
+    " AND parent.jobid = logs.jobid AND parent.uid = logs.uid"                         \
+    " AND parent.start <= logs.start AND ifnull(parent.end, logs.start) >= logs.start" \
+    " ORDER BY parent.start DESC, parent.app DESC)) "
+
 #define SELECT_LOGS                                                                             \
     "SELECT logs.id, folder, root, folders.path, trusted_length, name, size, logs.fingerprint," \
     " digest, arrived, flags, logs.problem, problem_code, jobid, uid, named, nprocs, filed,"    \
     " start, end, walltime, exe, version, modules, partial, system, logs.path,"                 \
-    " start_digest" FROM_LOGS
+    " start_digest," LOG_APP FROM_LOGS
 
 #define FILE_IS_SKIPPED " logs.problem IS NOT NULL AND filed IS NULL "
 #define LOG_IS_ACCEPTED " flags & 8 = 0 "
 #define LOG_IS_SETTLED " flags & 2 != 0 "
+#define LOG_IS_SCRIPT " flags & 128 != 0 "
 
 /* Appends the rows of a query that starts with SELECT_LOGS. */
 int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
@@ -77,6 +87,12 @@ int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, st
 
 struct catalog_log catalog_log_blank(void);
 const char *catalog_base_name(const char *path);
+
+/* What the column `app` holds for a command line, which may be NULL. */
+const char *catalog_own_app(struct arena *arena, const char *command);
+
+/* The log's `app` if that is a script's name, and otherwise NULL. */
+const char *catalog_script(const struct catalog_log *log);
 
 /* The user of the logs that have `uid`, and `named` (or "") as the user in their file names. */
 const char *catalog_user_name(struct request *req, struct arena *arena, int64_t uid,

@@ -29,7 +29,7 @@ struct score_row {
 #define FILESYSTEM \
     { "filesystem", "by mount_to_fsname, else the mount point; UNKNOWN for <STDOUT> and the like", \
       SCORE(PLAIN, filesystem) }
-#define APP { "app", "the program's base name", SCORE(PLAIN, app) }
+#define APP { "app", "the program's base name or, for an interpreter, its script's", SCORE(PLAIN, app) }
 #define NOTES \
     { "notes", "whether partial logs or impossible counts make the bytes a lower bound", \
       CELL(PLAIN, struct score_row, notes) }, \
