@@ -80,12 +80,18 @@ static int look_up(struct route_call *call, struct file_version held, struct ans
                    struct error *err)
 {
     const struct branch *branch = call->match.branch;
-    if (branch->kind == PATH_LINK && route_call_find_owner(call, err) < 0)
+    const bool may_be_link =
+        branch->kind == PATH_LINK || (branch->kind == PATH_FILE && branch->route->link);
+    if (may_be_link && route_call_find_owner(call, err) < 0)
         return -1;
     if (branch->day_link)
         return follow_day_link(call, &answer->target, err);
 
     if (branch->kind == PATH_FILE) {
+        if (may_be_link && branch->route->link(&call->view, &answer->target, err) > 0) {
+            answer->status.kind = PATH_LINK;
+            return 0;
+        }
         if (held.is_known && route_call_recheck(call, held, answer))
             return 0;
         /* If a source fails, the file is taken to exist, and reading it reports the cause. */

@@ -70,18 +70,9 @@ static int run(const struct command *command, int argc, char **argv)
     if (call.operands.count > command->most_operands)
         return usage_error(command, "did not expect '%s'",
                            call.operands.items[command->most_operands]);
-    if (command->needs_no_site)
+    if (command->needs_no_site || command->loads_own_site)
         return command->run(&call);
-
-    struct error err;
-    if (!(call.config = invocation_load_config(&call, &err)))
-        return cli_error("%s", err.text);
-    for (size_t i = 0; i < call.config->warnings.count; i++)
-        cli_error("warning: %s", call.config->warnings.items[i]);
-    config_use(call.config);
-    const int status = command->run(&call);
-    config_free(&call.config);
-    return status;
+    return invocation_run_at_site(&call, command->run);
 }
 
 int main(int argc, char **argv)

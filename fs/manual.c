@@ -63,9 +63,10 @@ static const char *display_pattern(struct arena *arena, struct slice pattern)
 
 static const char *audience_note(const struct route *route)
 {
-    return route->audience == AUDIENCE_ADMIN   ? " (admins only on a shared mount)"
-           : route->audience == AUDIENCE_OWNER ? " (its owner only on a shared mount)"
-                                               : "";
+    return route->audience == AUDIENCE_ADMIN     ? " (admins only on a shared mount)"
+           : route->audience == AUDIENCE_SUPPORT ? " (support only on a shared mount)"
+           : route->audience == AUDIENCE_OWNER   ? " (its owner only on a shared mount)"
+                                                 : "";
 }
 
 static const char names_text[] =

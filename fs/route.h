@@ -46,9 +46,10 @@ const char *view_arg(const struct view *view, const char *name);
 
 /* Who may read a path on a shared mount. Paths below it have the same restriction. */
 enum audience {
-    AUDIENCE_SAME,  /* as its folder; the top is public */
-    AUDIENCE_OWNER, /* `view->owner` and the support group */
-    AUDIENCE_ADMIN, /* the admin group: it names other people's jobs or paths */
+    AUDIENCE_SAME,    /* as its folder; the top is public */
+    AUDIENCE_OWNER,   /* `view->owner` and the support group */
+    AUDIENCE_SUPPORT, /* the support group alone: it has the jobs of several owners */
+    AUDIENCE_ADMIN,   /* the admin group: it names other people's jobs or paths */
 };
 
 struct route {
@@ -80,7 +81,8 @@ struct route {
     int (*identify)(struct view *view, uint64_t *digest, struct error *err);
 
     /* A symlink has this: 1 with a relative target. On a folder it marks aliases, going by the
-     * config alone, and gives 0 for the folder's proper name. */
+     * config alone, and gives 0 for the folder's proper name. On a file it gives 0 where the name
+     * is the file itself, and `exists` must refuse the other names. */
     int (*link)(struct view *view, const char **target, struct error *err);
 
     /* The file says so if its source lost records, as notes_loss() tells. A table then has a last

@@ -57,7 +57,8 @@ static void add_pattern(struct branch *top, const char *pattern, const struct ro
     }
     assert(branch->route == &plain_folder && "two rows have one pattern");
     branch->route = route;
-    branch->kind = is_folder ? PATH_FOLDER : route->link ? PATH_LINK : PATH_FILE;
+    const bool has_content = route->table || route->document || route->text || route->build;
+    branch->kind = is_folder ? PATH_FOLDER : has_content ? PATH_FILE : PATH_LINK;
     if (takes(branch, "when"))
         add_day_links(parent, route);
 }

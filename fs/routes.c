@@ -6,6 +6,7 @@
     X(status_routes) \
     X(jobs_routes) \
     X(diagnosis_routes) \
+    X(compare_routes) \
     X(summary_routes) \
     X(umami_routes) \
     X(umami_picture_routes) \
@@ -30,6 +31,7 @@
     X(fullness_picture_routes) \
     X(days_routes) \
     X(scoreboard_routes) \
+    X(top_file_routes) \
     X(globus_routes) \
     X(network_routes) \
     X(hpss_routes) \

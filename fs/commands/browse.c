@@ -7,29 +7,6 @@ static int print_path_error(const char *path, const struct error *err)
     return cli_error("%s: %s: %s", path, strerror(err->code), err->text);
 }
 
-static int copy_out(int fd, int64_t size, struct error *err)
-{
-    static char block[256 * KIB];
-    for (int64_t at = 0; at < size; at += (int64_t)sizeof block) {
-        const size_t count = (size_t)MIN(size - at, (int64_t)sizeof block);
-        if (read_all_at(fd, block, count, at) < 0)
-            return fail_errno(err, "cannot read it from the cache");
-        if (write_all(STDOUT_FILENO, block, count) < 0)
-            return fail_errno(err, "cannot write");
-    }
-    return 0;
-}
-
-static int cat_one(struct client *client, const char *path, struct error *err)
-{
-    enum path_kind kind;
-    int64_t size = 0;
-    if (client_resolve(client, path, &path, &kind, err) < 0)
-        return -1;
-    AUTO_CLOSE int fd = client_render(client, path, &size, err);
-    return fd < 0 ? -1 : copy_out(fd, size, err);
-}
-
 static int cat(struct invocation *call)
 {
     AUTO_CLIENT struct client client;
@@ -38,7 +15,7 @@ static int cat(struct invocation *call)
         return cli_error("%s", err.text);
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < call->operands.count; i++)
-        if (cat_one(&client, call->operands.items[i], &err) < 0)
+        if (client_print(&client, call->operands.items[i], &err) < 0)
             status = print_path_error(call->operands.items[i], &err);
     return status;
 }

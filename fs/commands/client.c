@@ -114,3 +114,26 @@ int client_read(struct client *client, struct arena *arena, enum question_kind k
     *bytes = (struct slice){ data, size };
     return read_all_at(fd, data, size, 0) < 0 ? fail_errno(err, "cannot read the answer") : 0;
 }
+
+static int copy_out(int fd, int64_t size, struct error *err)
+{
+    static char block[256 * KIB];
+    for (int64_t at = 0; at < size; at += (int64_t)sizeof block) {
+        const size_t count = (size_t)MIN(size - at, (int64_t)sizeof block);
+        if (read_all_at(fd, block, count, at) < 0)
+            return fail_errno(err, "cannot read it from the cache");
+        if (write_all(STDOUT_FILENO, block, count) < 0)
+            return fail_errno(err, "cannot write");
+    }
+    return 0;
+}
+
+int client_print(struct client *client, const char *path, struct error *err)
+{
+    enum path_kind kind;
+    int64_t size = 0;
+    if (client_resolve(client, path, &path, &kind, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = client_render(client, path, &size, err);
+    return fd < 0 ? -1 : copy_out(fd, size, err);
+}

@@ -28,3 +28,6 @@ int client_render(struct client *client, const char *resolved, int64_t *size, st
 /* Reads into `arena` a file's content (ASK_RENDER) or a listing for listing_next() (ASK_LIST). */
 int client_read(struct client *client, struct arena *arena, enum question_kind kind,
                 const char *resolved, struct slice *bytes, struct error *err);
+
+/* Resolves `path`, and copies the file to standard output. */
+int client_print(struct client *client, const char *path, struct error *err);

@@ -6,12 +6,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-extern const struct command mount_command, cat_command, ls_command, check_command, warm_command,
-    snapshot_command, help_command;
+extern const struct command mount_command, cat_command, ls_command, compare_command, check_command,
+    warm_command, snapshot_command, help_command;
 
 const struct command *const commands[] = {
-    &mount_command, &cat_command,      &ls_command,   &check_command,
-    &warm_command,  &snapshot_command, &help_command, NULL,
+    &mount_command,    &cat_command,  &ls_command, &compare_command, &check_command, &warm_command,
+    &snapshot_command, &help_command, NULL,
 };
 
 const struct flag site_flags[] = {
@@ -66,6 +66,30 @@ struct config *invocation_load_config(const struct invocation *call, struct erro
     if (!cache)
         config_free(&config);
     return config;
+}
+
+int invocation_run_at_site(struct invocation *call, int (*run)(struct invocation *call))
+{
+    struct error err;
+    if (!(call->config = invocation_load_config(call, &err)))
+        return cli_error("%s", err.text);
+    for (size_t i = 0; i < call->config->warnings.count; i++)
+        cli_error("warning: %s", call->config->warnings.items[i]);
+    config_use(call->config);
+    const int status = run(call);
+    config_free(&call->config);
+    return status;
+}
+
+void unset_site_variables(struct arena *arena)
+{
+    struct names names = { 0 };
+    for (char **setting = environ; *setting; setting++)
+        if (slice_starts(slice_of(*setting), "PYTOKIO_") ||
+            slice_starts(slice_of(*setting), "NERSC_"))
+            names_add(arena, &names, arena_copy(arena, *setting, strcspn(*setting, "=")));
+    vec_each(const char *const, name, &names)
+        unsetenv(*name);
 }
 
 __attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)

@@ -33,6 +33,7 @@ struct command {
     size_t least_operands, most_operands;
     int (*run)(struct invocation *call); /* returns the exit status */
     bool needs_no_site;
+    bool loads_own_site; /* it takes site_flags, but may do without a config */
 };
 
 extern const struct command *const commands[]; /* NULL-terminated */
@@ -47,6 +48,12 @@ int invocation_when(const struct invocation *call, const char *text, struct when
 
 /* Reads the config that the flags point to, as it is now, and checks its cache folder. */
 struct config *invocation_load_config(const struct invocation *call, struct error *err);
+
+/* Returns what `run` does, which is called with `call->config` loaded; or EXIT_FAILURE. */
+int invocation_run_at_site(struct invocation *call, int (*run)(struct invocation *call));
+
+/* Removes the environment variables that describe a site. */
+void unset_site_variables(struct arena *arena);
 
 /* Print "tokiofs: " and a line to standard error, as plain text. The first returns EXIT_FAILURE.
  * The second adds where to find help, and returns EXIT_MISUSE. */

@@ -126,6 +126,7 @@ void man_write_program(struct out *out)
         out, "EXAMPLES",
         { "`tokiofs mount --darshan /var/log/darshan mnt`", "Mount a folder of logs." },
         { "`tokiofs cat jobs/4478544/diagnosis.txt`", "Ask why a job was slow, with no mount." },
+        { "`tokiofs compare before.darshan after.darshan`", "Ask whether a change helped." },
         { "`fusermount3 -u mnt`", "Unmount." });
     SECTION(out, "SEE ALSO",
             { NULL,

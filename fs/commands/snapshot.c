@@ -171,24 +171,12 @@ static int record_all(struct snapshot_task *task, struct error *err)
 
 /* Verifying. */
 
-/* The snapshot must work without the environment variables that describe the site. */
-static void unset_site_variables(struct arena *arena)
-{
-    struct names names = { 0 };
-    for (char **setting = environ; *setting; setting++)
-        if (slice_starts(slice_of(*setting), "PYTOKIO_") ||
-            slice_starts(slice_of(*setting), "NERSC_"))
-            names_add(arena, &names, arena_copy(arena, *setting, strcspn(*setting, "=")));
-    vec_each(const char *const, name, &names)
-        unsetenv(*name);
-}
-
 static int verify(struct snapshot_task *task, struct error *err)
 {
     struct arena *arena = task->call->arena;
     const char *path = arena_printf(arena, "%s/" SNAPSHOT_CONFIG, task->staging.draft);
     struct config_origin origin;
-    unset_site_variables(arena);
+    unset_site_variables(arena); /* the snapshot must work without them */
     if (config_locate(arena, path, &(struct names){ 0 }, &origin, err) < 0)
         return -1;
     CLEANUP(config_free) struct config *config = config_load(&origin, err);

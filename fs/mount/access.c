@@ -47,7 +47,7 @@ void access_describe(const struct access *access, enum audience audience, uid_t 
     }
     if (audience == AUDIENCE_OWNER && owner != NO_OWNER)
         st->st_uid = owner;
-    const gid_t group = audience == AUDIENCE_OWNER ? access->support_gid : access->admin_gid;
+    const gid_t group = audience == AUDIENCE_ADMIN ? access->admin_gid : access->support_gid;
     if (group != NO_GROUP)
         st->st_gid = group;
     st->st_mode |= all & (group == NO_GROUP ? S_IRWXU : S_IRWXU | S_IRWXG);
