@@ -18,6 +18,7 @@
     X(darshan_trace_routes) \
     X(slow_ost_routes) \
     X(rank_picture_routes) \
+    X(trace_picture_routes) \
     X(filesystem_routes) \
     X(health_routes) \
     X(health_metrics_routes) \

@@ -16,17 +16,19 @@ struct scale {
 
 static struct scale scale_for(double size, enum axis_unit unit)
 {
-    static const char *const bytes[] = { " B/s", " KiB/s", " MiB/s", " GiB/s", " TiB/s", " PiB/s" };
-    static const char *const counts[COUNT_OF(bytes)] = { "/s", "k/s", "M/s", "G/s", "T/s", "P/s" };
-    if (unit == AXIS_PLAIN || unit == AXIS_PERCENT)
-        return (struct scale){ 1, unit == AXIS_PERCENT ? "%" : "" };
-
-    const double base = unit == AXIS_BYTES_PER_S ? 1024 : 1000;
+    static const char *const suffixes[][7] = {
+        [AXIS_PLAIN] = { "" },
+        [AXIS_PERCENT] = { "%" },
+        [AXIS_SECONDS] = { " s" },
+        [AXIS_BYTES] = { " B", " KiB", " MiB", " GiB", " TiB", " PiB" },
+        [AXIS_BYTES_PER_S] = { " B/s", " KiB/s", " MiB/s", " GiB/s", " TiB/s", " PiB/s" },
+        [AXIS_COUNT_PER_S] = { "/s", "k/s", "M/s", "G/s", "T/s", "P/s" },
+    };
+    const char *const *suffix = suffixes[unit];
     double divisor = 1;
-    size_t power = 0;
-    for (; size / divisor >= 1000 && power + 1 < COUNT_OF(bytes); power++)
-        divisor *= base;
-    return (struct scale){ divisor, (unit == AXIS_BYTES_PER_S ? bytes : counts)[power] };
+    for (; size / divisor >= 1000 && suffix[1]; suffix++)
+        divisor *= unit == AXIS_COUNT_PER_S ? 1000 : 1024;
+    return (struct scale){ divisor, *suffix };
 }
 
 /* The least of 1, 2, 2.5 and 5 times a power of ten that is `least` or more. */
@@ -40,13 +42,14 @@ static double round_up(double least)
 static void add_value_ticks(struct axis *axis, struct scale scale, double step)
 {
     const double first = ceil(axis->low / scale.divisor / step);
+    const int digits = fabs(first) < 1000 ? 6 : 12; /* an axis far from zero needs more */
     for (; axis->count < AXIS_MAX_TICKS; axis->count++) {
         const double value = (first + (double)axis->count) * step;
         if (value * scale.divisor > axis->high + step * scale.divisor * 1e-9)
             break;
         struct tick *tick = &axis->ticks[axis->count];
         tick->at = value * scale.divisor;
-        snprintf(tick->label, sizeof tick->label, "%g%s", value == 0 ? 0 : value,
+        snprintf(tick->label, sizeof tick->label, "%.*g%s", digits, value == 0 ? 0 : value,
                  value == 0 ? "" : scale.suffix);
     }
 }
@@ -70,6 +73,16 @@ struct axis axis_around(double low, double high, enum axis_unit unit)
     const struct scale scale = scale_for(size, unit);
     struct axis axis = { low - margin, high + margin };
     add_value_ticks(&axis, scale, round_up((axis.high - axis.low) / scale.divisor / 4.1));
+    return axis;
+}
+
+struct axis axis_between(double low, double high, enum axis_unit unit, size_t wanted)
+{
+    const struct scale scale = scale_for(fmax(fabs(low), fabs(high)), unit);
+    const double least = (high - low) / scale.divisor / (double)wanted;
+    const bool is_whole = unit == AXIS_BYTES && scale.divisor == 1;
+    struct axis axis = { low, high };
+    add_value_ticks(&axis, scale, is_whole ? ceil(round_up(least)) : round_up(least));
     return axis;
 }
 

@@ -21,6 +21,8 @@ struct axis {
 enum axis_unit {
     AXIS_PLAIN,
     AXIS_PERCENT,
+    AXIS_SECONDS,
+    AXIS_BYTES,
     AXIS_BYTES_PER_S,
     AXIS_COUNT_PER_S,
 };
@@ -30,6 +32,9 @@ struct axis axis_from_zero(double peak, enum axis_unit unit);
 
 /* Around the values from `low` to `high`, with a margin that is a part of their range. */
 struct axis axis_around(double low, double high, enum axis_unit unit);
+
+/* From exactly `low` to exactly `high`, which is greater, with about `wanted` ticks at most. */
+struct axis axis_between(double low, double high, enum axis_unit unit, size_t wanted);
 
 /* Round readings of the site's clock, about `wanted` of them at most. Distance on the axis is time
  * that passed, so a repeated hour is there twice and a skipped one is not. */

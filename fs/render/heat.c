@@ -1,7 +1,5 @@
 #include "fs/render/heat.h"
 
-#include "fs/render/png.h"
-
 #include <math.h>
 
 #define LEGEND_STEPS 4
@@ -78,20 +76,7 @@ static void put_image(struct svg *svg, struct box box, struct bitmap bitmap)
         palette[PIXEL_LIGHTEST + shade] = shade_colour(shade);
     bitmap.palette = palette;
     bitmap.colours = COUNT_OF(palette);
-
-    markup(&svg->body,
-           "<image x='%g' y='%g' width='%g' height='%g' preserveAspectRatio='none' "
-           "image-rendering='optimizeSpeed' style='image-rendering:pixelated' xlink:href='",
-           box.x, box.y, box.width, box.height);
-    png_put_url(&svg->body, &bitmap);
-    markup(&svg->body, "'/>\n");
-}
-
-static void put_frame(struct svg *svg, struct box box)
-{
-    markup(&svg->body,
-           "<rect x='%g' y='%g' width='%g' height='%g' fill='none' stroke='#aab3bb'/>\n",
-           box.x - 0.5, box.y - 0.5, box.width + 1, box.height + 1);
+    svg_bitmap(svg, box, &bitmap);
 }
 
 double heat_height(size_t rows)
@@ -127,17 +112,17 @@ void heat_fit_width(struct arena *arena, struct heat *heat, double width)
     heat->cells = cells;
 }
 
-static void label_rows(const struct panel *panel, const struct heat *heat)
+void heat_label_rows(const struct panel *panel, const char *const *labels, size_t rows)
 {
-    const double row_height = panel->box.height / (double)heat->rows, x = panel->box.x;
+    const double row_height = panel->box.height / (double)rows, x = panel->box.x;
     size_t stride = 1;
     while ((double)stride * row_height < LABEL_HEIGHT)
         stride *= 2;
-    for (size_t row = 0; row < heat->rows; row += stride) {
+    for (size_t row = 0; row < rows; row += stride) {
         const double y = panel->box.y + ((double)row + 0.5) * row_height;
         svg_line(panel->svg, x - 4, y, x, y, SVG_GREY);
         svg_text(panel->svg, x - 8, y + 4, TEXT_TO_LEFT | TEXT_FAINT,
-                 shortened(panel->svg->arena, heat->labels[row], LABEL_CHARACTERS));
+                 shortened(panel->svg->arena, labels[row], LABEL_CHARACTERS));
     }
 }
 
@@ -162,9 +147,9 @@ void heat_draw(const struct panel *panel, const struct heat *heat, struct heat_s
     if (cells > 0)
         put_image(svg, image, (struct bitmap){ heat->bins.count, heat->rows, pixels });
     markup(&svg->body, "</svg>\n");
-    put_frame(svg, box);
+    svg_frame(svg, box);
     if (cells > 0)
-        label_rows(panel, heat);
+        heat_label_rows(panel, heat->labels, heat->rows);
 }
 
 static const char *power_label(struct arena *arena, int power)
@@ -198,7 +183,7 @@ void heat_legend(struct svg *svg, struct heat_scale scale)
                      zero = { SVG_PLOT_LEFT + 72, y, 48, 12 };
     svg_box(svg, missing, svg->hatching, 1);
     svg_text(svg, missing.x + missing.width / 2, y + 29, TEXT_CENTRED, "no data");
-    put_frame(svg, zero);
+    svg_frame(svg, zero);
     svg_text(svg, zero.x + zero.width / 2, y + 29, TEXT_CENTRED, "zero");
     if (scale.is_set)
         put_colour_bar(svg, (struct box){ SVG_PLOT_LEFT + 168, y, 9 * SHADES, 12 }, rounded(scale));

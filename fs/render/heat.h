@@ -31,5 +31,8 @@ double heat_indent(const struct heat *heat);
 /* Joins the columns in pairs, keeping the higher, if an indented panel has no pixel for each. */
 void heat_fit_width(struct arena *arena, struct heat *heat, double width);
 
+/* Labels the rows of a panel from the top down, as many as fit. heat_draw() does this itself. */
+void heat_label_rows(const struct panel *panel, const char *const *labels, size_t rows);
+
 void heat_draw(const struct panel *panel, const struct heat *heat, struct heat_scale scale);
 void heat_legend(struct svg *svg, struct heat_scale scale);

@@ -68,6 +68,23 @@ void svg_line(struct svg *svg, double x1, double y1, double x2, double y2, const
            y1, x2, y2, colour);
 }
 
+void svg_frame(struct svg *svg, struct box box)
+{
+    markup(&svg->body,
+           "<rect x='%g' y='%g' width='%g' height='%g' fill='none' stroke='#aab3bb'/>\n",
+           box.x - 0.5, box.y - 0.5, box.width + 1, box.height + 1);
+}
+
+void svg_bitmap(struct svg *svg, struct box box, const struct bitmap *bitmap)
+{
+    markup(&svg->body,
+           "<image x='%g' y='%g' width='%g' height='%g' preserveAspectRatio='none' "
+           "image-rendering='optimizeSpeed' style='image-rendering:pixelated' xlink:href='",
+           box.x, box.y, box.width, box.height);
+    png_put_url(&svg->body, bitmap);
+    markup(&svg->body, "'/>\n");
+}
+
 /* Takes as many words as fit on a line. One that is too long is shortened later. */
 static struct slice take_line(struct slice *text)
 {

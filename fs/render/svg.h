@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fs/render/markup.h"
+#include "fs/render/png.h"
 
 enum {
     SVG_WIDTH = 840,
@@ -50,6 +51,8 @@ enum {
 void svg_text(struct svg *svg, double x, double y, unsigned style, const char *text);
 void svg_box(struct svg *svg, struct box box, const char *fill, double opacity);
 void svg_line(struct svg *svg, double x1, double y1, double x2, double y2, const char *colour);
+void svg_frame(struct svg *svg, struct box box); /* a thin line just outside the box */
+void svg_bitmap(struct svg *svg, struct box box, const struct bitmap *bitmap); /* fills the box */
 
 /* A line or more of small print at the bottom. */
 void svg_caption(struct svg *svg, const char *text);

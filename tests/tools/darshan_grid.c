@@ -15,8 +15,8 @@ static int print_grid(struct request *req, char **argv, struct error *err)
     if (is_found <= 0)
         return is_found < 0 ? -1 : fail(err, ENOENT, "no such heatmap");
     for (size_t i = 0; i < grid.rows * grid.columns; i++)
-        printf("%zu %zu %.17g %.17g\n", i / grid.columns, i % grid.columns, grid.read_bytes[i],
-               grid.write_bytes[i]);
+        printf("%zu %zu %.17g %.17g\n", i / grid.columns, i % grid.columns, grid.read.bytes[i],
+               grid.write.bytes[i]);
     return 0;
 }
 

@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-#define DXT_MODULES (DARSHAN_BIT(DARSHAN_DXT_POSIX) | DARSHAN_BIT(DARSHAN_DXT_MPIIO))
-
 struct table {
     struct arena *arena;
     struct csv *csv;
@@ -202,6 +200,6 @@ const struct route darshan_trace_routes[] = {
       .columns = heatmap_columns, .variant = DARSHAN_BIT(DARSHAN_HEATMAP) },
     { DARSHAN_FOLDER "dxt.csv", "every traced read and write, as `darshan-dxt-parser`",
       .exists = darshan_view_exists, .table = dxt_csv, .identify = darshan_view_identify,
-      .columns = dxt_columns, .variant = DXT_MODULES },
+      .columns = dxt_columns, .variant = DARSHAN_DXT_MODULES },
     { 0 },
 };

@@ -24,8 +24,18 @@ struct svg *targets_picture(struct arena *arena, const char *fs, const struct tr
                             const struct window *job);
 struct svg *fullness_picture(struct arena *arena, const char *fs, const struct fullness_plot *plot);
 
-struct svg *ranks_picture(const struct darshan_job *job, struct error *err); /* NULL if it fails */
 struct svg *umami_picture(struct arena *arena, const struct umami *umami);
+
+/* These two give NULL if they fail. */
+struct svg *ranks_picture(const struct darshan_job *job, struct error *err);
+struct svg *trace_picture(const struct darshan_job *job, struct error *err);
+
+/* The first rank of each row. */
+const char *const *rank_labels(struct arena *arena, size_t rows, int64_t ranks_per_row);
+
+/* A sentence on the ranks in a picture of `logs` of the job's logs. */
+const char *ranks_text(struct arena *arena, const struct darshan_job *job, int64_t ranks,
+                       size_t logs);
 
 /* "1.50 GiB/s", or NULL for NAN. */
 const char *rate_text(struct arena *arena, double bytes_per_s);

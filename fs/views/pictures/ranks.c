@@ -9,6 +9,25 @@
 #define MAX_ROWS 256
 #define LATEST_TIME_S 1e11 /* a damaged log can claim any time */
 
+const char *const *rank_labels(struct arena *arena, size_t rows, int64_t ranks_per_row)
+{
+    const char **labels = arena_array(arena, const char *, rows);
+    for (size_t row = 0; row < rows; row++)
+        labels[row] = arena_printf(arena, "%" PRId64, (int64_t)row * ranks_per_row);
+    return labels;
+}
+
+const char *ranks_text(struct arena *arena, const struct darshan_job *job, int64_t ranks,
+                       size_t logs)
+{
+    struct out text = out_to_memory(arena);
+    out_printf(&text, "%s rank%s", human_count(ranks).text, ranks == 1 ? "" : "s");
+    if (job->log_count > 1)
+        out_printf(&text, " from %zu of the job's %zu logs", logs, job->log_count);
+    out_str(&text, logs > 1 ? ", numbered on from the oldest log." : ".");
+    return out_contents(&text).data;
+}
+
 /* MPI-IO and DAOS are layered on other modules, and are shown only if there is nothing else. */
 static int load_grid(const struct darshan_job *job, struct darshan_grid *grid, const char **layer,
                      struct error *err)
@@ -27,27 +46,15 @@ static struct timeline bins_of(const struct darshan_grid *grid)
     return (struct timeline){ grid->start_s, grid->column_s, grid->columns };
 }
 
-/* The rate of all ranks together in each column. `*total` gets the bytes that are known. */
-static double *summed_rates(struct arena *arena, const struct darshan_grid *grid,
-                            const double *bytes, double *total)
-{
-    double *rates = arena_array(arena, double, grid->columns);
-    *total = 0;
-    for (size_t i = 0; i < grid->rows * grid->columns; i++) {
-        rates[i % grid->columns] += bytes[i] / grid->column_s;
-        *total += isnan(bytes[i]) ? 0 : bytes[i];
-    }
-    return rates;
-}
-
 static void draw_sums(struct svg *svg, const struct darshan_grid *grid, struct window window)
 {
     const struct timeline bins = bins_of(grid);
-    double read, written;
-    const double *reads = summed_rates(svg->arena, grid, grid->read_bytes, &read);
-    const double *writes = summed_rates(svg->arena, grid, grid->write_bytes, &written);
-    const char *remark = arena_printf(svg->arena, "%s read, %s written", human_bytes(read).text,
-                                      human_bytes(written).text);
+    const double read = grid->read.total_bytes, written = grid->write.total_bytes;
+    const double *reads = grid->read.rates, *writes = grid->write.rates;
+    const bool is_partial = grid->caveats & DARSHAN_BIT(DARSHAN_CAVEAT_PARTIAL);
+    const char *remark =
+        arena_printf(svg->arena, "%s%s read, %s written", is_partial ? "at least " : "",
+                     human_bytes(read).text, human_bytes(written).text);
     struct panel panel = panel_over_time(svg, "All ranks", remark, 90, window);
     panel.y_axis = axis_from_zero(
         fmax(largest_of(reads, bins.count), largest_of(writes, bins.count)), AXIS_BYTES_PER_S);
@@ -77,11 +84,9 @@ static bool is_all_zero(const struct heat *heat)
 static void draw_ranks(struct svg *svg, const struct darshan_grid *grid, struct window window)
 {
     static const char *const titles[] = { "Read, by rank", "Written, by rank" };
-    const char **labels = arena_array(svg->arena, const char *, grid->rows);
-    for (size_t row = 0; row < grid->rows; row++)
-        labels[row] = arena_printf(svg->arena, "%" PRId64, (int64_t)row * grid->ranks_per_row);
-    const struct heat heats[] = { { bins_of(grid), grid->rows, grid->read_peaks, labels },
-                                  { bins_of(grid), grid->rows, grid->write_peaks, labels } };
+    const char *const *labels = rank_labels(svg->arena, grid->rows, grid->ranks_per_row);
+    const struct heat heats[] = { { bins_of(grid), grid->rows, grid->read.peaks, labels },
+                                  { bins_of(grid), grid->rows, grid->write.peaks, labels } };
     struct heat_scale scale = { 0 };
     heat_scale_fit(&scale, &heats[0]);
     heat_scale_fit(&scale, &heats[1]);
@@ -104,14 +109,17 @@ static void put_captions(struct svg *svg, const struct darshan_job *job,
                          const struct darshan_grid *grid, const char *layer)
 {
     struct out text = out_to_memory(svg->arena);
-    out_printf(&text, "%s rank%s. A column is %s.", human_count(grid->rank_count).text,
-               grid->rank_count == 1 ? "" : "s", human_duration(grid->column_s).text);
+    out_printf(&text, "%s A column is %s.",
+               ranks_text(svg->arena, job, grid->rank_count, grid->logs),
+               human_duration(grid->column_s).text);
     if (grid->ranks_per_row > 1)
         out_printf(&text, " A row shows the busiest of %" PRId64 " ranks.", grid->ranks_per_row);
-    if (job->log_count > 1)
-        out_printf(&text, " The ranks of the job's logs are numbered on, oldest log first.");
     if (layer)
         out_printf(&text, " The bytes are those of the %s layer.", layer);
+    if (grid->traced_logs)
+        out_printf(&text, " %s drawn from the DXT trace%s, for want of a heatmap record.",
+                   grid->traced_logs == grid->logs ? "It is" : "Some logs are",
+                   layer ? "" : " of POSIX calls");
     svg_caption(svg, out_contents(&text).data);
 
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
@@ -126,7 +134,7 @@ struct svg *ranks_picture(const struct darshan_job *job, struct error *err)
     struct darshan_grid grid;
     const int found = load_grid(job, &grid, &layer, err);
     if (found <= 0)
-        return found < 0 ? NULL : svg_new(arena, "ranks", title, "Darshan's heatmap has no bins.");
+        return found < 0 ? NULL : svg_new(arena, "ranks", title, "The log has no heatmap bins and no traced requests.");
 
     const double end_s = grid.start_s + grid.column_s * (double)grid.columns;
     if (!(grid.start_s >= 0 && end_s < LATEST_TIME_S)) {
@@ -151,6 +159,6 @@ static int heatmap_svg(struct view *view, struct out *out, struct error *err)
 const struct route rank_picture_routes[] = {
     { DARSHAN_FOLDER "heatmap.svg", "a picture of each rank's I/O over time",
       .exists = darshan_view_exists, .identify = darshan_view_identify, .text = heatmap_svg,
-      .variant = DARSHAN_BIT(DARSHAN_HEATMAP) },
+      .variant = DARSHAN_GRID_MODULES },
     { 0 },
 };
