@@ -83,6 +83,28 @@ int darshan_names_load(const struct darshan_log *log, struct arena *arena,
     return more;
 }
 
+int darshan_name_find(const struct darshan_log *log, struct arena *arena, uint64_t wanted,
+                      const char **found, struct error *err)
+{
+    *found = NULL;
+    AUTO_REGION struct region region = { 0 };
+    if (darshan_check_whole(log, err) < 0 ||
+        region_open(&region, log, log->file->names, "name", err) < 0)
+        return -1;
+
+    /* It reads on to the end, where the checksum is. */
+    int more;
+    while ((more = region_want(&region, 1, err)) > 0) {
+        uint64_t id;
+        struct slice name;
+        if (take_entry(log, &region, &id, &name, err) < 0)
+            return -1;
+        if (id == wanted && name.size > 0 && !*found)
+            *found = slice_dup(arena, name);
+    }
+    return more;
+}
+
 const char *darshan_name(const struct darshan_names *names, uint64_t id)
 {
     const size_t position = id_map_find(&names->by_id, id);

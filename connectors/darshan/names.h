@@ -17,5 +17,10 @@ struct darshan_names {
 int darshan_names_load(const struct darshan_log *log, struct arena *arena,
                        struct darshan_names *names, struct error *err);
 
+/* Looks for one name, in bounded memory. `*found` is a copy in `arena`, or NULL if there is none.
+ */
+int darshan_name_find(const struct darshan_log *log, struct arena *arena, uint64_t wanted,
+                      const char **found, struct error *err);
+
 /* NULL for a record that has none. */
 const char *darshan_name(const struct darshan_names *names, uint64_t id);

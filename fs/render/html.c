@@ -1,11 +1,14 @@
 #include "fs/render/html.h"
 
+#include "fs/render/table.h"
+
 static const char style[] =
     "body{margin:0;background:#fff;color:#1f2933;font:15px/1.5 Helvetica,Arial,sans-serif}\n"
     "main{max-width:842px;margin:0 auto;padding:24px 16px 40px;overflow-wrap:anywhere}\n"
     "h1{font-size:26px;line-height:1.25;margin:8px 0 2px}\n"
     "h2{font-size:19px;margin:32px 0 12px;padding-bottom:4px;border-bottom:1px solid #dde2e7}\n"
     "h3{font-size:16px;margin:0}\n"
+    "main>h3{margin:20px 0 4px}\n"
     "p{margin:8px 0}\n"
     ".lead{font-size:17px;font-weight:bold}\n"
     "summary{cursor:pointer}\n"
@@ -25,12 +28,18 @@ static const char style[] =
     "white-space:nowrap;print-color-adjust:exact}\n"
     "dl{display:grid;grid-template-columns:repeat(auto-fill,minmax(180px,1fr));gap:10px 20px}\n"
     "dd{margin:0}.wide{grid-column:1/-1}\n"
-    ".scroll{overflow-x:auto}\n"
+    ".scroll{overflow-x:auto}.scroll+.scroll{margin-top:14px}\n"
+    ".columns{columns:2 340px;column-gap:36px}\n"
+    ".columns>.scroll{margin:0;padding-bottom:14px;break-inside:avoid}\n"
     "table{width:100%;border-collapse:collapse;font-size:14px}\n"
     "th,td{padding:5px 8px;border-bottom:1px solid #dde2e7;text-align:left;vertical-align:top;"
     "white-space:nowrap}\n"
     ".number{text-align:right;font-variant-numeric:tabular-nums}\n"
-    "td.path,td.prose{white-space:normal;min-width:220px}\n";
+    "td.path,td.prose{white-space:normal;min-width:220px}\n"
+    ".bars th,.bars td{padding:3px 8px}.bars .number{position:relative}\n"
+    ".bars span{position:absolute;z-index:-1;top:3px;bottom:3px;right:2px;min-width:2px;"
+    "print-color-adjust:exact}\n"
+    ".read{background:#b3d9f0}.write{background:#f7cbab}.other{background:#dde2e7}\n";
 
 void html_begin(struct out *out, const char *title, const char *subtitle)
 {
@@ -54,6 +63,11 @@ void html_end(struct out *out, const char *footer)
 void html_heading(struct out *out, const char *id, const char *text)
 {
     markup(out, "<h2 id='%s'>%s</h2>\n", id, text);
+}
+
+void html_subheading(struct out *out, const char *text)
+{
+    markup(out, "<h3>%s</h3>\n", text);
 }
 
 void html_lead(struct out *out, const char *text)
@@ -118,6 +132,27 @@ void html_fold(struct out *out, const char *summary)
 void html_fold_end(struct out *out)
 {
     markup(out, "</details>\n");
+}
+
+void html_columns(struct out *out)
+{
+    markup(out, "<div class='columns'>\n");
+}
+
+void html_columns_end(struct out *out)
+{
+    markup(out, "</div>\n");
+}
+
+void html_paths(struct out *out, const char *label, const char *const *paths, size_t count)
+{
+    if (count == 0)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    markup(out, "<dl><div class='wide'><dt>%s</dt>", label);
+    for (size_t i = 0; i < count; i++)
+        markup(out, "<dd class='path'>%s</dd>", shortened(&arena, paths[i], LONGEST_PATH));
+    markup(out, "</div></dl>\n");
 }
 
 void html_facts(struct out *out, const struct fact *facts, size_t count)

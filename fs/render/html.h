@@ -8,6 +8,7 @@ void html_begin(struct out *out, const char *title, const char *subtitle);
 void html_end(struct out *out, const char *footer);
 
 void html_heading(struct out *out, const char *id, const char *text);
+void html_subheading(struct out *out, const char *text);
 
 /* These write nothing if `text` is NULL. */
 void html_lead(struct out *out, const char *text); /* in large print */
@@ -33,6 +34,10 @@ void html_card_end(struct out *out);
 void html_fold(struct out *out, const char *summary);
 void html_fold_end(struct out *out);
 
+/* Sets the tables before its end in two columns, if the window is wide enough. */
+void html_columns(struct out *out);
+void html_columns_end(struct out *out);
+
 struct fact {
     const char *label;
     const char *value; /* NULL leaves the fact out */
@@ -40,3 +45,6 @@ struct fact {
 };
 
 void html_facts(struct out *out, const struct fact *facts, size_t count);
+
+/* Names under a label, one to a line, in a fixed-width font. Writes nothing if there are none. */
+void html_paths(struct out *out, const char *label, const char *const *paths, size_t count);

@@ -107,22 +107,28 @@ struct binner {
     double bytes[2][MAX_BINS]; /* by `is_write` */
 };
 
+/* Each bin's fraction of a byte goes to the next, so that the sum is kept. */
+static void round_bins(const double *bytes, size_t count, int64_t *bins)
+{
+    double carried = 0;
+    for (size_t i = 0; i < count; i++) {
+        bins[i] = bytes[i] < 9e18 ? (int64_t)(bytes[i] + carried + 0.5) : -1;
+        carried = bins[i] < 0 ? 0 : bytes[i] + carried - (double)bins[i];
+    }
+}
+
 static void end_rank(struct binner *binner)
 {
     if (binner->rank == MISSING)
         return;
-    int64_t bins[2][MAX_BINS];
-    for (size_t is_write = 0; is_write < 2; is_write++) {
-        for (size_t i = 0; i < binner->bin_count; i++) {
-            const double bytes = binner->bytes[is_write][i];
-            bins[is_write][i] = bytes < 9e18 ? (int64_t)(bytes + 0.5) : -1;
-        }
-    }
+    int64_t reads[MAX_BINS], writes[MAX_BINS];
+    round_bins(binner->bytes[false], binner->bin_count, reads);
+    round_bins(binner->bytes[true], binner->bin_count, writes);
     memset(binner->bytes, 0, sizeof binner->bytes);
     binner->pass->has_bins = true;
     binner->pass->take(
         binner->pass, binner->rank,
-        &(struct darshan_heatmap){ binner->bin_s, binner->bin_count, bins[false], bins[true] });
+        &(struct darshan_heatmap){ binner->bin_s, binner->bin_count, reads, writes });
 }
 
 static void bin_request(void *context, const struct darshan_request *request)
@@ -143,7 +149,8 @@ static int bin_trace(struct pass *pass, enum darshan_module module, struct error
     while (binner.bin_s * MAX_BINS < run_s)
         binner.bin_s *= 2;
     binner.bin_count = (size_t)fmin(fmax(ceil(run_s / binner.bin_s), 1), MAX_BINS);
-    if (darshan_each_request(part->log, module, bin_request, &binner, &pass->grid->caveats, err) < 0)
+    if (darshan_each_request(part->log, module, bin_request, &binner, &pass->grid->caveats, err) <
+        0)
         return -1;
     end_rank(&binner);
     pass->grid->traced_logs += pass->has_bins;

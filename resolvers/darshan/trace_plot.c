@@ -91,18 +91,9 @@ struct loader {
 
     darshan_request_visit *visit; /* of this pass */
     size_t layer;
-    double delay_s; /* of this log's start */
+    double delay_s;  /* of this log's start */
     bool lacks_name; /* this log has the heaviest file, whose name is not yet known */
 };
-
-static int find_name(struct loader *loader, const struct darshan_part *part, struct error *err)
-{
-    struct darshan_names names;
-    if (darshan_names_load(part->log, part->arena, &names, err) < 0)
-        return -1;
-    loader->plot->file = arena_strdup(loader->job->req->arena, darshan_name(&names, loader->file));
-    return 0;
-}
 
 static int visit_log(void *context, const struct darshan_part *part, struct error *err)
 {
@@ -119,7 +110,9 @@ static int visit_log(void *context, const struct darshan_part *part, struct erro
             return -1;
     }
     plot->rank_count += MAX(part->log->nprocs, 1);
-    return loader->lacks_name ? find_name(loader, part, err) : 0;
+    if (!loader->lacks_name)
+        return 0;
+    return darshan_name_find(part->log, loader->job->req->arena, loader->file, &plot->file, err);
 }
 
 static int make_pass(struct loader *loader, darshan_request_visit *visit, struct error *err)
@@ -210,8 +203,8 @@ static void place(void *context, const struct darshan_request *request)
     struct counts *counts = loader->counts[loader->layer];
     const double rank = (double)(plot->rank_count + request->rank);
     const struct cell_range row = range_of(&grids[TRACE_RANK_BY_TIME].y, rank, rank);
-    const struct cell_range time = range_of(&plot->time, loader->delay_s + request->start_s,
-                                            loader->delay_s + request->end_s);
+    const struct cell_range time =
+        range_of(&plot->time, loader->delay_s + request->start_s, loader->delay_s + request->end_s);
     count_request(loader->scratch, &counts[TRACE_RANK_BY_TIME], request->is_write, time, row);
     if (request->file != loader->file || request->offset == MISSING)
         return;

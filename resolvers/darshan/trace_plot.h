@@ -54,7 +54,7 @@ struct trace_plot {
     bool has_requests;
     bool is_merged; /* several requests begin in one cell */
 
-    const char *file; /* the one with the most traced bytes; NULL if it has no name */
+    const char *file;     /* the one with the most traced bytes; NULL if it has no name */
     bool is_file_certain; /* false if there were too many files to weigh exactly */
 
     struct trace_layer layers[TRACE_LAYER_COUNT]; /* the higher first */

@@ -85,7 +85,7 @@ assert "A column is 4 min, and shows its busiest 5 s." in picture.texts'
 picture = Picture("jobs/1/darshan/heatmap.svg")
 written = picture.bitmaps[1]
 assert written.darkest() == [(128, 5)] and written.rows[128][5] == len(written.palette) - 1
-assert picture.texts[-2] == "1 GiB/s" and "busiest of 256 ranks" in picture.texts[-1]'
+assert picture.texts[-3] == "1 GiB/s" and "busiest of 256 ranks" in picture.texts[-1]'
 }
 
 @test "fullness.svg has the peak, the gap and the OST without figures" {

@@ -77,7 +77,8 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.parts, self.ids, self.pictures = {None: ""}, [], []
-        self.part = None
+        self.part = self.layer = self.tag = self.label = None
+        self.tables, self.facts = [], {}
         with open(path, encoding="utf-8") as file:
             source = file.read()
         assert not re.search(r"[\0-\t\v-\x1f\x7f-\x9f]|@import|url\((?!#)", source), path
@@ -90,6 +91,7 @@ class Page(HTMLParser):
         for name, value in attrs:
             assert not name.startswith("on") and name not in ("src", "href"), name
             assert name != "xlink:href" or value.startswith("data:image/png;base64,"), value
+        self.note_structure(tag)
         name = dict(attrs).get("id")
         if name:
             self.ids.append(name)
@@ -99,5 +101,32 @@ class Page(HTMLParser):
             self.part = name
             self.parts[name] = ""
 
+    def note_structure(self, tag):
+        if tag == "h2":
+            self.layer = None
+        if tag == "table":
+            self.tables.append((self.layer, []))
+        if tag == "tr":
+            self.tables[-1][1].append([])
+        if tag != "span":
+            self.tag = tag
+
+    def table(self, heading, layer=None):
+        """{label: [cells]} of the first table that starts with `heading`, or {} without one."""
+        return next(({row[0]: row[1:] for row in rows[1:]} for under, rows in self.tables
+                     if rows[0][0] == heading and under == layer), {})
+
+    def handle_endtag(self, tag):
+        if tag != "span":
+            self.tag = None
+
     def handle_data(self, data):
+        if self.tag in ("th", "td"):
+            self.tables[-1][1][-1].append(data)
+        elif self.tag == "h3":
+            self.layer = data
+        elif self.tag == "dt":
+            self.label = data
+        elif self.tag == "dd":
+            self.facts.setdefault(self.label, []).append(data)
         self.parts[self.part] += data + "|"

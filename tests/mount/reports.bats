@@ -30,7 +30,8 @@ $1")
     look '
 job = "jobs/" + roles["slow_ost"]
 page = Page(job + "/report.html")
-assert list(page.parts)[1:] == ["diagnosis", "job", "own-io", "files", "filesystem"]
+assert list(page.parts)[1:] == ["diagnosis", "job", "own-io", "layers", "files", "requests",
+                                "filesystem"]
 assert page.pictures == ["ranks", "umami", "io", "targets"] and "Left out" not in page.text
 findings = json.load(open(job + "/diagnosis.json"))["findings"]
 assert "OST000e" in findings[0]["evidence"]

@@ -9,6 +9,9 @@
  *   end=start+runtime
  *   first_write=write first_write_s=1 (what the first file's record claims; these may be negative)
  *   segments=0 (DXT writes, spread over the ranks, on the first file)
+ *   read_back=0 (1: each traced write is followed by a read of it) trace_partial=0
+ *   mpiio_s=0 (otherwise the ranks write the first file with MPI-IO, collectively and in that time,
+ *   and the trace is in both layers)
  *   bins=0 (of a heatmap, in which each rank reads up to 4 KiB in each bin, at random, and the
  *   middle rank writes `write` in the middle bin) */
 #include "common/calendar.h"
@@ -22,7 +25,7 @@ struct wishes {
     struct dw_job job;
     const char *user, *mount, *compression;
     int64_t pid, runtime_s, is_partial, files, osts, read_bytes, write_bytes, segments, bins;
-    int64_t first_write_bytes, first_write_s;
+    int64_t first_write_bytes, first_write_s, reads_back, is_trace_partial, mpiio_s;
 };
 
 static bool take_wish(struct wishes *w, const char *argument)
@@ -46,6 +49,9 @@ static bool take_wish(struct wishes *w, const char *argument)
         { "read=", &w->read_bytes },
         { "write=", &w->write_bytes },
         { "segments=", &w->segments },
+        { "read_back=", &w->reads_back },
+        { "trace_partial=", &w->is_trace_partial },
+        { "mpiio_s=", &w->mpiio_s },
         { "end=", &w->job.end_s, .may_be_negative = true },
         { "first_write=", &w->first_write_bytes, .may_be_negative = true },
         { "first_write_s=", &w->first_write_s, .may_be_negative = true },
@@ -104,19 +110,38 @@ static void add_file(struct darshan_writer *writer, const struct wishes *w, int6
         darshan_writer_lustre(writer, record.id, record.rank, MIB, &(int64_t){ file % w->osts }, 1);
 }
 
-static void add_traces(struct darshan_writer *writer, const struct wishes *w)
+static void add_mpiio(struct darshan_writer *writer, const struct wishes *w)
+{
+    const double busy_s = (double)w->mpiio_s;
+    const struct dw_mpiio record = dw_mpiio_of(&(struct dw_activity){
+        .id = name_file(writer, w, 0),
+        .rank = DW_ALL_RANKS,
+        .rank_count = w->job.nprocs,
+        .write = { w->write_bytes, MIB / 4, 2, 2 + busy_s, busy_s },
+        .is_collective = true,
+    });
+    darshan_writer_mpiio(writer, &record);
+}
+
+/* A rank's requests have equal turns. A write takes the first half of one, and a read its last
+ * quarter. */
+static void add_traces(struct darshan_writer *writer, const struct wishes *w, enum dw_module module)
 {
     const uint64_t id = name_file(writer, w, 0);
     for (int64_t rank = 0; rank < MIN(w->job.nprocs, w->segments); rank++) {
         const int64_t count = (w->segments - rank + w->job.nprocs - 1) / w->job.nprocs;
+        const int64_t reads = w->reads_back ? count : 0;
         const double each_s = (double)w->runtime_s / (double)count;
-        darshan_writer_trace(writer, DW_DXT_POSIX,
-                             &(struct dw_trace){ id, rank, 0, "nid00001", count, 0 });
-        for (int64_t i = 0; i < count; i++)
-            darshan_writer_segment(writer, DW_DXT_POSIX,
-                                   (struct dw_segment){ ((i * w->job.nprocs) + rank) * 4096, 4096,
-                                                        (double)i * each_s,
-                                                        ((double)i + 0.5) * each_s });
+        darshan_writer_trace(writer, module,
+                             &(struct dw_trace){ id, rank, 0, "nid00001", count, reads });
+        for (int64_t i = 0; i < count + reads; i++) {
+            const int64_t turn = i % count;
+            const double from = i < count ? 0 : 0.75, to = i < count ? 0.5 : 1;
+            darshan_writer_segment(writer, module,
+                                   (struct dw_segment){ ((turn * w->job.nprocs) + rank) * 4096,
+                                                        4096, ((double)turn + from) * each_s,
+                                                        ((double)turn + to) * each_s });
+        }
     }
 }
 
@@ -157,7 +182,13 @@ static int write_log(struct arena *arena, const struct wishes *w, const char *pa
     for (int64_t file = 0; file < w->files; file++)
         add_file(writer, w, file);
     if (w->segments)
-        add_traces(writer, w);
+        add_traces(writer, w, DW_DXT_POSIX);
+    if (w->mpiio_s)
+        add_mpiio(writer, w);
+    if (w->mpiio_s && w->segments)
+        add_traces(writer, w, DW_DXT_MPIIO);
+    if (w->is_trace_partial)
+        darshan_writer_mark_partial(writer, DW_DXT_POSIX);
     if (w->bins)
         add_heatmap(arena, writer, w);
     if (w->is_partial)

@@ -176,6 +176,9 @@ static void value_axes_have_units_and_hold_their_values(UNUSED void **state)
 {
     assert_ticks(axis_from_zero(7.3 * GIB, AXIS_BYTES_PER_S), "0|2 GiB/s|4 GiB/s|6 GiB/s|8 GiB/s");
     assert_ticks(axis_from_zero(2900, AXIS_COUNT_PER_S), "0|1k/s|2k/s|3k/s");
+    assert_ticks(axis_between(0, 3, AXIS_BYTES, 8), "0|1 B|2 B|3 B");
+    assert_ticks(axis_between(0, 2.1 * GIB, AXIS_BYTES, 3), "0|1 GiB|2 GiB");
+    assert_ticks(axis_between(5000.00005, 5000.00025, AXIS_SECONDS, 3), "5000.0001 s|5000.0002 s");
     assert_ticks(axis_from_zero(100, AXIS_PERCENT), "0|25%|50%|75%|100%");
 
     uint64_t seed = 9;

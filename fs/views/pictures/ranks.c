@@ -108,14 +108,15 @@ static void draw_ranks(struct svg *svg, const struct darshan_grid *grid, struct 
 static void put_captions(struct svg *svg, const struct darshan_job *job,
                          const struct darshan_grid *grid, const char *layer)
 {
+    svg_caption(svg, layer ? arena_printf(svg->arena, "The bytes are those of the %s layer.", layer)
+                           : "The bytes are those that reached the file system, below any library "
+                             "such as MPI-IO.");
     struct out text = out_to_memory(svg->arena);
     out_printf(&text, "%s A column is %s.",
                ranks_text(svg->arena, job, grid->rank_count, grid->logs),
                human_duration(grid->column_s).text);
     if (grid->ranks_per_row > 1)
         out_printf(&text, " A row shows the busiest of %" PRId64 " ranks.", grid->ranks_per_row);
-    if (layer)
-        out_printf(&text, " The bytes are those of the %s layer.", layer);
     if (grid->traced_logs)
         out_printf(&text, " %s drawn from the DXT trace%s, for want of a heatmap record.",
                    grid->traced_logs == grid->logs ? "It is" : "Some logs are",
@@ -124,7 +125,7 @@ static void put_captions(struct svg *svg, const struct darshan_job *job,
 
     for (size_t i = 0; i < DARSHAN_CAVEAT_COUNT; i++)
         if (grid->caveats & DARSHAN_BIT(i))
-            svg_caption(svg, arena_printf(svg->arena, "Caution: %s", darshan_caveats[i].meaning));
+            svg_caption(svg, arena_printf(svg->arena, "Caution: %s.", darshan_caveats[i].meaning));
 }
 
 struct svg *ranks_picture(const struct darshan_job *job, struct error *err)
@@ -134,7 +135,9 @@ struct svg *ranks_picture(const struct darshan_job *job, struct error *err)
     struct darshan_grid grid;
     const int found = load_grid(job, &grid, &layer, err);
     if (found <= 0)
-        return found < 0 ? NULL : svg_new(arena, "ranks", title, "The log has no heatmap bins and no traced requests.");
+        return found < 0 ? NULL
+                         : svg_new(arena, "ranks", title,
+                                   "The log has no heatmap bins and no traced requests.");
 
     const double end_s = grid.start_s + grid.column_s * (double)grid.columns;
     if (!(grid.start_s >= 0 && end_s < LATEST_TIME_S)) {

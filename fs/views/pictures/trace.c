@@ -67,10 +67,10 @@ static struct panel draw_grid(struct svg *svg, const struct trace_plot *plot,
     const struct trace_grid *grid = &layer->grids[view];
     const bool has_ranks = view != TRACE_OFFSET_BY_TIME;
     const struct trace_totals *totals = view == TRACE_RANK_BY_TIME ? &layer->all : &layer->of_file;
-    struct panel panel = panel_add(
-        svg, arena_printf(svg->arena, "%s: %s", layer->name, titles[view]),
-        view == TRACE_RANK_BY_OFFSET ? NULL : totals_text(svg->arena, layer, totals),
-        has_ranks ? rank_height(grid->y.cells) : OFFSET_HEIGHT);
+    struct panel panel =
+        panel_add(svg, arena_printf(svg->arena, "%s: %s", layer->name, titles[view]),
+                  view == TRACE_RANK_BY_OFFSET ? NULL : totals_text(svg->arena, layer, totals),
+                  has_ranks ? rank_height(grid->y.cells) : OFFSET_HEIGHT);
     panel.x_axis = axis_between(grid->x.low, grid->x.high,
                                 view == TRACE_RANK_BY_OFFSET ? AXIS_BYTES : AXIS_SECONDS, 8);
     if (has_ranks)
@@ -106,12 +106,12 @@ static void draw_view(struct svg *svg, const struct trace_plot *plot, enum trace
 static void draw_legend(struct svg *svg, const struct trace_plot *plot)
 {
     static const char *const labels[COUNT_OF(palette)] = {
-        [TRACE_START | TRACE_READ] = "read",
-        [TRACE_START | TRACE_WRITE] = "write",
+        [TRACE_START | TRACE_READ] = "read starts",
+        [TRACE_START | TRACE_WRITE] = "write starts",
         [TRACE_START | TRACE_READ | TRACE_WRITE] = "both",
-        [TRACE_READ] = "rest of a read",
-        [TRACE_WRITE] = "of a write",
-        [TRACE_READ | TRACE_WRITE] = "of both",
+        [TRACE_READ] = "read goes on",
+        [TRACE_WRITE] = "write goes on",
+        [TRACE_READ | TRACE_WRITE] = "both",
     };
     struct legend_key keys[COUNT_OF(palette) + 1];
     for (size_t i = 0; i < COUNT_OF(palette); i++) {
@@ -138,12 +138,11 @@ static void draw_file(struct svg *svg, const struct trace_plot *plot)
     for (const struct trace_layer *layer = plot->layers; layer < plot->layers + TRACE_LAYER_COUNT;
          layer++)
         if (layer->without_offset)
-            svg_caption(svg, arena_printf(svg->arena,
-                                          "No offset was traced for %s of its %s %s requests.",
-                                          human_count(layer->without_offset).text,
-                                          human_count(layer->of_file.reads + layer->of_file.writes)
-                                              .text,
-                                          layer->name));
+            svg_caption(
+                svg, arena_printf(svg->arena, "No offset was traced for %s of its %s %s requests.",
+                                  human_count(layer->without_offset).text,
+                                  human_count(layer->of_file.reads + layer->of_file.writes).text,
+                                  layer->name));
     draw_view(svg, plot, TRACE_OFFSET_BY_TIME);
     if (plot->rank_count > 1)
         draw_view(svg, plot, TRACE_RANK_BY_OFFSET);
@@ -153,7 +152,8 @@ static void put_scale(struct svg *svg, const struct darshan_job *job, const stru
 {
     const double column_s = (plot->time.high - plot->time.low) / (double)plot->time.cells;
     struct out text = out_to_memory(svg->arena);
-    out_printf(&text, "%s A column is %s", ranks_text(svg->arena, job, plot->rank_count, plot->logs),
+    out_printf(&text, "%s A column is %s",
+               ranks_text(svg->arena, job, plot->rank_count, plot->logs),
                human_duration(column_s).text);
     if (plot->ranks_per_row > 1)
         out_printf(&text, ", and a row is %" PRId64 " ranks", plot->ranks_per_row);
