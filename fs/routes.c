@@ -33,6 +33,8 @@
     X(days_routes) \
     X(scoreboard_routes) \
     X(top_file_routes) \
+    X(apps_routes) \
+    X(app_picture_routes) \
     X(globus_routes) \
     X(network_routes) \
     X(hpss_routes) \

@@ -292,6 +292,15 @@ struct catalog *catalog_complete(struct request *req, struct window window, stru
     return catalog && catalog_refresh(catalog, NULL, window, err) > 0 ? catalog : NULL;
 }
 
+struct catalog *catalog_for_listing(struct request *req, struct window window, struct error *err)
+{
+    struct catalog *catalog = catalog_of(req, err);
+    const int is_whole = catalog ? catalog_refresh(catalog, NULL, window, err) : -1;
+    if (is_whole == 0)
+        request_do_without(req, err);
+    return is_whole < 0 ? NULL : catalog;
+}
+
 int catalog_scan_back(struct catalog *catalog, struct backward_scan *scan, struct error *err)
 {
     struct window window = CATALOG_NO_TIME;

@@ -16,6 +16,9 @@ int catalog_refresh(struct catalog *catalog, const char *system, struct window w
 /* catalog_of(), then catalog_refresh() of all systems, failing if logs may be missing. */
 struct catalog *catalog_complete(struct request *req, struct window window, struct error *err);
 
+/* The same for listings, which show what can be known although some folder cannot be read. */
+struct catalog *catalog_for_listing(struct request *req, struct window window, struct error *err);
+
 /* For a question about the newest of something, which need not wait for years of old folders:
  *
  *     struct backward_scan scan = { system };

@@ -147,17 +147,6 @@ int catalog_has_logs(struct request *req, const struct catalog_selection *select
     return first_in(&walk, window_common(selection->window, CATALOG_ALL_TIME), &at_s, err);
 }
 
-/* For listings, which show what can be known although some folder cannot be read. */
-static struct catalog *refresh_for_listing(struct request *req, struct window window,
-                                           struct error *err)
-{
-    struct catalog *catalog = catalog_of(req, err);
-    const int is_whole = catalog ? catalog_refresh(catalog, NULL, window, err) : -1;
-    if (is_whole == 0)
-        request_do_without(req, err);
-    return is_whole < 0 ? NULL : catalog;
-}
-
 /* Years of logs are not read just to list their days: a dated folder stands for its own. */
 static int add_unread_days(struct catalog *catalog, struct days *days, struct error *err)
 {
@@ -182,7 +171,7 @@ int catalog_days(struct request *req, const char *user, struct days *days, struc
 {
     if (!catalog_is_configured(req->config))
         return 0;
-    struct walk walk = { refresh_for_listing(req, user ? CATALOG_ALL_TIME : CATALOG_NO_TIME, err),
+    struct walk walk = { catalog_for_listing(req, user ? CATALOG_ALL_TIME : CATALOG_NO_TIME, err),
                          user };
     if (!walk.catalog || (user ? owners_find(walk.catalog, user, &walk.owners, err)
                                : add_unread_days(walk.catalog, days, err)) < 0)
@@ -200,7 +189,7 @@ int catalog_users(struct request *req, struct names *users, struct error *err)
 {
     if (!catalog_is_configured(req->config))
         return 0;
-    struct catalog *catalog = refresh_for_listing(req, CATALOG_ALL_TIME, err);
+    struct catalog *catalog = catalog_for_listing(req, CATALOG_ALL_TIME, err);
     struct owners owners = { 0 };
     if (!catalog || owners_find(catalog, NULL, &owners, err) < 0)
         return -1;

@@ -75,7 +75,10 @@ teardown_file() {
     as "$ONE" grep -q 'B: job 5' "mnt/jobs/1/compare/5@$DAY.txt"
 }
 
-@test "other people's paths are for admins" {
+@test "other people's paths and programs are for admins" {
+    same "$(as "$ADMIN" ls mnt/apps | paste -sd ' ')" "app_of_user01 app_of_user02"
+    denied "$ONE" ls mnt/apps
+    denied "$ONE" cat "mnt/apps/app_of_user01/$DAY/runs.csv"
     contains "$(as "$ADMIN" cat "mnt/days/$DAY/top_files.csv")" /user02/
     lacks "$(as "$ONE" cat "mnt/users/user01/$DAY/top_files.csv")" user02
     denied "$ONE" cat "mnt/days/$DAY/top_files.csv"

@@ -1,11 +1,13 @@
 #!/usr/bin/env bats
-# Jobs of interpreters, which leave a log for each process: their programs' names and their files.
+# Programs, also those that leave a log for each process: their names, their runs and their files.
 
 load ../helpers
 load catalog
 
 DAY=2024-03-05 NOON=1709640000
 WORKER='/venv/bin/python3 -c from multiprocessing.spawn import spawn_main'
+LONG=$(printf 'é%.0s' {1..150})
+ODD_NAMES=(. .. 50% %41 a.epoch.csv $'<b>\e\xff' "${LONG}a" "${LONG}b")
 
 # process JOB SECONDS_AFTER_NOON RUNTIME COMMAND [FIELD=VALUE...]
 process() {
@@ -35,6 +37,14 @@ END
     for day in 07 09; do
         truncate -s -20 "$(write_logs <<<"id=1$day start=2024-03-${day}T10:00 posix=/scratch/in:9:0")"
     done
+    for run in {0..7}; do
+        process $((20 + run)) $(((10 + run) * 86400)) 60 /opt/slowing files=$((run < 4 ? 1 : 4)) \
+            write=$((run < 4 ? 4194304 : 1048576))
+    done
+    process 27 $((18 * 86400)) 60 /opt/slowing
+    for i in "${!ODD_NAMES[@]}"; do
+        echo "id=$((31 + i)) start=2024-04-01T08:00 exe=/opt/${ODD_NAMES[i]} name=odd$i.darshan"
+    done | write_logs >/dev/null
     site_conf
     mount_site -c site.conf
 }
@@ -85,4 +95,38 @@ END
     same "$(columns 1,15 <"$MNT/days/2024-03-09/top_files.csv")" ",without 1 unreadable log"
     same_bytes <(tail -n +2 "$MNT/days/2024-03-08/top_files.csv" | cut -d , -f 2) <(seq 4500 -1 3501)
     contains "$(tail -1 "$MNT/days/2024-03-08/top_files.csv")" '"the first 1,000 of 4,500 files"'
+}
+
+@test "a run is all of a job's logs of the program, with the most processes that it had at once" {
+    same_bytes "$MNT/apps/train.py/$DAY/runs.csv" - <<END
+jobid,user,start,end,processes,logs,read_bytes,write_bytes,io_time_s,mib_per_s,filesystem,darshan_jobid,notes
+1,user01,2024-03-05T12:00:00Z,2024-03-05T12:01:40Z,3,3,0,3145728,1,3,scratch,1,
+END
+    same "$(columns 1,5,6 <"$MNT/apps/model.score/2024/runs.csv")" 1,2,2
+    same "$(columns 1,7,9,13 <"$MNT/apps/sim/2024-03-07/runs.csv")" "14,1,1,1 partial log 107,,,1 unreadable log"
+}
+
+@test "a program lists its days, and a job that ran it on two of them is one run" {
+    same_bytes <(ls "$MNT/apps/slowing") <(printf '%s\n' 2024-03-{15..23})
+    same "$(readlink "$MNT/apps/slowing/latest")" 2024-03-23
+    same "$(columns 1,10 <"$MNT/apps/slowing/2024-03/runs.csv")" "20,4 21,4 22,4 23,4 24,1 25,1 26,1 27,1"
+    same "$(columns 1,6 <"$MNT/apps/slowing/2024-03-23/runs.csv")" 27,2
+    absent "$MNT/apps/"{python3,nothing,slowing/2024-03-14}
+}
+
+@test "runs.svg has a dot for each run, and says how the later half compares" {
+    svg=$MNT/apps/slowing/2024-03/runs.svg
+    same "$(grep -o 'h0' "$svg" | wc -l)" 24
+    contains "$(<"$svg")" "median with 1 process: 4.00 MiB/s in the earlier half, 1.00 MiB/s in the later"
+    contains "$(<"$MNT/apps/sim/2024-03-07/runs.svg")" "The rate of 1 run is unknown"
+}
+
+@test "every program has one folder, however odd its name" {
+    for pair in 31:%2E 32:%2E. 33:50%25 34:%2541 35:a.epoch%2Ecsv '36:<b>%1B%FF'; do
+        same "$(columns 1 <"$MNT/apps/${pair#*:}/latest/runs.csv")" "${pair%%:*}"
+    done
+    same "$(tail -qn 1 "$MNT"/apps/éé*%~*/2024/runs.csv | cut -d , -f 1 | sort | paste -sd ' ')" "37 38"
+    same "$(find "$MNT/apps" -mindepth 1 -maxdepth 1 | wc -l)" 12
+    absent "$MNT/apps/"{50%,%73im,%2e,%00,%~0}
+    python3 -c 'import sys, xml.dom.minidom as d; d.parse(sys.argv[1])' "$MNT/apps/<b>%1B%FF/latest/runs.svg"
 }

@@ -1,0 +1,93 @@
+#include "resolvers/site/app_runs.h"
+
+#include "resolvers/catalog/apps.h"
+#include "resolvers/darshan/figures.h"
+#include "resolvers/darshan/summed_io.h"
+#include "resolvers/jobs/log_ids.h"
+
+struct run_walk {
+    struct request *req;
+    app_run_visitor *visit;
+    void *context;
+};
+
+static const char *busiest_filesystem(const struct catalog_log *log)
+{
+    const char *busiest = NULL;
+    double most = 0;
+    vec_each(const struct catalog_usage, usage, &log->summary->usage) {
+        const double bytes = real_of(usage->counts[CATALOG_BYTES_READ]) +
+                             real_of(usage->counts[CATALOG_BYTES_WRITTEN]);
+        if (bytes > most) {
+            busiest = usage->filesystem;
+            most = bytes;
+        }
+    }
+    return busiest;
+}
+
+static struct app_run run_of(struct request *req, const struct catalog_job *job, const char *id)
+{
+    const struct darshan_job logs = { req, job->id, job->logs.items, job->logs.count };
+    const struct darshan_io_time io = darshan_summed_io_time(&logs);
+    const struct catalog_log *main_log = darshan_main_log(&logs);
+    struct app_run run = {
+        .jobid = id,
+        .logged_jobid = logs.logs->jobid,
+        .user = job->user,
+        .filesystem = main_log ? busiest_filesystem(main_log) : NULL,
+        .start_s = INT64_MAX,
+        .end_s = MISSING,
+        .processes = darshan_job_processes(&logs),
+        .logs = (int64_t)logs.log_count,
+        .read_bytes = io.read_bytes,
+        .write_bytes = io.write_bytes,
+        .io_s = io.time_s,
+        .mib_per_s = darshan_io_mib_per_s(&io),
+    };
+    vec_each(const struct catalog_log, log, &job->logs) {
+        if (log->app)
+            run.start_s = MIN(run.start_s, log->filed_s);
+        if (log->problem)
+            request_note(req, "%s", log->problem);
+        run.end_s = MAX(run.end_s, log->end_s);
+        run.unreadable_logs += log->problem != NULL;
+        run.partial_logs += catalog_is_partial(log);
+    }
+    return run;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct app_run *a = left, *b = right;
+    if (a->start_s != b->start_s)
+        return COMPARE(a->start_s, b->start_s);
+    const int order = COMPARE(a->logged_jobid, b->logged_jobid);
+    return order ? order : slice_compare(slice_of(a->user), slice_of(b->user));
+}
+
+static int visit_day(void *context, struct arena *scratch, const struct catalog_jobs *jobs,
+                     struct error *err)
+{
+    const struct run_walk *walk = context;
+    struct catalog_logs firsts = { 0 };
+    vec_each(const struct catalog_job, job, jobs)
+        *vec_push(scratch, &firsts) = job->logs.items[0];
+    const char **ids = log_scheduler_ids(walk->req, scratch, &firsts);
+
+    VEC(struct app_run) runs = { 0 };
+    for (size_t i = 0; i < jobs->count; i++)
+        *vec_push(scratch, &runs) = run_of(walk->req, &jobs->items[i], ids[i]);
+    vec_sort(&runs, by_start);
+    vec_each(const struct app_run, run, &runs)
+        if (walk->visit(walk->context, run, err) < 0)
+            return -1;
+    return 0;
+}
+
+int app_runs_each(struct request *req, const char *app, struct window window,
+                  app_run_visitor *visit, void *context, struct error *err)
+{
+    struct run_walk walk = { req, visit, context };
+    return catalog_each_app_day(req, app, window, visit_day, &walk, err);
+}
