@@ -17,10 +17,18 @@
 struct worker_slot {
     _Atomic uint64_t source_id; /* a hash of `source_key`, or 0 outside any source */
     _Atomic uint64_t steps;     /* counts the times that it has entered a source */
-    atomic_bool is_stuck;       /* it was killed, and has not exited */
+    _Atomic uint64_t moves;     /* counts those that took it to another place */
+    atomic_bool is_working;     /* the daemon has just seen it compute or move */
+    atomic_bool is_stuck;       /* it has hung and was killed, and has not exited */
     char source_key[SOURCE_KEY_MAX];
     char place[512]; /* the file, server or command that it is reading */
 };
+
+/* How many workers may wait for one source. Those that are working do not count. */
+static inline int64_t source_share(const struct config *config)
+{
+    return MAX(config->workers / 4, 1);
+}
 
 enum counter {
     COUNT_LOOKUPS,
@@ -36,6 +44,8 @@ enum counter {
     COUNT_WORKERS,
     COUNT_WORKERS_LOST,
     COUNT_RELOADS,
+    COUNT_HEAVY,
+    COUNT_PUT_OFF,
     COUNTERS,
 };
 

@@ -64,7 +64,7 @@ hanging_site() {
 }
 
 stop_hanging() {
-    rm -f "$BATS_TEST_TMPDIR"/daily/hang*
+    rm -f "$BATS_TEST_TMPDIR"/daily/{hang*,slow}
     [[ ! ${HANGING_FS:-} ]] || kill -CONT "$HANGING_FS"
 }
 

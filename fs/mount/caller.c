@@ -3,6 +3,7 @@
 #include "common/slice.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -30,6 +31,12 @@ bool caller_is_one_of(pid_t thread, const struct names *programs)
     return false;
 }
 
+static struct slice read_status(pid_t thread)
+{
+    static char buffer[64 * KIB]; /* the masks come after a list of groups that can be long */
+    return read_proc(thread, "status", buffer, sizeof buffer);
+}
+
 /* SigPnd:	0000000000000100 */
 static bool read_mask(struct slice status, const char *label, uint64_t *mask)
 {
@@ -40,10 +47,25 @@ static bool read_mask(struct slice status, const char *label, uint64_t *mask)
     return slice_to_hex(slice_from(digits, digits.size - MIN(digits.size, 16)), mask);
 }
 
+/* Groups:	4 24 27 */
+bool caller_has_group_or_privilege(pid_t thread, gid_t group)
+{
+    const struct slice status = read_status(thread);
+    struct slice groups;
+    uint64_t capabilities, number;
+    if (!read_mask(status, "\nCapEff:", &capabilities) ||
+        capabilities & (CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_DAC_READ_SEARCH)) ||
+        !slice_cut(status, "\nGroups:", NULL, &groups) || !slice_cut(groups, "\n", &groups, NULL))
+        return true;
+    while (slice_to_u64(slice_word(&groups), &number))
+        if (number == group)
+            return true;
+    return false;
+}
+
 bool caller_has_stop_signal(pid_t thread)
 {
-    static char buffer[64 * KIB]; /* the masks come after a list of groups that can be long */
-    const struct slice status = read_proc(thread, "status", buffer, sizeof buffer);
+    const struct slice status = read_status(thread);
     uint64_t own, shared, blocked;
     if (!read_mask(status, "\nSigPnd:", &own) || !read_mask(status, "\nShdPnd:", &shared) ||
         !read_mask(status, "\nSigBlk:", &blocked))

@@ -124,7 +124,7 @@ static int serve(struct daemon *daemon, struct error *err)
     int result = 0;
     while (result == 0 && !fuse_session_exited(daemon->session)) {
         struct pollfd fds[] = { { kernel, POLLIN }, { signals, POLLIN } };
-        pool_wait(daemon->pool, fds, COUNT_OF(fds), -1);
+        pool_wait(daemon->pool, fds, COUNT_OF(fds), nodes_watch_idle_files(&daemon->nodes));
         if (fds[0].revents)
             result = handle_kernel_request(daemon, &buffer, err);
         if (fds[1].revents)

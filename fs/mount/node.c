@@ -3,6 +3,10 @@
 #include <search.h>
 
 #define MAX_IDLE_FILES 128
+#define MAX_IDLE_MS 60000
+#define IDLE_CHECK_MS 1000
+#define OPEN_WAIT_MS 1000
+#define SMALL_FILE_BYTES (16 * KIB)
 
 /* The tree's keys are the nodes' own `path` arrays. */
 static int compare_paths(const void *a, const void *b)
@@ -113,6 +117,7 @@ void node_detach(struct nodes *nodes, struct node *node)
 
 static void add_to_idle(struct nodes *nodes, struct node *node)
 {
+    node->idle_since_ms = clock_steady_ms();
     TAILQ_INSERT_TAIL(&nodes->idle_files, node, idle_files);
     if (++nodes->idle_file_count > MAX_IDLE_FILES)
         node_detach(nodes, TAILQ_FIRST(&nodes->idle_files));
@@ -123,6 +128,7 @@ void node_attach(struct nodes *nodes, struct node *node, int fd)
     node_detach(nodes, node);
     struct stat st;
     node->fd = fd;
+    node->wanted_until_ms = clock_steady_ms() + OPEN_WAIT_MS;
     node->written = fstat(fd, &st) == 0 ? st.st_mtim : (struct timespec){ 0 };
     shared_state_count(nodes->shared, COUNT_HELD_FILES, 1);
     if (node->opens == 0)
@@ -136,8 +142,36 @@ bool node_file_is_intact(const struct node *node)
            st.st_mtim.tv_sec == node->written.tv_sec && st.st_mtim.tv_nsec == node->written.tv_nsec;
 }
 
+static bool should_close(const struct node *node, int64_t now_ms)
+{
+    struct stat st;
+    return now_ms >= node->wanted_until_ms && (now_ms - node->idle_since_ms >= MAX_IDLE_MS ||
+                                               fstat(node->fd, &st) < 0 || st.st_nlink == 0);
+}
+
+void nodes_close_idle_files(struct nodes *nodes)
+{
+    const int64_t now_ms = nodes->idle_files_checked_ms = clock_steady_ms();
+    for (struct node *node = TAILQ_FIRST(&nodes->idle_files), *next; node; node = next) {
+        next = TAILQ_NEXT(node, idle_files);
+        if (should_close(node, now_ms))
+            node_detach(nodes, node);
+    }
+}
+
+int64_t nodes_watch_idle_files(struct nodes *nodes)
+{
+    if (clock_steady_ms() - nodes->idle_files_checked_ms >= IDLE_CHECK_MS)
+        nodes_close_idle_files(nodes);
+    return nodes->idle_file_count ? IDLE_CHECK_MS : -1;
+}
+
+/* A small file is held for its whole wait, as another reader of the same render may yet open it.
+ * The files in status/ would not come out the same again. */
 void node_open(struct nodes *nodes, struct node *node)
 {
+    if (node->version.size > SMALL_FILE_BYTES)
+        node->wanted_until_ms = 0;
     if (node_hold(node)->opens++ == 0 && node->fd >= 0)
         remove_from_idle(nodes, node);
 }
@@ -146,7 +180,7 @@ void node_close(struct nodes *nodes, struct node *node)
 {
     if (--node->opens == 0 && node->fd >= 0) {
         add_to_idle(nodes, node);
-        if (!node->is_current)
+        if (!node->is_current || should_close(node, clock_steady_ms()))
             node_detach(nodes, node);
     }
     node_release(nodes, node, 1);

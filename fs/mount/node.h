@@ -35,6 +35,8 @@ struct node {
     int fd;                  /* the render; -1 before there is one, or after it was closed */
     struct timespec written; /* that file's mtime, by which to notice damage to it */
     size_t opens;
+    int64_t idle_since_ms;   /* while it holds a file that nobody has open */
+    int64_t wanted_until_ms; /* a file is held this long for the open that follows a stat */
 
     uint64_t references; /* the kernel's lookups, children, questions and open handles */
     struct pending_question *questions[ASK_RENDER + 1];
@@ -51,6 +53,7 @@ struct nodes {
     LIST_HEAD(, node) all;
     TAILQ_HEAD(, node) idle_files;
     size_t idle_file_count;
+    int64_t idle_files_checked_ms;
     struct shared_state *shared;
 };
 
@@ -79,6 +82,13 @@ void node_release(struct nodes *nodes, struct node *node, uint64_t references);
 void node_attach(struct nodes *nodes, struct node *node, int fd);
 void node_detach(struct nodes *nodes, struct node *node);
 bool node_file_is_intact(const struct node *node);
+
+/* Closes the idle files that the cache does not have, since `cache_size` does not count their disk,
+ * and those that have been idle for long. */
+void nodes_close_idle_files(struct nodes *nodes);
+
+/* Does that if it is due. Returns how soon to call again, or -1 if there are no idle files. */
+int64_t nodes_watch_idle_files(struct nodes *nodes);
 
 /* An open node pins its file. */
 void node_open(struct nodes *nodes, struct node *node);

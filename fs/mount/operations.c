@@ -60,6 +60,18 @@ static struct stat stat_of(const struct daemon *daemon, const struct node *node)
     return st;
 }
 
+/* Whether the kernel is sure to refuse this file to the caller. It looks a file up and asks for its
+ * attributes before it decides, and neither should set a worker to work. */
+static bool is_denied(fuse_req_t req, const struct node *node)
+{
+    if (node->kind != PATH_FILE)
+        return false;
+    const struct fuse_ctx *caller = fuse_req_ctx(req);
+    const struct stat st = stat_of(daemon_of(req), node);
+    return !(st.st_mode & S_IROTH) && caller->uid != 0 && caller->uid != st.st_uid &&
+           caller->gid != st.st_gid && !caller_has_group_or_privilege(caller->pid, st.st_gid);
+}
+
 /* While a file has no size the kernel may remember nothing, not even the name: how long its render
  * will stay fresh is not known yet. */
 static double entry_timeout_s(const struct node *node)
@@ -238,7 +250,8 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent_id, const char *name)
         node->fresh_until_ms = known_until_ms;
     }
     /* A file that is being rendered needs no lookup: it just had one, or is about to fail. */
-    if (now_ms < node->fresh_until_ms || (!node->version.is_known && node->questions[ASK_RENDER]))
+    if (now_ms < node->fresh_until_ms || (!node->version.is_known && node->questions[ASK_RENDER]) ||
+        is_denied(req, node))
         reply_entry(daemon, req, node);
     else
         pending_join(daemon, node, ASK_LOOKUP, req, WANTS_ENTRY);
@@ -256,7 +269,8 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
     const bool needs_render = node->kind == PATH_FILE && !node->version.is_known &&
-                              !caller_is_one_of(fuse_req_ctx(req)->pid, &daemon->config->listers);
+                              !caller_is_one_of(fuse_req_ctx(req)->pid, &daemon->config->listers) &&
+                              !is_denied(req, node);
     if (!needs_render && (node->is_confirmed || node->kind == PATH_FILE))
         reply_attributes(daemon, req, node);
     else if (!refuse_worker(req))

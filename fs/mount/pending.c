@@ -21,6 +21,14 @@ static void end_question(struct daemon *daemon, struct pending_question *pending
     node_release(&daemon->nodes, node, 1);
 }
 
+static void cancel_if_unwanted(struct daemon *daemon, struct pending_question *pending)
+{
+    if (pending && LIST_EMPTY(&pending->waiters)) {
+        pool_cancel(daemon->pool, &pending->task);
+        end_question(daemon, pending);
+    }
+}
+
 /* What an answer does to its node. Each of these returns the errno for its waiters, or 0. On ESTALE
  * the kernel looks the whole path up again, and so comes to a new node. */
 
@@ -137,6 +145,8 @@ static int after_render(struct daemon *daemon, struct pending_question *pending,
     if (!node->version.is_known)
         node->version = status->version;
     node_attach(&daemon->nodes, node, take_fd(fd));
+    if (status->was_rendered) /* which may have evicted others */
+        nodes_close_idle_files(&daemon->nodes);
     mark_fresh(daemon, pending, status);
     return 0;
 }
@@ -208,15 +218,15 @@ static void note_interrupt(UNUSED fuse_req_t req, void *waiter)
 }
 
 static struct pending_question *start_question(struct daemon *daemon, struct node *node,
-                                               enum question_kind question)
+                                               enum question_kind question, uid_t user)
 {
     struct pending_question *pending = malloc(sizeof *pending);
     if (!pending)
         return NULL;
-    *pending =
-        (struct pending_question){ { question, node->path, node->version, take_reply, daemon },
-                                   node_hold(node),
-                                   clock_steady_ms() };
+    *pending = (struct pending_question){ { question, node->path, node->version, take_reply, daemon,
+                                            user },
+                                          node_hold(node),
+                                          clock_steady_ms() };
     pool_ask(daemon->pool, &pending->task);
     return node->questions[question] = pending;
 }
@@ -225,12 +235,14 @@ void pending_join(struct daemon *daemon, struct node *node, enum question_kind q
                   fuse_req_t req, enum request_kind kind)
 {
     struct pending_question *pending = node->questions[question];
+    const uid_t user = fuse_req_ctx(req)->uid;
     struct waiter *waiter = malloc(sizeof *waiter);
-    if (!waiter || (!pending && !(pending = start_question(daemon, node, question)))) {
+    if (!waiter || (!pending && !(pending = start_question(daemon, node, question, user)))) {
         free(waiter);
         fuse_reply_err(req, ENOMEM);
         return;
     }
+    pool_share(daemon->pool, &pending->task, user);
     /* The timeout counts from when the question was asked, so the waits of queued lookups do not
      * add up. */
     *waiter =
@@ -238,6 +250,9 @@ void pending_join(struct daemon *daemon, struct node *node, enum question_kind q
     LIST_INSERT_HEAD(&pending->waiters, waiter, of_question);
     LIST_INSERT_HEAD(&daemon->waiters, waiter, of_daemon);
     fuse_req_interrupt_func(req, note_interrupt, waiter);
+    /* A lookup that was answered provisionally would only do a part of the render's work again. */
+    if (question == ASK_RENDER)
+        cancel_if_unwanted(daemon, node->questions[ASK_LOOKUP]);
 }
 
 static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
@@ -257,16 +272,12 @@ static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
     free_waiter(waiter);
 }
 
-static void fail_waiter(struct daemon *daemon, struct waiter *waiter, int code)
+static void interrupt_waiter(struct daemon *daemon, struct waiter *waiter)
 {
     struct pending_question *pending = waiter->pending;
-    fuse_reply_err(waiter->req, code);
+    fuse_reply_err(waiter->req, EINTR);
     free_waiter(waiter);
-    /* A render can be long, and nobody wants this one now. */
-    if (LIST_EMPTY(&pending->waiters) && pending->task.kind == ASK_RENDER) {
-        pool_cancel(daemon->pool, &pending->task);
-        end_question(daemon, pending);
-    }
+    cancel_if_unwanted(daemon, pending);
 }
 
 void pending_check_waiters(struct daemon *daemon)
@@ -278,7 +289,7 @@ void pending_check_waiters(struct daemon *daemon)
     for (struct waiter *waiter = LIST_FIRST(&daemon->waiters), *next; waiter; waiter = next) {
         next = LIST_NEXT(waiter, of_daemon);
         if (waiter->was_interrupted && caller_has_stop_signal(waiter->thread))
-            fail_waiter(daemon, waiter, EINTR);
+            interrupt_waiter(daemon, waiter);
         else if (waiter->kind == WANTS_ENTRY && now_ms - waiter->since_ms >= LOOKUP_TIMEOUT_MS)
             answer_provisionally(daemon, waiter);
     }

@@ -135,13 +135,21 @@ static int error_log(struct view *view, struct out *out, struct error *err)
 static int stats(struct view *view, struct json *json, UNUSED struct error *err)
 {
     static const char *const names[COUNTERS] = {
-        [COUNT_LOOKUPS] = "lookups",   [COUNT_LISTINGS] = "listings",
-        [COUNT_RENDERS] = "renders",   [COUNT_CACHE_HITS] = "cache_hits",
-        [COUNT_ERRORS] = "errors",     [COUNT_WARNINGS] = "warnings",
-        [COUNT_TIMEOUTS] = "timeouts", [COUNT_WAITING] = "requests_in_flight",
-        [COUNT_NODES] = "nodes",       [COUNT_HELD_FILES] = "held_files",
-        [COUNT_WORKERS] = "workers",   [COUNT_WORKERS_LOST] = "workers_lost",
+        [COUNT_LOOKUPS] = "lookups",
+        [COUNT_LISTINGS] = "listings",
+        [COUNT_RENDERS] = "renders",
+        [COUNT_CACHE_HITS] = "cache_hits",
+        [COUNT_ERRORS] = "errors",
+        [COUNT_WARNINGS] = "warnings",
+        [COUNT_TIMEOUTS] = "timeouts",
+        [COUNT_WAITING] = "requests_in_flight",
+        [COUNT_NODES] = "nodes",
+        [COUNT_HELD_FILES] = "held_files",
+        [COUNT_WORKERS] = "workers",
+        [COUNT_WORKERS_LOST] = "workers_lost",
         [COUNT_RELOADS] = "reloads",
+        [COUNT_HEAVY] = "heavy_requests",
+        [COUNT_PUT_OFF] = "requests_put_off",
     };
     json_text(json, "version", TOKIOFS_VERSION);
     json_int(json, "pid", view->shared->daemon_pid);

@@ -2,18 +2,22 @@
 
 #include "common/number.h"
 #include "common/parallel.h"
-#include "fs/workers/worker_set.h"
+#include "fs/workers/schedule.h"
+
+#include <signal.h>
 
 #define TICK_MS 50            /* how often busy and dying workers are looked at */
 #define IDLE_TIMEOUT_MS 60000 /* after which workers beyond MIN_WORKERS are stopped */
+#define EXIT_WAIT_MS 500      /* for the exit status of a worker that has closed its socket */
 #define MIN_WORKERS 2
 #define MAX_DEATHS 64 /* for one question; a death inside a source counts as half this many */
 
 struct pool {
     struct worker_set workers;
-    struct pool_task *queue;
+    struct schedule schedule;
     int64_t ticked_ms;
     bool has_unreaped;
+    bool may_have_drafts; /* a worker was stopped in the middle of a task */
     struct reply reply;
 };
 
@@ -22,48 +26,59 @@ static bool is_active(const struct worker_process *worker)
     return worker->pid && worker->socket >= 0;
 }
 
+/* Parts a worker from its task, and returns that. */
+static struct pool_task *take_task(struct pool *pool, struct worker_process *worker)
+{
+    struct pool_task *task = worker->task;
+    schedule_end_turn(&pool->schedule, worker);
+    worker->task = NULL;
+    return task;
+}
+
 static void stop_worker(struct pool *pool, struct worker_process *worker, bool by_force)
 {
+    pool->may_have_drafts |= take_task(pool, worker) != NULL;
     worker_set_stop(&pool->workers, worker, by_force);
     pool->has_unreaped = true;
 }
 
-/* The queue. */
-
-static void enqueue(struct pool *pool, struct pool_task *task)
-{
-    struct pool_task **place = &pool->queue; /* a retried task keeps its place in line */
-    while (*place && (*place)->queued_ms <= task->queued_ms)
-        place = &(*place)->next;
-    task->next = *place;
-    *place = task;
-}
-
-static void dequeue(struct pool *pool, const struct pool_task *task)
-{
-    for (struct pool_task **place = &pool->queue; *place; place = &(*place)->next) {
-        if (*place == task) {
-            *place = task->next;
-            return;
-        }
-    }
-}
+/* Tasks. */
 
 void pool_ask(struct pool *pool, struct pool_task *task)
 {
-    *task = (struct pool_task){ task->kind, task->path,    task->held,
-                                task->done, task->context, .queued_ms = clock_steady_ms() };
+    *task = (struct pool_task){ task->kind,
+                                task->path,
+                                task->held,
+                                task->done,
+                                task->context,
+                                task->user,
+                                .queued_ms = clock_steady_ms() };
     shared_state_count(pool->workers.shared, COUNT_WAITING, 1);
-    enqueue(pool, task);
+    schedule_add(&pool->schedule, task);
 }
 
 void pool_cancel(struct pool *pool, struct pool_task *task)
 {
     shared_state_count(pool->workers.shared, COUNT_WAITING, -1);
-    dequeue(pool, task);
+    schedule_remove(&pool->schedule, task);
     vec_each(struct worker_process, worker, &pool->workers.processes)
         if (worker->task == task)
             stop_worker(pool, worker, true);
+}
+
+void pool_share(struct pool *pool, struct pool_task *task, uid_t user)
+{
+    if (user != task->user)
+        schedule_share(&pool->schedule, task, user);
+}
+
+/* The task starts again later. What it has put in the cache and the indexes is not lost. */
+static void put_off(struct pool *pool, struct worker_process *worker)
+{
+    struct pool_task *task = worker->task;
+    shared_state_count(pool->workers.shared, COUNT_PUT_OFF, 1);
+    stop_worker(pool, worker, true);
+    schedule_add(&pool->schedule, task);
 }
 
 static void finish(struct pool *pool, struct pool_task *task, int fd)
@@ -81,19 +96,6 @@ static void finish_in_error(struct pool *pool, struct pool_task *task, const str
 }
 
 /* Dispatching. */
-
-static bool source_has_capacity(struct pool *pool, uint64_t source_id)
-{
-    int64_t holders = 0;
-    vec_each(struct worker_process, worker, &pool->workers.processes) {
-        const struct worker_slot *slot = worker_set_slot(&pool->workers, worker);
-        if (worker->pid && slot->source_id == source_id && slot->is_stuck)
-            return true; /* the task will fail at once, because the source is hung */
-        holders += worker->pid && (slot->source_id == source_id ||
-                                   (worker->task && worker->task->busy_source == source_id));
-    }
-    return holders < MAX(pool->workers.config->workers / 4, 1);
-}
 
 /* Prefers the worker that ran last: its memory is warm, and the others can then time out. */
 static struct worker_process *idle_worker(struct pool *pool)
@@ -118,7 +120,8 @@ static bool should_spawn(const struct pool *pool, const struct pool_task *task, 
     return true;
 }
 
-static void assign(struct worker_process *worker, struct pool_task *task, int64_t now_ms)
+static void assign(struct pool *pool, struct worker_process *worker, struct pool_task *task,
+                   int64_t now_ms)
 {
     struct question question;
     memset(&question, 0, offsetof(struct question, path));
@@ -128,39 +131,38 @@ static void assign(struct worker_process *worker, struct pool_task *task, int64_
     *(char *)mempcpy(question.path, task->path, strnlen(task->path, PATH_MAX - 1)) = '\0';
 
     worker->task = task;
-    worker->since_ms = worker->progress_ms = now_ms;
+    worker_set_begin(&pool->workers, worker, now_ms);
+    schedule_offer_place(&pool->schedule, worker);
     wire_send_question(worker->socket, &question); /* if it has died, poll will say so */
 }
 
-static struct pool_task *next_runnable_task(struct pool *pool)
+/* If no more workers may start, ends one whose task has no claim to it. */
+static void make_room(struct pool *pool)
 {
-    uint64_t full_source = 0;
-    for (struct pool_task *task = pool->queue; task; task = task->next) {
-        const uint64_t source_id = task->busy_source;
-        if (!source_id || (source_id != full_source && source_has_capacity(pool, source_id)))
-            return task;
-        full_source = source_id;
-    }
-    return NULL;
+    struct worker_process *worker = schedule_least_entitled(&pool->schedule);
+    if (worker && (int64_t)pool->workers.count >= pool->workers.config->workers)
+        put_off(pool, worker);
 }
 
 /* Returns whether it finished a task. */
 static bool dispatch(struct pool *pool)
 {
-    for (struct pool_task *task; (task = next_runnable_task(pool));) {
+    for (struct pool_task *task; (task = schedule_next(&pool->schedule));) {
         const int64_t now_ms = clock_steady_ms();
         struct error err;
         struct worker_process *worker = idle_worker(pool);
+        if (!worker)
+            make_room(pool);
         if (!worker && !should_spawn(pool, task, now_ms))
             break;
         if (!worker && !(worker = worker_set_spawn(&pool->workers, &err)) && pool->workers.count)
             break;
-        dequeue(pool, task);
+        schedule_remove(&pool->schedule, task);
         if (!worker) {
             finish_in_error(pool, task, &err);
             return true;
         }
-        assign(worker, task, now_ms);
+        assign(pool, worker, task, now_ms);
     }
     return false;
 }
@@ -183,6 +185,7 @@ static void handle_death(struct pool *pool, struct worker_process *worker)
     struct pool_task *task = worker->task;
     struct error err = source_prefix(pool, worker);
     const bool was_in_source = task && worker_set_slot(&pool->workers, worker)->source_id;
+    const int signal = worker_set_fatal_signal(worker);
     shared_state_count(pool->workers.shared, COUNT_WORKERS_LOST, 1);
     stop_worker(pool, worker, true);
     if (!task)
@@ -190,11 +193,14 @@ static void handle_death(struct pool *pool, struct worker_process *worker)
     /* Several idle workers may have been killed together, which says nothing of the question. */
     task->deaths += was_in_source ? MAX_DEATHS / 2 : 1;
     if (task->deaths < MAX_DEATHS) {
-        enqueue(pool, task);
+        schedule_add(&pool->schedule, task);
         return;
     }
-    error_set(&err, EIO, "%sits worker died, and so did the next; the source is probably damaged",
-              err.text);
+    error_set(&err, EIO, "%sits worker died, and so did the next; %s", err.text,
+              signal == SIGKILL || signal == SIGTERM
+                  ? "it was killed from outside, perhaps for lack of memory; see the kernel's log, "
+                    "and lower workers or worker_memory"
+                  : "the source is probably damaged");
     finish_in_error(pool, task, &err);
 }
 
@@ -204,22 +210,24 @@ static void receive_reply(struct pool *pool, struct worker_process *worker)
     const int received = wire_receive_reply(worker->socket, &pool->reply, &fd);
     if (received < 0)
         return;
-    struct pool_task *task = worker->task;
-    if (received == 0 || !task) {
+    if (received == 0 || !worker->task) {
         close_fd(&fd);
-        handle_death(pool, worker);
+        if (worker->task && worker_set_fatal_signal(worker) < 0)
+            worker->hung_up_ms = clock_steady_ms();
+        else
+            handle_death(pool, worker);
         return;
     }
-    worker->task = NULL;
+    struct pool_task *task = take_task(pool, worker);
     worker->since_ms = clock_steady_ms();
     const bool is_outdated = worker->generation != pool->workers.generation;
-    if (pool->reply.is_last || is_outdated)
+    if (pool->reply.is_last || is_outdated || worker->niceness)
         stop_worker(pool, worker, pool->reply.is_last);
 
     task->busy_source = pool->reply.busy_source;
     if (task->busy_source || is_outdated) {
         close_fd(&fd);
-        enqueue(pool, task);
+        schedule_add(&pool->schedule, task);
     } else {
         finish(pool, task, fd);
     }
@@ -249,11 +257,11 @@ static void handle_timeout(struct pool *pool, struct worker_process *worker, boo
     stop_worker(pool, worker, true);
 
     /* Tasks that were queued for this source skip it too, so that they do not each time out. */
-    for (struct pool_task *waiting = pool->queue; waiting; waiting = waiting->next)
+    for (struct pool_task *waiting = pool->schedule.waiting; waiting; waiting = waiting->next)
         if (waiting->busy_source == source_id)
             exclude_source(waiting, source_id);
     if (exclude_source(task, source_id)) {
-        enqueue(pool, task);
+        schedule_add(&pool->schedule, task);
         return;
     }
     const int64_t limit_ms = is_too_long ? config->render_timeout_ms : config->source_timeout_ms;
@@ -264,25 +272,65 @@ static void handle_timeout(struct pool *pool, struct worker_process *worker, boo
     finish_in_error(pool, task, &err);
 }
 
-static void tick(struct pool *pool, int64_t now_ms)
+/* Watching. */
+
+static void watch_task(struct pool *pool, struct worker_process *worker, int64_t now_ms)
 {
     const struct config *config = pool->workers.config;
-    pool->ticked_ms = now_ms;
-    vec_each(struct worker_process, worker, &pool->workers.processes) {
-        if (!is_active(worker))
-            continue;
-        const int64_t spent_ms = now_ms - worker->since_ms;
-        if (!worker->task) {
-            if (spent_ms > IDLE_TIMEOUT_MS && pool->workers.count > MIN_WORKERS)
-                stop_worker(pool, worker, false);
-        } else if (spent_ms >= TICK_MS) {
-            worker_set_observe(&pool->workers, worker, now_ms);
-            const bool is_too_long = spent_ms > config->render_timeout_ms;
-            if (is_too_long || now_ms - worker->progress_ms > config->source_timeout_ms)
-                handle_timeout(pool, worker, is_too_long);
-        }
+    const struct schedule *schedule = &pool->schedule;
+    struct pool_task *task = worker->task;
+    worker_set_observe(&pool->workers, worker, now_ms);
+    task->cost_ms = MAX(task->cost_ms, worker->cost_ms);
+    schedule_offer_place(schedule, worker);
+
+    const bool is_too_long = now_ms - worker->since_ms > config->render_timeout_ms;
+    if (is_too_long || now_ms - worker->progress_ms > config->source_timeout_ms) {
+        handle_timeout(pool, worker, is_too_long);
+    } else if (schedule_is_past_share(schedule, worker, now_ms)) {
+        task->busy_source = worker_set_slot(&pool->workers, worker)->source_id;
+        put_off(pool, worker);
+    } else if (schedule_trial_is_over(worker)) {
+        put_off(pool, worker);
+    } else {
+        worker_set_renice(&pool->workers, worker,
+                          schedule_niceness(schedule, worker, parallel_width(), now_ms));
     }
+}
+
+static void watch_worker(struct pool *pool, struct worker_process *worker, int64_t now_ms)
+{
+    const int64_t spent_ms = now_ms - worker->since_ms;
+    if (worker->hung_up_ms) {
+        if (worker_set_fatal_signal(worker) >= 0 || now_ms - worker->hung_up_ms > EXIT_WAIT_MS)
+            handle_death(pool, worker);
+    } else if (worker->task) {
+        if (spent_ms >= TICK_MS)
+            watch_task(pool, worker, now_ms);
+    } else if (spent_ms > IDLE_TIMEOUT_MS && pool->workers.count > MIN_WORKERS) {
+        stop_worker(pool, worker, false);
+    }
+}
+
+/* The daemon never touches the cache's disk. A new worker removes what killed ones left there. */
+static void clear_drafts(struct pool *pool)
+{
+    struct error ignored;
+    if (pool->may_have_drafts && !pool->has_unreaped && pool->workers.style == POOL_EXEC &&
+        (int64_t)pool->workers.count < pool->workers.config->workers) {
+        pool->may_have_drafts = false;
+        worker_set_spawn(&pool->workers, &ignored);
+    }
+}
+
+static void tick(struct pool *pool)
+{
+    dispatch(pool); /* those that have waited get the free places first */
+    const int64_t now_ms = pool->ticked_ms = clock_steady_ms();
+    vec_each(struct worker_process, worker, &pool->workers.processes)
+        if (is_active(worker))
+            watch_worker(pool, worker, now_ms);
     pool->has_unreaped = worker_set_reap(&pool->workers);
+    clear_drafts(pool);
 }
 
 void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t timeout_ms)
@@ -291,10 +339,11 @@ void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t time
         timeout_ms = 0;
     struct pollfd all[POOL_MAX_OTHER_FDS + WORKER_SLOTS];
     const size_t slots = pool->workers.processes.count;
-    bool is_busy = pool->queue || pool->has_unreaped;
+    bool is_busy = pool->schedule.waiting || pool->has_unreaped;
     for (size_t i = 0; i < slots; i++) {
         const struct worker_process *worker = &pool->workers.processes.items[i];
-        all[i] = (struct pollfd){ is_active(worker) ? worker->socket : -1, POLLIN };
+        all[i] = (struct pollfd){ is_active(worker) && !worker->hung_up_ms ? worker->socket : -1,
+                                  POLLIN };
         is_busy |= worker->task != NULL;
     }
     for (size_t i = 0; i < count; i++)
@@ -308,9 +357,8 @@ void pool_wait(struct pool *pool, struct pollfd *fds, size_t count, int64_t time
     for (size_t i = 0; i < slots; i++)
         if (all[i].revents && is_active(&pool->workers.processes.items[i]))
             receive_reply(pool, &pool->workers.processes.items[i]);
-    const int64_t now_ms = clock_steady_ms();
-    if (now_ms - pool->ticked_ms >= TICK_MS)
-        tick(pool, now_ms);
+    if (clock_steady_ms() - pool->ticked_ms >= TICK_MS)
+        tick(pool);
 }
 
 /* The pool as a whole. */
@@ -340,6 +388,7 @@ struct pool *pool_new(const struct config *config, enum pool_style style, struct
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
+    pool->schedule.workers = &pool->workers;
     pool->workers.style = style;
     pool->workers.config_fd = -1;
     pool->workers.shared = shared_state_create(&pool->workers.shared_fd, err);

@@ -2,8 +2,9 @@
  *
  * Workers are started as they are needed. One that dies is replaced and its question asked again,
  * once. One that makes no progress for `source_timeout` is killed, and its question asked again
- * with that source ruled out, so that the answer either does without it or names it. A source may
- * hold only a share of the workers; further questions for it wait their turn without one. */
+ * with that source ruled out, so that the answer either does without it or names it. Only a share
+ * of the workers may wait for one source, and schedule.h says how they are shared between users.
+ * Further questions wait their turn without a worker. */
 #pragma once
 
 #include "fs/workers/wire.h"
@@ -27,9 +28,12 @@ struct pool_task {
      * pool_ask() and pool_cancel(). */
     void (*done)(struct pool_task *task, const struct reply *reply, int fd);
     void *context;
+    uid_t user; /* who asks */
 
     /* The rest is the pool's. */
     int64_t queued_ms;
+    int64_t cost_ms; /* of its longest attempt so far */
+    uint64_t turn;   /* lower ones come first */
     uint64_t hung_sources[MAX_HUNG_SOURCES];
     uint64_t busy_source;
     unsigned deaths;
@@ -48,6 +52,9 @@ int pool_reconfigure(struct pool *pool, const struct config *config, struct erro
 /* `done` is called from a later pool_wait(). */
 void pool_ask(struct pool *pool, struct pool_task *task);
 void pool_cancel(struct pool *pool, struct pool_task *task);
+
+/* Says that another user waits for the same answer, and so should not wait for the first's turn. */
+void pool_share(struct pool *pool, struct pool_task *task, uid_t user);
 
 /* Waits until the pool or one of the caller's `fds` is ready, or for `timeout_ms` (-1 for ever).
  * Then handles replies, deaths and timeouts. */

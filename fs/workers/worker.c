@@ -42,7 +42,7 @@ static bool has_hung(uint64_t source_id)
     return false;
 }
 
-/* Only a quarter of the workers may be in one source. A worker records the source before it counts
+/* Only a share of the workers may wait for one source. A worker records the source before it counts
  * the others, so two cannot both take the last place. Both may back off, and are then retried. */
 static int claim_source(uint64_t source_id, const char *name, const char *place, struct error *err)
 {
@@ -53,12 +53,12 @@ static int claim_source(uint64_t source_id, const char *name, const char *place,
     bool is_stuck = false;
     for (size_t i = 0; i < MIN(self.shared->slots_in_use, WORKER_SLOTS); i++) {
         const struct worker_slot *slot = &self.shared->slots[i];
-        if (slot != self.slot && slot->source_id == source_id) {
+        if (slot != self.slot && slot->source_id == source_id && !slot->is_working) {
             others++;
             is_stuck |= slot->is_stuck;
         }
     }
-    if (!is_stuck && others < MAX(self.config->workers / 4, 1)) {
+    if (!is_stuck && others < source_share(self.config)) {
         snprintf(self.slot->source_key, sizeof self.slot->source_key, "%s", name);
         return 0;
     }
@@ -77,6 +77,8 @@ static int enter_source(UNUSED void *context, const char *name, const char *plac
     if (source_id != self.slot->source_id && claim_source(source_id, name, place, err) < 0)
         return -1;
     const size_t size = strnlen(place, sizeof self.slot->place - 1);
+    if (strncmp(self.slot->place, place, size) != 0 || self.slot->place[size])
+        self.slot->moves++;
     *(char *)mempcpy(self.slot->place, place, size) = '\0';
     self.slot->steps++;
     return 0;

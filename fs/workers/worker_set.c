@@ -6,12 +6,14 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #define GRACE_MS 500       /* for a killed process to exit, before its source counts as stuck */
 #define PROGRESS_CPU_MS 20 /* more than a library spends on polling a silent socket */
+#define WORKING_PERCENT 20 /* of a core: more than a worker spends on polling a lock */
 
 struct worker_slot *worker_set_slot(const struct worker_set *workers,
                                     const struct worker_process *worker)
@@ -109,6 +111,7 @@ void worker_set_stop(struct worker_set *workers, struct worker_process *worker, 
     close_fd(&worker->socket);
     worker->task = NULL;
     worker->since_ms = clock_steady_ms();
+    worker_set_slot(workers, worker)->is_working = false;
     workers->count--;
     shared_state_count(workers->shared, COUNT_WORKERS, -1);
 }
@@ -126,8 +129,10 @@ bool worker_set_reap(struct worker_set *workers)
             slot->is_stuck = false;
             continue;
         }
-        const int64_t waited_ms = clock_steady_ms() - worker->since_ms;
-        slot->is_stuck = waited_ms > GRACE_MS;
+        /* One that was only cancelled or put off gives its source the usual time to answer. */
+        const int64_t now_ms = clock_steady_ms(), waited_ms = now_ms - worker->since_ms;
+        slot->is_stuck = waited_ms > GRACE_MS &&
+                         now_ms - worker->progress_ms > workers->config->source_timeout_ms;
         if (waited_ms > workers->config->source_timeout_ms + GRACE_MS)
             kill_worker(workers, worker);
         has_unreaped = true;
@@ -157,15 +162,59 @@ static bool is_runnable(pid_t pid)
            slice_starts(after_name, "R");
 }
 
+static struct worker_sample sample_of(const struct worker_set *workers,
+                                      const struct worker_process *worker, int64_t now_ms)
+{
+    const struct worker_slot *slot = worker_set_slot(workers, worker);
+    return (struct worker_sample){ now_ms, cpu_ms_of(worker->pid), slot->steps, slot->moves };
+}
+
+void worker_set_begin(struct worker_set *workers, struct worker_process *worker, int64_t now_ms)
+{
+    worker_set_slot(workers, worker)->is_working = false;
+    worker->sample = sample_of(workers, worker, now_ms);
+    worker->since_ms = worker->working_ms = worker->progress_ms = now_ms;
+    worker->progress_cpu_ms = worker->sample.cpu_ms;
+    worker->cost_ms = 0;
+}
+
 void worker_set_observe(struct worker_set *workers, struct worker_process *worker, int64_t now_ms)
 {
-    const uint64_t steps = worker_set_slot(workers, worker)->steps;
-    const int64_t cpu_ms = cpu_ms_of(worker->pid);
+    const struct worker_sample then = worker->sample, now = sample_of(workers, worker, now_ms);
+    const int64_t passed_ms = now_ms - then.at_ms, cpu_ms = MAX(now.cpu_ms - then.cpu_ms, 0);
+    const bool has_computed = cpu_ms * 100 >= passed_ms * WORKING_PERCENT;
+    const bool is_ready = !has_computed && is_runnable(worker->pid);
+    const bool has_stepped = now.steps != then.steps;
+    /* Every task moves at its start, even if its source then hangs. */
+    const bool has_moved = now.moves != then.moves && then.at_ms != worker->since_ms;
+    const bool is_working = has_computed || has_moved || (is_ready && !has_stepped);
+
+    worker->sample = now;
+    worker->cost_ms += has_moved && !has_computed && !is_ready ? passed_ms : cpu_ms;
+    worker_set_slot(workers, worker)->is_working = is_working;
+    if (is_working)
+        worker->working_ms = now_ms;
     const bool is_due = now_ms - worker->progress_ms >= workers->config->source_timeout_ms;
-    if (steps != worker->steps || cpu_ms - worker->cpu_ms >= PROGRESS_CPU_MS ||
-        (is_due && is_runnable(worker->pid))) {
+    if (has_stepped || now.cpu_ms - worker->progress_cpu_ms >= PROGRESS_CPU_MS ||
+        (is_due && is_working)) {
         worker->progress_ms = now_ms;
-        worker->steps = steps;
-        worker->cpu_ms = cpu_ms;
+        worker->progress_cpu_ms = now.cpu_ms;
     }
+}
+
+/* A command's workers are in its own process group, and compete with nobody. */
+void worker_set_renice(const struct worker_set *workers, struct worker_process *worker,
+                       int niceness)
+{
+    if (workers->style == POOL_EXEC && niceness > worker->niceness &&
+        setpriority(PRIO_PGRP, (id_t)worker->pid, getpriority(PRIO_PROCESS, 0) + niceness) == 0)
+        worker->niceness = niceness;
+}
+
+int worker_set_fatal_signal(const struct worker_process *worker)
+{
+    siginfo_t end = { 0 };
+    if (waitid(P_PID, (id_t)worker->pid, &end, WEXITED | WNOHANG | WNOWAIT) < 0 || !end.si_pid)
+        return -1;
+    return end.si_code == CLD_EXITED ? 0 : end.si_status;
 }

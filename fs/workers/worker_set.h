@@ -10,9 +10,20 @@ struct worker_process {
     struct pool_task *task;
     int64_t since_ms; /* when it got its task, became idle or was stopped */
 
-    int64_t progress_ms; /* when `steps` or `cpu_ms` last advanced */
-    uint64_t steps;
-    int64_t cpu_ms;
+    int64_t hung_up_ms; /* when it closed its socket in the middle of a task, or 0 */
+    bool has_place;     /* among the heavy questions; see schedule.h */
+    int niceness;       /* how far its priority has been lowered, which cannot be undone */
+
+    /* What has been seen of its work on the task. */
+    int64_t cost_ms;    /* the time spent computing, or going from one file to the next */
+    int64_t working_ms; /* when it last did either */
+    int64_t
+        progress_ms; /* the same, counting also a return to one place, as in a wait for a lock */
+    int64_t progress_cpu_ms; /* the CPU time that it had used by then */
+    struct worker_sample {
+        int64_t at_ms, cpu_ms;
+        uint64_t steps, moves;
+    } sample; /* the latest */
 };
 
 struct worker_set {
@@ -36,8 +47,18 @@ void worker_set_stop(struct worker_set *workers, struct worker_process *worker, 
 /* Frees the slots of stopped workers that have exited. Returns whether any has yet to exit. */
 bool worker_set_reap(struct worker_set *workers);
 
-/* Brings `worker->progress_ms` up to date. Entering a source counts, and so does real computing. */
+/* Starts to watch a worker that has been given a task, and brings what is known of it up to date.
+ */
+void worker_set_begin(struct worker_set *workers, struct worker_process *worker, int64_t now_ms);
 void worker_set_observe(struct worker_set *workers, struct worker_process *worker, int64_t now_ms);
+
+/* Lowers the priority of a worker, with its threads and commands, to `niceness` below the daemon's.
+ */
+void worker_set_renice(const struct worker_set *workers, struct worker_process *worker,
+                       int niceness);
+
+/* The signal that ended a worker, 0 if it exited by itself, or -1 if it has not ended yet. */
+int worker_set_fatal_signal(const struct worker_process *worker);
 
 struct worker_slot *worker_set_slot(const struct worker_set *workers,
                                     const struct worker_process *worker);

@@ -99,7 +99,8 @@ indexes() {
     same "$(ls "$MNT/jobs")" 7
     same "$(indexes | xargs)" "$own ${own%%.*}.x.sqlite3 site-a.0.sqlite3"
     absent "$TOKIOFS_CACHE_DIR/indexes/${own%%.*}.0.sqlite3-wal"
-    same "$(mount_stat index_bytes)" "$(du -cB 1 "$TOKIOFS_CACHE_DIR"/indexes/* | tail -n 1 | cut -f 1)"
+    wanted=$(du -cB 1 "$TOKIOFS_CACHE_DIR"/indexes/* | tail -n 1 | cut -f 1)
+    same "$(mount_stat index_bytes)" "$wanted"
 }
 
 # deleted_files PID...: the files on disk that they hold open and that have no name.
@@ -113,7 +114,7 @@ deleted_files() {
 holds_no_deleted_file() {
     local pids
     mapfile -t pids < <(workers)
-    prints_nothing deleted_files "${pids[@]}"
+    prints_nothing deleted_files "$DAEMON" "${pids[@]}"
 }
 
 @test "indexes keep to index_size, the least recently used going first, and answers stay right" {
@@ -133,8 +134,66 @@ holds_no_deleted_file() {
     same "$(printf "$MNT/jobs/%s/darshan/perf.json\n" 8 9 10 11 | xargs -P 4 -n 1 jq -r .jobid |
         sort -n | xargs)" '8 9 10 11'
     grep -q 'warning: the indexes passed .*index_size' "$MNT/status/errors.log"
-    same "$(ls "$MNT/jobs" | wc -l)" 5
+    same "$(names "$MNT/jobs")" '10 11 7 8 9'
     stat_is index_bytes -eq 0
     stat_is errors -eq 0
     eventually holds_no_deleted_file
+}
+
+# holds_at_most BYTES: in the cache's entries, and in the larger files that only the daemon has.
+holds_at_most() {
+    local held
+    held=$({
+        find "$TOKIOFS_CACHE_DIR/files" -type f -printf '%s\n'
+        find "/proc/$DAEMON/fd" -lname '* (deleted)' ! -lname '/memfd:*' -exec stat -L -c %s {} +
+    } | awk '$1 > 16384 { sum += $1 } END { print sum + 0 }')
+    at_most "$held" "$1"
+}
+
+@test "the disk held is cache_size and what readers have open, whether or not files fit in the cache" {
+    tiny_site
+    enlarge_day
+    size=$(expected "$FULLNESS" | wc -c)
+    for limit in $((size * 5 / 2)) $((size / 2)); do
+        rm -rf "$TOKIOFS_CACHE_DIR"
+        configure "\"cache_size\": $limit"
+        mount_site -c tokiofs.conf
+        exec 7<"$MNT/$FULLNESS"
+        for day in {10..14}; do
+            same "$(wc -c <"$MNT/fs/heron/2024-03-05..2024-03-$day/ost_fullness.csv")" "$size"
+            stat_is errors -eq 0 # the daemon has now seen the reader close the file
+            holds_at_most $((limit + size + 4096))
+        done
+        stat_is renders -eq 6
+        same "$(wc -c <&7)" "$size"
+        exec 7<&-
+        [[ -s $MNT/fs/heron/2024/ost_fullness.csv ]] # made, and never opened
+        eventually holds_at_most "$limit"
+    done
+}
+
+has_drafts() {
+    [[ $(ls "$TOKIOFS_CACHE_DIR/drafts") ]]
+}
+
+@test "the draft of a cancelled read is removed, and so is that of a killed daemon" {
+    hanging_site
+    enlarge_day
+    mount_site -c tokiofs.conf
+    [[ -s $MNT/fs/heron/2024-03-05/mdt_fullness.csv ]]
+    for victim in reader daemon; do
+        touch daily/hang-reads
+        cat "$MNT/$FULLNESS" >/dev/null 2>&1 3>&- &
+        eventually has_drafts
+        worker_pids=$(workers)
+        if [[ $victim == reader ]]; then kill $!; else kill -KILL "$DAEMON"; fi
+        wait $! && false
+        stop_hanging
+        if [[ $victim == daemon ]]; then
+            for worker in $worker_pids; do eventually has_ended "$worker"; done
+            has_drafts
+            mount_site -c tokiofs.conf
+        fi
+        eventually prints_nothing ls "$TOKIOFS_CACHE_DIR/drafts"
+    done
 }

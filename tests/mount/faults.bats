@@ -68,6 +68,9 @@ overwrite_part_of() {
     same "$(jq -r .jobid "$MNT/jobs/8/darshan/perf.json")" 8
     cmp want "$MNT/fs/heron/2024/ost_fullness.csv"
     same "$(sqlite3 "$MNT/days/2024-03-05/darshan_index.sqlite3" 'select count(*) from headers')" 2
+    grep -q '^warning  *cache .*no space left' "$MNT/status/sources.txt"
+    grep -q 'perf.json: warning: not kept, as the cache .* is full' "$MNT/status/errors.log"
+    eventually prints_nothing find "/proc/$DAEMON/fd" -lname '*/tokiofs.* (deleted)'
 }
 
 @test "so does a read-only one" {

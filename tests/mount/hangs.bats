@@ -46,6 +46,26 @@ read_in_background() {
     prints_nothing cat first second
 }
 
+@test "Ctrl-C cancels listings and lookups" {
+    hanging_site '"source_timeout": "1h"'
+    mount_site -c tokiofs.conf
+    [[ -d $MNT/fs/heron/2024-03-05 ]]
+    kill -STOP "$HANGING_FS"
+    for path in fs/heron fs/nothing; do
+        env --default-signal=INT ls "$MNT/$path" 3>&- &
+        eventually stat_is requests_in_flight -eq 2
+        kill -INT $!
+        eventually has_ended $!
+        stat_is requests_in_flight -eq 1 # the one that made the answer
+    done
+    read_in_background "$FULLNESS" got
+    eventually stat_is requests_in_flight -eq 2
+    sleep 1.2 # so that its lookup is answered provisionally
+    kill -INT $!
+    eventually has_ended $!
+    stat_is requests_in_flight -eq 1
+}
+
 @test "a reader that handles Ctrl-C itself gets EINTR" {
     hanging_site '"source_timeout": "1h"'
     mount_site -c tokiofs.conf
@@ -138,7 +158,11 @@ fails_without_a_new_timeout() {
     fake_command fatal <<<'kill -KILL $PPID'
     mount_site -c tokiofs.conf
     fails_with "Input/output error" cat "$MNT/nodes/topology.csv"
-    grep -q 'topology.csv: EIO: .*fatal.*worker died' "$MNT/status/errors.log"
+    grep -q 'topology.csv: EIO: .*fatal.*worker died.*killed from outside' "$MNT/status/errors.log"
+    # shellcheck disable=SC2016 # for the stand-in to expand
+    fake_command fatal <<<'kill -USR1 $PPID; exec sleep 600'
+    fails_with "Input/output error" cat "$MNT/nodes/topology.csv"
+    grep -q 'topology.csv: EIO: .*fatal.*worker died.*probably damaged' "$MNT/status/errors.log"
     same "$(jq -r .jobid "$MNT/$PERF")" 7
 }
 

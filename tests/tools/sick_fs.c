@@ -3,7 +3,7 @@
  *
  * Stop the process, and its callers wait but can be killed. While FOLDER/hang exists they wait and
  * cannot be, as on a sick Lustre. While FOLDER/hang-reads exists, only reads wait. A call that has
- * to wait leaves FOLDER/waiting behind. */
+ * to wait leaves FOLDER/waiting behind. While FOLDER/slow exists, each call takes 10 ms. */
 #define FUSE_USE_VERSION 35
 
 #include "common/base.h"
@@ -24,6 +24,8 @@ static void wait_while(const char *flag)
 static const char *inside(const char *path)
 {
     wait_while("hang");
+    if (access("slow", F_OK) == 0)
+        usleep(10000);
     return path[1] ? path + 1 : ".";
 }
 
