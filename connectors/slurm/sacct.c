@@ -16,9 +16,10 @@ struct reader {
     struct arena *scratch;
     size_t records;
 
-    struct out header;    /* the last line that may be the header of padded columns */
-    bool lacks_id;        /* the last header has no column of ids */
-    bool has_host_prefix; /* pdsh or clush has put "host: " before each line */
+    struct out table_line; /* the line that `table` came from */
+    struct out header;     /* the last line that may be the header of padded columns */
+    bool lacks_id;         /* the last header has no column of ids */
+    bool has_host_prefix;  /* pdsh or clush has put "host: " before each line */
 
     struct out unfinished; /* a row that stopped within free text */
     size_t unfinished_lines;
@@ -73,7 +74,8 @@ static int reject(struct reader *r, struct slice line, const char *why, struct e
         input_reject(r->in, "%s", why);
         return 0;
     }
-    return sacct_skip_row(r->in, r->sink, starts_with_id(&r->table) ? line : slice_of(""), why, err);
+    return sacct_skip_row(r->in, r->sink, starts_with_id(&r->table) ? line : slice_of(""), why,
+                          err);
 }
 
 /* Ends the unfinished row. Unless `is_final`, it is kept if it still stops within free text. */
@@ -125,6 +127,8 @@ static bool read_header(struct reader *r, struct slice line)
     }
     if (sacct_table_parse(line, &r->table) ||
         sacct_padded_parse(out_contents(&r->header), line, &r->table)) {
+        r->table_line.next = r->table_line.buffer;
+        out_bytes(&r->table_line, line.data, line.size);
         r->lacks_id = !sacct_table_has_id(&r->table);
         r->table.width = r->lacks_id ? 0 : r->table.width;
         return true;
@@ -213,21 +217,48 @@ static int read_long_line(struct reader *r, struct error *err)
     return sacct_read_json(start, r->in, r->sink, err);
 }
 
-int sacct_read(struct input *in, struct job_sink sink, struct error *err)
+/* A header is kept as one letter, which says whether lines start with a host, and then its line. */
+static void restore_header(struct reader *r, struct slice kept)
+{
+    r->has_host_prefix = slice_starts(kept, "h");
+    read_header(r, slice_from(kept, 1));
+    r->records = 1;
+}
+
+/* Padded columns can be rewritten without moving what follows them, so a file of those that is
+ * longer than before has not always just grown. */
+static bool keep_header(struct reader *r, struct out *kept)
+{
+    if (r->records == 0 || r->table.width == 0 || r->table.is_padded)
+        return false;
+    const struct slice line = out_contents(&r->table_line);
+    kept->next = kept->buffer;
+    out_char(kept, r->has_host_prefix ? 'h' : '-');
+    out_bytes(kept, line.data, line.size);
+    return true;
+}
+
+int sacct_read_on(struct input *in, struct job_sink sink, struct out *header, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_ARENA struct arena scratch = { 0 };
-    struct reader r = { in, sink, .scratch = &scratch, .header = out_to_memory(&arena),
+    struct reader r = { in,
+                        sink,
+                        .scratch = &scratch,
+                        .table_line = out_to_memory(&arena),
+                        .header = out_to_memory(&arena),
                         .unfinished = out_to_memory(&arena) };
+    if (out_contents(header).size > 0)
+        restore_header(&r, out_contents(header));
 
     /* JSON is whole without a last newline, so nothing is withheld until the text shows
      * its kind. */
     const bool is_complete = in->is_complete;
     struct slice line;
     int more;
-    for (in->is_complete = true; (more = input_line(in, &line, err)) > 0;) {
+    for (in->is_complete |= r.table.width == 0; (more = input_line(in, &line, err)) > 0;) {
         if (r.records == 0 && r.table.width == 0 && starts_json(line))
-            return sacct_read_json(line, in, sink, err);
+            return sacct_read_json(line, in, sink, err) < 0 ? -1 : 0;
         if (read_line(&r, line, err) < 0)
             return -1;
         if (r.table.width > 0)
@@ -236,7 +267,8 @@ int sacct_read(struct input *in, struct job_sink sink, struct error *err)
             arena_free(&scratch);
     }
     if (more < 0)
-        return read_long_line(&r, err);
+        return read_long_line(&r, err) < 0 ? -1 : 0;
+    const bool is_between_rows = r.unfinished_lines == 0;
     if (r.unfinished_lines > 0 && in->unfinished.size == 0 && finish_row(&r, true, err) < 0)
         return -1;
     if (in->unfinished.size > 0 &&
@@ -245,7 +277,14 @@ int sacct_read(struct input *in, struct job_sink sink, struct error *err)
         return -1;
     if (r.records == 0 && (r.table.width == 0 || in->rejected > 0))
         return input_fail_empty(in, "sacct records", err);
-    return 0;
+    return is_between_rows && keep_header(&r, header);
+}
+
+int sacct_read(struct input *in, struct job_sink sink, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct out header = out_to_memory(&arena);
+    return sacct_read_on(in, sink, &header, err) < 0 ? -1 : 0;
 }
 
 static bool any_contains(const struct job_records *records, const char *delimiter)

@@ -14,6 +14,10 @@
  * jobs; any other text that yields no record is EIO, and the sentence names the flags to use. */
 int sacct_read(struct input *in, struct job_sink sink, struct error *err);
 
+/* The same for a file that may grow. Returns 1 if a later call may start after the last whole line,
+ * and leaves in `header` the line that it will need. `header` is empty at the start of a file. */
+int sacct_read_on(struct input *in, struct job_sink sink, struct out *header, struct error *err);
+
 /* Writes a header and the records, so that sacct_read() gives them back whatever they hold. */
 void sacct_write(struct out *out, const struct job_records *records);
 
@@ -37,10 +41,18 @@ static inline bool sacct_is_job_number(int64_t number)
 int sacct_ask_jobs(const struct sacct_command *command, const int64_t *numbers, size_t count,
                    struct job_sink sink, struct error *err);
 
+/* Which of a window's jobs are wanted. */
+struct sacct_filter {
+    bool with_steps;
+    const int64_t *uid;     /* of their owner, who must have an account here; or NULL */
+    const int64_t *numbers; /* as for sacct_ask_jobs(); or NULL */
+    size_t count;
+};
+
 /* The same for the jobs that were eligible or running in `window`. Fails with ERANGE if
  * slurmdbd will only answer for a shorter one. */
-int sacct_ask_window(const struct sacct_command *command, struct window window, bool with_steps,
-                     struct job_sink sink, struct error *err);
+int sacct_ask_window(const struct sacct_command *command, struct window window,
+                     const struct sacct_filter *filter, struct job_sink sink, struct error *err);
 
 /* 1 if slurmdbd's PrivateData hides other people's jobs from this process, which runs as `user` (or
  * NULL) and `uid`. sacct gives no sign of that. 0 if it does not, and -1 if that cannot be learnt.

@@ -33,7 +33,6 @@ static int add_format(struct arena *arena, struct names *argv, struct error *err
     struct names columns = { 0 };
     for (size_t i = 0; i < SACCT_OWN_FIELDS; i++)
         names_add(arena, &columns, sacct_columns[i].name);
-    names_add(arena, argv, "--allusers");
     names_add(arena, argv, "--duplicates");
     names_add(arena, argv, "--noconvert");
     names_add(arena, argv, "--parsable");
@@ -74,17 +73,26 @@ static int run(struct arena *arena, const struct sacct_command *command,
     return in ? sacct_read(in, sink, err) : -1;
 }
 
+/* False if none of the numbers can be a job's. */
+static bool select_jobs(struct arena *arena, const int64_t *numbers, size_t count,
+                        struct names *selection)
+{
+    struct names ids = { 0 };
+    for (size_t i = 0; i < count; i++)
+        if (sacct_is_job_number(numbers[i]))
+            names_add(arena, &ids, arena_printf(arena, "%" PRId64, numbers[i]));
+    names_add(arena, selection, arena_printf(arena, "--jobs=%s", names_join(arena, &ids, ",")));
+    return ids.count > 0;
+}
+
 int sacct_ask_jobs(const struct sacct_command *command, const int64_t *numbers, size_t count,
                    struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct names ids = { 0 }, selection = { 0 };
-    for (size_t i = 0; i < count; i++)
-        if (sacct_is_job_number(numbers[i]))
-            names_add(&arena, &ids, arena_printf(&arena, "%" PRId64, numbers[i]));
-    if (ids.count == 0)
+    struct names selection = { 0 };
+    names_add(&arena, &selection, "--allusers");
+    if (!select_jobs(&arena, numbers, count, &selection))
         return 0;
-    names_add(&arena, &selection, arena_printf(&arena, "--jobs=%s", names_join(&arena, &ids, ",")));
     const int status = run(&arena, command, &selection, sink, err);
     if (status < 0 && err->code == ERANGE)
         err->code = EFBIG;
@@ -98,14 +106,18 @@ static const char *time_option(struct arena *arena, const char *option, int64_t 
                         t.hour, t.minute, t.second);
 }
 
-int sacct_ask_window(const struct sacct_command *command, struct window window, bool with_steps,
-                     struct job_sink sink, struct error *err)
+int sacct_ask_window(const struct sacct_command *command, struct window window,
+                     const struct sacct_filter *filter, struct job_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct names selection = { 0 };
+    names_add(&arena, &selection,
+              filter->uid ? arena_printf(&arena, "--user=%" PRId64, *filter->uid) : "--allusers");
+    if (filter->numbers && !select_jobs(&arena, filter->numbers, filter->count, &selection))
+        return 0;
     names_add(&arena, &selection, time_option(&arena, "starttime", window.start_s));
     names_add(&arena, &selection, time_option(&arena, "endtime", window.end_s));
-    if (!with_steps)
+    if (!filter->with_steps)
         names_add(&arena, &selection, "--allocations");
     return run(&arena, command, &selection, sink, err);
 }

@@ -142,6 +142,24 @@ struct candidate {
     int64_t first_s, last_s;
 };
 
+/* How long before its arrival the rest of its job may have ended. */
+static int64_t gap_before_s(const struct job_record *run)
+{
+    const bool is_exact = job_id_of(run->id).kind == JOB_ID_PLAIN && run->submit_s != MISSING;
+    return is_exact ? REQUEUE_GAP_S : QUEUE_GAP_S;
+}
+
+int64_t job_earliest_s(const struct job *job)
+{
+    int64_t earliest_s = INT64_MAX;
+    vec_each(const struct job_record, run, &job->runs) {
+        if (arrival_s(run) == MISSING)
+            return MISSING;
+        earliest_s = MIN(earliest_s, arrival_s(run) - gap_before_s(run));
+    }
+    return earliest_s;
+}
+
 static bool continues(const struct candidate *job, const struct job_record *run)
 {
     const struct job_record *first = job->runs;
@@ -150,9 +168,7 @@ static bool continues(const struct candidate *job, const struct job_record *run)
         job_id_of(first->id).number != id.number ||
         (first->user && run->user && strcmp(first->user, run->user) != 0))
         return false;
-    const bool is_exact = id.kind == JOB_ID_PLAIN && run->submit_s != MISSING;
-    return job->last_s == MISSING ||
-           arrival_s(run) <= job->last_s + (is_exact ? REQUEUE_GAP_S : QUEUE_GAP_S);
+    return job->last_s == MISSING || arrival_s(run) <= job->last_s + gap_before_s(run);
 }
 
 static struct candidate next_candidate(struct job_record *runs, size_t count)

@@ -22,6 +22,9 @@ bool job_record_overlaps(const struct job_record *record, struct window window, 
 /* Adds the days from `start_s` to `end_s`, or to a year after it should that be sooner. */
 void job_days_add(struct arena *arena, struct days *days, int64_t start_s, int64_t end_s);
 
+/* What all the records of one task have in common, through requeues. */
+struct slice job_record_key(const struct job_record *record);
+
 /* Leaves one record of each run and step: the one that got furthest, and of those the last. A
  * run that was cut into parts becomes whole again, and one that is still going has no end. */
 void job_records_deduplicate(struct arena *arena, struct job_records *records);
@@ -34,6 +37,9 @@ int job_records_by_start(const void *left, const void *right);
 struct job *job_assemble(struct arena *arena, const struct job_query *query,
                          const struct job_records *records, const char *default_system,
                          int64_t now_s);
+
+/* A run that ended before this time is no part of the job. MISSING if any run may be. */
+int64_t job_earliest_s(const struct job *job);
 
 /* Whether all of it is over. */
 bool job_is_over(const struct job *job);

@@ -3,11 +3,11 @@
 
 struct entry {
     struct job_record record;
-    struct slice key; /* the same for every record of one task, through requeues */
+    struct slice key;
     size_t order;
 };
 
-static struct slice key_of(const struct job_record *record)
+struct slice job_record_key(const struct job_record *record)
 {
     struct slice key = slice_of(record->raw_id ? record->raw_id : record->id);
     slice_cut(key, "[", &key, NULL); /* a range shrinks as its tasks start */
@@ -75,7 +75,7 @@ void job_records_deduplicate(struct arena *arena, struct job_records *records)
     const size_t count = records->count;
     struct entry *entries = arena_array(arena, struct entry, count);
     for (size_t i = 0; i < count; i++)
-        entries[i] = (struct entry){ records->items[i], key_of(&records->items[i]), i };
+        entries[i] = (struct entry){ records->items[i], job_record_key(&records->items[i]), i };
     sort_items(entries, count, sizeof *entries, compare_entries);
 
     records->count = 0;

@@ -1,32 +1,50 @@
+/* Which dumps there are, and which of them have to be read. */
 #include "resolvers/jobs/dump_index.h"
 
 #include "resolvers/files/dated_name.h"
-#include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/dump_load.h"
+#include "resolvers/request/subrequest.h"
 
-#define BATCH_BYTES (8 * MIB) /* of records held in memory before they are written */
-#define RETRY_S 600           /* for a dump that could not be read, though it has not changed */
-#define QUIET_S (7 * DAY_S)   /* some job of any site starts or ends in this long */
-#define UNTRUSTED 0           /* a stamp or probe that matches nothing */
+/* Most questions are about these days, so their dumps are listed without the older ones. */
+#define RECENT_DAYS 45
+#define READ_ATTEMPTS 3 /* when dumps are renamed while they are being read */
 
 static const char schema[] =
-    "CREATE TABLE dumps (id INTEGER PRIMARY KEY AUTOINCREMENT, read_s, path UNIQUE, stamp, dated_s,"
-    "                    dated_end_s, mtime_s, first_s, last_s, last_end_s, problem_code,"
-    "                    problem, note);"
-    "CREATE INDEX dumps_with_problems ON dumps (dated_s) WHERE problem IS NOT NULL;"
-    "CREATE TABLE runs (dump INTEGER, number INTEGER, raw INTEGER, moment_s INTEGER,"
-    "                   start_s INTEGER, until_s INTEGER, run, steps);"
-    "CREATE INDEX runs_by_number ON runs (number);"
+    "CREATE TABLE files (path PRIMARY KEY, key, dated_s, dated_end_s, mtime_s, dump INTEGER UNIQUE,"
+    "                    is_stale DEFAULT 1);"
+    "CREATE INDEX files_in_order ON files (dated_s, mtime_s, path);"
+    "CREATE INDEX files_by_end ON files (dated_end_s, mtime_s);"
+    "CREATE INDEX files_by_mtime ON files (mtime_s, dated_end_s);"
+    "CREATE INDEX stale_files ON files (dated_end_s) WHERE is_stale;"
+    "CREATE TABLE listings (is_whole PRIMARY KEY, from_s, at_ms, probe);"
+
+    "CREATE TABLE dumps (id INTEGER PRIMARY KEY AUTOINCREMENT, read_s, stamp, has_runs, first_s,"
+    "                    last_s, last_end_s, newest_s, open_until_s, problem_code, problem, note,"
+    "                    bookmark, bookmark_state, bookmark_note);"
+    "CREATE INDEX dumps_with_problems ON dumps (id) WHERE problem IS NOT NULL;"
+    "CREATE TABLE contents (kind, value, dump INTEGER, PRIMARY KEY (kind, value, dump))"
+    "    WITHOUT ROWID;"
+    "CREATE INDEX contents_by_dump ON contents (dump);"
+
+    /* `offset` is where in the file the reading began that gave the row. */
+    "CREATE TABLE runs (dump INTEGER, offset INTEGER, number INTEGER, raw INTEGER, owner,"
+    "                   moment_s INTEGER, start_s INTEGER, until_s INTEGER, run, steps);"
+    "CREATE INDEX runs_by_number ON runs (number, raw);"
     "CREATE INDEX runs_by_raw ON runs (raw) WHERE raw != number;"
-    "CREATE INDEX runs_by_moment ON runs (moment_s);"
-    "CREATE INDEX runs_by_dump ON runs (dump, until_s);"
-    "CREATE TABLE days (dump INTEGER, day INTEGER, PRIMARY KEY (dump, day)) WITHOUT ROWID;"
-    "CREATE TABLE users (dump INTEGER, user TEXT, PRIMARY KEY (dump, user)) WITHOUT ROWID;"
-    "CREATE INDEX users_by_name ON users (user);"
-    "CREATE TABLE last_scan (id INTEGER PRIMARY KEY, at_ms, probe, newest_path);"
-    "CREATE TRIGGER forget AFTER DELETE ON dumps BEGIN"
+    "CREATE INDEX runs_by_moment ON runs (dump, moment_s);"
+    "CREATE INDEX runs_by_time ON runs (dump, until_s, start_s);"
+    "CREATE INDEX runs_by_owner ON runs (dump, owner);"
+    "CREATE INDEX appended_runs ON runs (dump, offset) WHERE offset > 0;"
+
+    "CREATE TRIGGER file_gone AFTER DELETE ON files BEGIN"
+    "    DELETE FROM dumps WHERE id = old.dump;"
+    "END;"
+    "CREATE TRIGGER file_read_again AFTER UPDATE OF dump ON files WHEN new.dump != old.dump BEGIN"
+    "    DELETE FROM dumps WHERE id = old.dump;"
+    "END;"
+    "CREATE TRIGGER dump_gone AFTER DELETE ON dumps BEGIN"
     "    DELETE FROM runs WHERE dump = old.id;"
-    "    DELETE FROM days WHERE dump = old.id;"
-    "    DELETE FROM users WHERE dump = old.id;"
+    "    DELETE FROM contents WHERE dump = old.id;"
     "END;";
 
 const struct templates *dump_templates(const struct dump_format *format,
@@ -43,284 +61,56 @@ int64_t dump_stamp(const struct stat *st)
     return (int64_t)(hash_bytes(SLICE_OF_OBJECT(facts), 0) >> 1) | 1;
 }
 
-/* Reading one dump. */
-
-struct row {
-    int64_t number, raw, moment_s, start_s, until_s;
-    size_t run_at, steps_at, end_at; /* in the batch's bytes */
-};
-
-struct batch {
-    struct arena arena;
-    struct out bytes;
-    VEC(struct row) rows;
-    struct days days;
-    struct map seen_users;
-    struct names users;
-};
-
-struct loader {
-    const struct dump_index *dumps;
-    const struct dated_file *file;
-    int64_t id;        /* 0 until it has a row */
-    int64_t written_s; /* the latest that the dump can have been made */
-    int64_t newest_s;  /* of the times in it */
-    int64_t open_s;    /* the first start of a run without an end */
-    int64_t last_end_s;
-    size_t untimed; /* runs of which it does not say when they started, or when they ended */
-    struct window span;
-    struct batch batch;
-    struct notes notes;
-    struct error problem; /* with no code if there is none */
-    bool index_failed;
-};
-
-static void batch_reset(struct batch *batch)
-{
-    arena_free(&batch->arena);
-    *batch = (struct batch){ 0 };
-    batch->bytes = out_to_memory(&batch->arena);
-}
-
-static int write_row(struct loader *l, const struct row *row, struct error *err)
-{
-    const char *bytes = out_contents(&l->batch.bytes).data;
-    return index_run(
-        l->dumps->index, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        PARAMS(param_int(l->id), param_int(row->number), param_int(row->raw),
-               param_int(row->moment_s), param_int(row->start_s), param_int(row->until_s),
-               param_blob((struct slice){ bytes + row->run_at, row->steps_at - row->run_at }),
-               param_blob((struct slice){ bytes + row->steps_at, row->end_at - row->steps_at })),
-        err);
-}
-
-static int write_batch(const struct dump_index *dumps, struct loader *l, struct error *err)
-{
-    if (l->id == 0) {
-        if (index_run(dumps->index, "INSERT INTO dumps (read_s) VALUES (?)",
-                      PARAMS(param_int(dumps->req->now_s)), err) < 0)
-            return -1;
-        l->id = sqlite3_last_insert_rowid(index_db(dumps->index));
-    }
-    vec_each(const struct row, row, &l->batch.rows)
-        if (write_row(l, row, err) < 0)
-            return -1;
-    days_sort_unique(&l->batch.days);
-    vec_each(const int32_t, day, &l->batch.days)
-        if (index_run(dumps->index, "INSERT OR IGNORE INTO days VALUES (?, ?)",
-                      PARAMS(param_int(l->id), param_int(*day)), err) < 0)
-            return -1;
-    vec_each(const char *const, user, &l->batch.users)
-        if (index_run(dumps->index, "INSERT OR IGNORE INTO users VALUES (?, ?)",
-                      PARAMS(param_int(l->id), param_text(*user)), err) < 0)
-            return -1;
-    return 0;
-}
-
-static bool is_untimed(const struct job_record *run)
-{
-    if (run->start_s != MISSING)
-        return run->end_s == MISSING && job_record_is_over(run);
-    const bool never_ran = run->nodes && !*run->nodes;
-    return !never_ran && (run->phase != JOB_PHASE_UNKNOWN || run->elapsed_s > 0);
-}
-
-static void count_run(struct loader *l, const struct job_record *run, struct row *row)
-{
-    struct batch *batch = &l->batch;
-    const int64_t moment_s = job_record_moment_s(run);
-    row->moment_s = moment_s != MISSING ? moment_s : l->written_s;
-    l->newest_s = MAX(MAX(l->newest_s, moment_s), MAX(run->start_s, run->end_s));
-    l->last_end_s = MAX(l->last_end_s, run->end_s);
-    l->untimed += is_untimed(run);
-    if (run->start_s == MISSING)
-        return;
-
-    row->start_s = run->start_s;
-    if (job_record_is_over(run)) {
-        row->until_s = job_record_until_s(run, l->written_s);
-        l->span.end_s = MAX(l->span.end_s, row->until_s);
-        job_days_add(&batch->arena, &batch->days, run->start_s, row->until_s);
-    } else {
-        l->open_s = MIN(l->open_s, run->start_s);
-    }
-    l->span.start_s = MIN(l->span.start_s, run->start_s);
-
-    if (run->user && map_add(&batch->arena, &batch->seen_users, slice_of(run->user)))
-        names_add(&batch->arena, &batch->users, arena_strdup(&batch->arena, run->user));
-}
-
-static int add_record(void *context, const struct job_record *source, struct error *err)
-{
-    struct loader *l = context;
-    struct batch *batch = &l->batch;
-    if (out_contents(&batch->bytes).size > BATCH_BYTES) {
-        l->index_failed = index_begin(l->dumps->index, err) < 0 ||
-                          index_end(l->dumps->index, write_batch(l->dumps, l, err), err) < 0;
-        /* Entering the source again shows the daemon that a long dump is not hanging. */
-        if (l->index_failed ||
-            request_enter(l->dumps->req, l->dumps->format->source, NULL, l->file->path, err) < 0)
-            return -1;
-        batch_reset(batch);
-    }
-    struct job_record record = *source;
-    record.system = l->file->key ? l->file->key : record.system;
-    const int64_t number = job_id_of(record.id).number;
-    const int64_t raw = record.raw_id ? job_id_of(record.raw_id).number : number;
-
-    const size_t at = out_contents(&batch->bytes).size;
-    struct row *row = batch->rows.count > 0 ? &batch->rows.items[batch->rows.count - 1] : NULL;
-    if (!row || !record.step || row->number != number || row->raw != raw) {
-        row = vec_push(&batch->arena, &batch->rows);
-        *row = (struct row){ number, raw, MISSING, MISSING, MISSING, at, at };
-    }
-    job_pack(&batch->bytes, &record);
-    row->end_at = out_contents(&batch->bytes).size;
-    if (!record.step) {
-        row->steps_at = row->end_at;
-        count_run(l, &record, row);
-    }
-    return 0;
-}
-
-/* A row without records shows that the dump has the job, though it cannot be read. */
-static int add_skipped(void *context, int64_t number, UNUSED struct error *err)
-{
-    struct batch *batch = &((struct loader *)context)->batch;
-    const size_t at = out_contents(&batch->bytes).size;
-    if (batch->rows.count * sizeof(struct row) < BATCH_BYTES)
-        *vec_push(&batch->arena, &batch->rows) =
-            (struct row){ number, number, MISSING, MISSING, MISSING, at, at, at };
-    return 0;
-}
-
-/* A run without an end was running when the dump was made, and is assumed to run for a day more. An
- * mtime long after everything in the dump is that of a copy. */
-static int write_last_batch(const struct dump_index *dumps, struct loader *l, struct error *err)
-{
-    if (l->open_s == INT64_MAX)
-        return write_batch(dumps, l, err);
-    const bool is_copy = l->written_s > l->newest_s + QUIET_S;
-    const int64_t made_s = MAX(is_copy ? MISSING : l->written_s, l->newest_s + 1);
-    l->span.end_s = MAX(l->span.end_s, made_s + DAY_S);
-    job_days_add(&l->batch.arena, &l->batch.days, l->open_s, made_s);
-    if (write_batch(dumps, l, err) < 0)
-        return -1;
-    return index_run(
-        dumps->index,
-        "UPDATE runs SET until_s = ? WHERE dump = ? AND until_s IS NULL AND start_s IS NOT NULL",
-        PARAMS(param_int(made_s + DAY_S), param_int(l->id)), err);
-}
-
-/* Puts the dump's new rows in place of its old ones. A dump that failed keeps none of its runs. It
- * is listed under the day in its name, so that reading that day reports the failure. So is
- * a dump whose runs have no times. */
-static int replace_dump(const struct dump_index *dumps, struct loader *l, struct error *err)
-{
-    if (l->problem.code) {
-        if (index_run(dumps->index, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(l->id)),
-                      err) < 0)
-            return -1;
-        l->id = 0;
-        l->open_s = INT64_MAX;
-        batch_reset(&l->batch);
-    }
-    if ((l->problem.code || (l->untimed > 0 && l->span.start_s == INT64_MAX)) &&
-        l->file->start_s != MISSING)
-        days_add(&l->batch.arena, &l->batch.days, day_of(l->file->start_s));
-    if (write_last_batch(dumps, l, err) < 0 ||
-        index_run(dumps->index, "DELETE FROM dumps WHERE path = ?",
-                  PARAMS(param_text(l->file->path)), err) < 0)
-        return -1;
-
-    const struct stat *st = &l->file->status;
-    const struct names *notes = &l->notes.lines;
-    const int64_t stamp = request_mtime_is_fresh(dumps->req, st) ? UNTRUSTED : dump_stamp(st);
-    return index_run(
-        dumps->index,
-        "UPDATE dumps SET stamp = ?2, dated_s = ?3, mtime_s = ?4, first_s = ?5,"
-        " last_s = ?6, problem_code = ?7, problem = ?8, note = ?9, path = ?10,"
-        " dated_end_s = ?11, last_end_s = ?12"
-        " WHERE id = ?1",
-        PARAMS(param_int(l->id), param_int(stamp), param_int(l->file->start_s),
-               param_int(st->st_mtime), param_int(l->span.start_s), param_int(l->span.end_s),
-               param_int(l->problem.code), param_text(l->problem.code ? l->problem.text : NULL),
-               param_text(notes->count ? names_join(l->notes.arena, notes, "\n") : NULL),
-               param_text(l->file->path), param_int(l->file->end_s), param_int(l->last_end_s)),
-        err);
-}
-
-static int read_dump(struct loader *l, struct error *err)
-{
-    const int fd = request_open(l->dumps->req, l->dumps->format->source, l->file->path, err);
-    AUTO_INPUT struct input *in = fd < 0 ? NULL : input_from_fd(fd, l->file->path, &l->notes, err);
-    if (!in || l->dumps->format->read(in, (struct job_sink){ add_record, l, add_skipped }, err) < 0)
-        return -1;
-    if (l->untimed > 0)
-        notes_add(
-            &l->notes,
-            "%s: %cthe dump lacks the Start or End of %zu job%s that ran, which lists by time "
-            "therefore miss; dump with both columns",
-            error_path(l->file->path).text, MARK_LOSS, l->untimed, l->untimed == 1 ? "" : "s");
-    return 0;
-}
-
-static int load(const struct dump_index *dumps, const struct dated_file *file, struct error *err)
-{
-    struct loader l = { dumps,
-                        file,
-                        .written_s = MIN(file->status.st_mtime, file->end_s),
-                        .newest_s = MISSING,
-                        .open_s = INT64_MAX,
-                        .last_end_s = MISSING,
-                        .span = { INT64_MAX, INT64_MIN },
-                        .notes = { dumps->req->arena } };
-    batch_reset(&l.batch);
-
-    int status = read_dump(&l, err);
-    if (status < 0 && !l.index_failed && !error_is_outage(err)) {
-        l.problem = *err;
-        status = 0;
-    }
-    if (status == 0)
-        status = index_begin(dumps->index, err);
-    if (status == 0)
-        status = index_end(dumps->index, replace_dump(dumps, &l, err), err);
-    arena_free(&l.batch.arena);
-
-    /* The question at hand may have nothing to do with this dump, so its answer has lost nothing.
-     */
-    vec_each(const char *const, note, &l.notes.lines) {
-        const char *mark = strchrnul(*note, MARK_LOSS);
-        request_note(dumps->req, "%.*s%s", (int)(mark - *note), *note, *mark ? mark + 1 : "");
-    }
-    return status;
-}
-
 /* Noticing changes. */
 
-/* A hash of the few files and folders that change when a dump is added or the newest grows. */
+/* Returns 1 if the file was taken to be current, and is not. `st` is NULL if it is gone. */
+static int mark_if_stale(const struct dump_index *dumps, const char *path, const struct stat *st,
+                         struct error *err)
+{
+    const int has_changed = index_run(
+        dumps->index,
+        "SELECT 1 FROM files CROSS JOIN dumps ON id = dump WHERE path = ? AND NOT is_stale"
+        " AND (stamp != ? OR (problem IS NOT NULL AND read_s <= ?))",
+        PARAMS(param_text(path), param_int(st ? dump_stamp(st) : DUMP_UNTRUSTED),
+               param_int(dumps->req->now_s - DUMP_RETRY_S)),
+        err);
+    if (has_changed > 0 && index_run(dumps->index, "UPDATE files SET is_stale = 1 WHERE path = ?",
+                                     PARAMS(param_text(path)), err) < 0)
+        return -1;
+    return has_changed;
+}
+
+int dump_index_check(struct dump_index *dumps, const char *path, struct error *err)
+{
+    if (!map_add(dumps->req->arena, &dumps->checked, slice_of(path)))
+        return 0;
+    struct stat st;
+    const int exists = request_stat(dumps->req, dumps->format->source, path, &st, err);
+    return exists < 0 ? -1 : mark_if_stale(dumps, path, exists ? &st : NULL, err);
+}
+
+/* A hash of the few files and folders that change when a dump is added. */
 struct change_probe {
-    struct request *req;
-    const struct source *source;
-    struct names paths;
+    struct dump_index *dumps;
     uint64_t hash;
     bool is_fresh;
 };
 
+/* A file that only grows leaves the hash as it is. */
 static int probe_path(struct change_probe *probe, const char *path, struct error *err)
 {
-    if (names_contain(&probe->paths, path))
+    struct dump_index *dumps = probe->dumps;
+    if (!map_add(dumps->req->arena, &dumps->checked, slice_of(path)))
         return 1;
     struct stat st;
-    const int exists = request_stat(probe->req, probe->source, path, &st, err);
+    const int exists = request_stat(dumps->req, dumps->format->source, path, &st, err);
     if (exists <= 0)
         return exists;
-    const int64_t stamp = dump_stamp(&st);
-    names_add(probe->req->arena, &probe->paths, path);
+    const bool is_folder = S_ISDIR(st.st_mode);
+    const int64_t stamp = is_folder ? dump_stamp(&st) : st.st_size > 0;
     probe->hash = hash_bytes(SLICE_OF_OBJECT(stamp), probe->hash);
-    probe->is_fresh |= request_mtime_is_fresh(probe->req, &st);
-    return 1;
+    probe->is_fresh |= is_folder && request_mtime_is_fresh(dumps->req, &st);
+    return !is_folder && mark_if_stale(dumps, path, &st, err) < 0 ? -1 : 1;
 }
 
 /* Adds the path that a dump of that time would have, and the folders that a new one would change:
@@ -328,7 +118,8 @@ static int probe_path(struct change_probe *probe, const char *path, struct error
 static int probe_template(struct change_probe *probe, const char *pattern, int64_t at_s,
                           struct error *err)
 {
-    const char *path = dated_name_fill(probe->req->arena, pattern, at_s);
+    struct arena *arena = probe->dumps->req->arena;
+    const char *path = dated_name_fill(arena, pattern, at_s);
     const size_t fixed = strcspn(pattern, "%*?[\\");
     size_t end = fixed;
     while (pattern[fixed] && end > 0 && pattern[end] != '/')
@@ -336,117 +127,254 @@ static int probe_template(struct change_probe *probe, const char *pattern, int64
 
     for (const size_t size = strlen(path); end <= size; end += 1 + strcspn(path + end + 1, "/")) {
         const struct slice part = { path, MAX(end, 1) };
-        const int exists =
-            dated_name_has_wildcard(part)
-                ? 0
-                : probe_path(probe, dated_name_unquote(slice_dup(probe->req->arena, part)), err);
+        const int exists = dated_name_has_wildcard(part)
+                               ? 0
+                               : probe_path(probe, dated_name_unquote(slice_dup(arena, part)), err);
         if (exists <= 0 || end == size)
             return MIN(exists, 0);
     }
     return 0;
 }
 
-/* What the probe examines is also all that an answer need depend on, besides the dumps that it came
- * from. */
-static int probe_for_changes(const struct dump_index *dumps, const char *newest_path,
-                             int64_t *result, struct error *err)
+static int probe_for_changes(struct dump_index *dumps, struct error *err)
 {
-    struct request *req = dumps->req;
-    struct change_probe probe = { req, dumps->format->source };
-    const struct templates *templates = dump_templates(dumps->format, req->config);
-    vec_each(const struct template, template, templates)
+    const struct request *req = dumps->req;
+    struct change_probe probe = { dumps };
+    vec_each(const struct template, template, dump_templates(dumps->format, req->config))
         if (probe_template(&probe, template->pattern, req->now_s, err) < 0 ||
             probe_template(&probe, template->pattern, req->now_s - DAY_S, err) < 0)
             return -1;
-    if (newest_path && probe_path(&probe, newest_path, err) < 0)
-        return -1;
-    *result = probe.is_fresh ? UNTRUSTED : (int64_t)(probe.hash >> 1) | 1;
+    dumps->probe = probe.is_fresh ? DUMP_UNTRUSTED : (int64_t)(probe.hash >> 1) | 1;
     return 0;
 }
 
-static int is_indexed(const struct dump_index *dumps, const struct dated_file *file,
+/* Listing. */
+
+static int store_file(const struct dump_index *dumps, const struct dated_file *file,
                       struct error *err)
 {
-    return index_run(
-        dumps->index,
-        "SELECT 1 FROM dumps WHERE stamp = ? AND (problem IS NULL OR read_s > ?) AND path = ?",
-        PARAMS(param_int(dump_stamp(&file->status)), param_int(dumps->req->now_s - RETRY_S),
-               param_text(file->path)),
-        err);
+    if (index_run(dumps->index,
+                  "INSERT INTO files (path, key, dated_s, dated_end_s, mtime_s)"
+                  " VALUES (?, ?, ?, ?, ?5)"
+                  " ON CONFLICT (path) DO UPDATE SET mtime_s = ?5 WHERE mtime_s != ?5",
+                  PARAMS(param_text(file->path), param_text(file->key),
+                         param_int(MAX(file->start_s, -1)), param_int(file->end_s),
+                         param_int(file->status.st_mtime)),
+                  err) < 0)
+        return -1;
+    return mark_if_stale(dumps, file->path, &file->status, err);
 }
 
-/* Deletes the rows of dumps that are gone, and of those whose reader was killed long ago. */
-static int delete_missing(const struct dump_index *dumps, const struct map *paths,
-                          struct error *err)
+/* Deletes the files in `dates` that are gone, and what a reader left that was killed long ago. */
+static int delete_missing(const struct dump_index *dumps, struct window dates,
+                          const struct dated_files *files, struct error *err)
 {
-    VEC(int64_t) gone = { 0 };
-    sqlite3_stmt *select =
-        index_query(dumps->index, "SELECT id, path FROM dumps WHERE path IS NOT NULL OR read_s < ?",
-                    PARAMS(param_int(dumps->req->now_s - DAY_S)), err);
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map found = { 0 };
+    vec_each(const struct dated_file, file, files)
+        map_add(&scratch, &found, slice_of(file->path));
+
+    struct names gone = { 0 };
+    sqlite3_stmt *select = index_query(dumps->index, "SELECT path FROM files WHERE" IN_DATES,
+                                       PARAMS(DATES(dates)), err);
+    int status;
+    while ((status = index_step(dumps->index, select, err)) > 0)
+        if (map_find(&found, slice_of(peek_text(select, 0))) == MAP_ABSENT)
+            names_add(&scratch, &gone, column_text(&scratch, select, 0));
+    for (size_t i = 0; i < gone.count && status == 0; i++)
+        status = index_run(dumps->index, "DELETE FROM files WHERE path = ?",
+                           PARAMS(param_text(gone.items[i])), err);
+    if (status < 0)
+        return -1;
+    return index_run(dumps->index, "DELETE FROM dumps WHERE stamp IS NULL AND read_s < ?",
+                     PARAMS(param_int(dumps->req->now_s - DAY_S)), err);
+}
+
+static int store_listing(const struct dump_index *dumps, struct window dates,
+                         const struct dated_files *files, int64_t began_ms, struct error *err)
+{
+    vec_each(const struct dated_file, file, files)
+        if (store_file(dumps, file, err) < 0)
+            return -1;
+    if (delete_missing(dumps, dates, files, err) < 0)
+        return -1;
+    return index_run(dumps->index, "REPLACE INTO listings VALUES (?1 IS NULL, ?1, ?, ?)",
+                     PARAMS(param_int(dates.start_s), param_int(began_ms), param_int(dumps->probe)),
+                     err);
+}
+
+/* The answer does not come to depend on each file listed, or checking it would cost as much as
+ * listing them again. */
+static int list_files(struct dump_index *dumps, int64_t from_s, struct error *err)
+{
+    const int64_t began_ms = clock_wall_ms();
+    const int64_t recent_s = dumps->req->now_s - (int64_t)RECENT_DAYS * DAY_S;
+    const struct window dates = { from_s >= recent_s ? recent_s : MISSING, INT64_MAX };
+    const struct template_query query = { dumps->format->source,
+                                          dump_templates(dumps->format, dumps->req->config), NULL,
+                                          TEMPLATE_ALL };
+    AUTO_SUBREQUEST struct subrequest sub = { dumps->req };
+    struct dated_files files = { 0 };
+    if (template_find(subrequest_begin(&sub), &query, dates, &files, err) < 0 ||
+        INDEX_TRANSACTION(dumps->index, store_listing(dumps, dates, &files, began_ms, err), err) <
+            0)
+        return -1;
+    *sub.req->deps = NO_DEPS(&sub.arena);
+    dumps->listed_from_s = dates.start_s;
+    return 0;
+}
+
+int dump_index_list(struct dump_index *dumps, int64_t from_s, struct error *err)
+{
+    if (dumps->listed_from_s <= from_s)
+        return 0;
+    sqlite3_stmt *select = index_query(
+        dumps->index,
+        "SELECT from_s, at_ms FROM listings WHERE (is_whole OR from_s <= ?) AND probe = ?"
+        " ORDER BY at_ms DESC",
+        PARAMS(param_int(from_s),
+               param_int(dumps->probe == DUMP_UNTRUSTED ? MISSING : dumps->probe)),
+        err);
+    const int found = index_step(dumps->index, select, err);
+    const int64_t at_ms = found > 0 ? column_int(select, 1) : 0;
+    const bool is_recent = job_store_is_recent(at_ms, dumps->req->config->live_ttl_ms);
+    if (is_recent) {
+        dumps->listed_from_s = column_int(select, 0);
+        request_is_live_since(dumps->req, clock_wall_ms() - at_ms);
+    }
+    sqlite3_reset(select);
+    return found < 0 ? -1 : is_recent ? 0 : list_files(dumps, from_s, err);
+}
+
+int dump_index_list_again(struct dump_index *dumps, struct error *err)
+{
+    return list_files(dumps, dumps->listed_from_s, err);
+}
+
+/* Reading. */
+
+/* The start of a query for files to read. The next column says whether their runs are wanted. */
+#define SELECT_FILES "SELECT path, key, dated_s, dated_end_s,"
+
+/* Which dumps a question needs the runs of, among those in its `dates`. */
+struct need {
+    struct window dates;
+    struct window named; /* those named for this time are sure to be needed */
+    const char *sql;     /* picks the others by their outlines; may be NULL */
+    const struct param *params;
+};
+
+/* Reads the files that `select` gives, apart from those in `skipped`. Returns 0 if one is gone. */
+static int read_files(struct dump_index *dumps, sqlite3_stmt *select, const struct map *skipped,
+                      struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    VEC(struct dump_file) files = { 0 };
     int more;
     while ((more = index_step(dumps->index, select, err)) > 0)
-        if (map_find(paths, slice_of(peek_text(select, 1))) == MAP_ABSENT)
-            *vec_push(dumps->req->arena, &gone) = sqlite3_column_int64(select, 0);
-    vec_each(const int64_t, id, &gone)
-        if (more == 0)
-            more = index_run(dumps->index, "DELETE FROM dumps WHERE id = ?", PARAMS(param_int(*id)),
-                             err);
-    return more;
-}
-
-static int scan_all(const struct dump_index *dumps, const char *newest_path, int64_t probe,
-                    struct error *err)
-{
-    struct request *req = dumps->req;
-    const int64_t began_ms = clock_wall_ms();
-    const struct template_query query = { dumps->format->source,
-                                          dump_templates(dumps->format, req->config), NULL,
-                                          TEMPLATE_ALL };
-    struct dated_files files = { 0 };
-    if (template_find_all(req, &query, &files, err) < 0)
+        if (map_find(skipped, slice_of(peek_text(select, 0))) == MAP_ABSENT)
+            *vec_push(&scratch, &files) = (struct dump_file){
+                .path = column_text(&scratch, select, 0),
+                .key = column_text(&scratch, select, 1),
+                .dates = { column_int(select, 2), column_int(select, 3) },
+                .wants_runs = sqlite3_column_int(select, 4),
+            };
+    if (more < 0)
         return -1;
-
-    struct map paths = { 0 };
-    const struct dated_file *newest = NULL;
-    vec_each(const struct dated_file, file, &files) {
-        const int known = is_indexed(dumps, file, err);
-        if (known < 0 || (!known && load(dumps, file, err) < 0))
-            return -1;
-        map_add(req->arena, &paths, slice_of(file->path));
-        if (!newest || file->status.st_mtime >= newest->status.st_mtime)
-            newest = file;
+    vec_each(const struct dump_file, file, &files) {
+        const int exists = dump_load(dumps, file, err);
+        if (exists <= 0)
+            return exists;
+        map_add(dumps->req->arena, &dumps->read, slice_of(file->path));
+        map_add(dumps->req->arena, &dumps->checked, slice_of(file->path));
     }
-    if (delete_missing(dumps, &paths, err) < 0)
-        return -1;
-
-    /* The probe must date from before the scan, so it is of no use if another dump is newest. */
-    if (newest && (!newest_path || strcmp(newest->path, newest_path) != 0))
-        probe = UNTRUSTED;
-    return index_run(
-        dumps->index, "REPLACE INTO last_scan VALUES (1, ?, ?, ?)",
-        PARAMS(param_int(began_ms), param_int(probe), param_text(newest ? newest->path : NULL)),
-        err);
+    return 1;
 }
 
-int dump_index_refresh(const struct dump_index *dumps, bool is_forced, struct error *err)
+/* A file that has only just been written stays stale, but each request reads it only once. */
+static int try_to_meet(struct dump_index *dumps, const struct need *need, struct error *err)
 {
-    sqlite3_stmt *select =
-        index_query(dumps->index, "SELECT at_ms, probe, newest_path FROM last_scan", NULL, err);
-    const int was_scanned = index_step(dumps->index, select, err);
-    if (was_scanned < 0)
-        return -1;
-    const int64_t at_ms = was_scanned ? sqlite3_column_int64(select, 0) : 0;
-    const int64_t last_probe = was_scanned ? sqlite3_column_int64(select, 1) : UNTRUSTED;
-    const char *newest_path = was_scanned ? column_text(dumps->req->arena, select, 2) : NULL;
-    sqlite3_reset(select);
+    sqlite3_stmt *stale =
+        index_query(dumps->index,
+                    SELECT_FILES " dated_s >= 0 AND dated_end_s > ?3 AND dated_s < ?4"
+                                 " FROM files INDEXED BY stale_files WHERE is_stale AND" IN_DATES
+                                 "ORDER BY dated_end_s DESC",
+                    PARAMS(DATES(need->dates), DATES(need->named)), err);
+    const int status = read_files(dumps, stale, &dumps->read, err);
+    if (status <= 0 || !need->sql)
+        return status;
+    return read_files(dumps, index_query(dumps->index, need->sql, need->params, err),
+                      &(struct map){ 0 }, err);
+}
 
-    int64_t probe;
-    if (probe_for_changes(dumps, newest_path, &probe, err) < 0)
+/* A listing may be older than the compressing of a dump, which gives it another name. */
+static int meet(struct dump_index *dumps, const struct need *need, struct error *err)
+{
+    if (dump_index_list(dumps, need->dates.start_s, err) < 0)
         return -1;
-    if (!is_forced && probe != UNTRUSTED && probe == last_probe &&
-        job_store_is_recent(at_ms, dumps->req->config->live_ttl_ms / 2))
-        return 0;
-    return scan_all(dumps, newest_path, probe, err);
+    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+        const int status = try_to_meet(dumps, need, err);
+        if (status != 0)
+            return MIN(status, 0);
+        if (dump_index_list_again(dumps, err) < 0)
+            return -1;
+    }
+    return fail(err, EIO, "the files of %s keep being removed while they are read",
+                dumps->format->source->name);
+}
+
+int dump_index_outline(struct dump_index *dumps, struct window dates, struct error *err)
+{
+    return meet(dumps, &(struct need){ dates }, err);
+}
+
+int dump_index_read_window(struct dump_index *dumps, struct window dates, struct window window,
+                           struct error *err)
+{
+    const struct need need = {
+        dates, window,
+        SELECT_FILES " 1 FROM files CROSS JOIN dumps ON id = dump WHERE" IN_DATES
+                     "AND NOT has_runs AND last_s > ?3 AND first_s < ?4 ORDER BY dated_end_s DESC",
+        PARAMS(DATES(dates), DATES(window))
+    };
+    return meet(dumps, &need, err);
+}
+
+int dump_index_read_all(struct dump_index *dumps, struct window dates, struct error *err)
+{
+    const struct need need = { dates, dates,
+                               SELECT_FILES " 1 FROM files CROSS JOIN dumps ON id = dump"
+                                            " WHERE" IN_DATES "AND NOT has_runs",
+                               PARAMS(DATES(dates)) };
+    return meet(dumps, &need, err);
+}
+
+int dump_index_read_job(struct dump_index *dumps, struct window dates, int64_t number,
+                        struct error *err)
+{
+    const struct need need = {
+        dates,
+        .sql = SELECT_FILES " 1 FROM contents CROSS JOIN files USING (dump)"
+                            " CROSS JOIN dumps ON id = files.dump"
+                            " WHERE kind = ?3 AND value = ?4 AND NOT has_runs AND" IN_DATES,
+        .params = PARAMS(DATES(dates), param_int(DUMP_BLOCK), param_int(dump_block(number))),
+    };
+    return meet(dumps, &need, err);
+}
+
+/* Opening. */
+
+/* 1 if there is a dump. The one written last is the likeliest to change. */
+static int check_newest(struct dump_index *dumps, int64_t from_s, struct error *err)
+{
+    if (dump_index_list(dumps, from_s, err) < 0)
+        return -1;
+    sqlite3_stmt *select = index_query(
+        dumps->index, "SELECT path FROM files ORDER BY mtime_s DESC, dated_end_s DESC", NULL, err);
+    const int found = index_step(dumps->index, select, err);
+    const char *path = found > 0 ? column_text(dumps->req->arena, select, 0) : NULL;
+    sqlite3_reset(select);
+    return path && dump_index_check(dumps, path, err) < 0 ? -1 : found;
 }
 
 /* Dumps hold local times, so an index made in another zone is of no use. */
@@ -465,18 +393,23 @@ static const char *identity_of(struct request *req, const struct templates *temp
     return names_join(req->arena, &parts, "\n");
 }
 
-int dump_index_open(struct request *req, const struct dump_format *format, struct dump_index *dumps,
-                    struct error *err)
+struct dump_index *dump_index_open(struct request *req, const struct dump_format *format,
+                                   struct error *err)
 {
     const char *name = format->source->name;
     void **known = request_local(req, arena_printf(req->arena, "%s index", name));
-    *dumps = (struct dump_index){ req, format, *known };
-    if (dumps->index)
-        return 0;
+    if (*known)
+        return *known;
+
+    request_is_live(req);
+    struct dump_index *dumps = arena_new(req->arena, struct dump_index);
     const char *identity = identity_of(req, dump_templates(format, req->config));
-    dumps->index = job_store_open(req, name, identity, schema, err);
-    if (!dumps->index || dump_index_refresh(dumps, false, err) < 0)
-        return -1;
-    *known = dumps->index;
-    return 0;
+    *dumps = (struct dump_index){ req, format, job_store_open(req, name, identity, schema, err),
+                                  .listed_from_s = INT64_MAX };
+    if (!dumps->index || probe_for_changes(dumps, err) < 0)
+        return NULL;
+    int found = check_newest(dumps, req->now_s, err);
+    if (found == 0)
+        found = check_newest(dumps, MISSING, err);
+    return found < 0 ? NULL : (*known = dumps);
 }

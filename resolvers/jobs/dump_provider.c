@@ -1,85 +1,133 @@
+/* One job from the dumps, and the listings. */
 #include "resolvers/jobs/dump_provider.h"
 
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/dump_dates.h"
 
 bool dump_is_configured(const struct job_provider *self, const struct config *config)
 {
     return dump_templates(self->dumps, config)->count > 0;
 }
 
-/* For answers that any dump could change. Dumps are too many to depend on, so these are live. */
-static int open_index_live(const struct job_provider *self, struct request *req,
-                           struct dump_index *dumps, struct error *err)
-{
-    request_is_live(req);
-    return dump_index_open(req, self->dumps, dumps, err);
-}
-
-/* Fails if a dump that may cover some of `window` could not be read. */
-static int check_problems(const struct dump_index *dumps, struct window window, struct error *err)
+int dump_check_problems(const struct dump_index *dumps, struct window dates, struct error *err)
 {
     sqlite3_stmt *select =
         index_query(dumps->index,
-                    "SELECT problem_code, problem FROM dumps"
-                    " WHERE problem IS NOT NULL"
-                    " AND (dated_s IS NULL OR (dated_end_s > ? AND dated_s < ?))",
-                    PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
+                    "SELECT problem_code, problem FROM dumps CROSS JOIN files ON dump = id"
+                    " WHERE problem IS NOT NULL AND" IN_DATES OLDEST_DUMP_FIRST,
+                    PARAMS(DATES(dates)), err);
     const int found = index_step(dumps->index, select, err);
     if (found > 0)
-        error_set(err, sqlite3_column_int(select, 0), "%s",
-                  column_text(dumps->req->arena, select, 1));
+        error_set(err, sqlite3_column_int(select, 0), "%s", peek_text(select, 1));
     sqlite3_reset(select);
     return found == 0 ? 0 : -1;
 }
 
-static void add_notes(struct request *req, const char *notes)
+void dump_add_notes(struct request *req, const char *note)
 {
-    for (struct slice rest = slice_of(notes), line; slice_field(&rest, '\n', &line);)
+    for (struct slice rest = slice_of(note), line; slice_field(&rest, '\n', &line);)
         request_note(req, "%.*s", (int)line.size, line.data);
 }
 
-struct dump_file {
-    const char *path, *note;
-    int64_t stamp;
-};
-struct dump_files VEC_OF(struct dump_file);
-
-/* Appends the records with that number, oldest dump first, and the dumps that hold them. */
-static int select_job(const struct dump_index *dumps, int64_t number, struct job_records *records,
-                      struct dump_files *files, struct error *err)
+/* Moves `*from_s` back into the dates of the next older dump that has any job, if there is one. */
+static int step_back(struct dump_index *dumps, int64_t *from_s, struct error *err)
 {
+    const struct dump_item any_job = { DUMP_BLOCK, param_int(0), param_int(INT64_MAX) };
+    return dump_search_back(dumps, &any_job, ANY_TIME, from_s, err);
+}
+
+/* One job. */
+
+/* The records that have one number, oldest dump first, and the dumps that hold them. */
+struct holdings {
+    struct job_records records;
+    VEC(struct pair) notes; /* under each dump's path */
+};
+
+static int select_job(struct dump_index *dumps, struct window dates, int64_t number,
+                      struct holdings *found, struct error *err)
+{
+    struct arena *arena = dumps->req->arena;
+    found->records.count = found->notes.count = 0;
+    if (dump_index_read_job(dumps, dates, number, err) < 0)
+        return -1;
     sqlite3_stmt *select = index_query(
         dumps->index,
-        "SELECT run, steps, dump, path, note, stamp FROM runs CROSS JOIN dumps ON dumps.id = dump"
-        " WHERE (number = ?1 OR (raw = ?1 AND raw != number)) AND path IS NOT NULL"
-        " ORDER BY dated_s, mtime_s, path, runs.rowid",
-        PARAMS(param_int(number)), err);
+        "SELECT run, steps, id, path, note"
+        " FROM runs CROSS JOIN files USING (dump) CROSS JOIN dumps ON id = runs.dump"
+        " WHERE (number = ?3 OR (raw = ?3 AND raw != number)) AND" IN_DATES OLDEST_DUMP_FIRST
+        ", runs.rowid",
+        PARAMS(DATES(dates), param_int(number)), err);
     int more;
     for (int64_t last = 0; (more = index_step(dumps->index, select, err)) > 0;) {
-        if (job_store_records(dumps->req->arena, select, 0, records, err) < 0 ||
-            job_store_records(dumps->req->arena, select, 1, records, err) < 0)
+        if (job_store_records(arena, select, 0, &found->records, err) < 0 ||
+            job_store_records(arena, select, 1, &found->records, err) < 0)
             return -1;
-        if (sqlite3_column_int64(select, 2) != last)
-            *vec_push(dumps->req->arena, files) =
-                (struct dump_file){ column_text(dumps->req->arena, select, 3),
-                                    column_text(dumps->req->arena, select, 4),
-                                    sqlite3_column_int64(select, 5) };
-        last = sqlite3_column_int64(select, 2);
+        if (column_int(select, 2) != last)
+            *vec_push(arena, &found->notes) =
+                (struct pair){ column_text(arena, select, 3), column_text(arena, select, 4) };
+        last = column_int(select, 2);
     }
     return more;
 }
 
-/* Whether the dumps are as they were when read. The answer comes to depend on them. */
-static int are_unchanged(const struct dump_index *dumps, const struct dump_files *files,
-                         struct error *err)
+/* 1 with the time in which the job that `records` give may have further runs, or 0 if they give
+ * none. */
+static int find_lifetime(const struct request *req, const struct job_query *query,
+                         const struct job_records *records, struct window *lifetime)
 {
-    vec_each(const struct dump_file, file, files) {
-        struct stat st;
-        const int exists = request_stat(dumps->req, dumps->format->source, file->path, &st, err);
-        if (exists <= 0 || dump_stamp(&st) != file->stamp)
-            return MIN(exists, 0);
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct job *job =
+        job_assemble(&scratch, query, records, req->config->nersc_host, req->now_s);
+    if (job)
+        *lifetime =
+            (struct window){ job_earliest_s(job), job->end_s != MISSING ? job->end_s : INT64_MAX };
+    return job != NULL;
+}
+
+/* Goes back from the newest dump until it has a job that fits the query, and from there as far as
+ * that job's own times call for. A job that is still running in the last dump before the query's
+ * date fits that date. */
+static int search_job(struct dump_index *dumps, const struct job_query *query,
+                      struct holdings *found, struct error *err)
+{
+    const struct param block = param_int(dump_block(query->parts.number));
+    const struct dump_item item = { DUMP_BLOCK, block, block };
+    struct window dates, lifetime;
+    if (dump_dates_from(dumps, query->date.start_s, &dates.start_s, err) < 0 ||
+        (dates.start_s != MISSING && step_back(dumps, &dates.start_s, err) < 0) ||
+        dump_dates_to(dumps, query->date.end_s, &dates.end_s, err) < 0)
+        return -1;
+
+    bool has_job = false;
+    int64_t from_s = INT64_MAX, to_s;
+    int more;
+    while ((more = dump_search_back(dumps, &item, dates, &from_s, err)) > 0) {
+        from_s = has_job ? dates.start_s : from_s;
+        if (select_job(dumps, (struct window){ from_s, dates.end_s }, query->parts.number, found,
+                       err) < 0)
+            return -1;
+        if (!find_lifetime(dumps->req, query, &found->records, &lifetime))
+            continue;
+        has_job = true;
+        if (dump_dates_from(dumps, lifetime.start_s, &dates.start_s, err) < 0 ||
+            dump_dates_to(dumps, MAX(lifetime.end_s, query->date.end_s), &to_s, err) < 0)
+            return -1;
+        if (to_s > dates.end_s) {
+            dates.end_s = to_s;
+            from_s = INT64_MAX;
+        }
     }
-    return 1;
+    return more;
+}
+
+/* Whether any of the dumps has changed since it was read. The answer comes to depend on them. */
+static int have_changed(struct dump_index *dumps, const struct holdings *found, struct error *err)
+{
+    int status = 0;
+    for (size_t i = 0; i < found->notes.count && status == 0; i++)
+        status = dump_index_check(dumps, found->notes.items[i].key, err);
+    return status;
 }
 
 static bool has_run(const struct job_records *records)
@@ -90,175 +138,204 @@ static bool has_run(const struct job_records *records)
     return false;
 }
 
+/* A damaged dump may be the one that has the job, or that has its end. */
+static int check_damage(const struct dump_index *dumps, const struct job_query *query,
+                        const struct holdings *found, struct error *err)
+{
+    const struct job_records *records = &found->records;
+    const struct pair *first = found->notes.count > 0 ? found->notes.items : NULL;
+    if (first && first->text && !has_run(records))
+        return fail(err, EIO, "job %s has %sno row of its own that can be read: %s", query->id,
+                    records->count > 0 ? "steps, but " : "", first->text);
+    if (!first || records->count == 0)
+        return dump_check_problems(dumps, query->date, err);
+    if (!has_run(records))
+        return fail(err, EIO, "%s: job %s has steps, but no row of its own that can be read",
+                    first->key, query->id);
+    const struct job_record *last = &records->items[records->count - 1];
+    const struct window since = { job_record_moment_s(last), INT64_MAX };
+    if (!job_record_is_over(last) && dump_check_problems(dumps, since, err) < 0)
+        request_do_without(dumps->req, err);
+    return 0;
+}
+
 int dump_find(const struct job_provider *self, struct request *req, const struct job_query *query,
               struct job_records *records, struct error *err)
 {
-    struct dump_index dumps;
-    struct dump_files files = { 0 };
-    if (dump_index_open(req, self->dumps, &dumps, err) < 0 ||
-        select_job(&dumps, query->parts.number, records, &files, err) < 0)
+    struct dump_index *dumps = dump_index_open(req, self->dumps, err);
+    struct holdings found = { 0 };
+    if (!dumps || search_job(dumps, query, &found, err) < 0)
+        return -1;
+    const int is_outdated = have_changed(dumps, &found, err);
+    if (is_outdated > 0)
+        found = (struct holdings){ 0 };
+    if (is_outdated < 0 || (is_outdated && (dump_index_list_again(dumps, err) < 0 ||
+                                            search_job(dumps, query, &found, err) < 0)))
         return -1;
 
-    int status = are_unchanged(&dumps, &files, err);
-    if (status == 0) {
-        records->count = files.count = 0;
-        status = dump_index_refresh(&dumps, true, err);
-        if (status == 0)
-            status = select_job(&dumps, query->parts.number, records, &files, err);
+    vec_each(const struct pair, note, &found.notes)
+        dump_add_notes(req, note->text);
+    vec_each(const struct job_record, record, &found.records)
+        *vec_push(req->arena, records) = *record;
+    return check_damage(dumps, query, &found, err);
+}
+
+/* Listings. */
+
+/* Appends the runs of one dump's newest jobs, as many as are listed. */
+static int select_newest(const struct dump_index *dumps, int64_t dump, struct job_refs *refs,
+                         struct error *err)
+{
+    sqlite3_stmt *select = index_query(dumps->index,
+                                       "SELECT number, raw, moment_s FROM runs WHERE dump = ?"
+                                       " AND moment_s IS NOT NULL ORDER BY moment_s DESC",
+                                       PARAMS(param_int(dump)), err);
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map seen = { 0 };
+    int more = 0;
+    while (seen.count <= JOBS_LISTED && (more = index_step(dumps->index, select, err)) > 0) {
+        const struct job_ref ref = { column_int(select, 0), column_int(select, 1),
+                                     column_int(select, 2) };
+        map_add(&scratch, &seen, SLICE_OF_OBJECT(ref.number));
+        *vec_push(dumps->req->arena, refs) = ref;
     }
-    if (status < 0)
+    sqlite3_reset(select);
+    return MIN(more, 0);
+}
+
+/* The same for each dump whose dates end after `from_s` and by `to_s`. */
+static int add_newest(struct dump_index *dumps, int64_t from_s, int64_t to_s, struct job_refs *refs,
+                      struct error *err)
+{
+    if (dump_index_read_all(dumps, (struct window){ from_s, to_s }, err) < 0)
         return -1;
-    vec_each(const struct dump_file, file, &files)
-        add_notes(req, file->note);
-
-    /* A damaged dump may be the one that has the job, or that has its end. */
-    if (!has_run(records) && files.count > 0 && files.items->note)
-        return fail(err, EIO, "job %s has %sno row of its own that can be read: %s", query->id,
-                    records->count > 0 ? "steps, but " : "", files.items->note);
-    if (records->count == 0)
-        return check_problems(&dumps, query->date, err);
-    if (!has_run(records))
-        return fail(err, EIO, "%s: job %s has steps, but no row of its own that can be read",
-                    files.count > 0 ? files.items->path : self->base.name, query->id);
-    const struct job_record *last = &records->items[records->count - 1];
-    const struct window since = { job_record_moment_s(last), INT64_MAX };
-    if (!job_record_is_over(last) && check_problems(&dumps, since, err) < 0)
-        request_do_without(req, err);
-    return 0;
-}
-
-struct numbers VEC_OF(int64_t);
-
-/* Other dumps may show how a run ended, even if that takes it out of the window, or have the rest
- * of one that was cut. `numbers` comes with the jobs that may have been cut. */
-static int add_other_records(const struct dump_index *dumps, struct numbers *numbers,
-                             struct job_records *runs, struct error *err)
-{
-    struct arena *arena = dumps->req->arena;
-    job_records_deduplicate(arena, runs);
-    vec_each(const struct job_record, run, runs)
-        if (run->end_s == MISSING)
-            *vec_push(arena, numbers) = job_id_of(run->id).number;
-
-    struct map asked = { 0 };
-    vec_each(const int64_t, number, numbers) {
-        struct dump_files files = { 0 };
-        if (map_add(arena, &asked, SLICE_OF_OBJECT(*number)) &&
-            select_job(dumps, *number, runs, &files, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-/* Passes on the notes of the dumps that may have runs in `window`. Where one of them gives no run a
- * time, an empty answer would say nothing true, so that fails. */
-static int note_losses(const struct dump_index *dumps, struct window window, bool is_empty,
-                       struct error *err)
-{
     sqlite3_stmt *select = index_query(
-        dumps->index,
-        "SELECT note, last_s IS NULL FROM dumps WHERE note IS NOT NULL AND path IS NOT NULL"
-        " AND ((last_s > ?1 AND first_s < ?2) OR (dated_end_s > ?1 AND dated_s < ?2)"
-        "      OR (dated_s IS NULL AND last_s IS NULL))",
-        PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
+        dumps->index, "SELECT dump FROM files WHERE dated_end_s > ? AND dated_end_s <= ?",
+        PARAMS(param_int(from_s), param_int(to_s)), err);
     int more;
-    while ((more = index_step(dumps->index, select, err)) > 0) {
-        const char *note = column_text(dumps->req->arena, select, 0);
-        if (is_empty && sqlite3_column_int(select, 1) && strchr(note, MARK_LOSS)) {
-            sqlite3_reset(select);
-            return fail(err, EIO, "%s", note);
-        }
-        add_notes(dumps->req, note);
-    }
+    while ((more = index_step(dumps->index, select, err)) > 0)
+        if (select_newest(dumps, column_int(select, 0), refs, err) < 0)
+            return -1;
     return more;
 }
 
-/* `sacct -T` cuts runs at the first and last times of a dump. A file may hold several dumps, whose
- * edges are not known, so a run that starts or ends on a quarter of an hour is suspected too. */
-int dump_find_runs(const struct job_provider *self, struct request *req, UNUSED const char *system,
-                   struct window window, struct job_records *runs, struct error *err)
-{
-    struct dump_index dumps;
-    if (open_index_live(self, req, &dumps, err) < 0 || check_problems(&dumps, window, err) < 0)
-        return -1;
-    sqlite3_stmt *select = index_query(
-        dumps.index,
-        "SELECT run, number,"
-        " start_s = first_s OR until_s = last_end_s OR start_s % 900 = 0 OR until_s % 900 = 0"
-        " FROM dumps CROSS JOIN runs INDEXED BY runs_by_dump ON dump = dumps.id"
-        " WHERE path IS NOT NULL AND last_s > ?1 AND first_s < ?2 AND until_s > ?1 AND start_s < ?2"
-        " ORDER BY dated_s, mtime_s, path",
-        PARAMS(param_int(MAX(window.start_s, 0)), param_int(window.end_s)), err);
-    struct numbers suspects = { 0 };
-    int more;
-    while ((more = index_step(dumps.index, select, err)) > 0) {
-        if (sqlite3_column_int(select, 2))
-            *vec_push(req->arena, &suspects) = sqlite3_column_int64(select, 1);
-        if (job_store_records(req->arena, select, 0, runs, err) < 0)
-            return -1;
-        if (runs->count > JOBS_MAX_RUNS)
-            return jobs_fail_too_many(err);
-    }
-    if (more < 0 || note_losses(&dumps, window, runs->count == 0, err) < 0)
-        return -1;
-    return add_other_records(&dumps, &suspects, runs, err);
-}
-
+/* Goes back until it has enough jobs, and then as far as the start of the oldest of them. */
 int dump_find_newest(const struct job_provider *self, struct request *req, struct job_refs *refs,
                      struct error *err)
 {
-    struct dump_index dumps;
-    if (open_index_live(self, req, &dumps, err) < 0)
+    struct dump_index *dumps = dump_index_open(req, self->dumps, err);
+    if (!dumps)
+        return -1;
+    struct job_refs newest = { 0 };
+    struct window dates = { INT64_MAX, INT64_MAX };
+    for (;;) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct job_refs jobs = { 0 };
+        job_refs_keep_newest(&scratch, &newest, &jobs);
+        int64_t from_s = dates.start_s;
+        const bool has_enough = jobs.count == JOBS_LISTED;
+        if ((has_enough ? dump_dates_from(dumps, jobs.items[JOBS_LISTED - 1].at_s, &from_s, err)
+                        : step_back(dumps, &from_s, err)) < 0)
+            return -1;
+        if (from_s >= dates.start_s) {
+            vec_each(const struct job_ref, ref, &newest)
+                *vec_push(req->arena, refs) = *ref;
+            return dump_check_problems(dumps, has_enough ? dates : ANY_TIME, err);
+        }
+        if (add_newest(dumps, from_s, dates.start_s, &newest, err) < 0)
+            return -1;
+        dates.start_s = from_s;
+    }
+}
+
+static int select_days(struct dump_index *dumps, struct window dates, struct days *days,
+                       struct error *err)
+{
+    if (dump_index_outline(dumps, dates, err) < 0)
         return -1;
     sqlite3_stmt *select =
-        index_query(dumps.index,
-                    "SELECT number, raw, moment_s FROM runs CROSS JOIN dumps ON dumps.id = dump"
-                    " WHERE path IS NOT NULL AND moment_s IS NOT NULL ORDER BY moment_s DESC",
-                    NULL, err);
-    struct map seen = { 0 };
-    int more = 0;
-    while (seen.count <= JOBS_LISTED && (more = index_step(dumps.index, select, err)) > 0) {
-        const struct job_ref ref = { column_int(select, 0), column_int(select, 1),
-                                     column_int(select, 2) };
-        map_add(req->arena, &seen, SLICE_OF_OBJECT(ref.number));
-        *vec_push(req->arena, refs) = ref;
-    }
-    sqlite3_reset(select);
-    return more < 0 ? -1 : check_problems(&dumps, (struct window){ 0, INT64_MAX }, err);
+        index_query(dumps->index,
+                    "SELECT DISTINCT value FROM contents CROSS JOIN files USING (dump)"
+                    " WHERE kind IN (?3, ?4) AND" IN_DATES,
+                    PARAMS(DATES(dates), param_int(DUMP_DAY), param_int(DUMP_FAILED_DAY)), err);
+    int more;
+    while ((more = index_step(dumps->index, select, err)) > 0)
+        days_add(dumps->req->arena, days, sqlite3_column_int(select, 0));
+    return more;
 }
 
 int dump_find_days(const struct job_provider *self, struct request *req, struct days *days,
                    struct error *err)
 {
-    struct dump_index dumps;
-    if (open_index_live(self, req, &dumps, err) < 0)
-        return -1;
-    sqlite3_stmt *select = index_query(dumps.index, "SELECT DISTINCT day FROM days", NULL, err);
-    int more;
-    while ((more = index_step(dumps.index, select, err)) > 0)
-        days_add(req->arena, days, sqlite3_column_int(select, 0));
-    return more;
+    struct dump_index *dumps = dump_index_open(req, self->dumps, err);
+    return dumps ? select_days(dumps, ANY_TIME, days, err) : -1;
 }
 
+int dump_find_last_days(const struct job_provider *self, struct request *req, struct days *days,
+                        struct error *err)
+{
+    const struct dump_item any = { DUMP_DAY, param_int(INT32_MIN), param_int(INT32_MAX) };
+    struct dump_index *dumps = dump_index_open(req, self->dumps, err);
+    struct window dates = { INT64_MAX - 1, INT64_MAX };
+    const int found = dumps ? dump_search_back(dumps, &any, ANY_TIME, &dates.start_s, err) : -1;
+    if (found < 0 ||
+        dump_dates_from(dumps, found ? dates.start_s : MISSING, &dates.start_s, err) < 0)
+        return -1;
+    return select_days(dumps, dates, days, err);
+}
+
+/* Hops along the index from each user to the next, so the number of dumps does not matter. */
 int dump_find_users(const struct job_provider *self, struct request *req, struct names *users,
                     struct error *err)
 {
-    struct dump_index dumps;
-    if (open_index_live(self, req, &dumps, err) < 0)
+    struct dump_index *dumps = dump_index_open(req, self->dumps, err);
+    if (!dumps || dump_index_outline(dumps, ANY_TIME, err) < 0)
         return -1;
-    sqlite3_stmt *select = index_query(dumps.index, "SELECT DISTINCT user FROM users", NULL, err);
-    int more;
-    while ((more = index_step(dumps.index, select, err)) > 0)
-        names_add(req->arena, users, column_text(req->arena, select, 0));
-    return more;
+    for (const char *user = "";;) {
+        sqlite3_stmt *select =
+            index_query(dumps->index,
+                        "SELECT value FROM contents CROSS JOIN files USING (dump)"
+                        " WHERE kind = ? AND value > ? ORDER BY value",
+                        PARAMS(param_int(DUMP_USER), param_text(user)), err);
+        const int found = index_step(dumps->index, select, err);
+        user = found > 0 ? column_text(req->arena, select, 0) : NULL;
+        sqlite3_reset(select);
+        if (!user)
+            return found;
+        names_add(req->arena, users, user);
+    }
+}
+
+static int has_item(const struct job_provider *self, struct request *req,
+                    const struct dump_item *item, struct window dates, struct error *err)
+{
+    struct dump_index *dumps = dump_index_open(req, self->dumps, err);
+    int64_t from_s = INT64_MAX;
+    return dumps ? dump_search_back(dumps, item, dates, &from_s, err) : -1;
+}
+
+int dump_has_user(const struct job_provider *self, struct request *req, const char *user,
+                  struct error *err)
+{
+    const struct dump_item item = { DUMP_USER, param_text(user), param_text(user) };
+    return has_item(self, req, &item, ANY_TIME, err);
+}
+
+int dump_has_runs(const struct job_provider *self, struct request *req, struct window window,
+                  struct error *err)
+{
+    const int32_t first = day_of(window.start_s - 1) + 1, last = day_of(window.end_s) - 1;
+    const struct dump_item whole_days = { DUMP_DAY, param_int(first), param_int(last) };
+    return first > last ? 0 : has_item(self, req, &whole_days, window, err);
 }
 
 int dump_probe(struct request *req, const struct dump_format *format, const char *path,
                const char **found, struct error *err)
 {
     size_t runs = 0;
+    struct out state = out_to_memory(req->arena);
     AUTO_INPUT struct input *in = request_input(req, format->source, path, err);
-    if (!in || format->read(in, (struct job_sink){ job_count_runs, &runs }, err) < 0)
+    if (!in || format->read(in, (struct job_sink){ job_count_runs, &runs }, &state, err) < 0)
         return -1;
     *found = arena_printf(req->arena, "%zu job%s", runs, runs == 1 ? "" : "s");
     return 0;

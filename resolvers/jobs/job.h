@@ -94,7 +94,7 @@ bool jobs_have_scheduler(struct request *req);
 
 /* Appends a record for each run (so, for each task of an array) that was running at some time in
  * `window`, by start and then by id. `raw_id` is set, if only to `id`. Jobs that only Darshan knows
- * of are not among them. */
+ * of are not among them. For long windows, use stream.h. */
 int jobs_overlapping(struct request *req, struct window window, struct job_records *runs,
                      struct error *err);
 
@@ -102,8 +102,19 @@ int jobs_overlapping(struct request *req, struct window window, struct job_recor
  * down only leaves a note. */
 int jobs_days(struct request *req, struct days *days, struct error *err);
 
+/* Appends the days on which `user` started such runs, as far as those reach into the last `count`
+ * of jobs_days(). */
+int jobs_user_days(struct request *req, const char *user, int32_t count, struct days *days,
+                   struct error *err);
+
 /* Appends the users that such runs are known to have had, and sorts them; likewise. */
 int jobs_users(struct request *req, struct names *users, struct error *err);
+
+/* Whether `user` is one of those. */
+bool jobs_have_user(struct request *req, const char *user);
+
+/* Whether it can be seen cheaply that some run overlaps `window`. False proves nothing. */
+bool jobs_surely_ran(struct request *req, struct window window);
 
 /* Appends the ids of the newest JOBS_LISTED jobs, Darshan's included, newest first. An array or a
  * heterogeneous job counts as one. */

@@ -2,6 +2,7 @@
 
 #include "common/when.h"
 #include "resolvers/catalog/runs.h"
+#include "resolvers/jobs/stream.h"
 #include "resolvers/request/subrequest.h"
 
 #include <inttypes.h>
@@ -43,7 +44,8 @@ static void try_run(struct request *req, const struct job_record *run,
 {
     const struct catalog_query query = run_log_query(req, run);
     if (runs_log_fits(&query, log))
-        match->id = is_component(run) ? query.id : run->id; /* any component may have written it */
+        /* Any component may have written it. */
+        match->id = is_component(run) ? query.id : arena_strdup(req->arena, run->id);
     else if (runs_systems_agree(query.system, log->system) && !runs_id_is_pid(log))
         match->is_taken = true;
 }
@@ -88,9 +90,7 @@ const char *log_scheduler_id(struct request *req, const struct catalog_log *log)
 static int match_logs(struct request *req, const struct catalog_logs *logs, struct window window,
                       struct match *matches, struct error *err)
 {
-    struct job_records runs = { 0 };
-    if (jobs_overlapping(req, window, &runs, err) < 0)
-        return -1;
+    struct job_selection selection = { window, .is_narrow = true };
 
     /* The logs of one number form a chain, which starts at the first of them. */
     struct map firsts = { 0 };
@@ -103,15 +103,23 @@ static int match_logs(struct request *req, const struct catalog_logs *logs, stru
         next[i] = first == i ? MAP_ABSENT : next[first];
         if (first != i)
             next[first] = i;
+        else if (logs->items[i].jobid != MISSING)
+            *vec_push(req->arena, &selection.numbers) = logs->items[i].jobid;
     }
-    vec_each(const struct job_record, run, &runs) {
-        const struct job_id id = job_id_of(run_logged_id(req->arena, run));
-        size_t i =
-            id.kind == JOB_ID_PLAIN ? map_find(&firsts, SLICE_OF_OBJECT(id.number)) : MAP_ABSENT;
-        for (; i != MAP_ABSENT; i = next[i])
-            try_run(req, run, &logs->items[i], &matches[i]);
+    job_numbers_sort_unique(&selection.numbers);
+
+    AUTO_JOB_STREAM struct job_stream stream = { 0 };
+    int more = job_stream_open(&stream, req, &selection, err);
+    while (more >= 0 && (more = job_stream_next(&stream, err)) > 0) {
+        vec_each(const struct job_record, run, &stream.runs) {
+            const struct job_id id = job_id_of(run_logged_id(req->arena, run));
+            size_t i = id.kind == JOB_ID_PLAIN ? map_find(&firsts, SLICE_OF_OBJECT(id.number))
+                                               : MAP_ABSENT;
+            for (; i != MAP_ABSENT; i = next[i])
+                try_run(req, run, &logs->items[i], &matches[i]);
+        }
     }
-    return 0;
+    return more;
 }
 
 /* When the logs without a match started, give or take `skew_s`. False if there are none. */

@@ -3,8 +3,8 @@
 
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
-#include "resolvers/jobs/snapshot.h"
-#include "resolvers/request/fallback.h"
+#include "resolvers/jobs/pack.h"
+#include "resolvers/jobs/stream.h"
 
 #include <inttypes.h>
 
@@ -13,87 +13,97 @@ bool jobs_have_scheduler(struct request *req)
     return job_providers(req, JOB_ASK_FACTS).count > 0;
 }
 
+static int collect_runs(struct request *req, struct job_providers providers,
+                        const struct job_selection *selection, struct job_records *runs,
+                        struct error *err)
+{
+    AUTO_JOB_STREAM struct job_stream stream = { 0 };
+    int more = job_stream_open_among(&stream, req, providers, selection, err);
+    while (more >= 0 && (more = job_stream_next(&stream, err)) > 0)
+        vec_each(const struct job_record, run, &stream.runs)
+            *vec_push(req->arena, runs) = job_record_copy(req->arena, run);
+    return more;
+}
+
 int job_provider_runs(struct request *req, const struct job_provider *provider, const char *system,
                       struct window window, struct job_records *runs, struct error *err)
 {
-    struct job_records records = { 0 };
-    if (provider->runs(provider, req, system, window, &records, err) < 0)
-        return -1;
-    job_records_deduplicate(req->arena, &records);
-    vec_each(struct job_record, run, &records) {
-        if (run->step || !job_record_overlaps(run, window, req->now_s) ||
-            (system && run->system && strcmp(run->system, system) != 0))
-            continue;
-        if (run->end_s == MISSING)
-            request_is_live(req);
-        run->raw_id = run->raw_id ? run->raw_id : run->id;
-        *vec_push(req->arena, runs) = *run;
-    }
-    jobs_record(req, provider->base.name, false, runs);
-    return 0;
-}
-
-/* Every provider's runs in one window. */
-struct provider_runs {
-    struct job_providers providers;
-    struct job_records *runs; /* for each provider */
-};
-
-/* One provider's failure is passed over only if another has some runs. */
-static int ask_all_providers(struct request *req, struct window window,
-                             struct provider_runs *answers, struct error *err)
-{
-    *answers = (struct provider_runs){ job_providers(req, JOB_ASK_FACTS) };
-    answers->runs = arena_array(req->arena, struct job_records, answers->providers.count + 1);
-    struct fallback fallback = { req };
-    bool has_runs = false;
-    for (size_t i = 0; i < answers->providers.count; i++) {
-        if (job_provider_runs(req, answers->providers.items[i], NULL, window, &answers->runs[i],
-                              err) < 0)
-            fallback_failed(&fallback, err);
-        has_runs |= answers->runs[i].count > 0;
-    }
-    return fallback_finish(&fallback, has_runs, err);
-}
-
-/* Whether an earlier provider gave this run. `seen` leads from a raw id to one of its runs. */
-static bool is_repeated(const struct map *seen, const struct job_records *runs,
-                        const struct job_record *run)
-{
-    const size_t at = map_find(seen, slice_of(run->raw_id));
-    if (at == MAP_ABSENT)
-        return false;
-    const char *system = runs->items[at].system;
-    return !system || !run->system || strcmp(system, run->system) == 0;
+    return collect_runs(req, (struct job_providers){ &provider, 1, 1 },
+                        &(struct job_selection){ window, system }, runs, err);
 }
 
 int jobs_overlapping(struct request *req, struct window window, struct job_records *runs,
                      struct error *err)
 {
-    struct provider_runs answers;
-    if (ask_all_providers(req, window, &answers, err) < 0)
+    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), &(struct job_selection){ window },
+                     runs, err) < 0)
         return -1;
-
-    struct map seen = { 0 };
-    for (size_t i = 0, mapped = runs->count; i < answers.providers.count; i++) {
-        for (; mapped < runs->count && answers.runs[i].count > 0; mapped++)
-            map_intern(req->arena, &seen, slice_of(runs->items[mapped].raw_id), mapped);
-        vec_each(const struct job_record, run, &answers.runs[i])
-            if (!is_repeated(&seen, runs, run))
-                *vec_push(req->arena, runs) = *run;
-    }
     vec_sort(runs, job_records_by_start);
     return 0;
 }
 
-int jobs_days(struct request *req, struct days *days, struct error *err)
+bool jobs_surely_ran(struct request *req, struct window window)
 {
     const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    struct error ignored; /* asking for the runs reports it */
     vec_each(const struct job_provider *const, provider, &providers)
-        if ((*provider)->days(*provider, req, days, err) < 0)
+        if ((*provider)->has_runs && (*provider)->has_runs(*provider, req, window, &ignored) > 0)
+            return true;
+    return false;
+}
+
+static void add_days(struct request *req, bool only_last, struct days *days, struct error *err)
+{
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    vec_each(const struct job_provider *const, provider, &providers) {
+        job_days_fn *find =
+            only_last && (*provider)->last_days ? (*provider)->last_days : (*provider)->days;
+        if (find(*provider, req, days, err) < 0)
             request_do_without(req, err);
+    }
     days_sort_unique(days);
+}
+
+int jobs_days(struct request *req, struct days *days, struct error *err)
+{
+    add_days(req, false, days, err);
     return 0;
+}
+
+int jobs_user_days(struct request *req, const char *user, int32_t count, struct days *days,
+                   struct error *err)
+{
+    struct days known = { 0 };
+    add_days(req, true, &known, err);
+    if (known.count == 0)
+        return 0;
+    const int32_t end = known.items[known.count - 1] + 1;
+    const struct job_selection selection = { { day_start_s(end - count), day_start_s(end) },
+                                             .is_narrow = true,
+                                             .user = user };
+    const int64_t uid = request_uid(req, user);
+    AUTO_JOB_STREAM struct job_stream stream = { 0 };
+    int more = job_stream_open(&stream, req, &selection, err);
+    while (more >= 0 && (more = job_stream_next(&stream, err)) > 0)
+        vec_each(const struct job_record, run, &stream.runs)
+            if (run->user ? strcmp(run->user, user) == 0 : uid != MISSING && run->uid == uid)
+                days_add(req->arena, days, day_of(run->start_s));
+    return more;
+}
+
+bool jobs_have_user(struct request *req, const char *user)
+{
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    vec_each(const struct job_provider *const, provider, &providers) {
+        struct error err;
+        const int found =
+            (*provider)->has_user ? (*provider)->has_user(*provider, req, user, &err) : 0;
+        if (found < 0)
+            request_do_without(req, &err);
+        if (found > 0)
+            return true;
+    }
+    return false;
 }
 
 int jobs_users(struct request *req, struct names *users, struct error *err)

@@ -70,11 +70,30 @@ static bool take_record(struct slice *bytes, struct job_record *record)
     return record->id != NULL;
 }
 
+int job_unpack_next(struct slice *bytes, struct job_record *record, struct error *err)
+{
+    if (!take_record(bytes, record))
+        return fail(err, EIO, "the cache holds a damaged job record; delete the cache folder");
+    return 0;
+}
+
 int job_unpack(struct arena *arena, struct slice bytes, struct job_records *records,
                struct error *err)
 {
     while (bytes.size > 0)
-        if (!take_record(&bytes, vec_push(arena, records)))
-            return fail(err, EIO, "the cache holds a damaged job record; delete the cache folder");
+        if (job_unpack_next(&bytes, vec_push(arena, records), err) < 0)
+            return -1;
     return 0;
+}
+
+struct job_record job_record_copy(struct arena *arena, const struct job_record *record)
+{
+    struct job_record copy = *record;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text;
+        memcpy(&text, (const char *)record + texts[i], sizeof text);
+        text = arena_strdup(arena, text);
+        memcpy((char *)&copy + texts[i], &text, sizeof text);
+    }
+    return copy;
 }

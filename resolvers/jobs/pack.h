@@ -15,3 +15,9 @@ int job_pack_each(void *out, const struct job_record *record, struct error *err)
 /* Appends the records, whose strings point into `bytes`. EIO if they are damaged. */
 int job_unpack(struct arena *arena, struct slice bytes, struct job_records *records,
                struct error *err);
+
+/* The same for the first record alone, which it takes off `bytes`. */
+int job_unpack_next(struct slice *bytes, struct job_record *record, struct error *err);
+
+/* The record, with its strings copied into `arena`. */
+struct job_record job_record_copy(struct arena *arena, const struct job_record *record);

@@ -65,6 +65,17 @@ bool job_provider_is_used(struct request *req, const struct job_provider *provid
     return false;
 }
 
+static int by_number(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void job_numbers_sort_unique(struct job_numbers *numbers)
+{
+    vec_sort(numbers, by_number);
+    vec_unique(numbers, by_number);
+}
+
 int jobs_fail_too_many(struct error *err)
 {
     return fail(err, EFBIG, "more than %d jobs ran in that time; ask for less", JOBS_MAX_RUNS);

@@ -22,9 +22,26 @@ struct job_refs VEC_OF(struct job_ref);
 /* Keeps the refs of the newest JOBS_LISTED jobs, and puts one for each of those jobs in `jobs`. */
 void job_refs_keep_newest(struct arena *arena, struct job_refs *refs, struct job_refs *jobs);
 
+struct job_numbers VEC_OF(int64_t);
+
+/* Which runs are wanted. A provider may give more. */
+struct job_selection {
+    struct window window; /* that they overlap */
+    const char *system;   /* or NULL for the usual ones */
+
+    /* If it is narrow, only the runs that are the user's, by name or else by uid, and those with
+     * one of the numbers in their id or as their raw id. */
+    bool is_narrow;
+    const char *user; /* may be NULL */
+    struct job_numbers numbers;
+};
+
+/* Sorts them, and leaves each once. */
+void job_numbers_sort_unique(struct job_numbers *numbers);
+
 struct job_provider;
 
-/* Each of these appends to its result. Records come in the order in which they were made, and may
+/* Each of these adds to its result. Records come in the order in which they were made, and may
  * repeat or outdate each other. */
 
 /* Every record with the query's number in its id or as its raw id; more do no harm. */
@@ -32,9 +49,9 @@ typedef int job_find_fn(const struct job_provider *self, struct request *req,
                         const struct job_query *query, struct job_records *records,
                         struct error *err);
 
-/* At least the runs of `system` (NULL for the usual ones) that overlap `window`. */
-typedef int job_runs_fn(const struct job_provider *self, struct request *req, const char *system,
-                        struct window window, struct job_records *runs, struct error *err);
+typedef int job_runs_fn(const struct job_provider *self, struct request *req,
+                        const struct job_selection *selection, struct job_sink sink,
+                        struct error *err);
 
 /* At least the runs of the newest JOBS_LISTED jobs. */
 typedef int job_newest_fn(const struct job_provider *self, struct request *req,
@@ -44,6 +61,14 @@ typedef int job_days_fn(const struct job_provider *self, struct request *req, st
                         struct error *err);
 typedef int job_users_fn(const struct job_provider *self, struct request *req, struct names *users,
                          struct error *err);
+
+/* Whether a job_users_fn would give `user`. */
+typedef int job_has_user_fn(const struct job_provider *self, struct request *req, const char *user,
+                            struct error *err);
+
+/* 1 if it can see cheaply that some run overlaps `window`, and 0 if not. */
+typedef int job_has_runs_fn(const struct job_provider *self, struct request *req,
+                            struct window window, struct error *err);
 
 struct job_provider {
     struct provider base;
@@ -55,7 +80,10 @@ struct job_provider {
     job_days_fn *days;
 
     /* Each of the rest may be NULL. */
+    job_days_fn *last_days; /* at least the last of `days`, where that is cheaper */
     job_users_fn *users;
+    job_has_user_fn *has_user;
+    job_has_runs_fn *has_runs;
     const struct dump_format *dumps; /* for the functions of dump_provider.h */
 
     /* Reads the scheduler's other spellings of an id, and gives the id in the form of job_id.h. The

@@ -1,83 +1,154 @@
+/* Joins the scheduler's runs with the ids that logs claim. Both come in the order of their ids. */
 #include "resolvers/site/workload.h"
 
 #include "connectors/darshan/modules.h"
 #include "resolvers/analysis/overlap.h"
 #include "resolvers/catalog/lookup.h"
 #include "resolvers/jobs/log_ids.h"
+#include "resolvers/jobs/pack.h"
+#include "resolvers/jobs/stream.h"
+#include "resolvers/request/subrequest.h"
 
 #include <math.h>
 
-/* Logs are summarised this many at a time: enough for all cores, in bounded memory. */
-enum {
-    BATCH_LOGS = 4096,
+static const struct spill_table ids_table = {
+    "job ids",
+    "PRAGMA cache_size = -8192; CREATE TABLE ids (id TEXT)",
+    "INSERT INTO ids VALUES (?)",
+    "SELECT id FROM ids GROUP BY id ORDER BY id",
 };
 
 struct loader {
-    struct request *req;
     const struct workload_query *query;
+    workload_visitor *visit;
+    void *context;
+
+    struct job_stream stream;
+    struct spill ids;
+    const char *next_id; /* or NULL once there are no more */
+    struct window span;  /* in which the catalog has to be complete */
+
+    /* The batch. */
+    struct subrequest sub;
     struct catalog *catalog; /* NULL at a site without Darshan */
-    struct workload *jobs;
-
-    struct job_records runs;
-    struct map by_raw_id; /* the first of `runs` that has it */
-    bool *is_repeated;    /* for each such first */
-
-    /* The logs of the jobs from `first_waiting` on, in the same order. */
-    struct arena scratch;
-    struct catalog_logs waiting;
-    size_t first_waiting;
+    struct workload jobs;
+    struct catalog_logs logs; /* of those jobs, in the same order */
+    size_t tried;             /* runs and ids, wanted or not */
 };
 
 static void loader_free(struct loader *loader)
 {
-    arena_free(&loader->scratch);
+    subrequest_end(&loader->sub);
+    spill_close(&loader->ids);
+    job_stream_close(&loader->stream);
 }
 
-static void add_io(struct loader *loader, struct workload_job *job, const struct catalog_log *logs)
+/* The I/O of one job. */
+
+struct io_sum {
+    struct darshan_io_time io;
+    VEC(struct run_interval) intervals;
+};
+
+static void io_sum_add(struct arena *arena, struct io_sum *sum, const struct catalog_log *log,
+                       struct darshan_io_time io)
 {
-    struct run_interval *intervals = arena_array(&loader->scratch, struct run_interval, job->logs);
-    int64_t read_bytes = 0, write_bytes = 0;
-    size_t counted = 0;
+    const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
+    *vec_push(arena, &sum->intervals) =
+        (struct run_interval){ (double)log->start_s, end_s, io.time_s };
+    sum->io.read_bytes = darshan_add(sum->io.read_bytes, io.read_bytes);
+    sum->io.write_bytes = darshan_add(sum->io.write_bytes, io.write_bytes);
+}
+
+static const struct darshan_io_time unknown_io = { MISSING, MISSING, NAN, NAN };
+
+static struct darshan_io_time io_sum_finish(struct io_sum *sum)
+{
+    if (sum->intervals.count == 0)
+        return unknown_io;
     bool is_timed = true;
-    for (const struct catalog_log *log = logs; log < logs + job->logs; log++) {
+    vec_each(const struct run_interval, interval, &sum->intervals)
+        is_timed &= !isnan(interval->spent_s);
+    const double time_s =
+        is_timed ? overlap_combine(sum->intervals.items, sum->intervals.count) : (double)NAN;
+    return (struct darshan_io_time){ sum->io.read_bytes, sum->io.write_bytes, time_s, time_s };
+}
+
+static void add_io(struct request *req, struct workload_job *job)
+{
+    struct io_sum lowest = { 0 }, highest = { 0 };
+    for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++) {
         const struct catalog_summary *summary = log->summary;
         job->partial_logs += catalog_is_partial(log);
         if (!summary) {
-            request_note(loader->req, "%s",
-                         log->problem ? log->problem : error_private(log->name).text);
+            request_note(req, "%s", log->problem ? log->problem : error_private(log->name).text);
             job->unreadable_logs++;
-        } else if (log->modules & (DARSHAN_BIT(DARSHAN_POSIX) | DARSHAN_BIT(DARSHAN_STDIO)) ||
-                   summary->read_bytes != MISSING) {
-            const double spent_s = fmax(summary->posix_time_s, summary->stdio_time_s);
-            const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
-            intervals[counted++] = (struct run_interval){ (double)log->start_s, end_s, spent_s };
-            is_timed &= !isnan(spent_s);
-            read_bytes = darshan_add(read_bytes, summary->read_bytes);
-            write_bytes = darshan_add(write_bytes, summary->write_bytes);
+            continue;
         }
+        io_sum_add(req->arena, &highest, log, summary->io);
+        if (log->modules & (DARSHAN_BIT(DARSHAN_POSIX) | DARSHAN_BIT(DARSHAN_STDIO)) ||
+            summary->read_bytes != MISSING)
+            io_sum_add(
+                req->arena, &lowest, log,
+                (struct darshan_io_time){ summary->read_bytes, summary->write_bytes,
+                                          fmax(summary->posix_time_s, summary->stdio_time_s) });
     }
-    if (job->unreadable_logs > 0 || counted == 0)
+    if (job->unreadable_logs > 0)
         return;
-    job->read_bytes = read_bytes;
-    job->write_bytes = write_bytes;
-    job->io_time_s = is_timed ? overlap_combine(intervals, counted) : (double)NAN;
+    const struct darshan_io_time io = io_sum_finish(&lowest);
+    job->read_bytes = io.read_bytes;
+    job->write_bytes = io.write_bytes;
+    job->io_time_s = io.time_s;
+    job->total = io_sum_finish(&highest);
 }
 
-static int flush(struct loader *loader, struct error *err)
+/* Batches. */
+
+static int open_catalog(struct loader *loader, struct error *err)
 {
-    if (loader->query->with_io) {
-        if (catalog_summarize(loader->req, &loader->scratch, &loader->waiting, err) < 0)
-            return -1;
-        for (size_t i = loader->first_waiting, next = 0; next < loader->waiting.count; i++) {
-            add_io(loader, &loader->jobs->items[i], &loader->waiting.items[next]);
-            next += loader->jobs->items[i].logs;
-        }
-    }
-    arena_free(&loader->scratch);
-    loader->waiting = (struct catalog_logs){ 0 };
-    loader->first_waiting = loader->jobs->count;
-    return 0;
+    struct request *req = loader->sub.req;
+    if (!catalog_is_configured(req->config))
+        return 0;
+    loader->catalog = catalog_complete(req, loader->span, err);
+    return loader->catalog ? 0 : -1;
 }
+
+static int begin_batch(struct loader *loader, struct error *err)
+{
+    subrequest_begin(&loader->sub);
+    loader->jobs = (struct workload){ 0 };
+    loader->logs = (struct catalog_logs){ 0 };
+    loader->tried = 0;
+    return open_catalog(loader, err);
+}
+
+/* Returns what the visitor does. */
+static int end_batch(struct loader *loader, struct error *err)
+{
+    struct request *req = loader->sub.req;
+    if (loader->query->with_io && catalog_summarize(req, req->arena, &loader->logs, err) < 0)
+        return -1;
+    size_t next = 0;
+    vec_each(struct workload_job, job, &loader->jobs) {
+        if (job->log_count == 0)
+            continue;
+        job->logs = &loader->logs.items[next];
+        next += job->log_count;
+        if (loader->query->with_io)
+            add_io(req, job);
+    }
+    return loader->jobs.count > 0 ? loader->visit(loader->context, req, &loader->jobs, err) : 0;
+}
+
+static int make_room(struct loader *loader, struct error *err)
+{
+    if (loader->tried++ < WORKLOAD_BATCH && loader->logs.count < WORKLOAD_BATCH)
+        return 0;
+    const int status = end_batch(loader, err);
+    return status != 0 ? status : begin_batch(loader, err);
+}
+
+/* Jobs. */
 
 static bool is_wanted(const struct loader *loader, const char *user)
 {
@@ -94,158 +165,205 @@ static bool follows_leader(const struct job_record *run)
 static void add_job(struct loader *loader, struct job_record record,
                     const struct catalog_job *logged)
 {
-    struct arena *arena = loader->req->arena;
+    struct arena *arena = loader->sub.req->arena;
     if (!record.user && logged)
-        record.user = arena_strdup(arena, logged->user);
+        record.user = logged->user;
     if (!record.name && logged)
-        record.name = arena_strdup(arena, logged->app);
+        record.name = logged->app;
     if (!is_wanted(loader, record.user))
         return;
 
-    struct workload_job *job = vec_push(arena, loader->jobs);
-    *job = (struct workload_job){ record, .read_bytes = MISSING, .write_bytes = MISSING,
-                                  .io_time_s = NAN, .follows_leader = follows_leader(&record) };
+    struct workload_job *job = vec_push(arena, &loader->jobs);
+    *job = (struct workload_job){ .record = job_record_copy(arena, &record),
+                                  .follows_leader = follows_leader(&record),
+                                  .read_bytes = MISSING,
+                                  .write_bytes = MISSING,
+                                  .io_time_s = NAN,
+                                  .total = unknown_io };
     if (!logged)
         return;
-    job->logs = logged->logs.count + logged->indexed.count;
+    job->log_count = logged->logs.count + logged->indexed.count;
     vec_each(const struct catalog_log, log, &logged->logs)
-        *vec_push(&loader->scratch, &loader->waiting) = *log;
+        *vec_push(arena, &loader->logs) = *log;
     vec_each(const struct catalog_log, log, &logged->indexed)
-        *vec_push(&loader->scratch, &loader->waiting) = *log;
+        *vec_push(arena, &loader->logs) = *log;
 }
 
-static int add_run(struct loader *loader, struct job_record run, struct error *err)
+/* A job's logs reach as far beyond the window as the job does. */
+static int cover(struct loader *loader, struct window window, struct error *err)
 {
-    struct request *req = loader->req;
+    const struct window span = loader->span;
+    window = catalog_widen(window, 0);
+    if (window.start_s >= span.start_s && window.end_s <= span.end_s)
+        return 0;
+    window = catalog_widen(window, DAY_S);
+    loader->span =
+        (struct window){ MIN(span.start_s, window.start_s), MAX(span.end_s, window.end_s) };
+    return open_catalog(loader, err);
+}
+
+static int add_run(struct loader *loader, struct job_record run, bool is_repeated,
+                   struct error *err)
+{
+    struct request *req = loader->sub.req;
     if (!run.user)
         run.user = request_user_name(req, run.uid);
     if (run.user && !is_wanted(loader, run.user))
         return 0;
 
     const struct catalog_query query = run_log_query(req, &run);
-    const size_t first = map_find(&loader->by_raw_id, slice_of(run.raw_id));
-    const struct run_filter filter = { &query, loader->is_repeated[first], &req->notes };
+    const struct run_filter filter = { &query, is_repeated, &req->notes };
     struct catalog_jobs found = { 0 };
     if (loader->catalog && !follows_leader(&run) &&
-        catalog_load_jobs(loader->catalog, &loader->scratch, &filter, false, &found, err) < 0)
+        (cover(loader, query.window, err) < 0 ||
+         catalog_load_jobs(loader->catalog, req->arena, &filter, false, &found, err) < 0))
         return -1;
     add_job(loader, run, runs_choose(&found, filter.notes));
     return 0;
 }
 
 /* Logs with a run's id are that run's or nobody's, unless they were written outside any job. */
-static bool is_claimed(const struct catalog_query *run, const struct catalog_job *job)
+static bool is_claimed(struct request *req, const struct job_record *run,
+                       const struct catalog_job *job)
 {
-    if (!runs_systems_agree(run->system, job->system))
+    const struct catalog_query query = run_log_query(req, run);
+    if (!runs_systems_agree(query.system, job->system))
         return false;
     vec_each(const struct catalog_log, log, &job->logs)
-        if (!runs_id_is_pid(log) || runs_log_fits(run, log))
+        if (!runs_id_is_pid(log) || runs_log_fits(&query, log))
             return true;
     return job->logs.count == 0;
 }
 
-static bool is_scheduled(const struct loader *loader, const struct catalog_job *job)
+/* Adds the jobs that only logs tell of. `runs` are the scheduler's that have that id. */
+static int add_unscheduled(struct loader *loader, const char *id, const struct job_records *runs,
+                           struct error *err)
 {
-    const size_t first = map_find(&loader->by_raw_id, slice_of(job->id));
-    if (first == MAP_ABSENT)
-        return false;
-    const size_t end = loader->is_repeated[first] ? loader->runs.count : first + 1;
-    for (const struct job_record *run = &loader->runs.items[first]; run < loader->runs.items + end;
-         run++) {
-        if (strcmp(run->raw_id, job->id) != 0)
-            continue;
-        const struct catalog_query query = run_log_query(loader->req, run);
-        if (is_claimed(&query, job))
-            return true;
-    }
-    return false;
-}
-
-static int add_unscheduled(struct loader *loader, const char *id, struct error *err)
-{
+    struct request *req = loader->sub.req;
     struct catalog_query query = catalog_query_for(id);
     query.date = loader->query->window;
     const struct run_filter filter = { &query };
     struct catalog_jobs found = { 0 };
-    if (catalog_load_jobs(loader->catalog, &loader->scratch, &filter, false, &found, err) < 0)
+    if (catalog_load_jobs(loader->catalog, req->arena, &filter, false, &found, err) < 0)
         return -1;
 
     vec_each(const struct catalog_job, job, &found) {
+        bool is_scheduled = false;
+        vec_each(const struct job_record, run, runs)
+            is_scheduled |= is_claimed(req, run, job);
+        if (is_scheduled)
+            continue;
         struct job_record record = job_record_blank();
         record.id = record.raw_id = id;
-        record.system = arena_strdup(loader->req->arena, job->system);
+        record.system = job->system;
         record.uid = job->uid;
         record.start_s = job->start_s;
         record.end_s = job->end_s;
-        if (!is_scheduled(loader, job))
-            add_job(loader, record, job);
+        add_job(loader, record, job);
     }
     return 0;
 }
 
-static int load_runs(struct loader *loader, struct error *err)
+/* The join. */
+
+static int take_next_id(struct loader *loader, struct error *err)
 {
-    struct request *req = loader->req;
-    if (jobs_have_scheduler(req) &&
-        jobs_overlapping(req, loader->query->window, &loader->runs, err) < 0)
-        return -1;
-    loader->is_repeated = arena_array(req->arena, bool, loader->runs.count);
-    for (size_t i = 0; i < loader->runs.count; i++) {
-        const struct slice id = slice_of(loader->runs.items[i].raw_id);
-        const size_t first = map_intern(req->arena, &loader->by_raw_id, id, i);
-        loader->is_repeated[first] |= first != i;
-    }
-    return 0;
+    const int more = spill_next(&loader->ids, err);
+    loader->next_id = more > 0 ? peek_text(loader->ids.row, 0) : NULL;
+    return MIN(more, 0);
 }
 
-/* A job's logs reach as far beyond the window as the job does. */
-static int open_catalog(struct loader *loader, struct error *err)
+/* Goes through the ids of logs as far as that of `runs`, or to their end if it is empty. */
+static int add_ids_up_to(struct loader *loader, const struct job_records *runs, struct error *err)
 {
-    if (!catalog_is_configured(loader->req->config))
-        return 0;
-    struct window span = catalog_widen(loader->query->window, CATALOG_LONGEST_RUN_S);
-    vec_each(const struct job_record, run, &loader->runs) {
-        const struct window window = run_log_query(loader->req, run).window;
-        span = (struct window){ MIN(span.start_s, window.start_s), MAX(span.end_s, window.end_s) };
-    }
-    loader->catalog = catalog_complete(loader->req, span, err);
-    return loader->catalog ? 0 : -1;
-}
-
-static int by_start(const void *a, const void *b)
-{
-    const struct job_record *x = &((const struct workload_job *)a)->record;
-    const struct job_record *y = &((const struct workload_job *)b)->record;
-    if (x->start_s != y->start_s)
-        return COMPARE(x->start_s, y->start_s);
-    const int order = strverscmp(x->id, y->id);
-    return order ? order : COMPARE(x->uid, y->uid);
-}
-
-int workload_load(struct request *req, const struct workload_query *query, struct workload *jobs,
-                  struct error *err)
-{
-    CLEANUP(loader_free) struct loader loader = { req, query, .jobs = jobs };
-    struct names ids = { 0 };
-    if (load_runs(&loader, err) < 0 || open_catalog(&loader, err) < 0 ||
-        (loader.catalog &&
-         catalog_ids_in(loader.catalog, req->arena, catalog_widen(query->window, 0), query->user,
-                        &ids, err) < 0))
-        return -1;
-
-    const size_t runs = loader.runs.count;
-    for (size_t i = 0; i < runs + ids.count; i++) {
-        if ((i < runs ? add_run(&loader, loader.runs.items[i], err)
-                      : add_unscheduled(&loader, ids.items[i - runs], err)) < 0)
-            return -1;
-        const bool is_full = loader.waiting.count >= BATCH_LOGS || i % BATCH_LOGS == BATCH_LOGS - 1;
-        if (is_full && flush(&loader, err) < 0)
+    static const struct job_records none = { 0 };
+    while (loader->next_id) {
+        const int order = runs->count > 0 ? strcmp(loader->next_id, runs->items->raw_id) : -1;
+        const int status = order > 0 ? 0 : make_room(loader, err);
+        if (order > 0 || status != 0)
+            return status;
+        if (add_unscheduled(loader, loader->next_id, order == 0 ? runs : &none, err) < 0 ||
+            take_next_id(loader, err) < 0)
             return -1;
     }
-    if (flush(&loader, err) < 0)
-        return -1;
-    vec_sort(jobs, by_start);
     return 0;
+}
+
+static int add_task(struct loader *loader, const struct job_records *runs, struct error *err)
+{
+    vec_each(const struct job_record, run, runs) {
+        const int status = make_room(loader, err);
+        if (status != 0)
+            return status;
+        if (add_run(loader, *run, runs->count > 1, err) < 0)
+            return -1;
+    }
+    return add_ids_up_to(loader, runs, err);
+}
+
+static int spill_id(void *ids, int64_t jobid, struct error *err)
+{
+    return spill_insert(ids, PARAMS(param_int(jobid)), err);
+}
+
+struct claims {
+    struct arena *arena;
+    struct job_numbers *numbers;
+};
+
+static int add_claim(void *context, int64_t jobid, UNUSED struct error *err)
+{
+    const struct claims *claims = context;
+    *vec_push(claims->arena, claims->numbers) = jobid;
+    return 0;
+}
+
+/* A user's runs include those that have no user but a log of theirs, which may lie outside the
+ * window. Other people's runs show which of the user's logs are of no job of their own. */
+static int open_sources(struct loader *loader, struct error *err)
+{
+    struct request *req = loader->sub.outer;
+    const struct workload_query *query = loader->query;
+    struct job_selection selection = { query->window, .is_narrow = query->user != NULL,
+                                       .user = query->user };
+    if (loader->catalog && (spill_open(&loader->ids, err) < 0 ||
+                            catalog_each_id(loader->catalog, catalog_widen(query->window, 0),
+                                            query->user, spill_id, &loader->ids, err) < 0 ||
+                            take_next_id(loader, err) < 0))
+        return -1;
+    if (loader->catalog && query->user &&
+        catalog_each_id(loader->catalog, loader->span, query->user, add_claim,
+                        &(struct claims){ req->arena, &selection.numbers }, err) < 0)
+        return -1;
+    job_numbers_sort_unique(&selection.numbers);
+    return job_stream_open(&loader->stream, req, &selection, err);
+}
+
+int workload_each(struct request *req, const struct workload_query *query, workload_visitor *visit,
+                  void *context, struct error *err)
+{
+    CLEANUP(loader_free)
+    struct loader loader = { query,
+                             visit,
+                             context,
+                             .ids = { &ids_table },
+                             .span = catalog_widen(query->window, CATALOG_LONGEST_RUN_S),
+                             .sub = { req } };
+    if (begin_batch(&loader, err) < 0 || open_sources(&loader, err) < 0)
+        return -1;
+    int status;
+    while ((status = job_stream_next(&loader.stream, err)) > 0)
+        if ((status = add_task(&loader, &loader.stream.runs, err)) != 0)
+            return status;
+    if (status == 0)
+        status = add_ids_up_to(&loader, &(struct job_records){ 0 }, err);
+    return status != 0 ? status : end_batch(&loader, err);
+}
+
+static int stop(UNUSED void *context, UNUSED struct request *req,
+                UNUSED const struct workload *jobs, UNUSED struct error *err)
+{
+    return 1;
 }
 
 int workload_exists(struct request *req, struct window window, const char *user, struct error *err)
@@ -254,7 +372,7 @@ int workload_exists(struct request *req, struct window window, const char *user,
     const int has_logs = catalog_has_logs(req, &selection, err);
     if (has_logs != 0)
         return has_logs;
-    const struct workload_query query = { window, user };
-    struct workload jobs = { 0 };
-    return workload_load(req, &query, &jobs, err) < 0 ? -1 : jobs.count > 0;
+    if (!user && jobs_surely_ran(req, window))
+        return 1;
+    return workload_each(req, &(struct workload_query){ window, user }, stop, NULL, err);
 }

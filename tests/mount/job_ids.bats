@@ -58,8 +58,10 @@ END
 }
 
 @test "the components of a heterogeneous job share the leader's logs, which count once" {
-    contains "$(cells days/2024-03-05/jobs.csv jobid darshan_jobid write_bytes notes)" \
-        '12_3:15:15: 20+0:20:20: 20+1:20::any logs are counted in the row of component 0 '
+    contains "$(cells days/2024-03-05/jobs.csv jobid darshan_jobid write_bytes)" \
+        '12_3:15:15 20+0:20:20 20+1:20: '
+    contains "$(grep -F 20+1, "$MNT/days/2024-03-05/jobs.csv")" \
+        'any logs are counted in the row of component 0'
     for id in 20 20+0 20+1; do
         same "$(jq .modules.posix.write_bytes "$MNT/jobs/$id/darshan/perf.json")" 20
     done

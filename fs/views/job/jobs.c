@@ -227,7 +227,7 @@ const struct route jobs_routes[] = {
     { "jobs/{job}/tasks.csv", "its array tasks, components and requeued runs",
       .exists = has_records, .table = records_table, .columns = task_columns, .variant = RUNS },
     { "jobs/{job}/concurrent.json", "how busy the machine was while it ran",
-      .exists = has_concurrent, .document = concurrent },
+      .exists = has_concurrent, .document = concurrent, .notes_loss = true },
     { "jobs/{job}/topology.json", "how far apart its nodes were on a Cray", .exists = has_topology,
       .document = topology },
     { 0 },

@@ -1,8 +1,8 @@
 /* days/ and users/: the jobs and the Darshan logs of a window. */
 #include "fs/views/site/days.h"
 
-#include "common/when.h"
 #include "resolvers/jobs/log_ids.h"
+#include "resolvers/jobs/pack.h"
 #include "resolvers/site/workload.h"
 
 #include <inttypes.h>
@@ -64,49 +64,22 @@ static int list_users(struct view *view, struct names *users, struct error *err)
     return catalog_users(view->req, users, err);
 }
 
-static int is_scheduled_user(struct view *view, const char *user, struct error *err)
-{
-    struct names users = { 0 };
-    return jobs_users(view->req, &users, err) < 0 ? -1 : names_contain(&users, user);
-}
-
 static int user_exists(struct view *view, struct error *err)
 {
     const char *user = view_arg(view, "user");
     int64_t uid;
     int found = catalog_find_user(view->req, user, &uid, err);
     if (found == 0)
-        found = is_scheduled_user(view, user, err);
+        found = jobs_have_user(view->req, user);
     if (uid >= 0 && uid < NO_OWNER)
         view->owner = (uid_t)uid;
     return found;
 }
 
-static int add_scheduled_days(struct view *view, const char *user, struct days *days,
-                              struct error *err)
-{
-    struct days known = { 0 };
-    if (jobs_days(view->req, &known, err) < 0)
-        return -1;
-    if (known.count == 0)
-        return 0;
-    const int32_t last = known.items[known.count - 1];
-    const struct window recent = { day_start_s(last + 1 - SCHEDULED_DAYS_LISTED),
-                                   day_start_s(last + 1) };
-    struct job_records runs = { 0 };
-    if (jobs_overlapping(view->req, recent, &runs, err) < 0)
-        return -1;
-    const int64_t uid = request_uid(view->req, user);
-    vec_each(const struct job_record, run, &runs)
-        if (run->user ? strcmp(run->user, user) == 0 : uid != MISSING && run->uid == uid)
-            days_add(view->arena, days, day_of(run->start_s));
-    return 0;
-}
-
 static int list_user_days(struct view *view, struct days *days, struct error *err)
 {
     const char *user = view_arg(view, "user");
-    if (add_scheduled_days(view, user, days, err) < 0)
+    if (jobs_user_days(view->req, user, SCHEDULED_DAYS_LISTED, days, err) < 0)
         request_do_without(view->req, err);
     days_sort_unique(days);
     return catalog_days(view->req, user, days, err);
@@ -118,6 +91,7 @@ struct job_row {
     struct workload_job job;
     bool has_darshan;
     const char *notes, *darshan_jobid;
+    double total_mib_per_s;
 };
 
 static const struct column job_columns[] = {
@@ -139,29 +113,57 @@ static const struct column job_columns[] = {
     { "has_darshan", "whether it has any Darshan log", CELL(PLAIN, struct job_row, has_darshan) },
     { "name", "the job's name, or else its first program's",
       CELL(PLAIN, struct job_row, job.record.name) },
-    { "notes", "whether unreadable logs leave the figures empty, or partial ones make them low",
+    { "notes",
+      "whether unreadable logs leave the figures empty or partial ones make them low, and whether "
+      "the scheduler's records lack any job",
       CELL(PLAIN, struct job_row, notes) },
     { "darshan_jobid", "the number that its Darshan logs have, and Lustre too",
       CELL(PLAIN, struct job_row, darshan_jobid) },
+    { "total_io_time_s",
+      "the slowest rank's time at the highest layer that the job used, as in diagnosis.json",
+      CELL(SECONDS, struct job_row, job.total.time_s) },
+    { "total_mib_per_s", "the bytes at that layer over that time",
+      CELL(PLAIN, struct job_row, total_mib_per_s) },
     { 0 },
 };
+
+/* `loss` may be NULL. */
+static const char *job_notes(struct arena *arena, const struct workload_job *job, const char *loss)
+{
+    const char *own = job->follows_leader
+                          ? "any logs are counted in the row of component 0"
+                          : days_note(arena, job->unreadable_logs, job->partial_logs);
+    return own && loss ? arena_printf(arena, "%s; %s", own, loss) : own ? own : loss;
+}
+
+struct table {
+    struct request *req;
+    struct csv *csv;
+};
+
+static int job_rows(void *context, struct request *req, const struct workload *jobs,
+                    struct error *err)
+{
+    const struct table *table = context;
+    const char *loss = notes_loss(&table->req->notes);
+    vec_each(const struct workload_job, job, jobs) {
+        const struct job_row row = {
+            .job = *job,
+            .has_darshan = job->log_count > 0,
+            .notes = job_notes(req->arena, job, loss),
+            .darshan_jobid = run_logged_id(req->arena, &job->record),
+            .total_mib_per_s = darshan_io_mib_per_s(&job->total),
+        };
+        table_csv(table->csv, job_columns, ROWS(&row, 1));
+    }
+    return out_check(table->csv->out, err);
+}
 
 static int jobs_table(struct view *view, struct csv *csv, struct error *err)
 {
     const struct workload_query query = { view->window, view_arg(view, "user"), .with_io = true };
-    struct workload jobs = { 0 };
-    if (workload_load(view->req, &query, &jobs, err) < 0)
-        return -1;
-    vec_each(const struct workload_job, job, &jobs) {
-        const struct job_row row = {
-            *job, job->logs > 0,
-            job->follows_leader ? "any logs are counted in the row of component 0"
-                                : days_note(view->arena, job->unreadable_logs, job->partial_logs),
-            run_logged_id(view->arena, &job->record)
-        };
-        table_csv(csv, job_columns, ROWS(&row, 1));
-    }
-    return 0;
+    return workload_each_by_start(view->req, &query, job_rows, &(struct table){ view->req, csv },
+                                  err);
 }
 
 /* darshan_logs.csv */
@@ -189,24 +191,21 @@ static const struct column log_columns[] = {
     { "status", "ok; partial, if Darshan ran out of record space in any module; or unreadable",
       CELL(PLAIN, struct log_row, status) },
     { "modules", "those that it has, with blanks between", CELL(PLAIN, struct log_row, modules) },
-    { "app", "the program's base name", CELL(PLAIN, struct log_row, log.app) },
+    { "app", "the program's base name; for an interpreter, its script or module",
+      CELL(PLAIN, struct log_row, log.app) },
     { "log", "the file's name", CELL(PLAIN, struct log_row, log.name) },
     { "path", "where the file is, or was when an index file took it in",
       CELL(PATH, struct log_row, path) },
     { "problem", "why it is unreadable", CELL(PROSE, struct log_row, problem) },
     { DAYS_SCHEDULER_JOBID, CELL(PLAIN, struct log_row, scheduler_jobid) },
+    { "exe", "the first word of its command line", CELL(PLAIN, struct log_row, log.exe) },
     { 0 },
-};
-
-struct log_table {
-    struct request *req;
-    struct csv *csv;
 };
 
 static int log_rows(void *context, struct arena *scratch, const struct catalog_logs *logs,
                     struct error *err)
 {
-    const struct log_table *table = context;
+    const struct table *table = context;
     const char **ids = log_scheduler_ids(table->req, scratch, logs);
     vec_each(const struct catalog_log, log, logs) {
         const struct catalog_summary *summary = log->summary;
@@ -232,7 +231,7 @@ static int logs_table(struct view *view, struct csv *csv, struct error *err)
 {
     struct catalog_selection selection = days_selection(view);
     selection.with_summaries = true;
-    return catalog_each_day(view->req, &selection, log_rows, &(struct log_table){ view->req, csv },
+    return catalog_each_day(view->req, &selection, log_rows, &(struct table){ view->req, csv },
                             err);
 }
 
@@ -243,69 +242,65 @@ static int build_index(struct view *view, const char *file, struct error *err)
 
 /* A user's jobs, as links. */
 
+struct id_list {
+    struct arena *arena;
+    struct names *ids;
+};
+
+static int add_ids(void *context, UNUSED struct request *req, const struct workload *jobs,
+                   UNUSED struct error *err)
+{
+    const struct id_list *list = context;
+    vec_each(const struct workload_job, job, jobs)
+        names_add(list->arena, list->ids, arena_strdup(list->arena, job->record.id));
+    return 0;
+}
+
 static int list_user_jobs(struct view *view, struct names *ids, struct error *err)
 {
     const struct workload_query query = { view->window, view_arg(view, "user") };
-    struct workload jobs = { 0 };
-    if (workload_load(view->req, &query, &jobs, err) < 0)
+    if (workload_each(view->req, &query, add_ids, &(struct id_list){ view->arena, ids }, err) < 0)
         return -1;
-    vec_each(const struct workload_job, job, &jobs)
-        names_add(view->arena, ids, job->record.id);
     names_sort_unique(ids);
     return 0;
 }
 
-/* Whether the job called `id` is the user's and ran in the window. */
-static int is_user_job(struct view *view, const char *id, struct error *err)
+struct last_run {
+    struct arena *arena;
+    const char *id;
+    struct job_record run; /* without an id until one is found */
+};
+
+static int keep_last_run(void *context, UNUSED struct request *req, const struct workload *jobs,
+                         UNUSED struct error *err)
 {
-    const struct job *job;
-    const int found = job_lookup(view->req, id, &job, err);
-    if (found <= 0)
-        return found;
-    struct window ran;
-    const char *user = job_identify(view->req, job).user;
-    if (!user || strcmp(user, view_arg(view, "user")) != 0)
-        return 0;
-    if (!job_window(view->req, job, &ran))
-        return 1; /* nothing says when it ran */
-    ran.end_s++;
-    return window_overlaps(ran, view->window);
+    struct last_run *last = context;
+    vec_each(const struct workload_job, job, jobs)
+        if (strcmp(job->record.id, last->id) == 0 &&
+            (!last->run.id || job->record.start_s >= last->run.start_s))
+            last->run = job_record_copy(last->arena, &job->record);
+    return 0;
 }
 
-/* Adds @system and @day to an id that by itself would mean a later job, or another system's. If
- * that day had another job of the id, it adds the run's own times instead. */
-static int qualify(struct view *view, const char **id, struct error *err)
+/* 1 with the name of the user's last job in the window that has the id `*name`. */
+static int find_name(struct view *view, const char **name, struct error *err)
 {
     const struct workload_query query = { view->window, view_arg(view, "user") };
-    struct workload jobs = { 0 };
-    if (workload_load(view->req, &query, &jobs, err) < 0)
+    const int is_plain = workload_has_job(view->req, *name, query.user, query.window, err);
+    if (is_plain != 0)
+        return is_plain;
+    struct last_run last = { view->arena, *name };
+    if (workload_each(view->req, &query, keep_last_run, &last, err) < 0 ||
+        (last.run.id && workload_job_name(view->req, &last.run, name, err) < 0))
         return -1;
-    for (size_t i = jobs.count; i-- > 0;) {
-        const struct job_record *run = &jobs.items[i].record;
-        if (strcmp(run->id, *id) != 0)
-            continue;
-        if (run->system)
-            *id = arena_printf(view->arena, "%s@%s", *id, run->system);
-        if (run->start_s == MISSING)
-            return 1;
-        const char *on_day =
-            arena_printf(view->arena, "%s@%s", *id, day_text(day_of(run->start_s)).text);
-        const struct window ran = { run->start_s, MAX(run->end_s, run->start_s) + 1 };
-        const int is_same = is_user_job(view, on_day, err);
-        *id =
-            is_same ? on_day : arena_printf(view->arena, "%s@%s", *id, when_name(view->arena, ran));
-        return is_same < 0 ? -1 : 1;
-    }
-    return 0;
+    return last.run.id != NULL;
 }
 
 static int link_to_job(struct view *view, const char **target, struct error *err)
 {
-    const char *id = view_arg(view, "job");
-    int found = is_user_job(view, id, err);
-    if (found == 0)
-        found = qualify(view, &id, err);
-    *target = arena_printf(view->arena, "../../../../jobs/%s", id);
+    const char *name = view_arg(view, "job");
+    const int found = find_name(view, &name, err);
+    *target = arena_printf(view->arena, "../../../../jobs/%s", name);
     return found;
 }
 

@@ -3,6 +3,7 @@
 
 #include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/fetch.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/snapshot.h"
 #include "resolvers/servers/database.h"
@@ -24,7 +25,6 @@ static bool is_configured(UNUSED const struct job_provider *self, const struct c
 struct question {
     enum {
         ONE_JOB,
-        OVERLAPPING,
         NEWEST,
         BUSY_PERIODS
     } kind;
@@ -59,11 +59,6 @@ static int run_query(struct sql *db, const struct question *q, struct packed_row
     if (q->kind == BUSY_PERIODS) {
         *final_s = q->window.end_s;
         return jobsdb_busy_periods(db, q->host, q->window, sink, err);
-    }
-    if (q->kind == OVERLAPPING) {
-        /* A job gets its row when it ends, which may be days after a window that it ran in. */
-        *final_s = q->window.end_s + INT64_C(14) * DAY_S;
-        return jobsdb_overlapping(db, q->host, q->window, sink, err);
     }
     const int status = jobsdb_find(db, q->host, q->number, sink, err);
     if (rows->count > 0)
@@ -116,11 +111,34 @@ static int find(UNUSED const struct job_provider *self, struct request *req,
     return 0;
 }
 
-static int find_runs(UNUSED const struct job_provider *self, struct request *req,
-                     const char *system, struct window window, struct job_records *runs,
-                     struct error *err)
+/* The table names no users. A user's jobs are those that their logs claim, and so have their
+ * numbers in the selection. */
+static int ask_part(struct request *req, const struct job_selection *part, struct job_sink sink,
+                    struct error *err)
 {
-    return ask(req, (struct question){ OVERLAPPING, system, .window = window }, runs, err);
+    const struct database *database = database_of(req->config);
+    struct sql *db = database_open(req, &jobsdb_source, NULL, database, err);
+    if (!db)
+        return -1;
+    /* A job gets its row when it ends, which may be days after a window that it ran in. */
+    database_asked_until(req, database, part->window.end_s + INT64_C(14) * DAY_S);
+    if (!part->is_narrow)
+        return jobsdb_overlapping(db, part->system, part->window, sink, err);
+    vec_each(const int64_t, number, &part->numbers)
+        if (jobsdb_find(db, part->system, *number, sink, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int find_runs(UNUSED const struct job_provider *self, struct request *req,
+                     const struct job_selection *selection, struct job_sink sink, struct error *err)
+{
+    static const struct job_server server = { "jobsdb", INT32_MAX, ask_part };
+    struct job_selection wanted = *selection;
+    wanted.system = wanted.system ? wanted.system : req->config->nersc_host;
+    if (wanted.is_narrow && wanted.numbers.count == 0)
+        return 0;
+    return job_fetch_runs(req, &server, &wanted, sink, err);
 }
 
 static int find_newest(UNUSED const struct job_provider *self, struct request *req,

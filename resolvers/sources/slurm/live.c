@@ -7,6 +7,7 @@
 #include "connectors/slurm/sacct.h"
 #include "resolvers/files/check.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/fetch.h"
 #include "resolvers/jobs/store.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@
 #define LONGEST_CALL_S (INT64_C(31) * DAY_S)
 #define SHORTEST_CALL_S 30 /* MaxQueryTimeRange is in whole minutes */
 #define WIDTH_LIFE_MS (DAY_S * INT64_C(1000))
+#define RECENT_KEY "slurm recent"
 
 extern const struct source slurm_source;
 
@@ -73,10 +75,8 @@ static int session_open(struct session *s, struct request *req, struct error *er
 /* Calling sacct. */
 
 struct call {
-    const int64_t *numbers; /* or NULL, for a window */
-    size_t count;
-    struct window window;
-    bool with_steps;
+    struct window window; /* empty to ask for the filter's numbers, whenever they ran */
+    struct sacct_filter filter;
 };
 
 static int fail_if_down(const struct session *s, struct error *err)
@@ -123,7 +123,7 @@ static int ask_window(const struct session *s, struct call call, struct job_sink
     for (struct window rest = call.window;;) {
         const int64_t length_s = MIN(rest.end_s - rest.start_s, width_s);
         const struct window part = { rest.start_s, rest.start_s + length_s };
-        if (sacct_ask_window(&s->command, part, call.with_steps, sink, err) == 0) {
+        if (sacct_ask_window(&s->command, part, &call.filter, sink, err) == 0) {
             if (part.end_s == rest.end_s || part.end_s > s->req->now_s)
                 return 0;
             rest.start_s = part.end_s - 1;
@@ -141,24 +141,30 @@ static int ask_window(const struct session *s, struct call call, struct job_sink
     }
 }
 
-/* Appends the records, and gives them packed in `bytes` too unless that is NULL. A late answer
- * about a window may only mean that the window is long, so that is not taken for an outage. */
-static int call_sacct(const struct session *s, struct call call, struct job_records *records,
-                      struct slice *bytes, struct error *err)
+/* A late answer about a window may only mean that the window is long, so that is not taken for an
+ * outage. */
+static int call_sacct(const struct session *s, struct call call, struct job_sink sink,
+                      struct error *err)
 {
     if (fail_if_down(s, err) < 0 ||
         request_enter(s->req, &slurm_source, NULL, s->command.argv->items[0], err) < 0)
         return -1;
-    struct out out = out_to_memory(s->req->arena);
-    const struct job_sink sink = { job_pack_each, &out };
-    const int status = call.numbers
-                           ? sacct_ask_jobs(&s->command, call.numbers, call.count, sink, err)
-                           : ask_window(s, call, sink, err);
-    if (status < 0 && (err->code == EHOSTUNREACH || (err->code == ETIMEDOUT && call.numbers)))
+    const bool has_window = call.window.start_s < call.window.end_s;
+    const int status =
+        has_window ? ask_window(s, call, sink, err)
+                   : sacct_ask_jobs(&s->command, call.filter.numbers, call.filter.count, sink, err);
+    if (status < 0 && (err->code == EHOSTUNREACH || (err->code == ETIMEDOUT && !has_window)))
         return remember_outage(s, err);
-    if (bytes)
-        *bytes = out_contents(&out);
-    return status < 0 ? -1 : job_unpack(s->req->arena, out_contents(&out), records, err);
+    return status;
+}
+
+static int load_records(const struct session *s, struct call call, struct job_records *records,
+                        struct error *err)
+{
+    struct out out = out_to_memory(s->req->arena);
+    if (call_sacct(s, call, (struct job_sink){ job_pack_each, &out }, err) < 0)
+        return -1;
+    return job_unpack(s->req->arena, out_contents(&out), records, err);
 }
 
 /* Keeping answers. */
@@ -302,7 +308,8 @@ static int refresh_answer(struct session *s, int64_t number, struct stored_answe
     for (size_t i = 0; i < answers.all.count; i++)
         numbers[i] = answers.all.items[i].number;
     struct job_records records = { 0 };
-    if (call_sacct(s, (struct call){ numbers, answers.all.count }, &records, NULL, err) < 0)
+    const struct call call = { .filter = { .numbers = numbers, .count = answers.all.count } };
+    if (load_records(s, call, &records, err) < 0)
         return -1;
     assign_records(req->arena, &records, &answers);
     stored->records = answers.all.items[0].records;
@@ -341,41 +348,56 @@ static int find(UNUSED const struct job_provider *self, struct request *req,
 
 /* Windows. */
 
-static int make_runs(struct request *req, const void *context, struct slice *bytes,
-                     struct error *err)
+/* Gives the user's runs, and then those of the numbers that were not among them. */
+static int ask_narrowly(const struct session *s, struct window window,
+                        const struct job_selection *part, struct job_sink sink, struct error *err)
 {
-    const struct window *window = context;
+    struct arena *arena = s->req->arena;
+    const int64_t uid = part->user ? request_uid(s->req, part->user) : MISSING;
     struct job_records runs = { 0 };
-    struct session s;
-    if (session_open(&s, req, err) < 0 ||
-        call_sacct(&s, (struct call){ .window = *window }, &runs, bytes, err) < 0)
+    if (uid != MISSING && load_records(s, (struct call){ window, { .uid = &uid } }, &runs, err) < 0)
         return -1;
-    request_asked_until(req, window->end_s);
-    vec_each(const struct job_record, run, &runs)
-        if (run->start_s != MISSING && run->end_s == MISSING)
-            request_is_live(req);
-    return 0;
+    struct map given = { 0 };
+    vec_each(const struct job_record, run, &runs) {
+        const int64_t raw = job_id_of(run->raw_id).number;
+        map_add(arena, &given, SLICE_OF_OBJECT(raw));
+        if (sink.take(sink.context, run, err) < 0)
+            return -1;
+    }
+    struct job_numbers rest = { 0 };
+    vec_each(const int64_t, number, &part->numbers)
+        if (map_find(&given, SLICE_OF_OBJECT(*number)) == MAP_ABSENT)
+            *vec_push(arena, &rest) = *number;
+    const struct call call = { window, { .numbers = rest.items, .count = rest.count } };
+    return rest.count > 0 ? call_sacct(s, call, sink, err) : 0;
 }
 
-static int find_runs(UNUSED const struct job_provider *self, struct request *req,
-                     UNUSED const char *system, struct window window, struct job_records *runs,
-                     struct error *err)
+static int ask_part(struct request *req, const struct job_selection *part, struct job_sink sink,
+                    struct error *err)
 {
+    /* Slurm leaves out a job that ended in the second at which a window starts. */
+    const struct window window = { part->window.start_s - 1, part->window.end_s };
+    struct session s;
     request_asked_until(req, window.end_s);
-    for (int64_t at_s = window.start_s; at_s < window.end_s && at_s <= req->now_s;
-         at_s += LONGEST_CALL_S) {
-        /* Slurm leaves out a job that ended in the second at which a window starts. */
-        const struct window part = { at_s - 1, MIN(at_s + LONGEST_CALL_S, window.end_s) };
-        const char *key =
-            arena_printf(req->arena, "slurm runs %" PRId64 " %" PRId64, part.start_s, part.end_s);
-        struct slice bytes;
-        if (request_memo(req, key, make_runs, &part, &bytes, err) < 0 ||
-            job_unpack(req->arena, bytes, runs, err) < 0)
-            return -1;
-        if (runs->count > JOBS_MAX_RUNS)
-            return jobs_fail_too_many(err);
-    }
-    return 0;
+    if (part->window.start_s > req->now_s)
+        return 0;
+    if (session_open(&s, req, err) < 0)
+        return -1;
+    return part->is_narrow ? ask_narrowly(&s, window, part, sink, err)
+                           : call_sacct(&s, (struct call){ window }, sink, err);
+}
+
+/* sacct can only select a user who has an account on this machine. */
+static int find_runs(UNUSED const struct job_provider *self, struct request *req,
+                     const struct job_selection *selection, struct job_sink sink, struct error *err)
+{
+    static const struct job_server server = { "slurm", LONGEST_CALL_S, ask_part };
+    struct job_selection wanted = { selection->window };
+    if (!selection->user || request_uid(req, selection->user) != MISSING)
+        wanted = *selection;
+    wanted.system = NULL;
+    request_asked_until(req, wanted.window.end_s);
+    return job_fetch_runs(req, &server, &wanted, sink, err);
 }
 
 /* Listings. All three come from one call, kept as lines of job refs, days and user names. */
@@ -424,11 +446,11 @@ static int make_recent(struct request *req, UNUSED const void *context, struct s
                        struct error *err)
 {
     const int64_t since_s = req->now_s - settings_of(req->config)->recent_ms / 1000;
-    const struct call call = { .window = { since_s, req->now_s + MINUTE_S }, .with_steps = true };
+    const struct call call = { { since_s, req->now_s + MINUTE_S }, { .with_steps = true } };
     struct job_records records = { 0 };
     struct session s;
     request_is_live(req);
-    if (session_open(&s, req, err) < 0 || call_sacct(&s, call, &records, NULL, err) < 0)
+    if (session_open(&s, req, err) < 0 || load_records(&s, call, &records, err) < 0)
         return -1;
 
     struct job_refs jobs = { 0 };
@@ -445,7 +467,7 @@ static int find_recent(struct request *req, struct job_refs *refs, struct days *
                        struct names *users, struct error *err)
 {
     struct slice bytes;
-    if (request_memo_or_last(req, "slurm recent", make_recent, NULL, &bytes, err) < 0)
+    if (request_memo_or_last(req, RECENT_KEY, make_recent, NULL, &bytes, err) < 0)
         return -1;
     for (struct slice line; slice_field(&bytes, '\n', &line);) {
         if (refs && slice_eat(&line, "job ")) {
@@ -480,6 +502,16 @@ static int find_users(UNUSED const struct job_provider *self, struct request *re
     return find_recent(req, NULL, NULL, users, err);
 }
 
+static int has_user(UNUSED const struct job_provider *self, struct request *req, const char *user,
+                    struct error *err)
+{
+    struct slice bytes;
+    if (request_memo_or_last(req, RECENT_KEY, make_recent, NULL, &bytes, err) < 0)
+        return -1;
+    return !strchr(user, '\n') &&
+           slice_cut(bytes, arena_printf(req->arena, "\nuser %s\n", user), NULL, NULL);
+}
+
 static int mark_listed(struct request *req, const struct names *ids, struct error *err)
 {
     struct session s;
@@ -509,6 +541,7 @@ static const struct job_provider slurm_provider = {
     .listed = mark_listed,
     .days = find_days,
     .users = find_users,
+    .has_user = has_user,
 };
 
 static bool has_other_users(const struct job_records *runs, int64_t uid)
@@ -528,7 +561,7 @@ static void check(struct checkup *checkup)
     struct job_records runs = { 0 };
     struct session s;
     struct error err;
-    if (session_open(&s, req, &err) < 0 || call_sacct(&s, hour, &runs, NULL, &err) < 0) {
+    if (session_open(&s, req, &err) < 0 || load_records(&s, hour, &runs, &err) < 0) {
         checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
         return;
     }

@@ -12,7 +12,7 @@ struct settings {
 };
 
 static const struct dump_format format = { &sacct_files_source, offsetof(struct settings, files),
-                                           sacct_read };
+                                           sacct_read_on };
 
 static const struct job_provider sacct_files_provider = {
     .base = { PROVIDES_JOBS, "sacct_files", .rank = 10 },
