@@ -8,20 +8,27 @@
 #define LAYERED_MODULES \
     (DARSHAN_BIT(DARSHAN_MPIIO) | DARSHAN_BIT(DARSHAN_H5F) | DARSHAN_BIT(DARSHAN_H5D))
 
-/* What one log has shown of a file or a file system so far. */
+/* While the logs are read, the two times of a file or a file system are those of the latest log
+ * that had it. Those of earlier logs are set aside, and all are combined at the end. */
 struct last_seen {
-    const struct catalog_log *log; /* the rest is stale if this is not the current one */
-    size_t interval;               /* in the list for files, or that for file systems */
+    uint32_t log_plus_1; /* 0 before the first */
+    bool has_earlier;
+};
+
+struct log_time {
+    struct darshan_traffic *owner;
+    size_t log;
+    double time_s, top_time_s;
 };
 
 struct filesystem_entry {
     struct darshan_filesystem filesystem;
-    size_t index;
     struct last_seen last_seen;
 
     /* Of the current log, and in its arena. */
-    struct darshan_perf_sum perf, perf_without_pipes;
-    double above_s; /* what its files spent above the system's layer */
+    struct darshan_perf_sum perf;
+    struct darshan_perf_sum system, mpiio; /* as those layers of io_time.h */
+    double library_s;                      /* what its files spent above both */
 };
 
 struct file_entry {
@@ -36,21 +43,20 @@ struct file_entry {
     double module_time_s;
 };
 
-/* How long each log spent on a file or a file system. */
-struct intervals {
-    VEC(struct run_interval) system, top; /* in step with each other */
-};
-
 struct loader {
-    const struct config *config;
+    const struct darshan_job *job;
     struct arena *arena;
+    struct arena *scratch; /* for the lists and maps here */
     struct id_map file_ids;
     struct map filesystem_names;
     VEC(struct file_entry *) files;
     VEC(struct filesystem_entry *) filesystems;
-    struct intervals file_intervals, filesystem_intervals;
+    VEC(struct log_time) log_times;
+    struct run_interval *runs; /* of each log */
 
     const struct darshan_part *part;
+    size_t log;
+    VEC(struct filesystem_entry *) log_filesystems;
     struct darshan_names names;
     struct darshan_io_sum io;
     struct filesystem_entry **by_mount; /* the last is for names on no mount */
@@ -62,18 +68,19 @@ static struct filesystem_entry *intern_filesystem(struct loader *loader,
                                                   const struct darshan_mount *mount)
 {
     struct arena *arena = loader->arena;
-    const char *mapped = mount ? config_fsname_of_mount(loader->config, mount->path) : NULL;
+    const char *mapped =
+        mount ? config_fsname_of_mount(loader->job->req->config, mount->path) : NULL;
     const char *name = mapped ? mapped : mount ? mount->path : CATALOG_NO_MOUNT;
     const size_t count = loader->filesystems.count;
-    const size_t index = map_intern(arena, &loader->filesystem_names, slice_of(name), count);
+    const size_t index =
+        map_intern(loader->scratch, &loader->filesystem_names, slice_of(name), count);
     if (index == count) {
         struct filesystem_entry *entry = arena_new(arena, struct filesystem_entry);
-        entry->index = index;
         entry->filesystem =
             (struct darshan_filesystem){ arena_strdup(arena, name), mapped != NULL,
                                          arena_strdup(arena, mount ? mount->type : NULL),
                                          .traffic = no_traffic };
-        *vec_push(arena, &loader->filesystems) = entry;
+        *vec_push(loader->scratch, &loader->filesystems) = entry;
     }
     struct filesystem_entry *entry = loader->filesystems.items[index];
     if (mount && !names_contain(&entry->filesystem.mounts, mount->path))
@@ -95,7 +102,7 @@ static struct filesystem_entry *filesystem_of(struct loader *loader, const char 
 static size_t intern_file(struct loader *loader, uint64_t id)
 {
     const size_t count = loader->files.count;
-    const size_t index = id_map_intern(loader->arena, &loader->file_ids, id, count);
+    const size_t index = id_map_intern(loader->scratch, &loader->file_ids, id, count);
     if (index < count)
         return index;
 
@@ -107,22 +114,29 @@ static size_t intern_file(struct loader *loader, uint64_t id)
         id,         arena_strdup(loader->arena, name), &entry->fs->filesystem,
         no_traffic, .stripe_count = MISSING,           .stripe_size = MISSING
     };
-    *vec_push(loader->arena, &loader->files) = entry;
+    *vec_push(loader->scratch, &loader->files) = entry;
     return index;
 }
 
-/* Returns whether this is the current log's first record of `owner`, and if so adds its interval.
- */
-static bool is_new_in_log(struct loader *loader, struct last_seen *last_seen,
-                          struct intervals *intervals, size_t owner)
+static void set_times_aside(struct loader *loader, struct last_seen *last_seen,
+                            struct darshan_traffic *traffic)
 {
-    if (last_seen->log == loader->part->entry)
+    *vec_push(loader->scratch, &loader->log_times) =
+        (struct log_time){ traffic, last_seen->log_plus_1 - 1, traffic->time_s,
+                           traffic->top_time_s };
+    traffic->time_s = traffic->top_time_s = 0;
+    last_seen->has_earlier = true;
+}
+
+/* Returns whether this is the current log's first record of the file or the file system. */
+static bool is_new_in_log(struct loader *loader, struct last_seen *last_seen,
+                          struct darshan_traffic *traffic)
+{
+    if (last_seen->log_plus_1 == loader->log + 1)
         return false;
-    *last_seen = (struct last_seen){ loader->part->entry, intervals->system.count };
-    const struct run_interval ran = loader->part->interval;
-    const struct run_interval interval = { ran.start_s, ran.end_s, 0, owner };
-    *vec_push(loader->arena, &intervals->system) = interval;
-    *vec_push(loader->arena, &intervals->top) = interval;
+    if (last_seen->log_plus_1)
+        set_times_aside(loader, last_seen, traffic);
+    last_seen->log_plus_1 = (uint32_t)loader->log + 1;
     return true;
 }
 
@@ -152,8 +166,7 @@ static void add_rank(struct loader *loader, struct file_entry *entry,
     }
     entry->modules |= DARSHAN_BIT(record->module);
     if (time_s > entry->module_time_s || isnan(time_s)) {
-        loader->file_intervals.system.items[entry->last_seen.interval].spent_s +=
-            time_s - entry->module_time_s;
+        entry->file.traffic.time_s += time_s - entry->module_time_s;
         entry->module_time_s = time_s;
     }
     const int64_t ranks = record->rank == DARSHAN_SHARED ? loader->part->log->nprocs
@@ -174,31 +187,38 @@ static void add_top_bytes(struct file_entry *entry, int64_t read_bytes, int64_t 
     }
 }
 
+/* The timers of threads can add up to more than the run. */
+static void raise_top_time(const struct loader *loader, struct file_entry *entry, double time_s)
+{
+    const double run_s = loader->part->log->run_time_s;
+    if (!(entry->file.traffic.top_time_s >= time_s))
+        entry->file.traffic.top_time_s = run_s > 0 && time_s > run_s ? run_s : time_s;
+}
+
 /* For a file's first record in a log. */
-static void add_layered(struct loader *loader, struct file_entry *entry,
+static void add_layered(const struct loader *loader, struct file_entry *entry,
                         const struct darshan_layered_file *layered)
 {
     const struct darshan_io_time top = darshan_io_of_file(layered);
-    const bool uses_mpiio = layered->slowest_s[DARSHAN_LAYER_SYSTEM] == 0 ||
-                            darshan_has_lost_posix(loader->part->log, layered);
     add_top_bytes(entry, top.read_bytes, top.write_bytes);
-    loader->file_intervals.top.items[entry->last_seen.interval].spent_s = top.time_s;
-    entry->fs->above_s +=
-        top.time_s - layered->slowest_s[uses_mpiio ? DARSHAN_LAYER_MPIIO : DARSHAN_LAYER_SYSTEM];
+    raise_top_time(loader, entry, top.time_s);
+    entry->fs->library_s += top.time_s - fmax(layered->slowest_s[DARSHAN_LAYER_MPIIO],
+                                              layered->slowest_s[DARSHAN_LAYER_SYSTEM]);
 }
 
 static int add_to_top(struct loader *loader, struct file_entry *entry, const struct darshan_io *io,
-                      bool is_layered, struct error *err)
+                      const struct darshan_layered_file *layered, struct error *err)
 {
+    struct arena *arena = loader->part->arena;
     if (darshan_is_not_file(entry->file.name, io->read_bytes, io->write_bytes))
         return 0;
-    if (!is_layered)
+    if (!layered)
         add_top_bytes(entry, io->read_bytes, io->write_bytes);
-    const size_t at = entry->last_seen.interval;
-    const double system_s = loader->file_intervals.system.items[at].spent_s;
-    if (!(loader->file_intervals.top.items[at].spent_s >= system_s))
-        loader->file_intervals.top.items[at].spent_s = system_s;
-    return darshan_perf_add(loader->part->arena, &entry->fs->perf_without_pipes, io, err);
+    raise_top_time(loader, entry, entry->file.traffic.time_s);
+    if (!(layered && layered->has[DARSHAN_LAYER_MPIIO]) &&
+        darshan_perf_add(arena, &entry->fs->mpiio, io, err) < 0)
+        return -1;
+    return darshan_perf_add(arena, &entry->fs->system, io, err);
 }
 
 static int add_record(void *context, const struct darshan_record *record, struct error *err)
@@ -210,11 +230,12 @@ static int add_record(void *context, const struct darshan_record *record, struct
     struct file_entry *entry = loader->files.items[index];
     struct filesystem_entry *fs = entry->fs;
     const struct darshan_layered_file *layered = darshan_io_sum_file(&loader->io, record->id);
-    if (is_new_in_log(loader, &fs->last_seen, &loader->filesystem_intervals, fs->index)) {
-        fs->perf = fs->perf_without_pipes = (struct darshan_perf_sum){ 0 };
-        fs->above_s = 0;
+    if (is_new_in_log(loader, &fs->last_seen, &fs->filesystem.traffic)) {
+        fs->perf = fs->system = fs->mpiio = (struct darshan_perf_sum){ 0 };
+        fs->library_s = 0;
+        *vec_push(loader->scratch, &loader->log_filesystems) = fs;
     }
-    if (is_new_in_log(loader, &entry->last_seen, &loader->file_intervals, index)) {
+    if (is_new_in_log(loader, &entry->last_seen, &entry->file.traffic)) {
         entry->modules = 0;
         entry->log_ranks = 0;
         if (layered)
@@ -223,15 +244,18 @@ static int add_record(void *context, const struct darshan_record *record, struct
 
     entry->file.traffic.modules |= DARSHAN_BIT(record->module);
     fs->filesystem.traffic.modules |= DARSHAN_BIT(record->module);
+    const struct darshan_io io = darshan_io_of(record);
+    if (record->module == DARSHAN_MPIIO &&
+        darshan_perf_add(loader->part->arena, &fs->mpiio, &io, err) < 0)
+        return -1;
     if (record->module == DARSHAN_MPIIO ? entry->modules & ~DARSHAN_BIT(DARSHAN_MPIIO)
                                         : darshan_has_lost_posix(loader->part->log, layered))
         return 0;
 
-    const struct darshan_io io = darshan_io_of(record);
     add_traffic(&entry->file.traffic, loader->part, record->module, &io);
     add_traffic(&fs->filesystem.traffic, loader->part, record->module, &io);
     add_rank(loader, entry, record, io.time_s);
-    if (add_to_top(loader, entry, &io, layered != NULL, err) < 0)
+    if (add_to_top(loader, entry, &io, layered, err) < 0)
         return -1;
     return darshan_perf_add(loader->part->arena, &fs->perf, &io, err);
 }
@@ -275,20 +299,20 @@ static int add_layout(void *context, const struct darshan_record *record, UNUSED
     return 0;
 }
 
-/* Files can be in use at the same time, so what they spent above the system is held to the log's
- * time. */
-static void finish_log(struct loader *loader, size_t first_interval)
+/* Files can be in use at the same time, so what they spent in a library is held to the log's time.
+ */
+static void finish_log(struct loader *loader)
 {
     const struct darshan_log *log = loader->part->log;
     const double most_s = log->modules & LAYERED_MODULES ? darshan_io_sum_finish(&loader->io).time_s
                                                          : log->run_time_s;
-    struct intervals *intervals = &loader->filesystem_intervals;
-    for (size_t i = first_interval; i < intervals->system.count; i++) {
-        const struct filesystem_entry *fs =
-            loader->filesystems.items[intervals->top.items[i].owner];
-        const double top_s = darshan_perf_finish(&fs->perf_without_pipes).time_s + fs->above_s;
-        intervals->system.items[i].spent_s = darshan_perf_finish(&fs->perf).time_s;
-        intervals->top.items[i].spent_s = top_s > most_s ? most_s : top_s;
+    for (size_t i = 0; i < loader->log_filesystems.count; i++) {
+        struct filesystem_entry *fs = loader->log_filesystems.items[i];
+        const double system_s = darshan_perf_finish(&fs->system).time_s;
+        const double mpiio_s = darshan_perf_finish(&fs->mpiio).time_s;
+        const double top_s = (mpiio_s > system_s ? mpiio_s : system_s) + fs->library_s;
+        fs->filesystem.traffic.time_s = darshan_perf_finish(&fs->perf).time_s;
+        fs->filesystem.traffic.top_time_s = top_s > most_s ? most_s : top_s;
     }
 }
 
@@ -297,8 +321,10 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
     static const enum darshan_module lowest_first[] = { DARSHAN_POSIX, DARSHAN_STDIO, DARSHAN_DFS,
                                                         DARSHAN_MPIIO };
     struct loader *loader = context;
-    const size_t first_interval = loader->filesystem_intervals.system.count;
     loader->part = part;
+    loader->log = (size_t)(part->entry - loader->job->logs);
+    loader->runs[loader->log] = part->interval;
+    loader->log_filesystems.count = 0;
     loader->by_mount =
         arena_array(part->arena, struct filesystem_entry *, part->log->mounts.count + 1);
     loader->io = (struct darshan_io_sum){ part->arena, part->log, &loader->names };
@@ -308,7 +334,7 @@ static int add_log(void *context, const struct darshan_part *part, struct error 
     for (size_t i = 0; i < COUNT_OF(lowest_first); i++)
         if (darshan_each(part->log, lowest_first[i], add_record, loader, err) < 0)
             return -1;
-    finish_log(loader, first_interval);
+    finish_log(loader);
     return darshan_each(part->log, DARSHAN_LUSTRE, add_layout, loader, err);
 }
 
@@ -323,24 +349,30 @@ static uint32_t partial_caveat(const struct darshan_job *job)
 
 static int by_owner(const void *a, const void *b)
 {
-    return COMPARE(((const struct run_interval *)a)->owner,
-                   ((const struct run_interval *)b)->owner);
+    return COMPARE((uintptr_t)((const struct log_time *)a)->owner,
+                   (uintptr_t)((const struct log_time *)b)->owner);
 }
 
-static void sort_intervals(struct intervals *intervals)
+/* Gives its times to whatever several logs had. */
+static void combine_times(struct loader *loader)
 {
-    vec_sort(&intervals->system, by_owner);
-    vec_sort(&intervals->top, by_owner);
-}
-
-/* Combines the intervals of the owner at `*next`, and moves on to the next owner's. */
-static void take_times(struct darshan_traffic *traffic, struct intervals *intervals, size_t *next)
-{
-    const size_t first = *next, owner = intervals->system.items[first].owner;
-    while (*next < intervals->system.count && intervals->system.items[*next].owner == owner)
-        ++*next;
-    traffic->time_s = overlap_combine(&intervals->system.items[first], *next - first);
-    traffic->top_time_s = overlap_combine(&intervals->top.items[first], *next - first);
+    struct run_interval *system =
+        arena_array(loader->scratch, struct run_interval, loader->job->log_count);
+    struct run_interval *top =
+        arena_array(loader->scratch, struct run_interval, loader->job->log_count);
+    size_t count = 0;
+    vec_sort(&loader->log_times, by_owner);
+    for (size_t i = 0; i < loader->log_times.count; i++) {
+        const struct log_time *time = &loader->log_times.items[i];
+        const struct run_interval run = loader->runs[time->log];
+        system[count] = (struct run_interval){ run.start_s, run.end_s, time->time_s };
+        top[count++] = (struct run_interval){ run.start_s, run.end_s, time->top_time_s };
+        if (i + 1 < loader->log_times.count && time[1].owner == time->owner)
+            continue;
+        time->owner->time_s = overlap_combine(system, count);
+        time->owner->top_time_s = overlap_combine(top, count);
+        count = 0;
+    }
 }
 
 static int heaviest_first(const struct darshan_traffic *a, const struct darshan_traffic *b)
@@ -367,38 +399,37 @@ static int compare_filesystems(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void finish_traffic(struct darshan_traffic *traffic, uint32_t partial)
+static void finish_traffic(struct loader *loader, struct last_seen *last_seen,
+                           struct darshan_traffic *traffic, uint32_t partial)
 {
     const uint32_t of_these_figures =
         DARSHAN_BIT(DARSHAN_CAVEAT_GARBLED_PATTERNS) | DARSHAN_BIT(DARSHAN_CAVEAT_NEGATIVE_TIMERS) |
         DARSHAN_BIT(DARSHAN_CAVEAT_STREAMS_DROPPED) | DARSHAN_BAD_COUNTS | DARSHAN_BAD_TIMES;
     traffic->caveats = (traffic->caveats & of_these_figures) | partial;
+    if (last_seen->has_earlier)
+        set_times_aside(loader, last_seen, traffic);
 }
 
 int darshan_job_files(const struct darshan_job *job, struct darshan_files *files, struct error *err)
 {
-    struct loader loader = { job->req->config, job->req->arena };
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct loader loader = { job, job->req->arena, &scratch,
+                             .runs = arena_array(&scratch, struct run_interval, job->log_count) };
     if (darshan_job_each(job, DARSHAN_FILE_MODULES, add_log, &loader, err) < 0)
         return -1;
     *files = (struct darshan_files){ 0 };
     const uint32_t partial = partial_caveat(job);
-    if (job->log_count > 1) {
-        sort_intervals(&loader.file_intervals);
-        sort_intervals(&loader.filesystem_intervals);
+    for (size_t i = 0; i < loader.files.count; i++) {
+        struct file_entry *entry = loader.files.items[i];
+        finish_traffic(&loader, &entry->last_seen, &entry->file.traffic, partial);
+        *vec_push(loader.arena, &files->files) = &entry->file;
     }
-
-    for (size_t i = 0, next = 0; i < loader.files.count; i++) {
-        struct darshan_used_file *file = &loader.files.items[i]->file;
-        take_times(&file->traffic, &loader.file_intervals, &next);
-        finish_traffic(&file->traffic, partial);
-        *vec_push(loader.arena, &files->files) = file;
+    for (size_t i = 0; i < loader.filesystems.count; i++) {
+        struct filesystem_entry *entry = loader.filesystems.items[i];
+        finish_traffic(&loader, &entry->last_seen, &entry->filesystem.traffic, partial);
+        *vec_push(loader.arena, &files->filesystems) = &entry->filesystem;
     }
-    for (size_t i = 0, next = 0; i < loader.filesystems.count; i++) {
-        struct darshan_filesystem *filesystem = &loader.filesystems.items[i]->filesystem;
-        take_times(&filesystem->traffic, &loader.filesystem_intervals, &next);
-        finish_traffic(&filesystem->traffic, partial);
-        *vec_push(loader.arena, &files->filesystems) = filesystem;
-    }
+    combine_times(&loader);
     vec_sort(&files->files, compare_files);
     vec_sort(&files->filesystems, compare_filesystems);
     return 0;

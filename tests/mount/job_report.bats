@@ -106,8 +106,7 @@ assert page.table("Order", "POSIX") == {"All": ["6", "24"], "Sequential": ["3", 
                                         "… consecutive": ["3", "21"], "… after a gap": ["0", "0"]}
 three = ["3", "8.00 MiB", "8.00 MiB"]
 assert page.table("Files", "POSIX") == {"All": three, "Read and written": three, "Of one process": three}
-scratch = page.table("File system")["/scratch"]
-assert scratch[:2] == ["6.00 MiB", "24.0 MiB"] and scratch[3:] == ["3", "3", "3"], scratch
+assert page.table("File system") == {"/scratch": ["6.00 MiB", "24.0 MiB", "12.1 s", "3", "3", "3"]}
 assert page.table("File")["/scratch/user01/file.0"][:3] == ["2.00 MiB", "8.00 MiB", "10.1 s"]
 assert "names no file system at /scratch" in page.parts["filesystem"]'
 }
