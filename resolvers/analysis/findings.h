@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/calendar.h"
+#include "common/number.h"
 
 #include <math.h>
 
@@ -13,6 +14,12 @@
 static inline double estimate_rounded(double value)
 {
     return fabs(value) >= 1 ? round(value * 100) / 100 : round(value * 1e6) / 1e6;
+}
+
+/* An estimate is too rough for fractions of a second to mean anything. */
+static inline struct human human_roughly(double seconds)
+{
+    return human_duration(seconds >= 10 ? round(seconds) : seconds);
 }
 
 /* One number or name behind a finding, for programs. The key ends with the unit. */
@@ -25,11 +32,13 @@ struct finding_figure {
 struct finding {
     const char *code;       /* "small_requests"; stable, and listed in docs/diagnosis.md */
     const char *area;       /* "application" or "system" */
-    const char *severity;   /* "major" or "minor" by its cost; "possible" if unproven */
+    const char *severity;   /* "major" or "minor" by its cost; "possible" without one */
     const char *title;      /* "Small writes" */
     const char *filesystem; /* or NULL */
     double cost_s;          /* an estimate, or NAN. Those of two findings may overlap */
     double cost_pct;        /* of the run time, or NAN */
+    double at_most_s;       /* without a cost, the most that it can be; else NAN */
+    const char *after;      /* the code of a finding that must be mended first, or NULL */
     const char *evidence;
     const char *remedy;
     const char *command; /* a line to copy that goes with the remedy, or NULL */
@@ -54,6 +63,12 @@ struct comparison {
     double mib_per_s, median_mib_per_s;
 };
 
+/* The part of the I/O in which interpreters and the dynamic loader read code. */
+struct imports {
+    double files; /* one that several logs have is counted in each */
+    double bytes, io_s;
+};
+
 struct diagnosis {
     const char *jobid;
     const char *program; /* the job's name, else its first program's, or NULL */
@@ -63,11 +78,13 @@ struct diagnosis {
     /* MISSING or NAN where unknown. */
     int64_t start_s, end_s;
     int64_t logs;      /* that were read; never MISSING */
-    int64_t processes; /* the most of any log */
+    int64_t processes; /* the most that ran at once */
     int64_t read_bytes, write_bytes;
     double run_s;
     double io_s; /* how long the slowest process spent in I/O */
     double io_pct;
+    double mib_per_s; /* the bytes over that time; all three are as io_time.h says */
+    struct imports imports;
 
     /* "causes_found", "no_cause_found", "little_io", "not_started" or "unknown". */
     const char *verdict;
@@ -76,7 +93,11 @@ struct diagnosis {
 
     VEC(struct finding) findings; /* worst first */
     struct comparison comparison;
-    struct names passed; /* the codes of the checks that were made and found nothing */
-    struct remarks unchecked;
+
+    /* What became of the other checks. */
+    struct names passed;      /* the codes of what is absent */
+    struct remarks cheap;     /* present, but not worth mending; each text is a sentence */
+    struct remarks explained; /* present, but a part of something else; each text is a clause */
+    struct remarks not_applicable, unchecked; /* with clauses too */
     struct remarks caveats;
 };

@@ -2,7 +2,7 @@
 #include "resolvers/summary/diagnosis.h"
 
 #include "common/out.h"
-#include "resolvers/darshan/slow_osts.h"
+#include "resolvers/darshan/figures.h"
 #include "resolvers/summary/conditions.h"
 #include "resolvers/summary/progress.h"
 #include "resolvers/summary/umami.h"
@@ -11,7 +11,8 @@
 
 struct diagnosis_loader {
     struct request *req;
-    const struct job *job;
+    const struct job *job;              /* NULL if nothing but logs may be read */
+    const struct catalog_log *only_log; /* NULL if all of the job's logs are diagnosed */
     struct job_progress progress;
     struct diagnosis_input input;
     struct catalog_logs readable;
@@ -25,18 +26,18 @@ static const char *name_of_mount(const void *config, const char *mount)
 
 static int add_to_profile(void *profile, const struct darshan_part *part, struct error *err)
 {
-    return profile_add(profile, part->log, part->interval, err);
+    return profile_add(profile, part->log, part->entry->name, part->interval, err);
 }
 
 /* A damaged log does not stop the others from being read, but an outage does. */
-static void read_logs(struct diagnosis_loader *loader, const struct catalog_logs *logs)
+static void read_logs(struct diagnosis_loader *loader, const struct catalog_log *logs, size_t count)
 {
     struct request *req = loader->req;
     struct diagnosis_input *input = &loader->input;
     struct profile *profile = arena_new(req->arena, struct profile);
     *profile = (struct profile){ req->arena, name_of_mount, req->config };
     struct error err = { 0 };
-    vec_each(const struct catalog_log, log, logs) {
+    for (const struct catalog_log *log = logs; log && log < logs + count; log++) {
         const struct darshan_job one = { req, NULL, log, 1 };
         if (error_is_outage(&err))
             break;
@@ -46,7 +47,7 @@ static void read_logs(struct diagnosis_loader *loader, const struct catalog_logs
             *vec_push(req->arena, &loader->readable) = *log;
     }
     profile_finish(profile);
-    input->unreadable_logs = (int64_t)(logs->count - loader->readable.count);
+    input->unreadable_logs = (int64_t)(count - loader->readable.count);
     input->profile = loader->readable.count ? profile : NULL;
 }
 
@@ -58,7 +59,7 @@ static void find_logs(struct diagnosis_loader *loader)
     if (!logs)
         input->no_logs = conditions_source_failed(loader->req, "the site's Darshan logs", &err);
     else if (logs->count)
-        read_logs(loader, logs);
+        read_logs(loader, logs->items, logs->count);
     else if (!input->is_over)
         input->no_logs = "Darshan writes its log only when a program ends";
     else
@@ -94,32 +95,19 @@ static void find_server_totals(struct diagnosis_loader *loader)
         };
 }
 
-static void find_slow_osts(struct diagnosis_loader *loader)
-{
-    struct request *req = loader->req;
-    struct diagnosis_input *input = &loader->input;
-    const struct darshan_job logs = { req, NULL, loader->readable.items,
-                                      loader->readable.count };
-    struct error err;
-    if (!slow_osts_has_records(&logs))
-        input->no_slow_osts = "the log lacks Lustre or POSIX records";
-    else if (slow_osts_of_job(&logs, &input->slow_osts, &err) < 0)
-        input->no_slow_osts = conditions_source_failed(req, "the job's Darshan log", &err);
-}
-
 static struct history find_history(const struct diagnosis_loader *loader)
 {
     struct umami umami;
     struct error err;
     if (loader->input.unreadable_logs)
         return (struct history){ "that needs all of the job's logs" };
-    if (umami_load(loader->req, loader->job, &umami, &err) < 0)
+    if (umami_load_log(loader->req, loader->job, loader->only_log, &umami, &err) < 0)
         return (struct history){ conditions_source_failed(loader->req, "the earlier runs", &err) };
 
-    const struct quartiles *rates = &umami.standings[UMAMI_PERFORMANCE];
-    const double rate = umami.runs.items[umami.runs.count - 1].values[UMAMI_PERFORMANCE];
+    const struct quartiles *rates = &umami.standings[UMAMI_IO_RATE];
+    const double rate = umami.runs.items[umami.runs.count - 1].values[UMAMI_IO_RATE];
     if (isnan(rate))
-        return (struct history){ "runs are compared by their POSIX I/O, and this one has no rate" };
+        return (struct history){ "runs are compared by their I/O rate, and this one has none" };
     if (rates->count < QUARTILES_MIN_HISTORY)
         return (struct history){ "too few runs of this program at this scale are on record" };
     return (struct history){
@@ -132,18 +120,24 @@ static struct history find_history(const struct diagnosis_loader *loader)
     };
 }
 
+/* The system is looked at for the file system on which the logs spent the most time. */
 static void load_with_logs(struct diagnosis_loader *loader)
 {
     struct diagnosis_input *input = &loader->input;
+    if (profile_has_little_io(input->profile))
+        return;
     vec_each(const struct fs_profile, fs, &input->profile->filesystems) {
-        if (fs->filesystem) {
-            input->conditions =
-                conditions_load(loader->req, loader->job, fs->filesystem, fs->calls[CALL_OPEN]);
-            break;
-        }
+        if (!fs->filesystem)
+            continue;
+        input->conditions =
+            loader->job
+                ? conditions_load(loader->req, loader->job, fs->filesystem, fs->calls[CALL_OPEN])
+                : (struct conditions){ fs->filesystem,
+                                       { loader->readable.items->start_s, MISSING } };
+        break;
     }
-    find_slow_osts(loader);
-    input->history = find_history(loader);
+    if (loader->job)
+        input->history = find_history(loader);
 }
 
 static void load_without_logs(struct diagnosis_loader *loader)
@@ -165,49 +159,60 @@ static void load_input(struct diagnosis_loader *loader)
     find_logs(loader);
     if (!input->profile)
         load_without_logs(loader);
-    else if (!profile_has_little_io(input->profile))
+    else
         load_with_logs(loader);
+}
+
+static const char *plain_or_null(struct arena *arena, const char *text)
+{
+    return text && *text ? plain_text(arena, text) : NULL;
+}
+
+/* `diagnosis` has what is known of the job without its logs. */
+static const struct diagnosis *conclude(const struct diagnosis_loader *loader,
+                                        struct diagnosis diagnosis)
+{
+    struct arena *arena = loader->req->arena;
+    const struct darshan_job readable = { loader->req, NULL, loader->readable.items,
+                                          loader->readable.count };
+    if (!diagnosis.program && readable.log_count)
+        diagnosis.program = readable.logs->app;
+    diagnosis.program = plain_or_null(arena, diagnosis.program);
+    diagnosis.state = plain_or_null(arena, diagnosis.state);
+    diagnosis.processes = darshan_job_processes(&readable);
+
+    struct diagnosis *kept = arena_new(arena, struct diagnosis);
+    *kept = diagnosis;
+    diagnosis_make(arena, &loader->input, kept);
+    return kept;
 }
 
 const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *job)
 {
     const struct job_progress progress = job_progress_of(req, job);
     struct diagnosis_loader loader = {
-        req, job, progress, { progress.may_have_run, progress.is_over }
+        req, job, NULL, progress, { progress.may_have_run, progress.is_over }
     };
     if (loader.input.has_started)
         load_input(&loader);
-
-    const char *name = job->name               ? job->name
-                       : loader.readable.count ? loader.readable.items->app
-                                               : NULL;
-    struct diagnosis *diagnosis = arena_new(req->arena, struct diagnosis);
-    *diagnosis = (struct diagnosis){
-        .jobid = job->id,
-        .program = name && *name ? plain_text(req->arena, name) : NULL,
-        .state = job->state ? plain_text(req->arena, job->state) : NULL,
-        .start_s = job->start_s,
-        .end_s = job->end_s,
-    };
-    diagnosis_make(req->arena, &loader.input, diagnosis);
-    return diagnosis;
+    return conclude(&loader, (struct diagnosis){ job->id, job->name, job->state,
+                                                 .start_s = job->start_s, .end_s = job->end_s });
 }
 
 const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const struct job *job)
 {
-    struct request *req = logs->req;
-    struct diagnosis_loader loader = { req, job, .input = { true, true, NAN } };
-    struct diagnosis_input *input = &loader.input;
-    struct catalog_logs given = { 0 };
-    for (size_t i = 0; i < logs->log_count; i++)
-        *vec_push(req->arena, &given) = logs->logs[i];
-    input->no_logs = input->no_server_totals = input->history.no_runs = "only its logs were read";
-    read_logs(&loader, &given);
-    if (job && input->profile && !profile_has_little_io(input->profile))
+    const struct catalog_log *only_log = logs->log_count == 1 ? logs->logs : NULL;
+    struct diagnosis_loader loader = { logs->req, job, only_log,
+                                       .input = { true, true, !job, NAN } };
+    loader.input.no_logs = loader.input.no_server_totals = "there is no log that can be read";
+    read_logs(&loader, logs->logs, logs->log_count);
+    if (loader.input.profile)
         load_with_logs(&loader);
 
-    struct diagnosis *diagnosis = arena_new(req->arena, struct diagnosis);
-    *diagnosis = (struct diagnosis){ .jobid = logs->id, .start_s = MISSING, .end_s = MISSING };
-    diagnosis_make(req->arena, input, diagnosis);
-    return diagnosis;
+    struct diagnosis diagnosis = { logs->id,
+                                   .start_s = logs->log_count ? logs->logs->start_s : MISSING,
+                                   .end_s = MISSING };
+    for (size_t i = 0; i < logs->log_count; i++)
+        diagnosis.end_s = MAX(diagnosis.end_s, logs->logs[i].end_s);
+    return conclude(&loader, diagnosis);
 }

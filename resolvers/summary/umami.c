@@ -28,6 +28,7 @@ const struct umami_metric_info umami_metrics[UMAMI_METRICS] = {
     [UMAMI_OPENS] = { "opens_millions", "Opens", "millions", false },
     [UMAMI_FULLEST_OST] = { "fullest_ost_pct", "Fullest OST", "%", false },
     [UMAMI_RADIUS] = { "max_radius", "Job radius", "", false },
+    [UMAMI_IO_RATE] = { "io_gib_per_s", "I/O rate", "GiB/s", true },
 };
 
 int umami_exists(struct request *req, const struct job *job, struct error *err)
@@ -43,12 +44,22 @@ static double performance_of(const struct catalog_summary *io)
     return (double)io->posix_bytes / GIB / io->posix_time_s;
 }
 
+/* An older index file has only POSIX's figures, which will do for a program that used no more. */
+static double io_rate_of(const struct catalog_log *log)
+{
+    const bool is_posix_alone =
+        !log->path && !(log->modules & (DARSHAN_BIT(DARSHAN_MPIIO) | DARSHAN_BIT(DARSHAN_H5F)));
+    const double gib_per_s = darshan_io_mib_per_s(&log->summary->io) / KIB;
+    return isnan(gib_per_s) && is_posix_alone ? performance_of(log->summary) : gib_per_s;
+}
+
 static struct umami_run run_of(const struct job_summary *summary)
 {
     const struct catalog_log *log = summary->logs.logs;
-    struct umami_run run = { summary->jobid, log->name, log->start_s };
+    struct umami_run run = { summary->jobid, log, log->name, log->start_s };
     series_fill(run.values, UMAMI_METRICS, NAN);
     run.values[UMAMI_PERFORMANCE] = performance_of(log->summary);
+    run.values[UMAMI_IO_RATE] = io_rate_of(log);
     run.values[UMAMI_COVERAGE] = summary->coverage.factor;
     if (summary_has(summary, SUMMARY_SERIES)) {
         run.values[UMAMI_OSS_CPU] = summary->series.oss_cpu.max_pct;
@@ -164,15 +175,12 @@ static void add_notes(struct arena *arena, struct umami *umami, const struct job
     add_note(arena, umami, "job radius", own->gaps[SUMMARY_TOPOLOGY]);
 }
 
-static const struct catalog_log *find_run(struct request *req, const struct job *job,
-                                          struct error *err)
+static const struct catalog_log *find_run(const struct darshan_job *given, struct error *err)
 {
-    const struct catalog_logs *found = job_logs(req, job, err);
-    if (!found)
-        return NULL;
+    struct request *req = given->req;
     struct catalog_logs logs = { 0 };
-    vec_each(const struct catalog_log, log, found)
-        *vec_push(req->arena, &logs) = *log;
+    for (size_t i = 0; i < given->log_count; i++)
+        *vec_push(req->arena, &logs) = given->logs[i];
     if (catalog_summarize(req, req->arena, &logs, err) < 0)
         return NULL;
 
@@ -183,21 +191,26 @@ static const struct catalog_log *find_run(struct request *req, const struct job 
         }
     }
     if (logs.count == 0) {
-        error_set(err, ENOENT, "job %s has no Darshan log", job->id);
+        error_set(err, ENOENT, "job %s has no Darshan log", given->id);
         return NULL;
     }
-    return darshan_main_log(&(struct darshan_job){ req, job->id, logs.items, logs.count });
+    return darshan_main_log(&(struct darshan_job){ req, given->id, logs.items, logs.count });
 }
 
-int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err)
+int umami_load_log(struct request *req, const struct job *job, const struct catalog_log *log,
+                   struct umami *umami, struct error *err)
 {
-    const struct catalog_log *log = find_run(req, job, err);
+    const struct catalog_logs *all = job_logs(req, job, err);
+    if (!all)
+        return -1;
+    const struct darshan_job logs = { req, job->id, log ? log : all->items, log ? 1 : all->count };
+    log = find_run(&logs, err);
     struct catalog_logs history = { 0 };
     if (!log || find_history(req, job, log, &history, err) < 0)
         return -1;
 
     const struct job_summary *own = job_summary_of_log(req, job, log, WANTED_PARTS);
-    *umami = (struct umami){ log->user, log->app, own->fs, log->nprocs };
+    *umami = (struct umami){ log->user, log->app, own->fs, darshan_job_processes(&logs) };
     vec_each(const struct catalog_log, earlier, &history)
         *vec_push(req->arena, &umami->runs) =
             run_of(job_summary_of_log(req, NULL, earlier, WANTED_PARTS));
@@ -205,6 +218,11 @@ int umami_load(struct request *req, const struct job *job, struct umami *umami, 
     find_standings(req->arena, umami);
     add_notes(req->arena, umami, own);
     return 0;
+}
+
+int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err)
+{
+    return umami_load_log(req, job, NULL, umami, err);
 }
 
 static const struct setting settings[] = {

@@ -6,13 +6,14 @@
 #include "resolvers/jobs/job.h"
 
 enum umami_metric {
-    UMAMI_PERFORMANCE,
+    UMAMI_PERFORMANCE, /* of POSIX alone */
     UMAMI_COVERAGE,
     UMAMI_OSS_CPU,
     UMAMI_MDS_CPU,
     UMAMI_OPENS,
     UMAMI_FULLEST_OST,
     UMAMI_RADIUS,
+    UMAMI_IO_RATE, /* at the highest layer, as io_time.h says; runs are compared by this */
     UMAMI_METRICS,
 };
 
@@ -27,6 +28,7 @@ extern const struct umami_metric_info umami_metrics[UMAMI_METRICS];
 
 struct umami_run {
     const char *jobid;
+    const struct catalog_log *entry;
     const char *log;
     int64_t start_s;
     double values[UMAMI_METRICS]; /* NAN where unknown */
@@ -35,7 +37,7 @@ struct umami_run {
 struct umami {
     const char *user, *app;
     const char *fs; /* or NULL, if the run used none that has a name */
-    int64_t nprocs;
+    int64_t nprocs; /* the most that this job's logs had running at once */
 
     VEC(struct umami_run) runs; /* oldest first. The last is this one, and the rest its history */
     struct quartiles standings[UMAMI_METRICS]; /* of this run in that history */
@@ -48,3 +50,7 @@ int umami_exists(struct request *req, const struct job *job, struct error *err);
 /* ENOENT without a log, and the log's own error if it cannot be read. Any other source that fails
  * costs only its metrics. The result lives in the request's arena. */
 int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err);
+
+/* The same for one of the job's logs, or for the one that moved the most if `log` is NULL. */
+int umami_load_log(struct request *req, const struct job *job, const struct catalog_log *log,
+                   struct umami *umami, struct error *err);

@@ -193,9 +193,11 @@ def check_files(log):
     files = list(rows_of(log.folder / "files.csv"))
     sizes = [int(row["read_bytes"]) + int(row["write_bytes"]) for row in files]
     expect(sizes, sorted(sizes, reverse=True), log.path)
-    expect(sum(size for size, row in zip(sizes, files) if row["modules"] != "mpiio"),
-           sum(modules[key]["total_bytes"] for key in modules.keys() & {"posix", "stdio", "dfs"}),
-           log.path)
+    listed = sum(size for size, row in zip(sizes, files) if row["modules"] != "mpiio")
+    counted = sum(modules[key]["total_bytes"] for key in modules.keys() & {"posix", "stdio", "dfs"})
+    # MPI-IO's bytes stand in for those of the records that POSIX lost.
+    has_lost = "mpiio" in modules and "partial" in modules.get("posix", {}).get("caveats", [])
+    expect(listed, max(listed, counted) if has_lost else counted, log.path)
     systems = list(rows_of(log.folder / "filesystems.csv"))
     expect(sum(int(row["files"]) for row in systems), len(files), log.path)
     return expect(sum(int(row["read_bytes"]) + int(row["write_bytes"]) for row in systems),

@@ -70,6 +70,7 @@ harmless_jobs_raise_nothing() {
 @test "evidence and remedies have the job's own numbers" {
     contains "$(prose "$(job slow_ost)")" 'The 8 files on OST000e took'
     contains "$(prose "$(job slow_ost)")" 'lfs find FOLDER -type f --ost 14 |'
+    same "$(ask "$(job slow_ost)" '.findings[0].files | length')" 5
     contains "$(prose "$(job full_ost)")" 'wrote to OST0007'
     contains "$(prose "$(job failover)")" '4 OSTs in place of the usual 2'
     contains "$(prose "$(job straggler)")" 'Rank 63 spent'
@@ -171,7 +172,7 @@ write_log() {
     truncate -s 30 "$(write_log jobid=5)"
 
     same "$(jq -r .verdict "$MNT"/jobs/{1,2,3,4,5}/diagnosis.json | xargs)" \
-        'unknown unknown unknown little_io unknown'
+        'unknown unknown unknown no_cause_found unknown'
     contains "$(prose "$MNT/jobs/1")" "the job's Darshan log could not be read"
     contains "$(prose "$MNT/jobs/2")" "1 of the job's 2 logs cannot be read"
     contains "$(prose "$MNT/jobs/3")" 'Darshan ran out of room for POSIX records'
@@ -183,4 +184,26 @@ write_log() {
     write_log jobid=1 files=80 pid=2 exe=/bin/other
     write_log jobid=1 files=80 pid=3 start=1709640100
     same "$(ask "$MNT/jobs/1" '"\(.logs) \(.run_s) \(.io_s | round) \(.write_bytes / 1048576)"')" '3 120 40 240'
+}
+
+@test "each log has its own diagnosis, and the job's names the log and the files" {
+    small_site
+    write_log jobid=1 nprocs=1
+    local slow
+    slow=$(basename "$(write_log jobid=1 pid=2 nprocs=4 files=4 first_write_s=40)")
+    same "$(ask "$MNT/jobs/1" '"\(.processes) \(.findings[0] | "\(.code) \(.log) \(.files)")"')" \
+        "5 straggler $slow [\"/scratch/user01/file.0\"]"
+    contains "$(prose "$MNT/jobs/1")" "File: /scratch/user01/file.0 Log: $slow"
+    same "$(jq -r '"\(.processes):\(.verdict):\(.findings[0].log)"' \
+        "$MNT"/jobs/1/darshan/logs/*/diagnosis.json | xargs)" '1:no_cause_found:null 4:causes_found:null'
+    contains "$(prose "$MNT/jobs/1/darshan/logs/$slow")" '1. A straggler: about 29 s'
+}
+
+@test "the diagnosis and the comparison of runs have one rate, which is MPI-IO's" {
+    small_site
+    write_log jobid=1 segments=8 mpiio_s=10 write=8388608
+    same "$(ask "$MNT/jobs/1" '.io_s | round')" 10
+    same "$(jq '.metrics | [.io_gib_per_s, .performance_gib_per_s] | map(.value * 10240 | round) | @tsv' -r \
+        "$MNT/jobs/1/umami.json")" $'8\t80'
+    same "$(ask "$MNT/jobs/1" '.mib_per_s * 10 | round')" 8
 }

@@ -55,6 +55,7 @@ END
     same "$(cells days/2024-03-05/summaries.csv _jobid scheduler_jobid)" "$expected"
     same "$(cells fs/scratch/2024-03-05/targets/OST0000/jobs.csv jobid scheduler_jobid)" "$expected"
     same "$(cells users/bob/2024-03-05/darshan_logs.csv jobid scheduler_jobid)" '30:30 40:'
+    same "$(cells jobs/12_3/umami.csv jobid scheduler_jobid)" 15:12_3
 }
 
 @test "the components of a heterogeneous job share the leader's logs, which count once" {

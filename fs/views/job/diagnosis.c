@@ -1,48 +1,22 @@
 /* Why a job's I/O was slow: one screen for its owner, and the same for programs. */
 #include "resolvers/summary/diagnosis.h"
 #include "common/number.h"
-#include "fs/route.h"
+#include "fs/views/darshan/darshan.h"
+#include "fs/views/job/paragraph.h"
 
 #include <math.h>
 
-#define WIDTH 79
 #define FINDINGS_IN_FULL 3
 #define NAME_SHOWN 60
+#define OF_ONE_LOG 1 /* a route's variant */
 
 static const struct diagnosis *diagnose(struct view *view, struct error *err)
 {
     const struct job *job = job_find(view->req, view_arg(view, "job"), err);
-    return job ? diagnosis_of_job(view->req, job) : NULL;
-}
-
-/* The length of the next word. A number keeps its unit, as in "4 MiB" and "2m 05s". */
-static size_t word_length(const char *text)
-{
-    const size_t length = strcspn(text, " ");
-    const bool is_number = *text >= '0' && *text <= '9' && text[length] == ' ';
-    const size_t next = is_number ? strcspn(text + length + 1, " ") : 0;
-    return next > 0 && next <= sizeof "GiB/s," ? length + 1 + next : length;
-}
-
-/* Writes `lead` and then `text`, whose further lines are indented as far. */
-static void paragraph(struct out *out, const char *lead, const char *text)
-{
-    const size_t indent = strlen(lead);
-    out_str(out, lead);
-    for (size_t column = indent; *text; text += strspn(text, " ")) {
-        const size_t length = word_length(text);
-        if (column > indent && column + 1 + length > WIDTH) {
-            out_printf(out, "\n%*s", (int)indent, "");
-            column = indent;
-        } else if (column > indent) {
-            out_char(out, ' ');
-            column++;
-        }
-        out_plain(out, (struct slice){ text, length });
-        column += length;
-        text += length;
-    }
-    out_char(out, '\n');
+    if (!job || view->route->variant != OF_ONE_LOG)
+        return job ? diagnosis_of_job(view->req, job) : NULL;
+    struct darshan_job log;
+    return darshan_view_job(view, &log, err) < 0 ? NULL : diagnosis_of_logs(&log, job);
 }
 
 /* Cut between characters, if it is too long. */
@@ -63,7 +37,7 @@ static void write_title(struct arena *arena, struct out *out, const struct diagn
         names_add(arena, &facts, shortened(arena, d->program));
     if (d->logs > 1)
         names_add(arena, &facts, arena_printf(arena, "%s logs", human_count(d->logs).text));
-    else if (d->processes != MISSING)
+    if (d->processes != MISSING)
         names_add(arena, &facts,
                   arena_printf(arena, "%s process%s", human_count(d->processes).text,
                                d->processes == 1 ? "" : "es"));
@@ -72,18 +46,20 @@ static void write_title(struct arena *arena, struct out *out, const struct diagn
                   arena_printf(arena, "started %.16s", time_text(d->start_s, TIME_LOCAL).text));
     if (d->state)
         names_add(arena, &facts, d->state);
-    paragraph(out, "",
-              arena_printf(arena, "Job %s%s%s", d->jobid, facts.count ? ": " : "",
-                           names_join(arena, &facts, ", ")));
+    paragraph_write(out, "",
+                    arena_printf(arena, "Job %s%s%s", d->jobid, facts.count ? ": " : "",
+                                 names_join(arena, &facts, ", ")));
 }
 
 static const char *cost_text(struct arena *arena, const struct finding *finding)
 {
-    if (isnan(finding->cost_s))
+    if (isnan(finding->cost_s) && isnan(finding->at_most_s))
         return "cost unknown";
-    return arena_printf(arena, "%s %s, %.0f%% of the run",
-                        strcmp(finding->severity, "possible") == 0 ? "perhaps" : "about",
-                        human_duration(round(finding->cost_s)).text, finding->cost_pct);
+    if (isnan(finding->cost_s))
+        return arena_printf(arena, "cost unknown, at most %s",
+                            human_roughly(finding->at_most_s).text);
+    return arena_printf(arena, "about %s, %.0f%% of the run", human_roughly(finding->cost_s).text,
+                        finding->cost_pct);
 }
 
 static bool spans_filesystems(const struct diagnosis *d)
@@ -95,6 +71,17 @@ static bool spans_filesystems(const struct diagnosis *d)
     return false;
 }
 
+/* The end of a name tells it from others, so a long one loses its start. */
+static void write_name(struct arena *arena, struct out *out, const char *lead, const char *name,
+                       const char *more)
+{
+    const char *text = plain_text(arena, name), *shown = text + strlen(text);
+    shown -= MIN((size_t)(shown - text), NAME_SHOWN + 6 - strlen(more));
+    while (((unsigned char)*shown & 0xc0) == 0x80)
+        shown++;
+    out_printf(out, "%s%s%s%s\n", lead, shown > text ? "..." : "", shown, more);
+}
+
 static void write_finding(struct arena *arena, struct out *out, const struct diagnosis *d,
                           size_t index)
 {
@@ -102,13 +89,19 @@ static void write_finding(struct arena *arena, struct out *out, const struct dia
     const bool needs_filesystem = f->filesystem && spans_filesystems(d);
     if (index <= FINDINGS_IN_FULL)
         out_char(out, '\n');
-    paragraph(out, arena_printf(arena, "%zu. ", index + 1),
-              arena_printf(arena, "%s%s%s: %s [%s]", f->title, needs_filesystem ? " on " : "",
-                           needs_filesystem ? f->filesystem : "", cost_text(arena, f), f->code));
+    paragraph_write(out, arena_printf(arena, "%zu. ", index + 1),
+                    arena_printf(arena, "%s%s%s: %s [%s]", f->title, needs_filesystem ? " on " : "",
+                                 needs_filesystem ? f->filesystem : "", cost_text(arena, f),
+                                 f->code));
     if (index >= FINDINGS_IN_FULL)
         return;
-    paragraph(out, "   ", f->evidence);
-    paragraph(out, "   To do: ", f->remedy);
+    paragraph_write(out, "   ", f->evidence);
+    if (f->files.count)
+        write_name(arena, out, "   File:  ", f->files.items[0],
+                   f->files.count > 1 ? " and others" : "");
+    if (f->log)
+        write_name(arena, out, "   Log:   ", f->log, "");
+    paragraph_write(out, "   To do: ", f->remedy);
     if (f->command)
         out_printf(out, "            %s\n", plain_text(arena, f->command));
 }
@@ -125,9 +118,21 @@ static void write_unchecked(struct arena *arena, struct out *out, const struct r
         vec_each(const struct remark, remark, unchecked)
             if (strcmp(remark->text, first->text) == 0)
                 names_add(arena, &codes, remark->code);
-        paragraph(out, "  - ",
-                  arena_printf(arena, "%s: %s.", names_join(arena, &codes, ", "), first->text));
+        paragraph_write(
+            out, "  - ",
+            arena_printf(arena, "%s: %s.", names_join(arena, &codes, ", "), first->text));
     }
+}
+
+static void write_cheap(struct arena *arena, struct out *out, const struct remarks *cheap)
+{
+    struct names codes = { 0 };
+    vec_each(const struct remark, remark, cheap)
+        names_add(arena, &codes, remark->code);
+    if (codes.count)
+        paragraph_write(out, "",
+                        arena_printf(arena, "Present, but not worth mending: %s.",
+                                     names_join(arena, &codes, ", ")));
 }
 
 static int diagnosis_text(struct view *view, struct out *out, struct error *err)
@@ -138,19 +143,20 @@ static int diagnosis_text(struct view *view, struct out *out, struct error *err)
         return -1;
     write_title(arena, out, d);
     if (d->overview)
-        paragraph(out, "", d->overview);
+        paragraph_write(out, "", d->overview);
     if (d->comparison.runs)
-        paragraph(out, "", d->comparison.text);
-    paragraph(out, "", d->headline);
+        paragraph_write(out, "", d->comparison.text);
+    paragraph_write(out, "", d->headline);
     for (size_t i = 0; i < d->findings.count; i++)
         write_finding(arena, out, d, i);
     if (d->findings.count > FINDINGS_IN_FULL)
         out_str(out, "   diagnosis.json has all of these in full.\n");
 
-    if (d->caveats.count || d->unchecked.count)
+    if (d->cheap.count || d->caveats.count || d->unchecked.count)
         out_char(out, '\n');
+    write_cheap(arena, out, &d->cheap);
     vec_each(const struct remark, caveat, &d->caveats)
-        paragraph(out, "Note: ", caveat->text);
+        paragraph_write(out, "Note: ", caveat->text);
     if (d->unchecked.count)
         out_str(out, "Not checked:\n");
     write_unchecked(arena, out, &d->unchecked);
@@ -183,6 +189,10 @@ static void finding_json(struct json *json, const struct finding *finding)
             json_estimate(json, figure->key, figure->value);
     }
     json_end(json);
+    json_names(json, "files", &finding->files);
+    json_text(json, "log", finding->log);
+    json_estimate(json, "at_most_s", finding->at_most_s);
+    json_text(json, "after", finding->after);
     json_end(json);
 }
 
@@ -210,6 +220,19 @@ static void remarks_json(struct json *json, const char *key, const struct remark
         json_text(json, "text", remark->text);
         json_end(json);
     }
+    json_end(json);
+}
+
+static void imports_json(struct json *json, const struct diagnosis *d)
+{
+    if (d->logs == 0) {
+        json_null(json, "imports");
+        return;
+    }
+    json_object(json, "imports");
+    json_estimate(json, "files", d->imports.files);
+    json_estimate(json, "bytes", d->imports.bytes);
+    json_estimate(json, "io_s", d->imports.io_s);
     json_end(json);
 }
 
@@ -242,6 +265,11 @@ static int diagnosis_json(struct view *view, struct json *json, struct error *er
     json_names(json, "passed", &d->passed);
     remarks_json(json, "unchecked", &d->unchecked);
     remarks_json(json, "caveats", &d->caveats);
+    remarks_json(json, "cheap", &d->cheap);
+    remarks_json(json, "explained", &d->explained);
+    remarks_json(json, "not_applicable", &d->not_applicable);
+    json_estimate(json, "mib_per_s", d->mib_per_s);
+    imports_json(json, d);
     return 0;
 }
 
@@ -250,5 +278,9 @@ const struct route diagnosis_routes[] = {
       .text = diagnosis_text },
     { "jobs/{job}/diagnosis.json", "the same for programs, with each finding's figures",
       .document = diagnosis_json },
+    { "jobs/{job}/darshan/logs/{log}/diagnosis.txt", "the job's diagnosis.txt, for this log alone",
+      .text = diagnosis_text, .variant = OF_ONE_LOG },
+    { "jobs/{job}/darshan/logs/{log}/diagnosis.json", "the same for programs",
+      .document = diagnosis_json, .variant = OF_ONE_LOG },
     { 0 },
 };

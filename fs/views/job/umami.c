@@ -2,6 +2,8 @@
 #include "resolvers/summary/umami.h"
 
 #include "fs/route.h"
+#include "fs/views/site/days.h"
+#include "resolvers/jobs/log_ids.h"
 
 static int has_umami(struct view *view, struct error *err)
 {
@@ -15,7 +17,7 @@ static int load(struct view *view, struct umami *umami, struct error *err)
     return job ? umami_load(view->req, job, umami, err) : -1;
 }
 
-/* The metrics are in the order of `enum umami_metric`. */
+/* The metrics are in the order of `enum umami_metric`, around the log's name and its job's id. */
 static const struct column columns[] = {
     { "start", "of the run; oldest first, so this job's is the last row" },
     { "jobid", "as Darshan has it" },
@@ -27,9 +29,11 @@ static const struct column columns[] = {
     { "fullest_ost_pct", "at its start" },
     { "max_radius", "how far its farthest node was from their centre, on a Cray" },
     { "log", "the log's name" },
+    { DAYS_SCHEDULER_JOBID },
+    { "io_gib_per_s", "the rate at the highest layer that the program used; compare runs by this" },
     { 0 },
 };
-_Static_assert(COUNT_OF(columns) == UMAMI_METRICS + 4, "a column for each metric");
+_Static_assert(COUNT_OF(columns) == UMAMI_METRICS + 5, "a column for each metric");
 
 static int table(struct view *view, struct csv *csv, struct error *err)
 {
@@ -39,9 +43,11 @@ static int table(struct view *view, struct csv *csv, struct error *err)
     vec_each(const struct umami_run, run, &umami.runs) {
         csv_time(csv, run->start_s);
         csv_text(csv, run->jobid);
-        for (size_t metric = 0; metric < UMAMI_METRICS; metric++)
+        for (size_t metric = 0; metric < UMAMI_IO_RATE; metric++)
             csv_real(csv, run->values[metric]);
         csv_text(csv, run->log);
+        csv_text(csv, log_scheduler_id(view->req, run->entry));
+        csv_real(csv, run->values[UMAMI_IO_RATE]);
         csv_end_row(csv);
     }
     return 0;
@@ -70,7 +76,7 @@ static void write_metric(struct json *json, const struct umami *umami, size_t me
     json_end(json);
 }
 
-static void write_run(struct json *json, const struct umami_run *run)
+static void write_run(struct request *req, struct json *json, const struct umami_run *run)
 {
     json_object(json, NULL);
     json_time(json, "start", run->start_s);
@@ -78,6 +84,7 @@ static void write_run(struct json *json, const struct umami_run *run)
     json_text(json, "log", run->log);
     for (size_t metric = 0; metric < UMAMI_METRICS; metric++)
         json_real(json, umami_metrics[metric].key, run->values[metric]);
+    json_text(json, "scheduler_jobid", log_scheduler_id(req, run->entry));
     json_end(json);
 }
 
@@ -99,7 +106,7 @@ static int document(struct view *view, struct json *json, struct error *err)
 
     json_array(json, "runs");
     vec_each(const struct umami_run, run, &umami.runs)
-        write_run(json, run);
+        write_run(view->req, json, run);
     json_end(json);
     json_names(json, "notes", &umami.notes);
     return 0;

@@ -1,9 +1,8 @@
 /* input.h: what is known of a job and of the system around it, from which a diagnosis is made. */
 #pragma once
 
-#include "resolvers/analysis/diagnosis/io_issues.h"
+#include "resolvers/analysis/diagnosis/profile.h"
 #include "resolvers/analysis/findings.h"
-#include "resolvers/analysis/ost_correlation.h"
 
 /* What the servers of one file system counted for a job that has no log. NAN where unknown. */
 struct server_totals {
@@ -49,7 +48,8 @@ struct history {
 
 struct diagnosis_input {
     bool has_started, is_over;
-    double job_s; /* the scheduler's run time, so far; NAN if it is unknown */
+    bool has_only_logs; /* so `history` is unset, and `conditions` has only its first two members */
+    double job_s;       /* the scheduler's run time, so far; NAN if it is unknown */
 
     const struct profile *profile; /* NULL if no log could be read */
     const char *no_logs;           /* why `profile` is NULL, as a clause */
@@ -59,9 +59,6 @@ struct diagnosis_input {
     const char *no_server_totals;
     const char *server_gaps; /* what job_stats lack from the time of the job, or NULL */
 
-    const char *no_slow_osts;
-    struct ost_findings slow_osts;
-
     struct conditions conditions;
     struct history history;
 };
@@ -69,6 +66,7 @@ struct diagnosis_input {
 /* Whether the job did so little I/O that the verdict needs nothing of the system or the past. */
 bool profile_has_little_io(const struct profile *profile);
 
-/* Fills in `diagnosis`, of which the caller has set jobid, program, state, start_s and end_s. */
+/* Fills in `diagnosis`, of which the caller has set jobid, program, state, start_s, end_s and
+ * processes. */
 void diagnosis_make(struct arena *arena, const struct diagnosis_input *input,
                     struct diagnosis *diagnosis);

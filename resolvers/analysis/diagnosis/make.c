@@ -1,18 +1,19 @@
 /* Runs the checks, keeps the findings that cost enough to matter, and sums up. */
+#include "connectors/darshan/io_time.h"
 #include "resolvers/analysis/diagnosis/checks.h"
 
 #include <inttypes.h>
 
-/* I/O that takes less than LITTLE_SHARE of the run, or less than LITTLE_S, is too little to
- * diagnose. I/O that takes MUCH_S is diagnosed however long the run was. */
-#define LITTLE_SHARE 0.05
-#define LITTLE_S 5
+/* I/O that takes less than LITTLE_SHARE of the run is too little to diagnose, unless it takes
+ * MUCH_S. */
+#define LITTLE_SHARE 0.01
 #define MUCH_S 600
 
 /* A finding must cost this much of the run and of the I/O time; from MAJOR_SHARE it is major. */
 #define FINDING_SHARE 0.02
+#define FINDING_RUN_MAX_S 12000
 #define FINDING_IO_SHARE 0.1
-#define FINDING_S 2
+#define FINDING_S 0.5
 #define MAJOR_SHARE 0.1
 
 #define UNUSUAL_RATE 0.8 /* of the median, or its inverse */
@@ -20,6 +21,7 @@
 /* A job without a log has no timers, so its I/O time is estimated at these poor rates. */
 #define POOR_BYTES_PER_S (100.0 * MIB)
 #define POOR_CALLS_PER_S 1000
+#define POOR_SHARE 0.05 /* of the run, below which even that estimate is little */
 
 #define IO_MODULES (DARSHAN_IO_MODULES & ~DARSHAN_BIT(DARSHAN_DAOS))
 
@@ -29,24 +31,6 @@ struct diagnosis_builder {
     struct diagnosis *diagnosis;
 };
 
-void check_run_figure(struct check_run *run, const char *key, double value)
-{
-    *vec_push(run->arena, &run->finding.figures) = (struct finding_figure){ key, value, NULL };
-}
-
-void check_run_name(struct check_run *run, const char *key, const char *text)
-{
-    *vec_push(run->arena, &run->finding.figures) = (struct finding_figure){ key, NAN, text };
-}
-
-bool check_run_has_found(const struct check_run *run, const char *code)
-{
-    vec_each(const struct finding, finding, &run->diagnosis->findings)
-        if (strcmp(finding->code, code) == 0 && is_same_name(finding->filesystem, run->filesystem))
-            return true;
-    return false;
-}
-
 double history_loss(const struct history *history)
 {
     if (history->no_runs)
@@ -55,12 +39,24 @@ double history_loss(const struct history *history)
     return ratio < UNUSUAL_RATE && history->mib_per_s <= history->p25_mib_per_s ? 1 - ratio : 0;
 }
 
-static void add_unchecked(struct diagnosis_builder *b, const char *code, const char *skip_reason)
+static bool has_remark(const struct remarks *remarks, const char *code)
 {
-    vec_each(const struct remark, known, &b->diagnosis->unchecked)
-        if (strcmp(known->code, code) == 0)
-            return;
-    *vec_push(b->arena, &b->diagnosis->unchecked) = (struct remark){ code, skip_reason };
+    vec_each(const struct remark, remark, remarks)
+        if (strcmp(remark->code, code) == 0)
+            return true;
+    return false;
+}
+
+static void add_remark(struct diagnosis_builder *b, struct remarks *remarks, const char *code,
+                       const char *text)
+{
+    if (!has_remark(remarks, code))
+        *vec_push(b->arena, remarks) = (struct remark){ code, text };
+}
+
+static void add_unchecked(struct diagnosis_builder *b, const char *code, const char *reason)
+{
+    add_remark(b, &b->diagnosis->unchecked, code, reason);
 }
 
 static void add_caveat(struct diagnosis_builder *b, const char *code, const char *text)
@@ -70,7 +66,7 @@ static void add_caveat(struct diagnosis_builder *b, const char *code, const char
 
 static bool is_costly(const struct diagnosis *d, double cost_s)
 {
-    return cost_s >= FINDING_S && cost_s >= FINDING_SHARE * fmin(d->run_s, MUCH_S / LITTLE_SHARE) &&
+    return cost_s >= FINDING_S && cost_s >= FINDING_SHARE * fmin(d->run_s, FINDING_RUN_MAX_S) &&
            cost_s >= FINDING_IO_SHARE * d->io_s;
 }
 
@@ -78,19 +74,37 @@ static bool keep_finding(struct diagnosis_builder *b, const struct check_run *ru
 {
     struct diagnosis *d = b->diagnosis;
     struct finding finding = run->finding;
-    if (run->fs && !is_costly(d, finding.cost_s))
+    if (run->fs && (!is_costly(d, finding.cost_s) || finding.cost_s < run->least_s))
         return false;
-    finding.cost_s = run->fs ? fmin(finding.cost_s, d->io_s) : (double)NAN;
+    finding.at_most_s = run->fs && run->is_unpriced ? fmin(finding.cost_s, d->io_s) : (double)NAN;
+    finding.cost_s = run->fs && !run->is_unpriced ? fmin(finding.cost_s, d->io_s) : (double)NAN;
     finding.cost_pct = 100 * finding.cost_s / d->run_s;
-    finding.severity = run->is_unproven                           ? "possible"
+    finding.severity = isnan(finding.cost_s)                      ? "possible"
                        : finding.cost_s >= MAJOR_SHARE * d->run_s ? "major"
                                                                   : "minor";
     *vec_push(b->arena, &d->findings) = finding;
     return true;
 }
 
+static void record_outcome(struct diagnosis_builder *b, const struct check_run *run,
+                           enum outcome outcome)
+{
+    struct diagnosis *d = b->diagnosis;
+    const char *code = run->finding.code;
+    if (outcome == CHECK_PASSED)
+        names_add(b->arena, &d->passed, code);
+    else if (outcome == CHECK_SKIPPED)
+        add_unchecked(b, code, run->reason);
+    else if (outcome == CHECK_EXPLAINED)
+        add_remark(b, &d->explained, code, run->reason);
+    else if (outcome == CHECK_NOT_APPLICABLE)
+        add_remark(b, &d->not_applicable, code, run->reason);
+    else if (outcome == CHECK_CHEAP || !keep_finding(b, run))
+        add_remark(b, &d->cheap, code, run->finding.evidence);
+}
+
 /* `subject` says which file system the checks are about. */
-static void make_checks(struct diagnosis_builder *b, const struct check *checks,
+static void make_checks(struct diagnosis_builder *b, const struct check *checks, const char *area,
                         struct check_run subject)
 {
     subject.arena = b->arena;
@@ -99,14 +113,10 @@ static void make_checks(struct diagnosis_builder *b, const struct check *checks,
     subject.filesystem = subject.filesystem ? plain_text(b->arena, subject.filesystem) : NULL;
     for (const struct check *check = checks; check->code; check++) {
         struct check_run run = subject;
-        run.finding = (struct finding){ .code = check->code,
-                                        .area = checks == system_checks ? "system" : "application",
-                                        .filesystem = run.filesystem };
+        run.finding =
+            (struct finding){ .code = check->code, .area = area, .filesystem = run.filesystem };
         const enum outcome outcome = check->make(&run);
-        if (outcome == CHECK_SKIPPED)
-            add_unchecked(b, check->code, run.skip_reason);
-        else if (outcome == CHECK_PASSED || (outcome == CHECK_FOUND && !keep_finding(b, &run)))
-            names_add(b->arena, &b->diagnosis->passed, check->code);
+        record_outcome(b, &run, outcome);
     }
 }
 
@@ -115,7 +125,7 @@ static void check_system(struct diagnosis_builder *b)
     const struct diagnosis_input *input = b->input;
     struct check_run subject = { .filesystem = input->conditions.filesystem };
     if (!subject.filesystem) {
-        add_unchecked(b, "system", "it is not known which of the site's file systems the job used");
+        add_unchecked(b, "system", "none of the job's files is on a mount that the log names");
         return;
     }
     if (input->profile)
@@ -127,42 +137,67 @@ static void check_system(struct diagnosis_builder *b)
                               phrase(b, "only the servers of %s were looked at",
                                      plain_text(b->arena, subject.filesystem)));
         }
-    make_checks(b, system_checks, subject);
+    make_checks(b, ost_checks, "system", subject);
+    if (!input->has_only_logs)
+        make_checks(b, system_checks, "system", subject);
 }
 
+/* The file system with the most time is examined, however little that is. */
 static void check_program(struct diagnosis_builder *b)
 {
     const struct diagnosis_input *input = b->input;
-    if (input->profile)
-        vec_each(const struct fs_profile, fs, &input->profile->filesystems)
-            if (is_costly(b->diagnosis, fs->io_s))
-                make_checks(b, program_checks,
-                            (struct check_run){ .fs = fs, .filesystem = fs->filesystem });
+    for (size_t i = 0; input->profile && i < input->profile->filesystems.count; i++) {
+        const struct fs_profile *fs = &input->profile->filesystems.items[i];
+        const struct check_run subject = { .fs = fs, .filesystem = fs->filesystem };
+        if (i > 0 && !is_costly(b->diagnosis, fs->io_s))
+            break;
+        make_checks(b, request_checks, "application", subject);
+        make_checks(b, program_checks, "application", subject);
+    }
     vec_each(const struct server_totals, totals, &input->server_totals)
-        make_checks(b, server_total_checks,
+        make_checks(b, server_total_checks, "application",
                     (struct check_run){ .totals = totals, .filesystem = totals->filesystem });
 }
 
-/* A check that found something, or could not be made, on one file system did not pass. */
-static void prune_passed(struct diagnosis *d)
+static bool has_finding(const struct diagnosis *d, const char *code)
 {
+    vec_each(const struct finding, finding, &d->findings)
+        if (strcmp(finding->code, code) == 0)
+            return true;
+    return false;
+}
+
+/* A check can end differently on each file system. It keeps the first of: found, unchecked,
+ * explained, cheap, passed and not applicable. Only the first two can both hold. */
+static void keep_one_outcome(struct diagnosis *d)
+{
+    struct remarks *const lists[] = { &d->explained, &d->cheap, &d->not_applicable };
     names_sort_unique(&d->passed);
     size_t kept = 0;
-    for (size_t i = 0; i < d->passed.count; i++) {
-        bool has_passed = true;
-        vec_each(const struct finding, finding, &d->findings)
-            has_passed &= strcmp(finding->code, d->passed.items[i]) != 0;
-        vec_each(const struct remark, remark, &d->unchecked)
-            has_passed &= strcmp(remark->code, d->passed.items[i]) != 0;
-        if (has_passed)
-            d->passed.items[kept++] = d->passed.items[i];
-    }
+    vec_each(const char *const, code, &d->passed)
+        if (!has_finding(d, *code) && !has_remark(&d->unchecked, *code) &&
+            !has_remark(&d->explained, *code) && !has_remark(&d->cheap, *code))
+            d->passed.items[kept++] = *code;
     d->passed.count = kept;
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        kept = 0;
+        vec_each(const struct remark, remark, lists[i]) {
+            bool is_taken = has_finding(d, remark->code) ||
+                            has_remark(&d->unchecked, remark->code) ||
+                            names_contain(&d->passed, remark->code);
+            for (size_t earlier = 0; earlier < i; earlier++)
+                is_taken |= has_remark(lists[earlier], remark->code);
+            if (!is_taken)
+                lists[i]->items[kept++] = *remark;
+        }
+        lists[i]->count = kept;
+    }
 }
 
 static bool is_possible(const struct finding *finding)
 {
-    return strcmp(finding->severity, "possible") == 0;
+    return isnan(finding->cost_s);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -170,8 +205,26 @@ static int worst_first(const void *left, const void *right)
     const struct finding *a = left, *b = right;
     if (is_possible(a) != is_possible(b))
         return is_possible(a) ? 1 : -1;
-    const int order = COMPARE(b->cost_s, a->cost_s);
+    const int order =
+        is_possible(a) ? COMPARE(b->at_most_s, a->at_most_s) : COMPARE(b->cost_s, a->cost_s);
     return order ? order : strcmp(a->code, b->code);
+}
+
+/* The dearest first, except that one which must be mended before another comes just before it. */
+static void rank_findings(struct diagnosis *d)
+{
+    struct finding *all = d->findings.items;
+    vec_sort(&d->findings, worst_first);
+    for (size_t i = 0; i < d->findings.count; i++) {
+        for (size_t later = i + 1; later < d->findings.count; later++) {
+            const struct finding cause = all[later];
+            if (!is_same_name(all[i].after, cause.code) ||
+                !is_same_name(all[i].filesystem, cause.filesystem))
+                continue;
+            memmove(&all[i + 1], &all[i], (later - i) * sizeof *all);
+            all[i] = cause;
+        }
+    }
 }
 
 static struct human human_rate(double mib_per_s)
@@ -248,6 +301,12 @@ static void add_log_caveats(struct diagnosis_builder *b)
         add_caveat(
             b, "bad_timers",
             "Some timers in the log are negative or absurd, so the times here may be too low.");
+    if (profile->pipe_s >= fmax(FINDING_S, LITTLE_SHARE * profile->run_s))
+        add_caveat(b, "pipes",
+                   phrase(b,
+                          "Its threads waited %s in all on pipes or devices. That is not storage, "
+                          "and is left out here.",
+                          human_roughly(profile->pipe_s).text));
     if (profile->has_bad_counts)
         add_caveat(b, darshan_caveats[DARSHAN_CAVEAT_IMPOSSIBLE_COUNTS].key,
                    "Some counters in the log are negative, so those records were not checked.");
@@ -269,9 +328,23 @@ static void add_log_caveats(struct diagnosis_builder *b)
                    input->unreadable_logs, input->unreadable_logs + profile->logs));
 }
 
+static void describe_imports(struct diagnosis_builder *b)
+{
+    struct imports *imports = &b->diagnosis->imports;
+    vec_each(const struct fs_profile, fs, &b->input->profile->filesystems) {
+        imports->files += fs->issues[ISSUE_IMPORTS].count;
+        imports->bytes += fs->issues[ISSUE_IMPORTS].bytes;
+        imports->io_s += fs->issues[ISSUE_IMPORTS].cost_s;
+    }
+    if (imports->files > 0 && imports->io_s >= LITTLE_SHARE * b->diagnosis->io_s)
+        b->diagnosis->overview = phrase(
+            b, "%s Of that, %s and %s went on importing code, not on data.", b->diagnosis->overview,
+            human_bytes(imports->bytes).text, human_roughly(imports->io_s).text);
+}
+
 bool profile_has_little_io(const struct profile *profile)
 {
-    return profile->io_s < LITTLE_S || profile->io_s < fmin(LITTLE_SHARE * profile->run_s, MUCH_S);
+    return profile->io_s <= fmin(LITTLE_SHARE * profile->run_s, MUCH_S);
 }
 
 /* These two return whether the job did little I/O, as far as can be seen. */
@@ -281,7 +354,6 @@ static bool describe_profile(struct diagnosis_builder *b)
     const struct profile *profile = b->input->profile;
     struct diagnosis *d = b->diagnosis;
     d->basis = "darshan";
-    d->processes = profile->processes;
     d->logs = profile->logs;
     d->read_bytes = profile->read_bytes;
     d->write_bytes = profile->write_bytes;
@@ -293,6 +365,9 @@ static bool describe_profile(struct diagnosis_builder *b)
         phrase(b, "It %s. I/O took %s%s of its %s%s (%s).", traffic_text(b),
                profile->has_bad_timers ? "at least " : "", human_roughly(d->io_s).text,
                profile->logs_without_end ? "first " : "", human_roughly(d->run_s).text, share);
+    d->mib_per_s = darshan_io_mib_per_s(&(struct darshan_io_time){
+        d->read_bytes, d->write_bytes, profile->has_bad_timers ? (double)NAN : d->io_s });
+    describe_imports(b);
     add_log_caveats(b);
     add_release_caveats(b);
     return profile_has_little_io(profile);
@@ -320,7 +395,7 @@ static bool describe_server_totals(struct diagnosis_builder *b)
                          human_roughly(d->run_s).text, b->input->is_over ? "" : " so far");
     const double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
                               ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
-    return at_worst_s < fmin(LITTLE_SHARE * d->run_s, MUCH_S);
+    return at_worst_s < fmin(POOR_SHARE * d->run_s, MUCH_S);
 }
 
 static void set_verdict(struct diagnosis *d, const char *verdict, const char *headline)
@@ -343,16 +418,24 @@ static void conclude_little_io(struct diagnosis_builder *b)
              profile->has_bad_timers || !input->is_over)
         set_verdict(d, "unknown",
                     "The I/O on record is too little to matter, but the record is incomplete.");
-    else if (profile->io_s >= LITTLE_SHARE * profile->run_s && profile->io_s > 0)
-        set_verdict(d, "little_io", "That is too short a time to judge by, or to be worth tuning.");
     else
         set_verdict(d, "little_io",
                     "That is too little to matter: tuning its I/O would gain next to nothing.");
 }
 
+/* Whether it was slower than usual, or spent much of its run below a poor rate. */
+static bool seems_slow(const struct diagnosis_builder *b)
+{
+    const struct diagnosis *d = b->diagnosis;
+    const bool is_poor = d->io_s >= fmax(MAJOR_SHARE * d->run_s, MINUTE_S) &&
+                         !(d->mib_per_s * MIB >= POOR_BYTES_PER_S);
+    return is_poor || (d->comparison.runs && history_loss(&b->input->history) > 0);
+}
+
 static void conclude_from_findings(struct diagnosis_builder *b)
 {
     struct diagnosis *d = b->diagnosis;
+    const struct profile *profile = b->input->profile;
     const size_t count = d->findings.count;
     if (count && !is_possible(&d->findings.items[0]))
         set_verdict(d, "causes_found",
@@ -361,12 +444,14 @@ static void conclude_from_findings(struct diagnosis_builder *b)
                         : phrase(b, "%zu findings, worst first. Their costs can overlap.", count));
     else if (count)
         set_verdict(d, "causes_found", "No cause is certain, but this may have slowed it.");
-    else if (!b->input->profile || b->input->unreadable_logs || b->input->profile->has_bad_counts)
+    else if (!profile || b->input->unreadable_logs || profile->has_unpriced_records ||
+             profile->has_bad_timers || (profile->partial & IO_MODULES))
         set_verdict(d, "unknown",
                     "Nothing stands out, but too little could be checked to call it healthy.");
     else
         set_verdict(d, "no_cause_found",
-                    phrase(b, "No cause of slow I/O was found%s.",
+                    phrase(b, "Its I/O was examined%s no cause of lost time was found%s.",
+                           seems_slow(b) ? ". It seems slow, but" : ", and is fine:",
                            d->unchecked.count ? " in what could be checked" : ""));
 }
 
@@ -374,8 +459,8 @@ void diagnosis_make(struct arena *arena, const struct diagnosis_input *input, st
 {
     struct diagnosis_builder builder = { arena, input, d }, *b = &builder;
     d->basis = "none";
-    d->processes = d->read_bytes = d->write_bytes = MISSING;
-    d->run_s = d->io_s = d->io_pct = NAN;
+    d->read_bytes = d->write_bytes = MISSING;
+    d->run_s = d->io_s = d->io_pct = d->mib_per_s = NAN;
     if (!input->has_started) {
         set_verdict(d, "not_started", "It has not run, so there is nothing to diagnose.");
         return;
@@ -399,9 +484,9 @@ void diagnosis_make(struct arena *arena, const struct diagnosis_input *input, st
     }
     check_system(b);
     check_program(b);
-    if (input->profile)
+    if (input->profile && !input->has_only_logs)
         compare_with_history(b);
-    prune_passed(d);
-    vec_sort(&d->findings, worst_first);
+    keep_one_outcome(d);
+    rank_findings(d);
     conclude_from_findings(b);
 }

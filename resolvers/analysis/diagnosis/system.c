@@ -15,6 +15,7 @@
 #define OSTS_NAMED 4
 
 static const char no_layouts[] = "the log does not say which OSTs the files are on";
+static const char no_osts[] = "the files are not on Lustre";
 static const char no_log[] = "only a Darshan log can say which OSTs the job used";
 
 static bool is_here(const struct check_run *run, const char *filesystem)
@@ -28,21 +29,26 @@ static bool may_have_osts(const struct check_run *run)
 }
 
 /* With earlier runs, a problem's cost is the time that this run lost against them, up to
- * `exposed_s`. Without any, it is the share `guess` of `exposed_s`, and the finding is unproven. */
-static enum outcome charge(struct check_run *run, double exposed_s, double guess)
+ * `exposed_s`. Without any, nothing tells how much of `exposed_s` it cost. */
+static enum outcome charge(struct check_run *run, double exposed_s)
 {
     const double loss = history_loss(&run->input->history);
     if (loss == 0) {
         *vec_push(run->arena, &run->diagnosis->caveats) =
             (struct remark){ "harmless", phrase(run, "%s The run was no slower for it.",
                                                 run->finding.evidence) };
-        return CHECK_PASSED;
+        return CHECK_CHEAP;
     }
-    run->is_unproven = isnan(loss) || !run->fs;
+    run->is_unpriced = isnan(loss) || !run->fs;
     if (run->fs)
-        run->finding.cost_s =
-            isnan(loss) ? exposed_s * guess : fmin(exposed_s, loss * run->fs->io_s);
+        run->finding.cost_s = isnan(loss) ? exposed_s : fmin(exposed_s, loss * run->fs->io_s);
     return CHECK_FOUND;
+}
+
+static void name_files_of(struct check_run *run, enum io_issue_id id)
+{
+    if (run->fs)
+        check_run_files(run, &run->fs->issues[id].files);
 }
 
 static double data_s(const struct check_run *run)
@@ -86,7 +92,8 @@ static enum outcome contention(struct check_run *run)
     check_run_figure(run, "others_pct", 100 * share);
     check_run_figure(run, "others_bytes", c->others_bytes);
     check_run_figure(run, "own_bytes", c->own_bytes);
-    return charge(run, data_s(run), share / 2);
+    name_files_of(run, ISSUE_ANY);
+    return charge(run, data_s(run));
 }
 
 static enum outcome busy_mds(struct check_run *run)
@@ -111,7 +118,8 @@ static enum outcome busy_mds(struct check_run *run)
                                  advise_reporting(run, "the metadata server", "was saturated"));
     check_run_figure(run, "mds_cpu_pct", c->mds_cpu_pct);
     check_run_figure(run, "others_ops_pct", c->others_mdops_pct);
-    return charge(run, run->fs ? run->fs->meta_s : (double)NAN, 1);
+    name_files_of(run, ISSUE_METADATA);
+    return charge(run, run->fs ? run->fs->meta_s : (double)NAN);
 }
 
 /* Some OSTs that have the same problem. */
@@ -120,10 +128,14 @@ struct ost_group {
     struct names names;   /* the first few, */
     struct names indexes; /* and their numbers as lfs takes them */
     struct abnormal_ost first;
+    struct costly_files files;
 };
 
 static void add_to_group(struct check_run *run, struct ost_group *s, uint16_t index)
 {
+    vec_each(const struct ost_use, ost, &run->input->profile->osts)
+        if (s->count < OSTS_NAMED && ost->index == index && is_here(run, ost->filesystem))
+            costly_files_merge(NULL, &s->files, &ost->files, NULL);
     if (s->count++ >= OSTS_NAMED)
         return;
     names_add(run->arena, &s->names, phrase(run, "%s", lustre_target_of(TARGET_DATA, index).name));
@@ -133,6 +145,7 @@ static void add_to_group(struct check_run *run, struct ost_group *s, uint16_t in
 static const char *name_group(struct check_run *run, const struct ost_group *s)
 {
     const char *names = names_join(run->arena, &s->names, ", ");
+    check_run_files(run, &s->files);
     check_run_name(run, "osts", names_join(run->arena, &s->names, " "));
     check_run_figure(run, "ost_count", (double)s->count);
     return s->count > OSTS_NAMED ? phrase(run, "%s and %zu more", names, s->count - OSTS_NAMED)
@@ -178,7 +191,7 @@ static enum outcome find_used_osts(struct check_run *run, const char *unknown, o
                                    struct ost_group *group)
 {
     if (!may_have_osts(run))
-        return CHECK_NOT_APPLICABLE;
+        return check_run_end(run, CHECK_NOT_APPLICABLE, no_osts);
     if (unknown)
         return check_run_skip(run, unknown);
     const struct profile *profile = run->input->profile;
@@ -216,7 +229,7 @@ static enum outcome full_ost(struct check_run *run)
         "over all of them (-c -1) or choose them by index.",
         advise_reporting(run, names, full.count > 1 ? "were nearly full" : "was nearly full"));
     check_run_figure(run, "used_pct", full.first.used_pct);
-    return charge(run, run->fs ? run->fs->write_s : (double)NAN, 0.5);
+    return charge(run, run->fs ? run->fs->write_s : (double)NAN);
 }
 
 static enum outcome degraded_ost(struct check_run *run)
@@ -230,7 +243,7 @@ static enum outcome degraded_ost(struct check_run *run)
     run->finding.evidence = phrase(run, "This job had data on %s, whose disks were being rebuilt.",
                                    name_group(run, &degraded));
     run->finding.remedy = "Run again once `lfs df -v` no longer marks it D.";
-    return charge(run, data_s(run), 0.5);
+    return charge(run, data_s(run));
 }
 
 static enum outcome failover(struct check_run *run)
@@ -253,20 +266,20 @@ static enum outcome failover(struct check_run *run)
                run->filesystem);
     check_run_figure(run, "server_osts", (double)ost->server_osts);
     check_run_figure(run, "usual_osts", (double)ost->usual_osts);
-    return charge(run, data_s(run), 1 - ((double)ost->usual_osts / (double)ost->server_osts));
+    return charge(run, data_s(run));
 }
 
 /* The job's own files are the evidence here, so no earlier run is needed to estimate the cost. */
 static enum outcome slow_ost(struct check_run *run)
 {
     if (!may_have_osts(run))
-        return CHECK_NOT_APPLICABLE;
-    if (run->input->no_slow_osts || !run->fs)
-        return check_run_skip(run, run->input->no_slow_osts ? run->input->no_slow_osts : no_log);
+        return check_run_end(run, CHECK_NOT_APPLICABLE, no_osts);
+    if (!run->fs || !(run->input->profile->modules & DARSHAN_BIT(DARSHAN_LUSTRE)))
+        return check_run_skip(run, run->fs ? "the log lacks Lustre or POSIX records" : no_log);
     struct ost_group slow = { 0 };
     const struct ost_finding *worst = NULL;
     bool has_compared = false;
-    vec_each(const struct ost_finding, ost, &run->input->slow_osts) {
+    vec_each(const struct ost_finding, ost, &run->input->profile->slow_osts) {
         has_compared |= is_here(run, ost->filesystem);
         if (ost->verdict != OST_SLOW || !is_here(run, ost->filesystem))
             continue;
@@ -297,12 +310,12 @@ static enum outcome slow_ost(struct check_run *run)
     return CHECK_FOUND;
 }
 
-const struct check system_checks[] = {
+const struct check ost_checks[] = {
     { "slow_ost", slow_ost },
-    { "full_ost", full_ost },
-    { "degraded_ost", degraded_ost },
-    { "failover", failover },
-    { "contention", contention },
-    { "busy_mds", busy_mds },
     { 0 },
+};
+
+const struct check system_checks[] = {
+    { "full_ost", full_ost },     { "degraded_ost", degraded_ost }, { "failover", failover },
+    { "contention", contention }, { "busy_mds", busy_mds },         { 0 },
 };
