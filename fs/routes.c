@@ -32,6 +32,7 @@
     X(fullness_picture_routes) \
     X(days_routes) \
     X(scoreboard_routes) \
+    X(waste_routes) \
     X(top_file_routes) \
     X(apps_routes) \
     X(app_picture_routes) \

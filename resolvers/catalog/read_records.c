@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#define LARGE_LOG_BYTES (2 * MIB)
-
 static int open_and_read(const struct catalog_log *log, records_reader *read, void *context,
                          struct error *err)
 {
@@ -18,7 +16,7 @@ int catalog_read_records(const struct catalog_log *log, records_reader *read, vo
                          struct error *err)
 {
     static pthread_mutex_t large_log_lock = PTHREAD_MUTEX_INITIALIZER;
-    if (log->size_bytes < LARGE_LOG_BYTES)
+    if (log->size_bytes < RECORDS_LARGE_BYTES)
         return open_and_read(log, read, context, err);
     pthread_mutex_lock(&large_log_lock);
     const int result = open_and_read(log, read, context, err);

@@ -8,6 +8,8 @@
 #define RECORDS_BATCH_LOGS 256
 #define RECORDS_BATCH_BYTES (64 * MIB)
 
+#define RECORDS_LARGE_BYTES (2 * MIB) /* a log of this size is large */
+
 /* `scratch` and `opened` last until it returns. */
 typedef int records_reader(void *context, struct arena *scratch, const struct darshan_log *opened,
                            struct error *err);

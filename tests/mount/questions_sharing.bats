@@ -81,6 +81,9 @@ teardown_file() {
     denied "$ONE" cat "mnt/apps/app_of_user01/$DAY/runs.csv"
     contains "$(as "$ADMIN" cat "mnt/days/$DAY/top_files.csv")" /user02/
     lacks "$(as "$ONE" cat "mnt/users/user01/$DAY/top_files.csv")" user02
-    denied "$ONE" cat "mnt/days/$DAY/top_files.csv"
-    denied "$ONE" cat "mnt/users/user02/$DAY/top_files.csv"
+    for path in "days/$DAY"/{top_files,findings,top_waste}.csv "users/user02/$DAY"/{top_files,findings}.csv; do
+        denied "$ONE" cat "mnt/$path"
+    done
+    contains "$(as "$TWO" cat "mnt/users/user02/$DAY/findings.csv")" "without 1 unreadable log"
+    lacks "$(as "$ONE" cat "mnt/users/user01/$DAY/findings.csv")" unreadable
 }
