@@ -60,7 +60,7 @@ struct loader {
     struct batch batch;
     struct notes notes;
     struct error problem; /* with no code if there is none */
-    bool index_failed;
+    bool has_written, index_failed;
 
     struct bookmark bookmark;
     struct slice bookmark_state;
@@ -85,6 +85,7 @@ static void batch_reset(struct batch *batch)
 static void loader_reset(struct loader *l)
 {
     l->id = l->offset = 0;
+    l->has_written = false;
     l->totals = (struct totals){ MISSING, INT64_MAX, MISSING, { INT64_MAX, MISSING } };
     l->bookmark = (struct bookmark){ 0 };
     l->bookmark_state = (struct slice){ 0 };
@@ -114,16 +115,28 @@ static int write_item(const struct loader *l, enum dump_kind kind, struct param 
                      PARAMS(param_int(kind), value, param_int(l->id)), err);
 }
 
-static int write_batch(struct loader *l, struct error *err)
+/* Gives the dump a row or, if the reading began at a bookmark, takes back what lies beyond that. */
+static int begin_writing(struct loader *l, struct error *err)
 {
     struct index *index = l->dumps->index;
+    l->has_written = true;
+    if (l->offset > 0)
+        return index_run(index,
+                         "DELETE FROM runs INDEXED BY appended_runs"
+                         " WHERE dump = ? AND offset >= ? AND offset > 0",
+                         PARAMS(param_int(l->id), param_int(l->offset)), err);
+    if (index_run(index, "INSERT INTO dumps (read_s) VALUES (?)",
+                  PARAMS(param_int(l->dumps->req->now_s)), err) < 0)
+        return -1;
+    l->id = sqlite3_last_insert_rowid(index_db(index));
+    return 0;
+}
+
+static int write_batch(struct loader *l, struct error *err)
+{
     struct batch *batch = &l->batch;
-    if (l->id == 0) {
-        if (index_run(index, "INSERT INTO dumps (read_s) VALUES (?)",
-                      PARAMS(param_int(l->dumps->req->now_s)), err) < 0)
-            return -1;
-        l->id = sqlite3_last_insert_rowid(index_db(index));
-    }
+    if (!l->has_written && begin_writing(l, err) < 0)
+        return -1;
     for (size_t i = 0; l->with_runs && i < batch->rows.count; i++)
         if (write_row(l, &batch->rows.items[i], err) < 0)
             return -1;
@@ -340,7 +353,6 @@ static bool has_only_grown(const struct loader *l, int fd)
            sample_of(fd, mark->offset) == mark->sample;
 }
 
-/* Goes to the bookmark, and takes back whatever was read beyond it. */
 static int resume(struct loader *l, int fd, struct error *err)
 {
     l->offset = l->bookmark.offset;
@@ -349,11 +361,7 @@ static int resume(struct loader *l, int fd, struct error *err)
         notes_add(&l->notes, "%.*s", (int)line.size, line.data);
     if (lseek(fd, l->offset, SEEK_SET) < 0)
         return fail_errno(err, "cannot read %s", error_path(l->file->path).text);
-    l->index_failed = index_run(l->dumps->index,
-                                "DELETE FROM runs INDEXED BY appended_runs"
-                                " WHERE dump = ? AND offset >= ? AND offset > 0",
-                                PARAMS(param_int(l->id), param_int(l->offset)), err) < 0;
-    return l->index_failed ? -1 : 0;
+    return 0;
 }
 
 /* Moves the bookmark to the end of the last whole line, and closes the input. An input has one note

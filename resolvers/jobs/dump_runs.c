@@ -18,6 +18,8 @@
     IN_DATES "AND last_s > ?3 AND first_s < ?4 AND until_s > ?3 AND start_s < ?4" \
              " AND (until_s < 9223372036854775807 OR open_until_s > ?3)"
 
+#define FIRST_COUNTED_S (INT64_C(32) * DAY_S)
+
 struct task {
     int64_t number, raw;
 };
@@ -164,6 +166,27 @@ static int note_losses(const struct search *search, struct error *err)
     return more;
 }
 
+/* Reads a long window's dumps in growing parts, so that one with too many runs is refused before
+ * all of them are in the index. */
+static int refuse_early(const struct search *search, struct error *err)
+{
+    const struct window window = search->window;
+    const int64_t start_s = MAX(window.start_s, 0);
+    const int64_t end_s = MIN(window.end_s, search->dumps->req->now_s);
+    for (int64_t length_s = FIRST_COUNTED_S; end_s - length_s > start_s; length_s *= 2) {
+        const struct window dates = { end_s - length_s, search->dates.end_s };
+        int64_t count;
+        if (dump_index_read_window(search->dumps, dates, window, err) < 0 ||
+            index_int(search->dumps->index,
+                      "SELECT count(*)" FROM_DUMPS_THEN("runs_by_time") IN_WINDOW,
+                      PARAMS(DATES(dates), DATES(window)), &count, err) < 0)
+            return -1;
+        if (count > JOBS_MAX_RUNS)
+            return jobs_fail_too_many(err);
+    }
+    return 0;
+}
+
 /* A run without an end in the dumps of the day before is assumed to reach into the window. */
 int dump_find_runs(const struct job_provider *self, struct request *req,
                    const struct job_selection *selection, struct job_sink sink, struct error *err)
@@ -174,6 +197,7 @@ int dump_find_runs(const struct job_provider *self, struct request *req,
     if (!dumps ||
         dump_dates_from(dumps, MAX(window.start_s, 0) - DAY_S, &search.dates.start_s, err) < 0 ||
         dump_dates_to(dumps, window.end_s, &search.dates.end_s, err) < 0 ||
+        (!selection->is_narrow && refuse_early(&search, err) < 0) ||
         dump_index_read_window(dumps, search.dates, window, err) < 0 ||
         dump_check_problems(dumps, window, err) < 0 || note_losses(&search, err) < 0 ||
         give_selected(&search, selection, err) < 0)

@@ -4,6 +4,7 @@
 #include "connectors/darshan/modules.h"
 #include "resolvers/analysis/overlap.h"
 #include "resolvers/catalog/lookup.h"
+#include "resolvers/darshan/summed_io.h"
 #include "resolvers/jobs/log_ids.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/stream.h"
@@ -43,63 +44,35 @@ static void loader_free(struct loader *loader)
     job_stream_close(&loader->stream);
 }
 
-/* The I/O of one job. */
-
-struct io_sum {
-    struct darshan_io_time io;
-    VEC(struct run_interval) intervals;
-};
-
-static void io_sum_add(struct arena *arena, struct io_sum *sum, const struct catalog_log *log,
-                       struct darshan_io_time io)
-{
-    const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
-    *vec_push(arena, &sum->intervals) =
-        (struct run_interval){ (double)log->start_s, end_s, io.time_s };
-    sum->io.read_bytes = darshan_add(sum->io.read_bytes, io.read_bytes);
-    sum->io.write_bytes = darshan_add(sum->io.write_bytes, io.write_bytes);
-}
-
-static const struct darshan_io_time unknown_io = { MISSING, MISSING, NAN, NAN };
-
-static struct darshan_io_time io_sum_finish(struct io_sum *sum)
-{
-    if (sum->intervals.count == 0)
-        return unknown_io;
-    bool is_timed = true;
-    vec_each(const struct run_interval, interval, &sum->intervals)
-        is_timed &= !isnan(interval->spent_s);
-    const double time_s =
-        is_timed ? overlap_combine(sum->intervals.items, sum->intervals.count) : (double)NAN;
-    return (struct darshan_io_time){ sum->io.read_bytes, sum->io.write_bytes, time_s, time_s };
-}
-
 static void add_io(struct request *req, struct workload_job *job)
 {
-    struct io_sum lowest = { 0 }, highest = { 0 };
+    struct run_interval *intervals = arena_array(req->arena, struct run_interval, job->log_count);
+    int64_t read_bytes = 0, write_bytes = 0;
+    size_t counted = 0;
+    bool is_timed = true;
     for (const struct catalog_log *log = job->logs; log < job->logs + job->log_count; log++) {
         const struct catalog_summary *summary = log->summary;
         job->partial_logs += catalog_is_partial(log);
         if (!summary) {
             request_note(req, "%s", log->problem ? log->problem : error_private(log->name).text);
             job->unreadable_logs++;
-            continue;
+        } else if (log->modules & (DARSHAN_BIT(DARSHAN_POSIX) | DARSHAN_BIT(DARSHAN_STDIO)) ||
+                   summary->read_bytes != MISSING) {
+            const double spent_s = fmax(summary->posix_time_s, summary->stdio_time_s);
+            const double end_s = log->end_s == MISSING ? HUGE_VAL : (double)log->end_s;
+            intervals[counted++] = (struct run_interval){ (double)log->start_s, end_s, spent_s };
+            is_timed &= !isnan(spent_s);
+            read_bytes = darshan_add(read_bytes, summary->read_bytes);
+            write_bytes = darshan_add(write_bytes, summary->write_bytes);
         }
-        io_sum_add(req->arena, &highest, log, summary->io);
-        if (log->modules & (DARSHAN_BIT(DARSHAN_POSIX) | DARSHAN_BIT(DARSHAN_STDIO)) ||
-            summary->read_bytes != MISSING)
-            io_sum_add(
-                req->arena, &lowest, log,
-                (struct darshan_io_time){ summary->read_bytes, summary->write_bytes,
-                                          fmax(summary->posix_time_s, summary->stdio_time_s) });
     }
-    if (job->unreadable_logs > 0)
+    job->total = darshan_summed_io_time(
+        &(struct darshan_job){ .logs = job->logs, .log_count = job->log_count });
+    if (job->unreadable_logs > 0 || counted == 0)
         return;
-    const struct darshan_io_time io = io_sum_finish(&lowest);
-    job->read_bytes = io.read_bytes;
-    job->write_bytes = io.write_bytes;
-    job->io_time_s = io.time_s;
-    job->total = io_sum_finish(&highest);
+    job->read_bytes = read_bytes;
+    job->write_bytes = write_bytes;
+    job->io_time_s = is_timed ? overlap_combine(intervals, counted) : (double)NAN;
 }
 
 /* Batches. */
@@ -179,7 +152,7 @@ static void add_job(struct loader *loader, struct job_record record,
                                   .read_bytes = MISSING,
                                   .write_bytes = MISSING,
                                   .io_time_s = NAN,
-                                  .total = unknown_io };
+                                  .total = { MISSING, MISSING, NAN, NAN } };
     if (!logged)
         return;
     job->log_count = logged->logs.count + logged->indexed.count;

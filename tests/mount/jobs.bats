@@ -219,6 +219,20 @@ END
     absent typo.db
 }
 
+@test "a user's jobs in the jobs database are those that their logs claim" {
+    mkdir logs
+    log jobid=1 start=1709593200 # on the day before, while the job ran on past midnight
+    log jobid=2 start=1709629200 uid=5002 user=user02
+    sqlite3 jobs.db "CREATE TABLE summary (stepid, hostname, start, completion, numnodes);
+        INSERT INTO summary VALUES ('1.elm', 'elm', 1709593200, 1709600000, 8),
+            ('2.elm', 'elm', 1709629200, 1709629300, 4), ('3.elm', 'elm', 1709629200, 1709629300, 2)"
+    echo '{"timezone": "UTC", "jobsdb": {"sqlite": "jobs.db"}, "darshan_log_dirs": "logs"}' >conf
+    same "$(show users/user01/2024-03-05/jobs.csv | cut -d , -f 1,2,7 | xargs)" \
+        "jobid,user,node_count 1,user01,8"
+    same "$(show days/2024-02..2024-04/jobs.csv | cut -d , -f 1,2,7 | xargs)" \
+        "jobid,user,node_count 1,user01,8 2,user02,4 3,,2"
+}
+
 @test "a job whose own row is damaged is not made up from its steps" {
     printf '%s\n' 'JobID|Start' '1|garbled' '1.0|1700000000' '2|1700000000' >all
     printf '3|17000' >>all

@@ -143,6 +143,9 @@ null null TIMEOUT 300 null"
     same "$(facts '.runtime_s, .notes != null' 1 2 | xargs)" "3600 false 3600 true"
     fails_with "Input/output error" cat "$MNT/jobs/3/info.json"
     absent "$MNT/jobs/4"
+    contains "$(cat "$MNT/days/2024-03-07/jobs.csv")" ',incomplete: some records could not be read'
+    lacks "$(cat "$MNT/days/2024-03-05/jobs.csv")" incomplete
+    same "$(jq '.notes != null' "$MNT"/jobs/{1,2}/concurrent.json | xargs)" "false true"
     same "$(cd "$MNT/jobs" && echo *)" "1 2"
 }
 

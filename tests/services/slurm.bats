@@ -133,6 +133,16 @@ has_state() {
     contains "$(cut -d , -f 1 ../days/last-1h/jobs.csv | xargs)" "${ARRAY}_1"
 }
 
+@test "a user's jobs are asked for by uid, and the jobs of their logs by id" {
+    mount_slurm '"live_ttl": "1h"'
+    local everyone
+    everyone=$(cat ../days/last-1h/jobs.csv)
+    same "$(cat ../users/root/last-1h/jobs.csv)" "$everyone"
+    contains "$(cat ../users/root/last-1h/darshan_logs.csv)" ",${ARRAY}_1,"
+    lacks "$(grep -e --user=0 "$BATS_FILE_TMPDIR/calls")" --allusers
+    contains "$(grep -e --jobs= "$BATS_FILE_TMPDIR/calls")" --starttime
+}
+
 is_older_than_window() {
     (($(date +%s) > $(SLURM_TIME_FORMAT=%s sacct -nPX -o Start -j "$REQUEUED") + 2))
 }
