@@ -13,7 +13,6 @@ struct route_call *route_call_new(const struct answer_context *context, struct r
     if (router_match(path, req->now_s, &call->match, err) < 0)
         return NULL;
     call->context = context;
-    call->identity = 0;
     call->view = (struct view){
         .req = req,
         .arena = req->arena,
@@ -154,7 +153,8 @@ static void end_use_of_indexes(struct request *req)
 /* Copies out of the request what the answer needs. */
 static void copy_results(struct arena *arena, struct request *req, struct answer *answer)
 {
-    const int64_t left_ms = req->deps->is_uncacheable ? 0 : req->deps->expires_ms - clock_wall_ms();
+    const int64_t until_ms = MIN(req->deps->expires_ms, req->deps->recheck_ms);
+    const int64_t left_ms = req->deps->is_uncacheable ? 0 : until_ms - clock_wall_ms();
     answer->status.valid_ms = MAX(MIN(left_ms, req->config->live_ttl_ms), 0);
     answer->target = arena_strdup(arena, answer->target);
     for (size_t i = 0; i < req->notes.lines.count; i++)

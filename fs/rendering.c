@@ -20,22 +20,8 @@ static struct file_version version_of(const struct entry *entry, const struct de
 
 /* A cache entry's label is this struct, followed by the encoded dependencies. */
 struct label_head {
-    uint64_t identity;
     uint64_t owner;
 };
-
-static int identify(struct route_call *call, struct error *err)
-{
-    struct view *view = &call->view;
-    if (!view->route->identify)
-        return 0;
-    call->identity = hash_bytes(SLICE_OF_OBJECT(view->window), 0);
-    if (route_call_find_owner(call, err) < 0 ||
-        view->route->identify(view, &call->identity, err) < 0)
-        return -1;
-    call->identity = hash_bytes(SLICE_OF_OBJECT(view->owner), call->identity);
-    return 0;
-}
 
 static bool is_version(struct file_version a, struct file_version b)
 {
@@ -56,7 +42,7 @@ static bool find_cached(struct route_call *call, struct entry *entry, struct fil
         return false;
     memcpy(&head, entry->label.data, sizeof head);
     const struct file_version version = version_of(entry, &deps);
-    if (head.identity != call->identity || entry->size > req->config->max_file_bytes ||
+    if (entry->size > req->config->max_file_bytes ||
         (held.is_known && !is_version(held, version)) || !deps_is_current(req, &deps) ||
         (!held.is_known && !entry_verify(entry)))
         return false;
@@ -73,15 +59,9 @@ static bool find_cached(struct route_call *call, struct entry *entry, struct fil
 static void store_in_cache(struct route_call *call, struct draft *draft, struct entry entry)
 {
     const struct view *view = &call->view;
-    struct dependencies deps = *view->req->deps;
-    if (view->route->identify) {
-        deps.dependencies.count = 0;
-        deps.expires_ms = deps.retry_ms;
-    }
     struct out label = out_to_memory(view->arena);
-    out_bytes(&label, &(struct label_head){ call->identity, view->owner },
-              sizeof(struct label_head));
-    deps_encode(view->req, &deps, &label);
+    out_bytes(&label, &(struct label_head){ view->owner }, sizeof(struct label_head));
+    deps_encode(view->req, view->req->deps, &label);
     entry.label = out_contents(&label);
     if (!draft_keep(view->req->cache, draft, key_of(view), &entry))
         request_note(view->req, "not kept, as the cache %s is full or cannot be written",
@@ -91,8 +71,7 @@ static void store_in_cache(struct route_call *call, struct draft *draft, struct 
 bool route_call_recheck(struct route_call *call, struct file_version held, struct answer *answer)
 {
     AUTO_ENTRY struct entry entry = NO_ENTRY;
-    struct error ignored;
-    return identify(call, &ignored) == 0 && find_cached(call, &entry, held, answer);
+    return find_cached(call, &entry, held, answer);
 }
 
 static const char *loss_of(const struct view *view)
@@ -213,8 +192,6 @@ int route_call_render(struct route_call *call, unsigned attempt, bool *avoid_cac
 {
     struct view *view = &call->view;
     struct request *req = view->req;
-    if (identify(call, err) < 0)
-        return -1;
     AUTO_ENTRY struct entry cached = NO_ENTRY;
     if (find_cached(call, &cached, (struct file_version){ 0 }, answer)) {
         answer->status.was_in_cache = true;

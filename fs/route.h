@@ -75,11 +75,6 @@ struct route {
     int (*build)(struct view *view, const char *file, struct error *err);
     const struct column *columns;
 
-    /* Optional, for a costly file whose inputs are found through a live index: a digest of all that
-     * it is made from. The file is then kept for as long as that stays the same, where it would
-     * otherwise be made again every `live_ttl`. */
-    int (*identify)(struct view *view, uint64_t *digest, struct error *err);
-
     /* A symlink has this: 1 with a relative target. On a folder it marks aliases, going by the
      * config alone, and gives 0 for the folder's proper name. On a file it gives 0 where the name
      * is the file itself, and `exists` must refuse the other names. */

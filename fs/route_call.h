@@ -7,7 +7,6 @@ struct route_call {
     const struct answer_context *context;
     struct match match;
     struct view view;
-    uint64_t identity; /* what the route's `identify` gave, or 0 */
 };
 
 struct route_call *route_call_new(const struct answer_context *context, struct request *req,

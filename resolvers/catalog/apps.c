@@ -126,7 +126,7 @@ static int add_jobs(struct app_walk *walk, struct arena *arena, const char *id, 
     const struct catalog_query query = catalog_query_for(id);
     const struct run_filter filter = { &query };
     struct catalog_jobs found = { 0 };
-    if (catalog_load_jobs(walk->catalog, arena, &filter, false, &found, err) < 0)
+    if (catalog_load_jobs(walk->catalog, arena, &filter, &found, err) < 0)
         return -1;
     vec_each(const struct catalog_job, job, &found) {
         const size_t first = all->count;

@@ -1,8 +1,10 @@
 /* catalog.h: which Darshan logs exist, whose they are, and what each did on each file system.
  *
  * Answers come from an index in the cache, which every function here brings up to date first, as
- * far as its question needs; all are marked live. Copies of one log are given once. With no log
- * folder configured there are simply no logs. docs/sources/darshan-index.md has the rules. */
+ * far as its question needs. Those that find a job, a user, a selection or similar logs are lookups
+ * (see request/lookup.h), and the others mark the answer live. Copies of one log are given once.
+ * With no log folder configured there are simply no logs. docs/sources/darshan-index.md has the
+ * rules. */
 #pragma once
 
 #include "connectors/darshan/io_time.h"
@@ -100,6 +102,8 @@ struct catalog_log {
     int64_t row, folder;
     int64_t filed_s;    /* start_s, or the best guess at it */
     int64_t arrived_ns; /* the file's ctime, which its owner cannot set */
+    int64_t mtime_s;
+    int64_t checked_s; /* when the row was last known to fit the file */
     uint64_t fingerprint;
     uint64_t digest;         /* of the contents; 0 if they were not read */
     uint64_t start_digest;   /* of a large log's start, which is a compressed one's `digest` */
@@ -121,8 +125,8 @@ const char *catalog_module_keys(struct arena *arena, uint32_t modules);
 /* Whether Darshan ran out of space for records that the log's summary is made from. */
 bool catalog_is_partial(const struct catalog_log *log);
 
-/* Adds the log to `digest`, which then differs if the file or what is known of it changes. */
-uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest);
+/* Adds the logs to `digest`, which then differs if a file or what is known of it changes. */
+uint64_t catalog_logs_digest(const struct catalog_logs *logs, uint64_t digest);
 
 /* One job. */
 
@@ -168,9 +172,14 @@ bool catalog_has_system(const struct config *config, const char *name);
  * fails if the file is not the one that was indexed, or has a `problem`. */
 int catalog_open(struct request *req, const struct catalog_log *log, struct error *err);
 
-/* The same for threads: it leaves request_enter() to the caller. The logs that catalog_find_job()
- * gives are already part of what the answer depends on. */
+/* The same for threads. It leaves request_enter() to the caller, and after a failure
+ * catalog_recheck(). */
 int catalog_open_file(const struct catalog_log *log, struct error *err);
+
+/* Makes the answer depend on the log's file itself, which in a job or day of many logs it does not.
+ * If the file is no longer the one that was indexed, the answer is made again with the new one.
+ * Threads may call this and catalog_open() with requests of their own. */
+int catalog_recheck(struct request *req, const struct catalog_log *log, struct error *err);
 
 /* Appends the ids of the `limit` jobs that started last, newest first. */
 int catalog_newest_jobs(struct request *req, size_t limit, struct names *ids, struct error *err);
@@ -190,10 +199,6 @@ typedef int catalog_visitor(void *context, struct arena *scratch, const struct c
 /* Visits each day that has selected logs, oldest first. A bad log is there with its `problem`. */
 int catalog_each_day(struct request *req, const struct catalog_selection *selection,
                      catalog_visitor *visit, void *context, struct error *err);
-
-/* Adds every selected log to `*digest`. */
-int catalog_digest(struct request *req, const struct catalog_selection *selection, uint64_t *digest,
-                   struct error *err);
 
 /* Whether any log is selected. */
 int catalog_has_logs(struct request *req, const struct catalog_selection *selection,

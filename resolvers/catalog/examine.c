@@ -248,6 +248,7 @@ static void take_status(const struct log_file *subject)
     const struct stat *st = subject->st;
     struct catalog_log *log = subject->log;
     log->size_bytes = S_ISREG(st->st_mode) ? st->st_size : MISSING;
+    log->mtime_s = S_ISREG(st->st_mode) ? st->st_mtime : MISSING;
     log->fingerprint = catalog_fingerprint(st);
     log->arrived_ns =
         MAX(log->arrived_ns, st->st_ctim.tv_sec * CATALOG_NS_PER_S + st->st_ctim.tv_nsec);

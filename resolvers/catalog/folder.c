@@ -62,10 +62,11 @@ static int add_folder(struct catalog *catalog, const struct catalog_root *root,
     const size_t trusted_length = parent ? parent->trusted_length : strlen(child->path);
     return index_run(catalog->index,
                      "INSERT OR IGNORE INTO folders (root, parent, path, trusted_length, depth,"
-                     " day) VALUES (?, ?, ?, ?, ?, ?)",
+                     " day, checked_ms) VALUES (?, ?, ?, ?, ?, ?, ?)",
                      PARAMS(root_param(catalog, root), param_int(parent ? parent->id : 0),
                             param_text(child->path), param_bits(trusted_length),
-                            param_int(parent ? parent->depth + 1 : 0), param_int(child->day)),
+                            param_int(parent ? parent->depth + 1 : 0), param_int(child->day),
+                            param_int(clock_wall_ms())),
                      err);
 }
 

@@ -1,69 +1,133 @@
-/* Loads logs from the index, and reads again those whose files have changed. */
+/* Loads logs from the index, and reads again those whose files have changed. Overwriting a log
+ * leaves no mark on its folder, so only a look at the file can tell. */
 #include "common/parallel.h"
 #include "resolvers/catalog/open.h"
 #include "resolvers/catalog/refresh.h"
 
+#include <pthread.h>
+
 enum {
+    SPARE_STATS = 32, /* that a request spends on logs that are not due */
     STATS_AT_ONCE = 1024,
     STATS_WORTH_THREADS = 128,
 };
 
-/* Some of the logs that are being compared with their files. */
-struct file_checks {
-    const struct catalog_log *logs;
-    struct stat *statuses; /* st_mode is 0 if there is no such file */
+/* A log that is compared with its file. */
+struct check {
+    const struct catalog_log *log;
+    bool is_current;
 };
+struct checks VEC_OF(struct check);
 
-static int stat_log(void *context, size_t index, UNUSED size_t thread, UNUSED struct error *err)
+static bool is_same_file(const struct catalog_log *log, struct stat *st)
 {
-    const struct file_checks *checks = context;
-    const struct catalog_log *log = &checks->logs[index];
-    if (!log->path || !log_stat(log, &checks->statuses[index]))
-        checks->statuses[index].st_mode = 0;
+    return log_stat(log, st) && catalog_fingerprint(st) == log->fingerprint;
+}
+
+static bool is_overdue(const struct request *req, const struct catalog_log *log)
+{
+    const int64_t age_s = req->now_s - log->checked_s;
+    return age_s >= catalog_recheck_s(req->config) || age_s < -HOUR_S; /* the clock was set back */
+}
+
+/* Whether the request can afford to compare all of `count` logs, which are then paid for. */
+static bool can_spare(struct request *req, size_t count)
+{
+    void **slot = request_handle(req, "spare stats of logs");
+    if (!*slot)
+        *slot = arena_new(req->arena, size_t);
+    size_t *spent = *slot;
+    if (*spent + count > SPARE_STATS)
+        return false;
+    *spent += count;
+    return true;
+}
+
+static int by_folder(const void *left, const void *right)
+{
+    const struct check *a = left, *b = right;
+    const int order = COMPARE(a->log->folder, b->log->folder);
+    return order ? order : COMPARE(a->log->row, b->log->row);
+}
+
+/* An unreadable log is the one most likely to be overwritten. */
+static struct checks choose_checks(struct request *req, struct arena *arena,
+                                   const struct catalog_logs *logs)
+{
+    struct checks checks = { 0 };
+    const bool takes_all = can_spare(req, logs->count);
+    vec_each(const struct catalog_log, log, logs)
+        if (log->path && (takes_all || !log->is_settled || log->problem || is_overdue(req, log)))
+            vec_push(arena, &checks)->log = log;
+    vec_sort(&checks, by_folder);
+    return checks;
+}
+
+static int run_check(void *context, size_t index, UNUSED size_t thread, UNUSED struct error *err)
+{
+    struct check *check = (struct check *)context + index;
+    struct stat st;
+    check->is_current = check->log->is_settled && is_same_file(check->log, &st);
     return 0;
 }
 
-static int stat_logs(struct catalog *catalog, struct file_checks all, size_t count,
-                     struct error *err)
+static int run_checks(struct catalog *catalog, const struct checks *checks, struct error *err)
 {
-    for (size_t first = 0, end; first < count; first = end) {
-        struct file_checks part = { all.logs + first, all.statuses + first };
-        const struct catalog_log *log = part.logs;
-        for (end = first + 1; end < MIN(count, first + STATS_AT_ONCE); end++)
-            if (all.logs[end].folder != log->folder)
+    for (size_t first = 0, end; first < checks->count; first = end) {
+        struct check *part = &checks->items[first];
+        const struct catalog_log *log = part->log;
+        for (end = first + 1; end < MIN(checks->count, first + STATS_AT_ONCE); end++)
+            if (checks->items[end].log->folder != log->folder)
                 break;
-        if (log->path &&
-            request_enter(catalog->req, &darshan_source, log->system, log->path, err) < 0)
+        if (request_enter(catalog->req, &darshan_source, log->system, log->path, err) < 0)
             return -1;
         if (end - first >= STATS_WORTH_THREADS)
-            parallel_for(end - first, stat_log, &part, err);
+            parallel_for(end - first, run_check, part, err);
         else
             for (size_t i = 0; i < end - first; i++)
-                stat_log(&part, i, 0, err);
+                run_check(part, i, 0, err);
     }
     return 0;
 }
 
-static bool is_current(const struct catalog_log *log, const struct stat *st)
+static bool needs_renewal(const struct catalog *catalog, const struct check *check)
 {
-    return !log->path ||
-           (log->is_settled && st->st_mode && catalog_fingerprint(st) == log->fingerprint);
+    return check->is_current && check->log->checked_s != catalog->req->now_s &&
+           is_overdue(catalog->req, check->log);
 }
 
-/* 1 if any file had to be read again. The logs are in the order of their folders. */
-static int reread_changed(struct catalog *catalog, struct file_checks checks, size_t count,
-                          struct error *err)
+static int write_renewals(struct catalog *catalog, const struct checks *checks, struct error *err)
+{
+    vec_each(const struct check, check, checks)
+        if (needs_renewal(catalog, check) &&
+            index_run(catalog->index, "UPDATE logs SET checked = ? WHERE id = ?",
+                      PARAMS(param_int(catalog->req->now_s), param_int(check->log->row)), err) < 0)
+            return -1;
+    return 0;
+}
+
+static int renew(struct catalog *catalog, const struct checks *checks, struct error *err)
+{
+    vec_each(const struct check, check, checks)
+        if (needs_renewal(catalog, check))
+            return INDEX_TRANSACTION(catalog->index, write_renewals(catalog, checks, err), err);
+    return 0;
+}
+
+/* 1 if any file had to be read again. */
+static int reread_changed(struct catalog *catalog, const struct checks *checks, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct names changed = { 0 };
     int has_reread = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct catalog_log *log = &checks.logs[i];
-        if (!is_current(log, &checks.statuses[i]))
-            names_add(&scratch, &changed, catalog_base_name(log->path));
-        if (changed.count == 0 || (i + 1 < count && log[1].folder == log->folder))
+    for (size_t i = 0; i < checks->count; i++) {
+        const struct check *check = &checks->items[i];
+        if (!check->is_current)
+            names_add(&scratch, &changed, catalog_base_name(check->log->path));
+        if (changed.count == 0 ||
+            (i + 1 < checks->count && check[1].log->folder == check->log->folder))
             continue;
-        if (folder_reread_files(catalog, log->folder, &changed, err) < 0)
+        if (folder_reread_files(catalog, check->log->folder, &changed, err) < 0)
             return -1;
         changed.count = 0;
         has_reread = 1;
@@ -71,27 +135,14 @@ static int reread_changed(struct catalog *catalog, struct file_checks checks, si
     return has_reread;
 }
 
-static void depend_on(struct request *req, struct file_checks checks, size_t count,
-                      bool depends_on_all)
+/* The newest log gives the answer its mtime, and one that was just written has it kept briefly. */
+static void take_mtimes(struct request *req, const struct catalog_logs *logs)
 {
-    const struct stat *newest = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const struct stat *st = &checks.statuses[i];
-        if (!S_ISREG(st->st_mode))
-            continue;
-        if (depends_on_all)
-            request_depend(req, &darshan_source, checks.logs[i].path, st);
-        else if (!newest || st->st_mtime > newest->st_mtime)
-            newest = st;
+    vec_each(const struct catalog_log, log, logs) {
+        req->deps->mtime_s = MAX(req->deps->mtime_s, log->mtime_s);
+        if (request_mtime_is_fresh(req, &(struct stat){ .st_mtim = { log->mtime_s } }))
+            deps_keep_briefly(req);
     }
-    if (newest)
-        request_depend(req, &darshan_source, checks.logs[newest - checks.statuses].path, newest);
-}
-
-static int by_folder(const void *a, const void *b)
-{
-    const struct catalog_log *x = a, *y = b;
-    return x->folder != y->folder ? COMPARE(x->folder, y->folder) : COMPARE(x->row, y->row);
 }
 
 static int load_rows(struct catalog *catalog, struct arena *arena, const struct log_query *query,
@@ -107,15 +158,48 @@ int catalog_load(struct catalog *catalog, struct arena *arena, const struct log_
 {
     if (load_rows(catalog, arena, query, logs, err) < 0)
         return -1;
-    vec_sort(logs, by_folder);
-
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct file_checks checks = { logs->items, arena_alloc_raw(&scratch, logs->count,
-                                                                     sizeof(struct stat)) };
-    if (stat_logs(catalog, checks, logs->count, err) < 0)
+    const struct checks checks = choose_checks(catalog->req, &scratch, logs);
+    if (run_checks(catalog, &checks, err) < 0 || renew(catalog, &checks, err) < 0)
         return -1;
-    depend_on(catalog->req, checks, logs->count, query->depends_on_all);
+    const int has_reread = reread_changed(catalog, &checks, err);
+    if (has_reread < 0 || (has_reread && load_rows(catalog, arena, query, logs, err) < 0))
+        return -1;
+    take_mtimes(catalog->req, logs);
+    return 0;
+}
 
-    const int has_reread = reread_changed(catalog, checks, logs->count, err);
-    return has_reread <= 0 ? has_reread : load_rows(catalog, arena, query, logs, err);
+/* What changed one log may have changed its neighbours, as `chmod -R` does. They are marked
+ * together, so that the next attempt at the answer compares them all. */
+static int mark_overdue(struct request *req, const struct catalog_log *log, struct error *err)
+{
+    struct catalog *catalog = catalog_of(req, err);
+    if (!catalog)
+        return -1;
+    const int is_unmarked = index_run(
+        catalog->index, "SELECT 1 FROM logs WHERE folder = ? AND name = ? AND checked > 0",
+        PARAMS(param_int(log->folder), param_text(catalog_base_name(log->path))), err);
+    if (is_unmarked <= 0)
+        return is_unmarked;
+    return index_run(catalog->index, "UPDATE logs SET checked = 0 WHERE folder = ? OR jobid = ?",
+                     PARAMS(param_int(log->folder), param_int(log->jobid)), err);
+}
+
+int catalog_recheck(struct request *req, const struct catalog_log *log, struct error *err)
+{
+    static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!log->path || log->problem)
+        return 0;
+    if (request_enter(req, &darshan_source, log->system, log->path, err) < 0)
+        return -1;
+    struct stat st;
+    if (is_same_file(log, &st)) {
+        request_depend(req, &darshan_source, log->path, &st);
+        return 0;
+    }
+    deps_add_changed(req->deps, darshan_source.name, log->path);
+    pthread_mutex_lock(&index_lock);
+    const int status = mark_overdue(req, log, err);
+    pthread_mutex_unlock(&index_lock);
+    return status;
 }

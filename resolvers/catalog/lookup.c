@@ -1,6 +1,7 @@
 #include "resolvers/catalog/lookup.h"
 
 #include "resolvers/catalog/owners.h"
+#include "resolvers/catalog/questions.h"
 
 #include <inttypes.h>
 
@@ -20,13 +21,12 @@ static bool parse_id(const char *id, int64_t *jobid)
 }
 
 int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
-                      bool depends_on_all, struct catalog_jobs *jobs, struct error *err)
+                      struct catalog_jobs *jobs, struct error *err)
 {
     int64_t jobid;
     if (!parse_id(filter->query->id, &jobid))
         return 0;
-    const struct log_query query = { SELECT_LOGS "WHERE jobid = ?", PARAMS(param_int(jobid)),
-                                     depends_on_all };
+    const struct log_query query = { SELECT_LOGS "WHERE jobid = ?", PARAMS(param_int(jobid)) };
     struct catalog_logs logs = { 0 };
     if (catalog_load(catalog, arena, &query, &logs, err) < 0)
         return -1;
@@ -41,7 +41,7 @@ static int look_up(struct catalog *catalog, const struct catalog_query *query,
     struct request *req = catalog->req;
     const struct run_filter filter = { query, .notes = &req->notes };
     struct catalog_jobs jobs = { 0 };
-    if (catalog_load_jobs(catalog, req->arena, &filter, true, &jobs, err) < 0)
+    if (catalog_load_jobs(catalog, req->arena, &filter, &jobs, err) < 0)
         return -1;
     const struct catalog_job *chosen = runs_choose(&jobs, &req->notes);
     if (chosen)
@@ -76,7 +76,8 @@ static int find_newest(struct catalog *catalog, const struct catalog_query *quer
             catalog_scan_back(catalog, &scan, err) < 0 ? -1 : look_up(catalog, query, job, err);
         if (found < 0)
             return -1;
-        if (found && scan.known_from_s <= runs_span(job).start_s - CATALOG_LONGEST_RUN_S)
+        scan.wanted_from_s = found ? runs_span(job).start_s - CATALOG_LONGEST_RUN_S : 0;
+        if (found && scan.known_from_s <= scan.wanted_from_s)
             return 1;
     } while (scan.known_from_s != INT64_MIN);
     return find_within(catalog, query, CATALOG_ALL_TIME, job, err);
@@ -94,6 +95,26 @@ static int find(struct catalog *catalog, const struct catalog_query *query, stru
     return find_newest(catalog, query, job, err);
 }
 
+int catalog_answer_job(struct request *req, const struct lookup *lookup, void *result,
+                       uint64_t *digest, struct error *err)
+{
+    const int64_t *numbers = lookup->numbers;
+    const struct catalog_query query = {
+        .id = lookup->texts[0],
+        .system = lookup->texts[1],
+        .user = lookup->texts[2],
+        .date = { numbers[0], numbers[1] },
+        .window = { numbers[2], numbers[3] },
+        .uid = numbers[4],
+    };
+    struct catalog_job *job = result ? result : &(struct catalog_job){ 0 };
+    struct catalog *catalog = catalog_of(req, err);
+    const int found = catalog ? find(catalog, &query, job, err) : -1;
+    if (found > 0)
+        *digest = catalog_logs_digest(&job->indexed, catalog_logs_digest(&job->logs, *digest));
+    return found;
+}
+
 int catalog_find_job(struct request *req, const struct catalog_query *query,
                      struct catalog_job *job, struct error *err)
 {
@@ -101,8 +122,13 @@ int catalog_find_job(struct request *req, const struct catalog_query *query,
     if (!catalog_is_configured(req->config) || !parse_id(query->id, &jobid) ||
         (query->system && !catalog_has_system(req->config, query->system)))
         return 0;
-    struct catalog *catalog = catalog_of(req, err);
-    const int found = catalog ? find(catalog, query, job, err) : -1;
+    const struct lookup lookup = {
+        CATALOG_ASK_JOB,
+        { query->date.start_s, query->date.end_s, query->window.start_s, query->window.end_s,
+          query->uid },
+        { query->id, query->system, query->user },
+    };
+    const int found = request_lookup(req, &darshan_source, &lookup, job, err);
     if (found <= 0)
         return found;
 
@@ -198,24 +224,4 @@ int catalog_each_id(struct catalog *catalog, struct window window, const char *u
         if (visit_ids(catalog, window, owner, visit, context, err) < 0)
             return -1;
     return 0;
-}
-
-struct id_list {
-    struct arena *arena;
-    struct names *ids;
-    struct map seen;
-};
-
-static int list_id(void *context, int64_t jobid, UNUSED struct error *err)
-{
-    struct id_list *list = context;
-    if (map_add(list->arena, &list->seen, SLICE_OF_OBJECT(jobid)))
-        names_add(list->arena, list->ids, arena_printf(list->arena, "%" PRId64, jobid));
-    return 0;
-}
-
-int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
-                   const char *user, struct names *ids, struct error *err)
-{
-    return catalog_each_id(catalog, window, user, list_id, &(struct id_list){ arena, ids }, err);
 }

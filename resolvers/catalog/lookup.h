@@ -10,17 +10,12 @@
 /* `window`, with `margin_s` added at both ends, within the times that a log can have. */
 struct window catalog_widen(struct window window, int64_t margin_s);
 
-/* Appends the jobs that fit the filter. With `depends_on_all` the answer depends on each of
- * their logs. */
+/* Appends the jobs that fit the filter. */
 int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
-                      bool depends_on_all, struct catalog_jobs *jobs, struct error *err);
+                      struct catalog_jobs *jobs, struct error *err);
 
 /* Visits the id of each log that ran in `window`, in any order; `user` may be NULL. The visitor
  * must not use the catalog. */
 typedef int catalog_id_visitor(void *context, int64_t jobid, struct error *err);
 int catalog_each_id(struct catalog *catalog, struct window window, const char *user,
                     catalog_id_visitor *visit, void *context, struct error *err);
-
-/* Appends the same ids, each once. */
-int catalog_ids_in(struct catalog *catalog, struct arena *arena, struct window window,
-                   const char *user, struct names *ids, struct error *err);

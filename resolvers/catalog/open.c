@@ -154,11 +154,11 @@ bool log_stat(const struct catalog_log *log, struct stat *st)
 
 int catalog_open(struct request *req, const struct catalog_log *log, struct error *err)
 {
-    if (log->path && !log->problem) {
-        if (request_enter(req, &darshan_source, log->system, log->path, err) < 0)
-            return -1;
-        struct stat st;
-        request_depend(req, &darshan_source, log->path, log_stat(log, &st) ? &st : NULL);
-    }
-    return catalog_open_file(log, err);
+    if (log->path && !log->problem &&
+        request_enter(req, &darshan_source, log->system, log->path, err) < 0)
+        return -1;
+    const int fd = catalog_open_file(log, err);
+    if (fd < 0)
+        catalog_recheck(req, log, err);
+    return fd;
 }

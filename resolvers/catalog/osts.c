@@ -122,6 +122,8 @@ static int read_batch(struct request *req, struct search search, size_t count,
         parallel_for(count, read_one, &search, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
+        if (search.problems[i].code && catalog_recheck(req, &search.uses[i].log, err) < 0)
+            return -1;
         if (search.problems[i].code)
             request_note(req, "%s", search.problems[i].text);
         else if (search.uses[i].files > 0)

@@ -4,9 +4,8 @@
 #include "resolvers/files/template.h"
 
 enum {
-    /* After a sweep, this many entries are read beyond what the question needs, least recently read
-     * first. At a small site that is all of them, so even a misfiled or overwritten log is found at
-     * once. */
+    /* A root with no more entries than this is read whole after each sweep, least recently read
+     * first, so that even a misfiled or overwritten log is found at once. */
     EXTRA_ENTRIES = CATALOG_SMALL_FOLDER,
     FOLDER_COST = 4, /* in entries */
 
@@ -14,13 +13,14 @@ enum {
     SKIPPED_FILES_NOTED = 3,
 };
 
+/* A look at a root itself, and at the folders in it that are not of one day. */
 struct sweep {
     struct catalog_root *root;
     struct arena arena;
     int64_t started_ms;
     struct catalog_folders tops;
     bool is_hidden;
-    struct catalog_folders known; /* `stale` is set if this sweep found it changed */
+    struct catalog_folders undated;
 };
 
 static void sweep_free(struct sweep *sweep)
@@ -64,14 +64,12 @@ static int find_tops(struct catalog *catalog, struct sweep *sweep, struct error 
     return 0;
 }
 
-static int find_changes(struct catalog *catalog, struct sweep *sweep, struct error *err)
+/* Sets each folder's `stale` to whether it has changed. */
+static int find_changes(struct catalog *catalog, const struct catalog_folders *folders,
+                        struct error *err)
 {
-    sqlite3_stmt *query = index_query(catalog->index, SELECT_FOLDERS "WHERE root = ?",
-                                      PARAMS(root_param(catalog, sweep->root)), err);
-    if (folders_load(catalog, &sweep->arena, query, &sweep->known, err) < 0)
-        return -1;
-    for (size_t i = 0; i < sweep->known.count; i++) {
-        struct catalog_folder *folder = &sweep->known.items[i];
+    for (size_t i = 0; i < folders->count; i++) {
+        struct catalog_folder *folder = &folders->items[i];
         struct stat st;
         if (i % STATS_PER_PROGRESS_REPORT == 0 && folder_enter(catalog, folder, err) < 0)
             return -1;
@@ -82,14 +80,32 @@ static int find_changes(struct catalog *catalog, struct sweep *sweep, struct err
     return 0;
 }
 
+static int write_changes(struct catalog *catalog, const struct catalog_folders *folders,
+                         int64_t checked_ms, struct error *err)
+{
+    vec_each(const struct catalog_folder, folder, folders)
+        if (index_run(
+                catalog->index, "UPDATE folders SET stale = stale + ?, checked_ms = ? WHERE id = ?",
+                PARAMS(param_int(folder->stale), param_int(checked_ms), param_int(folder->id)),
+                err) < 0)
+            return -1;
+    return 0;
+}
+
+static int check_undated(struct catalog *catalog, struct sweep *sweep, struct error *err)
+{
+    sqlite3_stmt *query =
+        index_query(catalog->index, SELECT_FOLDERS "WHERE root = ? AND day IS NULL",
+                    PARAMS(root_param(catalog, sweep->root)), err);
+    if (folders_load(catalog, &sweep->arena, query, &sweep->undated, err) < 0)
+        return -1;
+    return find_changes(catalog, &sweep->undated, err);
+}
+
 static int write_sweep(struct catalog *catalog, const struct sweep *sweep, struct error *err)
 {
-    vec_each(const struct catalog_folder, folder, &sweep->known)
-        if (folder->stale &&
-            index_run(catalog->index, "UPDATE folders SET stale = stale + 1 WHERE id = ?",
-                      PARAMS(param_int(folder->id)), err) < 0)
-            return -1;
-    if (folders_replace(catalog, sweep->root, NULL, &sweep->tops, err) < 0 ||
+    if (write_changes(catalog, &sweep->undated, sweep->started_ms, err) < 0 ||
+        folders_replace(catalog, sweep->root, NULL, &sweep->tops, err) < 0 ||
         folders_hide(catalog, sweep->root, sweep->is_hidden, err) < 0)
         return -1;
     return index_run(catalog->index, "REPLACE INTO roots VALUES (?, ?)",
@@ -106,7 +122,7 @@ static int is_recently_swept(struct catalog *catalog, const struct catalog_root 
     if (found <= 0)
         return found;
     const int64_t now_ms = clock_wall_ms();
-    if (swept_ms > now_ms || swept_ms <= now_ms - catalog->req->config->live_ttl_ms)
+    if (swept_ms > now_ms || swept_ms < catalog->current_from_ms)
         return 0;
     request_is_live_since(catalog->req, now_ms - swept_ms);
     return 1;
@@ -121,7 +137,7 @@ static int sweep_locked(struct catalog *catalog, struct catalog_root *root, stru
 
     CLEANUP(sweep_free) struct sweep sweep = { root, .started_ms = clock_wall_ms() };
     if (find_tops(catalog, &sweep, err) < 0 ||
-        (!sweep.is_hidden && find_changes(catalog, &sweep, err) < 0))
+        (!sweep.is_hidden && check_undated(catalog, &sweep, err) < 0))
         return -1;
     return INDEX_TRANSACTION(catalog->index, write_sweep(catalog, &sweep, err), err) < 0 ? -1 : 1;
 }
@@ -133,13 +149,10 @@ static int sweep_if_due(struct catalog *catalog, struct catalog_root *root, stru
     if (is_recent != 0)
         return MIN(is_recent, 0);
     request_is_live(catalog->req);
-    if (root->is_swept)
-        return 0;
     if (store_lock(catalog, root, 0, err) < 0)
         return -1;
     const int swept = sweep_locked(catalog, root, err);
     store_unlock(catalog);
-    root->is_swept = swept >= 0;
     return swept;
 }
 
@@ -155,6 +168,48 @@ static struct day_span span_of(struct window window)
     if (window.start_s >= window.end_s)
         return (struct day_span){ 0, -1 };
     return (struct day_span){ day_of(window.start_s) - 1, day_of(window.end_s - 1) + 1 };
+}
+
+/* ?2 is `current_from_ms`, and ?3 the present, since the clock may have been set back. */
+#define IS_UNCHECKED " (checked_ms NOT BETWEEN ?2 AND ?3) "
+
+/* The answer lasts only as long as the oldest check that it relies on would still do. */
+static int expire_with_checks(struct catalog *catalog, const struct catalog_root *root,
+                              struct day_span days, struct error *err)
+{
+    const int64_t now_ms = clock_wall_ms();
+    int64_t oldest_ms;
+    if (index_int(catalog->index,
+                  "SELECT ifnull(min(checked_ms), ?3) FROM folders WHERE root = ?1"
+                  " AND day BETWEEN ?4 AND ?5 AND NOT" IS_UNCHECKED,
+                  PARAMS(root_param(catalog, root), param_int(catalog->current_from_ms),
+                         param_int(now_ms), param_int(days.first), param_int(days.last)),
+                  &oldest_ms, err) < 0)
+        return -1;
+    request_is_live_since(catalog->req, now_ms - oldest_ms);
+    return 0;
+}
+
+static int check_dated(struct catalog *catalog, const struct catalog_root *root,
+                       struct day_span days, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct catalog_folders due = { 0 };
+    const int64_t now_ms = clock_wall_ms();
+    sqlite3_stmt *query =
+        index_query(catalog->index,
+                    SELECT_FOLDERS
+                    "WHERE root = ?1 AND day BETWEEN ?4 AND ?5 AND NOT is_hidden AND" IS_UNCHECKED,
+                    PARAMS(root_param(catalog, root), param_int(catalog->current_from_ms),
+                           param_int(now_ms), param_int(days.first), param_int(days.last)),
+                    err);
+    if (folders_load(catalog, &scratch, query, &due, err) < 0 ||
+        find_changes(catalog, &due, err) < 0)
+        return -1;
+    if (due.count > 0 &&
+        INDEX_TRANSACTION(catalog->index, write_changes(catalog, &due, now_ms, err), err) < 0)
+        return -1;
+    return expire_with_checks(catalog, root, days, err);
 }
 
 /* A folder's children come after it, so going by id reaches them all and reads none twice. */
@@ -187,6 +242,13 @@ static int read_stale(struct catalog *catalog, const struct catalog_root *root,
 static int read_extra(struct catalog *catalog, const struct catalog_root *root, int64_t before_ms,
                       struct error *err)
 {
+    int64_t entries;
+    if (index_int(catalog->index, "SELECT ifnull(sum(entries), 0) FROM folders WHERE root = ?",
+                  PARAMS(root_param(catalog, root)), &entries, err) < 0)
+        return -1;
+    if (entries > EXTRA_ENTRIES)
+        return 0;
+
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folders folders = { 0 };
     sqlite3_stmt *query = index_query(
@@ -253,7 +315,8 @@ static int refresh_root(struct catalog *catalog, struct catalog_root *root, stru
 {
     const int64_t started_ms = clock_wall_ms();
     const int swept = sweep_if_due(catalog, root, err);
-    if (swept < 0 || read_stale(catalog, root, days, err) < 0)
+    if (swept < 0 || check_dated(catalog, root, days, err) < 0 ||
+        read_stale(catalog, root, days, err) < 0)
         return -1;
     if (swept && !root->is_index && !catalog_reads_on_demand(catalog->req->config) &&
         read_extra(catalog, root, started_ms, err) < 0)
@@ -286,6 +349,14 @@ int catalog_refresh(struct catalog *catalog, const char *system, struct window w
     return !first_failure.code;
 }
 
+int catalog_check_all(struct catalog *catalog, struct error *err)
+{
+    vec_each(const struct catalog_root, root, &catalog->roots)
+        if (check_dated(catalog, root, span_of(CATALOG_ALL_TIME), err) < 0)
+            return -1;
+    return 0;
+}
+
 struct catalog *catalog_complete(struct request *req, struct window window, struct error *err)
 {
     struct catalog *catalog = catalog_of(req, err);
@@ -301,11 +372,31 @@ struct catalog *catalog_for_listing(struct request *req, struct window window, s
     return is_whole < 0 ? NULL : catalog;
 }
 
+/* Nothing is known from the newest folder that is unread or unchecked backwards. */
+static int limit_to_known(struct catalog *catalog, const struct catalog_root *root,
+                          struct backward_scan *scan, struct error *err)
+{
+    int64_t day = MISSING;
+    if (index_int(catalog->index,
+                  "SELECT day FROM folders WHERE root = ?1 AND day IS NOT NULL AND NOT is_hidden"
+                  " AND (stale > 0 OR" IS_UNCHECKED ") ORDER BY day DESC",
+                  PARAMS(root_param(catalog, root), param_int(catalog->current_from_ms),
+                         param_int(clock_wall_ms())),
+                  &day, err) < 0)
+        return -1;
+    if (day != MISSING)
+        scan->known_from_s = MAX(scan->known_from_s, day_start_s((int32_t)day + 2));
+    return expire_with_checks(catalog, root,
+                              span_of((struct window){ scan->known_from_s, INT64_MAX }), err);
+}
+
 int catalog_scan_back(struct catalog *catalog, struct backward_scan *scan, struct error *err)
 {
     struct window window = CATALOG_NO_TIME;
     if (scan->step_days > 0)
         window = (struct window){ scan->known_from_s - scan->step_days * DAY_S, INT64_MAX };
+    if (scan->wanted_from_s)
+        window.start_s = MIN(window.start_s, scan->wanted_from_s);
     if (catalog_refresh(catalog, scan->system, window, err) < 0)
         return -1;
     scan->step_days = MAX(2 * scan->step_days, 2);
@@ -313,16 +404,8 @@ int catalog_scan_back(struct catalog *catalog, struct backward_scan *scan, struc
     if (window.start_s < 0)
         return 0;
 
-    vec_each(const struct catalog_root, root, &catalog->roots) {
-        int64_t day = MISSING;
-        if (serves(root, scan->system) &&
-            index_int(catalog->index,
-                      "SELECT day FROM folders INDEXED BY stale_folders WHERE stale > 0"
-                      " AND root = ? AND NOT is_hidden ORDER BY day DESC",
-                      PARAMS(root_param(catalog, root)), &day, err) < 0)
+    vec_each(const struct catalog_root, root, &catalog->roots)
+        if (serves(root, scan->system) && limit_to_known(catalog, root, scan, err) < 0)
             return -1;
-        if (day != MISSING)
-            scan->known_from_s = MAX(scan->known_from_s, day_start_s((int32_t)day + 2));
-    }
     return 0;
 }

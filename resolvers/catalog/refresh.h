@@ -1,8 +1,8 @@
 /* refresh.h: keeps the catalog within live_ttl of the folders, at the least cost.
  *
- * A sweep stats every known folder of a root and marks the changed ones stale. One worker does that
- * at most once in live_ttl. A question then reads only the stale folders that can affect it: the
- * undated ones, and the dated ones within a day of its window. */
+ * A question can be affected by the undated folders of a root, and by the dated ones within a day
+ * of its window. Each of those is compared with its row at most once in live_ttl, and is marked
+ * stale if it has changed. The stale ones are then read. */
 #pragma once
 
 #include "resolvers/catalog/folder.h"
@@ -12,6 +12,9 @@
  * index file cannot be read, so that logs may be missing. */
 int catalog_refresh(struct catalog *catalog, const char *system, struct window window,
                     struct error *err);
+
+/* After a refresh: marks every dated folder stale that has changed, and reads none. */
+int catalog_check_all(struct catalog *catalog, struct error *err);
 
 /* catalog_of(), then catalog_refresh() of all systems, failing if logs may be missing. */
 struct catalog *catalog_complete(struct request *req, struct window window, struct error *err);
@@ -29,19 +32,18 @@ struct catalog *catalog_for_listing(struct request *req, struct window window, s
  */
 struct backward_scan {
     const char *system;
-    int64_t known_from_s; /* logs that started from then on are known; INT64_MIN once all are */
+    int64_t known_from_s;  /* logs that started from then on are known; INT64_MIN once all are */
+    int64_t wanted_from_s; /* if the caller has set it, the next step goes back at least so far */
     int64_t step_days;
 };
 
 int catalog_scan_back(struct catalog *catalog, struct backward_scan *scan, struct error *err);
 
-/* Puts the rows of a query that starts with SELECT_LOGS into the empty `logs`, after comparing each
- * with its file: overwriting one leaves no mark on its folder. With `depends_on_all` the answer
- * depends on them all, and otherwise on the newest, which gives it its mtime. */
+/* Puts the rows of a query that starts with SELECT_LOGS into the empty `logs`. A few are always
+ * compared with their files, and many only when darshan_recheck_time has passed. */
 struct log_query {
     const char *sql;
     const struct param *params;
-    bool depends_on_all;
 };
 
 int catalog_load(struct catalog *catalog, struct arena *arena, const struct log_query *query,

@@ -2,6 +2,7 @@
 #include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/listing.h"
 #include "resolvers/catalog/owners.h"
+#include "resolvers/catalog/questions.h"
 #include "resolvers/catalog/refresh.h"
 #include "resolvers/request/accounts.h"
 
@@ -9,17 +10,9 @@
 struct walk {
     struct catalog *catalog;
     const char *user;
+    struct window window;
     struct owners owners; /* of that user */
 };
-
-static int begin_walk(struct request *req, const struct catalog_selection *selection,
-                      struct walk *walk, struct error *err)
-{
-    *walk = (struct walk){ catalog_complete(req, selection->window, err), selection->user };
-    if (!walk->catalog)
-        return -1;
-    return walk->user ? owners_find(walk->catalog, walk->user, &walk->owners, err) : 0;
-}
 
 /* 1 with the start of the first selected log in `window`. */
 static int first_in(const struct walk *walk, struct window window, int64_t *at_s, struct error *err)
@@ -41,17 +34,17 @@ static int first_in(const struct walk *walk, struct window window, int64_t *at_s
     return *at_s < window.end_s;
 }
 
-/* 1 with the part of `*left` that is in its first day with logs, and takes that off. */
-static int next_day(const struct walk *walk, struct window *left, struct window *part,
+static int add_days(const struct walk *walk, struct arena *arena, struct days *days,
                     struct error *err)
 {
+    struct window left = walk->window;
     int64_t at_s;
-    const int found = first_in(walk, *left, &at_s, err);
-    if (found <= 0)
-        return found;
-    *part = window_common(*left, day_window(day_of(at_s)));
-    left->start_s = MAX(part->end_s, at_s + 1);
-    return 1;
+    int more;
+    while ((more = first_in(walk, left, &at_s, err)) > 0) {
+        days_add(arena, days, day_of(at_s));
+        left.start_s = MAX(day_window(day_of(at_s)).end_s, at_s + 1);
+    }
+    return more;
 }
 
 static int load_owner(struct catalog *catalog, struct arena *arena, const struct owner *owner,
@@ -70,9 +63,10 @@ static int load_owner(struct catalog *catalog, struct arena *arena, const struct
     return 0;
 }
 
-static int load_part(const struct walk *walk, struct arena *arena, struct window part,
-                     struct catalog_logs *logs, struct error *err)
+static int load_window(const struct walk *walk, struct arena *arena, struct catalog_logs *logs,
+                       struct error *err)
 {
+    const struct window part = walk->window;
     const struct log_query query = { SELECT_LOGS "WHERE filed >= ? AND filed < ?",
                                      PARAMS(param_int(part.start_s), param_int(part.end_s)) };
     if (!walk->user && catalog_load(walk->catalog, arena, &query, logs, err) < 0)
@@ -84,55 +78,86 @@ static int load_part(const struct walk *walk, struct arena *arena, struct window
     return 0;
 }
 
-int catalog_each_day(struct request *req, const struct catalog_selection *selection,
-                     catalog_visitor *visit, void *context, struct error *err)
+uint64_t catalog_logs_digest(const struct catalog_logs *logs, uint64_t digest)
 {
-    if (!catalog_is_configured(req->config))
-        return 0;
-    struct walk walk;
-    if (begin_walk(req, selection, &walk, err) < 0)
-        return -1;
-
-    struct window left = window_common(selection->window, CATALOG_ALL_TIME), part;
-    int more;
-    while ((more = next_day(&walk, &left, &part, err)) > 0) {
-        AUTO_ARENA struct arena scratch = { 0 };
-        struct catalog_logs logs = { 0 };
-        if (load_part(&walk, &scratch, part, &logs, err) < 0 ||
-            (selection->with_summaries && catalog_summarize(req, &scratch, &logs, err) < 0) ||
-            (logs.count > 0 && visit(context, &scratch, &logs, err) < 0))
-            return -1;
+    vec_each(const struct catalog_log, log, logs) {
+        const char *const texts[] = { log->name, log->path,    log->system,
+                                      log->user, log->problem, log->app };
+        /* Only its row tells that an index file now says something else of a log. */
+        const uint64_t file[] = { log->path ? log->fingerprint : (uint64_t)log->row, log->digest };
+        const int64_t facts[] = { log->is_settled, log->has_trusted_owner, log->jobid,
+                                  log->uid,        log->start_s,           log->end_s };
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            digest = hash_bytes(slice_of(texts[i]), digest);
+        digest = hash_bytes(SLICE_OF_OBJECT(facts), hash_bytes(SLICE_OF_OBJECT(file), digest));
     }
-    return more;
+    return digest;
 }
 
-uint64_t catalog_log_digest(const struct catalog_log *log, uint64_t digest)
+/* The lookups of a selection. */
+
+static int ask_about(struct request *req, enum catalog_question question,
+                     const struct catalog_selection *selection, void *result, struct error *err)
 {
-    const char *const texts[] = { log->name, log->path,    log->system,
-                                  log->user, log->problem, log->app };
-    const int64_t facts[] = { log->row,        (int64_t)log->fingerprint,
-                              log->is_settled, log->jobid,
-                              log->uid,        log->start_s,
-                              log->end_s };
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        digest = hash_bytes(slice_of(texts[i]), digest);
-    return hash_bytes(SLICE_OF_OBJECT(facts), digest);
+    const struct lookup lookup = { question,
+                                   { selection->window.start_s, selection->window.end_s },
+                                   { selection->user } };
+    return request_lookup(req, &darshan_source, &lookup, result, err);
 }
 
-static int digest_day(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
-                      UNUSED struct error *err)
+static int begin_walk(struct request *req, const struct lookup *lookup, struct walk *walk,
+                      struct error *err)
 {
-    uint64_t *digest = context;
-    vec_each(const struct catalog_log, log, logs)
-        *digest = catalog_log_digest(log, *digest);
+    const struct window window = { lookup->numbers[0], lookup->numbers[1] };
+    *walk = (struct walk){ catalog_complete(req, window, err), lookup->texts[0],
+                           window_common(window, CATALOG_ALL_TIME) };
+    if (!walk->catalog)
+        return -1;
+    return walk->user ? owners_find(walk->catalog, walk->user, &walk->owners, err) : 0;
+}
+
+int catalog_answer_any_log(struct request *req, const struct lookup *lookup, UNUSED void *result,
+                           UNUSED uint64_t *digest, struct error *err)
+{
+    struct walk walk;
+    int64_t at_s;
+    return begin_walk(req, lookup, &walk, err) < 0 ? -1 : first_in(&walk, walk.window, &at_s, err);
+}
+
+int catalog_answer_days(struct request *req, const struct lookup *lookup, void *result,
+                        uint64_t *digest, struct error *err)
+{
+    struct walk walk;
+    struct days *days = result ? result : &(struct days){ 0 };
+    if (begin_walk(req, lookup, &walk, err) < 0 || add_days(&walk, req->arena, days, err) < 0)
+        return -1;
+    vec_each(const int32_t, day, days)
+        *digest = hash_bytes(SLICE_OF_OBJECT(*day), *digest);
     return 0;
 }
 
-int catalog_digest(struct request *req, const struct catalog_selection *selection, uint64_t *digest,
-                   struct error *err)
+/* The logs of a day, in memory of their own. */
+struct day_logs {
+    struct arena arena;
+    struct catalog_logs logs;
+};
+
+static void day_logs_free(struct day_logs *day)
 {
-    const struct catalog_selection headers = { selection->window, selection->user };
-    return catalog_each_day(req, &headers, digest_day, digest, err);
+    arena_free(&day->arena);
+}
+
+int catalog_answer_logs(struct request *req, const struct lookup *lookup, void *result,
+                        uint64_t *digest, struct error *err)
+{
+    struct walk walk;
+    CLEANUP(day_logs_free) struct day_logs own = { 0 };
+    struct day_logs *day = result ? result : &own;
+    if (begin_walk(req, lookup, &walk, err) < 0 ||
+        load_window(&walk, &day->arena, &day->logs, err) < 0)
+        return -1;
+    *digest = catalog_logs_digest(&day->logs, *digest);
+    return 0;
 }
 
 int catalog_has_logs(struct request *req, const struct catalog_selection *selection,
@@ -140,18 +165,37 @@ int catalog_has_logs(struct request *req, const struct catalog_selection *select
 {
     if (!catalog_is_configured(req->config))
         return 0;
-    struct walk walk;
-    int64_t at_s;
-    if (begin_walk(req, selection, &walk, err) < 0)
-        return -1;
-    return first_in(&walk, window_common(selection->window, CATALOG_ALL_TIME), &at_s, err);
+    return ask_about(req, CATALOG_ASK_ANY_LOG, selection, NULL, err);
 }
+
+int catalog_each_day(struct request *req, const struct catalog_selection *selection,
+                     catalog_visitor *visit, void *context, struct error *err)
+{
+    struct days days = { 0 };
+    if (catalog_is_configured(req->config) &&
+        ask_about(req, CATALOG_ASK_DAYS, selection, &days, err) < 0)
+        return -1;
+    vec_each(const int32_t, number, &days) {
+        CLEANUP(day_logs_free) struct day_logs day = { 0 };
+        struct catalog_selection part = *selection;
+        part.window = window_common(selection->window, day_window(*number));
+        if (ask_about(req, CATALOG_ASK_LOGS, &part, &day, err) < 0 ||
+            (part.with_summaries && catalog_summarize(req, &day.arena, &day.logs, err) < 0) ||
+            (day.logs.count > 0 && visit(context, &day.arena, &day.logs, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* Days and users. */
 
 /* Years of logs are not read just to list their days: a dated folder stands for its own. */
 static int add_unread_days(struct catalog *catalog, struct days *days, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct catalog_folders unread = { 0 };
+    if (catalog_check_all(catalog, err) < 0)
+        return -1;
     sqlite3_stmt *query = index_query(catalog->index,
                                       SELECT_FOLDERS "WHERE (stale > 0 OR is_required)"
                                                      " AND day IS NOT NULL AND NOT is_hidden",
@@ -172,17 +216,13 @@ int catalog_days(struct request *req, const char *user, struct days *days, struc
     if (!catalog_is_configured(req->config))
         return 0;
     struct walk walk = { catalog_for_listing(req, user ? CATALOG_ALL_TIME : CATALOG_NO_TIME, err),
-                         user };
+                         user, CATALOG_ALL_TIME };
     if (!walk.catalog || (user ? owners_find(walk.catalog, user, &walk.owners, err)
                                : add_unread_days(walk.catalog, days, err)) < 0)
         return -1;
-
-    struct window left = CATALOG_ALL_TIME, part;
-    int more;
-    while ((more = next_day(&walk, &left, &part, err)) > 0)
-        days_add(req->arena, days, day_of(part.start_s));
+    const int status = add_days(&walk, req->arena, days, err);
     days_sort_unique(days);
-    return more;
+    return status;
 }
 
 int catalog_users(struct request *req, struct names *users, struct error *err)
@@ -213,7 +253,7 @@ static int64_t only_uid(const struct owners *owners)
     return uid;
 }
 
-int catalog_find_user(struct request *req, const char *user, int64_t *uid, struct error *err)
+static int find_user(struct request *req, const char *user, int64_t *uid, struct error *err)
 {
     if (account_uid(user, uid, err) < 0)
         return -1;
@@ -237,33 +277,17 @@ int catalog_find_user(struct request *req, const char *user, int64_t *uid, struc
     return 1;
 }
 
-static bool is_like(const struct catalog_log *log, const struct catalog_log *like)
+int catalog_answer_user(struct request *req, const struct lookup *lookup, void *result,
+                        uint64_t *digest, struct error *err)
 {
-    return !log->problem && slice_equal(slice_of(log->app), slice_of(like->app));
+    int64_t *uid = result ? result : &(int64_t){ 0 };
+    const int found = find_user(req, lookup->texts[0], uid, err);
+    *digest = hash_bytes(SLICE_OF_OBJECT(*uid), *digest);
+    return found;
 }
 
-int catalog_similar_logs(struct request *req, const struct catalog_log *like, struct window window,
-                         size_t limit, struct catalog_logs *logs, struct error *err)
+int catalog_find_user(struct request *req, const char *user, int64_t *uid, struct error *err)
 {
-    struct catalog *catalog = catalog_complete(req, window, err);
-    const struct log_query query = {
-        SELECT_LOGS "WHERE uid = ?1 AND +filed >= ?2 AND +filed < ?3 AND nprocs = ?4"
-                    " AND (app = ?5 OR app IS NULL)",
-        PARAMS(param_int(like->uid), param_int(MAX(window.start_s, 0)), param_int(window.end_s),
-               param_int(like->nprocs), param_text(like->app)),
-    };
-    struct catalog_logs found = { 0 }, newest = { 0 };
-    if (!catalog || catalog_load(catalog, req->arena, &query, &found, err) < 0)
-        return -1;
-    catalog_drop_copies(&found);
-    for (size_t i = found.count; i-- > 0 && newest.count < limit;)
-        if (is_like(&found.items[i], like))
-            *vec_push(req->arena, &newest) = found.items[i];
-
-    if (catalog_summarize(req, req->arena, &newest, err) < 0)
-        return -1;
-    for (size_t i = newest.count; i-- > 0;)
-        if (newest.items[i].summary)
-            *vec_push(req->arena, logs) = newest.items[i];
-    return 0;
+    const struct lookup lookup = { CATALOG_ASK_USER, .texts = { user } };
+    return request_lookup(req, &darshan_source, &lookup, uid, err);
 }

@@ -1,11 +1,13 @@
 /* The config keys of Darshan's logs, and their check. */
 #include "common/number.h"
+#include "resolvers/catalog/questions.h"
 #include "resolvers/catalog/refresh.h"
 #include "resolvers/files/check.h"
 
 struct darshan_settings {
     struct templates log_dirs;
     struct templates index_files;
+    int64_t recheck_ms;
     bool reads_on_demand;
 };
 
@@ -15,6 +17,9 @@ static const struct setting settings[] = {
       SNAPSHOT_LEAVE },
     { "darshan_index_files", setting_templates, offsetof(struct darshan_settings, index_files),
       NULL, "SQLite indexes of logs to take in: pytokio's, or copies of darshan_index.sqlite3",
+      SNAPSHOT_LEAVE },
+    { "darshan_recheck_time", setting_duration, offsetof(struct darshan_settings, recheck_ms), "1d",
+      "how soon a log that is overwritten in place shows, in a job or day of many logs",
       SNAPSHOT_LEAVE },
     { 0 },
 };
@@ -63,10 +68,17 @@ bool catalog_reads_on_demand(const struct config *config)
     return settings_of(config)->reads_on_demand;
 }
 
+int64_t catalog_recheck_s(const struct config *config)
+{
+    return settings_of(config)->recheck_ms / 1000;
+}
+
 int catalog_force_refresh(struct request *req, struct error *err)
 {
     struct catalog *catalog = catalog_of(req, err);
-    return catalog ? index_run(catalog->index, "DELETE FROM roots", NULL, err) : -1;
+    if (!catalog || index_run(catalog->index, "DELETE FROM roots", NULL, err) < 0)
+        return -1;
+    return index_run(catalog->index, "UPDATE folders SET checked_ms = 0", NULL, err);
 }
 
 static const char *without_last_slashes(struct arena *arena, const char *path)
@@ -224,11 +236,18 @@ static void check(struct checkup *checkup)
     }
 }
 
+static lookup_fn *const lookups[CATALOG_QUESTIONS] = {
+    [CATALOG_ASK_JOB] = catalog_answer_job,   [CATALOG_ASK_ANY_LOG] = catalog_answer_any_log,
+    [CATALOG_ASK_DAYS] = catalog_answer_days, [CATALOG_ASK_LOGS] = catalog_answer_logs,
+    [CATALOG_ASK_USER] = catalog_answer_user, [CATALOG_ASK_SIMILAR] = catalog_answer_similar,
+};
+
 const struct source darshan_source = {
     .name = "darshan",
     .doc = "Darshan logs, and indexes of them",
     .settings = settings,
     .settings_size = sizeof(struct darshan_settings),
     .check = check,
-    .has_own_index = true,
+    .lookups = lookups,
+    .lookup_count = COUNT_OF(lookups),
 };

@@ -18,7 +18,9 @@ static const char schema[] =
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, root INTEGER, parent INTEGER, path TEXT,"
     "  trusted_length INTEGER, depth INTEGER, day INTEGER, stale INTEGER DEFAULT 1,"
     "  fingerprint INTEGER DEFAULT 0, read_ms INTEGER DEFAULT 0, entries INTEGER DEFAULT 0,"
-    "  is_hidden INTEGER DEFAULT 0, problem TEXT, is_required INTEGER, UNIQUE (root, path));"
+    "  is_hidden INTEGER DEFAULT 0, problem TEXT, is_required INTEGER, checked_ms INTEGER,"
+    "  UNIQUE (root, path));"
+    "CREATE INDEX folders_by_day ON folders (root, day);"
     "CREATE INDEX folders_by_parent ON folders (parent);"
     "CREATE INDEX stale_folders ON folders (root, day) WHERE stale > 0;"
     "CREATE INDEX bad_folders ON folders (root) WHERE problem IS NOT NULL;"
@@ -29,7 +31,7 @@ static const char schema[] =
     "  problem TEXT, problem_code INTEGER, jobid INTEGER, uid INTEGER, named TEXT, nprocs INTEGER,"
     "  filed INTEGER, start INTEGER, end INTEGER, walltime INTEGER, exe TEXT, version TEXT,"
     "  modules INTEGER, partial INTEGER, system TEXT, path TEXT, start_digest INTEGER, app TEXT,"
-    "  UNIQUE (folder, name));"
+    "  mtime INTEGER, checked INTEGER, UNIQUE (folder, name));"
     "CREATE INDEX jobless_problems ON logs (folder) WHERE problem IS NOT NULL AND jobid IS NULL;"
     "CREATE INDEX logs_by_job ON logs (jobid);"
     "CREATE INDEX scripts_by_job ON logs (jobid, uid, start, app) WHERE" LOG_IS_SCRIPT ";"
@@ -93,6 +95,7 @@ struct catalog *catalog_of(struct request *req, struct error *err)
 
     catalog = arena_new(req->arena, struct catalog);
     *catalog = (struct catalog){ .req = req, .lock_fd = -1 };
+    catalog->current_from_ms = clock_wall_ms() - req->config->live_ttl_ms;
     catalog_roots(req->arena, req->config, &catalog->roots);
     catalog->index = index_open(req->cache, database_name(catalog), full_schema(req->arena), err);
     if (!catalog->index)
@@ -142,6 +145,7 @@ struct catalog_log catalog_log_blank(void)
         .end_s = MISSING,
         .walltime_s = MISSING,
         .filed_s = MISSING,
+        .mtime_s = MISSING,
     };
 }
 
@@ -235,6 +239,8 @@ enum log_column {
     AT_INDEXED_PATH,
     AT_START_DIGEST,
     AT_APP,
+    AT_MTIME,
+    AT_CHECKED,
 };
 
 /* The index on owners is walked by comparing, in which NULL takes no part. */
@@ -268,6 +274,8 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .row = column_int(row, AT_ROW),
         .folder = column_int(row, AT_FOLDER),
         .filed_s = column_int(row, AT_FILED),
+        .mtime_s = column_int(row, AT_MTIME),
+        .checked_s = column_int(row, AT_CHECKED),
         .arrived_ns = column_int(row, AT_ARRIVED),
         .fingerprint = (uint64_t)sqlite3_column_int64(row, AT_FINGERPRINT),
         .digest = (uint64_t)sqlite3_column_int64(row, AT_DIGEST),
@@ -337,11 +345,12 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
                param_int(log->filed_s), param_int(log->start_s), param_int(log->end_s),
                param_int(log->walltime_s), param_text(log->exe), param_text(log->version),
                param_int(log->modules), param_int(log->partial), param_text(log->system),
-               param_text(log->indexed_path), param_bits(log->start_digest), param_text(log->app));
+               param_text(log->indexed_path), param_bits(log->start_digest), param_text(log->app),
+               param_int(log->mtime_s), param_int(catalog->req->now_s));
     if (store_drop_log(catalog, log->folder, log->name, err) < 0 ||
         index_run(catalog->index,
                   "INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-                  " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   params, err) < 0)
         return -1;
     log->row = sqlite3_last_insert_rowid(index_db(catalog->index));

@@ -20,7 +20,6 @@ struct catalog_root {
     struct template template;
     bool is_index;    /* of darshan_index_files */
     bool is_template; /* it has date fields or wildcards */
-    bool is_swept;    /* during this request */
 };
 struct catalog_roots VEC_OF(struct catalog_root);
 
@@ -29,11 +28,15 @@ void catalog_roots(struct arena *arena, const struct config *config, struct cata
 /* Whether folders that no question has asked for are to be left unread. */
 bool catalog_reads_on_demand(const struct config *config);
 
+/* How long the row of a log is trusted without a look at its file, where a question has many. */
+int64_t catalog_recheck_s(const struct config *config);
+
 /* The catalog as one request sees it. */
 struct catalog {
     struct request *req;
     struct index *index;
     struct catalog_roots roots;
+    int64_t current_from_ms; /* a folder that was checked since then need not be checked again */
     int lock_fd;
     struct map by_mount; /* positions in `filesystems` */
     struct names filesystems;
@@ -68,7 +71,7 @@ void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
     "SELECT logs.id, folder, root, folders.path, trusted_length, name, size, logs.fingerprint," \
     " digest, arrived, flags, logs.problem, problem_code, jobid, uid, named, nprocs, filed,"    \
     " start, end, walltime, exe, version, modules, partial, system, logs.path,"                 \
-    " start_digest," LOG_APP FROM_LOGS
+    " start_digest," LOG_APP ", mtime, checked" FROM_LOGS
 
 #define FILE_IS_SKIPPED " logs.problem IS NOT NULL AND filed IS NULL "
 #define LOG_IS_ACCEPTED " flags & 8 = 0 "

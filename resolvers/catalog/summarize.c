@@ -133,6 +133,8 @@ static int run_batch(struct catalog *catalog, struct arena *arena, struct batch 
 
     for (struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         if (task->problem) {
+            if (catalog_recheck(catalog->req, task->log, err) < 0)
+                return -1;
             task->log->problem = arena_strdup(arena, task->problem->text);
             task->log->problem_code = task->problem->code == EFBIG ? EFBIG : EIO;
         } else {

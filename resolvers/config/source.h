@@ -9,6 +9,13 @@ struct request;     /* request/request.h */
 struct sample_logs; /* files/sample_logs.h */
 struct snapshot;    /* files/snapshot_writer.h */
 
+/* Answers a lookup, and adds to `*digest` all that could make a difference to a caller. `result` is
+ * NULL when only the digest is wanted. */
+struct lookup;
+struct request;
+typedef int lookup_fn(struct request *req, const struct lookup *lookup, void *result,
+                      uint64_t *digest, struct error *err);
+
 struct source {
     const char *name;
     const char *doc;
@@ -16,9 +23,9 @@ struct source {
     const struct setting *settings; /* config_of() gives the block that these fill */
     size_t settings_size;
 
-    /* Its files may be millions, and an index of its own keeps track of them. So a subrequest does
-     * not hand them on as dependencies. */
-    bool has_own_index;
+    /* The questions that its index answers; see request/lookup.h. */
+    lookup_fn *const *lookups;
+    size_t lookup_count;
 
     /* Each of the rest may be NULL. */
 

@@ -22,7 +22,7 @@ int darshan_job_find(struct request *req, const char *id, const char *log_name,
     vec_each(const struct catalog_log, log, logs) {
         if (strcmp(log->name, log_name) == 0) {
             *job = (struct darshan_job){ req, found->id, log, 1 };
-            return 1;
+            return catalog_recheck(req, log, err) < 0 ? -1 : 1;
         }
     }
     return 0;

@@ -1,6 +1,7 @@
 #include "resolvers/jobs/concurrency.h"
 
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/questions.h"
 #include "resolvers/request/fallback.h"
 #include "resolvers/request/subrequest.h"
 
@@ -120,13 +121,29 @@ static int sum_system(struct request *req, struct system_runs *all, struct windo
     return most.jobs > 0;
 }
 
+int jobs_answer_concurrent(struct request *req, const struct lookup *lookup, void *result,
+                           uint64_t *digest, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct window window = { lookup->numbers[0], lookup->numbers[1] };
+    struct system_runs all = load_runs(req, &scratch, lookup->texts[0], window);
+    struct concurrency *sum = result ? result : &(struct concurrency){ 0 };
+    const int found = sum_system(req, &all, window, sum, err);
+    if (found > 0) {
+        const double figures[] = { (double)sum->jobs, (double)sum->nodes, sum->node_hours };
+        *digest =
+            hash_bytes(SLICE_OF_OBJECT(figures), hash_bytes(slice_of(sum->provider), *digest));
+    }
+    return found;
+}
+
 int jobs_concurrent(struct request *req, const char *system, struct window window,
                     struct concurrency *concurrency, struct error *err)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
-    struct system_runs all =
-        load_runs(req, &scratch, system ? system : req->config->nersc_host, window);
-    return sum_system(req, &all, window, concurrency, err);
+    const struct lookup lookup = { JOBS_ASK_CONCURRENT,
+                                   { window.start_s, window.end_s },
+                                   { system ? system : req->config->nersc_host } };
+    return request_lookup(req, &jobs_source, &lookup, concurrency, err);
 }
 
 struct concurrency_table *concurrency_table_new(struct arena *arena, struct window window)

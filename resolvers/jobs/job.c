@@ -4,6 +4,8 @@
 #include "common/when.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/pack.h"
+#include "resolvers/jobs/questions.h"
 #include "resolvers/jobs/snapshot.h"
 #include "resolvers/request/fallback.h"
 
@@ -160,18 +162,41 @@ static int find_job(struct request *req, const struct job_query *query, const st
 struct answer {
     int found;
     const struct job *job;
+    struct catalog_logs *logs; /* if it was found by them */
     struct error *failure;
 };
+
+/* All else that is said of a job follows from its records or, without those, from its logs. */
+int jobs_answer_job(struct request *req, const struct lookup *lookup, void *result,
+                    uint64_t *digest, struct error *err)
+{
+    struct answer *answer = result ? result : &(struct answer){ 0 };
+    struct job_query query;
+    const int found =
+        read_query(req, lookup->texts[0], &query) ? find_job(req, &query, &answer->job, err) : 0;
+    if (found <= 0)
+        return found;
+    const struct job *job = answer->job;
+    answer->logs = *logs_slot(req, job);
+    *digest = hash_bytes(slice_of(job->provider), *digest + job->is_doubted);
+    *digest = job_records_digest(&job->steps, job_records_digest(&job->runs, *digest));
+    if (answer->logs) {
+        const int64_t facts[] = { job->uid, job->start_s, job->end_s };
+        *digest = catalog_logs_digest(answer->logs, hash_bytes(SLICE_OF_OBJECT(facts), *digest));
+    }
+    return 1;
+}
 
 int job_lookup(struct request *req, const char *id, const struct job **job, struct error *err)
 {
     const char *key = arena_printf(req->arena, "job %s", id);
     struct answer *answer = *request_local(req, key);
     if (!answer) {
-        struct job_query query;
+        const struct lookup lookup = { JOBS_ASK_JOB, .texts = { id } };
         answer = arena_new(req->arena, struct answer);
-        if (read_query(req, id, &query))
-            answer->found = find_job(req, &query, &answer->job, err);
+        answer->found = request_lookup(req, &jobs_source, &lookup, answer, err);
+        if (answer->logs)
+            *logs_slot(req, answer->job) = answer->logs;
         if (answer->found < 0)
             answer->failure = arena_copy(req->arena, err, sizeof *err);
         *request_local(req, key) = answer;

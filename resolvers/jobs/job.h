@@ -92,9 +92,10 @@ bool job_record_is_over(const struct job_record *record);
 /* Whether the site has any provider besides Darshan. */
 bool jobs_have_scheduler(struct request *req);
 
-/* Appends a record for each run (so, for each task of an array) that was running at some time in
- * `window`, by start and then by id. `raw_id` is set, if only to `id`. Jobs that only Darshan knows
- * of are not among them. For long windows, use stream.h. */
+/* Fills the empty `runs` with a record for each run (so, for each task of an array) that was
+ * running at some time in `window`, by start and then by id. `raw_id` is set, if only to `id`, and
+ * a run without an end has no `elapsed_s`. Jobs that only Darshan knows of are not among them. For
+ * long windows, use stream.h. */
 int jobs_overlapping(struct request *req, struct window window, struct job_records *runs,
                      struct error *err);
 

@@ -4,6 +4,7 @@
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/pack.h"
+#include "resolvers/jobs/questions.h"
 #include "resolvers/jobs/stream.h"
 
 #include <inttypes.h>
@@ -32,14 +33,27 @@ int job_provider_runs(struct request *req, const struct job_provider *provider, 
                         &(struct job_selection){ window, system }, runs, err);
 }
 
+int jobs_answer_overlapping(struct request *req, const struct lookup *lookup, void *result,
+                            uint64_t *digest, struct error *err)
+{
+    const struct job_selection selection = { { lookup->numbers[0], lookup->numbers[1] } };
+    struct job_records *runs = result ? result : &(struct job_records){ 0 };
+    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), &selection, runs, err) < 0)
+        return -1;
+    vec_sort(runs, job_records_by_start);
+
+    /* Or any answer would change for as long as one of these jobs runs. */
+    vec_each(struct job_record, run, runs)
+        run->elapsed_s = run->end_s == MISSING ? MISSING : run->elapsed_s;
+    *digest = job_records_digest(runs, *digest);
+    return 0;
+}
+
 int jobs_overlapping(struct request *req, struct window window, struct job_records *runs,
                      struct error *err)
 {
-    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), &(struct job_selection){ window },
-                     runs, err) < 0)
-        return -1;
-    vec_sort(runs, job_records_by_start);
-    return 0;
+    const struct lookup lookup = { JOBS_ASK_OVERLAPPING, { window.start_s, window.end_s } };
+    return request_lookup(req, &jobs_source, &lookup, runs, err);
 }
 
 bool jobs_surely_ran(struct request *req, struct window window)

@@ -2,6 +2,8 @@
  * and, if the tag says that there is one, its bytes and a NUL. */
 #include "resolvers/jobs/pack.h"
 
+#include "common/map.h"
+
 /* clang-format off */
 #define NUMBERS(FIELD) \
     FIELD(uid) FIELD(submit_s) FIELD(start_s) FIELD(end_s) FIELD(elapsed_s) FIELD(node_count) \
@@ -30,6 +32,17 @@ void job_pack(struct out *out, const struct job_record *record)
         if (text)
             out_bytes(out, text, strlen(text) + 1);
     }
+}
+
+uint64_t job_records_digest(const struct job_records *records, uint64_t digest)
+{
+    vec_each(const struct job_record, record, records) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct out packed = out_to_memory(&scratch);
+        job_pack(&packed, record);
+        digest = hash_bytes(out_contents(&packed), digest);
+    }
+    return digest;
 }
 
 int job_pack_each(void *out, const struct job_record *record, struct error *err)

@@ -12,6 +12,9 @@ void job_pack(struct out *out, const struct job_record *record);
 /* The same as a `take` for a job_sink, whose context is the `struct out`. */
 int job_pack_each(void *out, const struct job_record *record, struct error *err);
 
+/* Adds the records to `digest`. */
+uint64_t job_records_digest(const struct job_records *records, uint64_t digest);
+
 /* Appends the records, whose strings point into `bytes`. EIO if they are damaged. */
 int job_unpack(struct arena *arena, struct slice bytes, struct job_records *records,
                struct error *err);

@@ -1,8 +1,8 @@
 #include "resolvers/jobs/provider.h"
 
-#include "resolvers/files/check.h"
+#include "resolvers/jobs/questions.h"
 
-extern const struct source jobs_source;
+#include "resolvers/files/check.h"
 
 struct lists {
     struct names facts, nodes;
@@ -118,10 +118,18 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+static lookup_fn *const lookups[JOBS_QUESTIONS] = {
+    [JOBS_ASK_JOB] = jobs_answer_job,
+    [JOBS_ASK_OVERLAPPING] = jobs_answer_overlapping,
+    [JOBS_ASK_CONCURRENT] = jobs_answer_concurrent,
+};
+
 const struct source jobs_source = {
     .name = "jobs",
     .doc = "the order in which schedulers are asked",
     .settings = settings,
     .settings_size = sizeof(struct lists),
+    .lookups = lookups,
+    .lookup_count = COUNT_OF(lookups),
     .check = check,
 };

@@ -1,6 +1,9 @@
 #include "resolvers/request/dependencies.h"
 
+#include "resolvers/request/lookup.h"
 #include "resolvers/request/recorder.h"
+
+#define BRIEFLY_MS 2000
 
 struct label_head {
     int64_t expires_ms, retry_ms, mtime_s;
@@ -49,6 +52,17 @@ void deps_add(struct dependencies *deps, const char *source, const char *path,
         deps->mtime_s = MAX(deps->mtime_s, st->st_mtime);
 }
 
+void deps_add_changed(struct dependencies *deps, const char *source, const char *path)
+{
+    add(deps, (struct dependency){ source, path, .kind = DEPENDS_ON_CHANGED });
+}
+
+void deps_add_lookup(struct dependencies *deps, const char *source, const char *question,
+                     uint64_t digest)
+{
+    add(deps, (struct dependency){ source, question, .kind = DEPENDS_ON_LOOKUP, .digest = digest });
+}
+
 void deps_expire_in(struct dependencies *deps, int64_t ms)
 {
     const int64_t expires_ms = clock_wall_ms() + ms;
@@ -62,18 +76,35 @@ void deps_retry_in(struct dependencies *deps, int64_t ms)
     deps->expires_ms = MIN(deps->expires_ms, retry_ms);
 }
 
+void deps_keep_briefly(struct request *req)
+{
+    deps_retry_in(req->deps, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
+}
+
 void deps_merge(struct dependencies *into, const struct dependencies *from)
 {
     vec_each(const struct dependency, dependency, &from->dependencies)
         add(into, *dependency);
     into->expires_ms = MIN(into->expires_ms, from->expires_ms);
     into->retry_ms = MIN(into->retry_ms, from->retry_ms);
+    into->recheck_ms = MIN(into->recheck_ms, from->recheck_ms);
     into->mtime_s = MAX(into->mtime_s, from->mtime_s);
     into->is_uncacheable |= from->is_uncacheable;
 }
 
+void deps_drop(struct dependencies *deps, bool (*test)(const struct dependency *))
+{
+    size_t kept = 0;
+    vec_each(const struct dependency, dependency, &deps->dependencies)
+        if (!test(dependency))
+            deps->dependencies.items[kept++] = *dependency;
+    deps->dependencies.count = kept;
+}
+
 static enum deps_state check_one(struct request *req, const struct dependency *dependency)
 {
+    if (dependency->kind != DEPENDS_ON_PATH)
+        return dependency->kind == DEPENDS_ON_CHANGED ? DEPS_CHANGED : DEPS_SAME;
     struct error ignored;
     recorder_add_path(req, dependency->path);
     if (req->on_enter &&
@@ -123,8 +154,13 @@ static bool has_expired(const struct dependencies *deps, const struct config *co
 
 bool deps_is_current(struct request *req, const struct dependencies *deps)
 {
-    return deps_fit_config(deps, req->config) && !has_expired(deps, req->config) &&
-           deps_check(req, deps, NULL) == DEPS_SAME;
+    if (!deps_fit_config(deps, req->config) || has_expired(deps, req->config) ||
+        deps_check(req, deps, NULL) != DEPS_SAME)
+        return false;
+    vec_each(const struct dependency, dependency, &deps->dependencies)
+        if (dependency->kind == DEPENDS_ON_LOOKUP && !lookup_is_current(req, dependency))
+            return false;
+    return true;
 }
 
 static void put_string(struct out *label, const char *text)
@@ -143,6 +179,8 @@ void deps_encode(const struct request *req, const struct dependencies *deps, str
     out_bytes(label, &head, sizeof head);
     vec_each(const struct dependency, dependency, &deps->dependencies) {
         out_bytes(label, &dependency->fingerprint, sizeof dependency->fingerprint);
+        out_bytes(label, &dependency->kind, sizeof dependency->kind);
+        out_bytes(label, &dependency->digest, sizeof dependency->digest);
         put_string(label, dependency->source);
         put_string(label, dependency->path);
     }
@@ -172,11 +210,17 @@ bool deps_decode(struct arena *arena, struct slice label, struct dependencies *d
     struct label_head head;
     if (!take_bytes(&label, &head, sizeof head))
         return false;
-    *deps = (struct dependencies){ arena, .expires_ms = head.expires_ms, .retry_ms = head.retry_ms,
-                                   .mtime_s = head.mtime_s, .config = head.config };
+    *deps = (struct dependencies){ arena,
+                                   .expires_ms = head.expires_ms,
+                                   .retry_ms = head.retry_ms,
+                                   .recheck_ms = INT64_MAX,
+                                   .mtime_s = head.mtime_s,
+                                   .config = head.config };
     for (uint64_t i = 0; i < head.dependencies; i++) {
         struct dependency *dependency = vec_push(arena, &deps->dependencies);
         if (!take_bytes(&label, &dependency->fingerprint, sizeof dependency->fingerprint) ||
+            !take_bytes(&label, &dependency->kind, sizeof dependency->kind) ||
+            !take_bytes(&label, &dependency->digest, sizeof dependency->digest) ||
             !take_string(&label, &dependency->source) || !take_string(&label, &dependency->path))
             return false;
     }

@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #define MTIME_GRAIN_S 2 /* Lustre's mtimes are whole seconds, by another machine's clock */
-#define BRIEFLY_MS 2000
 
 struct request *request_new(struct arena *arena, const struct config *config, struct cache *cache)
 {
@@ -39,11 +38,6 @@ int request_enter(struct request *req, const struct source *source, const char *
     return -1;
 }
 
-static void keep_briefly(struct request *req)
-{
-    deps_retry_in(req->deps, MIN(req->config->live_ttl_ms, BRIEFLY_MS));
-}
-
 bool request_mtime_is_fresh(const struct request *req, const struct stat *st)
 {
     return st->st_mtime >= req->now_s - MTIME_GRAIN_S &&
@@ -56,7 +50,7 @@ void request_depend(struct request *req, const struct source *source, const char
     config_consult(source);
     deps_add(req->deps, source->name, path, st);
     if (st && request_mtime_is_fresh(req, st))
-        keep_briefly(req);
+        deps_keep_briefly(req);
 }
 
 /* For a call on `path` that failed: 0 if that only means it is absent. */
@@ -65,7 +59,7 @@ static int absent_or_fail(struct request *req, const struct source *source, cons
 {
     if (!path_is_absent(errno)) {
         error_set_errno(err, "cannot read %s", error_path(path).text);
-        keep_briefly(req);
+        deps_keep_briefly(req);
         return -1;
     }
     struct stat st; /* a file where a folder was wanted, or the top of our own mount */
@@ -194,7 +188,7 @@ void request_do_without(struct request *req, const struct error *cause)
 {
     recorder_add_gap(req->recorder, cause->text);
     notes_add(&req->notes, "%s", cause->text);
-    keep_briefly(req);
+    deps_keep_briefly(req);
 }
 
 static void **slot_for(struct arena *arena, struct request_slots *all, const char *key)

@@ -3,6 +3,7 @@
 #include "resolvers/request/dependencies.h"
 
 #define PARENT_KEY "parent request"
+#define MAX_DEPENDENCIES 8192
 
 struct request *subrequest_begin(struct subrequest *sub)
 {
@@ -23,13 +24,9 @@ struct request *subrequest_parent(struct request *req)
     return parent ? parent : req;
 }
 
-static void forget_files(struct dependencies *deps, const struct source *source)
+static bool is_lookup(const struct dependency *dependency)
 {
-    size_t kept = 0;
-    vec_each(const struct dependency, dependency, &deps->dependencies)
-        if (strcmp(dependency->source, source->name) != 0)
-            deps->dependencies.items[kept++] = *dependency;
-    deps->dependencies.count = kept;
+    return dependency->kind == DEPENDS_ON_LOOKUP;
 }
 
 void subrequest_end(struct subrequest *sub)
@@ -37,10 +34,10 @@ void subrequest_end(struct subrequest *sub)
     struct request *outer = sub->outer, *req = sub->req;
     if (!req)
         return;
-    for (size_t i = 0; sources[i]; i++)
-        if (sources[i]->has_own_index)
-            forget_files(req->deps, sources[i]);
-    request_is_live(outer);
+    if (outer->deps->dependencies.count > MAX_DEPENDENCIES) {
+        deps_drop(req->deps, is_lookup);
+        request_is_live(outer);
+    }
     deps_merge(outer->deps, req->deps);
     notes_merge(&outer->notes, &req->notes);
 

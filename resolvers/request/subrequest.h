@@ -3,8 +3,8 @@
  *     AUTO_SUBREQUEST struct subrequest sub = { .outer = req };
  *     use(subrequest_begin(&sub));
  *
- * The outer request takes over the subrequest's notes and dependencies, apart from Darshan
- * logs: those may be millions, so the answer is marked live instead. */
+ * The outer request takes over the subrequest's notes and dependencies. Lookups may be millions, so
+ * after several thousand the answer is marked live instead. */
 #pragma once
 
 #include "resolvers/request/request.h"

@@ -121,11 +121,7 @@ static bool load_one(struct request *req, struct window window, struct server_by
 
 const struct server_bytes_list *server_bytes_load(struct request *req, struct window window)
 {
-    void **known = request_local(req, arena_printf(req->arena, "server bytes %" PRId64 " %" PRId64,
-                                                   window.start_s, window.end_s));
-    if (*known)
-        return *known;
-    struct server_bytes_list *list = *known = arena_new(req->arena, struct server_bytes_list);
+    struct server_bytes_list *list = arena_new(req->arena, struct server_bytes_list);
     struct names names = { 0 };
     struct error err;
     if (filesystems_list(req, &names, &err) < 0)
@@ -139,15 +135,4 @@ const struct server_bytes_list *server_bytes_load(struct request *req, struct wi
             *vec_push(req->arena, list) = entry;
     }
     return list;
-}
-
-uint64_t server_bytes_digest(const struct server_bytes_list *list, uint64_t digest)
-{
-    vec_each(const struct server_bytes, entry, list) {
-        const double numbers[] = { entry->unknown ? 0 : entry->bytes, entry->missing_pct };
-        digest = hash_bytes(slice_of(entry->fs), digest);
-        digest = hash_bytes(slice_of(entry->unknown ? entry->unknown : entry->source), digest);
-        digest = hash_bytes(SLICE_OF_OBJECT(numbers), digest);
-    }
-    return digest;
 }

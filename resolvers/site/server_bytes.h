@@ -13,9 +13,5 @@ struct server_bytes {
 struct server_bytes_list VEC_OF(struct server_bytes);
 
 /* An entry for each file system that has a time series or job_stats in the window, by name. A
- * source that fails costs only its own figure. Days are kept in the cache, and asking again is
- * free. */
+ * source that fails costs only its own figure. Days are kept in the cache. */
 const struct server_bytes_list *server_bytes_load(struct request *req, struct window window);
-
-/* Adds the entries to `digest`. */
-uint64_t server_bytes_digest(const struct server_bytes_list *list, uint64_t digest);

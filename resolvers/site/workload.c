@@ -189,7 +189,7 @@ static int add_run(struct loader *loader, struct job_record run, bool is_repeate
     struct catalog_jobs found = { 0 };
     if (loader->catalog && !follows_leader(&run) &&
         (cover(loader, query.window, err) < 0 ||
-         catalog_load_jobs(loader->catalog, req->arena, &filter, false, &found, err) < 0))
+         catalog_load_jobs(loader->catalog, req->arena, &filter, &found, err) < 0))
         return -1;
     add_job(loader, run, runs_choose(&found, filter.notes));
     return 0;
@@ -217,7 +217,7 @@ static int add_unscheduled(struct loader *loader, const char *id, const struct j
     query.date = loader->query->window;
     const struct run_filter filter = { &query };
     struct catalog_jobs found = { 0 };
-    if (catalog_load_jobs(loader->catalog, req->arena, &filter, false, &found, err) < 0)
+    if (catalog_load_jobs(loader->catalog, req->arena, &filter, &found, err) < 0)
         return -1;
 
     vec_each(const struct catalog_job, job, &found) {

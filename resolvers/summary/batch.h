@@ -9,7 +9,6 @@
 typedef int summary_visitor(void *context, size_t position, const struct job_summary *summary,
                             struct error *err);
 
-/* Visits each of `logs`, which are one day's from catalog_each_day() and have their summaries. The
- * answer is marked live. */
+/* Visits each of `logs`, which are one day's from catalog_each_day() and have their summaries. */
 int summaries_each(struct request *req, const struct catalog_logs *logs, unsigned wanted,
                    summary_visitor *visit, void *context, struct error *err);

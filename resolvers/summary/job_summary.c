@@ -97,6 +97,7 @@ static void take_logs(struct summary_builder *builder, const struct catalog_log 
     vec_each(const struct catalog_log, log, &own) {
         if (log->problem && !builder->log_failure) {
             request_note(req, "%s", log->problem);
+            request_is_live(req); /* the fault may be the file system's, and pass */
             builder->log_failure = log->problem;
         }
     }
@@ -288,11 +289,10 @@ static int load_series(struct summary_builder *builder, struct error *err)
 
 /* Runs that start between the same two samples of a log share the first, so a request keeps the
  * summary that last loaded `part` of this file system. */
-static const struct job_summary **last_with(const struct summary_builder *builder,
-                                            enum summary_part part)
+static struct job_summary **last_with(const struct summary_builder *builder, enum summary_part part)
 {
     const char *key = text_of(builder, "last summary %d %s", (int)part, builder->summary->fs);
-    return (const struct job_summary **)request_local(builder->req, key);
+    return (struct job_summary **)request_local(builder->req, key);
 }
 
 static bool is_current_sample(const struct summary_builder *builder, int64_t at_s, int64_t next_s)
@@ -306,7 +306,7 @@ static int load_fullness(struct summary_builder *builder, struct error *err)
     struct job_summary *summary = builder->summary;
     if (need_filesystem(builder, err) == 0)
         return 0;
-    const struct job_summary **last = last_with(builder, SUMMARY_FULLNESS);
+    struct job_summary **last = last_with(builder, SUMMARY_FULLNESS);
     if (*last && is_current_sample(builder, (*last)->fullness.at_s, (*last)->fullness.next_s)) {
         summary->fullness = (*last)->fullness;
         return 1;
@@ -328,7 +328,7 @@ static int load_failovers(struct summary_builder *builder, struct error *err)
     struct job_summary *summary = builder->summary;
     if (need_filesystem(builder, err) == 0)
         return 0;
-    const struct job_summary **last = last_with(builder, SUMMARY_FAILOVERS);
+    struct job_summary **last = last_with(builder, SUMMARY_FAILOVERS);
     int found = 1;
     if (*last && is_current_sample(builder, (*last)->ost_map.at_s, (*last)->ost_map.next_s))
         summary->ost_map = (*last)->ost_map;

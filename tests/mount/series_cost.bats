@@ -43,13 +43,15 @@ setup() {
 @test "one OST's io.csv reads only the chunks of its column" {
     measure "$ARCHIVE" cp "$MNT/fs/scratch/2024-03-05/targets/OST000e/io.csv" .
     at_most "$BYTES" $((SIZE / 3))
-    same "$(tail -n +2 io.csv | cut -d , -f 1,3)" \
-        "$(tail -n +2 "$MNT/fs/scratch/2024-03-05/series/datatargets/writerates.csv" |
-            cut -d , -f 1,16)"
+    expected=$(tail -n +2 "$MNT/fs/scratch/2024-03-05/series/datatargets/writerates.csv" |
+        cut -d , -f 1,16)
+    same "$(wc -l <io.csv)" 1441
+    same "$(tail -n +2 io.csv | cut -d , -f 1,3)" "$expected"
 }
 
 @test "an OST that one day's archive lacks has empty rows on that day" {
     local window=$MNT/fs/scratch/2024-03-06..2024-03-07
-    same "$(tail -n +2 "$window/targets/OST0004/io.csv" | cut -d , -f 1,2)" \
-        "$(tail -n +2 "$window/series/datatargets/readrates.csv" | cut -d , -f 1,6)"
+    expected=$(tail -n +2 "$window/series/datatargets/readrates.csv" | cut -d , -f 1,6)
+    same "$(wc -l <<<"$expected")" 240
+    same "$(tail -n +2 "$window/targets/OST0004/io.csv" | cut -d , -f 1,2)" "$expected"
 }

@@ -404,17 +404,16 @@ static const struct column lustre_columns[] = {
     { 0 },
 };
 
-#define MODULE_ROUTE(name, module, what)                                                           \
-    {                                                                                              \
-        DARSHAN_FOLDER name, "a row for each " what ", a column for each counter",                 \
-            .exists = darshan_view_exists, .table = module_csv, .identify = darshan_view_identify, \
-            .variant = DARSHAN_BIT(module)                                                         \
+#define MODULE_ROUTE(name, module, what)                                                       \
+    {                                                                                          \
+        DARSHAN_FOLDER name, "a row for each " what ", a column for each counter",             \
+            .exists = darshan_view_exists, .table = module_csv, .variant = DARSHAN_BIT(module) \
     }
 
 const struct route darshan_counter_routes[] = {
     { DARSHAN_FOLDER "counters.csv", "every counter of every record, as `darshan-parser --base`",
-      .exists = darshan_view_exists, .table = counters_csv, .identify = darshan_view_identify,
-      .columns = counter_columns, .variant = LISTED_MODULES },
+      .exists = darshan_view_exists, .table = counters_csv, .columns = counter_columns,
+      .variant = LISTED_MODULES },
     MODULE_ROUTE("posix.csv", DARSHAN_POSIX, "POSIX record"),
     MODULE_ROUTE("mpiio.csv", DARSHAN_MPIIO, "MPI-IO record"),
     MODULE_ROUTE("stdio.csv", DARSHAN_STDIO, "STDIO record"),
@@ -427,7 +426,7 @@ const struct route darshan_counter_routes[] = {
     MODULE_ROUTE("mdhim.csv", DARSHAN_MDHIM, "MDHIM record"),
     MODULE_ROUTE("bgq.csv", DARSHAN_BGQ, "Blue Gene/Q record"),
     { DARSHAN_FOLDER "lustre.csv", "a row for each component of each Lustre layout",
-      .exists = darshan_view_exists, .table = lustre_csv, .identify = darshan_view_identify,
-      .columns = lustre_columns, .variant = DARSHAN_BIT(DARSHAN_LUSTRE) },
+      .exists = darshan_view_exists, .table = lustre_csv, .columns = lustre_columns,
+      .variant = DARSHAN_BIT(DARSHAN_LUSTRE) },
     { 0 },
 };

@@ -26,17 +26,6 @@ int darshan_view_exists(struct view *view, struct error *err)
     return is_found <= 0 ? is_found : modules == DARSHAN_ALL_LOGS || darshan_job_has(&job, modules);
 }
 
-int darshan_view_identify(struct view *view, uint64_t *digest, struct error *err)
-{
-    struct darshan_job job;
-    if (darshan_view_job(view, &job, err) < 0)
-        return -1;
-    *digest = hash_bytes(slice_of(job.id), *digest);
-    for (size_t i = 0; i < job.log_count; i++)
-        *digest = catalog_log_digest(&job.logs[i], *digest);
-    return 0;
-}
-
 int darshan_view_each(struct view *view, darshan_part_visit *visit, void *context,
                       struct error *err)
 {
@@ -329,11 +318,10 @@ const struct route darshan_routes[] = {
     { "jobs/{job}/darshan/logs/{log}/", "one log, by its file name", .exists = darshan_view_exists,
       .list = list_logs },
     { DARSHAN_FOLDER "perf.json", "bytes, I/O time and MiB/s, as `darshan-parser --perf`",
-      .document = perf_json, .identify = darshan_view_identify },
+      .document = perf_json },
     { DARSHAN_FOLDER "header.json", "each log's command, times, format and modules",
-      .document = header_json, .identify = darshan_view_identify },
+      .document = header_json },
     { DARSHAN_FOLDER "totals.json", "counters and file counts, as `--total` and `--file`",
-      .exists = darshan_view_exists, .document = totals_json, .identify = darshan_view_identify,
-      .variant = DARSHAN_IO_MODULES },
+      .exists = darshan_view_exists, .document = totals_json, .variant = DARSHAN_IO_MODULES },
     { 0 },
 };

@@ -13,9 +13,6 @@ int darshan_view_job(struct view *view, struct darshan_job *job, struct error *e
 /* An `exists` for routes whose `variant` is a set of modules: whether some log has one of them. */
 int darshan_view_exists(struct view *view, struct error *err);
 
-/* An `identify` for files that are made from the path's logs alone. */
-int darshan_view_identify(struct view *view, uint64_t *digest, struct error *err);
-
 /* Visits the path's logs that have one of the route's modules. */
 int darshan_view_each(struct view *view, darshan_part_visit *visit, void *context,
                       struct error *err);

@@ -174,12 +174,12 @@ static const struct column mount_columns[] = {
 
 const struct route darshan_file_routes[] = {
     { DARSHAN_FOLDER "files.csv", "a row for each file, the heaviest first",
-      .exists = darshan_view_exists, .table = files_csv, .identify = darshan_view_identify,
-      .columns = file_columns, .variant = DARSHAN_FILE_MODULES },
+      .exists = darshan_view_exists, .table = files_csv, .columns = file_columns,
+      .variant = DARSHAN_FILE_MODULES },
     { DARSHAN_FOLDER "filesystems.csv", "a row for each file system used, the heaviest first",
-      .exists = darshan_view_exists, .table = filesystems_csv, .identify = darshan_view_identify,
-      .columns = filesystem_columns, .variant = DARSHAN_FILE_MODULES },
+      .exists = darshan_view_exists, .table = filesystems_csv, .columns = filesystem_columns,
+      .variant = DARSHAN_FILE_MODULES },
     { DARSHAN_FOLDER "mounts.csv", "the mounts that the job saw, used or not", .table = mounts_csv,
-      .identify = darshan_view_identify, .columns = mount_columns },
+      .columns = mount_columns },
     { 0 },
 };

@@ -145,11 +145,9 @@ static int uses_table(struct view *view, struct csv *csv, struct error *err)
 
 const struct route slow_ost_routes[] = {
     { DARSHAN_FOLDER "osts.csv", "whether the files on some OST were slower than the rest",
-      .exists = has_layouts, .table = job_table, .columns = job_columns,
-      .identify = darshan_view_identify },
+      .exists = has_layouts, .table = job_table, .columns = job_columns },
     { "days/{when}/bad_osts.csv", "the OSTs that its logs show to be slow, worst first",
-      .exists = days_have_logs, .table = day_table, .columns = day_columns,
-      .identify = days_identify },
+      .exists = days_have_logs, .table = day_table, .columns = day_columns },
     { "fs/{fs}/{when}/targets/{target}/jobs.csv", "the jobs that had files on this OST",
       .exists = is_ost, .table = uses_table, .columns = use_columns, .audience = AUDIENCE_ADMIN },
     { 0 },

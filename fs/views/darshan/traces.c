@@ -196,10 +196,10 @@ static const struct column dxt_columns[] = {
 
 const struct route darshan_trace_routes[] = {
     { DARSHAN_FOLDER "heatmap.csv", "bytes by layer, rank and time bin",
-      .exists = darshan_view_exists, .table = heatmap_csv, .identify = darshan_view_identify,
-      .columns = heatmap_columns, .variant = DARSHAN_BIT(DARSHAN_HEATMAP) },
+      .exists = darshan_view_exists, .table = heatmap_csv, .columns = heatmap_columns,
+      .variant = DARSHAN_BIT(DARSHAN_HEATMAP) },
     { DARSHAN_FOLDER "dxt.csv", "every traced read and write, as `darshan-dxt-parser`",
-      .exists = darshan_view_exists, .table = dxt_csv, .identify = darshan_view_identify,
-      .columns = dxt_columns, .variant = DARSHAN_DXT_MODULES },
+      .exists = darshan_view_exists, .table = dxt_csv, .columns = dxt_columns,
+      .variant = DARSHAN_DXT_MODULES },
     { 0 },
 };

@@ -161,7 +161,6 @@ static int heatmap_svg(struct view *view, struct out *out, struct error *err)
 
 const struct route rank_picture_routes[] = {
     { DARSHAN_FOLDER "heatmap.svg", "a picture of each rank's I/O over time",
-      .exists = darshan_view_exists, .identify = darshan_view_identify, .text = heatmap_svg,
-      .variant = DARSHAN_GRID_MODULES },
+      .exists = darshan_view_exists, .text = heatmap_svg, .variant = DARSHAN_GRID_MODULES },
     { 0 },
 };

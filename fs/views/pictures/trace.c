@@ -213,7 +213,6 @@ static int dxt_svg(struct view *view, struct out *out, struct error *err)
 
 const struct route trace_picture_routes[] = {
     { DARSHAN_FOLDER "dxt.svg", "a picture of the traced requests, by rank, time and offset",
-      .exists = darshan_view_exists, .identify = darshan_view_identify, .text = dxt_svg,
-      .variant = DARSHAN_DXT_MODULES },
+      .exists = darshan_view_exists, .text = dxt_svg, .variant = DARSHAN_DXT_MODULES },
     { 0 },
 };

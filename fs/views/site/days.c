@@ -24,12 +24,6 @@ int days_have_logs(struct view *view, struct error *err)
     return catalog_has_logs(view->req, &selection, err);
 }
 
-int days_identify(struct view *view, uint64_t *digest, struct error *err)
-{
-    const struct catalog_selection selection = days_selection(view);
-    return catalog_digest(view->req, &selection, digest, err);
-}
-
 const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t partial_logs)
 {
     const int64_t count = unreadable_logs ? unreadable_logs : partial_logs;
@@ -314,7 +308,7 @@ const struct route days_routes[] = {
     { "days/{when}/darshan_logs.csv", "the logs that started in it, unreadable ones too",
       .exists = days_have_logs, .table = logs_table, .columns = log_columns },
     { "days/{when}/darshan_index.sqlite3", "their counters by file system, in pytokio's schema",
-      .exists = days_have_logs, .identify = days_identify, .build = build_index },
+      .exists = days_have_logs, .build = build_index },
 
     { "users/", "jobs and Darshan logs by user", .exists = has_any_source },
     { "users/{user}/", "one user", .exists = user_exists, .list = list_users,

@@ -15,9 +15,6 @@ struct catalog_selection days_selection(const struct view *view);
 /* An `exists` for files that are made from those. */
 int days_have_logs(struct view *view, struct error *err);
 
-/* An `identify` for files that are made from those alone. */
-int days_identify(struct view *view, uint64_t *digest, struct error *err);
-
 /* The `notes` cell of a row whose figures come from that many faulty logs: "2 partial logs", or
  * NULL if there are none. */
 const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t partial_logs);

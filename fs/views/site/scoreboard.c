@@ -45,12 +45,6 @@ static const struct column user_columns[] = { TOTALS, USER, NOTES, { 0 } };
 static const struct column app_columns[] = { TOTALS, APP, NOTES, { 0 } };
 static const struct column filesystem_columns[] = { TOTALS, FILESYSTEM, NOTES, LOGGED_PCT, { 0 } };
 
-static int identify(struct view *view, uint64_t *digest, struct error *err)
-{
-    *digest = server_bytes_digest(server_bytes_load(view->req, view->window), *digest);
-    return days_identify(view, digest, err);
-}
-
 static const char *logs_text(struct arena *arena, int64_t count)
 {
     return arena_printf(arena, "%s log%s", human_count(count).text, count == 1 ? "" : "s");
@@ -211,16 +205,15 @@ static int scoreboard_text(struct view *view, struct out *out, struct error *err
 
 const struct route scoreboard_routes[] = {
     { "days/{when}/scoreboard.txt", "who read and wrote the most, for people",
-      .exists = days_have_logs, .identify = identify, .text = scoreboard_text },
+      .exists = days_have_logs, .text = scoreboard_text },
     { "days/{when}/usage.csv", "bytes by user, file system and program, the most first",
-      .exists = days_have_logs, .identify = identify, .table = scores_table,
-      .columns = usage_columns, .variant = SCORE_USAGE },
-    { "days/{when}/top_users.csv", "bytes by user", .exists = days_have_logs, .identify = identify,
-      .table = scores_table, .columns = user_columns, .variant = SCORE_USERS },
+      .exists = days_have_logs, .table = scores_table, .columns = usage_columns,
+      .variant = SCORE_USAGE },
+    { "days/{when}/top_users.csv", "bytes by user", .exists = days_have_logs, .table = scores_table,
+      .columns = user_columns, .variant = SCORE_USERS },
     { "days/{when}/top_apps.csv", "bytes by program", .exists = days_have_logs,
-      .identify = identify, .table = scores_table, .columns = app_columns, .variant = SCORE_APPS },
+      .table = scores_table, .columns = app_columns, .variant = SCORE_APPS },
     { "days/{when}/top_filesystems.csv", "bytes by file system", .exists = days_have_logs,
-      .identify = identify, .table = scores_table, .columns = filesystem_columns,
-      .variant = SCORE_FILESYSTEMS },
+      .table = scores_table, .columns = filesystem_columns, .variant = SCORE_FILESYSTEMS },
     { 0 },
 };
