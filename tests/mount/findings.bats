@@ -55,9 +55,9 @@ diagnosed() {
 
 @test "top_waste.csv adds the rows up, and both say which checks and jobs they leave out" {
     folder=$MNT/days/2024-02-28..2024-03-02
-    same_bytes <(as_json "$folder/top_waste.csv" | jq -c '.[] | [.app, .code, (.jobs | tonumber), (.node_hours_lost | tonumber * 100 | round)]') \
+    same_bytes <(as_json "$folder/top_waste.csv" | jq -c '.[] | [.app, .code, (.jobs | tonumber), ((.node_hours_lost | tonumber? // 0) * 100 | round)]') \
         <(as_json "$folder/findings.csv" | jq -c 'group_by([.app, .code]) |
-            map([.[0].app, .[0].code, (map(.jobid) | unique | length), (map(.node_hours_lost | tonumber) | add * 100 | round)]) |
+            map([.[0].app, .[0].code, (map(.jobid) | unique | length), (map(.node_hours_lost | tonumber? // 0) | add * 100 | round)]) |
             sort_by(-.[3])[]')
     without_logs=$(as_json "$folder/jobs.csv" | jq 'map(select(.has_darshan == "false")) | length')
     for file in findings top_waste; do

@@ -37,11 +37,6 @@ static int load(struct view *view, enum waste_rows rows, struct waste *waste, st
     return waste_load(view->req, &query, rows, waste, err);
 }
 
-static int has_logs(struct view *view, UNUSED struct error *err)
-{
-    return catalog_is_configured(view->req->config);
-}
-
 /* findings.csv */
 
 struct finding_row {
@@ -126,10 +121,10 @@ static int totals_table(struct view *view, struct csv *csv, struct error *err)
 
 const struct route waste_routes[] = {
     { "days/{when}/findings.csv", "what the diagnoses of its jobs found, the dearest first",
-      .exists = has_logs, .table = findings_table, .columns = finding_columns },
-    { "days/{when}/top_waste.csv", "the same, added up by program and code", .exists = has_logs,
+      .exists = days_have_logs, .table = findings_table, .columns = finding_columns },
+    { "days/{when}/top_waste.csv", "the same, added up by program and code", .exists = days_have_logs,
       .table = totals_table, .columns = total_columns },
     { "users/{user}/{when}/findings.csv", "what the diagnoses of their jobs found",
-      .exists = has_logs, .table = findings_table, .columns = finding_columns },
+      .exists = days_have_logs, .table = findings_table, .columns = finding_columns },
     { 0 },
 };
