@@ -85,6 +85,14 @@ static int read_run(struct log_site *site, const char *path, struct run_figures 
     return result;
 }
 
+/* The config's messages name the flag by which a log is usually given. */
+static int print_log_error(const struct error *err)
+{
+    struct slice text = slice_of(err->text);
+    slice_eat(&text, "--darshan: ");
+    return cli_error("%s", text.data);
+}
+
 static int compare_logs(struct invocation *call)
 {
     CLEANUP(log_site_close) struct log_site site_a = { 0 };
@@ -94,7 +102,7 @@ static int compare_logs(struct invocation *call)
     unset_site_variables(call->arena);
     if (read_run(&site_a, call->operands.items[0], &a, &err) < 0 ||
         read_run(&site_b, call->operands.items[1], &b, &err) < 0)
-        return cli_error("%s", err.text);
+        return print_log_error(&err);
 
     const struct run_change change = run_change_between(call->arena, &a, &b);
     struct out out = out_to_fd(call->arena, STDOUT_FILENO, INT64_MAX);

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-#define OF_APP_BETWEEN FROM_LOGS "WHERE app = ? AND filed >= ? AND filed < ? AND +jobid >= 0 "
+/* A worker that takes its script's name is found through that script's log. */
+#define NAMES_OWN_APP " +jobid >= 0 AND +app =" LOG_APP
+#define OF_APP_BETWEEN FROM_LOGS "WHERE app = ? AND filed >= ? AND filed < ? AND" NAMES_OWN_APP
 
 /* 1 with the start of the program's first log in `window`. */
 static int first_in(struct catalog *catalog, const char *app, struct window window, int64_t *at_s,
@@ -35,7 +37,7 @@ int catalog_apps(struct request *req, struct names *apps, struct error *err)
     int more = catalog ? 1 : -1;
     for (const char *app = ""; more > 0;) {
         sqlite3_stmt *row = index_query(
-            catalog->index, "SELECT app" FROM_LOGS "WHERE app > ? AND +jobid >= 0 ORDER BY app",
+            catalog->index, "SELECT app" FROM_LOGS "WHERE app > ? AND" NAMES_OWN_APP "ORDER BY app",
             PARAMS(param_text(app)), err);
         more = index_step(catalog->index, row, err);
         if (more > 0)

@@ -1,5 +1,5 @@
-/* apps.h: the catalog by program. An interpreter that runs no script is not a program here. As in
- * catalog.h, every function brings the index up to date first. */
+/* apps.h: the catalog by program. As in catalog.h, every function brings the index up to date
+ * first. They all mark the answer live. */
 #pragma once
 
 #include "resolvers/catalog/runs.h"

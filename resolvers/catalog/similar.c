@@ -21,7 +21,7 @@ int catalog_answer_similar(struct request *req, const struct lookup *lookup, voi
         catalog_complete(req, (struct window){ numbers[START_S], numbers[END_S] }, err);
     const struct log_query query = {
         SELECT_LOGS "WHERE uid = ? AND +filed >= ? AND +filed < ? AND nprocs = ?"
-                    " AND (app = ? OR app IS NULL)",
+                    " AND (app = ? OR" LOG_LACKS_SCRIPT ")",
         PARAMS(param_int(numbers[UID]), param_int(MAX(numbers[START_S], 0)),
                param_int(numbers[END_S]), param_int(numbers[NPROCS]), param_text(app)),
     };

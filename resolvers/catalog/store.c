@@ -45,7 +45,7 @@ static const char schema[] =
     "CREATE TRIGGER log_gone AFTER DELETE ON logs"
     "  BEGIN DELETE FROM summaries WHERE log = old.id; END;";
 
-/* LOG_IS_SETTLED, LOG_IS_ACCEPTED and LOG_IS_SCRIPT know these values. */
+/* The LOG_ conditions of store.h know these values. */
 enum log_flag {
     IS_DATED = 1,
     IS_SETTLED = 2,
@@ -55,6 +55,7 @@ enum log_flag {
     IS_LINK = 32,
     IS_CONFIGURED = 64,
     IS_SCRIPT = 128,
+    LACKS_SCRIPT = 256,
 };
 
 enum {
@@ -289,8 +290,6 @@ static struct catalog_log read_log(struct arena *arena, sqlite3_stmt *row)
         .is_link = flags & IS_LINK,
         .is_configured = flags & IS_CONFIGURED,
     };
-    if (!log.app)
-        log.app = catalog_base_name(log.exe);
     return log;
 }
 
@@ -335,7 +334,9 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
         (log->is_dated ? IS_DATED : 0) | (log->is_settled ? IS_SETTLED : 0) |
         (log->has_trusted_owner ? HAS_TRUSTED_OWNER : 0) | (log->is_refused ? IS_REFUSED : 0) |
         (log->is_compressed ? IS_COMPRESSED : 0) | (log->is_link ? IS_LINK : 0) |
-        (log->is_configured ? IS_CONFIGURED : 0) | (catalog_script(log) ? IS_SCRIPT : 0);
+        (log->is_configured ? IS_CONFIGURED : 0) | (catalog_script(log) ? IS_SCRIPT : 0) |
+        (log->exe && !log->app ? LACKS_SCRIPT : 0);
+    const char *app = log->app ? log->app : catalog_base_name(log->exe);
     const struct param *params =
         PARAMS(param_int(log->folder), param_text(log->name), param_int(inode),
                param_int(log->size_bytes), param_bits(log->fingerprint), param_bits(log->digest),
@@ -345,7 +346,7 @@ int store_put_log(struct catalog *catalog, struct catalog_log *log, int64_t inod
                param_int(log->filed_s), param_int(log->start_s), param_int(log->end_s),
                param_int(log->walltime_s), param_text(log->exe), param_text(log->version),
                param_int(log->modules), param_int(log->partial), param_text(log->system),
-               param_text(log->indexed_path), param_bits(log->start_digest), param_text(log->app),
+               param_text(log->indexed_path), param_bits(log->start_digest), param_text(app),
                param_int(log->mtime_s), param_int(catalog->req->now_s));
     if (store_drop_log(catalog, log->folder, log->name, err) < 0 ||
         index_run(catalog->index,

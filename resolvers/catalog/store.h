@@ -58,14 +58,14 @@ void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
  * those with a `problem` was skipped, although it may hold logs or lead to some. */
 #define FROM_LOGS " FROM logs CROSS JOIN folders ON folders.id = folder AND NOT is_hidden "
 
-/* The column `app` is NULL for an interpreter that names no script, such as a worker of Python's
- * multiprocessing. Its log takes the name of the latest script of the job that was running when it
- * started. If there is none, it keeps the interpreter's. */
-#define LOG_APP                                                                        \
-    " coalesce(logs.app, (SELECT parent.app FROM logs AS parent WHERE" LOG_IS_SCRIPT   \
-    " AND parent.jobid = logs.jobid AND parent.uid = logs.uid"                         \
-    " AND parent.start <= logs.start AND ifnull(parent.end, logs.start) >= logs.start" \
-    " ORDER BY parent.start DESC, parent.app DESC)) "
+/* A log's program. The column `app` has what its own command line says. An interpreter that names
+ * no script, such as a worker of Python's multiprocessing, takes the name of the job's latest
+ * script that was running when it started, if there is one. */
+#define LOG_APP                                                                          \
+    " coalesce(CASE WHEN" LOG_LACKS_SCRIPT "THEN (SELECT parent.app FROM logs AS parent" \
+    " WHERE" LOG_IS_SCRIPT "AND parent.jobid = logs.jobid AND parent.uid = logs.uid"     \
+    " AND parent.start <= logs.start AND ifnull(parent.end, logs.start) >= logs.start"   \
+    " ORDER BY parent.start DESC, parent.app DESC) END, logs.app) "
 
 #define SELECT_LOGS                                                                             \
     "SELECT logs.id, folder, root, folders.path, trusted_length, name, size, logs.fingerprint," \
@@ -77,6 +77,7 @@ void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
 #define LOG_IS_ACCEPTED " flags & 8 = 0 "
 #define LOG_IS_SETTLED " flags & 2 != 0 "
 #define LOG_IS_SCRIPT " flags & 128 != 0 "
+#define LOG_LACKS_SCRIPT " flags & 256 != 0 "
 
 /* Appends the rows of a query that starts with SELECT_LOGS. */
 int store_load_logs(struct catalog *catalog, struct arena *arena, sqlite3_stmt *query,
@@ -91,7 +92,8 @@ int store_drop_log(struct catalog *catalog, int64_t folder, const char *name, st
 struct catalog_log catalog_log_blank(void);
 const char *catalog_base_name(const char *path);
 
-/* What the column `app` holds for a command line, which may be NULL. */
+/* The `app` to put with a log that has this command line: NULL if an interpreter names no script.
+ */
 const char *catalog_own_app(struct arena *arena, const char *command);
 
 /* The log's `app` if that is a script's name, and otherwise NULL. */

@@ -2,6 +2,7 @@
 
 #include "connectors/darshan/file_kind.h"
 #include "resolvers/darshan/files.h"
+#include "resolvers/darshan/summed_io.h"
 #include "resolvers/summary/conditions.h"
 #include "resolvers/summary/diagnosis.h"
 
@@ -104,17 +105,15 @@ static void set_calls(struct run_figures *run, const struct darshan_job_totals *
 
 static int read_logs(struct run_figures *run, const struct darshan_job *logs, struct error *err)
 {
-    struct darshan_io_time io;
     struct darshan_files files;
     struct darshan_job_totals totals;
-    if (darshan_job_io_time(logs, &io, err) < 0 || darshan_job_files(logs, &files, err) < 0 ||
-        darshan_job_totals(logs, &totals, err) < 0)
+    if (darshan_job_files(logs, &files, err) < 0 || darshan_job_totals(logs, &totals, err) < 0)
         return -1;
-    if (!isnan(io.time_s)) {
+    if (!isnan(darshan_summed_io_time(logs).time_s)) {
         run->io_s = run->diagnosis->io_s;
         run->io_pct = run->diagnosis->io_pct;
+        run->mib_per_s = run->diagnosis->mib_per_s;
     }
-    run->mib_per_s = darshan_io_mib_per_s(&io);
     set_files(logs->req->arena, run, &files);
     set_calls(run, &totals);
     return 0;

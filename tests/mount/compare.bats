@@ -97,7 +97,7 @@ log() {
     fails_with "empty: has no Darshan log that can be read" "$TOKIOFS" compare empty good.darshan
     fails_with "cut.darshan: has no Darshan log that can be read" "$TOKIOFS" compare good.darshan cut.darshan
     fails_with "words.txt: is neither a folder nor a Darshan log" "$TOKIOFS" compare good.darshan words.txt
-    fails_with "gone.darshan: No such file" "$TOKIOFS" compare gone.darshan good.darshan
+    fails_with "tokiofs: gone.darshan: No such file" "$TOKIOFS" compare gone.darshan good.darshan
     run -2 "$TOKIOFS" compare good.darshan 7
     contains "$output" "give two ids or two logs"
 }

@@ -103,6 +103,7 @@ jobid,user,start,end,processes,logs,read_bytes,write_bytes,io_time_s,mib_per_s,f
 1,user01,2024-03-05T12:00:00Z,2024-03-05T12:01:40Z,3,3,0,3145728,1,3,scratch,1,
 END
     same "$(columns 1,5,6 <"$MNT/apps/model.score/2024/runs.csv")" 1,2,2
+    same "$(columns 1,2,6 <"$MNT/apps/python3/2024/runs.csv")" "1,user02,1 2,user01,1"
     same "$(columns 1,7,9,13 <"$MNT/apps/sim/2024-03-07/runs.csv")" "14,1,1,1 partial log 107,,,1 unreadable log"
 }
 
@@ -111,7 +112,7 @@ END
     same "$(readlink "$MNT/apps/slowing/latest")" 2024-03-23
     same "$(columns 1,10 <"$MNT/apps/slowing/2024-03/runs.csv")" "20,4 21,4 22,4 23,4 24,1 25,1 26,1 27,1"
     same "$(columns 1,6 <"$MNT/apps/slowing/2024-03-23/runs.csv")" 27,2
-    absent "$MNT/apps/"{python3,nothing,slowing/2024-03-14}
+    absent "$MNT/apps/"{python3.11,nothing,slowing/2024-03-14}
 }
 
 @test "runs.svg has a dot for each run, and says how the later half compares" {
@@ -126,7 +127,7 @@ END
         same "$(columns 1 <"$MNT/apps/${pair#*:}/latest/runs.csv")" "${pair%%:*}"
     done
     same "$(tail -qn 1 "$MNT"/apps/éé*%~*/2024/runs.csv | cut -d , -f 1 | sort | paste -sd ' ')" "37 38"
-    same "$(find "$MNT/apps" -mindepth 1 -maxdepth 1 | wc -l)" 12
+    same "$(find "$MNT/apps" -mindepth 1 -maxdepth 1 | wc -l)" 13
     absent "$MNT/apps/"{50%,%73im,%2e,%00,%~0}
     python3 -c 'import sys, xml.dom.minidom as d; d.parse(sys.argv[1])' "$MNT/apps/<b>%1B%FF/latest/runs.svg"
 }

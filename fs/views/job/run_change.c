@@ -79,7 +79,7 @@ static struct scalar value_of(const struct run_figures *run, const struct column
     const void *at = (const char *)run + figure->offset;
     return figure->member == MEMBER_TEXT  ? scalar_text(*(const char *const *)at)
            : figure->member == MEMBER_INT ? scalar_int(*(const int64_t *)at)
-                                          : scalar_real(estimate_rounded(*(const double *)at));
+                                          : scalar_real(*(const double *)at);
 }
 
 /* Text. */
@@ -199,6 +199,11 @@ void run_change_text(struct out *out, const struct run_change *change)
 
 /* JSON. */
 
+static struct scalar rounded(struct scalar value)
+{
+    return value.kind == SCALAR_REAL ? scalar_real(estimate_rounded(value.real)) : value;
+}
+
 static void run_json(struct json *json, const char *key, const struct run_figures *run)
 {
     json_object(json, key);
@@ -210,7 +215,7 @@ static void run_json(struct json *json, const char *key, const struct run_figure
     json_int(json, "logs", run->logs);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         for (const struct column *figure = sections[i].figures; figure->name; figure++)
-            json_scalar(json, figure->name, value_of(run, figure));
+            json_scalar(json, figure->name, rounded(value_of(run, figure)));
     json_end(json);
 }
 

@@ -122,8 +122,8 @@ static int totals_table(struct view *view, struct csv *csv, struct error *err)
 const struct route waste_routes[] = {
     { "days/{when}/findings.csv", "what the diagnoses of its jobs found, the dearest first",
       .exists = days_have_logs, .table = findings_table, .columns = finding_columns },
-    { "days/{when}/top_waste.csv", "the same, added up by program and code", .exists = days_have_logs,
-      .table = totals_table, .columns = total_columns },
+    { "days/{when}/top_waste.csv", "the same, added up by program and code",
+      .exists = days_have_logs, .table = totals_table, .columns = total_columns },
     { "users/{user}/{when}/findings.csv", "what the diagnoses of their jobs found",
       .exists = days_have_logs, .table = findings_table, .columns = finding_columns },
     { 0 },
