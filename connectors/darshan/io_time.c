@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+/* Old releases often spoil the timer of <STDERR>. A record with less than this share of the bytes
+ * does not make the whole time unknown. */
+#define NEGLIGIBLE_SHARE 1e-6
+
 /* Where a library's module keeps each figure. Field 0 is the record's own id, so for the others it
  * means that there is none. PnetCDF counts its bytes both for the file and for each variable. */
 static const struct library_fields {
@@ -40,7 +44,10 @@ static int add_to_layers(struct darshan_io_sum *sum, struct darshan_layered_file
     int64_t *write_bytes = file ? &file->write_bytes[own] : &sum->write_bytes;
     *read_bytes = darshan_add(*read_bytes, io.read_bytes);
     *write_bytes = darshan_add(*write_bytes, io.write_bytes);
-    sum->has_bad_timers |= (io.caveats & DARSHAN_BAD_TIMES) != 0;
+    if (io.caveats & DARSHAN_BAD_TIMES) {
+        sum->has_bad_timers = true;
+        sum->untimed_bytes += real_of(io.read_bytes) + real_of(io.write_bytes);
+    }
     if (isnan(io.time_s) && io.rank != DARSHAN_SHARED)
         io.time_s = fmax(io.read_time_s, 0) + fmax(io.write_time_s, 0) + fmax(io.meta_time_s, 0);
     io.time_s = fmax(io.time_s, 0);
@@ -197,7 +204,9 @@ struct darshan_io_time darshan_io_sum_finish(const struct darshan_io_sum *sum)
     /* The timers of threads, and the slowest ranks of several files, can add up to more. */
     if (sum->log->run_time_s > 0)
         io.least_time_s = fmin(io.least_time_s, sum->log->run_time_s);
-    io.time_s = sum->has_bad_timers ? (double)NAN : io.least_time_s;
+    const double bytes = real_of(io.read_bytes) + real_of(io.write_bytes);
+    const bool is_known = !sum->has_bad_timers || sum->untimed_bytes < NEGLIGIBLE_SHARE * bytes;
+    io.time_s = is_known ? io.least_time_s : (double)NAN;
     return io;
 }
 

@@ -17,7 +17,7 @@ enum darshan_layer {
 
 struct darshan_io_time {
     int64_t read_bytes, write_bytes; /* MISSING if a count is impossible */
-    double time_s;                   /* NAN if a timer is impossible */
+    double time_s;                   /* NAN if a timer that matters is impossible */
     double least_time_s;             /* the same, but with such timers as 0 */
 };
 
@@ -40,6 +40,7 @@ struct darshan_io_sum {
     VEC(struct darshan_layered_file) files; /* those that have a layer above the system's */
     int64_t read_bytes, write_bytes;        /* of the other files */
     bool has_bad_timers;
+    double untimed_bytes; /* of the records that have those */
 };
 
 int darshan_io_sum_start(struct darshan_io_sum *sum, struct error *err);

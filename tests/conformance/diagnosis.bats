@@ -34,6 +34,13 @@ prose() {
     contains "$(prose 4478544)" 'contention: the servers counted less traffic than the job alone'
 }
 
+@test "a spoilt timer on standard error does not cost a job its rate" {
+    mount_site -c "$SHARED/site/tokiofs.conf"
+    same "$(jq '.metrics.io_gib_per_s.value | round' "$MNT/jobs/4478544/umami.json")" 24
+    contains "$(prose 4478544)" 'I/O took 2m 42s'
+    contains "$(prose 4478544)" 'Some timers in the log are negative'
+}
+
 # TOKIOFS_DIAGNOSIS_LOGS may name a folder with the logs that cannot be shared, which have 14 rules.
 @test "runs whose trouble or health is known keep every rule" {
     need_program python3

@@ -33,7 +33,7 @@ struct file_totals {
     int32_t ranks, stripes;
     uint32_t mount_index;
     uint8_t layer; /* enum io_layer */
-    bool is_import, is_counted, is_layout_merged;
+    bool is_import, is_counted, has_layout;
 };
 
 /* A file whose issues are being priced. */

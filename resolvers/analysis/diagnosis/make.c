@@ -363,10 +363,10 @@ static bool describe_profile(struct diagnosis_builder *b)
     const char *share = d->io_pct < 1 ? "under 1%" : phrase(b, "%.0f%%", d->io_pct);
     d->overview =
         phrase(b, "It %s. I/O took %s%s of its %s%s (%s).", traffic_text(b),
-               profile->has_bad_timers ? "at least " : "", human_roughly(d->io_s).text,
+               profile->is_time_unknown ? "at least " : "", human_roughly(d->io_s).text,
                profile->logs_without_end ? "first " : "", human_roughly(d->run_s).text, share);
     d->mib_per_s = darshan_io_mib_per_s(&(struct darshan_io_time){
-        d->read_bytes, d->write_bytes, profile->has_bad_timers ? (double)NAN : d->io_s });
+        d->read_bytes, d->write_bytes, profile->is_time_unknown ? (double)NAN : d->io_s });
     describe_imports(b);
     add_log_caveats(b);
     add_release_caveats(b);
@@ -415,7 +415,7 @@ static void conclude_little_io(struct diagnosis_builder *b)
             d, "little_io",
             "That is too little to slow it, unless it also used a file system other than Lustre.");
     else if (!profile || input->unreadable_logs || (profile->partial & IO_MODULES) ||
-             profile->has_bad_timers || !input->is_over)
+             profile->is_time_unknown || !input->is_over)
         set_verdict(d, "unknown",
                     "The I/O on record is too little to matter, but the record is incomplete.");
     else
@@ -445,7 +445,7 @@ static void conclude_from_findings(struct diagnosis_builder *b)
     else if (count)
         set_verdict(d, "causes_found", "No cause is certain, but this may have slowed it.");
     else if (!profile || b->input->unreadable_logs || profile->has_unpriced_records ||
-             profile->has_bad_timers || (profile->partial & IO_MODULES))
+             profile->is_time_unknown || (profile->partial & IO_MODULES))
         set_verdict(d, "unknown",
                     "Nothing stands out, but too little could be checked to call it healthy.");
     else

@@ -130,6 +130,7 @@ int profile_add(struct profile *profile, const struct darshan_log *log, const ch
     profile->has_bad_counts |= (own.caveats & DARSHAN_BAD_COUNTS) != 0;
     profile->has_bad_timers |= (own.caveats & DARSHAN_BAD_TIMES) != 0;
     profile->has_unpriced_records |= own.has_unpriced_records;
+    profile->is_time_unknown |= isnan(own.io.time_s);
     profile->pipe_s += own.pipe_s;
     return 0;
 }

@@ -144,7 +144,8 @@ struct profile {
     bool has_bad_counts;       /* negative ones; such records get no costs */
     bool has_unpriced_records; /* some of those are below MPI-IO, so nothing stands in for them */
     bool has_bad_timers;       /* negative or absurd ones, which count as 0 */
-    double pipe_s;             /* summed over threads and ranks; pipes are left out of all else */
+    bool is_time_unknown; /* they are on records that matter, so `io_s` is only a least value */
+    double pipe_s;        /* summed over threads and ranks; pipes are left out of all else */
     VEC(struct fs_profile) filesystems;
     VEC(struct ost_use) osts;
 

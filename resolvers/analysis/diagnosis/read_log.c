@@ -284,9 +284,9 @@ static int count_stripes(void *context, const struct darshan_record *record,
     mount_of(context, file)->result.fs.is_lustre = true;
     for (size_t i = 0; i < record->layout.component_count; i++)
         file->stripes = MAX(file->stripes, (int32_t)record->layout.components[i].ost_count);
-    if (!file->is_layout_merged)
+    if (!file->has_layout)
         observe_osts(context, file, record);
-    file->is_layout_merged = true;
+    file->has_layout = true;
     return 0;
 }
 

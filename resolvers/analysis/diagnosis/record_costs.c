@@ -8,6 +8,7 @@
                                             */
 #define FAST_RANK_BYTES_PER_S (20.0 * MIB) /* more than ranks get through a few aggregators */
 #define READ_THROUGH_BYTES KIB             /* read-ahead does not notice a smaller gap */
+#define JUMP_SHARE 0.2                     /* of the requests */
 #define RANDOM_SHARE 0.2                   /* of the jumps go backwards */
 #define SAME_SIZE_SHARE 0.8
 #define LOCAL_CALL_S 20e-6 /* a call that is quicker reached no server */
@@ -140,13 +141,14 @@ static struct io_issue_example small_example(const struct weighted_record *r,
     return example;
 }
 
-/* The first request after an open follows nothing. A file of under 1 MiB is cached whole. */
+/* The first request after an open follows nothing. A file of under 1 MiB is cached whole, and a
+ * buffer also covers a jump that comes only now and then. */
 static void count_jumps(const struct weighted_record *r, struct direction *d)
 {
     const double later = d->model.all.calls - counter(r, POSIX_OPENS);
     const double adjacent = counter(r, d->is_write ? POSIX_CONSEC_WRITES : POSIX_CONSEC_READS);
     const double forward = counter(r, d->is_write ? POSIX_SEQ_WRITES : POSIX_SEQ_READS);
-    if (r->file.totals->extent < MIB || later <= adjacent)
+    if (r->file.totals->extent < MIB || later - adjacent <= JUMP_SHARE * d->model.all.calls)
         return;
     d->jumps = later - adjacent;
     d->backward = fmin(fmax(later - forward, 0), d->jumps);

@@ -2,7 +2,7 @@
 #include "resolvers/analysis/diagnosis/checks.h"
 
 #define SMALL_SHARE 0.1
-#define RANDOM_SHARE 0.2
+#define RANDOM_SHARE 0.1
 #define STRIDED_SHARE 0.2
 #define TINY_BYTES (100.0 * KIB) /* larger requests may well be faster alone than collectively */
 
