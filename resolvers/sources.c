@@ -26,6 +26,7 @@
     ROW(ssd) \
     ROW(health) \
     ROW(umami) \
+    ROW(workload) \
     ROW(snapshot)
 /* clang-format on */
 

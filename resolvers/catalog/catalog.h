@@ -126,7 +126,7 @@ const char *catalog_module_keys(struct arena *arena, uint32_t modules);
 bool catalog_is_partial(const struct catalog_log *log);
 
 /* Adds the logs to `digest`, which then differs if a file or what is known of it changes. */
-uint64_t catalog_logs_digest(const struct catalog_logs *logs, uint64_t digest);
+uint64_t catalog_logs_digest(const struct catalog_log *logs, size_t count, uint64_t digest);
 
 /* One job. */
 

@@ -110,8 +110,10 @@ int catalog_answer_job(struct request *req, const struct lookup *lookup, void *r
     struct catalog_job *job = result ? result : &(struct catalog_job){ 0 };
     struct catalog *catalog = catalog_of(req, err);
     const int found = catalog ? find(catalog, &query, job, err) : -1;
-    if (found > 0)
-        *digest = catalog_logs_digest(&job->indexed, catalog_logs_digest(&job->logs, *digest));
+    if (found > 0) {
+        *digest = catalog_logs_digest(job->logs.items, job->logs.count, *digest);
+        *digest = catalog_logs_digest(job->indexed.items, job->indexed.count, *digest);
+    }
     return found;
 }
 

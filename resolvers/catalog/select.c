@@ -78,9 +78,10 @@ static int load_window(const struct walk *walk, struct arena *arena, struct cata
     return 0;
 }
 
-uint64_t catalog_logs_digest(const struct catalog_logs *logs, uint64_t digest)
+uint64_t catalog_logs_digest(const struct catalog_log *logs, size_t count, uint64_t digest)
 {
-    vec_each(const struct catalog_log, log, logs) {
+    for (size_t at = 0; at < count; at++) {
+        const struct catalog_log *log = &logs[at];
         const char *const texts[] = { log->name, log->path,    log->system,
                                       log->user, log->problem, log->app };
         /* Only its row tells that an index file now says something else of a log. */
@@ -156,7 +157,7 @@ int catalog_answer_logs(struct request *req, const struct lookup *lookup, void *
     if (begin_walk(req, lookup, &walk, err) < 0 ||
         load_window(&walk, &day->arena, &day->logs, err) < 0)
         return -1;
-    *digest = catalog_logs_digest(&day->logs, *digest);
+    *digest = catalog_logs_digest(day->logs.items, day->logs.count, *digest);
     return 0;
 }
 

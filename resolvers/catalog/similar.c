@@ -32,7 +32,7 @@ int catalog_answer_similar(struct request *req, const struct lookup *lookup, voi
     for (size_t i = found.count; i-- > 0 && newest->count < (size_t)numbers[LIMIT];)
         if (!found.items[i].problem && slice_equal(slice_of(found.items[i].app), slice_of(app)))
             *vec_push(req->arena, newest) = found.items[i];
-    *digest = catalog_logs_digest(newest, *digest);
+    *digest = catalog_logs_digest(newest->items, newest->count, *digest);
     return 0;
 }
 

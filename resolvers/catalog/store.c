@@ -65,7 +65,10 @@ enum {
 /* Sites that share a cache each get a database, which outlasts changes to their other keys. */
 static const char *database_name(const struct catalog *catalog)
 {
-    uint64_t hash = hash_bytes(slice_of(catalog->req->config->timezone), 0);
+    /* The offsets of a January and a July stand for the machine's zone, if the config has none. */
+    const int32_t offsets_s[] = { zone_offset_s(1704067200), zone_offset_s(1719792000) };
+    uint64_t hash = hash_bytes(SLICE_OF_OBJECT(offsets_s), 0);
+    hash = hash_bytes(slice_of(catalog->req->config->timezone), hash);
     vec_each(const struct catalog_root, root, &catalog->roots) {
         hash = hash_bytes(slice_of(root->template.key), hash + root->is_index);
         hash = hash_bytes(slice_of(root->template.pattern), hash + root->is_template);

@@ -166,7 +166,7 @@ struct answer {
     struct error *failure;
 };
 
-/* All else that is said of a job follows from its records or, without those, from its logs. */
+/* What is said of a job follows from its records or else its logs, and from the user database. */
 int jobs_answer_job(struct request *req, const struct lookup *lookup, void *result,
                     uint64_t *digest, struct error *err)
 {
@@ -178,12 +178,15 @@ int jobs_answer_job(struct request *req, const struct lookup *lookup, void *resu
         return found;
     const struct job *job = answer->job;
     answer->logs = *logs_slot(req, job);
-    *digest = hash_bytes(slice_of(job->provider), *digest + job->is_doubted);
+    const int64_t facts[] = { scheduled_owner(req, job), job->is_doubted, job->start_s,
+                              job->end_s };
+    const char *user =
+        job->user || job->uid == MISSING ? job->user : request_user_name(req, job->uid);
+    *digest = hash_bytes(slice_of(job->provider), hash_bytes(SLICE_OF_OBJECT(facts), *digest));
+    *digest = hash_bytes(slice_of(user), *digest);
     *digest = job_records_digest(&job->steps, job_records_digest(&job->runs, *digest));
-    if (answer->logs) {
-        const int64_t facts[] = { job->uid, job->start_s, job->end_s };
-        *digest = catalog_logs_digest(answer->logs, hash_bytes(SLICE_OF_OBJECT(facts), *digest));
-    }
+    if (answer->logs)
+        *digest = catalog_logs_digest(answer->logs->items, answer->logs->count, *digest);
     return 1;
 }
 

@@ -287,7 +287,7 @@ int waste_load(struct request *req, const struct workload_query *query, enum was
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .large_log_lock = PTHREAD_MUTEX_INITIALIZER };
     if (spill_open(&waste->spill, err) < 0 ||
-        workload_each(req, query, diagnose_all, &loader, err) < 0)
+        workload_each_for_logs(req, query, diagnose_all, &loader, err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(loader.heaviest); i++) {
         struct diagnosed_job *job = &loader.heaviest[i];

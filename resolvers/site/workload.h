@@ -37,7 +37,12 @@ typedef int workload_visitor(void *context, struct request *req, const struct wo
 int workload_each(struct request *req, const struct workload_query *query, workload_visitor *visit,
                   void *context, struct error *err);
 
-/* The same by start and then by id, but each job's `logs` is NULL. */
+/* The same as a lookup, for a visitor that opens the logs and reads no other source. The answer is
+ * then kept for as long as the jobs and their logs stay the same, apart from any `elapsed_s`. */
+int workload_each_for_logs(struct request *req, const struct workload_query *query,
+                           workload_visitor *visit, void *context, struct error *err);
+
+/* The same as workload_each() by start and then by id, but each job's `logs` is NULL. */
 int workload_each_by_start(struct request *req, const struct workload_query *query,
                            workload_visitor *visit, void *context, struct error *err);
 

@@ -72,9 +72,9 @@ overwrite() {
 }
 
 @test "a day's tables of logs are kept, too" {
-    read_files "$MNT"/days/2024-03-05/{bad_osts,darshan_logs,usage}.csv
+    read_files "$MNT"/days/2024-03-05/{bad_osts,darshan_logs,findings,usage}.csv
     outlast_live_ttl
-    measure "$PWD/logs" read_files "$MNT"/days/2024-03-05/{bad_osts,darshan_logs,usage}.csv
+    measure "$PWD/logs" read_files "$MNT"/days/2024-03-05/{bad_osts,darshan_logs,findings,usage}.csv
     at_most "$CALLS" 99
 }
 
@@ -83,6 +83,7 @@ overwrite() {
     late=$(write_logs <<<"id=1 start=2024-03-05T08:30 posix=/scratch/late:0:5")
     outlast_live_ttl
     has_written $((LOGS + 5))
+    contains "$(<"$MNT/days/2024-03-05/usage.csv")" "0,$((LOGS + 5)),"
     mv "$(write_logs new <<<"id=1 start=2024-03-05T08:30 posix=/scratch/late:0:7")" "$late"
     outlast_live_ttl
     has_written $((LOGS + 7))
