@@ -5,6 +5,7 @@
 #include "resolvers/analysis/tally.h"
 
 #define SHORTEST_AXIS_S 1e-6
+#define ZOOM_BELOW 0.25 /* of the time axis */
 
 /* Counting rectangles. Each is noted at its four corners, and running sums then give every cell. */
 
@@ -87,6 +88,7 @@ struct loader {
     struct tally *file_bytes[TRACE_LAYER_COUNT];
     uint64_t file; /* the heaviest */
     double file_size;
+    struct trace_scale file_time;
     struct counts counts[TRACE_LAYER_COUNT][TRACE_VIEW_COUNT];
 
     darshan_request_visit *visit; /* of this pass */
@@ -129,13 +131,18 @@ static void add_to_totals(struct trace_totals *totals, const struct darshan_requ
     *(request->is_write ? &totals->write_bytes : &totals->read_bytes) += (double)request->bytes;
 }
 
+static void widen(struct trace_scale *time, double delay_s, const struct darshan_request *request)
+{
+    time->low = MIN(time->low, delay_s + request->start_s);
+    time->high = MAX(time->high, delay_s + request->end_s);
+}
+
 static void measure_all(void *context, const struct darshan_request *request)
 {
     struct loader *loader = context;
     struct trace_plot *plot = loader->plot;
     plot->has_requests = true;
-    plot->time.low = MIN(plot->time.low, loader->delay_s + request->start_s);
-    plot->time.high = MAX(plot->time.high, loader->delay_s + request->end_s);
+    widen(&plot->time, loader->delay_s, request);
     add_to_totals(&plot->layers[loader->layer].all, request);
     tally_add(loader->file_bytes[loader->layer], request->file, (double)request->bytes);
 }
@@ -167,6 +174,7 @@ static void measure_file(void *context, const struct darshan_request *request)
     if (request->file != loader->file)
         return;
     loader->lacks_name = !loader->plot->file;
+    widen(&loader->file_time, loader->delay_s, request);
     add_to_totals(&layer->of_file, request);
     if (request->offset == MISSING)
         layer->without_offset++;
@@ -174,11 +182,18 @@ static void measure_file(void *context, const struct darshan_request *request)
         loader->file_size = MAX(loader->file_size, end_of(request));
 }
 
+/* Returns the length of the axis, which it makes long enough for its ticks to differ. */
+static double settle(struct trace_scale *time)
+{
+    time->high = fmax(time->high, time->low + fmax(SHORTEST_AXIS_S, fabs(time->low) * 1e-8));
+    return time->high - time->low;
+}
+
 static void lay_out(struct loader *loader, const struct trace_query *query)
 {
     struct trace_plot *plot = loader->plot;
-    const double shortest_s = fmax(SHORTEST_AXIS_S, fabs(plot->time.low) * 1e-8);
-    plot->time.high = fmax(plot->time.high, plot->time.low + shortest_s);
+    plot->is_file_zoomed = settle(&loader->file_time) < ZOOM_BELOW * settle(&plot->time);
+    const struct trace_scale file_time = plot->is_file_zoomed ? loader->file_time : plot->time;
     plot->ranks_per_row = (plot->rank_count - 1) / (int64_t)query->max_rank_rows + 1;
     const int64_t rows = (plot->rank_count - 1) / plot->ranks_per_row + 1;
     const struct trace_scale ranks = { 0, (double)(rows * plot->ranks_per_row), (size_t)rows };
@@ -188,7 +203,7 @@ static void lay_out(struct loader *loader, const struct trace_query *query)
         struct trace_grid *grids = plot->layers[layer].grids;
         grids[TRACE_RANK_BY_TIME] = (struct trace_grid){ plot->time, ranks };
         grids[TRACE_OFFSET_BY_TIME] =
-            (struct trace_grid){ plot->time, { 0, size, query->offset_rows } };
+            (struct trace_grid){ file_time, { 0, size, query->offset_rows } };
         grids[TRACE_RANK_BY_OFFSET] = (struct trace_grid){ { 0, size, query->columns }, ranks };
         for (size_t view = 0; view < TRACE_VIEW_COUNT; view++)
             loader->counts[layer][view].grid = &grids[view];
@@ -203,14 +218,16 @@ static void place(void *context, const struct darshan_request *request)
     struct counts *counts = loader->counts[loader->layer];
     const double rank = (double)(plot->rank_count + request->rank);
     const struct cell_range row = range_of(&grids[TRACE_RANK_BY_TIME].y, rank, rank);
-    const struct cell_range time =
-        range_of(&plot->time, loader->delay_s + request->start_s, loader->delay_s + request->end_s);
-    count_request(loader->scratch, &counts[TRACE_RANK_BY_TIME], request->is_write, time, row);
+    const double start_s = loader->delay_s + request->start_s;
+    const double end_s = loader->delay_s + request->end_s;
+    count_request(loader->scratch, &counts[TRACE_RANK_BY_TIME], request->is_write,
+                  range_of(&grids[TRACE_RANK_BY_TIME].x, start_s, end_s), row);
     if (request->file != loader->file || request->offset == MISSING)
         return;
 
     const double from = (double)request->offset, to = end_of(request);
-    count_request(loader->scratch, &counts[TRACE_OFFSET_BY_TIME], request->is_write, time,
+    count_request(loader->scratch, &counts[TRACE_OFFSET_BY_TIME], request->is_write,
+                  range_of(&grids[TRACE_OFFSET_BY_TIME].x, start_s, end_s),
                   range_of(&grids[TRACE_OFFSET_BY_TIME].y, from, to));
     count_request(loader->scratch, &counts[TRACE_RANK_BY_OFFSET], request->is_write,
                   range_of(&grids[TRACE_RANK_BY_OFFSET].x, from, to), row);
@@ -224,7 +241,9 @@ int trace_plot_load(const struct darshan_job *job, const struct trace_query *que
         .layers = { { DARSHAN_DXT_MPIIO, "MPI-IO" }, { DARSHAN_DXT_POSIX, "POSIX" } },
     };
     AUTO_ARENA struct arena scratch = { 0 };
-    struct loader loader = { job, plot, &scratch, { tally_new(&scratch), tally_new(&scratch) } };
+    struct loader loader = {
+        job, plot, &scratch, { tally_new(&scratch), tally_new(&scratch) }, .file_time = plot->time
+    };
     if (make_pass(&loader, measure_all, err) < 0)
         return -1;
     if (!plot->has_requests)

@@ -51,6 +51,8 @@ struct trace_plot {
     double start_s; /* of the first of those, in epoch seconds; all times count from it */
     int64_t rank_count, ranks_per_row;
     struct trace_scale time; /* from the first request to the end of the last */
+    bool is_file_zoomed; /* the heaviest file was used so briefly that it has a time axis of its own
+                          */
     bool has_requests;
     bool is_merged; /* several requests begin in one cell */
 

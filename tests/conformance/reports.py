@@ -172,14 +172,57 @@ def check_traces(path, job):
             expect_shown(size, sum(lengths["POSIX", way]), path, "heatmap.svg", way)
 
 
+def check_facts(path, page, diagnosis):
+    facts = {label: values[0].split(" (")[0] for label, values in page.facts.items()}
+    run, io = facts["Run time"], facts["Time in I/O"]
+    expect(f"I/O took {io} of its {run} (" in diagnosis["overview"], True, path, io, run)
+    for label, key in (("Run time", "run_s"), ("Time in I/O", "io_s"), ("Processes", "processes"),
+                       ("Read", "read_bytes"), ("Written", "write_bytes")):
+        expect_shown(facts[label], diagnosis[key], path, key, slack=0.01)
+    rate = diagnosis["mib_per_s"]
+    expect_shown(facts.get("I/O rate", "").removesuffix("/s") or None, rate and rate * 2**20, path,
+                 slack=(rate or 0) * 2**20 / 100)
+    if rate:
+        moved = diagnosis["read_bytes"] + diagnosis["write_bytes"]
+        expect(abs(rate * 2**20 * diagnosis["io_s"] / moved - 1) < 0.02, True, path, "the rate is the bytes over the time")
+
+
+def check_findings(path, page, diagnosis):
+    text = page.parts["diagnosis"]
+    at = text.index(diagnosis["overview"])
+    for finding in diagnosis["findings"]:
+        at = text.index("|" + finding["severity"] + "|", at)
+        title = re.match(r"\|\w+\| (.*?)(?:: (?:about|cost unknown, at most) (.*?)(, .*)?)?\|",
+                         text[at:])
+        expect(title[1], finding["title"], path)
+        expect_shown(title[2], finding["cost_s"] or finding["at_most_s"], path, slack=0.01)
+        for part in [finding["evidence"], *finding["files"], finding["remedy"].replace("`", "|")]:
+            at = text.index(part, at)
+    expect(len(re.findall(r"\|(major|minor|possible)\|", text)), len(diagnosis["findings"]), path)
+    for kind in ("cheap", "explained", "not_applicable", "unchecked", "caveats"):
+        expect([remark for remark in diagnosis[kind] if remark["text"] not in text], [], path)
+    expect(diagnosis["headline"] in text and ", ".join(diagnosis["passed"]) in text, True, path)
+
+
+def check_files(path, page, diagnosis):
+    """The file systems add up to the job, and nothing took longer than all its I/O."""
+    systems = list(page.table("File system").values())
+    for column, key in enumerate(("read_bytes", "write_bytes")):
+        total = sum(value_of(cells[column])[0] for cells in systems)
+        expect(abs(total - diagnosis[key]) <= total / 100, True, path, key, total, diagnosis[key])
+    times, file_times = ([value_of(cells[2])[0] for cells in rows if cells[2] != "–"]
+                         for rows in (systems, page.table("File").values()))
+    io_s = value_of(page.facts["Time in I/O"][0])[0]
+    expect(max(times + file_times, default=0) <= io_s, True, path, io_s, times, file_times)
+    if not page.facts["Time in I/O"][0].startswith("at least"):
+        expect(io_s <= sum(times) * 1.05, True, path, io_s, times)
+
+
 def check_diagnosis(path, job):
     page, diagnosis = Page(job / "report.html"), json.loads((job / "diagnosis.json").read_text())
     expect(re.findall(r"Left out: [^|]*errors\.log", page.text), [], path)
-    facts = {label: values[0] for label, values in page.facts.items()}
-    run, io = facts["Run time"], facts["Time in I/O"].split(" (")[0].removeprefix("at least ")
-    for text, key in ((run, "run_s"), (io, "io_s"), (facts["Processes"], "processes"),
-                      (facts["Read"], "read_bytes"), (facts["Written"], "write_bytes")):
-        expect_shown(text, diagnosis[key], path, key)
+    for check in check_facts, check_findings, check_files:
+        check(path, page, diagnosis)
 
 
 def logs_of(data):

@@ -11,6 +11,8 @@ setup_file() {
     log jobid=4 nprocs=1 bins=600
     log jobid=4 nprocs=2 segments=2 start=1709640060 pid=2
     log jobid=4 nprocs=2 segments=2 start=1709640120 pid=3
+    log jobid=7 nprocs=1 segments=1 runtime=600
+    log jobid=7 nprocs=1 segments=2 runtime=12 start=1709640100 pid=2 mount=/other
     log jobid=5 first_write=-5 first_write_s=-9
     log jobid=6 segments=1 mount='/<script>&"' exe='/bin/<b>app</b>'
     mount_site --darshan "$logs"
@@ -89,6 +91,13 @@ assert picture.bitmaps[0].rows == ([request(WRITE, 120) + [0] * 240] * 2 +
                                    [[0] * 240 + request(WRITE, 120)] * 2)'
 }
 
+@test "a heaviest file that was used briefly has a time axis of its own" {
+    look '
+picture = Picture("7/darshan/dxt.svg")
+assert "Heaviest file: /other/user01/file.0" in picture.texts and "108 s" in picture.texts
+assert picture.bitmaps[1].rows[-1] == request(WRITE, 120) + [0] * 240'
+}
+
 @test "the report has each layer's bytes, times, calls, sizes, order and files" {
     look '
 page = Page("1/report.html")
@@ -106,9 +115,19 @@ assert page.table("Order", "POSIX") == {"All": ["6", "24"], "Sequential": ["3", 
                                         "… consecutive": ["3", "21"], "… after a gap": ["0", "0"]}
 three = ["3", "8.00 MiB", "8.00 MiB"]
 assert page.table("Files", "POSIX") == {"All": three, "Read and written": three, "Of one process": three}
-assert page.table("File system") == {"/scratch": ["6.00 MiB", "24.0 MiB", "12.1 s", "3", "3", "3"]}
-assert page.table("File")["/scratch/user01/file.0"][:3] == ["2.00 MiB", "8.00 MiB", "10.1 s"]
+assert page.table("File system") == {"/scratch": ["6.00 MiB", "24.0 MiB", "12 s", "3", "3", "3"]}
+assert page.table("File")["/scratch/user01/file.0"][:3] == ["2.00 MiB", "8.00 MiB", "10 s"]
 assert "names no file system at /scratch" in page.parts["filesystem"]'
+}
+
+@test "the report has the diagnosis's one run time, I/O time and rate" {
+    look '
+page = Page("1/report.html")
+assert [page.facts[label] for label in ("Run time", "Time in I/O", "I/O rate")] == [
+    ["60 s"], ["12 s"], ["2.48 MiB/s"]], page.facts
+assert "I/O took 12 s of its 60 s" in page.parts["diagnosis"]
+facts = Page("5/report.html").facts
+assert facts["Time in I/O"][0].startswith("at least") and "I/O rate" not in facts'
 }
 
 @test "the report marks a partial layer, and gives an impossible figure as unknown" {

@@ -37,6 +37,7 @@ findings = json.load(open(job + "/diagnosis.json"))["findings"]
 assert "OST000e" in findings[0]["evidence"]
 for finding in findings:
     assert finding["evidence"] in page.parts["diagnosis"]
+    assert finding["files"] and all(name in page.parts["diagnosis"] for name in finding["files"])
     assert finding["remedy"].replace("`", "|") in page.parts["diagnosis"]
 files = list(csv.DictReader(open(job + "/darshan/files.csv")))
 slowest = max(files, key=lambda file: float(file["io_time_s"]))
@@ -90,7 +91,7 @@ earlier = len(list(csv.DictReader(open(job + "/umami.csv")))) - 1
 crosses = [path for path in picture.paths(stroke="#853692") if "l6 6" in path]
 stars = [path.get("fill") for path in picture.root.iter(SVG + "path") if path.get("stroke") == "#fff"]
 assert earlier > 3 and len(crosses) == earlier * len(stars) and stars[0] == "#d55e00"
-remark = picture.texts[picture.texts.index("Performance (GiB/s)") + 1]
+remark = picture.texts[picture.texts.index("I/O rate (GiB/s)") + 1]
 assert remark.endswith("in the worst quarter"), remark
 
 first = Picture("jobs/" + roles["odd_names"] + "/umami.svg")

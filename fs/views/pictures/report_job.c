@@ -33,10 +33,25 @@ static struct main_log main_log_of(const struct report *report, const struct dar
     return log;
 }
 
-/* The times are the diagnosis's, and are rounded as in its sentences. */
-static const char *time_text_of(struct arena *arena, double seconds)
+/* The diagnosis counts only the time in which a program with a log ran. Darshan's whole seconds
+ * make that differ a little from the job's in any case. */
+static const char *run_time_of(const struct report *report, const struct job *job,
+                               const struct diagnosis *diagnosis)
 {
-    return figure_text(arena, COLUMN_SECONDS, seconds >= 10 ? round(seconds) : seconds);
+    const char *text = report_time_text(report, diagnosis->run_s);
+    const double span_s = real_of(job->end_s) - real_of(job->start_s);
+    if (text && diagnosis->logs > 0 && fabs(span_s - diagnosis->run_s) > 2)
+        return arena_printf(report->arena, "%s (as Darshan saw it)", text);
+    return text;
+}
+
+static const char *io_time_of(const struct report *report, const struct diagnosis *diagnosis)
+{
+    const char *text = report_time_text(report, diagnosis->io_s);
+    vec_each(const struct remark, caveat, &diagnosis->caveats)
+        if (text && strcmp(caveat->code, "bad_timers") == 0)
+            return arena_printf(report->arena, "at least %s", text);
+    return text;
 }
 
 static void put_facts(const struct report *report, const struct job_summary *summary,
@@ -45,10 +60,6 @@ static void put_facts(const struct report *report, const struct job_summary *sum
     struct arena *arena = report->arena;
     const struct job *job = summary->job;
     const struct job_identity identity = job_identify(report->req, job);
-    const char *io_time = time_text_of(arena, diagnosis->io_s);
-    if (io_time && !isnan(diagnosis->io_pct))
-        io_time = arena_printf(arena, "%s (%s)", io_time,
-                               figure_text(arena, COLUMN_PERCENT, diagnosis->io_pct));
     const struct fact facts[] = {
         { "User", identity.user },
         { "Account", job->account },
@@ -56,12 +67,13 @@ static void put_facts(const struct report *report, const struct job_summary *sum
         { "State", job->state },
         { "Start", figure_text(arena, COLUMN_TIME, real_of(job->start_s)) },
         { "End", figure_text(arena, COLUMN_TIME, real_of(job->end_s)) },
-        { "Run time", time_text_of(arena, diagnosis->run_s) },
+        { "Run time", run_time_of(report, job, diagnosis) },
         { "Nodes", figure_text(arena, COLUMN_COUNT, real_of(job->node_count)) },
         { "Processes", figure_text(arena, COLUMN_COUNT, real_of(diagnosis->processes)) },
         { "Read", figure_text(arena, COLUMN_BYTES, real_of(diagnosis->read_bytes)) },
         { "Written", figure_text(arena, COLUMN_BYTES, real_of(diagnosis->write_bytes)) },
-        { "Time in I/O", io_time },
+        { "Time in I/O", io_time_of(report, diagnosis) },
+        { "I/O rate", rate_text(arena, diagnosis->mib_per_s * MIB) },
         { "Name", identity.name ? shortened(arena, identity.name, LONGEST_PATH) : NULL,
           .is_wide = true },
         { summary->logs.log_count > 1

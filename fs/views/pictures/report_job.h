@@ -8,6 +8,12 @@
 
 #define NO_LOG "the job has no Darshan log"
 
+/* A time as the diagnosis rounds it, or NULL for NAN. */
+static inline const char *report_time_text(const struct report *report, double seconds)
+{
+    return isnan(seconds) ? NULL : arena_strdup(report->arena, human_roughly(seconds).text);
+}
+
 void report_diagnosis(const struct report *report, const struct diagnosis *diagnosis);
 void report_layers(const struct report *report, const struct job_usage *usage);
 void report_files(const struct report *report, const struct darshan_job *logs);

@@ -5,6 +5,9 @@ static void put_verdict(const struct report *report, const struct diagnosis *dia
 {
     const struct slice verdict = slice_of(diagnosis->verdict);
     const bool is_fine = slice_is(verdict, "no_cause_found") || slice_is(verdict, "little_io");
+    html_paragraph(report->out, diagnosis->overview);
+    if (diagnosis->comparison.runs > 0)
+        html_paragraph(report->out, diagnosis->comparison.text);
     if (diagnosis->findings.count > 0) {
         html_lead(report->out, diagnosis->headline);
     } else {
@@ -12,27 +15,27 @@ static void put_verdict(const struct report *report, const struct diagnosis *dia
                   diagnosis->headline);
         html_card_end(report->out);
     }
-    html_paragraph(report->out, diagnosis->overview);
-    if (diagnosis->comparison.runs > 0)
-        html_paragraph(report->out, diagnosis->comparison.text);
+}
+
+static const char *title_of(struct arena *arena, const struct finding *finding)
+{
+    if (!isnan(finding->at_most_s))
+        return arena_printf(arena, "%s: cost unknown, at most %s", finding->title,
+                            human_roughly(finding->at_most_s).text);
+    if (isnan(finding->cost_s))
+        return finding->title;
+    return arena_printf(arena, "%s: about %s, %.0f%% of the run", finding->title,
+                        human_roughly(finding->cost_s).text, finding->cost_pct);
 }
 
 static void put_finding(const struct report *report, const struct finding *finding)
 {
     const struct slice severity = slice_of(finding->severity);
-    const char *title = finding->title;
-    if (!isnan(finding->cost_s))
-        title = arena_printf(
-            report->arena, "%s: %s %s", title, slice_is(severity, "possible") ? "perhaps" : "about",
-            human_duration(finding->cost_s < 10 ? finding->cost_s : round(finding->cost_s)).text);
-    if (!isnan(finding->cost_pct))
-        title = arena_printf(report->arena, "%s, %.0f%% of the run", title, finding->cost_pct);
-
     html_card(report->out,
               slice_is(severity, "major")   ? TONE_BAD
               : slice_is(severity, "minor") ? TONE_WARNING
                                             : TONE_NEUTRAL,
-              finding->severity, title);
+              finding->severity, title_of(report->arena, finding));
     html_paragraph(report->out, finding->evidence);
     html_paths(report->out, finding->files.count == 1 ? "File" : "Files", finding->files.items,
                finding->files.count);
@@ -42,20 +45,43 @@ static void put_finding(const struct report *report, const struct finding *findi
     html_card_end(report->out);
 }
 
-/* Neighbours that have the same reason share a line. */
-static void put_unchecked(const struct report *report, const struct remarks *unchecked)
+/* The remarks that have the same text share a line. */
+static void put_remarks(const struct report *report, const char *label,
+                        const struct remarks *remarks)
 {
-    struct names codes = { 0 };
-    for (size_t i = 0; i < unchecked->count; i++) {
-        const struct remark *omission = &unchecked->items[i];
-        names_add(report->arena, &codes, omission->code);
-        if (i + 1 < unchecked->count && strcmp(omission->text, omission[1].text) == 0)
+    struct map texts = { 0 };
+    vec_each(const struct remark, first, remarks) {
+        const struct slice text = slice_of(first->text);
+        if (!map_add(report->arena, &texts, text))
             continue;
-        html_aside(report->out,
-                   arena_printf(report->arena, "Not checked (%s): %s.",
-                                names_join(report->arena, &codes, ", "), omission->text));
-        codes.count = 0;
+        struct names codes = { 0 };
+        vec_each(const struct remark, remark, remarks)
+            if (slice_is(text, remark->text))
+                names_add(report->arena, &codes, remark->code);
+        html_aside(report->out, arena_printf(report->arena, "%s (%s): %s%s", label,
+                                             names_join(report->arena, &codes, ", "), first->text,
+                                             slice_ends(text, ".") ? "" : "."));
     }
+}
+
+/* The checks that gave no finding, and need nothing from the reader. */
+static void put_other_checks(const struct report *report, const struct diagnosis *diagnosis)
+{
+    const size_t present = diagnosis->cheap.count + diagnosis->explained.count;
+    if (present + diagnosis->passed.count + diagnosis->not_applicable.count == 0)
+        return;
+    html_fold(report->out,
+              arena_printf(report->arena,
+                           "Other checks. Absent: %zu. Present, but no cause: %zu. Not applicable: "
+                           "%zu.",
+                           diagnosis->passed.count, present, diagnosis->not_applicable.count));
+    if (diagnosis->passed.count > 0)
+        html_aside(report->out, arena_printf(report->arena, "Checked, and absent: %s.",
+                                             names_join(report->arena, &diagnosis->passed, ", ")));
+    put_remarks(report, "Present, but not worth mending", &diagnosis->cheap);
+    put_remarks(report, "Present, but explained", &diagnosis->explained);
+    put_remarks(report, "Not applicable", &diagnosis->not_applicable);
+    html_fold_end(report->out);
 }
 
 void report_diagnosis(const struct report *report, const struct diagnosis *diagnosis)
@@ -66,8 +92,6 @@ void report_diagnosis(const struct report *report, const struct diagnosis *diagn
         put_finding(report, finding);
     vec_each(const struct remark, caveat, &diagnosis->caveats)
         html_labelled(report->out, "Caution:", caveat->text);
-    if (diagnosis->passed.count > 0)
-        html_aside(report->out, arena_printf(report->arena, "Checked, and not found: %s.",
-                                             names_join(report->arena, &diagnosis->passed, ", ")));
-    put_unchecked(report, &diagnosis->unchecked);
+    put_remarks(report, "Not checked", &diagnosis->unchecked);
+    put_other_checks(report, diagnosis);
 }

@@ -133,6 +133,8 @@ static void draw_file(struct svg *svg, const struct trace_plot *plot)
              arena_printf(svg->arena, "Heaviest file: %s",
                           plot->file ? shortened(svg->arena, plot->file, NAME_CHARACTERS)
                                      : "one without a name"));
+    if (plot->is_file_zoomed)
+        svg_caption(svg, "Its time axis covers only the short while in which it was used.");
     if (!plot->is_file_certain)
         svg_caption(svg, "There are too many files to weigh exactly, so another may be heavier.");
     for (const struct trace_layer *layer = plot->layers; layer < plot->layers + TRACE_LAYER_COUNT;

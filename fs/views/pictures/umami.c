@@ -151,7 +151,11 @@ struct svg *umami_picture(struct arena *arena, const struct umami *umami)
     struct svg *svg = svg_new(arena, "umami", title, subtitle_of(arena, umami));
     struct names unknown = { 0 };
     struct panel last = { 0 };
-    for (enum umami_metric metric = 0; metric < UMAMI_METRICS; metric++) {
+    for (enum umami_metric place = 0; place < UMAMI_METRICS; place++) {
+        /* The job's one rate takes the place of POSIX's, at the top. */
+        const enum umami_metric metric = place == UMAMI_PERFORMANCE ? UMAMI_IO_RATE : place;
+        if (place == UMAMI_IO_RATE)
+            continue;
         if (umami->standings[metric].count == 0 && isnan(this_run(umami)->values[metric]))
             names_add(arena, &unknown, umami_metrics[metric].label);
         else
