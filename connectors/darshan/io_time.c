@@ -64,6 +64,26 @@ static int add_to_layers(struct darshan_io_sum *sum, struct darshan_layered_file
     return 0;
 }
 
+/* The times of a file's datasets add up. In a module, the records of a rank follow each other. */
+static void add_library_time(struct darshan_layered_file *file, const struct darshan_record *record,
+                             double time_s)
+{
+    double *slowest_s = &file->slowest_s[DARSHAN_LAYER_LIBRARY];
+    if (record->rank == DARSHAN_SHARED) {
+        *slowest_s += time_s;
+        return;
+    }
+    if (record->module != file->module)
+        file->most_rank_s = 0;
+    if (record->module != file->module || record->rank != file->rank)
+        file->rank_s = 0;
+    file->module = record->module;
+    file->rank = record->rank;
+    file->rank_s += time_s;
+    *slowest_s += fmax(file->rank_s - file->most_rank_s, 0);
+    file->most_rank_s = fmax(file->most_rank_s, file->rank_s);
+}
+
 /* A file has many datasets, whose slowest ranks differ, and its own record names none. So a shared
  * record counts with its mean. An old log does not say which file a dataset is in. */
 static int add_library_record(void *context, const struct darshan_record *record, struct error *err)
@@ -90,6 +110,7 @@ static int add_library_record(void *context, const struct darshan_record *record
     if (!file)
         return -1;
     file->has[DARSHAN_LAYER_LIBRARY] = true;
+    add_library_time(file, record, io.time_s);
     return add_to_layers(sum, file, DARSHAN_LAYER_LIBRARY, io, err);
 }
 

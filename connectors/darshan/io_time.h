@@ -57,6 +57,11 @@ struct darshan_layered_file {
         write_bytes[DARSHAN_LAYER_COUNT]; /* of its own records */
     double slowest_s[DARSHAN_LAYER_COUNT];
     bool has[DARSHAN_LAYER_COUNT];
+
+    /* While a library's records are read: the latest rank's time, and the most of any rank. */
+    enum darshan_module module;
+    int64_t rank;
+    double rank_s, most_rank_s;
 };
 
 /* NULL for any other file. */

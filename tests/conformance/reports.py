@@ -184,7 +184,7 @@ def check_facts(path, page, diagnosis):
                  slack=(rate or 0) * 2**20 / 100)
     if rate:
         moved = diagnosis["read_bytes"] + diagnosis["write_bytes"]
-        expect(abs(rate * 2**20 * diagnosis["io_s"] / moved - 1) < 0.02, True, path, "the rate is the bytes over the time")
+        expect(abs(rate * 2**20 * diagnosis["io_s"] / moved - 1) < 0.02, True, path, "rate")
 
 
 def check_findings(path, page, diagnosis):

@@ -45,11 +45,12 @@ static const char *run_time_of(const struct report *report, const struct job *jo
     return text;
 }
 
+/* Bad timers make the time a lower bound, unless they matter so little that there is a rate. */
 static const char *io_time_of(const struct report *report, const struct diagnosis *diagnosis)
 {
     const char *text = report_time_text(report, diagnosis->io_s);
     vec_each(const struct remark, caveat, &diagnosis->caveats)
-        if (text && strcmp(caveat->code, "bad_timers") == 0)
+        if (text && isnan(diagnosis->mib_per_s) && strcmp(caveat->code, "bad_timers") == 0)
             return arena_printf(report->arena, "at least %s", text);
     return text;
 }
