@@ -4,7 +4,7 @@
 load ../helpers
 
 setup_file() {
-    demo_site --end 2024-03-06
+    demo_site --end 2024-03-06 --days 2 --jobs-per-day 4 --osts 8 --step 300
     mount_site -c "$SITE/tokiofs.conf"
 }
 
@@ -40,8 +40,8 @@ log() {
     codes='.findings | to_entries | map("\(.key):\(.value | map(.code) | join("+"))") | join(" ")'
     same "$(ask small_requests single_stripe "$codes")" \
         "gone:small_requests new:narrow_striping kept: unchecked:"
-    same "$(ask stdio stdio "($codes), .verdict, .saved_s" | paste -sd ' ')" \
-        "gone: new: kept:stdio unchecked: same 0"
+    same "$(ask random random "($codes), .verdict, .saved_s" | paste -sd ' ')" \
+        "gone: new: kept:random_access unchecked: same 0"
     text=$(tr -s ' \n' ' ' <"$MNT/jobs/$(id_of small_requests)/compare/$(id_of single_stripe).txt")
     contains "$text" "Findings that went small_requests"
     contains "$text" "Findings that came narrow_striping"
@@ -55,7 +55,7 @@ log() {
 
 @test "the system's state is that of each run's own time" {
     same "$(ask stdio contention '.a.others_pct < .b.others_pct and .b.others_pct > 50')" true
-    same "$(ask stdio failover '.a.failed_over_osts == 0 and .b.failed_over_osts > 0')" true
+    same "$(ask random failover '.a.failed_over_osts == 0 and .b.failed_over_osts > 0')" true
 }
 
 @test "the command prints the same for two ids, and a job that is not there is not there" {
