@@ -10,7 +10,7 @@
 #define MAX_RANK_ROWS 128
 #define OFFSET_ROWS 80
 #define OFFSET_HEIGHT (2 * OFFSET_ROWS)
-#define NAME_CHARACTERS 90
+#define NAME_CHARACTERS 80
 
 /* By the flags of a cell. */
 static const struct rgb palette[] = {
