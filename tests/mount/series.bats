@@ -214,6 +214,13 @@ EOF
     eventually grep -q "does not say which OSTs" "$MNT/status/errors.log"
 }
 
+@test "H5LMT's mask blanks the same cells in one OST's io.csv" {
+    local fs=$MNT/fs/h5lmt
+    same "$(cells "$fs/2024-01-10/targets/OST0000/io.csv")" ", , 3,"
+    same "$(cells "$fs/2024-01-10/targets/OST0001/io.csv")" "10, , 30,"
+    same "$(cells "$fs/2024-01-11/targets/OST0002/io.csv")" "100, , 300,"
+}
+
 @test "a damaged file is an error that names its cause, and its neighbours still read" {
     local table=series/datatargets/readbytes.csv
     refused "fs/damaged/2024-01-02/$table" "2024-01-02.hdf5: cannot be read as HDF5"

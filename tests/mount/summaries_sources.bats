@@ -111,12 +111,18 @@ no fshealth_ failover keys,no topology_ keys,no jobsdb_ keys,no coverage_factor"
 @test "a short job reads only its own rows: damage elsewhere costs another job its fs_ keys" {
     log jobid=1 runtime=50
     log jobid=2 runtime=50 start=$((NOON + 300))
+    log jobid=3 runtime=50 start=$((NOON + 400))
     series </dev/null
     printf 'damage!!' | dd of=series.hdf5 bs=1 seek="$(<sixth_chunk)" conv=notrunc status=none
     serve "$SERIES"
     same "$(facts 1 .fs_tot_bytes_written)" "[$((44 << 20))]"
     same "$(facts 2 '.fs_tot_bytes_written, .darshan_nprocs')" '[null,4]'
     contains "$(notes 2)" 'is damaged'
+
+    # The one pass for a day's table goes on after the damage.
+    same "$(awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "fs_tot_bytes_written") at = i }
+        NR > 1 { print $at }' "$MNT/days/2024-03-05/summaries.csv" | paste -sd ,)" \
+        "$((44 << 20)),,$((44 << 20))"
 }
 
 has_fs_keys() {
