@@ -1,6 +1,7 @@
 #include "common/decoder.h"
 
 #include <archive.h>
+#include <fcntl.h>
 #include <limits.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -9,7 +10,7 @@
 
 struct decoder {
     const char *name;
-    int fd;
+    struct raw_file *file;
     char *raw_buffer;
     struct slice raw; /* read, and not yet decoded */
     ssize_t (*read)(struct decoder *decoder, char *to, size_t capacity, struct error *err);
@@ -20,9 +21,40 @@ struct decoder {
     bool archive_has_ended;
 };
 
+static int reopen(const struct decoder *decoder, struct error *err)
+{
+    AUTO_CLOSE int fd = open(decoder->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return fail_errno(err, "%s: cannot open it again", decoder->name);
+    if (st.st_ino != decoder->file->inode)
+        return fail(err, EIO, "%s: was replaced while it was being read; try again", decoder->name);
+    return take_fd(&fd);
+}
+
+static ssize_t read_part(struct decoder *decoder, char *to, size_t capacity, struct error *err)
+{
+    struct raw_file *file = decoder->file;
+    if (file->offset >= file->end)
+        return 0;
+    AUTO_CLOSE int reopened = -1;
+    if (file->is_released && (reopened = reopen(decoder, err)) < 0)
+        return -1;
+    capacity = MIN(capacity, (size_t)(file->end - file->offset));
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        pread(file->is_released ? reopened : file->fd, to, capacity, file->offset));
+    if (count < 0)
+        return fail_errno(err, "%s: cannot read", decoder->name);
+    file->offset += count;
+    return count;
+}
+
 static ssize_t read_file(struct decoder *decoder, char *to, size_t capacity, struct error *err)
 {
-    const ssize_t count = decoder->fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(decoder->fd, to, capacity));
+    const struct raw_file *file = decoder->file;
+    if (file->end != MISSING)
+        return read_part(decoder, to, capacity, err);
+    const ssize_t count = file->fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(file->fd, to, capacity));
     return count < 0 ? fail_errno(err, "%s: cannot read", decoder->name) : count;
 }
 
@@ -164,19 +196,26 @@ static int start(struct arena *arena, struct decoder *decoder, struct error *err
     return 0;
 }
 
-struct decoder *decoder_open(struct arena *arena, int fd, struct slice bytes, const char *name,
-                             struct error *err)
+struct decoder *decoder_open(struct arena *arena, struct raw_file *file, struct slice bytes,
+                             const char *name, struct error *err)
 {
     struct decoder *decoder = arena_new(arena, struct decoder);
-    *decoder = (struct decoder){ .name = name, .fd = fd, .raw = bytes, .read = read_plain };
-    if (fd >= 0)
-        decoder->raw_buffer = arena_alloc_raw(arena, RAW_BYTES, 1);
+    *decoder = (struct decoder){ .name = name, .file = file, .raw = bytes, .read = read_plain };
+    if (file->offset > 0)
+        return decoder;
+    decoder->raw_buffer = arena_alloc_raw(arena, RAW_BYTES, 1);
     return refill(decoder, err) < 0 || start(arena, decoder, err) < 0 ? NULL : decoder;
 }
 
 bool decoder_is_compressed(const struct decoder *decoder)
 {
     return decoder->read != read_plain;
+}
+
+void decoder_seek(struct decoder *decoder, int64_t offset)
+{
+    decoder->raw.size = 0;
+    decoder->file->offset = offset;
 }
 
 ssize_t decoder_read(struct decoder *decoder, char *to, size_t capacity, struct error *err)

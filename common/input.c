@@ -13,32 +13,35 @@
 
 struct input_state {
     struct arena arena; /* holds the input itself */
-    int fd;
+    struct raw_file file;
     struct decoder *decoder;
     struct notes *notes;
 
     char *buffer;
     size_t capacity;
     struct slice unread; /* within the buffer */
+    int64_t fetched;     /* the offset of the end of `unread` */
     bool has_ended;
-
-    size_t first_rejected_line;
-    char first_rejection[400];
 };
 
-static struct input *input_new(int fd, struct slice bytes, const char *name, struct notes *notes,
-                               struct error *err)
+static const struct input_part whole_stream = { .end = MISSING, .buffer_bytes = 64 * KIB };
+
+static struct input *input_new(int fd, struct input_part part, struct slice bytes, const char *name,
+                               struct notes *notes, struct error *err)
 {
     struct arena arena = { 0 };
     struct input *in = arena_new(&arena, struct input);
     struct input_state *state = arena_new(&arena, struct input_state);
-    *in = (struct input){ arena_strdup(&arena, name), .mtime_s = MISSING, .state = state };
-    *state = (struct input_state){ .fd = fd, .notes = notes, .capacity = 64 * KIB };
+    *in = (struct input){ arena_strdup(&arena, name), part.start.line, MISSING, .state = state };
+    *state = (struct input_state){ .file = { fd, part.start.offset, part.end },
+                                   .notes = notes,
+                                   .capacity = part.buffer_bytes,
+                                   .fetched = part.start.offset };
     state->buffer = arena_alloc_raw(&arena, state->capacity, 1);
     state->unread.data = state->buffer;
     state->arena = arena;
 
-    state->decoder = decoder_open(&state->arena, fd, bytes, in->name, err);
+    state->decoder = decoder_open(&state->arena, &state->file, bytes, in->name, err);
     if (state->decoder)
         in->is_complete = decoder_is_compressed(state->decoder);
     else
@@ -48,17 +51,38 @@ static struct input *input_new(int fd, struct slice bytes, const char *name, str
 
 struct input *input_from_fd(int fd, const char *name, struct notes *notes, struct error *err)
 {
-    struct input *in = input_new(fd, (struct slice){ 0 }, name, notes, err);
+    struct input *in = input_new(fd, whole_stream, (struct slice){ 0 }, name, notes, err);
     struct stat st;
     if (in && fstat(fd, &st) == 0)
         in->mtime_s = st.st_mtime;
     return in;
 }
 
+struct input *input_from_part(int fd, const char *name, struct input_part part, struct notes *notes,
+                              struct error *err)
+{
+    return input_new(fd, part, (struct slice){ 0 }, name, notes, err);
+}
+
 struct input *input_from_memory(struct slice bytes, const char *name, struct notes *notes,
                                 struct error *err)
 {
-    return input_new(-1, bytes, name, notes, err);
+    return input_new(-1, whole_stream, bytes, name, notes, err);
+}
+
+static void note_rejected(struct notes *notes, const char *name, size_t count,
+                          const struct rejected_line *first, bool has_lost_records)
+{
+    if (count)
+        notes_add(notes, "%s:%zu: %s; %sskipped %zu line%s in all", name, first->number,
+                  first->reason, has_lost_records ? (char[]){ MARK_LOSS, 0 } : "", count,
+                  count == 1 ? "" : "s");
+}
+
+void input_note_rejected(struct notes *notes, const char *name, size_t count,
+                         const struct rejected_line *first)
+{
+    note_rejected(notes, name, count, first, false);
 }
 
 void input_close(struct input **in)
@@ -66,12 +90,9 @@ void input_close(struct input **in)
     if (!*in)
         return;
     struct input_state *state = (*in)->state;
-    if ((*in)->rejected)
-        notes_add(state->notes, "%s:%zu: %s; %sskipped %zu line%s in all", (*in)->name,
-                  state->first_rejected_line, state->first_rejection,
-                  (*in)->has_lost_records ? (char[]){ MARK_LOSS, 0 } : "", (*in)->rejected,
-                  (*in)->rejected == 1 ? "" : "s");
-    close_fd(&state->fd);
+    note_rejected(state->notes, (*in)->name, (*in)->rejected, &(*in)->first_rejected,
+                  (*in)->has_lost_records);
+    close_fd(&state->file.fd);
     arena_free(&state->arena);
     *in = NULL;
 }
@@ -90,6 +111,7 @@ static int read_more(struct input_state *state, struct error *err)
     const ssize_t count =
         decoder_read(state->decoder, state->buffer + kept, state->capacity - kept, err);
     state->unread = (struct slice){ state->buffer, kept + (size_t)MAX(count, 0) };
+    state->fetched += MAX(count, 0);
     state->has_ended = count == 0;
     return count < 0 ? -1 : count > 0;
 }
@@ -163,6 +185,52 @@ int input_chunk(struct input *in, struct slice *chunk, struct error *err)
     return has_more;
 }
 
+struct slice input_peek(const struct input *in)
+{
+    return in->state->unread;
+}
+
+void input_skip(struct input *in, size_t size, size_t lines)
+{
+    in->state->unread = slice_from(in->state->unread, size);
+    in->line += lines;
+}
+
+bool input_tell(const struct input *in, struct input_place *place)
+{
+    const struct input_state *state = in->state;
+    *place = (struct input_place){ state->fetched - (int64_t)state->unread.size, in->line };
+    return state->file.end != MISSING && !in->is_complete;
+}
+
+void input_seek(struct input *in, struct input_place place, int64_t end)
+{
+    struct input_state *state = in->state;
+    const int64_t ahead = place.offset - (state->fetched - (int64_t)state->unread.size);
+    if (ahead >= 0 && place.offset <= state->fetched) {
+        state->unread = slice_from(state->unread, (size_t)ahead);
+    } else {
+        decoder_seek(state->decoder, place.offset);
+        state->fetched = place.offset;
+        state->unread.size = 0;
+    }
+    state->file.end = end;
+    state->has_ended = in->is_complete = false;
+    in->unfinished.size = 0;
+    in->line = place.line;
+}
+
+void input_release_file(struct input *in)
+{
+    struct raw_file *file = &in->state->file;
+    struct stat st;
+    if (file->fd < 0 || fstat(file->fd, &st) < 0)
+        return;
+    file->inode = st.st_ino;
+    file->is_released = true;
+    close_fd(&file->fd);
+}
+
 int input_rest(struct input *in, struct arena *arena, int64_t limit_bytes, struct slice *bytes,
                struct error *err)
 {
@@ -205,10 +273,10 @@ void input_reject(struct input *in, const char *format, ...)
 {
     if (in->rejected++)
         return;
-    in->state->first_rejected_line = in->line;
+    in->first_rejected.number = in->line;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(in->state->first_rejection, sizeof in->state->first_rejection, format, arguments);
+    vsnprintf(in->first_rejected.reason, sizeof in->first_rejected.reason, format, arguments);
     va_end(arguments);
 }
 
@@ -226,5 +294,5 @@ int input_fail_empty(const struct input *in, const char *what, struct error *err
     if (in->rejected == 0)
         return fail(err, EIO, "%s: holds no %s", in->name, what);
     return fail(err, EIO, "%s: holds no %s (line %zu: %s)", in->name, what,
-                in->state->first_rejected_line, in->state->first_rejection);
+                in->first_rejected.number, in->first_rejected.reason);
 }

@@ -11,6 +11,11 @@
 
 #define INPUT_MAX_LINE (16 * MIB) /* a longer line is EFBIG */
 
+struct rejected_line {
+    size_t number;
+    char reason[400];
+};
+
 struct input {
     const char *name;
     size_t line;     /* the number of the line last returned */
@@ -24,12 +29,30 @@ struct input {
 
     size_t rejected;       /* lines given to input_reject() */
     bool has_lost_records; /* set it if such a line may have been a record, and not a stray title */
+    struct rejected_line first_rejected;
     struct input_state *state;
+};
+
+/* The start of a line in a file that is not compressed. */
+struct input_place {
+    int64_t offset;
+    size_t line; /* how many come before it */
+};
+
+/* What to read of a regular file. */
+struct input_part {
+    struct input_place start; /* zero for a file that may be compressed */
+    int64_t end;              /* the offset at which the file is taken to end */
+    size_t buffer_bytes;      /* how much to ask for in one call */
 };
 
 /* Takes over `fd`, even on failure. `notes` (or NULL) gets a warning about rejected lines on
  * closing. */
 struct input *input_from_fd(int fd, const char *name, struct notes *notes, struct error *err);
+
+/* The same for a part of the file, whose path must be `name`. */
+struct input *input_from_part(int fd, const char *name, struct input_part part, struct notes *notes,
+                              struct error *err);
 
 /* `bytes`, which may be compressed too, must outlive the input. */
 struct input *input_from_memory(struct slice bytes, const char *name, struct notes *notes,
@@ -44,6 +67,23 @@ int input_line(struct input *in, struct slice *line, struct error *err);
 /* The same for whatever bytes come next, unchanged. */
 int input_chunk(struct input *in, struct slice *chunk, struct error *err);
 
+/* For parsers that pass over many lines: the bytes that have been fetched and not yet given out,
+ * and the taking of `lines` whole lines from their front, which are `size` bytes together. */
+struct slice input_peek(const struct input *in);
+void input_skip(struct input *in, size_t size, size_t lines);
+
+/* The next three are for an input from input_from_part(). */
+
+/* Where the next line starts. False if reading could not go on from there: the file is compressed,
+ * or its last line was taken without an LF. */
+bool input_tell(const struct input *in, struct input_place *place);
+
+/* Goes on from `place`, which input_tell() gave for this file, and as far as the offset `end`. */
+void input_seek(struct input *in, struct input_place place, int64_t end);
+
+/* Closes the file, so that it needs no descriptor. Each later fetch opens it again. */
+void input_release_file(struct input *in);
+
 /* All that is left, NUL-terminated and without a leading byte-order mark. EFBIG past the limit. */
 int input_rest(struct input *in, struct arena *arena, int64_t limit_bytes, struct slice *bytes,
                struct error *err);
@@ -55,6 +95,10 @@ int input_rest_of_report(struct input *in, struct arena *arena, int64_t limit_by
 
 /* Counts the current line as one that could not be parsed, and keeps the first reason. */
 void input_reject(struct input *in, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds the warning that input_close() would, about `count` lines of the file `name`. */
+void input_note_rejected(struct notes *notes, const char *name, size_t count,
+                         const struct rejected_line *first);
 
 /* For a reader that has left `unfinished` unread: counts it as a lost record, unless it is blank.
  */

@@ -11,6 +11,31 @@ struct stamped_log stamped_log_start(struct input *in)
                                  .next_s = MISSING };
 }
 
+/* Lines that are held back lie before the input's place. A parser that compares blocks also
+ * compares their hosts, and a mark does not say whose heading came last. */
+struct input_place stamped_log_tell(const struct stamped_log *log)
+{
+    struct input_place place;
+    const bool can_resume = input_tell(log->in, &place) && !log->is_holding &&
+                            !log->is_after_dashes && !(log->heading_host && log->parser_state);
+    return can_resume ? place : (struct input_place){ 0 };
+}
+
+struct log_mark stamped_log_mark(const struct stamped_log *log)
+{
+    return (struct log_mark){ stamped_log_tell(log), log->at_s, log->has_begin };
+}
+
+struct stamped_log stamped_log_resume(struct input *in, const struct log_mark *mark, size_t number)
+{
+    return (struct stamped_log){ in,
+                                 number + 1,
+                                 mark->at_s,
+                                 .stamp_line = mark->place.line,
+                                 .last_work_s = MISSING,
+                                 .has_begin = mark->has_begin };
+}
+
 void stamped_log_free(struct stamped_log *log)
 {
     host_lines_free(&log->held);
@@ -53,7 +78,7 @@ int stamped_log_expect_once(struct stamped_log *log, struct slice key, struct er
 
 /* A writer that died in mid-line leaves the next run's stamp on the end of that line:
  * pika-OST0001_UUID    23035169280  8053BEGIN 1709641800 */
-static bool find_trailing_stamp(struct slice *line)
+static inline bool find_trailing_stamp(struct slice *line)
 {
     const size_t size = sizeof "BEGIN 1709641800" - 1;
     if (line->size <= size || line->data[line->size - size] != 'B')
@@ -186,10 +211,29 @@ static int read_input(struct input *in, struct slice *text, struct error *err)
 /* Nearly all of job_stats is lines of a list, which need none of the work of sort_line():
  * - job_id:          dd.0
  *   snapshot_time:   1709640000 */
-static bool is_list_line(struct slice line)
+static inline bool is_list_line(struct slice line)
 {
     return line.size > 2 && (line.data[0] == ' ' || line.data[0] == '-') && line.data[1] == ' ' &&
            line.data[2] >= 'a' && line.data[2] <= 'z' && !find_trailing_stamp(&line);
+}
+
+struct slice stamped_log_peek(const struct stamped_log *log)
+{
+    return log->is_holding || log->is_between_blocks ? (struct slice){ 0 } : input_peek(log->in);
+}
+
+size_t stamped_log_list_line(struct slice bytes, struct slice *line)
+{
+    const char *end = bytes.size ? memchr(bytes.data, '\n', bytes.size) : NULL;
+    if (!end)
+        return 0;
+    struct slice text = slice_head(bytes, (size_t)(end - bytes.data));
+    const size_t size = text.size + 1;
+    slice_eat_end(&text, "\r");
+    *line = text;
+    if (!is_list_line(text) || text.data[text.size - 1] <= ' ')
+        return 0;
+    return text.data[text.size - 1] == '}' || !memchr(text.data, '=', text.size) ? size : 0;
 }
 
 /* 1 with `log->line` set; 0 at the end of the log. */

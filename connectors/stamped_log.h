@@ -42,7 +42,25 @@ struct stamped_log {
     struct map seen; /* by stamped_log_expect_once() */
 };
 
+/* All that is needed to read a log from one of its blocks on. */
+struct log_mark {
+    struct input_place place; /* just after the block's stamp; zero if it cannot be reached */
+    int64_t at_s;
+    bool has_begin;
+};
+
 struct stamped_log stamped_log_start(struct input *in);
+
+/* The mark of the block that has just been started. Block 0 and those of a compressed file cannot
+ * be reached by a mark, and neither can a block whose stamp was printed by one of many hosts. */
+struct log_mark stamped_log_mark(const struct stamped_log *log);
+
+/* Starts block `number`, which has that mark. `in` must be at the mark's place, or at a later one
+ * that stamped_log_tell() gave in the same block. */
+struct stamped_log stamped_log_resume(struct input *in, const struct log_mark *mark, size_t number);
+
+/* The place after the last line that was given, if reading could be resumed there; or else zero. */
+struct input_place stamped_log_tell(const struct stamped_log *log);
 
 /* Leaves the input open. Accepts a zeroed log, and one that was freed before. */
 void stamped_log_free(struct stamped_log *log);
@@ -53,6 +71,16 @@ int stamped_log_next(struct stamped_log *log, struct error *err);
 
 /* 1 with the block's next line, trimmed and never empty; 0 at the end of the block. */
 int stamped_log_line(struct stamped_log *log, struct slice *line, struct error *err);
+
+/* A quick way through the lists of job_stats: the bytes from which the block's next lines come, as
+ * far as they have been fetched. There are none while lines are held back. Take lines off them with
+ * stamped_log_list_line(), and then give the sum to input_skip(). */
+struct slice stamped_log_peek(const struct stamped_log *log);
+
+/* Returns the size of the first line of `bytes`, with its end, if it is a plain line of a list that
+ * can hold neither a stamp nor a parameter's name. Otherwise returns 0. `line` starts with a blank
+ * or a dash, a blank and a small letter, and does not end in white space. */
+size_t stamped_log_list_line(struct slice bytes, struct slice *line);
 
 /* Skips the last line, which held no data, with the warning "expected WHAT, got LINE". */
 void stamped_log_reject(struct stamped_log *log, const char *what);

@@ -1,43 +1,7 @@
 #include "connectors/lustre/job_stats.h"
 
+#include "connectors/lustre/job_stats_entry.h"
 #include "connectors/lustre/unnamed_targets.h"
-
-#include <ctype.h>
-#include <inttypes.h>
-
-/* Padded with zeros, so that a name is compared in one step. */
-static const char counter_names[JOB_STATS_COUNTERS][16] = {
-    "read_bytes", "write_bytes", "read_ops", "write_ops", "open",     "close",   "mknod",
-    "link",       "unlink",      "mkdir",    "rmdir",     "rename",   "getattr", "setattr",
-    "getxattr",   "setxattr",    "statfs",   "sync",      "punch",    "migrate", "fallocate",
-    "destroy",    "create",      "get_info", "set_info",  "quotactl",
-};
-
-/* Only an MDT lists this one. */
-#define COUNTER_OPEN JOB_STATS_FIRST_OP
-
-int job_stats_counter(struct slice name)
-{
-    char padded[sizeof *counter_names] = { 0 };
-    if (name.size == 0 || name.size >= sizeof padded)
-        return -1;
-    memcpy(padded, name.data, name.size);
-    for (int i = 0; i < JOB_STATS_COUNTERS; i++)
-        if (counter_names[i][0] == padded[0] &&
-            memcmp(counter_names[i], padded, sizeof padded) == 0)
-            return i;
-    return -1;
-}
-
-struct job_stats_entry job_stats_blank(const char *id)
-{
-    struct job_stats_entry entry = {
-        id, MISSING, MISSING, .least_bytes = { MISSING, MISSING }, { MISSING, MISSING },
-    };
-    for (size_t i = 0; i < JOB_STATS_COUNTERS; i++)
-        entry.counters[i] = MISSING;
-    return entry;
-}
 
 #define PARAMETER_END ".job_stats="
 
@@ -47,11 +11,23 @@ enum parser_state {
     IN_ENTRIES,
 };
 
+#define KNOWN_LINES 40
+#define KNOWN_LINE_BYTES 176
+
+/* Most lines are those of counters that are still zero, and are the same in every entry. This is
+ * one that the first entry of a target had at some position. */
+struct known_line {
+    size_t size;
+    int counter; /* that it sets to zero, or -1 */
+    char text[KNOWN_LINE_BYTES];
+};
+
 /* What is known while one target is read. */
 struct parser {
     const struct job_stats_query *query;
     struct stamped_log *log;
     struct arena *arena; /* holds the current target */
+    struct known_line *known;
     uint64_t host;
     struct job_stats_target target;
     enum parser_state state;
@@ -59,6 +35,7 @@ struct parser {
     bool repeats_parameter;        /* before each line, as with `lctl get_param -H` */
     bool skips_entries;            /* its entries are not wanted */
     struct job_stats_entry *entry; /* NULL between entries */
+    size_t members;                /* how many of its lines have come */
 
     size_t unread_lines; /* rejected lines that seem to be parts of entries */
     struct log_line first_unread;
@@ -103,7 +80,7 @@ static int end_target(struct parser *parser, struct error *err)
         const struct job_stats_entry *first = target->entries.items;
         if (count_counters(first + target->entries.count - 1) < MAX(count_counters(first), 1))
             target->is_cut = true;
-        if (target->fs && !*target->fs && first->counters[COUNTER_OPEN] != MISSING)
+        if (target->fs && !*target->fs && first->counters[JOB_STATS_OPEN] != MISSING)
             target->id.role = TARGET_METADATA;
     }
     target->is_cut |= parser->state == AFTER_NAME;
@@ -114,7 +91,7 @@ static int end_target(struct parser *parser, struct error *err)
     if (target->fs)
         parser->query->visit(parser->query->context, target);
     arena_free(parser->arena);
-    *parser = (struct parser){ parser->query, log, parser->arena, log->line.host };
+    *parser = (struct parser){ parser->query, log, parser->arena, parser->known, log->line.host };
     return 0;
 }
 
@@ -195,96 +172,60 @@ static bool start_entry(struct parser *parser, struct slice id)
     parser->state = IN_ENTRIES;
     parser->entry = vec_push(parser->arena, &parser->target.entries);
     *parser->entry = job_stats_blank(unquote(parser->arena, id));
+    parser->members = 0;
     return true;
 }
 
-/* Reads the number after `key`. A wide number has no blank before it, as in "max:16777216,". */
-static bool read_field(struct slice *fields, const char *key, int64_t *value)
+static void remember_line(struct parser *parser, struct slice raw, int counter)
 {
-    struct slice digits;
-    uint64_t number;
-    if (!slice_cut(*fields, key, NULL, &digits))
-        return false;
-    digits = slice_trim(digits);
-    size_t size = 0;
-    while (size < digits.size && digits.data[size] >= '0' && digits.data[size] <= '9')
-        size++;
-    *fields = slice_trim(slice_from(digits, size));
-    if (!slice_to_u64(slice_head(digits, size), &number) || number > INT64_MAX ||
-        !(slice_starts(*fields, ",") || slice_starts(*fields, "}")))
-        return false;
-    *value = (int64_t)number;
-    return true;
+    if (raw.size > KNOWN_LINE_BYTES || parser->members >= KNOWN_LINES)
+        return;
+    struct known_line *known = &parser->known[parser->members];
+    memcpy(known->text, raw.data, raw.size);
+    known->size = raw.size;
+    known->counter = counter;
 }
 
-/* { samples:    2, unit: bytes, min: 4096, max: 4096, sum: 8192 }
- * { samples:    0, unit:  reqs } */
-static bool read_counter(struct job_stats_entry *entry, int counter, struct slice fields)
+/* The size of the first line of `bytes` if it is the known one, which is then applied; or 0. */
+static size_t take_known_line(struct parser *parser, struct slice bytes)
 {
-    int64_t samples, min, max, sum;
-    if (!slice_ends(fields, "}") || !read_field(&fields, "samples:", &samples))
-        return false;
-    if (counter > JOB_STATS_WRITE_BYTES) {
-        entry->counters[counter] = samples;
-        return true;
-    }
-    if (!read_field(&fields, "min:", &min) || !read_field(&fields, "max:", &max) ||
-        !read_field(&fields, "sum:", &sum))
-        return false;
-    entry->counters[counter] = sum;
-    entry->counters[JOB_STATS_READ_OPS + counter] = samples;
-    if (samples) {
-        entry->least_bytes[counter] = min;
-        entry->most_bytes[counter] = max;
-    }
-    return true;
+    const struct known_line *known = &parser->known[MIN(parser->members, KNOWN_LINES - 1)];
+    if (!known->size ||
+        !slice_equal(slice_head(bytes, known->size), (struct slice){ known->text, known->size }))
+        return 0;
+    if (known->counter < 0)
+        return known->size;
+    if (parser->entry->counters[known->counter] != MISSING)
+        return 0;
+    job_stats_entry_set_unused(parser->entry, known->counter);
+    return known->size;
 }
 
-/* 1510782606
- * 1724140459.176791282 secs.nsecs */
-static bool read_time(struct slice value, int64_t *at_s)
+/* The same for any sound line of the current entry. */
+static size_t take_member(struct parser *parser, struct slice bytes)
 {
-    struct slice seconds = slice_word(&value);
-    slice_cut(seconds, ".", &seconds, NULL);
-    return slice_to_i64(seconds, at_s);
+    struct slice line;
+    int counter;
+    const size_t size = stamped_log_list_line(bytes, &line);
+    if (size == 0 || line.data[0] != ' ')
+        return 0;
+    const enum entry_line kind = job_stats_entry_read(parser->entry, slice_from(line, 2), &counter);
+    if (kind == ENTRY_LINE_IDLE && parser->target.entries.count == 1)
+        remember_line(parser, slice_head(bytes, size), counter);
+    return kind == ENTRY_LINE_READ || kind == ENTRY_LINE_IDLE ? size : 0;
 }
 
-/* Up to Lustre 2.5 the bytes were called read and write, which are now the names of latencies. */
-static int counter_of_line(const struct job_stats_entry *entry, struct slice key,
-                           struct slice value)
+static bool read_member(struct parser *parser, struct slice line)
 {
-    const int counter = job_stats_counter(key);
-    if (counter >= 0 || !(slice_is(key, "read") || slice_is(key, "write")))
-        return counter;
-    const int bytes = key.data[0] == 'r' ? JOB_STATS_READ_BYTES : JOB_STATS_WRITE_BYTES;
-    return entry->counters[bytes] == MISSING && slice_cut(value, "bytes,", NULL, NULL) ? bytes : -1;
-}
-
-/* A key that comes twice means that a job_id line was lost, and the lines belong to another job. */
-static bool read_member(struct parser *parser, struct slice key, struct slice value)
-{
-    struct job_stats_entry *entry = parser->entry;
-    if (!entry || memchr(key.data, ' ', key.size))
-        return false;
-    const int counter = counter_of_line(entry, key, value);
-    int64_t *const member = counter >= 0                     ? &entry->counters[counter]
-                            : slice_is(key, "snapshot_time") ? &entry->snapshot_s
-                            : slice_is(key, "start_time")    ? &entry->start_s
-                                                             : NULL;
-    value = slice_trim(value);
-    if (!member) /* a key of some other release, or else a stray message */
-        return value.size &&
-               (value.data[0] == '{' || (value.data[0] >= '0' && value.data[0] <= '9'));
-    if (*member != MISSING) {
+    int counter = -1;
+    const enum entry_line kind =
+        parser->entry ? job_stats_entry_read(parser->entry, line, &counter) : ENTRY_LINE_BAD;
+    if (kind == ENTRY_LINE_REPEATED) /* a job_id line was lost, so it is another job's */
         parser->entry = NULL;
-        return false;
-    }
-    if (counter < 0)
-        return read_time(value, member);
-    if (read_counter(entry, counter, value))
-        return true;
-    parser->unread_counters |= (uint32_t)(slice_ends(value, "}") || value.size == 0) << counter;
-    return false;
+    else if (kind == ENTRY_LINE_BAD && counter >= 0)
+        parser->unread_counters |= UINT32_C(1) << counter;
+    parser->members++;
+    return kind == ENTRY_LINE_READ || kind == ENTRY_LINE_IDLE;
 }
 
 static void reject_line(struct parser *parser, struct slice line)
@@ -323,24 +264,46 @@ static int read_line(struct parser *parser, struct slice line, struct error *err
     if (line.size == 0)
         return 0;
 
-    struct slice key, value = line;
+    struct slice value = line;
     if (slice_eat(&value, "- job_id:")) {
         if (parser->parameter.size)
             parser->state = IN_ENTRIES;
         parser->skips_entries |= has_skimmed_enough(parser);
         if (!parser->skips_entries && !start_entry(parser, value))
             reject_line(parser, line);
-    } else if (!parser->skips_entries && !(slice_cut(line, ":", &key, &value) &&
-                                           read_member(parser, slice_trim(key), value))) {
+    } else if (!parser->skips_entries && !read_member(parser, line)) {
         reject_line(parser, line);
     }
     return 0;
 }
 
+/* Takes the ordinary lines that come next straight from the input's buffer, which is several times
+ * as fast. Anything doubtful is left for read_line(). */
+static void read_ahead(struct parser *parser)
+{
+    if (parser->repeats_parameter || parser->state != IN_ENTRIES ||
+        (!parser->entry && !parser->skips_entries))
+        return;
+    const struct slice bytes = stamped_log_peek(parser->log);
+    size_t taken = 0, lines = 0;
+    for (size_t size;; taken += size, lines++, parser->members++) {
+        const struct slice rest = slice_from(bytes, taken);
+        struct slice line;
+        if (parser->skips_entries)
+            size = stamped_log_list_line(rest, &line);
+        else if ((size = take_known_line(parser, rest)) == 0)
+            size = take_member(parser, rest);
+        if (size == 0)
+            break;
+    }
+    input_skip(parser->log->in, taken, lines);
+}
+
 int job_stats_read(struct stamped_log *log, const struct job_stats_query *query, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct parser parser = { query, log, &arena };
+    struct known_line known[KNOWN_LINES] = { 0 };
+    struct parser parser = { query, log, &arena, known };
     struct slice line;
     int more;
     log->last_work_s = 0;
@@ -350,29 +313,9 @@ int job_stats_read(struct stamped_log *log, const struct job_stats_query *query,
         if (parser.target.entries.count > LUSTRE_MAX_ROWS)
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d jobs on one target", LUSTRE_MAX_ROWS);
+        read_ahead(&parser);
     }
     return more < 0 || end_target(&parser, err) < 0 ? -1 : unnamed_targets_check(log, err);
-}
-
-static void write_entry(struct out *out, const struct job_stats_entry *entry)
-{
-    out_str(out, "- job_id: \"");
-    for (const unsigned char *c = (const unsigned char *)entry->id; *c; c++)
-        out_printf(out, isalnum(*c) || strchr("._-", *c) ? "%c" : "\\x%02x", *c);
-    out_str(out, "\"\n");
-
-    for (int i = JOB_STATS_READ_BYTES; i <= JOB_STATS_WRITE_BYTES; i++)
-        if (entry->counters[i] != MISSING)
-            out_printf(out,
-                       "  %s: { samples: %" PRId64 ", unit: bytes, min: 0, max: 0, sum: %" PRId64
-                       " }\n",
-                       counter_names[i], MAX(entry->counters[JOB_STATS_READ_OPS + i], 0),
-                       entry->counters[i]);
-    for (int i = JOB_STATS_READ_OPS; i < JOB_STATS_COUNTERS; i++)
-        if (entry->counters[i] != MISSING &&
-            (i >= JOB_STATS_FIRST_OP || entry->counters[i - JOB_STATS_READ_OPS] == MISSING))
-            out_printf(out, "  %s: { samples: %" PRId64 ", unit: reqs }\n", counter_names[i],
-                       entry->counters[i]);
 }
 
 /* The entry with the most counters goes last, or the reader would take the list to be cut short. */
@@ -387,7 +330,7 @@ void job_stats_write(struct out *out, const struct job_stats_target *target)
             fullest = entry;
     vec_each(const struct job_stats_entry, entry, &target->entries)
         if (entry != fullest)
-            write_entry(out, entry);
+            job_stats_entry_write(out, entry);
     if (target->entries.count > 0)
-        write_entry(out, fullest);
+        job_stats_entry_write(out, fullest);
 }

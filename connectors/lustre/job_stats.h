@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/out.h"
+#include "connectors/lustre/operation_time.h"
 #include "connectors/lustre/target.h"
 #include "connectors/stamped_log.h"
 
@@ -23,13 +24,21 @@ enum {
  * that count a part of another line (samedir_rename). */
 int job_stats_counter(struct slice name);
 
+enum {
+    JOB_STATS_TIME_READ,
+    JOB_STATS_TIME_WRITE,
+    JOB_STATS_TIME_OPS, /* of all the operations that move no data */
+    JOB_STATS_TIMES,
+};
+
 /* The running totals of one id on one target. Whatever was not given is MISSING. */
 struct job_stats_entry {
     const char *id;
     int64_t start_s;    /* when the server made the entry; perhaps counted from its boot */
     int64_t snapshot_s; /* when it last changed, likewise */
     int64_t counters[JOB_STATS_COUNTERS];
-    int64_t least_bytes[2], most_bytes[2]; /* in one read, and in one write */
+    int64_t least_bytes[2], most_bytes[2];        /* in one read, and in one write */
+    struct operation_time times[JOB_STATS_TIMES]; /* without samples if they were not given */
 };
 
 struct job_stats_entry job_stats_blank(const char *id);

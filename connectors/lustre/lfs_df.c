@@ -11,13 +11,19 @@ struct table {
     int64_t unit;   /* of a number without a suffix; 0 under a heading that is not understood */
     bool counts_inodes;
     bool is_rounded;
+
+    /* A listing is a run of rows of one file system, in ascending order. These are the first rows
+     * of the listings since the last heading, by their target and mount point. */
+    struct map listings;
+    bool has_listing; /* the current one is among them */
 };
 
 /* Targets without figures are often printed without their file system's name, so each takes the
  * name of its neighbours. */
-static void end_table(struct table *table)
+static void end_table(struct table *table, bool has_summary)
 {
     struct lfs_df_rows *rows = table->rows;
+    rows->lacks_summary |= !has_summary && rows->count > table->first;
     if (!table->fs && rows->count > table->first) {
         input_reject(table->log->in, "no row of the table names its file system");
         rows->count = table->first;
@@ -26,6 +32,7 @@ static void end_table(struct table *table)
         rows->items[i].fs = table->fs;
     table->first = rows->count;
     table->fs = NULL;
+    table->has_listing = false;
 }
 
 /* UUID                   1K-blocks        Used   Available Use% Mounted on
@@ -34,7 +41,9 @@ static void end_table(struct table *table)
 static void read_heading(struct table *table, struct slice rest)
 {
     const struct slice total = slice_word(&rest), used = slice_word(&rest);
-    end_table(table);
+    end_table(table, false);
+    table->rows->has_heading = true;
+    table->listings = (struct map){ 0 };
     table->counts_inodes = slice_is_nocase(total, "Inodes") && slice_is_nocase(used, "IUsed");
     table->is_rounded = slice_is_nocase(total, "bytes") && slice_is_nocase(used, "Used");
     if (table->counts_inodes || table->is_rounded) {
@@ -124,10 +133,14 @@ static bool read_row(struct table *table, struct slice name, struct slice rest)
     if (fs.size && !table->fs) {
         table->fs = slice_dup(table->arena, fs);
     } else if (fs.size && !slice_is(fs, table->fs)) { /* the headings were filtered out */
-        end_table(table);
+        end_table(table, false);
         table->fs = slice_dup(table->arena, fs);
     }
     row.fs = table->fs;
+    const struct lfs_df_rows *rows = table->rows;
+    if (rows->count > table->first &&
+        target_rank(row.target) <= target_rank(rows->items[rows->count - 1].target))
+        table->has_listing = false;
     *vec_push(table->arena, table->rows) = row;
     return true;
 }
@@ -141,21 +154,51 @@ static bool is_about_target(struct slice first, struct slice line)
            slice_cut(line, "[MDT:", NULL, NULL);
 }
 
+/* `lfs df; lfs df -i` without their headings list each target twice, and only the sizes show that
+ * the second listing counts something else. */
+static int check_listing(struct table *table, uint64_t key, struct error *err)
+{
+    const struct lfs_df_rows *rows = table->rows;
+    const size_t last = rows->count - 1;
+    const size_t earlier = map_intern(table->arena, &table->listings, SLICE_OF_OBJECT(key), last);
+    table->has_listing = true;
+    if (earlier > last || rows->items[earlier].total == rows->items[last].total)
+        return 0;
+    return stamped_log_refuse(table->log, "a heading before a target comes with another size", err);
+}
+
 /* A file system that is mounted twice is printed twice, but under another mount point. */
-static int expect_once(const struct table *table, struct slice line, struct error *err)
+static int expect_once(struct table *table, struct slice line, struct error *err)
 {
     struct slice mount;
-    if (!slice_cut_last(line, "%", NULL, &mount) || !slice_cut_last(mount, "]", &mount, NULL))
+    if ((table->has_listing && table->log->blocks > 1) ||
+        !slice_cut_last(line, "%", NULL, &mount) || !slice_cut_last(mount, "]", &mount, NULL))
         return 0;
     const uint64_t key = hash_bytes(mount, hash_bytes(slice_word(&line), table->counts_inodes));
-    return stamped_log_expect_once(table->log, SLICE_OF_OBJECT(key), err);
+    if (stamped_log_expect_once(table->log, SLICE_OF_OBJECT(key), err) < 0)
+        return -1;
+    return table->has_listing ? 0 : check_listing(table, key, err);
+}
+
+/* What is left of a heading with colours or no-break spaces, say. */
+static bool resembles_heading(struct slice line)
+{
+    return slice_cut(line, "Use%", NULL, NULL) || slice_cut(line, "IUse", NULL, NULL) ||
+           slice_cut(line, "Mounted on", NULL, NULL);
+}
+
+/* "filesystem_summary:", or with a space before Lustre 2.10 */
+static bool is_summary(struct slice line)
+{
+    return slice_is_nocase(slice_head(line, 10), "filesystem") &&
+           slice_is_nocase(slice_head(slice_from(line, 11), 7), "summary");
 }
 
 static int read_line(struct table *table, struct slice line, struct error *err)
 {
     struct stamped_log *log = table->log;
     if (log->line.host != table->host) {
-        end_table(table);
+        end_table(table, false);
         *table = (struct table){ log,         log->line.host, table->arena,
                                  table->rows, table->first,   .unit = KIB };
     }
@@ -163,15 +206,16 @@ static int read_line(struct table *table, struct slice line, struct error *err)
     const struct slice first = slice_word(&rest);
     if (slice_is_nocase(first, "UUID"))
         read_heading(table, rest);
-    else if (slice_is_nocase(slice_head(line, 10), "filesystem") &&
-             slice_is_nocase(slice_head(slice_from(line, 11), 7), "summary"))
-        end_table(table); /* "filesystem_summary:", or with a space before Lustre 2.10 */
+    else if (is_summary(line))
+        end_table(table, true);
     else if (read_row(table, first, rest))
         return expect_once(table, line, err);
     else if (is_about_target(first, line))
         return stamped_log_refuse(
             log, table->unit ? "a row of `lfs df`" : "a row under the columns of plain `lfs df`",
             err);
+    else if (resembles_heading(line))
+        read_heading(table, (struct slice){ 0 }); /* the rows after it have no known unit */
     else
         stamped_log_reject(log, "a row of `lfs df`");
     return 0;
@@ -190,6 +234,6 @@ int lfs_df_read(struct stamped_log *log, struct arena *arena, struct lfs_df_rows
             return fail_at(err, EFBIG, log->in->name, log->in->line,
                            "more than %d targets in one sample", LUSTRE_MAX_ROWS);
     }
-    end_table(&table);
+    end_table(&table, log->has_ended && is_summary(log->in->unfinished));
     return more;
 }

@@ -11,7 +11,13 @@ struct lfs_df_row {
     bool counts_inodes;
     int64_t total, used, avail; /* bytes or inodes; MISSING if inactive or unavailable */
 };
-struct lfs_df_rows VEC_OF(struct lfs_df_row);
+
+struct lfs_df_rows {
+    struct lfs_df_row *items;
+    size_t count, capacity;
+    bool has_heading;
+    bool lacks_summary; /* some table did not end with its line `filesystem_summary` */
+};
 
 /* Appends the rows of the current block, in the order printed. Other lines are rejected, unless
  * they are headings or summaries. EIO if a target's row cannot be read, and EFBIG past

@@ -266,8 +266,10 @@ static int add_scanned_days(struct request *req, const struct file_set *set,
 int file_set_days(struct request *req, const struct file_set *set, struct days *days,
                   struct error *err)
 {
+    struct file_set for_listing = *set;
+    for_listing.files.is_for_listing = true;
     struct scanned_files listed = { 0 };
-    if (list_files(req, set, ANY_TIME, &listed, err) < 0)
+    if (list_files(req, &for_listing, ANY_TIME, &listed, err) < 0)
         return -1;
     for (size_t i = 0; i < listed.count; i++) {
         const struct dated_file *file = listed.items[i].file;

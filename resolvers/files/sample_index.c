@@ -1,233 +1,216 @@
 #include "resolvers/files/sample_index.h"
 
 #include "common/out.h"
+#include "resolvers/files/sample_indexer.h"
+#include "resolvers/files/stored.h"
+
+#include <fcntl.h>
 
 #define COMMAND_MAX_BYTES (64 * MIB)
+#define PROBE_BYTES (8 * KIB)       /* at each end of a log, by which it is recognised */
+#define SMALL_LOG_BYTES (64 * KIB)  /* its first sample costs as much as all of them */
+#define UNSETTLED_S (10 * MINUTE_S) /* the longest that writing a sample is taken to last */
 
-/* The samples of a file that cannot be read. */
-struct unread_samples {
-    struct window time; /* from the first to the last */
-    struct error why;   /* of the first; its code is 0 if there are none */
+/* A file as it was when it was indexed. */
+struct log_version {
+    uint64_t inode;
+    int64_t size_bytes;
+    struct timespec mtime, ctime;
 };
 
-struct sample_indexer {
-    struct arena arena;
-    VEC(int64_t) stamps;
-    VEC(struct sample_range) ranges;
-    VEC(struct sample_range) current; /* of the current block */
-    VEC(size_t) open, still_open;     /* the ranges that reach the previous block, and this one */
-    struct window span;               /* of the stamps so far */
-    int64_t after_stamp_s; /* a second after the last stamp, or the start of the file's period */
-    bool awaits_stamp;     /* a block without a time was left unread since then */
-    struct unread_samples unread;
-};
-
-static void indexer_free(struct sample_indexer *indexer)
-{
-    arena_free(&indexer->arena);
-}
-
-void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds,
-                        uint64_t target_set)
-{
-    size_t i = indexer->current.count;
-    while (i > 0 && strcmp(indexer->current.items[i - 1].fs, fs) != 0)
-        i--;
-    if (i == 0) {
-        if (indexer->current.count > INDEX_MAX_FILESYSTEMS)
-            return;
-        struct sample_range *range = vec_push(&indexer->arena, &indexer->current);
-        *range = (struct sample_range){ .first = (uint32_t)indexer->stamps.count, .count = 1 };
-        memcpy(range->fs, fs, strnlen(fs, FS_NAME_MAX));
-        i = indexer->current.count;
-    }
-    indexer->current.items[i - 1].holds |= holds;
-    indexer->current.items[i - 1].target_set += target_set;
-}
-
-/* Returns the position of the range that `current` continued or began. */
-static size_t extend_range(struct sample_indexer *indexer, const struct sample_range *current)
-{
-    vec_each(const size_t, position, &indexer->open) {
-        struct sample_range *range = &indexer->ranges.items[*position];
-        if (range->holds == current->holds && range->target_set == current->target_set &&
-            strcmp(range->fs, current->fs) == 0) {
-            range->count++;
-            return *position;
-        }
-    }
-    *vec_push(&indexer->arena, &indexer->ranges) = *current;
-    return indexer->ranges.count - 1;
-}
-
-static void end_block(struct sample_indexer *indexer, int64_t at_s)
-{
-    *vec_push(&indexer->arena, &indexer->stamps) = at_s;
-    indexer->still_open.count = 0;
-    vec_each(const struct sample_range, current, &indexer->current) {
-        const size_t position = extend_range(indexer, current);
-        *vec_push(&indexer->arena, &indexer->still_open) = position;
-    }
-    indexer->open.count = indexer->current.count = 0;
-    vec_each(const size_t, position, &indexer->still_open)
-        *vec_push(&indexer->arena, &indexer->open) = *position;
-}
-
-static struct window window_around(struct window a, struct window b)
-{
-    return (struct window){ MIN(a.start_s, b.start_s), MAX(a.end_s, b.end_s) };
-}
-
-/* A block without a time lies somewhere between the stamps before and after it. */
-static void leave_unread(struct sample_indexer *indexer, int64_t at_s, const struct error *why)
-{
-    const int64_t start_s = at_s == MISSING ? indexer->after_stamp_s : at_s;
-    const struct window time = { start_s, start_s + 1 };
-    if (!indexer->unread.why.code)
-        indexer->unread = (struct unread_samples){ time, *why };
-    indexer->unread.time = window_around(indexer->unread.time, time);
-    indexer->awaits_stamp = at_s == MISSING;
-    indexer->current.count = 0;
-}
-
-/* Notes the next stamp, or the end of the file's period. */
-static void reach_time(struct sample_indexer *indexer, int64_t at_s)
-{
-    if (indexer->awaits_stamp)
-        indexer->unread.time =
-            window_around(indexer->unread.time, (struct window){ at_s - 1, at_s });
-    indexer->awaits_stamp = false;
-}
-
-/* Fails a block that has records and no time, or a time and text but no records. */
-static int check_block(const struct sample_indexer *indexer, const struct sample_format *format,
-                       const struct stamped_log *log, struct error *err)
-{
-    const bool is_only_block = log->blocks == 1 && log->has_ended;
-    if (log->at_s == MISSING && !is_only_block && indexer->current.count)
-        return fail_at(err, EIO, log->in->name, MAX(log->stamp_line, 1),
-                       "the time of the sample that starts here is missing or ambiguous; start "
-                       "each with a line `BEGIN <epoch seconds>`, as from `date '+BEGIN %%s'`");
-    if (log->at_s != MISSING && log->unexplained && indexer->current.count == 0)
-        return fail_at(err, EIO, log->in->name, log->stamp_line,
-                       "the sample that starts here holds no %s; mend or remove it", format->what);
-    return 0;
-}
-
-static int index_block(struct sample_indexer *indexer, const struct sample_format *format,
-                       struct stamped_log *log, struct error *err)
-{
-    AUTO_ARENA struct arena scratch = { 0 };
-    if (log->at_s != MISSING) {
-        indexer->span = window_around(indexer->span, (struct window){ log->at_s, log->at_s + 1 });
-        indexer->after_stamp_s = log->at_s + 1;
-        reach_time(indexer, log->at_s);
-    }
-    const int status = format->index(log, &scratch, indexer, err);
-    if (status < 0 && !log->is_refused)
-        return -1;
-    if (indexer->current.count > INDEX_MAX_FILESYSTEMS ||
-        indexer->ranges.count > INDEX_MAX_RANGES || log->blocks > INDEX_MAX_BLOCKS)
-        return fail_at(err, EFBIG, log->in->name, log->in->line,
-                       "too many samples or file systems for one log; keep a file a day");
-
-    if (status < 0 || check_block(indexer, format, log, err) < 0)
-        leave_unread(indexer, log->at_s, err);
-    end_block(indexer, log->at_s);
-    return 0;
-}
-
-/* In the cache, an index is this header, then the stamps, then the ranges. */
+/* In the cache, an index is this header and then its blocks, ranges and targets. */
 struct index_header {
-    uint64_t blocks;
-    uint64_t range_count;
-    struct unread_samples unread;
+    struct log_version version;
+    uint64_t probe;      /* a hash of the file's ends */
+    bool is_provisional; /* its mtime was too recent to prove anything */
+    struct index_summary summary;
 };
 
-static struct slice pack(struct arena *arena, const struct sample_indexer *indexer)
+struct stored_index {
+    const struct index_header *header;
+    struct sample_index index;
+};
+
+static struct slice pack(struct arena *arena, struct index_header header,
+                         const struct sample_indexer *indexer)
 {
-    const struct index_header counts = { indexer->stamps.count, indexer->ranges.count,
-                                         indexer->unread };
-    const size_t stamps_size = indexer->stamps.count * sizeof *indexer->stamps.items;
-    const size_t ranges_size = indexer->ranges.count * sizeof *indexer->ranges.items;
-    char *bytes = arena_alloc_raw(arena, 1, sizeof counts + stamps_size + ranges_size);
-    char *end = mempcpy(bytes, &counts, sizeof counts);
-    end = mempcpy(end, indexer->stamps.items, stamps_size);
-    end = mempcpy(end, indexer->ranges.items, ranges_size);
-    return (struct slice){ bytes, (size_t)(end - bytes) };
+    header.summary = indexer->summary;
+    const struct slice parts[] = {
+        SLICE_OF_OBJECT(header),
+        { (char *)indexer->blocks.items, indexer->blocks.count * sizeof *indexer->blocks.items },
+        { (char *)indexer->ranges.items, indexer->ranges.count * sizeof *indexer->ranges.items },
+        { (char *)indexer->targets.items, indexer->targets.count * sizeof *indexer->targets.items },
+    };
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        size += parts[i].size;
+    char *bytes = arena_alloc_raw(arena, size, 1), *end = bytes;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        end = parts[i].size ? mempcpy(end, parts[i].data, parts[i].size) : end;
+    return (struct slice){ bytes, size };
 }
 
-static void unpack(struct slice bytes, struct log_file *file)
+static struct stored_index unpack(const void *bytes)
 {
-    const struct index_header *header = (const void *)bytes.data;
-    const int64_t *stamps = (const void *)(header + 1);
-    file->index =
-        (struct sample_index){ stamps, header->blocks, (const void *)(stamps + header->blocks),
-                               header->range_count };
-    if (header->unread.why.code) {
-        file->damage = &header->unread.why;
-        file->lost_time = header->unread.time;
+    const struct index_header *header = bytes;
+    const struct index_summary *summary = &header->summary;
+    const struct indexed_block *blocks = (const void *)(header + 1);
+    const struct sample_range *ranges = (const void *)(blocks + summary->end.blocks);
+    return (struct stored_index){ header,
+                                  { blocks, summary->end.blocks, ranges, summary->range_count,
+                                    (const void *)(ranges + summary->range_count),
+                                    header->version.size_bytes } };
+}
+
+/* Whether bytes from the cache are as many as their header says. */
+static bool is_whole(struct slice bytes)
+{
+    const struct index_header *header = stored_take(&bytes, 1, sizeof *header);
+    return header &&
+           stored_take(&bytes, header->summary.end.blocks, sizeof(struct indexed_block)) &&
+           stored_take(&bytes, header->summary.range_count, sizeof(struct sample_range)) &&
+           bytes.size == header->summary.target_count * sizeof(uint32_t);
+}
+
+/* Gives `file` the index, and repeats its warnings. */
+static void apply(struct request *req, const struct sample_format *format,
+                  struct stored_index stored, struct log_file *file)
+{
+    const struct index_summary *summary = &stored.header->summary;
+    const struct unread_samples unread = index_summary_unread(summary, file->lost_time);
+    file->index = stored.index;
+    file->lost_time = summary->end.span;
+    if (unread.why.code) {
+        file->damage = arena_copy(req->arena, &unread.why, sizeof unread.why);
+        file->lost_time = unread.time;
     }
+    if (summary->has_unfinished)
+        request_note(req, "%s: the last line has no end yet, and is withheld", file->path);
+    else if (summary->has_withheld)
+        request_note(req, "%s: the last sample has no end yet, and is withheld", file->path);
+    if (!format->is_large)
+        input_note_rejected(&req->notes, file->path, summary->end.rejected,
+                            &summary->end.first_rejected);
 }
 
+static struct log_version version_of(const struct stat *st)
+{
+    return (struct log_version){ st->st_ino, st->st_size, st->st_mtim, st->st_ctim };
+}
+
+static bool is_version(const struct log_version *version, const struct stat *st)
+{
+    const struct log_version now = version_of(st);
+    return memcmp(version, &now, sizeof now) == 0;
+}
+
+/* A hash of the first and last bytes of the first `size` bytes. */
+static uint64_t probe(int fd, int64_t size)
+{
+    char bytes[2 * PROBE_BYTES];
+    const int64_t head = size <= 2 * PROBE_BYTES ? size : PROBE_BYTES;
+    const int64_t tail = MIN(size - head, PROBE_BYTES);
+    if (read_all_at(fd, bytes, (size_t)head, 0) < 0 ||
+        read_all_at(fd, bytes + head, (size_t)tail, size - tail) < 0)
+        return 0; /* reading the file itself then says what is wrong */
+    return hash_bytes((struct slice){ bytes, (size_t)(head + tail) }, 0);
+}
+
+static bool has_only_grown(const struct index_header *old, int fd, const struct stat *st)
+{
+    const struct log_version *then = &old->version;
+    return then->inode == st->st_ino && (then->size_bytes < st->st_size || is_version(then, st)) &&
+           probe(fd, then->size_bytes) == old->probe;
+}
+
+/* The indexing of one file. */
 struct index_task {
-    const struct sample_format *format;
-    const struct log_file *file;
-    bool stops_early;
-    int64_t written_s;   /* the file's mtime */
-    struct window *span; /* takes the times that were seen, also on failure */
+    struct request *req;
+    struct log_file *file;
+    struct sample_indexer blank; /* an indexer that has read nothing */
+    struct index_header header;  /* without its summary */
+    int fd;
 };
 
-/* The time of an output without a BEGIN line. A copy has a new mtime, and then the times in the
- * text and the date in the path are more reliable. Totals count for the second before their sample,
- * so theirs is never at the very start of that date. */
-static int64_t unstamped_time(const struct stamped_log *log, int64_t written_s,
-                              struct window period)
+/* Reads the file from its start, or else extends `old`. */
+static int read_file(const struct index_task *task, const struct stored_index *old,
+                     struct slice *bytes, struct error *err)
 {
-    period.start_s += log->last_work_s != MISSING;
-    if (window_holds(period, written_s))
-        return written_s;
-    return window_holds(period, log->last_work_s) ? log->last_work_s : period.start_s;
-}
-
-static int make_index(struct request *req, const void *context, struct slice *bytes,
-                      struct error *err)
-{
-    const struct index_task *task = context;
-    AUTO_INPUT struct input *in = log_file_open(req, task->format, task->file, err);
+    const int64_t end = task->header.version.size_bytes;
+    struct input_part part = { .end = end, .buffer_bytes = SMALL_LOG_BYTES };
+    if (old)
+        part.start = sample_indexer_next_place(&old->header->summary, &old->index);
+    if (task->blank.depth == INDEX_ALL_SAMPLES && end - part.start.offset > SMALL_LOG_BYTES)
+        part.buffer_bytes = SAMPLE_BUFFER_BYTES;
+    const int fd = fcntl(task->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return fail_errno(err, "%s: cannot read", task->file->path);
+    AUTO_INPUT struct input *in = input_from_part(fd, task->file->path, part, NULL, err);
     if (!in)
         return -1;
 
-    const struct window period = *task->span;
-    CLEANUP(indexer_free)
-    struct sample_indexer indexer = { .span = period, .after_stamp_s = period.start_s };
-    AUTO_STAMPED_LOG struct stamped_log log = stamped_log_start(in);
-    int more;
-    while ((more = stamped_log_next(&log, err)) > 0) {
-        more = index_block(&indexer, task->format, &log, err);
-        /* The hosts of one sample may each have a block. */
-        if (more < 0 || (task->stops_early && indexer.ranges.count && log.next_s != log.at_s))
-            break;
-    }
-    reach_time(&indexer, period.end_s);
-    *task->span = indexer.span;
-    if (more < 0)
-        return -1;
-    if (indexer.ranges.count == 0 && indexer.unread.why.code) {
-        *err = indexer.unread.why;
+    AUTO_SAMPLE_INDEXER struct sample_indexer indexer = task->blank;
+    if (old ? sample_indexer_extend(&indexer, &old->header->summary, &old->index, in, end, err) < 0
+            : sample_indexer_read(&indexer, in, err) < 0) {
+        if (!old)
+            task->file->lost_time = indexer.summary.end.span;
         return -1;
     }
-    if (indexer.ranges.count == 0 || indexer.stamps.count == 0) {
-        input_fail_empty(in, task->format->what, err);
+    *bytes = pack(task->req->arena, task->header, &indexer);
+    return 0;
+}
+
+/* `bytes` is the old index, or empty, and takes the new one. */
+static int update_index(struct index_task *task, struct slice *bytes, struct error *err)
+{
+    struct request *req = task->req;
+    AUTO_CLOSE int fd = request_open(req, task->blank.format->source, task->file->path, err);
+    struct stat st;
+    if (fd < 0)
         return -1;
+    if (fstat(fd, &st) < 0)
+        return fail_errno(err, "%s: cannot read", task->file->path);
+    task->fd = fd;
+    task->header = (struct index_header){ version_of(&st), probe(fd, st.st_size),
+                                          request_mtime_is_fresh(req, &st) };
+    task->blank.edition = hash_bytes(SLICE_OF_OBJECT(task->header.version), task->header.probe);
+    task->blank.written_s = st.st_mtime;
+
+    if (!bytes->data || !has_only_grown(unpack(bytes->data).header, fd, &st))
+        return read_file(task, NULL, bytes, err);
+    const struct stored_index old = unpack(bytes->data);
+    if (old.header->summary.is_partial || old.header->version.size_bytes == st.st_size) {
+        task->header.summary = old.header->summary;
+        bytes->data = memcpy(arena_copy(req->arena, bytes->data, bytes->size), &task->header,
+                             sizeof task->header);
+        return 0;
     }
-    if (indexer.stamps.count == 1)
-        indexer.stamps.items[0] = unstamped_time(&log, task->written_s, period);
-    if (in->unfinished.size)
-        request_note(req, "%s: the last line has no end yet, and is withheld", in->name);
-    if (task->format->is_large)
-        in->rejected = 0;
-    *bytes = pack(req->arena, &indexer);
+    const bool can_extend = task->blank.depth == INDEX_ALL_SAMPLES &&
+                            sample_indexer_next_place(&old.header->summary, &old.index).offset;
+    if (can_extend && read_file(task, &old, bytes, err) == 0)
+        return 0;
+    return read_file(task, NULL, bytes, err);
+}
+
+/* The request already depends on the file, through the search that found it. */
+static int load_index(struct index_task *task, const char *key, const struct stat *st,
+                      struct error *err)
+{
+    struct request *req = task->req;
+    const struct sample_format *format = task->blank.format;
+    struct slice bytes;
+    if (!stored_load(req, req->arena, key, &bytes) || !is_whole(bytes))
+        bytes = (struct slice){ 0 };
+    const struct index_header *old = (const void *)bytes.data;
+    if (!old || old->is_provisional || !is_version(&old->version, st)) {
+        if (update_index(task, &bytes, err) < 0)
+            return -1;
+        if (unpack(bytes.data).index.range_count)
+            stored_save(req, format->source, key, bytes);
+        else
+            request_is_live(req); /* its only sample is withheld, but not for long */
+    }
+    apply(req, format, unpack(bytes.data), task->file);
     return 0;
 }
 
@@ -258,10 +241,12 @@ const struct log_file *sample_index_file(struct request *req, const struct sampl
                                          const struct dated_file *file, enum index_depth depth,
                                          struct error *err)
 {
-    const bool stops_early = depth == INDEX_FIRST_SAMPLE && format->is_large;
+    if (!format->is_large && file->status.st_size <= SMALL_LOG_BYTES)
+        depth = INDEX_ALL_SAMPLES;
     AUTO_ARENA struct arena scratch = { 0 };
-    const char *key = arena_printf(&scratch, "%s %s %s", format->source->name,
-                                   stops_early ? "first sample" : "index", file->path);
+    const char *key =
+        arena_printf(&scratch, "%s %s %s", format->source->name,
+                     depth == INDEX_FIRST_SAMPLE ? "first sample" : "samples", file->path);
     const struct log_file *known = *request_local(req, key);
     if (known)
         return known;
@@ -270,15 +255,15 @@ const struct log_file *sample_index_file(struct request *req, const struct sampl
     *result = (struct log_file){ file->path, file->key, file->start_s,
                                  .lost_time = period_in_name(file) };
 
-    const struct index_task task = { format, result, stops_early, file->status.st_mtime,
-                                     &result->lost_time };
-    struct slice bytes;
-    if (request_memo(req, key, make_index, &task, &bytes, err) == 0)
-        unpack(bytes, result);
-    else if (error_is_outage(err))
-        return NULL;
-    else if (err->code != ENOENT) /* it was compressed or removed a moment ago */
-        result->damage = arena_copy(req->arena, err, sizeof *err);
+    struct index_task task = {
+        req, result, { format, depth, result->lost_time, .unsettled_s = req->now_s - UNSETTLED_S }
+    };
+    if (load_index(&task, key, &file->status, err) < 0) {
+        if (error_is_outage(err))
+            return NULL;
+        if (err->code != ENOENT) /* it was compressed or removed a moment ago */
+            result->damage = arena_copy(req->arena, err, sizeof *err);
+    }
     check_names(req->arena, result);
     *request_local(req, key) = result;
     return result;
@@ -293,12 +278,12 @@ struct command_task {
 static int index_text(struct request *req, const struct sample_format *format,
                       struct log_file *file, struct error *err)
 {
-    const struct index_task task = { format, file, .written_s = req->now_s,
-                                     .span = &file->lost_time };
-    struct slice bytes;
-    if (make_index(req, &task, &bytes, err) < 0)
+    AUTO_INPUT struct input *in = input_from_memory(file->text, file->path, NULL, err);
+    AUTO_SAMPLE_INDEXER struct sample_indexer indexer = { format, INDEX_ALL_SAMPLES,
+                                                          file->lost_time, req->now_s, INT64_MAX };
+    if (!in || sample_indexer_read(&indexer, in, err) < 0)
         return -1;
-    unpack(bytes, file);
+    apply(req, format, unpack(pack(req->arena, (struct index_header){ 0 }, &indexer).data), file);
     if (file->damage)
         *err = *file->damage;
     return file->damage ? -1 : 0;
@@ -354,12 +339,4 @@ const struct log_file *sample_index_command(struct request *req, const struct sa
         return NULL;
     *request_local(req, key) = file;
     return file;
-}
-
-struct input *log_file_open(struct request *req, const struct sample_format *format,
-                            const struct log_file *file, struct error *err)
-{
-    if (file->text.size)
-        return input_from_memory(file->text, file->path, &req->notes, err);
-    return request_input(req, format->source, file->path, err);
 }

@@ -1,6 +1,9 @@
 /* sample_index.h: what one stamped log holds, in a few kilobytes that are kept in the cache: the
- * time of each block and the file systems in it. Listings read nothing else, and readers use it to
- * visit blocks in order of time without holding any of them. */
+ * time and the offset of each block, and the file systems in it. Listings read nothing else, and
+ * readers use it to go straight to the blocks that they want.
+ *
+ * When a log has grown, only its new part is read. It counts as having grown if it is the same
+ * file, is longer, and still has the bytes that it had at its start and at its old end. */
 #pragma once
 
 #include "common/target.h"
@@ -10,6 +13,8 @@
 #define INDEX_MAX_BLOCKS 10000000
 #define INDEX_MAX_RANGES 1000000
 #define INDEX_MAX_FILESYSTEMS 1000 /* in one block */
+
+#define SAMPLE_BUFFER_BYTES (512 * KIB) /* the most that is read of a log in one call */
 
 /* What a block says of a file system. */
 enum {
@@ -24,34 +29,52 @@ enum {
 struct sample_range {
     char fs[FS_NAME_MAX + 4]; /* its backend name; empty if the text does not say */
     uint32_t holds;
-    uint64_t target_set; /* the same for blocks with the same targets, if the kind of log cares */
     uint32_t first;
     uint32_t count;
+
+    /* For a kind of log that lists its targets. */
+    uint64_t target_set; /* the same for blocks with the same targets */
+    uint32_t first_target, target_count;
+};
+
+struct indexed_block {
+    struct log_mark mark; /* its `at_s` is MISSING for a block that cannot be placed in time */
+    uint64_t edition; /* of the file when it was read; a block that is read again gets another */
 };
 
 struct sample_index {
-    const int64_t *stamps; /* of each block; MISSING for one that cannot be placed in time */
-    size_t blocks;
+    const struct indexed_block *blocks;
+    size_t block_count;
     const struct sample_range *ranges;
     size_t range_count;
+    const uint32_t *targets; /* of all ranges */
+    int64_t size_bytes;      /* of the file when it was indexed */
 };
 
 /* Collects the ranges of one block. */
 struct sample_indexer;
-void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds,
-                        uint64_t target_set);
+void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds);
+
+/* The same, and lists a target under a number of the caller's choosing. */
+void sample_indexer_add_target(struct sample_indexer *indexer, const char *fs, unsigned holds,
+                               uint32_t target);
+
+/* Says that the block is the log's last, and is still being written. It is then left out, unless it
+ * is the only one and is too old for that to be true. */
+void sample_indexer_withhold(struct sample_indexer *indexer);
 
 /* The command whose output a log holds. */
 struct sample_format {
     const struct source *source;
     const char *what; /* as in "holds no WHAT" */
 
-    /* Reads the current block, and calls sample_indexer_add() for its targets. */
+    /* Reads the current block, and calls sample_indexer_add() for its targets. Whatever it needs to
+     * know of the block before, it must keep in the log's `parser_state`. */
     int (*index)(struct stamped_log *log, struct arena *scratch, struct sample_indexer *indexer,
                  struct error *err);
 
-    /* A day of this output can be gigabytes. So listings use only each file's first sample, and
-     * `index` skips most lines. Bad lines are then counted when the blocks are read. */
+    /* A day of this output can be gigabytes. So it is never indexed whole just for a listing, and
+     * `index` skips most lines. Bad lines are then for whoever reads the blocks to count. */
     bool is_large;
 };
 
@@ -82,7 +105,3 @@ const struct log_file *sample_index_file(struct request *req, const struct sampl
 /* Runs `argv`, at most once in `live_ttl`, and indexes its output as one block. */
 const struct log_file *sample_index_command(struct request *req, const struct sample_format *format,
                                             const struct names *argv, struct error *err);
-
-/* Opens the file, or the command's output, for reading. */
-struct input *log_file_open(struct request *req, const struct sample_format *format,
-                            const struct log_file *file, struct error *err);

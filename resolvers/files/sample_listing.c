@@ -16,25 +16,67 @@ static void add_days(struct sample_reader *reader, struct days *days)
     }
 }
 
+static int add_days_of_file(const struct sample_logs *logs, struct dated_file *dated,
+                            enum index_depth depth, struct days *days, struct error *err)
+{
+    AUTO_SAMPLE_READER struct sample_reader reader = { logs };
+    if (sample_reader_add(&reader, &(struct dated_files){ dated, 1, 1 }, depth, err) < 0)
+        return -1;
+    add_days(&reader, days);
+    if (dated->start_s != MISSING && sample_reader_check(&reader, all_time, err) < 0)
+        days_add(logs->req->arena, days, day_of(dated->start_s));
+    return 0;
+}
+
+static int compare_days(const void *left, const void *right)
+{
+    return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+/* Whether some but not all of the three days around `day` are among the sorted `days`. */
+static bool is_at_edge(const struct days *days, int32_t day)
+{
+    int found = 0;
+    for (int32_t near = day - 1; days->count && near <= day + 1; near++)
+        found += bsearch(&near, days->items, days->count, sizeof near, compare_days) != NULL;
+    return found == 1 || found == 2;
+}
+
+static int add_logged_days(const struct sample_logs *logs, struct days *days, struct error *err)
+{
+    struct template_query query = sample_reader_query(logs);
+    query.is_for_listing = true;
+    struct dated_files files = { 0 };
+    if (template_find_all(logs->req, &query, &files, err) < 0)
+        return -1;
+
+    /* The first sample gives only the first day, so a file of many days is indexed whole. */
+    struct days first_days = { 0 };
+    vec_each(struct dated_file, dated, &files)
+        if (add_days_of_file(logs, dated,
+                             dated_file_names_day(dated) ? INDEX_FIRST_SAMPLE : INDEX_ALL_SAMPLES,
+                             &first_days, err) < 0)
+            return -1;
+    days_sort_unique(&first_days);
+    vec_each(const int32_t, day, &first_days)
+        days_add(logs->req->arena, days, *day);
+
+    /* Later samples can add a day where a file system comes or goes, or a log runs past midnight.
+     */
+    vec_each(struct dated_file, dated, &files)
+        if (!logs->kind->is_large && dated_file_names_day(dated) &&
+            (dated->start_s == files.items[files.count - 1].start_s ||
+             is_at_edge(&first_days, day_of(dated->start_s))) &&
+            add_days_of_file(logs, dated, INDEX_ALL_SAMPLES, days, err) < 0)
+            return -1;
+    return 0;
+}
+
 int sample_logs_days(const struct sample_logs *logs, struct days *days, struct error *err)
 {
     struct request *req = logs->req;
-    const struct template_query query = sample_reader_query(logs);
-    struct dated_files files = { 0 };
-    if (template_find_all(req, &query, &files, err) < 0)
+    if (add_logged_days(logs, days, err) < 0)
         return -1;
-    vec_each(struct dated_file, dated, &files) {
-        /* The first sample gives only the first day, so a file of many days is indexed whole. */
-        const enum index_depth depth =
-            dated_file_names_day(dated) ? INDEX_FIRST_SAMPLE : INDEX_ALL_SAMPLES;
-        AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-        if (sample_reader_add(&reader, &(struct dated_files){ dated, 1, 1 }, depth, err) < 0)
-            return -1;
-        add_days(&reader, days);
-        if (dated->start_s != MISSING && sample_reader_check(&reader, all_time, err) < 0)
-            days_add(req->arena, days, day_of(dated->start_s));
-    }
-
     if (!logs->command.count)
         return 0;
     AUTO_SAMPLE_READER struct sample_reader live = { logs };
@@ -82,14 +124,20 @@ static int add_newest_names(const struct sample_logs *logs, const char *key, str
     int64_t before_s = INT64_MAX;
     for (int step = 0; step < SAMPLE_LOGS_MAX_STEPS_BACK && before_s != MISSING; step++) {
         AUTO_SAMPLE_READER struct sample_reader reader = { logs };
-        const int found = add_newest_files(&reader, key, &before_s, INDEX_FIRST_SAMPLE, err);
+        const enum index_depth depth =
+            logs->kind->is_large ? INDEX_FIRST_SAMPLE : INDEX_ALL_SAMPLES;
+        const int found = add_newest_files(&reader, key, &before_s, depth, err);
         if (found <= 0)
             return found;
-        for (size_t i = 0; i < reader.files.count; i++)
+        bool has_samples = false;
+        for (size_t i = 0; i < reader.files.count; i++) {
             add_names(logs->req->config, reader.files.items[i], logs->req->arena, names);
-        if (sample_reader_check(&reader, all_time, err) == 0)
+            has_samples |= reader.files.items[i]->index.range_count > 0;
+        }
+        if (sample_reader_check(&reader, all_time, err) < 0)
+            request_note(logs->req, "%s", err->text);
+        else if (has_samples)
             break;
-        request_note(logs->req, "%s", err->text);
     }
     return 0;
 }
@@ -123,7 +171,8 @@ int sample_logs_filesystems_in(const struct sample_logs *logs, struct window win
 
 int sample_logs_have_fs(const struct sample_logs *logs, struct error *err)
 {
-    const struct template_query query = sample_reader_query(logs);
+    struct template_query query = sample_reader_query(logs);
+    query.is_for_listing = true;
     struct dated_files files = { 0 };
     if (template_find_all(logs->req, &query, &files, err) < 0)
         return -1;

@@ -36,8 +36,8 @@ static void drop_replaced(struct log_blocks *blocks)
     blocks->count = kept;
 }
 
-int sample_logs_each(const struct sample_logs *logs, struct window window, log_block_fn *visit,
-                     void *context, struct error *err)
+static int visit_window(const struct sample_logs *logs, struct window window, bool reads_only_ends,
+                        log_block_fn *visit, void *context, struct error *err)
 {
     AUTO_SAMPLE_READER struct sample_reader reader = { logs };
     struct log_blocks blocks;
@@ -45,7 +45,26 @@ int sample_logs_each(const struct sample_logs *logs, struct window window, log_b
     if (found <= 0)
         return found;
     drop_replaced(&blocks);
-    return sample_reader_read(&reader, &blocks, visit, context, err) < 0 ? -1 : 1;
+    sample_reader_expect(&reader, &blocks);
+    for (size_t i = 0; i < blocks.count; i++) {
+        const bool is_read = !reads_only_ends || i == 0 || i + 1 == blocks.count;
+        if ((is_read ? sample_reader_visit(&reader, &blocks.items[i], visit, context, err)
+                     : visit(context, NULL, &blocks.items[i], err)) < 0)
+            return -1;
+    }
+    return 1;
+}
+
+int sample_logs_each(const struct sample_logs *logs, struct window window, log_block_fn *visit,
+                     void *context, struct error *err)
+{
+    return visit_window(logs, window, false, visit, context, err);
+}
+
+int sample_logs_ends(const struct sample_logs *logs, struct window window, log_block_fn *visit,
+                     void *context, struct error *err)
+{
+    return visit_window(logs, window, true, visit, context, err);
 }
 
 int sample_logs_exist(const struct sample_logs *logs, struct window window, struct error *err)
@@ -110,6 +129,6 @@ int sample_logs_at(const struct sample_logs *logs, int64_t at_s, int64_t *next_s
         found = ask_command(&reader, found, &last, err);
     if (found <= 0)
         return found;
-    const struct log_blocks blocks = { &last, 1, 1 };
-    return sample_reader_read(&reader, &blocks, visit, context, err) < 0 ? -1 : 1;
+    sample_reader_expect(&reader, &(struct log_blocks){ &last, 1, 1 });
+    return sample_reader_visit(&reader, &last, visit, context, err) < 0 ? -1 : 1;
 }

@@ -31,18 +31,22 @@ struct sample_logs {
 struct log_block {
     int64_t at_s;
     const struct log_file *file;
-    uint64_t target_set;
+    const struct sample_range *range;
     uint32_t number; /* within the file */
     uint32_t rank;   /* of the file, among those that are being read */
 };
 
-/* Reads the current block. */
+/* Reads the current block to its end. */
 typedef int log_block_fn(void *context, struct stamped_log *log, const struct log_block *block,
                          struct error *err);
 
 /* Visits the blocks of `window` by time; of several with one stamp, the one written last. Returns
  * 1, or 0 if there are none. */
 int sample_logs_each(const struct sample_logs *logs, struct window window, log_block_fn *visit,
+                     void *context, struct error *err);
+
+/* The same, but `log` is NULL for all blocks between the first and the last, which are not read. */
+int sample_logs_ends(const struct sample_logs *logs, struct window window, log_block_fn *visit,
                      void *context, struct error *err);
 
 int sample_logs_exist(const struct sample_logs *logs, struct window window, struct error *err);

@@ -3,13 +3,32 @@
 #include "resolvers/files/file_set.h"
 
 /* Files are open from their first block to their last, so many are open at once only where every
- * server writes its own. Past this number they are opened afresh for each block. */
-#define MAX_OPEN_FILES 512
+ * server writes its own. Past this number they are opened afresh for each fill of their buffer. */
+#define MAX_OPEN_FILES 256
 
-#define MAX_REWINDS 2000 /* of one file */
+#define ALL_BUFFERS_BYTES (64 * MIB)
+#define LEAST_BUFFER_BYTES (16 * KIB)
+
+#define MAX_REWINDS 2000 /* of one file that must be read from its start */
+
+/* The reading of one file. */
+struct log_stream {
+    struct stamped_log log; /* `in` is NULL while the file is closed */
+    uint32_t last;          /* the number of its last expected block */
+    size_t rewinds;
+};
+
+static void close_stream(struct sample_reader *reader, struct log_stream *stream)
+{
+    reader->open_streams -= stream->log.in != NULL;
+    input_close(&stream->log.in);
+    stamped_log_free(&stream->log);
+}
 
 void sample_reader_free(struct sample_reader *reader)
 {
+    for (size_t i = 0; reader->streams && i < reader->files.count; i++)
+        close_stream(reader, &reader->streams[i]);
     arena_free(&reader->arena);
 }
 
@@ -52,7 +71,8 @@ static bool starts_after(const struct sample_logs *logs, const struct dated_file
     struct error ignored;
     const struct log_file *file =
         sample_index_file(logs->req, logs->kind, dated, INDEX_FIRST_SAMPLE, &ignored);
-    return file && file->index.blocks && file->index.stamps[file->index.blocks - 1] >= end_s;
+    return file && file->index.block_count &&
+           file->index.blocks[file->index.block_count - 1].mark.at_s >= end_s;
 }
 
 int sample_reader_add_window(struct sample_reader *reader, struct window window,
@@ -94,7 +114,7 @@ int sample_reader_check(const struct sample_reader *reader, struct window window
             *err = *file->damage;
             return -1;
         }
-        if (file->index.blocks > 0) /* only some samples are lost, and none of this window */
+        if (file->index.block_count > 0) /* only some samples are lost, and none of this window */
             continue;
         request_note(reader->logs->req, "%s; whatever it held %s midnight is left out",
                      file->damage->text,
@@ -131,10 +151,10 @@ struct log_blocks sample_reader_blocks(struct sample_reader *reader, struct wind
                 !sample_logs_match_fs(reader->logs, file, range->fs))
                 continue;
             for (uint32_t number = range->first; number < range->first + range->count; number++) {
-                const int64_t at_s = file->index.stamps[number];
+                const int64_t at_s = file->index.blocks[number].mark.at_s;
                 if (file->text.size || window_holds(window, at_s))
                     *vec_push(&reader->arena, &blocks) =
-                        (struct log_block){ at_s, file, range->target_set, number, rank };
+                        (struct log_block){ at_s, file, range, number, rank };
             }
         }
     }
@@ -166,81 +186,108 @@ int sample_reader_last(struct sample_reader *reader, int64_t end_s, struct log_b
     return 0;
 }
 
-struct stream {
-    struct stamped_log log; /* `in` is NULL while the file is closed */
-    size_t blocks_left;
-    size_t rewinds;
-};
-
-struct open_logs {
-    const struct sample_logs *logs;
-    struct stream *streams; /* one for each file */
-    size_t count;
-    size_t open;
-};
-
-static void close_stream(struct open_logs *open_logs, struct stream *stream)
+static size_t most_files_of_one_date(const struct sample_reader *reader)
 {
-    if (!stream->log.in)
-        return;
-    if (!open_logs->logs->kind->is_large)
-        stream->log.in->rejected = 0; /* the index has counted them */
-    input_close(&stream->log.in);
-    open_logs->open--;
+    const struct log_file *const *files = reader->files.items;
+    size_t most = 1, run = 1;
+    for (size_t i = 1; i < reader->files.count; i++) {
+        run = files[i]->start_s == files[i - 1]->start_s ? run + 1 : 1;
+        most = MAX(most, run);
+    }
+    return most;
 }
 
-static void close_streams(struct open_logs *open_logs)
+void sample_reader_expect(struct sample_reader *reader, const struct log_blocks *blocks)
 {
-    for (size_t i = 0; i < open_logs->count; i++)
-        close_stream(open_logs, &open_logs->streams[i]);
+    reader->streams = arena_array(&reader->arena, struct log_stream, reader->files.count);
+    reader->busiest = most_files_of_one_date(reader);
+    vec_each(const struct log_block, block, blocks)
+        reader->streams[block->rank].last = MAX(reader->streams[block->rank].last, block->number);
 }
 
-/* Streams cannot be rewound, so a clock that was set back costs another pass. */
-static int seek_block(struct open_logs *open_logs, struct stream *stream,
-                      const struct log_block *block, struct error *err)
+/* An offset by which block `number` and the stamp after it have ended. */
+static int64_t end_of_block(const struct sample_index *index, size_t number)
 {
-    if (stream->log.blocks > block->number) {
-        close_stream(open_logs, stream);
+    const int64_t next =
+        number + 1 < index->block_count ? index->blocks[number + 1].mark.place.offset : 0;
+    return next ? next : index->size_bytes;
+}
+
+static struct input *open_file(const struct sample_reader *reader, const struct log_file *file,
+                               struct input_part part, struct error *err)
+{
+    const struct sample_logs *logs = reader->logs;
+    if (file->text.size)
+        return input_from_memory(file->text, file->path, NULL, err);
+    const int fd = request_open(logs->req, logs->kind->source, file->path, err);
+    if (fd < 0)
+        return NULL;
+    const int64_t share = ALL_BUFFERS_BYTES / (int64_t)reader->busiest;
+    const int64_t wanted = MIN(MIN(share, SAMPLE_BUFFER_BYTES), part.end - part.start.offset);
+    part.buffer_bytes = (size_t)MAX(wanted, LEAST_BUFFER_BYTES);
+    struct input *in = input_from_part(fd, file->path, part, NULL, err);
+    if (in && reader->open_streams >= MAX_OPEN_FILES)
+        input_release_file(in);
+    return in;
+}
+
+/* Brings the stream to the start of `block` if that has a mark, and otherwise to before it. */
+static int approach(struct sample_reader *reader, struct log_stream *stream,
+                    const struct log_block *block, struct error *err)
+{
+    const struct sample_index *index = &block->file->index;
+    const struct log_mark *mark = &index->blocks[block->number].mark;
+    const bool is_behind = stream->log.in && stream->log.blocks > block->number;
+    if (is_behind && !mark->place.offset) {
+        close_stream(reader, stream);
         if (++stream->rewinds > MAX_REWINDS)
             return fail(err, EFBIG, "%s: time runs backwards in it more than %d times; sort it",
                         block->file->path, MAX_REWINDS);
     }
-    if (!stream->log.in) {
-        struct input *in =
-            log_file_open(open_logs->logs->req, open_logs->logs->kind, block->file, err);
+
+    /* Where time runs backwards, what follows a block is not likely to be wanted next. */
+    const int64_t end =
+        end_of_block(index, is_behind && mark->place.offset ? block->number : stream->last);
+    struct input *in = stream->log.in;
+    if (!in) {
+        in = open_file(reader, block->file, (struct input_part){ mark->place, end }, err);
         if (!in)
             return -1;
         stream->log = stamped_log_start(in);
-        open_logs->open++;
+        reader->open_streams++;
     }
-    int more = 1;
-    while (more > 0 && stream->log.blocks <= block->number)
-        more = stamped_log_next(&stream->log, err);
-    if (more < 0)
-        return -1;
-    if (more == 0 || (block->number > 0 && stream->log.at_s != block->at_s))
-        return fail(err, EIO, "%s: was rewritten while it was being read; try again",
-                    block->file->path);
+    if (mark->place.offset) {
+        input_seek(in, mark->place, end);
+        stamped_log_free(&stream->log);
+        stream->log = stamped_log_resume(in, mark, block->number);
+    }
     return 0;
 }
 
-int sample_reader_read(struct sample_reader *reader, const struct log_blocks *blocks,
-                       log_block_fn *visit, void *context, struct error *err)
+/* Whether the block that has just been read ended as the index says. */
+static bool ends_as_indexed(const struct stamped_log *log, const struct log_block *block)
 {
-    CLEANUP(close_streams)
-    struct open_logs open_logs = { reader->logs,
-                                   arena_array(&reader->arena, struct stream, reader->files.count),
-                                   reader->files.count };
-    vec_each(const struct log_block, block, blocks)
-        open_logs.streams[block->rank].blocks_left++;
+    const struct sample_index *index = &block->file->index;
+    const bool is_last = block->number + 1 == index->block_count;
+    return log->blocks == block->number + 1 &&
+           log->next_s == (is_last ? MISSING : index->blocks[block->number + 1].mark.at_s);
+}
 
-    vec_each(const struct log_block, block, blocks) {
-        struct stream *stream = &open_logs.streams[block->rank];
-        if (seek_block(&open_logs, stream, block, err) < 0 ||
-            visit(context, &stream->log, block, err) < 0)
-            return -1;
-        if (--stream->blocks_left == 0 || open_logs.open > MAX_OPEN_FILES)
-            close_stream(&open_logs, stream);
-    }
-    return 0;
+int sample_reader_visit(struct sample_reader *reader, const struct log_block *block,
+                        log_block_fn *visit, void *context, struct error *err)
+{
+    struct log_stream *stream = &reader->streams[block->rank];
+    if (approach(reader, stream, block, err) < 0)
+        return -1;
+    int more = 1;
+    while (more > 0 && stream->log.blocks <= block->number)
+        more = stamped_log_next(&stream->log, err);
+    stream->log.in->rejected = 0; /* so that `visit` sees this block's alone */
+    int status = more > 0 ? visit(context, &stream->log, block, err) : more;
+    if (status >= 0 && (!more || !ends_as_indexed(&stream->log, block)))
+        status = fail(err, EIO, "%s: was rewritten while it was being read; try again",
+                      block->file->path);
+    if (status < 0 || block->number == stream->last)
+        close_stream(reader, stream);
+    return MIN(status, 0);
 }

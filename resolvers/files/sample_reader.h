@@ -10,6 +10,9 @@ struct sample_reader {
     const struct sample_logs *logs;
     struct arena arena;
     VEC(const struct log_file *) files;
+    struct log_stream *streams; /* one for each file, after sample_reader_expect() */
+    size_t open_streams;
+    size_t busiest; /* how many are likely to be open at once */
 };
 
 void sample_reader_free(struct sample_reader *reader);
@@ -39,6 +42,11 @@ struct log_blocks sample_reader_blocks(struct sample_reader *reader, struct wind
 int sample_reader_last(struct sample_reader *reader, int64_t end_s, struct log_block *last,
                        struct error *err);
 
-/* Visits `blocks`, which came from sample_reader_blocks(), in their order. */
-int sample_reader_read(struct sample_reader *reader, const struct log_blocks *blocks,
-                       log_block_fn *visit, void *context, struct error *err);
+/* Says which blocks may be visited, so that no more of a file is read than those need. They came
+ * from sample_reader_blocks(), and no file may be added afterwards. */
+void sample_reader_expect(struct sample_reader *reader, const struct log_blocks *blocks);
+
+/* Visits one of those. A file stays open until its last expected block, since a compressed one can
+ * only be read from its start. */
+int sample_reader_visit(struct sample_reader *reader, const struct log_block *block,
+                        log_block_fn *visit, void *context, struct error *err);

@@ -1,11 +1,13 @@
 #include "resolvers/files/template.h"
 
 #include "resolvers/files/dated_name.h"
+#include "resolvers/files/old_files.h"
 #include "resolvers/request/recorder.h"
 
 #include <fnmatch.h>
 
 #define FILED_WITHIN_S HOUR_S /* of a period's end, for the files that are written only then */
+#define OLD_AFTER_DAYS 2      /* the files of earlier days are not expected to change */
 
 struct hit {
     struct dated_file file;
@@ -17,8 +19,10 @@ struct search {
     const struct template_query *query;
     struct window window;
     bool wants_newest; /* each hit then narrows the window */
+    int64_t earlier_s; /* the latest end of a period that was passed over as too early, or 0 */
     const struct template *template;
     VEC(struct hit) hits;
+    struct old_files *old; /* takes the folders that are looked into, or is NULL */
 };
 
 static bool selects(const char *key, const struct template *template)
@@ -31,37 +35,58 @@ bool dated_file_names_day(const struct dated_file *file)
     return file->start_s != MISSING && day_of(file->start_s) == day_of(file->end_s - 1);
 }
 
-static bool is_empty(const struct dated_file *file)
+static bool is_empty(const struct stat *status)
 {
-    return S_ISREG(file->status.st_mode) && file->status.st_size == 0;
+    return S_ISREG(status->st_mode) && status->st_size == 0;
 }
 
-/* A broken link counts as an absent file, but gets a warning: its archive may be offline. */
-static void note_broken_link(struct request *req, const char *path)
+/* request_stat(), but a broken link gets a warning, since its archive may be offline. Most names
+ * that are tried are absent, and each of those costs a request one call. */
+static int examine(const struct search *search, const char *path, struct stat *status,
+                   struct error *err)
 {
-    struct stat st;
-    if (lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
+    struct request *req = search->req;
+    const struct source *source = search->query->source;
+    void **is_absent = request_local(req, arena_printf(req->arena, "absent %s", path));
+    if (*is_absent)
+        return 0;
+    if (request_enter(req, source, NULL, path, err) < 0)
+        return -1;
+    const bool has_name = lstat(path, status) == 0;
+    if (has_name ? !S_ISLNK(status->st_mode) : errno == ENOENT) {
+        request_depend(req, source, path, has_name ? status : NULL);
+        *is_absent = has_name ? NULL : req;
+        return has_name;
+    }
+    const int is_there = request_stat(req, source, path, status, err);
+    if (has_name && is_there == 0)
         request_note(req, "%s: is a link to nothing, so its data is missing", path);
+    return is_there;
+}
+
+static void add_hit(struct search *search, const char *path, struct window period,
+                    const struct stat *status)
+{
+    *vec_push(search->req->arena, &search->hits) =
+        (struct hit){ { path, search->template->key, period.start_s, period.end_s, *status },
+                      (size_t)(search->template - search->query->templates->items) };
 }
 
 static int try_path(struct search *search, const char *path, struct window period,
                     struct error *err)
 {
     struct request *req = search->req;
-    struct hit hit = { { path, search->template->key, period.start_s, period.end_s },
-                       (size_t)(search->template - search->query->templates->items) };
-    const int is_there = request_stat(req, search->query->source, path, &hit.file.status, err);
-    if (is_there == 0)
-        note_broken_link(req, path);
+    struct stat status;
+    const int is_there = examine(search, path, &status, err);
     if (is_there <= 0)
         return is_there;
-    if (is_empty(&hit.file) && period.start_s != MISSING &&
+    if (is_empty(&status) && period.start_s != MISSING &&
         req->now_s < period.end_s + FILED_WITHIN_S) {
         request_is_live(req);
         return 0;
     }
     recorder_add_dated_file(req, path, !search->wants_newest && search->window.start_s == MISSING);
-    *vec_push(search->req->arena, &search->hits) = hit;
+    add_hit(search, path, period, &status);
     if (search->wants_newest)
         search->window.start_s = MAX(search->window.start_s, period.start_s);
     return 0;
@@ -112,14 +137,25 @@ static int walk(struct search *search, const char *path, struct slice rest,
 {
     struct arena *arena = search->req->arena;
     struct window period;
-    if (!date_fields_period(fields, &period) || !window_overlaps(period, search->window))
+    if (!date_fields_period(fields, &period))
+        return 0;
+    if (period.end_s <= search->window.start_s)
+        search->earlier_s = MAX(search->earlier_s, period.end_s);
+    if (!window_overlaps(period, search->window))
         return 0;
     struct slice part;
     if (!slice_field(&rest, '/', &part))
         return try_if_matches(search, path, period, err);
 
     char *pattern = slice_dup(arena, part);
-    if (dated_name_grain(part) == GRAIN_NONE && !dated_name_has_wildcard(part)) {
+    const bool is_literal = dated_name_grain(part) == GRAIN_NONE && !dated_name_has_wildcard(part);
+    if (search->old && (!is_literal || !rest.data)) {
+        const int is_there =
+            old_files_watch(search->req, search->query->source, search->old, path, err);
+        if (is_there <= 0)
+            return is_there;
+    }
+    if (is_literal) {
         const char *name = dated_name_unquote(dated_name_fill(arena, pattern, 0));
         return walk(search, arena_printf(arena, "%s/%s", path, name), rest, fields, err);
     }
@@ -135,6 +171,67 @@ static int walk(struct search *search, const char *path, struct slice rest,
             return -1;
     }
     return 0;
+}
+
+static int walk_window(struct search *search, struct error *err)
+{
+    return walk(search, "", slice_from(slice_of(search->template->pattern), 1), NO_DATE_FIELDS,
+                err);
+}
+
+/* Finds the template's files of the periods that ended by `old->end_s`. */
+static int find_old_files(void *context, struct old_files *old, struct error *err)
+{
+    const struct search *outer = context;
+    struct search search = {
+        outer->req, outer->query, { MISSING, old->end_s }, .template = outer->template, .old = old
+    };
+    if (walk_window(&search, err) < 0)
+        return -1;
+    vec_each(const struct hit, hit, &search.hits)
+        if (hit->file.end_s <= old->end_s)
+            *vec_push(outer->req->arena, &old->files) = (struct old_file){
+                hit->file.path, { hit->file.start_s, hit->file.end_s }, hit->file.status
+            };
+    return 1;
+}
+
+static int64_t recent_start_s(const struct request *req)
+{
+    return day_start_s(day_of(req->now_s) - OLD_AFTER_DAYS);
+}
+
+static int list_all_time(struct search *search, struct error *err)
+{
+    struct request *req = search->req;
+    const struct source *source = search->query->source;
+    const char *key =
+        arena_printf(req->arena, "%s files of %s", source->name, search->template->pattern);
+    struct old_files old = { recent_start_s(req) };
+    if (old_files_find(req, source, key, find_old_files, search, &old, err) < 0)
+        return -1;
+    vec_each(const struct old_file, file, &old.files)
+        add_hit(search, file->path, file->period, &file->status);
+
+    search->window.start_s = old.end_s;
+    const int status = walk_window(search, err);
+    search->window.start_s = MISSING;
+    return status;
+}
+
+static int search_template(struct search *search, struct error *err)
+{
+    const struct window window = search->window;
+    const struct slice pattern = slice_of(search->template->pattern);
+    const enum grain grain = dated_name_grain(pattern);
+    if (grain == GRAIN_NONE || search->wants_newest)
+        return walk_window(search, err);
+    if (window.start_s != MISSING && window.end_s != INT64_MAX && !dated_name_has_wildcard(pattern))
+        return step_through(search, grain, err);
+    const bool is_all_time = window.start_s == MISSING && window.end_s == INT64_MAX;
+    if (is_all_time && search->query->is_for_listing && !search->req->recorder)
+        return list_all_time(search, err);
+    return walk_window(search, err);
 }
 
 static int by_time_then_rank(const void *left, const void *right)
@@ -161,11 +258,11 @@ static bool is_outranked(const struct hit *first, const struct hit *hit)
  * new as its newest sibling. */
 static bool is_just_rotated(const struct search *search, const struct hit *hit)
 {
-    if (hit->file.start_s != MISSING || !is_empty(&hit->file))
+    if (hit->file.start_s != MISSING || !is_empty(&hit->file.status))
         return false;
     bool has_sibling = false;
     vec_each(const struct hit, other, &search->hits) {
-        if (is_empty(&other->file) ||
+        if (is_empty(&other->file.status) ||
             !slice_equal(slice_of(other->file.key), slice_of(hit->file.key)))
             continue;
         if (other->rank == hit->rank &&
@@ -202,17 +299,11 @@ static void sort_hits(struct search *search)
 
 static int run_search(struct search *search, struct error *err)
 {
-    const bool is_bounded = search->window.start_s != MISSING && search->window.end_s != INT64_MAX;
     vec_each(const struct template, template, search->query->templates) {
         if (!selects(search->query->key, template))
             continue;
         search->template = template;
-        const struct slice pattern = slice_of(template->pattern);
-        const enum grain grain = dated_name_grain(pattern);
-        const int result = is_bounded && grain != GRAIN_NONE && !dated_name_has_wildcard(pattern)
-                               ? step_through(search, grain, err)
-                               : walk(search, "", slice_from(pattern, 1), NO_DATE_FIELDS, err);
-        if (result < 0)
+        if (search_template(search, err) < 0)
             return -1;
     }
     drop_just_rotated(search);
@@ -237,16 +328,90 @@ int template_find_all(struct request *req, const struct template_query *query,
     return template_find(req, query, ANY_TIME, files, err);
 }
 
+/* 1 with the newest file of `window`, or else an undated one. */
+static int find_newest(struct search *search, struct window window, struct dated_file *file,
+                       struct error *err)
+{
+    search->window = window;
+    search->earlier_s = 0;
+    search->hits.count = 0;
+    if (run_search(search, err) < 0)
+        return -1;
+    vec_each(const struct hit, hit, &search->hits)
+        if (hit == search->hits.items || hit->file.start_s > file->start_s)
+            *file = hit->file;
+    return search->hits.count > 0;
+}
+
+/* Whether a search of `window` leaves no doubt that `file` is the newest, or that there is none. */
+static bool is_settled(const struct search *search, struct window window, int found,
+                       const struct dated_file *file)
+{
+    return found < 0 || (found && file->start_s >= window.start_s) ||
+           (search->earlier_s == 0 && (!found || file->start_s == MISSING));
+}
+
+/* The window grows step by step, so that a template which matches nothing, such as that of the logs
+ * once they are compressed, is searched little further back than the others need to be. */
+static int find_newest_since(struct search *search, struct window window, struct dated_file *file,
+                             struct error *err)
+{
+    for (int64_t step_s = DAY_S;; step_s *= 4) {
+        const int64_t next_s = search->earlier_s ? search->earlier_s : window.start_s;
+        window.start_s = next_s > step_s ? next_s - step_s : MISSING;
+        const int found = find_newest(search, window, file, err);
+        if (window.start_s == MISSING || is_settled(search, window, found, file))
+            return found;
+    }
+}
+
+/* The key under which it is kept that the query has no old file. NULL if it has no dates. */
+static const char *key_of_absence(struct request *req, const struct template_query *query)
+{
+    struct names words = { 0 };
+    vec_each(const struct template, template, query->templates)
+        if (selects(query->key, template) &&
+            dated_name_grain(slice_of(template->pattern)) != GRAIN_NONE)
+            names_add(req->arena, &words, template->pattern);
+    return words.count ? arena_printf(req->arena, "%s has none of %s", query->source->name,
+                                      names_join(req->arena, &words, "\n"))
+                       : NULL;
+}
+
+struct newest_old {
+    struct search *search;
+    struct dated_file *file;
+    bool is_found;
+};
+
+/* Only a search that finds nothing is kept, since one that finds a file stops there. */
+static int find_newest_old(void *context, struct old_files *old, struct error *err)
+{
+    struct newest_old *newest = context;
+    newest->search->old = old;
+    const int found = find_newest_since(newest->search, (struct window){ old->end_s, old->end_s },
+                                        newest->file, err);
+    newest->is_found = found > 0;
+    return found < 0 ? -1 : !found;
+}
+
 int template_newest(struct request *req, const struct template_query *query, int64_t before_s,
                     struct dated_file *file, struct error *err)
 {
-    struct search search = { req, query, { MISSING, before_s }, .wants_newest = true };
-    if (run_search(&search, err) < 0)
+    struct search search = { req, query, .wants_newest = true };
+    struct old_files old = { recent_start_s(req) };
+    const struct window recent = { MIN(old.end_s, before_s - DAY_S), before_s };
+    const char *key = key_of_absence(req, query);
+    const int found = find_newest(&search, recent, file, err);
+    if (!key || is_settled(&search, recent, found, file))
+        return found;
+    if (found || before_s < old.end_s || req->recorder)
+        return find_newest_since(&search, recent, file, err);
+
+    struct newest_old newest = { &search, file };
+    if (old_files_find(req, query->source, key, find_newest_old, &newest, &old, err) < 0)
         return -1;
-    vec_each(const struct hit, hit, &search.hits)
-        if (hit == search.hits.items || hit->file.start_s > file->start_s)
-            *file = hit->file;
-    return search.hits.count > 0;
+    return newest.is_found;
 }
 
 bool templates_have(const struct templates *templates, const char *key)

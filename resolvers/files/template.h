@@ -34,6 +34,10 @@ struct template_query {
     const struct templates *templates;
     const char *key;
     enum template_match match;
+
+    /* The search of all time may be answered from the cache while the old files' folders are
+     * unchanged. The `status` of those files can then be an hour old. */
+    bool is_for_listing;
 };
 
 /* Appends the files of every step that overlaps `window`, oldest first, after the undated ones and

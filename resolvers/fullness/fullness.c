@@ -67,6 +67,13 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
     return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
 }
 
+int fullness_ends(struct request *req, const char *fs, enum fullness_measure measure,
+                  struct window window, fullness_fn *visit, void *context, struct error *err)
+{
+    const struct fullness_query query = { req, fs, measure, .wants_only_ends = true };
+    return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
+}
+
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
                     enum target_role role, struct window window, struct error *err)
 {

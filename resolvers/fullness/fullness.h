@@ -43,6 +43,10 @@ typedef int fullness_fn(void *context, const struct fullness_sample *sample, str
 int fullness_each(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err);
 
+/* The same, but only the first and the last sample are sure to have their targets. */
+int fullness_ends(struct request *req, const char *fs, enum fullness_measure measure,
+                  struct window window, fullness_fn *visit, void *context, struct error *err);
+
 /* Whether those samples have any target of that role. Cheap enough for a listing. */
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
                     enum target_role role, struct window window, struct error *err);

@@ -8,6 +8,8 @@ struct fullness_query {
     struct request *req;
     const char *fs;
     enum fullness_measure measure;
+    bool wants_only_ends; /* `each` may leave out the targets of all samples but its first and last
+                           */
 };
 
 struct fullness_provider {

@@ -6,9 +6,11 @@
  * entry is remembered for an hour. Memory is that of an hour's entries on each target. */
 #pragma once
 
+#include "common/calendar.h"
 #include "common/map.h"
+#include "common/out.h"
 #include "connectors/lustre/job_stats.h"
-#include "resolvers/jobstats/jobstats.h"
+#include "resolvers/jobstats/job_load.h"
 
 #define DELTAS_CLEANUP_S (10 * MINUTE_S) /* Lustre's default job_cleanup_interval */
 #define DELTAS_KEEP_S HOUR_S
@@ -38,13 +40,20 @@ struct target_delta {
     int64_t since_s; /* the target's previous reading; if MISSING, growth is counted from zero */
     int64_t at_s;
     enum target_role role;
-    VEC(struct job_delta) jobs; /* only of ids that did something */
+    uint16_t index;        /* of the target, among those of its role */
+    bool has_grown;        /* some id did something */
+    struct job_load total; /* of all ids */
+    VEC(struct job_delta)
+    jobs; /* only of ids that did something, and perhaps only of wanted ones */
 };
 
 /* Adds a reading of the target called `name`. One that is older than the one before starts the
- * target afresh. The result lasts until the next call. */
+ * target afresh. The result lasts until the next call, and its ids are those of `reading`. */
 struct target_delta delta_tracker_update(struct delta_tracker *tracker, const char *name,
                                          int64_t at_s, const struct job_stats_target *reading);
 
-/* Adds, stopping at the largest number there is. */
-void job_load_add(struct job_load *sum, const struct job_load *load);
+/* Writes what is remembered of the targets that were last read at `since_s` or later. */
+void delta_tracker_save(const struct delta_tracker *tracker, int64_t since_s, struct out *out);
+
+/* Takes that off the front of `bytes`, into an empty tracker. */
+void delta_tracker_load(struct delta_tracker *tracker, struct slice *bytes);

@@ -1,8 +1,8 @@
 /* job_stats from stamped logs. */
 #include "resolvers/files/check.h"
 #include "resolvers/files/snapshot_writer.h"
+#include "resolvers/jobstats/hours.h"
 #include "resolvers/jobstats/jobid_names.h"
-#include "resolvers/jobstats/log_samples.h"
 #include "resolvers/jobstats/stream.h"
 
 extern const struct source job_stats_source;
@@ -36,8 +36,7 @@ static void check(struct checkup *checkup)
 
 static void index_target(void *indexer, const struct job_stats_target *target)
 {
-    sample_indexer_add(indexer, target->fs, 1U << target->id.role,
-                       hash_bytes(slice_of(target->id.name), 0));
+    sample_indexer_add_target(indexer, target->fs, 1U << target->id.role, target_number(target));
 }
 
 static int index_targets(struct stamped_log *log, UNUSED struct arena *scratch,
@@ -61,77 +60,97 @@ const struct jobid_name *jobstats_jobid_name(const struct config *config, const 
     return jobid_name_for(&site->jobid_names, fs);
 }
 
-struct replay {
+struct delivery {
     const struct delta_query *query;
-    struct sample_logs logs;
-    int64_t damaged_until_s; /* as in struct log_samples */
-    struct delta_tracker tracker;
-    const struct log_block *block;     /* the current one */
-    size_t unnamed;                    /* targets so far in it */
-    const struct log_file *unnamed_in; /* the last file that had any */
+    const struct log_samples *samples;
+    struct bad_lines **bad_lines; /* of each file, or NULL */
     bool has_deltas;
 };
 
-static void replay_target(void *context, const struct job_stats_target *target)
+static void deliver_reading(struct delivery *delivery, struct growth_reading *reading)
 {
-    struct replay *replay = context;
-    const struct log_block *block = replay->block;
-    if (!sample_logs_match_fs(&replay->logs, block->file, target->fs))
-        return;
-
-    const struct delta_query *query = replay->query;
-    const struct target id = log_samples_target(target, &replay->unnamed);
-    struct target_delta delta =
-        delta_tracker_update(&replay->tracker, id.name, block->at_s, target);
-    if (target->is_cut)
-        gap_finder_mark_cut(query->gaps, id.name, block->at_s);
+    const struct delta_query *query = delivery->query;
+    struct target_delta *delta = &reading->delta;
+    const struct target id = target_of_number(reading->target);
+    if (reading->is_cut)
+        gap_finder_mark_cut(query->gaps, id.name, delta->at_s);
 
     /* The totals have a past that no earlier reading shows. */
-    if (delta.since_s == MISSING && replay->damaged_until_s != MISSING) {
-        gap_finder_report(query->gaps, GAP_AFTER_DAMAGE, id.name, block->at_s);
-        delta.jobs.count = 0;
+    if (delta->since_s == MISSING && delivery->samples->damaged_until_s != MISSING) {
+        gap_finder_report(query->gaps, GAP_AFTER_DAMAGE, id.name, delta->at_s);
+        delta->total = (struct job_load){ 0 };
+        delta->jobs.count = 0;
+        delta->has_grown = false;
     }
-    replay->has_deltas |= delta_deliver(query, id.name, &delta);
+    delivery->has_deltas |= delta_deliver(query, id.name, delta);
 }
 
-/* Unnamed targets are known by their position in a sample, which means nothing across the files of
- * many servers. */
-static int check_one_writer(struct replay *replay, struct error *err)
+static void count_bad_lines(struct delivery *delivery, const struct log_block *block,
+                            const struct bad_lines *bad)
 {
-    const struct log_file *file = replay->block->file, *other = replay->unnamed_in;
-    replay->unnamed_in = file;
-    if (!other || other == file || other->start_s != file->start_s)
-        return 0;
-    return fail(err, EIO, "%s and %s do not name their targets; log `lctl get_param` without -n",
-                other->path, file->path);
+    struct bad_lines **sum = &delivery->bad_lines[block->rank];
+    if (*sum)
+        (*sum)->count += bad->count;
+    else if (bad->count)
+        *sum = arena_copy(&delivery->samples->reader->arena, bad, sizeof *bad);
 }
 
-static int replay_block(void *context, struct stamped_log *log, const struct log_block *block,
-                        struct error *err)
+static void deliver_hour(struct delivery *delivery, struct arena *arena, const struct hour *hour)
 {
-    struct replay *replay = context;
-    const char *backend = config_backend_name(replay->logs.req->config, replay->logs.fs);
-    replay->block = block;
-    replay->unnamed = 0;
-    if (job_stats_read(log, &(struct job_stats_query){ backend, false, replay_target, replay },
-                       err) < 0)
-        return -1;
-    return replay->unnamed ? check_one_writer(replay, err) : 0;
+    const struct log_samples *samples = delivery->samples;
+    const struct delta_query *query = delivery->query;
+    struct growth_reader growth = growth_open(arena, hour->growth, query->wants_id, query->context);
+    for (size_t i = hour->blocks.first; i < MIN(hour->blocks.end, samples->wanted.end); i++) {
+        const struct log_block *block = &samples->blocks.items[i];
+        const bool is_wanted = i >= samples->wanted.first && !samples->is_surplus[i];
+        struct growth_reading *reading;
+        while (is_wanted && (reading = growth_next_reading(&growth, block->at_s)))
+            deliver_reading(delivery, reading);
+        struct bad_lines bad;
+        growth_next_sample(&growth, &bad);
+        if (is_wanted)
+            count_bad_lines(delivery, block, &bad);
+    }
+}
+
+static int deliver_hours(struct delivery *delivery, struct error *err)
+{
+    const struct log_samples *samples = delivery->samples;
+    AUTO_HOURS struct hours hours = { samples };
+    for (size_t next = samples->wanted.first; next < samples->wanted.end;) {
+        if (samples->is_surplus[next]) {
+            next++;
+            continue;
+        }
+        AUTO_ARENA struct arena arena = { 0 };
+        struct hour hour;
+        if (hours_load(&hours, next, &arena, &hour, err) < 0)
+            return -1;
+        deliver_hour(delivery, &arena, &hour);
+        next = hour.blocks.end;
+    }
+    return 0;
 }
 
 int deltas_from_logs(const struct delta_query *query, struct error *err)
 {
-    struct replay replay = { query, jobstats_logs(query->req, query->fs) };
-    AUTO_SAMPLE_READER struct sample_reader reader = { &replay.logs };
+    const struct sample_logs logs = jobstats_logs(query->req, query->fs);
+    AUTO_SAMPLE_READER struct sample_reader reader = { &logs };
     struct log_samples samples;
     if (log_samples_find(&reader, query, &samples, err) < 0)
         return -1;
     if (!query->visit)
         return 0;
-    replay.damaged_until_s = samples.damaged_until_s;
-    const int status = sample_reader_read(&reader, &samples.blocks, replay_block, &replay, err);
-    delta_tracker_free(&replay.tracker);
-    return status < 0 ? -1 : replay.has_deltas;
+    struct delivery delivery = {
+        query, &samples, arena_array(&reader.arena, struct bad_lines *, reader.files.count)
+    };
+    if (deliver_hours(&delivery, err) < 0)
+        return -1;
+    for (size_t i = 0; i < reader.files.count; i++)
+        if (delivery.bad_lines[i])
+            input_note_rejected(&query->req->notes, reader.files.items[i]->path,
+                                delivery.bad_lines[i]->count, &delivery.bad_lines[i]->first);
+    return delivery.has_deltas;
 }
 
 int deltas_are_logged(const struct delta_query *query, struct error *err)

@@ -2,7 +2,6 @@
 
 #include "resolvers/jobstats/deltas.h"
 
-#define INTERVALS 6                   /* a target's period is the median of its last few */
 #define DEFAULT_PERIOD_S HOUR_S       /* until one has been seen */
 #define LONGEST_PERIOD_S (4 * HOUR_S) /* rarer samples are sure to miss whole jobs */
 #define JITTER_S 15                   /* how late a sample may be */
@@ -16,7 +15,7 @@ struct target_times {
     int64_t previous_s, last_s; /* its last two readings up to the window's end, or MISSING */
     int64_t next_s;             /* its first one after that, or MISSING */
     int64_t first_s, cut_s;
-    int64_t intervals_s[INTERVALS];
+    int64_t intervals_s[GAPS_INTERVALS];
     size_t interval_count;
     bool is_first_reported;
 };
@@ -49,8 +48,8 @@ static int compare_times(const void *left, const void *right)
 static bool is_late(const struct gap_finder *finder, const struct target_times *target,
                     int64_t waited_s)
 {
-    int64_t sorted_s[INTERVALS];
-    const size_t count = MIN(target->interval_count, INTERVALS);
+    int64_t sorted_s[GAPS_INTERVALS];
+    const size_t count = MIN(target->interval_count, GAPS_INTERVALS);
     memcpy(sorted_s, target->intervals_s, sizeof sorted_s);
     qsort(sorted_s, count, sizeof *sorted_s, compare_times);
     const int64_t period_s = MIN(count ? sorted_s[count / 2] : finder->period_s, LONGEST_PERIOD_S);
@@ -94,7 +93,7 @@ static void add_interval(struct gap_finder *finder, struct target_times *target,
                          length_of(time) > DELTAS_CLEANUP_S + JITTER_S;
     if (window_overlaps(time, window) && matters && is_late(finder, target, length_of(time)))
         add_gap(finder, GAP_BETWEEN, target->id, time);
-    target->intervals_s[target->interval_count++ % INTERVALS] = length_of(time);
+    target->intervals_s[target->interval_count++ % GAPS_INTERVALS] = length_of(time);
     finder->period_s = MIN(length_of(time), DEFAULT_PERIOD_S);
 }
 

@@ -12,6 +12,9 @@
 /* A target that has had no reading for this long before a window is no longer missed. */
 #define GAPS_MEMORY_S (2 * DAY_S)
 
+/* A target's period is the median of its last few intervals. */
+#define GAPS_INTERVALS 6
+
 enum gap_kind {
     GAP_BETWEEN,      /* two readings are far apart */
     GAP_AFTER_LAST,   /* the readings stop */

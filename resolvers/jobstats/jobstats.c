@@ -7,6 +7,7 @@
 #include "resolvers/series/series.h"
 #include "resolvers/sources/prometheus/jobs.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* The sample after a job's end has the last of its traffic. */
@@ -32,13 +33,13 @@ static void add_load(struct load_sums *sums, const struct job_delta *job_delta)
     if (i == sums->by_id.count)
         vec_push(sums->arena, &sums->by_id)->id = arena_strdup(sums->arena, job_delta->id);
     job_load_add(&sums->by_id.items[i].load, &job_delta->load);
-    job_load_add(&sums->total, &job_delta->load);
 }
 
 static void add_delta(void *context, const struct target_delta *delta)
 {
     struct load_sums *sums = context;
     sums->roles |= 1U << delta->role;
+    job_load_add(&sums->total, &delta->total);
     vec_each(const struct job_delta, job_delta, &delta->jobs)
         add_load(sums, job_delta);
 }
@@ -120,7 +121,6 @@ static struct slice job_named(struct request *req, struct arena *arena, struct s
     return is_job ? id.text : (struct slice){ 0 };
 }
 
-/* `table` may be NULL, to go by the text alone and name no user. */
 static struct jobstats_entry identify(struct request *req, const struct run_table *table,
                                       const struct jobid_name *pattern, const char *id)
 {
@@ -129,8 +129,6 @@ static struct jobstats_entry identify(struct request *req, const struct run_tabl
     struct jobstats_entry entry = { id, jobid.size > 0 };
     if (entry.is_job)
         entry.jobid = slice_dup(req->arena, jobid);
-    if (!table)
-        return entry;
 
     const size_t i = entry.is_job ? map_find(&table->run_positions, jobid) : MAP_ABSENT;
     const struct job_record *run = i < table->runs.count ? &table->runs.items[i] : NULL;
@@ -257,8 +255,9 @@ int jobstats_rank_nearest(struct request *req, const char *fs, struct window win
 struct usage_builder {
     struct request *req;
     const struct map *own_ids;
+    const struct jobid_name *pattern; /* of Lustre's ids */
     struct jobstats_usage usage;
-    struct load_sums others;
+    unsigned roles;        /* a bit for each that was sampled */
     int64_t step_opened_s; /* the time of the last step's first delta */
     bool saw_job;
 };
@@ -274,7 +273,7 @@ static struct jobstats_step *step_for(struct usage_builder *builder,
             ? delta->at_s >= builder->step_opened_s + MINUTE_S
             : delta->since_s >= builder->step_opened_s && delta->at_s > builder->step_opened_s;
     if (usage->steps.count == 0 || opens_step) {
-        vec_push(builder->others.arena, &usage->steps)->start_s = delta->since_s;
+        vec_push(builder->req->arena, &usage->steps)->start_s = delta->since_s;
         builder->step_opened_s = delta->at_s;
     }
     struct jobstats_step *step = &usage->steps.items[usage->steps.count - 1];
@@ -282,49 +281,44 @@ static struct jobstats_step *step_for(struct usage_builder *builder,
     return step;
 }
 
-/* An id that is already among the others' is not parsed again. */
-static bool is_own_id(const struct usage_builder *builder, const char *id)
+static bool is_own_id(void *context, const char *id)
 {
+    const struct usage_builder *builder = context;
     AUTO_ARENA struct arena scratch = { 0 };
-    return map_find(&builder->others.ids, slice_of(id)) == MAP_ABSENT &&
-           map_find(builder->own_ids,
-                    job_named(builder->req, &scratch,
-                              jobid_name_owner(builder->others.pattern, id).name)) != MAP_ABSENT;
+    const struct slice name = jobid_name_owner(builder->pattern, id).name;
+    return map_find(builder->own_ids, job_named(builder->req, &scratch, name)) != MAP_ABSENT;
 }
 
 static void add_usage_delta(void *context, const struct target_delta *delta)
 {
     struct usage_builder *builder = context;
     struct jobstats_step *step = step_for(builder, delta);
-    builder->others.roles |= 1U << delta->role;
+    struct job_load others = delta->total;
+    builder->roles |= 1U << delta->role;
     vec_each(const struct job_delta, job_delta, &delta->jobs) {
-        if (is_own_id(builder, job_delta->id)) {
-            job_load_add(&step->own, &job_delta->load);
-            job_load_add(&builder->usage.own, &job_delta->load);
-            builder->saw_job = true;
-        } else {
-            job_load_add(&step->others, &job_delta->load);
-            add_load(&builder->others, job_delta);
-        }
+        if (!is_own_id(builder, job_delta->id))
+            continue;
+        job_load_add(&step->own, &job_delta->load);
+        job_load_add(&builder->usage.own, &job_delta->load);
+        job_load_subtract(&others, &job_delta->load);
+        builder->saw_job = true;
     }
+    job_load_add(&step->others, &others);
+    job_load_add(&builder->usage.others, &others);
 }
 
 static struct jobstats_usage finish_usage(const struct usage_builder *builder)
 {
     struct jobstats_usage usage = builder->usage;
     const double own = (double)job_load_bytes(&usage.own);
-    const double others = (double)job_load_bytes(&builder->others.total);
+    const double others = (double)job_load_bytes(&usage.others);
     usage.others_pct = own + others > 0 ? 100 * others / (own + others) : (double)NAN;
 
-    struct jobstats_ranking ranking;
-    rank_jobs(builder->req, &builder->others, NULL, &ranking);
-    usage.others = ranking.total;
-    usage.neighbours.items = ranking.entries.items;
-    usage.neighbours.count = usage.neighbours.capacity = ranking.entries.count;
-    mark_unsampled(&usage.own, builder->others.roles);
+    mark_unsampled(&usage.own, builder->roles);
+    mark_unsampled(&usage.others, builder->roles);
     vec_each(struct jobstats_step, step, &usage.steps) {
-        mark_unsampled(&step->own, builder->others.roles);
-        mark_unsampled(&step->others, builder->others.roles);
+        mark_unsampled(&step->own, builder->roles);
+        mark_unsampled(&step->others, builder->roles);
     }
     return usage;
 }
@@ -371,8 +365,8 @@ int jobstats_cover_job(struct request *req, const struct job *job, struct error 
     return found;
 }
 
-int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_usages *usages,
-                    struct error *err)
+static int find_usages(struct request *req, const struct job *job, struct jobstats_usages *usages,
+                       struct error *err)
 {
     struct delta_query query;
     struct names filesystems = { 0 };
@@ -382,26 +376,25 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
     const struct map own_ids = ids_of(req->arena, job);
     bool has_samples = false;
     for (size_t i = 0; i < filesystems.count; i++) {
-        struct usage_builder builder = { req,
-                                         &own_ids,
-                                         { filesystems.items[i] },
-                                         { req->arena, jobstats_jobid_name(
-                                                           req->config, filesystems.items[i]) } };
+        const char *fs = filesystems.items[i];
+        struct usage_builder builder = {
+            req, &own_ids, jobstats_jobid_name(req->config, fs), { fs }
+        };
         struct gap_finder gaps =
             gap_finder_start(req->arena, query.window, query.lookahead_s, req->now_s);
         const struct delta_query on_fs = {
-            req, builder.usage.fs, query.window, query.lookahead_s, add_usage_delta, &builder, &gaps
+            req, fs, query.window, query.lookahead_s, add_usage_delta, &builder, &gaps, is_own_id
         };
         const int found = deltas_each(&on_fs, err);
         if (found < 0)
             return -1;
         has_samples |= found;
         const int64_t unsized_ops =
-            builder.usage.own.unsized_ops | builder.others.total.unsized_ops;
+            builder.usage.own.unsized_ops | builder.usage.others.unsized_ops;
         builder.usage.notes = join_notes(&gaps, unsized_ops, (struct names){ 0 });
         if (builder.usage.notes)
             names_add(req->arena, &usages->notes,
-                      arena_printf(req->arena, "on %s, %s", on_fs.fs, builder.usage.notes));
+                      arena_printf(req->arena, "on %s, %s", fs, builder.usage.notes));
         if (builder.saw_job)
             *vec_push(req->arena, usages) = finish_usage(&builder);
     }
@@ -412,4 +405,27 @@ int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_
                                (long long)id.number));
     vec_sort(usages, compare_usages);
     return has_samples;
+}
+
+struct known_usages {
+    int found;
+    struct jobstats_usages usages;
+};
+
+/* Several parts of one report ask about the same job and time. */
+int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_usages *usages,
+                    struct error *err)
+{
+    void **slot =
+        request_local(req, arena_printf(req->arena, "job_stats %" PRId64 " %" PRId64 " %s",
+                                        job->start_s, job->end_s, job->id));
+    if (!*slot) {
+        struct known_usages *fresh = arena_new(req->arena, struct known_usages);
+        if ((fresh->found = find_usages(req, job, &fresh->usages, err)) < 0)
+            return -1;
+        *slot = fresh;
+    }
+    const struct known_usages *known = *slot;
+    *usages = known->usages;
+    return known->found;
 }

@@ -8,20 +8,11 @@
  * Otherwise show the notes beside anything that is made from them. */
 #pragma once
 
+#include "resolvers/jobstats/job_load.h"
 #include "resolvers/request/request.h"
 
 struct gap_finder;
 struct job;
-
-struct job_load {
-    int64_t read_bytes;
-    int64_t write_bytes;
-    int64_t read_ops; /* requests that reached a server, not the program's calls */
-    int64_t write_ops;
-    int64_t metadata_ops; /* on MDTs */
-    int64_t other_ops;    /* on OSTs: punch, sync and so on */
-    int64_t unsized_ops;  /* the read and write requests whose bytes the source does not give */
-};
 
 /* One job, or one of Lustre's ids that names no job, such as dd.1000. */
 struct jobstats_entry {
@@ -75,10 +66,6 @@ struct jobstats_usage {
     struct job_load others;
     double others_pct; /* their share of the bytes, or NAN if none moved */
     const char *notes; /* as in a ranking */
-
-    /* Everyone else in those steps, heaviest first. It names other people's jobs, so it is not
-     * for a file that the job's owner may read; `user` is not filled in. */
-    VEC(struct jobstats_entry) neighbours;
 };
 
 struct jobstats_usages {
@@ -90,10 +77,7 @@ struct jobstats_usages {
 /* Whether any file system has samples from the job's run. Cheap enough for a listing. */
 int jobstats_cover_job(struct request *req, const struct job *job, struct error *err);
 
-/* Appends each file system whose servers saw the job, heaviest first. Returns 1, or 0 if none has
+/* Gives each file system whose servers saw the job, heaviest first. Returns 1, or 0 if none has
  * samples from its run. A job's Darshan log is not needed. */
 int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_usages *usages,
                     struct error *err);
-
-/* Bytes read and written; MISSING if they are unknown. */
-int64_t job_load_bytes(const struct job_load *load);

@@ -1,143 +1,161 @@
 #include "resolvers/jobstats/log_samples.h"
 
-#include <stdio.h>
+#include "resolvers/jobstats/growth.h"
 
 /* A target that is not in the days before a window is looked for this many times further back.
  * Each step covers two days with logs. */
 #define MAX_STEPS_BACK 16
 
-struct positions VEC_OF(size_t);
-
-struct target_search {
+struct logged_target {
     struct target id;
-    int64_t before_s; /* its last sample before the window, or MISSING */
+    int64_t before_s; /* its last sample before a run, or MISSING */
     int64_t start_s;  /* its last one more than DELTAS_REPLAY_S before that, or MISSING */
-    bool is_wanted;   /* it has a sample in the window or after it */
+    bool is_wanted;   /* it has a sample in the run */
     bool is_after;    /* its first one after the window has been chosen */
 };
 
-/* An index has only a hash of each block's targets. One block with each hash gives their names. */
-struct search {
-    struct sample_reader *reader;
-    const struct delta_query *query;
-    struct map hashes;
-    VEC(struct positions) sets; /* for each hash, its positions in `targets` */
-    struct map names;
-    VEC(struct target_search) targets;
-
-    const struct log_block *block; /* whose names are being read */
-    size_t unnamed;
+/* The targets that some blocks have. There are few such sets and many targets in each, so a pass
+ * over the blocks skips those whose set has nothing more to tell it. */
+struct target_set {
+    struct positions targets;
+    bool is_done;
+    size_t readings; /* how many different times were seen */
+    int64_t last_s;
 };
 
-struct target log_samples_target(const struct job_stats_target *reading, size_t *unnamed)
+static struct target_set *set_of(const struct log_samples *samples, size_t block)
 {
-    struct target id = reading->id;
-    if (!*reading->fs) {
-        id.index = (uint16_t)++ * unnamed;
-        snprintf(id.name, sizeof id.name, "#%zu", *unnamed);
+    return &samples->sets.items[samples->set_of_block[block]];
+}
+
+static void start_pass(const struct log_samples *samples)
+{
+    vec_each(struct target_set, set, &samples->sets)
+        *set = (struct target_set){ set->targets, .last_s = MISSING };
+}
+
+static void add_set(struct log_samples *samples, const struct log_block *block)
+{
+    struct arena *arena = &samples->reader->arena;
+    struct target_set *set = vec_push(arena, &samples->sets);
+    const uint32_t *numbers = block->file->index.targets + block->range->first_target;
+    for (uint32_t i = 0; i < block->range->target_count; i++) {
+        const uint16_t position = numbers[i] & TARGET_UNNAMED ? (uint16_t)(i + 1) : 0;
+        const struct target id = target_of_number(numbers[i] | position);
+        if (map_add(arena, &samples->names, slice_of(id.name)))
+            vec_push(arena, &samples->targets)->id = id;
+        *vec_push(arena, &set->targets) = map_find(&samples->names, slice_of(id.name));
     }
-    return id;
 }
 
-static struct positions *set_of(const struct search *search, const struct log_block *block)
+/* The number of blocks that are no later than `at_s`. */
+static size_t count_until(const struct log_blocks *blocks, int64_t at_s)
 {
-    return &search->sets.items[map_find(&search->hashes, SLICE_OF_OBJECT(block->target_set))];
+    size_t count = blocks->count;
+    while (count && blocks->items[count - 1].at_s > at_s)
+        count--;
+    return count;
 }
 
-static void add_name(void *context, const struct job_stats_target *reading)
+/* Takes the reader's blocks from `start_s` on. */
+static void take_blocks(struct log_samples *samples, const struct delta_query *query,
+                        int64_t start_s)
 {
-    struct search *search = context;
-    struct arena *arena = &search->reader->arena;
-    if (!sample_logs_match_fs(search->reader->logs, search->block->file, reading->fs))
-        return;
-    const struct target id = log_samples_target(reading, &search->unnamed);
-    if (map_add(arena, &search->names, slice_of(id.name)))
-        vec_push(arena, &search->targets)->id = id;
-    struct positions *set = set_of(search, search->block);
-    *vec_push(arena, set) = map_find(&search->names, slice_of(id.name));
+    struct arena *arena = &samples->reader->arena;
+    struct log_blocks *blocks = &samples->blocks;
+    const int64_t until_s = query->window.end_s + query->lookahead_s;
+    *blocks = sample_reader_blocks(samples->reader, (struct window){ start_s, INT64_MAX });
+    const size_t count = count_until(blocks, hour_start_s(until_s) + HOUR_S - 1);
+    samples->has_later = count < blocks->count;
+    blocks->count = count;
+    samples->wanted = (struct block_run){ count_until(blocks, query->window.start_s),
+                                          count_until(blocks, until_s) };
+
+    samples->set_of_block = arena_array(arena, size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct log_block *block = &blocks->items[i];
+        const size_t sets = samples->sets.count;
+        samples->set_of_block[i] =
+            map_intern(arena, &samples->hashes, SLICE_OF_OBJECT(block->range->target_set), sets);
+        if (samples->set_of_block[i] == sets)
+            add_set(samples, block);
+    }
 }
 
-static int read_names(void *context, struct stamped_log *log, const struct log_block *block,
-                      struct error *err)
+/* Returns how many targets the run has. */
+static size_t want_targets(const struct log_samples *samples, struct block_run run)
 {
-    struct search *search = context;
-    search->block = block;
-    search->unnamed = 0;
-    const int status =
-        job_stats_read(log, &(struct job_stats_query){ NULL, true, add_name, search }, err);
-    log->in->rejected = 0; /* bad lines are counted when the entries are read */
-    return status;
+    size_t count = 0;
+    vec_each(struct logged_target, target, &samples->targets)
+        *target = (struct logged_target){ target->id, MISSING, MISSING };
+    start_pass(samples);
+    for (size_t i = run.first; i < run.end; i++) {
+        struct target_set *set = set_of(samples, i);
+        for (size_t j = 0; !set->is_done && j < set->targets.count; j++) {
+            struct logged_target *target = &samples->targets.items[set->targets.items[j]];
+            count += !target->is_wanted;
+            target->is_wanted = true;
+        }
+        set->is_done = true;
+    }
+    return count;
 }
 
-static int compare_places(const void *left, const void *right)
+/* Goes back over a block, and says whether any wanted target needs it. */
+static bool reach_back(const struct log_samples *samples, size_t block, size_t *unstarted)
 {
-    const struct log_block *a = left, *b = right;
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->number, b->number);
-}
-
-/* Of the blocks with one hash, it reads the one that is nearest to the start of its file. */
-static int name_targets(struct search *search, const struct log_blocks *blocks, struct error *err)
-{
-    struct arena *arena = &search->reader->arena;
-    const size_t named = search->sets.count;
-    struct log_blocks chosen = { 0 };
-    vec_each(const struct log_block, block, blocks) {
-        const size_t count = search->sets.count;
-        const size_t i =
-            map_intern(arena, &search->hashes, SLICE_OF_OBJECT(block->target_set), count);
-        if (i == count) {
-            vec_push(arena, &search->sets)->count = 0;
-            *vec_push(arena, &chosen) = *block;
-        } else if (i >= named && i - named < chosen.count &&
-                   block->number < chosen.items[i - named].number) {
-            chosen.items[i - named] = *block;
+    const int64_t at_s = samples->blocks.items[block].at_s;
+    struct target_set *set = set_of(samples, block);
+    bool is_needed = false;
+    for (size_t i = 0; !set->is_done && i < set->targets.count; i++) {
+        struct logged_target *target = &samples->targets.items[set->targets.items[i]];
+        if (!target->is_wanted || target->start_s != MISSING)
+            continue;
+        is_needed = true;
+        if (target->before_s == MISSING) {
+            target->before_s = at_s;
+        } else if (at_s < target->before_s - DELTAS_REPLAY_S) {
+            target->start_s = at_s;
+            --*unstarted;
         }
     }
-    vec_sort(&chosen, compare_places);
-    return sample_reader_read(search->reader, &chosen, read_names, search, err);
+    set->is_done = !is_needed;
+    return is_needed;
 }
 
-/* Finds where each target's replay starts. Returns whether that is known for all the targets that
- * have a sample in the window or after it. */
-static bool find_starts(const struct search *search, const struct log_blocks *blocks)
+static int compare_positions(const void *left, const void *right)
 {
-    const int64_t start_s = search->query->window.start_s;
-    vec_each(struct target_search, target, &search->targets)
-        target->before_s = target->start_s = MISSING;
-    for (size_t i = blocks->count; i-- > 0;) {
-        const int64_t at_s = blocks->items[i].at_s;
-        const struct positions *set = set_of(search, &blocks->items[i]);
-        vec_each(const size_t, position, set) {
-            struct target_search *target = &search->targets.items[*position];
-            if (at_s > start_s)
-                target->is_wanted = true;
-            else if (target->before_s == MISSING)
-                target->before_s = at_s;
-            else if (target->start_s == MISSING && at_s < target->before_s - DELTAS_REPLAY_S)
-                target->start_s = at_s;
-        }
-    }
-    vec_each(const struct target_search, target, &search->targets)
-        if (target->is_wanted && target->start_s == MISSING)
-            return false;
-    return true;
+    return COMPARE(*(const size_t *)left, *(const size_t *)right);
+}
+
+bool log_samples_lead_in(const struct log_samples *samples, struct block_run run,
+                         struct arena *arena, struct positions *lead_in)
+{
+    size_t unstarted = want_targets(samples, run);
+    start_pass(samples);
+    *lead_in = (struct positions){ 0 };
+    for (size_t i = run.first; unstarted && i-- > 0;)
+        if (reach_back(samples, i, &unstarted))
+            *vec_push(arena, lead_in) = i;
+    vec_sort(lead_in, compare_positions);
+    return unstarted == 0;
 }
 
 /* Warns of damage beside the window, and fails for damage within it. The window's last second is
  * the first of the next day, whose damage must not fail this one. */
-static int check_damage(const struct search *search, struct log_samples *samples, struct error *err)
+static int check_damage(struct log_samples *samples, const struct delta_query *query,
+                        struct error *err)
 {
-    const struct delta_query *query = search->query;
     const struct window inside = { query->window.start_s + 1, query->window.end_s };
     samples->damaged_until_s = MISSING;
-    for (size_t i = 0; i < search->reader->files.count; i++) {
-        const struct log_file *file = search->reader->files.items[i];
+    for (size_t i = 0; i < samples->reader->files.count; i++) {
+        const struct log_file *file = samples->reader->files.items[i];
         if (file->damage && file->lost_time.end_s <= inside.start_s)
             samples->damaged_until_s = MAX(samples->damaged_until_s, file->lost_time.end_s);
         else if (file->damage && file->lost_time.start_s <= query->gaps->until_s)
             query->gaps->damaged_from_s = file->lost_time.start_s;
     }
-    return sample_reader_check(search->reader, inside, err);
+    return sample_reader_check(samples->reader, inside, err);
 }
 
 /* Moves `start_s` back to a day before the last sample that precedes it. Returns 0 if none does. */
@@ -151,32 +169,73 @@ static int step_back(const struct sample_logs *logs, int64_t *start_s, struct er
     return found;
 }
 
-static void choose_blocks(const struct search *search, struct log_blocks *blocks)
+/* Returns whether the block has a target that had not yet been read after the window. */
+static bool add_readings(const struct log_samples *samples, size_t block, struct gap_finder *gaps)
 {
-    const struct delta_query *query = search->query;
-    size_t kept = 0;
-    vec_each(const struct log_block, block, blocks) {
-        const struct positions *set = set_of(search, block);
-        const bool is_after = block->at_s > query->window.end_s;
-        bool is_needed = false;
-        vec_each(const size_t, position, set) {
-            struct target_search *target = &search->targets.items[*position];
-            gap_finder_add(query->gaps, target->id, block->at_s);
-            is_needed |= target->is_wanted && !target->is_after && block->at_s >= target->start_s;
-            target->is_after = is_after;
-        }
-        if (is_needed)
-            blocks->items[kept++] = *block;
+    const int64_t at_s = samples->blocks.items[block].at_s;
+    const struct target_set *set = set_of(samples, block);
+    bool is_needed = false;
+    vec_each(const size_t, position, &set->targets) {
+        struct logged_target *target = &samples->targets.items[*position];
+        gap_finder_add(gaps, target->id, at_s);
+        is_needed |= !target->is_after;
+        target->is_after = at_s > gaps->window.end_s;
     }
-    blocks->count = kept;
+    return is_needed;
+}
+
+/* Of the days before the window, the gap finder needs only each set's first block and last few. */
+static void add_earlier_readings(const struct log_samples *samples, struct gap_finder *gaps)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    bool *is_recent = arena_array(&scratch, bool, samples->wanted.first);
+    start_pass(samples);
+    for (size_t i = samples->wanted.first; i-- > 0;) {
+        struct target_set *set = set_of(samples, i);
+        set->readings += samples->blocks.items[i].at_s != set->last_s;
+        set->last_s = samples->blocks.items[i].at_s;
+        is_recent[i] = set->readings <= GAPS_INTERVALS + 1;
+    }
+    for (size_t i = 0; i < samples->wanted.first; i++) {
+        if (is_recent[i] || !set_of(samples, i)->is_done)
+            add_readings(samples, i, gaps);
+        set_of(samples, i)->is_done = true;
+    }
+}
+
+static void choose_blocks(struct log_samples *samples, const struct delta_query *query)
+{
+    struct block_run *wanted = &samples->wanted;
+    samples->is_surplus = arena_array(&samples->reader->arena, bool, samples->blocks.count);
+    add_earlier_readings(samples, query->gaps);
+    start_pass(samples);
+    for (size_t i = wanted->first; i < wanted->end; i++) {
+        struct target_set *set = set_of(samples, i);
+        samples->is_surplus[i] = set->is_done || !add_readings(samples, i, query->gaps);
+        set->is_done = samples->blocks.items[i].at_s > query->window.end_s;
+    }
+    while (wanted->end > wanted->first && samples->is_surplus[wanted->end - 1])
+        wanted->end--;
+}
+
+/* Without a file near the window no target is missed, however long the search back would be. */
+static int has_files_near(const struct sample_logs *logs, struct window window, struct error *err)
+{
+    const struct template_query query = sample_reader_query(logs);
+    const struct window dates = { window.start_s - GAPS_MEMORY_S - DAY_S, window.end_s + DAY_S };
+    struct dated_files files = { 0 };
+    return template_find(logs->req, &query, dates, &files, err) < 0 ? -1 : files.count > 0;
 }
 
 int log_samples_find(struct sample_reader *reader, const struct delta_query *query,
                      struct log_samples *samples, struct error *err)
 {
-    struct search search = { reader, query };
+    *samples = (struct log_samples){ reader };
     struct window wider = { query->window.start_s + 1,
                             query->window.end_s + query->lookahead_s + 1 };
+    const int has_files = query->visit ? 1 : has_files_near(reader->logs, wider, err);
+    if (has_files <= 0)
+        return has_files;
     for (int step = 0; step < MAX_STEPS_BACK; step++) {
         const int has_earlier = step_back(reader->logs, &wider.start_s, err);
         if (has_earlier == 0 && step > 0)
@@ -184,18 +243,16 @@ int log_samples_find(struct sample_reader *reader, const struct delta_query *que
         reader->files.count = 0;
         if (has_earlier < 0 ||
             sample_reader_add_window(reader, wider, INDEX_ALL_SAMPLES, err) < 0 ||
-            check_damage(&search, samples, err) < 0)
+            check_damage(samples, query, err) < 0)
             return -1;
 
         /* The reader has the files of a further day, for what they hold past midnight. */
-        const int64_t start_s = MAX(wider.start_s - DAY_S, samples->damaged_until_s);
-        samples->blocks = sample_reader_blocks(reader, (struct window){ start_s, wider.end_s });
-        if (name_targets(&search, &samples->blocks, err) < 0)
-            return -1;
-        if (find_starts(&search, &samples->blocks) || !query->visit ||
-            samples->damaged_until_s != MISSING)
+        take_blocks(samples, query, MAX(wider.start_s - DAY_S, samples->damaged_until_s));
+        struct positions lead_in;
+        if (!query->visit || samples->damaged_until_s != MISSING ||
+            log_samples_lead_in(samples, samples->wanted, &reader->arena, &lead_in))
             break;
     }
-    choose_blocks(&search, &samples->blocks);
+    choose_blocks(samples, query);
     return 0;
 }

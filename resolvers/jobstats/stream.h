@@ -5,6 +5,7 @@
 #include "resolvers/files/sample_logs.h"
 #include "resolvers/jobstats/deltas.h"
 #include "resolvers/jobstats/gaps.h"
+#include "resolvers/jobstats/jobstats.h"
 
 typedef void delta_fn(void *context, const struct target_delta *delta);
 
@@ -16,6 +17,9 @@ struct delta_query {
     delta_fn *visit;      /* NULL if only the times of the readings are wanted, which is cheaper */
     void *context;
     struct gap_finder *gaps; /* is given the time of every reading */
+
+    /* If it is set, a delta's `jobs` may lack the ids that it refuses, which is cheaper. */
+    bool (*wants_id)(void *context, const char *id);
 };
 
 /* Visits the deltas in order of time. Returns 1, or 0 if it visited none. */
@@ -49,7 +53,7 @@ static inline bool delta_deliver(const struct delta_query *query, const char *ta
     const bool is_wanted = delta->at_s > query->window.start_s &&
                            (delta->at_s <= query->window.end_s ||
                             (query->lookahead_s && delta->since_s < query->window.end_s));
-    if (is_wanted && delta->since_s == MISSING && delta->jobs.count)
+    if (is_wanted && delta->since_s == MISSING && delta->has_grown)
         gap_finder_report(query->gaps, GAP_FIRST_SAMPLE, target, delta->at_s);
     if (is_wanted)
         query->visit(query->context, delta);

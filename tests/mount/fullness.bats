@@ -208,7 +208,7 @@ END
 @test "a log past a limit is too large, not slow or cut short" {
     yes 'snx1-OST0000_UUID 1 1 1 1%' | head -n 500001 | log 2024-03-05 osts.txt
     seq -f $'BEGIN %.0f\nsnx1-OST0000_UUID 1 1 1 1%%' $((NOON + 9 * 86400 + 2002)) -1 \
-        $((NOON + 9 * 86400)) | log 2024-03-14 osts.txt
+        $((NOON + 9 * 86400)) | gzip | log 2024-03-14 osts.txt
     fails_with "more than 500000 targets" \
         "$TOKIOFS" cat -c tokiofs.conf fs/scratch/2024-03-05/ost_fullness.csv
     fails_with "time runs backwards" \

@@ -198,6 +198,38 @@ unnamed() {
     refused "ost-map.txt:5: expected a device" ost_map
 }
 
+@test "inodes whose heading is garbled or left out are not taken for space" {
+    local edit
+    for edit in 's/ *Inodes/\xc2\xa0Inodes/' 's/.*Inodes.*/\x1b[1m&\x1b[0m/' '/_UUID/!d'; do
+        rm -rf daily
+        { df_sample "$NOON" fs 1 2 && df_table fs 7 8 |
+            sed -e 's/1K-blocks *Used/Inodes IUsed/; s/_UUID 1/_UUID 9/' -e "$edit"; } |
+            log 2024-03-05 osts.txt
+        refused "osts.txt:" ost_fullness
+    done
+}
+
+@test "a last sample of lfs df is withheld until its summary comes, if the site logs those" {
+    local now today
+    fullness() { "$TOKIOFS" cat -c tokiofs.conf "fs/fs/${1:-2024-03-05}/ost_fullness.csv" | rows - 6; }
+    { df_sample "$NOON" fs 1 2 && df_sample $((NOON + 300)) fs 3 4; } >whole
+    head -n -4 whole | log 2024-03-05 osts.txt
+    run -0 fullness
+    contains "$output" "the last sample has no end yet, and is withheld"
+    same "$(fullness 2>/dev/null)" "0.10 0.20"
+    tail -n 4 whole | log 2024-03-05 osts.txt
+    same "$(fullness)" "0.10 0.20 0.30 0.40"
+    grep -v summary whole >daily/2024-03-05/osts.txt
+    same "$(fullness)" "0.10 0.20 0.30 0.40"
+
+    now=$(date +%s) && today=$(date -u -d "@$now" +%F)
+    df_sample "$now" fs 5 6 | head -n -4 | log "$today" osts.txt
+    fails_with "No such file" "$TOKIOFS" cat -c tokiofs.conf "fs/fs/$today/ost_fullness.csv"
+    same "$("$TOKIOFS" ls -c tokiofs.conf fs 2>/dev/null | grep -c '^fs')" 1
+    df_sample "$now" fs 5 6 | tail -n 4 | log "$today" osts.txt
+    same "$(fullness "$today")" "0.50 0.60"
+}
+
 @test "a target whose job_stats cannot be read fails, though the others can" {
     local edit
     for edit in 's/^ /| /' 's/sum: /total: /' 's/job_id/job/' 's/-OST0001/-ost1/'; do

@@ -10,6 +10,7 @@ enum {
     PERIOD_S = 300,
     CLEANUP_S = 600,
     STEP_S = 20,
+    WRITE_US = 70,
     RUN_S = 6 * 3600
 };
 
@@ -52,6 +53,7 @@ static void serve(struct simulated_entry *entry, int64_t now_s, int64_t size,
     entry->bytes += size;
     truth->write_bytes += size;
     truth->write_ops++;
+    operation_time_add(&truth->write_time, (struct operation_time){ 1, WRITE_US });
 }
 
 static void print_entry(struct out *out, enum release release, int id,
@@ -73,7 +75,8 @@ static void print_entry(struct out *out, enum release release, int id,
                (long long)entry->writes, (long long)entry->least, (long long)entry->most,
                (long long)entry->bytes,
                release == RELEASE_2_16 ? ", sumsq: 18446744073709551615, hist: { 4K: 3 }" : "");
-    out_printf(out, "  write: { samples: 9, unit: usecs, min: 1, max: 1, sum: 9 }\n");
+    out_printf(out, "  write: { samples: %lld, unit: usecs, min: 1, max: 1, sum: %lld }\n",
+               (long long)entry->writes, (long long)entry->writes * WRITE_US);
     out_printf(out, "  punch: { samples: %lld, unit:  reqs }\n", (long long)entry->punches);
 }
 
@@ -147,7 +150,7 @@ static struct account_book audit_log(struct slice text)
     struct error err;
     struct audit audit = { 0 };
     AUTO_INPUT struct input *in = input_from_memory(text, "log", NULL, &err);
-    struct stamped_log log = stamped_log_start(in);
+    AUTO_STAMPED_LOG struct stamped_log log = stamped_log_start(in);
     while (stamped_log_next(&log, &err) > 0) {
         audit.at_s = log.at_s;
         const struct job_stats_query query = { .visit = post, .context = &audit };
@@ -219,6 +222,23 @@ static void ids_that_look_alike_are_kept_apart(UNUSED void **state)
                      7);
 }
 
+#define ON_MDT(stamp, lines) "BEGIN " #stamp "\nmdt.fs-MDT0000.job_stats=\n- job_id: 0\n" lines
+#define TIMED(name, samples, sum) \
+    "  " name ": { samples: " #samples ", unit: usecs, min: 1, max: 9, sum: " #sum " }\n"
+
+static void times_add_up_over_the_operations_and_survive_a_lost_line(UNUSED void **state)
+{
+    const char *const log = ON_MDT(1, TIMED("open", 2, 50) TIMED("close", 1, 7))
+        ON_MDT(2, TIMED("close", 2, 9)) ON_MDT(3, TIMED("open", 3, 60) TIMED("close", 2, 9));
+    const struct job_load load = audit_log(slice_of(log)).loads[0];
+    assert_int_equal(load.metadata_ops, 5);
+    assert_int_equal(load.metadata_time.samples, 5);
+    assert_int_equal(load.metadata_time.sum_us, 69);
+
+    const char *const untimed = ON_MDT(1, "  open: { samples: 4, unit: reqs }\n");
+    assert_int_equal(audit_log(slice_of(untimed)).loads[0].metadata_time.samples, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_reading_that_was_overtaken_is_no_restart),
         cmocka_unit_test(a_line_that_stays_lost_takes_nothing_away),
         cmocka_unit_test(ids_that_look_alike_are_kept_apart),
+        cmocka_unit_test(times_add_up_over_the_operations_and_survive_a_lost_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,7 @@ struct site {
     struct arena arena;
     const char *root;
     struct config config;
+    struct cache *cache;
     struct templates templates;
 };
 
@@ -25,7 +26,9 @@ static int set_up(void **state)
     site.root = arena_strdup(&site.arena, mkdtemp(root));
     *state = &site;
     zone_use("America/Los_Angeles");
-    return site.root ? 0 : -1;
+    struct error err;
+    site.cache = cache_open(arena_printf(&site.arena, "%s/.cache", site.root), MIB, &err);
+    return site.cache ? 0 : -1;
 }
 
 static int remove_one(const char *path, UNUSED const struct stat *st, UNUSED int type,
@@ -37,6 +40,7 @@ static int remove_one(const char *path, UNUSED const struct stat *st, UNUSED int
 static int tear_down(void **state)
 {
     struct site *site = *state;
+    cache_close(&site->cache);
     const int result = nftw(site->root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
     arena_free(&site->arena);
     return result;
@@ -65,7 +69,7 @@ static void add(struct site *site, const char *key, const char *pattern)
 static const char *find(struct site *site, const char *key, enum template_match match,
                         const char *name)
 {
-    struct request *req = request_new(&site->arena, &site->config, NULL);
+    struct request *req = request_new(&site->arena, &site->config, site->cache);
     const struct template_query query = { &source, &site->templates, key, match };
     struct when when;
     struct dated_files files = { 0 };
@@ -124,7 +128,7 @@ static void reading_folders_finds_what_stepping_does(void **state)
         assert_string_equal(find(site, NULL, TEMPLATE_ALL, NULL),
                             find(site, NULL, TEMPLATE_ALL, "2018"));
 
-        struct request *req = request_new(&site->arena, &site->config, NULL);
+        struct request *req = request_new(&site->arena, &site->config, site->cache);
         const struct template_query query = { &source, &site->templates };
         struct dated_file file;
         struct error err;

@@ -165,7 +165,7 @@ static int find_ends(struct view *view, enum fullness_measure measure, struct en
                      struct error *err)
 {
     *ends = (struct ends){ view->arena, .first_s = MISSING, .last.at_s = MISSING };
-    return fullness_each(view->req, view_arg(view, "fs"), measure, view->window, keep_ends, ends,
+    return fullness_ends(view->req, view_arg(view, "fs"), measure, view->window, keep_ends, ends,
                          err);
 }
 

@@ -27,15 +27,31 @@ static unsigned holds_of(unsigned roles, bool counts_inodes)
     return counts_inodes ? roles << HOLDS_INODES_SHIFT : roles;
 }
 
+/* Some sites log only the rows. So the lack of a summary shows that the last sample is half-written
+ * only if the sample before had its summaries or, in a new log, if there is a heading. */
+static bool is_half_written(struct stamped_log *log, const struct lfs_df_rows *rows)
+{
+    if (rows->count == 0)
+        return false;
+    if (!log->parser_state)
+        log->parser_state = arena_copy(&log->arena, &rows->has_heading, sizeof(bool));
+    bool *const expects_summary = log->parser_state;
+    const bool is_cut = log->has_ended && rows->lacks_summary && *expects_summary;
+    *expects_summary = !rows->lacks_summary;
+    return is_cut;
+}
+
 static int index_rows(struct stamped_log *log, struct arena *scratch,
                       struct sample_indexer *indexer, struct error *err)
 {
     struct lfs_df_rows rows = { 0 };
     if (lfs_df_read(log, scratch, &rows, err) < 0)
         return -1;
+    if (is_half_written(log, &rows))
+        sample_indexer_withhold(indexer);
     vec_each(const struct lfs_df_row, row, &rows) {
         const unsigned holds = holds_of(1U << row->target.role, row->counts_inodes);
-        sample_indexer_add(indexer, row->fs, holds | (row->total == MISSING ? HOLDS_FAULT : 0), 0);
+        sample_indexer_add(indexer, row->fs, holds | (row->total == MISSING ? HOLDS_FAULT : 0));
     }
     return 0;
 }
@@ -88,7 +104,7 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
     const struct fullness_query *query = reader->query;
     AUTO_ARENA struct arena scratch = { 0 };
     struct lfs_df_rows rows = { 0 };
-    if (lfs_df_read(log, &scratch, &rows, err) < 0)
+    if (log && lfs_df_read(log, &scratch, &rows, err) < 0)
         return -1;
 
     const char *backend = config_backend_name(query->req->config, query->fs);
@@ -118,8 +134,9 @@ static int each(const struct fullness_query *query, struct window window, fullne
                 void *context, struct error *err)
 {
     const struct sample_logs logs = logs_of(query, HOLDS_TARGETS);
-    return sample_logs_each(&logs, window, read_sample, &(struct reader){ query, visit, context },
-                            err);
+    struct reader reader = { query, visit, context };
+    return query->wants_only_ends ? sample_logs_ends(&logs, window, read_sample, &reader, err)
+                                  : sample_logs_each(&logs, window, read_sample, &reader, err);
 }
 
 static int exists(const struct fullness_query *query, enum target_role role, struct window window,

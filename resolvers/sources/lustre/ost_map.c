@@ -29,12 +29,12 @@ static void check(struct checkup *checkup)
     sample_logs_check(&logs, checkup);
 }
 
-/* In a half-written list some servers lack targets, which makes the others look overloaded. So a
- * sample that ends in the middle of a device's line is left out, unless it is the only one. */
+/* In a half-written list some servers lack targets, which makes the others look overloaded. The
+ * only sign of it is a log that ends in the middle of a device's line. */
 static bool is_half_written(const struct stamped_log *log)
 {
     const struct slice cut = log->in->unfinished;
-    return log->has_ended && log->blocks > 2 && cut.size && !slice_starts(cut, "B");
+    return log->has_ended && cut.size && !slice_starts(cut, "B");
 }
 
 static int index_devices(struct stamped_log *log, struct arena *scratch,
@@ -44,9 +44,9 @@ static int index_devices(struct stamped_log *log, struct arena *scratch,
     if (lctl_dl_read(log, scratch, &devices, err) < 0)
         return -1;
     if (is_half_written(log))
-        return 0;
+        sample_indexer_withhold(indexer);
     vec_each(const struct lctl_device, device, &devices)
-        sample_indexer_add(indexer, device->fs, 1U << device->target.role, 0);
+        sample_indexer_add(indexer, device->fs, 1U << device->target.role);
     return 0;
 }
 
