@@ -92,10 +92,12 @@ setup() {
     contains "$(grep '^4,' days/2024-03-05/jobs.csv)" ",1 unreadable log"
 }
 
-@test "a job's I/O time is that of its perf.json" {
+@test "a job's I/O time is that of its perf.json, and its total that of its diagnosis" {
     local listed
     listed=$(awk -F, '$1 == 1 { print $10 }' days/2024-03-05/jobs.csv)
     jq -e ".modules.posix.agg_time_by_slowest == $listed" jobs/1@2024-03-05/darshan/perf.json
+    listed=$(awk -F, '$1 == 1 { print $15 }' days/2024-03-05/jobs.csv)
+    jq -e ".io_s - $listed | fabs < 0.01" jobs/1@2024-03-05/diagnosis.json
 }
 
 @test "sqlite3 opens the index straight from the mount" {

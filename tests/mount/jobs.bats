@@ -169,7 +169,7 @@ nid00002,2,6,8,0,,,,,,,,,,,up,,,'
     rm dumps/elm/2024/2024-03-06.txt
     eventually has_state 1 RUNNING
 
-    # An id that comes round again replaces a finished job, whose files were kept for good.
+    # An id that comes round again replaces a finished job.
     dump elm "$(date -u +%F)" <<<"2|2|user02|5002|COMPLETED|$(date -u +'%FT%T|%FT%T|%FT%T')|n1|x"
     eventually has_state 2 COMPLETED
 }
