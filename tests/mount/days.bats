@@ -143,7 +143,8 @@ setup() {
     same "$(echo users/user01/2*)" "users/user01/2024-03-05 users/user01/2024-06-01"
     same "$(columns 1 <users/user01/2024/darshan_logs.csv)" "1 1 1 4 1"
     same "$(columns 1 <users/user01/2024/jobs.csv)" "1 4 1"
-    same "$(echo users/user06/2*/*.csv)" users/user06/2024-03-05/jobs.csv
+    same "$(echo users/user06/2*/jobs.csv)" users/user06/2024-03-05/jobs.csv
+    absent users/user06/2024-03-05/darshan_logs.csv
     absent users/nobody users/user03/2024-03-07
 }
 
