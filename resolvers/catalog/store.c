@@ -4,10 +4,9 @@
 #include "resolvers/analysis/command_line.h"
 #include "resolvers/catalog/summary.h"
 #include "resolvers/request/accounts.h"
+#include "resolvers/request/lock.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 
 static const char schema[] =
     "CREATE TABLE roots (id INTEGER PRIMARY KEY, swept_ms INTEGER);"
@@ -56,10 +55,6 @@ enum log_flag {
     IS_CONFIGURED = 64,
     IS_SCRIPT = 128,
     LACKS_SCRIPT = 256,
-};
-
-enum {
-    LOCK_POLL_MS = 2,
 };
 
 /* Sites that share a cache each get a database, which outlasts changes to their other keys. */
@@ -112,25 +107,8 @@ struct catalog *catalog_of(struct request *req, struct error *err)
 int store_lock(struct catalog *catalog, const struct catalog_root *root, int64_t key,
                struct error *err)
 {
-    struct request *req = catalog->req;
-    AUTO_ARENA struct arena scratch = { 0 };
-    const char *file = arena_printf(&scratch, "%s/darshan.lock", req->cache->dir);
-    catalog->lock_fd = open(file, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-    const uint64_t byte = hash_bytes(slice_of(root->template.pattern), (uint64_t)key) >> 2;
-    struct flock range = { .l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = 1 };
-
-    /* By polling, so that waiting for a busy worker does not look like a source that hangs. */
-    for (;;) {
-        if (request_enter(req, &darshan_source, root->template.key, root->template.pattern, err) <
-            0) {
-            store_unlock(catalog);
-            return -1;
-        }
-        if (fcntl(catalog->lock_fd, F_OFD_SETLK, &range) == 0 || errno != EAGAIN)
-            return 0;
-        poll(NULL, 0, LOCK_POLL_MS);
-    }
+    return request_lock(catalog->req, &darshan_source, root->template.key, root->template.pattern,
+                        (uint64_t)key, &catalog->lock_fd, err);
 }
 
 void store_unlock(struct catalog *catalog)

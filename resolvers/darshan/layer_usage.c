@@ -185,8 +185,9 @@ static void add_fields(struct module_sums *sums, const struct darshan_record *re
 static void add_common_sizes(struct tally *sizes, const struct layer_fields *at,
                              const union darshan_value *values)
 {
+    const size_t stride = (size_t)at->second_size - at->first_size;
     for (size_t i = 0; at->first_size && i < LAYER_COMMON_SIZES; i++) {
-        const int64_t bytes = values[at->first_size + i * (at->second_size - at->first_size)].i;
+        const int64_t bytes = values[at->first_size + i * stride].i;
         const int64_t count = values[at->first_size_count + i].i;
         if (bytes >= 0 && count > 0)
             tally_add(sizes, (uint64_t)bytes, (double)count);

@@ -71,7 +71,8 @@ static bool finish_grid(struct arena *arena, const struct counts *counts)
             for (size_t plane = 0; plane < PLANE_COUNT; plane++) {
                 counts->corners[at + stride][plane] += counts->corners[at][plane];
                 sums[plane] += counts->corners[at][plane];
-                grid->cells[y * columns + x] |= sums[plane] ? flags[plane] : 0;
+                if (sums[plane])
+                    grid->cells[y * columns + x] |= flags[plane];
             }
             is_merged |= sums[PLANE_STARTS] > 1;
         }

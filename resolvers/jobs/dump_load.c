@@ -1,6 +1,7 @@
 #include "resolvers/jobs/dump_load.h"
 
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/request/lock.h"
 
 #include <unistd.h>
 
@@ -466,7 +467,7 @@ int dump_load(const struct dump_index *dumps, const struct dump_file *file, stru
     struct request *req = dumps->req;
     CLEANUP(loader_free) struct loader l = { dumps, file };
     AUTO_CLOSE int lock = -1;
-    if (job_store_lock(req, dumps->format->source, file->path, &lock, err) < 0)
+    if (request_lock(req, dumps->format->source, NULL, file->path, 0, &lock, err) < 0)
         return -1;
     const int exists = request_stat(req, dumps->format->source, file->path, &l.status, err);
     if (exists <= 0)

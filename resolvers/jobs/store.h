@@ -18,10 +18,5 @@ struct slice job_store_bytes(sqlite3_stmt *row, int column);
 int job_store_records(struct arena *arena, sqlite3_stmt *row, int column,
                       struct job_records *records, struct error *err);
 
-/* Waits until no other worker is reading `path`, and holds them off until `*fd` is closed. Where
- * the cache cannot be written, workers share no index, and `*fd` is -1. */
-int job_store_lock(struct request *req, const struct source *source, const char *path, int *fd,
-                   struct error *err);
-
 /* Whether `at_ms`, by clock_wall_ms(), is in the past by less than `life_ms`. */
 bool job_store_is_recent(int64_t at_ms, int64_t life_ms);

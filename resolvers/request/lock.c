@@ -1,0 +1,26 @@
+#include "resolvers/request/lock.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#define POLL_MS 2
+
+/* By polling, so that waiting for a busy worker does not look like a source that hangs. */
+int request_lock(struct request *req, const struct source *source, const char *instance,
+                 const char *place, uint64_t part, int *fd, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    AUTO_CLOSE int lock = open(arena_printf(&scratch, "%s/sources.lock", req->cache->dir),
+                               O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const uint64_t byte = hash_bytes(slice_of(place), part) >> 2;
+    const struct flock range = { .l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = 1 };
+    for (;;) {
+        if (request_enter(req, source, instance, place, err) < 0)
+            return -1;
+        if (fcntl(lock, F_OFD_SETLK, &range) == 0 || errno != EAGAIN)
+            break;
+        poll(NULL, 0, POLL_MS);
+    }
+    *fd = take_fd(&lock);
+    return 0;
+}
