@@ -4,6 +4,7 @@
 #include "resolvers/files/stored.h"
 #include "resolvers/request/dependencies.h"
 
+#define OLD_AFTER_DAYS 2
 #define FEW_CALLS 64  /* a search that is no longer than this is simply made again */
 #define KEEP_S HOUR_S /* a file that is rewritten in place leaves no trace in its folder */
 #define KEEP_NONE_S (10 * MINUTE_S)
@@ -25,6 +26,11 @@ struct old_files_header {
     int64_t made_s, end_s;
     size_t folders, files;
 };
+
+int64_t old_files_end_s(const struct request *req)
+{
+    return day_start_s(day_of(req->now_s) - OLD_AFTER_DAYS);
+}
 
 static const struct folder_version *version_of(struct request *req, const struct source *source,
                                                const char *path, struct error *err)

@@ -3,7 +3,7 @@
  * Such a search tries a name or two in each day's folder, and every source repeats it. A file that
  * comes or goes changes its folder, so the result can be checked with one call for each folder, and
  * a request makes that call once for all sources. That a source has no old file at all is trusted
- * for ten minutes, while the topmost folder is unchanged. For template.c. */
+ * for ten minutes, while the topmost folder is unchanged. For template_search.h. */
 #pragma once
 
 #include "resolvers/files/template.h"
@@ -20,6 +20,9 @@ struct old_files {
     VEC(struct old_folder) folders; /* in which a name was looked for */
     struct map folder_paths;
 };
+
+/* The time before which files count as old, and are not expected to change. */
+int64_t old_files_end_s(const struct request *req);
 
 /* Call it before looking into `folder`. Returns 1, or 0 if there is no such folder. */
 int old_files_watch(struct request *req, const struct source *source, struct old_files *found,

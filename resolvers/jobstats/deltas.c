@@ -132,7 +132,7 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
     };
     int64_t *const operations = role == TARGET_METADATA ? &load->metadata_ops : &load->other_ops;
     bool has_grown = false;
-    for (size_t i = 0; i < (base ? counters : JOB_STATS_COUNTERS); i++) {
+    for (size_t i = 0; i < counters; i++) {
         if (now->counters[i] == MISSING)
             continue;
         const int64_t growth = now->counters[i] - (base ? MAX(base->counters[i], 0) : 0);
@@ -183,7 +183,8 @@ static bool advance(const struct target_counters *target, struct stored_entry *s
     if (!base || stored->complete_s + DELTAS_KEEP_S < target->at_s ||
         !restore_lost_lines(base, &now, counters))
         stored->complete_s = at_s;
-    const bool has_grown = measure(base, &now, counters, delta->role, load);
+    const bool has_grown =
+        measure(base, &now, base ? counters : JOB_STATS_COUNTERS, delta->role, load);
     measure_times(base, &now, delta->role, has_grown, load);
 
     /* Some releases count snapshot_time from the server's boot, and that is of no use here. */
