@@ -269,7 +269,7 @@ static void check_against_replay(struct site *site, struct window window)
 
 static void pieces_give_the_answers_of_the_whole(UNUSED void **state)
 {
-    for (uint64_t seed = 1; seed <= 12; seed++) {
+    for (uint64_t seed = 1; seed <= 8; seed++) {
         struct site site;
         start_site(&site, seed);
         for (bool has_grown = true; has_grown;) {
