@@ -25,6 +25,8 @@
     X(fs_report_routes) \
     X(fullness_routes) \
     X(ost_map_routes) \
+    X(top_screen_routes) \
+    X(top_table_routes) \
     X(traffic_routes) \
     X(target_routes) \
     X(series_routes) \

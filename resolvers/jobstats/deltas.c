@@ -122,7 +122,7 @@ static bool restore_lost_lines(const struct job_stats_entry *old, struct job_sta
 }
 
 static bool measure(const struct job_stats_entry *base, const struct job_stats_entry *now,
-                    size_t counters, enum target_role role, struct job_load *load)
+                    size_t counters, struct target_delta *delta, struct job_load *load)
 {
     int64_t *const transfers[] = {
         [JOB_STATS_READ_BYTES] = &load->read_bytes,
@@ -130,13 +130,16 @@ static bool measure(const struct job_stats_entry *base, const struct job_stats_e
         [JOB_STATS_READ_OPS] = &load->read_ops,
         [JOB_STATS_WRITE_OPS] = &load->write_ops,
     };
-    int64_t *const operations = role == TARGET_METADATA ? &load->metadata_ops : &load->other_ops;
+    const bool is_mdt = delta->role == TARGET_METADATA;
+    int64_t *const operations = is_mdt ? &load->metadata_ops : &load->other_ops;
     bool has_grown = false;
     for (size_t i = 0; i < counters; i++) {
         if (now->counters[i] == MISSING)
             continue;
         const int64_t growth = now->counters[i] - (base ? MAX(base->counters[i], 0) : 0);
         count_add(i < JOB_STATS_FIRST_OP ? transfers[i] : operations, growth);
+        if (is_mdt && i >= JOB_STATS_FIRST_OP)
+            count_add(&delta->operations[i - JOB_STATS_FIRST_OP], growth);
         has_grown |= growth > 0;
         const bool is_request = i == JOB_STATS_READ_OPS || i == JOB_STATS_WRITE_OPS;
         if (is_request && now->counters[i - JOB_STATS_READ_OPS] == MISSING)
@@ -168,8 +171,7 @@ static void measure_times(const struct job_stats_entry *base, struct job_stats_e
 
 /* Replaces the stored entry by `now`, and says whether it has done anything since. */
 static bool advance(const struct target_counters *target, struct stored_entry *stored,
-                    struct job_stats_entry now, const struct target_delta *delta,
-                    struct job_load *load)
+                    struct job_stats_entry now, struct target_delta *delta, struct job_load *load)
 {
     const int64_t at_s = delta->at_s;
     const struct job_stats_entry *base = continues(target, stored, &now) ? &stored->entry : NULL;
@@ -183,8 +185,7 @@ static bool advance(const struct target_counters *target, struct stored_entry *s
     if (!base || stored->complete_s + DELTAS_KEEP_S < target->at_s ||
         !restore_lost_lines(base, &now, counters))
         stored->complete_s = at_s;
-    const bool has_grown =
-        measure(base, &now, base ? counters : JOB_STATS_COUNTERS, delta->role, load);
+    const bool has_grown = measure(base, &now, base ? counters : JOB_STATS_COUNTERS, delta, load);
     measure_times(base, &now, delta->role, has_grown, load);
 
     /* Some releases count snapshot_time from the server's boot, and that is of no use here. */

@@ -41,10 +41,14 @@ struct target_delta {
     int64_t at_s;
     enum target_role role;
     uint16_t index;        /* of the target, among those of its role */
+    bool is_unnamed;       /* the log does not name it, and `index` is only its position */
     bool has_grown;        /* some id did something */
     struct job_load total; /* of all ids */
     VEC(struct job_delta)
     jobs; /* only of ids that did something, and perhaps only of wanted ones */
+
+    /* For an MDT, the total's `metadata_ops` by kind, from the counter JOB_STATS_FIRST_OP on. */
+    int64_t operations[JOB_STATS_COUNTERS - JOB_STATS_FIRST_OP];
 };
 
 /* Adds a reading of the target called `name`. One that is older than the one before starts the

@@ -3,9 +3,8 @@
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/jobstats/hours.h"
 #include "resolvers/jobstats/jobid_names.h"
+#include "resolvers/jobstats/owners.h"
 #include "resolvers/jobstats/stream.h"
-
-extern const struct source job_stats_source;
 
 struct job_stats_settings {
     struct templates files;
@@ -174,11 +173,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_spans(snapshot, &form, DELTAS_FROM_PROMETHEUS, err);
 }
 
+static lookup_fn *const lookups[] = { job_owners_answer };
+
 const struct source job_stats_source = {
     .name = "job_stats",
     .doc = "each job's load on Lustre's servers, from job_stats",
     .settings = settings,
     .settings_size = sizeof(struct job_stats_settings),
+    .lookups = lookups,
+    .lookup_count = COUNT_OF(lookups),
     .check = check,
     .logs = jobstats_logs,
     .save = save,

@@ -32,7 +32,7 @@ struct gap_finder gap_finder_start(struct arena *arena, struct window window, in
 {
     return (struct gap_finder){ arena,       window,
                                 lookahead_s, MIN(window.end_s + lookahead_s, now_s),
-                                MISSING,     DEFAULT_PERIOD_S };
+                                MISSING,     .period_s = DEFAULT_PERIOD_S };
 }
 
 static int64_t length_of(struct window time)
@@ -81,6 +81,8 @@ static struct gap *gap_for(struct gap_finder *finder, enum gap_kind kind, struct
 static void add_gap(struct gap_finder *finder, enum gap_kind kind, struct target target,
                     struct window time)
 {
+    if (finder->only && map_find(finder->only, slice_of(target.name)) == MAP_ABSENT)
+        return;
     struct gap *gap = gap_for(finder, kind, time);
     if (gap)
         *vec_push(finder->arena, &gap->targets) = target;
@@ -253,6 +255,21 @@ const char *gap_finder_describe(struct gap_finder *finder, int64_t longer_than_s
         out_printf(&out, "; and %s%zu more gaps", finder->has_more ? "over " : "",
                    count - GAPS_NAMED);
     return count ? slice_dup(finder->arena, out_contents(&out)) : NULL;
+}
+
+bool gap_finder_is_lossy(const struct gap_finder *finder, const char *name, int64_t interval_s)
+{
+    const struct target_times *target = find_target(finder, name);
+    return interval_s > DELTAS_CLEANUP_S + JITTER_S && target &&
+           is_late(finder, target, interval_s);
+}
+
+bool gap_finder_has_stopped(const struct gap_finder *finder, int64_t at_s)
+{
+    vec_each(const struct target_times, target, &finder->targets)
+        if (target->last_s != MISSING && !is_late(finder, target, at_s - target->last_s))
+            return false;
+    return true;
 }
 
 int64_t gap_finder_newest_s(const struct gap_finder *finder)

@@ -31,6 +31,7 @@ struct gap_finder {
     int64_t lookahead_s;
     int64_t until_s;        /* how far the source was searched */
     int64_t damaged_from_s; /* when a damaged log after the window begins, or MISSING */
+    const struct map *only; /* the names of the targets whose gaps count, or NULL for all */
 
     int64_t period_s; /* the last that was seen, for a target that has shown none */
     struct map names;
@@ -55,6 +56,13 @@ void gap_finder_mark_cut(struct gap_finder *finder, const char *name, int64_t at
  * target's readings are named. `ignored` are the names of targets to leave out, or NULL. */
 const char *gap_finder_describe(struct gap_finder *finder, int64_t longer_than_s,
                                 const struct names *ignored);
+
+/* Whether so long a time between two readings of a target is a gap in which entries may have
+ * expired unseen. */
+bool gap_finder_is_lossy(const struct gap_finder *finder, const char *name, int64_t interval_s);
+
+/* Whether every target's next reading is overdue at `at_s`. */
+bool gap_finder_has_stopped(const struct gap_finder *finder, int64_t at_s);
 
 /* The newest reading up to the window's end, or MISSING if none is remembered. */
 int64_t gap_finder_newest_s(const struct gap_finder *finder);

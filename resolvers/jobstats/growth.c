@@ -4,8 +4,8 @@
  *     each id: its text, and as bytes the steps from each of its readings' numbers to the next
  *     each sample: its readings, each as bytes; no bytes; and its bad lines
  *
- * A reading is its target and flags, its interval, its total, and then for each row the position of
- * its id and its load. */
+ * A reading is its target and flags, its interval, its total, an MDT's operations by kind, and
+ * then for each row the position of its id and its load. */
 #include "resolvers/jobstats/growth.h"
 
 #include "resolvers/jobstats/packing.h"
@@ -82,6 +82,8 @@ void growth_add_reading(struct growth_writer *writer, const struct growth_readin
                           (is_first ? READING_IS_FIRST : 0));
     pack_number(rows, is_first ? 0 : (uint64_t)(delta->at_s - delta->since_s));
     job_load_pack(rows, &delta->total);
+    if (delta->total.metadata_ops)
+        pack_words(rows, (const char *)delta->operations, sizeof delta->operations);
     vec_each(const struct job_delta, job, &delta->jobs) {
         struct written_id *id = find_id(writer, job->id);
         *vec_push(&writer->arena, &id->readings) = (uint32_t)writer->readings;
@@ -192,7 +194,12 @@ struct growth_reading *growth_next_reading(struct growth_reader *reader, int64_t
     delta->at_s = at_s;
     delta->role = role_of(reading->target);
     delta->index = (uint16_t)reading->target;
+    delta->is_unnamed = reading->target & TARGET_UNNAMED;
     delta->total = job_load_unpack(&bytes);
+    if (delta->total.metadata_ops)
+        unpack_words(&bytes, (char *)delta->operations, sizeof delta->operations);
+    else if (delta->role == TARGET_METADATA)
+        memset(delta->operations, 0, sizeof delta->operations);
     delta->has_grown = bytes.size > 0;
     delta->jobs.count = 0;
     if (!reader->has_wanted || reader->has_wanted[reader->next_reading - 1])

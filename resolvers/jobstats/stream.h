@@ -7,6 +7,8 @@
 #include "resolvers/jobstats/gaps.h"
 #include "resolvers/jobstats/jobstats.h"
 
+extern const struct source job_stats_source;
+
 typedef void delta_fn(void *context, const struct target_delta *delta);
 
 struct delta_query {
@@ -31,6 +33,26 @@ int deltas_each(const struct delta_query *query, struct error *err);
 
 /* Whether deltas_each() may find any. Cheap enough for a listing. */
 int deltas_exist(const struct delta_query *query, struct error *err);
+
+/* Joins `notes` to what the samples lack, or gives NULL if there is nothing to say. */
+const char *deltas_notes(struct gap_finder *gaps, int64_t unsized_ops, struct names notes);
+
+/* A `wants_id` for those who need only the totals. */
+bool deltas_want_no_id(void *context, const char *id);
+
+/* The delta's target, and the same as a number of growth.h. */
+struct target delta_target(const struct target_delta *delta);
+uint32_t delta_target_number(const struct target_delta *delta);
+
+/* Servers are not all read in the same second. A round takes one delta from each target, and so
+ * ends when one of them is read again. A zeroed one has not been opened. */
+struct round {
+    bool is_open;
+    int64_t opened_s; /* the time of its first delta */
+};
+
+/* Says whether `delta` is the first of a round, which then replaces `round`. */
+bool delta_opens_round(const struct target_delta *delta, struct round *round);
 
 /* The provider under which a recorder has the spans that came from Prometheus. */
 #define DELTAS_FROM_PROMETHEUS "prometheus jobs"

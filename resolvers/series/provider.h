@@ -24,7 +24,8 @@ struct series_provider {
     struct provider base; /* its name is in datasets.csv too. Archives rank before servers */
     const char *origin;   /* the `source` attribute of an HDF5 archive: lmt, collectd_disk ... */
 
-    /* Appends the logical names that it is configured for. Touches no source. */
+    /* Appends the logical names that it is configured for. Touches no source. This and `days` may
+     * be NULL in a provider that no source lists, and that only a query can name. */
     void (*filesystems)(const struct config *config, struct arena *arena, struct names *names);
 
     /* Appends the days that it has data for, in any order. */

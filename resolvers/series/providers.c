@@ -62,8 +62,9 @@ static void add_if_configured(struct request *req, const char *fs,
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct names configured = { 0 };
-    provider->filesystems(req->config, &scratch, &configured);
-    if (names_contain(&configured, fs))
+    if (provider->filesystems)
+        provider->filesystems(req->config, &scratch, &configured);
+    if (!provider->filesystems || names_contain(&configured, fs))
         *vec_push(req->arena, list) = provider;
 }
 

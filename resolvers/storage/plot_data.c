@@ -1,6 +1,7 @@
 #include "resolvers/storage/plot_data.h"
 
 #include "resolvers/analysis/statistics.h"
+#include "resolvers/jobstats/series.h"
 #include "resolvers/series/summary.h"
 
 #include <math.h>
@@ -154,7 +155,9 @@ static void add_bytes(void *context, const struct series *series)
 struct traffic_pass *traffic_plot_begin(struct request *req, const struct plot_query *query)
 {
     static const enum series_id ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
-    const struct series_query as_stored = { query->fs, query->window, .keeps_steps = true };
+    const struct series_query as_stored = { query->fs, query->window, .keeps_steps = true,
+                                            .provider = traffic_provider(
+                                                req, query->fs, query->window, TRAFFIC_BYTES) };
     struct traffic_pass *bytes = arena_new(req->arena, struct traffic_pass);
     *bytes = (struct traffic_pass){ req, *query, { .take = add_bytes, .context = bytes->sums } };
     const struct series *series =
@@ -163,6 +166,7 @@ struct traffic_pass *traffic_plot_begin(struct request *req, const struct plot_q
         return bytes;
 
     struct traffic_plot *plot = &bytes->plot;
+    plot->job_stats = as_stored.provider;
     plot->frame = frame_for(series, so_far(req, query->window), query->max_bins);
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         bytes->sums[i] = start_sums(req->arena, &plot->flows[i], &plot->frame.bins);
@@ -204,13 +208,15 @@ static void fill_longer_steps(const struct flow_sums *sums, int64_t step_s)
     }
 }
 
-static int load_metadata(struct request *req, const struct plot_query *query,
-                         struct flow_sums *sums, struct window window, struct error *err)
+static int load_metadata(struct request *req, const char *fs, const struct traffic_plot *plot,
+                         struct flow_sums *sums, struct error *err)
 {
+    const struct window window = plot->frame.window;
     enum series_id ids[SERIES_OPS];
     for (size_t op = 0; op < SERIES_OPS; op++)
         ids[op] = series_op_rates(op);
-    const struct series_query as_stored = { query->fs, window, .keeps_steps = true };
+    const struct series_query as_stored = { fs, window, .keeps_steps = true,
+                                            .provider = plot->job_stats };
     AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, SERIES_OPS, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
@@ -239,7 +245,7 @@ int traffic_plot_finish(struct traffic_pass *pass, bool with_metadata, struct tr
         plot->frame.is_narrowed = true;
     }
     struct flow_sums sums = start_sums(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
-    if (with_metadata && load_metadata(req, &part, &sums, plot->frame.window, err) < 0)
+    if (with_metadata && load_metadata(req, part.fs, plot, &sums, err) < 0)
         return -1;
     double totals[SERIES_OPS];
     for (size_t op = 0; op < SERIES_OPS; op++)

@@ -46,7 +46,8 @@ enum flow {
 struct traffic_plot {
     struct plot_frame frame;
     struct flow_plot flows[FLOWS];
-    const char *lacking_ops; /* from series_ops_lacking() */
+    const char *lacking_ops;                 /* from series_ops_lacking() */
+    const struct series_provider *job_stats; /* NULL unless the figures come from those */
 };
 
 /* ENOENT if the window has no bytes read or written. */

@@ -36,10 +36,10 @@ busy_noon() {
     busy_noon
     mount_site -c tokiofs.conf
     diff - "$MNT/fs/fs/2024-03-05T12:00..2024-03-05T12:05/top_jobs.csv" <<END
-jobid,user,read_bytes,write_bytes,metadata_ops,share_pct,read_ops,write_ops,other_ops,metadata_share_pct,lustre_ids,notes
-70,user01,300,0,5,75.00,30,0,0,25.00,70 70:0:n1 70:0:n2,
-80_1,user02,0,100,0,25.00,0,10,0,0.00,81,
-ls.0,root,0,0,15,0.00,0,0,0,75.00,ls.0,
+jobid,user,read_bytes,write_bytes,metadata_ops,share_pct,read_ops,write_ops,other_ops,metadata_share_pct,lustre_ids,notes,account,load_pct,busiest_target,first_seen,last_seen
+70,user01,300,0,5,75.00,30,0,0,25.00,70 70:0:n1 70:0:n2,,,75.00,OST0000,2024-03-05T12:05:00Z,2024-03-05T12:05:00Z
+80_1,user02,0,100,0,25.00,0,10,0,0.00,81,,,25.00,OST0000,2024-03-05T12:05:00Z,2024-03-05T12:05:00Z
+ls.0,root,0,0,15,0.00,0,0,0,75.00,ls.0,,,75.00,MDT0000,2024-03-05T12:05:00Z,2024-03-05T12:05:00Z
 END
     same "$(rows "$MNT/fs/fs/2024-03-05/top_jobs.csv" 1,3,4)" "80_1,0,9000 70,400,0 ls.0,0,0"
     same "$(rows "$MNT/fs/other/2024-03-05/top_jobs.csv" 1-6)" 70,user01,0,50,,100.00

@@ -114,7 +114,7 @@ OST0070 OST0072 and 143 more after 2024-03-05T12:05:00Z"
         log 2024-03-06 job_stats
     mount_site -c tokiofs.conf
     same "$(rows "$MNT/fs/fs/2024-03-05/top_jobs.csv")" \
-        ",,,,,,,,,,,no samples of OST0000 between 2024-03-04T23:55:00Z and 2024-03-06T00:00:00Z"
+        ",,,,,,,,,,,no samples of OST0000 between 2024-03-04T23:55:00Z and 2024-03-06T00:00:00Z,,,,,"
     prints_nothing tail -n +2 "$MNT/fs/fs/2024-03-06T00:00..2024-03-06T00:05/top_jobs.csv"
 }
 

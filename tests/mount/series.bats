@@ -70,7 +70,7 @@ fullness/bytes,bytes,5,hdf5,gauge,false,2"
 }
 
 @test "a window takes the rows whose labels it holds" {
-    same "$(cells "$MNT/fs/lab/2024-01-10T00:00:01..2024-01-10T00:00:15/io.csv")" "1,2,1 ,,0"
+    same "$(cells "$MNT/fs/lab/2024-01-10T00:00:01..2024-01-10T00:00:15/io.csv")" "1,2,1, ,,0,"
     absent "$MNT/fs/lab/2024-01-10T01:00..2024-01-10T02:00/io.csv"
 }
 
@@ -79,7 +79,7 @@ fullness/bytes,bytes,5,hdf5,gauge,false,2"
     same "$(cells "$LAB/series-10s/datatargets/readrates.csv")" "2,0.5 4,8"
     same "$(cells "$LAB/series-1h/dataservers/cpuload.csv")" 30
     same "$(cells "$LAB/series-1h/datatargets/readbytes.missing.csv")" 0.5,0.25
-    same "$(cells "$LAB/series-10s/io.csv")" "2.5,5,2 12,24,2"
+    same "$(cells "$LAB/series-10s/io.csv")" "2.5,5,2, 12,24,2,"
 }
 
 @test "a step that cannot be had says why" {
@@ -93,11 +93,11 @@ fullness/bytes,bytes,5,hdf5,gauge,false,2"
 
 @test "io.csv and metadata.csv add up the targets that reported" {
     holds "$LAB/io.local.csv" <<'EOF'
-timestamp,read_bytes_per_s,write_bytes_per_s,targets_reporting
-2024-01-10 00:00:00,2,4,2
-2024-01-10 00:00:05,1,2,1
-2024-01-10 00:00:10,,,0
-2024-01-10 00:00:15,12,24,2
+timestamp,read_bytes_per_s,write_bytes_per_s,targets_reporting,notes
+2024-01-10 00:00:00,2,4,2,
+2024-01-10 00:00:05,1,2,1,
+2024-01-10 00:00:10,,,0,
+2024-01-10 00:00:15,12,24,2,
 EOF
     same "$(cut -d, -f 2-4,14,15 "$LAB/metadata.csv" | paste -sd ' ')" \
         "open_per_s,close_per_s,mknod_per_s,total_per_s,targets_reporting 3,1,,4,2 0,1,,1,1 ,1,,1,2 2,1,,3,2"
@@ -142,12 +142,12 @@ timestamp,OST0000,OST0001,OST0002
 2024-01-12T00:00:00-08:00,172800,,172800
 EOF
     holds "$range/daily.csv" <<'EOF'
-date,read_bytes,write_bytes,missing_pct,peak_read_bytes_per_s,peak_write_bytes_per_s
-2024-01-10,172800,345600,0.00,2,4
-2024-01-11,,,100.00,,
-2024-01-12,345600,691200,0.00,4,8
+date,read_bytes,write_bytes,missing_pct,peak_read_bytes_per_s,peak_write_bytes_per_s,notes
+2024-01-10,172800,345600,0.00,2,4,
+2024-01-11,,,100.00,,,
+2024-01-12,345600,691200,0.00,4,8,
 EOF
-    same "$(cut -d, -f 2- "$range/io.csv" | sed 1d | uniq -c | xargs)" "24 2,4,2 24 ,,0 24 4,8,2"
+    same "$(cut -d, -f 2-4 "$range/io.csv" | sed 1d | uniq -c | xargs)" "24 2,4,2 24 ,,0 24 4,8,2"
     same "$(jq .fs_min_bytes_read_per_sec "$range/summary.json")" 2
 }
 
@@ -199,7 +199,7 @@ timestamp,'=SUM(A1),"a,""b"""
 1704873605,,1180591620717411303424
 EOF
     same "$(head -n 1 "$LAB/series/mdtargets/opens.csv")" "timestamp,mds,mds#2"
-    same "$(cells "$MNT/fs/one-row/2024-01-10/io.csv")" 3,6,2
+    same "$(cells "$MNT/fs/one-row/2024-01-10/io.csv")" 3,6,2,
     same "$(cells "$MNT/fs/unwritten/2024-01-10/series/datatargets/readbytes.csv")" ", 3,0"
 }
 

@@ -17,7 +17,8 @@ counter() {
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     local ost='component="ost",target="fs-OST0000"' mdt='component="mdt",target="fs-MDT0000"'
-    local target totals i
+    local target totals i now
+    now=$(date +%s)
     {
         # The scrape at 12:03 failed, the one at 12:02 lacks job 70, and dd.0 starts again at 12:05.
         counter lustre_inodes_free "$ost" 9 9 9 - 9 9 9
@@ -45,17 +46,31 @@ setup_file() {
         counter lustre_job_stats_total "$mdt,operation=\"open\"" 0 4
         counter lustre_job_stats_total "$mdt,operation=\"read_bytes\"" 0 7
         counter lustre_job_stats_total "$mdt,operation=\"write_bytes\"" 0 9
+
+        # Job 71 makes 99.6% of the metadata operations, from 12:02 on. Two others share the bytes.
+        mdt='component="mdt",target="storm-MDT0000",operation="open"'
+        counter lustre_job_stats_total "$mdt,jobid=\"71\"" 0 1 2 14942 29882
+        counter lustre_job_stats_total "$mdt,jobid=\"70\"" 0 60 120 180 240
+        counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0000",jobid="70"' 0 360 720 1080 1440
+        counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0001",jobid="dd.0"' 0 240 480 720 960
+
+        for i in 10 9 8; do
+            NOON=$((now - i * 60)) counter lustre_job_write_bytes_total \
+                'component="ost",target="live-OST0000",jobid="dd.0"' $((6000 - i * 600))
+        done
         echo '# EOF'
     } >metrics
     prometheus_backfill metrics
     prometheus_start
     cat >sacct.txt <<END
-JobID|User|State|Start|End|NodeList
-70|user01|COMPLETED|2024-03-05T12:00:30|2024-03-05T12:04:30|n1
+JobID|User|Account|State|Start|End|NNodes|NodeList
+70|user01|physics|COMPLETED|2024-03-05T12:00:30|2024-03-05T12:04:30|1|n1
+71|user02|biology|COMPLETED|2024-03-05T12:00:00|2024-03-05T12:04:30|2|n[2-3]
 END
     local server='{"url": "'"$PROMETHEUS_URL"'"}'
     lustre_site '"sacct_files": "sacct.txt", "jobinfo_jobid_providers": ["sacct_files"],
-        "prometheus_servers": '"{\"fs\": $server, \"idle\": $server, \"two\": $server, \"small\": $server}"
+        "prometheus_servers": '"{\"fs\": $server, \"idle\": $server, \"two\": $server, \"small\": $server,
+        \"storm\": $server, \"live\": $server}"
     mount_site -c tokiofs.conf
 }
 
@@ -98,6 +113,31 @@ teardown_file() {
 
 @test "a window between two scrapes has the interval around it" {
     same "$(rows "$MNT/fs/two/2024-03-05T12:01:10..2024-03-05T12:01:30/top_jobs.csv" 1,4)" "a.0,1 a.1,1"
+}
+
+@test "the job with 99.6% of the metadata operations comes first in top.txt" {
+    cd "$MNT/fs/storm/2024-03-05T12:03..2024-03-05T12:04"
+    diff - <(tail -n +5 top.txt | tr -s ' ') <<END
+71 user02 biology 2 99.6 0 0 0 249 MDT0000 12:02
+70 user01 physics 1 60.0 0 6.00 0 1.00 OST0000 12:00
+dd.0 root - - 40.0 0 4.00 0 0 OST0001 12:00
+END
+    same "$(rows top_accounts.csv 1,3,4,10)" "physics,360,60,60.00 ,240,0,40.00 biology,0,14940,99.60"
+}
+
+@test "top.txt has the newest scrape, and says that scrapes have stopped" {
+    run -0 cat "$MNT/fs/live/top.txt"
+    contains "${lines[1]}" "SAMPLES HAVE STOPPED"
+    same "$(awk '$1 == "dd.0" { print $5, $7 }' <<<"$output")" "100.0 10.0"
+    contains "$(cat "$MNT/fs/storm/top.txt")" "NO SAMPLES"
+}
+
+@test "io.csv and metadata.csv come from the jobs' metrics where there are no others" {
+    cd "$MNT/fs/storm/2024-03-05T12:00..2024-03-05T12:04"
+    same "$(rows io.csv 3,4)" "10,2 10,2 10,2 10,2"
+    same "$(rows series-2m/metadata.csv 2 | cut -d ' ' -f 2)" 250
+    same "$(jq -c '[.providers, .fs_tot_bytes_written, .fs_tot_open_ops]' summary.json)" \
+        '[["job_stats"],2400,30122]'
 }
 
 @test "a snapshot gives the same answers" {

@@ -216,7 +216,7 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     : >"$PROMETHEUS_DIR/config.yml"
     prometheus_start
     eventually cp "${hour}13:00..2024-03-05T14:00/io.csv" io.csv
-    same "$(grep -c ',1,' io.csv)" 120
+    same "$(cut -d , -f 1-4 io.csv | grep -c ',1,')" 120
 }
 
 @test "bearer and basic logins go over verified TLS" {

@@ -142,7 +142,7 @@ check_operations() {
 @test "a target that gave reads but no writes counts as missing" {
     URL=$PROMETHEUS_URL mount_fs ops
     local minute=$FS/2024-03-05T12:00..2024-03-05T12:01
-    same "$(sed -n 2p "$minute/io.csv")" 2024-03-05T12:00:00Z,2,1,1
+    same "$(sed -n 2p "$minute/io.csv")" 2024-03-05T12:00:00Z,2,1,1,
     same "$(column 4 "$minute/hourly.csv")" 50.00
     same "$(grep ^OST "$minute/targets.csv" | cut -d, -f8 | paste -sd,)" 0.00,100.00
 }

@@ -1,78 +1,13 @@
-/* Who loaded a file system, and what its servers saw of one job. */
+/* What a file system's servers saw of one job. */
 #include "resolvers/jobstats/jobstats.h"
-#include "fs/route.h"
+#include "fs/views/storage/top.h"
 #include "resolvers/jobs/job.h"
 
 #include <math.h>
 
-/* A job on thousands of nodes may have an id for each. */
-#define IDS_SHOWN 10
-
 static double share_of(int64_t part, double whole)
 {
     return part != MISSING && whole > 0 ? 100 * (double)part / whole : (double)NAN;
-}
-
-/* A table without rows would pass for an idle time, so its notes get a row of their own. */
-static void write_only_notes(struct csv *csv, const struct column *columns, const char *notes)
-{
-    if (!notes || !*notes)
-        return;
-    for (; columns[1].name; columns++)
-        csv_text(csv, NULL);
-    csv_text(csv, notes);
-    csv_end_row(csv);
-}
-
-static int has_ranking(struct view *view, struct error *err)
-{
-    return jobstats_exists(view->req, view_arg(view, "fs"), view->window, err);
-}
-
-static const struct column ranking_columns[] = {
-    { "jobid", "the job, or Lustre's id if that names none, as in dd.1000" },
-    { "user", "from the scheduler, or from the uid in Lustre's id" },
-    { "read_bytes", "as the servers counted them" },
-    { "write_bytes", "likewise" },
-    { "metadata_ops", "operations on MDTs" },
-    { "share_pct", "its share of all bytes read and written" },
-    { "read_ops", "read requests that reached a server" },
-    { "write_ops", "write requests" },
-    { "other_ops", "other operations on OSTs, such as punch and sync" },
-    { "metadata_share_pct", "its share of all operations on MDTs" },
-    { "lustre_ids", "the first ten of the ids that Lustre had for it, separated by spaces" },
-    { "notes", "what the whole table lacks, such as the samples of some targets; or empty" },
-    { 0 },
-};
-
-static int ranking_table(struct view *view, struct csv *csv, struct error *err)
-{
-    const char *fs = view_arg(view, "fs");
-    struct jobstats_ranking ranking = { .notes = "no sample falls in this window" };
-    if (jobstats_rank_nearest(view->req, fs, view->window, &ranking, err) < 0)
-        return -1;
-    if (ranking.entries.count == 0)
-        write_only_notes(csv, ranking_columns, ranking.notes);
-
-    vec_each(const struct jobstats_entry, entry, &ranking.entries) {
-        const struct job_load *load = &entry->load;
-        struct names ids = entry->lustre_ids;
-        ids.count = MIN(ids.count, IDS_SHOWN);
-        csv_text(csv, entry->jobid);
-        csv_text(csv, entry->user);
-        csv_int(csv, load->read_bytes);
-        csv_int(csv, load->write_bytes);
-        csv_int(csv, load->metadata_ops);
-        csv_fixed(csv, share_of(job_load_bytes(load), (double)job_load_bytes(&ranking.total)), 2);
-        csv_int(csv, load->read_ops);
-        csv_int(csv, load->write_ops);
-        csv_int(csv, load->other_ops);
-        csv_fixed(csv, share_of(load->metadata_ops, (double)ranking.total.metadata_ops), 2);
-        csv_text(csv, names_join(view->arena, &ids, " "));
-        csv_text(csv, ranking.notes);
-        csv_end_row(csv);
-    }
-    return 0;
 }
 
 static int has_steps(struct view *view, struct error *err)
@@ -133,7 +68,7 @@ static int steps_table(struct view *view, struct csv *csv, struct error *err)
         names_add(view->arena, &usages.notes, "no sample was taken while the job ran");
     const char *notes = names_join(view->arena, &usages.notes, "; ");
     if (usages.count == 0)
-        write_only_notes(csv, step_columns, notes);
+        top_write_only_notes(csv, step_columns, notes);
     vec_each(const struct jobstats_usage, usage, &usages)
         vec_each(const struct jobstats_step, step, &usage->steps)
             write_step(csv, usage->fs, step, notes);
@@ -141,9 +76,6 @@ static int steps_table(struct view *view, struct csv *csv, struct error *err)
 }
 
 const struct route jobstats_routes[] = {
-    { "fs/{fs}/{when}/top_jobs.csv", "every job's load by Lustre's job_stats, heaviest first",
-      .exists = has_ranking, .table = ranking_table, .columns = ranking_columns,
-      .audience = AUDIENCE_ADMIN },
     { "jobs/{job}/lustre_jobstats.csv",
       "what Lustre's servers saw of the job, a row for each file system and sample",
       .exists = has_steps, .table = steps_table, .columns = step_columns },

@@ -1,6 +1,8 @@
 /* fs/{fs}/{when}/report.html. It is public on a shared mount, so it names no job and no user. */
+#include "fs/render/markup.h"
 #include "fs/views/pictures/report.h"
 #include "resolvers/health/health.h"
+#include "resolvers/jobstats/series.h"
 #include "resolvers/storage/targets.h"
 
 #define TARGETS_SHOWN 8
@@ -182,12 +184,16 @@ static int fs_report(struct view *view, struct out *out, UNUSED struct error *er
 
     /* The check of health reads the series first, and takes these passes along. */
     struct traffic_pass *traffic = traffic_plot_begin(view->req, &query);
-    struct summary_passes *totals =
-        series_summary_begin(view->req, &(struct series_query){ query.fs, query.window });
+    const struct series_query summed = { query.fs, query.window,
+                                         .provider = traffic_provider(view->req, query.fs,
+                                                                      query.window, TRAFFIC_ANY) };
+    struct summary_passes *totals = series_summary_begin(view->req, &summed);
     struct targets_pass *targets = targets_report_begin(view->req, query.fs, query.window);
     put_health(&report, &query);
     put_pictures(&report, &query, traffic);
     put_totals(&report, totals);
+    if (summed.provider)
+        markup(out, "<p>%s</p>\n", JOB_STATS_SERIES_SENTENCE);
     put_targets(&report, targets);
     report_end(&report, view->path);
     return 0;

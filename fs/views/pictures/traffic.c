@@ -1,6 +1,7 @@
 /* fs/{fs}/{when}/: traffic over time, in sum and target by target. */
 #include "fs/views/pictures/pictures.h"
 #include "fs/views/storage/series_files.h"
+#include "resolvers/jobstats/series.h"
 
 #include <math.h>
 
@@ -100,8 +101,10 @@ static void put_io_legend(struct svg *svg, const struct plot_frame *frame, struc
     svg_legend(svg, keys, COUNT_OF(keys));
 }
 
-static void put_job_caption(struct svg *svg, const struct window *job)
+static void put_captions(struct svg *svg, const struct traffic_plot *plot, const struct window *job)
 {
+    if (plot->job_stats)
+        svg_caption(svg, JOB_STATS_SERIES_SENTENCE);
     if (job)
         svg_caption(svg, "The dashed lines mark the job. The figures are of all users, and of all "
                          "the time shown.");
@@ -123,7 +126,7 @@ struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic
     put_io_legend(svg, &plot->frame, marks);
     if (last == FLOW_METADATA && plot->lacking_ops)
         svg_caption(svg, lacking_ops_text(arena, plot->lacking_ops));
-    put_job_caption(svg, job);
+    put_captions(svg, plot, job);
     return svg;
 }
 
@@ -174,7 +177,7 @@ struct svg *targets_picture(struct arena *arena, const char *fs, const struct tr
         svg_caption(svg,
                     arena_printf(arena, "A column is %s, and shows its busiest %s.",
                                  round_duration(heats->bins.step_s).text, sample_text(frame).text));
-    put_job_caption(svg, job);
+    put_captions(svg, plot, job);
     return svg;
 }
 

@@ -1,4 +1,5 @@
 /* fs/{fs}/{when}/series/: the datasets themselves. */
+#include "resolvers/jobstats/series.h"
 #include "fs/views/storage/series_files.h"
 
 /* 30s, 5m, 1h or 7d; 0 for anything else. */
@@ -32,7 +33,11 @@ static int has_series(struct view *view, struct error *err)
     if (view_arg(view, "step") && query.step_s == 0)
         return fail(err, ENOENT, "'%s' is not a step such as 30s, 5m, 1h or 1d",
                     view_arg(view, "step"));
-    return series_is_offered(view->req, &query, SERIES_NONE, err);
+    const int found = series_is_offered(view->req, &query, SERIES_NONE, err);
+
+    /* A step's folder also has io.csv and metadata.csv, which can do with job_stats. */
+    return found || !query.step_s ? found
+                                  : traffic_of_jobs_exists(view->req, query.fs, query.window, err);
 }
 
 static int has_any_rows(struct view *view, struct error *err)

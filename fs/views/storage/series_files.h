@@ -15,5 +15,5 @@ int series_write_hdf5(struct request *req, const struct series_query *query, con
 /* For the views under fs/{fs}/{when}/: the file system, the window and any series-{step}. */
 struct series_query series_view_query(const struct view *view);
 
-/* Whether that window has bytes read or written. */
+/* Whether that window has bytes read or written, if only by job_stats. */
 int series_view_has_traffic(struct view *view, struct error *err);

@@ -1,18 +1,10 @@
 /* fs/{fs}/{when}/: the file system's traffic as a whole. */
 #include "resolvers/series/traffic.h"
 #include "fs/views/storage/series_files.h"
+#include "resolvers/jobstats/series.h"
 #include "resolvers/series/summary.h"
 
 #include <math.h>
-
-static int has_any(struct view *view, const enum series_id *ids, size_t count, struct error *err)
-{
-    const struct series_query query = series_view_query(view);
-    int found = 0;
-    for (size_t i = 0; i < count && found == 0; i++)
-        found = series_exists(view->req, &query, ids[i], err);
-    return found;
-}
 
 static const enum series_id byte_ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
 
@@ -22,22 +14,36 @@ static const enum series_id op_ids[SERIES_OPS] = {
     SERIES_GETXATTRS, SERIES_STATFSS, SERIES_SETATTRS, SERIES_GETATTRS,
 };
 
+static int has_kind(struct view *view, enum traffic_kind kind, struct error *err)
+{
+    return traffic_exists(view->req, view_arg(view, "fs"), view->window, kind, err);
+}
+
 int series_view_has_traffic(struct view *view, struct error *err)
 {
-    return has_any(view, byte_ids, COUNT_OF(byte_ids), err);
+    return has_kind(view, TRAFFIC_BYTES, err);
 }
 
 static int has_operations(struct view *view, struct error *err)
 {
-    return has_any(view, op_ids, COUNT_OF(op_ids), err);
+    return has_kind(view, TRAFFIC_OPERATIONS, err);
 }
 
 static int has_summary(struct view *view, struct error *err)
 {
-    static const enum series_id ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES, SERIES_CPU_LOAD,
-                                          SERIES_MD_CPU_LOAD };
-    const int found = has_any(view, ids, COUNT_OF(ids), err);
-    return found == 0 ? has_operations(view, err) : found;
+    return has_kind(view, TRAFFIC_ANY, err);
+}
+
+static struct series_query query_for(struct view *view, enum traffic_kind kind)
+{
+    struct series_query query = series_view_query(view);
+    query.provider = traffic_provider(view->req, query.fs, query.window, kind);
+    return query;
+}
+
+static const char *source_note(const struct series_query *query)
+{
+    return query->provider ? JOB_STATS_SERIES_NOTE : NULL;
 }
 
 static void put_ops_note(struct csv *csv, const double sums[SERIES_OPS])
@@ -47,7 +53,8 @@ static void put_ops_note(struct csv *csv, const double sums[SERIES_OPS])
     csv_text(csv, lacking ? arena_printf(&scratch, "the total lacks %s", lacking) : NULL);
 }
 
-static void rates_row(struct csv *csv, const struct series *series, size_t row, bool has_total)
+static void rates_row(struct csv *csv, const struct series *series, size_t row, bool has_total,
+                      const char *note)
 {
     const struct series_track *first = series->tracks;
     const bool has_counts = series_datasets[first->id].kind == SERIES_COUNT;
@@ -68,26 +75,22 @@ static void rates_row(struct csv *csv, const struct series *series, size_t row, 
     if (has_total)
         csv_real(csv, total / per_s);
     csv_u64(csv, reporting);
-    if (has_total && reporting > 0)
+    if (has_total && reporting > 0 && !note) /* job_stats lack no operation */
         put_ops_note(csv, sums);
-    else if (has_total)
-        csv_empty(csv);
+    else
+        csv_text(csv, note);
     csv_end_row(csv);
 }
-
-enum {
-    BYTES,
-    METADATA
-};
 
 /* Stored rows are added up as counts and divided once, which keeps the figures short. A longer step
  * needs the mean of the rates instead, or a target's gaps would count as idle time. */
 static int rates_table(struct view *view, struct csv *csv, struct error *err)
 {
-    const bool is_metadata = view->route->variant == METADATA;
+    const enum traffic_kind kind = (enum traffic_kind)view->route->variant;
+    const bool is_metadata = kind == TRAFFIC_OPERATIONS;
     const enum series_id *counts = is_metadata ? op_ids : byte_ids;
     const size_t count = is_metadata ? COUNT_OF(op_ids) : COUNT_OF(byte_ids);
-    struct series_query query = series_view_query(view);
+    struct series_query query = query_for(view, kind);
     query.keeps_steps = query.step_s == 0;
     enum series_id ids[SERIES_OPS];
     for (size_t i = 0; i < count; i++)
@@ -97,17 +100,20 @@ static int rates_table(struct view *view, struct csv *csv, struct error *err)
     int more = series ? 1 : -1;
     while (more > 0 && (more = series_next(series, err)) > 0) {
         for (size_t row = 0; row < series->tracks->band.rows; row++)
-            rates_row(csv, series, row, is_metadata);
+            rates_row(csv, series, row, is_metadata, source_note(&query));
         more = out_check(csv->out, err) < 0 ? -1 : more;
     }
     return more;
 }
+
+#define SOURCE_DOC "says so if the figures come from job_stats; or empty"
 
 static const struct column io_columns[] = {
     { "timestamp", "the start of the step" },
     { "read_bytes_per_s", "summed over the targets that reported" },
     { "write_bytes_per_s", "summed over the targets that reported" },
     { "targets_reporting", "how many data targets are in each sum; the fewest, if they differ" },
+    { "notes", SOURCE_DOC },
     { 0 },
 };
 
@@ -128,7 +134,7 @@ static const struct column metadata_columns[] = {
     { "total_per_s", "the sum of those that are known" },
     { "targets_reporting",
       "how many metadata targets are in each sum; the fewest, if they differ" },
-    { "notes", "the operations that total_per_s lacks, since the source has no figure for them" },
+    { "notes", "the operations that total_per_s lacks, or that the figures come from job_stats" },
     { 0 },
 };
 
@@ -138,7 +144,8 @@ static const struct column metadata_columns[] = {
     { "write_bytes", "summed over the targets that reported" },                              \
     { "missing_pct", "the share of targets and time, so far, that has no figure" },          \
     { "peak_read_bytes_per_s", "the whole file system's rate in its busiest stored step" },  \
-    { "peak_write_bytes_per_s", "the whole file system's rate in its busiest stored step" }
+    { "peak_write_bytes_per_s", "the whole file system's rate in its busiest stored step" }, \
+    { "notes", SOURCE_DOC }
 /* clang-format on */
 
 static const struct column hourly_columns[] = {
@@ -156,7 +163,7 @@ static const struct column daily_columns[] = {
 static int periods_table(struct view *view, struct csv *csv, struct error *err)
 {
     const enum traffic_period period = (enum traffic_period)view->route->variant;
-    const struct series_query query = series_view_query(view);
+    const struct series_query query = query_for(view, TRAFFIC_BYTES);
     struct traffic_list list = { 0 };
     if (series_traffic(view->req, &query, period, &list, err) < 0)
         return -1;
@@ -171,17 +178,29 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
         csv_fixed(csv, traffic->missing_pct, 2);
         csv_real(csv, traffic->peak_read_bytes_per_s);
         csv_real(csv, traffic->peak_write_bytes_per_s);
+        csv_text(csv, source_note(&query));
         csv_end_row(csv);
     }
     return 0;
 }
 
+/* What job_stats counted is spread over rows, and does not add up to whole numbers by itself. */
+static void round_totals(struct series_summary *summary)
+{
+    summary->read.total = round(summary->read.total);
+    summary->written.total = round(summary->written.total);
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        summary->ops[op].total = round(summary->ops[op].total);
+}
+
 static int summary_document(struct view *view, struct json *json, struct error *err)
 {
-    const struct series_query query = series_view_query(view);
+    const struct series_query query = query_for(view, TRAFFIC_ANY);
     struct series_summary summary;
     if (series_summarize(view->req, &query, &summary, err) < 0)
         return -1;
+    if (query.provider)
+        round_totals(&summary);
 
     json_text(json, "filesystem", query.fs);
     json_time(json, "start", query.window.start_s);
@@ -200,20 +219,24 @@ static int summary_document(struct view *view, struct json *json, struct error *
     series_figures(&summary, figures);
     for (size_t i = 0; i < SERIES_FIGURES; i++)
         json_real(json, figures[i].key, figures[i].value);
+    if (query.provider)
+        json_text(json, "notes", source_note(&query));
     return 0;
 }
 
 const struct route traffic_routes[] = {
     { "fs/{fs}/{when}/io.csv", "bytes read and written a second, at each step",
-      .exists = series_view_has_traffic, .table = rates_table, .columns = io_columns },
+      .exists = series_view_has_traffic, .table = rates_table, .columns = io_columns,
+      .variant = TRAFFIC_BYTES },
     { "fs/{fs}/{when}/metadata.csv", "metadata operations a second, at each step",
       .exists = has_operations, .table = rates_table, .columns = metadata_columns,
-      .variant = METADATA },
+      .variant = TRAFFIC_OPERATIONS },
     { "fs/{fs}/{when}/series-{step}/io.csv", "io.csv averaged over that step",
-      .exists = series_view_has_traffic, .table = rates_table, .columns = io_columns },
+      .exists = series_view_has_traffic, .table = rates_table, .columns = io_columns,
+      .variant = TRAFFIC_BYTES },
     { "fs/{fs}/{when}/series-{step}/metadata.csv", "metadata.csv averaged over that step",
       .exists = has_operations, .table = rates_table, .columns = metadata_columns,
-      .variant = METADATA },
+      .variant = TRAFFIC_OPERATIONS },
     { "fs/{fs}/{when}/hourly.csv", "bytes read and written in each hour",
       .exists = series_view_has_traffic, .table = periods_table, .columns = hourly_columns,
       .variant = TRAFFIC_HOURLY },

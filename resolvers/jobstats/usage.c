@@ -1,0 +1,198 @@
+/* What the servers saw of one job. */
+#include "resolvers/jobs/job.h"
+#include "resolvers/jobstats/owners.h"
+#include "resolvers/jobstats/stream.h"
+#include "resolvers/series/series.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The sample after a job's end has the last of its traffic. */
+#define LOOKAHEAD_S HOUR_S
+
+/* One job's deltas and everyone else's, on one file system. */
+struct usage_builder {
+    struct request *req;
+    const struct map *own_ids;
+    const struct jobid_name *pattern; /* of Lustre's ids */
+    struct jobstats_usage usage;
+    unsigned roles;     /* a bit for each that was sampled */
+    struct map targets; /* positions in the usage's */
+    struct round round;
+    bool saw_job;
+};
+
+static struct jobstats_step *step_for(struct usage_builder *builder,
+                                      const struct target_delta *delta)
+{
+    struct jobstats_usage *usage = &builder->usage;
+    if (delta_opens_round(delta, &builder->round))
+        vec_push(builder->req->arena, &usage->steps)->start_s = delta->since_s;
+    struct jobstats_step *step = &usage->steps.items[usage->steps.count - 1];
+    step->end_s = delta->at_s;
+    return step;
+}
+
+static bool is_own_id(void *context, const char *id)
+{
+    const struct usage_builder *builder = context;
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct id_owner owner = owner_of_id(builder->req->config, &scratch, builder->pattern, id);
+    return owner.is_job && map_find(builder->own_ids, slice_of(owner.jobid)) != MAP_ABSENT;
+}
+
+static void add_target_use(struct usage_builder *builder, const struct target_delta *delta,
+                           const struct job_load *load)
+{
+    struct arena *arena = builder->req->arena;
+    const uint32_t number = delta_target_number(delta);
+    const size_t count = builder->usage.targets.count;
+    const size_t i = map_intern(arena, &builder->targets, SLICE_OF_OBJECT(number), count);
+    if (i == count)
+        *vec_push(arena, &builder->usage.targets) =
+            (struct target_use){ delta->role, delta->index };
+    job_load_add(&builder->usage.targets.items[i].load, load);
+}
+
+static void add_usage_delta(void *context, const struct target_delta *delta)
+{
+    struct usage_builder *builder = context;
+    struct jobstats_step *step = step_for(builder, delta);
+    struct job_load others = delta->total;
+    builder->roles |= 1U << delta->role;
+    vec_each(const struct job_delta, job_delta, &delta->jobs) {
+        if (!is_own_id(builder, job_delta->id))
+            continue;
+        job_load_add(&step->own, &job_delta->load);
+        job_load_add(&builder->usage.own, &job_delta->load);
+        job_load_subtract(&others, &job_delta->load);
+        if (!delta->is_unnamed)
+            add_target_use(builder, delta, &job_delta->load);
+        builder->saw_job = true;
+    }
+    job_load_add(&step->others, &others);
+    job_load_add(&builder->usage.others, &others);
+}
+
+static struct jobstats_usage finish_usage(const struct usage_builder *builder)
+{
+    struct jobstats_usage usage = builder->usage;
+    const double own = (double)job_load_bytes(&usage.own);
+    const double others = (double)job_load_bytes(&usage.others);
+    usage.others_pct = own + others > 0 ? 100 * others / (own + others) : (double)NAN;
+
+    job_load_mark_unsampled(&usage.own, builder->roles);
+    job_load_mark_unsampled(&usage.others, builder->roles);
+    vec_each(struct jobstats_step, step, &usage.steps) {
+        job_load_mark_unsampled(&step->own, builder->roles);
+        job_load_mark_unsampled(&step->others, builder->roles);
+    }
+    return usage;
+}
+
+static int compare_usages(const void *left, const void *right)
+{
+    const struct jobstats_usage *a = left, *b = right;
+    const int order = job_load_compare(&a->own, &b->own);
+    return order ? order : strcmp(a->fs, b->fs);
+}
+
+static struct map ids_of(struct arena *arena, const struct job *job)
+{
+    struct map ids = { 0 };
+    map_add(arena, &ids, slice_of(job->id));
+    for (size_t i = 0; i < job->raw_ids.count; i++)
+        map_add(arena, &ids, slice_of(job->raw_ids.items[i]));
+    vec_each(const struct job_record, run, &job->runs)
+        map_add(arena, &ids, slice_of(run->id));
+    return ids;
+}
+
+/* The file systems that may have job_stats, which are none if the job has not started. */
+static int start_query(struct request *req, const struct job *job, enum index_depth depth,
+                       struct delta_query *query, struct names *filesystems, struct error *err)
+{
+    *query = (struct delta_query){ req, .lookahead_s = LOOKAHEAD_S };
+    if (!job_window(req, job, &query->window))
+        return 0;
+    series_filesystems(req->config, req->arena, filesystems);
+    const struct sample_logs logs = jobstats_logs(req, NULL);
+    return sample_logs_filesystems_in(&logs, query->window, depth, filesystems, err);
+}
+
+int jobstats_cover_job(struct request *req, const struct job *job, struct error *err)
+{
+    struct delta_query query;
+    struct names filesystems = { 0 };
+    int found = start_query(req, job, INDEX_FIRST_SAMPLE, &query, &filesystems, err);
+    for (size_t i = 0; i < filesystems.count && found == 0; i++) {
+        query.fs = filesystems.items[i];
+        found = deltas_exist(&query, err);
+    }
+    return found;
+}
+
+static int find_usages(struct request *req, const struct job *job, struct jobstats_usages *usages,
+                       struct error *err)
+{
+    struct delta_query query;
+    struct names filesystems = { 0 };
+    if (start_query(req, job, INDEX_ALL_SAMPLES, &query, &filesystems, err) < 0)
+        return -1;
+
+    const struct map own_ids = ids_of(req->arena, job);
+    bool has_samples = false;
+    for (size_t i = 0; i < filesystems.count; i++) {
+        const char *fs = filesystems.items[i];
+        struct usage_builder builder = {
+            req, &own_ids, jobstats_jobid_name(req->config, fs), { fs }
+        };
+        struct gap_finder gaps =
+            gap_finder_start(req->arena, query.window, query.lookahead_s, req->now_s);
+        const struct delta_query on_fs = {
+            req, fs, query.window, query.lookahead_s, add_usage_delta, &builder, &gaps, is_own_id
+        };
+        const int found = deltas_each(&on_fs, err);
+        if (found < 0)
+            return -1;
+        has_samples |= found;
+        const int64_t unsized_ops =
+            builder.usage.own.unsized_ops | builder.usage.others.unsized_ops;
+        builder.usage.notes = deltas_notes(&gaps, unsized_ops, (struct names){ 0 });
+        if (builder.usage.notes)
+            names_add(req->arena, &usages->notes,
+                      arena_printf(req->arena, "on %s, %s", fs, builder.usage.notes));
+        if (builder.saw_job)
+            *vec_push(req->arena, usages) = finish_usage(&builder);
+    }
+    const struct job_id id = job_id_of(job->id);
+    if (id.kind == JOB_ID_COMPONENT)
+        names_add(req->arena, &usages->notes,
+                  arena_printf(req->arena, "Lustre counts all the components of job %lld as one",
+                               (long long)id.number));
+    vec_sort(usages, compare_usages);
+    return has_samples;
+}
+
+struct known_usages {
+    int found;
+    struct jobstats_usages usages;
+};
+
+/* Several parts of one report ask about the same job and time. */
+int jobstats_of_job(struct request *req, const struct job *job, struct jobstats_usages *usages,
+                    struct error *err)
+{
+    void **slot =
+        request_local(req, arena_printf(req->arena, "job_stats %" PRId64 " %" PRId64 " %s",
+                                        job->start_s, job->end_s, job->id));
+    if (!*slot) {
+        struct known_usages *fresh = arena_new(req->arena, struct known_usages);
+        if ((fresh->found = find_usages(req, job, &fresh->usages, err)) < 0)
+            return -1;
+        *slot = fresh;
+    }
+    const struct known_usages *known = *slot;
+    *usages = known->usages;
+    return known->found;
+}
