@@ -87,15 +87,15 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
 }
 
 /* The first provider's sample is used, unless it is stale and a later one's is hours newer. */
-int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
-                struct fullness_sample *sample, struct error *err)
+static int find_sample(const struct fullness_query *query, int64_t at_s,
+                       struct fullness_sample *sample, struct error *err)
 {
-    const struct fullness_query query = { req, fs, measure };
+    struct request *req = query->req;
     struct fallback fallback = { req };
     bool has_sample = false;
     for (const struct fullness_provider *const *p = fullness_providers(req); *p; p++) {
         struct fullness_sample candidate = { 0 };
-        const int found = (*p)->at(&query, at_s, &candidate, err);
+        const int found = (*p)->at(query, at_s, &candidate, err);
         if (found < 0 && !has_sample && !error_is_outage(err))
             return -1;
         if (found < 0)
@@ -108,6 +108,19 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
             break;
     }
     return fallback_finish(&fallback, has_sample, err) < 0 ? -1 : has_sample;
+}
+
+int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
+                struct fullness_sample *sample, struct error *err)
+{
+    return find_sample(&(struct fullness_query){ req, fs, measure }, at_s, sample, err);
+}
+
+int fullness_at_next(struct request *req, const char *fs, struct fullness_cursor *cursor,
+                     int64_t at_s, struct fullness_sample *sample, struct error *err)
+{
+    const struct fullness_query query = { req, fs, FULLNESS_BYTES, .cursor = cursor };
+    return find_sample(&query, at_s, sample, err);
 }
 
 bool fullness_has_history(struct request *req, const struct fullness_sample *sample)

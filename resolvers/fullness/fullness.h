@@ -57,6 +57,11 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
 int fullness_at(struct request *req, const char *fs, enum fullness_measure measure, int64_t at_s,
                 struct fullness_sample *sample, struct error *err);
 
+/* The same for bytes, at one of many moments; see cursor.h. `cursor` may be NULL. */
+struct fullness_cursor;
+int fullness_at_next(struct request *req, const char *fs, struct fullness_cursor *cursor,
+                     int64_t at_s, struct fullness_sample *sample, struct error *err);
+
 /* Whether the provider of `sample` keeps past samples, so that a time without one is a fault. A
  * command that only shows the present does not. */
 bool fullness_has_history(struct request *req, const struct fullness_sample *sample);

@@ -10,6 +10,7 @@ struct fullness_query {
     enum fullness_measure measure;
     bool wants_only_ends; /* `each` may leave out the targets of all samples but its first and last
                            */
+    struct fullness_cursor *cursor; /* for `at`, or NULL */
 };
 
 struct fullness_provider {

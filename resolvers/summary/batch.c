@@ -1,5 +1,6 @@
 #include "resolvers/summary/batch.h"
 
+#include "resolvers/fullness/cursor.h"
 #include "resolvers/jobs/concurrency.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/run_summary.h"
@@ -7,12 +8,13 @@
 enum {
     LOGS_PER_BATCH = 8192,    /* each takes a kilobyte, and 16 bytes a server while it runs */
     LOGS_PER_SUBREQUEST = 64, /* which share its connections and open files */
-    LOGS_WORTH_A_TABLE = 16,  /* for fewer, all the day's jobs cost more than each log's own */
+    LOGS_WORTH_A_PASS = 16,   /* for fewer, all the day's data costs more than each log's own */
 };
 
 struct filesystem_runs {
     const char *fs;
     VEC(struct run_summary *) runs;
+    struct fullness_cursor *fullness; /* or NULL */
 };
 
 struct batch {
@@ -23,6 +25,7 @@ struct batch {
 
     struct arena arena;
     struct run_summary *runs; /* for each log; not done if it has no window or no file system */
+    const char **fs;          /* likewise; NULL if it has none */
     VEC(struct filesystem_runs) filesystems;
     struct window window; /* around all of them */
 };
@@ -52,6 +55,7 @@ static void find_runs(struct batch *batch)
 {
     AUTO_SUBREQUEST struct subrequest sub = { batch->req };
     batch->runs = arena_array(&batch->arena, struct run_summary, batch->count);
+    batch->fs = arena_array(&batch->arena, const char *, batch->count);
     batch->window = (struct window){ INT64_MAX, INT64_MIN };
     for (size_t i = 0; i < batch->count; i++) {
         struct request *req = request_for(&sub, i);
@@ -64,8 +68,10 @@ static void find_runs(struct batch *batch)
         batch->window = (struct window){ MIN(batch->window.start_s, outline->window.start_s),
                                          MAX(batch->window.end_s, outline->window.end_s) };
         struct filesystem_runs *on = outline->fs ? runs_on(batch, outline->fs) : NULL;
-        if (on)
-            *vec_push(&batch->arena, &on->runs) = &batch->runs[i];
+        if (!on)
+            continue;
+        *vec_push(&batch->arena, &on->runs) = &batch->runs[i];
+        batch->fs[i] = on->fs;
     }
 }
 
@@ -77,6 +83,17 @@ static void load_series(struct batch *batch)
                            on->runs.count);
 }
 
+/* Each cursor runs from the start of its file system's first log to that of the last. */
+static void add_cursors(struct batch *batch, struct request *req)
+{
+    vec_each(struct filesystem_runs, on, &batch->filesystems) {
+        const struct window starts = { on->runs.items[0]->window.start_s,
+                                       on->runs.items[on->runs.count - 1]->window.start_s + 1 };
+        if (on->runs.count >= LOGS_WORTH_A_PASS)
+            on->fullness = fullness_cursor_new(req, on->fs, starts);
+    }
+}
+
 static int visit_batch(struct batch *batch, summary_visitor *visit, void *context,
                        struct error *err)
 {
@@ -84,13 +101,17 @@ static int visit_batch(struct batch *batch, summary_visitor *visit, void *contex
     if (batch->wanted & SUMMARY_BIT(SUMMARY_SERIES))
         load_series(batch);
     struct summary_shortcuts shortcuts = { 0 };
-    if (batch->count >= LOGS_WORTH_A_TABLE && batch->window.start_s < batch->window.end_s)
+    if (batch->count >= LOGS_WORTH_A_PASS && batch->window.start_s < batch->window.end_s)
         shortcuts.concurrency = concurrency_table_new(&batch->arena, batch->window);
+
+    AUTO_SUBREQUEST struct subrequest cursors = { batch->req };
+    add_cursors(batch, subrequest_begin(&cursors));
 
     AUTO_SUBREQUEST struct subrequest sub = { batch->req };
     for (size_t i = 0; i < batch->count; i++) {
         const size_t position = batch->first + i;
         shortcuts.series = batch->runs[i].is_done ? &batch->runs[i] : NULL;
+        shortcuts.fullness = batch->fs[i] ? runs_on(batch, batch->fs[i])->fullness : NULL;
         const struct job_summary *summary = job_summary_in_batch(
             request_for(&sub, i), &batch->logs->items[position], batch->wanted, shortcuts);
         if (visit(context, position, summary, err) < 0)

@@ -311,8 +311,8 @@ static int load_fullness(struct summary_builder *builder, struct error *err)
         summary->fullness = (*last)->fullness;
         return 1;
     }
-    const int found = fullness_at(builder->req, summary->fs, FULLNESS_BYTES,
-                                  summary->window.start_s, &summary->fullness, err);
+    const int found = fullness_at_next(builder->req, summary->fs, builder->shortcuts.fullness,
+                                       summary->window.start_s, &summary->fullness, err);
     if (found == 0)
         return absent(err, "%s has no fullness sample from before the job", summary->fs);
 

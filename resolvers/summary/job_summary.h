@@ -84,10 +84,11 @@ const struct job_summary *job_summary_load(struct request *req, const struct job
 const struct job_summary *job_summary_of_log(struct request *req, const struct job *job,
                                              const struct catalog_log *log, unsigned wanted);
 
-/* What was found out for many logs at once; see batch.h. Either may be NULL. */
+/* What was found out for many logs at once; see batch.h. Each may be NULL. */
 struct summary_shortcuts {
     const struct run_summary *series; /* for this log's window and file system, and done */
     struct concurrency_table *concurrency;
+    struct fullness_cursor *fullness; /* of this log's file system */
 };
 
 const struct job_summary *job_summary_in_batch(struct request *req, const struct catalog_log *log,

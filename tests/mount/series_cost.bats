@@ -34,10 +34,10 @@ setup() {
     done
 }
 
-@test "a file system's report.html reads its series once" {
+@test "a file system's report.html reads its series once, and their fullness twice" {
     measure "$ARCHIVE" cp "$MNT/fs/scratch/2024-03-05T00:00..2024-03-05T02:00/report.html" .
     contains "$(<report.html)" 'The busiest (8 of 64)'
-    at_most "$BYTES" $((SIZE * 5 / 4))
+    at_most "$BYTES" $((SIZE * 7 / 4))
 }
 
 @test "one OST's io.csv reads only the chunks of its column" {

@@ -22,12 +22,15 @@ def write_archive(rng, start, steps, osts, seconds=7200):
         file.attrs["version"] = "1"
         for name, columns in (("datatargets/readbytes", osts), ("datatargets/writerates", osts),
                               ("dataservers/cpuload", SERVERS), ("mdservers/cpuload", ["mds"]),
-                              ("mdtargets/opens", ["lab-MDT0000"])):
+                              ("mdtargets/opens", ["lab-MDT0000"]),
+                              ("fullness/bytes", osts), ("fullness/bytestotal", osts)):
             step = steps.get(name.split("/")[0], steps["all"])
             cells = rng.random((seconds // step, len(columns))) * 100
             cells[rng.random(cells.shape) < 0.1] = 0
             cells[rng.random(cells.shape) < 0.05] = -0.0
             cells[40:43] = -0.0
+            cells[200:290, 0] = cells[500:700] = -0.0
+            cells *= 1e9 if name.startswith("fullness") else 1
             dataset = file.create_dataset(name, data=cells, compression="gzip",
                                           chunks=(50, min(4, len(columns))))
             dataset.attrs["columns"] = [column.encode() for column in columns]
@@ -57,6 +60,7 @@ def compare(mount, day):
     with open(f"{mount}/days/{day}/summaries.epoch.csv", newline="") as stream:
         rows = list(csv.DictReader(stream))
     assert sum(row["fs_ave_oss_cpu"] != "" for row in rows) > 20
+    assert sum(row["fshealth_ost_avg_full_kib"] != "" for row in rows) > 20
     for row in rows:
         with open(f"{mount}/jobs/{row['_jobid']}/darshan/logs/{row['log']}/summary.json") as stream:
             summary = json.load(stream, parse_float=str, parse_int=str)

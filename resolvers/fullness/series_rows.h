@@ -1,0 +1,46 @@
+/* series_rows.h: reads the rows of a file system's time series as samples of fullness. */
+#pragma once
+
+#include "resolvers/fullness/provider.h"
+#include "resolvers/series/series.h"
+
+/* A window has a sample this often. A target that misses a row keeps its figures for as long. */
+#define FULLNESS_STEP_S (5 * MINUTE_S)
+
+#define FULLNESS_USED_TRACKS 2
+
+/* The datasets of a measure. The first FULLNESS_USED_TRACKS are those of what is used. */
+const enum series_id *fullness_series_ids(enum fullness_measure measure);
+
+/* Opens those datasets, as series_open() does. */
+struct series *fullness_series_open(const struct fullness_query *query,
+                                    const struct series_query *rows, struct error *err);
+
+/* The `exists` of a `struct fullness_provider`. */
+int fullness_series_exists(const struct fullness_query *query, enum target_role role,
+                           struct window window, struct error *err);
+
+/* Where one target's cells are. A column that it does not have is SIZE_MAX. */
+struct target_columns {
+    struct target id;
+    enum target_role group; /* of its tracks */
+    size_t used, total, avail;
+};
+struct target_layout VEC_OF(struct target_columns);
+
+/* In the order of a sample's targets. */
+struct target_layout fullness_series_layout(struct arena *arena, const struct series *series);
+
+/* Gives the sample each target of the layout, without figures. */
+void fullness_series_blank(struct arena *arena, const struct target_layout *layout,
+                           struct fullness_sample *sample);
+
+/* Puts the cells of one row into a sample's targets, over any figures from an earlier row. Says
+ * whether the row had any. */
+bool fullness_series_take_row(const struct series *series, const struct target_layout *layout,
+                              size_t row, enum fullness_measure measure,
+                              struct fullness_target *targets);
+
+/* Whether the row has a figure for that target of the layout. */
+bool fullness_series_has(const struct series *series, const struct target_columns *target,
+                         size_t row);
