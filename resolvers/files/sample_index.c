@@ -3,6 +3,7 @@
 #include "common/out.h"
 #include "resolvers/files/sample_indexer.h"
 #include "resolvers/files/stored.h"
+#include "resolvers/request/lock.h"
 
 #include <fcntl.h>
 
@@ -192,6 +193,16 @@ static int update_index(struct index_task *task, struct slice *bytes, struct err
     return read_file(task, NULL, bytes, err);
 }
 
+/* Whether the kept index is that of the file as it is. `bytes` is any that is kept, or empty. */
+static bool load_kept(struct request *req, const char *key, const struct stat *st,
+                      struct slice *bytes)
+{
+    if (!stored_load(req, req->arena, key, bytes) || !is_whole(*bytes))
+        *bytes = (struct slice){ 0 };
+    const struct index_header *kept = (const void *)bytes->data;
+    return kept && !kept->is_provisional && is_version(&kept->version, st);
+}
+
 /* The request already depends on the file, through the search that found it. */
 static int load_index(struct index_task *task, const char *key, const struct stat *st,
                       struct error *err)
@@ -199,10 +210,14 @@ static int load_index(struct index_task *task, const char *key, const struct sta
     struct request *req = task->req;
     const struct sample_format *format = task->blank.format;
     struct slice bytes;
-    if (!stored_load(req, req->arena, key, &bytes) || !is_whole(bytes))
-        bytes = (struct slice){ 0 };
-    const struct index_header *old = (const void *)bytes.data;
-    if (!old || old->is_provisional || !is_version(&old->version, st)) {
+    bool is_current = load_kept(req, key, st, &bytes);
+    AUTO_CLOSE int lock = -1;
+    if (!is_current && task->blank.depth == INDEX_ALL_SAMPLES && st->st_size > SMALL_LOG_BYTES) {
+        if (request_lock(req, format->source, NULL, task->file->path, 0, &lock, err) < 0)
+            return -1;
+        is_current = load_kept(req, key, st, &bytes);
+    }
+    if (!is_current) {
         if (update_index(task, &bytes, err) < 0)
             return -1;
         if (unpack(bytes.data).index.range_count)
