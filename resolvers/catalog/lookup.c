@@ -34,6 +34,15 @@ int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct
     return 0;
 }
 
+int catalog_next_id(struct catalog *catalog, int64_t jobid, int64_t *next, struct error *err)
+{
+    *next = INT64_MAX;
+    const int found =
+        index_int(catalog->index, "SELECT jobid FROM logs WHERE jobid >= ? ORDER BY jobid",
+                  PARAMS(param_int(jobid)), next, err);
+    return MIN(found, 0);
+}
+
 /* 1 with the best of the jobs that the catalog holds now. */
 static int look_up(struct catalog *catalog, const struct catalog_query *query,
                    struct catalog_job *job, struct error *err)

@@ -14,6 +14,9 @@ struct window catalog_widen(struct window window, int64_t margin_s);
 int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct run_filter *filter,
                       struct catalog_jobs *jobs, struct error *err);
 
+/* Sets `*next` to the least id from `jobid` on that any log has, or else to INT64_MAX. */
+int catalog_next_id(struct catalog *catalog, int64_t jobid, int64_t *next, struct error *err);
+
 /* Visits the id of each log that ran in `window`, in any order; `user` may be NULL. The visitor
  * must not use the catalog. */
 typedef int catalog_id_visitor(void *context, int64_t jobid, struct error *err);

@@ -11,12 +11,18 @@
 /* These take DATES() of the dumps, and then of the window. */
 #define FROM_DUMPS_THEN(runs)                                                   \
     " FROM files INDEXED BY files_in_order CROSS JOIN dumps ON id = files.dump" \
-    " CROSS JOIN runs INDEXED BY " runs " ON runs.dump = id WHERE"
+    " CROSS JOIN runs " runs " ON runs.dump = id WHERE"
 #define FROM_RUNS \
     " FROM runs CROSS JOIN files USING (dump) CROSS JOIN dumps ON id = runs.dump WHERE"
 #define IN_WINDOW                                                                 \
     IN_DATES "AND last_s > ?3 AND first_s < ?4 AND until_s > ?3 AND start_s < ?4" \
              " AND (until_s < 9223372036854775807 OR open_until_s > ?3)"
+
+/* Finds a dump's runs by time, but reads them in the order in which they lie, and so each page
+ * once. */
+#define IN_ROW_ORDER                                                 \
+    " runs.rowid IN (SELECT rowid FROM runs INDEXED BY runs_by_time" \
+    " WHERE dump = id AND until_s > ?3 AND start_s < ?4) AND"
 
 #define FIRST_COUNTED_S (INT64_C(32) * DAY_S)
 
@@ -66,13 +72,14 @@ static int give_selected(struct search *search, const struct job_selection *sele
     const struct window dates = search->dates, window = search->window;
     if (!selection->is_narrow)
         return give_runs(search,
-                         SELECT_RUNS FROM_DUMPS_THEN("runs_by_time") IN_WINDOW OLDEST_DUMP_FIRST,
+                         SELECT_RUNS FROM_DUMPS_THEN("NOT INDEXED")
+                             IN_ROW_ORDER IN_WINDOW OLDEST_DUMP_FIRST,
                          PARAMS(DATES(dates), DATES(window)), err);
 
     if (selection->user &&
         give_runs(search,
-                  SELECT_RUNS FROM_DUMPS_THEN("runs_by_owner") IN_WINDOW
-                  " AND owner IN (?5, ?6)" OLDEST_DUMP_FIRST ", until_s, runs.rowid",
+                  SELECT_RUNS FROM_DUMPS_THEN("INDEXED BY runs_by_owner") IN_WINDOW
+                  " AND owner IN (?5, ?6)" OLDEST_DUMP_FIRST ", runs.rowid",
                   PARAMS(DATES(dates), DATES(window), param_text(selection->user),
                          param_int(request_uid(search->dumps->req, selection->user))),
                   err) < 0)
@@ -80,8 +87,7 @@ static int give_selected(struct search *search, const struct job_selection *sele
     vec_each(const int64_t, number, &selection->numbers)
         if (give_runs(search,
                       SELECT_RUNS FROM_RUNS " (number = ?5 OR (raw = ?5 AND raw != number))"
-                                            " AND" IN_WINDOW OLDEST_DUMP_FIRST
-                                            ", until_s, runs.rowid",
+                                            " AND" IN_WINDOW OLDEST_DUMP_FIRST ", runs.rowid",
                       PARAMS(DATES(dates), DATES(window), param_int(*number)), err) < 0)
             return -1;
     return 0;
@@ -142,8 +148,8 @@ static int note_losses(const struct search *search, struct error *err)
 {
     struct index *index = search->dumps->index;
     const struct param *params = PARAMS(DATES(search->dates), DATES(search->window));
-    const int has_runs =
-        index_run(index, "SELECT 1" FROM_DUMPS_THEN("runs_by_time") IN_WINDOW, params, err);
+    const int has_runs = index_run(
+        index, "SELECT 1" FROM_DUMPS_THEN("INDEXED BY runs_by_time") IN_WINDOW, params, err);
     if (has_runs < 0)
         return -1;
     sqlite3_stmt *select =
@@ -178,7 +184,7 @@ static int refuse_early(const struct search *search, struct error *err)
         int64_t count;
         if (dump_index_read_window(search->dumps, dates, window, err) < 0 ||
             index_int(search->dumps->index,
-                      "SELECT count(*)" FROM_DUMPS_THEN("runs_by_time") IN_WINDOW,
+                      "SELECT count(*)" FROM_DUMPS_THEN("INDEXED BY runs_by_time") IN_WINDOW,
                       PARAMS(DATES(dates), DATES(window)), &count, err) < 0)
             return -1;
         if (count > JOBS_MAX_RUNS)

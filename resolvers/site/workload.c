@@ -31,7 +31,8 @@ struct loader {
 
     /* The batch. */
     struct subrequest sub;
-    struct catalog *catalog; /* NULL at a site without Darshan */
+    struct catalog *catalog;            /* NULL at a site without Darshan */
+    int64_t unlogged_from, next_logged; /* it has no log with an id between these */
     struct workload jobs;
     struct catalog_logs logs; /* of those jobs, in the same order */
     size_t tried;             /* runs and ids, wanted or not */
@@ -82,6 +83,7 @@ static int open_catalog(struct loader *loader, struct error *err)
     struct request *req = loader->sub.req;
     if (!catalog_is_configured(req->config))
         return 0;
+    loader->unlogged_from = INT64_MAX;
     loader->catalog = catalog_complete(req, loader->span, err);
     return loader->catalog ? 0 : -1;
 }
@@ -175,6 +177,21 @@ static int cover(struct loader *loader, struct window window, struct error *err)
     return open_catalog(loader, err);
 }
 
+/* Most jobs have no log, and ids come nearly in order, so one query usually answers for many. */
+static int may_have_logs(struct loader *loader, const struct catalog_query *query,
+                         struct error *err)
+{
+    const int64_t jobid = job_id_of(query->id).number;
+    if (cover(loader, query->window, err) < 0)
+        return -1;
+    if (jobid < loader->unlogged_from || jobid > loader->next_logged) {
+        loader->unlogged_from = jobid;
+        if (catalog_next_id(loader->catalog, jobid, &loader->next_logged, err) < 0)
+            return -1;
+    }
+    return jobid == loader->next_logged;
+}
+
 static int add_run(struct loader *loader, struct job_record run, bool is_repeated,
                    struct error *err)
 {
@@ -187,9 +204,10 @@ static int add_run(struct loader *loader, struct job_record run, bool is_repeate
     const struct catalog_query query = run_log_query(req, &run);
     const struct run_filter filter = { &query, is_repeated, &req->notes };
     struct catalog_jobs found = { 0 };
-    if (loader->catalog && !follows_leader(&run) &&
-        (cover(loader, query.window, err) < 0 ||
-         catalog_load_jobs(loader->catalog, req->arena, &filter, &found, err) < 0))
+    const int is_logged =
+        loader->catalog && !follows_leader(&run) ? may_have_logs(loader, &query, err) : 0;
+    if (is_logged < 0 ||
+        (is_logged && catalog_load_jobs(loader->catalog, req->arena, &filter, &found, err) < 0))
         return -1;
     add_job(loader, run, runs_choose(&found, filter.notes));
     return 0;

@@ -17,6 +17,7 @@ from measure import agree, medians, read_through, run_function, run_program
 
 TOP_JOBS = f"fs/scratch/{DAY}/top_jobs.csv"
 MONTH = f"2024-02-05..{DAY}"
+YEAR = f"2023-03-07..{DAY}"
 MOST_RUNS = 3
 
 
@@ -151,7 +152,7 @@ def year_site(bench, tenths=10):
 def jobs(bench):
     """jobs and users, with 50,000 jobs a day and a year of dumps"""
     site, tenth = year_site(bench), year_site(bench, 1)
-    warmed, user = indexed(bench, site, MONTH), "users/u0007"
+    warmed, user = indexed(bench, site, YEAR), "users/u0007"
     info = f"jobs/{sites.job_of(1, 7).id}/info.json"
     yield Result("`info.json` of yesterday's job, cold",
                  cost_of(bench, cold(bench, site), reading(info)),
@@ -170,7 +171,7 @@ def jobs(bench):
     month = reading(f"days/{MONTH}/jobs.csv")
     yield Result("`jobs.csv` of 30 days and 1.5 million jobs, indexed",
                  cost_of(bench, warmed, month),
-                 "a tenth of the jobs", cost_of(bench, indexed(bench, tenth, MONTH), month))
+                 "a tenth of the jobs", cost_of(bench, indexed(bench, tenth, YEAR), month))
 
 
 def crowd(bench):

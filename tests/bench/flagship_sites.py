@@ -21,7 +21,7 @@ def job_of(day, number):
     user = (number * 7 + day * 13) % USERS
     start = MIDNIGHT - day * DAY_S + number * 7919 % (DAY_S - 7200)
     return Job((400 - day) * 100_000 + number, f"u{user:04}", 70000 + user, start,
-               start + 600 + number * 31 % 6000)
+               start + 600 + number * 38 % 6000)
 
 
 def stamp(seconds):
