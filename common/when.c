@@ -1,7 +1,26 @@
 #include "common/when.h"
 
+const struct when_alias when_aliases[] = {
+    { "today", false, 0 },
+    { "yesterday", false, 1 },
+    { "this-month", true, 0 },
+    { "last-month", true, 1 },
+    { 0 },
+};
+
+struct time_text when_alias_period(const struct when_alias *alias, int64_t now_s)
+{
+    int32_t day = day_of(now_s);
+    for (int i = 0; i < alias->periods_back; i++)
+        day -= alias->is_month ? day_to_civil(day).day : 1;
+    struct time_text period = day_text(day);
+    if (alias->is_month)
+        period.text[sizeof "2018-01" - 1] = '\0';
+    return period;
+}
+
 /* 2018, 2018-01 or 2018-01-28 */
-static bool parse_period(struct slice text, struct window *window)
+static bool parse_date(struct slice text, struct window *window)
 {
     char date[] = "0000-01-01";
     if (text.size != 4 && text.size != 7 && text.size != 10)
@@ -17,11 +36,25 @@ static bool parse_period(struct slice text, struct window *window)
     return true;
 }
 
-/* One end of a range: a period, or an instant as an empty window. */
-static bool parse_end(struct slice text, int64_t not_before_s, struct window *window)
+/* A date, or an alias of one. */
+static bool parse_period(struct slice text, int64_t now_s, struct when *when)
 {
-    if (parse_period(text, window))
+    for (const struct when_alias *alias = when_aliases; alias->name; alias++) {
+        if (!slice_is(text, alias->name))
+            continue;
+        const struct time_text period = when_alias_period(alias, now_s);
+        when->moves = true;
+        return parse_date(slice_of(period.text), &when->window);
+    }
+    return parse_date(text, &when->window);
+}
+
+/* One end of a range: a period, or an instant as an empty window. */
+static bool parse_end(struct slice text, int64_t now_s, int64_t not_before_s, struct when *end)
+{
+    if (parse_period(text, now_s, end))
         return true;
+    struct window *window = &end->window;
     if (text.size <= 10 || text.data[10] != 'T' || !time_parse(text, not_before_s, &window->end_s))
         return false;
     window->start_s = window->end_s;
@@ -30,13 +63,12 @@ static bool parse_end(struct slice text, int64_t not_before_s, struct window *wi
 
 static bool parse_range(struct slice from, struct slice to, int64_t now_s, struct when *when)
 {
-    struct window first, last = { now_s, now_s };
-    when->moves = slice_is(to, "now");
-    if (!parse_end(from, MISSING, &first))
+    struct when first = { 0 }, last = { { now_s, now_s }, .moves = slice_is(to, "now") };
+    if (!parse_end(from, now_s, MISSING, &first))
         return false;
-    if (!when->moves && !parse_end(to, first.start_s + 1, &last))
+    if (!last.moves && !parse_end(to, now_s, first.window.start_s + 1, &last))
         return false;
-    when->window = (struct window){ first.start_s, last.end_s };
+    *when = (struct when){ { first.window.start_s, last.window.end_s }, first.moves || last.moves };
     return true;
 }
 
@@ -60,14 +92,15 @@ static bool parse_span(struct slice text, int64_t now_s, struct when *when)
 int when_parse(struct slice text, int64_t now_s, struct when *when, struct error *err)
 {
     *when = (struct when){ 0 };
-    struct slice from, to = text;
-    const bool is_known = slice_eat(&to, "last-")             ? parse_span(to, now_s, when)
-                          : slice_cut(text, "..", &from, &to) ? parse_range(from, to, now_s, when)
-                                                              : parse_period(text, &when->window);
+    struct slice from, to, span = text;
+    const bool is_known = slice_cut(text, "..", &from, &to)
+                              ? parse_range(from, to, now_s, when)
+                              : parse_period(text, now_s, when) ||
+                                    (slice_eat(&span, "last-") && parse_span(span, now_s, when));
     if (!is_known)
         return fail(err, ENOENT,
                     "'%.*s' is no time window; try 2018-01-28, 2018-01, 2018-01-28..2018-01-30, "
-                    "2018-01-28T10:00..now or last-6h",
+                    "2018-01-28T10:00..now, last-6h or last-month",
                     SLICE_ARG(text));
     if (when->window.end_s <= when->window.start_s)
         return fail(err, ENOENT, "'%.*s' does not end after it starts", SLICE_ARG(text));

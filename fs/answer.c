@@ -55,23 +55,24 @@ int route_call_find_owner(struct route_call *call, struct error *err)
     return 0;
 }
 
-static int follow_day_link(struct route_call *call, const char **target, struct error *err)
+static int follow_when_link(struct route_call *call, const char **target, struct error *err)
 {
     struct view *view = &call->view;
-    const enum day_link which = call->match.branch->day_link;
-    int32_t day = day_of(view->req->now_s);
-    deps_expire_in(view->req->deps, (day_start_s(day + 1) - view->req->now_s - 1) * 1000);
-
-    if (which == LINK_LATEST) {
-        struct days days = { 0 };
-        if (view->route->days && view->route->days(view, &days, err) < 0)
-            return -1;
-        if (days.count == 0)
-            return fail(err, ENOENT, "there is no day with data, so none is the latest");
-        days_sort_unique(&days);
-        day = days.items[days.count - 1];
+    const struct when_alias *alias = call->match.branch->alias;
+    const int64_t now_s = view->req->now_s;
+    deps_expire_in(view->req->deps, (day_start_s(day_of(now_s) + 1) - now_s - 1) * 1000);
+    if (alias) {
+        *target = arena_strdup(view->arena, when_alias_period(alias, now_s).text);
+        return 0;
     }
-    *target = arena_strdup(view->arena, day_text(day - (which == LINK_YESTERDAY)).text);
+
+    struct days days = { 0 };
+    if (view->route->days && view->route->days(view, &days, err) < 0)
+        return -1;
+    if (days.count == 0)
+        return fail(err, ENOENT, "there is no day with data, so none is the latest");
+    days_sort_unique(&days);
+    *target = arena_strdup(view->arena, day_text(days.items[days.count - 1]).text);
     return 0;
 }
 
@@ -83,8 +84,8 @@ static int look_up(struct route_call *call, struct file_version held, struct ans
         branch->kind == PATH_LINK || (branch->kind == PATH_FILE && branch->route->link);
     if (may_be_link && route_call_find_owner(call, err) < 0)
         return -1;
-    if (branch->day_link)
-        return follow_day_link(call, &answer->target, err);
+    if (branch->is_when_link)
+        return follow_when_link(call, &answer->target, err);
 
     if (branch->kind == PATH_FILE) {
         if (may_be_link && branch->route->link(&call->view, &answer->target, err) > 0) {

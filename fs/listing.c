@@ -96,7 +96,7 @@ int route_call_list(struct route_call *call, struct answer *answer, struct error
     const struct branch *folder = call->match.branch;
     for (size_t i = 0; i < folder->children.count; i++) {
         const struct branch *branch = folder->children.items[i];
-        if (branch->route->is_unlisted || branch->day_link)
+        if (branch->route->is_unlisted || branch->is_when_link)
             continue;
         if (!branch->placeholder)
             add_literal(&listing, branch);

@@ -10,8 +10,8 @@
  * a literal name wins over it. One [bracketed/run/] of components is optional, which puts the same
  * file in two folders.
  *
- * The router adds three things. {when} is parsed into `view->window`, and has the links today,
- * yesterday and latest beside it. {job} takes only what looks like a job id. NAME.csv also answers
+ * The router adds three things. {when} is parsed into `view->window`, and has links such as
+ * today and latest beside it. {job} takes only what looks like a job id. NAME.csv also answers
  * to NAME.epoch.csv and NAME.local.csv. */
 #pragma once
 

@@ -31,19 +31,21 @@ static bool takes(const struct branch *branch, const char *placeholder)
     return branch->placeholder && strcmp(branch->placeholder, placeholder) == 0;
 }
 
-static void add_day_links(struct branch *parent, const struct route *route)
+static struct branch *add_when_link(struct branch *parent, const char *name,
+                                    const struct route *route)
 {
-    static const char *const names[] = {
-        [LINK_TODAY] = "today",
-        [LINK_YESTERDAY] = "yesterday",
-        [LINK_LATEST] = "latest",
-    };
-    for (enum day_link which = LINK_TODAY; which <= LINK_LATEST; which++) {
-        struct branch *link = child_named(parent, slice_of(names[which]));
-        link->kind = PATH_LINK;
-        link->day_link = which;
-        link->route = route;
-    }
+    struct branch *link = child_named(parent, slice_of(name));
+    link->kind = PATH_LINK;
+    link->is_when_link = true;
+    link->route = route;
+    return link;
+}
+
+static void add_when_links(struct branch *parent, const struct route *route)
+{
+    for (const struct when_alias *alias = when_aliases; alias->name; alias++)
+        add_when_link(parent, alias->name, route)->alias = alias;
+    add_when_link(parent, "latest", route);
 }
 
 static void add_pattern(struct branch *top, const char *pattern, const struct route *route)
@@ -60,7 +62,7 @@ static void add_pattern(struct branch *top, const char *pattern, const struct ro
     const bool has_content = route->table || route->document || route->text || route->build;
     branch->kind = is_folder ? PATH_FOLDER : has_content ? PATH_FILE : PATH_LINK;
     if (takes(branch, "when"))
-        add_day_links(parent, route);
+        add_when_links(parent, route);
 }
 
 static void add_route(struct branch *top, const struct route *route)

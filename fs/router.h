@@ -13,20 +13,13 @@ enum path_kind {
     PATH_LINK,
 };
 
-/* The three links that stand beside every {when}. */
-enum day_link {
-    NO_DAY_LINK,
-    LINK_TODAY,
-    LINK_YESTERDAY,
-    LINK_LATEST,
-};
-
 struct branch {
     const char *name; /* this component of the pattern */
     struct slice prefix, suffix;
     const char *placeholder; /* NULL for a literal name */
     enum path_kind kind;
-    enum day_link day_link;
+    bool is_when_link;              /* one of those that stand beside every {when} */
+    const struct when_alias *alias; /* what such a link means; NULL for `latest` */
     const struct route *route;
     VEC(struct branch *) children;
 };

@@ -5,6 +5,7 @@
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/questions.h"
+#include "resolvers/jobs/running.h"
 #include "resolvers/jobs/stream.h"
 
 #include <inttypes.h>
@@ -218,13 +219,19 @@ static int find_newest(struct request *req, struct names *ids, struct error *err
     return 0;
 }
 
+void jobs_were_listed(struct request *req, const struct names *ids)
+{
+    struct error err;
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    vec_each(const struct job_provider *const, provider, &providers)
+        if ((*provider)->listed && (*provider)->listed(req, ids, &err) < 0)
+            request_do_without(req, &err);
+}
+
 int jobs_newest(struct request *req, struct names *ids, struct error *err)
 {
     if (find_newest(req, ids, err) < 0)
         return -1;
-    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
-    vec_each(const struct job_provider *const, provider, &providers)
-        if ((*provider)->listed && (*provider)->listed(req, ids, err) < 0)
-            request_do_without(req, err);
+    jobs_were_listed(req, ids);
     return 0;
 }

@@ -79,6 +79,13 @@ names_no_other() {
     denied "$STRANGER:54800,54900" ls "$job"
 }
 
+@test "a running job's link is public, and its folder is as closed" {
+    job=$(of running jobid)
+    same "$(as "$STRANGER" readlink "mnt/jobs/running/$job")" "../$job"
+    denied "$STRANGER" cat "mnt/jobs/running/$job/info.json"
+    denied "$(of running uid)" cat "mnt/days/$DAY"/{report.html,top_accounts.csv}
+}
+
 @test "every other name for a job is as closed" {
     array=$(of array jobid)
     array=${array%_*} owner=$(of array uid) user=$(of array user)

@@ -17,7 +17,7 @@ static void assert_window(const char *name, const char *start, const char *end)
         fail_msg("%s", err.text);
     assert_string_equal(time_text(when.window.start_s, TIME_ISO).text, start);
     assert_string_equal(time_text(when.window.end_s, TIME_ISO).text, end);
-    assert_int_equal(when.moves, strstr(name, "now") || strstr(name, "last"));
+    assert_int_equal(when.moves, strpbrk(name, "abcdefghijklmnopqrstuvwxyz") != NULL);
 }
 
 static void every_form(UNUSED void **state)
@@ -38,6 +38,21 @@ static void every_form(UNUSED void **state)
     assert_window("2024-03-05..now", "2024-03-05T00:00:00-08:00", "2024-03-05T04:00:00-08:00");
     assert_window("last-15m", "2024-03-05T03:45:00-08:00", "2024-03-05T04:00:00-08:00");
     assert_window("last-7d", "2024-02-27T04:00:00-08:00", "2024-03-05T04:00:00-08:00");
+}
+
+static void aliases(UNUSED void **state)
+{
+    zone_use("America/Los_Angeles");
+    assert_window("this-month", "2024-03-01T00:00:00-08:00", "2024-04-01T00:00:00-07:00");
+    assert_window("last-month", "2024-02-01T00:00:00-08:00", "2024-03-01T00:00:00-08:00");
+    assert_window("last-month..yesterday", "2024-02-01T00:00:00-08:00",
+                  "2024-03-05T00:00:00-08:00");
+    assert_window("2024..today", "2024-01-01T00:00:00-08:00", "2024-03-06T00:00:00-08:00");
+
+    /* It is already February in UTC, but still January at the site. */
+    const int64_t now_s = civil_to_utc((struct civil){ 2024, 2, 1, 3 });
+    assert_string_equal(when_alias_period(&(struct when_alias){ "", true, 1 }, now_s).text,
+                        "2023-12");
 }
 
 static void what_is_no_window(UNUSED void **state)
@@ -121,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form),
+        cmocka_unit_test(aliases),
         cmocka_unit_test(what_is_no_window),
         cmocka_unit_test(the_calendar_agrees_with_the_c_library),
         cmocka_unit_test(a_windows_name_reads_back),

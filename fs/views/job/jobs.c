@@ -2,6 +2,7 @@
 #include "fs/route.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/running.h"
 #include "resolvers/sources/cray/topology.h"
 
 static const struct job *job_of(struct view *view, struct error *err)
@@ -27,6 +28,23 @@ static int job_exists(struct view *view, struct error *err)
     if (uid >= 0 && uid < NO_OWNER)
         view->owner = (uid_t)uid;
     return found;
+}
+
+static int has_scheduler(struct view *view, UNUSED struct error *err)
+{
+    return jobs_have_scheduler(view->req);
+}
+
+static int list_running(struct view *view, struct names *ids, struct error *err)
+{
+    return jobs_running(view->req, ids, err);
+}
+
+static int link_running(struct view *view, const char **target, struct error *err)
+{
+    const char *name = view_arg(view, "job");
+    *target = arena_printf(view->arena, "../%s", name);
+    return job_is_running(view->req, name, err);
 }
 
 static int info(struct view *view, struct json *json, struct error *err)
@@ -218,6 +236,9 @@ static int topology(struct view *view, struct json *json, struct error *err)
 
 const struct route jobs_routes[] = {
     { "jobs/", "lists the newest 1,000 jobs; any id resolves", .exists = has_jobs },
+    { "jobs/running/", "the jobs that are running now; unlisted, so that jobs/* has only jobs",
+      .exists = has_scheduler, .is_unlisted = true },
+    { "jobs/running/{job}", "a link to jobs/<id>", .list = list_running, .link = link_running },
     { "jobs/{job}/", "one job: 12, 12_3 or 12+1, then perhaps @system or @date",
       .exists = job_exists, .list = list_jobs, .audience = AUDIENCE_OWNER },
     { "jobs/{job}/info.json", "who ran it, when and where", .document = info, .notes_loss = true },
