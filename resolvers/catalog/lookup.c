@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 
+/* While a job's log may arrive at any moment, the folders are looked at this often at most. */
+#define LOOK_AGAIN_MS 1000
+#define LOG_IS_DUE_S (INT64_C(5) * MINUTE_S) /* for how long after the job's end that is so */
+
 struct window catalog_widen(struct window window, int64_t margin_s)
 {
     window = window_common(window, CATALOG_ALL_TIME);
@@ -92,12 +96,38 @@ static int find_newest(struct catalog *catalog, const struct catalog_query *quer
     return find_within(catalog, query, CATALOG_ALL_TIME, job, err);
 }
 
+/* Searches around the scheduler's times. A look at a folder from before `since_ms` does not count.
+ * One request still looks at each folder only once. */
+static int find_as_of(struct catalog *catalog, const struct catalog_query *query, int64_t since_ms,
+                      struct catalog_job *job, struct error *err)
+{
+    const int64_t usual_ms = catalog->current_from_ms;
+    catalog->current_from_ms = MAX(usual_ms, MIN(since_ms, catalog->opened_ms));
+    const int found =
+        find_within(catalog, query, catalog_widen(query->window, CATALOG_FAR_SKEW_S), job, err);
+    catalog->current_from_ms = usual_ms;
+    return found;
+}
+
+/* People ask about a job as soon as it ends, which is when its last log arrives. So the folders
+ * must have been seen since then. If there is still no log, it may be late, or the scheduler may
+ * not yet have told of the end. */
+static int find_scheduled(struct catalog *catalog, const struct catalog_query *query,
+                          struct catalog_job *job, struct error *err)
+{
+    const int64_t end_s = MAX(query->window.end_s, 0), now_s = catalog->req->now_s;
+    const int found = find_as_of(catalog, query, end_s <= now_s ? (end_s + 1) * 1000 : 0, job, err);
+    if (found != 0 || end_s < now_s - LOG_IS_DUE_S)
+        return found;
+    deps_expire_in(catalog->req->deps, LOOK_AGAIN_MS);
+    return find_as_of(catalog, query, catalog->opened_ms - LOOK_AGAIN_MS, job, err);
+}
+
 static int find(struct catalog *catalog, const struct catalog_query *query, struct catalog_job *job,
                 struct error *err)
 {
     if (query->window.start_s != MISSING)
-        return find_within(catalog, query, catalog_widen(query->window, CATALOG_FAR_SKEW_S), job,
-                           err);
+        return find_scheduled(catalog, query, job, err);
     if (query->date.start_s != MISSING)
         return find_within(catalog, query, catalog_widen(query->date, CATALOG_LONGEST_RUN_S), job,
                            err);

@@ -94,7 +94,8 @@ struct catalog *catalog_of(struct request *req, struct error *err)
 
     catalog = arena_new(req->arena, struct catalog);
     *catalog = (struct catalog){ .req = req, .lock_fd = -1 };
-    catalog->current_from_ms = clock_wall_ms() - req->config->live_ttl_ms;
+    catalog->opened_ms = clock_wall_ms();
+    catalog->current_from_ms = catalog->opened_ms - req->config->live_ttl_ms;
     catalog_roots(req->arena, req->config, &catalog->roots);
     catalog->index = index_open(req->cache, database_name(catalog), full_schema(req->arena), err);
     if (!catalog->index)

@@ -36,6 +36,7 @@ struct catalog {
     struct request *req;
     struct index *index;
     struct catalog_roots roots;
+    int64_t opened_ms;       /* by the wall clock, like the next */
     int64_t current_from_ms; /* a folder that was checked since then need not be checked again */
     int lock_fd;
     struct map by_mount; /* positions in `filesystems` */
