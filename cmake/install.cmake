@@ -28,6 +28,7 @@ install(FILES LICENSE TYPE DOC RENAME copyright) # Debian's name for it
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY ${scripts}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples FILES_MATCHING
         REGEX "\\.(autofs|cron|fstab|sbatch)$")
+install(PROGRAMS ${scripts}/tokiofs-epilog DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 # Man pages and completion are the programs' own output, so that they cannot drift.
 

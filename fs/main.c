@@ -29,7 +29,7 @@ static void add_flags(struct arena *arena, struct parser *parser, const struct f
     }
 }
 
-/* argv[0] is the command's name. Returns 0 or EXIT_MISUSE. */
+/* argv[0] is the command's name. Returns 0, or what usage_error() does. */
 static int parse(struct invocation *call, int argc, char **argv)
 {
     const struct command *command = call->command;
@@ -61,8 +61,9 @@ static int run(const struct command *command, int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct invocation call = { &arena, command };
-    if (parse(&call, argc, argv) != 0)
-        return EXIT_MISUSE;
+    const int misuse = parse(&call, argc, argv);
+    if (misuse)
+        return misuse;
     if (invocation_flag(&call, "help"))
         return help_print(command);
     if (call.operands.count < command->least_operands)

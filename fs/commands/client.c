@@ -27,7 +27,7 @@ void client_close(struct client *client)
 void client_warn(struct client *client, const struct reply *reply)
 {
     for (const char *note = NULL; (note = reply_next_note(reply, note));)
-        if (map_add(client->arena, &client->warnings, slice_of(note)))
+        if (!client->is_quiet && map_add(client->arena, &client->warnings, slice_of(note)))
             cli_error("warning: %s", note);
 }
 
@@ -46,8 +46,14 @@ static int ask(struct client *client, enum question_kind kind, const char *path,
     *outcome = (struct outcome){ client };
     struct pool_task task = { kind, path, .done = take_reply, .context = outcome };
     pool_ask(client->pool, &task);
-    while (!outcome->is_done)
-        pool_wait(client->pool, NULL, 0, -1);
+    while (!outcome->is_done) {
+        const int64_t left_ms = MAX(client->deadline_ms - clock_steady_ms(), 0);
+        if (client->deadline_ms && left_ms == 0) {
+            pool_cancel(client->pool, &task);
+            return fail(err, ETIMEDOUT, "timed out while waiting for /%s", path);
+        }
+        pool_wait(client->pool, NULL, 0, client->deadline_ms ? left_ms : -1);
+    }
     if (!outcome->status.err.code)
         return 0;
     close_fd(&outcome->fd);

@@ -8,6 +8,9 @@ struct client {
     struct arena *arena;
     struct pool *pool;
     struct map warnings; /* each is printed once, to standard error */
+    bool is_quiet;       /* no warning is printed */
+    int64_t
+        deadline_ms; /* by the steady clock, or 0. From then on, questions fail with ETIMEDOUT */
 };
 
 int client_open(struct client *client, struct arena *arena, const struct config *config,

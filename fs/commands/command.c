@@ -7,11 +7,11 @@
 #include <stdio.h>
 
 extern const struct command mount_command, cat_command, ls_command, compare_command, check_command,
-    warm_command, snapshot_command, help_command;
+    health_command, warm_command, snapshot_command, help_command;
 
 const struct command *const commands[] = {
-    &mount_command,    &cat_command,  &ls_command, &compare_command, &check_command, &warm_command,
-    &snapshot_command, &help_command, NULL,
+    &mount_command,  &cat_command,  &ls_command,       &compare_command, &check_command,
+    &health_command, &warm_command, &snapshot_command, &help_command,    NULL,
 };
 
 const struct flag site_flags[] = {
@@ -39,11 +39,8 @@ struct names invocation_flags(const struct invocation *call, const char *name)
 int invocation_when(const struct invocation *call, const char *text, struct when *when)
 {
     const int64_t now_s = clock_now_s();
-    const bool is_yesterday = strcmp(text, "yesterday") == 0;
     struct error err;
-    if (is_yesterday || strcmp(text, "today") == 0)
-        *when = (struct when){ day_window(day_of(now_s) - is_yesterday), .moves = true };
-    else if (when_parse(slice_of(text), now_s, when, &err) < 0)
+    if (when_parse(slice_of(text), now_s, when, &err) < 0)
         return usage_error(call->command, "--when: %s", err.text);
     if (when->window.start_s > now_s)
         return usage_error(call->command, "--when: %s has not begun", text);
@@ -92,30 +89,48 @@ void unset_site_variables(struct arena *arena)
         unsetenv(*name);
 }
 
-__attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
+#define LONGEST_MESSAGE 2048
+
+static void print_line(char *line)
 {
-    char line[2048];
-    vsnprintf(line, sizeof line, format, arguments);
     AUTO_ARENA struct arena arena = { 0 };
     fprintf(stderr, "tokiofs: %s\n", plain_text(&arena, error_unmark(line)));
 }
 
 int cli_error(const char *format, ...)
 {
+    char line[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    print_line(format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    print_line(line);
     return EXIT_FAILURE;
 }
 
 int usage_error(const struct command *command, const char *format, ...)
 {
+    char line[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    print_line(format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    if (command && command->is_plugin)
+        return plugin_unknown(line);
+    print_line(line);
     fprintf(stderr, "Try 'tokiofs %s%s--help'.\n", command ? command->name : "",
             command ? " " : "");
     return EXIT_MISUSE;
+}
+
+int plugin_finish(int status, const char *text, const char *figures)
+{
+    static const char *const words[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
+    AUTO_ARENA struct arena arena = { 0 };
+    char *line = plain_text(&arena, error_unmark(arena_strdup(&arena, text)));
+    for (char *bar = line; (bar = strchr(bar, '|'));) /* it would start the performance data */
+        *bar = '/';
+    printf("TOKIOFS %s - %s%s%s\n", words[status], line, figures ? " | " : "",
+           figures ? figures : "");
+    return fflush(stdout) == 0 ? status : EXIT_PLUGIN_UNKNOWN;
 }

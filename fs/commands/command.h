@@ -6,6 +6,7 @@
 
 enum {
     EXIT_MISUSE = 2,
+    EXIT_PLUGIN_UNKNOWN = 3,
 };
 
 /* A table of these ends with { 0 }. */
@@ -34,6 +35,7 @@ struct command {
     int (*run)(struct invocation *call); /* returns the exit status */
     bool needs_no_site;
     bool loads_own_site; /* it takes site_flags, but may do without a config */
+    bool is_plugin;      /* of a monitoring system, to which status 2 would mean CRITICAL */
 };
 
 extern const struct command *const commands[]; /* NULL-terminated */
@@ -43,7 +45,7 @@ extern const struct flag site_flags[];         /* of every command that needs a 
 const char *invocation_flag(const struct invocation *call, const char *name);
 struct names invocation_flags(const struct invocation *call, const char *name);
 
-/* Reads the value of --when, which may also be today or yesterday. Returns 0 or EXIT_MISUSE. */
+/* Reads the value of --when. Returns 0, or what usage_error() does. */
 int invocation_when(const struct invocation *call, const char *text, struct when *when);
 
 /* Reads the config that the flags point to, as it is now, and checks its cache folder. */
@@ -56,6 +58,16 @@ int invocation_run_at_site(struct invocation *call, int (*run)(struct invocation
 void unset_site_variables(struct arena *arena);
 
 /* Print "tokiofs: " and a line to standard error, as plain text. The first returns EXIT_FAILURE.
- * The second adds where to find help, and returns EXIT_MISUSE. */
+ * The second adds where to find help, and returns EXIT_MISUSE; for a plugin it is
+ * plugin_unknown(). */
 int cli_error(const char *format, ...) PRINTF_LIKE(1);
 int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
+
+/* Prints a monitoring plugin's line, and returns `status`, which is from 0 to 3. `figures` is the
+ * performance data, or NULL. */
+int plugin_finish(int status, const char *text, const char *figures);
+
+static inline int plugin_unknown(const char *reason)
+{
+    return plugin_finish(EXIT_PLUGIN_UNKNOWN, reason, NULL);
+}

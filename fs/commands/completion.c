@@ -19,7 +19,7 @@ static const char script[] =
     "\n"
     "_tokiofs() {\n"
     "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}\n"
-    "    local commands topics flags='' wanted='' kind\n"
+    "    local commands topics windows flags='' wanted='' kind\n"
     "    local -A values=()\n"
     "    _tokiofs_grammar \"${COMP_WORDS[1]}\"\n"
     "    [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}\n"
@@ -38,6 +38,7 @@ static const char script[] =
     "    *TOPIC*) kind=(-W \"$commands $topics\") ;;\n"
     "    *FILE*) kind=(-f) ;;\n"
     "    *DIR*) kind=(-d) ;;\n"
+    "    WHEN) kind=(-W \"$windows\") ;;\n"
     "    *PATH*) _tokiofs_paths \"$1\" && return ;;\n"
     "    *) return 0 ;;\n"
     "    esac\n"
@@ -68,6 +69,9 @@ void completion_write_bash(struct out *out)
     out_str(out, "'\n    topics='");
     for (size_t i = 0; help_topics[i].name; i++)
         out_printf(out, "%s%s", i ? " " : "", help_topics[i].name);
+    out_str(out, "'\n    windows='");
+    for (size_t i = 0; when_aliases[i].name; i++)
+        out_printf(out, "%s%s", i ? " " : "", when_aliases[i].name);
     out_str(out, "'\n    case $1 in\n");
     for (size_t i = 0; commands[i]; i++) {
         out_printf(out, "    %s)\n        wanted='%s'\n", commands[i]->name, commands[i]->operands);

@@ -20,6 +20,9 @@ static void write_command(struct out *out, const struct command *command)
     out_char(out, '\n');
     write_flags(out, command->needs_no_site ? NULL : site_flags);
     write_flags(out, command->flags);
+    if (command->is_plugin)
+        out_str(out, "\nThe exit status is 0 OK, 1 WARNING, 2 CRITICAL or 3 UNKNOWN. Misuse and "
+                     "failure are UNKNOWN.\n");
     for (size_t i = 0; command == &help_command && help_topics[i].name; i++)
         out_printf(out, "  %-24s %s\n", help_topics[i].name, help_topics[i].doc);
 }
@@ -40,7 +43,7 @@ static void write_overview(struct out *out)
                          { 0 } });
     out_str(out, "\nWithout -c, the config is the first of $TOKIOFS_CONFIG, $PYTOKIO_CONFIG,\n"
                  "$XDG_CONFIG_HOME/tokiofs/tokiofs.conf and /etc/tokiofs.conf.\n"
-                 "The exit status is 0, 1 on failure, or 2 on misuse.\n");
+                 "The exit status is 0, 1 on failure, or 2 on misuse, except for health.\n");
 }
 
 static int print(void (*write)(struct out *), const struct command *command)

@@ -120,13 +120,18 @@ void man_write_program(struct out *out)
     SECTION(out, "SIGNALS",
             { "`SIGHUP`", "A mount reloads its config, and keeps the old one if the new is bad." },
             { "`SIGTERM`, `SIGINT`", "A mount takes itself off and exits." });
-    SECTION(out, "EXIT STATUS", { NULL, "0 on success, 1 on failure, 2 on misuse." });
+    SECTION(out, "EXIT STATUS", { NULL, "0 on success, 1 on failure, 2 on misuse." },
+            { NULL,
+              "`tokiofs health` is a monitoring plugin, and exits with 0 for OK, 1 for WARNING, "
+              "2 for CRITICAL and 3 for UNKNOWN. Misuse, a bad config and a timeout are "
+              "UNKNOWN." });
     write_config_search(out);
     SECTION(
         out, "EXAMPLES",
         { "`tokiofs mount --darshan /var/log/darshan mnt`", "Mount a folder of logs." },
         { "`tokiofs cat jobs/4478544/diagnosis.txt`", "Ask why a job was slow, with no mount." },
         { "`tokiofs compare before.darshan after.darshan`", "Ask whether a change helped." },
+        { "`tokiofs health scratch`", "Check a file system, as Nagios or Icinga would." },
         { "`fusermount3 -u mnt`", "Unmount." });
     SECTION(out, "SEE ALSO",
             { NULL,

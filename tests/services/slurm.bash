@@ -54,6 +54,7 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1
 ReturnToService=2
+Epilog=$SLURM_DIR/epilog
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=127.0.0.1
 AccountingStoragePort=${ports[1]}
@@ -63,6 +64,7 @@ NodeName=nid00002 NodeHostname=localhost NodeAddr=127.0.0.1 Port=${ports[3]} CPU
 NodeName=nid00003 NodeHostname=localhost NodeAddr=127.0.0.1 Port=${ports[4]} CPUs=16
 PartitionName=debug Nodes=ALL Default=YES State=UP
 END
+    install /dev/stdin "$SLURM_DIR/epilog" <<<'#!/bin/sh' # for a test to fill
     install -m 600 /dev/stdin "$SLURM_DIR/slurmdbd.conf" <<END
 DbdHost=localhost
 DbdAddr=127.0.0.1

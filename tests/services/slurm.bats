@@ -43,14 +43,14 @@ teardown_file() {
     slurm_stop
 }
 
-# mount_slurm [MORE KEYS]
+# mount_slurm [MORE KEYS [MOUNT OPTIONS...]]
 mount_slurm() {
     cat >"$BATS_TEST_TMPDIR/conf" <<END
 {"jobinfo_jobid_providers": ["slurm"], "sacct_command": ["$BATS_FILE_TMPDIR/sacct"],
  "slurm_conf": "$SLURM_CONF", "darshan_log_dirs": "$BATS_FILE_TMPDIR/logs", "settle_time": 0, ${1:-}}
 END
     : >"$BATS_FILE_TMPDIR/calls"
-    mount_site -c "$BATS_TEST_TMPDIR/conf"
+    mount_site -c "$BATS_TEST_TMPDIR/conf" "${@:2}"
     cd "$MNT/jobs" || return
 }
 
@@ -111,6 +111,13 @@ has_state() {
     same "$(cat "$BATS_FILE_TMPDIR/het_id")" "$HET"
     same "$(facts "$raw" '.jobid, .raw_ids')" "[\"$HET+1\",[\"$HET\"]]"
     same "$(facts "$HET" .raw_ids)" "[[\"$HET\"]]"
+}
+
+@test "jobs/running has the jobs that Slurm is running" {
+    mount_slurm
+    same "$(cd running && printf '%s\n' * | sort -n | xargs)" "$RUNNING $REQUEUED"
+    same "$(readlink "running/$RUNNING")" "../$RUNNING"
+    absent "running/$STEPS" "running/${HELD}_1"
 }
 
 @test "ids that Slurm would misread are never put to it" {
@@ -235,6 +242,42 @@ nobody_has_finished() {
     sacctmgr -i modify user nobody set adminlevel=operator >/dev/null
     lacks "$(plain check)" PrivateData
     contains "$(plain cat "jobs/$STEPS/info.json")" COMPLETED
+}
+
+# After the test above, which counts the jobs of nobody.
+@test "the example epilog leaves each job's diagnosis beside its output, as the user" {
+    mount_slurm '' -o allow_other
+    cd "$BATS_TEST_TMPDIR"
+    chmod o+x "$BATS_RUN_TMPDIR" "$SLURM_DIR" "$BATS_FILE_TMPDIR" . ..
+    chmod -R a+rwX "$BATS_FILE_TMPDIR/logs"
+    cp "$TOOLS/darshan_log" .
+    sacctmgr -i add user nobody account=root >/dev/null || true # the test above may have
+    install -d -o nobody 'own files' 'own files'/{00,01}
+    echo kept >roots_file
+    cat >"$SLURM_DIR/epilog" <<END
+#!/bin/sh
+export SLURM_CONF=$SLURM_CONF TOKIOFS_MOUNT=$MNT
+exec "$ROOT/mount-scripts/tokiofs-epilog"
+END
+    cd 'own files'
+    # shellcheck disable=SC2016 # the jobs expand these
+    local program='../darshan_log jobid=$SLURM_JOB_ID uid=$(id -u) user=nobody start=$(date +%s) \
+        runtime=0 exe=/bin/task$SLURM_ARRAY_TASK_ID '"$BATS_FILE_TMPDIR/logs/" silent plain array file
+    silent=$(as_nobody sbatch --parsable --output=/dev/null --wrap true)
+    plain=$(as_nobody sbatch --parsable -N 2 --wrap \
+        "$program; ln -s ../roots_file slurm-\$SLURM_JOB_ID.diagnosis.txt")
+    array=$(as_nobody sbatch --parsable --array 0-1 --output '%2a/%x-%j.%N' --wrap "$program")
+
+    for file in "slurm-$plain" "00/slurm-${array}_0" "01/slurm-${array}_1"; do
+        eventually grep -qs '^Job ' "$file.diagnosis.txt"
+        same "$(stat -c '%U %F' "$file.diagnosis.txt")" "nobody regular file"
+        same_bytes "$file.diagnosis.txt" "$MNT/jobs/${file#*slurm-}/diagnosis.txt"
+        same "$(jq .logs "$MNT/jobs/${file#*slurm-}/diagnosis.json")" 1
+    done
+    same "$(<../roots_file)" kept
+    absent {.,/dev}/"slurm-$silent.diagnosis.txt"
+    echo '#!/bin/sh' >"$SLURM_DIR/epilog"
+    lacks "$(sinfo -h -o %T)" drain
 }
 
 # survives FREEZE THAW: finished jobs that were seen still read, and others are late, not absent.
