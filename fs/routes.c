@@ -21,6 +21,7 @@
     X(trace_picture_routes) \
     X(filesystem_routes) \
     X(health_routes) \
+    X(fs_index_routes) \
     X(health_metrics_routes) \
     X(fs_report_routes) \
     X(fullness_routes) \

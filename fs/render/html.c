@@ -10,6 +10,7 @@ static const char style[] =
     "h3{font-size:16px;margin:0}\n"
     "main>h3{margin:20px 0 4px}\n"
     "p{margin:8px 0}\n"
+    "a{color:#0072b2}nav{display:flex;flex-wrap:wrap;gap:2px 18px;margin:8px 0;font-size:14px}\n"
     ".lead{font-size:17px;font-weight:bold}\n"
     "summary{cursor:pointer}\n"
     ".aside,summary,footer,dt,th{color:#5f6b76;font-size:13px}\n"
@@ -110,6 +111,15 @@ void html_advice(struct out *out, const char *text)
     while (slice_cut(rest, "`", &words, &after) && slice_cut(after, "`", &code, &rest))
         markup(out, "%s<code>%s</code>", slice_dup(&arena, words), slice_dup(&arena, code));
     markup(out, "%s</p>\n", slice_dup(&arena, rest));
+}
+
+void html_links(struct out *out, const struct link *links, size_t count)
+{
+    markup(out, "<nav>");
+    for (const struct link *link = links; link < links + count; link++)
+        if (link->path)
+            markup_link(out, *link);
+    markup(out, "</nav>\n");
 }
 
 void html_card(struct out *out, enum tone tone, const char *badge, const char *title)

@@ -18,6 +18,9 @@ void html_aside(struct out *out, const char *text); /* in small print */
 void html_command(struct out *out, const char *text);
 void html_advice(struct out *out, const char *text); /* with what is `quoted` set as code */
 
+/* A row of links. Those without a path are left out. */
+void html_links(struct out *out, const struct link *links, size_t count);
+
 /* How much something matters. Its colour always comes with a word. */
 enum tone {
     TONE_NEUTRAL,

@@ -76,3 +76,26 @@ const char *elided(struct arena *arena, const char *text, size_t max_characters,
     return arena_printf(arena, "%.*s%s%s", (int)(cut - plain), plain, ellipsis,
                         after_characters(cut, count - kept));
 }
+
+/* All else is escaped, so that no path can be read as a scheme, a query or a fragment. */
+static bool is_safe_in_url(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           strchr("-._/", c);
+}
+
+void markup_link(struct out *out, struct link link)
+{
+    if (!link.path) {
+        markup(out, "%s", link.text);
+        return;
+    }
+    out_str(out, "<a href='");
+    for (const char *c = link.path; *c; c++) {
+        if (is_safe_in_url(*c))
+            out_char(out, *c);
+        else
+            out_printf(out, "%%%02X", (unsigned char)*c);
+    }
+    markup(out, "'>%s</a>", link.text);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/out.h"
+#include "fs/render/link.h"
 
 /* Writes `format` as it is, so that must be a literal. It knows four conversions:
  *
@@ -12,6 +13,8 @@
  *
  * The text is safe between tags and in a quoted attribute, unless that is a URL or a style. */
 void markup(struct out *out, const char *format, ...) PRINTF_LIKE(2);
+
+void markup_link(struct out *out, struct link link);
 
 /* plain_text(), cut to `max_characters` by putting `ellipsis` in place of its middle. */
 const char *elided(struct arena *arena, const char *text, size_t max_characters,

@@ -8,10 +8,17 @@
 #include <inttypes.h>
 #include <math.h>
 
+static const void *member_at(struct table_rows rows, size_t row, const struct column *column)
+{
+    return (const char *)rows.items + row * rows.item_size + column->offset;
+}
+
 static struct scalar value_at(struct table_rows rows, size_t row, const struct column *column)
 {
-    const void *at = (const char *)rows.items + row * rows.item_size + column->offset;
+    const void *at = member_at(rows, row, column);
     assert(column->member != MEMBER_NONE);
+    if (column->member == MEMBER_LINK)
+        return scalar_text(((const struct link *)at)->text);
     if (column->member == MEMBER_TEXT)
         return scalar_text(*(const char *const *)at);
     if (column->member == MEMBER_INT)
@@ -96,8 +103,12 @@ void table_html(struct out *out, const struct column *columns, struct table_rows
         markup(out, "<tr>");
         for (const struct column *column = columns; column->name; column++) {
             const char *text = cell_text(&arena, column->type, value_at(rows, row, column));
-            markup(out, "<td class='%s'>%s</td>", html_class(column->type, false),
-                   text ? text : "–");
+            struct link cell = { text ? text : "–" };
+            if (column->member == MEMBER_LINK)
+                cell.path = ((const struct link *)member_at(rows, row, column))->path;
+            markup(out, "<td class='%s'>", html_class(column->type, false));
+            markup_link(out, cell);
+            markup(out, "</td>");
         }
         markup(out, "</tr>\n");
     }

@@ -6,11 +6,13 @@
  *         { 0 },
  *     };
  *
- * A member is a `const char *`, an int64_t, a double or a bool. NULL, MISSING, NAN and infinities
- * are missing: an empty cell in CSV, a dash in HTML and "unknown" in aligned text. */
+ * A member is a `const char *`, an int64_t, a double, a bool or a `struct link`, which is only text
+ * outside HTML. NULL, MISSING, NAN and infinities are missing: an empty cell in CSV, a dash in HTML
+ * and "unknown" in aligned text. */
 #pragma once
 
 #include "fs/render/csv.h"
+#include "fs/render/link.h"
 
 /* What a cell means, which decides how people see it. CSV always has the exact value. */
 enum column_type {
@@ -33,6 +35,7 @@ enum member_type {
     MEMBER_INT,
     MEMBER_REAL,
     MEMBER_BOOL,
+    MEMBER_LINK,
 };
 
 /* A list of these ends with { 0 }. The header row and the manual both come from it. */
@@ -50,7 +53,7 @@ struct column {
 #define CELL(type, row, field)                                                     \
     COLUMN_##type, offsetof(row, field),                                           \
     _Generic(((row *)0)->field, const char *: MEMBER_TEXT, int64_t: MEMBER_INT,    \
-             double: MEMBER_REAL, bool: MEMBER_BOOL)
+             double: MEMBER_REAL, bool: MEMBER_BOOL, struct link: MEMBER_LINK)
 /* clang-format on */
 
 struct table_rows {

@@ -5,6 +5,7 @@ import struct
 import xml.etree.ElementTree as tree
 import zlib
 from html.parser import HTMLParser
+from urllib.parse import unquote
 
 SVG = "{http://www.w3.org/2000/svg}"
 LEFT, WIDTH = 88, 720
@@ -71,14 +72,14 @@ def top_of(path):
 class Page(HTMLParser):
     """Fails on anything that could run, or ask for another file."""
     TAGS = set("html head meta title style body main footer h1 h2 h3 p b pre code span section "
-               "div dl dt dd details summary table thead tbody tr th td "
+               "div nav a dl dt dd details summary table thead tbody tr th td "
                "svg defs pattern rect path text image".split())
 
     def __init__(self, path):
         super().__init__()
         self.parts, self.ids, self.pictures = {None: ""}, [], []
         self.part = self.layer = self.tag = self.label = None
-        self.tables, self.facts = [], {}
+        self.tables, self.facts, self.links = [], {}, []
         with open(path, encoding="utf-8") as file:
             source = file.read()
         assert not re.search(r"[\0-\t\v-\x1f\x7f-\x9f]|@import|url\((?!#)", source), path
@@ -89,7 +90,10 @@ class Page(HTMLParser):
     def handle_starttag(self, tag, attrs):
         assert tag in self.TAGS, tag
         for name, value in attrs:
-            assert not name.startswith("on") and name not in ("src", "href"), name
+            assert not name.startswith("on") and name != "src", name
+            if name == "href":
+                assert tag == "a" and re.fullmatch(r"\.\./[\w%./-]+", value), value
+                self.links.append(unquote(value))
             assert name != "xlink:href" or value.startswith("data:image/png;base64,"), value
         self.note_structure(tag)
         name = dict(attrs).get("id")
@@ -108,7 +112,7 @@ class Page(HTMLParser):
             self.tables.append((self.layer, []))
         if tag == "tr":
             self.tables[-1][1].append([])
-        if tag != "span":
+        if tag not in ("span", "a"):
             self.tag = tag
 
     def table(self, heading, layer=None):
@@ -117,7 +121,7 @@ class Page(HTMLParser):
                      if rows[0][0] == heading and under == layer), {})
 
     def handle_endtag(self, tag):
-        if tag != "span":
+        if tag not in ("span", "a"):
             self.tag = None
 
     def handle_data(self, data):

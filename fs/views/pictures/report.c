@@ -27,6 +27,17 @@ void report_picture(const struct report *report, struct svg *picture)
         report_do_without(report, "a picture", NULL, &err);
 }
 
+void report_status_card(const struct report *report, enum health_status status, const char *title)
+{
+    static const enum tone tones[HEALTH_STATUSES] = {
+        [HEALTH_OK] = TONE_GOOD,
+        [HEALTH_WARN] = TONE_WARNING,
+        [HEALTH_UNKNOWN] = TONE_NEUTRAL,
+        [HEALTH_CRIT] = TONE_BAD,
+    };
+    html_card(report->out, tones[status], health_status_name(status), title);
+}
+
 void report_series_facts(const struct report *report, const struct series_summary *summary)
 {
     struct arena *arena = report->arena;

@@ -1,6 +1,7 @@
 /* jobs/{job}/report.html. Its owner reads it, so it names no other user's job. */
 #include "fs/views/pictures/report_job.h"
 
+#include "common/when.h"
 #include "resolvers/darshan/heatmap.h"
 #include "resolvers/summary/diagnosis.h"
 #include "resolvers/summary/progress.h"
@@ -180,6 +181,21 @@ static void put_logs(const struct report *report, const struct job_summary *summ
     }
 }
 
+static void put_links(const struct report *report, const struct view *view,
+                      const struct job_summary *summary)
+{
+    struct arena *arena = report->arena;
+    struct link links[3] = { link_to_index(view) };
+    if (summary->fs && !summary->no_window) {
+        const struct time_text day = day_text(day_of(summary->window.start_s));
+        links[1] = link_to_fs(view, arena_printf(arena, "%s during the job", summary->fs),
+                              summary->fs, when_name(arena, summary->window));
+        links[2] = link_to_fs(view, arena_printf(arena, "%s on %s", summary->fs, day.text),
+                              summary->fs, day.text);
+    }
+    html_links(report->out, links, COUNT_OF(links));
+}
+
 static int job_report(struct view *view, struct out *out, struct error *err)
 {
     const struct job *job = job_find(view->req, view_arg(view, "job"), err);
@@ -198,6 +214,7 @@ static int job_report(struct view *view, struct out *out, struct error *err)
     const struct job_progress progress = job_progress_of(view->req, job);
     html_begin(out, title,
                job_progress_gap(&progress) ? NULL : window_text(view->arena, progress.window));
+    put_links(&report, view, summary);
     const struct main_log main_log = main_log_of(&report, &summary->logs);
     report_diagnosis(&report, diagnosis);
     put_facts(&report, summary, diagnosis, &main_log);
