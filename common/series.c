@@ -65,6 +65,13 @@ const struct series_dataset series_datasets[SERIES_IDS] = {
     FULLNESS(SERIES_MD_BYTES_USED, "mdfullness"),
     ONE(SERIES_FAILOVER, "failover", "datatargets", SERIES_GAUGE, ""),
     ONE(SERIES_MD_FAILOVER, "failover", "mdtargets", SERIES_GAUGE, ""),
+    ONE(SERIES_MDT_SERVERS, "failover", "mdtservers", SERIES_GAUGE, ""),
+    ONE(SERIES_READ_SECONDS, "latency", "readseconds", SERIES_COUNT, "sec"),
+    ONE(SERIES_TIMED_READS, "latency", "reads", SERIES_COUNT, "ops"),
+    ONE(SERIES_WRITE_SECONDS, "latency", "writeseconds", SERIES_COUNT, "sec"),
+    ONE(SERIES_TIMED_WRITES, "latency", "writes", SERIES_COUNT, "ops"),
+    ONE(SERIES_MD_SECONDS, "latency", "mdseconds", SERIES_COUNT, "sec"),
+    ONE(SERIES_TIMED_MD_OPS, "latency", "mdops", SERIES_COUNT, "ops"),
 };
 
 const char *const series_op_names[SERIES_OPS] = {

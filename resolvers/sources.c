@@ -24,6 +24,7 @@
     ROW(esnet) \
     ROW(hpss) \
     ROW(ssd) \
+    ROW(servers) \
     ROW(health) \
     ROW(umami) \
     ROW(workload) \

@@ -67,6 +67,13 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
     return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
 }
 
+int fullness_each_with_inodes(struct request *req, const char *fs, struct window window,
+                              fullness_fn *visit, void *context, struct error *err)
+{
+    const struct fullness_query query = { req, fs, FULLNESS_BYTES, .wants_inodes_too = true };
+    return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
+}
+
 int fullness_ends(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err)
 {
@@ -150,6 +157,11 @@ static double percent(int64_t part, int64_t whole)
 double fullness_pct(const struct fullness_target *target)
 {
     return target ? percent(target->used, target->total) : (double)NAN;
+}
+
+double fullness_left(int64_t avail, int64_t total, int64_t used)
+{
+    return avail != MISSING ? (double)avail : fmax((double)total - (double)used, 0);
 }
 
 /* A sum with a term missing is missing, and so is one past eight exbibytes. */

@@ -28,6 +28,7 @@ struct fullness_sample {
     const char *provider; /* its name, such as "lfs_df" */
     VEC(struct fullness_target) targets; /* metadata targets first; by index, then by name */
     bool has_states; /* false for a series, where "unavailable" only means a missed sample */
+    const struct fullness_sample *inodes; /* see fullness_each_with_inodes(); or NULL */
 };
 
 /* Makes `to` a copy that outlasts `from`. It reuses the memory of the targets that `to` had. */
@@ -43,7 +44,12 @@ typedef int fullness_fn(void *context, const struct fullness_sample *sample, str
 int fullness_each(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err);
 
-/* The same, but only the first and the last sample are sure to have their targets. */
+/* The same for bytes. A sample that was logged together with the inodes has those too, which saves
+ * reading it twice. */
+int fullness_each_with_inodes(struct request *req, const char *fs, struct window window,
+                              fullness_fn *visit, void *context, struct error *err);
+
+/* As fullness_each(), but only the first and the last sample are sure to have their targets. */
 int fullness_ends(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err);
 
@@ -68,6 +74,9 @@ bool fullness_has_history(struct request *req, const struct fullness_sample *sam
 
 /* 100 * used / total; NAN if that is unknown, or `target` is NULL. */
 double fullness_pct(const struct fullness_target *target);
+
+/* The bytes or inodes that can still be used. `avail` may be MISSING. */
+double fullness_left(int64_t avail, int64_t total, int64_t used);
 
 /* The targets of one role. The comments give pytokio's keys for the bytes of OSTs. */
 struct fullness_summary {

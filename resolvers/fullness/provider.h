@@ -11,6 +11,7 @@ struct fullness_query {
     bool wants_only_ends; /* `each` may leave out the targets of all samples but its first and last
                            */
     struct fullness_cursor *cursor; /* for `at`, or NULL */
+    bool wants_inodes_too;
 };
 
 struct fullness_provider {

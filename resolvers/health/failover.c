@@ -1,9 +1,11 @@
 /* Failovers and devices that are not up, from the OST map. */
+#include "resolvers/health/mdt_failover.h"
 #include "resolvers/health/point_samples.h"
 #include "resolvers/sources/lustre/ost_map.h"
 
 struct map_reader {
     const struct health_query *query;
+    struct mdt_watch mdts;
     struct ost_map_sample fetched;
 
     /* If all remaining servers take over equally, as when one of two fails, only an earlier sample
@@ -29,12 +31,12 @@ static void observe_failovers(const struct map_reader *reader, const struct ost_
     vec_each(const struct ost_map_target, target, &sample->targets) {
         if (target->server_osts <= reader->usual_osts)
             continue;
-        map_add(&scratch, &overloaded, slice_of(target->server));
-        health_add_subject(reader->query->tracker, CHECK_FAILOVER, target->server);
-        if ((double)target->server_osts > seen.left) {
-            seen.subject = target->server;
-            seen.left = (double)target->server_osts;
-        }
+        const struct health_observation server = { sample->at_s, 1, target->server,
+                                                   (double)target->server_osts, seen.reference };
+        if (map_add(&scratch, &overloaded, slice_of(target->server)))
+            health_count(reader->query->tracker, CHECK_FAILOVER, server);
+        if (server.left > seen.left)
+            seen = server;
     }
     seen.value = (double)overloaded.count;
     health_observe(reader->query->tracker, CHECK_FAILOVER, seen);
@@ -45,10 +47,27 @@ static void observe_devices(struct health_tracker *tracker, const struct ost_map
     struct health_observation seen = { sample->at_s };
     vec_each(const struct ost_map_target, target, &sample->targets)
         if (target->state && !health_ignores_target(tracker, target->id.name)) {
-            health_add_subject(tracker, CHECK_INACTIVE, target->id.name);
+            health_count(tracker, CHECK_INACTIVE, (struct health_observation){ seen.at_s, .subject = target->id.name });
             seen.value++;
         }
     health_observe(tracker, CHECK_INACTIVE, seen);
+}
+
+static void list_mdts(struct arena *arena, const struct ost_map_sample *sample, struct pairs *servers)
+{
+    vec_each(const struct ost_map_target, target, &sample->targets)
+        if (target->id.role == TARGET_METADATA && target->server)
+            *vec_push(arena, servers) = (struct pair){ target->id.name, target->server };
+}
+
+static int read_earlier_mdts(struct request *req, const char *fs, int64_t at_s,
+                             struct pairs *servers, struct error *err)
+{
+    struct ost_map_sample sample;
+    const int found = ost_map_at(req, fs, at_s, &sample, err);
+    if (found > 0)
+        list_mdts(req->arena, &sample, servers);
+    return found;
 }
 
 static int observe_sample(void *context, const struct ost_map_sample *sample,
@@ -61,6 +80,11 @@ static int observe_sample(void *context, const struct ost_map_sample *sample,
     update_usual_osts(reader, sample);
     if (sample->usual_osts != MISSING)
         observe_failovers(reader, sample);
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct pairs mdts = { 0 };
+    list_mdts(&scratch, sample, &mdts);
+    mdt_watch_observe(&reader->mdts, sample->at_s, &mdts);
     return 0;
 }
 
@@ -109,7 +133,7 @@ static bool has_history(void *context)
 
 int health_read_map(const struct health_query *query, struct error *err)
 {
-    struct map_reader reader = { query };
+    struct map_reader reader = { query, { query, read_earlier_mdts } };
     const struct point_samples samples = {
         query, &reader, each, fetch, observe_fetched, has_history
     };

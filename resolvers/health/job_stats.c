@@ -1,4 +1,4 @@
-/* The targets whose job_stats have stopped. No check reads the entries themselves. */
+/* The targets whose job_stats have stopped. */
 #include "resolvers/health/inputs.h"
 #include "resolvers/jobstats/gaps.h"
 #include "resolvers/jobstats/jobstats.h"
@@ -20,9 +20,12 @@ int health_read_job_stats(const struct health_query *query, struct error *err)
         gap_finder_start(req->arena, window, MIN(max_age_s, GAPS_MEMORY_S), req->now_s);
     if (jobstats_find_gaps(req, query->fs, &gaps, err) < 0)
         return -1;
+    const char *phrase = gap_finder_describe(&gaps, max_age_s, &tracker->limits->ignored_targets);
     if (!coverage->target_gaps)
-        coverage->target_gaps =
-            gap_finder_describe(&gaps, max_age_s, &tracker->limits->ignored_targets);
+        coverage->target_gaps = phrase;
+    vec_each(const struct gap, gap, &gaps.gaps)
+        if (gap->targets.count && gap->time.end_s - gap->time.start_s > max_age_s)
+            *vec_push(req->arena, &coverage->gaps) = window_common(gap->time, window);
     coverage->newest_s = MAX(coverage->newest_s, gap_finder_newest_s(&gaps));
     return 0;
 }

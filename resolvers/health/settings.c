@@ -104,6 +104,8 @@ static const struct setting general_keys[] = {
     { "max_age", read_max_ages, offsetof(struct health_limits, max_age_ms), "90m" },
     { "load_span", read_span, offsetof(struct health_limits, load_span_ms), "10m" },
     { "trend_span", read_span, offsetof(struct health_limits, trend_span_ms), "7d" },
+    { "slow_latency", setting_duration, offsetof(struct health_limits, slow_latency_ms), "50ms" },
+    { "slow_requests", setting_count, offsetof(struct health_limits, slow_requests), "30" },
     { "ignore_targets", read_targets, offsetof(struct health_limits, ignored_targets) },
     { "ignore_data", read_input_names, offsetof(struct health_limits, ignored_inputs) },
     { 0 },

@@ -1,5 +1,5 @@
 /* Space, inodes and the states of targets, from any provider of fullness. */
-#include "resolvers/fullness/fullness.h"
+#include "resolvers/health/ost_forecast.h"
 #include "resolvers/health/point_samples.h"
 
 #include <math.h>
@@ -26,6 +26,7 @@ struct known_target {
 struct space_reader {
     const struct health_query *query;
     enum fullness_measure measure;
+    struct ost_forecast *forecast;
 
     struct fullness_sample sample; /* the current one, without the ignored targets */
     struct fullness_sample fetched;
@@ -35,11 +36,6 @@ struct space_reader {
     struct map unsized;   /* those with a figure for their use but none for their size */
     struct names unsized_names;
 };
-
-static double free_of(int64_t avail, int64_t total, int64_t used)
-{
-    return avail != MISSING ? (double)avail : fmax((double)total - (double)used, 0);
-}
 
 static void set_current(struct space_reader *reader, const struct fullness_sample *sample)
 {
@@ -77,7 +73,7 @@ static void observe_absences(struct space_reader *reader)
     remember_targets(reader, &reader->sample);
     vec_each(const struct known_target, target, &reader->known)
         if (target->seen_s != seen.at_s && strcmp(target->provider, reader->sample.provider) == 0) {
-            health_add_subject(tracker, CHECK_ABSENT, target->id.name);
+            health_count(tracker, CHECK_ABSENT, (struct health_observation){ seen.at_s, .subject = target->id.name });
             seen.value++;
         }
     health_observe(tracker, CHECK_ABSENT, seen);
@@ -96,7 +92,7 @@ static void observe_states(struct health_tracker *tracker, const struct fullness
         vec_each(const struct fullness_target, target, &sample->targets) {
             const bool has_none_free = target->avail == 0 && target->total > 0;
             if ((target->state | (has_none_free ? TARGET_NO_SPACE : 0)) & state_checks[i].states) {
-                health_add_subject(tracker, state_checks[i].id, target->id.name);
+                health_count(tracker, state_checks[i].id, (struct health_observation){ seen.at_s, .subject = target->id.name });
                 seen.value++;
             }
         }
@@ -108,10 +104,11 @@ static void observe_targets(struct health_tracker *tracker, const struct fullnes
                             enum health_check_id of_mdts, enum health_check_id of_osts)
 {
     vec_each(const struct fullness_target, target, &sample->targets)
+        if (!health_ignores_target(tracker, target->id.name))
         health_observe(
             tracker, target->id.role == TARGET_DATA ? of_osts : of_mdts,
             (struct health_observation){ sample->at_s, fullness_pct(target), target->id.name,
-                                         free_of(target->avail, target->total, target->used) });
+                                         fullness_left(target->avail, target->total, target->used) });
 }
 
 static void observe_whole(struct health_tracker *tracker, const struct fullness_sample *sample)
@@ -121,7 +118,7 @@ static void observe_whole(struct health_tracker *tracker, const struct fullness_
     tracker->total_bytes = all.total;
     health_observe(tracker, CHECK_FS_FULL,
                    (struct health_observation){ sample->at_s, all.used_pct,
-                                                .left = free_of(all.avail, all.total, all.used) });
+                                                .left = fullness_left(all.avail, all.total, all.used) });
     vec_each(const struct fullness_target, target, &sample->targets)
         if (target->id.role == TARGET_DATA)
             health_observe(
@@ -174,17 +171,21 @@ static int observe_sample(void *context, const struct fullness_sample *sample,
     observe_whole(tracker, &reader->sample);
     observe_absences(reader);
     observe_states(tracker, &reader->sample);
+    ost_forecast_observe(reader->forecast, &reader->sample);
+    if (sample->inodes && !health_ignores_input(tracker, HEALTH_INODES)) {
+        observe_targets(tracker, sample->inodes, CHECK_MDT_INODES, CHECK_OST_INODES);
+        *vec_push(tracker->arena, reader->query->inodes_seen) = sample->at_s;
+    }
     return 0;
 }
 
-/* Earlier samples are read only for comparison, so a damaged log of last week raises no alarm. */
-static bool read_earlier(const struct health_query *query, int64_t at_s,
-                         struct fullness_sample *sample)
+bool health_earlier_space(struct request *req, const char *fs, int64_t at_s,
+                          struct fullness_sample *sample)
 {
     struct error err;
-    const int found = fullness_at(query->req, query->fs, FULLNESS_BYTES, at_s, sample, &err);
+    const int found = fullness_at(req, fs, FULLNESS_BYTES, at_s, sample, &err);
     if (found < 0)
-        request_do_without(query->req, &err);
+        request_do_without(req, &err);
     return found > 0;
 }
 
@@ -216,9 +217,9 @@ static struct health_observation forecast(const struct space_reader *reader, int
     const struct fullness_sample *last = &reader->sample;
     const struct fullness_summary all = fullness_summarize(last, TARGET_DATA);
     struct health_observation seen = { last->at_s, NAN,
-                                       .left = free_of(all.avail, all.total, all.used) };
+                                       .left = fullness_left(all.avail, all.total, all.used) };
     struct fullness_sample before;
-    if (isnan(all.used_pct) || !read_earlier(reader->query, last->at_s - span_s, &before))
+    if (isnan(all.used_pct) || !health_earlier_space(reader->query->req, reader->query->fs, last->at_s - span_s, &before))
         return seen;
     seen.span_s = last->at_s - before.at_s;
     seen.reference = growth_bytes(&before, last) * DAY_S / (double)seen.span_s;
@@ -244,12 +245,49 @@ static void observe_trend(const struct space_reader *reader)
         health_observe(tracker, CHECK_TIME_UNTIL_FULL, last_day);
 }
 
+struct stamp_check {
+    const struct stamps *expected;
+    size_t matched;
+    bool differs;
+};
+
+static int check_stamp(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
+{
+    struct stamp_check *check = context;
+    if (check->matched < check->expected->count &&
+        check->expected->items[check->matched] == sample->at_s)
+        check->matched++;
+    else
+        check->differs = true;
+    return 0;
+}
+
+/* Usually all the inodes have been observed with the bytes, which the logs' indexes can confirm. */
+static int each_of_inodes(struct space_reader *reader, struct error *err)
+{
+    const struct health_query *query = reader->query;
+    struct stamp_check check = { query->inodes_seen };
+    if (check.expected->count && fullness_ends(query->req, query->fs, FULLNESS_INODES,
+                                               query->window, check_stamp, &check, err) < 0)
+        return -1;
+    if (check.matched == 0 || check.differs)
+        return fullness_each(query->req, query->fs, FULLNESS_INODES, query->window, observe_sample,
+                             reader, err);
+    for (size_t i = 0; i < check.matched; i++) {
+        const int64_t at_s = check.expected->items[i];
+        health_begin_sample(query->tracker, HEALTH_INODES, (struct window){ at_s, at_s });
+    }
+    return 1;
+}
+
 static int each(void *context, struct error *err)
 {
-    const struct space_reader *reader = context;
+    struct space_reader *reader = context;
     const struct health_query *query = reader->query;
-    return fullness_each(query->req, query->fs, reader->measure, query->window, observe_sample,
-                         context, err);
+    if (reader->measure == FULLNESS_INODES)
+        return each_of_inodes(reader, err);
+    return fullness_each_with_inodes(query->req, query->fs, query->window, observe_sample, reader,
+                                     err);
 }
 
 static int fetch(void *context, int64_t at_s, int64_t *stamp_s, struct error *err)
@@ -267,8 +305,8 @@ static void observe_fetched(void *context)
     const struct fullness_sample *sample = &reader->fetched;
     struct fullness_sample before;
     if (reader->measure == FULLNESS_BYTES &&
-        (read_earlier(reader->query, sample->at_s - DAY_S, &before) ||
-         read_earlier(reader->query, sample->at_s - 1, &before)))
+        (health_earlier_space(reader->query->req, reader->query->fs, sample->at_s - DAY_S, &before) ||
+         health_earlier_space(reader->query->req, reader->query->fs, sample->at_s - 1, &before)))
         remember_targets(reader, &before);
     observe_sample(reader, sample, NULL);
 }
@@ -282,7 +320,7 @@ static bool has_history(void *context)
 int health_read_fullness(const struct health_query *query, struct error *err)
 {
     const bool is_space = query->input == HEALTH_SPACE;
-    struct space_reader reader = { query, is_space ? FULLNESS_BYTES : FULLNESS_INODES };
+    struct space_reader reader = { query, is_space ? FULLNESS_BYTES : FULLNESS_INODES, ost_forecast_new(query) };
     const struct point_samples samples = {
         query, &reader, each, fetch, observe_fetched, has_history
     };

@@ -20,13 +20,6 @@ struct target_times {
     bool is_first_reported;
 };
 
-/* The targets that lack the same time. */
-struct gap {
-    enum gap_kind kind;
-    struct window time;
-    VEC(struct target) targets;
-};
-
 struct gap_finder gap_finder_start(struct arena *arena, struct window window, int64_t lookahead_s,
                                    int64_t now_s)
 {
@@ -270,6 +263,12 @@ bool gap_finder_has_stopped(const struct gap_finder *finder, int64_t at_s)
         if (target->last_s != MISSING && !is_late(finder, target, at_s - target->last_s))
             return false;
     return true;
+}
+
+const struct target *gap_finder_target(const struct gap_finder *finder, size_t position)
+{
+    const struct target_times *target = &finder->targets.items[position];
+    return is_remembered(finder, target) || target->next_s != MISSING ? &target->id : NULL;
 }
 
 int64_t gap_finder_newest_s(const struct gap_finder *finder)

@@ -25,6 +25,13 @@ enum gap_kind {
     GAP_DAMAGE_NEXT,  /* the next reading may be in a damaged log */
 };
 
+/* The targets that lack the same time. */
+struct gap {
+    enum gap_kind kind;
+    struct window time;
+    VEC(struct target) targets;
+};
+
 struct gap_finder {
     struct arena *arena;
     struct window window; /* a reading is in it if it is after the start and not after the end */
@@ -63,6 +70,9 @@ bool gap_finder_is_lossy(const struct gap_finder *finder, const char *name, int6
 
 /* Whether every target's next reading is overdue at `at_s`. */
 bool gap_finder_has_stopped(const struct gap_finder *finder, int64_t at_s);
+
+/* One of `targets`, or NULL if it was last read long before the window. */
+const struct target *gap_finder_target(const struct gap_finder *finder, size_t position);
 
 /* The newest reading up to the window's end, or MISSING if none is remembered. */
 int64_t gap_finder_newest_s(const struct gap_finder *finder);

@@ -1,18 +1,29 @@
 #include "resolvers/series/cursor.h"
 
+#include "resolvers/config/server_names.h"
 #include "resolvers/series/row_grid.h"
 
 #include <math.h>
 
 #define MISSING_ROWS_AT_ONCE ((size_t)4096)
 
+/* A column that is a server has the name that the config gives it. */
+static const char *column_name(const struct cursor *cursor, const char *stored)
+{
+    const enum series_id id = cursor->track->id;
+    const char *name = id >= SERIES_CPU_LOAD && id <= SERIES_MD_NET_OUT_BYTES
+                           ? server_name_find(cursor->buffers->req->config, slice_of(stored))
+                           : NULL;
+    return name ? name : stored;
+}
+
 static int join_columns(struct cursor *cursor, const struct names *names, struct error *err)
 {
     struct arena *arena = cursor->buffers->req->arena;
     struct names *columns = &cursor->track->columns;
     vec_each(const char *, name, names)
-        if (map_add(&cursor->arena, &cursor->columns, slice_of(*name)))
-            names_add(arena, columns, *name);
+        if (map_add(&cursor->arena, &cursor->columns, slice_of(column_name(cursor, *name))))
+            names_add(arena, columns, column_name(cursor, *name));
     if (columns->count > SERIES_MAX_COLUMNS)
         return fail(err, EFBIG, "%s has more than %d components in this window",
                     series_datasets[cursor->track->id].path, SERIES_MAX_COLUMNS);
@@ -72,7 +83,7 @@ static void map_columns(struct cursor *cursor, const struct names *names)
     cursor->mapped = names;
     cursor->is_in_order = names->count == cursor->track->columns.count;
     for (size_t i = 0; i < names->count; i++) {
-        cursor->positions[i] = map_find(&cursor->columns, slice_of(names->items[i]));
+        cursor->positions[i] = map_find(&cursor->columns, slice_of(column_name(cursor, names->items[i])));
         cursor->is_in_order &= cursor->positions[i] == i;
     }
 }
@@ -90,7 +101,7 @@ static int load_column(struct cursor *cursor, struct series_loading *loading, st
 {
     const struct names *names = loading->span->columns;
     for (loading->column = 0; loading->column < names->count; loading->column++)
-        if (strcmp(names->items[loading->column], cursor->track->columns.items[0]) == 0)
+        if (strcmp(column_name(cursor, names->items[loading->column]), cursor->track->columns.items[0]) == 0)
             return span_load(loading, cursor->track->id, &cursor->pending, err);
 
     const struct series_span *span = loading->span;

@@ -2,9 +2,12 @@
 
 #include "common/map.h"
 #include "connectors/lustre/target.h"
+#include "resolvers/jobstats/stream.h"
+#include "resolvers/request/fallback.h"
 #include "resolvers/series/series.h"
 #include "resolvers/sources/lustre/ost_map.h"
 #include "resolvers/storage/filesystems.h"
+#include "resolvers/storage/latency.h"
 
 #include <math.h>
 
@@ -37,6 +40,16 @@ static struct target_report *report_for(struct join *join, const char *name,
                            : UINT64_C(1) << 32 | at,
         };
     return &join->reports->items[at];
+}
+
+static struct target_report *report_named(struct join *join, const char *name)
+{
+    const size_t at = map_find(&join->by_name, slice_of(name));
+    if (at != MAP_ABSENT)
+        return &join->reports->items[at];
+    struct slice fs;
+    struct target target;
+    return report_for(join, name, lustre_target_parse(slice_of(name), &fs, &target) ? &target : NULL);
 }
 
 /* Samples go stale in days, so in a longer window the state is that of the last day with data. */
@@ -108,17 +121,45 @@ static void join_totals(struct join *join, const struct series_totals *totals, e
                         double expected_s)
 {
     vec_each(const struct series_total, total, totals) {
-        const char *name = series_target_name(total->column);
-        struct slice fs;
-        struct target target;
-        const bool is_lustre = lustre_target_parse(slice_of(name), &fs, &target);
-        struct target_report *report = report_for(join, name, is_lustre ? &target : NULL);
+        struct target_report *report = report_named(join, series_target_name(total->column));
         *(id == SERIES_READ_BYTES ? &report->read_bytes : &report->write_bytes) = total->sum;
         report->missing_pct = fmax(
             report->missing_pct, 100 * fmax(expected_s - (double)total->present_s, 0) / expected_s);
         if (!report->has_state)
             report->at_s = MAX(report->at_s, total->last_s);
     }
+}
+
+static void add_latency(void *context, const struct target_latency *reading)
+{
+    struct target_report *report = report_named(context, reading->name);
+    for (enum request_kind kind = 0; kind < REQUEST_KINDS; kind++) {
+        report->times[kind].requests += reading->kinds[kind].requests;
+        report->times[kind].seconds += reading->kinds[kind].seconds;
+    }
+}
+
+static int join_latency(struct join *join, struct error *err)
+{
+    return latency_each(
+        &(struct latency_query){ join->req, join->fs, join->window, 0, add_latency, join }, err);
+}
+
+/* The targets that the indexes of the job_stats logs have. */
+static int join_logged(struct join *join, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct gap_finder gaps = gap_finder_start(&scratch, join->window, 0, join->req->now_s);
+    const struct delta_query query = { join->req, join->fs, join->window, .gaps = &gaps };
+    const int is_logged = deltas_are_logged(&query, err);
+    if (is_logged <= 0 || deltas_from_logs(&query, err) < 0)
+        return is_logged ? -1 : 0;
+    for (size_t i = 0; i < gaps.targets.count; i++) {
+        const struct target *target = gap_finder_target(&gaps, i);
+        if (target)
+            report_named(join, target->name);
+    }
+    return 0;
 }
 
 struct targets_pass {
@@ -160,7 +201,8 @@ int targets_report_finish(struct targets_pass *pass, struct target_reports *repo
     struct join *join = &pass->join;
     *reports = (struct target_reports){ 0 };
     join->reports = reports;
-    if (join_states(join, err) < 0 || join_traffic(pass, err) < 0) {
+    if (join_states(join, err) < 0 || join_traffic(pass, err) < 0 ||
+ join_logged(join, err) < 0 || join_latency(join, err) < 0) {
         series_pass_cancel(pass->traffic);
         return -1;
     }
@@ -187,17 +229,59 @@ size_t target_column(const struct names *columns, const char *name)
     return SIZE_MAX;
 }
 
+/* The columns of the series' last rows. */
+static int join_last_columns(struct join *join, struct error *err)
+{
+    struct series_track tracks[COUNT_OF(byte_ids)];
+    const int found = series_last(join->req, &(struct series_query){ join->fs, join->window },
+                                  byte_ids, COUNT_OF(byte_ids), tracks, err);
+    for (size_t i = 0; found > 0 && i < COUNT_OF(tracks); i++)
+        vec_each(const char *, column, &tracks[i].columns)
+            report_named(join, series_target_name(*column));
+    return found < 0 && err->code != ENOENT ? -1 : 0;
+}
+
+int targets_list(struct request *req, const char *fs, struct window window, struct names *names,
+                 struct error *err)
+{
+    struct target_reports reports = { 0 };
+    struct join join = { req, fs, window, &reports };
+    if (join_states(&join, err) < 0 || join_logged(&join, err) < 0 ||
+        (reports.count == 0 && join_last_columns(&join, err) < 0))
+        return -1;
+    vec_sort(&reports, by_sort_key);
+    vec_each(const struct target_report, report, &reports)
+        names_add(req->arena, names, report->name);
+    return 0;
+}
+
+static int join_columns(struct join *join, struct error *err)
+{
+    AUTO_SERIES struct series *series =
+        series_open(join->req, &(struct series_query){ join->fs, join->window }, byte_ids,
+                    COUNT_OF(byte_ids), err);
+    for (size_t i = 0; series && i < series->count; i++)
+        vec_each(const char *, column, &series->tracks[i].columns) {
+            report_named(join, *column);
+            report_named(join, series_target_name(*column));
+        }
+    return series || err->code == ENOENT ? 0 : -1;
+}
+
+/* The cheapest source is asked first, and one that fails matters only if no other has the target.
+ */
 int target_exists(struct request *req, const char *fs, struct window window, const char *name,
                   struct error *err)
 {
-    const struct series_query query = { fs, window };
-    AUTO_SERIES struct series *series = series_open(req, &query, byte_ids, COUNT_OF(byte_ids), err);
-    if (!series && err->code != ENOENT)
-        return -1;
-    for (size_t i = 0; series && i < series->count; i++)
-        if (target_column(&series->tracks[i].columns, name) != SIZE_MAX)
-            return 1;
-
+    static int (*const joins[])(struct join *, struct error *) = { join_states, join_logged,
+                                                                   join_columns };
     struct join join = { req, fs, window, &(struct target_reports){ 0 } };
-    return join_states(&join, err) < 0 ? -1 : map_find(&join.by_name, slice_of(name)) != MAP_ABSENT;
+    struct fallback fallback = { req };
+    bool is_found = false;
+    for (size_t i = 0; i < COUNT_OF(joins) && !is_found; i++) {
+        if (joins[i](&join, err) < 0)
+            fallback_failed(&fallback, err);
+        is_found = map_find(&join.by_name, slice_of(name)) != MAP_ABSENT;
+    }
+    return fallback_finish(&fallback, is_found, err) < 0 ? -1 : is_found;
 }

@@ -1,7 +1,8 @@
 /* targets.h: all that is known of each target of a file system over a window, joined by name from
- * its time series, its fullness and the map of its servers. */
+ * its time series, its latency, its fullness and the map of its servers. */
 #pragma once
 
+#include "resolvers/analysis/latency.h"
 #include "resolvers/request/request.h"
 
 /* What is unknown is NULL, NAN or MISSING. */
@@ -15,6 +16,7 @@ struct target_report {
 
     double read_bytes, write_bytes;
     double missing_pct; /* of the window so far: the time without a figure, for reads or writes */
+    struct request_times times[REQUEST_KINDS];
     uint64_t sort_key;
 };
 struct target_reports VEC_OF(struct target_report);
@@ -29,6 +31,11 @@ struct targets_pass *targets_report_begin(struct request *req, const char *fs,
                                           struct window window);
 int targets_report_finish(struct targets_pass *pass, struct target_reports *reports,
                           struct error *err);
+
+/* Appends the names of the targets as of the window's end, in the same order. It reads indexes and
+ * a few samples. */
+int targets_list(struct request *req, const char *fs, struct window window, struct names *names,
+                 struct error *err);
 
 /* Whether the report would have `name`, without adding up any traffic. */
 int target_exists(struct request *req, const char *fs, struct window window, const char *name,

@@ -7,10 +7,19 @@ load prometheus
 
 # write_metrics NOW: `good` is healthy. `bad` has a full OST, one that stopped reporting 20 minutes ago and
 # a busy server. `spiky` was busy for a minute, and `halted` has not been scraped for 100.
-# `lost` had a second OST until a few hours ago.
+# `lost` had a second OST until a few hours ago. For the last 20 minutes, `sick` has had a slow OST, and
+# a slow MDT on another server.
 write_metrics() {
     awk -v now="$1" 'function ost(metric, fs, o, value) {
         printf "lustre_%s{component=\"ost\",target=\"%s-OST000%d\"} %d %d\n", metric, fs, o, value, t
+    }
+    function disk_ios(o, labels, value) {
+        printf "lustre_io_time_milliseconds_total{component=\"ost\",operation=\"write\",%s," \
+            "target=\"sick-OST000%d\"} %d %d\n", labels, o, value, t
+    }
+    function mdt(metric, m, host, operation, value) {
+        printf "lustre_%s{component=\"mdt\",instance=\"%s:9169\",operation=\"%s\"," \
+            "target=\"sick-MDT000%d\"} %d %d\n", metric, host, operation, m, value, t
     }
     BEGIN {
         split("good bad spiky halted", names)
@@ -35,6 +44,26 @@ write_metrics() {
                 ost("capacity_kibibytes", "lost", o, 1000)
                 ost("free_kibibytes", "lost", o, 500)
             }
+        for (ago = 90; ago > 0; ago--) {
+            t = now - 60 * ago
+            late = ago < 20 ? 20 - ago : 0
+            for (o = 0; o < 3; o++) {
+                ost("read_bytes_total", "sick", o, 0)
+                disk_ios(o, "size=\"1\"", 100 * (90 - ago - (o == 1) * late))
+                disk_ios(o, "size=\"1024\"", 100 * (o == 1) * late)
+                disk_ios(o, "size=\"65536\",opsize=\"4K\"", 100 * (90 - ago))
+            }
+            for (m = 0; m < 2; m++) {
+                host = m == 0 ? "mds1" : late ? "mds1" : "mds2"
+                n = 100 * (m && late ? late - 1 : 90 - ago)
+                mdt("inodes_maximum", m, host, "", 1000)
+                mdt("stats_total", m, host, "open", n)
+                mdt("stats_time_total", m, host, "open", n * (m && late ? 80000 : 2000))
+                mdt("stats_total", m, host, "write_bytes", n)
+                mdt("stats_time_total", m, host, "write_bytes", n * 4096)
+            }
+            printf "oss_load{host=\"sick\"} 10 %d\n", t
+        }
         print "# EOF"
     }'
 }
@@ -49,9 +78,9 @@ setup_file() {
     write_metrics $((EPOCHSECONDS / 60 * 60)) >metrics.txt
     prometheus_backfill metrics.txt
     prometheus_start
-    echo "{\"timezone\": \"UTC\", \"prometheus_servers\":
-        {$(server good), $(server bad), $(server spiky), $(server halted), $(server lost)}}" \
-        >tokiofs.conf
+    echo "{\"timezone\": \"UTC\", \"server_names\": {\"sick\": \"oss7\", \"mds2\": \"beta\"},
+        \"prometheus_servers\": {$(server good), $(server bad), $(server spiky), $(server halted),
+        $(server lost), $(server sick)}}" >tokiofs.conf
 }
 
 setup() {
@@ -79,6 +108,30 @@ teardown_file() {
     same "$(verdict good/last-15m) $(finding good/last-15m missing_samples .value)" "OK 0"
     same "$(verdict good/last-1h)" OK
     same "$(finding bad/last-15m missing_samples '"\(.status) \(.value)"')" "WARN 25"
+}
+
+@test "slow targets and the failover of an MDT come from the exporter's metrics" {
+    same "$(verdict sick)" "CRIT slow_target:CRIT mdt_failover:WARN"
+    same "$(finding sick slow_target '"\(.value | round) \(.subjects | join(" "))"')" \
+        "1536 OST0001 MDT0001"
+    same "$(finding sick mdt_failover .evidence)" "MDT0001 is on server mds1, and not on beta as usual."
+    contains "$(finding sick oss_busy .evidence)" "server, oss7,"
+    contains "$(unchecked good slow_target)" "no source has the time"
+    same "$(tail -n +2 sick/last-15m/targets.csv | cut -d , -f 1,10-12 | xargs)" \
+        "OST0000,,0.500, OST0001,,768.000, OST0002,,0.500, MDT0000,,,2.000 MDT0001,,,80.000"
+    same "$(jq -r '[.episodes[] | select(.status != "UNKNOWN") | "\(.code):\(.subjects[]):\(
+        (.end | fromdate) - (.start | fromdate) | . / 60)"] | sort | join(" ")' sick/last-1h/health.json)" \
+        "mdt_failover:MDT0001:18 slow_target:MDT0001:18 slow_target:OST0001:19"
+}
+
+@test "a snapshot keeps the latency" {
+    cd "$BATS_TEST_TMPDIR"
+    local when
+    when=$(date -u -d '-15 minutes' +%FT%R)..$(date -u -d '-5 minutes' +%FT%R)
+    "$TOKIOFS" snapshot -c "$BATS_FILE_TMPDIR/tokiofs.conf" --when "$when" saved
+    "$TOKIOFS" cat -c saved/tokiofs.conf "fs/sick/$when/health.json" >health.json
+    contains "$(verdict .)" "slow_target:CRIT"
+    contains "$(verdict .)" "mdt_failover:WARN"
 }
 
 @test "a server that is down makes its file systems UNKNOWN, and says so" {

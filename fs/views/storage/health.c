@@ -8,8 +8,9 @@
 #include <math.h>
 
 #define LABEL_WIDTH 8
-#define CODE_WIDTH 19
+#define CODE_WIDTH 20
 #define LINE_WIDTH 100
+#define MAX_EPISODE_LINES 12
 #define INDENT (LABEL_WIDTH + CODE_WIDTH)
 
 enum {
@@ -93,6 +94,8 @@ static const char *limit_unit(const struct health_finding *finding)
 {
     if (strcmp(finding->code, health_checks[CHECK_IMBALANCE].code) == 0)
         return " points";
+    if (strcmp(finding->unit, health_unit_name(HEALTH_RATIO)) == 0)
+        return " times";
     return strcmp(finding->unit, health_unit_name(HEALTH_DAYS)) == 0 ? " days" : "%";
 }
 
@@ -108,18 +111,41 @@ static void write_evidence(struct out *out, const struct health_finding *finding
     out_char(out, '\n');
 }
 
-static void write_times(struct out *out, const struct health_finding *finding)
+static void write_times(struct out *out, const struct health_finding *finding,
+                        const struct health_episode *episode)
 {
-    const struct window during = finding->during;
-    if (during.start_s == MISSING)
-        return;
+    const struct window during = episode->during;
     out_printf(out, "%*sSeen %s %.16s", INDENT, "", during.start_s == during.end_s ? "at" : "from",
                time_text(during.start_s, TIME_LOCAL).text);
     if (during.start_s != during.end_s)
         out_printf(out, " to %.16s", time_text(during.end_s, TIME_LOCAL).text);
-    if (!is_count(finding) && finding->at_s > during.start_s && finding->at_s < during.end_s)
-        out_printf(out, ", worst at %.16s", time_text(finding->at_s, TIME_LOCAL).text);
-    out_str(out, ".\n");
+    if (finding->unit && !is_count(finding) && episode->peak_s > during.start_s &&
+        episode->peak_s < during.end_s)
+        out_printf(out, ", worst at %.16s", time_text(episode->peak_s, TIME_LOCAL).text);
+    out_char(out, '.');
+}
+
+/* A line for each. Where there are several, each has its own evidence. */
+static void write_episodes(struct out *out, const struct health_report *report,
+                           const struct health_finding *finding)
+{
+    size_t count = 0, written = 0;
+    vec_each(const struct health_episode, episode, &report->episodes)
+        count += strcmp(episode->code, finding->code) == 0;
+    if (count == 1 && finding->during.start_s == MISSING)
+        return;
+    vec_each(const struct health_episode, episode, &report->episodes) {
+        if (strcmp(episode->code, finding->code) != 0 || written == MAX_EPISODE_LINES)
+            continue;
+        write_times(out, finding, episode);
+        if (count > 1)
+            out_printf(out, " %s", episode->evidence);
+        out_char(out, '\n');
+        written++;
+    }
+    if (count > written)
+        out_printf(out, "%*sThere were %zu more episodes; health.json has them all.\n", INDENT, "",
+                   count - written);
 }
 
 static void write_heading(struct out *out, const struct health_report *report)
@@ -190,8 +216,7 @@ static int health_text(struct view *view, struct out *out, UNUSED struct error *
     vec_each(const struct health_finding, finding, &report.findings) {
         out_char(out, '\n');
         write_evidence(out, finding);
-        if (!report.is_present)
-            write_times(out, finding);
+        write_episodes(out, &report, finding);
         out_printf(out, "%*s", INDENT, "");
         write_folded(out, INDENT, INDENT, finding->remedy);
         names_a_file |= strstr(finding->remedy, ".csv") != NULL;
@@ -292,6 +317,26 @@ static void write_findings(struct json *json, const char *key,
     json_end(json);
 }
 
+static void write_episode_list(struct json *json, const struct health_episodes *episodes)
+{
+    json_array(json, "episodes");
+    vec_each(const struct health_episode, episode, episodes) {
+        json_object(json, NULL);
+        json_text(json, "code", episode->code);
+        json_text(json, "status", health_status_name(episode->status));
+        json_time(json, "start", episode->during.start_s);
+        json_time(json, "end", episode->during.end_s);
+        json_bool(json, "open", episode->is_open);
+        json_names(json, "subjects", &episode->subjects);
+        json_real(json, "peak", episode->peak);
+        json_text(json, "unit", episode->unit);
+        json_time(json, "peak_time", episode->peak_s);
+        json_text(json, "evidence", episode->evidence);
+        json_end(json);
+    }
+    json_end(json);
+}
+
 static void write_data_ages(struct json *json, const struct health_report *report)
 {
     json_object(json, "data");
@@ -316,6 +361,7 @@ static int health_document(struct view *view, struct json *json, UNUSED struct e
     write_data_ages(json, &report);
     write_findings(json, "findings", &report.findings);
     write_findings(json, "passed", &report.passed);
+    write_episode_list(json, &report.episodes);
     json_array(json, "unchecked");
     vec_each(const struct health_skipped_check, omission, &report.unchecked) {
         json_object(json, NULL);

@@ -24,6 +24,7 @@ static const struct {
     [HEALTH_DAYS] = { "seconds", DAY_S, 1 },
     [HEALTH_TARGETS] = { "targets", 1, 1 },
     [HEALTH_SERVERS] = { "servers", 1, 1 },
+    [HEALTH_RATIO] = { "ratio", 1, 1 },
 };
 
 struct metric {

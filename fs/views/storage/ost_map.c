@@ -11,7 +11,7 @@ static int has_map(struct view *view, struct error *err)
 static const struct column map_columns[] = {
     { "timestamp", "when the sample was taken" },
     { "target", "as in OST000e or MDT0000" },
-    { "server", "the address of the server that holds it; empty if lctl ran without -t" },
+    { "server", "the address, or the name in server_names, of its server; empty if lctl ran without -t" },
     { "state", "ok if the device is UP; else inactive, stopping, starting or unavailable" },
     { "server_osts", "how many OSTs that server holds" },
     { "nid", "the server's address and network" },
@@ -36,7 +36,7 @@ static int write_map(void *context, const struct ost_map_sample *sample, struct 
 static const struct column failover_columns[] = {
     { "timestamp", "when the sample was taken" },
     { "finding", "overloaded, the state of a target that is not UP, or unknown without addresses" },
-    { "server", "its address" },
+    { "server", "its address, or its name in server_names" },
     { "server_osts", "how many OSTs it holds" },
     { "usual_osts", "how many most servers hold" },
     { "targets", "those concerned, separated by spaces" },

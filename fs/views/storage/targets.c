@@ -19,7 +19,7 @@ static int has_targets(struct view *view, struct error *err)
 
 static const struct column target_columns[] = {
     { "target", "such as OST000e; OSTs come first, by index, and MDTs last" },
-    { "server", "the address that held it, from lctl" },
+    { "server", "the server that held it, from lctl: its address, or its name in server_names" },
     { "state", "ok, or what lfs df and lctl found wrong" },
     { "used_pct", "of its bytes" },
     { "inodes_pct", "of its inodes" },
@@ -27,6 +27,9 @@ static const struct column target_columns[] = {
     { "write_bytes", "within the window" },
     { "missing_pct", "the share of the window, so far, without a traffic figure" },
     { "timestamp", "of the state or, without one, of the last traffic figure" },
+    { "read_latency_ms", "the server's mean time for a read within the window; empty if unknown" },
+    { "write_latency_ms", "the same for a write" },
+    { "metadata_latency_ms", "the same for a metadata operation on an MDT" },
     { 0 },
 };
 
@@ -47,6 +50,8 @@ static int targets_table(struct view *view, struct csv *csv, struct error *err)
         csv_real(csv, round(report->write_bytes));
         csv_fixed(csv, report->missing_pct, 2);
         csv_time(csv, report->at_s);
+        for (enum request_kind kind = 0; kind < REQUEST_KINDS; kind++)
+            csv_fixed(csv, 1000 * mean_latency_s(report->times[kind]), 3);
         csv_end_row(csv);
     }
     return 0;
@@ -72,6 +77,11 @@ static int has_target(struct view *view, struct error *err)
         return has_targets(view, err) <= 0;
     request_do_without(view->req, err);
     return 1;
+}
+
+static int list_targets(struct view *view, struct names *values, struct error *err)
+{
+    return targets_list(view->req, view_arg(view, "fs"), view->window, values, err);
 }
 
 static const enum series_id rate_ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
@@ -144,11 +154,11 @@ static int target_io_table(struct view *view, struct csv *csv, struct error *err
 }
 
 const struct route target_routes[] = {
-    { "fs/{fs}/{when}/targets.csv", "each target's last state, and its traffic",
+    { "fs/{fs}/{when}/targets.csv", "each target's last state, its traffic and its latency",
       .exists = has_targets, .table = targets_table, .columns = target_columns },
-    { "fs/{fs}/{when}/targets/", "by name; targets.csv has the names", .exists = has_target_folders,
+    { "fs/{fs}/{when}/targets/", "a folder for each target", .exists = has_target_folders,
       .is_unlisted = true },
-    { "fs/{fs}/{when}/targets/{target}/", "one target, such as OST000e", .exists = has_target },
+    { "fs/{fs}/{when}/targets/{target}/", "one target, such as OST000e", .exists = has_target, .list = list_targets },
     { "fs/{fs}/{when}/targets/{target}/io.csv", "its bytes read and written a second",
       .exists = has_target_io, .table = target_io_table, .columns = target_io_columns },
     { 0 },

@@ -9,8 +9,33 @@
 
 const char *health_unit_name(enum health_unit unit)
 {
-    static const char *const names[] = { "pct", "days", "targets", "servers" };
+    static const char *const names[] = { "pct", "days", "targets", "servers", "ratio" };
     return names[unit];
+}
+
+bool health_counts_subjects(enum health_check_id id)
+{
+    return health_checks[id].unit == HEALTH_TARGETS || health_checks[id].unit == HEALTH_SERVERS;
+}
+
+/* The value, with its sign chosen so that more is always worse. */
+static double severity_of(enum health_check_id id, double value)
+{
+    return health_checks[id].unit == HEALTH_DAYS ? -value : value;
+}
+
+bool health_is_worse(enum health_check_id id, double value, double other)
+{
+    return severity_of(id, value) > severity_of(id, other);
+}
+
+enum health_status health_grade(const struct health_limits *limits, enum health_check_id id,
+                                double value)
+{
+    const struct health_threshold *threshold = &limits->thresholds[id];
+    if (severity_of(id, value) >= severity_of(id, threshold->crit))
+        return HEALTH_CRIT;
+    return severity_of(id, value) >= severity_of(id, threshold->warn) ? HEALTH_WARN : HEALTH_OK;
 }
 
 static const char *is(const struct health_facts *c)
@@ -63,6 +88,33 @@ static const char *describe_failover(const struct health_facts *c)
                                                c->subjects->count, are(c), some_subjects(c)));
 }
 
+static const char *describe_mdt_failover(const struct health_facts *c)
+{
+    if (c->subjects->count == 0)
+        return arena_printf(c->arena, "Every MDT %s on its usual server.", is(c));
+    return arena_printf(c->arena, "%s %s %s.%s", c->worst->subject, is(c), c->worst->detail,
+                        c->subjects->count == 1
+                            ? ""
+                            : arena_printf(c->arena, " In all, %zu %s failed over: %s.",
+                                           c->subjects->count, are(c), some_subjects(c)));
+}
+
+/* "0.25 ms", "900 ms", "12000 ms" */
+static const char *latency_text(struct arena *arena, double seconds)
+{
+    return arena_printf(arena, seconds < 0.1 ? "%.3g ms" : "%.0f ms", seconds * 1000);
+}
+
+static const char *describe_slow(const struct health_facts *c)
+{
+    const struct health_observation *seen = c->worst;
+    if (seen->value <= 1)
+        return arena_printf(c->arena, "No target %s much slower than its peers.", is(c));
+    return arena_printf(c->arena, "%s took %s for each %s, %.0f times the %s of its peers.%s",
+                        seen->subject, latency_text(c->arena, seen->left), seen->detail,
+                        seen->value, latency_text(c->arena, seen->reference), other_subjects(c));
+}
+
 static const char *describe_fs_full(const struct health_facts *c)
 {
     return arena_printf(c->arena, "The file system %s %.1f%% full, with %s left.", is(c),
@@ -103,17 +155,31 @@ static const char *span_text(struct arena *arena, double seconds)
     return arena_printf(arena, "%.0f seconds", seconds);
 }
 
+static const char *days_left_text(const struct health_facts *c)
+{
+    const double days = c->worst->value;
+    return arena_printf(c->arena, "at that rate the %s left %s %s", human_bytes(c->worst->left).text,
+                        c->is_past ? "would last" : "will last",
+                        days > 366 ? "over a year" : span_text(c->arena, days * DAY_S));
+}
+
+static const char *describe_ost_time_until_full(const struct health_facts *c)
+{
+    if (isinf(c->worst->value))
+        return arena_printf(c->arena, "No OST %s filling steadily.", is(c));
+    return arena_printf(c->arena, "%s %s growing by %s a day; %s.%s", c->worst->subject, is(c),
+                        human_bytes(c->worst->reference).text, days_left_text(c),
+                        other_subjects(c));
+}
+
 static const char *describe_time_until_full(const struct health_facts *c)
 {
     const struct health_observation *seen = c->worst;
     const char *span = span_text(c->arena, (double)seen->span_s);
     if (isinf(seen->value))
         return arena_printf(c->arena, "Use did not grow over %s.", span);
-    return arena_printf(c->arena, "Use grew by %s a day over %s; at that rate the %s left %s %s.",
-                        human_bytes(seen->reference).text, span, human_bytes(seen->left).text,
-                        c->is_past ? "would last" : "will last",
-                        seen->value > 366 ? "over a year"
-                                          : span_text(c->arena, seen->value * DAY_S));
+    return arena_printf(c->arena, "Use grew by %s a day over %s; %s.",
+                        human_bytes(seen->reference).text, span, days_left_text(c));
 }
 
 static const char *describe_load(const struct health_facts *c)
@@ -175,6 +241,15 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         describe_failover, NULL, "`lctl dl` ran without -t, so servers are not shown",
         "Its partner has probably failed. Repair that and fail back; failovers.csv lists the "
         "OSTs." },
+    [CHECK_MDT_FAILOVER] = {
+        "mdt_failover", HEALTH_TARGETS, HEALTH_MAP, { 1, NEVER },
+        describe_mdt_failover, NULL, "`lctl dl` ran without -t, so servers are not shown",
+        "Its usual server has probably failed. Repair that and fail back." },
+    [CHECK_SLOW] = {
+        "slow_target", HEALTH_RATIO, HEALTH_JOB_STATS, { 10, 100 },
+        describe_slow, NULL, NULL,
+        "Every job with a file on it waits. Look for a failing disk, a rebuild or network errors on "
+        "its server, and in targets/<target>/top_jobs.csv for a job that overloads it." },
 
     [CHECK_FS_FULL] = {
         "fs_full", HEALTH_PCT, HEALTH_SPACE, { 85, 95 },
@@ -194,6 +269,11 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         describe_time_until_full, NULL, "there is no sample from a day or more earlier",
         "Find the heavy writers in top_jobs.csv, or bring the next purge forward.",
         .is_overall = true },
+    [CHECK_OST_TIME_UNTIL_FULL] = {
+        "ost_time_until_full", HEALTH_DAYS, HEALTH_SPACE, { 7, 2 },
+        describe_ost_time_until_full, NULL, "there is no sample from a day or more earlier",
+        "Writes to it will fail although other OSTs have room. Find the writer in "
+        "targets/<target>/top_jobs.csv, and spread its files with `lfs migrate -c`." },
     [CHECK_MDT_FULL] = {
         "mdt_full", HEALTH_PCT, HEALTH_SPACE, { 85, 95 },
         describe_target_full, "MDT", "the data do not give the size of an MDT",

@@ -13,10 +13,13 @@ enum health_check_id {
     CHECK_DEGRADED,
     CHECK_NO_CREATE,
     CHECK_FAILOVER,
+    CHECK_MDT_FAILOVER,
+    CHECK_SLOW,
     CHECK_FS_FULL,
     CHECK_OST_FULL,
     CHECK_IMBALANCE,
     CHECK_TIME_UNTIL_FULL,
+    CHECK_OST_TIME_UNTIL_FULL,
     CHECK_MDT_FULL,
     CHECK_MDT_INODES,
     CHECK_OST_INODES,
@@ -32,9 +35,10 @@ enum health_unit {
     HEALTH_DAYS, /* the one unit of which less is worse */
     HEALTH_TARGETS,
     HEALTH_SERVERS,
+    HEALTH_RATIO,
 };
 
-/* "pct", "days", "targets" and "servers". */
+/* "pct", "days", "targets", "servers" and "ratio". */
 const char *health_unit_name(enum health_unit unit);
 
 /* A figure that reaches one of these has its status. NAN is never reached. */
@@ -47,6 +51,8 @@ struct health_limits {
     int64_t max_age_ms[HEALTH_INPUTS];
     int64_t load_span_ms;
     int64_t trend_span_ms;
+    int64_t slow_latency_ms; /* a target that is quicker than this is not slow */
+    int64_t slow_requests;   /* fewer in one interval are no evidence of a target's speed */
     struct names ignored_targets;
     struct names ignored_inputs;
 };
@@ -59,6 +65,7 @@ struct health_observation {
     double left;         /* bytes or inodes left; for a failover, the OSTs on the server */
     double reference;    /* the mean fullness, the growth in bytes a day, or the usual OSTs */
     int64_t span_s;      /* the time that it was taken over */
+    const char *detail;  /* words for the sentence, which last as long as the tracker; or NULL */
 };
 
 /* What a check's sentence is made from. */
@@ -83,3 +90,12 @@ struct health_check {
 };
 
 extern const struct health_check health_checks[HEALTH_CHECKS];
+
+/* Whether the check's figure is a number of targets or servers. */
+bool health_counts_subjects(enum health_check_id id);
+
+bool health_is_worse(enum health_check_id id, double value, double other);
+
+/* OK, WARN or CRIT. */
+enum health_status health_grade(const struct health_limits *limits, enum health_check_id id,
+                                double value);

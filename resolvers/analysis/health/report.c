@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define SAME_GAP_S (2 * MINUTE_S) /* collectors are not all run in the same second */
+
 static const struct {
     const char *name;
     const char *title;
@@ -15,7 +17,8 @@ static const struct {
     [HEALTH_INODES] = { "inodes", "inodes", "no source counts its inodes" },
     [HEALTH_MAP] = { "ost_map", "the OST map", "no source has an OST map of it" },
     [HEALTH_SERIES] = { "series", "the time series", "no source has its traffic or load" },
-    [HEALTH_JOB_STATS] = { "job_stats", "job_stats" },
+    [HEALTH_JOB_STATS] = { "job_stats", "job_stats",
+ "no source has the time that requests take, as job_stats do from Lustre 2.14" },
 };
 
 const char *health_input_name(enum health_input input)
@@ -59,6 +62,18 @@ static const char *staleness_of(const struct health_tracker *tracker, enum healt
                         human_duration((double)(tracker->now_s - newest_s)).text);
 }
 
+static int64_t length_s(struct window window)
+{
+    return window.end_s - window.start_s;
+}
+
+/* From the input's last sample to the end of the window. */
+static struct window last_gap(const struct health_tracker *tracker, enum health_input input)
+{
+    return (struct window){ MAX(tracker->coverage[input].newest_s, tracker->window.start_s),
+                            tracker->window.end_s };
+}
+
 static const char *gap_of(const struct health_tracker *tracker, enum health_input input)
 {
     const struct health_coverage *coverage = &tracker->coverage[input];
@@ -66,13 +81,14 @@ static const char *gap_of(const struct health_tracker *tracker, enum health_inpu
         return staleness_of(tracker, input) ? NULL : coverage->target_gaps;
     if (tracker->is_present || coverage->failure || coverage->newest_s == MISSING)
         return NULL;
-    struct window gap = { MAX(coverage->newest_s, tracker->window.start_s), tracker->window.end_s };
-    if (coverage->longest_gap.end_s - coverage->longest_gap.start_s > gap.end_s - gap.start_s)
-        gap = coverage->longest_gap;
-    if (gap.end_s - gap.start_s <= health_max_age_s(tracker, input))
+    struct window gap = last_gap(tracker, input);
+    vec_each(const struct window, earlier, &coverage->gaps)
+        if (length_s(*earlier) > length_s(gap))
+            gap = *earlier;
+    if (length_s(gap) <= health_max_age_s(tracker, input))
         return NULL;
     return arena_printf(tracker->arena, "no sample for %s from %.16s",
-                        human_duration((double)(gap.end_s - gap.start_s)).text,
+                        human_duration((double)length_s(gap)).text,
                         time_text(gap.start_s, TIME_LOCAL).text);
 }
 
@@ -179,15 +195,18 @@ static struct health_finding result_of(const struct health_tracker *tracker,
 }
 
 static const char *skip_reason_for(const struct health_tracker *tracker,
-                                   const struct health_check *check)
+                                   enum health_check_id id)
 {
-    if (health_ignores_input(tracker, check->input))
+    const enum health_input input = tracker->inputs[id];
+    if (health_ignores_input(tracker, input))
         return "health.ignore_data leaves their data out";
     for (size_t i = 0; i < COUNT_OF(data_checks); i++)
-        if (data_checks[i].skip_reason && data_checks[i].test(tracker, check->input))
+        if (data_checks[i].skip_reason && data_checks[i].test(tracker, input))
             return data_checks[i].skip_reason;
-    return tracker->coverage[check->input].is_expected ? check->skip_reason
-                                                       : inputs[check->input].no_source;
+    if (tracker->skip_reasons[id])
+        return tracker->skip_reasons[id];
+    return tracker->coverage[input].is_expected ? health_checks[id].skip_reason
+                                                : inputs[input].no_source;
 }
 
 static bool is_at_fault(const struct health_tracker *tracker, enum health_check_id id,
@@ -203,13 +222,77 @@ static void add_result(const struct health_tracker *tracker, enum health_check_i
     const struct health_check *check = &health_checks[id];
     if (is_at_fault(tracker, id, &tracker->fresh[id]))
         *vec_push(tracker->arena, findings) = result_of(tracker, id, false);
-    else if (tracker->fresh[id].has_value && !tracker->coverage[check->input].failure)
+    else if (tracker->fresh[id].has_value && !tracker->coverage[tracker->inputs[id]].failure)
         *vec_push(tracker->arena, &report->passed) = result_of(tracker, id, false);
     else if (is_at_fault(tracker, id, &tracker->stale[id]) && !check->is_overall)
         *vec_push(tracker->arena, findings) = result_of(tracker, id, true);
     else
         *vec_push(tracker->arena, &report->unchecked) =
-            (struct health_skipped_check){ check->code, skip_reason_for(tracker, check) };
+            (struct health_skipped_check){ check->code, skip_reason_for(tracker, id) };
+}
+
+/* Episodes. */
+
+/* Inputs that lack the same time share an episode. */
+static void add_gap_episode(const struct health_tracker *tracker, enum health_input input,
+                            struct window gap, struct health_episodes *episodes)
+{
+    struct health_episode *episode = NULL;
+    for (size_t i = episodes->count; i-- > 0 && !episode;) {
+        const struct window other = episodes->items[i].during;
+        if (llabs(other.start_s - gap.start_s) < SAME_GAP_S &&
+            llabs(other.end_s - gap.end_s) < SAME_GAP_S)
+            episode = &episodes->items[i];
+    }
+    if (!episode) {
+        episode = vec_push(tracker->arena, episodes);
+        *episode = (struct health_episode){
+            data_checks[DATA_GAP].code, HEALTH_UNKNOWN, gap, gap.end_s == tracker->window.end_s,
+            .peak = NAN, .peak_s = MISSING,
+            .evidence = arena_printf(tracker->arena, "There was no sample for %s.",
+                                     human_duration((double)length_s(gap)).text),
+        };
+    }
+    if (!names_contain(&episode->subjects, inputs[input].name))
+        names_add(tracker->arena, &episode->subjects, inputs[input].name);
+}
+
+static void add_gap_episodes(const struct health_tracker *tracker, struct health_episodes *episodes)
+{
+    for (enum health_input input = 0; input < HEALTH_INPUTS; input++) {
+        if (!gap_of(tracker, input))
+            continue;
+        vec_each(const struct window, gap, &tracker->coverage[input].gaps)
+            add_gap_episode(tracker, input, *gap, episodes);
+        const struct window last = last_gap(tracker, input);
+        if (input != HEALTH_JOB_STATS && length_s(last) > health_max_age_s(tracker, input))
+            add_gap_episode(tracker, input, last, episodes);
+    }
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct health_episode *a = left, *b = right;
+    if (a->during.start_s != b->during.start_s)
+        return COMPARE(a->during.start_s, b->during.start_s);
+    const int order = strcmp(a->code, b->code);
+    return order ? order : COMPARE(a->during.end_s, b->during.end_s);
+}
+
+/* A finding without times of its own is about the whole window. */
+static void add_episodes(const struct health_tracker *tracker, struct health_report *report)
+{
+    add_gap_episodes(tracker, &report->episodes);
+    for (enum health_check_id id = 0; id < HEALTH_CHECKS; id++)
+        fault_log_episodes(&tracker->faults[id], tracker->limits, tracker->window.end_s,
+                           &report->episodes);
+    vec_each(const struct health_finding, finding, &report->findings)
+        if (finding->during.start_s == MISSING && finding->code != data_checks[DATA_GAP].code)
+            *vec_push(tracker->arena, &report->episodes) = (struct health_episode){
+                finding->code,  finding->status, tracker->window, true, finding->subjects,
+                finding->value, finding->unit,   finding->at_s,   finding->evidence,
+            };
+    vec_sort(&report->episodes, by_start);
 }
 
 struct health_report health_report_make(const struct health_tracker *tracker, const char *fs)
@@ -237,6 +320,8 @@ struct health_report health_report_make(const struct health_tracker *tracker, co
             if (finding->status == status)
                 *vec_push(tracker->arena, &report.findings) = *finding;
     report.status = report.findings.count ? report.findings.items[0].status : HEALTH_OK;
+    if (!tracker->is_present)
+        add_episodes(tracker, &report);
     return report;
 }
 

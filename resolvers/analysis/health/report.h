@@ -36,6 +36,20 @@ struct health_finding {
 };
 struct health_findings VEC_OF(struct health_finding);
 
+/* One time during which a check was at fault, for the same subjects. */
+struct health_episode {
+    const char *code;          /* of a check, or source_failed, no_data or data_gap */
+    enum health_status status; /* the worst that it reached */
+    struct window during;      /* from its first sample with the problem to its last */
+    bool is_open;              /* the problem was still there in the window's last sample */
+    struct names subjects;     /* targets, servers or kinds of data; perhaps none */
+    double peak;               /* the worst figure, or NAN */
+    const char *unit;          /* NULL without a peak */
+    int64_t peak_s;            /* when it peaked, or MISSING */
+    const char *evidence;
+};
+struct health_episodes VEC_OF(struct health_episode);
+
 /* A check that could not be made. */
 struct health_skipped_check {
     const char *code;
@@ -64,6 +78,7 @@ struct health_report {
     struct health_findings findings; /* whatever is not OK, worst first */
     struct health_findings passed;
     VEC(struct health_skipped_check) unchecked;
+    struct health_episodes episodes; /* by start; none for the latest state */
 
     int64_t made_s;
     int64_t newest_s[HEALTH_INPUTS]; /* the time of each input's last sample, or MISSING */

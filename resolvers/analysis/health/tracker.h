@@ -1,12 +1,12 @@
 /* tracker.h: keeps the worst figure of each check from a stream of samples.
  *
  * For each sample, oldest first, call health_begin_sample() and then health_observe() for each
- * figure in it. Then call health_report_make(). Memory grows with the number of targets and
- * servers, and not with the number of samples. */
+ * figure in it. Then call health_report_make(). Memory grows with the number of targets,
+ * servers and episodes, and not with the number of samples. */
 #pragma once
 
 #include "common/map.h"
-#include "resolvers/analysis/health/checks.h"
+#include "resolvers/analysis/health/episodes.h"
 
 /* What one check has observed so far. */
 struct health_check_state {
@@ -23,7 +23,7 @@ struct health_coverage {
     bool is_expected;    /* the site collects it here, so having no sample is a fault */
     const char *failure; /* why its source could not be read, or NULL */
     int64_t newest_s;    /* or MISSING */
-    struct window longest_gap;
+    VEC(struct window) gaps; /* within a window, the times over `max_age` without a sample */
     const char *target_gaps; /* for job_stats: a phrase that names the missing targets, or NULL */
 };
 
@@ -40,6 +40,12 @@ struct health_tracker {
     /* A stale sample must neither raise an alarm nor pass a check, so it is kept apart. */
     struct health_check_state fresh[HEALTH_CHECKS], stale[HEALTH_CHECKS];
     struct health_check_state *current; /* `fresh` or `stale`, for the current sample */
+
+    struct fault_log faults[HEALTH_CHECKS];
+    VEC(struct health_observation) counted; /* since the last health_observe() */
+
+    enum health_input inputs[HEALTH_CHECKS]; /* that each check's figures come from */
+    const char *skip_reasons[HEALTH_CHECKS]; /* NULL, or why figures that were there fell short */
 };
 
 /* A NULL `window` asks about the present. */
@@ -54,14 +60,16 @@ bool health_ignores_target(const struct health_tracker *tracker, const char *nam
 void health_begin_sample(struct health_tracker *tracker, enum health_input input,
                          struct window covered);
 
+/* Starts the figures of one check that may come from several inputs, without adding to the input's
+ * coverage. */
+void health_begin_figures(struct health_tracker *tracker, enum health_check_id id,
+                          enum health_input input, int64_t at_s);
+
 /* Ignores a NAN value. If the value reaches a threshold, its subject is listed as at fault. */
 void health_observe(struct health_tracker *tracker, enum health_check_id id,
                     struct health_observation seen);
 
-/* For a check that counts targets or servers: lists one of those counted as at fault. */
-void health_add_subject(struct health_tracker *tracker, enum health_check_id id,
-                        const char *subject);
-
-/* OK, WARN or CRIT. */
-enum health_status health_grade(const struct health_limits *limits, enum health_check_id id,
-                                double value);
+/* For a check that counts targets or servers: gives one of them as the subject, which must last
+ * until health_observe() has been given their number. */
+void health_count(struct health_tracker *tracker, enum health_check_id id,
+                  struct health_observation seen);

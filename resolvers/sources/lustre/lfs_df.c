@@ -97,6 +97,28 @@ struct reader {
     struct fullness_sample *kept; /* instead of `visit` */
 };
 
+/* A file system that is mounted twice is printed twice. */
+static void take_rows(struct arena *arena, const struct fullness_query *query,
+                      const struct lfs_df_rows *rows, bool counts_inodes,
+                      struct fullness_sample *sample)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *backend = config_backend_name(query->req->config, query->fs);
+    VEC(const struct lfs_df_row *) ours = { 0 };
+    vec_each(const struct lfs_df_row, row, rows)
+        if (row->counts_inodes == counts_inodes && !strcmp(row->fs, backend))
+            *vec_push(&scratch, &ours) = row;
+    vec_sort(&ours, compare_rows);
+
+    for (size_t i = 0; i < ours.count; i++) {
+        const struct lfs_df_row *row = ours.items[i];
+        if (i + 1 == ours.count || strcmp(ours.items[i + 1]->target.name, row->target.name) != 0)
+            *vec_push(arena, &sample->targets) = (struct fullness_target){
+                row->target, row->state, row->total, row->used, row->avail,
+            };
+    }
+}
+
 static int read_sample(void *context, struct stamped_log *log, const struct log_block *block,
                        struct error *err)
 {
@@ -107,23 +129,13 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
     if (log && lfs_df_read(log, &scratch, &rows, err) < 0)
         return -1;
 
-    const char *backend = config_backend_name(query->req->config, query->fs);
-    VEC(const struct lfs_df_row *) ours = { 0 };
-    vec_each(const struct lfs_df_row, row, &rows)
-        if (row->counts_inodes == (query->measure == FULLNESS_INODES) && !strcmp(row->fs, backend))
-            *vec_push(&scratch, &ours) = row;
-    vec_sort(&ours, compare_rows);
-
-    /* A file system that is mounted twice is printed twice. */
     struct fullness_sample sample = { block->at_s, MISSING, "lfs_df", .has_states = true };
-    struct arena *arena = reader->kept ? query->req->arena : &scratch;
-    for (size_t i = 0; i < ours.count; i++) {
-        const struct lfs_df_row *row = ours.items[i];
-        if (i + 1 == ours.count || strcmp(ours.items[i + 1]->target.name, row->target.name) != 0)
-            *vec_push(arena, &sample.targets) = (struct fullness_target){
-                row->target, row->state, row->total, row->used, row->avail,
-            };
-    }
+    struct fullness_sample inodes = sample;
+    take_rows(reader->kept ? query->req->arena : &scratch, query, &rows,
+              query->measure == FULLNESS_INODES, &sample);
+    if (query->wants_inodes_too)
+        take_rows(&scratch, query, &rows, true, &inodes);
+    sample.inodes = inodes.targets.count ? &inodes : NULL;
     if (!reader->kept)
         return reader->visit(reader->context, &sample, err);
     *reader->kept = sample;

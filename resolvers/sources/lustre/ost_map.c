@@ -2,6 +2,7 @@
 
 #include "common/map.h"
 #include "connectors/lustre/lctl_dl.h"
+#include "resolvers/config/server_names.h"
 #include "resolvers/files/check.h"
 #include "resolvers/files/snapshot_writer.h"
 
@@ -59,12 +60,14 @@ struct sample_logs ost_map_logs(struct request *req, const char *fs)
     return (struct sample_logs){ req, &format, &config->files, config->command, fs, HOLDS_TARGETS };
 }
 
-static struct ost_map_target target_of(struct arena *arena, const struct lctl_device *device)
+static struct ost_map_target target_of(struct arena *arena, const struct config *config, const struct lctl_device *device)
 {
     struct ost_map_target target = { device->target, device->state, .server_osts = MISSING };
     if (device->nid) {
         target.nid = arena_strdup(arena, device->nid);
-        target.server = arena_copy(arena, device->nid, strcspn(device->nid, "@"));
+        target.server = server_name_find(config, slice_of(device->nid));
+        if (!target.server)
+            target.server = arena_copy(arena, device->nid, strcspn(device->nid, "@"));
     }
     return target;
 }
@@ -76,16 +79,17 @@ static int compare_targets(const void *left, const void *right)
 }
 
 /* A file system that is mounted twice is listed twice; the later listing is used. */
-static void take_devices(struct arena *arena, struct arena *scratch, const char *backend,
+static void take_devices(struct arena *arena, struct arena *scratch, const struct sample_logs *logs,
                          const struct lctl_devices *devices, struct ost_map_sample *sample)
 {
+    const char *backend = config_backend_name(logs->req->config, logs->fs);
     struct map seen = { 0 };
     for (size_t i = devices->count; i-- > 0;) {
         const struct lctl_device *device = &devices->items[i];
         if (strcmp(device->fs, backend) != 0 ||
             !map_add(scratch, &seen, slice_of(device->target.name)))
             continue;
-        const struct ost_map_target target = target_of(arena, device);
+        const struct ost_map_target target = target_of(arena, logs->req->config, device);
         *vec_push(arena, &sample->targets) = target;
         sample->not_up += target.state != 0;
     }
@@ -172,7 +176,7 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
 
     struct ost_map_sample sample = { block->at_s, MISSING };
     take_devices(reader->kept ? req->arena : &scratch, &scratch,
-                 config_backend_name(req->config, reader->logs->fs), &devices, &sample);
+                 reader->logs, &devices, &sample);
     find_failovers(&scratch, &sample);
     if (!reader->kept)
         return reader->visit(reader->context, &sample, err);

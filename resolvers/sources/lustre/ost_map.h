@@ -7,7 +7,7 @@
 struct ost_map_target {
     struct target id;
     unsigned state;     /* 0 if the device is UP, else TARGET_INACTIVE or the like */
-    const char *server; /* the NID up to its @; NULL, like `nid`, if lctl ran without -t */
+    const char *server; /* from server_names, or else the NID up to its @; NULL without -t */
     const char *nid;
     int64_t server_osts; /* how many OSTs that server holds; MISSING for an MDT or no server */
 };

@@ -88,7 +88,25 @@ static size_t row_at(const struct scrape_rows *rows, int64_t at_ms)
     return MIN((size_t)(MAX(at_ms - rows->start_ms, 0) / rows->step_ms), rows->count);
 }
 
-static void add_rows(struct table *table, const struct scrapes *scrapes, struct cell *cells)
+/* What each count of a series stands for. A bucket holds what is over half its bound, and the
+ * first holds everything up to 1. Lustre writes 1024 as 1K. */
+static int find_weight(const struct mapping *mapping, const struct prometheus_samples *samples,
+                       double *weight, struct error *err)
+{
+    *weight = 1;
+    if (!mapping->bucket_label)
+        return 0;
+    struct slice text = slice_of(prometheus_label(samples, mapping->bucket_label));
+    const double unit = slice_eat_end(&text, "K") ? KIB : slice_eat_end(&text, "M") ? MIB : 1;
+    uint64_t bound;
+    if (!slice_to_u64(text, &bound))
+        return fail(err, EIO, "a series for %s has no number in its label '%s'",
+                    series_datasets[mapping->id].path, mapping->bucket_label);
+    *weight = (double)bound * unit > 1 ? (double)bound * unit * 0.75 : 0.5;
+    return 0;
+}
+
+static void add_rows(struct table *table, const struct scrapes *scrapes, double weight, struct cell *cells)
 {
     /* A counter gives only the rows that lie wholly between its first sample and its last. */
     const struct scrape_rows *rows = &table->rows;
@@ -101,7 +119,7 @@ static void add_rows(struct table *table, const struct scrapes *scrapes, struct 
         if (isnan(rows->cells[row])) {
             cell->has_gap = true;
         } else if (!cell->count || table->mapping->combine != COMBINE_ANY) {
-            cell->sum += rows->cells[row];
+            cell->sum += rows->cells[row] * weight;
             cell->count++;
         }
         table->first_row = MIN(table->first_row, row);
@@ -113,14 +131,15 @@ static int take_series(void *context, const struct prometheus_samples *samples, 
 {
     struct table *table = context;
     const char *name;
-    if (name_column(table, samples, &name, err) < 0)
+    double weight;
+    if (name_column(table, samples, &name, err) < 0 || find_weight(table->mapping, samples, &weight, err) < 0)
         return -1;
     struct cell *cells = cells_for(table, name, err);
     if (!cells)
         return -1;
     const struct scrapes scrapes = { samples->count, samples->at_ms, samples->values };
     make_rows(table, &scrapes);
-    add_rows(table, &scrapes, cells);
+    add_rows(table, &scrapes, weight, cells);
     table->spacing_ms = MIN(table->spacing_ms, scrapes_spacing_ms(&scrapes));
     table->most_samples = MAX(table->most_samples, scrapes.count);
     return 0;
@@ -145,6 +164,8 @@ static double cell_at(const struct table *table, const struct column *column, si
 {
     const struct mapping *mapping = table->mapping;
     double value = combined(mapping, column->cells[0], row);
+    if (mapping->shows_presence && !isnan(value))
+        return 1;
     if (mapping->minus)
         value -= combined(mapping, column->cells[1], row);
     if (mapping->is_counter && series_datasets[mapping->id].kind != SERIES_COUNT)

@@ -17,6 +17,17 @@
     "lustre_stats_total", REQUESTS, LUSTRE("MDT"),       \
     .labels = { (struct pair[]){ { "component", "mdt" }, { "operation", name } }, 2 }
 
+/* The only times of an OST are a histogram of its disk I/Os. Series with `opsize` are another. */
+#define DISK_IOS(name)                                                                       \
+    "lustre_io_time_milliseconds_total", .is_counter = true, .combine = COMBINE_SUM, OST,    \
+    .patterns = { (struct pair[]){ { "operation", name }, { "opsize", "" } }, 2 }
+
+/* An MDT's other operations, read_bytes and write_bytes, have bytes in place of a time. */
+#define TIMED_OPERATIONS                                                                     \
+    .is_counter = true, .combine = COMBINE_SUM, MDT,                                         \
+    .patterns = LABEL("operation", "open|close|mknod|link|unlink|mkdir|rmdir|rename|"        \
+                                   "[gs]etx?attr|statfs|sync")
+
 /* A `scale` that is left out is 1. */
 static const struct mapping lustre[] = {
     { SERIES_READ_BYTES, "lustre_read_bytes_total", BYTES, OST },
@@ -34,6 +45,16 @@ static const struct mapping lustre[] = {
     { SERIES_STATFSS, OPERATION("statfs") },
     { SERIES_SETATTRS, OPERATION("setattr") },
     { SERIES_GETATTRS, OPERATION("getattr") },
+
+    { SERIES_READ_SECONDS, DISK_IOS("read"), .bucket_label = "size", .scale = 1e-3 },
+    { SERIES_WRITE_SECONDS, DISK_IOS("write"), .bucket_label = "size", .scale = 1e-3 },
+    { SERIES_TIMED_READS, DISK_IOS("read") },
+    { SERIES_TIMED_WRITES, DISK_IOS("write") },
+    { SERIES_MD_SECONDS, "lustre_stats_time_total", TIMED_OPERATIONS, .scale = 1e-6 },
+    { SERIES_TIMED_MD_OPS, "lustre_stats_total", TIMED_OPERATIONS },
+    { SERIES_MDT_SERVERS, "lustre_inodes_maximum", .fs_label = "target", .target_kind = "MDT",
+      .labels = LABEL("component", "mdt"), .patterns = LABEL("instance", ".+"),
+      .columns = { (const char *[]){ "target", "instance" }, 2 }, .shows_presence = true },
 
     /* The exporters of HPE and GSI never give these five. */
     { SERIES_MKNODS, OPERATION("mknod"), .is_optional = true },

@@ -32,6 +32,11 @@ struct mapping {
      * The first of its `labels` must be the component. See zeros.h. */
     double max_per_s;
     bool is_optional; /* some exporters leave it out whatever its value */
+
+    /* For a histogram: the label that has a bucket's upper bound, which is a power of two. Each
+     * count is multiplied by the middle of its bucket. */
+    const char *bucket_label;
+    bool shows_presence; /* a cell is 1 wherever the metric has a sample */
 };
 
 struct exporter {
