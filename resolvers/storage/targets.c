@@ -2,6 +2,7 @@
 
 #include "common/map.h"
 #include "connectors/lustre/target.h"
+#include "resolvers/jobstats/series.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/request/fallback.h"
 #include "resolvers/series/series.h"
@@ -19,6 +20,7 @@ struct join {
     struct window window;
     struct target_reports *reports;
     struct map by_name;
+    const char *traffic_note;
 };
 
 /* `id` is NULL if the name is all that is known of the target. */
@@ -123,6 +125,7 @@ static void join_totals(struct join *join, const struct series_totals *totals, e
     vec_each(const struct series_total, total, totals) {
         struct target_report *report = report_named(join, series_target_name(total->column));
         *(id == SERIES_READ_BYTES ? &report->read_bytes : &report->write_bytes) = total->sum;
+        report->notes = join->traffic_note;
         report->missing_pct = fmax(
             report->missing_pct, 100 * fmax(expected_s - (double)total->present_s, 0) / expected_s);
         if (!report->has_state)
@@ -145,15 +148,16 @@ static int join_latency(struct join *join, struct error *err)
         &(struct latency_query){ join->req, join->fs, join->window, 0, add_latency, join }, err);
 }
 
-/* The targets that the indexes of the job_stats logs have. */
-static int join_logged(struct join *join, struct error *err)
+/* The targets that have job_stats. Logs have an index of them, but Prometheus has none, so it is
+ * asked only if nothing else is known. */
+static int join_job_stats(struct join *join, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct gap_finder gaps = gap_finder_start(&scratch, join->window, 0, join->req->now_s);
     const struct delta_query query = { join->req, join->fs, join->window, .gaps = &gaps };
-    const int is_logged = deltas_are_logged(&query, err);
-    if (is_logged <= 0 || deltas_from_logs(&query, err) < 0)
-        return is_logged ? -1 : 0;
+    const int is_wanted = join->reports->count ? deltas_are_logged(&query, err) : 1;
+    if (is_wanted <= 0 || deltas_each(&query, err) < 0)
+        return is_wanted ? -1 : 0;
     for (size_t i = 0; i < gaps.targets.count; i++) {
         const struct target *target = gap_finder_target(&gaps, i);
         if (target)
@@ -190,8 +194,10 @@ struct targets_pass *targets_report_begin(struct request *req, const char *fs, s
 {
     struct targets_pass *pass = arena_new(req->arena, struct targets_pass);
     pass->join = (struct join){ req, fs, window };
-    pass->traffic = series_totals_begin(req, &(struct series_query){ fs, window }, byte_ids,
-                                        COUNT_OF(byte_ids), pass->totals);
+    const struct series_query query = { fs, window,
+                                        .provider = traffic_provider(req, fs, window, TRAFFIC_BYTES) };
+    pass->join.traffic_note = query.provider ? JOB_STATS_SERIES_NOTE : NULL;
+    pass->traffic = series_totals_begin(req, &query, byte_ids, COUNT_OF(byte_ids), pass->totals);
     return pass;
 }
 
@@ -202,7 +208,7 @@ int targets_report_finish(struct targets_pass *pass, struct target_reports *repo
     *reports = (struct target_reports){ 0 };
     join->reports = reports;
     if (join_states(join, err) < 0 || join_traffic(pass, err) < 0 ||
- join_logged(join, err) < 0 || join_latency(join, err) < 0) {
+ join_job_stats(join, err) < 0 || join_latency(join, err) < 0) {
         series_pass_cancel(pass->traffic);
         return -1;
     }
@@ -246,8 +252,8 @@ int targets_list(struct request *req, const char *fs, struct window window, stru
 {
     struct target_reports reports = { 0 };
     struct join join = { req, fs, window, &reports };
-    if (join_states(&join, err) < 0 || join_logged(&join, err) < 0 ||
-        (reports.count == 0 && join_last_columns(&join, err) < 0))
+    if (join_states(&join, err) < 0 || (reports.count == 0 && join_last_columns(&join, err) < 0) ||
+        join_job_stats(&join, err) < 0)
         return -1;
     vec_sort(&reports, by_sort_key);
     vec_each(const struct target_report, report, &reports)
@@ -273,7 +279,7 @@ static int join_columns(struct join *join, struct error *err)
 int target_exists(struct request *req, const char *fs, struct window window, const char *name,
                   struct error *err)
 {
-    static int (*const joins[])(struct join *, struct error *) = { join_states, join_logged,
+    static int (*const joins[])(struct join *, struct error *) = { join_states, join_job_stats,
                                                                    join_columns };
     struct join join = { req, fs, window, &(struct target_reports){ 0 } };
     struct fallback fallback = { req };

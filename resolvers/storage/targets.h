@@ -16,6 +16,7 @@ struct target_report {
 
     double read_bytes, write_bytes;
     double missing_pct; /* of the window so far: the time without a figure, for reads or writes */
+    const char *notes;  /* that the bytes come from job_stats, if they do */
     struct request_times times[REQUEST_KINDS];
     uint64_t sort_key;
 };

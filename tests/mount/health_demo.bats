@@ -77,7 +77,7 @@ matches_story() {
     grep -q '^WARN  *ost_full  *The fullest OST, OST0007, is 9[0-4]\.[0-9]% full' scratch/health.txt
 
     same "$(unchecked project failover)" "no source has an OST map of it"
-    grep -q '^Not checked, as no source has an OST map of it: failover\.$' project/health.txt
+    grep -q '^Not checked, as no source has an OST map of it: failover, mdt_failover\.$' project/health.txt
 
     promtool check metrics <health.prom
     same "$(metric health.prom 'status{filesystem="scratch"}')" 1

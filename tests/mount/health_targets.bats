@@ -161,6 +161,9 @@ episodes() {
         read_latency_ms,write_latency_ms,metadata_latency_ms
     same "$(rows "slow/$HOURS/targets.csv" 1,10-12)" "OST0000,,1.000, OST0001,,1.000, \
 OST0002,,225.750, OST0003,,1.000, MDT0000,,,1.000 MDT0001,,,1.000"
+    same "$(grep OST0002 "slow/$HOURS/targets.csv" | cut -d , -f 7,13)" \
+        "$((2400 * 65536)),from job_stats: only I/O that carries a job id"
+    contains "$(sed -n 2p "slow/$HOURS/targets/OST0002/io.csv")" ",from job_stats"
     same "$(rows "old/$HOURS/targets.csv" 10-12)" ",, ,, ,, ,, ,, ,,"
     same "$(names "old/$HOURS/targets")" "MDT0000 MDT0001 OST0000 OST0001 OST0002 OST0003"
     same "$(names "mdt/$DAY/targets")" "MDT0000 OST0000 OST0001"

@@ -112,24 +112,24 @@ EOF
 
 @test "targets.csv joins traffic, fullness and servers" {
     holds "$MNT/fs/lab/2024-01-10T00:00..2024-01-10T00:00:20/targets.csv" <<'EOF'
-target,server,state,used_pct,inodes_pct,read_bytes,write_bytes,missing_pct,timestamp
-OST0000,10.0.0.1,ok,25.00,,30,60,50.00,2024-01-10T00:00:15-08:00
-OST0001,10.0.0.2,inactive,75.00,,45,90,25.00,2024-01-10T00:00:15-08:00
+target,server,state,used_pct,inodes_pct,read_bytes,write_bytes,missing_pct,timestamp,read_latency_ms,write_latency_ms,metadata_latency_ms,notes
+OST0000,10.0.0.1,ok,25.00,,30,60,50.00,2024-01-10T00:00:15-08:00,,,,
+OST0001,10.0.0.2,inactive,75.00,,45,90,25.00,2024-01-10T00:00:15-08:00,,,,
 EOF
 }
 
 @test "targets.csv needs nothing but lfs df, and a month has its last state" {
     holds "$MNT/fs/df/2024-01/targets.csv" <<'EOF'
-target,server,state,used_pct,inodes_pct,read_bytes,write_bytes,missing_pct,timestamp
-OST0000,,ok,25.00,,,,,2024-01-10T00:00:00-08:00
-OST0001,,degraded,90.00,,,,,2024-01-10T00:00:00-08:00
-MDT0000,,ok,10.00,,,,,2024-01-10T00:00:00-08:00
+target,server,state,used_pct,inodes_pct,read_bytes,write_bytes,missing_pct,timestamp,read_latency_ms,write_latency_ms,metadata_latency_ms,notes
+OST0000,,ok,25.00,,,,,2024-01-10T00:00:00-08:00,,,,
+OST0001,,degraded,90.00,,,,,2024-01-10T00:00:00-08:00,,,,
+MDT0000,,ok,10.00,,,,,2024-01-10T00:00:00-08:00,,,,
 EOF
     absent "$MNT/fs/df/2024-01-10/io.csv" "$MNT/fs/df/2024-01-10/targets/OST0000/io.csv"
 }
 
 @test "one target resolves by name" {
-    same "$(cells "$LAB/targets/OST0001/io.csv")" "0,0 1,2 , 8,16"
+    same "$(cells <(cut -d, -f 1-3 "$LAB/targets/OST0001/io.csv"))" "0,0 1,2 , 8,16"
     absent "$LAB/targets/OST0002"
 }
 
@@ -216,9 +216,9 @@ EOF
 
 @test "H5LMT's mask blanks the same cells in one OST's io.csv" {
     local fs=$MNT/fs/h5lmt
-    same "$(cells "$fs/2024-01-10/targets/OST0000/io.csv")" ", , 3,"
-    same "$(cells "$fs/2024-01-10/targets/OST0001/io.csv")" "10, , 30,"
-    same "$(cells "$fs/2024-01-11/targets/OST0002/io.csv")" "100, , 300,"
+    same "$(cells <(cut -d, -f 1-3 "$fs/2024-01-10/targets/OST0000/io.csv"))" ", , 3,"
+    same "$(cells <(cut -d, -f 1-3 "$fs/2024-01-10/targets/OST0001/io.csv"))" "10, , 30,"
+    same "$(cells <(cut -d, -f 1-3 "$fs/2024-01-11/targets/OST0002/io.csv"))" "100, , 300,"
 }
 
 @test "a damaged file is an error that names its cause, and its neighbours still read" {

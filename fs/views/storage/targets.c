@@ -5,16 +5,25 @@
 #include "fs/views/storage/series_files.h"
 #include "resolvers/catalog/catalog.h"
 #include "resolvers/fullness/fullness.h"
+#include "resolvers/jobstats/series.h"
+#include "resolvers/sources/lustre/ost_map.h"
 
 #include <math.h>
+
+#define NOTES_DOC "says so if the bytes come from job_stats"
 
 static int has_targets(struct view *view, struct error *err)
 {
     const int has_traffic = series_view_has_traffic(view, err);
     if (has_traffic != 0)
         return has_traffic;
-    return fullness_exists(view->req, view_arg(view, "fs"), FULLNESS_BYTES, TARGET_DATA,
-                           view->window, err);
+    const char *fs = view_arg(view, "fs");
+    const int has_space =
+        fullness_exists(view->req, fs, FULLNESS_BYTES, TARGET_DATA, view->window, err);
+    if (has_space != 0)
+        return has_space;
+    const int has_map = ost_map_exists(view->req, fs, view->window, err);
+    return has_map ? has_map : traffic_of_jobs_exists(view->req, fs, view->window, err);
 }
 
 static const struct column target_columns[] = {
@@ -30,6 +39,7 @@ static const struct column target_columns[] = {
     { "read_latency_ms", "the server's mean time for a read within the window; empty if unknown" },
     { "write_latency_ms", "the same for a write" },
     { "metadata_latency_ms", "the same for a metadata operation on an MDT" },
+    { "notes", NOTES_DOC },
     { 0 },
 };
 
@@ -52,6 +62,7 @@ static int targets_table(struct view *view, struct csv *csv, struct error *err)
         csv_time(csv, report->at_s);
         for (enum request_kind kind = 0; kind < REQUEST_KINDS; kind++)
             csv_fixed(csv, 1000 * mean_latency_s(report->times[kind]), 3);
+        csv_text(csv, report->notes);
         csv_end_row(csv);
     }
     return 0;
@@ -86,12 +97,18 @@ static int list_targets(struct view *view, struct names *values, struct error *e
 
 static const enum series_id rate_ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
 
+static const struct series_provider *stand_in_provider(const struct view *view)
+{
+    return traffic_provider(view->req, view_arg(view, "fs"), view->window, TRAFFIC_BYTES);
+}
+
 /* A series with only the target's column in each track that has one, or ENOENT if neither has. */
 static struct series *open_target(struct view *view, bool has_column[COUNT_OF(rate_ids)],
                                   struct error *err)
 {
     struct series_query query = series_view_query(view);
     query.keeps_steps = true;
+    query.provider = stand_in_provider(view);
     struct series *series = series_open(view->req, &query, rate_ids, COUNT_OF(rate_ids), err);
     if (!series)
         return NULL;
@@ -111,6 +128,8 @@ static struct series *open_target(struct view *view, bool has_column[COUNT_OF(ra
 
 static int has_target_io(struct view *view, struct error *err)
 {
+    if (stand_in_provider(view)) /* its series is too costly to open for a listing */
+        return slice_starts(slice_of(view_arg(view, "target")), "OST");
     bool has_column[COUNT_OF(rate_ids)];
     AUTO_SERIES struct series *series = open_target(view, has_column, err);
     return series ? 1 : err->code == ENOENT ? 0 : -1;
@@ -120,10 +139,11 @@ static const struct column target_io_columns[] = {
     { "timestamp", "the start of the step" },
     { "read_bytes_per_s", "of this target" },
     { "write_bytes_per_s", "of this target" },
+    { "notes", NOTES_DOC },
     { 0 },
 };
 
-static void target_io_rows(struct csv *csv, const struct series *series, const bool *has_column)
+static void target_io_rows(struct csv *csv, const struct series *series, const bool *has_column, const char *notes)
 {
     for (size_t row = 0; row < series->tracks->band.rows; row++) {
         csv_time(csv, series_band_time(&series->tracks->band, row));
@@ -133,6 +153,7 @@ static void target_io_rows(struct csv *csv, const struct series *series, const b
             else
                 csv_empty(csv);
         }
+        csv_text(csv, notes);
         csv_end_row(csv);
     }
 }
@@ -144,9 +165,10 @@ static int target_io_table(struct view *view, struct csv *csv, struct error *err
     if (!series)
         return -1;
 
+    const char *notes = stand_in_provider(view) ? JOB_STATS_SERIES_NOTE : NULL;
     int more;
     while ((more = series_next(series, err)) > 0) {
-        target_io_rows(csv, series, has_column);
+        target_io_rows(csv, series, has_column, notes);
         if (out_check(csv->out, err) < 0)
             return -1;
     }
