@@ -43,12 +43,12 @@ matches_story() {
     is_dated_within busy_mds mds_busy
 
     day=scratch/$(story .last_whole_day)
-    same "$(verdict "$day")" "WARN ost_full:WARN ost_imbalance:WARN"
+    same "$(verdict "$day")" "CRIT ost_time_until_full:CRIT ost_full:WARN ost_imbalance:WARN"
     wanted=$(story .troubles.full_ost.target)
     same "$(finding "$day" ost_full '.subjects[]')" "$wanted"
 
     same "$(verdict "scratch/$(story '.first_day + ".." + .last_whole_day')")" \
-        "CRIT mds_busy:CRIT data_gap:UNKNOWN failover:WARN ost_full:WARN ost_imbalance:WARN"
+        "CRIT ost_time_until_full:CRIT mds_busy:CRIT data_gap:UNKNOWN failover:WARN ost_full:WARN ost_imbalance:WARN"
     # These files are public.
     run -1 grep -E "user[0-9]{2}|$(story .roles.filler)|$(story .roles.mds_storm)" \
         health.* scratch/health.* scratch/*/health.*
@@ -70,9 +70,9 @@ matches_story() {
     mount_site -c "$SITE/tokiofs.conf"
     cd "$MNT/fs"
     same "$(cut -d , -f 1,2 health.csv | xargs)" \
-        "filesystem,status burst,OK project,OK scratch,WARN work,OK"
-    same "$(verdict scratch)" "WARN ost_full:WARN ost_imbalance:WARN"
-    same "$(head -n 1 health.txt)" "All file systems: WARN"
+        "filesystem,status burst,OK project,OK scratch,CRIT work,OK"
+    same "$(verdict scratch)" "CRIT ost_time_until_full:CRIT ost_full:WARN ost_imbalance:WARN"
+    same "$(head -n 1 health.txt)" "All file systems: CRIT"
     same "$(awk 'NR > 4 && NR < 9 { print $1 }' health.txt | xargs)" "scratch burst project work"
     grep -q '^WARN  *ost_full  *The fullest OST, OST0007, is 9[0-4]\.[0-9]% full' scratch/health.txt
 
@@ -80,7 +80,7 @@ matches_story() {
     grep -q '^Not checked, as no source has an OST map of it: failover, mdt_failover\.$' project/health.txt
 
     promtool check metrics <health.prom
-    same "$(metric health.prom 'status{filesystem="scratch"}')" 1
+    same "$(metric health.prom 'status{filesystem="scratch"}')" 2
     same "$(metric health.prom 'check_status{filesystem="work",check="ost_full"}')" 0
     wanted=$(finding scratch ost_full '.value / 100')
     same "$(metric health.prom 'ost_full_ratio{filesystem="scratch"}')" "$wanted"
@@ -92,7 +92,8 @@ matches_story() {
     mount_site -c "$SITE/tokiofs.conf"
     cd "$MNT/fs"
     same "$(tail -n +2 health.csv | cut -d , -f 2-10 | sort -u)" UNKNOWN,,,,,,,,
-    same "$(verdict scratch)" "UNKNOWN stale_data:UNKNOWN ost_full:UNKNOWN ost_imbalance:UNKNOWN"
+    same "$(verdict scratch)" \
+        "UNKNOWN stale_data:UNKNOWN ost_full:UNKNOWN ost_imbalance:UNKNOWN ost_time_until_full:UNKNOWN"
     contains "$(finding scratch ost_full .evidence)" "When last seen: The fullest OST, OST0007, was"
     same "$(jq -c .passed work/health.json)" '[]'
     run -1 grep _ratio health.prom
