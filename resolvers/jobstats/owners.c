@@ -10,7 +10,7 @@
 #define LOOK_BACK_S HOUR_S
 
 /* For more jobs than this, it is cheaper to go through all the runs of the window. */
-#define MOST_SOUGHT 3000
+#define MOST_SOUGHT 15000
 
 struct id_owner owner_of_id(const struct config *config, struct arena *arena,
                             const struct jobid_name *pattern, const char *id)

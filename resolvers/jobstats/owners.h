@@ -24,7 +24,7 @@ struct job_owner {
 };
 
 /* Fills `owners`, which has a place for each of the distinct `jobids`, from the runs that may have
- * left load in `window`. No other run is kept, and for a few thousand jobs no other is read. */
+ * left load in `window`. No other run is kept, and up to a limit no other is read. */
 int job_owners_find(struct request *req, struct window window, const struct names *jobids,
                     struct job_owner *owners, struct error *err);
 

@@ -34,8 +34,8 @@ static struct target_loads take_pairs(struct target_loads *loads)
 
 void target_loads_finish(struct target_loads *loads)
 {
-    vec_each(struct loaded_job, job, &loads->jobs)
-        memset((void *)job->busiest, 0, sizeof job->busiest);
+    for (size_t job = 0; job < loads->jobs.count; job++)
+        memset((void *)loads->jobs.items[job].busiest, 0, sizeof loads->jobs.items->busiest);
     vec_each(const struct target_load, pair, &loads->pairs) {
         const struct target_load **busiest = loads->jobs.items[pair->job].busiest;
         for (size_t i = 0; i < LOAD_MEASURES; i++)

@@ -3,6 +3,7 @@
 
 load ../helpers
 load ../lustre
+load ../cost
 
 NOTE='from job_stats: only I/O that carries a job id'
 
@@ -179,4 +180,40 @@ END
     paths=("${paths[@]/#/fs/scratch/2024-03-02..2024-03-07/}")
     "$TOKIOFS" cat -c "$SITE/without.conf" "${paths[@]}" >without
     "$TOKIOFS" cat -c "$SITE/tokiofs.conf" "${paths[@]}" | same_bytes without -
+}
+
+# total CONFIG FILE COLUMN
+total() {
+    "$TOKIOFS" cat -c "$1" "fs/lfs01/2024-03-04..2024-03-06/$2" |
+        awk -F , -v column="$3" '{ sum += $column } END { printf "%.0f\n", sum }'
+}
+
+@test "on the demo site, jobs, users, accounts and days add up to the same" {
+    cd "$BATS_TEST_TMPDIR"
+    demo_site --end 2024-03-06 --days 2 --jobs-per-day 4 --osts 8 --step 300
+    jq -n --arg site "$SITE" '{timezone: "America/Los_Angeles", sacct_files: "\($site)/daily/%Y-%m-%d/sacct.txt",
+        lustre_jobstats_files: "\($site)/daily/%Y-%m-%d/job_stats*"}' >jobs.conf
+    local written
+    written=$(total jobs.conf top_jobs.csv 4)
+    ((written > 0))
+    same "$(total jobs.conf top_users.csv 3) $(total jobs.conf top_accounts.csv 3)" "$written $written"
+    same "$(total jobs.conf daily.csv 3)" "$written"
+}
+
+@test "the scheduler's index is read only for the jobs that the servers saw" {
+    cd "$BATS_TEST_TMPDIR"
+    lustre_site '"sacct_files": "sacct.txt", "jobinfo_jobid_providers": ["sacct_files"]'
+    awk 'BEGIN {
+        print "JobID|User|State|Start|End"
+        for (job = 1; job <= 20000; job++) print job "|user01|COMPLETED|2024-03-05T11:01:00|2024-03-05T13:01:00"
+    }' >sacct.txt
+    touch -d '1 hour ago' sacct.txt
+    storm_log | log 2024-03-05 job_stats.txt
+    export TOKIOFS_CACHE_DIR=$PWD/cache
+    "$TOKIOFS" cat -c tokiofs.conf fs/fs/2024-03-05/top_jobs.csv >/dev/null
+    mount_site -c tokiofs.conf
+    measure "$PWD/cache/indexes" cp "$MNT"/fs/fs/2024-03-05T12:00..2024-03-05T12:05/top{.txt,_jobs.csv} .
+    same "$(rows top_jobs.csv 1,2)" "70,user01 dd.0,root 90,user01"
+    ((BYTES > 0))
+    at_most "$BYTES" 400000
 }

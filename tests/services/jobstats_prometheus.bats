@@ -50,8 +50,8 @@ setup_file() {
         # Job 71 makes 99.6% of the metadata operations, from 12:02 on. Two others share the bytes.
         mdt='component="mdt",target="storm-MDT0000",operation="open"'
         counter lustre_job_stats_total "$mdt,jobid=\"71\"" 0 1 2 14942 29882
-        counter lustre_job_stats_total "$mdt,jobid=\"70\"" 0 60 120 180 240
-        counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0000",jobid="70"' 0 360 720 1080 1440
+        counter lustre_job_stats_total "$mdt,jobid=\"72\"" 0 60 120 180 240
+        counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0000",jobid="72"' 0 360 720 1080 1440
         counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0001",jobid="dd.0"' 0 240 480 720 960
 
         for i in 10 9 8; do
@@ -66,6 +66,7 @@ setup_file() {
 JobID|User|Account|State|Start|End|NNodes|NodeList
 70|user01|physics|COMPLETED|2024-03-05T12:00:30|2024-03-05T12:04:30|1|n1
 71|user02|biology|COMPLETED|2024-03-05T12:00:00|2024-03-05T12:04:30|2|n[2-3]
+72|user01|physics|COMPLETED|2024-03-05T12:00:00|2024-03-05T12:04:30|1|n4
 END
     local server='{"url": "'"$PROMETHEUS_URL"'"}'
     lustre_site '"sacct_files": "sacct.txt", "jobinfo_jobid_providers": ["sacct_files"],
@@ -119,7 +120,7 @@ teardown_file() {
     cd "$MNT/fs/storm/2024-03-05T12:03..2024-03-05T12:04"
     diff - <(tail -n +5 top.txt | tr -s ' ') <<END
 71 user02 biology 2 99.6 0 0 0 249 MDT0000 12:02
-70 user01 physics 1 60.0 0 6.00 0 1.00 OST0000 12:00
+72 user01 physics 1 60.0 0 6.00 0 1.00 OST0000 12:00
 dd.0 root - - 40.0 0 4.00 0 0 OST0001 12:00
 END
     same "$(rows top_accounts.csv 1,3,4,10)" "physics,360,60,60.00 ,240,0,40.00 biology,0,14940,99.60"

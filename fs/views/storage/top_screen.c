@@ -8,7 +8,7 @@
 #include <math.h>
 
 #define JOBS_SHOWN 15
-#define LONGEST_NOTES 170 /* in characters, which wrap to three lines */
+#define LONGEST_NOTES 145 /* in characters, which wrap to three lines */
 #define UNKNOWN "-"
 
 /* The scheduler may show that two entries are one job, so a few more are ranked than are shown. */
