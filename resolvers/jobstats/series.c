@@ -129,16 +129,20 @@ static void spread_delta(void *context, const struct target_delta *delta)
     const size_t datasets = dataset_count(delta->role);
     const bool has_figures = is_measured(spreader, target, delta);
 
-    /* A reading makes the rows that have ended by then, even if it has no figures for them. */
-    const int64_t from_s = delta->since_s == MISSING ? delta->at_s - STEP_S : delta->since_s;
+    /* A reading makes the rows that have ended by then, even if it has no figures for them. During
+     * a failover, two servers may list a target at once, and the second adds to the last second. */
+    const bool is_repeat = delta->since_s == delta->at_s;
+    const int64_t from_s = delta->since_s == MISSING ? delta->at_s - STEP_S
+                           : is_repeat               ? delta->at_s - 1
+                                                     : delta->since_s;
     const int64_t first_s = MAX(grid_floor(from_s, STEP_S), rows.start_s);
     for (int64_t row_s = first_s; row_s < MIN(delta->at_s, rows.end_s); row_s += STEP_S) {
         const size_t row = (size_t)((row_s - rows.start_s) / STEP_S);
         const int64_t part_s = MIN(row_s + STEP_S, delta->at_s) - MAX(row_s, from_s);
         target->exists[row] |= row_s + STEP_S <= delta->at_s;
-        if (!has_figures || part_s == 0)
+        if (!has_figures)
             continue;
-        target->covered_s[row] += part_s;
+        target->covered_s[row] += is_repeat ? 0 : part_s;
         for (size_t i = 0; i < datasets; i++)
             target->cells[(row * datasets) + i] += (double)amount_of(spreader, delta, i) *
                                                    (double)part_s / (double)(delta->at_s - from_s);

@@ -61,6 +61,8 @@ JobID|JobIDRaw|User|Account|State|Start|End|NNodes
 END
     storm_log | log 2024-03-05 job_stats.txt
     gap_log | log 2024-03-05 job_stats.gap.txt
+    { at 0 && ost_stats moved-OST0000 && at 5 && ost_stats moved-OST0000 a.0 0 300 &&
+        ost_stats moved-OST0000 b.0 0 70; } | log 2024-03-05 job_stats.moved.txt
     many_log | log 2024-03-05 job_stats.many.txt
     { at 1440 && ost_stats fs-OST0000 70 0 36100; } | log 2024-03-06 job_stats.txt
     mount_site -c tokiofs.conf
@@ -170,6 +172,19 @@ END
 @test "a target's gap, and a minute that samples cover in part, are missing from io.csv" {
     same "$(sed 1d "$MNT/fs/gap/2024-03-05/io.csv" | cut -d , -f 3,4 | uniq -c | xargs)" \
         "2 ,0 9 12,2 31 10,1 4 12,2"
+}
+
+@test "a target that two servers list at once has the traffic of both" {
+    same "$(rows "$MNT/fs/moved/2024-03-05/daily.csv" 3)" 370
+}
+
+@test "a snapshot has the same answers" {
+    cd "$BATS_TEST_TMPDIR"
+    local when=2024-03-05T12:20..2024-03-05T12:30 file
+    "$TOKIOFS" snapshot -c "$BATS_FILE_TMPDIR/tokiofs.conf" --fs fs --when "$when" saved
+    for file in top.txt top_{jobs,users,accounts}.csv io.csv metadata.csv summary.json; do
+        "$TOKIOFS" cat -c saved/tokiofs.conf "fs/fs/$when/$file" | same_bytes "$MNT/fs/fs/$when/$file" -
+    done
 }
 
 @test "a file system's own series are neither replaced nor added to" {
