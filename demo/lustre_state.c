@@ -91,13 +91,15 @@ static void put_devices(struct out *out, const struct scenario *scenario,
     const uint64_t noise = noise_for(scenario->noise, fs->backend);
     const char *client = arena_printf(out->arena, "ffff9c41%06" PRIx64 "00 %s", noise >> 40,
                                       scenario_uuid(noise).text);
-    const struct label mds = scenario_address(fs, -1);
+    const struct label mds = scenario_address(fs, MAIN_MDS);
+    const bool has_moved =
+        fs->id == FS_SCRATCH && window_holds(scenario->troubles[TROUBLE_MDT_FAILOVER].window, at_s);
     out_printf(out, "%3d UP mgc MGC%s@o2ib %s 4\n", (*index)++, mds.text,
                scenario_uuid(~noise).text);
     out_printf(out, "%3d UP lov %s-clilov-%s 3\n", (*index)++, fs->backend, client);
     out_printf(out, "%3d UP lmv %s-clilmv-%s 4\n", (*index)++, fs->backend, client);
     out_printf(out, "%3d UP mdc %s-mdc-%s 4 %s@o2ib\n", (*index)++, scenario_mdt(fs).text, client,
-               mds.text);
+               scenario_address(fs, has_moved ? STANDBY_MDS : MAIN_MDS).text);
     for (int ost = 0; ost < fs->targets; ost++)
         out_printf(out, "%3d UP osc %s-osc-%s 4 %s@o2ib\n", (*index)++, scenario_ost(fs, ost).text,
                    client, scenario_address(fs, scenario_server_of(scenario, fs, ost, at_s)).text);

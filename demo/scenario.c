@@ -27,6 +27,7 @@ static const struct {
     [TROUBLE_SLOW_OST] = { "slow_ost", 1, 510, 630, 14, 1 },
     [TROUBLE_CONTENTION] = { "contention", 0, 1072, 1130, NO_TARGET, 3.2 },
     [TROUBLE_FULL_OST] = { "full_ost", FILLER_DAYS_BACK, 10, 0, 7, 2.6 },
+    [TROUBLE_MDT_FAILOVER] = { "mdt_failover", 1, 1320, 1395, NO_TARGET },
 };
 
 /* The day that lies `days_back` before the last whole one, or the first day if that is later. */

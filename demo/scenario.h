@@ -45,6 +45,7 @@ enum trouble_id {
     TROUBLE_SLOW_OST,
     TROUBLE_CONTENTION,
     TROUBLE_FULL_OST,
+    TROUBLE_MDT_FAILOVER,
     TROUBLE_COUNT,
 };
 
@@ -129,5 +130,12 @@ struct label scenario_mdt(const struct scenario_fs *fs);
 struct label scenario_server(const struct scenario_fs *fs,
                              int server); /* lfs01-oss03.example.org */
 struct label scenario_mds(const struct scenario_fs *fs);
-struct label scenario_address(const struct scenario_fs *fs, int server); /* -1 for the MDS */
+
+/* Of an OSS from 0 on, or of one of the two metadata servers. */
+enum {
+    MAIN_MDS = -1,
+    STANDBY_MDS = -2,
+};
+struct label scenario_address(const struct scenario_fs *fs, int server);
+
 struct label scenario_uuid(uint64_t noise);

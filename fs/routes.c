@@ -23,6 +23,7 @@
     X(health_routes) \
     X(fs_index_routes) \
     X(health_metrics_routes) \
+    X(fs_event_routes) \
     X(fs_report_routes) \
     X(fullness_routes) \
     X(ost_map_routes) \
@@ -36,6 +37,7 @@
     X(days_routes) \
     X(scoreboard_routes) \
     X(waste_routes) \
+    X(site_event_routes) \
     X(top_file_routes) \
     X(apps_routes) \
     X(app_picture_routes) \

@@ -55,6 +55,14 @@ struct remark {
 };
 struct remarks VEC_OF(struct remark);
 
+/* An event of the file system that the job met. Like the file that lists it, it names nobody. */
+struct met_event {
+    const char *code, *filesystem;
+    struct window during; /* the start is MISSING if it is unknown */
+    const char *file;     /* the events.csv that has it */
+    const char *text;
+};
+
 /* This run's I/O rate against those of earlier runs like it. */
 struct comparison {
     int64_t runs;        /* earlier ones; 0 if there is no comparison, and the rest is unset */
@@ -93,6 +101,7 @@ struct diagnosis {
 
     VEC(struct finding) findings; /* worst first */
     struct comparison comparison;
+    VEC(struct met_event) events; /* by start */
 
     /* What became of the other checks. */
     struct names passed;      /* the codes of what is absent */

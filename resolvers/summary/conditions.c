@@ -1,6 +1,7 @@
 #include "resolvers/summary/conditions.h"
 
 #include "common/out.h"
+#include "resolvers/health/health.h"
 
 #include <math.h>
 
@@ -8,6 +9,8 @@
 #define STALE_S (6 * HOUR_S)
 
 #define MIN_CPU_COVER 0.5 /* of the run */
+
+#define SLOW_EPISODES 32 /* the worst, in each of which the job's requests are counted */
 
 struct conditions_loader {
     struct request *req;
@@ -99,12 +102,13 @@ static const char *load_map(struct conditions_loader *loader, const char *fs, st
     return loader->has_sample ? NULL : "the site has no record of the OSTs from that time";
 }
 
-static void find_usage(struct conditions_loader *loader, const struct job *job)
+static void find_usage(struct conditions_loader *loader, const struct job *job,
+                       struct window window)
 {
     const struct conditions *c = loader->conditions;
     struct job same_window = *job;
-    same_window.start_s = c->window.start_s;
-    same_window.end_s = c->window.end_s;
+    same_window.start_s = window.start_s;
+    same_window.end_s = window.end_s;
     struct jobstats_usages usages = { 0 };
     struct error err;
     if (jobstats_of_job(loader->req, &same_window, &usages, &err) < 0) {
@@ -115,6 +119,25 @@ static void find_usage(struct conditions_loader *loader, const struct job *job)
     vec_each(const struct jobstats_usage, usage, &usages)
         if (strcmp(usage->fs, c->filesystem) == 0)
             loader->usage = usage;
+}
+
+static void note_usage(struct conditions_loader *loader)
+{
+    struct conditions *c = loader->conditions;
+    const struct jobstats_usage *usage = loader->usage;
+    vec_each(const struct jobstats_step, step, &usage->steps) {
+        const double step_s = real_of(step->end_s) - real_of(step->start_s);
+        c->others_peak_bytes_per_s =
+            fmax(c->others_peak_bytes_per_s, real_of(job_load_bytes(&step->others)) / step_s);
+        c->others_peak_mdops_per_s =
+            fmax(c->others_peak_mdops_per_s, real_of(step->others.metadata_ops) / step_s);
+    }
+    c->has_counted_osts = usage->own.other_ops != MISSING && job_load_bytes(&usage->own) != MISSING;
+    vec_each(const struct target_use, use, &usage->targets)
+        if (use->role == TARGET_DATA && c->has_counted_osts)
+            *vec_push(loader->req->arena, &c->counted_osts) =
+                (struct counted_ost){ use->index, (double)job_load_bytes(&use->load),
+                                      (double)use->load.write_bytes };
 }
 
 static double others_mdops_pct(const struct conditions_loader *loader,
@@ -128,6 +151,9 @@ static double others_mdops_pct(const struct conditions_loader *loader,
     double all = 0;
     vec_each(const struct series_total, target, opens)
         all += target->present ? target->sum : 0;
+    struct conditions *c = loader->conditions;
+    c->others_peak_mdops_per_s =
+        fmax(all - fmax(own_opens, 0), 0) / (double)series_expected_s(loader->req, c->window);
     return all > 0 && !isnan(own_opens) ? 100 * fmax(1 - (own_opens / all), 0) : (double)NAN;
 }
 
@@ -173,6 +199,7 @@ static const char *load_traffic(struct conditions_loader *loader, const struct j
         c->own_bytes = summary->coverage.own_bytes;
         c->others_bytes = fmax(summary->coverage.all_bytes - c->own_bytes, 0);
         c->traffic_s = (double)(summary->series.extent.end_s - summary->series.extent.start_s);
+        c->others_peak_bytes_per_s = c->others_bytes / fmax(c->traffic_s, 1);
         return NULL;
     }
     if (has_series && summary->coverage.own_bytes > COVERAGE_MAX * summary->coverage.all_bytes)
@@ -203,10 +230,53 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
             "the site has no record of this file system's servers";
         return c;
     }
-    find_usage(&loader, job);
+    find_usage(&loader, job, c.window);
+    if (loader.usage)
+        note_usage(&loader);
     c.no_fullness = load_fullness(&loader, fs, c.window);
     c.no_map = load_map(&loader, fs, c.window);
     c.no_mds = load_mds(&loader, own_opens);
     c.no_traffic = load_traffic(&loader, summary);
     return c;
+}
+
+static double requests_while_slow(struct request *req, const struct job *job, struct conditions *c,
+                                  const struct slow_target *slow)
+{
+    struct conditions_loader loader = { req, c };
+    const struct window both = window_common(slow->during, c->window);
+    if (both.start_s < both.end_s)
+        find_usage(&loader, job, both);
+    if (!loader.usage)
+        return c->has_counted_osts && !loader.jobstats_failure ? 0 : (double)NAN;
+    vec_each(const struct target_use, use, &loader.usage->targets)
+        if (use->role == slow->role && use->index == slow->index)
+            return (double)use->load.read_ops + (double)use->load.write_ops +
+                   (double)use->load.metadata_ops;
+    return 0;
+}
+
+void conditions_add_latency(struct request *req, const struct job *job, struct conditions *c)
+{
+    struct slow_targets slow = { 0 };
+    struct error err;
+    if (!conditions_are_of_servers(c))
+        return;
+    const int found = health_slow_targets(req, c->filesystem, c->window, &slow, &err);
+    if (found < 0)
+        request_do_without(req, &err);
+    c->has_latency = found > 0 && slow.count <= SLOW_EPISODES;
+    slow.count = found > 0 ? MIN(slow.count, SLOW_EPISODES) : 0;
+    vec_each(const struct slow_target, episode, &slow) {
+        struct slowed_target *target = NULL;
+        vec_each(struct slowed_target, known, &c->slowed)
+            if (known->role == episode->role && known->index == episode->index)
+                target = known;
+        if (!target) {
+            target = vec_push(req->arena, &c->slowed);
+            *target = (struct slowed_target){ episode->role, episode->index, episode->latency_s,
+                                              episode->peer_latency_s };
+        }
+        target->requests += requests_while_slow(req, job, c, episode);
+    }
 }

@@ -13,3 +13,13 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
  * `what` names the source. */
 const char *conditions_source_failed(struct request *req, const char *what,
                                      const struct error *cause);
+
+/* Adds the targets that were slow, to conditions that conditions_load() gave for `job`. */
+void conditions_add_latency(struct request *req, const struct job *job, struct conditions *c);
+
+/* Whether they have a time, and a file system that the site knows by name. */
+static inline bool conditions_are_of_servers(const struct conditions *c)
+{
+    return c->filesystem && *c->filesystem != '/' && c->window.start_s != MISSING &&
+           c->window.start_s < c->window.end_s;
+}

@@ -4,6 +4,7 @@
 #include "common/out.h"
 #include "resolvers/darshan/figures.h"
 #include "resolvers/summary/conditions.h"
+#include "resolvers/summary/met_events.h"
 #include "resolvers/summary/progress.h"
 #include "resolvers/summary/umami.h"
 
@@ -120,6 +121,12 @@ static struct history find_history(const struct diagnosis_loader *loader)
     };
 }
 
+static void load_conditions(struct diagnosis_loader *loader, const char *fs, double own_opens)
+{
+    loader->input.conditions = conditions_load(loader->req, loader->job, fs, own_opens);
+    conditions_add_latency(loader->req, loader->job, &loader->input.conditions);
+}
+
 /* The system is looked at for the file system on which the logs spent the most time. */
 static void load_with_logs(struct diagnosis_loader *loader)
 {
@@ -129,11 +136,11 @@ static void load_with_logs(struct diagnosis_loader *loader)
     vec_each(const struct fs_profile, fs, &input->profile->filesystems) {
         if (!fs->filesystem)
             continue;
-        input->conditions =
-            loader->job
-                ? conditions_load(loader->req, loader->job, fs->filesystem, fs->calls[CALL_OPEN])
-                : (struct conditions){ fs->filesystem,
-                                       { loader->readable.items->start_s, MISSING } };
+        if (loader->job)
+            load_conditions(loader, fs->filesystem, fs->calls[CALL_OPEN]);
+        else
+            input->conditions =
+                (struct conditions){ fs->filesystem, { loader->readable.items->start_s, MISSING } };
         break;
     }
     if (loader->job)
@@ -146,8 +153,7 @@ static void load_without_logs(struct diagnosis_loader *loader)
     find_server_totals(loader);
     input->history.no_runs = input->no_logs;
     if (input->server_totals.count)
-        input->conditions =
-            conditions_load(loader->req, loader->job, input->server_totals.items->filesystem, NAN);
+        load_conditions(loader, input->server_totals.items->filesystem, NAN);
 }
 
 static void load_input(struct diagnosis_loader *loader)
@@ -184,6 +190,9 @@ static const struct diagnosis *conclude(const struct diagnosis_loader *loader,
     struct diagnosis *kept = arena_new(arena, struct diagnosis);
     *kept = diagnosis;
     diagnosis_make(arena, &loader->input, kept);
+    const struct conditions *conditions = &loader->input.conditions;
+    if (conditions_are_of_servers(conditions) && loader->job)
+        diagnosis_add_events(loader->req, conditions, kept);
     return kept;
 }
 

@@ -48,7 +48,7 @@ matches_story() {
     same "$(finding "$day" ost_full '.subjects[]')" "$wanted"
 
     same "$(verdict "scratch/$(story '.first_day + ".." + .last_whole_day')")" \
-        "CRIT ost_time_until_full:CRIT mds_busy:CRIT data_gap:UNKNOWN failover:WARN ost_full:WARN ost_imbalance:WARN"
+        "CRIT ost_time_until_full:CRIT mds_busy:CRIT data_gap:UNKNOWN failover:WARN mdt_failover:WARN slow_target:WARN ost_full:WARN ost_imbalance:WARN"
     # These files are public.
     run -1 grep -E "user[0-9]{2}|$(story .roles.filler)|$(story .roles.mds_storm)" \
         health.* scratch/health.* scratch/*/health.*
@@ -60,7 +60,7 @@ matches_story() {
 }
 
 @test "the same holds for another seed, across a change of the clocks" {
-    demo_site --seed 7 --end 2024-11-08 --days 7 --jobs-per-day 5 --only lfs,lctl,hdf5,mmperfmon
+    demo_site --seed 7 --end 2024-11-08 --days 7 --jobs-per-day 5 --only lfs,lctl,hdf5,mmperfmon,jobstats
     matches_story
 }
 

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#define EVENTS_SHOWN 3
 #define FINDINGS_IN_FULL 3
 #define NAME_SHOWN 60
 #define OF_ONE_LOG 1 /* a route's variant */
@@ -152,8 +153,12 @@ static int diagnosis_text(struct view *view, struct out *out, struct error *err)
     if (d->findings.count > FINDINGS_IN_FULL)
         out_str(out, "   diagnosis.json has all of these in full.\n");
 
-    if (d->cheap.count || d->caveats.count || d->unchecked.count)
+    if (d->events.count || d->cheap.count || d->caveats.count || d->unchecked.count)
         out_char(out, '\n');
+    for (size_t i = 0; i < MIN(d->events.count, EVENTS_SHOWN); i++)
+        paragraph_write(out, "Event: ", d->events.items[i].text);
+    if (d->events.count > EVENTS_SHOWN)
+        out_printf(out, "diagnosis.json has all %zu events.\n", d->events.count);
     write_cheap(arena, out, &d->cheap);
     vec_each(const struct remark, caveat, &d->caveats)
         paragraph_write(out, "Note: ", caveat->text);
@@ -236,6 +241,21 @@ static void imports_json(struct json *json, const struct diagnosis *d)
     json_end(json);
 }
 
+static void events_json(struct json *json, const struct diagnosis *d)
+{
+    json_array(json, "events");
+    vec_each(const struct met_event, event, &d->events) {
+        json_object(json, NULL);
+        json_text(json, "code", event->code);
+        json_text(json, "filesystem", event->filesystem);
+        json_time(json, "start", event->during.start_s);
+        json_time(json, "end", event->during.end_s);
+        json_text(json, "file", event->file);
+        json_end(json);
+    }
+    json_end(json);
+}
+
 static int diagnosis_json(struct view *view, struct json *json, struct error *err)
 {
     const struct diagnosis *d = diagnose(view, err);
@@ -270,6 +290,7 @@ static int diagnosis_json(struct view *view, struct json *json, struct error *er
     remarks_json(json, "not_applicable", &d->not_applicable);
     json_estimate(json, "mib_per_s", d->mib_per_s);
     imports_json(json, d);
+    events_json(json, d);
     return 0;
 }
 

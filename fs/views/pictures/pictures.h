@@ -4,6 +4,7 @@
 
 #include "fs/render/heat.h"
 #include "resolvers/darshan/job.h"
+#include "resolvers/events/events.h"
 #include "resolvers/storage/plot_data.h"
 #include "resolvers/summary/umami.h"
 
@@ -20,6 +21,8 @@ struct svg *plot_picture(struct arena *arena, const char *id, const char *fs, co
 /* `job` is a window to mark with dashed lines, or NULL. */
 struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
                        const struct window *job);
+struct svg *io_picture_with_events(struct arena *arena, const char *fs,
+                                   const struct traffic_plot *plot, const struct events *events);
 struct svg *targets_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
                             const struct window *job);
 struct svg *fullness_picture(struct arena *arena, const char *fs, const struct fullness_plot *plot);

@@ -1,28 +1,19 @@
 /* fs/{fs}/{when}/report.html. It is public on a shared mount, so it names no job and no user. */
 #include "fs/render/markup.h"
+#include "fs/views/pictures/event_marks.h"
 #include "fs/views/pictures/report.h"
 #include "resolvers/health/health.h"
 #include "resolvers/jobstats/series.h"
 #include "resolvers/storage/targets.h"
 
 #define TARGETS_SHOWN 8
+#define EVENTS_SHOWN 100
 #define NO_SERIES "no time series covers this window"
-
-static void open_card(const struct report *report, enum health_status status, const char *title)
-{
-    static const enum tone tones[HEALTH_STATUSES] = {
-        [HEALTH_OK] = TONE_GOOD,
-        [HEALTH_WARN] = TONE_WARNING,
-        [HEALTH_UNKNOWN] = TONE_NEUTRAL,
-        [HEALTH_CRIT] = TONE_BAD,
-    };
-    html_card(report->out, tones[status], health_status_name(status), title);
-}
 
 static void put_finding(const struct report *report, const struct health_finding *finding)
 {
     const struct window during = finding->during;
-    open_card(report, finding->status, finding->evidence);
+    report_status_card(report, finding->status, finding->evidence);
     if (during.start_s != MISSING)
         html_aside(report->out,
                    during.start_s < during.end_s
@@ -61,9 +52,9 @@ static void put_health(const struct report *report, const struct plot_query *que
     const struct health_report health = health_during(report->req, query->fs, query->window);
     html_heading(report->out, "health", "Health");
     if (health.findings.count == 0) {
-        open_card(report, health.status,
-                  health.status == HEALTH_OK ? "Nothing needed attention."
-                                             : "There is nothing to judge by.");
+        report_status_card(report, health.status,
+                           health.status == HEALTH_OK ? "Nothing needed attention."
+                                                      : "There is nothing to judge by.");
         html_card_end(report->out);
     }
     vec_each(const struct health_finding, finding, &health.findings)
@@ -71,8 +62,50 @@ static void put_health(const struct report *report, const struct plot_query *que
     put_checks(report, &health);
 }
 
+struct event_row {
+    int64_t start_s, end_s;
+    const char *status, *code, *subjects, *peak;
+};
+
+static struct events put_events(const struct report *report, const struct plot_query *query)
+{
+    static const struct column columns[] = {
+        { "Start", NULL, CELL(TIME, struct event_row, start_s) },
+        { "End", NULL, CELL(TIME, struct event_row, end_s) },
+        { "Status", NULL, CELL(PLAIN, struct event_row, status) },
+        { "Event", NULL, CELL(PLAIN, struct event_row, code) },
+        { "Peak", NULL, CELL(PLAIN, struct event_row, peak) },
+        { "Subjects", NULL, CELL(PLAIN, struct event_row, subjects) },
+        { 0 },
+    };
+    struct events events = { 0 };
+    const char *no_events = events_to_show(report->req, query->fs, query->window, &events);
+    html_heading(report->out, "events", "Events");
+    VEC(struct event_row) rows = { 0 };
+    vec_each(const struct event, event, &events)
+        *vec_push(report->arena, &rows) = (struct event_row){
+            event->began_earlier ? MISSING : event->during.start_s,
+            event->is_ongoing ? MISSING : event->during.end_s,
+            health_status_name(event->status),
+            event->code,
+            event_subjects_text(report->arena, event),
+            event_peak_text(report->arena, event),
+        };
+    if (no_events)
+        report_omit(report, "the events", no_events);
+    else if (rows.count == 0)
+        html_paragraph(report->out, "There were none.");
+    else
+        table_html(report->out, columns, ROWS(rows.items, MIN(rows.count, EVENTS_SHOWN)));
+    if (rows.count > EVENTS_SHOWN)
+        html_aside(report->out, arena_printf(report->arena, "events.csv has all %zu.", rows.count));
+    vec_each(const char *const, note, &events.notes)
+        html_aside(report->out, arena_printf(report->arena, "%s.", *note));
+    return events;
+}
+
 static void put_pictures(const struct report *report, const struct plot_query *query,
-                         struct traffic_pass *pass)
+                         struct traffic_pass *pass, const struct events *events)
 {
     struct error err;
     struct traffic_plot traffic;
@@ -81,7 +114,7 @@ static void put_pictures(const struct report *report, const struct plot_query *q
     if (traffic_plot_finish(pass, true, &traffic, &err) < 0) {
         report_do_without(report, "the pictures of traffic", NO_SERIES, &err);
     } else {
-        report_picture(report, io_picture(report->arena, query->fs, &traffic, NULL));
+        report_picture(report, io_picture_with_events(report->arena, query->fs, &traffic, events));
         report_picture(report, targets_picture(report->arena, query->fs, &traffic, NULL));
     }
     if (fullness_plot_load(report->req, query, &fullness, &err) < 0)
@@ -181,6 +214,7 @@ static int fs_report(struct view *view, struct out *out, UNUSED struct error *er
     const struct plot_query query = picture_query(view_arg(view, "fs"), view->window);
     html_begin(out, arena_printf(view->arena, "File system %s", query.fs),
                window_text(view->arena, view->window));
+    report_fs_links(&report, view);
 
     /* The check of health reads the series first, and takes these passes along. */
     struct traffic_pass *traffic = traffic_plot_begin(view->req, &query);
@@ -190,7 +224,8 @@ static int fs_report(struct view *view, struct out *out, UNUSED struct error *er
     struct summary_passes *totals = series_summary_begin(view->req, &summed);
     struct targets_pass *targets = targets_report_begin(view->req, query.fs, query.window);
     put_health(&report, &query);
-    put_pictures(&report, &query, traffic);
+    const struct events events = put_events(&report, &query);
+    put_pictures(&report, &query, traffic, &events);
     put_totals(&report, totals);
     if (summed.provider)
         markup(out, "<p>%s</p>\n", JOB_STATS_SERIES_SENTENCE);

@@ -90,6 +90,8 @@ void report_diagnosis(const struct report *report, const struct diagnosis *diagn
     put_verdict(report, diagnosis);
     vec_each(const struct finding, finding, &diagnosis->findings)
         put_finding(report, finding);
+    vec_each(const struct met_event, event, &diagnosis->events)
+        html_labelled(report->out, "Event:", event->text);
     vec_each(const struct remark, caveat, &diagnosis->caveats)
         html_labelled(report->out, "Caution:", caveat->text);
     put_remarks(report, "Not checked", &diagnosis->unchecked);

@@ -1,4 +1,5 @@
 /* fs/{fs}/{when}/: traffic over time, in sum and target by target. */
+#include "fs/views/pictures/event_marks.h"
 #include "fs/views/pictures/pictures.h"
 #include "fs/views/storage/series_files.h"
 #include "resolvers/jobstats/series.h"
@@ -110,14 +111,17 @@ static void put_captions(struct svg *svg, const struct traffic_plot *plot, const
                          "the time shown.");
 }
 
-struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
-                       const struct window *job)
+static struct svg *draw_io(struct arena *arena, const char *fs, const struct traffic_plot *plot,
+                           const struct window *job, const struct events *events)
 {
     struct svg *svg = plot_picture(arena, "io", fs, "traffic", &plot->frame);
+    events_draw_lanes(svg, events, plot->frame.window);
     const enum flow last = isnan(plot->flows[FLOW_METADATA].total) ? FLOW_WRITE : FLOW_METADATA;
     struct marks marks = { 0 };
     for (enum flow kind = FLOW_READ; kind <= last; kind++) {
         const struct panel panel = draw_flow(svg, plot, kind, &marks);
+        events_shade_surges(&panel, events,
+                            kind == FLOW_METADATA ? EVENT_METADATA_STORM : EVENT_TRAFFIC_SURGE);
         if (job)
             panel_mark_window(&panel, *job);
         if (kind == last)
@@ -128,6 +132,18 @@ struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic
         svg_caption(svg, lacking_ops_text(arena, plot->lacking_ops));
     put_captions(svg, plot, job);
     return svg;
+}
+
+struct svg *io_picture(struct arena *arena, const char *fs, const struct traffic_plot *plot,
+                       const struct window *job)
+{
+    return draw_io(arena, fs, plot, job, &(struct events){ 0 });
+}
+
+struct svg *io_picture_with_events(struct arena *arena, const char *fs,
+                                   const struct traffic_plot *plot, const struct events *events)
+{
+    return draw_io(arena, fs, plot, NULL, events);
 }
 
 static struct heat heat_of(struct arena *arena, const struct traffic_plot *plot, enum flow kind)
@@ -188,7 +204,12 @@ static int io_svg(struct view *view, struct out *out, struct error *err)
     struct traffic_plot plot;
     if (traffic_plot_load(view->req, &query, true, &plot, err) < 0)
         return -1;
-    return svg_finish(io_picture(view->arena, query.fs, &plot, NULL), out, err);
+    struct events events = { 0 };
+    const char *no_events = events_to_show(view->req, query.fs, plot.frame.window, &events);
+    struct svg *svg = io_picture_with_events(view->arena, query.fs, &plot, &events);
+    if (no_events)
+        svg_caption(svg, arena_printf(view->arena, "Events are not marked, as %s.", no_events));
+    return svg_finish(svg, out, err);
 }
 
 static int heatmap_svg(struct view *view, struct out *out, struct error *err)

@@ -1,6 +1,7 @@
 /* input.h: what is known of a job and of the system around it, from which a diagnosis is made. */
 #pragma once
 
+#include "common/target.h"
 #include "resolvers/analysis/diagnosis/profile.h"
 #include "resolvers/analysis/findings.h"
 
@@ -17,6 +18,20 @@ struct abnormal_ost {
     double used_pct; /* the highest seen, or 0 */
     bool is_degraded;
     int64_t server_osts, usual_osts; /* 0 unless its server held more than is usual */
+};
+
+/* What job_stats counted for the job on one OST. */
+struct counted_ost {
+    uint16_t index;
+    double bytes, write_bytes;
+};
+
+/* A target whose requests took far longer than its peers', at some time during the job. */
+struct slowed_target {
+    enum target_role role;
+    uint16_t index;
+    double latency_s, peer_latency_s; /* at the worst time */
+    double requests;                  /* the job's, while it was slow; NAN without job_stats */
 };
 
 /* The file system that the job used most, while it ran. Each `no_` member is NULL if the figures
@@ -36,6 +51,15 @@ struct conditions {
 
     const char *no_fullness, *no_map;
     VEC(struct abnormal_ost) osts;
+
+    /* In the busiest sample of job_stats, or else over the whole run; 0 if unknown. */
+    double others_peak_bytes_per_s, others_peak_mdops_per_s;
+
+    bool has_counted_osts; /* job_stats saw the job, so it used no others than these */
+    VEC(struct counted_ost) counted_osts;
+
+    bool has_latency;
+    VEC(struct slowed_target) slowed; /* the slowest first */
 };
 
 /* Earlier runs of the same user, program and scale. */

@@ -140,6 +140,11 @@ static void check_system(struct diagnosis_builder *b)
     make_checks(b, ost_checks, "system", subject);
     if (!input->has_only_logs)
         make_checks(b, system_checks, "system", subject);
+    vec_each(const struct slowed_target, target, &input->conditions.slowed)
+        if (target->role == TARGET_METADATA) {
+            make_checks(b, mdt_checks, "system", subject);
+            break;
+        }
 }
 
 /* The file system with the most time is examined, however little that is. */
@@ -393,8 +398,10 @@ static bool describe_server_totals(struct diagnosis_builder *b)
     d->write_bytes = whole_bytes(all.write_bytes);
     d->overview = phrase(b, "By the Lustre servers' count it %s in %s%s.", traffic_text(b),
                          human_roughly(d->run_s).text, b->input->is_over ? "" : " so far");
-    const double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
-                              ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
+    double at_worst_s = ((all.read_bytes + all.write_bytes) / POOR_BYTES_PER_S) +
+                        ((all.requests + all.metadata_ops) / POOR_CALLS_PER_S);
+    vec_each(const struct slowed_target, target, &b->input->conditions.slowed)
+        at_worst_s += fmax(target->requests, 0) * target->latency_s;
     return at_worst_s < fmin(POOR_SHARE * d->run_s, MUCH_S);
 }
 

@@ -1,4 +1,4 @@
-/* The checks of a job without a log. The servers count its requests, but do not time them. */
+/* The checks of a job without a log. The servers count its requests, but not how long it waited. */
 #include "resolvers/analysis/diagnosis/checks.h"
 
 #define SMALL_RPC_BYTES (64.0 * KIB)

@@ -5,6 +5,7 @@
 #include "resolvers/analysis/diagnosis/checks.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define CONTENDED_SHARE 0.5
 #define LOADED_OST_BYTES_PER_S (100.0 * MIB)
@@ -16,7 +17,7 @@
 
 static const char no_layouts[] = "the log does not say which OSTs the files are on";
 static const char no_osts[] = "the files are not on Lustre";
-static const char no_log[] = "only a Darshan log can say which OSTs the job used";
+static const char no_log[] = "neither a Darshan log nor job_stats say which OSTs the job used";
 
 static bool is_here(const struct check_run *run, const char *filesystem)
 {
@@ -131,11 +132,17 @@ struct ost_group {
     struct costly_files files;
 };
 
+static bool has_layouts(const struct check_run *run)
+{
+    return run->input->profile && (run->input->profile->modules & DARSHAN_BIT(DARSHAN_LUSTRE));
+}
+
 static void add_to_group(struct check_run *run, struct ost_group *s, uint16_t index)
 {
-    vec_each(const struct ost_use, ost, &run->input->profile->osts)
-        if (s->count < OSTS_NAMED && ost->index == index && is_here(run, ost->filesystem))
-            costly_files_merge(NULL, &s->files, &ost->files, NULL);
+    if (has_layouts(run))
+        vec_each(const struct ost_use, ost, &run->input->profile->osts)
+            if (s->count < OSTS_NAMED && ost->index == index && is_here(run, ost->filesystem))
+                costly_files_merge(NULL, &s->files, &ost->files, NULL);
     if (s->count++ >= OSTS_NAMED)
         return;
     names_add(run->arena, &s->names, phrase(run, "%s", lustre_target_of(TARGET_DATA, index).name));
@@ -152,17 +159,23 @@ static const char *name_group(struct check_run *run, const struct ost_group *s)
                                  : names;
 }
 
-/* The job's bytes on each OST by index, as a multiple of its mean over those that it used. */
+/* The job's bytes on each OST by index, as a multiple of its mean over those that it used. They
+ * come from the log's layouts, or else from job_stats. */
 static const double *relative_use(const struct check_run *run, bool writes_only)
 {
     double *use = arena_array(run->arena, double, UINT16_MAX + 1);
+    if (has_layouts(run)) {
+        vec_each(const struct ost_use, ost, &run->input->profile->osts)
+            if (is_here(run, ost->filesystem))
+                use[ost->index] = writes_only ? ost->write_bytes : ost->bytes;
+    } else {
+        vec_each(const struct counted_ost, ost, &run->input->conditions.counted_osts)
+            use[ost->index] = writes_only ? ost->write_bytes : ost->bytes;
+    }
     double total = 0, used = 0;
-    vec_each(const struct ost_use, ost, &run->input->profile->osts) {
-        if (!is_here(run, ost->filesystem))
-            continue;
-        use[ost->index] = writes_only ? ost->write_bytes : ost->bytes;
-        total += use[ost->index];
-        used += use[ost->index] > 0;
+    for (size_t i = 0; i <= UINT16_MAX; i++) {
+        total += use[i];
+        used += use[i] > 0;
     }
     for (size_t i = 0; total > 0 && i <= UINT16_MAX; i++)
         use[i] *= used / total;
@@ -194,13 +207,12 @@ static enum outcome find_used_osts(struct check_run *run, const char *unknown, o
         return check_run_end(run, CHECK_NOT_APPLICABLE, no_osts);
     if (unknown)
         return check_run_skip(run, unknown);
-    const struct profile *profile = run->input->profile;
     const double *use = NULL;
     vec_each(const struct abnormal_ost, ost, &run->input->conditions.osts) {
         if (!has(ost))
             continue;
-        if (!profile || !(profile->modules & DARSHAN_BIT(DARSHAN_LUSTRE)))
-            return check_run_skip(run, profile ? no_layouts : no_log);
+        if (!has_layouts(run) && !run->input->conditions.has_counted_osts)
+            return check_run_skip(run, run->input->profile ? no_layouts : no_log);
         use = use ? use : relative_use(run, has == is_full);
         if (use[ost->index] < MIN_OST_USE)
             continue;
@@ -269,13 +281,22 @@ static enum outcome failover(struct check_run *run)
     return charge(run, data_s(run));
 }
 
-/* The job's own files are the evidence here, so no earlier run is needed to estimate the cost. */
-static enum outcome slow_ost(struct check_run *run)
+static void advise_moving(struct check_run *run, const struct ost_group *slow, const char *names)
 {
-    if (!may_have_osts(run))
-        return check_run_end(run, CHECK_NOT_APPLICABLE, no_osts);
-    if (!run->fs || !(run->input->profile->modules & DARSHAN_BIT(DARSHAN_LUSTRE)))
-        return check_run_skip(run, run->fs ? "the log lacks Lustre or POSIX records" : no_log);
+    run->finding.title = phrase(run, "%s %s slow", names, slow->count > 1 ? "were" : "was");
+    run->finding.remedy =
+        phrase(run, "%s Files that you will read again can be moved off:",
+               advise_reporting(run, names, slow->count > 1 ? "were slow" : "was slow"));
+    run->finding.command = phrase(run, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
+                                  names_join(run->arena, &slow->indexes, ","));
+}
+
+/* The job's own files are the evidence here, so no earlier run is needed to estimate the cost. */
+static enum outcome slow_by_files(struct check_run *run)
+{
+    if (!run->fs || !has_layouts(run))
+        return check_run_skip(run, run->fs ? "the log lacks Lustre or POSIX records"
+                                           : "that needs a Darshan log, or the servers' latency");
     struct ost_group slow = { 0 };
     const struct ost_finding *worst = NULL;
     bool has_compared = false;
@@ -291,24 +312,108 @@ static enum outcome slow_ost(struct check_run *run)
     if (!worst)
         return CHECK_PASSED;
 
-    const char *names = name_group(run, &slow);
-    run->finding.title = phrase(run, "%s %s slow", names, slow.count > 1 ? "were" : "was");
+    advise_moving(run, &slow, name_group(run, &slow));
     run->finding.cost_s = data_s(run) * (1 - fmin(worst->other_time_s / worst->file_time_s, 1));
     run->finding.evidence =
         phrase(run, "The %s files on %s took %s each, against %s for the job's other files.",
                human_count(worst->files).text, slow.names.items[0],
                human_roughly(worst->file_time_s).text, human_roughly(worst->other_time_s).text);
-    run->finding.remedy =
-        phrase(run, "%s Files that you will read again can be moved off:",
-               advise_reporting(run, names, slow.count > 1 ? "were slow" : "was slow"));
-    run->finding.command = phrase(run, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
-                                  names_join(run->arena, &slow.indexes, ","));
     check_run_figure(run, "files", (double)worst->files);
     check_run_figure(run, "file_s", worst->file_time_s);
     check_run_figure(run, "other_file_s", worst->other_time_s);
     check_run_figure(run, "correlation", worst->correlation);
     return CHECK_FOUND;
 }
+
+static struct human latency_text(double seconds)
+{
+    struct human text = human_duration(seconds);
+    if (seconds < 1)
+        snprintf(text.text, sizeof text.text, "%.3g ms", 1000 * seconds);
+    return text;
+}
+
+/* Returns a sentence, and adds its figures to the finding. */
+static const char *report_latency(struct check_run *run, const struct slowed_target *target)
+{
+    check_run_figure(run, "latency_s", target->latency_s);
+    check_run_figure(run, "peer_latency_s", target->peer_latency_s);
+    return phrase(run,
+                  "By the servers' count, a request to %s took up to %s, against %s on its peers.",
+                  lustre_target_of(target->role, target->index).name,
+                  latency_text(target->latency_s).text, latency_text(target->peer_latency_s).text);
+}
+
+static const char *report_requests(struct check_run *run, const struct slowed_target *target)
+{
+    const char *latency = report_latency(run, target);
+    if (isnan(target->requests))
+        return phrase(run, "%s This job had data on it.", latency);
+    check_run_figure(run, "requests", target->requests);
+    return phrase(run, "%s This job made %s request%s to it in that time.", latency,
+                  human_whole(target->requests).text, plural(target->requests));
+}
+
+/* Fills `group` with the slow OSTs that the job used, and returns the slowest, or NULL. */
+static const struct slowed_target *find_slowed_osts(struct check_run *run, struct ost_group *group)
+{
+    const struct slowed_target *slowest = NULL;
+    const double *use = NULL;
+    vec_each(const struct slowed_target, target, &run->input->conditions.slowed) {
+        if (target->role != TARGET_DATA || target->requests == 0)
+            continue;
+        if (isnan(target->requests)) {
+            use = use ? use : relative_use(run, false);
+            if (use[target->index] < MIN_OST_USE)
+                continue;
+        }
+        add_to_group(run, group, target->index);
+        slowest = slowest ? slowest : target;
+    }
+    return slowest;
+}
+
+static enum outcome slow_ost(struct check_run *run)
+{
+    if (!may_have_osts(run))
+        return check_run_end(run, CHECK_NOT_APPLICABLE, no_osts);
+    const struct conditions *c = &run->input->conditions;
+    const enum outcome by_files = slow_by_files(run);
+    struct ost_group slow = { 0 };
+    const struct slowed_target *slowest = find_slowed_osts(run, &slow);
+    if (!slowest)
+        return !run->fs && c->has_latency && c->has_counted_osts ? CHECK_PASSED : by_files;
+    if (by_files == CHECK_FOUND) {
+        run->finding.evidence =
+            phrase(run, "%s %s", run->finding.evidence, report_latency(run, slowest));
+        return CHECK_FOUND;
+    }
+    advise_moving(run, &slow, name_group(run, &slow));
+    run->finding.evidence = report_requests(run, slowest);
+    return charge(run, fmin(data_s(run), slowest->requests * slowest->latency_s));
+}
+
+static enum outcome slow_mdt(struct check_run *run)
+{
+    vec_each(const struct slowed_target, target, &run->input->conditions.slowed) {
+        if (target->role != TARGET_METADATA || target->requests == 0)
+            continue;
+        if (isnan(target->requests))
+            return check_run_skip(run, "only job_stats can say which MDTs the job used");
+        const struct target mdt = lustre_target_of(TARGET_METADATA, target->index);
+        run->finding.title = phrase(run, "%s was slow", mdt.name);
+        run->finding.evidence = report_requests(run, target);
+        run->finding.remedy = advise_reporting(run, mdt.name, "was slow");
+        name_files_of(run, ISSUE_METADATA);
+        return charge(run, run->fs ? run->fs->meta_s : (double)NAN);
+    }
+    return CHECK_PASSED;
+}
+
+const struct check mdt_checks[] = {
+    { "slow_mdt", slow_mdt },
+    { 0 },
+};
 
 const struct check ost_checks[] = {
     { "slow_ost", slow_ost },
