@@ -124,6 +124,8 @@ teardown_file() {
 dd.0 root - - 40.0 0 4.00 0 0 OST0001 12:00
 END
     same "$(rows top_accounts.csv 1,3,4,10)" "physics,360,60,60.00 ,240,0,40.00 biology,0,14940,99.60"
+    same "$(rows targets/OST0001/top_jobs.csv 1,4,14)" dd.0,240,100.00
+    same "$(rows targets/MDT0000/top_jobs.csv 1,5,14)" "71,14940,99.60 72,60,0.40"
 }
 
 @test "top.txt has the newest scrape, and says that scrapes have stopped" {
