@@ -189,7 +189,7 @@ END
 
 @test "a file system's own series are neither replaced nor added to" {
     cd "$BATS_TEST_TMPDIR"
-    local paths=(io.csv metadata.csv daily.csv summary.json io.svg series/datasets.csv)
+    local paths=(io.csv metadata.csv daily.csv summary.json heatmap.svg series/datasets.csv)
     demo_site --end 2024-03-06 --days 2 --jobs-per-day 4 --osts 8 --step 300
     grep -v lustre_jobstats_files "$SITE/tokiofs.conf" >"$SITE/without.conf"
     paths=("${paths[@]/#/fs/scratch/2024-03-02..2024-03-07/}")
