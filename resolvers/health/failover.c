@@ -47,13 +47,15 @@ static void observe_devices(struct health_tracker *tracker, const struct ost_map
     struct health_observation seen = { sample->at_s };
     vec_each(const struct ost_map_target, target, &sample->targets)
         if (target->state && !health_ignores_target(tracker, target->id.name)) {
-            health_count(tracker, CHECK_INACTIVE, (struct health_observation){ seen.at_s, .subject = target->id.name });
+            health_count(tracker, CHECK_INACTIVE,
+                         (struct health_observation){ seen.at_s, .subject = target->id.name });
             seen.value++;
         }
     health_observe(tracker, CHECK_INACTIVE, seen);
 }
 
-static void list_mdts(struct arena *arena, const struct ost_map_sample *sample, struct pairs *servers)
+static void list_mdts(struct arena *arena, const struct ost_map_sample *sample,
+                      struct pairs *servers)
 {
     vec_each(const struct ost_map_target, target, &sample->targets)
         if (target->id.role == TARGET_METADATA && target->server)

@@ -28,7 +28,8 @@ static int read_parts(const struct input_reader *reader, const struct health_que
 }
 
 /* One damaged file fails a whole window, which must not hide what its other days show. */
-static void read_days_separately(const struct input_reader *reader, const struct health_query *whole)
+static void read_days_separately(const struct input_reader *reader,
+                                 const struct health_query *whole)
 {
     const struct window window = whole->tracker->window;
     const int32_t last = day_of(window.end_s - 1);

@@ -117,8 +117,8 @@ void mdt_watch_observe(struct mdt_watch *watch, int64_t at_s, const struct pairs
         if (mdt->home_s == at_s || health_ignores_target(tracker, mdt->name) ||
             !note_away(tracker->arena, mdt, pair->text, at_s))
             continue;
-        all = (struct health_observation){ at_s, all.value + 1, mdt->name,
-                                           .detail = mdt->sentence };
+        all =
+            (struct health_observation){ at_s, all.value + 1, mdt->name, .detail = mdt->sentence };
         health_count(tracker, CHECK_MDT_FAILOVER, all);
     }
     health_observe(tracker, CHECK_MDT_FAILOVER, all);

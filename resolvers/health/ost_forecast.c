@@ -24,7 +24,7 @@ struct ost_forecast {
     const struct health_query *query;
     struct map positions;
     VEC(struct ost_history) osts;
-    int64_t at_s[KEPT];  /* MISSING for no sample */
+    int64_t at_s[KEPT];    /* MISSING for no sample */
     int64_t distant_for_s; /* the time of the recent sample that the distant ones precede */
 };
 
@@ -124,7 +124,8 @@ struct point {
 static struct point point_of(struct ost_forecast *forecast, const struct fullness_target *target,
                              size_t slot)
 {
-    return (struct point){ forecast->at_s[slot], history_of(forecast, target->id.name)->used[slot] };
+    return (struct point){ forecast->at_s[slot],
+                           history_of(forecast, target->id.name)->used[slot] };
 }
 
 /* In bytes a day, or NAN. */

@@ -8,5 +8,6 @@
 
 struct ost_forecast *ost_forecast_new(const struct health_query *query);
 
-/* Observes each OST of a sample of bytes, after health_begin_sample(). Samples come oldest first. */
+/* Observes each OST of a sample of bytes, after health_begin_sample(). Samples come oldest first.
+ */
 void ost_forecast_observe(struct ost_forecast *forecast, const struct fullness_sample *sample);

@@ -77,7 +77,10 @@ static void observe_silences(const struct pass *pass)
     struct health_observation seen = { pass->period_end_s, .span_s = pass->span_s };
     for (size_t i = 0; i < targets->count; i++)
         if (sums[i].present_s == 0 && !sums[i].is_ignored) {
-            health_count(pass->tracker, CHECK_SILENT, (struct health_observation){ seen.at_s, .subject = series_target_name(targets->items[i]), .span_s = seen.span_s });
+            health_count(pass->tracker, CHECK_SILENT,
+                         (struct health_observation){
+                             seen.at_s, .subject = series_target_name(targets->items[i]),
+                             .span_s = seen.span_s });
             seen.value++;
         }
     health_observe(pass->tracker, CHECK_SILENT, seen);

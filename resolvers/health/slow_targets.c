@@ -41,9 +41,9 @@ static int read_latency(struct latency_reader *reader, latency_source *source, s
     const struct health_query *query = reader->query;
     struct health_tracker *tracker = query->tracker;
     struct health_query context = *query;
+    AUTO_ARENA struct arena scratch = { 0 };
     for (size_t role = 0; role < COUNT_OF(reader->by_role); role++)
-        reader->by_role[role] =
-            (struct peers){ tracker->arena, tracker->limits, observe, &context };
+        reader->by_role[role] = (struct peers){ &scratch, tracker->limits, observe, &context };
     const int found = source(
         &(struct latency_query){ query->req, query->fs, window, lookahead_s, take_reading, reader },
         err);

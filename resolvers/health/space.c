@@ -73,7 +73,8 @@ static void observe_absences(struct space_reader *reader)
     remember_targets(reader, &reader->sample);
     vec_each(const struct known_target, target, &reader->known)
         if (target->seen_s != seen.at_s && strcmp(target->provider, reader->sample.provider) == 0) {
-            health_count(tracker, CHECK_ABSENT, (struct health_observation){ seen.at_s, .subject = target->id.name });
+            health_count(tracker, CHECK_ABSENT,
+                         (struct health_observation){ seen.at_s, .subject = target->id.name });
             seen.value++;
         }
     health_observe(tracker, CHECK_ABSENT, seen);
@@ -92,7 +93,8 @@ static void observe_states(struct health_tracker *tracker, const struct fullness
         vec_each(const struct fullness_target, target, &sample->targets) {
             const bool has_none_free = target->avail == 0 && target->total > 0;
             if ((target->state | (has_none_free ? TARGET_NO_SPACE : 0)) & state_checks[i].states) {
-                health_count(tracker, state_checks[i].id, (struct health_observation){ seen.at_s, .subject = target->id.name });
+                health_count(tracker, state_checks[i].id,
+                             (struct health_observation){ seen.at_s, .subject = target->id.name });
                 seen.value++;
             }
         }
@@ -105,10 +107,10 @@ static void observe_targets(struct health_tracker *tracker, const struct fullnes
 {
     vec_each(const struct fullness_target, target, &sample->targets)
         if (!health_ignores_target(tracker, target->id.name))
-        health_observe(
-            tracker, target->id.role == TARGET_DATA ? of_osts : of_mdts,
-            (struct health_observation){ sample->at_s, fullness_pct(target), target->id.name,
-                                         fullness_left(target->avail, target->total, target->used) });
+            health_observe(tracker, target->id.role == TARGET_DATA ? of_osts : of_mdts,
+                           (struct health_observation){
+                               sample->at_s, fullness_pct(target), target->id.name,
+                               fullness_left(target->avail, target->total, target->used) });
 }
 
 static void observe_whole(struct health_tracker *tracker, const struct fullness_sample *sample)
@@ -116,9 +118,10 @@ static void observe_whole(struct health_tracker *tracker, const struct fullness_
     const struct fullness_summary all = fullness_summarize(sample, TARGET_DATA);
     tracker->used_bytes = all.used;
     tracker->total_bytes = all.total;
-    health_observe(tracker, CHECK_FS_FULL,
-                   (struct health_observation){ sample->at_s, all.used_pct,
-                                                .left = fullness_left(all.avail, all.total, all.used) });
+    health_observe(
+        tracker, CHECK_FS_FULL,
+        (struct health_observation){ sample->at_s, all.used_pct,
+                                     .left = fullness_left(all.avail, all.total, all.used) });
     vec_each(const struct fullness_target, target, &sample->targets)
         if (target->id.role == TARGET_DATA)
             health_observe(
@@ -219,7 +222,8 @@ static struct health_observation forecast(const struct space_reader *reader, int
     struct health_observation seen = { last->at_s, NAN,
                                        .left = fullness_left(all.avail, all.total, all.used) };
     struct fullness_sample before;
-    if (isnan(all.used_pct) || !health_earlier_space(reader->query->req, reader->query->fs, last->at_s - span_s, &before))
+    if (isnan(all.used_pct) ||
+        !health_earlier_space(reader->query->req, reader->query->fs, last->at_s - span_s, &before))
         return seen;
     seen.span_s = last->at_s - before.at_s;
     seen.reference = growth_bytes(&before, last) * DAY_S / (double)seen.span_s;
@@ -251,7 +255,8 @@ struct stamp_check {
     bool differs;
 };
 
-static int check_stamp(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
+static int check_stamp(void *context, const struct fullness_sample *sample,
+                       UNUSED struct error *err)
 {
     struct stamp_check *check = context;
     if (check->matched < check->expected->count &&
@@ -305,7 +310,8 @@ static void observe_fetched(void *context)
     const struct fullness_sample *sample = &reader->fetched;
     struct fullness_sample before;
     if (reader->measure == FULLNESS_BYTES &&
-        (health_earlier_space(reader->query->req, reader->query->fs, sample->at_s - DAY_S, &before) ||
+        (health_earlier_space(reader->query->req, reader->query->fs, sample->at_s - DAY_S,
+                              &before) ||
          health_earlier_space(reader->query->req, reader->query->fs, sample->at_s - 1, &before)))
         remember_targets(reader, &before);
     observe_sample(reader, sample, NULL);
@@ -320,7 +326,8 @@ static bool has_history(void *context)
 int health_read_fullness(const struct health_query *query, struct error *err)
 {
     const bool is_space = query->input == HEALTH_SPACE;
-    struct space_reader reader = { query, is_space ? FULLNESS_BYTES : FULLNESS_INODES, ost_forecast_new(query) };
+    struct space_reader reader = { query, is_space ? FULLNESS_BYTES : FULLNESS_INODES,
+                                   ost_forecast_new(query) };
     const struct point_samples samples = {
         query, &reader, each, fetch, observe_fetched, has_history
     };

@@ -83,7 +83,8 @@ static void map_columns(struct cursor *cursor, const struct names *names)
     cursor->mapped = names;
     cursor->is_in_order = names->count == cursor->track->columns.count;
     for (size_t i = 0; i < names->count; i++) {
-        cursor->positions[i] = map_find(&cursor->columns, slice_of(column_name(cursor, names->items[i])));
+        cursor->positions[i] =
+            map_find(&cursor->columns, slice_of(column_name(cursor, names->items[i])));
         cursor->is_in_order &= cursor->positions[i] == i;
     }
 }
@@ -101,7 +102,8 @@ static int load_column(struct cursor *cursor, struct series_loading *loading, st
 {
     const struct names *names = loading->span->columns;
     for (loading->column = 0; loading->column < names->count; loading->column++)
-        if (strcmp(column_name(cursor, names->items[loading->column]), cursor->track->columns.items[0]) == 0)
+        if (strcmp(column_name(cursor, names->items[loading->column]),
+                   cursor->track->columns.items[0]) == 0)
             return span_load(loading, cursor->track->id, &cursor->pending, err);
 
     const struct series_span *span = loading->span;

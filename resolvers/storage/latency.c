@@ -92,9 +92,9 @@ static struct target_layout find_layout(struct arena *arena, const struct series
         for (size_t i = 0; i < series->tracks[track].columns.count; i++) {
             const char *name = series_target_name(series->tracks[track].columns.items[i]);
             if (track < REQUESTS && map_add(arena, &positions, slice_of(name)))
-                *vec_push(arena, &layout) = (struct target_columns){
-                    name, track == REQUEST_METADATA ? TARGET_METADATA : TARGET_DATA
-                };
+                *vec_push(arena, &layout) =
+                    (struct target_columns){ name, track == REQUEST_METADATA ? TARGET_METADATA
+                                                                             : TARGET_DATA };
             const size_t at = map_find(&positions, slice_of(name));
             if (at < layout.count)
                 layout.items[at].columns[track] = i + 1;

@@ -51,7 +51,8 @@ static struct target_report *report_named(struct join *join, const char *name)
         return &join->reports->items[at];
     struct slice fs;
     struct target target;
-    return report_for(join, name, lustre_target_parse(slice_of(name), &fs, &target) ? &target : NULL);
+    return report_for(join, name,
+                      lustre_target_parse(slice_of(name), &fs, &target) ? &target : NULL);
 }
 
 /* Samples go stale in days, so in a longer window the state is that of the last day with data. */
@@ -195,7 +196,8 @@ struct targets_pass *targets_report_begin(struct request *req, const char *fs, s
     struct targets_pass *pass = arena_new(req->arena, struct targets_pass);
     pass->join = (struct join){ req, fs, window };
     const struct series_query query = { fs, window,
-                                        .provider = traffic_provider(req, fs, window, TRAFFIC_BYTES) };
+                                        .provider =
+                                            traffic_provider(req, fs, window, TRAFFIC_BYTES) };
     pass->join.traffic_note = query.provider ? JOB_STATS_SERIES_NOTE : NULL;
     pass->traffic = series_totals_begin(req, &query, byte_ids, COUNT_OF(byte_ids), pass->totals);
     return pass;
@@ -208,7 +210,7 @@ int targets_report_finish(struct targets_pass *pass, struct target_reports *repo
     *reports = (struct target_reports){ 0 };
     join->reports = reports;
     if (join_states(join, err) < 0 || join_traffic(pass, err) < 0 ||
- join_job_stats(join, err) < 0 || join_latency(join, err) < 0) {
+        join_job_stats(join, err) < 0 || join_latency(join, err) < 0) {
         series_pass_cancel(pass->traffic);
         return -1;
     }

@@ -96,6 +96,7 @@ write_maps() {
             15 | 16) dl_table twice 2 3 5 5 6 ;;
             *) dl_table twice 2 3 4 5 6 ;;
             esac
+            dl_table off 2 3
             dl_table mdt 2 3 | sed "/mdc/s/2\.1@/2.$((hour >= 10 && hour <= 13 ? 9 : 1))@/"
             dl_table back 2 3 | sed "/mdc/s/2\.1@/2.$((hour >= -24 && hour < -4 ? 9 : 1))@/"
         } | log "$(date -u -d "@$at" +%F)" ost-map.txt
@@ -107,9 +108,14 @@ setup_file() {
     lustre_site '"server_names": {"192.0.2.2": "oss1", "192.0.2.9@tcp": "mds2"},
         "health": {"max_age": {"ost_map": "150m"}, "ost_imbalance_pct": "off",
             "filesystems": {"lenient": {"slow_target_ratio": {"warn": 70}}}}'
+    local hour
     write_latency
     write_space
     write_maps
+    for hour in 0 1 2; do
+        df_sample $((NOON + hour * 3600 - 5)) off 1 1 |
+            sed "$((hour ? 5 : 99))s/ .*/ : inactive device/"
+    done | log $DAY osts.txt
     mount_site -c tokiofs.conf
 }
 
@@ -209,6 +215,11 @@ OST0002,,225.750, OST0003,,1.000, MDT0000,,,1.000 MDT0001,,,1.000"
     cd "$BATS_TEST_TMPDIR"
     lustre_site '"server_names": {"a": "b", "b": "c"}'
     fails_with "'a' becomes 'b', which is itself renamed" "$TOKIOFS" ls -c tokiofs.conf
+}
+
+@test "a fault that only one of two sources shows is one episode, and is open if it lasts" {
+    same "$(jq -r '.episodes[] | "\(.code) \(.start[11:16]) \(.end[11:16]) \(.open)"' \
+        "off/${DAY}T12:00..${DAY}T14:30/health.json")" "target_inactive 12:59 13:59 true"
 }
 
 @test "each gap in the data is an episode" {

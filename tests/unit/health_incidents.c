@@ -137,8 +137,9 @@ static void only_a_target_that_is_slower_than_its_peers_is_found(UNUSED void **s
                 }
                 const struct request_times writes = { requests, requests * latency_s,
                                                       requests * size * 65536 };
-                peers_add(&peers, &(struct target_latency){ names[target], TARGET_DATA, during,
-                                                            { [REQUEST_WRITE] = writes } });
+                peers_add(&peers,
+                          &(struct target_latency){
+                              names[target], TARGET_DATA, during, { [REQUEST_WRITE] = writes } });
             }
         peers_finish(&peers);
         assert_episodes(tracker, "slow_target", incidents, count);

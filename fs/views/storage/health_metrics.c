@@ -20,10 +20,8 @@ static const struct {
     const char *suffix;
     double times, over;
 } units[] = {
-    [HEALTH_PCT] = { "ratio", 1, 100 },
-    [HEALTH_DAYS] = { "seconds", DAY_S, 1 },
-    [HEALTH_TARGETS] = { "targets", 1, 1 },
-    [HEALTH_SERVERS] = { "servers", 1, 1 },
+    [HEALTH_PCT] = { "ratio", 1, 100 },     [HEALTH_DAYS] = { "seconds", DAY_S, 1 },
+    [HEALTH_TARGETS] = { "targets", 1, 1 }, [HEALTH_SERVERS] = { "servers", 1, 1 },
     [HEALTH_RATIO] = { "ratio", 1, 1 },
 };
 

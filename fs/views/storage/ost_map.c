@@ -11,7 +11,8 @@ static int has_map(struct view *view, struct error *err)
 static const struct column map_columns[] = {
     { "timestamp", "when the sample was taken" },
     { "target", "as in OST000e or MDT0000" },
-    { "server", "the address, or the name in server_names, of its server; empty if lctl ran without -t" },
+    { "server",
+      "the address, or the name in server_names, of its server; empty if lctl ran without -t" },
     { "state", "ok if the device is UP; else inactive, stopping, starting or unavailable" },
     { "server_osts", "how many OSTs that server holds" },
     { "nid", "the server's address and network" },

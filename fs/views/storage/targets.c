@@ -143,7 +143,8 @@ static const struct column target_io_columns[] = {
     { 0 },
 };
 
-static void target_io_rows(struct csv *csv, const struct series *series, const bool *has_column, const char *notes)
+static void target_io_rows(struct csv *csv, const struct series *series, const bool *has_column,
+                           const char *notes)
 {
     for (size_t row = 0; row < series->tracks->band.rows; row++) {
         csv_time(csv, series_band_time(&series->tracks->band, row));
@@ -180,7 +181,8 @@ const struct route target_routes[] = {
       .exists = has_targets, .table = targets_table, .columns = target_columns },
     { "fs/{fs}/{when}/targets/", "a folder for each target", .exists = has_target_folders,
       .is_unlisted = true },
-    { "fs/{fs}/{when}/targets/{target}/", "one target, such as OST000e", .exists = has_target, .list = list_targets },
+    { "fs/{fs}/{when}/targets/{target}/", "one target, such as OST000e", .exists = has_target,
+      .list = list_targets },
     { "fs/{fs}/{when}/targets/{target}/io.csv", "its bytes read and written a second",
       .exists = has_target_io, .table = target_io_table, .columns = target_io_columns },
     { 0 },

@@ -158,8 +158,8 @@ static const char *span_text(struct arena *arena, double seconds)
 static const char *days_left_text(const struct health_facts *c)
 {
     const double days = c->worst->value;
-    return arena_printf(c->arena, "at that rate the %s left %s %s", human_bytes(c->worst->left).text,
-                        c->is_past ? "would last" : "will last",
+    return arena_printf(c->arena, "at that rate the %s left %s %s",
+                        human_bytes(c->worst->left).text, c->is_past ? "would last" : "will last",
                         days > 366 ? "over a year" : span_text(c->arena, days * DAY_S));
 }
 

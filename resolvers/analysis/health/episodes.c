@@ -16,13 +16,24 @@ static void extend(enum health_check_id id, struct fault *fault, const struct fa
         fault->worst = more->worst;
 }
 
+void fault_log_begin_sample(struct fault_log *log, int64_t at_s)
+{
+    if (at_s < log->last_s) {
+        vec_each(const struct fault, fault, &log->latest)
+            *vec_push(log->arena, &log->ended) = *fault;
+        log->latest.count = 0;
+        log->subjects = (struct map){ 0 };
+    }
+    log->last_s = at_s;
+}
+
 void fault_log_add(struct fault_log *log, struct health_observation seen)
 {
     const char *subject = seen.subject ? seen.subject : "";
     struct fault now = { { seen.at_s - seen.span_s, seen.at_s }, seen };
     const size_t at = map_intern(log->arena, &log->subjects, slice_of(subject), log->latest.count);
     if (at == log->latest.count) {
-        now.worst.subject = plain_text(log->arena, arena_strdup(log->arena, subject));
+        now.worst.subject = plain_text(log->arena, subject);
         *vec_push(log->arena, &log->latest) = now;
         return;
     }
@@ -40,8 +51,8 @@ void fault_log_add(struct fault_log *log, struct health_observation seen)
 
 void fault_log_pass(struct fault_log *log, const char *subject)
 {
-    const size_t at = log->latest.count ? map_find(&log->subjects, slice_of(subject ? subject : ""))
-                                        : MAP_ABSENT;
+    const size_t at =
+        log->latest.count ? map_find(&log->subjects, slice_of(subject ? subject : "")) : MAP_ABSENT;
     if (at < log->latest.count)
         log->latest.items[at].good_samples++;
 }
@@ -81,7 +92,7 @@ struct faults fault_log_list(const struct fault_log *log)
     size_t kept = 0;
     vec_each(const struct fault, fault, &all) {
         struct fault *last = kept ? &all.items[kept - 1] : NULL;
-        if (last && last->worst.subject == fault->worst.subject &&
+        if (last && strcmp(last->worst.subject, fault->worst.subject) == 0 &&
             fault->during.start_s - last->during.end_s < SAME_ROUND_S)
             extend(log->id, last, fault);
         else

@@ -24,10 +24,14 @@ struct fault_log {
     struct faults ended;
     struct faults latest; /* one for each subject */
     struct map subjects;
+    int64_t last_s; /* from fault_log_begin_sample() */
 };
 
-/* Notes a figure that is past its threshold. The samples of one source come oldest first, and those
- * of another source may follow. */
+/* For a check that has two sources. When time goes back, the second has begun, and it neither ends
+ * nor extends the faults that the first showed. */
+void fault_log_begin_sample(struct fault_log *log, int64_t at_s);
+
+/* Notes a figure that is past its threshold. Figures come oldest first. */
 void fault_log_add(struct fault_log *log, struct health_observation seen);
 
 /* Notes that `subject` was well in one sample. */

@@ -7,8 +7,8 @@
  * the slowest of those medians counts. Memory is that of three rounds. */
 #pragma once
 
-#include "resolvers/analysis/health/checks.h"
 #include "common/map.h"
+#include "resolvers/analysis/health/checks.h"
 #include "resolvers/analysis/latency.h"
 
 /* The `value` is the ratio, `left` the target's seconds a request and `reference` its peers'. The

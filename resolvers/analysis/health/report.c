@@ -18,7 +18,8 @@ static const struct {
     [HEALTH_MAP] = { "ost_map", "the OST map", "no source has an OST map of it" },
     [HEALTH_SERIES] = { "series", "the time series", "no source has its traffic or load" },
     [HEALTH_JOB_STATS] = { "job_stats", "job_stats",
- "no source has the time that requests take, as job_stats do from Lustre 2.14" },
+                           "no source has the time that requests take, as job_stats do from Lustre "
+                           "2.14" },
 };
 
 const char *health_input_name(enum health_input input)
@@ -194,8 +195,7 @@ static struct health_finding result_of(const struct health_tracker *tracker,
     };
 }
 
-static const char *skip_reason_for(const struct health_tracker *tracker,
-                                   enum health_check_id id)
+static const char *skip_reason_for(const struct health_tracker *tracker, enum health_check_id id)
 {
     const enum health_input input = tracker->inputs[id];
     if (health_ignores_input(tracker, input))
@@ -247,8 +247,12 @@ static void add_gap_episode(const struct health_tracker *tracker, enum health_in
     if (!episode) {
         episode = vec_push(tracker->arena, episodes);
         *episode = (struct health_episode){
-            data_checks[DATA_GAP].code, HEALTH_UNKNOWN, gap, gap.end_s == tracker->window.end_s,
-            .peak = NAN, .peak_s = MISSING,
+            data_checks[DATA_GAP].code,
+            HEALTH_UNKNOWN,
+            gap,
+            gap.end_s == tracker->window.end_s,
+            .peak = NAN,
+            .peak_s = MISSING,
             .evidence = arena_printf(tracker->arena, "There was no sample for %s.",
                                      human_duration((double)length_s(gap)).text),
         };
@@ -289,8 +293,9 @@ static void add_episodes(const struct health_tracker *tracker, struct health_rep
     vec_each(const struct health_finding, finding, &report->findings)
         if (finding->during.start_s == MISSING && finding->code != data_checks[DATA_GAP].code)
             *vec_push(tracker->arena, &report->episodes) = (struct health_episode){
-                finding->code,  finding->status, tracker->window, true, finding->subjects,
-                finding->value, finding->unit,   finding->at_s,   finding->evidence,
+                finding->code, finding->status,   tracker->window,
+                true,          finding->subjects, finding->value,
+                finding->unit, finding->at_s,     finding->evidence,
             };
     vec_sort(&report->episodes, by_start);
 }

@@ -89,6 +89,7 @@ static void log_faults(struct health_tracker *tracker, enum health_check_id id,
 {
     struct fault_log *log = &tracker->faults[id];
     if (health_counts_subjects(id)) {
+        fault_log_begin_sample(log, seen.at_s);
         for (size_t i = 0; is_at_fault && i < tracker->counted.count; i++) {
             struct health_observation one = tracker->counted.items[i];
             one.value = seen.value;

@@ -20,9 +20,9 @@ struct health_check_state {
 
 /* How well one input's samples cover the window. */
 struct health_coverage {
-    bool is_expected;    /* the site collects it here, so having no sample is a fault */
-    const char *failure; /* why its source could not be read, or NULL */
-    int64_t newest_s;    /* or MISSING */
+    bool is_expected;        /* the site collects it here, so having no sample is a fault */
+    const char *failure;     /* why its source could not be read, or NULL */
+    int64_t newest_s;        /* or MISSING */
     VEC(struct window) gaps; /* within a window, the times over `max_age` without a sample */
     const char *target_gaps; /* for job_stats: a phrase that names the missing targets, or NULL */
 };

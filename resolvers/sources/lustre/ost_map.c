@@ -60,7 +60,8 @@ struct sample_logs ost_map_logs(struct request *req, const char *fs)
     return (struct sample_logs){ req, &format, &config->files, config->command, fs, HOLDS_TARGETS };
 }
 
-static struct ost_map_target target_of(struct arena *arena, const struct config *config, const struct lctl_device *device)
+static struct ost_map_target target_of(struct arena *arena, const struct config *config,
+                                       const struct lctl_device *device)
 {
     struct ost_map_target target = { device->target, device->state, .server_osts = MISSING };
     if (device->nid) {
@@ -175,8 +176,7 @@ static int read_sample(void *context, struct stamped_log *log, const struct log_
         return -1;
 
     struct ost_map_sample sample = { block->at_s, MISSING };
-    take_devices(reader->kept ? req->arena : &scratch, &scratch,
-                 reader->logs, &devices, &sample);
+    take_devices(reader->kept ? req->arena : &scratch, &scratch, reader->logs, &devices, &sample);
     find_failovers(&scratch, &sample);
     if (!reader->kept)
         return reader->visit(reader->context, &sample, err);

@@ -106,7 +106,8 @@ static int find_weight(const struct mapping *mapping, const struct prometheus_sa
     return 0;
 }
 
-static void add_rows(struct table *table, const struct scrapes *scrapes, double weight, struct cell *cells)
+static void add_rows(struct table *table, const struct scrapes *scrapes, double weight,
+                     struct cell *cells)
 {
     /* A counter gives only the rows that lie wholly between its first sample and its last. */
     const struct scrape_rows *rows = &table->rows;
@@ -132,7 +133,8 @@ static int take_series(void *context, const struct prometheus_samples *samples, 
     struct table *table = context;
     const char *name;
     double weight;
-    if (name_column(table, samples, &name, err) < 0 || find_weight(table->mapping, samples, &weight, err) < 0)
+    if (name_column(table, samples, &name, err) < 0 ||
+        find_weight(table->mapping, samples, &weight, err) < 0)
         return -1;
     struct cell *cells = cells_for(table, name, err);
     if (!cells)
