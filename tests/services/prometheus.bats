@@ -114,7 +114,7 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     mount_site -c tokiofs.conf
     same "$(cd "$MNT/fs/fs" && echo 2*)" 2024-03-05
     same "$(cd "$MNT/fs/fs/latest/series" && echo */*)" \
-        'datatargets/readbytes.csv fullness/bytes.csv fullness/bytestotal.csv mdtargets/opens.csv'
+        'datatargets/readbytes.csv fullness/bytes.csv fullness/bytestotal.csv latency/mdops.csv mdtargets/opens.csv'
     absent "$MNT/fs/fs/2024-03-04/io.csv"
 }
 
