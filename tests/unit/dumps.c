@@ -218,7 +218,7 @@ static void reader_close(struct reader *reader)
 }
 
 struct question {
-    enum {
+    enum question_form {
         JOB,
         JOB_ON_DAY,
         WINDOW,
@@ -236,7 +236,8 @@ struct question {
 static struct question some_question(struct site *site)
 {
     const struct run *run = &site->runs.items[below(site, (int64_t)site->runs.count)];
-    struct question question = { (int)below(site, KINDS), run->raw + (below(site, 8) == 0),
+    struct question question = { (enum question_form)below(site, KINDS),
+                                 run->raw + (below(site, 8) == 0),
                                  arena_printf(&site->arena, "u%" PRId64, below(site, USERS + 2)) };
     const int64_t start_s = question.kind == JOB_ON_DAY ? run->start_s : some_time(site);
     question.window = (struct window){ start_s, MIN(start_s + some_length(site), site->last_s) };
