@@ -35,6 +35,7 @@
     X(traffic_picture_routes) \
     X(fullness_picture_routes) \
     X(days_routes) \
+    X(site_report_routes) \
     X(scoreboard_routes) \
     X(waste_routes) \
     X(site_event_routes) \

@@ -20,10 +20,11 @@ static const char job_filesystem_files[] =
 static const char filesystem_files[] =
     "io.csv metadata.csv summary.json hourly.csv daily.csv targets.csv top_jobs.csv "
     "ost_fullness.csv mdt_fullness.csv ost_inodes.csv mdt_inodes.csv fullness.json ost_map.csv "
-    "failovers.csv ~series/datasets.csv";
+    "failovers.csv top_users.csv top_accounts.csv ~series/datasets.csv";
 
 const struct pair verifier_parts[] = {
-    { "days", "jobs.csv usage.csv scoreboard.txt bad_osts.csv ~summaries.csv ~darshan_logs.csv" },
+    { "days", "jobs.csv usage.csv scoreboard.txt bad_osts.csv top_accounts.csv "
+              "~summaries.csv ~darshan_logs.csv" },
     { "globus", "transfers.csv summary.json" },
     { "hpss", "report.json hsi.csv htar.csv ftp.csv daily.csv" },
     { "network", "in.csv out.csv summary.json" },

@@ -19,7 +19,7 @@
 static const struct pair main_files[] = {
     { "days", "darshan_index.sqlite3 jobs.csv scoreboard.txt" },
     { "fs/*", "summary.json io.csv daily.csv hourly.csv metadata.csv targets.csv top_jobs.csv "
-              "fullness.json ost_fullness.csv failovers.csv health.json" },
+              "fullness.json ost_fullness.csv failovers.csv health.json top_users.csv events.csv" },
     { "network/*", "summary.json" },
     { "globus", "summary.json" },
     { "hpss", "daily.csv" },

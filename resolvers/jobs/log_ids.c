@@ -35,7 +35,7 @@ struct catalog_query run_log_query(struct request *req, const struct job_record 
 
 /* What the runs that have a log's number say of it. */
 struct match {
-    const char *id;
+    const char *id, *account;
     bool is_taken; /* the number is another job's */
 };
 
@@ -43,11 +43,13 @@ static void try_run(struct request *req, const struct job_record *run,
                     const struct catalog_log *log, struct match *match)
 {
     const struct catalog_query query = run_log_query(req, run);
-    if (runs_log_fits(&query, log))
+    if (runs_log_fits(&query, log)) {
         /* Any component may have written it. */
         match->id = is_component(run) ? query.id : arena_strdup(req->arena, run->id);
-    else if (runs_systems_agree(query.system, log->system) && !runs_id_is_pid(log))
+        match->account = arena_strdup(req->arena, run->account);
+    } else if (runs_systems_agree(query.system, log->system) && !runs_id_is_pid(log)) {
         match->is_taken = true;
+    }
 }
 
 static const char *id_of(struct arena *arena, const struct catalog_log *log, struct match match)
@@ -140,25 +142,44 @@ static bool span_unmatched(const struct catalog_logs *logs, const struct match *
     return first_s <= last_s;
 }
 
+/* A match for each log, or NULL. */
+static const struct match *match_all(struct request *req, const struct catalog_logs *logs,
+                                     struct error *err)
+{
+    static const int64_t skews_s[] = { CATALOG_SKEW_S, CATALOG_FAR_SKEW_S };
+    struct match *matches = arena_array(req->arena, struct match, logs->count);
+    for (size_t i = 0; i < COUNT_OF(skews_s) && jobs_have_scheduler(req); i++) {
+        struct window span;
+        if (span_unmatched(logs, matches, skews_s[i], &span) &&
+            match_logs(req, logs, span, matches, err) < 0)
+            return NULL;
+    }
+    return matches;
+}
+
 const char **log_scheduler_ids(struct request *outer, struct arena *arena,
                                const struct catalog_logs *logs)
 {
-    static const int64_t skews_s[] = { CATALOG_SKEW_S, CATALOG_FAR_SKEW_S };
     AUTO_SUBREQUEST struct subrequest sub = { outer };
-    struct request *req = subrequest_begin(&sub);
-    struct match *matches = arena_array(req->arena, struct match, logs->count);
+    struct error err;
+    const struct match *matches = match_all(subrequest_begin(&sub), logs, &err);
+    if (!matches)
+        request_do_without(sub.req, &err);
     const char **ids = arena_array(arena, const char *, logs->count);
-
-    for (size_t i = 0; i < COUNT_OF(skews_s) && jobs_have_scheduler(req); i++) {
-        struct window span;
-        struct error err;
-        if (span_unmatched(logs, matches, skews_s[i], &span) &&
-            match_logs(req, logs, span, matches, &err) < 0) {
-            request_do_without(req, &err);
-            return ids;
-        }
-    }
-    for (size_t i = 0; i < logs->count; i++)
+    for (size_t i = 0; matches && i < logs->count; i++)
         ids[i] = id_of(arena, &logs->items[i], matches[i]);
     return ids;
+}
+
+const char **log_accounts(struct request *outer, struct arena *arena,
+                          const struct catalog_logs *logs, struct error *err)
+{
+    AUTO_SUBREQUEST struct subrequest sub = { outer };
+    const struct match *matches = match_all(subrequest_begin(&sub), logs, err);
+    if (!matches)
+        return NULL;
+    const char **accounts = arena_array(arena, const char *, logs->count);
+    for (size_t i = 0; i < logs->count; i++)
+        accounts[i] = arena_strdup(arena, matches[i].account);
+    return accounts;
 }

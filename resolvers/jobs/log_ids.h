@@ -22,3 +22,8 @@ const char *log_scheduler_id(struct request *req, const struct catalog_log *log)
 /* The same for each of many logs that started close together, as an array in `arena`. */
 const char **log_scheduler_ids(struct request *outer, struct arena *arena,
                                const struct catalog_logs *logs);
+
+/* The account of each one's job likewise, or NULL where there is none. If a scheduler fails, so
+ * does this, and it returns NULL. */
+const char **log_accounts(struct request *outer, struct arena *arena,
+                          const struct catalog_logs *logs, struct error *err);

@@ -3,29 +3,33 @@
 #include "common/map.h"
 #include "connectors/darshan/modules.h"
 #include "resolvers/catalog/catalog.h"
+#include "resolvers/jobs/log_ids.h"
 
 #include <math.h>
 
-#define UNKNOWN "UNKNOWN"
 #define MAX_SHARE_PCT 120 /* as for a job's coverage factor */
 
 struct scorer {
     struct request *req;
     struct scoreboard *board;
     struct window window;
+    bool with_accounts;
+    const char *account; /* of the log that is being counted */
     struct map positions[SCORE_KINDS];
 };
 
 static struct score names_of(enum score_kind kind, const struct catalog_log *log,
-                             const struct catalog_usage *usage)
+                             const char *account, const struct catalog_usage *usage)
 {
     struct score score = { 0 };
     if (kind == SCORE_USERS || kind == SCORE_USAGE)
-        score.user = log->user ? log->user : UNKNOWN;
+        score.user = log->user ? log->user : SCORE_UNKNOWN;
     if (kind == SCORE_FILESYSTEMS || kind == SCORE_USAGE)
         score.filesystem = usage->filesystem;
     if (kind == SCORE_APPS || kind == SCORE_USAGE)
-        score.app = log->app ? log->app : UNKNOWN;
+        score.app = log->app ? log->app : SCORE_UNKNOWN;
+    if (kind == SCORE_ACCOUNTS)
+        score.account = account && *account ? account : SCORE_UNKNOWN;
     return score;
 }
 
@@ -33,8 +37,10 @@ static struct score names_of(enum score_kind kind, const struct catalog_log *log
 static struct slice key_of(struct arena *arena, const struct score *score)
 {
     const struct slice names[] = { slice_of(score->user), slice_of(score->filesystem),
-                                   slice_of(score->app) };
-    const size_t size = names[0].size + names[1].size + names[2].size + COUNT_OF(names);
+                                   slice_of(score->app), slice_of(score->account) };
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        size += names[i].size + 1;
     char *key = arena_alloc(arena, size, 1);
     for (size_t i = 0, at = 0; i < COUNT_OF(names); at += names[i++].size + 1)
         if (names[i].data)
@@ -52,7 +58,7 @@ static struct score *find_score(struct scorer *scorer, struct arena *scratch, en
     if (at == scores->count)
         *vec_push(arena, scores) =
             (struct score){ arena_strdup(arena, names.user), arena_strdup(arena, names.filesystem),
-                            arena_strdup(arena, names.app) };
+                            arena_strdup(arena, names.app), arena_strdup(arena, names.account) };
     return &scores->items[at];
 }
 
@@ -82,7 +88,10 @@ static void count_usage(struct scorer *scorer, struct arena *scratch, const stru
         bytes_within(counts[CATALOG_BYTES_WRITTEN], at_s[CATALOG_WRITE_START],
                      at_s[CATALOG_WRITE_END], limit_s);
     for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++) {
-        struct score *score = find_score(scorer, scratch, kind, names_of(kind, log, usage));
+        if (kind == SCORE_ACCOUNTS && !scorer->with_accounts)
+            continue;
+        struct score *score =
+            find_score(scorer, scratch, kind, names_of(kind, log, scorer->account, usage));
         score->read_bytes = darshan_add(score->read_bytes, MAX(counts[CATALOG_BYTES_READ], 0));
         score->write_bytes = darshan_add(score->write_bytes, MAX(counts[CATALOG_BYTES_WRITTEN], 0));
         score->window_bytes += window_bytes;
@@ -99,11 +108,18 @@ static void count_usage(struct scorer *scorer, struct arena *scratch, const stru
 }
 
 static int count_day(void *context, struct arena *scratch, const struct catalog_logs *logs,
-                     UNUSED struct error *err)
+                     struct error *err)
 {
     struct scorer *scorer = context;
     struct scoreboard *board = scorer->board;
+    const char **accounts =
+        scorer->with_accounts ? log_accounts(scorer->req, scratch, logs, err) : NULL;
+    if (scorer->with_accounts && !accounts) {
+        board->no_accounts = arena_copy(scorer->req->arena, err, sizeof *err);
+        scorer->with_accounts = false;
+    }
     vec_each(const struct catalog_log, log, logs) {
+        scorer->account = accounts ? accounts[log - logs->items] : NULL;
         board->logs++;
         if (log->problem) {
             board->unreadable_logs++;
@@ -136,6 +152,8 @@ static int most_bytes_first(const void *a, const void *b)
         order = slice_compare(slice_of(x->user), slice_of(y->user));
     if (!order)
         order = slice_compare(slice_of(x->filesystem), slice_of(y->filesystem));
+    if (!order)
+        order = slice_compare(slice_of(x->account), slice_of(y->account));
     return order ? order : slice_compare(slice_of(x->app), slice_of(y->app));
 }
 
@@ -166,11 +184,11 @@ static struct logged_share share_of(const struct config *config, const struct sc
     return share;
 }
 
-int scoreboard_load(struct request *req, struct window window, struct scoreboard *board,
-                    struct error *err)
+int scoreboard_load(struct request *req, struct window window, bool with_accounts,
+                    struct scoreboard *board, struct error *err)
 {
     *board = (struct scoreboard){ 0 };
-    struct scorer scorer = { req, board, window };
+    struct scorer scorer = { req, board, window, with_accounts };
     const struct catalog_selection selection = { window, .with_summaries = true };
     if (catalog_each_day(req, &selection, count_day, &scorer, err) < 0)
         return -1;

@@ -3,17 +3,20 @@
 
 #include "resolvers/site/server_bytes.h"
 
+#define SCORE_UNKNOWN "UNKNOWN" /* in place of a name */
+
 enum score_kind {
     SCORE_USERS,
     SCORE_FILESYSTEMS,
     SCORE_APPS,
     SCORE_USAGE, /* by all three */
+    SCORE_ACCOUNTS,
     SCORE_KINDS,
 };
 
 /* POSIX and STDIO together. Names that its kind does not group by are NULL. */
 struct score {
-    const char *user, *filesystem, *app;
+    const char *user, *filesystem, *app, *account;
     int64_t read_bytes, write_bytes; /* MISSING if they overflow */
     int64_t logs;
     int64_t partial_logs; /* of those, how many lack records, so that the bytes are a lower bound */
@@ -36,8 +39,10 @@ struct scoreboard {
     int64_t logs;                      /* all, also those that are in no score */
     int64_t unreadable_logs, partial_logs, impossible_logs;
     VEC(struct logged_share) shares; /* of the file systems whose servers have data, by name */
+    const struct error *no_accounts; /* why the scheduler could not be asked for them, or NULL */
 };
 
-/* Its memory grows with the number of scores, and not with the window. */
-int scoreboard_load(struct request *req, struct window window, struct scoreboard *board,
-                    struct error *err);
+/* Its memory grows with the number of scores, and not with the window. The accounts need the
+ * scheduler's records, so they are left empty unless they are asked for. */
+int scoreboard_load(struct request *req, struct window window, bool with_accounts,
+                    struct scoreboard *board, struct error *err);

@@ -97,3 +97,17 @@ assert remark.endswith("in the worst quarter"), remark
 first = Picture("jobs/" + roles["odd_names"] + "/umami.svg")
 assert any("no verdict" in text for text in first.texts) and not first.paths(fill="#d55e00")'
 }
+
+@test "the site's report has the node hours of top_waste.csv, and links to the jobs that it names" {
+    look '
+page = Page("days/2024-02-29/report.html")
+hours = {}
+for row in csv.DictReader(open("days/2024-02-29/top_waste.csv")):
+    hours[row["code"]] = hours.get(row["code"], 0) + float(row["node_hours_lost"] or 0)
+assert hours["small_requests"] > 1 and list(page.table("Cause"))[0] == max(hours, key=hours.get)
+assert page.table("Cause")["small_requests"][0] == "%.1f" % hours["small_requests"]
+culprit = "../../jobs/%s/report.html" % roles["aggressor"]
+assert culprit in Page("days/2024-03-05/report.html").links
+link = "../../jobs/%s/report.html" % roles["small_requests"]
+assert link in page.links and "small" in Page("days/2024-02-29/" + link).text'
+}

@@ -47,8 +47,12 @@ struct link link_to_fs(const struct view *view, const char *text, const char *fs
 struct link link_to_site(const struct view *view, const char *text, const char *when);
 struct link link_to_job(const struct view *view, const char *id, struct window during);
 
-/* The name of the month that holds `window` and more, or else NULL. */
-const char *month_around(struct arena *arena, struct window window);
+/* The name of the day or month that holds `at_s`. Its extent goes to `window`, unless that is NULL.
+ */
+const char *period_at(struct arena *arena, bool is_month, int64_t at_s, struct window *window);
+
+/* The name of the day or month that holds `window` and more, or else NULL. */
+const char *period_around(struct arena *arena, bool is_month, struct window window);
 
 /* The row of links at the top of a file system's report. */
 void report_fs_links(const struct report *report, const struct view *view);

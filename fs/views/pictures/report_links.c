@@ -53,7 +53,8 @@ struct link link_to_job(const struct view *view, const char *id, struct window d
     struct error err;
     during.end_s = MAX(during.end_s, during.start_s + 1);
     int exists = job_lookup(view->req, name, &job, &err);
-    if (exists > 0 && job_window(view->req, job, &ran) && !window_overlaps(ran, during)) {
+    if (exists > 0 && job_window(view->req, job, &ran) && ran.start_s >= during.end_s) {
+        during.start_s -= DAY_S; /* a trouble can show after its cause has ended */
         name = arena_printf(view->arena, "%s@%s", id, when_name(view->arena, during));
         exists = job_lookup(view->req, name, &job, &err);
     }
@@ -61,29 +62,35 @@ struct link link_to_job(const struct view *view, const char *id, struct window d
     return link_if(view, exists, &err, (struct link){ id, path });
 }
 
-const char *month_around(struct arena *arena, struct window window)
+const char *period_at(struct arena *arena, bool is_month, int64_t at_s, struct window *window)
 {
-    const struct when_alias this_month = { .is_month = true };
-    const char *name = arena_strdup(arena, when_alias_period(&this_month, window.start_s).text);
-    struct when month;
-    struct error ignored;
-    if (when_parse(slice_of(name), window.start_s, &month, &ignored) < 0 ||
-        window.end_s > month.window.end_s ||
-        (window.start_s == month.window.start_s && window.end_s == month.window.end_s))
-        return NULL;
+    const struct when_alias period = { .is_month = is_month };
+    const char *name = arena_strdup(arena, when_alias_period(&period, at_s).text);
+    struct when when = { 0 };
+    struct error ignored; /* before 1970, which leaves the window empty */
+    when_parse(slice_of(name), at_s, &when, &ignored);
+    if (window)
+        *window = when.window;
     return name;
+}
+
+const char *period_around(struct arena *arena, bool is_month, struct window window)
+{
+    struct window period;
+    const char *name = period_at(arena, is_month, window.start_s, &period);
+    const bool is_within = window.end_s <= period.end_s &&
+                           window.end_s - window.start_s < period.end_s - period.start_s;
+    return is_within ? name : NULL;
 }
 
 void report_fs_links(const struct report *report, const struct view *view)
 {
-    struct arena *arena = view->arena;
-    const char *fs = view_arg(view, "fs"), *month = month_around(arena, view->window);
-    const int32_t day = day_of(view->window.start_s);
-    const struct window whole = day_window(day);
+    const char *fs = view_arg(view, "fs");
+    const char *day = period_around(view->arena, false, view->window);
+    const char *month = period_around(view->arena, true, view->window);
     struct link links[3] = { link_to_index(view) };
-    if (view->window.end_s <= whole.end_s &&
-        view->window.end_s - view->window.start_s < whole.end_s - whole.start_s)
-        links[1] = link_to_fs(view, "The whole day", fs, day_text(day).text);
+    if (day)
+        links[1] = link_to_fs(view, "The whole day", fs, day);
     if (month)
         links[2] = link_to_fs(view, "The whole month", fs, month);
     html_links(report->out, links, COUNT_OF(links));

@@ -1,5 +1,6 @@
 #include "fs/views/site/coverage.h"
 
+#include "common/number.h"
 #include "fs/views/site/days.h"
 
 #include <inttypes.h>
@@ -18,6 +19,26 @@ void coverage_add_gaps(struct arena *arena, struct names *clauses, struct log_ga
 const char *coverage_text(struct arena *arena, const struct names *clauses)
 {
     return clauses->count ? names_join(arena, clauses, "; ") : NULL;
+}
+
+static const char *jobs_text(struct arena *arena, int64_t count)
+{
+    return arena_printf(arena, "%s job%s", human_count(count).text, count == 1 ? "" : "s");
+}
+
+const char *coverage_of_waste(struct arena *arena, const struct waste *waste)
+{
+    struct names clauses = { 0 };
+    if (waste->jobs_by_logs_alone)
+        names_add(arena, &clauses,
+                  arena_printf(arena, "without the checks of the servers' state for %s",
+                               jobs_text(arena, waste->jobs_by_logs_alone)));
+    if (waste->jobs_without_logs)
+        names_add(arena, &clauses,
+                  arena_printf(arena, "without %s that left no log",
+                               jobs_text(arena, waste->jobs_without_logs)));
+    coverage_add_gaps(arena, &clauses, waste->gaps);
+    return coverage_text(arena, &clauses);
 }
 
 void coverage_finish(struct csv *csv, const char *coverage)

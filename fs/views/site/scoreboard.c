@@ -1,8 +1,9 @@
 /* Who did the most I/O: scoreboard.txt, usage.csv and top_*.csv. */
-#include "resolvers/site/scoreboard.h"
+#include "fs/views/site/scoreboard.h"
 
 #include "common/number.h"
 #include "fs/views/site/days.h"
+#include "resolvers/jobs/job.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,6 +16,8 @@ struct score_row {
     const char *rank, *name; /* for scoreboard.txt */
     const char *coverage;
     double logged_pct;
+    const char *source; /* for top_accounts.csv, like the next */
+    int64_t metadata_ops;
 };
 
 /* clang-format off */
@@ -44,6 +47,22 @@ static const struct column usage_columns[] = { TOTALS, USER, FILESYSTEM, APP, NO
 static const struct column user_columns[] = { TOTALS, USER, NOTES, { 0 } };
 static const struct column app_columns[] = { TOTALS, APP, NOTES, { 0 } };
 static const struct column filesystem_columns[] = { TOTALS, FILESYSTEM, NOTES, LOGGED_PCT, { 0 } };
+
+static const struct column account_columns[] = {
+    { "read_bytes", "read through POSIX and STDIO or, by job_stats, from the servers",
+      SCORE(BYTES, read_bytes) },
+    { "write_bytes", "written likewise", SCORE(BYTES, write_bytes) },
+    { "logs", "how many Darshan logs that is from; empty for job_stats", SCORE(COUNT, logs) },
+    { "account", "the scheduler's; UNKNOWN for the I/O of no known job or account",
+      SCORE(PLAIN, account) },
+    { "notes", "what makes the bytes a lower bound", CELL(PLAIN, struct score_row, notes) },
+    { "coverage", "what the whole table counts", CELL(PLAIN, struct score_row, coverage) },
+    { "source", "darshan or, in a window without logs, job_stats",
+      CELL(PLAIN, struct score_row, source) },
+    { "metadata_ops", "by job_stats; empty for Darshan",
+      CELL(COUNT, struct score_row, metadata_ops) },
+    { 0 },
+};
 
 static const char *logs_text(struct arena *arena, int64_t count)
 {
@@ -90,16 +109,65 @@ static void set_coverage(struct arena *arena, const struct scoreboard *board, co
     row->coverage = names_join(arena, &parts, "; ");
 }
 
+const char *scoreboard_coverage(struct arena *arena, const struct scoreboard *board)
+{
+    struct score_row row;
+    set_coverage(arena, board, NULL, &row);
+    return row.coverage;
+}
+
 static int scores_table(struct view *view, struct csv *csv, struct error *err)
 {
+    const enum score_kind kind = (enum score_kind)view->route->variant;
     struct scoreboard board;
-    if (scoreboard_load(view->req, view->window, &board, err) < 0)
+    if (scoreboard_load(view->req, view->window, kind == SCORE_ACCOUNTS, &board, err) < 0)
         return -1;
-    vec_each(const struct score, score, &board.scores[view->route->variant]) {
+    if (board.no_accounts) {
+        *err = *board.no_accounts;
+        return -1;
+    }
+    vec_each(const struct score, score, &board.scores[kind]) {
         AUTO_ARENA struct arena scratch = { 0 };
-        struct score_row row = { *score, notes_of(&scratch, score) };
+        struct score_row row = { *score, notes_of(&scratch, score), .source = "darshan",
+                                 .metadata_ops = MISSING };
         set_coverage(&scratch, &board, score->filesystem, &row);
         table_csv(csv, view->route->columns, ROWS(&row, 1));
+    }
+    return 0;
+}
+
+const char *consumers_coverage(struct arena *arena, const struct consumers *consumers)
+{
+    return arena_printf(arena, "job_stats: all that the servers of %s counted",
+                        names_join(arena, &consumers->filesystems, " and "));
+}
+
+static int has_accounts(struct view *view, struct error *err)
+{
+    if (!jobs_have_scheduler(view->req))
+        return 0;
+    const int has_logs = days_have_logs(view, err);
+    return has_logs ? has_logs : consumers_have_jobstats(view->req, view->window, err);
+}
+
+static int accounts_table(struct view *view, struct csv *csv, struct error *err)
+{
+    const int has_logs = days_have_logs(view, err);
+    if (has_logs)
+        return has_logs < 0 ? -1 : scores_table(view, csv, err);
+    struct consumers consumers;
+    if (consumers_by_jobstats(view->req, view->window, &consumers, err) < 0)
+        return -1;
+    struct score_row row = { .notes = consumers.notes,
+                             .coverage = consumers_coverage(view->arena, &consumers),
+                             .source = "job_stats" };
+    vec_each(const struct consumer, account, &consumers.by[CONSUMER_ACCOUNTS]) {
+        row.score = (struct score){ .account = account->name,
+                                    .read_bytes = account->read_bytes,
+                                    .write_bytes = account->write_bytes,
+                                    .logs = MISSING };
+        row.metadata_ops = account->metadata_ops;
+        table_csv(csv, account_columns, ROWS(&row, 1));
     }
     return 0;
 }
@@ -187,16 +255,16 @@ static void put_shares(struct arena *arena, struct out *out, const struct scoreb
 
 static int scoreboard_text(struct view *view, struct out *out, struct error *err)
 {
-    static const char *const headings[SCORE_KINDS] = {
+    static const char *const headings[] = {
         [SCORE_USERS] = "Users",
         [SCORE_FILESYSTEMS] = "File Systems",
         [SCORE_APPS] = "Applications",
         [SCORE_USAGE] = "User/App/FS",
     };
     struct scoreboard board;
-    if (scoreboard_load(view->req, view->window, &board, err) < 0)
+    if (scoreboard_load(view->req, view->window, false, &board, err) < 0)
         return -1;
-    for (enum score_kind kind = 0; kind < SCORE_KINDS; kind++)
+    for (enum score_kind kind = 0; kind < COUNT_OF(headings); kind++)
         put_section(view->arena, out, headings[kind], &board.scores[kind]);
     put_footer(view->arena, out, &board);
     put_shares(view->arena, out, &board);
@@ -211,6 +279,9 @@ const struct route scoreboard_routes[] = {
       .variant = SCORE_USAGE },
     { "days/{when}/top_users.csv", "bytes by user", .exists = days_have_logs, .table = scores_table,
       .columns = user_columns, .variant = SCORE_USERS },
+    { "days/{when}/top_accounts.csv", "bytes by account, from Darshan or else job_stats",
+      .exists = has_accounts, .table = accounts_table, .columns = account_columns,
+      .variant = SCORE_ACCOUNTS },
     { "days/{when}/top_apps.csv", "bytes by program", .exists = days_have_logs,
       .table = scores_table, .columns = app_columns, .variant = SCORE_APPS },
     { "days/{when}/top_filesystems.csv", "bytes by file system", .exists = days_have_logs,

@@ -1,7 +1,6 @@
 /* Whom to help first: findings.csv and top_waste.csv. */
 #include "resolvers/site/waste.h"
 
-#include "common/number.h"
 #include "fs/views/site/coverage.h"
 #include "fs/views/site/days.h"
 
@@ -10,26 +9,6 @@
     { "coverage", "which jobs, logs and checks the whole table leaves out", \
       CELL(PLAIN, row, coverage) }
 /* clang-format on */
-
-static const char *jobs_text(struct arena *arena, int64_t count)
-{
-    return arena_printf(arena, "%s job%s", human_count(count).text, count == 1 ? "" : "s");
-}
-
-static const char *coverage_of(struct arena *arena, const struct waste *waste)
-{
-    struct names clauses = { 0 };
-    if (waste->jobs_by_logs_alone)
-        names_add(arena, &clauses,
-                  arena_printf(arena, "without the checks of the servers' state for %s",
-                               jobs_text(arena, waste->jobs_by_logs_alone)));
-    if (waste->jobs_without_logs)
-        names_add(arena, &clauses,
-                  arena_printf(arena, "without %s that left no log",
-                               jobs_text(arena, waste->jobs_without_logs)));
-    coverage_add_gaps(arena, &clauses, waste->gaps);
-    return coverage_text(arena, &clauses);
-}
 
 static int load(struct view *view, enum waste_rows rows, struct waste *waste, struct error *err)
 {
@@ -73,7 +52,7 @@ static int findings_table(struct view *view, struct csv *csv, struct error *err)
     AUTO_WASTE struct waste waste;
     if (load(view, WASTE_BY_FINDING, &waste, err) < 0)
         return -1;
-    struct finding_row row = { .coverage = coverage_of(view->arena, &waste) };
+    struct finding_row row = { .coverage = coverage_of_waste(view->arena, &waste) };
     int more;
     while ((more = waste_next_finding(&waste, &row.finding, err)) > 0) {
         AUTO_ARENA struct arena scratch = { 0 };
@@ -111,7 +90,7 @@ static int totals_table(struct view *view, struct csv *csv, struct error *err)
     AUTO_WASTE struct waste waste;
     if (load(view, WASTE_BY_APP, &waste, err) < 0)
         return -1;
-    struct total_row row = { .coverage = coverage_of(view->arena, &waste) };
+    struct total_row row = { .coverage = coverage_of_waste(view->arena, &waste) };
     int more;
     while ((more = waste_next_total(&waste, &row.total, err)) > 0)
         table_csv(csv, total_columns, ROWS(&row, 1));
