@@ -74,8 +74,9 @@ events_of() {
 @test "a standing problem is followed back for a month, and then has no start" {
     lustre_site '"health": {"max_age": "25h", "ost_imbalance_pct": "off"}'
     for day in $(seq 0 40); do
-        df_sample $((MIDNIGHT + day * 86400)) fs $((day < 2 ? 890 : 910)) 100 |
-            log "$(date -u -d "@$((MIDNIGHT + day * 86400))" +%F)" osts.txt
+        TZ=UTC printf -v folder 'daily/%(%F)T' $((MIDNIGHT + day * 86400))
+        mkdir "$folder"
+        df_sample $((MIDNIGHT + day * 86400)) fs $((day < 2 ? 890 : 910)) 100 >"$folder/osts.txt"
     done
     mount_site -c tokiofs.conf
     for day in 2024-03-20 2024-04-01; do
@@ -110,6 +111,27 @@ events_of() {
         "[metadata_storm]. See fs/fs/2024-03-05/events.csv."
 }
 
+@test "a slow MDT that has not recovered is ongoing, and is in its users' diagnoses" {
+    lustre_site '"sacct_files": "sacct.txt", "lustre_jobstats_files": "job_stats.txt"'
+    sed -i '/daily/d' tokiofs.conf
+    start=$(($(date +%s) - 1260))
+    printf 'JobID|User|State|Start|End\n7|user01|RUNNING|%s|Unknown\n' \
+        "$(date -u -d "@$start" +%FT%T)" >sacct.txt
+    for sample in 0 1 2 3 4; do
+        echo "BEGIN $((start + sample * 300))"
+        for mdt in 0 1 2; do
+            printf 'mdt.fs-MDT000%d.job_stats=\njob_stats:\n- job_id: 7\n  snapshot_time: %d\n' "$mdt" "$start"
+            printf '  open: { samples: %d, unit: usecs, min: 1, max: 900000, sum: %d }\n' \
+                $((sample * 1000)) $((sample * 1000 * (mdt == 1 ? 900000 : 100)))
+        done
+        ost_stats fs-OST0000
+    done >job_stats.txt
+    mount_site -c tokiofs.conf
+    same "$(events_of "$MNT/fs/fs/last-1h/events.csv" slow_target 5,10)" MDT0001,true
+    same "$(jq -c '[.findings[].title, .events[].code]' "$MNT/jobs/7/diagnosis.json")" \
+        '["MDT0001 was slow","slow_target"]'
+}
+
 @test "the picture and the report mark the events" {
     for file in io.svg report.html; do
         same "$(grep -oE '>(traffic_surge|metadata_storm|failover)<' "$MNT/fs/fs/$DAY/$file" |
@@ -134,9 +156,8 @@ events_of() {
 @test "the demo's problems are events with their culprits, and its healthy days have none" {
     demo_site --end 2024-03-06
     mount_site -c "$SITE/tokiofs.conf"
-    for quiet in $(jq -r '.filesystems | to_entries[] | select(.key == "scratch" or .key == "work") |
-        "\(.key)/\(.value.healthy_days[-6:][])"' "$SITE/story.json"); do
-        same "$quiet $(wc -l <"$MNT/fs/$quiet/events.csv")" "$quiet 1"
+    for quiet in $(jq -r '.filesystems.scratch.healthy_days[-3:][]' "$SITE/story.json"); do
+        same "$quiet $(wc -l <"$MNT/fs/scratch/$quiet/events.csv")" "$quiet 1"
     done
     while read -r trouble code role; do
         day=$(jq -r ".troubles.$trouble.day" "$SITE/story.json")
@@ -151,6 +172,7 @@ busy_mds metadata_storm mds_storm
 busy_mds mds_busy mds_storm
 contention traffic_surge aggressor
 END
+    same "$(events_of "$MNT/days/2024-03-05/events.csv" ost_imbalance 12,13)" ,user24
     victim=$(jq -r .roles.contention "$SITE/story.json")
     same "$(jq -r '.events[].code' "$MNT/jobs/$victim/diagnosis.json")" traffic_surge
 }

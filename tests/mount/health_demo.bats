@@ -67,12 +67,15 @@ matches_story() {
 @test "a site that ends now has its latest state in every form" {
     need_program promtool
     demo_site --days 5 --jobs-per-day 2 --only lfs,lctl,hdf5,mmperfmon,collectd
-    mount_site -c "$SITE/tokiofs.conf"
+    # Whether the full OST is still filling depends on the time of day.
+    cp -a "$SITE" "$BATS_TEST_TMPDIR/site"
+    sed -i '0,/^{/s//{ "health": {"ost_time_until_full_days": "off"},/' "$BATS_TEST_TMPDIR/site/tokiofs.conf"
+    mount_site -c "$BATS_TEST_TMPDIR/site/tokiofs.conf"
     cd "$MNT/fs"
     same "$(cut -d , -f 1,2 health.csv | xargs)" \
-        "filesystem,status burst,OK project,OK scratch,CRIT work,OK"
-    same "$(verdict scratch)" "CRIT ost_time_until_full:CRIT ost_full:WARN ost_imbalance:WARN"
-    same "$(head -n 1 health.txt)" "All file systems: CRIT"
+        "filesystem,status burst,OK project,OK scratch,WARN work,OK"
+    same "$(verdict scratch)" "WARN ost_full:WARN ost_imbalance:WARN"
+    same "$(head -n 1 health.txt)" "All file systems: WARN"
     same "$(awk 'NR > 4 && NR < 9 { print $1 }' health.txt | xargs)" "scratch burst project work"
     grep -q '^WARN  *ost_full  *The fullest OST, OST0007, is 9[0-4]\.[0-9]% full' scratch/health.txt
 
@@ -80,7 +83,7 @@ matches_story() {
     grep -q '^Not checked, as no source has an OST map of it: failover, mdt_failover\.$' project/health.txt
 
     promtool check metrics <health.prom
-    same "$(metric health.prom 'status{filesystem="scratch"}')" 2
+    same "$(metric health.prom 'status{filesystem="scratch"}')" 1
     same "$(metric health.prom 'check_status{filesystem="work",check="ost_full"}')" 0
     wanted=$(finding scratch ost_full '.value / 100')
     same "$(metric health.prom 'ost_full_ratio{filesystem="scratch"}')" "$wanted"

@@ -65,7 +65,7 @@ assert "<script>" in Page(job + "/umami.svg").text'
 @test "a file system's report starts with its health, and its totals are the story's" {
     look '
 page = Page("fs/scratch/2024-03-05/report.html")
-assert list(page.parts)[1:] == ["health", "pictures", "totals", "by-target"]
+assert list(page.parts)[1:] == ["health", "events", "pictures", "totals", "by-target"]
 assert page.pictures == ["io", "targets", "fullness"] and "Left out" not in page.text
 findings = json.load(open("fs/scratch/2024-03-05/health.json"))["findings"]
 assert findings and all(finding["evidence"] in page.parts["health"] for finding in findings)

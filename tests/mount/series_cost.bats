@@ -34,7 +34,15 @@ setup() {
     done
 }
 
+@test "a day's events read its series at most three times, and are then kept for any window" {
+    measure "$ARCHIVE" cp "$MNT/fs/scratch/2024-03-05/events.csv" .
+    at_most "$BYTES" $((SIZE * 3))
+    measure "$ARCHIVE" cp "$MNT/fs/scratch/2024-03-05T01:00..2024-03-05T02:00/events.csv" .
+    at_most "$BYTES" 0
+}
+
 @test "a file system's report.html reads its series once, and their fullness twice" {
+    cp "$MNT/fs/scratch/2024-03-05/events.csv" .
     measure "$ARCHIVE" cp "$MNT/fs/scratch/2024-03-05T00:00..2024-03-05T02:00/report.html" .
     contains "$(<report.html)" 'The busiest (8 of 64)'
     at_most "$BYTES" $((SIZE * 7 / 4))

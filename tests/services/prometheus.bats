@@ -163,6 +163,9 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
         same_bytes <(cut -d, -f1-4,6- ost_fullness.csv) \
             <(cut -d, -f1-4,6- "../../$exporter/2024-03-05/ost_fullness.csv")
     done
+    wanted=$(grep -E 'traffic_surge|metadata_storm' events.csv | cut -d , -f 1-3)
+    contains "$wanted" metadata_storm
+    same "$(grep -E 'traffic_surge|metadata_storm' ../../gsi/2024-03-05/events.csv | cut -d , -f 1-3)" "$wanted"
     wanted=$(jq -e "$figures" summary.json)
     same "$(jq "$figures" ../../gsi/2024-03-05/summary.json)" "$wanted"
     wanted=$(jq -e '.filesystems.scratch.days["2024-03-05"].read_bytes' "$SITE/story.json")
