@@ -25,7 +25,7 @@ int health_read_job_stats(const struct health_query *query, struct error *err)
         coverage->target_gaps = phrase;
     vec_each(const struct gap, gap, &gaps.gaps)
         if (gap->targets.count && gap->time.end_s - gap->time.start_s > max_age_s)
-            *vec_push(req->arena, &coverage->gaps) = window_common(gap->time, window);
+            *vec_push(req->arena, &coverage->gaps) = gap->time;
     coverage->newest_s = MAX(coverage->newest_s, gap_finder_newest_s(&gaps));
     return 0;
 }

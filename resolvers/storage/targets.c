@@ -276,13 +276,11 @@ static int join_columns(struct join *join, struct error *err)
     return series || err->code == ENOENT ? 0 : -1;
 }
 
-/* The cheapest source is asked first, and one that fails matters only if no other has the target.
- */
+/* A source that fails matters only if no other has the target. */
 int target_exists(struct request *req, const char *fs, struct window window, const char *name,
                   struct error *err)
 {
-    static int (*const joins[])(struct join *, struct error *) = { join_states, join_job_stats,
-                                                                   join_columns };
+    static int (*const joins[])(struct join *, struct error *) = { join_columns, join_states, join_job_stats };
     struct join join = { req, fs, window, &(struct target_reports){ 0 } };
     struct fallback fallback = { req };
     bool is_found = false;

@@ -77,3 +77,13 @@ row() {
     same "$(awk -F, 'NR > 1 { r += $3; w += $4 } END { printf "%.0f %.0f", r, w }' \
         "$MNT/fs/es01a/2024-03-05/top_jobs.csv")" "$wanted"
 }
+
+@test "the latency of an MDT is its time over its operations, and an OST's comes from its histogram" {
+    local scrape=$SHARED/data/lustre/lustrefs-exporter-stats.prom
+    wanted=$(awk '/^lustre_stats_time_total.*ai400x2-MDT0000/ { us += $2 }
+        /^lustre_stats_total.*ai400x2-MDT0000/ { ops += $2 } END { printf "%.3f", us / ops / 1000 }' "$scrape")
+    same "$(grep ^MDT0000 "$DAY/targets.csv" | cut -d, -f12)" "$wanted"
+    wanted=$(awk -F '[" ]' '/^lustre_io_time_milliseconds_total.*"write".*ai400x2-OST0000/ {
+        ms += $NF * ($6 > 1 ? $6 * 0.75 : 0.5); ios += $NF } END { printf "%.3f", ms / ios }' "$scrape")
+    same "$(grep ^OST0000 "$DAY/targets.csv" | cut -d, -f11)" "$wanted"
+}

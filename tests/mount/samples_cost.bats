@@ -181,3 +181,23 @@ list_days() {
     measure "$PWD/daily" read_all fs/fs/health.txt
     at_most "$CALLS" 600
 }
+
+@test "a window's health reads bytes and inodes in one pass" {
+    awk -v day="$DAY" 'BEGIN {
+        for (k = 0; k < 192; k++) {
+            print "BEGIN", day + k * 450
+            for (inodes = 0; inodes < 2; inodes++) {
+                print "UUID", (inodes ? "Inodes IUsed IFree IUse%" : "1K-blocks Used Available Use%"), "Mounted on"
+                for (ost = 0; ost < 100; ost++)
+                    printf "fs-OST%04x_UUID 100 %d 5 50%% /fs[OST:%d]\n", ost, (inodes && k == 100 ? 96 : 50), ost
+                print "filesystem_summary: 0 0 0 0% /fs"
+            }
+        }
+    }' | log 2024-03-05 osts.txt
+    settle
+    mount_site -c tokiofs.conf
+    read_all fs/fs/2024-03-05/health.txt
+    measure "$PWD/daily" read_all fs/fs/2024-03-05/health.json
+    same "$(jq -r '.episodes[] | "\(.code) \(.start) \(.peak)"' answer)" "ost_inodes 2024-03-05T12:30:00Z 96"
+    at_most "$BYTES" $(($(size_of daily/*/*) * 3 / 2))
+}

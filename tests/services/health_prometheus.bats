@@ -128,7 +128,8 @@ teardown_file() {
     cd "$BATS_TEST_TMPDIR"
     local when
     when=$(date -u -d '-15 minutes' +%FT%R)..$(date -u -d '-5 minutes' +%FT%R)
-    "$TOKIOFS" snapshot -c "$BATS_FILE_TMPDIR/tokiofs.conf" --when "$when" saved
+    echo "{\"timezone\": \"UTC\", \"prometheus_servers\": {$(server sick)}}" >sick.conf
+    "$TOKIOFS" snapshot -c sick.conf --when "$when" saved
     "$TOKIOFS" cat -c saved/tokiofs.conf "fs/sick/$when/health.json" >health.json
     contains "$(verdict .)" "slow_target:CRIT"
     contains "$(verdict .)" "mdt_failover:WARN"

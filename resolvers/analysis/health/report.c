@@ -237,6 +237,8 @@ static void add_result(const struct health_tracker *tracker, enum health_check_i
 static void add_gap_episode(const struct health_tracker *tracker, enum health_input input,
                             struct window gap, struct health_episodes *episodes)
 {
+    const int64_t lasted_s = length_s(gap);
+    gap = window_common(gap, tracker->window);
     struct health_episode *episode = NULL;
     for (size_t i = episodes->count; i-- > 0 && !episode;) {
         const struct window other = episodes->items[i].during;
@@ -254,7 +256,7 @@ static void add_gap_episode(const struct health_tracker *tracker, enum health_in
             .peak = NAN,
             .peak_s = MISSING,
             .evidence = arena_printf(tracker->arena, "There was no sample for %s.",
-                                     human_duration((double)length_s(gap)).text),
+                                     human_duration((double)lasted_s).text),
         };
     }
     if (!names_contain(&episode->subjects, inputs[input].name))
