@@ -119,6 +119,18 @@ assert "Left out: the traffic of heron, as a source cannot be read" in page.text
 assert page.table("Space")["heron"][3] == "+60.0 KiB" and "user02" in page.table("User")'
 }
 
+@test "without its scheduler the report has the rest, and top_accounts fails" {
+    cp -a collector.conf both.conf daily logs "$BATS_TEST_TMPDIR" && cd "$BATS_TEST_TMPDIR"
+    gzip <"$BATS_FILE_TMPDIR/sacct.txt" | head -c 80 >sacct.txt
+    mount_site -c collector.conf
+    look "$MNT" '
+page = Page("days/2024-03-05/report.html")
+assert page.table("Traffic")["heron"][0] == "2.93 KiB" and "records could not be read" in page.parts["consumers"]'
+    fails_with "Input/output error" cat "$MNT/days/$DAY/jobs.csv"
+    mount_site -c both.conf
+    fails_with "Input/output error" cat "$MNT/days/$DAY/top_accounts.csv"
+}
+
 @test "every link leads to a page, and from a public page only to public ones" {
     look "$BOTH" '
 def walk(*starts):

@@ -44,6 +44,16 @@ static int window_exists(struct view *view, struct error *err)
     return workload_exists(view->req, view->window, view_arg(view, "user"), err);
 }
 
+/* If a source fails, the folder is taken to exist, since the site's report does without it. The
+ * files that need the source report the cause. */
+static int site_window_exists(struct view *view, struct error *err)
+{
+    const int found = window_exists(view, err);
+    if (found < 0)
+        request_do_without(view->req, err);
+    return found != 0;
+}
+
 static int list_days(struct view *view, struct days *days, struct error *err)
 {
     if (jobs_days(view->req, days, err) < 0)
@@ -301,7 +311,7 @@ static int link_to_job(struct view *view, const char **target, struct error *err
 const struct route days_routes[] = {
     { "days/", "everyone's jobs and Darshan logs", .exists = has_any_source,
       .audience = AUDIENCE_ADMIN },
-    { "days/{when}/", "those of one day, or of any window", .exists = window_exists,
+    { "days/{when}/", "those of one day, or of any window", .exists = site_window_exists,
       .days = list_days },
     { "days/{when}/jobs.csv", "the jobs that ran in it, with their I/O", .table = jobs_table,
       .columns = job_columns },
