@@ -280,7 +280,8 @@ static int join_columns(struct join *join, struct error *err)
 int target_exists(struct request *req, const char *fs, struct window window, const char *name,
                   struct error *err)
 {
-    static int (*const joins[])(struct join *, struct error *) = { join_columns, join_states, join_job_stats };
+    static int (*const joins[])(struct join *, struct error *) = { join_columns, join_states,
+                                                                   join_job_stats };
     struct join join = { req, fs, window, &(struct target_reports){ 0 } };
     struct fallback fallback = { req };
     bool is_found = false;
