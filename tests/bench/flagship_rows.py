@@ -117,6 +117,9 @@ def job_stats(bench):
                  cost_of(bench, indexed(bench, site), reading(minutes)), "the first pass", first)
     yield Result("`report.html` of a job with no log, indexed", cost_of(
         bench, indexed(bench, site), reading(f"jobs/{sites.job_of(0, 9).id}/report.html")))
+    for path in "fs/scratch/top.txt", f"fs/scratch/{DAY}/events.csv", f"days/{DAY}/events.csv":
+        yield Result(f"`{path.replace(DAY, '<day>')}`, indexed",
+                     cost_of(bench, indexed(bench, site), reading(path)))
 
     appended = sites.job_stats_sample(sites.SAMPLES - 1, range(600), 5000)
 
@@ -168,6 +171,8 @@ def jobs(bench):
     yield Result("`ls -l users`, of 2,000, after `ls`",
                  cost_of(bench, listed, listing("-l", "users")),
                  "`ls -l jobs`, of 1,000", cost_of(bench, listed, listing("-l", "jobs")))
+    yield Result("A day's `events.csv`, with a year of `lfs df`, indexed",
+                 cost_of(bench, warmed, reading(f"fs/scratch/{DAY}/events.csv")))
     month = reading(f"days/{MONTH}/jobs.csv")
     yield Result("`jobs.csv` of 30 days and 1.5 million jobs, indexed",
                  cost_of(bench, warmed, month),
