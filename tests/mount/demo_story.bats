@@ -130,3 +130,10 @@ assert links['in']['total_bytes'] > int(largest['bytes'])"
     diff "$BATS_TEST_TMPDIR"/{tokiofs,lmt}
     diff "$BATS_TEST_TMPDIR"/{tokiofs,h5lmt}
 }
+
+@test "the README's top.txt and events.csv are the demo's" {
+    local example
+    example=$(sed -n '\|^\$ cat mnt/fs/.*/top.txt$|,/^```$/p' "$ROOT/README.md" | sed '$d')
+    same "$(sed -n 's|^\$ ||p' <<<"$example" | sed "s| mnt/| $MNT/|" | bash -e)" \
+        "$(grep -v '^\$ ' <<<"$example")"
+}
