@@ -201,7 +201,8 @@ daemon_usage() {
     cp -a "$SITE" site && mv brisk.conf site/
     mount_site -c site/brisk.conf
     # Left out: what tells of the present moment.
-    (cd "$MNT" && find . -type f ! -path './status/*' ! -name errors.log ! -name 'health.*') >paths
+    (cd "$MNT" && find . -type f ! -path './status/*' ! -name errors.log ! -name 'health.*' \
+        ! -name index.html) >paths
 
     read_all() {
         (cd "$MNT" && xargs -d '\n' -P 64 -n 8 cksum) <paths | sort -k 3
