@@ -250,9 +250,6 @@ void pending_join(struct daemon *daemon, struct node *node, enum question_kind q
     LIST_INSERT_HEAD(&pending->waiters, waiter, of_question);
     LIST_INSERT_HEAD(&daemon->waiters, waiter, of_daemon);
     fuse_req_interrupt_func(req, note_interrupt, waiter);
-    /* A lookup that was answered provisionally would only do a part of the render's work again. */
-    if (question == ASK_RENDER)
-        cancel_if_unwanted(daemon, node->questions[ASK_LOOKUP]);
 }
 
 static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
@@ -272,12 +269,15 @@ static void answer_provisionally(struct daemon *daemon, struct waiter *waiter)
     free_waiter(waiter);
 }
 
+/* A lookup that was answered provisionally goes on for the sake of the render, and ends with it. */
 static void interrupt_waiter(struct daemon *daemon, struct waiter *waiter)
 {
-    struct pending_question *pending = waiter->pending;
+    struct node *node = node_hold(waiter->pending->node);
     fuse_reply_err(waiter->req, EINTR);
     free_waiter(waiter);
-    cancel_if_unwanted(daemon, pending);
+    for (size_t i = 0; i < COUNT_OF(node->questions); i++)
+        cancel_if_unwanted(daemon, node->questions[i]);
+    node_release(&daemon->nodes, node, 1);
 }
 
 void pending_check_waiters(struct daemon *daemon)
