@@ -132,8 +132,8 @@ assert links['in']['total_bytes'] > int(largest['bytes'])"
 }
 
 @test "the README's top.txt and events.csv are the demo's" {
-    local example
+    local example expected
     example=$(sed -n '\|^\$ cat mnt/fs/.*/top.txt$|,/^```$/p' "$ROOT/README.md" | sed '$d')
-    same "$(sed -n 's|^\$ ||p' <<<"$example" | sed "s| mnt/| $MNT/|" | bash -e)" \
-        "$(grep -v '^\$ ' <<<"$example")"
+    expected=$(grep -v '^\$ ' <<<"$example")
+    same "$(sed -n 's|^\$ ||p' <<<"$example" | sed "s| mnt/| $MNT/|" | bash -e)" "$expected"
 }
