@@ -13,7 +13,7 @@ answers() (
     running=$(jq -r .roles.running "${2%/*}/story.json")
     echo "$paths"
     grep -E '\.(csv|json|txt|svg|html)$' <<<"$paths" |
-        grep -vE '^status/|^fs/([^/]+/)?health\.|/darshan/(logs/|counters\.csv)' |
+        grep -vE '^status/|^fs/([^/]+/)?(health|index|top)\.|/darshan/(logs/|counters\.csv)' |
         grep -v "^jobs/$running/" |
         xargs -d '\n' "$1" cat -c "$2" | perl -pe 's/\.\d{12}\K\d+//g'
 )
