@@ -44,7 +44,8 @@ END
     same "$(readlink snx1)" scratch
     same "$(echo scratch/2*)" "scratch/2024-03-05 scratch/2024-03-06 scratch/2024-03-08"
     same "$(echo home/2*)" "home/2024-03-05 home/2024-03-08"
-    prints_nothing find scratch/2024-03-07 -name "*.csv"
+    same "$(echo scratch/2024-03-07/*.csv)" scratch/2024-03-07/events.csv
+    grep -E ',(no_data|data_gap),UNKNOWN,' scratch/2024-03-07/events.csv
     absent scratch/2024-03-05/ost_inodes.csv scratch/2024-03-05/ost_map.csv
     absent scratch/2024-13-01 nonesuch .git
     run -1 grep -r nonesuch .

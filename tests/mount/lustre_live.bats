@@ -26,7 +26,8 @@ live_site() {
     same "$(rows last-15m/ost_fullness.csv 2,6)" OST0000,25.00
     same "$(rows last-6h/ost_inodes.csv 2,4)" OST0000,7
     same "$(rows latest/failovers.csv 2,3)" overloaded,192.0.2.4
-    prints_nothing find 2024-03-05 -name "*.csv"
+    same "$(echo 2024-03-05/*.csv)" 2024-03-05/events.csv
+    grep ',no_data,UNKNOWN,' 2024-03-05/events.csv
     same "$(sort "$CALLS" | paste -s -d '|')" "3:df --lazy /a b;c|4:df --lazy /a b;c -i"
 }
 
