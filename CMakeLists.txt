@@ -14,6 +14,7 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_property(GLOBAL PROPERTY RULE_MESSAGES OFF) # each would start CMake once more
 
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
