@@ -13,7 +13,7 @@ import yaml
 import flagship_sites as sites
 from bench import DAY, Result
 from darshan_rows import logs_of
-from measure import agree, medians, read_through, run_function, run_program
+from measure import agree, medians, run_function, run_program
 
 TOP_JOBS = f"fs/scratch/{DAY}/top_jobs.csv"
 MONTH = f"2024-02-05..{DAY}"
@@ -181,26 +181,30 @@ def jobs(bench):
 
 def crowd(bench):
     """fs/health.txt beside 30 readers of a year's health"""
-    @contextlib.contextmanager
-    def crowded():
-        with cold(bench, year_site(bench))() as (site, mount):
+    (bench.scratch / "tokiofs.conf").write_text(json.dumps({
+        "timezone": "UTC", "live_ttl": "2s",
+        "lfsstatus_fullness_files": f"{year_site(bench)}/daily/%Y-%m-%d/osts.txt.gz"}))
+
+    def task(count, was_read):
+        with bench.mount(bench.scratch) as mount:
+            if was_read:
+                mount.read("fs/health.txt")
             readers = [subprocess.Popen(["cat", f"fs/scratch/2023-04-{day:02}..{DAY}/health.txt"],
                                         cwd=mount.path, stdout=subprocess.DEVNULL)
-                       for day in range(1, 31)]
+                       for day in range(1, count + 1)]
             time.sleep(4)
-            yield site, mount
-            agree([reader.poll() for reader in readers], [None] * 30, "the readers still waiting")
+            cost = run_program("cat", "fs/health.txt", cwd=mount.path)
+            agree([reader.poll() for reader in readers], [None] * count, "the readers that wait")
             for reader in readers:
                 reader.terminate()
                 reader.wait()
+            return cost._replace(peak_mb=0)
 
-    def task(start):
-        with start() as (_, mount):
-            return run_function(read_through, mount.path / "fs/health.txt")
-    busy, idle = medians(MOST_RUNS, lambda: task(crowded),
-                         lambda: task(cold(bench, year_site(bench))))
-    yield Result("`fs/health.txt` beside 30 heavy readers, cold (the reader's CPU only)", busy,
-                 "the same alone", idle)
+    for was_read, state in (False, "cold"), (True, "asked again after `live_ttl`"):
+        busy, idle = medians(min(bench.runs, MOST_RUNS), lambda: task(30, was_read),
+                             lambda: task(0, was_read))
+        yield Result(f"`fs/health.txt` beside 30 heavy readers, {state}", busy,
+                     "the same alone", idle)
 
 
 def many_logs(bench):
