@@ -12,8 +12,7 @@ BUILDER=54001 READER=54002
 
 # as_builder COMMAND...: on a machine with no sudo, and where pkg-config finds no library.
 as_builder() {
-    as "$BUILDER" env -u XDG_CACHE_HOME -u MAMBA_ROOT_PREFIX HOME="$PWD/builder" \
-        CMAKE_BUILD_TYPE=None CFLAGS='-O2 -Werror' \
+    as "$BUILDER" env -u XDG_CACHE_HOME -u MAMBA_ROOT_PREFIX HOME="$PWD/builder" CFLAGS=-Werror \
         PATH="$PWD/builder/bin:/usr/bin:/bin" PKG_CONFIG_LIBDIR=/nonexistent "$@" 3>&-
 }
 
