@@ -122,6 +122,7 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
 
 const struct fullness_provider fullness_from_series = {
     { PROVIDES_FULLNESS, "series", .rank = 100, .alias = "hdf5" },
+    MEASURE(FULLNESS_BYTES) | MEASURE(FULLNESS_INODES),
     each,
     fullness_series_exists,
     at,

@@ -64,21 +64,24 @@ int fullness_each(struct request *req, const char *fs, enum fullness_measure mea
                   struct window window, fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure };
-    return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
+    return run_pass((struct pass){ &query, fullness_providers_for(&query), visit, context }, window,
+                    err);
 }
 
 int fullness_each_with_inodes(struct request *req, const char *fs, struct window window,
                               fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, FULLNESS_BYTES, .wants_inodes_too = true };
-    return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
+    return run_pass((struct pass){ &query, fullness_providers_for(&query), visit, context }, window,
+                    err);
 }
 
 int fullness_ends(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure, .wants_only_ends = true };
-    return run_pass((struct pass){ &query, fullness_providers(req), visit, context }, window, err);
+    return run_pass((struct pass){ &query, fullness_providers_for(&query), visit, context }, window,
+                    err);
 }
 
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
@@ -87,7 +90,8 @@ int fullness_exists(struct request *req, const char *fs, enum fullness_measure m
     const struct fullness_query query = { req, fs, measure };
     struct fallback fallback = { req };
     int found = 0;
-    for (const struct fullness_provider *const *p = fullness_providers(req); *p && found <= 0; p++)
+    for (const struct fullness_provider *const *p = fullness_providers_for(&query);
+         *p && found <= 0; p++)
         if ((found = (*p)->exists(&query, role, window, err)) < 0)
             fallback_failed(&fallback, err);
     return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : found > 0;
@@ -100,7 +104,7 @@ static int find_sample(const struct fullness_query *query, int64_t at_s,
     struct request *req = query->req;
     struct fallback fallback = { req };
     bool has_sample = false;
-    for (const struct fullness_provider *const *p = fullness_providers(req); *p; p++) {
+    for (const struct fullness_provider *const *p = fullness_providers_for(query); *p; p++) {
         struct fullness_sample candidate = { 0 };
         const int found = (*p)->at(query, at_s, &candidate, err);
         if (found < 0 && !has_sample && !error_is_outage(err))
@@ -142,8 +146,8 @@ bool fullness_has_history(struct request *req, const struct fullness_sample *sam
 void fullness_sample_copy(struct arena *arena, struct fullness_sample *to,
                           const struct fullness_sample *from)
 {
-    *to = (struct fullness_sample){ from->at_s, from->next_s, from->provider, to->targets,
-                                    from->has_states };
+    *to = (struct fullness_sample){ from->at_s,  from->next_s,     from->provider,
+                                    to->targets, from->has_states, from->parts };
     to->targets.count = 0;
     vec_each(const struct fullness_target, target, &from->targets)
         *vec_push(arena, &to->targets) = *target;

@@ -8,6 +8,15 @@
 enum fullness_measure {
     FULLNESS_BYTES,
     FULLNESS_INODES,
+    FULLNESS_POOLS, /* the bytes of each pool; see pools.h */
+    FULLNESS_DISKS, /* the bytes of each of GPFS's NSDs */
+};
+
+/* What a sample's targets are, and so what to call them. */
+enum fullness_parts {
+    PARTS_LUSTRE,  /* OSTs and MDTs */
+    PARTS_TARGETS, /* the targets of another kind of storage, or its pools or disks */
+    PARTS_WHOLE,   /* one data target, which stands for the whole file system */
 };
 
 /* The index of a target that a time series names in some other way than Lustre does. */
@@ -28,6 +37,7 @@ struct fullness_sample {
     const char *provider; /* its name, such as "lfs_df" */
     VEC(struct fullness_target) targets; /* metadata targets first; by index, then by name */
     bool has_states; /* false for a series, where "unavailable" only means a missed sample */
+    enum fullness_parts parts;
     const struct fullness_sample *inodes; /* see fullness_each_with_inodes(); or NULL */
 };
 

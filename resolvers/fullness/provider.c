@@ -20,13 +20,22 @@ const struct source fullness_source = {
     .providers = PROVIDERS(&fullness_from_series.base),
 };
 
-const struct fullness_provider *const *fullness_providers(struct request *req)
+const struct fullness_provider *const *fullness_providers_for(const struct fullness_query *query)
 {
+    struct request *req = query->req;
     const struct providers order =
         providers_in_order(req->arena, PROVIDES_FULLNESS, config_of(req->config, &fullness_source));
     const struct fullness_provider **list =
         arena_array(req->arena, const struct fullness_provider *, order.count + 1);
-    for (size_t i = 0; i < order.count; i++)
-        list[i] = (const struct fullness_provider *)order.items[i];
+    for (size_t i = 0, count = 0; i < order.count; i++) {
+        const struct fullness_provider *provider = (const struct fullness_provider *)order.items[i];
+        if (provider->measures & MEASURE(query->measure))
+            list[count++] = provider;
+    }
     return list;
+}
+
+const struct fullness_provider *const *fullness_providers(struct request *req)
+{
+    return fullness_providers_for(&(struct fullness_query){ req, NULL, FULLNESS_BYTES });
 }

@@ -14,8 +14,12 @@ struct fullness_query {
     bool wants_inodes_too;
 };
 
+#define MEASURE(measure) (1U << (measure))
+
 struct fullness_provider {
     struct provider base;
+    unsigned
+        measures; /* it is asked only for these; each is a bit, as in MEASURE(FULLNESS_BYTES) */
     int (*each)(const struct fullness_query *query, struct window window, fullness_fn *visit,
                 void *context, struct error *err);
     int (*exists)(const struct fullness_query *query, enum target_role role, struct window window,
@@ -26,5 +30,8 @@ struct fullness_provider {
 
 extern const struct fullness_provider fullness_from_series;
 
-/* The site's choice, in order and NULL-terminated. */
+/* The site's choice among those that have the query's measure, in order and NULL-terminated. */
+const struct fullness_provider *const *fullness_providers_for(const struct fullness_query *query);
+
+/* The same for bytes. */
 const struct fullness_provider *const *fullness_providers(struct request *req);

@@ -145,10 +145,21 @@ bool fullness_series_take_row(const struct series *series, const struct target_l
     return has_cells;
 }
 
+/* One Lustre name is enough. A single column of data with any other name is the whole. */
+static enum fullness_parts parts_of(const struct target_layout *layout)
+{
+    vec_each(const struct target_columns, target, layout)
+        if (target->id.index != FULLNESS_NO_INDEX)
+            return PARTS_LUSTRE;
+    return layout->count == 1 && layout->items[0].id.role == TARGET_DATA ? PARTS_WHOLE
+                                                                         : PARTS_TARGETS;
+}
+
 void fullness_series_blank(struct arena *arena, const struct target_layout *layout,
                            struct fullness_sample *sample)
 {
-    *sample = (struct fullness_sample){ MISSING, MISSING, "series", sample->targets };
+    *sample = (struct fullness_sample){ MISSING, MISSING, "series", sample->targets,
+                                        .parts = parts_of(layout) };
     sample->targets.count = 0;
     vec_each(const struct target_columns, target, layout)
         *vec_push(arena, &sample->targets) =

@@ -171,6 +171,7 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
 
 static const struct fullness_provider provider = {
     { PROVIDES_FULLNESS, "lfs_df", .rank = 10, .alias = "nersc_lfsstate" },
+    MEASURE(FULLNESS_BYTES) | MEASURE(FULLNESS_INODES),
     each,
     exists,
     at,
