@@ -72,6 +72,10 @@ const struct series_dataset series_datasets[SERIES_IDS] = {
     ONE(SERIES_TIMED_WRITES, "latency", "writes", SERIES_COUNT, "ops"),
     ONE(SERIES_MD_SECONDS, "latency", "mdseconds", SERIES_COUNT, "sec"),
     ONE(SERIES_TIMED_MD_OPS, "latency", "mdops", SERIES_COUNT, "ops"),
+    TWINS(SERIES_ALL_MD_OPS, "mdtargets", "allops", "alloprates", "ops"),
+    ONE(SERIES_POOL_BYTES_USED, "pools", "bytes", SERIES_GAUGE, "bytes"),
+    ONE(SERIES_POOL_BYTES_TOTAL, "pools", "bytestotal", SERIES_GAUGE, "bytes"),
+    ONE(SERIES_POOL_BYTES_AVAIL, "pools", "bytesavail", SERIES_GAUGE, "bytes"),
 };
 
 const char *const series_op_names[SERIES_OPS] = {

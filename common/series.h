@@ -9,6 +9,9 @@
 #define SERIES_MAX_COLUMNS 65536
 #define SERIES_MAX_STEP_S (INT64_C(366) * DAY_S)
 
+/* The only column of a dataset whose source has one figure for the whole file system. */
+#define SERIES_WHOLE "all"
+
 /* A count and its rate are neighbours, count first. The data and metadata groups list their
  * datasets in the same order, which series_for_metadata() relies on. */
 enum series_id {
@@ -45,6 +48,12 @@ enum series_id {
     /* The time that requests took, and how many requests that is for. */
     SERIES_READ_SECONDS, SERIES_TIMED_READS, SERIES_WRITE_SECONDS, SERIES_TIMED_WRITES,
     SERIES_MD_SECONDS, SERIES_TIMED_MD_OPS,
+
+    /* Metadata operations of every kind together, from sources that have such a total. */
+    SERIES_ALL_MD_OPS, SERIES_ALL_MD_OP_RATES,
+
+    /* A column for each pool. Pools may share their free space, so never add them up. */
+    SERIES_POOL_BYTES_USED, SERIES_POOL_BYTES_TOTAL, SERIES_POOL_BYTES_AVAIL,
     /* clang-format on */
 
     SERIES_IDS,
