@@ -1,5 +1,7 @@
 #include "connectors/job_id.h"
 
+#include <strings.h>
+
 /* A leading zero is refused, so that a job has one name. */
 static bool take_number(struct slice *text, int64_t *number)
 {
@@ -71,4 +73,16 @@ bool job_id_range_holds(const struct job_id *range, int64_t task)
         if (item_holds(item, task))
             return true;
     return false;
+}
+
+bool job_id_fits_server(const struct job_id *id, const char *server)
+{
+    const struct slice given = id->server, known = slice_of(server);
+    if (given.size == 0 || known.size == 0)
+        return given.size == 0;
+    if (strncasecmp(given.data, known.data, MIN(given.size, known.size)) != 0)
+        return false;
+    if (given.size > known.size)
+        return given.data[known.size] == '.';
+    return given.size == known.size || id->is_cut || known.data[given.size] == '.';
 }

@@ -17,6 +17,9 @@ struct job_id {
     enum job_id_kind kind;
     int64_t number;
     int64_t index; /* of a task or component; otherwise MISSING */
+
+    struct slice server; /* the pbs01 of 1234.pbs01, if the spelling names one */
+    bool is_cut;         /* the spelling may have been cut short, and `server` with it */
 };
 
 /* Takes an id from the front of `text`. */
@@ -31,3 +34,7 @@ struct job_id job_id_of(const char *text);
 /* Whether a range names that task. A range that was cut short names only what can still be read,
  * and a limit on running tasks at its end, as in 12_[4-9%2], is ignored. */
 bool job_id_range_holds(const struct job_id *range, int64_t task);
+
+/* Whether the id can be that of a job of `server`, which is NULL for a job that has none. An id
+ * that names no server fits any. Either name may lack the other's domain. */
+bool job_id_fits_server(const struct job_id *id, const char *server);

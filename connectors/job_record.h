@@ -15,12 +15,20 @@ enum job_phase {
     JOB_PHASE_FAILED = 'F', /* any other state, such as cancelled or timed out */
 };
 
+/* What the environment of a run gives Darshan and Lustre to know it by. */
+enum job_logged_as {
+    JOB_LOGGED_AS_RAW_ID, /* a number of its own; a component has its leader's */
+    JOB_LOGGED_AS_NUMBER, /* the number in its id, which all the tasks of an array share */
+    JOB_LOGGED_AS_TEXT,   /* text that Lustre keeps, but in which Darshan may find no number */
+};
+
 /* Whatever the source does not say is NULL or MISSING. */
 struct job_record {
     const char *id;     /* in a form of job_id.h; never NULL */
     const char *raw_id; /* a number that no other task has, such as sacct's JobIDRaw */
     const char *step;   /* 0, batch or extern; NULL for the run itself */
     const char *system; /* the cluster */
+    const char *server; /* the pbs01 of 1234.pbs01, where the scheduler's ids name one */
     const char *name;
     const char *user;
     const char *account;
@@ -29,6 +37,7 @@ struct job_record {
     const char *exit_code; /* status:signal */
     const char *nodes;     /* a host list, as in nid0[5301-5428]; "" if it was given none */
     enum job_phase phase;
+    enum job_logged_as logged_as; /* a connector leaves this alone: it is the provider's */
     int64_t uid;
     int64_t submit_s;
     int64_t start_s; /* MISSING until it starts, if it never does, or if the source does not say */

@@ -86,6 +86,8 @@ static int by_arrival(const void *left, const void *right)
 static bool match_query(struct job_record *record, const struct job_query *query)
 {
     const struct job_id id = job_id_of(record->id);
+    if (!job_id_fits_server(&query->parts, record->server))
+        return false;
     if (query->parts.kind == JOB_ID_PLAIN)
         return id.number == query->parts.number ||
                job_texts_compare(record->raw_id, query->id) == 0;
@@ -305,13 +307,15 @@ int64_t job_suspended_s(const struct job *job)
     return sum_s;
 }
 
-/* Every component of a heterogeneous job has its leader's number in $SLURM_JOB_ID. */
+/* Every component of a heterogeneous job has its leader's number in its environment, and so has
+ * every task of an array where tasks have no numbers of their own. */
 static void add_raw_id(struct arena *arena, const struct job_record *run, struct names *raw_ids)
 {
     const struct job_id id = job_id_of(run->id);
-    if (id.kind == JOB_ID_COMPONENT && raw_ids->count == 0)
+    const bool is_shared = id.kind == JOB_ID_COMPONENT || run->logged_as != JOB_LOGGED_AS_RAW_ID;
+    if (is_shared && raw_ids->count == 0)
         names_add(arena, raw_ids, arena_printf(arena, "%" PRId64, id.number));
-    else if (id.kind != JOB_ID_COMPONENT && run->raw_id)
+    else if (!is_shared && run->raw_id)
         names_add(arena, raw_ids, run->raw_id);
 }
 

@@ -54,6 +54,8 @@ static int ask(struct request *req, const struct job_provider *provider,
     struct job_records records = { 0 };
     if (provider->find(provider, req, query, &records, err) < 0)
         return -1;
+    vec_each(struct job_record, record, &records)
+        record->logged_as = provider->logged_as;
     struct job *job =
         job_assemble(req->arena, query, &records, req->config->nersc_host, req->now_s);
     if (!job || !job_is_over(job))

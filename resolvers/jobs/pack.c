@@ -1,5 +1,5 @@
-/* A record is its phase as a byte, each number as it lies in memory, and then each string as a tag
- * and, if the tag says that there is one, its bytes and a NUL. */
+/* A record is its two enums as a byte each, each number as it lies in memory, and then each string
+ * as a tag and, if the tag says that there is one, its bytes and a NUL. */
 #include "resolvers/jobs/pack.h"
 
 #include "common/map.h"
@@ -10,19 +10,20 @@
     FIELD(cpu_count) FIELD(suspended_s)
 #define TEXTS(FIELD) \
     FIELD(id) FIELD(raw_id) FIELD(step) FIELD(system) FIELD(name) FIELD(user) FIELD(account) \
-    FIELD(partition) FIELD(state) FIELD(exit_code) FIELD(nodes)
+    FIELD(partition) FIELD(state) FIELD(exit_code) FIELD(nodes) FIELD(server)
 /* clang-format on */
 
 #define NAME(member) " " #member
 #define OFFSET(member) offsetof(struct job_record, member),
 
-const char job_pack_layout[] = "phase, numbers:" NUMBERS(NAME) ", texts:" TEXTS(NAME);
+const char job_pack_layout[] = "phase, logged_as, numbers:" NUMBERS(NAME) ", texts:" TEXTS(NAME);
 static const size_t numbers[] = { NUMBERS(OFFSET) };
 static const size_t texts[] = { TEXTS(OFFSET) };
 
 void job_pack(struct out *out, const struct job_record *record)
 {
     out_char(out, (char)record->phase);
+    out_char(out, (char)record->logged_as);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         out_bytes(out, (const char *)record + numbers[i], sizeof(int64_t));
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -66,10 +67,11 @@ static bool take_text(struct slice *bytes, const char **text)
 
 static bool take_record(struct slice *bytes, struct job_record *record)
 {
-    if (bytes->size < 1 + COUNT_OF(numbers) * sizeof(int64_t))
+    if (bytes->size < 2 + COUNT_OF(numbers) * sizeof(int64_t))
         return false;
     record->phase = (enum job_phase)bytes->data[0];
-    *bytes = slice_from(*bytes, 1);
+    record->logged_as = (enum job_logged_as)bytes->data[1];
+    *bytes = slice_from(*bytes, 2);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         memcpy((char *)record + numbers[i], bytes->data, sizeof(int64_t));
         *bytes = slice_from(*bytes, sizeof(int64_t));

@@ -70,9 +70,12 @@ typedef int job_has_user_fn(const struct job_provider *self, struct request *req
 typedef int job_has_runs_fn(const struct job_provider *self, struct request *req,
                             struct window window, struct error *err);
 
+/* A provider is asked as soon as it is configured, unless it `is_opt_in`. Its source needs no
+ * `save`, because snapshot.h keeps the records of any provider, and check.h has its `check`. */
 struct job_provider {
     struct provider base;
     bool has_nodes;
+    enum job_logged_as logged_as; /* of all its runs */
     bool (*is_configured)(const struct job_provider *self, const struct config *config);
     job_find_fn *find;
     job_runs_fn *runs;
@@ -87,7 +90,8 @@ struct job_provider {
     const struct dump_format *dumps; /* for the functions of dump_provider.h */
 
     /* Reads the scheduler's other spellings of an id, and gives the id in the form of job_id.h. The
-     * daemon calls it too, so it must look at nothing but `text`. */
+     * daemon calls it too, so it must look at nothing but `text`. A server's name goes into
+     * `id->server` as it stands: Lustre may have cut it anywhere, even just after a dot. */
     bool (*parse_id)(struct arena *arena, struct slice text, struct job_id *id);
 
     /* Is given the ids in a listing, whoever provided them, as each will soon be looked up. */

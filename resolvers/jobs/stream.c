@@ -116,6 +116,8 @@ static void merge_providers(struct job_stream *stream, struct job_records *by_pr
     for (size_t i = 0; i < stream->providers.count; i++) {
         struct job_records *own = &by_provider[i];
         keep_selected(stream, own);
+        vec_each(struct job_record, run, own)
+            run->logged_as = stream->providers.items[i]->logged_as;
         jobs_record(stream->fallback.req, stream->providers.items[i]->base.name, false, own);
         const bool is_known = runs->count > 0;
         vec_each(const struct job_record, run, own)

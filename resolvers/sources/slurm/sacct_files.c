@@ -1,7 +1,7 @@
 /* Jobs from saved sacct output. */
 #include "connectors/slurm/id.h"
 #include "connectors/slurm/sacct.h"
-#include "resolvers/files/check.h"
+#include "resolvers/jobs/check.h"
 #include "resolvers/jobs/dump_provider.h"
 #include "resolvers/jobs/snapshot.h"
 
@@ -19,16 +19,6 @@ static const struct job_provider sacct_files_provider = {
     .parse_id = slurm_id_parse_prefixed,
     DUMP_PROVIDER(&format),
 };
-
-static int probe(struct request *req, const char *path, const char **found, struct error *err)
-{
-    return dump_probe(req, &format, path, found, err);
-}
-
-static void check(struct checkup *checkup)
-{
-    checkup_files(checkup, dump_templates(&format, checkup->req->config), probe);
-}
 
 static const struct setting settings[] = {
     { "sacct_files", setting_templates, offsetof(struct settings, files), NULL,
@@ -55,7 +45,7 @@ const struct source sacct_files_source = {
     .doc = "saved Slurm accounting records",
     .settings = settings,
     .settings_size = sizeof(struct settings),
-    .check = check,
+    .check = jobs_check_source,
     .providers = PROVIDERS(&sacct_files_provider.base),
     .save = save,
 };
