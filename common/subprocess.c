@@ -3,9 +3,11 @@
 #include "common/calendar.h"
 #include "common/number.h"
 #include "common/out.h"
+#include "common/subprocess_input.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -71,13 +73,24 @@ static int fail_timeout(const struct subprocess *run, struct error *err)
                 human_duration((double)run->timeout_ms / 1000).text);
 }
 
-/* Reads both pipes to their end. */
+/* Empties `output` into `fd`, and returns how long that took. */
+static int64_t pass_on(struct out *output, int fd)
+{
+    const int64_t began_ms = clock_steady_ms();
+    const int64_t size = output->next - output->buffer;
+    write_all(fd, output->buffer, (size_t)size); /* the other end is read until this one closes */
+    output->flushed += size;
+    output->next = output->buffer;
+    return clock_steady_ms() - began_ms;
+}
+
+/* Reads both pipes to their end. The output goes to `output_fd`, unless that is -1. */
 static int read_pipes(struct arena *arena, struct subprocess *run, struct pollfd pipes[2],
-                      int64_t deadline_ms, struct error *err)
+                      int output_fd, int64_t *deadline_ms, struct error *err)
 {
     struct out streams[] = { out_to_memory(arena), out_to_memory(arena) };
     while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
-        const int64_t left_ms = deadline_ms - clock_steady_ms();
+        const int64_t left_ms = *deadline_ms - clock_steady_ms();
         if (left_ms <= 0)
             return fail_timeout(run, err);
         if (poll(pipes, 2, (int)MIN(left_ms, 60000)) <= 0)
@@ -92,7 +105,9 @@ static int read_pipes(struct arena *arena, struct subprocess *run, struct pollfd
             else if (i == 0 || buffer - streams[i].buffer < STDERR_BYTES)
                 streams[i].next += count;
         }
-        if (streams[0].next - streams[0].buffer > run->limit_bytes)
+        if (output_fd >= 0)
+            *deadline_ms += pass_on(&streams[0], output_fd);
+        if (streams[0].flushed + (streams[0].next - streams[0].buffer) > run->limit_bytes)
             return fail(err, EFBIG, "%s printed more than the limit of %s", run->argv[0],
                         human_bytes((double)run->limit_bytes).text);
     }
@@ -137,7 +152,8 @@ static int open_pipe(int *read_fd, int *write_fd, struct error *err)
     return 0;
 }
 
-int subprocess_run(struct arena *arena, struct subprocess *run, struct error *err)
+static int run_program(struct arena *arena, struct subprocess *run, int output_fd,
+                       struct error *err)
 {
     AUTO_CLOSE int stdout_read = -1;
     AUTO_CLOSE int stdout_write = -1;
@@ -147,7 +163,7 @@ int subprocess_run(struct arena *arena, struct subprocess *run, struct error *er
         open_pipe(&stderr_read, &stderr_write, err) < 0)
         return -1;
 
-    const int64_t deadline_ms = clock_steady_ms() + run->timeout_ms;
+    int64_t deadline_ms = clock_steady_ms() + run->timeout_ms;
     const pid_t pid = spawn(run, stdout_write, stderr_write, err);
     if (pid < 0)
         return -1;
@@ -156,7 +172,7 @@ int subprocess_run(struct arena *arena, struct subprocess *run, struct error *er
 
     struct pollfd pipes[] = { { stdout_read, POLLIN }, { stderr_read, POLLIN } };
     int status = 0;
-    if (read_pipes(arena, run, pipes, deadline_ms, err) == 0) {
+    if (read_pipes(arena, run, pipes, output_fd, &deadline_ms, err) == 0) {
         if (reap(pid, deadline_ms, &status))
             return check_exit_status(run, status, err);
         fail_timeout(run, err);
@@ -164,4 +180,63 @@ int subprocess_run(struct arena *arena, struct subprocess *run, struct error *er
     kill(pid, SIGKILL);
     reap(pid, clock_steady_ms() + 200, &status);
     return -1;
+}
+
+int subprocess_run(struct arena *arena, struct subprocess *run, struct error *err)
+{
+    return run_program(arena, run, -1, err);
+}
+
+/* A parser blocks while it waits for input, so another thread watches the program and its time. */
+struct watcher {
+    struct arena *arena;
+    struct subprocess *run;
+    int output_fd;
+    int status;
+    struct error err;
+};
+
+static void *watch(void *argument)
+{
+    struct watcher *watcher = argument;
+    watcher->status = run_program(watcher->arena, watcher->run, watcher->output_fd, &watcher->err);
+    close_fd(&watcher->output_fd);
+    return NULL;
+}
+
+static int read_output(int fd, const char *name, subprocess_reader *reader, void *context,
+                       struct error *err)
+{
+    AUTO_INPUT struct input *in = input_from_fd(fcntl(fd, F_DUPFD_CLOEXEC, 0), name, NULL, err);
+    if (!in)
+        return -1;
+    in->is_complete = true;
+    return reader(in, context, err);
+}
+
+int subprocess_read(struct arena *arena, struct subprocess *run, subprocess_reader *reader,
+                    void *context, struct error *err)
+{
+    AUTO_ARENA struct arena own = { 0 };
+    AUTO_CLOSE int fd = -1;
+    struct watcher watcher = { &own, run };
+    pthread_t thread;
+    if (open_pipe(&fd, &watcher.output_fd, err) < 0)
+        return -1;
+    if ((errno = pthread_create(&thread, NULL, watch, &watcher)) != 0) {
+        error_set_errno(err, "cannot start a thread");
+        close_fd(&watcher.output_fd);
+        return -1;
+    }
+    const int status = read_output(fd, run->argv[0], reader, context, err);
+
+    /* The program is left to end, since its status may explain why its output made no sense. */
+    for (char unread[4096]; TEMP_FAILURE_RETRY(read(fd, unread, sizeof unread)) > 0;)
+        continue;
+    pthread_join(thread, NULL);
+    run->output = slice_of("");
+    run->stderr_text.data = slice_dup(arena, run->stderr_text);
+    if (watcher.status < 0)
+        *err = watcher.err;
+    return MIN(status, watcher.status);
 }
