@@ -1,6 +1,7 @@
 /* One Darshan log for each launch of each job that has ended. */
 #include "common/parallel.h"
 #include "demo/darshan_writer.h"
+#include "demo/job_ids.h"
 #include "demo/noise.h"
 #include "demo/sources.h"
 #include "demo/workload.h"
@@ -196,7 +197,7 @@ static const char *mount_table(struct arena *arena, const struct scenario *scena
     for (const struct scenario_fs *fs = scenario->filesystems;
          fs < scenario->filesystems + FS_COUNT; fs++)
         out_printf(&out, "%s\t%s\n", fs->type, fs->mount);
-    out_str(&out, "nfs\t/home\nrootfs\t/");
+    out_str(&out, "nfs\t" HOME_MOUNT "\nrootfs\t/");
     return out_contents(&out).data;
 }
 
@@ -210,8 +211,9 @@ static int write_log(const struct job_loop *loop, const struct scenario_job *job
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct window run = workload_launch(job, launch);
+    const int64_t pid = noise_int(job->noise, 2000, 60000) + launch;
     const struct dw_job header = {
-        .jobid = job->id,
+        .jobid = job_id_in_darshan(loop->site->scenario, job, pid),
         .uid = FIRST_UID + job->user - 1,
         .nprocs = job->program->ranks,
         .start_s = run.start_s,
@@ -224,7 +226,6 @@ static int write_log(const struct job_loop *loop, const struct scenario_job *job
                              launch };
     add_records(&log, (double)(run.end_s - run.start_s));
 
-    const int64_t pid = noise_int(job->noise, 2000, 60000) + launch;
     const char *name = darshan_writer_path(&arena, &header, scenario_user(job->user).text, pid);
     const char *path = site_path(&arena, loop->site, arena_printf(&arena, "darshan/%s", name), err);
     return path ? darshan_writer_save(log.writer, path, err) : -1;

@@ -1,7 +1,9 @@
 /* Logs of `lctl get_param mdt.*.job_stats obdfilter.*.job_stats`, as Lustre 2.15 prints them. */
 #include "demo/job_entries.h"
+#include "demo/job_ids.h"
 #include "demo/sources.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #define INTERVAL_S (5 * MINUTE_S)
@@ -58,17 +60,27 @@ static void put_data_counters(struct out *out, const struct scenario *scenario,
                  "  punch:          " NO_TIMES "  sync:           " NO_TIMES);
 }
 
+/* - job_id:          "4100123\x5B2\x5D.osprey-pbs-01.hsn.cm" */
+static void put_id(struct out *out, const char *id)
+{
+    struct out text = out_to_memory(out->arena);
+    for (const unsigned char *c = (const unsigned char *)id; *c; c++)
+        out_printf(&text, (*c < 128 && isalnum(*c)) || strchr(".@-_:/", *c) ? "%c" : "\\x%02X", *c);
+    const struct slice escaped = out_contents(&text);
+    const char *quote = escaped.size > strlen(id) ? "\"" : "";
+    out_printf(out, "- job_id:          %s%.*s%s\n", quote, SLICE_ARG(escaped), quote);
+}
+
 static void put_entry(struct out *out, const struct scenario *scenario,
                       const struct job_entry *entry, int64_t at_s)
 {
     const struct job_counters c = job_entry_counters(entry, at_s);
+    put_id(out, job_id_in_lustre(scenario, entry->job).text);
     out_printf(out,
-               "- job_id:          %" PRId64 "\n"
                "  snapshot_time:   %" PRId64 ".000000000 secs.nsecs\n"
                "  start_time:      %" PRId64 ".000000000 secs.nsecs\n"
                "  elapsed_time:    %" PRId64 ".000000000 secs.nsecs\n",
-               entry->job->id, c.updated_s, entry->active.start_s,
-               c.updated_s - entry->active.start_s);
+               c.updated_s, entry->active.start_s, c.updated_s - entry->active.start_s);
     if (entry->ost != NO_TARGET)
         put_data_counters(out, scenario, entry, &c, at_s);
     for (size_t op = 0; entry->ost == NO_TARGET && op < OP_COUNT; op++)

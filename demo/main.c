@@ -13,11 +13,18 @@ static const struct {
 } sources[DEMO_SOURCE_COUNT] = {
     [DEMO_DARSHAN] = { "darshan", "Darshan logs", demo_write_darshan },
     [DEMO_SACCT] = { "sacct", "saved sacct output", .write_day = demo_write_sacct_day },
+    [DEMO_PBS] = { "pbs", "PBS's accounting log", .write_day = demo_write_pbs_day },
+    [DEMO_FLUX] = { "flux", "saved output of flux jobs", .write_day = demo_write_flux_day },
+    [DEMO_LSF] = { "lsf", "LSF's lsb.acct", demo_write_lsf },
     [DEMO_JOBSDB] = { "jobsdb", "the jobs database, as SQLite", demo_write_jobsdb },
     [DEMO_XTDB2PROC] = { "xtdb2proc", "the Cray node table", demo_write_xtdb2proc },
     [DEMO_LFS] = { "lfs", "lfs df logs, of space and inodes", demo_write_lfs },
     [DEMO_LCTL] = { "lctl", "lctl dl -t logs", .write_day = demo_write_lctl_day },
     [DEMO_JOBSTATS] = { "jobstats", "Lustre job_stats logs", .write_day = demo_write_jobstats_day },
+    [DEMO_DF] = { "df", "df logs, for the NFS home", .write_day = demo_write_df_day },
+    [DEMO_MMDF] = { "mmdf", "the space in GPFS's pools", .write_day = demo_write_mmdf_day },
+    [DEMO_QUOTAS] = { "quotas", "lfs quota and mmrepquota logs",
+                      .write_day = demo_write_quotas_day },
     [DEMO_HDF5] = { "hdf5", "Lustre traffic, as TOKIO Time Series", demo_write_hdf5 },
     [DEMO_MMPERFMON] = { "mmperfmon", "GPFS traffic", demo_write_mmperfmon },
     [DEMO_COLLECTD] = { "collectd", "the burst buffer's last two hours", demo_write_collectd },
@@ -34,6 +41,16 @@ static const struct {
                            demo_write_openmetrics },
 };
 
+static const struct {
+    const char *name;
+    enum demo_source records;
+} schedulers[SCHEDULER_COUNT] = {
+    [SCHEDULER_SLURM] = { "slurm", DEMO_SACCT },
+    [SCHEDULER_PBS] = { "pbs", DEMO_PBS },
+    [SCHEDULER_FLUX] = { "flux", DEMO_FLUX },
+    [SCHEDULER_LSF] = { "lsf", DEMO_LSF },
+};
+
 static const char usage[] =
     "Usage: tokiofs-demo [OPTIONS] DIR\n"
     "Writes an invented computing centre into DIR, which must be new or empty.\n"
@@ -46,13 +63,14 @@ static const char usage[] =
     "  --jobs-per-day N   ordinary jobs, beside those of the story (30)\n"
     "  --osts N           OSTs of the scratch file system (24)\n"
     "  --step SECONDS     of the Lustre time series; it must divide 300 (60)\n"
+    "  --scheduler NAME   slurm, pbs, flux or lsf (slurm)\n"
     "  --only SOURCE,...  write these sources and no others\n"
     "  --with SOURCE,...  write these as well\n"
     "  --healthy          plant no trouble\n"
     "  --tiny-logs        give every ordinary job a Darshan log of one record\n"
     "  --help, --version\n"
     "\n"
-    "Sources (* only on request):\n";
+    "Sources (* only on request; of the schedulers', only that of --scheduler):\n";
 
 struct arguments {
     struct scenario_options options;
@@ -91,6 +109,27 @@ static int take_number(const char *option, int64_t low, int64_t high, int64_t *t
     return 0;
 }
 
+static int take_scheduler(enum scheduler *to, struct error *err)
+{
+    for (*to = 0; *to < SCHEDULER_COUNT; ++*to)
+        if (strcasecmp(optarg, schedulers[*to].name) == 0)
+            return 0;
+    return fail(err, EINVAL, "--scheduler takes slurm, pbs, flux or lsf, not '%s'", optarg);
+}
+
+/* Whichever scheduler's records were asked for, the site's own are written. The jobs database has
+ * Slurm's ids. */
+static void choose_records(struct demo_choice *choice, enum scheduler scheduler)
+{
+    bool is_wanted = false;
+    for (size_t i = 0; i < SCHEDULER_COUNT; i++) {
+        is_wanted |= choice->has[schedulers[i].records];
+        choice->has[schedulers[i].records] = false;
+    }
+    choice->has[schedulers[scheduler].records] = is_wanted;
+    choice->has[DEMO_JOBSDB] &= scheduler == SCHEDULER_SLURM;
+}
+
 static int take_option(struct arguments *args, const struct option *option, struct error *err)
 {
     struct scenario_options *o = &args->options;
@@ -105,6 +144,8 @@ static int take_option(struct arguments *args, const struct option *option, stru
         return take_number(option->name, 4, 2048, &o->osts, err);
     case 't':
         return take_number(option->name, 1, 300, &o->step_s, err);
+    case 'S':
+        return take_scheduler(&o->scheduler, err);
     case 'O':
         args->choice = (struct demo_choice){ 0 };
         return add_sources(&args->additions, optarg, err);
@@ -158,6 +199,7 @@ static int parse_arguments(struct arguments *args, int argc, char **argv, struct
         { "jobs-per-day", required_argument, .val = 'j' },
         { "osts", required_argument, .val = 'o' },
         { "step", required_argument, .val = 't' },
+        { "scheduler", required_argument, .val = 'S' },
         { "only", required_argument, .val = 'O' },
         { "with", required_argument, .val = 'W' },
         { "healthy", no_argument, .val = 'H' },
@@ -178,6 +220,7 @@ static int parse_arguments(struct arguments *args, int argc, char **argv, struct
     args->root = argv[optind];
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++)
         args->choice.has[i] |= args->additions.has[i];
+    choose_records(&args->choice, args->options.scheduler);
     return resolve_end_time(args, err);
 }
 

@@ -2,6 +2,7 @@
  * exporters would have named it. */
 #include "common/number.h"
 #include "demo/job_entries.h"
+#include "demo/job_ids.h"
 #include "demo/sources.h"
 #include "demo/traffic.h"
 
@@ -115,7 +116,8 @@ static void put_job_counter(const struct scrape *s, const struct job_entry *entr
             memcpy(&s->values[i], (const char *)&counters + offset, sizeof *s->values);
         }
     }
-    const char *labels = arena_printf(s->arena, "jobid=\"%" PRId64 "\",", entry->job->id);
+    const char *labels = arena_printf(s->arena, "jobid=\"%s\",",
+                                      job_id_in_lustre(s->traffic->scenario, entry->job).text);
     if (operation)
         labels = arena_printf(s->arena, "%soperation=\"%s\",", labels, operation);
     put_series(s, name, labels);

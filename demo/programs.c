@@ -35,7 +35,7 @@ static const struct program daily[] = {
       AT(14, 30), .nodes = 8, .ranks = 32,
       .request_bytes = 8 * MIB, .write_bytes = 12 * GIB, .mib_per_s = 120,
       .compute_s = 1200, .bursts = 3 },
-    { "skymap", "/home/user08/bin/skymap_stack --band r", NULL, 8, FS_PROJECT,
+    { "skymap", "/home/user08/bin/skymap_stack --band r", "over_quota", 8, FS_PROJECT,
       AT(10, 30), .nodes = 8, .ranks = 32,
       .request_bytes = 16 * MIB, .read_bytes = 16 * GIB, .write_bytes = 2 * GIB, .mib_per_s = 150,
       .compute_s = 1000, .bursts = 2 },

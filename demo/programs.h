@@ -4,7 +4,7 @@
 #include "common/base.h"
 
 enum fs_id {
-    FS_SCRATCH, /* Lustre, where all the troubles are */
+    FS_SCRATCH, /* Lustre, where most of the troubles are */
     FS_WORK,    /* Lustre */
     FS_PROJECT, /* GPFS */
     FS_BURST,   /* flash */

@@ -12,6 +12,12 @@
 #define NODES_PER_CABINET 192
 #define FILLER_NIGHT_S 16000
 
+/* Some schedulers give a Darshan log no id that names its job, and only its owner and times can.
+ * So one user's jobs are kept this far from running one within another, unless the site is so busy
+ * that there are too few users for that. */
+#define JOBS_APART_S (5 * MINUTE_S)
+#define MOST_JOBS_A_DAY_APART 100
+
 /* Per mille of the full OST that the filler writes each night, up to and including today's. */
 static const int filler_nights[] = { 140, 140, 130, 70, 10 };
 #define FILLER_DAYS_BACK ((int)COUNT_OF(filler_nights) - 2)
@@ -20,6 +26,7 @@ static const struct {
     const char *name;
     int days_back, from_minute, to_minute, ost;
     double slowdown; /* of the job that it affects */
+    enum fs_id fs;
 } trouble_specs[TROUBLE_COUNT] = {
     [TROUBLE_GAP] = { "gap", 4, 60, 240, NO_TARGET },
     [TROUBLE_FAILOVER] = { "failover", 3, 660, 900, 2 * OSTS_PER_SERVER, 2.4 },
@@ -28,6 +35,8 @@ static const struct {
     [TROUBLE_CONTENTION] = { "contention", 0, 1072, 1130, NO_TARGET, 3.2 },
     [TROUBLE_FULL_OST] = { "full_ost", FILLER_DAYS_BACK, 10, 0, 7, 2.6 },
     [TROUBLE_MDT_FAILOVER] = { "mdt_failover", 1, 1320, 1395, NO_TARGET },
+    [TROUBLE_FULL_POOL] = { "full_pool", 2, 360, 0, NO_TARGET, .fs = FS_PROJECT },
+    [TROUBLE_OVER_QUOTA] = { "over_quota", 0, 630, 0, NO_TARGET, 1, FS_PROJECT },
 };
 
 /* The day that lies `days_back` before the last whole one, or the first day if that is later. */
@@ -51,8 +60,8 @@ int64_t scenario_time_s(int32_t day, int minute)
 
 bool scenario_is_troubled(const struct scenario *scenario, enum fs_id fs, struct window window)
 {
-    for (size_t i = 0; fs == FS_SCRATCH && i < TROUBLE_COUNT; i++)
-        if (window_overlaps(scenario->troubles[i].window, window))
+    for (size_t i = 0; i < TROUBLE_COUNT; i++)
+        if (scenario->troubles[i].fs == fs && window_overlaps(scenario->troubles[i].window, window))
             return true;
     return false;
 }
@@ -67,8 +76,7 @@ int scenario_server_of(const struct scenario *scenario, const struct scenario_fs
     return has_failed ? server ^ 1 : server;
 }
 
-static struct label label(const char *format, ...) PRINTF_LIKE(1);
-static struct label label(const char *format, ...)
+struct label label_printf(const char *format, ...)
 {
     struct label result;
     va_list arguments;
@@ -80,46 +88,52 @@ static struct label label(const char *format, ...)
 
 struct label scenario_user(int user)
 {
-    return label("user%02d", user);
+    return label_printf("user%02d", user);
 }
 
-struct label scenario_job_id(const struct scenario_job *job)
+const char *scenario_account(int user)
 {
-    return job->array_id ? label("%" PRId64 "_%d", job->array_id, job->task)
-                         : label("%" PRId64, job->id);
+    static const char *const accounts[] = { "physics", "climate", "biology", "materials", "astro" };
+    return accounts[(size_t)user % COUNT_OF(accounts)];
+}
+
+struct label scenario_nodes(int first, int count)
+{
+    return count == 1 ? label_printf("nid%05d", first)
+                      : label_printf("nid[%05d-%05d]", first, first + count - 1);
 }
 
 struct label scenario_ost(const struct scenario_fs *fs, int ost)
 {
-    return label("%s-OST%04x", fs->backend, (unsigned)ost);
+    return label_printf("%s-OST%04x", fs->backend, (unsigned)ost);
 }
 
 struct label scenario_mdt(const struct scenario_fs *fs)
 {
-    return label("%s-MDT0000", fs->backend);
+    return label_printf("%s-MDT0000", fs->backend);
 }
 
 struct label scenario_server(const struct scenario_fs *fs, int server)
 {
-    return label("%s-oss%02d.example.org", fs->backend, server + 1);
+    return label_printf("%s-oss%02d.example.org", fs->backend, server + 1);
 }
 
 struct label scenario_mds(const struct scenario_fs *fs)
 {
-    return label("%s-mds01.example.org", fs->backend);
+    return label_printf("%s-mds01.example.org", fs->backend);
 }
 
 struct label scenario_address(const struct scenario_fs *fs, int server)
 {
     const int host = server + 11;
-    return label("10.%d.%d.%d", 100 + (int)fs->id, host / 250, (host % 250) + 1);
+    return label_printf("10.%d.%d.%d", 100 + (int)fs->id, host / 250, (host % 250) + 1);
 }
 
 struct label scenario_uuid(uint64_t noise)
 {
     const uint64_t a = noise_mix(noise, 0), b = noise_mix(noise, 1);
-    return label("%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-a%03" PRIx64 "-%012" PRIx64, a >> 32,
-                 (a >> 16) & 0xffff, a & 0xfff, b & 0xfff, b >> 16);
+    return label_printf("%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-a%03" PRIx64 "-%012" PRIx64,
+                        a >> 32, (a >> 16) & 0xffff, a & 0xfff, b & 0xfff, b >> 16);
 }
 
 /* Nothing is ever purged, so a long scenario, or one with few OSTs, gets larger OSTs. */
@@ -144,7 +158,8 @@ static void schedule_troubles(struct scenario *scenario)
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
         const int32_t day = day_back(scenario, trouble_specs[i].days_back);
         struct trouble *trouble = &scenario->troubles[i];
-        *trouble = (struct trouble){ trouble_specs[i].name, .target = NO_TARGET };
+        *trouble =
+            (struct trouble){ trouble_specs[i].name, trouble_specs[i].fs, .target = NO_TARGET };
         if (scenario->options.is_healthy)
             continue;
         trouble->window.start_s = scenario_time_s(day, trouble_specs[i].from_minute);
@@ -236,6 +251,27 @@ static void schedule_daily(struct arena *arena, struct scenario *scenario, int32
     }
 }
 
+static bool is_busy(const struct scenario *scenario, int user, struct window run)
+{
+    const struct window near = { run.start_s - JOBS_APART_S, run.end_s + JOBS_APART_S };
+    vec_each(const struct scenario_job, job, &scenario->jobs)
+        if (job->user == user && window_overlaps(job->run, near))
+            return true;
+    return false;
+}
+
+/* The first user, from a random one on, who has no other job at the time. */
+static int choose_user(const struct scenario *scenario, const struct scenario_job *job,
+                       uint64_t noise)
+{
+    const struct window run = { job->run.start_s, job->run.start_s + workload_runtime_s(job) };
+    const int tries = scenario->options.jobs_per_day <= MOST_JOBS_A_DAY_APART ? USER_COUNT : 0;
+    int user = (int)noise_int(noise, 1, USER_COUNT + 1);
+    for (int i = 0; i < tries && is_busy(scenario, user, run); i++)
+        user = (user % USER_COUNT) + 1;
+    return user;
+}
+
 static void schedule_ordinary(struct arena *arena, struct scenario *scenario, int32_t day)
 {
     const struct window window = day_window(day);
@@ -248,10 +284,10 @@ static void schedule_ordinary(struct arena *arena, struct scenario *scenario, in
             noise_int(noise_for(noise, "start"), window.start_s, window.end_s - 2);
         struct scenario_job job = new_job(scenario, program, start_s, i);
         job.role = "ordinary";
-        job.user = (int)noise_int(noise_for(noise, "user"), 1, USER_COUNT + 1);
         job.compute_s = job.compute_s * noise_int(noise_for(noise, "length"), 40, 200) / 100;
         job.read_bytes *= noise_int(noise_for(noise, "input"), 1, 4);
         job.burst_bytes *= noise_int(noise_for(noise, "output"), 1, 4);
+        job.user = choose_user(scenario, &job, noise_for(noise, "user"));
         submit(arena, scenario, job);
     }
 }
@@ -263,7 +299,8 @@ static void schedule_one_off(struct arena *arena, struct scenario *scenario)
         const int64_t start_s =
             scenario_time_s(day_back(scenario, program->days_back), program->minute);
         for (int task = 0; task < MAX(program->tasks, 1); task++) {
-            struct scenario_job job = new_job(scenario, program, start_s + task, 0);
+            struct scenario_job job =
+                new_job(scenario, program, start_s + ((int64_t)task * JOBS_APART_S), 0);
             job.task = task;
             job.submit_s = start_s - MINUTE_S;
             submit(arena, scenario, job);
@@ -356,14 +393,14 @@ const struct scenario *scenario_generate(struct arena *arena,
     build_filesystems(scenario);
     schedule_troubles(scenario);
 
-    for (int32_t day = scenario->first_day; day <= scenario->last_day; day++) {
+    for (int32_t day = scenario->first_day; day <= scenario->last_day; day++)
         schedule_daily(arena, scenario, day);
-        schedule_ordinary(arena, scenario, day);
-    }
     if (!options->is_healthy) {
         schedule_one_off(arena, scenario);
         schedule_filler(arena, scenario);
     }
+    for (int32_t day = scenario->first_day; day <= scenario->last_day; day++)
+        schedule_ordinary(arena, scenario, day);
     number_jobs(scenario);
     place_jobs(arena, scenario);
     return scenario;

@@ -13,8 +13,23 @@
 enum {
     USER_COUNT = 24,
     FIRST_UID = 61001,
+    CPUS_PER_NODE = 64,
     OSTS_PER_SERVER = 2,
     NO_TARGET = -1,
+};
+
+/* An NFS file system. Only df knows it, as no job does I/O there. */
+#define HOME_NAME "home"
+#define HOME_MOUNT "/home"
+
+#define FULL_POOL "flash"
+
+enum scheduler {
+    SCHEDULER_SLURM,
+    SCHEDULER_PBS,
+    SCHEDULER_FLUX,
+    SCHEDULER_LSF,
+    SCHEDULER_COUNT,
 };
 
 struct scenario_options {
@@ -25,6 +40,7 @@ struct scenario_options {
     int64_t jobs_per_day;
     int64_t osts;
     int64_t step_s;
+    enum scheduler scheduler;
     bool is_healthy; /* no troubles and no one-off jobs */
     bool has_tiny_logs;
 };
@@ -37,7 +53,7 @@ struct scenario_fs {
     int64_t background_bytes_per_s; /* on each target, from no job */
 };
 
-/* The troubles of the scratch file system. On a healthy site, their windows are empty. */
+/* On a healthy site, the windows of the troubles are empty. */
 enum trouble_id {
     TROUBLE_GAP,
     TROUBLE_FAILOVER,
@@ -46,11 +62,14 @@ enum trouble_id {
     TROUBLE_CONTENTION,
     TROUBLE_FULL_OST,
     TROUBLE_MDT_FAILOVER,
+    TROUBLE_FULL_POOL,
+    TROUBLE_OVER_QUOTA,
     TROUBLE_COUNT,
 };
 
 struct trouble {
     const char *name; /* also the role of the job that it affects */
+    enum fs_id fs;
     struct window window;
     int target; /* the OST, or the first of the server that failed */
 };
@@ -59,7 +78,7 @@ struct scenario_job {
     const struct program *program;
     const char *role;
     uint64_t noise;
-    int64_t id;       /* Slurm's raw id */
+    int64_t id;       /* Slurm's raw id; see job_ids.h for the other schedulers' */
     int64_t array_id; /* 0 outside an array */
     int task;
     int user; /* from 1 */
@@ -120,11 +139,14 @@ int scenario_server_of(const struct scenario *scenario, const struct scenario_fs
 
 /* Names, by value, to be used in place: `scenario_user(3).text`. */
 struct label {
-    char text[48];
+    char text[64];
 };
 
-struct label scenario_user(int user);                             /* user03 */
-struct label scenario_job_id(const struct scenario_job *job);     /* 4100123, or 4100123_2 */
+struct label label_printf(const char *format, ...) PRINTF_LIKE(1);
+
+struct label scenario_user(int user); /* user03 */
+const char *scenario_account(int user);
+struct label scenario_nodes(int first, int count);                /* nid[00010-00011] */
 struct label scenario_ost(const struct scenario_fs *fs, int ost); /* lfs01-OST000e */
 struct label scenario_mdt(const struct scenario_fs *fs);
 struct label scenario_server(const struct scenario_fs *fs,

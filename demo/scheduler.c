@@ -1,13 +1,10 @@
-/* What the batch system knows: sacct's dumps, the jobs database and the table of nodes. */
+/* What a Cray under Slurm knows: sacct's dumps, the jobs database and the table of nodes. */
+#include "demo/job_ids.h"
 #include "demo/sources.h"
 #include "demo/sqlite_file.h"
 #include "demo/workload.h"
 
 #include <inttypes.h>
-
-#define CPUS_PER_NODE 64
-
-static const char *const accounts[] = { "physics", "climate", "biology", "materials", "astro" };
 
 /* The job itself, or one of its steps. */
 struct sacct_row {
@@ -33,8 +30,8 @@ static void put_row(struct out *out, const struct scenario *scenario,
                     const struct scenario_job *job, struct sacct_row row)
 {
     const bool is_step = row.suffix[0], is_running = row.run.end_s > scenario->window.end_s;
-    const char *account = accounts[(size_t)job->user % COUNT_OF(accounts)];
-    out_printf(out, "%s%s|%" PRId64 "%s|", scenario_job_id(job).text, row.suffix, job->id,
+    const char *account = scenario_account(job->user);
+    out_printf(out, "%s%s|%" PRId64 "%s|", job_id_in_paths(scenario, job).text, row.suffix, job->id,
                row.suffix);
     if (is_step)
         out_printf(out, "||%s||", account);
@@ -51,11 +48,7 @@ static void put_row(struct out *out, const struct scenario *scenario,
     out_printf(out, "%" PRId64 "|%d|%d|",
                MIN(row.run.end_s, scenario->window.end_s) - row.run.start_s, row.nodes,
                row.nodes * CPUS_PER_NODE);
-    if (row.nodes == 1)
-        out_printf(out, "nid%05d|%s\n", job->first_node, row.name);
-    else
-        out_printf(out, "nid[%05d-%05d]|%s\n", job->first_node, job->first_node + row.nodes - 1,
-                   row.name);
+    out_printf(out, "%s|%s\n", scenario_nodes(job->first_node, row.nodes).text, row.name);
 }
 
 static const char *step_name(struct arena *arena, const struct program *program)

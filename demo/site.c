@@ -67,6 +67,14 @@ int site_save_log(const struct site *site, int32_t day, const char *name, struct
     return site_save(site, site_daily(&arena, day, name), content, err);
 }
 
+void site_put_json_text(struct out *out, const char *text)
+{
+    out_char(out, '"');
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        out_printf(out, *c < ' ' ? "\\u%04x" : strchr("\"\\", *c) ? "\\%c" : "%c", *c);
+    out_char(out, '"');
+}
+
 struct day_loop {
     const struct site *site;
     site_day_fn *write;

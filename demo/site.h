@@ -26,6 +26,9 @@ char *site_daily(struct arena *arena, int32_t day, const char *name);
 int site_save_log(const struct site *site, int32_t day, const char *name, struct out *content,
                   struct error *err);
 
+/* Writes `text` as a JSON string. */
+void site_put_json_text(struct out *out, const char *text);
+
 /* Calls `write` for each day, on all cores, with an arena for that day alone. */
 typedef int site_day_fn(struct arena *arena, const struct site *site, int32_t day,
                         struct error *err);

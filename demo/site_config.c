@@ -14,6 +14,15 @@ static const char *const stanzas[DEMO_SOURCE_COUNT] = {
     [DEMO_SACCT] =
         "    // The output of sacct --parsable2, saved each day.\n"
         "    \"sacct_files\": " DAILY("sacct.txt") ",\n",
+    [DEMO_PBS] =
+        "    // The PBS server's own accounting log.\n"
+        "    \"pbs_accounting_files\": \"pbs/server_priv/accounting/%Y%m%d\",\n",
+    [DEMO_FLUX] =
+        "    // The output of flux jobs -A -a -c 0 --json, saved each day.\n"
+        "    \"flux_jobs_files\": " DAILY("flux-jobs.json") ",\n",
+    [DEMO_LSF] =
+        "    // LSF's own accounting log, and its older parts.\n"
+        "    \"lsf_accounting_files\": \"lsf/logdir/lsb.acct*\",\n",
     [DEMO_JOBSDB] =
         "    // A database of finished jobs.\n"
         "    \"jobsdb\": {\"sqlite\": \"db/jobs.sqlite3\"},\n"
@@ -30,6 +39,17 @@ static const char *const stanzas[DEMO_SOURCE_COUNT] = {
     [DEMO_JOBSTATS] =
         "    // Lustre's own count of each job's traffic, every five minutes.\n"
         "    \"lustre_jobstats_files\": " ROTATED("job_stats.txt") ",\n",
+    [DEMO_DF] =
+        "    // df -P and df -Pi. Only the mount points that have a name above count.\n"
+        "    \"df_files\": " ROTATED("df.txt") ",\n",
+    [DEMO_MMDF] =
+        "    // mmdf -Y, each hour: the space in the pools of GPFS.\n"
+        "    \"mmdf_files\": {\n"
+        "        \"project\": " ROTATED("mmdf-gpfs01.txt") "\n"
+        "    },\n",
+    [DEMO_QUOTAS] =
+        "    // lfs quota and mmrepquota -Y, each hour.\n"
+        "    \"quota_files\": " ROTATED("quotas.txt") ",\n",
     [DEMO_HDF5] =
         "    // The Lustre servers' traffic and load, as TOKIO Time Series.\n"
         "    \"hdf5_files\": {\n"
@@ -86,15 +106,18 @@ static const struct {
     const char *config;
 } series_formats[] = { { DEMO_HDF5 }, { DEMO_LMT, "lmt.conf" }, { DEMO_H5LMT, "h5lmt.conf" } };
 
-static void put_filesystems(struct out *out, const struct scenario *scenario)
+static void put_filesystems(struct out *out, const struct scenario *scenario,
+                            const struct demo_choice *choice)
 {
-    out_str(out, "    // From mount points, and from Lustre's names, to the names under fs/.\n"
+    out_str(out, "    // From mount points, and from the servers' names, to the names under fs/.\n"
                  "    \"mount_to_fsname\": {");
     for (const struct scenario_fs *fs = scenario->filesystems;
          fs < scenario->filesystems + FS_COUNT; fs++)
         out_printf(out, "%s\n        \"^%s\": \"%s\"", fs->id ? "," : "", fs->mount, fs->name);
+    if (choice->has[DEMO_DF])
+        out_str(out, ",\n        \"^" HOME_MOUNT "\": \"" HOME_NAME "\"");
     out_str(out, "\n    },\n    \"fsname_to_backend_name\": {");
-    for (size_t fs = 0; fs < LUSTRE_FS_COUNT; fs++)
+    for (size_t fs = 0; fs <= FS_PROJECT; fs++)
         out_printf(out, "%s\"%s\": \"%s\"", fs ? ", " : "", scenario->filesystems[fs].name,
                    scenario->filesystems[fs].backend);
     out_str(out, "},\n\n");
@@ -128,7 +151,7 @@ static int write_config(struct arena *arena, const struct site *site, struct dem
     out_str(
         &out,
         "// An invented site, written by tokiofs-demo. Paths start at this file's folder.\n{\n");
-    put_filesystems(&out, site->scenario);
+    put_filesystems(&out, site->scenario, &choice);
     for (size_t i = 0; i < DEMO_SOURCE_COUNT; i++)
         if (choice.has[i] && stanzas[i])
             out_printf(&out, "%s\n", stanzas[i]);

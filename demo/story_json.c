@@ -1,4 +1,5 @@
 /* story.json, the key to the site: docs/demo.md describes it. */
+#include "demo/job_ids.h"
 #include "demo/sources.h"
 #include "demo/traffic.h"
 
@@ -56,10 +57,7 @@ static void add_integer(struct printer *p, const char *key, int64_t value)
 static void add_text(struct printer *p, const char *key, const char *text)
 {
     start_member(p, key);
-    out_char(&p->out, '"');
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        out_printf(&p->out, *c < ' ' ? "\\u%04x" : strchr("\"\\", *c) ? "\\%c" : "%c", *c);
-    out_char(&p->out, '"');
+    site_put_json_text(&p->out, text);
 }
 
 static void add_times(struct printer *p, struct window window)
@@ -145,14 +143,14 @@ static void add_roles(struct printer *p, const struct scenario *scenario)
     vec_each(const struct scenario_job, job, &scenario->jobs) {
         if (is_planted(job) && !names_contain(&roles, job->role)) {
             names_add(p->out.arena, &roles, job->role);
-            add_text(p, job->role, scenario_job_id(&(struct scenario_job){ .id = job->id }).text);
+            add_text(p, job->role, label_printf("%" PRId64, job_number(scenario, job)).text);
         }
     }
     end(p, '}');
     begin(p, "healthy_jobs", '[');
     vec_each(const struct scenario_job, job, &scenario->jobs)
         if (strcmp(job->role, "healthy") == 0 && !scenario_job_is_running(scenario, job))
-            add_text(p, NULL, scenario_job_id(job).text);
+            add_text(p, NULL, job_id_in_paths(scenario, job).text);
     end(p, ']');
 }
 
@@ -167,9 +165,9 @@ static void add_failover(struct printer *p, const struct scenario_fs *fs, int fi
 
 static void add_troubles(struct printer *p, const struct scenario *scenario)
 {
-    const struct scenario_fs *fs = &scenario->filesystems[FS_SCRATCH];
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
         const struct trouble *trouble = &scenario->troubles[i];
+        const struct scenario_fs *fs = &scenario->filesystems[trouble->fs];
         begin(p, trouble->name, '{');
         add_text(p, "filesystem", fs->name);
         add_window(p, trouble->window);
@@ -177,6 +175,8 @@ static void add_troubles(struct printer *p, const struct scenario *scenario)
             add_text(p, "target", scenario_ost(fs, trouble->target).text + strlen(fs->backend) + 1);
         if (i == TROUBLE_FAILOVER)
             add_failover(p, fs, trouble->target);
+        if (i == TROUBLE_FULL_POOL)
+            add_text(p, "pool", FULL_POOL);
         end(p, '}');
     }
     begin(p, "ssd", '{');
@@ -206,7 +206,7 @@ static void add_job(struct printer *p, const struct scenario *scenario,
 {
     const char *outcome = scenario_job_has_failed(job) ? "FAILED" : "COMPLETED";
     begin(p, NULL, '{');
-    add_text(p, "jobid", scenario_job_id(job).text);
+    add_text(p, "jobid", job_id_in_paths(scenario, job).text);
     add_integer(p, "raw_id", job->id);
     add_text(p, "role", job->role);
     add_text(p, "name", job->program->name);

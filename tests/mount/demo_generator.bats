@@ -43,7 +43,7 @@ setup() {
         wanted=$(
             xargs <<END
 aggressor array busy_mds contention failover filler full_ost little_io many_logs mds_storm metadata
-misaligned no_collectives no_log odd_names random running single_stripe slow_ost small_requests
+misaligned no_collectives no_log odd_names over_quota random running single_stripe slow_ost small_requests
 stdio straggler
 END
         )
@@ -85,6 +85,7 @@ END
 @test "misuse is explained, and a folder with files in it is left alone" {
     fails_with "there is no source 'lustre'" generate --only lfs,lustre site
     fails_with "--days takes a number from 1 to 3660, not '0'" generate --days 0 site
+    fails_with "--scheduler takes slurm, pbs, flux or lsf, not 'sge'" generate --scheduler sge site
     fails_with "--step must divide 300" generate --step 7 site
     fails_with "--end takes a time" generate --end 2024-02-30 site
     fails_with "Mars/Olympus" generate --timezone Mars/Olympus site
