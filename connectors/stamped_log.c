@@ -183,12 +183,16 @@ static bool take_held_line(struct stamped_log *log)
 }
 
 /* Whether a last line without its LF is whole all the same. It then ends like a counter of
- * job_stats, a row of `lfs df`, or an address such as 10.0.0.1@o2ib2. */
+ * job_stats, a row of `lfs df`, or an address such as 10.0.0.1@o2ib2. The parsers of JSON and of
+ * GPFS's -Y output can tell for themselves whether such an end is the true one. */
 static bool is_whole(struct slice line)
 {
     static const char *const networks[] = { "tcp", "o2ib", "gni", "kfi", "efa", "lo" };
     struct slice network;
     if (slice_ends(line, " }") || (slice_ends(line, "]") && memchr(line.data, '%', line.size)))
+        return true;
+    if ((slice_ends(line, "}") && (line.size == 1 || slice_cut(line, "{\"", NULL, NULL))) ||
+        (slice_ends(line, ":") && slice_cut(line, ":::", NULL, NULL)))
         return true;
     if (!slice_cut_last(slice_last_word(&line), "@", NULL, &network))
         return false;

@@ -123,6 +123,16 @@ static void read_fields(struct gpfs_reader *reader, struct slice text)
     reader->is_short = reader->fields.count < named;
 }
 
+static void pass_over(const struct gpfs_reader *reader, struct slice line)
+{
+    if (slice_starts(line, "***"))
+        return;
+    if (reader->other_line)
+        reader->other_line(reader->context, line);
+    else
+        stamped_log_reject(reader->log, "a line of a GPFS command's -Y output");
+}
+
 int gpfs_next(struct gpfs_reader *reader, struct error *err)
 {
     for (;;) {
@@ -131,8 +141,7 @@ int gpfs_next(struct gpfs_reader *reader, struct error *err)
             return more;
         struct prefix prefix;
         if (!eat_prefix(&reader->rest, &prefix)) {
-            if (!slice_starts(reader->rest, "***"))
-                stamped_log_reject(reader->log, "a line of a GPFS command's -Y output");
+            pass_over(reader, reader->rest);
             reader->rest.size = 0;
             continue;
         }

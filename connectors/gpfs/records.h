@@ -23,6 +23,10 @@ struct gpfs_reader {
     struct stamped_log *log;
     struct arena *arena;
 
+    /* If set, it gets the lines that would be rejected: for logs of several commands. */
+    void (*other_line)(void *context, struct slice line);
+    void *context;
+
     /* Of the current record, until the next call. */
     struct slice command; /* mmdf */
     struct slice section; /* inode; it may be empty */

@@ -270,9 +270,10 @@ const struct log_file *sample_index_file(struct request *req, const struct sampl
     *result = (struct log_file){ file->path, file->key, file->start_s,
                                  .lost_time = period_in_name(file) };
 
-    struct index_task task = {
-        req, result, { format, depth, result->lost_time, .unsettled_s = req->now_s - UNSETTLED_S }
-    };
+    struct index_task task = { req,
+                               result,
+                               { req->config, format, depth, result->lost_time,
+                                 .unsettled_s = req->now_s - UNSETTLED_S } };
     if (load_index(&task, key, &file->status, err) < 0) {
         if (error_is_outage(err))
             return NULL;
@@ -294,8 +295,9 @@ static int index_text(struct request *req, const struct sample_format *format,
                       struct log_file *file, struct error *err)
 {
     AUTO_INPUT struct input *in = input_from_memory(file->text, file->path, NULL, err);
-    AUTO_SAMPLE_INDEXER struct sample_indexer indexer = { format, INDEX_ALL_SAMPLES,
-                                                          file->lost_time, req->now_s, INT64_MAX };
+    AUTO_SAMPLE_INDEXER struct sample_indexer indexer = { req->config,       format,
+                                                          INDEX_ALL_SAMPLES, file->lost_time,
+                                                          req->now_s,        INT64_MAX };
     if (!in || sample_indexer_read(&indexer, in, err) < 0)
         return -1;
     apply(req, format, unpack(pack(req->arena, (struct index_header){ 0 }, &indexer).data), file);
@@ -322,14 +324,19 @@ static int run_command(struct request *req, const void *context, struct slice *b
                        struct error *err)
 {
     const struct command_task *task = context;
+    struct out out = out_to_memory(req->arena);
+    out_printf(&out, "BEGIN %lld\n", (long long)req->now_s);
+    if (task->format->print_present) {
+        task->format->print_present(req, task->argv, &out);
+        *bytes = out_contents(&out);
+        return 0;
+    }
+
     const char **argv = arena_array(req->arena, const char *, task->argv->count + 1);
     memcpy(argv, task->argv->items, task->argv->count * sizeof *argv);
     struct subprocess run = { argv, .limit_bytes = COMMAND_MAX_BYTES, .any_status = true };
     if (request_command(req, task->format->source, "live", task->name, &run, err) < 0)
         return -1;
-
-    struct out out = out_to_memory(req->arena);
-    out_printf(&out, "BEGIN %lld\n", (long long)req->now_s);
     out_bytes(&out, run.output.data, run.output.size);
     *bytes = out_contents(&out);
     if (run.status != 0 && !explains_failure(req, task, *bytes))

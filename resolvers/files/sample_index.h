@@ -6,6 +6,7 @@
  * file, is longer, and still has the bytes that it had at its start and at its old end. */
 #pragma once
 
+#include "common/out.h"
 #include "common/target.h"
 #include "connectors/stamped_log.h"
 #include "resolvers/files/template.h"
@@ -27,7 +28,9 @@ enum {
 
 /* Consecutive blocks that hold the same kinds of target for one file system. */
 struct sample_range {
-    char fs[FS_NAME_MAX + 4]; /* its backend name; empty if the text does not say */
+    /* Its backend name. It is empty if the text does not say, and a path if the text gives one for
+     * which the config has no name. Both belong to the name that their template stands under. */
+    char fs[FS_NAME_MAX + 4];
     uint32_t holds;
     uint32_t first;
     uint32_t count;
@@ -51,6 +54,12 @@ struct sample_index {
     int64_t size_bytes;      /* of the file when it was indexed */
 };
 
+/* Whether a range's `fs` is a name. */
+static inline bool sample_is_named(const char *fs)
+{
+    return *fs && *fs != '/';
+}
+
 /* Collects the ranges of one block. */
 struct sample_indexer;
 void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned holds);
@@ -58,6 +67,9 @@ void sample_indexer_add(struct sample_indexer *indexer, const char *fs, unsigned
 /* The same, and lists a target under a number of the caller's choosing. */
 void sample_indexer_add_target(struct sample_indexer *indexer, const char *fs, unsigned holds,
                                uint32_t target);
+
+/* For the names of mount points. */
+const struct config *sample_indexer_config(const struct sample_indexer *indexer);
 
 /* Says that the block is the log's last, and is still being written. It is then left out, unless it
  * is the only one and is too old for that to be true. */
@@ -76,6 +88,12 @@ struct sample_format {
     /* A day of this output can be gigabytes. So it is never indexed whole just for a listing, and
      * `index` skips most lines. Bad lines are then for whoever reads the blocks to count. */
     bool is_large;
+
+    bool reads_all_templates; /* and not only the first that finds a file */
+
+    /* For a live source that is not one program: prints to `out` what the log would hold now.
+     * `words` is the `command` of the logs. */
+    void (*print_present)(struct request *req, const struct names *words, struct out *out);
 };
 
 /* A file, or what a command has just printed. */

@@ -47,6 +47,11 @@ void sample_indexer_add_target(struct sample_indexer *indexer, const char *fs, u
     *vec_push(&indexer->arena, &current->targets) = target;
 }
 
+const struct config *sample_indexer_config(const struct sample_indexer *indexer)
+{
+    return indexer->config;
+}
+
 void sample_indexer_withhold(struct sample_indexer *indexer)
 {
     indexer->summary.has_withheld = true;

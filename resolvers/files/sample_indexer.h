@@ -39,6 +39,7 @@ struct index_summary {
 
 /* Set the members up to `edition`, and leave the rest zero. */
 struct sample_indexer {
+    const struct config *config;
     const struct sample_format *format;
     enum index_depth depth;
     struct window period; /* the times that the file's name stands for */

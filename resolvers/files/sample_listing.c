@@ -92,8 +92,9 @@ static void add_names(const struct config *config, const struct log_file *file, 
                       struct names *names)
 {
     for (size_t i = 0; i < file->index.range_count; i++) {
-        const char *backend = *file->index.ranges[i].fs ? file->index.ranges[i].fs : file->key;
-        if (backend && !names_contain(names, config_logical_name(config, backend)))
+        const struct sample_range *range = &file->index.ranges[i];
+        const char *backend = sample_is_named(range->fs) ? range->fs : file->key;
+        if (backend && range->holds && !names_contain(names, config_logical_name(config, backend)))
             names_add(arena, names, config_logical_name(config, backend));
     }
 }
@@ -199,7 +200,10 @@ static void report_file(struct checkup *checkup, const char *instance, const str
     struct names names = { 0 };
     add_names(req->config, file, req->arena, &names);
     names_sort_unique(&names);
-    if (names.count == 0)
+    if (names.count == 0 && file->index.range_count && *file->index.ranges[0].fs == '/')
+        checkup_report(checkup, instance, SOURCE_WARNING,
+                       "%s has no mount point that mount_to_fsname names", file->path);
+    else if (names.count == 0)
         checkup_report(checkup, instance, SOURCE_WARNING,
                        "%s names no file system; put its template under one's name", file->path);
     else

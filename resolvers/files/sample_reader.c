@@ -34,7 +34,9 @@ void sample_reader_free(struct sample_reader *reader)
 
 struct template_query sample_reader_query(const struct sample_logs *logs)
 {
-    struct template_query query = { logs->kind->source, logs->templates, NULL, TEMPLATE_FIRST };
+    struct template_query query = { logs->kind->source, logs->templates, NULL,
+                                    logs->kind->reads_all_templates ? TEMPLATE_ALL
+                                                                    : TEMPLATE_FIRST };
     vec_each(const struct template, template, logs->templates)
         if (logs->fs && template->key && strcmp(template->key, logs->fs) == 0)
             query.key = logs->fs;
@@ -127,7 +129,7 @@ bool sample_logs_match_fs(const struct sample_logs *logs, const struct log_file 
                           const char *backend)
 {
     const struct config *config = logs->req->config;
-    if (!*backend)
+    if (!sample_is_named(backend))
         backend = file->key ? config_backend_name(config, file->key) : "";
     return strcmp(backend, config_backend_name(config, logs->fs)) == 0;
 }
