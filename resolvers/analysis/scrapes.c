@@ -39,6 +39,59 @@ void scrapes_growth(const struct scrapes *scrapes, const struct scrape_rows *row
     }
 }
 
+static void clear_rows(const struct scrape_rows *rows)
+{
+    for (size_t row = 0; row < rows->count; row++)
+        rows->cells[row] = (double)NAN;
+}
+
+/* Shares `amount` among the rows that overlap the time from `from_ms` to `to_ms`. */
+static void spread(const struct scrape_rows *rows, int64_t from_ms, int64_t to_ms, double amount)
+{
+    const struct scrapes line = { 2, (int64_t[]){ from_ms, to_ms }, (double[]){ 0, amount } };
+    size_t row = (size_t)(MAX(from_ms - rows->start_ms, 0) / rows->step_ms);
+    for (; row < rows->count && to_ms > rows->start_ms + (int64_t)row * rows->step_ms; row++) {
+        const int64_t start_ms = rows->start_ms + (int64_t)row * rows->step_ms;
+        rows->cells[row] = (isnan(rows->cells[row]) ? 0 : rows->cells[row]) +
+                           grown_by(&line, 0, MIN(to_ms, start_ms + rows->step_ms)) -
+                           grown_by(&line, 0, MAX(from_ms, start_ms));
+    }
+}
+
+void scrapes_estimate(const struct scrapes *s, const struct scrape_rows *rows, int64_t reach_ms)
+{
+    clear_rows(rows);
+    for (size_t i = 1; i < s->count; i++)
+        if (s->at_ms[i] - s->at_ms[i - 1] <= reach_ms)
+            spread(rows, s->at_ms[i - 1], s->at_ms[i],
+                   s->values[i] - (s->values[i] < s->values[i - 1] ? 0 : s->values[i - 1]));
+}
+
+void scrapes_expect(const struct scrapes *s, const struct scrape_rows *rows, int64_t reach_ms)
+{
+    clear_rows(rows);
+    for (size_t i = 0; i < s->count; i++) {
+        const bool goes_on = i + 1 < s->count && s->at_ms[i + 1] - s->at_ms[i] <= reach_ms;
+        spread(rows, s->at_ms[i] - rows->step_ms,
+               goes_on ? s->at_ms[i + 1] : s->at_ms[i] + rows->step_ms + 1, 0);
+    }
+}
+
+struct scrapes scrapes_product(const struct scrapes *a, const struct scrapes *b, int64_t *at_ms,
+                               double *values)
+{
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < a->count; i++) {
+        while (j < b->count && b->at_ms[j] < a->at_ms[i])
+            j++;
+        if (j < b->count && b->at_ms[j] == a->at_ms[i]) {
+            at_ms[count] = a->at_ms[i];
+            values[count++] = a->values[i] * b->values[j];
+        }
+    }
+    return (struct scrapes){ count, at_ms, values };
+}
+
 void scrapes_reduce(const struct scrapes *s, const struct scrape_rows *rows,
                     enum scrapes_reduction reduction)
 {

@@ -31,6 +31,21 @@ static inline int64_t scrapes_max_spacing_ms(int64_t step_ms)
  * that touches a gap or a fall is missing. */
 void scrapes_growth(const struct scrapes *scrapes, const struct scrape_rows *rows);
 
+/* The same as far as it can be guessed, for the rows that scrapes_growth() leaves missing. Growth
+ * is shared over gaps of up to `reach_ms`, a counter that fell is taken to have started from zero,
+ * and a row that the samples cover in part has that part's growth. */
+void scrapes_estimate(const struct scrapes *scrapes, const struct scrape_rows *rows,
+                      int64_t reach_ms);
+
+/* Puts 0 in the rows in which a gauge was due: those within a step of a sample, and those in a gap
+ * of up to `reach_ms`. */
+void scrapes_expect(const struct scrapes *scrapes, const struct scrape_rows *rows,
+                    int64_t reach_ms);
+
+/* The products of the samples that have the same time. Each array has room for all of `a`. */
+struct scrapes scrapes_product(const struct scrapes *a, const struct scrapes *b, int64_t *at_ms,
+                               double *values);
+
 enum scrapes_reduction {
     SCRAPES_FIRST,
     SCRAPES_MEAN,

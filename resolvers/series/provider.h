@@ -28,6 +28,9 @@ struct series_provider {
      * be NULL in a provider that no source lists, and that only a query can name. */
     void (*filesystems)(const struct config *config, struct arena *arena, struct names *names);
 
+    /* Optional. Whether the config says that `fs` is not Lustre. Touches no source. */
+    bool (*is_other_storage)(const struct config *config, const char *fs);
+
     /* Appends the days that it has data for, in any order. */
     int (*days)(struct request *req, const char *fs, struct days *days, struct error *err);
 
@@ -58,6 +61,11 @@ struct series_provider {
     int (*search)(const struct span_search *search, struct error *err);
     int (*load)(struct series_loading *loading, struct error *err);
 };
+
+/* The `write` of a struct saved_replies that keeps what `provider` gave as an HDF5 archive. */
+struct snapshot;
+int series_write_saved(struct snapshot *snapshot, const struct series_provider *provider,
+                       const char *fs, struct window window, const char *path, struct error *err);
 
 /* setting_duration() for the step of samples that do not state theirs: seconds, up to an hour. */
 setting_type setting_step;

@@ -1,4 +1,5 @@
 /* Which providers a file system is read from. */
+#include "resolvers/files/snapshot_writer.h"
 #include "resolvers/series/span.h"
 
 struct order {
@@ -93,6 +94,29 @@ void series_filesystems(const struct config *config, struct arena *arena, struct
             if (!names_contain(names, *fs))
                 names_add(arena, names, *fs);
     }
+}
+
+bool series_is_other_storage(const struct config *config, const char *fs)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct providers all = providers_of_kind(&arena, PROVIDES_SERIES);
+    vec_each(const struct provider *const, base, &all) {
+        const struct series_provider *provider = (const struct series_provider *)*base;
+        if (provider->is_other_storage && provider->is_other_storage(config, fs))
+            return true;
+    }
+    return false;
+}
+
+int series_write_saved(struct snapshot *snapshot, const struct series_provider *provider,
+                       const char *fs, struct window window, const char *path, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct request *req = request_new(&arena, snapshot->req->config, snapshot->req->cache);
+    const struct series_query query = { fs, window, .provider = provider };
+    if (snapshot->write_series(req, &query, path, err) < 0)
+        return err->code == ENOENT ? 0 : -1;
+    return 1;
 }
 
 int setting_step(struct setting_reader *reader, const struct value *value, void *to)

@@ -56,6 +56,10 @@ struct series {
 /* Appends the file systems that some provider is configured for and `names` lacks. */
 void series_filesystems(const struct config *config, struct arena *arena, struct names *names);
 
+/* Whether a provider's config says that `fs` is not Lustre. Touches no source. An archive does not
+ * say, so this is false in a snapshot. */
+bool series_is_other_storage(const struct config *config, const char *fs);
+
 /* Appends the days with data, and sorts them. Uses `fs` and `provider` alone. */
 int series_days(struct request *req, const struct series_query *query, struct days *days,
                 struct error *err);

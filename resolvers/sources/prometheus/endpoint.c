@@ -2,42 +2,6 @@
 
 #include "connectors/prometheus.h"
 
-static struct mapping *find_mapping(const struct endpoint *endpoint, enum series_id id)
-{
-    vec_each(struct mapping, mapping, &endpoint->mappings)
-        if (mapping->id == id || mapping->id == series_datasets[id].twin)
-            return mapping;
-    return NULL;
-}
-
-/* A preset gives way to a mapping that the config has for the same dataset. */
-static void add_presets(struct arena *arena, struct endpoint *endpoint,
-                        const struct mapping *presets)
-{
-    for (const struct mapping *preset = presets; preset && preset->metric; preset++) {
-        if (find_mapping(endpoint, preset->id))
-            continue;
-        struct mapping *mapping = vec_push(arena, &endpoint->mappings);
-        *mapping = *preset;
-        mapping->is_preset = true;
-        mapping->scale = preset->scale != 0 ? preset->scale : 1;
-    }
-}
-
-/* The position of the value among `choices`, which end with NULL. */
-static int read_choice(struct setting_reader *reader, const struct value *value,
-                       const char *const *choices)
-{
-    struct names chosen = { 0 };
-    if (setting_expect(reader, value, VALUE_SCALAR, "one word") < 0 ||
-        setting_choices(reader, value, choices, &chosen) < 0)
-        return -1;
-    for (int i = 0; choices[i]; i++)
-        if (names_contain(&chosen, choices[i]))
-            return i;
-    return setting_fail(reader, value, "expected one word");
-}
-
 static int setting_exporter(struct setting_reader *reader, const struct value *value, void *to)
 {
     struct names choices = { 0 };
@@ -45,26 +9,9 @@ static int setting_exporter(struct setting_reader *reader, const struct value *v
     for (const struct exporter *exporter = exporters; exporter->name; exporter++)
         names_add(reader->arena, &choices, exporter->name);
     names_add(reader->arena, &choices, NULL);
-    const int choice = read_choice(reader, value, choices.items);
+    const int choice = setting_choice(reader, value, choices.items);
     *(const struct exporter **)to = choice > 0 ? &exporters[choice - 1] : NULL;
     return MIN(choice, 0);
-}
-
-static int setting_combine(struct setting_reader *reader, const struct value *value, void *to)
-{
-    const int choice = read_choice(reader, value, (const char *[]){ "any", "sum", "mean", NULL });
-    *(enum combine *)to = (enum combine)MAX(choice, 0);
-    return MIN(choice, 0);
-}
-
-static int setting_step(struct setting_reader *reader, const struct value *value, void *to)
-{
-    if (setting_duration(reader, value, to) < 0)
-        return -1;
-    const int64_t step_ms = *(int64_t *)to;
-    if (step_ms <= 0 || step_ms % 1000 || HOUR_S % (step_ms / 1000))
-        return setting_fail(reader, value, "expected whole seconds that divide an hour, like 30s");
-    return 0;
 }
 
 static int setting_labels(struct setting_reader *reader, const struct value *value, void *to)
@@ -93,17 +40,12 @@ static int setting_metric(struct setting_reader *reader, const struct value *val
 
 static const struct setting mapping_settings[] = {
     { "metric", setting_metric, AT(metric), NULL, "the name of the metric" },
-    { "minus", setting_metric, AT(minus), NULL, "a metric with the same labels, to subtract" },
+    { "minus", setting_metric, AT(second), NULL, "a metric with the same labels, to subtract" },
     { "labels", setting_labels, AT(labels), NULL, "labels that must have these values" },
     { "patterns", setting_labels, AT(patterns), NULL, "labels that must match these expressions" },
     { "column", setting_names, AT(columns), "instance",
       "the label that names a column, or several to be joined by colons" },
-    { "counter", setting_bool, AT(is_counter), NULL,
-      "whether the metric only grows; by default, true for a dataset of counts" },
-    { "combine", setting_combine, AT(combine), "any",
-      "for several series in one column: sum, mean, or any if they watch the same thing" },
-    { "scale", setting_real, AT(scale), "1", "multiplies each cell, to give the dataset's unit" },
-    { "offset", setting_real, AT(offset), "0", "is then added" },
+    MAPPING_SETTINGS,
     { 0 },
 };
 
@@ -120,26 +62,7 @@ static int setting_mapping(struct setting_reader *reader, const struct value *va
 
 static int setting_mappings(struct setting_reader *reader, const struct value *value, void *to)
 {
-    struct endpoint *endpoint = to;
-    if (setting_expect(reader, value, VALUE_OBJECT, "a metric for each dataset") < 0)
-        return -1;
-    vec_each(const struct value, member, &value->members) {
-        const enum series_id id = series_find(slice_of(member->key));
-        if (member->key[0] == '_')
-            continue;
-        if (id == SERIES_NONE)
-            return setting_fail(reader, member,
-                                "'%s' is not a dataset, such as dataservers/cpuload", member->key);
-        if (find_mapping(endpoint, id))
-            return setting_fail(reader, member, "'%s' follows from an earlier mapping",
-                                member->key);
-        struct mapping *mapping = vec_push(reader->arena, &endpoint->mappings);
-        *mapping = (struct mapping){ id, .is_counter = series_datasets[id].kind == SERIES_COUNT };
-        if (member->kind != VALUE_NULL &&
-            setting_member(reader, member, setting_mapping, mapping) < 0)
-            return -1;
-    }
-    return 0;
+    return mappings_read(reader, value, setting_mapping, to);
 }
 
 #undef AT
@@ -149,10 +72,10 @@ static const struct setting endpoint_settings[] = {
     SERVER_SETTINGS(AT(server)),
     { "exporter", setting_exporter, AT(exporter), "any",
       "whose Lustre metrics to read: hpe, gsi, whamcloud, any of those, or none" },
-    { "step", setting_step, AT(step_ms), "1m", "the time between rows: the scrape interval" },
+    { "step", setting_hour_step, AT(step_ms), "1m", "the time between rows: the scrape interval" },
     { "labels", setting_labels, AT(labels), NULL, "labels that every series must have" },
     { "job_stats", setting_bool, AT(has_job_stats), "true", "read the per-job metrics too" },
-    { "metrics", setting_mappings, 0, NULL,
+    { "metrics", setting_mappings, AT(mappings), NULL,
       "for any dataset, the metric it comes from; null switches off the exporter's" },
     { 0 },
 };
@@ -169,14 +92,11 @@ static int setting_endpoint(struct setting_reader *reader, const struct value *v
         return -1;
     }
     for (size_t i = 0; endpoint->exporter && i < COUNT_OF(endpoint->exporter->presets); i++)
-        add_presets(reader->arena, endpoint, endpoint->exporter->presets[i]);
-    /* A mapping without a metric was only there to switch a preset off. */
-    size_t kept = 0;
-    vec_each(const struct mapping, mapping, &endpoint->mappings)
-        if (mapping->metric)
-            endpoint->mappings.items[kept++] = *mapping;
-    endpoint->mappings.count = kept;
-    return kept ? 0 : setting_fail(reader, value, "has neither an exporter nor metrics");
+        mappings_add_presets(reader->arena, &endpoint->mappings, endpoint->exporter->presets[i]);
+    mappings_drop_unused(&endpoint->mappings);
+    if (endpoint->mappings.count == 0)
+        return setting_fail(reader, value, "has neither an exporter nor metrics");
+    return 0;
 }
 
 int setting_prometheus_endpoints(struct setting_reader *reader, const struct value *value, void *to)
@@ -205,7 +125,7 @@ const struct endpoint *endpoint_of(const struct config *config, const char *fs)
 
 const struct mapping *endpoint_mapping(const struct endpoint *endpoint, enum series_id id)
 {
-    const struct mapping *mapping = find_mapping(endpoint, id);
+    const struct mapping *mapping = mappings_find(&endpoint->mappings, id);
     return mapping && mapping->id == id ? mapping : NULL;
 }
 

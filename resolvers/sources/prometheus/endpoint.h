@@ -11,7 +11,7 @@ struct endpoint {
     int64_t step_ms;
     struct pairs labels;
     bool has_job_stats;
-    VEC(struct mapping) mappings;
+    struct mappings mappings;
 };
 struct endpoints VEC_OF(struct endpoint);
 

@@ -6,7 +6,6 @@
 #include "resolvers/files/check.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/series/memo.h"
-#include "resolvers/series/series.h"
 #include "resolvers/sources/prometheus/dataset.h"
 
 #include <inttypes.h>
@@ -217,12 +216,7 @@ static const struct setting settings[] = {
 static int write_hdf5(struct snapshot *snapshot, const char *fs, struct window window,
                       const char *path, struct error *err)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct request *req = request_new(&arena, snapshot->req->config, snapshot->req->cache);
-    const struct series_query query = { fs, window, .provider = &prometheus_series };
-    if (snapshot->write_series(req, &query, path, err) < 0)
-        return err->code == ENOENT ? 0 : -1;
-    return 1;
+    return series_write_saved(snapshot, &prometheus_series, fs, window, path, err);
 }
 
 static int save(struct snapshot *snapshot, struct error *err)
