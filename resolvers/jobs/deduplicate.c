@@ -40,10 +40,11 @@ static bool is_outdated(const struct job_record *record, const struct job_record
 
 /* Whether both are parts of one run, which `sacct -T` cuts at the edges of each dump's window. Each
  * part has the state that the job had when its dump was made. A requeue changes a run's submission
- * time, but a step's is only its start. */
+ * time, but a step's is only its start. Only a scheduler with raw ids cuts runs. */
 static bool is_earlier_part(const struct job_record *part, const struct job_record *next)
 {
-    if (part->start_s == MISSING || part->end_s == MISSING || next->start_s <= part->start_s)
+    if (part->logged_as != JOB_LOGGED_AS_RAW_ID || part->start_s == MISSING ||
+        part->end_s == MISSING || next->start_s <= part->start_s)
         return false;
     if (job_record_is_over(part) && part->end_s <= next->start_s &&
         job_texts_compare(part->state, next->state) != 0)

@@ -137,3 +137,9 @@ int dump_search_back(struct dump_index *dumps, const struct dump_item *item, str
         }
     }
 }
+
+int dump_step_back(struct dump_index *dumps, int64_t *from_s, struct error *err)
+{
+    const struct dump_item any_job = { DUMP_BLOCK, param_int(0), param_int(INT64_MAX) };
+    return dump_search_back(dumps, &any_job, ANY_TIME, from_s, err);
+}

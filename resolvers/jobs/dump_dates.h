@@ -30,3 +30,6 @@ struct dump_item {
  * from INT64_MAX includes the dumps without a date, which come first. */
 int dump_search_back(struct dump_index *dumps, const struct dump_item *item, struct window dates,
                      int64_t *from_s, struct error *err);
+
+/* The same for the next older dump that has any job. */
+int dump_step_back(struct dump_index *dumps, int64_t *from_s, struct error *err);

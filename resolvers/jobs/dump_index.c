@@ -378,15 +378,15 @@ static int check_newest(struct dump_index *dumps, int64_t from_s, struct error *
 }
 
 /* Dumps hold local times, so an index made in another zone is of no use. */
-static const char *identity_of(struct request *req, const struct templates *templates)
+static const char *identity_of(struct request *req, const struct dump_format *format)
 {
     const int32_t offsets_s[] = { zone_offset_s(1704067200), zone_offset_s(1719792000) };
     struct names parts = { 0 };
     names_add(req->arena, &parts,
-              arena_printf(req->arena, "%s %d %d",
+              arena_printf(req->arena, "%zu %s %d %d", format->templates_offset,
                            req->config->timezone ? req->config->timezone : "", offsets_s[0],
                            offsets_s[1]));
-    vec_each(const struct template, template, templates) {
+    vec_each(const struct template, template, dump_templates(format, req->config)) {
         names_add(req->arena, &parts, template->key ? template->key : "");
         names_add(req->arena, &parts, template->pattern);
     }
@@ -397,13 +397,14 @@ struct dump_index *dump_index_open(struct request *req, const struct dump_format
                                    struct error *err)
 {
     const char *name = format->source->name;
-    void **known = request_local(req, arena_printf(req->arena, "%s index", name));
+    void **known =
+        request_local(req, arena_printf(req->arena, "dump index %p", (const void *)format));
     if (*known)
         return *known;
 
     request_is_live(req);
     struct dump_index *dumps = arena_new(req->arena, struct dump_index);
-    const char *identity = identity_of(req, dump_templates(format, req->config));
+    const char *identity = identity_of(req, format);
     *dumps = (struct dump_index){ req, format, job_store_open(req, name, identity, schema, err),
                                   .listed_from_s = INT64_MAX };
     if (!dumps->index || probe_for_changes(dumps, err) < 0)

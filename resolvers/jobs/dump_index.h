@@ -28,6 +28,12 @@ struct dump_format {
      * leaves in `state` what it will need for that, such as a header. `state` is empty if `in` is
      * at the start of the file. */
     int (*read)(struct input *in, struct job_sink sink, struct out *state, struct error *err);
+
+    /* Only for a log in which a record tells of one event, such as a run's start. It replaces all
+     * the records that have one number with their runs. `known_s` is the latest time in the log, or
+     * MISSING. A record or run that is still going has an `end_s` by which it must have ended. */
+    void (*join)(struct arena *arena, struct job_records *records, int64_t known_s,
+                 struct notes *notes);
 };
 
 struct dump_index {
@@ -39,6 +45,7 @@ struct dump_index {
     int64_t listed_from_s; /* `files` is current for the dates from then on */
     struct map checked;    /* the paths that this request has compared with the index, */
     struct map read;       /* and those that it has read */
+    int64_t log_known_s;   /* for `join`; 0 until it is needed */
 };
 
 /* For queries. IN_DATES takes the parameters 1 and 2 from DATES(). A file without a date has one

@@ -249,9 +249,12 @@ static void count_run(struct loader *l, const struct job_record *run, struct row
     const int64_t moment_s = job_record_moment_s(run);
     row->moment_s = moment_s != MISSING ? moment_s : l->written_s;
     l->has_timeless_run |= moment_s == MISSING;
-    totals->newest_s = MAX(MAX(totals->newest_s, moment_s), MAX(run->start_s, run->end_s));
-    totals->last_end_s = MAX(totals->last_end_s, run->end_s);
-    totals->untimed += is_untimed(run);
+    const bool is_log = l->dumps->format->join;
+    const bool has_deadline = is_log && run->phase == JOB_PHASE_RUNNING;
+    const int64_t end_s = has_deadline ? MISSING : run->end_s;
+    totals->newest_s = MAX(MAX(totals->newest_s, moment_s), MAX(run->start_s, end_s));
+    totals->last_end_s = MAX(totals->last_end_s, end_s);
+    totals->untimed += !is_log && is_untimed(run);
     if (run->start_s == MISSING)
         return;
 
@@ -263,7 +266,9 @@ static void count_run(struct loader *l, const struct job_record *run, struct row
         totals->span.end_s = MAX(totals->span.end_s, row->until_s);
         job_days_add(&l->batch.arena, &l->batch.days, run->start_s, row->until_s);
     } else {
-        row->until_s = INT64_MAX;
+        row->until_s = has_deadline ? run->end_s : INT64_MAX;
+        if (has_deadline)
+            totals->span.end_s = MAX(totals->span.end_s, row->until_s);
         totals->open_s = MIN(totals->open_s, run->start_s);
     }
 }
@@ -373,7 +378,7 @@ static void move_bookmark(struct loader *l, int fd, struct slice state)
 {
     const size_t unfinished = l->in->unfinished.size;
     if ((unfinished > 0 && l->in->rejected > 1) || l->has_timeless_run ||
-        l->totals.span.start_s == INT64_MAX)
+        (l->totals.span.start_s == INT64_MAX && !l->dumps->format->join))
         return;
     const int64_t offset = lseek(fd, 0, SEEK_CUR) - (int64_t)unfinished;
     const uint64_t sample = offset > 0 ? sample_of(fd, offset) : 0;

@@ -3,6 +3,7 @@
 
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/dump_dates.h"
+#include "resolvers/jobs/dump_log.h"
 
 bool dump_is_configured(const struct job_provider *self, const struct config *config)
 {
@@ -27,13 +28,6 @@ void dump_add_notes(struct request *req, const char *note)
 {
     for (struct slice rest = slice_of(note), line; slice_field(&rest, '\n', &line);)
         request_note(req, "%.*s", (int)line.size, line.data);
-}
-
-/* Moves `*from_s` back into the dates of the next older dump that has any job, if there is one. */
-static int step_back(struct dump_index *dumps, int64_t *from_s, struct error *err)
-{
-    const struct dump_item any_job = { DUMP_BLOCK, param_int(0), param_int(INT64_MAX) };
-    return dump_search_back(dumps, &any_job, ANY_TIME, from_s, err);
 }
 
 /* One job. */
@@ -68,20 +62,24 @@ static int select_job(struct dump_index *dumps, struct window dates, int64_t num
                 (struct pair){ column_text(arena, select, 3), column_text(arena, select, 4) };
         last = column_int(select, 2);
     }
-    return more;
+    return more == 0 && dumps->format->join ? dump_log_join(dumps, arena, &found->records, err)
+                                            : more;
 }
 
 /* 1 with the time in which the job that `records` give may have further runs, or 0 if they give
- * none. */
-static int find_lifetime(const struct request *req, const struct job_query *query,
+ * none. In a log, a job without an owner may have been submitted at any time before. */
+static int find_lifetime(const struct dump_index *dumps, const struct job_query *query,
                          const struct job_records *records, struct window *lifetime)
 {
+    const struct request *req = dumps->req;
     AUTO_ARENA struct arena scratch = { 0 };
     const struct job *job =
         job_assemble(&scratch, query, records, req->config->nersc_host, req->now_s);
     if (job)
         *lifetime =
             (struct window){ job_earliest_s(job), job->end_s != MISSING ? job->end_s : INT64_MAX };
+    if (job && !job->user && dumps->format->join)
+        lifetime->start_s = MISSING;
     return job != NULL;
 }
 
@@ -94,8 +92,10 @@ static int search_job(struct dump_index *dumps, const struct job_query *query,
     const struct param block = param_int(dump_block(query->parts.number));
     const struct dump_item item = { DUMP_BLOCK, block, block };
     struct window dates, lifetime;
-    if (dump_dates_from(dumps, query->date.start_s, &dates.start_s, err) < 0 ||
-        (dates.start_s != MISSING && step_back(dumps, &dates.start_s, err) < 0) ||
+    const bool is_log = dumps->format->join;
+    const int64_t reach_s = is_log && query->date.start_s != MISSING ? DUMP_LOG_REACH_S : 0;
+    if (dump_dates_from(dumps, query->date.start_s - reach_s, &dates.start_s, err) < 0 ||
+        (dates.start_s != MISSING && dump_step_back(dumps, &dates.start_s, err) < 0) ||
         dump_dates_to(dumps, query->date.end_s, &dates.end_s, err) < 0)
         return -1;
 
@@ -107,10 +107,11 @@ static int search_job(struct dump_index *dumps, const struct job_query *query,
         if (select_job(dumps, (struct window){ from_s, dates.end_s }, query->parts.number, found,
                        err) < 0)
             return -1;
-        if (!find_lifetime(dumps->req, query, &found->records, &lifetime))
+        if (!find_lifetime(dumps, query, &found->records, &lifetime))
             continue;
         has_job = true;
         if (dump_dates_from(dumps, lifetime.start_s, &dates.start_s, err) < 0 ||
+            (is_log && dump_log_reach_first(dumps, query->parts.number, &dates.start_s, err) < 0) ||
             dump_dates_to(dumps, MAX(lifetime.end_s, query->date.end_s), &to_s, err) < 0)
             return -1;
         if (to_s > dates.end_s) {
@@ -235,7 +236,7 @@ int dump_find_newest(const struct job_provider *self, struct request *req, struc
         int64_t from_s = dates.start_s;
         const bool has_enough = jobs.count == JOBS_LISTED;
         if ((has_enough ? dump_dates_from(dumps, jobs.items[JOBS_LISTED - 1].at_s, &from_s, err)
-                        : step_back(dumps, &from_s, err)) < 0)
+                        : dump_step_back(dumps, &from_s, err)) < 0)
             return -1;
         if (from_s >= dates.start_s) {
             vec_each(const struct job_ref, ref, &newest)
@@ -329,14 +330,30 @@ int dump_has_runs(const struct job_provider *self, struct request *req, struct w
     return first > last ? 0 : has_item(self, req, &whole_days, window, err);
 }
 
+struct job_tally {
+    struct arena *arena;
+    struct map ids;
+};
+
+static int count_job(void *context, const struct job_record *record, UNUSED struct error *err)
+{
+    struct job_tally *tally = context;
+    map_add(tally->arena, &tally->ids, slice_of(record->id));
+    return 0;
+}
+
 int dump_probe(struct request *req, const struct dump_format *format, const char *path,
                const char **found, struct error *err)
 {
     size_t runs = 0;
     struct out state = out_to_memory(req->arena);
+    struct job_tally tally = { req->arena };
+    const struct job_sink sink = format->join ? (struct job_sink){ count_job, &tally }
+                                              : (struct job_sink){ job_count_runs, &runs };
     AUTO_INPUT struct input *in = request_input(req, format->source, path, err);
-    if (!in || format->read(in, (struct job_sink){ job_count_runs, &runs }, &state, err) < 0)
+    if (!in || format->read(in, sink, &state, err) < 0)
         return -1;
+    runs += tally.ids.count;
     *found = arena_printf(req->arena, "%zu job%s", runs, runs == 1 ? "" : "s");
     return 0;
 }

@@ -1,5 +1,6 @@
 /* The runs of a window, from the dumps. */
 #include "resolvers/jobs/dump_dates.h"
+#include "resolvers/jobs/dump_log.h"
 #include "resolvers/jobs/dump_provider.h"
 
 /* `sacct -T` cuts runs at the first and last times of a dump. A file may hold several dumps, whose
@@ -34,13 +35,23 @@ struct search {
     struct dump_index *dumps;
     struct window window, dates;
     struct job_sink sink;
+    enum job_logged_as logged_as;
     struct arena arena;
-    VEC(struct task) partial; /* those with a run that has no end, or that may have been cut */
+    VEC(struct task) partial;   /* those with a run that has no end, or that may have been cut */
+    struct job_numbers numbers; /* in a log, those that have a record in the window */
 };
 
 static void search_free(struct search *search)
 {
     arena_free(&search->arena);
+}
+
+static int give_run(void *context, const struct job_record *record, struct error *err)
+{
+    const struct search *search = context;
+    struct job_record run = *record;
+    run.logged_as = search->logged_as;
+    return search->sink.take(search->sink.context, &run, err);
 }
 
 /* For a query that starts with SELECT_RUNS, or that has only its first column. */
@@ -51,10 +62,13 @@ static int give_runs(struct search *search, const char *sql, const struct param 
     sqlite3_stmt *select = index_query(index, sql, params, err);
     int more;
     while ((more = index_step(index, select, err)) > 0) {
+        if (search->dumps->format->join) {
+            *vec_push(&search->arena, &search->numbers) = column_int(select, 1);
+            continue;
+        }
         struct slice bytes = job_store_bytes(select, 0);
         struct job_record run;
-        if (job_unpack_next(&bytes, &run, err) < 0 ||
-            search->sink.take(search->sink.context, &run, err) < 0) {
+        if (job_unpack_next(&bytes, &run, err) < 0 || give_run(search, &run, err) < 0) {
             sqlite3_reset(select);
             return -1;
         }
@@ -199,14 +213,20 @@ int dump_find_runs(const struct job_provider *self, struct request *req,
 {
     struct dump_index *dumps = dump_index_open(req, self->dumps, err);
     const struct window window = selection->window;
-    CLEANUP(search_free) struct search search = { dumps, window, .sink = sink };
+    CLEANUP(search_free)
+    struct search search = { dumps, window, .sink = sink, .logged_as = self->logged_as };
+    const int64_t reach_s = self->dumps->join ? DUMP_LOG_REACH_S : DAY_S;
     if (!dumps ||
-        dump_dates_from(dumps, MAX(window.start_s, 0) - DAY_S, &search.dates.start_s, err) < 0 ||
+        dump_dates_from(dumps, MAX(window.start_s, 0) - reach_s, &search.dates.start_s, err) < 0 ||
         dump_dates_to(dumps, window.end_s, &search.dates.end_s, err) < 0 ||
         (!selection->is_narrow && refuse_early(&search, err) < 0) ||
         dump_index_read_window(dumps, search.dates, window, err) < 0 ||
         dump_check_problems(dumps, window, err) < 0 || note_losses(&search, err) < 0 ||
         give_selected(&search, selection, err) < 0)
         return -1;
-    return give_other_records(&search, err);
+    if (!self->dumps->join)
+        return give_other_records(&search, err);
+    job_numbers_sort_unique(&search.numbers);
+    return dump_log_give_runs(dumps, &search.numbers, search.dates, window,
+                              (struct job_sink){ give_run, &search }, err);
 }
