@@ -85,6 +85,11 @@ void input_note_rejected(struct notes *notes, const char *name, size_t count,
     note_rejected(notes, name, count, first, false);
 }
 
+void input_note_loss(const struct input *in, const char *why)
+{
+    notes_add(in->state->notes, "%s: %c%s", in->name, MARK_LOSS, why);
+}
+
 void input_close(struct input **in)
 {
     if (!*in)

@@ -96,6 +96,9 @@ int input_rest_of_report(struct input *in, struct arena *arena, int64_t limit_by
 /* Counts the current line as one that could not be parsed, and keeps the first reason. */
 void input_reject(struct input *in, const char *format, ...) PRINTF_LIKE(2);
 
+/* Warns that the input lacks records, though none of its lines is at fault. */
+void input_note_loss(const struct input *in, const char *why);
+
 /* Adds the warning that input_close() would, about `count` lines of the file `name`. */
 void input_note_rejected(struct notes *notes, const char *name, size_t count,
                          const struct rejected_line *first);

@@ -8,6 +8,8 @@
     ROW(jobs) \
     ROW(sacct_files) \
     ROW(slurm) \
+    ROW(flux) \
+    ROW(lsf) \
     ROW(jobsdb) \
     ROW(xtdb2proc) \
     ROW(fullness) \

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#define INSTANCE "command" /* so that a hang spares the same source's saved records */
 #define MAX_REPLY_BYTES (16 * GIB)
 #define BATCH_BYTES MIB /* of records held in memory before they are written */
 
@@ -97,7 +98,7 @@ static int count_record(struct call *call, struct error *err)
     if (INDEX_TRANSACTION(reply->index, write_batch(call, err), err) < 0)
         return -1;
     /* Entering the source again shows the daemon that a long reply is not hanging. */
-    return request_enter(reply->req, reply->provider->source, NULL, program_of(reply), err);
+    return request_enter(reply->req, reply->provider->source, INSTANCE, program_of(reply), err);
 }
 
 static int take_record(void *context, const struct job_record *record, struct error *err)
@@ -281,8 +282,8 @@ static int check_single_calls(const struct command_reply *reply, struct error *e
 static int renew(const struct command_reply *reply, struct outcome *last, struct error *err)
 {
     AUTO_CLOSE int lock = -1;
-    if (request_lock(reply->req, reply->provider->source, NULL, program_of(reply), 0, &lock, err) <
-            0 ||
+    if (request_lock(reply->req, reply->provider->source, INSTANCE, program_of(reply), 0, &lock,
+                     err) < 0 ||
         load_outcome(reply, last, err) < 0)
         return -1;
     if (is_current(reply, last))
