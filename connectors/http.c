@@ -153,7 +153,8 @@ static int log_in(struct arena *arena, struct http *http, struct http_server ser
     /* Some services take a token as the user name, with no password. */
     keep_secret(arena, http, server.password && *server.password ? server.password : server.user);
     if (server.token)
-        return authorize(arena, http, "Bearer", server.token, err);
+        return authorize(arena, http, server.token_scheme ? server.token_scheme : "Bearer",
+                         server.token, err);
     if (server.api_key)
         return authorize(arena, http, "ApiKey", server.api_key, err);
     if (!server.user)

@@ -34,6 +34,7 @@ struct http_server {
     const char *api_key_file;
     const char *ca_file;         /* trusted in place of the system's authorities */
     struct http_headers headers; /* for every request; their names pass http_is_header_name() */
+    const char *token_scheme;    /* in place of Bearer, or NULL */
 };
 
 struct http_request {

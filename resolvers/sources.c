@@ -20,6 +20,7 @@
     ROW(hdf5) \
     ROW(lmt) \
     ROW(prometheus) \
+    ROW(influxdb) \
     ROW(mmperfmon) \
     ROW(collectd) \
     ROW(globus) \
