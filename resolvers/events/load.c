@@ -3,6 +3,8 @@
 #include "resolvers/jobstats/intervals.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/series.h"
+#include "resolvers/storage/kind.h"
+#include "resolvers/storage/operations.h"
 
 #define LEAST_BYTES_PER_OST_S (10.0 * MIB)
 #define LEAST_OSTS 10
@@ -47,15 +49,15 @@ static void add_rate(struct minute_sums *sums, struct window during, double per_
     }
 }
 
-static void add_row(struct minute_sums *sums, const struct series *series, size_t row)
+static void add_row(struct minute_sums *sums, struct summed_tracks tracks, size_t row)
 {
     double per_s = NAN;
-    for (size_t i = 0; i < series->count; i++) {
-        const double part = series_band_sum(&series->tracks[i].band, row, NULL);
+    vec_each(const struct series_track, track, &tracks) {
+        const double part = series_band_sum(&track->band, row, NULL);
         if (!isnan(part))
             per_s = part + (isnan(per_s) ? 0 : per_s);
     }
-    const struct series_band *band = &series->tracks->band;
+    const struct series_band *band = &tracks.items->band;
     add_rate(sums, (struct window){ series_band_time(band, row), series_band_time(band, row + 1) },
              per_s);
 }
@@ -68,20 +70,22 @@ static int add_series(struct request *req, const struct load_task *task, struct 
     if (!names_contain(&configured, task->fs))
         return 0;
 
-    enum series_id ids[SERIES_OPS] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
-    for (size_t op = 0; task->kind == LOAD_METADATA && op < SERIES_OPS; op++)
-        ids[op] = series_op_rates(op);
+    static const enum series_id bytes[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
     const struct series_query query = { task->fs, task->day, .keeps_steps = true };
-    AUTO_SERIES struct series *series =
-        series_open(req, &query, ids, task->kind == LOAD_METADATA ? SERIES_OPS : 2, err);
+    AUTO_SERIES struct series *series = task->kind == LOAD_METADATA
+                                            ? operations_open(req, &query, SERIES_RATE, err)
+                                            : series_open(req, &query, bytes, COUNT_OF(bytes), err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
-    sums->osts = (int64_t)MAX(series->tracks[0].columns.count, series->tracks[1].columns.count);
+    const struct summed_tracks tracks = tracks_to_sum(series);
+    vec_each(const struct series_track, track, &tracks)
+        if (columns_are_of_lustre(&track->columns))
+            sums->osts = MAX(sums->osts, (int64_t)track->columns.count);
     int more;
     while ((more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks->band.rows; row++)
-            add_row(sums, series, row);
+            add_row(sums, tracks, row);
     return more;
 }
 

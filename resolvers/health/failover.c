@@ -76,6 +76,7 @@ static int observe_sample(void *context, const struct ost_map_sample *sample,
                           UNUSED struct error *err)
 {
     struct map_reader *reader = context;
+    health_note_kind(reader->query->tracker, STORAGE_LUSTRE);
     health_begin_sample(reader->query->tracker, HEALTH_MAP,
                         (struct window){ sample->at_s, sample->at_s });
     observe_devices(reader->query->tracker, sample);

@@ -11,7 +11,7 @@ static const struct input_reader {
     enum health_input input;
     health_input_fn *parts[3];
 } readers[HEALTH_INPUTS] = {
-    { HEALTH_SPACE, { health_read_fullness } },
+    { HEALTH_SPACE, { health_read_fullness, health_read_pools } },
     { HEALTH_INODES, { health_read_fullness } },
     { HEALTH_MAP, { health_read_map } },
     { HEALTH_JOB_STATS, { health_read_job_stats, health_read_latency } },

@@ -25,7 +25,7 @@ health_input_fn health_read_fullness, health_read_map, health_read_series, healt
 
 /* These follow the reader of the same input. The series are consulted only for what the logs did
  * not show. */
-health_input_fn health_read_latency, health_read_mdt_series;
+health_input_fn health_read_pools, health_read_latency, health_read_mdt_series;
 
 /* The last sample of bytes at or before `at_s`, if there is one. It is read only for comparison, so
  * a damaged log of last week raises no alarm. */

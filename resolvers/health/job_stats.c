@@ -27,5 +27,7 @@ int health_read_job_stats(const struct health_query *query, struct error *err)
         if (gap->targets.count && gap->time.end_s - gap->time.start_s > max_age_s)
             *vec_push(req->arena, &coverage->gaps) = gap->time;
     coverage->newest_s = MAX(coverage->newest_s, gap_finder_newest_s(&gaps));
+    if (coverage->newest_s != MISSING)
+        health_note_kind(tracker, STORAGE_LUSTRE);
     return 0;
 }

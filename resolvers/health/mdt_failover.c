@@ -94,6 +94,7 @@ void mdt_watch_observe(struct mdt_watch *watch, int64_t at_s, const struct pairs
     if (!watch->has_begun)
         find_usual_servers(watch, at_s);
     watch->has_begun = true;
+    health_note_kind(tracker, STORAGE_LUSTRE);
     tracker->skip_reasons[CHECK_MDT_FAILOVER] = "no earlier sample shows the MDTs' usual servers";
 
     bool has_past = false;

@@ -39,7 +39,7 @@ static int read_empty_window(const struct point_samples *s, struct error *err)
         found = fetch_latest(s, err);
     if (found < 0)
         request_do_without(query->req, err);
-    query->tracker->coverage[query->input].is_expected = found > 0 && s->has_history(s->context);
+    query->tracker->coverage[query->input].is_expected |= found > 0 && s->has_history(s->context);
     return 0;
 }
 

@@ -4,6 +4,7 @@
  * over a period, so that a spike raises nothing. */
 #include "resolvers/health/inputs.h"
 #include "resolvers/series/series.h"
+#include "resolvers/storage/kind.h"
 
 #include <math.h>
 
@@ -73,6 +74,10 @@ static void observe_silences(const struct pass *pass)
         most_s = MAX(most_s, sums[i].present_s);
     if (2 * most_s < pass->span_s)
         return;
+    if (targets->count == 1 && pass->tracker->kind != STORAGE_LUSTRE) {
+        pass->tracker->skip_reasons[CHECK_SILENT] = "its traffic is one figure";
+        return;
+    }
 
     struct health_observation seen = { pass->period_end_s, .span_s = pass->span_s };
     for (size_t i = 0; i < targets->count; i++)
@@ -191,6 +196,8 @@ static int read_window(const struct health_query *query, struct window window, s
     if (!series)
         return err->code == ENOENT ? 0 : -1;
 
+    if (columns_are_of_lustre(&series->tracks[TRAFFIC].columns))
+        health_note_kind(query->tracker, STORAGE_LUSTRE);
     struct pass pass = begin_pass(query->tracker, series, window);
     int more;
     while ((more = series_next(series, err)) > 0)
@@ -238,18 +245,37 @@ static int read_present(const struct health_query *query, struct error *err)
                        err);
 }
 
+static int read_period(const struct health_query *query, struct error *err)
+{
+    const struct health_tracker *tracker = query->tracker;
+    struct window window = window_common(query->window, tracker->window); /* a period at least */
+    window.start_s = MIN(window.start_s, window.end_s - (tracker->limits->load_span_ms / 1000));
+    return read_window(query, window, err);
+}
+
+/* Some exporters give only space, and others give traffic only if they are told to. So its absence
+ * is no fault if the series have data, and their last days have no traffic or load either. */
+static bool has_only_space(const struct health_query *query)
+{
+    struct days days = { 0 };
+    struct window row;
+    struct error ignored; /* traffic is then expected, and its absence is a finding */
+    return query->tracker->kind != STORAGE_LUSTRE &&
+           series_days(query->req, &(struct series_query){ query->fs }, &days, &ignored) == 0 &&
+           days.count > 0 && find_last_row(query, &row, &ignored) == 0;
+}
+
 int health_read_series(const struct health_query *query, struct error *err)
 {
     struct health_tracker *tracker = query->tracker;
     struct names configured = { 0 };
     series_filesystems(query->req->config, tracker->arena, &configured);
-    tracker->coverage[HEALTH_SERIES].is_expected = names_contain(&configured, query->fs);
-    if (!tracker->coverage[HEALTH_SERIES].is_expected || tracker->window.start_s > tracker->now_s)
+    struct health_coverage *coverage = &tracker->coverage[HEALTH_SERIES];
+    coverage->is_expected = names_contain(&configured, query->fs);
+    if (!coverage->is_expected || tracker->window.start_s > tracker->now_s)
         return 0;
-    if (tracker->is_present)
-        return read_present(query, err);
-
-    struct window window = window_common(query->window, tracker->window); /* a period at least */
-    window.start_s = MIN(window.start_s, window.end_s - (tracker->limits->load_span_ms / 1000));
-    return read_window(query, window, err);
+    if ((tracker->is_present ? read_present(query, err) : read_period(query, err)) < 0)
+        return -1;
+    coverage->is_expected = coverage->newest_s != MISSING || !has_only_space(query);
+    return 0;
 }

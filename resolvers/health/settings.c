@@ -111,19 +111,26 @@ static const struct setting general_keys[] = {
     { 0 },
 };
 
-/* Each check's key is its code and its unit: ost_full_pct. */
+/* A check's key is its code and its unit: ost_full_pct. */
+static struct setting key_of_check(struct arena *arena, size_t id, const char *code)
+{
+    return (struct setting){
+        arena_printf(arena, "%s_%s", code, health_unit_name(health_checks[id].unit)),
+        read_threshold,
+        offsetof(struct health_limits, thresholds) + (id * sizeof(struct health_threshold)),
+    };
+}
+
 static int read_keys(struct setting_reader *reader, const struct value *value, bool is_site,
                      struct health_limits *limits)
 {
-    struct setting keys[HEALTH_CHECKS + COUNT_OF(general_keys) + 1] = { 0 };
+    struct setting keys[(2 * (size_t)HEALTH_CHECKS) + COUNT_OF(general_keys) + 1] = { 0 };
     struct setting *key = keys;
-    for (size_t id = 0; id < HEALTH_CHECKS; id++)
-        *key++ = (struct setting){
-            arena_printf(reader->arena, "%s_%s", health_checks[id].code,
-                         health_unit_name(health_checks[id].unit)),
-            read_threshold,
-            offsetof(struct health_limits, thresholds) + (id * sizeof(struct health_threshold)),
-        };
+    for (size_t id = 0; id < HEALTH_CHECKS; id++) {
+        *key++ = key_of_check(reader->arena, id, health_checks[id].code);
+        if (health_checks[id].general_code)
+            *key++ = key_of_check(reader->arena, id, health_checks[id].general_code);
+    }
     if (is_site)
         *key++ = (struct setting){ OVERRIDES_KEY };
     memcpy(key, general_keys, sizeof general_keys);

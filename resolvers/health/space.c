@@ -1,6 +1,7 @@
 /* Space, inodes and the states of targets, from any provider of fullness. */
 #include "resolvers/health/ost_forecast.h"
 #include "resolvers/health/point_samples.h"
+#include "resolvers/storage/kind.h"
 
 #include <math.h>
 
@@ -43,6 +44,7 @@ static void set_current(struct space_reader *reader, const struct fullness_sampl
     reader->sample.at_s = sample->at_s;
     reader->sample.provider = sample->provider;
     reader->sample.has_states = sample->has_states;
+    reader->sample.parts = sample->parts;
     reader->sample.targets.count = 0;
     vec_each(const struct fullness_target, target, &sample->targets)
         if (!health_ignores_target(tracker, target->id.name))
@@ -80,21 +82,38 @@ static void observe_absences(struct space_reader *reader)
     health_observe(tracker, CHECK_ABSENT, seen);
 }
 
-/* A time series has no states, but it may show that no space is available. */
-static void observe_states(struct health_tracker *tracker, const struct fullness_sample *sample)
+/* The one target that stands for a whole file system goes by that file system's name. */
+static const char *subject_of(const struct space_reader *reader,
+                              const struct fullness_target *target)
 {
-    bool knows_avail = false;
+    return reader->sample.parts == PARTS_WHOLE ? reader->query->fs : target->id.name;
+}
+
+/* A time series has no states, but it may show that no space is available. */
+static bool can_show(const struct fullness_sample *sample, enum health_check_id id)
+{
+    if (id != CHECK_NO_SPACE)
+        return sample->has_states && health_check_applies(id, storage_kind_of_sample(sample));
     vec_each(const struct fullness_target, target, &sample->targets)
-        knows_avail |= target->avail != MISSING && target->total > 0;
+        if (target->avail != MISSING && target->total > 0)
+            return true;
+    return sample->has_states && sample->parts == PARTS_LUSTRE;
+}
+
+static void observe_states(const struct space_reader *reader)
+{
+    struct health_tracker *tracker = reader->query->tracker;
+    const struct fullness_sample *sample = &reader->sample;
     for (size_t i = 0; i < COUNT_OF(state_checks); i++) {
-        if (!sample->has_states && !(state_checks[i].id == CHECK_NO_SPACE && knows_avail))
+        if (!can_show(sample, state_checks[i].id))
             continue;
         struct health_observation seen = { sample->at_s };
         vec_each(const struct fullness_target, target, &sample->targets) {
             const bool has_none_free = target->avail == 0 && target->total > 0;
             if ((target->state | (has_none_free ? TARGET_NO_SPACE : 0)) & state_checks[i].states) {
                 health_count(tracker, state_checks[i].id,
-                             (struct health_observation){ seen.at_s, .subject = target->id.name });
+                             (struct health_observation){ seen.at_s,
+                                                          .subject = subject_of(reader, target) });
                 seen.value++;
             }
         }
@@ -102,15 +121,24 @@ static void observe_states(struct health_tracker *tracker, const struct fullness
     }
 }
 
-static void observe_targets(struct health_tracker *tracker, const struct fullness_sample *sample,
+static void observe_targets(const struct space_reader *reader, const struct fullness_sample *sample,
                             enum health_check_id of_mdts, enum health_check_id of_osts)
 {
+    struct health_tracker *tracker = reader->query->tracker;
     vec_each(const struct fullness_target, target, &sample->targets)
         if (!health_ignores_target(tracker, target->id.name))
             health_observe(tracker, target->id.role == TARGET_DATA ? of_osts : of_mdts,
                            (struct health_observation){
-                               sample->at_s, fullness_pct(target), target->id.name,
+                               sample->at_s, fullness_pct(target), subject_of(reader, target),
                                fullness_left(target->avail, target->total, target->used) });
+}
+
+static void observe_inodes(const struct space_reader *reader, const struct fullness_sample *sample)
+{
+    if (reader->sample.parts == PARTS_LUSTRE)
+        observe_targets(reader, sample, CHECK_MDT_INODES, CHECK_OST_INODES);
+    else
+        observe_targets(reader, sample, CHECK_INODES, CHECK_INODES);
 }
 
 static void observe_whole(struct health_tracker *tracker, const struct fullness_sample *sample)
@@ -123,7 +151,7 @@ static void observe_whole(struct health_tracker *tracker, const struct fullness_
         (struct health_observation){ sample->at_s, all.used_pct,
                                      .left = fullness_left(all.avail, all.total, all.used) });
     vec_each(const struct fullness_target, target, &sample->targets)
-        if (target->id.role == TARGET_DATA)
+        if (target->id.role == TARGET_DATA && sample->parts != PARTS_WHOLE)
             health_observe(
                 tracker, CHECK_IMBALANCE,
                 (struct health_observation){ sample->at_s, fullness_pct(target) - all.used_pct,
@@ -164,19 +192,22 @@ static int observe_sample(void *context, const struct fullness_sample *sample,
     struct health_tracker *tracker = reader->query->tracker;
     set_current(reader, sample);
     note_sizes(reader);
+    health_note_kind(tracker, storage_kind_of_sample(sample));
     health_begin_sample(tracker, reader->query->input,
                         (struct window){ sample->at_s, sample->at_s });
     if (reader->measure == FULLNESS_INODES) {
-        observe_targets(tracker, &reader->sample, CHECK_MDT_INODES, CHECK_OST_INODES);
+        observe_inodes(reader, &reader->sample);
         return 0;
     }
-    observe_targets(tracker, &reader->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
     observe_whole(tracker, &reader->sample);
-    observe_absences(reader);
-    observe_states(tracker, &reader->sample);
-    ost_forecast_observe(reader->forecast, &reader->sample);
+    observe_states(reader);
+    if (sample->parts != PARTS_WHOLE) {
+        observe_targets(reader, &reader->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
+        observe_absences(reader);
+        ost_forecast_observe(reader->forecast, &reader->sample);
+    }
     if (sample->inodes && !health_ignores_input(tracker, HEALTH_INODES)) {
-        observe_targets(tracker, sample->inodes, CHECK_MDT_INODES, CHECK_OST_INODES);
+        observe_inodes(reader, sample->inodes);
         *vec_push(tracker->arena, reader->query->inodes_seen) = sample->at_s;
     }
     return 0;
@@ -193,10 +224,12 @@ bool health_earlier_space(struct request *req, const char *fs, int64_t at_s,
 }
 
 /* Sums over the data targets that have figures in both, so that one which comes or goes is not
- * growth. */
+ * growth. Two sources of a whole figure may differ by the replicas, which one of them counts. */
 static double growth_bytes(const struct fullness_sample *before,
                            const struct fullness_sample *after)
 {
+    if (after->parts == PARTS_WHOLE && strcmp(before->provider, after->provider) != 0)
+        return NAN;
     double growth = NAN;
     AUTO_ARENA struct arena scratch = { 0 };
     struct map positions = { 0 };

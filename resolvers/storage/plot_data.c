@@ -1,8 +1,10 @@
 #include "resolvers/storage/plot_data.h"
 
 #include "resolvers/analysis/statistics.h"
+#include "resolvers/fullness/pools.h"
 #include "resolvers/jobstats/series.h"
 #include "resolvers/series/summary.h"
+#include "resolvers/storage/operations.h"
 
 #include <math.h>
 
@@ -208,26 +210,29 @@ static void fill_longer_steps(const struct flow_sums *sums, int64_t step_s)
     }
 }
 
-static int load_metadata(struct request *req, const char *fs, const struct traffic_plot *plot,
+static int load_metadata(struct request *req, const char *fs, struct traffic_plot *plot,
                          struct flow_sums *sums, struct error *err)
 {
     const struct window window = plot->frame.window;
-    enum series_id ids[SERIES_OPS];
-    for (size_t op = 0; op < SERIES_OPS; op++)
-        ids[op] = series_op_rates(op);
     const struct series_query as_stored = { fs, window, .keeps_steps = true,
                                             .provider = plot->job_stats };
-    AUTO_SERIES struct series *series = series_open(req, &as_stored, ids, SERIES_OPS, err);
+    AUTO_SERIES struct series *series = operations_open(req, &as_stored, SERIES_RATE, err);
     if (!series)
         return err->code == ENOENT ? 0 : -1;
+    const struct summed_tracks tracks = tracks_to_sum(series);
     int more;
     while ((more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks->band.rows; row++)
-            add_row(sums, series->tracks, SERIES_OPS, row);
+            add_row(sums, tracks.items, tracks.count, row);
     if (more < 0)
         return -1;
     finish_sums(sums, window);
     fill_longer_steps(sums, series->step_s);
+
+    double totals[SERIES_OPS];
+    for (size_t op = 0; op < SERIES_OPS; op++)
+        totals[op] = sums->has_figures[op] || tracks.count < SERIES_OPS ? 0 : NAN;
+    plot->lacking_ops = series_ops_lacking(req->arena, totals);
     return 0;
 }
 
@@ -245,13 +250,7 @@ int traffic_plot_finish(struct traffic_pass *pass, bool with_metadata, struct tr
         plot->frame.is_narrowed = true;
     }
     struct flow_sums sums = start_sums(req->arena, &plot->flows[FLOW_METADATA], &plot->frame.bins);
-    if (with_metadata && load_metadata(req, part.fs, plot, &sums, err) < 0)
-        return -1;
-    double totals[SERIES_OPS];
-    for (size_t op = 0; op < SERIES_OPS; op++)
-        totals[op] = sums.has_figures[op] ? 0 : NAN;
-    plot->lacking_ops = series_ops_lacking(req->arena, totals);
-    return 0;
+    return with_metadata ? load_metadata(req, part.fs, plot, &sums, err) : 0;
 }
 
 int traffic_plot_load(struct request *req, const struct plot_query *query, bool with_metadata,
@@ -265,52 +264,96 @@ int traffic_plot_load(struct request *req, const struct plot_query *query, bool 
 /* How long a sample holds when no other shows the interval. */
 #define LONE_SAMPLE_S (5 * MINUTE_S)
 #define INTERVALS_KEPT 255
+#define MAX_POOL_LINES 1000
 
-struct fullness_loader {
-    struct arena *arena;
-    struct fullness_plot *plot;
+/* When the samples of one measure were taken. */
+struct sample_times {
     struct window seen;                 /* from the first sample to the last */
     double intervals_s[INTERVALS_KEPT]; /* between the latest ones */
     size_t interval_count;
 };
+
+struct fullness_loader {
+    struct arena *arena;
+    struct fullness_plot *plot;
+    struct sample_times of_space, of_pools;
+    struct map pool_positions;
+};
+
+static void note_time(struct sample_times *times, int64_t at_s)
+{
+    if (at_s > times->seen.end_s && times->seen.end_s != INT64_MIN)
+        times->intervals_s[times->interval_count++ % INTERVALS_KEPT] =
+            (double)(at_s - times->seen.end_s);
+    extend(&times->seen, at_s, at_s);
+}
+
+static int64_t usual_interval_s(struct sample_times *times)
+{
+    const size_t count =
+        statistics_sort(times->intervals_s, MIN(times->interval_count, INTERVALS_KEPT));
+    return count ? (int64_t)times->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
+}
 
 static int take_sample(void *context, const struct fullness_sample *sample,
                        UNUSED struct error *err)
 {
     struct fullness_loader *loader = context;
     struct fullness_plot *plot = loader->plot;
-    const struct fullness_summary osts = fullness_summarize(sample, TARGET_DATA);
-    if (osts.count == 0 && osts.faulty == 0)
+    const struct fullness_summary data = fullness_summarize(sample, TARGET_DATA);
+    if (data.count == 0 && data.faulty == 0)
         return 0;
-    if (sample->at_s > loader->seen.end_s && loader->seen.end_s != INT64_MIN)
-        loader->intervals_s[loader->interval_count++ % INTERVALS_KEPT] =
-            (double)(sample->at_s - loader->seen.end_s);
-    extend(&loader->seen, sample->at_s, sample->at_s);
+    note_time(&loader->of_space, sample->at_s);
     fullness_sample_copy(loader->arena, &plot->last, sample);
 
     const size_t bin = timeline_bin(&plot->frame.bins, sample->at_s);
-    if (osts.most) {
-        plot->fullest[bin] = fmax(plot->fullest[bin], fullness_pct(osts.most));
-        plot->overall[bin] = fmax(plot->overall[bin], osts.used_pct);
-        plot->emptiest[bin] = fmin(plot->emptiest[bin], fullness_pct(osts.least));
+    if (data.most) {
+        plot->fullest[bin] = fmax(plot->fullest[bin], fullness_pct(data.most));
+        plot->overall[bin] = fmax(plot->overall[bin], data.used_pct);
+        plot->emptiest[bin] = fmin(plot->emptiest[bin], fullness_pct(data.least));
     }
     return 0;
 }
 
-static int64_t usual_interval_s(struct fullness_loader *loader)
+/* NULL for a further pool once there are too many. */
+static struct pool_line *line_of(struct fullness_loader *loader, const char *name)
 {
-    const size_t count =
-        statistics_sort(loader->intervals_s, MIN(loader->interval_count, INTERVALS_KEPT));
-    return count ? (int64_t)loader->intervals_s[(count - 1) / 2] : LONE_SAMPLE_S;
+    struct fullness_plot *plot = loader->plot;
+    const size_t at =
+        map_intern(loader->arena, &loader->pool_positions, slice_of(name), plot->pools.count);
+    if (at >= MAX_POOL_LINES)
+        return NULL;
+    if (at == plot->pools.count)
+        *vec_push(loader->arena, &plot->pools) =
+            (struct pool_line){ arena_strdup(loader->arena, name),
+                                timeline_values(loader->arena, &plot->frame.bins, 1) };
+    return &plot->pools.items[at];
+}
+
+static int take_pools(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
+{
+    struct fullness_loader *loader = context;
+    note_time(&loader->of_pools, sample->at_s);
+    fullness_sample_copy(loader->arena, &loader->plot->last_pools, sample);
+    const size_t bin = timeline_bin(&loader->plot->frame.bins, sample->at_s);
+    vec_each(const struct fullness_target, pool, &sample->targets) {
+        const double pct = fullness_pct(pool);
+        struct pool_line *line = isnan(pct) ? NULL : line_of(loader, pool->id.name);
+        if (!line)
+            continue;
+        line->pct[bin] = fmax(line->pct[bin], pct);
+        line->highest_pct = fmax(line->highest_pct, pct);
+    }
+    return 0;
 }
 
 /* Collectors run by cron keep uneven time, so the line goes on across a few skipped samples. After
  * a longer gap, the sample before it holds for one interval and the rest is a gap. */
-static void hold_samples(double *values, const struct plot_frame *frame)
+static void hold_samples(double *values, const struct timeline *bins, int64_t sample_s)
 {
-    const double interval = (double)frame->sample_s / frame->bins.step_s;
-    for (size_t bin = 0, next; bin < frame->bins.count; bin = next) {
-        for (next = bin + 1; next < frame->bins.count && isnan(values[next]);)
+    const double interval = (double)sample_s / bins->step_s;
+    for (size_t bin = 0, next; bin < bins->count; bin = next) {
+        for (next = bin + 1; next < bins->count && isnan(values[next]);)
             next++;
         const bool is_on_time = (double)(next - bin) <= ceil(interval * 4);
         const size_t end = is_on_time ? next : MIN(bin + (size_t)ceil(interval), next);
@@ -323,18 +366,28 @@ static int load_samples(struct request *req, const struct plot_query *query, str
                         struct fullness_loader *loader, struct error *err)
 {
     struct fullness_plot *plot = loader->plot;
-    *loader = (struct fullness_loader){ req->arena, plot, NO_TIME };
+    *loader = (struct fullness_loader){ req->arena, plot, { NO_TIME }, { NO_TIME } };
     *plot = (struct fullness_plot){ { shown, false, timeline_over(shown, 1, query->max_bins) } };
     plot->fullest = timeline_values(req->arena, &plot->frame.bins, 1);
     plot->overall = timeline_values(req->arena, &plot->frame.bins, 1);
     plot->emptiest = timeline_values(req->arena, &plot->frame.bins, 1);
     if (fullness_each(req, query->fs, FULLNESS_BYTES, query->window, take_sample, loader, err) < 0)
         return -1;
-    if (plot->last.targets.count == 0)
-        return fail(err, ENOENT, "nothing tells how full the OSTs of %s were at that time",
-                    query->fs);
-    plot->frame.sample_s = usual_interval_s(loader);
+    const bool has_space = plot->last.targets.count > 0;
+    if (!(has_space && plot->last.parts == PARTS_LUSTRE) &&
+        pools_each(req, query->fs, query->window, take_pools, loader, err) < 0)
+        return -1;
+    if (!has_space && plot->pools.count == 0)
+        return fail(err, ENOENT, "nothing tells how full %s was at that time", query->fs);
+    plot->frame.sample_s = usual_interval_s(has_space ? &loader->of_space : &loader->of_pools);
     return 0;
+}
+
+static int fullest_first(const void *left, const void *right)
+{
+    const struct pool_line *a = left, *b = right;
+    return a->highest_pct != b->highest_pct ? COMPARE(b->highest_pct, a->highest_pct)
+                                            : strcmp(a->name, b->name);
 }
 
 int fullness_plot_load(struct request *req, const struct plot_query *query,
@@ -344,14 +397,21 @@ int fullness_plot_load(struct request *req, const struct plot_query *query,
     const struct window whole = so_far(req, query->window);
     if (load_samples(req, query, whole, &loader, err) < 0)
         return -1;
-    const struct window part = { loader.seen.start_s, loader.seen.end_s + plot->frame.sample_s };
+    struct window part = loader.of_space.seen;
+    extend(&part, loader.of_pools.seen.start_s, loader.of_pools.seen.end_s);
+    part.end_s += plot->frame.sample_s;
     if (is_small_part(part, whole)) {
         if (load_samples(req, query, part, &loader, err) < 0)
             return -1;
         plot->frame.is_narrowed = true;
     }
-    hold_samples(plot->fullest, &plot->frame);
-    hold_samples(plot->overall, &plot->frame);
-    hold_samples(plot->emptiest, &plot->frame);
+    const struct timeline *bins = &plot->frame.bins;
+    hold_samples(plot->fullest, bins, plot->frame.sample_s);
+    hold_samples(plot->overall, bins, plot->frame.sample_s);
+    hold_samples(plot->emptiest, bins, plot->frame.sample_s);
+    const int64_t pool_sample_s = usual_interval_s(&loader.of_pools);
+    vec_each(struct pool_line, line, &plot->pools)
+        hold_samples(line->pct, bins, pool_sample_s);
+    vec_sort(&plot->pools, fullest_first);
     return 0;
 }

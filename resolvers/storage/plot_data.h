@@ -59,13 +59,22 @@ struct traffic_pass *traffic_plot_begin(struct request *req, const struct plot_q
 int traffic_plot_finish(struct traffic_pass *pass, bool with_metadata, struct traffic_plot *plot,
                         struct error *err);
 
-/* Of the data targets' bytes, in percent. A sample holds until the next, unless that is overdue. */
-struct fullness_plot {
-    struct plot_frame frame;
-    double *fullest, *overall, *emptiest;
-    struct fullness_sample last;
+struct pool_line {
+    const char *name;
+    double *pct;
+    double highest_pct;
 };
 
-/* ENOENT if the window has no sample with a data target. */
+/* In percent of the bytes. A sample holds until the next, unless that is overdue. */
+struct fullness_plot {
+    struct plot_frame frame;
+    double *fullest, *overall, *emptiest; /* of the data targets */
+    struct fullness_sample last;          /* without targets if only the pools are known */
+
+    VEC(struct pool_line) pools; /* the fullest first; none that never had a size */
+    struct fullness_sample last_pools;
+};
+
+/* ENOENT if the window has no sample with a data target or a pool. */
 int fullness_plot_load(struct request *req, const struct plot_query *query,
                        struct fullness_plot *plot, struct error *err);

@@ -56,23 +56,51 @@ static int note_fullness(void *context, const struct fullness_sample *sample,
         count++;
     }
     loader->conditions->ost_count = MAX(loader->conditions->ost_count, count);
-    loader->has_sample |= count > 0;
+    loader->conditions->used_pct =
+        fmax(loader->conditions->used_pct, fullness_summarize(sample, TARGET_DATA).used_pct);
     return 0;
 }
 
-static const char *load_fullness(struct conditions_loader *loader, const char *fs,
-                                 struct window window)
+static int note_pools(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
 {
+    const struct conditions_loader *loader = context;
+    struct conditions *c = loader->conditions;
+    vec_each(const struct fullness_target, pool, &sample->targets)
+        if (fullness_pct(pool) > c->pool_pct) {
+            c->pool_pct = fullness_pct(pool);
+            c->fullest_pool = plain_text(loader->req->arena, pool->id.name);
+        }
+    return 0;
+}
+
+/* Visits the sample that the job began with, and those during it. Returns NULL, or a clause. */
+static const char *read_fullness(struct conditions_loader *loader, enum fullness_measure measure,
+                                 fullness_fn *note)
+{
+    const struct conditions *c = loader->conditions;
     struct error err;
     struct fullness_sample first;
-    loader->has_sample = false;
-    const int found = fullness_at(loader->req, fs, FULLNESS_BYTES, window.start_s, &first, &err);
-    if (found > 0 && window.start_s - first.at_s <= STALE_S)
-        note_fullness(loader, &first, &err);
+    const int found =
+        fullness_at(loader->req, c->filesystem, measure, c->window.start_s, &first, &err);
+    if (found > 0 && c->window.start_s - first.at_s <= STALE_S)
+        note(loader, &first, &err);
     if (found < 0 ||
-        fullness_each(loader->req, fs, FULLNESS_BYTES, window, note_fullness, loader, &err) < 0)
-        return conditions_source_failed(loader->req, "the record of the OSTs' fullness", &err);
-    return loader->has_sample ? NULL : "the site has no record of the OSTs from that time";
+        fullness_each(loader->req, c->filesystem, measure, c->window, note, loader, &err) < 0)
+        return conditions_source_failed(loader->req, "the record of its fullness", &err);
+    return NULL;
+}
+
+static void load_fullness(struct conditions_loader *loader)
+{
+    struct conditions *c = loader->conditions;
+    c->used_pct = NAN;
+    c->no_space = c->no_fullness = read_fullness(loader, FULLNESS_BYTES, note_fullness);
+    if (c->no_fullness || c->ost_count > 0)
+        return;
+    c->no_fullness = "the site has no record of the OSTs from that time";
+    c->no_space = read_fullness(loader, FULLNESS_POOLS, note_pools);
+    if (!c->no_space && isnan(c->used_pct))
+        c->no_space = "the site has no record of its space from that time";
 }
 
 static int note_map(void *context, const struct ost_map_sample *sample, UNUSED struct error *err)
@@ -197,6 +225,9 @@ static const char *load_traffic(struct conditions_loader *loader, const struct j
     }
     if (has_series && !summary->coverage.reason) {
         c->own_bytes = summary->coverage.own_bytes;
+        vec_each(const struct summary_filesystem, own, &summary->filesystems)
+            if (strcmp(own->name, c->filesystem) == 0)
+                c->own_write_bytes = real_of(own->write_bytes);
         c->others_bytes = fmax(summary->coverage.all_bytes - c->own_bytes, 0);
         c->traffic_s = (double)(summary->series.extent.end_s - summary->series.extent.start_s);
         c->others_peak_bytes_per_s = c->others_bytes / fmax(c->traffic_s, 1);
@@ -221,19 +252,19 @@ struct conditions conditions_load(struct request *req, const struct job *job, co
     struct conditions_loader loader = { req, &c };
 
     if (summary->no_window) {
-        c.no_traffic = c.no_mds = c.no_fullness = c.no_map = summary->no_window;
+        c.no_traffic = c.no_mds = c.no_space = c.no_fullness = c.no_map = summary->no_window;
         return c;
     }
     /* A mount point that mount_to_fsname does not name. */
     if (*fs == '/') {
-        c.no_traffic = c.no_mds = c.no_fullness = c.no_map =
+        c.no_traffic = c.no_mds = c.no_space = c.no_fullness = c.no_map =
             "the site has no record of this file system's servers";
         return c;
     }
     find_usage(&loader, job, c.window);
     if (loader.usage)
         note_usage(&loader);
-    c.no_fullness = load_fullness(&loader, fs, c.window);
+    load_fullness(&loader);
     c.no_map = load_map(&loader, fs, c.window);
     c.no_mds = load_mds(&loader, own_opens);
     c.no_traffic = load_traffic(&loader, summary);
@@ -270,12 +301,12 @@ void conditions_add_latency(struct request *req, const struct job *job, struct c
     vec_each(const struct slow_target, episode, &slow) {
         struct slowed_target *target = NULL;
         vec_each(struct slowed_target, known, &c->slowed)
-            if (known->role == episode->role && known->index == episode->index)
+            if (strcmp(known->name, episode->name) == 0)
                 target = known;
         if (!target) {
             target = vec_push(req->arena, &c->slowed);
             *target = (struct slowed_target){ episode->role, episode->index, episode->latency_s,
-                                              episode->peer_latency_s };
+                                              episode->peer_latency_s, .name = episode->name };
         }
         target->requests += requests_while_slow(req, job, c, episode);
     }

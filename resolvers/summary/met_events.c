@@ -17,6 +17,8 @@ static const struct event_kind {
     { "slow_target", "slow_mdt", "a slow MDT" },
     { "ost_full", "full_ost", "a nearly full OST" },
     { "target_degraded", "degraded_ost", "an OST under repair" },
+    { "fs_full", "full_filesystem", "little space left" },
+    { "slow_target", "slow_target", "a slow target" },
     { "failover", "failover", "a failover" },
 };
 

@@ -1,5 +1,6 @@
 #include "resolvers/summary/umami.h"
 
+#include "resolvers/storage/kind.h"
 #include "resolvers/summary/job_summary.h"
 
 #include <math.h>
@@ -197,6 +198,15 @@ static const struct catalog_log *find_run(const struct darshan_job *given, struc
     return darshan_main_log(&(struct darshan_job){ req, given->id, logs.items, logs.count });
 }
 
+/* A log that has Lustre's layouts does not say of which file system they are. */
+static enum storage_kind kind_of(const struct job_summary *own)
+{
+    if (summary_has(own, SUMMARY_FULLNESS))
+        return storage_kind_of_sample(&own->fullness);
+    const bool has_layouts = own->logs.logs->modules & DARSHAN_BIT(DARSHAN_LUSTRE);
+    return has_layouts && own->filesystems.count <= 1 ? STORAGE_LUSTRE : STORAGE_WHOLE;
+}
+
 int umami_load_log(struct request *req, const struct job *job, const struct catalog_log *log,
                    struct umami *umami, struct error *err)
 {
@@ -210,7 +220,8 @@ int umami_load_log(struct request *req, const struct job *job, const struct cata
         return -1;
 
     const struct job_summary *own = job_summary_of_log(req, job, log, WANTED_PARTS);
-    *umami = (struct umami){ log->user, log->app, own->fs, darshan_job_processes(&logs) };
+    *umami =
+        (struct umami){ log->user, log->app, own->fs, darshan_job_processes(&logs), kind_of(own) };
     vec_each(const struct catalog_log, earlier, &history)
         *vec_push(req->arena, &umami->runs) =
             run_of(job_summary_of_log(req, NULL, earlier, WANTED_PARTS));

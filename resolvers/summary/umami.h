@@ -3,6 +3,7 @@
 #pragma once
 
 #include "resolvers/analysis/quartiles.h"
+#include "resolvers/analysis/storage_kind.h"
 #include "resolvers/jobs/job.h"
 
 enum umami_metric {
@@ -19,7 +20,7 @@ enum umami_metric {
 
 struct umami_metric_info {
     const char *key;   /* performance_gib_per_s */
-    const char *label; /* Performance */
+    const char *label; /* Performance; in Lustre's words */
     const char *unit;  /* GiB/s; "" for a pure number */
     bool big_is_good;
 };
@@ -36,8 +37,9 @@ struct umami_run {
 
 struct umami {
     const char *user, *app;
-    const char *fs; /* or NULL, if the run used none that has a name */
-    int64_t nprocs; /* the most that this job's logs had running at once */
+    const char *fs;         /* or NULL, if the run used none that has a name */
+    int64_t nprocs;         /* the most that this job's logs had running at once */
+    enum storage_kind kind; /* of its file system */
 
     VEC(struct umami_run) runs; /* oldest first. The last is this one, and the rest its history */
     struct quartiles standings[UMAMI_METRICS]; /* of this run in that history */

@@ -79,8 +79,8 @@ matches_story() {
     same "$(awk 'NR > 4 && NR < 9 { print $1 }' health.txt | xargs)" "scratch burst project work"
     grep -q '^WARN  *ost_full  *The fullest OST, OST0007, is 9[0-4]\.[0-9]% full' scratch/health.txt
 
-    same "$(unchecked project failover)" "no source has an OST map of it"
-    grep -q '^Not checked, as no source has an OST map of it: failover, mdt_failover\.$' project/health.txt
+    same "$(unchecked project failover)" "the check is for Lustre, and no data show that it is one"
+    lacks "$(<project/health.txt)" failover
 
     promtool check metrics <health.prom
     same "$(metric health.prom 'status{filesystem="scratch"}')" 1

@@ -149,6 +149,7 @@ assert "fs/egret/%s/report.html" % os.readlink("fs/egret/last-month") in public
 assert "UNKNOWN|" in Page("fs/index.html").text and "egret" in Page("fs/index.html").text
 during, day = Page("jobs/70/report.html").links[1:]
 assert during.startswith("../../fs/heron/2024-03-05T12:00:00..") and day == "../../fs/heron/2024-03-05/report.html"
+assert "egret" in Page(os.path.normpath("jobs/running/70/" + Page("jobs/70/report.html").links[0])).text
 days = {path.split("/")[1] for path in walk("days/2024-03-05/report.html", "jobs/70/report.html") if path.startswith("days/")}
 assert days == {"2024-03-05", "2024-03-06", "2024-03"}, days'
 }

@@ -4,7 +4,7 @@
  * $TZ). Each file is used by one rank, in turn, and has one stripe. The keys and their defaults:
  *
  *   jobid=1 uid=1000 user=user01 pid=1 nprocs=4 start=1709640000 runtime=60 exe=/bin/app
- *   mount=/scratch compression=zlib (or bzip2, none) partial=0
+ *   mount=/scratch type=lustre compression=zlib (or bzip2, none) partial=0
  *   files=1 osts=4 read=0 write=1048576 (bytes of each file; each direction takes a second)
  *   end=start+runtime
  *   first_write=write first_write_s=1 (what the first file's record claims; these may be negative)
@@ -23,7 +23,7 @@
 
 struct wishes {
     struct dw_job job;
-    const char *user, *mount, *compression;
+    const char *user, *mount, *type, *compression;
     int64_t pid, runtime_s, is_partial, files, osts, read_bytes, write_bytes, segments, bins;
     int64_t first_write_bytes, first_write_s, reads_back, is_trace_partial, mpiio_s;
 };
@@ -58,6 +58,7 @@ static bool take_wish(struct wishes *w, const char *argument)
         { "user=", NULL, &w->user },
         { "exe=", NULL, &w->job.command },
         { "mount=", NULL, &w->mount },
+        { "type=", NULL, &w->type },
         { "compression=", NULL, &w->compression },
     };
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -208,6 +209,7 @@ int main(int argc, char **argv)
                  .command = "/bin/app" },
         .user = "user01",
         .mount = "/scratch",
+        .type = "lustre",
         .compression = "zlib",
         .pid = 1,
         .runtime_s = 60,
@@ -227,7 +229,7 @@ int main(int argc, char **argv)
     zone_use(NULL);
     if (w.job.end_s == MISSING)
         w.job.end_s = w.job.start_s + w.runtime_s;
-    w.job.mounts = arena_printf(&arena, "lustre\t%s", w.mount);
+    w.job.mounts = arena_printf(&arena, "%s\t%s", w.type, w.mount);
 
     struct error err;
     const char *path = argv[argc - 1];

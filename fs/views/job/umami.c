@@ -53,12 +53,13 @@ static int table(struct view *view, struct csv *csv, struct error *err)
     return 0;
 }
 
-static void write_metric(struct json *json, const struct umami *umami, size_t metric)
+static void write_metric(struct arena *arena, struct json *json, const struct umami *umami,
+                         size_t metric)
 {
     const struct umami_metric_info *info = &umami_metrics[metric];
     const struct quartiles *standing = &umami->standings[metric];
     json_object(json, info->key);
-    json_text(json, "label", info->label);
+    json_text(json, "label", in_words_of(arena, umami->kind, info->label));
     json_text(json, "unit", info->unit);
     json_bool(json, "big_is_good", info->big_is_good);
     json_real(json, "value", umami->runs.items[umami->runs.count - 1].values[metric]);
@@ -101,7 +102,7 @@ static int document(struct view *view, struct json *json, struct error *err)
 
     json_object(json, "metrics");
     for (size_t metric = 0; metric < UMAMI_METRICS; metric++)
-        write_metric(json, &umami, metric);
+        write_metric(view->arena, json, &umami, metric);
     json_end(json);
 
     json_array(json, "runs");

@@ -1,11 +1,15 @@
-/* fs/{fs}/{when}/fullness.svg: how the OSTs filled, and how full each was at the end. */
+/* fs/{fs}/{when}/fullness.svg: how the targets and pools filled, and how full each was at the end.
+ */
 #include "fs/route.h"
 #include "fs/views/pictures/pictures.h"
+#include "resolvers/fullness/pools.h"
+#include "resolvers/storage/kind.h"
 
 #include <math.h>
 
 #define MAX_BARS (SVG_PLOT_WIDTH / 2)
 #define MAX_BAR_LABELS 10
+#define MAX_KEY_CHARACTERS 14
 #define MAX_LABELS_BYTES 90 /* in all, so that long names do not run into each other */
 
 static struct axis percent_axis(void)
@@ -26,33 +30,69 @@ static void draw_history(struct svg *svg, const struct fullness_plot *plot,
     panel.y_axis = percent_axis();
     panel_grid(&panel);
     const bool has_gaps = panel_gaps(&panel, bins, plot->overall);
-    panel_line(&panel, bins, plot->emptiest, SVG_SKY);
-    panel_line(&panel, bins, plot->fullest, SVG_VERMILION);
+    const bool has_targets = plot->last.parts != PARTS_WHOLE;
+    if (has_targets) {
+        panel_line(&panel, bins, plot->emptiest, SVG_SKY);
+        panel_line(&panel, bins, plot->fullest, SVG_VERMILION);
+    }
     panel_line(&panel, bins, plot->overall, SVG_INK);
     panel_label_x_axis(&panel);
 
-    const struct legend_key keys[] = {
-        { "fullest OST", SVG_VERMILION, 1, .is_line = true },
-        { "all OSTs", SVG_INK, 1, .is_line = true },
-        { "emptiest OST", SVG_SKY, 1, .is_line = true },
+    struct legend_key keys[] = {
+        { has_targets ? "fullest OST" : NULL, SVG_VERMILION, 1, .is_line = true },
+        { has_targets ? "all OSTs" : "the whole file system", SVG_INK, 1, .is_line = true },
+        { has_targets ? "emptiest OST" : NULL, SVG_SKY, 1, .is_line = true },
         { has_gaps ? "no data" : NULL, svg->hatching, 1 },
     };
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        keys[i].label = in_words_of(svg->arena, storage_kind_of_sample(&plot->last), keys[i].label);
     svg_legend(svg, keys, COUNT_OF(keys));
 }
 
-/* The OSTs of a sample, in bars of one or more. */
+static void draw_pool_history(struct svg *svg, const struct fullness_plot *plot)
+{
+    static const char *const colours[] = { SVG_VERMILION, SVG_BLUE, SVG_GREEN, SVG_ORANGE,
+                                           SVG_SKY };
+    const size_t shown = MIN(plot->pools.count, COUNT_OF(colours));
+    const char *remark = shown < plot->pools.count
+                             ? arena_printf(svg->arena, "the %zu that were fullest", shown)
+                             : NULL;
+    struct panel panel = panel_over_time(svg, "Pools", remark, 140, plot->frame.window);
+    panel.y_axis = percent_axis();
+    panel_grid(&panel);
+
+    const struct timeline *bins = &plot->frame.bins;
+    double *known = timeline_values(svg->arena, bins, 1);
+    for (size_t i = 0; i < shown; i++)
+        for (size_t bin = 0; bin < bins->count; bin++)
+            known[bin] = fmax(known[bin], plot->pools.items[i].pct[bin]);
+    struct legend_key keys[COUNT_OF(colours) + 1];
+    keys[shown] =
+        (struct legend_key){ panel_gaps(&panel, bins, known) ? "no data" : NULL, svg->hatching, 1 };
+    for (size_t i = shown; i-- > 0;) { /* the fullest lies on top */
+        const struct pool_line *pool = &plot->pools.items[i];
+        panel_line(&panel, bins, pool->pct, colours[i]);
+        keys[i] = (struct legend_key){ shortened(svg->arena, pool->name,
+                                                 MAX_KEY_CHARACTERS * COUNT_OF(colours) / shown),
+                                       colours[i], 1, .is_line = true };
+    }
+    panel_label_x_axis(&panel);
+    svg_legend(svg, keys, shown + 1);
+}
+
+/* The data targets or the pools of a sample, in bars of one or more. */
 struct bars {
-    const struct fullness_target *osts;
-    size_t ost_count, per_bar, count;
+    const struct fullness_target *targets;
+    size_t target_count, per_bar, count;
 };
 
 static struct bars bars_of(const struct fullness_sample *sample)
 {
     struct bars bars = { sample->targets.items, sample->targets.count };
-    for (; bars.ost_count > 1 && bars.osts->id.role != TARGET_DATA; bars.ost_count--)
-        bars.osts++;
-    bars.per_bar = (bars.ost_count - 1) / MAX_BARS + 1;
-    bars.count = (bars.ost_count - 1) / bars.per_bar + 1;
+    for (; bars.target_count > 1 && bars.targets->id.role != TARGET_DATA; bars.target_count--)
+        bars.targets++;
+    bars.per_bar = (bars.target_count - 1) / MAX_BARS + 1;
+    bars.count = (bars.target_count - 1) / bars.per_bar + 1;
     return bars;
 }
 
@@ -60,12 +100,12 @@ static struct axis axis_of_bars(const struct bars *bars)
 {
     struct axis axis = { 0, (double)bars->count };
     size_t longest = 1, stride = 1;
-    for (size_t i = 0; i < bars->ost_count; i++)
-        longest = MAX(longest, strlen(bars->osts[i].id.name));
+    for (size_t i = 0; i < bars->target_count; i++)
+        longest = MAX(longest, strlen(bars->targets[i].id.name));
     while (stride * MIN(MAX_BAR_LABELS, MAX_LABELS_BYTES / longest) < bars->count)
         stride *= 2;
     for (size_t bar = 0; bar < bars->count; bar += stride) {
-        const struct target *id = &bars->osts[bar * bars->per_bar].id;
+        const struct target *id = &bars->targets[bar * bars->per_bar].id;
         struct tick *tick = &axis.ticks[axis.count++];
         tick->at = (double)bar + 0.5;
         memcpy(tick->label, id->name, sizeof id->name);
@@ -73,7 +113,7 @@ static struct axis axis_of_bars(const struct bars *bars)
     return axis;
 }
 
-/* An OST without figures is hatched to the top, behind those that share its bar. */
+/* One without figures is hatched to the top, behind those that share its bar. */
 static void draw_bar(const struct panel *panel, const struct bars *bars, size_t bar,
                      const struct fullness_target *fullest)
 {
@@ -83,10 +123,11 @@ static void draw_bar(const struct panel *panel, const struct bars *bars, size_t 
                        panel->box.height };
     double pct = NAN;
     bool has_fullest = false, has_gap = false;
-    for (size_t i = bar * bars->per_bar; i < MIN((bar + 1) * bars->per_bar, bars->ost_count); i++) {
-        pct = fmax(pct, fullness_pct(&bars->osts[i]));
-        has_gap |= isnan(fullness_pct(&bars->osts[i]));
-        has_fullest |= &bars->osts[i] == fullest;
+    for (size_t i = bar * bars->per_bar; i < MIN((bar + 1) * bars->per_bar, bars->target_count);
+         i++) {
+        pct = fmax(pct, fullness_pct(&bars->targets[i]));
+        has_gap |= isnan(fullness_pct(&bars->targets[i]));
+        has_fullest |= &bars->targets[i] == fullest;
     }
     if (has_gap)
         svg_box(panel->svg, box, panel->svg->hatching, 1);
@@ -97,12 +138,15 @@ static void draw_bar(const struct panel *panel, const struct bars *bars, size_t 
     svg_box(panel->svg, box, has_fullest ? SVG_VERMILION : SVG_BLUE, 1);
 }
 
+/* `noun` says what the sample's targets are. */
 static void draw_last_sample(struct svg *svg, const struct fullness_sample *sample,
-                             const struct fullness_summary *last)
+                             const char *noun)
 {
+    const struct fullness_summary summary = fullness_summarize(sample, TARGET_DATA),
+                                  *last = &summary;
     const struct bars bars = bars_of(sample);
     const char *title =
-        arena_printf(svg->arena, "Each OST at %s", time_text(sample->at_s, TIME_LOCAL).text);
+        arena_printf(svg->arena, "Each %s at %s", noun, time_text(sample->at_s, TIME_LOCAL).text);
     const char *remark = last->most
                              ? arena_printf(svg->arena, "fullest %s, %.1f%%; emptiest %s, %.1f%%",
                                             last->most->id.name, fullness_pct(last->most),
@@ -117,26 +161,39 @@ static void draw_last_sample(struct svg *svg, const struct fullness_sample *samp
     panel_label_x_axis(&panel);
 
     if (bars.per_bar > 1)
-        svg_caption(svg,
-                    arena_printf(svg->arena, "A bar is the fullest of %zu OSTs.", bars.per_bar));
-    if ((size_t)last->count < bars.ost_count)
-        svg_caption(svg, arena_printf(svg->arena, "Hatched: no figures from %zu of the %zu OSTs.",
-                                      bars.ost_count - (size_t)last->count, bars.ost_count));
+        svg_caption(
+            svg, arena_printf(svg->arena, "A bar is the fullest of %zu %ss.", bars.per_bar, noun));
+    size_t hatched = 0;
+    for (size_t i = 0; i < bars.target_count; i++)
+        if (isnan(fullness_pct(&bars.targets[i])))
+            hatched++;
+    if (hatched)
+        svg_caption(svg, arena_printf(svg->arena, "Hatched: no figures from %zu of the %zu %ss.",
+                                      hatched, bars.target_count, noun));
 }
 
 struct svg *fullness_picture(struct arena *arena, const char *fs, const struct fullness_plot *plot)
 {
     struct svg *svg = plot_picture(arena, "fullness", fs, "fullness", &plot->frame);
     const struct fullness_summary last = fullness_summarize(&plot->last, TARGET_DATA);
-    draw_history(svg, plot, &last);
-    draw_last_sample(svg, &plot->last, &last);
+    if (plot->last.targets.count > 0)
+        draw_history(svg, plot, &last);
+    if (plot->last.targets.count > 0 && plot->last.parts != PARTS_WHOLE)
+        draw_last_sample(svg, &plot->last,
+                         in_words_of(arena, storage_kind_of_sample(&plot->last), "OST"));
+    if (plot->pools.count > 0)
+        draw_pool_history(svg, plot);
+    if (plot->pools.count > 0 && plot->last_pools.targets.count > 0)
+        draw_last_sample(svg, &plot->last_pools, "pool");
     return svg;
 }
 
 static int has_fullness(struct view *view, struct error *err)
 {
-    return fullness_exists(view->req, view_arg(view, "fs"), FULLNESS_BYTES, TARGET_DATA,
-                           view->window, err);
+    const char *fs = view_arg(view, "fs");
+    const int found =
+        fullness_exists(view->req, fs, FULLNESS_BYTES, TARGET_DATA, view->window, err);
+    return found ? found : pools_exist(view->req, fs, view->window, err);
 }
 
 static int fullness_svg(struct view *view, struct out *out, struct error *err)
@@ -149,7 +206,7 @@ static int fullness_svg(struct view *view, struct out *out, struct error *err)
 }
 
 const struct route fullness_picture_routes[] = {
-    { "fs/{fs}/{when}/fullness.svg", "a picture of how full the OSTs were", .exists = has_fullness,
-      .text = fullness_svg },
+    { "fs/{fs}/{when}/fullness.svg", "a picture of how full it was, and its targets or pools",
+      .exists = has_fullness, .text = fullness_svg },
     { 0 },
 };

@@ -38,11 +38,13 @@ static void put_checks(const struct report *report, const struct health_report *
     vec_each(const struct health_finding, check, &health->passed)
         *vec_push(report->arena, &rows) = (struct check_row){ check->code, check->evidence };
     vec_each(const struct health_skipped_check, check, &health->unchecked) {
+        if (!check->applies)
+            continue;
         const char *result = arena_printf(report->arena, "Not checked: %s.", check->reason);
         *vec_push(report->arena, &rows) = (struct check_row){ check->code, result };
     }
     html_fold(report->out, arena_printf(report->arena, "Checks passed: %zu. Not made: %zu.",
-                                        health->passed.count, health->unchecked.count));
+                                        health->passed.count, health->unchecked_count));
     table_html(report->out, columns, ROWS(rows.items, rows.count));
     html_fold_end(report->out);
 }
@@ -104,6 +106,43 @@ static struct events put_events(const struct report *report, const struct plot_q
     return events;
 }
 
+struct pool_row {
+    struct fullness_target pool;
+    const char *name;
+    double used_pct;
+};
+
+static int fullest_pool_first(const void *left, const void *right)
+{
+    const struct pool_row *a = left, *b = right;
+    const int order = COMPARE(fmax(b->used_pct, -1), fmax(a->used_pct, -1));
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void put_pools(const struct report *report, const struct fullness_sample *sample)
+{
+    static const struct column columns[] = {
+        { "Pool", NULL, CELL(PLAIN, struct pool_row, name) },
+        { "Full", NULL, CELL(PERCENT, struct pool_row, used_pct) },
+        { "Size", NULL, CELL(BYTES, struct pool_row, pool.total) },
+        { "Used", NULL, CELL(BYTES, struct pool_row, pool.used) },
+        { "Available", NULL, CELL(BYTES, struct pool_row, pool.avail) },
+        { 0 },
+    };
+    VEC(struct pool_row) rows = { 0 };
+    vec_each(const struct fullness_target, pool, &sample->targets)
+        *vec_push(report->arena, &rows) =
+            (struct pool_row){ *pool, pool->id.name, fullness_pct(pool) };
+    if (rows.count == 0)
+        return;
+    vec_sort(&rows, fullest_pool_first);
+    const size_t shown = MIN(rows.count, TARGETS_SHOWN);
+    html_paragraph(report->out,
+                   arena_printf(report->arena, "The fullest pools at the end (%zu of %zu):", shown,
+                                rows.count));
+    table_html(report->out, columns, ROWS(rows.items, shown));
+}
+
 static void put_pictures(const struct report *report, const struct plot_query *query,
                          struct traffic_pass *pass, const struct events *events)
 {
@@ -117,11 +156,13 @@ static void put_pictures(const struct report *report, const struct plot_query *q
         report_picture(report, io_picture_with_events(report->arena, query->fs, &traffic, events));
         report_picture(report, targets_picture(report->arena, query->fs, &traffic, NULL));
     }
-    if (fullness_plot_load(report->req, query, &fullness, &err) < 0)
+    if (fullness_plot_load(report->req, query, &fullness, &err) < 0) {
         report_do_without(report, "the picture of fullness", "no source has it for this window",
                           &err);
-    else
+    } else {
         report_picture(report, fullness_picture(report->arena, query->fs, &fullness));
+        put_pools(report, &fullness.last_pools);
+    }
 }
 
 static void put_totals(const struct report *report, struct summary_passes *passes)

@@ -64,7 +64,7 @@ static void put_filesystem(const struct report *report, const struct view *view,
                                            human_bytes((double)health->used_bytes).text,
                                            human_bytes((double)health->total_bytes).text);
     html_aside(report->out, arena_printf(arena, "%sChecks passed: %zu. Not made: %zu.", space,
-                                         health->passed.count, health->unchecked.count));
+                                         health->passed.count, health->unchecked_count));
     put_links(report, view, health);
     html_card_end(report->out);
 }

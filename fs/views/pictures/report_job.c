@@ -224,8 +224,22 @@ static int job_report(struct view *view, struct out *out, struct error *err)
     return 0;
 }
 
+/* A browser takes `..` off the path without following symlinks. So where a job's folder is reached
+ * through one, the report's links to ../../fs/ need another. The variant is its depth. */
+static int link_to_filesystems(struct view *view, const char **target, UNUSED struct error *err)
+{
+    *target = "fs";
+    for (int depth = 0; depth < view->route->variant; depth++)
+        *target = arena_printf(view->arena, "../%s", *target);
+    return 1;
+}
+
 const struct route job_report_routes[] = {
     { "jobs/{job}/report.html", "its diagnosis, facts and pictures on one page",
       .text = job_report },
+    { "jobs/fs", "a link to fs/, for the links in a running job's report",
+      .link = link_to_filesystems, .variant = 1, .is_unlisted = true },
+    { "users/{user}/{when}/fs", "a link to fs/, for the links in their jobs' reports",
+      .link = link_to_filesystems, .variant = 3, .is_unlisted = true },
     { 0 },
 };

@@ -64,6 +64,18 @@ static void put_remarks(const struct report *report, const char *label,
     }
 }
 
+/* Their codes are left out, since most name parts that this file system does not have. */
+static void put_not_applicable(const struct report *report, const struct remarks *remarks)
+{
+    struct names reasons = { 0 };
+    vec_each(const struct remark, remark, remarks)
+        if (!names_contain(&reasons, remark->text))
+            names_add(report->arena, &reasons, remark->text);
+    if (reasons.count > 0)
+        html_aside(report->out, arena_printf(report->arena, "Some checks do not apply, as %s.",
+                                             names_join(report->arena, &reasons, ", or as ")));
+}
+
 /* The checks that gave no finding, and need nothing from the reader. */
 static void put_other_checks(const struct report *report, const struct diagnosis *diagnosis)
 {
@@ -80,7 +92,7 @@ static void put_other_checks(const struct report *report, const struct diagnosis
                                              names_join(report->arena, &diagnosis->passed, ", ")));
     put_remarks(report, "Present, but not worth mending", &diagnosis->cheap);
     put_remarks(report, "Present, but explained", &diagnosis->explained);
-    put_remarks(report, "Not applicable", &diagnosis->not_applicable);
+    put_not_applicable(report, &diagnosis->not_applicable);
     html_fold_end(report->out);
 }
 

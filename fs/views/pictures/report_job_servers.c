@@ -1,6 +1,8 @@
 /* The part of a job's report that gives what the servers measured while it ran. */
 #include "fs/views/pictures/report_job.h"
 
+#include "resolvers/storage/kind.h"
+
 static void put_share(const struct report *report, const struct coverage *coverage)
 {
     if (isnan(coverage->factor))
@@ -10,24 +12,30 @@ static void put_share(const struct report *report, const struct coverage *covera
         arena_printf(report->arena, "This job moved %s of the %s that %s (%s).",
                      human_bytes(coverage->own_bytes).text, human_bytes(coverage->all_bytes).text,
                      coverage->is_from_jobstats ? "job_stats counted for all jobs"
-                                                : "the servers counted",
+                                                : "were counted for all users",
                      figure_text(report->arena, COLUMN_PERCENT, 100 * coverage->factor)));
 }
 
 static void put_fullness(const struct report *report, const struct job_summary *summary)
 {
-    const struct fullness_summary osts = fullness_summarize(&summary->fullness, TARGET_DATA);
-    if (!osts.most) {
+    struct arena *arena = report->arena;
+    const struct fullness_sample *sample = &summary->fullness;
+    const struct fullness_summary data = fullness_summarize(sample, TARGET_DATA);
+    if (!data.most) {
         const char *gap = summary->gaps[SUMMARY_FULLNESS];
-        report_omit(report, "its fullness", gap ? gap : "no OST gave figures");
+        report_omit(report, "its fullness", gap ? gap : "its last sample has no figures");
         return;
     }
+    const char *at = figure_text(arena, COLUMN_TIME, real_of(sample->at_s));
     html_paragraph(
         report->out,
-        arena_printf(
-            report->arena, "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%.",
-            osts.used_pct, figure_text(report->arena, COLUMN_TIME, real_of(summary->fullness.at_s)),
-            osts.most->id.name, fullness_pct(osts.most)));
+        sample->parts == PARTS_WHOLE
+            ? arena_printf(arena, "It was %.1f%% full at %s.", data.used_pct, at)
+            : arena_printf(
+                  arena,
+                  in_words_of(arena, storage_kind_of_sample(sample),
+                              "The OSTs were %.1f%% full at %s; the fullest, %s, was at %.1f%%."),
+                  data.used_pct, at, data.most->id.name, fullness_pct(data.most)));
 }
 
 /* A little of the time before and after shows what the job changed. */

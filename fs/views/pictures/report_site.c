@@ -51,7 +51,7 @@ static struct fs_row load_row(const struct report *remarks, const struct view *v
     } else if (row.growth.osts_left_out) {
         html_aside(remarks->out,
                    arena_printf(arena,
-                                "The growth of %s leaves out the OSTs that only one of its two "
+                                "The growth of %s leaves out the targets that only one of its two "
                                 "samples has figures for: %" PRId64 ".",
                                 fs, row.growth.osts_left_out));
     }
@@ -137,7 +137,7 @@ static void put_pictures(const struct report *report, struct window window,
             continue;
         if (fullness_plot_load(report->req, &query, &fullness, &err) < 0)
             report_do_without(report, arena_printf(report->arena, "the fullness of %s", fs),
-                              "no OST gave figures", &err);
+                              "no source gave figures", &err);
         else
             put_picture(report, fullness_picture(report->arena, fs, &fullness), &of_fullness);
     }

@@ -120,8 +120,9 @@ static struct panel draw_row(struct svg *svg, const struct umami *umami, enum um
     const struct umami_metric_info *info = &umami_metrics[metric];
     const struct quartiles *quartiles = &umami->standings[metric];
     const double value = this_run(umami)->values[metric];
+    const char *label = in_words_of(svg->arena, umami->kind, info->label);
     const char *title =
-        *info->unit ? arena_printf(svg->arena, "%s (%s)", info->label, info->unit) : info->label;
+        *info->unit ? arena_printf(svg->arena, "%s (%s)", label, info->unit) : label;
     struct row row = { umami, metric,
                        panel_add(svg, title, remark_of(svg->arena, umami, metric), ROW_HEIGHT),
                        grade_styles[quartiles->grade].colour };
@@ -157,7 +158,8 @@ struct svg *umami_picture(struct arena *arena, const struct umami *umami)
         if (place == UMAMI_IO_RATE)
             continue;
         if (umami->standings[metric].count == 0 && isnan(this_run(umami)->values[metric]))
-            names_add(arena, &unknown, umami_metrics[metric].label);
+            names_add(arena, &unknown,
+                      in_words_of(arena, umami->kind, umami_metrics[metric].label));
         else
             last = draw_row(svg, umami, metric);
     }

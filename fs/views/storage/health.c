@@ -36,7 +36,8 @@ static enum health_status worst_of(const struct health_reports *reports)
 
 static double figure(const struct health_report *report, enum health_check_id id)
 {
-    const struct health_finding *result = health_report_result(report, health_checks[id].code);
+    const struct health_finding *result =
+        health_report_result(report, health_code(id, report->kind));
     return result ? result->value : NAN;
 }
 
@@ -92,7 +93,7 @@ static bool is_count(const struct health_finding *finding)
 
 static const char *limit_unit(const struct health_finding *finding)
 {
-    if (strcmp(finding->code, health_checks[CHECK_IMBALANCE].code) == 0)
+    if (slice_ends(slice_of(finding->code), "_imbalance"))
         return " points";
     if (strcmp(finding->unit, health_unit_name(HEALTH_RATIO)) == 0)
         return " times";
@@ -194,11 +195,11 @@ static void write_unchecked(struct arena *arena, struct out *out,
 {
     struct names reasons = { 0 };
     vec_each(const struct health_skipped_check, first, &report->unchecked) {
-        if (names_contain(&reasons, first->reason))
+        if (!first->applies || names_contain(&reasons, first->reason))
             continue;
         struct names codes = { 0 };
         vec_each(const struct health_skipped_check, omission, &report->unchecked)
-            if (strcmp(omission->reason, first->reason) == 0)
+            if (omission->applies && strcmp(omission->reason, first->reason) == 0)
                 names_add(arena, &codes, omission->code);
         out_str(out, reasons.count ? "" : "\n");
         write_folded(out, 0, LABEL_WIDTH,
@@ -231,9 +232,9 @@ static int health_text(struct view *view, struct out *out, UNUSED struct error *
 static void write_pct(struct out *out, double pct)
 {
     if (isnan(pct))
-        out_printf(out, "%9s", "-");
+        out_printf(out, "%10s", "-");
     else
-        out_printf(out, "%8.1f%%", pct);
+        out_printf(out, "%9.1f%%", pct);
 }
 
 static void write_overview_row(struct arena *arena, struct out *out, int name_width,
@@ -242,7 +243,7 @@ static void write_overview_row(struct arena *arena, struct out *out, int name_wi
     out_printf(out, "%-*s  %-*s", name_width, plain_text(arena, report->fs), LABEL_WIDTH,
                health_status_name(report->status));
     write_pct(out, figure(report, CHECK_FS_FULL));
-    write_pct(out, figure(report, CHECK_OST_FULL));
+    write_pct(out, fmax(figure(report, CHECK_OST_FULL), figure(report, CHECK_POOL_FULL)));
     write_pct(out, figure(report, CHECK_MDS_BUSY));
     write_pct(out, figure(report, CHECK_OSS_BUSY));
     const int64_t oldest_s = greatest_age_s(report);
@@ -262,8 +263,8 @@ static void write_overview(struct arena *arena, struct out *out,
     size_t name_width = strlen("FILE SYSTEM");
     vec_each(const struct health_report, report, reports)
         name_width = MAX(name_width, strlen(plain_text(arena, report->fs)));
-    out_printf(out, "\n%-*s  %-*s%9s%9s%9s%9s%11s  FINDINGS\n", (int)name_width, "FILE SYSTEM",
-               LABEL_WIDTH, "STATUS", "USED", "MAX OST", "MDS CPU", "OSS CPU", "DATA AGE");
+    out_printf(out, "\n%-*s  %-*s%10s%10s%10s%10s%11s  FINDINGS\n", (int)name_width, "FILE SYSTEM",
+               LABEL_WIDTH, "STATUS", "USED", "FULLEST", "META CPU", "DATA CPU", "DATA AGE");
     vec_each(const struct health_report, report, reports)
         write_overview_row(arena, out, (int)name_width, report);
 
@@ -367,6 +368,7 @@ static int health_document(struct view *view, struct json *json, UNUSED struct e
         json_object(json, NULL);
         json_text(json, "code", omission->code);
         json_text(json, "reason", omission->reason);
+        json_bool(json, "applies", omission->applies);
         json_end(json);
     }
     json_end(json);
@@ -378,8 +380,8 @@ static int health_document(struct view *view, struct json *json, UNUSED struct e
 static const struct column overview_columns[] = {
     { "filesystem", "its logical name" },
     { "status", "OK, WARN, CRIT or UNKNOWN" },
-    { "used_pct", "of all OSTs; this and the next figures are empty if their data are stale" },
-    { "fullest_ost_pct", "space used on the fullest OST" },
+    { "used_pct", "of its space; this and the next figures are empty if their data are stale" },
+    { "fullest_ost_pct", "space used on the fullest OST, or other data target" },
     { "imbalance_pct", "points by which that exceeds used_pct" },
     { "inodes_pct", "inodes used on the target that has the largest share in use" },
     { "days_until_full", "at the recent rate; empty if use is not growing" },
@@ -390,8 +392,15 @@ static const struct column overview_columns[] = {
     { "timestamp", "when this was judged" },
     { "codes", "of the findings, worst first, with spaces between" },
     { "reason", "the worst finding's evidence" },
+    { "fullest_pool_pct", "space used in the fullest pool" },
     { 0 },
 };
+
+static double inodes_pct(const struct health_report *report)
+{
+    return fmax(figure(report, CHECK_INODES),
+                fmax(figure(report, CHECK_MDT_INODES), figure(report, CHECK_OST_INODES)));
+}
 
 static int overview_table(struct view *view, struct csv *csv, struct error *err)
 {
@@ -404,7 +413,7 @@ static int overview_table(struct view *view, struct csv *csv, struct error *err)
         csv_fixed(csv, figure(report, CHECK_FS_FULL), 2);
         csv_fixed(csv, figure(report, CHECK_OST_FULL), 2);
         csv_fixed(csv, figure(report, CHECK_IMBALANCE), 2);
-        csv_fixed(csv, fmax(figure(report, CHECK_MDT_INODES), figure(report, CHECK_OST_INODES)), 2);
+        csv_fixed(csv, inodes_pct(report), 2);
         csv_fixed(csv, figure(report, CHECK_TIME_UNTIL_FULL), 1);
         csv_fixed(csv, figure(report, CHECK_MDS_BUSY), 2);
         csv_fixed(csv, figure(report, CHECK_OSS_BUSY), 2);
@@ -413,6 +422,7 @@ static int overview_table(struct view *view, struct csv *csv, struct error *err)
         csv_time(csv, report->made_s);
         csv_text(csv, codes_of(view->arena, &report->findings, " "));
         csv_text(csv, report->findings.count ? report->findings.items[0].evidence : NULL);
+        csv_fixed(csv, figure(report, CHECK_POOL_FULL), 2);
         csv_end_row(csv);
     }
     return 0;

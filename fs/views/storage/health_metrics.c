@@ -82,15 +82,15 @@ static void write_statuses(struct out *out, const struct health_reports *reports
 }
 
 static void write_figures(struct arena *arena, struct out *out, const struct health_check *check,
-                          const struct health_reports *reports)
+                          const char *code, const struct health_reports *reports)
 {
     struct metric metric = {
         out,
-        arena_printf(arena, "%s_%s", check->code, units[check->unit].suffix),
-        arena_printf(arena, "The figure that the check %s judges.", check->code),
+        arena_printf(arena, "%s_%s", code, units[check->unit].suffix),
+        arena_printf(arena, "The figure that the check %s judges.", code),
     };
     vec_each(const struct health_report, report, reports) {
-        const struct health_finding *result = health_report_result(report, check->code);
+        const struct health_finding *result = health_report_result(report, code);
         if (result)
             write_sample(&metric, report->fs, NULL, NULL,
                          result->value * units[check->unit].times / units[check->unit].over);
@@ -113,8 +113,12 @@ static int health_metrics(struct view *view, struct out *out, struct error *err)
     if (health_of_all(view->req, &reports, err) < 0)
         return -1;
     write_statuses(out, &reports);
-    for (size_t id = 0; id < HEALTH_CHECKS; id++)
-        write_figures(view->arena, out, &health_checks[id], &reports);
+    for (const struct health_check *check = health_checks; check < health_checks + HEALTH_CHECKS;
+         check++) {
+        write_figures(view->arena, out, check, check->code, &reports);
+        if (check->general_code)
+            write_figures(view->arena, out, check, check->general_code, &reports);
+    }
     write_data_times(out, &reports);
     write_sample(&(struct metric){ out, "filesystems", "How many file systems are known." }, NULL,
                  NULL, NULL, (double)reports.count);

@@ -3,15 +3,13 @@
 #include "fs/views/storage/series_files.h"
 #include "resolvers/jobstats/series.h"
 #include "resolvers/series/summary.h"
+#include "resolvers/storage/operations.h"
 
 #include <math.h>
 
-static const enum series_id byte_ids[] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES };
-
-static const enum series_id op_ids[SERIES_OPS] = {
-    SERIES_OPENS,     SERIES_CLOSES,  SERIES_MKNODS,   SERIES_LINKS,
-    SERIES_UNLINKS,   SERIES_MKDIRS,  SERIES_RMDIRS,   SERIES_RENAMES,
-    SERIES_GETXATTRS, SERIES_STATFSS, SERIES_SETATTRS, SERIES_GETATTRS,
+static const enum series_id byte_ids[][2] = {
+    [SERIES_COUNT] = { SERIES_READ_BYTES, SERIES_WRITE_BYTES },
+    [SERIES_RATE] = { SERIES_READ_RATES, SERIES_WRITE_RATES },
 };
 
 static int has_kind(struct view *view, enum traffic_kind kind, struct error *err)
@@ -63,19 +61,23 @@ static void rates_row(struct csv *csv, const struct series *series, size_t row, 
     size_t reporting = 0;
 
     csv_time(csv, series_band_time(&first->band, row));
-    for (size_t i = 0; i < series->count; i++) {
-        size_t present;
-        sums[i] = series_band_sum(&series->tracks[i].band, row, &present);
+    for (size_t i = 0; i < MIN(series->count, SERIES_OPS); i++) {
+        sums[i] = series_band_sum(&series->tracks[i].band, row, NULL);
         csv_real(csv, sums[i] / per_s);
+    }
+    const struct summed_tracks summed = tracks_to_sum(series);
+    vec_each(const struct series_track, track, &summed) {
+        size_t present;
+        const double sum = series_band_sum(&track->band, row, &present);
         if (present == 0)
             continue;
-        total = isnan(total) ? sums[i] : total + sums[i];
+        total = isnan(total) ? sum : total + sum;
         reporting = reporting ? MIN(reporting, present) : present;
     }
     if (has_total)
         csv_real(csv, total / per_s);
     csv_u64(csv, reporting);
-    if (has_total && reporting > 0 && !note) /* job_stats lack no operation */
+    if (summed.count == SERIES_OPS && reporting > 0 && !note) /* job_stats lack no operation */
         put_ops_note(csv, sums);
     else
         csv_text(csv, note);
@@ -88,15 +90,13 @@ static int rates_table(struct view *view, struct csv *csv, struct error *err)
 {
     const enum traffic_kind kind = (enum traffic_kind)view->route->variant;
     const bool is_metadata = kind == TRAFFIC_OPERATIONS;
-    const enum series_id *counts = is_metadata ? op_ids : byte_ids;
-    const size_t count = is_metadata ? COUNT_OF(op_ids) : COUNT_OF(byte_ids);
     struct series_query query = query_for(view, kind);
     query.keeps_steps = query.step_s == 0;
-    enum series_id ids[SERIES_OPS];
-    for (size_t i = 0; i < count; i++)
-        ids[i] = query.keeps_steps ? counts[i] : series_datasets[counts[i]].twin;
+    const enum series_kind cells = query.keeps_steps ? SERIES_COUNT : SERIES_RATE;
 
-    AUTO_SERIES struct series *series = series_open(view->req, &query, ids, count, err);
+    AUTO_SERIES struct series *series =
+        is_metadata ? operations_open(view->req, &query, cells, err)
+                    : series_open(view->req, &query, byte_ids[cells], COUNT_OF(*byte_ids), err);
     int more = series ? 1 : -1;
     while (more > 0 && (more = series_next(series, err)) > 0) {
         for (size_t row = 0; row < series->tracks->band.rows; row++)
@@ -131,7 +131,7 @@ static const struct column metadata_columns[] = {
     { "statfs_per_s", "likewise" },
     { "setattr_per_s", "likewise" },
     { "getattr_per_s", "likewise" },
-    { "total_per_s", "the sum of those that are known" },
+    { "total_per_s", "the source's own total, or else the sum of those that are known" },
     { "targets_reporting",
       "how many metadata targets are in each sum; the fewest, if they differ" },
     { "notes", "the operations that total_per_s lacks, or that the figures come from job_stats" },

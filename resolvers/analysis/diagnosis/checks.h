@@ -43,10 +43,11 @@ struct check {
 /* Each ends with { 0 }. */
 extern const struct check ost_checks[]; /* of the system, which the logs alone can show */
 extern const struct check system_checks[];
-extern const struct check mdt_checks[];          /* only if some MDT was slow */
-extern const struct check request_checks[];      /* of `fs` */
-extern const struct check program_checks[];      /* of `fs`, after those */
-extern const struct check server_total_checks[]; /* of `totals` */
+extern const struct check other_storage_checks[]; /* of `fs`, if it is not Lustre */
+extern const struct check mdt_checks[];           /* only if some MDT was slow */
+extern const struct check request_checks[];       /* of `fs` */
+extern const struct check program_checks[];       /* of `fs`, after those */
+extern const struct check server_total_checks[];  /* of `totals` */
 
 #define phrase(run, ...) arena_printf((run)->arena, __VA_ARGS__)
 

@@ -32,6 +32,7 @@ struct slowed_target {
     uint16_t index;
     double latency_s, peer_latency_s; /* at the worst time */
     double requests;                  /* the job's, while it was slow; NAN without job_stats */
+    const char *name;
 };
 
 /* The file system that the job used most, while it ran. Each `no_` member is NULL if the figures
@@ -43,11 +44,17 @@ struct conditions {
 
     const char *no_traffic;
     double own_bytes, others_bytes;
-    double traffic_s; /* the time in which those were moved */
+    double own_write_bytes; /* by its logs; 0 if the figures are from job_stats */
+    double traffic_s;       /* the time in which those were moved */
 
     const char *no_mds;
     double mds_cpu_pct;      /* the mean of the busiest server */
     double others_mdops_pct; /* NAN if that alone is unknown */
+
+    const char *no_space;
+    double used_pct;          /* of the whole file system, at the most */
+    const char *fullest_pool; /* NULL if no pool is known to have held anything */
+    double pool_pct;
 
     const char *no_fullness, *no_map;
     VEC(struct abnormal_ost) osts;

@@ -140,6 +140,9 @@ static void check_system(struct diagnosis_builder *b)
     make_checks(b, ost_checks, "system", subject);
     if (!input->has_only_logs)
         make_checks(b, system_checks, "system", subject);
+    if (!input->has_only_logs && subject.fs && !subject.fs->is_lustre &&
+        input->conditions.ost_count == 0)
+        make_checks(b, other_storage_checks, "system", subject);
     vec_each(const struct slowed_target, target, &input->conditions.slowed)
         if (target->role == TARGET_METADATA) {
             make_checks(b, mdt_checks, "system", subject);

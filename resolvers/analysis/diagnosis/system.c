@@ -14,6 +14,9 @@
 #define OTHERS_OPS_PCT 50
 #define MIN_OST_USE 0.25 /* of the job's mean bytes for an OST; less is hardly using it */
 #define OSTS_NAMED 4
+#define MOST_REPLICAS                                                           \
+    3 /* of a write, that the counters of other storage than Lustre may include \
+       */
 
 static const char no_layouts[] = "the log does not say which OSTs the files are on";
 static const char no_osts[] = "the files are not on Lustre";
@@ -64,20 +67,31 @@ static const char *advise_reporting(struct check_run *run, const char *what, con
                   time_text(run->input->conditions.window.start_s, TIME_LOCAL).text);
 }
 
+static double share_of_others(const struct conditions *c, double others_bytes)
+{
+    return others_bytes / (c->own_bytes + others_bytes);
+}
+
 /* A small job always has a small share of the traffic, so the others' traffic must also be heavy,
- * or heavier than usual. */
+ * or heavier than usual. No series says whether it counts replicas, so the finding must hold even
+ * if it does. */
 static enum outcome contention(struct check_run *run)
 {
     const struct conditions *c = &run->input->conditions;
     const struct history *history = &run->input->history;
     if (c->no_traffic)
         return check_run_skip(run, c->no_traffic);
-    const double share = c->others_bytes / (c->own_bytes + c->others_bytes);
+    const double share = share_of_others(c, c->others_bytes);
     const double per_s = c->others_bytes / fmax(c->traffic_s, 1);
     const bool is_loaded = per_s >= LOADED_OST_BYTES_PER_S * (double)MAX(c->ost_count, 10);
     const bool is_unusual = history_loss(history) > 0 && history->had_low_coverage;
     if (!(share >= CONTENDED_SHARE) || !(is_loaded || is_unusual))
         return CHECK_PASSED;
+    const double replica_bytes = may_have_osts(run) ? 0 : (MOST_REPLICAS - 1) * c->own_write_bytes;
+    const double least_share = share_of_others(c, fmax(c->others_bytes - replica_bytes, 0));
+    if (!(least_share >= CONTENDED_SHARE))
+        return check_run_skip(run, "much of the traffic was not the job's own, but may have been "
+                                   "replicas of its writes");
 
     run->finding.title = "Other jobs' traffic";
     run->finding.evidence =
@@ -87,9 +101,13 @@ static enum outcome contention(struct check_run *run)
                fmin(100 * share, c->own_bytes > 0 ? 99 : 100), run->filesystem,
                human_bytes(c->others_bytes).text, human_bytes(round(per_s)).text,
                human_bytes(c->own_bytes).text);
+    if (share - least_share >= 0.01)
+        run->finding.evidence =
+            phrase(run, "%s If replicas of the job's writes are counted, it may be only %.0f%%.",
+                   run->finding.evidence, floor(100 * least_share));
     run->finding.remedy =
-        phrase(run, "Run again when it is quieter. %s They can see whose traffic it was.",
-               advise_reporting(run, "", "was crowded"));
+        phrase(run, "Run again when it is quieter. %s%s", advise_reporting(run, "", "was crowded"),
+               may_have_osts(run) ? " They can see whose traffic it was." : "");
     check_run_figure(run, "others_pct", 100 * share);
     check_run_figure(run, "others_bytes", c->others_bytes);
     check_run_figure(run, "own_bytes", c->own_bytes);
@@ -340,8 +358,8 @@ static const char *report_latency(struct check_run *run, const struct slowed_tar
     check_run_figure(run, "peer_latency_s", target->peer_latency_s);
     return phrase(run,
                   "By the servers' count, a request to %s took up to %s, against %s on its peers.",
-                  lustre_target_of(target->role, target->index).name,
-                  latency_text(target->latency_s).text, latency_text(target->peer_latency_s).text);
+                  target->name, latency_text(target->latency_s).text,
+                  latency_text(target->peer_latency_s).text);
 }
 
 static const char *report_requests(struct check_run *run, const struct slowed_target *target)
@@ -395,20 +413,72 @@ static enum outcome slow_ost(struct check_run *run)
 
 static enum outcome slow_mdt(struct check_run *run)
 {
+    if (!may_have_osts(run))
+        return check_run_end(run, CHECK_NOT_APPLICABLE, no_osts);
     vec_each(const struct slowed_target, target, &run->input->conditions.slowed) {
         if (target->role != TARGET_METADATA || target->requests == 0)
             continue;
         if (isnan(target->requests))
             return check_run_skip(run, "only job_stats can say which MDTs the job used");
-        const struct target mdt = lustre_target_of(TARGET_METADATA, target->index);
-        run->finding.title = phrase(run, "%s was slow", mdt.name);
+        run->finding.title = phrase(run, "%s was slow", target->name);
         run->finding.evidence = report_requests(run, target);
-        run->finding.remedy = advise_reporting(run, mdt.name, "was slow");
+        run->finding.remedy = advise_reporting(run, target->name, "was slow");
         name_files_of(run, ISSUE_METADATA);
         return charge(run, run->fs ? run->fs->meta_s : (double)NAN);
     }
     return CHECK_PASSED;
 }
+
+/* Other storage than Lustre. No log says on which of its targets or pools a file lies. */
+
+static enum outcome full_filesystem(struct check_run *run)
+{
+    const struct conditions *c = &run->input->conditions;
+    if (!(run->fs->write_s > 0))
+        return check_run_end(run, CHECK_NOT_APPLICABLE, "the job wrote nothing there");
+    if (!(c->used_pct >= FULL_PCT) && c->pool_pct >= FULL_PCT)
+        return check_run_skip(run, phrase(run,
+                                          "the pool %s was %.0f%% full, but nothing says which "
+                                          "pool the job wrote to",
+                                          c->fullest_pool, c->pool_pct));
+    if (c->no_space)
+        return check_run_skip(run, c->no_space);
+    if (c->used_pct < FULL_PCT)
+        return CHECK_PASSED;
+
+    run->finding.title = "A nearly full file system";
+    run->finding.evidence = phrase(
+        run, "This job wrote to %s, which was %.0f%% full. Writes can slow down from about %d%%.",
+        run->filesystem, c->used_pct, FULL_PCT);
+    run->finding.remedy = phrase(run, "%s Meanwhile delete what you can, or write elsewhere.",
+                                 advise_reporting(run, "", "was nearly full"));
+    check_run_figure(run, "used_pct", c->used_pct);
+    name_files_of(run, ISSUE_ANY);
+    return charge(run, run->fs->write_s);
+}
+
+static enum outcome slow_target(struct check_run *run)
+{
+    const struct conditions *c = &run->input->conditions;
+    if (c->slowed.count == 0)
+        return c->has_latency
+                   ? CHECK_PASSED
+                   : check_run_skip(
+                         run, "the site has no record of each target's latency from that time");
+    const struct slowed_target *slowest = c->slowed.items;
+    run->finding.title = phrase(run, "The target %s was slow", slowest->name);
+    run->finding.evidence = phrase(run, "%s The log does not say whether this job used it.",
+                                   report_latency(run, slowest));
+    run->finding.remedy =
+        advise_reporting(run, phrase(run, "the target %s", slowest->name), "was slow");
+    return charge(run, slowest->role == TARGET_DATA ? data_s(run) : run->fs->meta_s);
+}
+
+const struct check other_storage_checks[] = {
+    { "full_filesystem", full_filesystem },
+    { "slow_target", slow_target },
+    { 0 },
+};
 
 const struct check mdt_checks[] = {
     { "slow_mdt", slow_mdt },

@@ -16,6 +16,7 @@ enum health_check_id {
     CHECK_MDT_FAILOVER,
     CHECK_SLOW,
     CHECK_FS_FULL,
+    CHECK_POOL_FULL,
     CHECK_OST_FULL,
     CHECK_IMBALANCE,
     CHECK_TIME_UNTIL_FULL,
@@ -23,6 +24,7 @@ enum health_check_id {
     CHECK_MDT_FULL,
     CHECK_MDT_INODES,
     CHECK_OST_INODES,
+    CHECK_INODES,
     CHECK_MDS_BUSY,
     CHECK_OSS_BUSY,
     CHECK_SILENT,
@@ -75,8 +77,18 @@ struct health_facts {
     const struct health_observation *worst;
     const struct names *subjects; /* all that were at fault */
     bool is_past;
+    enum storage_kind kind;
 };
 
+/* The file systems that a check is for. */
+enum health_scope {
+    FOR_ALL,
+    FOR_TARGETS, /* those that show their targets, Lustre among them */
+    FOR_LUSTRE,
+    FOR_OTHERS, /* than Lustre */
+};
+
+/* Its sentences are in Lustre's words, and go through in_words_of(). */
 struct health_check {
     const char *code;
     enum health_unit unit;
@@ -87,9 +99,18 @@ struct health_check {
     const char *skip_reason; /* why it may be skipped although its input has samples */
     const char *remedy;
     bool is_overall; /* it judges the whole window, and not any one moment */
+    enum health_scope scope;
+
+    /* For other storage than Lustre; NULL where `code` and `remedy` suit any. */
+    const char *general_code, *general_remedy;
 };
 
 extern const struct health_check health_checks[HEALTH_CHECKS];
+
+bool health_check_applies(enum health_check_id id, enum storage_kind kind);
+
+/* The code that the check has on that kind of storage. */
+const char *health_code(enum health_check_id id, enum storage_kind kind);
 
 /* Whether the check's figure is a number of targets or servers. */
 bool health_counts_subjects(enum health_check_id id);

@@ -125,7 +125,7 @@ static struct fault take_episode(const struct fault_log *log, struct faults *fau
 }
 
 void fault_log_episodes(const struct fault_log *log, const struct health_limits *limits,
-                        int64_t end_s, struct health_episodes *episodes)
+                        enum storage_kind kind, int64_t end_s, struct health_episodes *episodes)
 {
     const struct health_check *check = &health_checks[log->id];
     struct faults faults = fault_log_list(log);
@@ -139,7 +139,7 @@ void fault_log_episodes(const struct fault_log *log, const struct health_limits 
         const struct fault whole = take_episode(log, &faults, count > MANY_EPISODES, &subjects);
         names_sort_unique(&subjects);
         *vec_push(log->arena, episodes) = (struct health_episode){
-            .code = check->code,
+            .code = health_code(log->id, kind),
             .status = health_grade(limits, log->id, whole.worst.value),
             .during = whole.during,
             .is_open = !whole.good_samples && end_s - whole.during.end_s <= log->longest_gap_s,
@@ -148,7 +148,7 @@ void fault_log_episodes(const struct fault_log *log, const struct health_limits 
             .unit = health_unit_name(check->unit),
             .peak_s = whole.worst.at_s,
             .evidence = check->describe(
-                &(struct health_facts){ log->arena, check, &whole.worst, &subjects, true }),
+                &(struct health_facts){ log->arena, check, &whole.worst, &subjects, true, kind }),
         };
     }
 }

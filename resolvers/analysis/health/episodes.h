@@ -46,4 +46,4 @@ struct faults fault_log_list(const struct fault_log *log);
 /* Appends an episode for each set of faults that start and end together. `end_s` is that of the
  * window that was observed. */
 void fault_log_episodes(const struct fault_log *log, const struct health_limits *limits,
-                        int64_t end_s, struct health_episodes *episodes);
+                        enum storage_kind kind, int64_t end_s, struct health_episodes *episodes);

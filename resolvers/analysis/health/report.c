@@ -13,7 +13,7 @@ static const struct {
     const char *title;
     const char *no_source;
 } inputs[HEALTH_INPUTS] = {
-    [HEALTH_SPACE] = { "space", "space", "no source gives its space by target" },
+    [HEALTH_SPACE] = { "space", "space", "no source gives its space" },
     [HEALTH_INODES] = { "inodes", "inodes", "no source counts its inodes" },
     [HEALTH_MAP] = { "ost_map", "the OST map", "no source has an OST map of it" },
     [HEALTH_SERIES] = { "series", "the time series", "no source has its traffic or load" },
@@ -127,15 +127,17 @@ static struct health_finding unknown(const struct data_check *check, const char 
 }
 
 /* "For space and inodes, nothing since ...": inputs with the same fault share a sentence. */
-static const char *describe_inputs(struct arena *arena, const char *phrases[HEALTH_INPUTS])
+static const char *describe_inputs(const struct health_tracker *tracker,
+                                   const char *phrases[HEALTH_INPUTS])
 {
+    struct arena *arena = tracker->arena;
     struct names sentences = { 0 };
     for (size_t first = 0; first < HEALTH_INPUTS; first++) {
         const char *phrase = phrases[first];
         struct names titles = { 0 };
         for (size_t input = first; input < HEALTH_INPUTS && phrase; input++)
             if (phrases[input] && strcmp(phrases[input], phrase) == 0) {
-                names_add(arena, &titles, inputs[input].title);
+                names_add(arena, &titles, in_words_of(arena, tracker->kind, inputs[input].title));
                 phrases[input] = NULL;
             }
         if (titles.count == 0)
@@ -161,7 +163,7 @@ static void check_input_data(const struct health_tracker *tracker, const struct 
     if (subjects.count == 0)
         return;
     struct health_finding *finding = vec_push(tracker->arena, findings);
-    *finding = unknown(check, describe_inputs(tracker->arena, phrases));
+    *finding = unknown(check, describe_inputs(tracker, phrases));
     finding->subjects = subjects;
 }
 
@@ -175,15 +177,20 @@ static struct health_finding result_of(const struct health_tracker *tracker,
     const enum health_status status = health_grade(tracker->limits, id, state->worst.value);
     struct health_observation worst = state->worst;
     worst.subject = plain_text(tracker->arena, worst.subject);
-    const struct health_facts c = { tracker->arena, check, &worst, &state->subjects,
-                                    is_stale || !tracker->is_present };
+    const struct health_facts c = {
+        tracker->arena, check, &worst, &state->subjects, is_stale || !tracker->is_present,
+        tracker->kind
+    };
+    const bool is_general = tracker->kind != STORAGE_LUSTRE && check->general_remedy;
     return (struct health_finding){
-        .code = check->code,
+        .code = health_code(id, tracker->kind),
         .status = is_stale ? HEALTH_UNKNOWN : status,
         .evidence = is_stale
                         ? arena_printf(tracker->arena, "When last seen: %s", check->describe(&c))
                         : check->describe(&c),
-        .remedy = status == HEALTH_OK ? NULL : check->remedy,
+        .remedy = status == HEALTH_OK ? NULL
+                  : is_general        ? check->general_remedy
+                                      : check->remedy,
         .is_stale = is_stale,
         .value = worst.value,
         .unit = health_unit_name(check->unit),
@@ -209,6 +216,23 @@ static const char *skip_reason_for(const struct health_tracker *tracker, enum he
                                                 : inputs[input].no_source;
 }
 
+static void add_skipped(const struct health_tracker *tracker, enum health_check_id id,
+                        struct health_report *report)
+{
+    static const char *const out_of_scope[] = {
+        [FOR_TARGETS] = "no source gives its space by target",
+        [FOR_LUSTRE] = "the check is for Lustre, and no data show that it is one",
+        [FOR_OTHERS] = "the check is for other storage than Lustre",
+    };
+    const bool applies = health_check_applies(id, tracker->kind);
+    const char *reason =
+        applies ? in_words_of(tracker->arena, tracker->kind, skip_reason_for(tracker, id))
+                : out_of_scope[health_checks[id].scope];
+    *vec_push(tracker->arena, &report->unchecked) =
+        (struct health_skipped_check){ health_code(id, tracker->kind), reason, applies };
+    report->unchecked_count += applies;
+}
+
 static bool is_at_fault(const struct health_tracker *tracker, enum health_check_id id,
                         const struct health_check_state *state)
 {
@@ -227,8 +251,7 @@ static void add_result(const struct health_tracker *tracker, enum health_check_i
     else if (is_at_fault(tracker, id, &tracker->stale[id]) && !check->is_overall)
         *vec_push(tracker->arena, findings) = result_of(tracker, id, true);
     else
-        *vec_push(tracker->arena, &report->unchecked) =
-            (struct health_skipped_check){ check->code, skip_reason_for(tracker, id) };
+        add_skipped(tracker, id, report);
 }
 
 /* Episodes. */
@@ -290,8 +313,8 @@ static void add_episodes(const struct health_tracker *tracker, struct health_rep
 {
     add_gap_episodes(tracker, &report->episodes);
     for (enum health_check_id id = 0; id < HEALTH_CHECKS; id++)
-        fault_log_episodes(&tracker->faults[id], tracker->limits, tracker->window.end_s,
-                           &report->episodes);
+        fault_log_episodes(&tracker->faults[id], tracker->limits, tracker->kind,
+                           tracker->window.end_s, &report->episodes);
     vec_each(const struct health_finding, finding, &report->findings)
         if (finding->during.start_s == MISSING && finding->code != data_checks[DATA_GAP].code)
             *vec_push(tracker->arena, &report->episodes) = (struct health_episode){
@@ -307,6 +330,7 @@ struct health_report health_report_make(const struct health_tracker *tracker, co
     struct health_report report = { fs,
                                     tracker->is_present,
                                     tracker->window,
+                                    .kind = tracker->kind,
                                     .made_s = tracker->now_s,
                                     .used_bytes = tracker->used_bytes,
                                     .total_bytes = tracker->total_bytes };

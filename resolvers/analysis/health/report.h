@@ -1,10 +1,11 @@
 /* report.h: the findings about a file system's health.
  *
- * * Every sentence is complete, on one line and safe for a terminal: names from a source have been
+ * Every sentence is complete, on one line and safe for a terminal: names from a source have been
  * through plain_text(). HTML must still escape it. None names a user or a job. */
 #pragma once
 
 #include "common/calendar.h"
+#include "resolvers/analysis/storage_kind.h"
 
 /* From least to most severe. An unknown state is worse than a warning, and does not hide what is
  * known to be critical. */
@@ -54,6 +55,7 @@ struct health_episodes VEC_OF(struct health_episode);
 struct health_skipped_check {
     const char *code;
     const char *reason; /* a phrase: "no source has an OST map of it" */
+    bool applies;       /* false if it is for another kind of storage; people are not shown those */
 };
 
 /* The kinds of data from which a file system's health is judged. */
@@ -74,15 +76,17 @@ struct health_report {
     bool is_present;      /* the latest state, rather than the worst of a window */
     struct window window; /* as far as it has passed */
     enum health_status status;
+    enum storage_kind kind;
 
     struct health_findings findings; /* whatever is not OK, worst first */
     struct health_findings passed;
     VEC(struct health_skipped_check) unchecked;
+    size_t unchecked_count;          /* of those that apply */
     struct health_episodes episodes; /* by start; none for the latest state */
 
     int64_t made_s;
     int64_t newest_s[HEALTH_INPUTS]; /* the time of each input's last sample, or MISSING */
-    int64_t used_bytes, total_bytes; /* of all OSTs in the last sample, or MISSING */
+    int64_t used_bytes, total_bytes; /* of all data targets in the last sample, or MISSING */
 };
 
 struct health_tracker; /* tracker.h */

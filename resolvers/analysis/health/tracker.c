@@ -43,6 +43,11 @@ bool health_ignores_target(const struct health_tracker *tracker, const char *nam
     return names_contain(&tracker->limits->ignored_targets, name);
 }
 
+void health_note_kind(struct health_tracker *tracker, enum storage_kind kind)
+{
+    tracker->kind = MAX(tracker->kind, kind);
+}
+
 /* A clock that is far ahead would keep its last sample fresh for as long. */
 static void choose_states(struct health_tracker *tracker, enum health_input input, int64_t at_s)
 {

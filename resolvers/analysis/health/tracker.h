@@ -36,6 +36,7 @@ struct health_tracker {
 
     struct health_coverage coverage[HEALTH_INPUTS];
     int64_t used_bytes, total_bytes;
+    enum storage_kind kind; /* by what has been read so far */
 
     /* A stale sample must neither raise an alarm nor pass a check, so it is kept apart. */
     struct health_check_state fresh[HEALTH_CHECKS], stale[HEALTH_CHECKS];
@@ -55,6 +56,9 @@ struct health_tracker *health_tracker_new(struct arena *arena, const struct heal
 int64_t health_max_age_s(const struct health_tracker *tracker, enum health_input input);
 bool health_ignores_input(const struct health_tracker *tracker, enum health_input input);
 bool health_ignores_target(const struct health_tracker *tracker, const char *name);
+
+/* Notes that some data show the file system to be of this kind, at least. */
+void health_note_kind(struct health_tracker *tracker, enum storage_kind kind);
 
 /* Starts a sample that covers the time `covered`, which is empty for a sample of one moment. */
 void health_begin_sample(struct health_tracker *tracker, enum health_input input,
