@@ -199,6 +199,10 @@ int flux_job_record(struct arena *arena, const struct json_value *job, struct jo
         read_state(job, "state", states, record, err) < 0 ||
         (!record->state && read_state(job, "result", results, record, err) < 0))
         return -1;
+    if (record->phase == JOB_PHASE_RUNNING && record->start_s == MISSING) {
+        record->state = "PENDING"; /* it is being cleaned up after it was cancelled in the queue */
+        record->phase = JOB_PHASE_PENDING;
+    }
 
     record->name = text_of(job, "name");
     record->uid = count_of(job, "userid");

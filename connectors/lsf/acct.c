@@ -112,6 +112,22 @@ static int take_line(struct reader *r, struct slice line, struct error *err)
     return 0;
 }
 
+/* A last line without a line feed is used if it goes on past every field that is needed. It is read
+ * again once it is whole. */
+static int take_unfinished(struct reader *r, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct slice text = r->in->unfinished;
+    struct job_record record;
+    struct error ignored;
+    int64_t number;
+    if (starts_record(&text) && slice_eat(&text, FINISH) &&
+        lsf_finish_record(&arena, &text, &record, &number, &ignored) == 0 && text.size > 0)
+        return r->sink.take(r->sink.context, &record, err);
+    input_reject_unfinished(r->in);
+    return 0;
+}
+
 int lsf_read_acct(struct input *in, struct job_sink sink, struct out *state, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -125,10 +141,10 @@ int lsf_read_acct(struct input *in, struct job_sink sink, struct out *state, str
         return -1;
 
     /* A file that was only just rotated may hold no more than the start of its first record. */
-    const bool is_foreign = r.found == 0 && in->rejected > 0 && out_contents(state).size == 0;
-    input_reject_unfinished(in);
-    if (is_foreign)
+    if (r.found == 0 && in->rejected > 0 && out_contents(state).size == 0)
         return input_fail_empty(in, "records of lsb.acct", err);
+    if (take_unfinished(&r, err) < 0)
+        return -1;
     if (r.found > 0 && out_contents(state).size == 0)
         out_char(state, '+');
     return can_resume;
