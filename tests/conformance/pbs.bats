@@ -28,3 +28,7 @@ gives_rows() {
 @test "accounting logs give their expected rows" {
     gives_rows pbsacct pbs_accounting_files 11
 }
+
+@test "qstat's replies give their expected rows" {
+    gives_rows qstat qstat_files 4
+}
