@@ -18,7 +18,8 @@ struct host_sample {
 
 bool host_prefix_eat(struct slice *line, struct slice *host)
 {
-    static const char *const own_endings[] = { "_stats", "_time", "_UUID", "_summary" };
+    static const char *const own_endings[] = { "_stats", "_time", "_UUID", "_summary",
+                                               "Filesystem" };
     size_t size = 0;
     while (size < line->size && (isalnum((unsigned char)line->data[size]) ||
                                  (size && line->data[size] && strchr("-._", line->data[size]))))

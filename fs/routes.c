@@ -26,6 +26,7 @@
     X(fs_event_routes) \
     X(fs_report_routes) \
     X(fullness_routes) \
+    X(quota_routes) \
     X(ost_map_routes) \
     X(top_screen_routes) \
     X(top_table_routes) \
@@ -35,6 +36,7 @@
     X(traffic_picture_routes) \
     X(fullness_picture_routes) \
     X(days_routes) \
+    X(user_quota_routes) \
     X(site_report_routes) \
     X(scoreboard_routes) \
     X(waste_routes) \

@@ -16,6 +16,7 @@
     ROW(lfs_df) \
     ROW(lctl_dl) \
     ROW(job_stats) \
+    ROW(quota) \
     ROW(series) \
     ROW(hdf5) \
     ROW(lmt) \

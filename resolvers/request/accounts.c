@@ -3,6 +3,7 @@
 #include "common/calendar.h"
 #include "common/map.h"
 
+#include <grp.h>
 #include <pthread.h>
 #include <pwd.h>
 
@@ -10,6 +11,7 @@ enum {
     SLOTS = 256,
     REMEMBER_MS = 5000,
     NAME_BYTES = 64,
+    MAX_GROUPS = 65536, /* as in Linux */
     ENTRY_BYTES = 16384,
     MAX_ENTRY_BYTES = 16 << 20,
 };
@@ -33,8 +35,9 @@ static void remember(struct cached_lookup *cached, int64_t uid, const char *name
     memcpy(cached->name, name, strlen(name));
 }
 
-/* Asks by `account->name`, or by `account->uid` if that is NULL, and fills in the other. */
-static int ask_machine(struct arena *arena, struct account *account, struct error *err)
+/* Asks by `account->name`, or by `account->uid` if that is NULL, and fills in the other. `gid` may
+ * be NULL. */
+static int ask_machine(struct arena *arena, struct account *account, gid_t *gid, struct error *err)
 {
     for (size_t size = ENTRY_BYTES;; size *= 2) {
         AUTO_ARENA struct arena scratch = { 0 };
@@ -47,6 +50,8 @@ static int ask_machine(struct arena *arena, struct account *account, struct erro
         if (!found)
             return account_is_absent(errno) ? 0 : fail_errno(err, "the user database failed");
         account->uid = found->pw_uid;
+        if (gid)
+            *gid = found->pw_gid;
         if (!account->name)
             account->name = arena_strdup(arena, found->pw_name);
         return 0;
@@ -61,7 +66,7 @@ static int machine_name(struct arena *arena, struct account *account, struct err
     struct cached_lookup *cached = &cache[account->uid % SLOTS];
     if (cached->uid == account->uid && is_usable(cached))
         account->name = cached->name[0] ? arena_strdup(arena, cached->name) : NULL;
-    else if (ask_machine(arena, account, err) < 0)
+    else if (ask_machine(arena, account, NULL, err) < 0)
         return -1;
     else
         remember(cached, account->uid, account->name ? account->name : "");
@@ -76,7 +81,7 @@ static int machine_uid(struct account *account, struct error *err)
     struct cached_lookup *cached = &cache[hash_bytes(slice_of(account->name), 0) % SLOTS];
     if (strcmp(cached->name, account->name) == 0 && is_usable(cached))
         account->uid = cached->uid;
-    else if (ask_machine(NULL, account, err) < 0)
+    else if (ask_machine(NULL, account, NULL, err) < 0)
         return -1;
     else
         remember(cached, account->uid, account->name);
@@ -144,6 +149,48 @@ int account_uid(const char *name, int64_t *uid, struct error *err)
         return -1;
     *uid = account.uid;
     return record(account);
+}
+
+static int add_group(struct arena *arena, gid_t gid, struct account_groups *groups,
+                     struct error *err)
+{
+    for (size_t size = ENTRY_BYTES;; size *= 2) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct group entry, *found = NULL;
+        errno = getgrgid_r(gid, &entry, arena_alloc_raw(&scratch, size, 1), size, &found);
+        if (errno == ERANGE && size < MAX_ENTRY_BYTES)
+            continue;
+        if (!found && !account_is_absent(errno))
+            return fail_errno(err, "the user database failed");
+        *vec_push(arena, groups) =
+            (struct account_group){ gid, found ? arena_strdup(arena, found->gr_name)
+                                               : arena_printf(arena, "%u", gid) };
+        return 0;
+    }
+}
+
+int account_groups(struct arena *arena, const char *user, struct account_groups *groups,
+                   struct error *err)
+{
+    struct account account = { MISSING, user };
+    gid_t primary = 0;
+    if (ask_machine(NULL, &account, &primary, err) < 0)
+        return -1;
+    if (account.uid == MISSING ||
+        (configured.is_active &&
+         look_up_configured(&configured.by_name, slice_of(user)).uid != account.uid))
+        return 0;
+
+    AUTO_ARENA struct arena scratch = { 0 };
+    int count = MAX_GROUPS;
+    gid_t *gids = arena_alloc_raw(&scratch, MAX_GROUPS, sizeof *gids);
+    getgrouplist(user, primary, gids, &count);
+    if (add_group(arena, primary, groups, err) < 0)
+        return -1;
+    for (int i = 0; i < MIN(count, MAX_GROUPS); i++)
+        if (gids[i] != primary && add_group(arena, gids[i], groups, err) < 0)
+            return -1;
+    return 0;
 }
 
 void accounts_use(const struct accounts *accounts)

@@ -25,6 +25,16 @@ struct account {
 };
 struct accounts VEC_OF(struct account);
 
+/* Appends the user's groups, the primary one first. A group without a name has its number for one.
+ * There are none if the machine has no such user, or accounts_use() gives the name another uid. */
+struct account_group {
+    int64_t gid; /* or MISSING */
+    const char *name;
+};
+struct account_groups VEC_OF(struct account_group);
+int account_groups(struct arena *arena, const char *user, struct account_groups *groups,
+                   struct error *err);
+
 /* Uses a copy of `accounts` instead of the machine's database, or with NULL returns to that. Like
  * the time zone, this applies to the whole process, so set it while there is only one thread. */
 void accounts_use(const struct accounts *accounts);

@@ -23,6 +23,7 @@ struct recorder {
     struct recorded_spans spans;
     struct recorded_jobs *jobs; /* kept by jobs/snapshot.c; NULL until there is one */
     struct catalog_logs *logs;  /* kept by the catalog, without their summaries; likewise */
+    struct quotas *quotas;      /* kept by sources/quota/; likewise */
     struct names gaps;          /* why sources were done without */
     struct map keys, listed, sought;
 };

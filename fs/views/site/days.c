@@ -4,6 +4,7 @@
 #include "resolvers/jobs/log_ids.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/site/workload.h"
+#include "resolvers/sources/quota/quotas.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -37,6 +38,11 @@ const char *days_note(struct arena *arena, int64_t unreadable_logs, int64_t part
 static int has_any_source(struct view *view, UNUSED struct error *err)
 {
     return catalog_is_configured(view->req->config) || jobs_have_scheduler(view->req);
+}
+
+static int has_users(struct view *view, struct error *err)
+{
+    return has_any_source(view, err) || quotas_are_configured(view->req->config);
 }
 
 static int window_exists(struct view *view, struct error *err)
@@ -75,6 +81,8 @@ static int user_exists(struct view *view, struct error *err)
     int found = catalog_find_user(view->req, user, &uid, err);
     if (found == 0)
         found = jobs_have_user(view->req, user);
+    if (found == 0)
+        found = quotas_have_user(view->req, user, &uid, err);
     if (uid >= 0 && uid < NO_OWNER)
         view->owner = (uid_t)uid;
     return found;
@@ -320,9 +328,9 @@ const struct route days_routes[] = {
     { "days/{when}/darshan_index.sqlite3", "their counters by file system, in pytokio's schema",
       .exists = days_have_logs, .build = build_index },
 
-    { "users/", "jobs and Darshan logs by user", .exists = has_any_source },
-    { "users/{user}/", "one user", .exists = user_exists, .list = list_users,
-      .audience = AUDIENCE_OWNER },
+    { "users/", "jobs, Darshan logs and quotas by user", .exists = has_users },
+    { "users/{user}/", "one user; those with jobs are listed", .exists = user_exists,
+      .list = list_users, .audience = AUDIENCE_OWNER },
     { "users/{user}/{when}/", "one day of theirs, or any window", .exists = window_exists,
       .days = list_user_days },
     { "users/{user}/{when}/jobs.csv", "their jobs that ran in it, with their I/O",
