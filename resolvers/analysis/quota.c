@@ -1,6 +1,5 @@
 #include "resolvers/analysis/quota.h"
 
-#include "common/calendar.h"
 #include "common/number.h"
 #include "common/out.h"
 

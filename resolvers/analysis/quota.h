@@ -1,7 +1,14 @@
 /* quota.h: how fast a quota fills, and the words that people are told about it. */
 #pragma once
 
+#include "common/calendar.h"
 #include "connectors/quota/quota.h"
+
+/* A sample this close to a job's run can speak for it. Hourly ones come a little late. */
+#define QUOTA_NEAR_S (HOUR_S + 5 * MINUTE_S)
+
+/* Two samples this close, one on each side of a run, can do so together. */
+#define QUOTA_FAR_S (DAY_S + HOUR_S)
 
 struct quota_growth {
     double per_day; /* NAN if the samples are too few, or too close together */

@@ -1,8 +1,10 @@
 #include "resolvers/site/waste.h"
 
 #include "common/parallel.h"
+#include "resolvers/analysis/diagnosis/quota.h"
 #include "resolvers/catalog/read_records.h"
 #include "resolvers/request/subrequest.h"
+#include "resolvers/sources/quota/quotas.h"
 #include "resolvers/storage/filesystems.h"
 #include "resolvers/summary/diagnosis.h"
 
@@ -33,6 +35,10 @@ struct diagnosed_job {
     int64_t unreadable_logs, partial_logs;
     double node_io_s; /* 0 if its I/O is too little to matter */
     VEC(struct waste_finding) findings;
+
+    /* For the check of quotas. */
+    struct job_writes writes;
+    int64_t processes;
 };
 
 struct waste_loader {
@@ -47,6 +53,11 @@ struct waste_loader {
     int64_t batch_bytes;
     pthread_mutex_t lock, large_log_lock;
 
+    /* If the site logs quotas: the batch's jobs again, and a request apart from the walk's lookup,
+     * which would forget what was read. */
+    struct diagnosed_job *writers;
+    struct subrequest quotas;
+
     int64_t jobs; /* before the batch */
     struct diagnosed_job heaviest[WASTE_FULL_JOBS];
 };
@@ -60,6 +71,9 @@ static void loader_free(struct waste_loader *loader)
 {
     for (size_t i = 0; i < COUNT_OF(loader->heaviest); i++)
         diagnosed_job_free(&loader->heaviest[i]);
+    for (size_t i = 0; loader->writers && i < RECORDS_BATCH_LOGS; i++)
+        diagnosed_job_free(&loader->writers[i]);
+    subrequest_end(&loader->quotas);
 }
 
 /* One job's rows. */
@@ -75,12 +89,15 @@ static const char *app_of(const struct finding *finding, const struct darshan_jo
     return first;
 }
 
+/* Takes either the findings about quotas, or all the others. */
 static void take_findings(struct diagnosed_job *job, const struct darshan_job *logs,
-                          const struct diagnosis *diagnosis)
+                          const struct diagnosis *diagnosis, bool of_quotas)
 {
     struct arena *arena = &job->arena;
     job->findings.count = 0;
     vec_each(const struct finding, finding, &diagnosis->findings) {
+        if ((strcmp(finding->code, OVER_QUOTA) == 0) != of_quotas)
+            continue;
         const double cost_s = estimate_rounded(finding->cost_s);
         *vec_push(arena, &job->findings) = (struct waste_finding){
             .code = arena_strdup(arena, finding->code),
@@ -157,7 +174,8 @@ static void describe(struct diagnosed_job *job, const struct job_record *record,
         job->partial_logs += catalog_is_partial(&logs->logs[i]);
     if (diagnosis->io_s > 0 && strcmp(diagnosis->verdict, "little_io") != 0)
         job->node_io_s = diagnosis->io_s * (double)MAX(record->node_count, 1);
-    take_findings(job, logs, diagnosis);
+    job->processes = diagnosis->processes;
+    take_findings(job, logs, diagnosis, false);
 }
 
 /* Ties are broken so that the order in which threads finish does not matter. */
@@ -198,7 +216,19 @@ static int diagnose_one(void *context, size_t index, UNUSED size_t thread, struc
     struct diagnosed_job job = { .number = loader->jobs + (int64_t)index };
     if (is_large)
         pthread_mutex_lock(&loader->large_log_lock);
-    describe(&job, &loader->batch[index]->record, &logs, diagnosis_of_logs(&logs, NULL));
+    const struct job_record *record = &loader->batch[index]->record;
+    struct diagnosed_job *writer = loader->writers ? &loader->writers[index] : NULL;
+    if (writer)
+        *writer = (struct diagnosed_job){
+            .number = job.number,
+            .writes = { record->user, record->account, { record->start_s, record->end_s } },
+        };
+    const struct diagnosis *diagnosis = writer
+        ? diagnosis_with_writes(&logs, &writer->arena, &writer->writes)
+        : diagnosis_of_logs(&logs, NULL);
+    describe(&job, record, &logs, diagnosis);
+    if (writer)
+        describe(writer, record, &logs, diagnosis);
 
     pthread_mutex_lock(&loader->lock);
     subrequest_end(&sub);
@@ -209,6 +239,18 @@ static int diagnose_one(void *context, size_t index, UNUSED size_t thread, struc
     return result;
 }
 
+static int check_quotas(struct waste_loader *loader, size_t index, struct error *err)
+{
+    CLEANUP(diagnosed_job_free) struct diagnosed_job job = loader->writers[index];
+    loader->writers[index] = (struct diagnosed_job){ 0 };
+    AUTO_SUBREQUEST struct subrequest sub = { .outer = loader->quotas.req };
+    const struct darshan_job logs = logs_of(subrequest_begin(&sub), loader->batch[index]);
+    struct diagnosis diagnosis = { .processes = job.processes };
+    loader->waste->lacks_quotas |= !diagnosis_sift_quotas(sub.req, &job.writes, &diagnosis);
+    take_findings(&job, &logs, &diagnosis, true);
+    return insert_rows(loader->waste, &job, err);
+}
+
 static int run_batch(struct waste_loader *loader, struct error *err)
 {
     if (loader->batch_count == 0)
@@ -217,6 +259,9 @@ static int run_batch(struct waste_loader *loader, struct error *err)
     if (request_enter(loader->batch_req, &darshan_source, first->system, first->path, err) < 0 ||
         parallel_for(loader->batch_count, diagnose_one, loader, err) < 0)
         return -1;
+    for (size_t i = 0; loader->writers && i < loader->batch_count; i++)
+        if (check_quotas(loader, i, err) < 0)
+            return -1;
     loader->jobs += (int64_t)loader->batch_count;
     loader->batch_count = 0;
     loader->batch_bytes = 0;
@@ -265,7 +310,7 @@ static int diagnose_fully(struct waste_loader *loader, struct diagnosed_job *job
     const struct darshan_job own = { req, found->id, logs->items, logs->count };
     if (digest_of(&own) != job->logs_digest)
         return 0;
-    take_findings(job, &own, diagnosis_of_job(req, found));
+    take_findings(job, &own, diagnosis_of_job(req, found), false);
     loader->waste->jobs_by_logs_alone--;
     return 0;
 }
@@ -286,6 +331,11 @@ int waste_load(struct request *req, const struct workload_query *query, enum was
     struct waste_loader loader = { req, waste, knows_any_filesystem(req),
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .large_log_lock = PTHREAD_MUTEX_INITIALIZER };
+    if (quotas_are_configured(req->config)) {
+        loader.writers = arena_array(req->arena, struct diagnosed_job, RECORDS_BATCH_LOGS);
+        loader.quotas.outer = req;
+        subrequest_begin(&loader.quotas);
+    }
     if (spill_open(&waste->spill, err) < 0 ||
         workload_each_for_logs(req, query, diagnose_all, &loader, err) < 0)
         return -1;

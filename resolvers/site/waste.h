@@ -4,7 +4,7 @@
  *     if (waste_load(req, &query, WASTE_BY_FINDING, &waste, err) < 0) ...
  *     while ((more = waste_next_finding(&waste, &finding, err)) > 0) ...
  *
- * Every job's logs are diagnosed. The checks of the servers' state cost far more, so they are made
+ * Every job's logs are diagnosed, and its quotas checked. The checks of the servers' state cost far more, so they are made
  * only for the WASTE_FULL_JOBS jobs that spent the most node time in I/O. */
 #pragma once
 
@@ -41,6 +41,7 @@ struct waste {
     struct log_gaps gaps;
     int64_t jobs_without_logs;
     int64_t jobs_by_logs_alone; /* that did much I/O, and were not checked against the servers */
+    bool lacks_quotas;          /* some job was not checked, since a source of them failed */
     struct spill spill;
 };
 

@@ -3,6 +3,7 @@
 
 #include "common/out.h"
 #include "resolvers/darshan/figures.h"
+#include "resolvers/sources/quota/quotas.h"
 #include "resolvers/summary/conditions.h"
 #include "resolvers/summary/met_events.h"
 #include "resolvers/summary/progress.h"
@@ -174,6 +175,30 @@ static const char *plain_or_null(struct arena *arena, const char *text)
     return text && *text ? plain_text(arena, text) : NULL;
 }
 
+/* `writes->run` is the scheduler's at first. The logs know better when the job could have written. */
+static void find_writes(const struct diagnosis_loader *loader, struct arena *arena,
+                        struct job_writes *writes)
+{
+    struct window logged = { INT64_MAX, MISSING };
+    vec_each(const struct catalog_log, log, &loader->readable) {
+        const int64_t end_s = log->end_s != MISSING ? log->end_s : writes->run.end_s;
+        logged.start_s = MIN(logged.start_s, log->start_s);
+        logged.end_s = MAX(logged.end_s, MAX(end_s, log->start_s));
+    }
+    if (loader->readable.count && logged.start_s != MISSING)
+        writes->run = logged;
+    job_writes_find(arena, &loader->input, writes);
+}
+
+static void check_quotas(const struct diagnosis_loader *loader, struct diagnosis *diagnosis)
+{
+    struct request *req = loader->req;
+    struct job_writes writes = { job_identify(req, loader->job).user, loader->job->account,
+                                 job_progress_of(req, loader->job).window };
+    find_writes(loader, req->arena, &writes);
+    diagnosis_add_quotas(req, &writes, diagnosis);
+}
+
 /* `diagnosis` has what is known of the job without its logs. */
 static const struct diagnosis *conclude(const struct diagnosis_loader *loader,
                                         struct diagnosis diagnosis)
@@ -193,6 +218,8 @@ static const struct diagnosis *conclude(const struct diagnosis_loader *loader,
     const struct conditions *conditions = &loader->input.conditions;
     if (conditions_are_of_servers(conditions) && loader->job)
         diagnosis_add_events(loader->req, conditions, kept);
+    if (loader->job && quotas_are_configured(loader->req->config))
+        check_quotas(loader, kept);
     return kept;
 }
 
@@ -208,7 +235,8 @@ const struct diagnosis *diagnosis_of_job(struct request *req, const struct job *
                                                  .start_s = job->start_s, .end_s = job->end_s });
 }
 
-const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const struct job *job)
+static const struct diagnosis *diagnose_logs(const struct darshan_job *logs, const struct job *job,
+                                             struct arena *arena, struct job_writes *writes)
 {
     const struct catalog_log *only_log = logs->log_count == 1 ? logs->logs : NULL;
     struct diagnosis_loader loader = { logs->req, job, only_log,
@@ -217,6 +245,8 @@ const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const 
     read_logs(&loader, logs->logs, logs->log_count);
     if (loader.input.profile)
         load_with_logs(&loader);
+    if (writes)
+        find_writes(&loader, arena, writes);
 
     struct diagnosis diagnosis = { logs->id,
                                    .start_s = logs->log_count ? logs->logs->start_s : MISSING,
@@ -224,4 +254,15 @@ const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const 
     for (size_t i = 0; i < logs->log_count; i++)
         diagnosis.end_s = MAX(diagnosis.end_s, logs->logs[i].end_s);
     return conclude(&loader, diagnosis);
+}
+
+const struct diagnosis *diagnosis_of_logs(const struct darshan_job *logs, const struct job *job)
+{
+    return diagnose_logs(logs, job, NULL, NULL);
+}
+
+const struct diagnosis *diagnosis_with_writes(const struct darshan_job *logs, struct arena *arena,
+                                              struct job_writes *writes)
+{
+    return diagnose_logs(logs, NULL, arena, writes);
 }

@@ -37,6 +37,8 @@ const char *coverage_of_waste(struct arena *arena, const struct waste *waste)
         names_add(arena, &clauses,
                   arena_printf(arena, "without %s that left no log",
                                jobs_text(arena, waste->jobs_without_logs)));
+    if (waste->lacks_quotas)
+        names_add(arena, &clauses, "without some quotas, which could not be read");
     coverage_add_gaps(arena, &clauses, waste->gaps);
     return coverage_text(arena, &clauses);
 }

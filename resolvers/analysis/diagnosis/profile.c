@@ -34,6 +34,8 @@ static void add_fs_profile(struct arena *arena, struct fs_profile *to,
     to->meta_s += from->meta_s;
     to->summed_meta_s += from->summed_meta_s;
     to->files += from->files;
+    to->write_bytes += from->write_bytes;
+    costly_files_merge(arena, &to->written, &from->written, log);
     for (size_t i = 0; i < CALL_COUNT; i++)
         to->calls[i] += from->calls[i];
     for (size_t i = 0; i < ISSUE_COUNT; i++)

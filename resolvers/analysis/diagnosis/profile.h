@@ -115,6 +115,8 @@ struct fs_profile {
     double write_s, meta_s;
     double summed_meta_s; /* of ISSUE_METADATA over all ranks, for the time that one call took */
     double files;         /* without imports; one that several logs have is counted in each */
+    double write_bytes;
+    struct costly_files written; /* by their bytes */
     double calls[CALL_COUNT];
     struct io_issue issues[ISSUE_COUNT];
 };

@@ -388,6 +388,8 @@ static void count_file(struct fs_profile *fs, struct file_totals *file, const ch
         return;
     }
     fs->files++;
+    fs->write_bytes += file->write_bytes;
+    costly_files_offer(&fs->written, name, file->write_bytes);
     fs->has_hdf5 |= layer_is_hdf5(file->layer);
     if (file_bytes_moved(file) > 0 && file->extent < MIB) {
         fs->issues[ISSUE_SMALL_FILES].count++;

@@ -162,34 +162,26 @@ int quotas_have_user(struct request *req, const char *user, int64_t *uid, struct
 
 /* Jobs. */
 
-static void load_around(struct quota_selection *selection, struct window run, int64_t reach_s)
+struct quota_answer quotas_around(struct request *req, const char *fs,
+                                  const struct quota_owners *owners, struct window run,
+                                  int64_t reach_s)
 {
+    struct quota_selection selection = { req, fs, owners };
     const struct window window = { run.start_s - reach_s, run.end_s + reach_s + 1 };
-    quota_selection_add_window(selection, window);
-    quota_selection_check(selection, window, NULL);
-    const struct trails trails = find_trails(selection, window);
+    quota_selection_add_window(&selection, window);
+    quota_selection_check(&selection, window, NULL);
+    const struct trails trails = find_trails(&selection, window);
     struct quota_parts parts = { 0 };
     vec_each(const struct trail, trail, &trails) {
         const struct quota_part *all = trail->parts.items;
         for (size_t i = 0; i < trail->parts.count; i++)
-            if ((i + 1 == trail->parts.count || all[i + 1].block.at_s >= run.start_s) &&
-                (i == 0 || all[i - 1].block.at_s <= run.end_s))
-                *vec_push(selection->req->arena, &parts) = all[i];
+            if ((i + 1 == trail->parts.count || all[i + 1].block.at_s > run.start_s) &&
+                (i == 0 || all[i - 1].block.at_s < run.end_s))
+                *vec_push(req->arena, &parts) = all[i];
     }
     vec_sort(&parts, quota_parts_by_time);
     vec_unique(&parts, quota_parts_by_time);
-    selection->answer.rows = quota_selection_rows(selection, parts, false);
-}
-
-struct quota_answer quotas_around(struct request *req, const char *fs,
-                                  const struct quota_owners *owners, struct window run)
-{
-    struct quota_selection near = { req, fs, owners }, far = near;
-    load_around(&near, run, QUOTA_NEAR_S);
-    const bool needs_far = near.answer.rows.count == 0 && !near.answer.failure;
-    if (needs_far)
-        load_around(&far, run, QUOTA_FAR_S);
-    const struct quota_answer answer = needs_far ? far.answer : near.answer;
-    quotas_record(req, &answer.rows);
-    return answer;
+    selection.answer.rows = quota_selection_rows(&selection, parts, false);
+    quotas_record(req, &selection.answer.rows);
+    return selection.answer;
 }

@@ -4,15 +4,9 @@
  * question about the others: what was lost is told beside the rows. */
 #pragma once
 
-#include "connectors/quota/quota.h"
+#include "resolvers/analysis/quota.h"
 #include "resolvers/request/accounts.h"
 #include "resolvers/request/request.h"
-
-/* A sample this close to a job's run can speak for it. */
-#define QUOTA_NEAR_S (HOUR_S + 5 * MINUTE_S)
-
-/* Two samples this close, one on each side of a run, can do so together. */
-#define QUOTA_FAR_S (DAY_S + HOUR_S)
 
 /* Whose quotas are wanted. A row that has only the id gets the name. */
 struct quota_owner {
@@ -56,10 +50,11 @@ struct quota_answer quotas_latest(struct request *req, const struct quota_owners
  * unless that is some other account's here. */
 int quotas_have_user(struct request *req, const char *user, int64_t *uid, struct error *err);
 
-/* All samples of the quotas of `owners` during `run`, and the nearest before and after it. A
- * snapshot keeps these rows, as it does those of quotas_last(). */
+/* All samples of the quotas of `owners` during `run`, and the nearest within `reach_s` before and
+ * after it. A snapshot keeps these rows, as it does those of quotas_last(). */
 struct quota_answer quotas_around(struct request *req, const char *fs,
-                                  const struct quota_owners *owners, struct window run);
+                                  const struct quota_owners *owners, struct window run,
+                                  int64_t reach_s);
 
 /* Each quota of any file system that was at a limit in `window`, once. */
 struct quota_answer quotas_blocked(struct request *req, struct window window);
