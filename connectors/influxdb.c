@@ -273,5 +273,6 @@ int influxdb_show(const struct influxdb *db, const char *statement, size_t colum
     struct http_reply reply;
     if (send_statement(db, statement, &reply, err) < 0)
         return -1;
-    return read_chunks(db->http, &reply, list_part, &(struct listing){ column, arena, values }, err);
+    return read_chunks(db->http, &reply, list_part, &(struct listing){ column, arena, values },
+                       err);
 }

@@ -75,9 +75,11 @@ READS='1000,2000 1000,2000 1000, 1000, 1000,2000'
         grep '^lustre2,name=OST0001 ' "$DATA/telegraf-lustre2.lp" | grep -oP "[ ,]$1=\K\d+"
     }
     for pair in readbytes:read_bytes writebytes:write_bytes readops:read_calls writeops:write_calls; do
-        same "$(dataset tg "datatargets/${pair%:*}")" "$(field "${pair#*:}")"
+        expected=$(field "${pair#*:}")
+        same "$(dataset tg "datatargets/${pair%:*}")" "$expected"
     done
     for op in open close mknod link unlink mkdir rmdir rename getxattr statfs setattr getattr; do
-        same "$(dataset tg "mdtargets/${op}s")" "$(field $op)"
+        expected=$(field $op)
+        same "$(dataset tg "mdtargets/${op}s")" "$expected"
     done
 }

@@ -197,10 +197,11 @@ END
 }
 
 @test "a snapshot gives the same files without the server" {
+    local when=2024-03-05T12:00..2024-03-05T12:02
     configure 'scratch={password: "hunter22", user: "ada"}' 'bee={database: "beegfs_mon"}'
-    "$TOKIOFS" snapshot -c site.conf --fs scratch --fs bee --when "$NOON" saved
+    "$TOKIOFS" snapshot -c site.conf --fs scratch --fs bee --when "$when" saved
     run -1 grep -r -e hunter22 -e "$INFLUXDB_URL" saved
-    for file in scratch/$NOON/{io,metadata}.csv bee/$NOON/{io,metadata,fullness}.csv; do
+    for file in {scratch,bee}/"$when"/{io,metadata}.csv bee/"$when"/fullness.csv; do
         same_bytes "$MNT/fs/$file" <("$TOKIOFS" cat -c saved/tokiofs.conf "fs/$file")
     done
 }
@@ -217,6 +218,13 @@ END
     fails_with 'No route to host' cat "$MNT/fs/scratch/2024-03-09/io.csv"
     same "$(cd "$MNT/fs/scratch" && echo 2*)" '2024-03-05 2024-03-08'
     same "$(cells "$SERIES/mdtargets/opens.csv")" '60 120'
+}
+
+@test "the server's limit on series is an error, though it comes with status 200" {
+    influxdb_stop
+    influxdb_start INFLUXDB_COORDINATOR_MAX_SELECT_SERIES=2
+    configure 'scratch={}'
+    fails_with 'max-select-series limit exceeded' "$TOKIOFS" cat -c site.conf "fs/scratch/$NOON/io.csv"
 }
 
 @test "a login is sent and never shown" {

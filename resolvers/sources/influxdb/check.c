@@ -88,9 +88,9 @@ static int explain_tag(struct probe *probe, const char *tag, const char *wanted,
 static int explain_targets(struct probe *probe, const struct mapping *mapping, struct error *err)
 {
     struct arena *arena = probe->req->arena;
-    const char *start =
-        arena_printf(arena, "%s-%s", config_backend_name(probe->req->config, probe->query.server->fs),
-                     mapping->target_kind);
+    const char *start = arena_printf(
+        arena, "%s-%s", config_backend_name(probe->req->config, probe->query.server->fs),
+        mapping->target_kind);
     struct names targets;
     if (explain_tag(probe, mapping->fs_label, NULL, &targets, err) < 0)
         return -1;
@@ -101,9 +101,9 @@ static int explain_targets(struct probe *probe, const struct mapping *mapping, s
     }
     if (probe->detail || names_contain(&targets, start))
         return 0;
-    return lacks(probe,
-                 arena_printf(arena, "no target starts with %s (see fsname_to_backend_name)", start),
-                 &targets);
+    return lacks(
+        probe, arena_printf(arena, "no target starts with %s (see fsname_to_backend_name)", start),
+        &targets);
 }
 
 static int explain_tags(struct probe *probe, struct error *err)
@@ -152,7 +152,7 @@ static int check_fields(struct probe *probe, struct error *err)
         return 0;
     return lacks(probe,
                  arena_printf(arena, "%s has no field %s", selection->measurement->name,
-                              absent.items[0]),
+                              names_join(arena, &absent, " or ")),
                  &fields);
 }
 
@@ -190,8 +190,8 @@ static int check_selection(struct probe *probe, struct error *err)
     if (spacing_ms != INT64_MAX && spacing_ms > scrapes_max_spacing_ms(query->server->step_ms)) {
         probe->state = SOURCE_FAILED;
         probe->detail =
-            arena_printf(req->arena, "%s is written every %" PRId64 " s; set \"step\" to that", name,
-                         (spacing_ms + 500) / 1000);
+            arena_printf(req->arena, "%s is written every %" PRId64 " s; set \"step\" to that",
+                         name, (spacing_ms + 500) / 1000);
     } else if (last_s < req->now_s - recent_s) {
         probe->state = SOURCE_WARNING;
         probe->detail = arena_printf(req->arena, "the newest point of %s is from %s", name,
