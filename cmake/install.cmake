@@ -55,7 +55,7 @@ add_man_page(tokiofs.conf 5 tokiofs tokiofs help tokiofs.conf.5)
 add_man_page_from_help(tokiofs-demo 1 $<TARGET_FILE:tokiofs-demo>
                        "write the telemetry of an invented HPC centre")
 add_man_page_from_help(tokiofs-try 1 ${scripts}/demo "mount an invented site, and suggest what to read")
-add_man_page_from_help(tokiofs-collect 1 ${scripts}/tokiofs-collect "log the state of Lustre for tokiofs")
+add_man_page_from_help(tokiofs-collect 1 ${scripts}/tokiofs-collect "log the state of file systems for tokiofs")
 add_man_page_from_help(mount.tokiofs 8 ${scripts}/mount.tokiofs "mount tokiofs from fstab or autofs")
 
 add_custom_command(OUTPUT ${manual}/completion COMMAND tokiofs help completion > ${manual}/completion
