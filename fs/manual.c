@@ -188,7 +188,9 @@ void manual_write_keys(struct out *out)
 {
     out_str(out, "# Config keys\n\nEvery key is optional. This page is the output of `tokiofs help "
                  "config`;\n[configuration.md](configuration.md) has the syntax.\n");
+    AUTO_ARENA struct arena arena = { 0 };
     write_settings(out, "General", "the site and the mount as a whole", config_settings);
     for (size_t i = 0; sources[i]; i++)
-        write_settings(out, sources[i]->name, sources[i]->doc, sources[i]->settings);
+        write_settings(out, sources[i]->name, provider_source_doc(&arena, sources[i]),
+                       sources[i]->settings);
 }

@@ -6,8 +6,10 @@
 #define SOURCES(ROW) \
     ROW(darshan) \
     ROW(jobs) \
+    ROW(saved_jobs) \
     ROW(sacct_files) \
     ROW(slurm) \
+    ROW(pbs) \
     ROW(flux) \
     ROW(lsf) \
     ROW(jobsdb) \

@@ -62,11 +62,14 @@ struct darshan_filename darshan_filename_parse(struct slice name, const char *ap
     struct darshan_filename loose = { .jobid = MISSING };
     struct slice stem, ending;
     uint64_t jobid;
-    if (!slice_cut_last(name, "_id", &stem, &ending) || !take_field(&ending, "", INT64_MAX, &jobid))
+    if (!slice_cut_last(name, "_id", &stem, &ending))
+        return loose;
+    const bool is_negative = slice_eat(&ending, "-"); /* an id past 2^31, as Darshan's int has it */
+    if (!take_field(&ending, "", is_negative ? -(int64_t)INT32_MIN : INT64_MAX, &jobid))
         return loose;
     if (!slice_starts(ending, "_") && !slice_starts(ending, "-") && !slice_starts(ending, "."))
         return loose;
-    loose.jobid = (int64_t)jobid;
+    loose.jobid = is_negative ? -(int64_t)jobid : (int64_t)jobid;
 
     struct darshan_filename standard = { .jobid = loose.jobid, .is_standard = true };
     return parse_ending(ending, &standard) && parse_stem(stem, app, &standard) ? standard : loose;

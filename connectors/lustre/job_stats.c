@@ -144,7 +144,7 @@ static int read_heading(struct parser *parser, struct error *err)
     return 0;
 }
 
-static char *unquote(struct arena *arena, struct slice text)
+char *job_stats_unquote(struct arena *arena, struct slice text)
 {
     const bool is_quoted = text.size >= 2 && slice_ends(text, "\"") && slice_eat(&text, "\"");
     text.size -= is_quoted;
@@ -171,7 +171,7 @@ static bool start_entry(struct parser *parser, struct slice id)
         return false;
     parser->state = IN_ENTRIES;
     parser->entry = vec_push(parser->arena, &parser->target.entries);
-    *parser->entry = job_stats_blank(unquote(parser->arena, id));
+    *parser->entry = job_stats_blank(job_stats_unquote(parser->arena, id));
     parser->members = 0;
     return true;
 }

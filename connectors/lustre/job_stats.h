@@ -72,7 +72,17 @@ void job_stats_write(struct out *out, const struct job_stats_target *target);
 struct job_stats_owner {
     struct slice name; /* a job's id, in its scheduler's spelling, or a command */
     int64_t uid;       /* or MISSING */
+
+    /* The word after a job's id and a dot, which may be its server: the pbs01 of 12.pbs01.example
+     */
+    struct slice server;
 };
+
+/* The first label of a server's name, or nothing if `text` starts with no such label. */
+struct slice job_stats_server(struct slice text);
+
+/* An id without the quotes and escapes of "123\x5B4\x5D.srv". One without quotes is left alone. */
+char *job_stats_unquote(struct arena *arena, struct slice text);
 
 /* Guesses from the usual forms. jobid_name.h reads ids by the site's own pattern. */
 struct job_stats_owner job_stats_owner(const char *id);

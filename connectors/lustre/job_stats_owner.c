@@ -1,6 +1,6 @@
 /* Lustre's ids follow the site's jobid_name, which no log records. These are the usual forms:
  *
- *     4478544   4100_7   1234.pbs01        a job
+ *     4478544   4100_7   123[4].pbs01      a job
  *     1234.5000   SLURM_JOB10:0:host       a job and a uid
  *     1234.dd.5000   1234:dd:5000          a job, a command and a uid
  *     dd.5000   df@0@host   vi:0:host      a command and a uid */
@@ -32,7 +32,7 @@ static struct slice without_command(struct slice name)
 {
     if (name.size == 0)
         return name;
-    const struct slice job = slice_head(name, strspn(name.data, "0123456789_+"));
+    const struct slice job = slice_head(name, strspn(name.data, "0123456789_+[]"));
     struct slice rest = slice_from(name, job.size);
     const bool has_command =
         is_number(slice_head(job, 1)) &&
@@ -40,7 +40,15 @@ static struct slice without_command(struct slice name)
     return has_command && !is_number(rest) ? job : name;
 }
 
-struct job_stats_owner job_stats_owner(const char *id)
+struct slice job_stats_server(struct slice text)
+{
+    size_t size = 0;
+    while (size < text.size && !strchr(".:@", text.data[size]))
+        size++;
+    return slice_head(text, is_number(slice_head(text, size)) ? 0 : size);
+}
+
+static struct job_stats_owner guess_owner(const char *id)
 {
     const struct slice whole = slice_of(id);
     struct slice name, uid;
@@ -54,5 +62,14 @@ struct job_stats_owner job_stats_owner(const char *id)
         whole.size == JOB_STATS_ID_CUT_AT && uid.data + uid.size == id + whole.size;
     if (may_be_cut || !slice_to_i64(uid, &owner.uid) || owner.uid >= UINT32_MAX)
         owner.uid = MISSING;
+    return owner;
+}
+
+struct job_stats_owner job_stats_owner(const char *id)
+{
+    struct job_stats_owner owner = guess_owner(id);
+    struct slice rest = slice_from(slice_of(id), owner.name.size);
+    if (slice_eat(&rest, "."))
+        owner.server = job_stats_server(rest);
     return owner;
 }

@@ -163,16 +163,23 @@ static void agree(struct agreement *agreement, struct slice text)
     *agreement = (struct agreement){ text, true };
 }
 
-static void take_piece(const struct jobid_part *part, struct piece piece, struct agreement *job,
-                       struct agreement *uid)
+struct reading {
+    struct agreement job, server, uid;
+};
+
+static void take_piece(const struct jobid_part *part, struct piece piece, struct reading *reading)
 {
     const struct slice unknown = { 0 };
     if (part->field == 'u')
-        agree(uid, piece.is_cut ? unknown : piece.text);
+        agree(&reading->uid, piece.is_cut ? unknown : piece.text);
     if (part->field != 'j')
         return;
-    const bool has_server = piece.text.size && slice_cut(piece.text, ".", &piece.text, NULL);
-    agree(job, piece.is_otherwise || (piece.is_cut && !has_server) ? unknown : piece.text);
+    struct slice server = unknown;
+    const bool has_server = piece.text.size && slice_cut(piece.text, ".", &piece.text, &server);
+    const bool is_narrowed = part->width && piece.is_cut;
+    agree(&reading->job,
+          piece.is_otherwise || (piece.is_cut && !has_server) ? unknown : piece.text);
+    agree(&reading->server, is_narrowed ? unknown : job_stats_server(server));
 }
 
 /* Sets of offsets in the id are bits. The first pass finds where each part can start, and the
@@ -189,7 +196,7 @@ static bool read_id(const struct jobid_name *pattern, const struct match *match,
                 starts[i + 1] |= (uint64_t)(piece.is_field || piece.is_otherwise) << end;
             }
 
-    struct agreement job = { 0 }, uid = { 0 };
+    struct reading reading = { 0 };
     uint64_t ends = starts[pattern->count] & UINT64_C(1) << size;
     for (size_t i = pattern->count; i-- > 0 && ends;) {
         uint64_t earlier_ends = 0;
@@ -201,15 +208,24 @@ static bool read_id(const struct jobid_name *pattern, const struct match *match,
                 if (!piece.is_field && !piece.is_otherwise)
                     continue;
                 earlier_ends |= UINT64_C(1) << start;
-                take_piece(&pattern->parts[i], piece, &job, &uid);
+                take_piece(&pattern->parts[i], piece, &reading);
             }
         ends = earlier_ends;
     }
 
-    owner->name = job.text.size ? job.text : slice_head(match->id, 0);
-    if (!slice_to_i64(uid.text, &owner->uid) || owner->uid >= UINT32_MAX)
+    owner->name = reading.job.text.size ? reading.job.text : slice_head(match->id, 0);
+    owner->server = reading.server.text;
+    if (!slice_to_i64(reading.uid.text, &owner->uid) || owner->uid >= UINT32_MAX)
         owner->uid = MISSING;
     return ends != 0;
+}
+
+bool jobid_name_has_job(const struct jobid_name *pattern)
+{
+    for (size_t i = 0; i < pattern->count; i++)
+        if (pattern->parts[i].field == 'j')
+            return true;
+    return false;
 }
 
 struct job_stats_owner jobid_name_owner(const struct jobid_name *pattern, const char *id)

@@ -21,6 +21,8 @@ struct jobid_name {
 /* EINVAL with a sentence that says what is wrong with the pattern. */
 int jobid_name_parse(struct slice text, struct jobid_name *pattern, struct error *err);
 
+bool jobid_name_has_job(const struct jobid_name *pattern); /* as %j */
+
 /* If `id` fits the pattern, the name is a job's id or is empty; it is never a command. A job or uid
  * that may have been cut short, or that can be read in two ways, is left out. Any other id goes to
  * job_stats_owner(), since Lustre uses a bare job id in place of a pattern that has no %j. */

@@ -173,7 +173,8 @@ void man_write_config(struct out *out)
     out_str(out, ".SH KEYS\n");
     write_settings(out, "general", "the site and the mount as a whole", config_settings);
     for (size_t i = 0; sources[i]; i++)
-        write_settings(out, sources[i]->name, sources[i]->doc, sources[i]->settings);
+        write_settings(out, sources[i]->name, provider_source_doc(out->arena, sources[i]),
+                       sources[i]->settings);
     write_config_search(out);
     SECTION(out, "SEE ALSO",
             { NULL, "`tokiofs`(1), and the example tokiofs.conf in share/doc/tokiofs." });

@@ -140,7 +140,7 @@ static void check_sharing(struct checkup *checkup)
     if (catalog_is_configured(config) && !jobs_have_scheduler(checkup->req))
         checkup_report(checkup, NULL, SOURCE_WARNING,
                        "no scheduler says whose each job is, so any user can claim an id with a "
-                       "log of their own; set sacct_files or jobinfo_jobid_providers");
+                       "log of their own; configure your scheduler's records or its command");
 }
 
 void preflight_check(struct checkup *checkup)

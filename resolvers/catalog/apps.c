@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* A worker that takes its script's name is found through that script's log. */
-#define NAMES_OWN_APP " +jobid >= 0 AND +app =" LOG_APP
+#define NAMES_OWN_APP LOG_HAS_JOB "AND +app =" LOG_APP
 #define OF_APP_BETWEEN FROM_LOGS "WHERE app = ? AND filed >= ? AND filed < ? AND" NAMES_OWN_APP
 
 /* 1 with the start of the program's first log in `window`. */
@@ -96,7 +96,7 @@ static int load_ids(const struct app_walk *walk, struct arena *arena, struct win
         PARAMS(param_text(walk->app), param_int(day.start_s), param_int(day.end_s)), err);
     int more;
     while ((more = index_step(index, row, err)) > 0)
-        names_add(arena, ids, arena_printf(arena, "%" PRId64, column_int(row, 0)));
+        names_add(arena, ids, arena_printf(arena, "%" PRId64, runs_number(column_int(row, 0))));
     return more;
 }
 

@@ -132,12 +132,18 @@ uint64_t catalog_logs_digest(const struct catalog_log *logs, size_t count, uint6
 
 /* Start from catalog_query_for(), and fill in what the path or the scheduler gives. */
 struct catalog_query {
-    const char *id;       /* Darshan records the raw number, so 12_3 needs Slurm's JobIDRaw */
+    const char *id;       /* the number that Darshan saw, which for 12_3 may be 15 or 12 */
     const char *system;   /* keeps logs of that system and of none. An unknown name keeps none */
     struct window date;   /* from <id>@<date>: the job ran at some time in it */
     struct window window; /* the scheduler's start and end; INT64_MAX ends a running job */
     int64_t uid;          /* the scheduler's owner, */
     const char *user;     /* by either or both */
+
+    /* The id may be cut to 32 bits in the logs, and does not vouch for a log that names another
+     * user. */
+    bool is_id_weak;
+
+    bool wants_all_near; /* for the catalog's own use */
 };
 
 static inline struct catalog_query catalog_query_for(const char *id)
@@ -163,6 +169,11 @@ struct catalog_job {
 /* 1 with the newest job that fits `query`, or 0. */
 int catalog_find_job(struct request *req, const struct catalog_query *query,
                      struct catalog_job *job, struct error *err);
+
+/* Appends the logs that started in or just outside the query's `window`, and have its id or, if it
+ * has none, its uid or user. Nothing else is checked. */
+int catalog_find_near(struct request *req, const struct catalog_query *query,
+                      struct catalog_logs *logs, struct error *err);
 
 /* Whether `name` is a key of darshan_log_dirs or darshan_index_files. Pass a scheduler's cluster
  * name as `system` only if it is. */

@@ -1,5 +1,6 @@
 #include "resolvers/catalog/lookup.h"
 
+#include "resolvers/catalog/copies.h"
 #include "resolvers/catalog/owners.h"
 #include "resolvers/catalog/questions.h"
 
@@ -30,7 +31,10 @@ int catalog_load_jobs(struct catalog *catalog, struct arena *arena, const struct
     int64_t jobid;
     if (!parse_id(filter->query->id, &jobid))
         return 0;
-    const struct log_query query = { SELECT_LOGS "WHERE jobid = ?", PARAMS(param_int(jobid)) };
+    const struct log_query query = {
+        SELECT_LOGS "WHERE jobid IN (?, ?)",
+        PARAMS(param_int(jobid), param_int(runs_truncated(jobid, filter->query->is_id_weak))),
+    };
     struct catalog_logs logs = { 0 };
     if (catalog_load(catalog, arena, &query, &logs, err) < 0)
         return -1;
@@ -47,10 +51,38 @@ int catalog_next_id(struct catalog *catalog, int64_t jobid, int64_t *next, struc
     return MIN(found, 0);
 }
 
+/* What is asked of the catalog, as a lookup's last number. */
+enum {
+    WITH_WEAK_ID = 1,
+    WITH_ALL_NEAR = 2, /* as for catalog_find_near() */
+};
+
+static int look_near(struct catalog *catalog, const struct catalog_query *query,
+                     struct catalog_job *job, struct error *err)
+{
+    const struct window starts = catalog_widen(query->window, CATALOG_SKEW_S);
+    int64_t jobid = MISSING;
+    const bool has_id = parse_id(query->id, &jobid);
+    const struct log_query near = {
+        has_id ? SELECT_LOGS "WHERE filed >= ? AND filed <= ? AND +jobid IN (?, ?)"
+               : SELECT_LOGS "WHERE filed >= ? AND filed <= ? AND (+uid = ? OR +named = ?)",
+        PARAMS(param_int(starts.start_s), param_int(starts.end_s),
+               param_int(has_id ? jobid : query->uid),
+               has_id ? param_int(runs_truncated(jobid, true)) : param_text(query->user)),
+    };
+    *job = (struct catalog_job){ 0 };
+    if (catalog_load(catalog, catalog->req->arena, &near, &job->logs, err) < 0)
+        return -1;
+    catalog_drop_copies(&job->logs);
+    return job->logs.count > 0;
+}
+
 /* 1 with the best of the jobs that the catalog holds now. */
 static int look_up(struct catalog *catalog, const struct catalog_query *query,
                    struct catalog_job *job, struct error *err)
 {
+    if (query->wants_all_near)
+        return look_near(catalog, query, job, err);
     struct request *req = catalog->req;
     const struct run_filter filter = { query, .notes = &req->notes };
     struct catalog_jobs jobs = { 0 };
@@ -145,6 +177,8 @@ int catalog_answer_job(struct request *req, const struct lookup *lookup, void *r
         .date = { numbers[0], numbers[1] },
         .window = { numbers[2], numbers[3] },
         .uid = numbers[4],
+        .is_id_weak = numbers[5] & WITH_WEAK_ID,
+        .wants_all_near = numbers[5] & WITH_ALL_NEAR,
     };
     struct catalog_job *job = result ? result : &(struct catalog_job){ 0 };
     struct catalog *catalog = catalog_of(req, err);
@@ -156,25 +190,44 @@ int catalog_answer_job(struct request *req, const struct lookup *lookup, void *r
     return found;
 }
 
-int catalog_find_job(struct request *req, const struct catalog_query *query,
-                     struct catalog_job *job, struct error *err)
+static int ask(struct request *req, const struct catalog_query *query, int64_t with,
+               struct catalog_job *job, struct error *err)
 {
-    int64_t jobid;
-    if (!catalog_is_configured(req->config) || !parse_id(query->id, &jobid) ||
+    if (!catalog_is_configured(req->config) ||
         (query->system && !catalog_has_system(req->config, query->system)))
         return 0;
     const struct lookup lookup = {
         CATALOG_ASK_JOB,
         { query->date.start_s, query->date.end_s, query->window.start_s, query->window.end_s,
-          query->uid },
+          query->uid, with | (query->is_id_weak ? WITH_WEAK_ID : 0) },
         { query->id, query->system, query->user },
     };
     const int found = request_lookup(req, &darshan_source, &lookup, job, err);
+    if (found > 0) {
+        catalog_record_logs(req, &job->logs);
+        catalog_record_logs(req, &job->indexed);
+    }
+    return found;
+}
+
+int catalog_find_near(struct request *req, const struct catalog_query *query,
+                      struct catalog_logs *logs, struct error *err)
+{
+    struct catalog_job job = { 0 };
+    if (ask(req, query, WITH_ALL_NEAR, &job, err) < 0)
+        return -1;
+    vec_each(const struct catalog_log, log, &job.logs)
+        *vec_push(req->arena, logs) = *log;
+    return 0;
+}
+
+int catalog_find_job(struct request *req, const struct catalog_query *query,
+                     struct catalog_job *job, struct error *err)
+{
+    int64_t jobid;
+    const int found = parse_id(query->id, &jobid) ? ask(req, query, 0, job, err) : 0;
     if (found <= 0)
         return found;
-
-    catalog_record_logs(req, &job->logs);
-    catalog_record_logs(req, &job->indexed);
     runs_name_logs(req->arena, &job->logs);
     if (job->logs.count > 0 && job->indexed.count > 0)
         request_note(req, "job %s: an index file lists %zu more Darshan logs, whose files are gone",
@@ -191,11 +244,11 @@ static int load_newest(struct catalog *catalog, size_t limit, struct names *ids,
     struct map seen = { 0 };
     sqlite3_stmt *row = index_query(catalog->index,
                                     "SELECT jobid, filed" FROM_LOGS "WHERE filed >= 0"
-                                    " AND +jobid >= 0 AND" LOG_IS_ACCEPTED "ORDER BY filed DESC",
+                                    " AND" LOG_HAS_JOB "AND" LOG_IS_ACCEPTED "ORDER BY filed DESC",
                                     NULL, err);
     int more = row ? 0 : -1;
     for (size_t count = 0; count < limit && (more = index_step(catalog->index, row, err)) > 0;) {
-        const int64_t jobid = column_int(row, 0);
+        const int64_t jobid = runs_number(column_int(row, 0));
         if (!map_add(&scratch, &seen, SLICE_OF_OBJECT(jobid)))
             continue;
         names_add(arena, ids, arena_printf(arena, "%" PRId64, jobid));
@@ -225,7 +278,7 @@ int catalog_newest_jobs(struct request *req, size_t limit, struct names *ids, st
 
 #define IDS_RUNNING                                                                               \
     "SELECT jobid" FROM_LOGS "WHERE filed >= ? AND filed < ? AND max(filed, ifnull(end, 0)) >= ?" \
-    " AND +jobid >= 0 AND" LOG_IS_ACCEPTED
+    " AND" LOG_HAS_JOB "AND" LOG_IS_ACCEPTED
 
 /* `owner` is NULL for everyone. */
 static int visit_ids(struct catalog *catalog, struct window window, const struct owner *owner,
@@ -245,7 +298,7 @@ static int visit_ids(struct catalog *catalog, struct window window, const struct
         catalog->index, owner ? IDS_RUNNING "AND uid = ? AND named = ?" : IDS_RUNNING, params, err);
     int more;
     while ((more = index_step(catalog->index, row, err)) > 0) {
-        if (visit(context, column_int(row, 0), err) < 0) {
+        if (visit(context, runs_number(column_int(row, 0)), err) < 0) {
             sqlite3_reset(row);
             return -1;
         }

@@ -28,12 +28,37 @@ static bool is_user(const struct catalog_log *log, const char *user)
     return log->user && strcmp(log->user, user) == 0;
 }
 
+bool runs_owner_is_proven(const struct catalog_query *query, const struct catalog_log *log)
+{
+    if (query->uid != MISSING && log->uid != MISSING)
+        return query->uid == log->uid;
+    if (!query->user)
+        return false;
+    int64_t account;
+    struct error ignored; /* whoever asked for the job's owner has reported it */
+    const int has_account = account_uid(query->user, &account, &ignored);
+    if (has_account > 0 && account == log->uid)
+        return true;
+    return is_user(log, query->user) && (log->has_trusted_owner || has_account == 0);
+}
+
+/* Such a log's `user` is its uid. */
+static bool names_nobody(const struct catalog_log *log)
+{
+    int64_t uid;
+    return !log->user || (slice_to_i64(slice_of(log->user), &uid) && uid == log->uid);
+}
+
 /* A scheduler may give only a name, and at a copied site that is not an account here, or is another
  * person's. Then a log is turned away only if it is known to be someone else's. */
 static bool owner_agrees(const struct run_filter *filter, const struct catalog_log *log)
 {
     const struct catalog_query *query = filter->query;
-    if (log->uid == MISSING || (query->uid == MISSING && !query->user))
+    if (query->uid == MISSING && !query->user)
+        return true;
+    if (query->is_id_weak && !names_nobody(log))
+        return runs_owner_is_proven(query, log);
+    if (log->uid == MISSING)
         return true;
     if (query->uid != MISSING && query->uid == log->uid)
         return true;
@@ -75,7 +100,7 @@ static bool fits_filter(const struct run_filter *filter, const struct catalog_lo
 
     /* The job's owner reads this, so it does not say whose the log is or what it is called. */
     notes_add(filter->notes, "a Darshan log that claims job %" PRId64 " was passed over: %s",
-              log->jobid,
+              runs_number(log->jobid),
               log->is_refused ? "its file does not belong to the user in its header"
                               : "it is not of the user that the scheduler names");
     return false;
@@ -162,6 +187,21 @@ static void add_log(struct arena *arena, struct catalog_job *job, const struct c
     job->nprocs = MAX(job->nprocs, log->nprocs);
 }
 
+static struct catalog_job empty_job(void)
+{
+    return (struct catalog_job){
+        .uid = MISSING, .start_s = MISSING, .end_s = MISSING, .nprocs = MISSING
+    };
+}
+
+struct catalog_job runs_job_of(struct arena *arena, const struct catalog_logs *logs)
+{
+    struct catalog_job job = empty_job();
+    vec_each(const struct catalog_log, log, logs)
+        add_log(arena, &job, log);
+    return job;
+}
+
 /* A log without a header may be of any job that it fits, and so is added to each. */
 static void assign_log(struct arena *arena, const struct catalog_query *query,
                        const struct catalog_log *log, struct catalog_jobs *jobs)
@@ -176,11 +216,8 @@ static void assign_log(struct arena *arena, const struct catalog_query *query,
     if (is_assigned)
         return;
     struct catalog_job *job = vec_push(arena, jobs);
-    *job = (struct catalog_job){ .id = arena_printf(arena, "%" PRId64, log->jobid),
-                                 .uid = MISSING,
-                                 .start_s = MISSING,
-                                 .end_s = MISSING,
-                                 .nprocs = MISSING };
+    *job = empty_job();
+    job->id = arena_printf(arena, "%" PRId64, runs_number(log->jobid));
     add_log(arena, job, log);
 }
 

@@ -23,12 +23,37 @@ struct run_filter {
 /* Whether two systems can be the same one. A log or job of no known system may be of any. */
 bool runs_systems_agree(const char *a, const char *b);
 
+/* Darshan keeps a job's number in a signed 32-bit int. This gives the least number that a log with
+ * that `jobid` can have seen, under which a job that only logs tell of is known. */
+static inline int64_t runs_number(int64_t jobid)
+{
+    return jobid < 0 && jobid >= INT32_MIN ? (uint32_t)jobid : jobid;
+}
+
+/* What a log has for `number`. Only a weak id is taken to have lost its higher bits. */
+static inline int64_t runs_truncated(int64_t number, bool is_id_weak)
+{
+    return is_id_weak || number <= UINT32_MAX ? (int32_t)(uint32_t)number : number;
+}
+
+static inline bool runs_log_has_number(const struct catalog_log *log, int64_t number,
+                                       bool is_id_weak)
+{
+    return log->jobid == number || log->jobid == runs_truncated(number, is_id_weak);
+}
+
 /* Whether the log's name shows that it was written outside a job, with its pid for a job id. Such
  * a log is a run of its own, unless its owner and its time are those of the job of that id. */
 bool runs_id_is_pid(const struct catalog_log *log);
 
 /* Whether the log, which has the query's id, can be of the job that the query describes. */
 bool runs_log_fits(const struct catalog_query *query, const struct catalog_log *log);
+
+/* Whether the log is surely of the query's owner, by uid or else by name. */
+bool runs_owner_is_proven(const struct catalog_query *query, const struct catalog_log *log);
+
+/* The job that has these logs, which are in order of start. */
+struct catalog_job runs_job_of(struct arena *arena, const struct catalog_logs *logs);
 
 /* Appends the jobs that fit the query, of logs that all have one id. Reorders `logs`. */
 void runs_split(struct arena *arena, const struct run_filter *filter, struct catalog_logs *logs,

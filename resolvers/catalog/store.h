@@ -75,6 +75,7 @@ void catalog_record_logs(struct request *req, const struct catalog_logs *logs);
     " start_digest," LOG_APP ", mtime, checked" FROM_LOGS
 
 #define FILE_IS_SKIPPED " logs.problem IS NOT NULL AND filed IS NULL "
+#define LOG_HAS_JOB " +jobid >= -2147483648 " /* see runs_number() */
 #define LOG_IS_ACCEPTED " flags & 8 = 0 "
 #define LOG_IS_SETTLED " flags & 2 != 0 "
 #define LOG_IS_SCRIPT " flags & 128 != 0 "

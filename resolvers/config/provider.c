@@ -45,6 +45,17 @@ struct providers providers_in_order(struct arena *arena, enum provider_kind kind
     return chosen;
 }
 
+const char *provider_source_doc(struct arena *arena, const struct source *source)
+{
+    struct names names = { 0 };
+    for (const struct provider *const *p = source->providers; p && *p; p++)
+        if (!names_contain(&names, (*p)->name))
+            names_add(arena, &names, (*p)->name);
+    return names.count == 0 ? source->doc
+                            : arena_printf(arena, "%s (in a list of providers: %s)", source->doc,
+                                           names_join(arena, &names, ", "));
+}
+
 const char *provider_saved_name(const char *name)
 {
     for (size_t i = 0; sources[i]; i++)

@@ -27,6 +27,10 @@ struct providers providers_of_kind(struct arena *arena, enum provider_kind kind)
 struct providers providers_in_order(struct arena *arena, enum provider_kind kind,
                                     const struct names *names);
 
+/* The source's `doc`, and then the names by which lists know its providers. */
+struct source;
+const char *provider_source_doc(struct arena *arena, const struct source *source);
+
 /* The name under which a snapshot reads back the provider called `name`. */
 const char *provider_saved_name(const char *name);
 

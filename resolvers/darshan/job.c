@@ -1,5 +1,6 @@
 #include "resolvers/darshan/job.h"
 
+#include "resolvers/catalog/runs.h"
 #include "resolvers/jobs/job.h"
 
 #include <inttypes.h>
@@ -30,8 +31,9 @@ int darshan_job_find(struct request *req, const char *id, const char *log_name,
 
 struct darshan_job darshan_job_of_log(struct request *req, const struct catalog_log *log)
 {
-    const char *id =
-        log->jobid == MISSING ? NULL : arena_printf(req->arena, "%" PRId64, log->jobid);
+    const char *id = log->jobid == MISSING
+                         ? NULL
+                         : arena_printf(req->arena, "%" PRId64, runs_number(log->jobid));
     return (struct darshan_job){ req, id, log, 1 };
 }
 

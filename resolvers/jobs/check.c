@@ -1,5 +1,6 @@
 #include "resolvers/jobs/check.h"
 
+#include "resolvers/jobs/command_provider.h"
 #include "resolvers/jobs/dump_provider.h"
 
 static int report_dump(struct checkup *checkup, const struct template_query *query,
@@ -14,30 +15,20 @@ static int report_dump(struct checkup *checkup, const struct template_query *que
     return 0;
 }
 
-static void check_last_hour(struct checkup *checkup, const struct job_provider *provider)
+void jobs_check_provider(struct checkup *checkup, const struct job_provider *provider)
 {
-    struct request *req = checkup->req;
-    const struct window hour = { req->now_s - HOUR_S, req->now_s + MINUTE_S };
-    struct job_records runs = { 0 };
-    struct error err;
-    if (job_provider_runs(req, provider, NULL, hour, &runs, &err) < 0)
-        checkup_report(checkup, NULL, SOURCE_FAILED, "%s", err.text);
+    const struct config *config = checkup->req->config;
+    if (!provider->is_configured(provider, config))
+        return;
+    if (provider->dumps)
+        checkup_newest_files(checkup, dump_templates(provider->dumps, config), report_dump,
+                             provider->dumps);
     else
-        checkup_report(checkup, NULL, SOURCE_OK, "%zu job%s in the last hour", runs.count,
-                       runs.count == 1 ? "" : "s");
+        command_check(checkup, (const struct command_provider *)provider);
 }
 
 void jobs_check_source(struct checkup *checkup)
 {
-    const struct config *config = checkup->req->config;
-    for (const struct provider *const *base = checkup->source->providers; *base; base++) {
-        const struct job_provider *provider = (const struct job_provider *)*base;
-        if ((*base)->kind != PROVIDES_JOBS || !provider->is_configured(provider, config))
-            continue;
-        if (provider->dumps)
-            checkup_newest_files(checkup, dump_templates(provider->dumps, config), report_dump,
-                                 provider->dumps);
-        else
-            check_last_hour(checkup, provider);
-    }
+    for (const struct provider *const *base = checkup->source->providers; *base; base++)
+        jobs_check_provider(checkup, (const struct job_provider *)*base);
 }

@@ -2,12 +2,14 @@
 #include "resolvers/jobs/job.h"
 
 #include "common/when.h"
-#include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/job_logs.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/questions.h"
 #include "resolvers/jobs/snapshot.h"
 #include "resolvers/request/fallback.h"
+
+#include <inttypes.h>
 
 static const struct window all_time = { INT64_MIN, INT64_MAX };
 
@@ -74,11 +76,6 @@ static int64_t scheduled_owner(struct request *req, const struct job *job)
     return job->uid == MISSING && job->user ? request_uid(req, job->user) : job->uid;
 }
 
-static void **logs_slot(struct request *req, const struct job *job)
-{
-    return request_local(req, arena_printf(req->arena, "job logs %p", (const void *)job));
-}
-
 /* A log can claim any times and lie in any system's folder, so 41@DATE or 41@SYSTEM may come to a
  * job that spans the scheduler's job 41, and shares its traffic in Lustre's job_stats. */
 static bool is_contested(struct request *req, const struct job_query *query,
@@ -106,6 +103,39 @@ static bool is_contested(struct request *req, const struct job_query *query,
     return false;
 }
 
+/* Whether the provider has a job of that number. `server` may be empty. */
+static int has_job(struct request *req, const struct job_provider *provider, int64_t number,
+                   struct slice server, struct window date, struct error *err)
+{
+    const char *id = arena_printf(req->arena, "%" PRId64, number);
+    struct job_query query = { id, job_id_of(id), .date = date };
+    query.parts.server = server;
+    const struct job *job;
+    return ask(req, provider, &query, &job, err);
+}
+
+/* A log names no server. So it is taken for 1234.pbs01 only if that is the server of a provider's
+ * newest job, and no other server is known to have had a job 1234. */
+static int may_be_of_server(struct request *req, const struct job_query *query, struct error *err)
+{
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    int is_ours = 0;
+    vec_each(const struct job_provider *const, provider, &providers) {
+        const int is_known =
+            has_job(req, *provider, query->parts.number, slice_of(""), query->date, err);
+        if (is_known != 0)
+            return MIN(is_known, 0);
+        struct job_refs refs = { 0 }, newest = { 0 };
+        if (!is_ours && (*provider)->newest(*provider, req, &refs, err) < 0)
+            return -1;
+        job_refs_keep_newest(req->arena, &refs, &newest);
+        if (newest.count > 0 && (is_ours = has_job(req, *provider, newest.items->number,
+                                                   query->parts.server, all_time, err)) < 0)
+            return -1;
+    }
+    return is_ours;
+}
+
 static int ask_darshan(struct request *req, const struct job_query *query, bool is_doubted,
                        const struct job **found, struct error *err)
 {
@@ -116,7 +146,9 @@ static int ask_darshan(struct request *req, const struct job_query *query, bool 
     if (has_date(query))
         wanted.date = query->date;
     struct catalog_job *logged = arena_new(req->arena, struct catalog_job);
-    const int status = catalog_find_job(req, &wanted, logged, err);
+    int status = catalog_find_job(req, &wanted, logged, err);
+    if (status > 0 && query->parts.server.size > 0)
+        status = may_be_of_server(req, query, err);
     if (status <= 0)
         return status;
 
@@ -136,7 +168,7 @@ static int ask_darshan(struct request *req, const struct job_query *query, bool 
                          .cpu_count = MISSING,
                          .is_doubted = is_doubted || is_contested(req, query, logged) };
     names_add(req->arena, &job->raw_ids, query->id);
-    *logs_slot(req, job) = &logged->logs;
+    job_set_logs(req, job, &logged->logs);
     *found = job;
     return 1;
 }
@@ -164,7 +196,7 @@ static int find_job(struct request *req, const struct job_query *query, const st
 struct answer {
     int found;
     const struct job *job;
-    struct catalog_logs *logs; /* if it was found by them */
+    const struct catalog_logs *logs; /* if it was found by them */
     struct error *failure;
 };
 
@@ -179,7 +211,7 @@ int jobs_answer_job(struct request *req, const struct lookup *lookup, void *resu
     if (found <= 0)
         return found;
     const struct job *job = answer->job;
-    answer->logs = *logs_slot(req, job);
+    answer->logs = job_known_logs(req, job);
     const int64_t facts[] = { scheduled_owner(req, job), job->is_doubted, job->start_s,
                               job->end_s };
     const char *user =
@@ -201,7 +233,7 @@ int job_lookup(struct request *req, const char *id, const struct job **job, stru
         answer = arena_new(req->arena, struct answer);
         answer->found = request_lookup(req, &jobs_source, &lookup, answer, err);
         if (answer->logs)
-            *logs_slot(req, answer->job) = answer->logs;
+            job_set_logs(req, answer->job, answer->logs);
         if (answer->found < 0)
             answer->failure = arena_copy(req->arena, err, sizeof *err);
         *request_local(req, key) = answer;
@@ -242,76 +274,6 @@ bool job_window(struct request *req, const struct job *job, struct window *windo
     const int64_t end_s = job->end_s != MISSING ? job->end_s : req->now_s;
     *window = (struct window){ job->start_s, MAX(end_s, job->start_s + 1) };
     return true;
-}
-
-/* Logs. */
-
-static bool never_ran(const struct job *job)
-{
-    vec_each(const struct job_record, run, &job->runs)
-        if (!run->nodes || *run->nodes)
-            return false;
-    return job->runs.count > 0;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct catalog_log *a = left, *b = right;
-    return a->filed_s != b->filed_s ? COMPARE(a->filed_s, b->filed_s) : COMPARE(a->jobid, b->jobid);
-}
-
-/* The catalog makes log names unique within one task. This does so across a job's tasks. */
-static void make_names_unique(struct arena *arena, struct catalog_logs *logs)
-{
-    struct map taken = { 0 };
-    vec_each(struct catalog_log, log, logs) {
-        const char *name = log->name;
-        for (size_t n = 2; !map_add(arena, &taken, slice_of(log->name)); n++)
-            log->name = arena_printf(arena, "%s~%zu", name, n);
-    }
-}
-
-static int find_logs(struct request *req, const struct job *job, struct catalog_logs *logs,
-                     struct error *err)
-{
-    struct catalog_query query = catalog_query_for(NULL);
-    query.uid = job->uid;
-    query.user = job->user;
-    if (job->system && catalog_has_system(req->config, job->system))
-        query.system = job->system;
-    if (job->start_s != MISSING)
-        query.window =
-            (struct window){ job->start_s, job->end_s != MISSING ? job->end_s : INT64_MAX };
-
-    vec_each(const char *const, raw_id, &job->raw_ids) {
-        struct catalog_job task;
-        query.id = *raw_id;
-        const int found = catalog_find_job(req, &query, &task, err);
-        if (found < 0)
-            return -1;
-        if (!found)
-            continue;
-        if (query.uid == MISSING && !query.user) /* a job has one owner */
-            query.uid = task.uid;
-        vec_each(const struct catalog_log, log, &task.logs)
-            *vec_push(req->arena, logs) = *log;
-    }
-    if (job->raw_ids.count > 1) {
-        vec_sort(logs, by_start);
-        make_names_unique(req->arena, logs);
-    }
-    return 0;
-}
-
-const struct catalog_logs *job_logs(struct request *req, const struct job *job, struct error *err)
-{
-    struct catalog_logs *logs = *logs_slot(req, job);
-    if (logs)
-        return logs;
-    logs = arena_new(req->arena, struct catalog_logs);
-    if (!never_ran(job) && find_logs(req, job, logs, err) < 0)
-        return NULL;
-    return *logs_slot(req, job) = logs;
 }
 
 /* Owners. */

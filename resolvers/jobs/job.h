@@ -1,8 +1,8 @@
 /* job.h: jobs, from whichever provider knows them.
  *
- * The providers are saved sacct output, live Slurm and the jobs database, in the order of
- * `jobinfo_jobid_providers`, and then the headers of Darshan logs. One that fails is passed over
- * with a note if a later one has the answer; otherwise its failure is the answer, never ENOENT.
+ * The providers are the schedulers' records, saved or live, in the order of job_providers(), and
+ * then the headers of Darshan logs. One that fails is passed over with a note if a later one has
+ * the answer; otherwise its failure is the answer, never ENOENT.
  * Everything returned lives in the request's arena. */
 #pragma once
 
@@ -15,7 +15,7 @@
 /* A plain job, one task or component, or a whole array or heterogeneous job. */
 struct job {
     const char *id;       /* without any @; a task found by its raw id is called 12_3 here */
-    const char *provider; /* sacct_files, slurm, nersc_jobsdb or darshan */
+    const char *provider; /* the name of a job_provider, or darshan */
 
     /* Each is NULL or MISSING if the provider does not say; see also job_identify(). */
     const char *system;
@@ -77,8 +77,19 @@ int64_t job_owner(struct request *req, const struct job *job);
 int64_t job_proven_owner(struct request *req, const struct job *job);
 
 /* The job's Darshan logs, oldest first and perhaps none: those filed under one of its raw ids that
- * fit its window and its owner. Asking again is free. The type is catalog.h's. */
+ * fit its window and its owner or, where ids cannot tell, those that log_match.h gives it. Asking
+ * again is free. The type is catalog.h's. */
 const struct catalog_logs *job_logs(struct request *req, const struct job *job, struct error *err);
+
+/* Likewise, those that it lacks because another job or task fits them as well. */
+const struct catalog_logs *job_ambiguous_logs(struct request *req, const struct job *job,
+                                              struct error *err);
+
+/* A sentence for the job's files if it has any of those, and otherwise NULL. */
+const char *job_ambiguity_note(struct request *req, const struct job *job);
+
+/* That sentence for `count` logs. It ends by referring the reader to `see`. */
+const char *logs_ambiguity_note(struct arena *arena, int64_t count, const char *see);
 
 /* 1 with the distinct nodes of all its runs and steps, which are none if it never started; 0 if no
  * provider knows them. With `nodes` NULL it only answers the question, which is cheaper. */
@@ -92,12 +103,27 @@ bool job_record_is_over(const struct job_record *record);
 /* Whether the site has any provider besides Darshan. */
 bool jobs_have_scheduler(struct request *req);
 
+/* Whether it has one whose runs Darshan's ids do not always tell apart. */
+bool jobs_are_matched_by_time(struct request *req);
+
 /* Fills the empty `runs` with a record for each run (so, for each task of an array) that was
  * running at some time in `window`, by start and then by id. `raw_id` is set, if only to `id`, and
  * a run without an end has no `elapsed_s`. Jobs that only Darshan knows of are not among them. For
  * long windows, use stream.h. */
 int jobs_overlapping(struct request *req, struct window window, struct job_records *runs,
                      struct error *err);
+
+/* The runs that a log or one of Lustre's ids could be mistaken for: those in `window` that have
+ * the user, the uid, or the low 32 bits of the number. Each of the three may be NULL or MISSING. */
+struct job_kin {
+    struct window window;
+    const char *user;
+    int64_t uid, number;
+};
+
+/* Gives those, in the same way. */
+int jobs_of_kin(struct request *req, const struct job_kin *kin, struct job_records *runs,
+                struct error *err);
 
 /* Appends the days on which such runs are known to have run, and sorts them. A provider that is
  * down only leaves a note. */

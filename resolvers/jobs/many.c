@@ -1,8 +1,8 @@
 /* Many jobs: those of a window, and what the listings show. */
 #include "resolvers/jobs/job.h"
 
-#include "resolvers/catalog/catalog.h"
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/questions.h"
 #include "resolvers/jobs/running.h"
@@ -15,15 +15,35 @@ bool jobs_have_scheduler(struct request *req)
     return job_providers(req, JOB_ASK_FACTS).count > 0;
 }
 
+bool jobs_are_matched_by_time(struct request *req)
+{
+    const struct job_providers providers = job_providers(req, JOB_ASK_FACTS);
+    vec_each(const struct job_provider *const, provider, &providers)
+        if ((*provider)->logged_as != JOB_LOGGED_AS_RAW_ID)
+            return true;
+    return false;
+}
+
+static bool is_kin(const struct job_kin *kin, const struct job_record *run)
+{
+    const uint32_t number = (uint32_t)kin->number;
+    return (kin->uid != MISSING && run->uid == kin->uid) ||
+           (kin->user && job_texts_compare(run->user, kin->user) == 0) ||
+           (kin->number != MISSING && ((uint32_t)job_id_of(run->id).number == number ||
+                                       job_id_of(run->raw_id).number == kin->number));
+}
+
+/* `kin` may be NULL. */
 static int collect_runs(struct request *req, struct job_providers providers,
-                        const struct job_selection *selection, struct job_records *runs,
-                        struct error *err)
+                        const struct job_selection *selection, const struct job_kin *kin,
+                        struct job_records *runs, struct error *err)
 {
     AUTO_JOB_STREAM struct job_stream stream = { 0 };
     int more = job_stream_open_among(&stream, req, providers, selection, err);
     while (more >= 0 && (more = job_stream_next(&stream, err)) > 0)
         vec_each(const struct job_record, run, &stream.runs)
-            *vec_push(req->arena, runs) = job_record_copy(req->arena, run);
+            if (!kin || is_kin(kin, run))
+                *vec_push(req->arena, runs) = job_record_copy(req->arena, run);
     return more;
 }
 
@@ -31,15 +51,14 @@ int job_provider_runs(struct request *req, const struct job_provider *provider, 
                       struct window window, struct job_records *runs, struct error *err)
 {
     return collect_runs(req, (struct job_providers){ &provider, 1, 1 },
-                        &(struct job_selection){ window, system }, runs, err);
+                        &(struct job_selection){ window, system }, NULL, runs, err);
 }
 
-int jobs_answer_overlapping(struct request *req, const struct lookup *lookup, void *result,
-                            uint64_t *digest, struct error *err)
+static int answer_runs(struct request *req, const struct job_selection *selection,
+                       const struct job_kin *kin, void *result, uint64_t *digest, struct error *err)
 {
-    const struct job_selection selection = { { lookup->numbers[0], lookup->numbers[1] } };
     struct job_records *runs = result ? result : &(struct job_records){ 0 };
-    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), &selection, runs, err) < 0)
+    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), selection, kin, runs, err) < 0)
         return -1;
     vec_sort(runs, job_records_by_start);
 
@@ -50,10 +69,41 @@ int jobs_answer_overlapping(struct request *req, const struct lookup *lookup, vo
     return 0;
 }
 
+int jobs_answer_overlapping(struct request *req, const struct lookup *lookup, void *result,
+                            uint64_t *digest, struct error *err)
+{
+    const struct job_selection selection = { { lookup->numbers[0], lookup->numbers[1] } };
+    return answer_runs(req, &selection, NULL, result, digest, err);
+}
+
 int jobs_overlapping(struct request *req, struct window window, struct job_records *runs,
                      struct error *err)
 {
     const struct lookup lookup = { JOBS_ASK_OVERLAPPING, { window.start_s, window.end_s } };
+    return request_lookup(req, &jobs_source, &lookup, runs, err);
+}
+
+/* A provider selects by name. It finds the runs that have only a uid if that is the name's. */
+int jobs_answer_kin(struct request *req, const struct lookup *lookup, void *result,
+                    uint64_t *digest, struct error *err)
+{
+    const int64_t *numbers = lookup->numbers;
+    struct job_kin kin = { { numbers[0], numbers[1] }, lookup->texts[0], numbers[2], numbers[3] };
+    const bool is_narrow =
+        kin.uid == MISSING || (kin.user && request_uid(req, kin.user) == kin.uid);
+    const struct job_selection selection = { kin.window, .is_narrow = is_narrow, .user = kin.user,
+                                             .numbers = { &kin.number, kin.number != MISSING } };
+    return answer_runs(req, &selection, &kin, result, digest, err);
+}
+
+int jobs_of_kin(struct request *req, const struct job_kin *kin, struct job_records *runs,
+                struct error *err)
+{
+    const struct lookup lookup = {
+        JOBS_ASK_KIN,
+        { kin->window.start_s, kin->window.end_s, kin->uid, kin->number },
+        { kin->user },
+    };
     return request_lookup(req, &jobs_source, &lookup, runs, err);
 }
 
@@ -149,6 +199,38 @@ static void fold_tasks(struct arena *arena, struct job_refs *refs)
     }
 }
 
+/* When the last of the jobs that are listed began, if there are enough to fill the listing. */
+static int64_t listed_since_s(struct arena *arena, struct job_refs *refs)
+{
+    struct job_refs jobs = { 0 };
+    job_refs_keep_newest(arena, refs, &jobs);
+    return jobs.count == JOBS_LISTED ? jobs.items[JOBS_LISTED - 1].at_s : MISSING;
+}
+
+/* Adds the jobs of `logged` that have a log which is of no scheduler's job. */
+static int add_unmatched_jobs(struct request *req, const struct catalog_jobs *logged,
+                              struct job_refs *refs, struct error *err)
+{
+    const int64_t since_s = listed_since_s(req->arena, refs);
+    struct catalog_logs logs = { 0 };
+    VEC(struct job_ref) job_of_log = { 0 };
+    vec_each(const struct catalog_job, job, logged) {
+        const struct catalog_logs *own = job->logs.count > 0 ? &job->logs : &job->indexed;
+        const int64_t number = job_id_of(job->id).number;
+        for (size_t i = 0; i < own->count && job->start_s >= since_s; i++) {
+            *vec_push(req->arena, &logs) = own->items[i];
+            *vec_push(req->arena, &job_of_log) = (struct job_ref){ number, number, job->start_s };
+        }
+    }
+    struct log_matcher matcher;
+    if (logs_match(req, &logs, &matcher, err) < 0)
+        return -1;
+    for (size_t i = 0; i < logs.count; i++)
+        if (!log_match_has_job(&matcher.matches[i]))
+            *vec_push(req->arena, refs) = job_of_log.items[i];
+    return 0;
+}
+
 /* Adds the jobs that only Darshan knows. A log's id may be that of a task, whose array
  * is listed. */
 static int add_logged_jobs(struct request *req, struct job_refs *refs, struct error *err)
@@ -162,6 +244,7 @@ static int add_logged_jobs(struct request *req, struct job_refs *refs, struct er
     if (catalog_newest_jobs(req, JOBS_LISTED, &ids, err) < 0)
         return -1;
 
+    struct catalog_jobs doubted = { 0 };
     vec_each(const char *const, id, &ids) {
         const int64_t number = job_id_of(*id).number;
         if (number == MISSING || !map_add(req->arena, &known, SLICE_OF_OBJECT(number)))
@@ -170,9 +253,12 @@ static int add_logged_jobs(struct request *req, struct job_refs *refs, struct er
         struct catalog_job job = { .start_s = MISSING };
         if (catalog_find_job(req, &query, &job, err) < 0)
             return -1;
-        *vec_push(req->arena, refs) = (struct job_ref){ number, number, job.start_s };
+        if (job.id && jobs_are_matched_by_time(req))
+            *vec_push(req->arena, &doubted) = job;
+        else
+            *vec_push(req->arena, refs) = (struct job_ref){ number, number, job.start_s };
     }
-    return 0;
+    return doubted.count > 0 ? add_unmatched_jobs(req, &doubted, refs, err) : 0;
 }
 
 static int newest_first(const void *left, const void *right)

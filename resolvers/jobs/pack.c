@@ -20,6 +20,11 @@ const char job_pack_layout[] = "phase, logged_as, numbers:" NUMBERS(NAME) ", tex
 static const size_t numbers[] = { NUMBERS(OFFSET) };
 static const size_t texts[] = { TEXTS(OFFSET) };
 
+#define NUMBER(member) { #member, offsetof(struct job_record, member), false },
+#define TEXT(member) { #member, offsetof(struct job_record, member), true },
+
+const struct job_field job_fields[] = { TEXTS(TEXT) NUMBERS(NUMBER){ 0 } };
+
 void job_pack(struct out *out, const struct job_record *record)
 {
     out_char(out, (char)record->phase);

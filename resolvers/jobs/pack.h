@@ -7,6 +7,14 @@
 /* The names of the packed fields, in order. Whatever keeps records across builds depends on it. */
 extern const char job_pack_layout[];
 
+/* The numbers and strings of a record. Snapshots store these names, so never change one. */
+struct job_field {
+    const char *name; /* NULL after the last */
+    size_t offset;
+    bool is_text; /* a string, and otherwise an int64_t */
+};
+extern const struct job_field job_fields[];
+
 void job_pack(struct out *out, const struct job_record *record);
 
 /* The same as a `take` for a job_sink, whose context is the `struct out`. */

@@ -1,6 +1,7 @@
 #include "resolvers/jobs/provider.h"
 
 #include "resolvers/jobs/questions.h"
+#include "resolvers/jobs/saved.h"
 
 #include "resolvers/files/check.h"
 
@@ -13,6 +14,14 @@ static int read_order(struct setting_reader *reader, const struct value *value, 
     return setting_providers(reader, value, PROVIDES_JOBS, to);
 }
 
+static bool is_listed(const struct lists *lists, const struct provider *provider)
+{
+    return names_contain(&lists->facts, provider->name) ||
+           names_contain(&lists->nodes, provider->name);
+}
+
+/* A provider that either list names is asked only where it is named. One that neither names comes
+ * after those that are named, so it changes none of their answers. */
 struct job_providers job_providers(struct request *req, enum job_question question)
 {
     void **known =
@@ -23,17 +32,28 @@ struct job_providers job_providers(struct request *req, enum job_question questi
     const struct lists *lists = config_of(req->config, &jobs_source);
     const struct names *list =
         question == JOB_ASK_NODES && lists->nodes.count > 0 ? &lists->nodes : &lists->facts;
-    const struct providers order =
-        providers_in_order(req->arena, PROVIDES_JOBS, list->count > 0 ? list : NULL);
+    struct providers order = providers_in_order(req->arena, PROVIDES_JOBS, list);
+    const struct providers usual = providers_in_order(req->arena, PROVIDES_JOBS, NULL);
+    vec_each(const struct provider *const, base, &usual)
+        if (list->count == 0 ||
+            (!is_listed(lists, *base) && !((const struct job_provider *)*base)->yields_to_lists))
+            *vec_push(req->arena, &order) = *base;
 
     struct job_providers *providers = arena_new(req->arena, struct job_providers);
     vec_each(const struct provider *const, base, &order) {
-        const struct job_provider *provider = (const struct job_provider *)*base;
+        const struct job_provider *provider =
+            job_provider_or_saved(req->config, (const struct job_provider *)*base);
         if (provider->is_configured(provider, req->config))
             *vec_push(req->arena, providers) = provider;
     }
     *known = providers;
     return *providers;
+}
+
+static bool is_configured(const struct config *config, const struct job_provider *provider)
+{
+    provider = job_provider_or_saved(config, provider);
+    return provider->is_configured(provider, config);
 }
 
 bool jobs_parse_id(const struct config *config, struct arena *arena, struct slice text,
@@ -46,7 +66,7 @@ bool jobs_parse_id(const struct config *config, struct arena *arena, struct slic
             if ((*base)->kind != PROVIDES_JOBS)
                 continue;
             const struct job_provider *provider = (const struct job_provider *)*base;
-            if (provider->parse_id && (!config || provider->is_configured(provider, config)) &&
+            if (provider->parse_id && (!config || is_configured(config, provider)) &&
                 provider->parse_id(arena, text, id))
                 return true;
         }
@@ -59,7 +79,7 @@ bool job_provider_is_used(struct request *req, const struct job_provider *provid
     for (enum job_question question = JOB_ASK_FACTS; question <= JOB_ASK_NODES; question++) {
         const struct job_providers providers = job_providers(req, question);
         vec_each(const struct job_provider *const, used, &providers)
-            if (*used == provider)
+            if (strcmp((*used)->base.name, provider->base.name) == 0)
                 return true;
     }
     return false;
@@ -96,12 +116,11 @@ static void check(struct checkup *checkup)
     vec_each(const struct provider *const, base, &all) {
         const struct job_provider *provider = (const struct job_provider *)*base;
         const char *name = provider->base.name;
-        const bool is_configured = provider->is_configured(provider, config);
-        if (!is_configured &&
-            (names_contain(&lists->facts, name) || names_contain(&lists->nodes, name)))
+        const bool is_set_up = is_configured(config, provider);
+        if (!is_set_up && is_listed(lists, *base))
             checkup_report(checkup, name, SOURCE_WARNING,
                            "a provider list names it, but it is not configured and is passed over");
-        else if (is_configured && !provider->base.is_opt_in &&
+        else if (is_set_up && !provider->base.is_opt_in &&
                  !job_provider_is_used(checkup->req, provider))
             checkup_report(checkup, name, SOURCE_WARNING,
                            "it is configured but not used: add it to jobinfo_jobid_providers");
@@ -110,8 +129,8 @@ static void check(struct checkup *checkup)
 
 static const struct setting settings[] = {
     { "jobinfo_jobid_providers", read_order, offsetof(struct lists, facts), NULL,
-      "who is asked about jobs, in order: sacct_files, slurm, nersc_jobsdb; by default the first "
-      "and the last, if configured. Darshan's headers always come after",
+      "the providers that are asked about jobs first, in order. Saved records and commands that "
+      "are configured but in neither list come next, and Darshan's headers last",
       SNAPSHOT_CARRY_PROVIDERS },
     { "jobinfo_jobnodes_providers", read_order, offsetof(struct lists, nodes), NULL,
       "who is asked for a job's nodes; by default the same", SNAPSHOT_CARRY_PROVIDERS },
@@ -121,6 +140,7 @@ static const struct setting settings[] = {
 static lookup_fn *const lookups[JOBS_QUESTIONS] = {
     [JOBS_ASK_JOB] = jobs_answer_job,
     [JOBS_ASK_OVERLAPPING] = jobs_answer_overlapping,
+    [JOBS_ASK_KIN] = jobs_answer_kin,
     [JOBS_ASK_CONCURRENT] = jobs_answer_concurrent,
 };
 

@@ -71,10 +71,11 @@ typedef int job_has_runs_fn(const struct job_provider *self, struct request *req
                             struct window window, struct error *err);
 
 /* A provider is asked as soon as it is configured, unless it `is_opt_in`. Its source needs no
- * `save`, because snapshot.h keeps the records of any provider, and check.h has its `check`. */
+ * `save`, because saved.h keeps the records of any provider, and check.h has its `check`. */
 struct job_provider {
     struct provider base;
     bool has_nodes;
+    bool yields_to_lists;         /* a list that does not name it turns it off */
     enum job_logged_as logged_as; /* of all its runs */
     bool (*is_configured)(const struct job_provider *self, const struct config *config);
     job_find_fn *find;

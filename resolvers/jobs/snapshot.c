@@ -81,10 +81,12 @@ static struct job_records records_of(struct snapshot *snapshot, const char *save
 
 static bool is_asked_for(const struct snapshot *snapshot, const struct job_record *record)
 {
+    const struct job_id id = job_id_of(record->id);
+    const bool has_shared_number =
+        id.kind == JOB_ID_COMPONENT || record->logged_as != JOB_LOGGED_AS_RAW_ID;
     vec_each(const struct job *const, job, &snapshot->jobs)
         if (names_contain(&(*job)->raw_ids, record->raw_id ? record->raw_id : record->id) ||
-            (job_id_of(record->id).kind == JOB_ID_COMPONENT &&
-             job_id_of(record->id).number == job_id_of((*job)->id).number))
+            (has_shared_number && id.number == job_id_of((*job)->id).number))
             return true;
     return false;
 }

@@ -41,8 +41,13 @@ static void batch_free(struct batch *batch)
     arena_free(&batch->arena);
 }
 
+/* An exporter may pass on Lustre's escapes, with or without the quotes around them. */
 static uint32_t intern_job(struct batch *batch, const char *id)
 {
+    if (strstr(id, "\\x") && *id != '"')
+        id = arena_printf(&batch->arena, "\"%s\"", id);
+    if (*id == '"')
+        id = job_stats_unquote(&batch->arena, slice_of(id));
     const size_t i =
         map_intern(&batch->arena, &batch->job_positions, slice_of(id), batch->jobs.count);
     if (i == batch->jobs.count)

@@ -1,9 +1,11 @@
 #include "resolvers/jobstats/owners.h"
 
+#include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/stream.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/request/lookup.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 /* The last of a job's traffic shows in a sample up to this long after its end. */
@@ -12,67 +14,146 @@
 /* For more jobs than this, it is cheaper to go through all the runs of the window. */
 #define MOST_SOUGHT 15000
 
+static bool read_job(const struct config *config, struct arena *arena, struct slice text,
+                     struct job_id *job)
+{
+    if (jobs_parse_id(config, arena, text, job) && job->kind != JOB_ID_RANGE && job->number != 0)
+        return true;
+    *job = job_id_of(NULL);
+    return false;
+}
+
+static bool is_word(struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!(i == 0 ? isalpha : isalnum)((unsigned char)text.data[i]))
+            return false;
+    return true;
+}
+
+/* The word after the job's id counts as a server only where a scheduler's ids have one. */
 struct id_owner owner_of_id(const struct config *config, struct arena *arena,
                             const struct jobid_name *pattern, const char *id)
 {
-    const struct job_stats_owner owner = jobid_name_owner(pattern, id);
-    struct job_id job;
-    if (jobs_parse_id(config, arena, owner.name, &job) && job.kind != JOB_ID_RANGE &&
-        !slice_is(job.text, "0"))
-        return (struct id_owner){ slice_dup(arena, job.text), true, owner.uid };
-    return (struct id_owner){ id, false, owner.uid,
-                              owner.name.size ? slice_dup(arena, owner.name) : NULL };
+    const struct job_stats_owner parts = jobid_name_owner(pattern, id);
+    struct id_owner owner = { id, false, parts.uid,
+                              parts.name.size ? slice_dup(arena, parts.name) : NULL };
+    const struct slice with_server =
+        parts.server.size ? slice_of(arena_printf(arena, "%.*s.%.*s", SLICE_ARG(parts.name),
+                                                  SLICE_ARG(parts.server)))
+                          : parts.name;
+    struct slice name = parts.name;
+    if (!read_job(config, arena, with_server, &owner.job) &&
+        !read_job(config, arena, name, &owner.job)) {
+        /* A pattern or a guess can mistake an id that is not a number for a command or a host. */
+        name = slice_head(slice_of(id), strcspn(id, ".:@"));
+        if (isdigit((unsigned char)*id) || (parts.name.size == 0 && !jobid_name_has_job(pattern)) ||
+            !read_job(config, arena, name, &owner.job))
+            return owner;
+    }
+    owner.job.is_cut = strlen(id) == JOB_STATS_ID_CUT_AT && parts.server.size > 0 &&
+                       parts.server.data + parts.server.size == id + JOB_STATS_ID_CUT_AT;
+    owner.job.text = slice_of(slice_dup(arena, owner.job.text));
+    if (is_word(name))
+        return owner;
+    return (struct id_owner){ owner.job.text.data, true, parts.uid, NULL, owner.job };
 }
+
+/* What is gathered about one of the owners. */
+struct sought {
+    size_t next;             /* with the same id, or MAP_ABSENT */
+    int64_t component_nodes; /* of a heterogeneous job, all together */
+
+    /* The tasks that share its number and ran while it was active. */
+    size_t tasks;
+    const char *task;
+    int64_t task_nodes;
+};
 
 struct search {
     struct arena *arena;
-    struct map positions; /* of the job ids */
+    int64_t now_s;
+    struct map firsts; /* positions, by id */
     struct job_owner *owners;
-    int64_t *component_nodes; /* of a heterogeneous job, all together */
+    struct sought *sought;
 };
 
-static void take_run(const struct search *search, const char *jobid, const struct job_record *run)
+static void take_run(const struct search *search, size_t i, const struct job_record *run)
 {
-    const size_t i = map_find(&search->positions, slice_of(jobid));
-    if (i == MAP_ABSENT || run->start_s < search->owners[i].start_s)
+    struct job_owner *owner = &search->owners[i];
+    if (run->start_s < owner->start_s)
         return;
 
-    /* Every component of a heterogeneous job has the leader's id, so 12 is all of 12 and not 12+0.
-     */
-    const struct job_id id = job_id_of(run->id);
-    const bool is_leader = id.kind == JOB_ID_COMPONENT && id.number == job_id_of(jobid).number;
+    /* Components, and some schedulers' tasks, all have one number. So 12 is all of 12, not 12+0. */
+    const bool is_whole = owner->job.kind == JOB_ID_PLAIN &&
+                          owner->job.number == job_id_of(run->id).number &&
+                          (run->logged_as != JOB_LOGGED_AS_RAW_ID || strchr(run->id, '+'));
     struct arena *arena = search->arena;
-    search->owners[i] = (struct job_owner){
-        .id = arena_strdup(arena, is_leader ? jobid : run->id),
-        .user = arena_strdup(arena, run->user),
-        .account = arena_strdup(arena, run->account),
-        .name = arena_strdup(arena, run->name),
-        .uid = run->uid,
-        .node_count = run->node_count,
-        .start_s = run->start_s,
-    };
+    owner->id = is_whole ? owner->job.text.data : arena_strdup(arena, run->id);
+    owner->user = arena_strdup(arena, run->user);
+    owner->account = arena_strdup(arena, run->account);
+    owner->name = arena_strdup(arena, run->name);
+    owner->uid = run->uid;
+    owner->node_count = run->node_count;
+    owner->start_s = run->start_s;
+}
+
+static void take_sharer(const struct search *search, size_t i, const struct job_record *run)
+{
+    const struct job_owner *owner = &search->owners[i];
+    struct sought *sought = &search->sought[i];
+    if (owner->id_uid != MISSING && run->uid != MISSING && owner->id_uid != run->uid)
+        return;
+    take_run(search, i, run);
+    if (!job_record_overlaps(run, owner->active, search->now_s) ||
+        job_texts_compare(sought->task, run->id) == 0)
+        return;
+    sought->tasks++;
+    sought->task = arena_strdup(search->arena, run->id);
+    sought->task_nodes = run->node_count == MISSING || sought->task_nodes == MISSING
+                             ? MISSING
+                             : sought->task_nodes + run->node_count;
+}
+
+static void take_component(const struct search *search, size_t i, const struct job_record *run)
+{
+    count_add(&search->sought[i].component_nodes, run->node_count);
+}
+
+/* Gives the run to each owner that asks for `id`. */
+static void offer(const struct search *search, struct slice id, const struct job_record *run,
+                  void (*take)(const struct search *, size_t, const struct job_record *))
+{
+    for (size_t i = map_find(&search->firsts, id); i != MAP_ABSENT; i = search->sought[i].next)
+        if (job_id_fits_server(&search->owners[i].job, run->server))
+            take(search, i, run);
+        else
+            search->owners[i].is_other_server = true;
 }
 
 static void take_task(const struct search *search, const struct job_records *runs)
 {
-    vec_each(const struct job_record, run, runs) {
-        take_run(search, run->raw_id, run);
-        if (strcmp(run->raw_id, run->id) != 0)
-            take_run(search, run->id, run);
-    }
     const struct job_record *last = &runs->items[runs->count - 1];
-    if (job_id_of(last->id).kind != JOB_ID_COMPONENT || last->node_count == MISSING)
-        return;
-    const struct slice leader = { last->id, strcspn(last->id, "+") };
-    const size_t i = map_find(&search->positions, leader);
-    if (i != MAP_ABSENT)
-        count_add(&search->component_nodes[i], last->node_count);
+    const enum job_id_kind kind = job_id_of(last->id).kind;
+    const struct slice number = { last->id, strcspn(last->id, "_+") };
+    vec_each(const struct job_record, run, runs) {
+        offer(search, slice_of(run->raw_id), run, take_run);
+        if (strcmp(run->raw_id, run->id) != 0)
+            offer(search, slice_of(run->id), run, take_run);
+        if (kind == JOB_ID_TASK && run->logged_as == JOB_LOGGED_AS_NUMBER)
+            offer(search, number, run, take_sharer);
+    }
+    if (kind == JOB_ID_COMPONENT && last->node_count != MISSING)
+        offer(search, number, last, take_component);
 }
 
 static uint64_t digest_of(const struct job_record *run, uint64_t digest)
 {
-    const char *const texts[] = { run->id, run->raw_id, run->user, run->account, run->name };
-    const int64_t numbers[] = { run->uid, run->node_count, run->start_s };
+    const char *const texts[] = { run->id,      run->raw_id, run->user,
+                                  run->account, run->name,   run->server };
+    const bool is_shared = run->logged_as == JOB_LOGGED_AS_NUMBER;
+    const int64_t numbers[] = { run->uid, run->node_count, run->start_s,
+                                is_shared ? run->end_s : MISSING };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         digest = hash_bytes(slice_of(texts[i]), digest);
     return hash_bytes(SLICE_OF_OBJECT(numbers), digest);
@@ -100,30 +181,38 @@ int job_owners_answer(struct request *req, const struct lookup *lookup, void *re
     return more;
 }
 
-int job_owners_find(struct request *req, struct window window, const struct names *jobids,
-                    struct job_owner *owners, struct error *err)
+int job_owners_find(struct request *req, struct window window, struct job_owners *owners,
+                    struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct search search = { req->arena, .owners = owners,
-                             .component_nodes = arena_array(&scratch, int64_t, jobids->count) };
+    struct search search = { req->arena, req->now_s, .owners = owners->items,
+                             .sought = arena_array(&scratch, struct sought, owners->count) };
     struct out numbers = out_to_memory(&scratch);
-    for (size_t i = 0; i < jobids->count; i++) {
-        owners[i] = (struct job_owner){ .uid = MISSING, .node_count = MISSING, .start_s = MISSING };
-        map_add(&scratch, &search.positions, slice_of(jobids->items[i]));
-        out_printf(&numbers, "%" PRId64 " ", job_id_of(jobids->items[i]).number);
+    for (size_t i = 0; i < owners->count; i++) {
+        struct job_owner *owner = &owners->items[i];
+        owner->uid = owner->node_count = owner->start_s = MISSING;
+        const size_t first = map_intern(&scratch, &search.firsts, owner->job.text, i);
+        search.sought[i].next = first == i ? MAP_ABSENT : search.sought[first].next;
+        if (first != i)
+            search.sought[first].next = i;
+        out_printf(&numbers, "%" PRId64 " ", owner->job.number);
     }
-    if (jobids->count == 0 || !jobs_have_scheduler(req))
+    if (owners->count == 0 || !jobs_have_scheduler(req))
         return 0;
 
     const struct lookup lookup = {
         .numbers = { window.start_s - LOOK_BACK_S, window.end_s },
-        .texts = { jobids->count <= MOST_SOUGHT ? slice_dup(&scratch, out_contents(&numbers))
+        .texts = { owners->count <= MOST_SOUGHT ? slice_dup(&scratch, out_contents(&numbers))
                                                 : NULL },
     };
     if (request_lookup(req, &job_stats_source, &lookup, &search, err) < 0)
         return -1;
-    for (size_t i = 0; i < jobids->count; i++)
-        if (search.component_nodes[i])
-            owners[i].node_count = search.component_nodes[i];
+    vec_each(struct job_owner, owner, owners) {
+        const struct sought *sought = &search.sought[owner - owners->items];
+        if (sought->component_nodes || sought->tasks > 0)
+            owner->node_count = sought->tasks > 0 ? sought->task_nodes : sought->component_nodes;
+        if (sought->tasks == 1)
+            owner->id = sought->task;
+    }
     return 0;
 }

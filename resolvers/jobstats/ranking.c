@@ -10,8 +10,9 @@
 /* An entry in the making. One job often has several of Lustre's ids: one for each node, say. */
 struct tally {
     struct jobstats_entry entry;
-    int64_t uid;     /* from those ids */
-    uint32_t number; /* in `targets` */
+    int64_t uid;       /* from those ids */
+    uint32_t number;   /* in `targets` */
+    struct job_id job; /* as in struct id_owner */
 };
 
 struct ranker {
@@ -34,6 +35,18 @@ static void ranker_free(struct ranker *ranker)
     target_loads_free(&ranker->targets);
 }
 
+/* What the ids of one job have in common. Where the site's pattern does not say that a word is a
+ * job's id, its ids stay apart until the scheduler has said so. */
+static struct slice key_of(struct ranker *ranker, const struct id_owner *owner)
+{
+    if (owner->job.server.size > 0)
+        return slice_of(arena_printf(&ranker->scratch, "%s.%.*s", owner->job.text.data,
+                                     SLICE_ARG(owner->job.server)));
+    return owner->job.number != MISSING && jobid_name_has_job(ranker->pattern)
+               ? owner->job.text
+               : slice_of(owner->jobid);
+}
+
 static struct tally *tally_for(struct ranker *ranker, const char *id)
 {
     size_t i = map_find(&ranker->by_id, slice_of(id));
@@ -44,7 +57,7 @@ static struct tally *tally_for(struct ranker *ranker, const char *id)
     id = arena_strdup(arena, id);
     const struct id_owner owner = owner_of_id(ranker->req->config, arena, ranker->pattern, id);
     const size_t count = ranker->tallies.count;
-    i = map_intern(&ranker->scratch, &ranker->by_job, slice_of(owner.jobid), count);
+    i = map_intern(&ranker->scratch, &ranker->by_job, key_of(ranker, &owner), count);
     map_intern(&ranker->scratch, &ranker->by_id, slice_of(id), i);
     if (i == count)
         *vec_push(&ranker->scratch, &ranker->tallies) = (struct tally){
@@ -52,6 +65,7 @@ static struct tally *tally_for(struct ranker *ranker, const char *id)
               .first_seen_s = INT64_MAX, .active_since_s = MISSING },
             MISSING,
             (uint32_t)i,
+            owner.job,
         };
     struct tally *tally = &ranker->tallies.items[i];
     tally->uid = tally->uid == MISSING ? owner.uid : tally->uid;
@@ -133,6 +147,7 @@ static const char *user_of(struct request *req, int64_t uid)
 static void take_owner(struct tally *tally, const struct job_owner *owner)
 {
     tally->entry.jobid = owner->id;
+    tally->entry.is_job = true;
     tally->entry.user = owner->user;
     tally->entry.account = owner->account;
     tally->entry.program = owner->name;
@@ -145,20 +160,27 @@ static bool name_owners(struct ranker *ranker, size_t count)
 {
     struct request *req = ranker->req;
     struct tally *const first = ranker->tallies.items;
-    struct names jobids = { 0 };
-    for (size_t i = 0; i < count; i++)
-        if (first[i].entry.is_job)
-            names_add(&ranker->scratch, &jobids, first[i].entry.jobid);
+    struct job_owners owners = { 0 };
+    for (const struct tally *tally = first; tally < first + count; tally++) {
+        const struct jobstats_entry *entry = &tally->entry;
+        if (tally->job.number != MISSING)
+            *vec_push(&ranker->scratch, &owners) = (struct job_owner){
+                tally->job, tally->uid, { entry->active_since_s, entry->last_seen_s }
+            };
+    }
 
-    struct job_owner *owner = arena_array(&ranker->scratch, struct job_owner, jobids.count);
     struct error err;
-    const bool has_failed = job_owners_find(req, ranker->query->window, &jobids, owner, &err) < 0;
+    const bool has_failed = job_owners_find(req, ranker->query->window, &owners, &err) < 0;
     if (has_failed)
         request_do_without(req, &err);
-    for (size_t i = 0; i < count; i++) {
-        if (first[i].entry.is_job && owner->id && !has_failed)
+    for (size_t i = 0, next = 0; i < count; i++) {
+        const struct job_owner *owner =
+            first[i].job.number != MISSING && !has_failed ? &owners.items[next++] : NULL;
+        if (owner && owner->id)
             take_owner(&first[i], owner);
-        owner += first[i].entry.is_job;
+        else if (owner && owner->is_other_server)
+            first[i].entry.jobid = arena_printf(req->arena, "%s.%.*s", owner->job.text.data,
+                                                SLICE_ARG(owner->job.server));
         if (!first[i].entry.user)
             first[i].entry.user = user_of(req, first[i].uid);
     }

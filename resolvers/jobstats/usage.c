@@ -1,5 +1,5 @@
 /* What the servers saw of one job. */
-#include "resolvers/jobs/job.h"
+#include "resolvers/jobs/assemble.h"
 #include "resolvers/jobstats/owners.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/series/series.h"
@@ -10,16 +10,24 @@
 /* The sample after a job's end has the last of its traffic. */
 #define LOOKAHEAD_S HOUR_S
 
+/* How one job is told from others in Lustre's ids. */
+struct own_ids {
+    const struct job *job;
+    struct map ids;
+    VEC(struct window)
+        shared; /* when other tasks ran that have this task's number; in order, and apart */
+};
+
 /* One job's deltas and everyone else's, on one file system. */
 struct usage_builder {
     struct request *req;
-    const struct map *own_ids;
+    const struct own_ids *own;
     const struct jobid_name *pattern; /* of Lustre's ids */
     struct jobstats_usage usage;
     unsigned roles;     /* a bit for each that was sampled */
     struct map targets; /* positions in the usage's */
     struct round round;
-    bool saw_job;
+    bool saw_job, saw_shared;
 };
 
 static struct jobstats_step *step_for(struct usage_builder *builder,
@@ -33,12 +41,29 @@ static struct jobstats_step *step_for(struct usage_builder *builder,
     return step;
 }
 
-static bool is_own_id(void *context, const char *id)
+/* The job's id that `id` spells, or one with the number MISSING. */
+static struct job_id own_job_id(const struct usage_builder *builder, const char *id)
 {
-    const struct usage_builder *builder = context;
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct id_owner owner = owner_of_id(builder->req->config, &scratch, builder->pattern, id);
-    return owner.is_job && map_find(builder->own_ids, slice_of(owner.jobid)) != MAP_ABSENT;
+    const struct job_id job = owner_of_id(builder->req->config, &scratch, builder->pattern, id).job;
+    const struct job_records *runs = &builder->own->job->runs;
+    const bool is_own = job.number != MISSING &&
+                        map_find(&builder->own->ids, job.text) != MAP_ABSENT &&
+                        (runs->count == 0 || job_id_fits_server(&job, runs->items->server));
+    return (struct job_id){ .kind = job.kind, .number = is_own ? job.number : MISSING };
+}
+
+static bool is_own_id(void *builder, const char *id)
+{
+    return own_job_id(builder, id).number != MISSING;
+}
+
+static bool is_shared(const struct own_ids *own, const struct target_delta *delta)
+{
+    vec_each(const struct window, shared, &own->shared)
+        if (window_overlaps(*shared, (struct window){ delta->since_s, delta->at_s }))
+            return true;
+    return false;
 }
 
 static void add_target_use(struct usage_builder *builder, const struct target_delta *delta,
@@ -61,11 +86,16 @@ static void add_usage_delta(void *context, const struct target_delta *delta)
     struct job_load others = delta->total;
     builder->roles |= 1U << delta->role;
     vec_each(const struct job_delta, job_delta, &delta->jobs) {
-        if (!is_own_id(builder, job_delta->id))
+        const struct job_id id = own_job_id(builder, job_delta->id);
+        if (id.number == MISSING)
             continue;
+        job_load_subtract(&others, &job_delta->load);
+        if (id.kind == JOB_ID_PLAIN && is_shared(builder->own, delta)) {
+            builder->saw_shared = true;
+            continue;
+        }
         job_load_add(&step->own, &job_delta->load);
         job_load_add(&builder->usage.own, &job_delta->load);
-        job_load_subtract(&others, &job_delta->load);
         if (!delta->is_unnamed)
             add_target_use(builder, delta, &job_delta->load);
         builder->saw_job = true;
@@ -97,15 +127,41 @@ static int compare_usages(const void *left, const void *right)
     return order ? order : strcmp(a->fs, b->fs);
 }
 
-static struct map ids_of(struct arena *arena, const struct job *job)
+static int find_shared_times(struct request *req, struct window window, struct own_ids *own,
+                             struct error *err)
 {
-    struct map ids = { 0 };
-    map_add(arena, &ids, slice_of(job->id));
+    const struct job_id id = job_id_of(own->job->id);
+    if (id.kind != JOB_ID_TASK || own->job->runs.items->logged_as != JOB_LOGGED_AS_NUMBER)
+        return 0;
+    const struct job_kin kin = {
+        { window.start_s - LOOKAHEAD_S, window.end_s + LOOKAHEAD_S }, NULL, MISSING, id.number
+    };
+    struct job_records tasks = { 0 };
+    if (jobs_of_kin(req, &kin, &tasks, err) < 0)
+        return -1;
+    vec_each(const struct job_record, task, &tasks) {
+        if (strcmp(task->id, own->job->id) == 0 || job_id_of(task->id).number != id.number)
+            continue;
+        const struct window ran = { task->start_s, job_record_until_s(task, req->now_s) };
+        struct window *last = own->shared.count ? &own->shared.items[own->shared.count - 1] : NULL;
+        if (last && ran.start_s <= last->end_s)
+            last->end_s = MAX(last->end_s, ran.end_s);
+        else
+            *vec_push(req->arena, &own->shared) = ran;
+    }
+    return 0;
+}
+
+static int find_own_ids(struct request *req, const struct job *job, struct window window,
+                        struct own_ids *own, struct error *err)
+{
+    *own = (struct own_ids){ job };
+    map_add(req->arena, &own->ids, slice_of(job->id));
     for (size_t i = 0; i < job->raw_ids.count; i++)
-        map_add(arena, &ids, slice_of(job->raw_ids.items[i]));
+        map_add(req->arena, &own->ids, slice_of(job->raw_ids.items[i]));
     vec_each(const struct job_record, run, &job->runs)
-        map_add(arena, &ids, slice_of(run->id));
-    return ids;
+        map_add(req->arena, &own->ids, slice_of(run->id));
+    return find_shared_times(req, window, own, err);
 }
 
 /* The file systems that may have job_stats, which are none if the job has not started. */
@@ -137,10 +193,11 @@ static int find_usages(struct request *req, const struct job *job, struct jobsta
 {
     struct delta_query query;
     struct names filesystems = { 0 };
-    if (start_query(req, job, INDEX_ALL_SAMPLES, &query, &filesystems, err) < 0)
+    struct own_ids own_ids;
+    if (start_query(req, job, INDEX_ALL_SAMPLES, &query, &filesystems, err) < 0 ||
+        (filesystems.count > 0 && find_own_ids(req, job, query.window, &own_ids, err) < 0))
         return -1;
 
-    const struct map own_ids = ids_of(req->arena, job);
     bool has_samples = false;
     for (size_t i = 0; i < filesystems.count; i++) {
         const char *fs = filesystems.items[i];
@@ -158,7 +215,12 @@ static int find_usages(struct request *req, const struct job *job, struct jobsta
         has_samples |= found;
         const int64_t unsized_ops =
             builder.usage.own.unsized_ops | builder.usage.others.unsized_ops;
-        builder.usage.notes = deltas_notes(&gaps, unsized_ops, (struct names){ 0 });
+        struct names notes = { 0 };
+        if (builder.saw_shared)
+            names_add(req->arena, &notes,
+                      "the load is ambiguous and left out wherever another task of the array ran "
+                      "too, since Lustre counts them as one; the whole array has it");
+        builder.usage.notes = deltas_notes(&gaps, unsized_ops, notes);
         if (builder.usage.notes)
             names_add(req->arena, &usages->notes,
                       arena_printf(req->arena, "on %s, %s", fs, builder.usage.notes));

@@ -10,7 +10,7 @@
 /* A question, in a form that can be stored. Its kind says what the arguments mean. */
 struct lookup {
     size_t kind; /* a position in its source's `lookups` */
-    int64_t numbers[5];
+    int64_t numbers[6];
     const char *texts[3]; /* each may be NULL */
 };
 

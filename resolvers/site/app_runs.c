@@ -1,9 +1,12 @@
 #include "resolvers/site/app_runs.h"
 
 #include "resolvers/catalog/apps.h"
+#include "resolvers/catalog/copies.h"
 #include "resolvers/darshan/figures.h"
 #include "resolvers/darshan/summed_io.h"
 #include "resolvers/jobs/log_ids.h"
+
+#include <inttypes.h>
 
 struct run_walk {
     struct request *req;
@@ -66,18 +69,58 @@ static int by_start(const void *left, const void *right)
     return order ? order : slice_compare(slice_of(a->user), slice_of(b->user));
 }
 
+struct app_runs VEC_OF(struct app_run);
+
+static void add_runs_by_number(struct request *req, struct arena *scratch,
+                               const struct catalog_jobs *jobs, struct app_runs *runs)
+{
+    struct catalog_logs firsts = { 0 };
+    vec_each(const struct catalog_job, job, jobs)
+        *vec_push(scratch, &firsts) = job->logs.items[0];
+    const char **ids = log_scheduler_ids(req, scratch, &firsts);
+    for (size_t i = 0; i < jobs->count; i++)
+        *vec_push(scratch, runs) = run_of(req, &jobs->items[i], ids[i]);
+}
+
+/* The logs of one number may be of several tasks, and those of one job may have several numbers. */
+static void add_runs_by_match(struct request *req, struct arena *scratch,
+                              const struct catalog_jobs *jobs, struct app_runs *runs)
+{
+    struct catalog_logs logs = { 0 };
+    vec_each(const struct catalog_job, job, jobs)
+        vec_each(const struct catalog_log, log, &job->logs)
+            *vec_push(scratch, &logs) = *log;
+    catalog_sort_by_start(&logs);
+    const char **ids = log_scheduler_ids(req, scratch, &logs);
+
+    struct map positions = { 0 };
+    struct catalog_jobs matched = { 0 };
+    for (size_t i = 0; i < logs.count; i++) {
+        const struct catalog_log *log = &logs.items[i];
+        const struct slice key =
+            slice_of(arena_printf(scratch, "%s %" PRId64 " %" PRId64, ids[i] ? ids[i] : "",
+                                  ids[i] ? 0 : log->jobid, log->uid));
+        if (map_add(scratch, &positions, key))
+            *vec_push(scratch, &matched) = (struct catalog_job){ ids[i], .user = log->user };
+        struct catalog_job *job = &matched.items[map_find(&positions, key)];
+        *vec_push(scratch, &job->logs) = *log;
+    }
+    vec_each(const struct catalog_job, job, &matched) {
+        const struct app_run run = run_of(req, job, job->id);
+        if (run.start_s != INT64_MAX) /* or it has only logs that may be any program's */
+            *vec_push(scratch, runs) = run;
+    }
+}
+
 static int visit_day(void *context, struct arena *scratch, const struct catalog_jobs *jobs,
                      struct error *err)
 {
     const struct run_walk *walk = context;
-    struct catalog_logs firsts = { 0 };
-    vec_each(const struct catalog_job, job, jobs)
-        *vec_push(scratch, &firsts) = job->logs.items[0];
-    const char **ids = log_scheduler_ids(walk->req, scratch, &firsts);
-
-    VEC(struct app_run) runs = { 0 };
-    for (size_t i = 0; i < jobs->count; i++)
-        *vec_push(scratch, &runs) = run_of(walk->req, &jobs->items[i], ids[i]);
+    struct app_runs runs = { 0 };
+    if (jobs_are_matched_by_time(walk->req))
+        add_runs_by_match(walk->req, scratch, jobs, &runs);
+    else
+        add_runs_by_number(walk->req, scratch, jobs, &runs);
     vec_sort(&runs, by_start);
     vec_each(const struct app_run, run, &runs)
         if (walk->visit(walk->context, run, err) < 0)

@@ -3,6 +3,7 @@
 #include "cache/spill.h"
 #include "connectors/darshan/file_kind.h"
 #include "resolvers/darshan/files.h"
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/request/subrequest.h"
 
 #include <inttypes.h>
@@ -28,6 +29,7 @@ struct ranking {
     struct top_files *top;
     struct spill uses;
     struct arena names; /* of the files in `top` */
+    int64_t job;        /* what tells the current log's job from others */
 };
 
 static void ranking_free(struct ranking *ranking)
@@ -54,7 +56,7 @@ static int spill_use(struct ranking *ranking, struct arena *scratch, const struc
     const char *name =
         file->name ? file->name : arena_printf(scratch, "(record %" PRIu64 ")", file->id);
     return spill_insert(&ranking->uses,
-                        PARAMS(param_text(name), param_int(log->uid), param_int(log->jobid),
+                        PARAMS(param_text(name), param_int(log->uid), param_int(ranking->job),
                                param_text(file->filesystem->name),
                                param_blob(SLICE_OF_OBJECT(totals))),
                         err);
@@ -79,11 +81,16 @@ static int spill_log(struct ranking *ranking, const struct catalog_log *log, str
     return 0;
 }
 
-static int spill_day(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
+static int spill_day(void *context, struct arena *scratch, const struct catalog_logs *logs,
                      struct error *err)
 {
     struct ranking *ranking = context;
+    const char **ids = jobs_are_matched_by_time(ranking->req)
+                           ? log_scheduler_ids(ranking->req, scratch, logs)
+                           : NULL;
     vec_each(const struct catalog_log, log, logs) {
+        const char *id = ids ? ids[log - logs->items] : NULL;
+        ranking->job = id ? (int64_t)hash_bytes(slice_of(id), 0) : log->jobid;
         if (!log->path && !log->problem)
             ranking->top->gaps.indexed++;
         else if (spill_log(ranking, log, err) < 0)

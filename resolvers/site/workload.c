@@ -3,12 +3,12 @@
 
 #include "connectors/darshan/modules.h"
 #include "resolvers/analysis/overlap.h"
-#include "resolvers/catalog/lookup.h"
 #include "resolvers/darshan/summed_io.h"
 #include "resolvers/jobs/log_ids.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/stream.h"
 #include "resolvers/request/subrequest.h"
+#include "resolvers/site/matched_logs.h"
 
 #include <math.h>
 
@@ -28,6 +28,7 @@ struct loader {
     struct spill ids;
     const char *next_id; /* or NULL once there are no more */
     struct window span;  /* in which the catalog has to be complete */
+    struct matched_logs matched;
 
     /* The batch. */
     struct subrequest sub;
@@ -41,6 +42,7 @@ struct loader {
 static void loader_free(struct loader *loader)
 {
     subrequest_end(&loader->sub);
+    matched_logs_free(&loader->matched);
     spill_close(&loader->ids);
     job_stream_close(&loader->stream);
 }
@@ -136,9 +138,28 @@ static bool follows_leader(const struct job_record *run)
     return id.kind == JOB_ID_COMPONENT && id.index > 0;
 }
 
-/* `logged` may be NULL. */
-static void add_job(struct loader *loader, struct job_record record,
-                    const struct catalog_job *logged)
+const char *workload_job_note(struct arena *arena, const struct workload_job *job)
+{
+    if (job->follows_leader)
+        return "any logs are counted in the row of component 0";
+    return job->is_ambiguous ? LOG_IS_AMBIGUOUS
+                             : logs_ambiguity_note(arena, job->ambiguous_logs, "darshan_logs.csv");
+}
+
+static int64_t logged_jobid(struct arena *arena, const struct job_record *run,
+                            const struct catalog_job *logged)
+{
+    if (logged && run->logged_as != JOB_LOGGED_AS_RAW_ID)
+        return (logged->logs.count ? logged->logs.items : logged->indexed.items)->jobid;
+    const struct job_id id = job_id_of(run_logged_id(arena, run));
+    if (id.kind != JOB_ID_PLAIN || id.number == MISSING || run->logged_as == JOB_LOGGED_AS_TEXT)
+        return MISSING;
+    return runs_truncated(id.number, run->logged_as != JOB_LOGGED_AS_RAW_ID);
+}
+
+/* `logged` may be NULL. Returns NULL for a job that is not wanted. */
+static struct workload_job *add_job(struct loader *loader, struct job_record record,
+                                    const struct catalog_job *logged)
 {
     struct arena *arena = loader->sub.req->arena;
     if (!record.user && logged)
@@ -146,22 +167,29 @@ static void add_job(struct loader *loader, struct job_record record,
     if (!record.name && logged)
         record.name = logged->app;
     if (!is_wanted(loader, record.user))
-        return;
+        return NULL;
 
     struct workload_job *job = vec_push(arena, &loader->jobs);
     *job = (struct workload_job){ .record = job_record_copy(arena, &record),
                                   .follows_leader = follows_leader(&record),
+                                  .logged_jobid = logged_jobid(arena, &record, logged),
                                   .read_bytes = MISSING,
                                   .write_bytes = MISSING,
                                   .io_time_s = NAN,
                                   .total = { MISSING, MISSING, NAN, NAN } };
     if (!logged)
-        return;
+        return job;
     job->log_count = logged->logs.count + logged->indexed.count;
     vec_each(const struct catalog_log, log, &logged->logs)
         *vec_push(arena, &loader->logs) = *log;
     vec_each(const struct catalog_log, log, &logged->indexed)
         *vec_push(arena, &loader->logs) = *log;
+    return job;
+}
+
+static bool has_logs(const struct catalog_job *job)
+{
+    return job->logs.count + job->indexed.count > 0;
 }
 
 /* A job's logs reach as far beyond the window as the job does. */
@@ -184,12 +212,26 @@ static int may_have_logs(struct loader *loader, const struct catalog_query *quer
     const int64_t jobid = job_id_of(query->id).number;
     if (cover(loader, query->window, err) < 0)
         return -1;
+    if (jobid > INT32_MAX) /* its logs have another number */
+        return 1;
     if (jobid < loader->unlogged_from || jobid > loader->next_logged) {
         loader->unlogged_from = jobid;
         if (catalog_next_id(loader->catalog, jobid, &loader->next_logged, err) < 0)
             return -1;
     }
     return jobid == loader->next_logged;
+}
+
+static int add_matched_run(struct loader *loader, const struct job_record *run, struct error *err)
+{
+    struct catalog_job logged = { 0 };
+    int64_t ambiguous = 0;
+    if (matched_logs_of_run(&loader->matched, loader->catalog, run, &logged, &ambiguous, err) < 0)
+        return -1;
+    struct workload_job *job = add_job(loader, *run, has_logs(&logged) ? &logged : NULL);
+    if (job)
+        job->ambiguous_logs = ambiguous;
+    return 0;
 }
 
 static int add_run(struct loader *loader, struct job_record run, bool is_repeated,
@@ -200,6 +242,8 @@ static int add_run(struct loader *loader, struct job_record run, bool is_repeate
         run.user = request_user_name(req, run.uid);
     if (run.user && !is_wanted(loader, run.user))
         return 0;
+    if (loader->catalog && run_is_matched_by_time(&run))
+        return add_matched_run(loader, &run, err);
 
     const struct catalog_query query = run_log_query(req, &run);
     const struct run_filter filter = { &query, is_repeated, &req->notes };
@@ -218,7 +262,7 @@ static bool is_claimed(struct request *req, const struct job_record *run,
                        const struct catalog_job *job)
 {
     const struct catalog_query query = run_log_query(req, run);
-    if (!runs_systems_agree(query.system, job->system))
+    if (run_is_matched_by_time(run) || !runs_systems_agree(query.system, job->system))
         return false;
     vec_each(const struct catalog_log, log, &job->logs)
         if (!runs_id_is_pid(log) || runs_log_fits(&query, log))
@@ -238,11 +282,17 @@ static int add_unscheduled(struct loader *loader, const char *id, const struct j
     if (catalog_load_jobs(loader->catalog, req->arena, &filter, &found, err) < 0)
         return -1;
 
-    vec_each(const struct catalog_job, job, &found) {
+    vec_each(struct catalog_job, job, &found) {
         bool is_scheduled = false;
         vec_each(const struct job_record, run, runs)
             is_scheduled |= is_claimed(req, run, job);
-        if (is_scheduled)
+        const int is_ambiguous =
+            is_scheduled || !jobs_are_matched_by_time(req)
+                ? 0
+                : matched_logs_keep_unscheduled(&loader->matched, req, job, err);
+        if (is_ambiguous < 0)
+            return -1;
+        if (is_scheduled || !has_logs(job))
             continue;
         struct job_record record = job_record_blank();
         record.id = record.raw_id = id;
@@ -250,7 +300,9 @@ static int add_unscheduled(struct loader *loader, const char *id, const struct j
         record.uid = job->uid;
         record.start_s = job->start_s;
         record.end_s = job->end_s;
-        add_job(loader, record, job);
+        struct workload_job *added = add_job(loader, record, job);
+        if (added)
+            added->is_ambiguous = is_ambiguous;
     }
     return 0;
 }
@@ -310,13 +362,15 @@ static int add_claim(void *context, int64_t jobid, UNUSED struct error *err)
 }
 
 /* A user's runs include those that have no user but a log of theirs, which may lie outside the
- * window. Other people's runs show which of the user's logs are of no job of their own. */
+ * window. Other people's runs show which of the user's logs are of no job of their own. Where
+ * logs are matched by time, only an account can select the runs that have a uid and no user. */
 static int open_sources(struct loader *loader, struct error *err)
 {
     struct request *req = loader->sub.outer;
     const struct workload_query *query = loader->query;
-    struct job_selection selection = { query->window, .is_narrow = query->user != NULL,
-                                       .user = query->user };
+    const bool is_narrow =
+        query->user && (!jobs_are_matched_by_time(req) || request_uid(req, query->user) != MISSING);
+    struct job_selection selection = { query->window, .is_narrow = is_narrow, .user = query->user };
     if (loader->catalog && (spill_open(&loader->ids, err) < 0 ||
                             catalog_each_id(loader->catalog, catalog_widen(query->window, 0),
                                             query->user, spill_id, &loader->ids, err) < 0 ||
@@ -339,6 +393,7 @@ int workload_each(struct request *req, const struct workload_query *query, workl
                              context,
                              .ids = { &ids_table },
                              .span = catalog_widen(query->window, CATALOG_LONGEST_RUN_S),
+                             .matched = { query->user },
                              .sub = { req } };
     if (begin_batch(&loader, err) < 0 || open_sources(&loader, err) < 0)
         return -1;
@@ -360,9 +415,9 @@ static int stop(UNUSED void *context, UNUSED struct request *req,
 int workload_exists(struct request *req, struct window window, const char *user, struct error *err)
 {
     const struct catalog_selection selection = { window, user };
-    const int has_logs = catalog_has_logs(req, &selection, err);
-    if (has_logs != 0)
-        return has_logs;
+    const int is_logged = catalog_has_logs(req, &selection, err);
+    if (is_logged != 0)
+        return is_logged;
     if (!user && jobs_surely_ran(req, window))
         return 1;
     return workload_each(req, &(struct workload_query){ window, user }, stop, NULL, err);

@@ -13,7 +13,10 @@ struct workload_job {
     const struct catalog_log *logs; /* those with files, and then those of index files */
     size_t log_count;
     int64_t unreadable_logs, partial_logs;
-    bool follows_leader; /* it is a later component, and any logs of it count as its leader's */
+    bool follows_leader;    /* it is a later component, and any logs of it count as its leader's */
+    bool is_ambiguous;      /* only logs tell of it, but they fit several of the scheduler's jobs */
+    int64_t ambiguous_logs; /* that it lacks, because another job or task fits them as well */
+    int64_t logged_jobid;   /* what its logs have, or would have, as their job id; or MISSING */
 
     /* Of the whole job, also outside the window. Missing without logs, or if one is unreadable. */
     int64_t read_bytes, write_bytes; /* POSIX and STDIO */
@@ -21,6 +24,9 @@ struct workload_job {
     struct darshan_io_time total; /* at each log's highest layer, combined likewise */
 };
 struct workload VEC_OF(struct workload_job);
+
+/* Why its row may lack logs, or may be a part of another row's job; or NULL. */
+const char *workload_job_note(struct arena *arena, const struct workload_job *job);
 
 struct workload_query {
     struct window window;

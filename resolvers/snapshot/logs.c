@@ -54,8 +54,12 @@ static int copy_job(struct sorter *sorter, const struct job *job, struct error *
 {
     struct request *req = sorter->snapshot->req;
     const struct catalog_logs *logs = job_logs(req, job, err);
-    if (!logs)
+    const struct catalog_logs *ambiguous = logs ? job_ambiguous_logs(req, job, err) : NULL;
+    if (!ambiguous)
         return -1;
+    vec_each(const struct catalog_log, log, ambiguous)
+        if (copy_log(sorter, log, err) < 0)
+            return -1;
     const int64_t uid = job_owner(req, job);
     if (uid != MISSING)
         map_add(sorter->snapshot->req->arena, &sorter->owners, SLICE_OF_OBJECT(uid));

@@ -3,6 +3,7 @@
 #include "resolvers/catalog/summary.h"
 #include "resolvers/fullness/provider.h"
 #include "resolvers/jobs/concurrency.h"
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/jobs/redact.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/run_summary.h"
@@ -53,8 +54,10 @@ static int look_up_job(struct request *req, const struct job_summary *summary,
 {
     if (!summary->jobid || summary->window.start_s == MISSING || !jobs_have_scheduler(req))
         return 0;
-    const char *id = arena_printf(req->arena, "%s@%s", summary->jobid,
-                                  day_text(day_of(summary->window.start_s)).text);
+    const char *number =
+        summary->logs.log_count > 0 ? log_job_id(req, summary->logs.logs) : summary->jobid;
+    const char *id =
+        arena_printf(req->arena, "%s@%s", number, day_text(day_of(summary->window.start_s)).text);
     struct window ran;
     const int found = job_lookup(req, id, job, err);
     if (found <= 0)
@@ -145,8 +148,12 @@ static int load_darshan(struct summary_builder *builder, struct error *err)
     struct job_summary *summary = builder->summary;
     if (builder->log_failure)
         return absent(err, "%s", builder->log_failure);
+    const char *ambiguity =
+        builder->is_of_log ? NULL : job_ambiguity_note(builder->req, summary->job);
     if (summary->logs.log_count == 0)
-        return absent(err, "the job has no Darshan log");
+        return absent(err, "%s", ambiguity ? ambiguity : "the job has no Darshan log");
+    if (ambiguity)
+        add_note(builder, text_of(builder, "darshan_ keys: %s", ambiguity));
     if (!summary->logs.logs->path)
         return absent(err, "only an index file tells of the log");
     if (darshan_figures_load(&summary->logs, &summary->darshan, err) < 0)

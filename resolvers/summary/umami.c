@@ -1,5 +1,6 @@
 #include "resolvers/summary/umami.h"
 
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/storage/kind.h"
 #include "resolvers/summary/job_summary.h"
 
@@ -87,28 +88,29 @@ static const char *filesystem_of(struct request *req, const struct catalog_log *
     return summary->fs ? summary->fs : mount ? mount : "";
 }
 
-static bool is_of_job(const struct catalog_log *log, const struct job *job)
+/* `id` is the log_job_id() of a log. */
+static bool is_of_job(const char *id, const struct job *job)
 {
-    int64_t id;
-    vec_each(const char *const, raw_id, &job->raw_ids)
-        if (slice_to_i64(slice_of(*raw_id), &id) && id == log->jobid)
+    vec_each(const struct job_record, run, &job->runs)
+        if (slice_is(slice_of(id), run->id))
             return true;
-    return false;
+    return names_contain(&job->raw_ids, id);
 }
 
-/* An earlier job appears in the history once, as this one does: by the log that moved the most. */
-static void add_run(struct arena *arena, struct catalog_logs *history, size_t limit,
-                    const struct catalog_log *log)
+/* An earlier job appears in the history once, as this one does: by the log that moved the most.
+ * `jobs` has the position of each. */
+static void add_run(struct arena *arena, struct catalog_logs *history, struct map *jobs,
+                    size_t limit, const char *id, const struct catalog_log *log)
 {
-    vec_each(struct catalog_log, known, history) {
-        if (known->jobid == log->jobid) {
-            const struct catalog_log both[] = { *log, *known };
-            *known = *darshan_main_log(&(struct darshan_job){ .logs = both, .log_count = 2 });
-            return;
-        }
-    }
-    if (history->count < limit)
+    const size_t at = map_find(jobs, slice_of(id));
+    if (at < history->count) {
+        const struct catalog_log both[] = { *log, history->items[at] };
+        history->items[at] =
+            *darshan_main_log(&(struct darshan_job){ .logs = both, .log_count = 2 });
+    } else if (history->count < limit) {
+        map_add(arena, jobs, slice_of(id));
         *vec_push(arena, history) = *log;
+    }
 }
 
 static int by_start(const void *left, const void *right)
@@ -129,11 +131,14 @@ static int find_history(struct request *req, const struct job *job, const struct
         return -1;
 
     const char *fs = filesystem_of(req, like);
+    const char *own_id = log_job_id(req, like);
+    struct map jobs = { 0 };
     for (size_t i = similar.count; i-- > 0;) {
         const struct catalog_log *log = &similar.items[i];
-        if (log->jobid != like->jobid && !is_of_job(log, job) &&
+        const char *id = log_job_id(req, log);
+        if (id && !slice_is(slice_of(own_id), id) && !is_of_job(id, job) &&
             strcmp(filesystem_of(req, log), fs) == 0)
-            add_run(req->arena, history, limit, log);
+            add_run(req->arena, history, &jobs, limit, id, log);
     }
     vec_sort(history, by_start);
     return 0;

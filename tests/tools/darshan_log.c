@@ -36,7 +36,7 @@ static bool take_wish(struct wishes *w, const char *argument)
         const char **text;
         bool may_be_negative;
     } keys[] = {
-        { "jobid=", &w->job.jobid },
+        { "jobid=", &w->job.jobid, .may_be_negative = true },
         { "uid=", &w->job.uid },
         { "nprocs=", &w->job.nprocs },
         { "start=", &w->job.start_s },

@@ -67,11 +67,28 @@ static void lustre_ids_name_jobs_and_users(UNUSED void **state)
 /* Each field gets a value of its own, so one that is not packed, or is packed twice, shows. */
 static void every_field_survives_packing(UNUSED void **state)
 {
-    static const struct job_record record = { "12_3",    "15",   "batch",   "elm",
-                                              "name",    "user", "account", "debug",
-                                              "TIMEOUT", "0:15", "n[1-2]",  JOB_PHASE_FAILED,
-                                              1,         2,      3,         4,
-                                              5,         6,      7,         8 };
+    static const struct job_record record = { "12_3",
+                                              "15",
+                                              "batch",
+                                              "elm",
+                                              "pbs01",
+                                              "name",
+                                              "user",
+                                              "account",
+                                              "debug",
+                                              "TIMEOUT",
+                                              "0:15",
+                                              "n[1-2]",
+                                              JOB_PHASE_FAILED,
+                                              JOB_LOGGED_AS_NUMBER,
+                                              1,
+                                              2,
+                                              3,
+                                              4,
+                                              5,
+                                              6,
+                                              7,
+                                              8 };
     AUTO_ARENA struct arena arena = { 0 };
     struct out out = out_to_memory(&arena);
     struct job_records records = { 0 };
@@ -85,6 +102,8 @@ static void every_field_survives_packing(UNUSED void **state)
                                          r->account, r->partition, r->state, r->exit_code, r->nodes,
                                          (char)r->phase),
                             "12_3 15 batch elm name user account debug TIMEOUT 0:15 n[1-2] F");
+    assert_string_equal(records.items->server, "pbs01");
+    assert_int_equal(records.items->logged_as, JOB_LOGGED_AS_NUMBER);
     assert_memory_equal(&records.items->uid, &record.uid,
                         sizeof record - offsetof(struct job_record, uid));
 }

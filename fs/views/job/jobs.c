@@ -1,9 +1,11 @@
 /* jobs/: what the scheduler knows of each job. */
 #include "fs/route.h"
-#include "resolvers/catalog/catalog.h"
+#include "resolvers/catalog/runs.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/running.h"
 #include "resolvers/sources/cray/topology.h"
+
+#include <inttypes.h>
 
 static const struct job *job_of(struct view *view, struct error *err)
 {
@@ -71,6 +73,9 @@ static int info(struct view *view, struct json *json, struct error *err)
     json_int(json, "cpu_count", job->cpu_count);
     json_names(json, "raw_ids", &job->raw_ids);
     json_int(json, "suspended_s", job_suspended_s(job));
+    const char *ambiguity = job_ambiguity_note(view->req, job);
+    if (ambiguity)
+        json_text(json, "darshan_notes", ambiguity);
     return 0;
 }
 
@@ -112,22 +117,22 @@ static int has_records(struct view *view, struct error *err)
 
 /* clang-format off */
 #define RECORD_COLUMNS                                                                   \
-    { "state", "as Slurm has it" },                                                      \
+    { "state", "as the scheduler has it" },                                                      \
     { "exit_code", "status:signal, once it has ended" },                                 \
     { "start", "when it started" },                                                      \
     { "end", "when it ended" },                                                          \
-    { "runtime_s", "from start to end; if one is unknown, what Slurm gave as elapsed" }, \
+    { "runtime_s", "from start to end; if one is unknown, the elapsed time on record" }, \
     { "node_count", "the nodes it was given" },                                          \
     { "cpu_count", "the CPUs it was given" },                                            \
-    { "nodes", "those nodes, as a Slurm host list" },                                    \
+    { "nodes", "those nodes, as a host list such as nid[01-04]" },                                    \
     { "name", "what the user called it" }, \
     { "suspended_s", "how long it was suspended between its start and its end" }
 /* clang-format on */
 
 static const struct column task_columns[] = {
     { "jobid", "the task or component; tasks yet to start share a row, as in 12_[4-9]" },
-    { "raw_id",
-      "its JobIDRaw; Darshan and Lustre know a task by it, and a component by its leader's" },
+    { "raw_id", "its own number, if it has one; Darshan and Lustre know a task by it, and a "
+                "component by its leader's" },
     { "submit", "when it was submitted or requeued" },
     RECORD_COLUMNS,
     { 0 },
@@ -167,6 +172,44 @@ static int records_table(struct view *view, struct csv *csv, struct error *err)
         return -1;
     vec_each(const struct job_record, record, records_of(view, job))
         write_record(csv, record);
+    return 0;
+}
+
+static int has_ambiguous_logs(struct view *view, struct error *err)
+{
+    const struct job *job = job_of(view, err);
+    const struct catalog_logs *logs = job ? job_ambiguous_logs(view->req, job, err) : NULL;
+    return logs ? logs->count > 0 : -1;
+}
+
+static const struct column ambiguous_columns[] = {
+    { "log", "the file's name" },
+    { "start", "when the program started" },
+    { "end", "when it ended" },
+    { "nprocs", "how many processes it had" },
+    { "app", "the program" },
+    { "job", "the folder in jobs/ that has the log: its array's, or one named for its own number" },
+    { 0 },
+};
+
+static int ambiguous_table(struct view *view, struct csv *csv, struct error *err)
+{
+    const struct job *job = job_of(view, err);
+    const struct catalog_logs *logs = job ? job_ambiguous_logs(view->req, job, err) : NULL;
+    if (!logs)
+        return -1;
+    const struct job_id id = job_id_of(job->id);
+    vec_each(const struct catalog_log, log, logs) {
+        csv_text(csv, log->name);
+        csv_time(csv, log->start_s);
+        csv_time(csv, log->end_s);
+        csv_int(csv, log->nprocs);
+        csv_text(csv, log->app);
+        csv_text(csv, arena_printf(view->arena, "%" PRId64 "@%s",
+                                   id.kind == JOB_ID_TASK ? id.number : runs_number(log->jobid),
+                                   day_text(day_of(log->filed_s)).text));
+        csv_end_row(csv);
+    }
     return 0;
 }
 
@@ -239,7 +282,7 @@ const struct route jobs_routes[] = {
     { "jobs/running/", "the jobs that are running now; unlisted, so that jobs/* has only jobs",
       .exists = has_scheduler, .is_unlisted = true },
     { "jobs/running/{job}", "a link to jobs/<id>", .list = list_running, .link = link_running },
-    { "jobs/{job}/", "one job: 12, 12_3 or 12+1, then perhaps @system or @date",
+    { "jobs/{job}/", "one job, such as 12, 12_3 or 12.server, then perhaps @system or @date",
       .exists = job_exists, .list = list_jobs, .audience = AUDIENCE_OWNER },
     { "jobs/{job}/info.json", "who ran it, when and where", .document = info, .notes_loss = true },
     { "jobs/{job}/nodes.txt", "its nodes, one a line", .exists = has_nodes, .text = nodes_text },
@@ -247,6 +290,8 @@ const struct route jobs_routes[] = {
       .columns = step_columns, .variant = STEPS },
     { "jobs/{job}/tasks.csv", "its array tasks, components and requeued runs",
       .exists = has_records, .table = records_table, .columns = task_columns, .variant = RUNS },
+    { "jobs/{job}/ambiguous_logs.csv", "Darshan logs that may be its own, or another job's",
+      .exists = has_ambiguous_logs, .table = ambiguous_table, .columns = ambiguous_columns },
     { "jobs/{job}/concurrent.json", "how busy the machine was while it ran",
       .exists = has_concurrent, .document = concurrent, .notes_loss = true },
     { "jobs/{job}/topology.json", "how far apart its nodes were on a Cray", .exists = has_topology,

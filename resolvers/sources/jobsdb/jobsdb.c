@@ -174,6 +174,7 @@ static int find_days(UNUSED const struct job_provider *self, struct request *req
 
 static const struct job_provider jobsdb_provider = {
     .base = { PROVIDES_JOBS, "nersc_jobsdb", .rank = 90 },
+    .yields_to_lists = true,
     .is_configured = is_configured,
     .find = find,
     .runs = find_runs,
