@@ -232,19 +232,58 @@ int prometheus_read(struct http *http, const char *selector, struct window windo
     return run_query(http, "/api/v1/query", &form, trim, &trimmer, err);
 }
 
+int prometheus_evaluate(struct http *http, const char *query, struct window window, int64_t step_s,
+                        prometheus_fn *use, void *context, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct out form = out_to_memory(&arena);
+    http_field(&form, "query", query);
+    out_printf(&form, "&step=%" PRId64, step_s);
+    http_field(&form, "nocache", "1"); /* or VictoriaMetrics moves the points to whole steps */
+    add_time_before(&form, "start", window.start_s + step_s);
+    add_time_before(&form, "end", window.end_s);
+    return run_query(http, "/api/v1/query_range", &form, use, context, err);
+}
+
 int prometheus_read_last(struct http *http, const char *selector, struct window window,
                          prometheus_fn *use, void *context, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct out form = out_to_memory(&arena);
-    http_field(&form, "query",
-               arena_printf(&arena, "last_over_time(%s[%" PRId64 "s])", selector,
-                            window.end_s - window.start_s));
-    http_field(&form, "step", "1h");
-    http_field(&form, "nocache", "1");
-    add_time_before(&form, "start", window.end_s);
+    const int64_t length_s = window.end_s - window.start_s;
+    const char *query =
+        arena_printf(&arena, "last_over_time(%s[%" PRId64 "s])", selector, length_s);
+    return prometheus_evaluate(http, query, window, length_s, use, context, err);
+}
+
+/* {"status":"success","data":["home","scratch"]} */
+int prometheus_label_values(struct http *http, const char *label, const char *selector,
+                            struct window window, struct arena *arena, struct names *values,
+                            struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct out form = out_to_memory(&scratch);
+    http_field(&form, "match[]", selector);
+    out_printf(&form, "&start=%" PRId64, MAX(window.start_s, 0));
     add_time_before(&form, "end", window.end_s);
-    return run_query(http, "/api/v1/query_range", &form, use, context, err);
+
+    /* Prometheus takes no POST here. */
+    const struct http_request request = {
+        .path = arena_printf(&scratch, "/api/v1/label/%s/values", label),
+        .query = out_contents(&form),
+    };
+    struct http_reply reply;
+    const struct json_value *root = http_send(http, &request, &reply, err) < 0
+                                        ? NULL
+                                        : parse_envelope(&scratch, http, &reply, err);
+    if (!root)
+        return -1;
+    json_each(value, json_get(root, "data")) {
+        if (!json_is(value, JSON_STRING))
+            return http_fail(http, err, EIO, "its answer is not a list of a label's values");
+        names_add(arena, values, arena_strdup(arena, json_as_text(value)));
+    }
+    names_sort_unique(values);
+    return 0;
 }
 
 int prometheus_has_series(struct http *http, const struct names *selectors, struct window window,
@@ -296,14 +335,10 @@ int prometheus_days(struct http *http, const struct names *selectors, struct win
                    selectors->items[i]);
 
     for (int64_t at_s = window.start_s; at_s < window.end_s; at_s += MAX_POINTS * HOUR_S) {
-        struct out form = out_to_memory(&scratch);
-        http_field(&form, "query", out_contents(&query).data);
-        http_field(&form, "step", "1h");
-        http_field(&form, "nocache", "1"); /* or VictoriaMetrics moves the points to whole hours */
-        add_time_before(&form, "start", at_s + HOUR_S);
-        add_time_before(&form, "end", MIN(at_s + MAX_POINTS * HOUR_S, window.end_s + HOUR_S));
-        if (run_query(http, "/api/v1/query_range", &form, add_days,
-                      &(struct day_list){ arena, days }, err) < 0)
+        const struct window hours = { at_s,
+                                      MIN(at_s + MAX_POINTS * HOUR_S, window.end_s + HOUR_S) };
+        if (prometheus_evaluate(http, out_contents(&query).data, hours, HOUR_S, add_days,
+                                &(struct day_list){ arena, days }, err) < 0)
             return -1;
     }
     return 0;

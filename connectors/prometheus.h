@@ -1,6 +1,6 @@
 /* prometheus.h: the HTTP API of Prometheus, and of the servers that copy it.
  *
- * Samples are fetched raw. A query that the server evaluates would repeat the last value through a
+ * Counters are fetched raw. A query that the server evaluates would repeat the last value through a
  * gap and smooth over a reset, and neither could be told from real traffic. */
 #pragma once
 
@@ -45,6 +45,17 @@ int prometheus_read(struct http *http, const char *selector, struct window windo
 /* The same with only the last value of each series, which is dated at the window's end. */
 int prometheus_read_last(struct http *http, const char *selector, struct window window,
                          prometheus_fn *use, void *context, struct error *err);
+
+/* Gives `use` what `query` comes to a millisecond before the end of each step of `window`. With
+ * last_over_time() over one step, no value is repeated through a gap. */
+int prometheus_evaluate(struct http *http, const char *query, struct window window, int64_t step_s,
+                        prometheus_fn *use, void *context, struct error *err);
+
+/* Appends the values that `label` has in the selector's series, and sorts them. The server looks in
+ * its index alone, so it may add those of the whole blocks that overlap `window`. */
+int prometheus_label_values(struct http *http, const char *label, const char *selector,
+                            struct window window, struct arena *arena, struct names *values,
+                            struct error *err);
 
 /* Whether any of the selectors has a series in `window`. The server looks in its index alone, so
  * it may say yes for a gap of up to two hours, or with VictoriaMetrics of up to a day. */

@@ -2,16 +2,23 @@
 
 #include "connectors/prometheus.h"
 
-static int setting_exporter(struct setting_reader *reader, const struct value *value, void *to)
+static int setting_exporters(struct setting_reader *reader, const struct value *value, void *to)
 {
-    struct names choices = { 0 };
+    struct names choices = { 0 }, chosen = { 0 };
     names_add(reader->arena, &choices, "none");
-    for (const struct exporter *exporter = exporters; exporter->name; exporter++)
-        names_add(reader->arena, &choices, exporter->name);
+    for (size_t i = 0; exporters[i]; i++)
+        names_add(reader->arena, &choices, exporters[i]->name);
     names_add(reader->arena, &choices, NULL);
-    const int choice = setting_choice(reader, value, choices.items);
-    *(const struct exporter **)to = choice > 0 ? &exporters[choice - 1] : NULL;
-    return MIN(choice, 0);
+    if (setting_choices(reader, value, choices.items, &chosen) < 0)
+        return -1;
+
+    struct exporter_list *list = to;
+    *list = (struct exporter_list){ 0 };
+    vec_each(const char *const, name, &chosen)
+        for (size_t i = 0; exporters[i]; i++)
+            if (strcmp(*name, exporters[i]->name) == 0)
+                *vec_push(reader->arena, list) = exporters[i];
+    return 0;
 }
 
 static int setting_labels(struct setting_reader *reader, const struct value *value, void *to)
@@ -70,15 +77,36 @@ static int setting_mappings(struct setting_reader *reader, const struct value *v
 
 static const struct setting endpoint_settings[] = {
     SERVER_SETTINGS(AT(server)),
-    { "exporter", setting_exporter, AT(exporter), "any",
-      "whose Lustre metrics to read: hpe, gsi, whamcloud, any of those, or none" },
+    { "exporter", setting_exporters, AT(exporters), "any",
+      "whose metrics to read, or a list: any, hpe, gsi, whamcloud or telegraf for Lustre; "
+      "gpfs_exporter, gpfs_bridge, ceph, daos, beegfs_mon_prom, beegfs_exporter, weka, vast, "
+      "node_exporter; or none" },
     { "step", setting_hour_step, AT(step_ms), "1m", "the time between rows: the scrape interval" },
     { "labels", setting_labels, AT(labels), NULL, "labels that every series must have" },
     { "job_stats", setting_bool, AT(has_job_stats), "true", "read the per-job metrics too" },
+    { "raw_counters", setting_bool, AT(has_raw_counters), "true",
+      "for gpfs_bridge: the value of rawCounters in the bridge's own config" },
     { "metrics", setting_mappings, AT(mappings), NULL,
       "for any dataset, the metric it comes from; null switches off the exporter's" },
     { 0 },
 };
+
+static void add_exporter(struct arena *arena, struct endpoint *endpoint,
+                         const struct exporter *exporter)
+{
+    struct mappings *mappings = &endpoint->mappings;
+    const size_t first = mappings->count;
+    for (size_t i = 0; i < COUNT_OF(exporter->presets); i++)
+        mappings_add_presets(arena, mappings, exporter->presets[i]);
+    for (size_t i = first; i < mappings->count; i++) {
+        mappings->items[i].exporter = exporter;
+        mappings->items[i].cluster_label = exporter->cluster_label;
+        if (exporter->may_give_differences && !endpoint->has_raw_counters)
+            mappings->items[i].is_counter = false;
+    }
+    if (!endpoint->job_targets)
+        endpoint->job_targets = exporter->job_targets;
+}
 
 static int setting_endpoint(struct setting_reader *reader, const struct value *value, void *to)
 {
@@ -91,8 +119,8 @@ static int setting_endpoint(struct setting_reader *reader, const struct value *v
                server_validate(reader, value, &endpoint->server) < 0) {
         return -1;
     }
-    for (size_t i = 0; endpoint->exporter && i < COUNT_OF(endpoint->exporter->presets); i++)
-        mappings_add_presets(reader->arena, &endpoint->mappings, endpoint->exporter->presets[i]);
+    vec_each(const struct exporter *const, exporter, &endpoint->exporters)
+        add_exporter(reader->arena, endpoint, *exporter);
     mappings_drop_unused(&endpoint->mappings);
     if (endpoint->mappings.count == 0)
         return setting_fail(reader, value, "has neither an exporter nor metrics");
@@ -114,19 +142,25 @@ int setting_prometheus_endpoints(struct setting_reader *reader, const struct val
     return 0;
 }
 
+const struct endpoints *endpoints_of(const struct config *config)
+{
+    return config_of(config, &prometheus_source);
+}
+
 const struct endpoint *endpoint_of(const struct config *config, const char *fs)
 {
-    vec_each(const struct endpoint, endpoint,
-             (const struct endpoints *)config_of(config, &prometheus_source))
+    vec_each(const struct endpoint, endpoint, endpoints_of(config))
         if (strcmp(endpoint->name, fs) == 0)
             return endpoint;
     return NULL;
 }
 
-const struct mapping *endpoint_mapping(const struct endpoint *endpoint, enum series_id id)
+bool endpoint_is_other_storage(const struct endpoint *endpoint)
 {
-    const struct mapping *mapping = mappings_find(&endpoint->mappings, id);
-    return mapping && mapping->id == id ? mapping : NULL;
+    vec_each(const struct exporter *const, exporter, &endpoint->exporters)
+        if ((*exporter)->naming == NAMING_TARGET)
+            return false;
+    return endpoint->exporters.count > 0;
 }
 
 struct http *endpoint_open(struct request *req, const struct endpoint *endpoint, int64_t end_s,
@@ -146,12 +180,11 @@ const char *endpoint_selector(const struct config *config, const struct endpoint
     struct out selector = prometheus_selector(arena);
     prometheus_matches(&selector, "__name__", metric);
 
-    if (mapping->fs_label) {
+    if (mapping->target_kind) {
         const char *name = prometheus_literal(arena, config_backend_name(config, endpoint->name));
-        if (mapping->target_kind)
-            name = arena_printf(arena, "%s-(%s)%s", name, mapping->target_kind,
-                                index ? index : "[0-9a-f]+");
-        prometheus_matches(&selector, mapping->fs_label, name);
+        prometheus_matches(&selector, mapping->fs_label,
+                           arena_printf(arena, "%s-(%s)%s", name, mapping->target_kind,
+                                        index ? index : "[0-9a-f]+"));
     }
     vec_each(const struct pair, label, &endpoint->labels)
         prometheus_equals(&selector, label->key, label->text);

@@ -40,15 +40,14 @@ static const char *selector_for(const struct reader *reader, const char *metric,
                                 struct arena *arena)
 {
     const struct endpoint *endpoint = reader->endpoint;
-    return endpoint_selector(reader->req->config, endpoint, endpoint->exporter->job_targets, metric,
-                             index, arena);
+    return endpoint_selector(reader->req->config, endpoint, endpoint->job_targets, metric, index,
+                             arena);
 }
 
 bool prometheus_has_jobs(const struct config *config, const char *fs)
 {
     const struct endpoint *endpoint = endpoint_of(config, fs);
-    return endpoint && endpoint->exporter && endpoint->exporter->job_targets &&
-           endpoint->has_job_stats;
+    return endpoint && endpoint->job_targets && endpoint->has_job_stats;
 }
 
 static int make_has_jobs(struct request *req, const void *context, struct slice *bytes,

@@ -1,7 +1,43 @@
-/* presets.h: which metric gives which dataset, for each exporter that a config can name. */
+/* presets.h: which metric gives which dataset, for each exporter that a config can name. The rows
+ * are in presets/, a file for each kind of storage.
+ *
+ * Where a dataset has several rows, the first that has figures in an hour gives that hour. Only the
+ * rows of one exporter that have a `column_suffix` are all used. */
 #pragma once
 
 #include "resolvers/series/mapping.h"
+
+/* A metric whose labels lead from one name to others: from a CephFS to the ids of its pools. */
+struct link {
+    const char *metric;
+    const char *from;         /* the label with the file system's name, or with what `after` gave */
+    const char *to[2];        /* the labels that are wanted; the second may be NULL */
+    bool has_lists;           /* they have values with commas between them */
+    const struct link *after; /* or NULL */
+};
+
+/* A sign that a gauge's sample is not to be trusted, which leaves its cell missing. */
+struct flaw {
+    const char *metric;
+    const char *test; /* PromQL that follows the metric: "== 0" */
+
+    /* Without a key, the metric has the same labels as the gauge. With one, it concerns all gauges
+     * of its `instance`, and that label must match the pattern. */
+    struct pair label;
+    bool ends_with_name; /* the pattern goes on with the file system's backend name */
+};
+
+/* How the values of an exporter's `fs_label` stand to file systems. */
+enum naming {
+    NAMING_NONE,   /* there is no such label, so only the config's `labels` can choose */
+    NAMING_NAME,   /* each is a backend name */
+    NAMING_TARGET, /* each is a Lustre target's, and starts with a backend name */
+    NAMING_MOUNT,  /* each is a mount point, which mount_to_fsname gives a name */
+
+    /* As NAMING_NAME. But a file system that has no backend name in the config, and whose own name
+     * is not among them, stands for the whole cluster. */
+    NAMING_NAME_OR_CLUSTER,
+};
 
 struct exporter {
     const char *name; /* the value of the `exporter` key */
@@ -9,7 +45,14 @@ struct exporter {
     /* Each table ends with { 0 }. The second holds what related exporters do not share. */
     const struct mapping *presets[2];
 
+    /* A pattern for metrics that show that a server has this exporter, and their label that names
+     * its file systems. */
+    const char *presence, *fs_label;
+    enum naming naming;
+    const char *cluster_label; /* as in struct mapping */
+
     const struct mapping *job_targets; /* selects the series of Lustre's job_stats; or NULL */
+    bool may_give_differences;         /* in place of counters, if `raw_counters` is false */
 };
 
-extern const struct exporter exporters[]; /* ends with { 0 } */
+extern const struct exporter *const exporters[]; /* ends with NULL */
