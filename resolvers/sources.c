@@ -16,6 +16,9 @@
     ROW(xtdb2proc) \
     ROW(fullness) \
     ROW(lfs_df) \
+    ROW(mmdf) \
+    ROW(ceph_df) \
+    ROW(df) \
     ROW(lctl_dl) \
     ROW(job_stats) \
     ROW(quota) \

@@ -91,6 +91,8 @@ struct sample_format {
 
     bool reads_all_templates; /* and not only the first that finds a file */
 
+    bool adds_no_names; /* its file systems are all in the config, so fs/ is listed without it */
+
     /* For a live source that is not one program: prints to `out` what the log would hold now.
      * `words` is the `command` of the logs. */
     void (*print_present)(struct request *req, const struct names *words, struct out *out);

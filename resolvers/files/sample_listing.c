@@ -158,6 +158,35 @@ int sample_logs_filesystems(const struct sample_logs *logs, struct names *names,
     return 0;
 }
 
+/* Each name, followed by a NUL. */
+static int make_names(struct request *req, const void *context, struct slice *bytes,
+                      struct error *err)
+{
+    struct names names = { 0 };
+    if (sample_logs_filesystems(context, &names, err) < 0)
+        return -1;
+    struct out out = out_to_memory(req->arena);
+    for (size_t i = 0; i < names.count; i++)
+        out_bytes(&out, names.items[i], strlen(names.items[i]) + 1);
+    *bytes = out_contents(&out);
+    return 0;
+}
+
+int sample_logs_last_filesystems(const struct sample_logs *logs, struct names *names,
+                                 struct error *err)
+{
+    if (logs->kind->adds_no_names || (logs->templates->count == 0 && logs->command.count == 0))
+        return 0;
+    struct request *req = logs->req;
+    const char *key = arena_printf(req->arena, "%s file systems", logs->kind->source->name);
+    struct slice bytes;
+    if (request_memo_or_last(req, key, make_names, logs, &bytes, err) < 0)
+        return -1;
+    for (size_t at = 0; at < bytes.size; at += strlen(bytes.data + at) + 1)
+        names_add(req->arena, names, bytes.data + at);
+    return 0;
+}
+
 int sample_logs_filesystems_in(const struct sample_logs *logs, struct window window,
                                enum index_depth depth, struct names *names, struct error *err)
 {

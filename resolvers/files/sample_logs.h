@@ -62,7 +62,12 @@ int sample_logs_days(const struct sample_logs *logs, struct days *days, struct e
 /* Appends the logical names in the newest sound file of each template key, or the command's. */
 int sample_logs_filesystems(const struct sample_logs *logs, struct names *names, struct error *err);
 
-/* The same for the files that may have blocks in `window`. Fails if one of those is damaged. */
+/* The same from the cache. If the source is down, these are the names that it last gave. */
+int sample_logs_last_filesystems(const struct sample_logs *logs, struct names *names,
+                                 struct error *err);
+
+/* As sample_logs_filesystems(), for the files that may have blocks in `window`. Fails if one of
+ * those is damaged. */
 int sample_logs_filesystems_in(const struct sample_logs *logs, struct window window,
                                enum index_depth depth, struct names *names, struct error *err);
 

@@ -35,7 +35,7 @@ static void open_series(struct fullness_cursor *cursor)
     cursor->series = fullness_series_open(&cursor->query, &rows, &ignored);
     if (!cursor->series)
         return;
-    cursor->layout = fullness_series_layout(arena, cursor->series);
+    cursor->layout = fullness_series_layout(arena, cursor->series, FULLNESS_BYTES);
     fullness_series_blank(arena, &cursor->layout, &cursor->sample);
     cursor->seen_s = arena_array(arena, int64_t, cursor->layout.count);
 }
@@ -59,7 +59,7 @@ static int64_t peek(struct fullness_cursor *cursor)
 
 static void take_row(struct fullness_cursor *cursor, int64_t row_s)
 {
-    if (fullness_series_take_row(cursor->series, &cursor->layout, cursor->row, FULLNESS_BYTES,
+    if (fullness_series_take_row(cursor->series, &cursor->layout, cursor->row,
                                  cursor->sample.targets.items))
         cursor->sample.at_s = row_s;
     for (size_t i = 0; i < cursor->layout.count; i++)

@@ -2,8 +2,13 @@
 #include "resolvers/fullness/cursor.h"
 #include "resolvers/fullness/series_rows.h"
 
-static int each(const struct fullness_query *query, struct window window, fullness_fn *visit,
-                void *context, struct error *err)
+static bool serves(const struct fullness_query *query)
+{
+    return query->scope != SCOPE_LUSTRE || !series_is_other_storage(query->req->config, query->fs);
+}
+
+static int each(UNUSED const struct fullness_provider *self, const struct fullness_query *query,
+                struct window window, fullness_fn *visit, void *context, struct error *err)
 {
     const struct series_query thinned = { query->fs, window, FULLNESS_STEP_S, .step_is_least = true,
                                           .takes_first = true };
@@ -12,14 +17,15 @@ static int each(const struct fullness_query *query, struct window window, fullne
         return err->code == ENOENT ? 0 : -1;
 
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct target_layout layout = fullness_series_layout(&scratch, series);
+    const struct target_layout layout = fullness_series_layout(&scratch, series, query->measure);
+    if (query->scope == SCOPE_LUSTRE && layout.parts == PARTS_WHOLE)
+        return 0;
     struct fullness_sample sample = { 0 };
     int more, found = 0;
     while ((more = series_next(series, err)) > 0)
         for (size_t row = 0; row < series->tracks[0].band.rows; row++) {
             fullness_series_blank(&scratch, &layout, &sample);
-            if (!fullness_series_take_row(series, &layout, row, query->measure,
-                                          sample.targets.items))
+            if (!fullness_series_take_row(series, &layout, row, sample.targets.items))
                 continue;
             sample.at_s = MAX(series_band_time(&series->tracks[0].band, row), window.start_s);
             if (visit(context, &sample, err) < 0)
@@ -57,7 +63,7 @@ static int read_around(const struct fullness_query *query, int64_t last_s, int64
     if (!series)
         return -1;
 
-    const struct target_layout layout = fullness_series_layout(req->arena, series);
+    const struct target_layout layout = fullness_series_layout(req->arena, series, query->measure);
     struct fullness_target *later = arena_array(req->arena, struct fullness_target, layout.count);
     *sample = (struct fullness_sample){ 0 };
     fullness_series_blank(req->arena, &layout, sample);
@@ -67,7 +73,7 @@ static int read_around(const struct fullness_query *query, int64_t last_s, int64
              row++) {
             const int64_t row_s = series_band_time(&series->tracks[0].band, row);
             const bool is_later = row_s > last_s;
-            if (fullness_series_take_row(series, &layout, row, query->measure,
+            if (fullness_series_take_row(series, &layout, row,
                                          is_later ? later : sample->targets.items))
                 *(is_later ? &sample->next_s : &sample->at_s) = row_s;
         }
@@ -83,8 +89,8 @@ static bool is_complete(const struct fullness_sample *sample)
     return sample->next_s != MISSING && sample->next_s - sample->at_s <= FULLNESS_STEP_S;
 }
 
-static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
-              struct error *err)
+static int at(UNUSED const struct fullness_provider *self, const struct fullness_query *query,
+              int64_t at_s, struct fullness_sample *sample, struct error *err)
 {
     if (query->cursor && fullness_cursor_at(query->cursor, at_s, query->req->arena, sample))
         return 1;
@@ -100,11 +106,11 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
     }
 
     struct series_query before = { query->fs };
-    struct series_track tracks[FULLNESS_USED_TRACKS];
+    const struct fullness_datasets *datasets = fullness_datasets(query->measure);
+    struct series_track tracks[FULLNESS_MAX_ROLES];
     int found = find_search_window(query, at_s, &before.window, err);
     if (found > 0)
-        found = series_last(query->req, &before, fullness_series_ids(query->measure),
-                            COUNT_OF(tracks), tracks, err);
+        found = series_last(query->req, &before, datasets->ids, datasets->roles, tracks, err);
     if (found <= 0)
         return found < 0 && err->code != ENOENT ? -1 : 0;
 
@@ -122,8 +128,9 @@ static int at(const struct fullness_query *query, int64_t at_s, struct fullness_
 
 const struct fullness_provider fullness_from_series = {
     { PROVIDES_FULLNESS, "series", .rank = 100, .alias = "hdf5" },
-    MEASURE(FULLNESS_BYTES) | MEASURE(FULLNESS_INODES),
+    serves,
     each,
     fullness_series_exists,
     at,
+    .excludes_df = fullness_series_exclude_df,
 };

@@ -3,8 +3,6 @@
 #include "resolvers/fullness/provider.h"
 #include "resolvers/request/fallback.h"
 
-#include <math.h>
-
 /* One provider's pass over a window. The days that it skips go to the providers after it. */
 struct pass {
     const struct fullness_query *query;
@@ -54,59 +52,94 @@ static int run_pass(struct pass pass, struct window window, struct error *err)
     if (!*pass.providers || window.start_s >= window.end_s)
         return 0;
     pass.unvisited_s = window.start_s;
-    if ((*pass.providers)->each(pass.query, window, take_sample, &pass, err) < 0)
+    const struct fullness_provider *provider = *pass.providers;
+    if (fullness_may_ask(pass.query, provider) &&
+        provider->each(provider, pass.query, window, take_sample, &pass, err) < 0 &&
+        (pass.has_samples || !fullness_does_without(pass.query, provider, err)))
         return skip_outage(&pass, window.end_s, err);
     const int found = ask_next_provider(&pass, window.end_s, err);
     return found < 0 ? -1 : found || pass.has_samples;
+}
+
+int fullness_query_each(const struct fullness_query *query, struct window window,
+                        fullness_fn *visit, void *context, struct error *err)
+{
+    return run_pass((struct pass){ query, fullness_providers(query), visit, context }, window, err);
 }
 
 int fullness_each(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure };
-    return run_pass((struct pass){ &query, fullness_providers_for(&query), visit, context }, window,
-                    err);
+    return fullness_query_each(&query, window, visit, context, err);
 }
 
 int fullness_each_with_inodes(struct request *req, const char *fs, struct window window,
                               fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, FULLNESS_BYTES, .wants_inodes_too = true };
-    return run_pass((struct pass){ &query, fullness_providers_for(&query), visit, context }, window,
-                    err);
+    return fullness_query_each(&query, window, visit, context, err);
 }
 
 int fullness_ends(struct request *req, const char *fs, enum fullness_measure measure,
                   struct window window, fullness_fn *visit, void *context, struct error *err)
 {
     const struct fullness_query query = { req, fs, measure, .wants_only_ends = true };
-    return run_pass((struct pass){ &query, fullness_providers_for(&query), visit, context }, window,
-                    err);
+    return fullness_query_each(&query, window, visit, context, err);
+}
+
+/* Whether Lustre's own logs have the file system then. That spares a listing asking the series, and
+ * perhaps a server, for what only other storage has. */
+static bool is_logged_as_lustre(const struct fullness_query *other, struct window window)
+{
+    const struct fullness_query query = { other->req, other->fs, FULLNESS_BYTES, SCOPE_LUSTRE };
+    struct error ignored;
+    for (const struct fullness_provider *const *p = fullness_providers(&query); *p; p++)
+        if ((*p)->is_lustre_only && (*p)->exists(*p, &query, TARGET_DATA, window, &ignored) > 0)
+            return true;
+    return false;
+}
+
+int fullness_query_exists(const struct fullness_query *query, enum target_role role,
+                          struct window window, struct error *err)
+{
+    struct fallback fallback = { query->req };
+    int found = 0;
+    for (const struct fullness_provider *const *p = fullness_providers(query); *p && found <= 0;
+         p++) {
+        if (query->scope == SCOPE_OTHERS && *p == &fullness_from_series &&
+            is_logged_as_lustre(query, window))
+            break;
+        found = fullness_may_ask(query, *p) ? (*p)->exists(*p, query, role, window, err) : 0;
+        if (found < 0 && !fullness_does_without(query, *p, err))
+            fallback_failed(&fallback, err);
+    }
+    return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : found > 0;
 }
 
 int fullness_exists(struct request *req, const char *fs, enum fullness_measure measure,
                     enum target_role role, struct window window, struct error *err)
 {
-    const struct fullness_query query = { req, fs, measure };
-    struct fallback fallback = { req };
-    int found = 0;
-    for (const struct fullness_provider *const *p = fullness_providers_for(&query);
-         *p && found <= 0; p++)
-        if ((found = (*p)->exists(&query, role, window, err)) < 0)
-            fallback_failed(&fallback, err);
-    return fallback_finish(&fallback, found > 0, err) < 0 ? -1 : found > 0;
+    return fullness_query_exists(&(struct fullness_query){ req, fs, measure }, role, window, err);
 }
 
-/* The first provider's sample is used, unless it is stale and a later one's is hours newer. */
+/* The first provider's sample is used, unless it is stale and a later one's is hours newer. That
+ * of df says less, so it replaces only one that is too old to say anything. */
 static int find_sample(const struct fullness_query *query, int64_t at_s,
                        struct fullness_sample *sample, struct error *err)
 {
     struct request *req = query->req;
     struct fallback fallback = { req };
     bool has_sample = false;
-    for (const struct fullness_provider *const *p = fullness_providers_for(query); *p; p++) {
+    for (const struct fullness_provider *const *p = fullness_providers(query); *p; p++) {
         struct fullness_sample candidate = { 0 };
-        const int found = (*p)->at(query, at_s, &candidate, err);
+        if (((*p)->is_df && has_sample &&
+             sample->at_s >= MIN(at_s, req->now_s) - SAMPLE_MAX_AGE_S) ||
+            !fullness_may_ask(query, *p))
+            continue;
+        const int found = (*p)->at(*p, query, at_s, &candidate, err);
+        if (found < 0 && fullness_does_without(query, *p, err))
+            continue;
         if (found < 0 && !has_sample && !error_is_outage(err))
             return -1;
         if (found < 0)
@@ -143,71 +176,10 @@ bool fullness_has_history(struct request *req, const struct fullness_sample *sam
     return false;
 }
 
-void fullness_sample_copy(struct arena *arena, struct fullness_sample *to,
-                          const struct fullness_sample *from)
+bool fullness_is_first_choice(struct request *req, const char *fs,
+                              const struct fullness_sample *sample)
 {
-    *to = (struct fullness_sample){ from->at_s,  from->next_s,     from->provider,
-                                    to->targets, from->has_states, from->parts };
-    to->targets.count = 0;
-    vec_each(const struct fullness_target, target, &from->targets)
-        *vec_push(arena, &to->targets) = *target;
-}
-
-static double percent(int64_t part, int64_t whole)
-{
-    return part != MISSING && whole > 0 ? 100.0 * (double)part / (double)whole : (double)NAN;
-}
-
-double fullness_pct(const struct fullness_target *target)
-{
-    return target ? percent(target->used, target->total) : (double)NAN;
-}
-
-double fullness_left(int64_t avail, int64_t total, int64_t used)
-{
-    return avail != MISSING ? (double)avail : fmax((double)total - (double)used, 0);
-}
-
-/* A sum with a term missing is missing, and so is one past eight exbibytes. */
-static void add_figure(int64_t *sum, int64_t figure)
-{
-    if (*sum == MISSING || figure == MISSING || __builtin_add_overflow(*sum, figure, sum))
-        *sum = MISSING;
-}
-
-static void rank_target(struct fullness_summary *summary, const struct fullness_target *target)
-{
-    const double pct = fullness_pct(target);
-    if (isnan(pct))
-        return;
-    if (!summary->most || pct > fullness_pct(summary->most))
-        summary->most = target;
-    if (!summary->least || pct < fullness_pct(summary->least))
-        summary->least = target;
-}
-
-struct fullness_summary fullness_summarize(const struct fullness_sample *sample,
-                                           enum target_role role)
-{
-    struct fullness_summary summary = { .avg_kib = MISSING, .avg_pct = (double)NAN };
-    vec_each(const struct fullness_target, target, &sample->targets) {
-        if (target->id.role != role)
-            continue;
-        summary.faulty += (target->state & TARGET_FAULTS) != 0;
-        if (target->used == MISSING)
-            continue;
-        summary.count++;
-        add_figure(&summary.total, target->total);
-        add_figure(&summary.used, target->used);
-        add_figure(&summary.avail, target->avail);
-        rank_target(&summary, target);
-    }
-    if (summary.count == 0) {
-        summary.total = summary.used = summary.avail = MISSING;
-    } else if (summary.used != MISSING) {
-        summary.avg_kib = summary.used / KIB / summary.count;
-        summary.avg_pct = percent(summary.avg_kib * summary.count, summary.total / KIB);
-    }
-    summary.used_pct = percent(summary.used, summary.total);
-    return summary;
+    const struct fullness_provider *first =
+        *fullness_providers(&(struct fullness_query){ req, fs, FULLNESS_BYTES });
+    return first && strcmp(first->base.name, sample->provider) == 0;
 }

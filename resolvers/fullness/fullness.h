@@ -1,5 +1,5 @@
-/* fullness.h: how full a file system's targets are, from the providers that
- * lfsstatus_fullness_providers lists, such as `lfs df` and the time series. */
+/* fullness.h: how full a file system's targets are, from `lfs df`, `mmdf`, `ceph df`, `df` or
+ * the time series. */
 #pragma once
 
 #include "common/target.h"
@@ -9,7 +9,7 @@ enum fullness_measure {
     FULLNESS_BYTES,
     FULLNESS_INODES,
     FULLNESS_POOLS, /* the bytes of each pool; see pools.h */
-    FULLNESS_DISKS, /* the bytes of each of GPFS's NSDs */
+    FULLNESS_DISKS, /* the bytes of each target that is not Lustre's, such as GPFS's NSDs */
 };
 
 /* What a sample's targets are, and so what to call them. */
@@ -19,7 +19,7 @@ enum fullness_parts {
     PARTS_WHOLE,   /* one data target, which stands for the whole file system */
 };
 
-/* The index of a target that a time series names in some other way than Lustre does. */
+/* The index of a target that is named in some other way than Lustre's are. */
 #define FULLNESS_NO_INDEX UINT16_MAX
 
 /* In bytes or inodes. The figures of a target that gave none are MISSING. */
@@ -28,8 +28,16 @@ struct fullness_target {
     unsigned state; /* a set of TARGET_DEGRADED and the like */
     int64_t total;
     int64_t used;
-    int64_t avail; /* not every time series has it for bytes */
+    int64_t avail;    /* not every time series has it for bytes */
+    const char *pool; /* of a disk, or NULL; a copy of the sample does not have it */
 };
+
+/* A target with FULLNESS_NO_INDEX. A name that is too long ends in a hash of the whole, so that it
+ * stays apart from the others. */
+struct target fullness_target_named(enum target_role role, const char *name);
+
+/* The order of a sample's targets. */
+int fullness_compare_targets(const struct target *a, const struct target *b);
 
 struct fullness_sample {
     int64_t at_s;
@@ -47,6 +55,29 @@ void fullness_sample_copy(struct arena *arena, struct fullness_sample *to,
 
 /* `sample` lasts until this returns. */
 typedef int fullness_fn(void *context, const struct fullness_sample *sample, struct error *err);
+
+/* For files that are about one kind of storage. */
+enum fullness_scope {
+    SCOPE_ALL,
+    SCOPE_LUSTRE, /* and any series that does not say what it is of, as it may be Lustre's */
+    SCOPE_OTHERS,
+};
+
+struct fullness_query {
+    struct request *req;
+    const char *fs;
+    enum fullness_measure measure;
+    enum fullness_scope scope;
+    bool wants_only_ends;           /* as in fullness_ends() */
+    bool wants_inodes_too;          /* as in fullness_each_with_inodes() */
+    struct fullness_cursor *cursor; /* as in fullness_at_next() */
+};
+
+/* fullness_each() and fullness_exists() for any query. */
+int fullness_query_each(const struct fullness_query *query, struct window window,
+                        fullness_fn *visit, void *context, struct error *err);
+int fullness_query_exists(const struct fullness_query *query, enum target_role role,
+                          struct window window, struct error *err);
 
 /* Visits the samples of `window`, oldest first, in memory that does not grow with it. Each day
  * comes from the first provider that has any of it; a series is thinned to one sample in five
@@ -74,13 +105,20 @@ int fullness_at(struct request *req, const char *fs, enum fullness_measure measu
                 struct fullness_sample *sample, struct error *err);
 
 /* The same for bytes, at one of many moments; see cursor.h. `cursor` may be NULL. */
-struct fullness_cursor;
 int fullness_at_next(struct request *req, const char *fs, struct fullness_cursor *cursor,
                      int64_t at_s, struct fullness_sample *sample, struct error *err);
 
 /* Whether the provider of `sample` keeps past samples, so that a time without one is a fault. A
  * command that only shows the present does not. */
 bool fullness_has_history(struct request *req, const struct fullness_sample *sample);
+
+/* Whether `sample`, of bytes, is from the provider that is asked first. */
+bool fullness_is_first_choice(struct request *req, const char *fs,
+                              const struct fullness_sample *sample);
+
+/* Whether the difference between two samples is growth. Two sources may not mean the same by the
+ * whole: `mmdf` counts the disks for metadata, and `df` does not. */
+bool fullness_is_comparable(const struct fullness_sample *a, const struct fullness_sample *b);
 
 /* 100 * used / total; NAN if that is unknown, or `target` is NULL. */
 double fullness_pct(const struct fullness_target *target);

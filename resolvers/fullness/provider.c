@@ -7,7 +7,8 @@ static int read_order(struct setting_reader *reader, const struct value *value, 
 
 static const struct setting settings[] = {
     { "lfsstatus_fullness_providers", read_order, 0, "[\"lfs_df\", \"series\"]",
-      "where fullness comes from, in order: `lfs_df` (or `nersc_lfsstate`), `series` (or `hdf5`)",
+      "where fullness comes from, in order: `lfs_df` (or `nersc_lfsstate`), `series` (or `hdf5`). "
+      "Unless they are listed, `mmdf` and `ceph_df` come first and `df` last",
       SNAPSHOT_CARRY_PROVIDERS },
     { 0 },
 };
@@ -20,22 +21,75 @@ const struct source fullness_source = {
     .providers = PROVIDERS(&fullness_from_series.base),
 };
 
-const struct fullness_provider *const *fullness_providers_for(const struct fullness_query *query)
+struct provider_list VEC_OF(const struct fullness_provider *);
+
+static void add_unlisted(struct arena *arena, const struct names *listed, bool is_df,
+                         struct provider_list *list)
 {
-    struct request *req = query->req;
-    const struct providers order =
-        providers_in_order(req->arena, PROVIDES_FULLNESS, config_of(req->config, &fullness_source));
-    const struct fullness_provider **list =
-        arena_array(req->arena, const struct fullness_provider *, order.count + 1);
-    for (size_t i = 0, count = 0; i < order.count; i++) {
-        const struct fullness_provider *provider = (const struct fullness_provider *)order.items[i];
-        if (provider->measures & MEASURE(query->measure))
-            list[count++] = provider;
+    const struct providers all = providers_of_kind(arena, PROVIDES_FULLNESS);
+    vec_each(const struct provider *const, base, &all) {
+        const struct fullness_provider *provider = (const struct fullness_provider *)*base;
+        if (provider->is_implied && provider->is_df == is_df &&
+            !names_contain(listed, (*base)->name))
+            *vec_push(arena, list) = provider;
     }
+}
+
+/* The site's order, whatever the query. */
+static const struct provider_list *site_order(struct request *req)
+{
+    void **known = request_local(req, "fullness providers");
+    const struct names *listed = config_of(req->config, &fullness_source);
+    if (*known)
+        return *known;
+    struct provider_list *list = *known = arena_new(req->arena, struct provider_list);
+    const struct providers chosen = providers_in_order(req->arena, PROVIDES_FULLNESS, listed);
+    add_unlisted(req->arena, listed, false, list);
+    vec_each(const struct provider *const, base, &chosen)
+        *vec_push(req->arena, list) = (const struct fullness_provider *)*base;
+    add_unlisted(req->arena, listed, true, list);
     return list;
 }
 
-const struct fullness_provider *const *fullness_providers(struct request *req)
+bool fullness_may_ask(const struct fullness_query *query, const struct fullness_provider *provider)
 {
-    return fullness_providers_for(&(struct fullness_query){ req, NULL, FULLNESS_BYTES });
+    if (!provider->is_df)
+        return true;
+    AUTO_ARENA struct arena scratch = { 0 };
+    void **known = request_local(
+        query->req, arena_printf(&scratch, "excludes df %d %s", query->measure, query->fs));
+    if (!*known) {
+        const struct provider_list *all = site_order(query->req);
+        bool excludes = false;
+        vec_each(const struct fullness_provider *const, other, all)
+            excludes = excludes || ((*other)->excludes_df && (*other)->excludes_df(query));
+        *known = arena_copy(query->req->arena, &excludes, sizeof excludes);
+    }
+    return !*(const bool *)*known;
+}
+
+const struct fullness_provider *const *fullness_providers(const struct fullness_query *query)
+{
+    const struct provider_list *all = site_order(query->req);
+    const struct fullness_provider **list =
+        arena_array(query->req->arena, const struct fullness_provider *, all->count + 1);
+    size_t count = 0;
+    vec_each(const struct fullness_provider *const, provider, all)
+        if ((*provider)->serves(query))
+            list[count++] = *provider;
+    return list;
+}
+
+bool fullness_does_without(const struct fullness_query *query,
+                           const struct fullness_provider *provider, const struct error *failure)
+{
+    if (!provider->is_lustre_only)
+        return false;
+    const struct fullness_query any = { query->req, query->fs, FULLNESS_BYTES };
+    for (const struct fullness_provider *const *p = fullness_providers(&any); *p; p++)
+        if ((*p)->is_implied && fullness_may_ask(&any, *p)) {
+            request_do_without(query->req, failure);
+            return true;
+        }
+    return false;
 }

@@ -1,37 +1,44 @@
-/* provider.h: what a source of fullness implements. Each function does what its namesake in
- * fullness.h does, for one provider. */
+/* provider.h: what a source of fullness implements, and which sources are asked. */
 #pragma once
 
 #include "resolvers/fullness/fullness.h"
 
-struct fullness_query {
-    struct request *req;
-    const char *fs;
-    enum fullness_measure measure;
-    bool wants_only_ends; /* `each` may leave out the targets of all samples but its first and last
-                           */
-    struct fullness_cursor *cursor; /* for `at`, or NULL */
-    bool wants_inodes_too;
-};
-
-#define MEASURE(measure) (1U << (measure))
-
 struct fullness_provider {
     struct provider base;
-    unsigned
-        measures; /* it is asked only for these; each is a bit, as in MEASURE(FULLNESS_BYTES) */
-    int (*each)(const struct fullness_query *query, struct window window, fullness_fn *visit,
-                void *context, struct error *err);
-    int (*exists)(const struct fullness_query *query, enum target_role role, struct window window,
-                  struct error *err);
-    int (*at)(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
-              struct error *err);
+
+    /* Whether it may have anything for the query, going by the config alone. */
+    bool (*serves)(const struct fullness_query *query);
+
+    /* Each does what its namesake in fullness.h does, for this provider. */
+    int (*each)(const struct fullness_provider *self, const struct fullness_query *query,
+                struct window window, fullness_fn *visit, void *context, struct error *err);
+    int (*exists)(const struct fullness_provider *self, const struct fullness_query *query,
+                  enum target_role role, struct window window, struct error *err);
+    int (*at)(const struct fullness_provider *self, const struct fullness_query *query,
+              int64_t at_s, struct fullness_sample *sample, struct error *err);
+
+    /* For FULLNESS_FROM_LOGS. */
+    const struct fullness_log_format *format;
+
+    /* Whether the file system is of a kind for which df's figures must never stand in, as they
+     * would hide the OSTs or have another scale. It may be NULL. */
+    bool (*excludes_df)(const struct fullness_query *query);
+
+    bool is_implied;     /* it is asked even if lfsstatus_fullness_providers does not list it */
+    bool is_df;          /* it lists every mount, and yields to all who know more of one */
+    bool is_lustre_only; /* its logs may name any file system, but only if that is Lustre */
 };
 
 extern const struct fullness_provider fullness_from_series;
 
-/* The site's choice among those that have the query's measure, in order and NULL-terminated. */
-const struct fullness_provider *const *fullness_providers_for(const struct fullness_query *query);
+/* Those to ask, in order and NULL-terminated. */
+const struct fullness_provider *const *fullness_providers(const struct fullness_query *query);
 
-/* The same for bytes. */
-const struct fullness_provider *const *fullness_providers(struct request *req);
+/* False for df if another provider excludes it. Finding that out may read sources, so ask only when
+ * the provider's turn has come. */
+bool fullness_may_ask(const struct fullness_query *query, const struct fullness_provider *provider);
+
+/* Whether a failure of `provider` is no reason to fail the query: it is Lustre's, and the file
+ * system has a source of another kind. If so, the failure is logged. */
+bool fullness_does_without(const struct fullness_query *query,
+                           const struct fullness_provider *provider, const struct error *failure);

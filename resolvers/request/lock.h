@@ -8,3 +8,7 @@
  * cannot be written, `*fd` is -1. The other arguments are those of request_enter(). */
 int request_lock(struct request *req, const struct source *source, const char *instance,
                  const char *place, uint64_t part, int *fd, struct error *err);
+
+/* The same, but fails with ETIMEDOUT after waiting for `limit_ms`. */
+int request_lock_within(struct request *req, const struct source *source, const char *instance,
+                        const char *place, int64_t limit_ms, int *fd, struct error *err);

@@ -1,6 +1,5 @@
 #include "resolvers/storage/filesystems.h"
 
-#include "common/out.h"
 #include "resolvers/files/sample_logs.h"
 #include "resolvers/request/fallback.h"
 #include "resolvers/series/series.h"
@@ -26,40 +25,12 @@ static void add_configured(struct request *req, struct names *names)
     series_filesystems(req->config, req->arena, names);
 }
 
-/* Each name, followed by a NUL. */
-static int make_names(struct request *req, const void *context, struct slice *bytes,
-                      struct error *err)
-{
-    struct names names = { 0 };
-    if (sample_logs_filesystems(context, &names, err) < 0)
-        return -1;
-    struct out out = out_to_memory(req->arena);
-    for (size_t i = 0; i < names.count; i++)
-        out_bytes(&out, names.items[i], strlen(names.items[i]) + 1);
-    *bytes = out_contents(&out);
-    return 0;
-}
-
-static int add_logged(const struct sample_logs *logs, struct names *names, struct error *err)
-{
-    if (logs->templates->count == 0 && logs->command.count == 0)
-        return 0;
-    struct request *req = logs->req;
-    const char *key = arena_printf(req->arena, "%s file systems", logs->kind->source->name);
-    struct slice bytes;
-    if (request_memo_or_last(req, key, make_names, logs, &bytes, err) < 0)
-        return -1;
-    for (size_t at = 0; at < bytes.size; at += strlen(bytes.data + at) + 1)
-        names_add(req->arena, names, bytes.data + at);
-    return 0;
-}
-
 int filesystems_list(struct request *req, struct names *names, struct error *err)
 {
     add_configured(req, names);
     const struct all_logs all = all_logs(req, NULL);
     vec_each(const struct sample_logs, logs, &all)
-        if (add_logged(logs, names, err) < 0)
+        if (sample_logs_last_filesystems(logs, names, err) < 0)
             request_do_without(req, err);
     names_sort_unique(names);
     return 0;
@@ -78,7 +49,7 @@ int filesystem_exists(struct request *req, const char *fs, struct error *err)
     struct all_logs all = all_logs(req, NULL);
     int found = 0;
     for (size_t i = 0; i < all.count && !found; i++) {
-        if (add_logged(&all.items[i], &names, err) < 0)
+        if (sample_logs_last_filesystems(&all.items[i], &names, err) < 0)
             fallback_failed(&fallback, err);
         found = names_contain(&names, fs);
     }

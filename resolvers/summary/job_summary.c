@@ -1,7 +1,6 @@
 #include "resolvers/summary/job_summary.h"
 
 #include "resolvers/catalog/summary.h"
-#include "resolvers/fullness/provider.h"
 #include "resolvers/jobs/concurrency.h"
 #include "resolvers/jobs/log_ids.h"
 #include "resolvers/jobs/redact.h"
@@ -325,7 +324,7 @@ static int load_fullness(struct summary_builder *builder, struct error *err)
 
     /* A later provider's sample gives way as soon as the first provider has one. */
     if (found > 0 && summary->fullness.has_states &&
-        strcmp(summary->fullness.provider, fullness_providers(builder->req)[0]->base.name) == 0)
+        fullness_is_first_choice(builder->req, summary->fs, &summary->fullness))
         *last = summary;
     return found;
 }

@@ -2,11 +2,14 @@
 #include "resolvers/fullness/fullness.h"
 #include "fs/route.h"
 
-#define VARIANT(measure, role) ((measure) << 1 | (role))
+#define VARIANT(scope, measure, role) ((scope) << 3 | (measure) << 1 | (role))
 
-static enum fullness_measure measure_of(const struct view *view)
+static struct fullness_query query_of(struct view *view)
 {
-    return (enum fullness_measure)(view->route->variant >> 1);
+    const int variant = view->route->variant;
+    return (struct fullness_query){ view->req, view_arg(view, "fs"),
+                                    (enum fullness_measure)(variant >> 1 & 3),
+                                    (enum fullness_scope)(variant >> 3) };
 }
 
 static enum target_role role_of(const struct view *view)
@@ -16,22 +19,29 @@ static enum target_role role_of(const struct view *view)
 
 static int has_targets(struct view *view, struct error *err)
 {
-    return fullness_exists(view->req, view_arg(view, "fs"), measure_of(view), role_of(view),
-                           view->window, err);
+    const struct fullness_query query = query_of(view);
+    return fullness_query_exists(&query, role_of(view), view->window, err);
 }
 
-static int has_either_role(struct view *view, enum fullness_measure measure, struct error *err)
+static int has_either_role(const struct view *view, const struct fullness_query *query,
+                           struct error *err)
 {
-    const char *fs = view_arg(view, "fs");
-    const int found = fullness_exists(view->req, fs, measure, TARGET_DATA, view->window, err);
-    return found ? found
-                 : fullness_exists(view->req, fs, measure, TARGET_METADATA, view->window, err);
+    const int found = fullness_query_exists(query, TARGET_DATA, view->window, err);
+    return found ? found : fullness_query_exists(query, TARGET_METADATA, view->window, err);
+}
+
+static int has_others(struct view *view, struct error *err)
+{
+    const struct fullness_query query = query_of(view);
+    return has_either_role(view, &query, err);
 }
 
 static int has_any(struct view *view, struct error *err)
 {
-    const int found = has_either_role(view, FULLNESS_BYTES, err);
-    return found ? found : has_either_role(view, FULLNESS_INODES, err);
+    struct fullness_query query = { view->req, view_arg(view, "fs"), FULLNESS_BYTES };
+    const int found = has_either_role(view, &query, err);
+    query.measure = FULLNESS_INODES;
+    return found ? found : has_either_role(view, &query, err);
 }
 
 static int fail_without_samples(const struct view *view, struct error *err)
@@ -42,13 +52,15 @@ static int fail_without_samples(const struct view *view, struct error *err)
 
 struct table {
     struct csv *csv;
+    enum fullness_measure measure;
     enum target_role role;
 };
 
 static int write_table(struct view *view, struct csv *csv, fullness_fn *write, struct error *err)
 {
-    const int found = fullness_each(view->req, view_arg(view, "fs"), measure_of(view), view->window,
-                                    write, &(struct table){ csv, role_of(view) }, err);
+    const struct fullness_query query = query_of(view);
+    const int found = fullness_query_each(
+        &query, view->window, write, &(struct table){ csv, query.measure, role_of(view) }, err);
     return found == 0 ? fail_without_samples(view, err) : MIN(found, 0);
 }
 
@@ -78,6 +90,17 @@ static const struct column inode_columns[] = {
     { 0 },
 };
 
+/* The cells that every table of targets starts with. */
+static void write_figures(struct csv *csv, int64_t at_s, const struct fullness_target *target)
+{
+    csv_time(csv, at_s);
+    csv_text(csv, target->id.name);
+    csv_int(csv, target->total);
+    csv_int(csv, target->used);
+    csv_int(csv, target->avail);
+    csv_fixed(csv, fullness_pct(target), 2);
+}
+
 static int write_targets(void *context, const struct fullness_sample *sample, struct error *err)
 {
     const struct table *table = context;
@@ -85,12 +108,7 @@ static int write_targets(void *context, const struct fullness_sample *sample, st
     vec_each(const struct fullness_target, target, &sample->targets) {
         if (target->id.role != table->role)
             continue;
-        csv_time(csv, sample->at_s);
-        csv_text(csv, target->id.name);
-        csv_int(csv, target->total);
-        csv_int(csv, target->used);
-        csv_int(csv, target->avail);
-        csv_fixed(csv, fullness_pct(target), 2);
+        write_figures(csv, sample->at_s, target);
         csv_text(csv, target_state_text(target->state).text);
         csv_end_row(csv);
     }
@@ -102,13 +120,96 @@ static int targets_table(struct view *view, struct csv *csv, struct error *err)
     return write_table(view, csv, write_targets, err);
 }
 
+static const struct column other_space_columns[] = {
+    { "timestamp", "when the sample was taken" },
+    { "target", "an NSD of GPFS, or whatever a time series calls it" },
+    { "total_bytes", "its size" },
+    { "used_bytes", "space in use" },
+    { "avail_bytes", "space that can still be filled; empty if a time series lacks it" },
+    { "used_pct", "100 x used / total" },
+    { "state", "ok, or unavailable if it gave no figures" },
+    { "role", "metadata if it holds nothing else, and otherwise data" },
+    { "pool", "the pool that it belongs to, if the source says" },
+    { 0 },
+};
+
+static const struct column other_inode_columns[] = {
+    { "timestamp", "when the sample was taken" },
+    { "target", "all for the whole file system, or whatever a time series calls it" },
+    { "total_inodes", "how many it can hold" },
+    { "used_inodes", "inodes in use" },
+    { "free_inodes", "inodes left" },
+    { "used_pct", "100 x used / total" },
+    { "state", "ok, unavailable or approximate" },
+    { "role", "metadata if it holds nothing else, and otherwise data" },
+    { 0 },
+};
+
+static int write_others(void *context, const struct fullness_sample *sample, struct error *err)
+{
+    const struct table *table = context;
+    struct csv *csv = table->csv;
+    vec_each(const struct fullness_target, target, &sample->targets) {
+        write_figures(csv, sample->at_s, target);
+        csv_text(csv, target_state_text(target->state).text);
+        csv_text(csv, target->id.role == TARGET_DATA ? "data" : "metadata");
+        if (table->measure == FULLNESS_DISKS)
+            csv_text(csv, target->pool);
+        csv_end_row(csv);
+    }
+    return out_check(csv->out, err);
+}
+
+static int others_table(struct view *view, struct csv *csv, struct error *err)
+{
+    return write_table(view, csv, write_others, err);
+}
+
+static const struct column pool_columns[] = {
+    { "timestamp", "when the sample was taken" },
+    { "pool", "its name" },
+    { "total_bytes", "its size; for Ceph, what it stores and what it could still take" },
+    { "used_bytes", "space in use; for Ceph, without replicas" },
+    { "avail_bytes", "space that can still be filled; Ceph's pools share it, so never add it up" },
+    { "used_pct", "100 x used / total" },
+    { 0 },
+};
+
+static int write_pools(void *context, const struct fullness_sample *sample, struct error *err)
+{
+    struct csv *csv = ((const struct table *)context)->csv;
+    vec_each(const struct fullness_target, pool, &sample->targets) {
+        write_figures(csv, sample->at_s, pool);
+        csv_end_row(csv);
+    }
+    return out_check(csv->out, err);
+}
+
+static int pools_table(struct view *view, struct csv *csv, struct error *err)
+{
+    return write_table(view, csv, write_pools, err);
+}
+
+/* A file system that is known only as a whole has no targets to count or to rank. */
+static struct fullness_summary summary_of(const struct fullness_sample *sample,
+                                          enum target_role role)
+{
+    struct fullness_summary summary = fullness_summarize(sample, role);
+    if (sample->parts == PARTS_WHOLE) {
+        summary.count = summary.faulty = MISSING;
+        summary.most = summary.least = NULL;
+    }
+    return summary;
+}
+
 static const struct column summary_columns[] = {
     { "timestamp", "when the sample was taken" },
-    { "total_bytes", "the size of the OSTs that gave figures" },
-    { "used_bytes", "space in use on them" },
+    { "total_bytes", "the size of the file system, or of those of its OSTs that gave figures" },
+    { "used_bytes", "space in use" },
     { "avail_bytes", "space that users can still fill" },
     { "used_pct", "100 x used / total" },
-    { "ost_count", "how many gave figures" },
+    { "ost_count", "how many OSTs or other targets gave figures; this and the rest are empty for a "
+                   "file system that is known as a whole" },
     { "ost_faulty_count", "how many have a fault in their state" },
     { "ost_most_full_pct", "used_pct of the fullest" },
     { "ost_least_full_pct", "used_pct of the emptiest" },
@@ -120,7 +221,7 @@ static const struct column summary_columns[] = {
 static int write_summary(void *context, const struct fullness_sample *sample, struct error *err)
 {
     struct csv *csv = ((const struct table *)context)->csv;
-    const struct fullness_summary osts = fullness_summarize(sample, TARGET_DATA);
+    const struct fullness_summary osts = summary_of(sample, TARGET_DATA);
     csv_time(csv, sample->at_s);
     csv_int(csv, osts.total);
     csv_int(csv, osts.used);
@@ -145,18 +246,14 @@ static int summary_table(struct view *view, struct csv *csv, struct error *err)
 struct ends {
     struct arena *arena;
     int64_t samples;
-    int64_t first_s;
-    struct fullness_summary first_osts; /* its figures alone */
-    struct fullness_sample last;
+    struct fullness_sample first, last;
 };
 
 static int keep_ends(void *context, const struct fullness_sample *sample, UNUSED struct error *err)
 {
     struct ends *ends = context;
-    if (ends->samples++ == 0) {
-        ends->first_s = sample->at_s;
-        ends->first_osts = fullness_summarize(sample, TARGET_DATA);
-    }
+    if (ends->samples++ == 0)
+        fullness_sample_copy(ends->arena, &ends->first, sample);
     fullness_sample_copy(ends->arena, &ends->last, sample);
     return 0;
 }
@@ -164,7 +261,7 @@ static int keep_ends(void *context, const struct fullness_sample *sample, UNUSED
 static int find_ends(struct view *view, enum fullness_measure measure, struct ends *ends,
                      struct error *err)
 {
-    *ends = (struct ends){ view->arena, .first_s = MISSING, .last.at_s = MISSING };
+    *ends = (struct ends){ view->arena, .last.at_s = MISSING };
     return fullness_ends(view->req, view_arg(view, "fs"), measure, view->window, keep_ends, ends,
                          err);
 }
@@ -221,13 +318,30 @@ static void write_states(struct json *json, const struct fullness_sample *sample
 }
 
 /* Growth is known only if the same number of OSTs gave figures in the first and last samples. */
-static int64_t growth_of(const struct ends *space, const struct fullness_summary *last)
+static int64_t growth_of(const struct ends *space)
 {
-    const struct fullness_summary *first = &space->first_osts;
-    if (space->samples < 2 || first->count != last->count || first->used == MISSING ||
-        last->used == MISSING)
+    const struct fullness_summary first = fullness_summarize(&space->first, TARGET_DATA);
+    const struct fullness_summary last = fullness_summarize(&space->last, TARGET_DATA);
+    if (space->samples < 2 || first.count != last.count || first.used == MISSING ||
+        last.used == MISSING || !fullness_is_comparable(&space->first, &space->last))
         return MISSING;
-    return last->used - first->used;
+    return last.used - first.used;
+}
+
+/* The keys that mean the same for every kind of storage. Files count against the metadata targets,
+ * unless the file system is known as a whole. */
+static void write_totals(struct json *json, const struct ends *space, const struct ends *inodes)
+{
+    const struct fullness_summary bytes = fullness_summarize(&space->last, TARGET_DATA);
+    const struct fullness_summary files = fullness_summarize(
+        &inodes->last, inodes->last.parts == PARTS_WHOLE ? TARGET_DATA : TARGET_METADATA);
+    json_int(json, "total_bytes", bytes.total);
+    json_int(json, "used_bytes", bytes.used);
+    json_int(json, "avail_bytes", bytes.avail);
+    json_real(json, "used_pct", bytes.used_pct);
+    json_int(json, "growth_bytes", growth_of(space));
+    json_int(json, "total_inodes", files.total);
+    json_int(json, "used_inodes", files.used);
 }
 
 static int fullness_document(struct view *view, struct json *json, struct error *err)
@@ -243,38 +357,49 @@ static int fullness_document(struct view *view, struct json *json, struct error 
     json_text(json, "filesystem", view_arg(view, "fs"));
     json_text(json, "provider", shown->last.provider);
     json_int(json, "samples", shown->samples);
-    json_time(json, "first_timestamp", shown->first_s);
+    json_time(json, "first_timestamp", shown->first.at_s);
     json_time(json, "timestamp", shown->last.at_s);
     json_time(json, "inodes_timestamp", inodes.last.at_s);
     json_int(json, "ost_actual_timestamp", shown->last.at_s);
 
-    const struct fullness_summary osts = fullness_summarize(&space.last, TARGET_DATA);
-    const struct fullness_summary mdts = fullness_summarize(&space.last, TARGET_METADATA);
-    const struct fullness_summary ost_inodes = fullness_summarize(&inodes.last, TARGET_DATA);
-    const struct fullness_summary mdt_inodes = fullness_summarize(&inodes.last, TARGET_METADATA);
-    json_int(json, "ost_growth_bytes", growth_of(&space, &osts));
+    const struct fullness_summary osts = summary_of(&space.last, TARGET_DATA);
+    const struct fullness_summary mdts = summary_of(&space.last, TARGET_METADATA);
+    const struct fullness_summary ost_inodes = summary_of(&inodes.last, TARGET_DATA);
+    const struct fullness_summary mdt_inodes = summary_of(&inodes.last, TARGET_METADATA);
+    json_int(json, "ost_growth_bytes", growth_of(&space));
     write_role(view, json, "ost", &osts, &ost_inodes);
     write_role(view, json, "mdt", &mdts, &mdt_inodes);
     write_states(json, &shown->last);
+    write_totals(json, &space, &inodes);
     return 0;
 }
 
 const struct route fullness_routes[] = {
     { "fs/{fs}/{when}/ost_fullness.csv", "space on each OST, a row for each sample and target",
       .exists = has_targets, .table = targets_table, .columns = space_columns,
-      .variant = VARIANT(FULLNESS_BYTES, TARGET_DATA) },
+      .variant = VARIANT(SCOPE_LUSTRE, FULLNESS_BYTES, TARGET_DATA) },
     { "fs/{fs}/{when}/mdt_fullness.csv", "space on each MDT", .exists = has_targets,
       .table = targets_table, .columns = space_columns,
-      .variant = VARIANT(FULLNESS_BYTES, TARGET_METADATA) },
+      .variant = VARIANT(SCOPE_LUSTRE, FULLNESS_BYTES, TARGET_METADATA) },
     { "fs/{fs}/{when}/ost_inodes.csv", "inodes on each OST", .exists = has_targets,
       .table = targets_table, .columns = inode_columns,
-      .variant = VARIANT(FULLNESS_INODES, TARGET_DATA) },
+      .variant = VARIANT(SCOPE_LUSTRE, FULLNESS_INODES, TARGET_DATA) },
     { "fs/{fs}/{when}/mdt_inodes.csv", "inodes on each MDT", .exists = has_targets,
       .table = targets_table, .columns = inode_columns,
-      .variant = VARIANT(FULLNESS_INODES, TARGET_METADATA) },
-    { "fs/{fs}/{when}/fullness.csv", "space on all OSTs together, a row for each sample",
+      .variant = VARIANT(SCOPE_LUSTRE, FULLNESS_INODES, TARGET_METADATA) },
+    { "fs/{fs}/{when}/fullness.csv", "space in the whole file system, a row for each sample",
       .exists = has_targets, .table = summary_table, .columns = summary_columns,
-      .variant = VARIANT(FULLNESS_BYTES, TARGET_DATA) },
+      .variant = VARIANT(SCOPE_ALL, FULLNESS_BYTES, TARGET_DATA) },
+    { "fs/{fs}/{when}/pools.csv", "space in each pool, a row for each sample and pool",
+      .exists = has_targets, .table = pools_table, .columns = pool_columns,
+      .variant = VARIANT(SCOPE_OTHERS, FULLNESS_POOLS, TARGET_DATA) },
+    { "fs/{fs}/{when}/target_fullness.csv",
+      "space on each disk or target, for storage other than Lustre", .exists = has_others,
+      .table = others_table, .columns = other_space_columns,
+      .variant = VARIANT(SCOPE_OTHERS, FULLNESS_DISKS, TARGET_DATA) },
+    { "fs/{fs}/{when}/inodes.csv", "inodes, for storage other than Lustre", .exists = has_others,
+      .table = others_table, .columns = other_inode_columns,
+      .variant = VARIANT(SCOPE_OTHERS, FULLNESS_INODES, TARGET_DATA) },
     { "fs/{fs}/{when}/fullness.json",
       "the window's last sample under pytokio's keys, with inodes, faults and growth",
       .exists = has_any, .document = fullness_document },

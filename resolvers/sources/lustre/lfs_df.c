@@ -2,7 +2,7 @@
 #include "connectors/lustre/lfs_df.h"
 #include "resolvers/files/check.h"
 #include "resolvers/files/snapshot_writer.h"
-#include "resolvers/fullness/provider.h"
+#include "resolvers/fullness/from_logs.h"
 
 extern const struct source lfs_df_source;
 
@@ -21,11 +21,6 @@ static const struct setting settings[] = {
       SNAPSHOT_LEAVE },
     { 0 },
 };
-
-static unsigned holds_of(unsigned roles, bool counts_inodes)
-{
-    return counts_inodes ? roles << HOLDS_INODES_SHIFT : roles;
-}
 
 /* Some sites log only the rows. So the lack of a summary shows that the last sample is half-written
  * only if the sample before had its summaries or, in a new log, if there is a heading. */
@@ -50,7 +45,8 @@ static int index_rows(struct stamped_log *log, struct arena *scratch,
     if (is_half_written(log, &rows))
         sample_indexer_withhold(indexer);
     vec_each(const struct lfs_df_row, row, &rows) {
-        const unsigned holds = holds_of(1U << row->target.role, row->counts_inodes);
+        const unsigned holds =
+            fullness_holds(row->counts_inodes ? FULLNESS_INODES : FULLNESS_BYTES, row->target.role);
         sample_indexer_add(indexer, row->fs, holds | (row->total == MISSING ? HOLDS_FAULT : 0));
     }
     return 0;
@@ -61,20 +57,6 @@ static struct sample_logs fullness_logs(struct request *req, const char *fs)
     static const struct sample_format format = { &lfs_df_source, "output of `lfs df`", index_rows };
     const struct lfs_df_settings *config = config_of(req->config, &lfs_df_source);
     return (struct sample_logs){ req, &format, &config->files, config->command, fs, ~0U };
-}
-
-static struct sample_logs logs_of(const struct fullness_query *query, unsigned roles)
-{
-    struct sample_logs logs = fullness_logs(query->req, query->fs);
-    logs.wanted = holds_of(roles, query->measure == FULLNESS_INODES);
-    if (logs.command.count && query->measure == FULLNESS_INODES) {
-        struct names command = { 0 };
-        for (size_t i = 0; i < logs.command.count; i++)
-            names_add(query->req->arena, &command, logs.command.items[i]);
-        names_add(query->req->arena, &command, "-i");
-        logs.command = command;
-    }
-    return logs;
 }
 
 /* By target; among repeats, those with figures come last, in the order printed. */
@@ -89,13 +71,6 @@ static int compare_rows(const void *left, const void *right)
         return a->total == MISSING ? -1 : 1;
     return COMPARE(a, b);
 }
-
-struct reader {
-    const struct fullness_query *query;
-    fullness_fn *visit;
-    void *context;
-    struct fullness_sample *kept; /* instead of `visit` */
-};
 
 /* A file system that is mounted twice is printed twice. */
 static void take_rows(struct arena *arena, const struct fullness_query *query,
@@ -119,62 +94,44 @@ static void take_rows(struct arena *arena, const struct fullness_query *query,
     }
 }
 
-static int read_sample(void *context, struct stamped_log *log, const struct log_block *block,
-                       struct error *err)
+static int read_sample(const struct fullness_query *query, struct stamped_log *log,
+                       struct arena *arena, struct fullness_sample *sample,
+                       struct fullness_sample *inodes, struct error *err)
 {
-    const struct reader *reader = context;
-    const struct fullness_query *query = reader->query;
-    AUTO_ARENA struct arena scratch = { 0 };
     struct lfs_df_rows rows = { 0 };
-    if (log && lfs_df_read(log, &scratch, &rows, err) < 0)
+    if (lfs_df_read(log, arena, &rows, err) < 0)
         return -1;
-
-    struct fullness_sample sample = { block->at_s, MISSING, "lfs_df", .has_states = true };
-    struct fullness_sample inodes = sample;
-    take_rows(reader->kept ? query->req->arena : &scratch, query, &rows,
-              query->measure == FULLNESS_INODES, &sample);
-    if (query->wants_inodes_too)
-        take_rows(&scratch, query, &rows, true, &inodes);
-    sample.inodes = inodes.targets.count ? &inodes : NULL;
-    if (!reader->kept)
-        return reader->visit(reader->context, &sample, err);
-    *reader->kept = sample;
+    take_rows(arena, query, &rows, query->measure == FULLNESS_INODES, sample);
+    if (inodes)
+        take_rows(arena, query, &rows, true, inodes);
     return 0;
 }
 
-static int each(const struct fullness_query *query, struct window window, fullness_fn *visit,
-                void *context, struct error *err)
+static bool serves(const struct fullness_query *query)
 {
-    const struct sample_logs logs = logs_of(query, HOLDS_TARGETS);
-    struct reader reader = { query, visit, context };
-    return query->wants_only_ends ? sample_logs_ends(&logs, window, read_sample, &reader, err)
-                                  : sample_logs_each(&logs, window, read_sample, &reader, err);
+    const struct sample_logs logs = fullness_logs(query->req, query->fs);
+    return (query->measure == FULLNESS_BYTES || query->measure == FULLNESS_INODES) &&
+           query->scope != SCOPE_OTHERS && (logs.templates->count || logs.command.count);
 }
 
-static int exists(const struct fullness_query *query, enum target_role role, struct window window,
-                  struct error *err)
+static bool is_in_newest_logs(const struct fullness_query *query)
 {
-    const struct sample_logs logs = logs_of(query, 1U << role);
-    return sample_logs_exist(&logs, window, err);
+    const struct sample_logs logs = fullness_logs(query->req, NULL);
+    struct names names = { 0 };
+    struct error err;
+    if (sample_logs_last_filesystems(&logs, &names, &err) < 0)
+        request_do_without(query->req, &err);
+    return names_contain(&names, query->fs);
 }
 
-static int at(const struct fullness_query *query, int64_t at_s, struct fullness_sample *sample,
-              struct error *err)
-{
-    const struct sample_logs logs = logs_of(query, HOLDS_TARGETS);
-    struct reader reader = { query, .kept = sample };
-    int64_t next_s;
-    const int found = sample_logs_at(&logs, at_s, &next_s, read_sample, &reader, err);
-    sample->next_s = next_s;
-    return found;
-}
+static const struct fullness_log_format log_format = { fullness_logs, read_sample, "-i" };
 
 static const struct fullness_provider provider = {
     { PROVIDES_FULLNESS, "lfs_df", .rank = 10, .alias = "nersc_lfsstate" },
-    MEASURE(FULLNESS_BYTES) | MEASURE(FULLNESS_INODES),
-    each,
-    exists,
-    at,
+    serves,
+    FULLNESS_FROM_LOGS(&log_format),
+    .excludes_df = is_in_newest_logs,
+    .is_lustre_only = true,
 };
 
 static void check(struct checkup *checkup)
