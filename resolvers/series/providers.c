@@ -113,7 +113,7 @@ int series_write_saved(struct snapshot *snapshot, const struct series_provider *
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct request *req = request_new(&arena, snapshot->req->config, snapshot->req->cache);
-    const struct series_query query = { fs, window, .provider = provider };
+    const struct series_query query = { fs, window, .keeps_extents = true, .provider = provider };
     if (snapshot->write_series(req, &query, path, err) < 0)
         return err->code == ENOENT ? 0 : -1;
     return 1;

@@ -30,6 +30,7 @@ struct series_query {
     bool keeps_steps;   /* instead of either, let each band have the step that it is stored at */
     bool takes_first;   /* thin out instead: each cell is the first one present within its row */
     bool shows_missing; /* cells are the share that is missing, from 0 to 1 */
+    bool keeps_extents; /* for writing an archive: pad no group to the length of the others */
 
     const struct series_provider *provider; /* NULL for the file system's own list */
 };
