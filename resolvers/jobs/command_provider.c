@@ -81,7 +81,7 @@ static int check_forgotten(const struct command_reply *reply, struct window wind
     if (window.start_s >= MIN(reply->since_s, req->now_s - PRESENT_S) ||
         is_saved(reply, MIN(reply->since_s, window.end_s)))
         return 0;
-    const char *name = reply->provider->source->name;
+    const char *name = reply->provider->jobs.base.name;
     const char *why = arena_printf(
         req->arena, "the scheduler may have forgotten jobs that ended before %s; for those, set %s",
         time_text(reply->since_s, TIME_ISO).text, reply->provider->saved_key);
@@ -91,6 +91,17 @@ static int check_forgotten(const struct command_reply *reply, struct window wind
     return 0;
 }
 
+/* `uid` is that of the selection's user. */
+static bool is_selected(const struct job_record *run, const struct job_selection *selection,
+                        int64_t uid, const struct map *numbers)
+{
+    const int64_t number = job_id_of(run->id).number;
+    if (!selection->is_narrow || map_find(numbers, SLICE_OF_OBJECT(number)) != MAP_ABSENT)
+        return true;
+    return (run->user && job_texts_compare(run->user, selection->user) == 0) ||
+           (uid != MISSING && run->uid == uid);
+}
+
 int command_find_runs(const struct job_provider *self, struct request *req,
                       const struct job_selection *selection, struct job_sink sink,
                       struct error *err)
@@ -98,6 +109,11 @@ int command_find_runs(const struct job_provider *self, struct request *req,
     struct command_reply reply;
     if (command_reply_all(req, provider_of(self), &reply, err) < 0)
         return -1;
+    const int64_t uid = selection->user ? request_uid(req, selection->user) : MISSING;
+    struct map numbers = { 0 };
+    vec_each(const int64_t, number, &selection->numbers)
+        map_add(req->arena, &numbers, SLICE_OF_OBJECT(*number));
+
     sqlite3_stmt *select =
         index_query(reply.index, "SELECT record" FROM_REPLY " AND until_s > ?2 AND start_s < ?3",
                     PARAMS(param_int(COMMAND_ALL), param_int(MAX(selection->window.start_s, 0)),
@@ -108,7 +124,9 @@ int command_find_runs(const struct job_provider *self, struct request *req,
     for (; (more = index_step(reply.index, select, err)) > 0; has_runs = true) {
         struct slice bytes = job_store_bytes(select, 0);
         struct job_record run;
-        if (job_unpack_next(&bytes, &run, err) < 0 || sink.take(sink.context, &run, err) < 0) {
+        if (job_unpack_next(&bytes, &run, err) < 0 ||
+            (is_selected(&run, selection, uid, &numbers) &&
+             sink.take(sink.context, &run, err) < 0)) {
             sqlite3_reset(select);
             return -1;
         }

@@ -30,6 +30,11 @@ struct command_provider {
     const char *const *one_job; /* the arguments that come before a job's number */
     const char *array_suffix;   /* if not NULL, the number is given again with this after it */
     const char *unknown_sign;   /* in its standard error when it has no job with an id */
+
+    /* For a scheduler that may keep no finished jobs, and then refuses to list any job. If the sign
+     * is in its standard error, the command is run again, and for an hour, without the flag. */
+    const char *history_flag;
+    const char *no_history_sign;
 };
 
 #define COMMAND_PROVIDER                                                                 \

@@ -14,6 +14,8 @@
 #define SINGLY_MS (HOUR_S * INT64_C(1000))
 #define MAX_SINGLE_CALLS 20 /* in `live_ttl` */
 
+#define NO_HISTORY_MS (HOUR_S * INT64_C(1000))
+
 static const char schema[] =
     "CREATE TABLE calls (id INTEGER PRIMARY KEY AUTOINCREMENT, asked, at_ms, code, text, since_s);"
     "CREATE INDEX calls_by_asked ON calls (asked, code);"
@@ -21,6 +23,7 @@ static const char schema[] =
     "                   record);"
     "CREATE INDEX runs_by_number ON runs (call, number);"
     "CREATE INDEX runs_by_time ON runs (call, until_s);"
+    "CREATE TABLE no_history (id INTEGER PRIMARY KEY, at_ms);"
     "CREATE TRIGGER call_gone AFTER DELETE ON calls BEGIN"
     "    DELETE FROM runs WHERE call = old.id;"
     "END;";
@@ -146,7 +149,7 @@ static int read_reply(struct input *in, void *context, struct error *err)
 
 /* Running the command. */
 
-static const char *const *arguments_for(const struct command_reply *reply)
+static const char *const *arguments_for(const struct command_reply *reply, bool with_history)
 {
     const struct command_provider *provider = reply->provider;
     struct arena *arena = reply->req->arena;
@@ -156,7 +159,8 @@ static const char *const *arguments_for(const struct command_reply *reply)
         names_add(arena, &argv, *word);
     for (const char *const *word = is_single ? provider->one_job : provider->all_jobs; *word;
          word++)
-        names_add(arena, &argv, *word);
+        if (with_history || strcmp(*word, provider->history_flag) != 0)
+            names_add(arena, &argv, *word);
     if (is_single)
         names_add(arena, &argv, arena_printf(arena, "%" PRId64, reply->asked));
     if (is_single && provider->array_suffix)
@@ -174,14 +178,41 @@ static bool reports_outage(const struct command_provider *provider, const char *
     return false;
 }
 
+static int read_command(struct call *call, bool with_history, struct subprocess *run,
+                        struct error *err)
+{
+    const struct command_reply *reply = call->reply;
+    *run = (struct subprocess){ arguments_for(reply, with_history), reply->provider->environment,
+                                config_io_timeout_ms(reply->req->config), MAX_REPLY_BYTES };
+    return subprocess_read(reply->req->arena, run, read_reply, call, err);
+}
+
+/* Asks for finished jobs too, unless the scheduler says, or has lately said, that it keeps none. */
+static int read_with_history_if_kept(struct call *call, struct subprocess *run, struct error *err)
+{
+    struct index *index = call->reply->index;
+    const char *sign = call->reply->provider->no_history_sign;
+    int64_t refused_ms = 0;
+    if (sign && index_int(index, "SELECT at_ms FROM no_history", NULL, &refused_ms, err) < 0)
+        return -1;
+    if (!job_store_is_recent(refused_ms, NO_HISTORY_MS)) {
+        const int status = read_command(call, true, run, err);
+        if (!sign || call->count > 0 || !slice_cut(run->stderr_text, sign, NULL, NULL))
+            return status;
+        if (index_run(index, "REPLACE INTO no_history VALUES (1, ?)",
+                      PARAMS(param_int(clock_wall_ms())), err) < 0)
+            return -1;
+    }
+    return read_command(call, false, run, err);
+}
+
 /* With an `array_suffix` one of the two ids is always unknown, though the other may be printed. */
 static int run_command(struct call *call, struct error *err)
 {
     const struct command_reply *reply = call->reply;
     const struct command_provider *provider = reply->provider;
-    struct subprocess run = { arguments_for(reply), provider->environment,
-                              config_io_timeout_ms(reply->req->config), MAX_REPLY_BYTES };
-    if (subprocess_read(reply->req->arena, &run, read_reply, call, err) == 0)
+    struct subprocess run = { 0 };
+    if (read_with_history_if_kept(call, &run, err) == 0)
         return 0;
     if (run.status == 0)
         return -1;
@@ -259,69 +290,64 @@ static bool is_current(const struct command_reply *reply, const struct outcome *
     return job_store_is_recent(last->at_ms, reply->req->config->live_ttl_ms);
 }
 
-/* Single calls stop at the first that fails, and are limited in number. */
-static int check_single_calls(const struct command_reply *reply, struct error *err)
+/* Single calls are limited in number, and stop at the first that fails. */
+static int may_ask_singly(const struct command_reply *reply, struct error *err)
 {
-    const int64_t live_ttl_ms = reply->req->config->live_ttl_ms;
-    sqlite3_stmt *row = index_query(reply->index,
-                                    "SELECT count(*), max(code), text FROM calls"
-                                    " WHERE asked >= 0 AND at_ms > ?",
-                                    PARAMS(param_int(clock_wall_ms() - live_ttl_ms)), err);
-    int status = index_step(reply->index, row, err);
-    if (status > 0 && sqlite3_column_int(row, 1) != 0)
-        status = fail(err, sqlite3_column_int(row, 1), "%s", peek_text(row, 2));
-    else if (status > 0 && column_int(row, 0) >= MAX_SINGLE_CALLS)
-        status = fail(err, ETIMEDOUT,
-                      "%s could not list all jobs, and has just been asked for %d single ones; try "
-                      "again after live_ttl, or set %s",
-                      program_of(reply), MAX_SINGLE_CALLS, reply->provider->saved_key);
-    sqlite3_reset(row);
-    return MIN(status, 0);
+    const int64_t since_ms = clock_wall_ms() - reply->req->config->live_ttl_ms;
+    return index_run(reply->index,
+                     "SELECT 1 FROM (SELECT count(*) AS made, total(code) AS failures FROM calls"
+                     " WHERE asked >= 0 AND at_ms > ?) WHERE made < ? AND failures = 0",
+                     PARAMS(param_int(since_ms), param_int(MAX_SINGLE_CALLS)), err);
 }
 
+/* 1 with a current outcome, or 0 if no more single calls may be made. */
 static int renew(const struct command_reply *reply, struct outcome *last, struct error *err)
 {
+    const struct source *source = reply->provider->source;
     AUTO_CLOSE int lock = -1;
-    if (request_lock(reply->req, reply->provider->source, INSTANCE, program_of(reply), 0, &lock,
-                     err) < 0 ||
+    if (request_lock(reply->req, source, INSTANCE, program_of(reply), 0, &lock, err) < 0 ||
         load_outcome(reply, last, err) < 0)
         return -1;
     if (is_current(reply, last))
-        return 0;
-    if ((reply->asked != COMMAND_ALL && check_single_calls(reply, err) < 0) ||
-        make_call(reply, err) < 0)
-        return -1;
-    return load_outcome(reply, last, err);
+        return 1;
+    const int may_ask = reply->asked == COMMAND_ALL ? 1 : may_ask_singly(reply, err);
+    if (may_ask <= 0)
+        return may_ask;
+    return make_call(reply, err) < 0 || load_outcome(reply, last, err) < 0 ? -1 : 1;
 }
 
-/* However short `live_ttl` is, one request asks once. */
+/* 1 if the call succeeded, or 0 as for renew(). However short `live_ttl` is, a request asks once.
+ */
 static int make_current(struct command_reply *reply, struct error *err)
 {
     struct request *req = reply->req;
+    const char *name = reply->provider->jobs.base.name;
     void **was_asked =
-        request_handle(req, arena_printf(req->arena, "%s reply %" PRId64,
-                                         reply->provider->source->name, reply->asked));
+        request_handle(req, arena_printf(req->arena, "%s reply %" PRId64, name, reply->asked));
     struct outcome last;
-    if (load_outcome(reply, &last, err) < 0 ||
-        (!is_current(reply, &last) && !(*was_asked && last.at_ms) && renew(reply, &last, err) < 0))
+    if (load_outcome(reply, &last, err) < 0)
         return -1;
+    const bool is_usable = is_current(reply, &last) || (*was_asked && last.at_ms);
+    const int status = is_usable ? 1 : renew(reply, &last, err);
+    if (status <= 0)
+        return status;
     *was_asked = reply->index;
     request_is_live_since(req, clock_wall_ms() - last.at_ms);
     if (last.code)
         return fail(err, last.code, "%s", last.text);
     reply->since_s = last.since_s;
     reply->loss = last.text;
-    return 0;
+    return 1;
 }
 
 static int open_index(struct request *req, const struct command_provider *provider,
                       struct command_reply *reply, struct error *err)
 {
     const char *identity = names_join(req->arena, command_argv(provider, req->config), "\n");
-    *reply =
-        (struct command_reply){ req, provider,
-                                job_store_open(req, provider->source->name, identity, schema, err),
-                                COMMAND_ALL };
+    *reply = (struct command_reply){
+        req, provider, job_store_open(req, provider->jobs.base.name, identity, schema, err),
+        COMMAND_ALL
+    };
     request_is_live(req);
     return reply->index ? 0 : -1;
 }
@@ -329,7 +355,7 @@ static int open_index(struct request *req, const struct command_provider *provid
 int command_reply_all(struct request *req, const struct command_provider *provider,
                       struct command_reply *reply, struct error *err)
 {
-    return open_index(req, provider, reply, err) < 0 ? -1 : make_current(reply, err);
+    return open_index(req, provider, reply, err) < 0 || make_current(reply, err) < 0 ? -1 : 0;
 }
 
 int command_reply_job(struct request *req, const struct command_provider *provider, int64_t number,
@@ -339,7 +365,14 @@ int command_reply_job(struct request *req, const struct command_provider *provid
     if (open_index(req, provider, reply, err) < 0 || load_outcome(reply, &list, err) < 0)
         return -1;
     if ((list.code == EFBIG || list.code == ETIMEDOUT) &&
-        job_store_is_recent(list.at_ms, SINGLY_MS))
+        job_store_is_recent(list.at_ms, SINGLY_MS)) {
         reply->asked = number;
-    return make_current(reply, err);
+        const int status = make_current(reply, err);
+        if (status > 0)
+            return 0;
+        reply->asked = COMMAND_ALL;
+        if (status < 0)
+            return -1;
+    }
+    return make_current(reply, err) < 0 ? -1 : 0;
 }

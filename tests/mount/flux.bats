@@ -11,7 +11,7 @@ setup() {
 cd "$PWD" && echo "\$*" >>calls && . ./behaviour
 END
     chmod +x flux
-    echo 'cat reply' >behaviour
+    echo 'cat reply.json' >behaviour
 }
 
 # job ID USER START_OFFSET [END_OFFSET]
@@ -43,8 +43,8 @@ calls() {
 
 @test "one call answers every question of a mount, and only records are kept" {
     reply "$(job 23689428992 ann 0 60)" "$(job 72057594037927935 bob 86400 86460)" \
-        "$(job 5 bob 90000)" >reply
-    echo 'sleep 0.2; cat reply' >behaviour
+        "$(job 5 bob 90000)" >reply.json
+    echo 'sleep 0.2; cat reply.json' >behaviour
     live '"live_ttl": "1h"'
     mount_site -c conf
     same "$(printf '%s\n' ƒd6MWuu fAhg1opVcGW 0x5 0000.0005.8400.0000 |
@@ -60,7 +60,7 @@ calls() {
 }
 
 @test "time that Flux may have forgotten does not pass for idle, unless it was saved" {
-    reply "$(job 2 ann 0 60)" >reply
+    reply "$(job 2 ann 0 60)" >reply.json
     live
     contains "$(show days/2024-03-05/jobs.csv 2>&1)" incomplete
     fails_with "forgotten jobs that ended before 2024-03-05T10:01:00Z" show days/2024-03-04/jobs.csv
@@ -73,7 +73,7 @@ calls() {
 }
 
 @test "a scheduler without jobs is well, and has none running" {
-    reply >reply
+    reply >reply.json
     live
     prints_nothing "$TOKIOFS" ls -c conf jobs/running
     contains "$("$TOKIOFS" check -c conf)" "0 jobs"
@@ -81,20 +81,20 @@ calls() {
 }
 
 @test "a reply that is cut, empty or followed by a failure is not used" {
-    reply "$(job 1 ann 0 60)" "$(job 2 ann 0 60)" >reply
+    reply "$(job 1 ann 0 60)" "$(job 2 ann 0 60)" >reply.json
     live '"live_ttl": "0s"'
-    echo 'head -c 350 reply' >behaviour
+    echo 'head -c 350 reply.json' >behaviour
     fails_with "cut short" show jobs/1/info.json
     echo 'true' >behaviour
     fails_with "holds no JSON of jobs" show jobs/1/info.json
-    echo 'cat reply; exit 3' >behaviour
+    echo 'cat reply.json; exit 3' >behaviour
     fails_with "exited with status 3" show jobs/1/info.json
-    echo 'cat reply; kill -9 $$' >behaviour
+    echo 'cat reply.json; kill -9 $$' >behaviour
     fails_with "died of signal 9" show jobs/1/info.json
 }
 
 @test "a job that cannot be read fails alone, and the reply is not quoted" {
-    reply "$(job 1 ann 0 60)" '{"id": 2, "t_submit": 5, "state": "secret"}' >reply
+    reply "$(job 1 ann 0 60)" '{"id": 2, "t_submit": 5, "state": "secret"}' >reply.json
     live
     same "$(show jobs/1/info.json | jq -r .user)" ann
     run -1 show jobs/2/info.json
@@ -103,7 +103,7 @@ calls() {
 }
 
 @test "an outage is not a missing job, is asked about once, and spares finished jobs" {
-    reply "$(job 1 ann 0 60)" "$(job 2 ann 0)" >reply
+    reply "$(job 1 ann 0 60)" "$(job 2 ann 0)" >reply.json
     live '"live_ttl": "0s"'
     show jobs/1/info.json >before
     echo 'echo "flux-jobs: ERROR: Unable to connect to Flux" >&2; exit 1' >behaviour
@@ -117,11 +117,11 @@ calls() {
 }
 
 @test "where the list is too slow, a limited number of jobs are asked for singly" {
-    job 23689428992 ann 0 60 >reply
+    job 23689428992 ann 0 60 >reply.json
     cat >behaviour <<'END'
 case $* in
 *-A*) exec sleep 30 ;;
-*23689428992) cat reply ;;
+*23689428992) cat reply.json ;;
 *) echo "JobID $3 unknown" >&2; exit 1 ;;
 esac
 END
@@ -130,8 +130,15 @@ END
     same "$(show jobs/{ƒd6MWuu,0x584000000}/info.json | jq -r .user | xargs)" "ann ann"
     fails_with "No such file" show jobs/2/info.json
     same "$(tail -n +2 calls | xargs)" "jobs --json 23689428992 jobs --json 2"
-    fails_with "has just been asked for 20" show jobs/{3..30}/info.json
+    fails_with "gave no answer" show jobs/{3..30}/info.json
     same "$(calls)" 21
+
+    reply "$(job 31 bob 0 60)" >reply.json
+    echo 'cat reply.json' >behaviour
+    live '"live_ttl": "0s"'
+    same "$("$TOKIOFS" ls -c conf users)" bob
+    show jobs/31/info.json
+    same "$(tail -1 calls)" "jobs -A -a -c 0 --json"
 }
 
 @test "a growing file is read from where it was left, even in the middle of a reply" {
