@@ -12,6 +12,8 @@ static int make_rows(UNUSED void *context, const struct prometheus_samples *samp
     const struct scrape_rows rows = { 0, 5000, COUNT_OF(cells), cells };
     prometheus_label(samples, "target");
     scrapes_reduce(&scrapes, &rows, SCRAPES_MEAN);
+    scrapes_expect(&scrapes, &rows, 20000);
+    scrapes_estimate(&scrapes, &rows, 20000);
     scrapes_growth(&scrapes, &rows);
     for (size_t i = 0; i < rows.count; i++)
         if (cells[i] < 0 || scrapes_spacing_ms(&scrapes) <= 0)

@@ -423,3 +423,13 @@ has_no() {
     has_no odd datatargets/readbytes
     lacks "$(ls "$MNT/fs/odd")" 2024
 }
+
+@test "a snapshot gives the same files" {
+    cd "$BATS_TEST_TMPDIR"
+    local minutes=2024-03-05T11:50..2024-03-05T12:10
+    jq '.prometheus_servers |= {bridged, cephfs, wk}' "$BATS_FILE_TMPDIR/site.conf" >conf
+    run -0 "$TOKIOFS" snapshot -c conf --when $minutes out
+    lacks "$output" DIFFER
+    local files=(fs/{bridged,cephfs,wk}/"$minutes"/{io,fullness}.csv fs/{bridged,cephfs}/"$minutes"/pools.csv)
+    "$TOKIOFS" cat -c out/tokiofs.conf "${files[@]}" | same_bytes <(cd "$MNT" && cat "${files[@]}") -
+}

@@ -80,6 +80,53 @@ static void rows_add_up_to_the_growth(UNUSED void **state)
     }
 }
 
+static void estimates_cross_short_gaps_and_resets(UNUSED void **state)
+{
+    const struct scrapes scrapes = { 6, (int64_t[]){ 5, 10, 30, 40, 80, 90 },
+                                     (double[]){ 100, 101, 121, 3, 50, 57 } };
+    double cells[11];
+    scrapes_estimate(&scrapes, &(struct scrape_rows){ -10, 10, 11, cells }, 30);
+    assert_cells(cells, (double[]){ GAP, 1, 10, 10, 3, GAP, GAP, GAP, GAP, 7, GAP }, 11);
+}
+
+static void a_gauge_is_due_near_its_samples(UNUSED void **state)
+{
+    const struct scrapes scrapes = { 3, (int64_t[]){ 20, 59, 119 }, (double[]){ 1, 1, 1 } };
+    double cells[14];
+    scrapes_expect(&scrapes, &(struct scrape_rows){ 0, 10, 14, cells }, 40);
+    assert_cells(cells, (double[]){ GAP, 0, 0, 0, 0, 0, 0, GAP, GAP, GAP, 0, 0, 0, GAP }, 14);
+}
+
+static void estimates_agree_with_known_rows_and_lose_nothing(UNUSED void **state)
+{
+    enum {
+        ROWS = 100,
+        SAMPLES = 30,
+        STEP_MS = 1000,
+        REACH_MS = 3000
+    };
+    uint64_t seed = 11;
+    for (int round = 0; round < 200; round++) {
+        int64_t at_ms[SAMPLES] = { 0 };
+        double values[SAMPLES] = { 1e12 }, exact[ROWS], estimates[ROWS], left = 0;
+        for (size_t i = 1; i < SAMPLES; i++) {
+            const double growth = (double)random_below(&seed, 1000);
+            const bool restarts = values[i - 1] > growth && random_below(&seed, 10) == 0;
+            at_ms[i] = at_ms[i - 1] + 1 + (int64_t)random_below(&seed, REACH_MS);
+            values[i] = growth + (restarts ? 0 : values[i - 1]);
+            left += growth;
+        }
+        const struct scrapes scrapes = { SAMPLES, at_ms, values };
+        scrapes_growth(&scrapes, &(struct scrape_rows){ 0, STEP_MS, ROWS, exact });
+        scrapes_estimate(&scrapes, &(struct scrape_rows){ 0, STEP_MS, ROWS, estimates }, REACH_MS);
+        for (size_t row = 0; row < ROWS; row++) {
+            assert_true(isnan(exact[row]) || exact[row] == estimates[row]);
+            left -= isnan(estimates[row]) ? 0 : estimates[row];
+        }
+        assert_true(left == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +135,9 @@ int main(void)
         cmocka_unit_test(a_reset_within_a_row_is_seen),
         cmocka_unit_test(levels_are_never_carried_forward),
         cmocka_unit_test(rows_add_up_to_the_growth),
+        cmocka_unit_test(estimates_cross_short_gaps_and_resets),
+        cmocka_unit_test(a_gauge_is_due_near_its_samples),
+        cmocka_unit_test(estimates_agree_with_known_rows_and_lose_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
