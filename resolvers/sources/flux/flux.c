@@ -4,6 +4,7 @@
 #include "resolvers/jobs/check.h"
 #include "resolvers/jobs/command_provider.h"
 #include "resolvers/jobs/dump_provider.h"
+#include "resolvers/request/accounts.h"
 
 extern const struct source flux_source;
 
@@ -12,8 +13,34 @@ struct settings {
     struct names command;
 };
 
+/* `flux job list-inactive` gives only uids, and the index lists users by name. The index does not
+ * keep a reading that met an outage. */
+static int take_with_name(void *context, const struct job_record *record, struct error *err)
+{
+    const struct job_sink *sink = context;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct job_record named = *record;
+    if (!named.user && account_name(&scratch, named.uid, &named.user, err) < 0) {
+        err->code = EHOSTUNREACH;
+        return -1;
+    }
+    return sink->take(sink->context, &named, err);
+}
+
+static int pass_skipped(void *context, int64_t number, struct error *err)
+{
+    const struct job_sink *sink = context;
+    return sink->skip ? sink->skip(sink->context, number, err) : 0;
+}
+
+static int read_saved(struct input *in, struct job_sink sink, struct out *state, struct error *err)
+{
+    return flux_read_saved(in, (struct job_sink){ take_with_name, &sink, pass_skipped }, state,
+                           err);
+}
+
 static const struct dump_format format = { &flux_source, offsetof(struct settings, files),
-                                           flux_read_saved };
+                                           read_saved };
 
 static const struct job_provider saved = {
     .base = { PROVIDES_JOBS, "flux_jobs_files", .rank = 16 },
