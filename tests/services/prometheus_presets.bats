@@ -24,6 +24,7 @@ mmdf() {
     steady "gpfs_fs_free_bytes{fs=\"$1\",instance=\"$2\"}" "$4"
     steady "gpfs_exporter_last_execution{collector=\"mmdf-$1\",instance=\"$2\"}" "$5"
     samples "gpfs_exporter_collect_error{collector=\"mmdf-$1\",instance=\"$2\"}" 0 60 "${@:6}"
+    samples "gpfs_exporter_collect_timeout{collector=\"mmdf-$1\",instance=\"$2\"}" 0 60 0 "$7" 0 0 0
 }
 
 write_gpfs_exporter() {

@@ -20,6 +20,8 @@ static const struct flaw stale_mmdf[] = {
 /* mmlspool gives only the space for data, of which a pool for metadata has none. */
 #define MMLSPOOL "gpfs_pool_total_bytes", "gpfs_pool_free_bytes", FS, \
     FLAWS({ "gpfs_pool_total_bytes", "== 0" })
+
+/* Lets one macro stand for several arguments. */
 #define SPACE(...) SPACE_BY_FREE(__VA_ARGS__)
 
 static const struct mapping gpfs_exporter[] = {
