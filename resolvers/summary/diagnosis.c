@@ -18,6 +18,7 @@ struct diagnosis_loader {
     struct job_progress progress;
     struct diagnosis_input input;
     struct catalog_logs readable;
+    const char *ambiguity; /* why the job may lack some logs, or NULL */
 };
 
 static const char *name_of_mount(const void *config, const char *mount)
@@ -58,10 +59,13 @@ static void find_logs(struct diagnosis_loader *loader)
     struct diagnosis_input *input = &loader->input;
     struct error err;
     const struct catalog_logs *logs = job_logs(loader->req, loader->job, &err);
+    loader->ambiguity = logs ? job_ambiguity_note(loader->req, loader->job) : NULL;
     if (!logs)
         input->no_logs = conditions_source_failed(loader->req, "the site's Darshan logs", &err);
     else if (logs->count)
         read_logs(loader, logs->items, logs->count);
+    else if (loader->ambiguity)
+        input->no_logs = loader->ambiguity;
     else if (!input->is_over)
         input->no_logs = "Darshan writes its log only when a program ends";
     else
@@ -193,7 +197,8 @@ static void find_writes(const struct diagnosis_loader *loader, struct arena *are
 static void check_quotas(const struct diagnosis_loader *loader, struct diagnosis *diagnosis)
 {
     struct request *req = loader->req;
-    struct job_writes writes = { job_identify(req, loader->job).user, loader->job->account,
+    const struct job_identity owner = job_identify(req, loader->job);
+    struct job_writes writes = { owner.user, loader->job->account, owner.uid,
                                  job_progress_of(req, loader->job).window };
     find_writes(loader, req->arena, &writes);
     diagnosis_add_quotas(req, &writes, diagnosis);
@@ -215,6 +220,9 @@ static const struct diagnosis *conclude(const struct diagnosis_loader *loader,
     struct diagnosis *kept = arena_new(arena, struct diagnosis);
     *kept = diagnosis;
     diagnosis_make(arena, &loader->input, kept);
+    if (loader->ambiguity && loader->input.profile)
+        *vec_push(arena, &kept->caveats) =
+            (struct remark){ "ambiguous_logs", arena_printf(arena, "%s.", loader->ambiguity) };
     const struct conditions *conditions = &loader->input.conditions;
     if (conditions_are_of_servers(conditions) && loader->job)
         diagnosis_add_events(loader->req, conditions, kept);

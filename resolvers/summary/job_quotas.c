@@ -111,7 +111,9 @@ static struct ties find_ties(const struct quota_loader *loader, const struct fs_
         add_folders(arena, user, slice_of(*path), &ties.folders);
     names_sort_unique(&ties.folders);
 
-    tie(arena, &ties, (struct quota_owner){ QUOTA_USER, user, request_uid(loader->req, user) }, NULL);
+    const int64_t uid =
+        loader->writes->uid != MISSING ? loader->writes->uid : request_uid(loader->req, user);
+    tie(arena, &ties, (struct quota_owner){ QUOTA_USER, user, uid }, NULL);
     tie_groups(loader, &ties);
     vec_each(const char *const, folder, &ties.folders) {
         if (quota_name_is_number(*folder))
@@ -216,7 +218,7 @@ static const struct quotas *load_samples(struct quota_loader *loader, const char
                                   (loader->input.run.end_s / HOUR_S + 1) * HOUR_S };
     uint64_t hash = hash_bytes(SLICE_OF_OBJECT(hours), (uint64_t)reach_s);
     vec_each(const struct quota_owner, owner, owners)
-        hash = hash_bytes(owner_key(req->arena, fs, owner->kind, owner->name), hash);
+        hash = hash_bytes(owner_key(req->arena, fs, owner->kind, owner->name), hash + (uint64_t)owner->id);
     void **slot = request_local(parent, arena_printf(req->arena, "quotas around %" PRIx64, hash));
     if (!*slot) {
         const struct quota_answer answer = quotas_around(req, fs, owners, hours, reach_s);

@@ -32,18 +32,20 @@ outcomes() {
 
 @test "a job that wrote at a limit has the finding everywhere, however little it wrote" {
     job 1 0 runtime=6000
-    job 2 0 write=0 read=1024
-    job 3 0 mount=/gpfs
-    job 4 0 uid=1003 user=cy
+    job 2 0 write=0 read=1024 runtime=60
+    job 3 0 mount=/gpfs runtime=60
+    job 4 0 uid=1003 user=cy runtime=6000
     ada 5 2000
+    lfs_all usr '1003 2000' | sample $((NOON + 300))
     mount_site -c tokiofs.conf
-    same "$(outcomes 1 2)" "user:ada no"
+    same "$(outcomes 1 2 3 4)" "user:ada no unchecked user:cy"
     same "$(jq -c '[.verdict, (.findings[0] | .severity, .cost_s, .at_most_s, .filesystem, .figures.used_bytes)]' \
         "$MNT/jobs/1/diagnosis.json")" '["causes_found","possible",null,null,"scratch",2048000]'
     contains "$(words jobs/1/diagnosis.txt)" \
         "At 2024-03-05 12:05, during the run, user ada on scratch was at the hard limit of 1.95 MiB"
     grep -q 'A quota was at its limit' "$MNT/jobs/1/report.html"
-    same "$(tail -n +2 "$MNT/days/2024-03-05/findings.csv" | cut -d , -f 1-5)" 1,ada,over_quota,,
+    same "$(tail -n +2 "$MNT/days/2024-03-05/findings.csv" | cut -d , -f 1-5 | xargs)" \
+        "1,ada,over_quota,, 4,cy,over_quota,,"
     same "$(grep -c over_quota "$MNT/users/ada/2024-03-05/findings.csv")" 1
 }
 
@@ -98,7 +100,7 @@ outcomes() {
 
 @test "a broken log leaves the check unmade, and a site without quotas never hears of it" {
     job 1 0 runtime=60
-    echo 'not a gzip stream' | log 2024-03-05 quotas.txt
+    echo 'no quotas at all' | log 2024-03-05 quotas.txt
     contains "$(words jobs/1/diagnosis.txt)" "over_quota: a log of quotas could not be read"
     contains "$(show days/2024-03-05/findings.csv)" "without some quotas, which could not be read"
     sed -i /quota_files/d tokiofs.conf

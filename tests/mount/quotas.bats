@@ -84,13 +84,10 @@ group,1025024,1024000,2048000,5,0,0,grace_expired,,optics,7,0,0'
 @test "rows of -q, which belong to nobody, fail with the cause" {
     quota_site
     echo '       /scratch 52428804  104857600 115343360       -    1204       0       0       -' | sample "$NOON"
-    fails_with "quotas.txt:2: expected a title that says whose quota this is (leave out -q)" listed_strictly
+    fails_with "quotas.txt:2: expected a title that says whose quota this is (leave out -q)" \
+        show fs/scratch/2024-03-05/quotas.csv
     run -1 "$TOKIOFS" check -c tokiofs.conf
     contains "$output" "leave out -q"
-}
-
-listed_strictly() {
-    show fs/scratch/2024-03-05/quotas.csv
 }
 
 @test "a path without a name is in quota.txt and in check, or takes its template's name" {
@@ -150,6 +147,16 @@ scratch: group optics'
     contains "$text" "scratch: user ada Space: 3.00 KiB"
     same "$(listed)" ada=3@0
     fails_with "Input/output error" show fs/project/2024-03-05/quotas.csv
+}
+
+@test "the snapshot of a window has the same table" {
+    quota_site
+    lfs_all usr 'ada 1' 'bob [1]' 'cy 1.5M* 1M 2M 1w3s' | sample "$NOON"
+    { lfs_all usr 'ada 2' && mm_report 'USR 7 a%3Ab 1500 work -3 2 days' && echo 'lfs: no answer'; } |
+        sample $((NOON + 60))
+    contains "$("$TOKIOFS" snapshot -c tokiofs.conf --when 2024-03-05 saved)" "everyone's name, usage and limits"
+    same_bytes <(CONFIG=saved/tokiofs.conf show fs/{scratch,project}/2024-03-05/quotas.csv) \
+        <(show fs/{scratch,project}/2024-03-05/quotas.csv)
 }
 
 @test "the first user's file reads two days and a few samples, and the next user's reads nothing" {

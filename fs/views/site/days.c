@@ -102,7 +102,7 @@ static int list_user_days(struct view *view, struct days *days, struct error *er
 struct job_row {
     struct workload_job job;
     bool has_darshan;
-    const char *notes, *darshan_jobid;
+    const char *notes;
     double total_mib_per_s;
 };
 
@@ -129,8 +129,8 @@ static const struct column job_columns[] = {
       "whether unreadable logs leave the figures empty or partial ones make them low, and whether "
       "the scheduler's records lack any job",
       CELL(PLAIN, struct job_row, notes) },
-    { "darshan_jobid", "the number that its Darshan logs have, and Lustre too",
-      CELL(PLAIN, struct job_row, darshan_jobid) },
+    { "darshan_jobid", "the number that its Darshan logs have",
+      CELL(PLAIN, struct job_row, job.logged_jobid) },
     { "total_io_time_s",
       "the slowest rank's time at the highest layer that the job used, as in diagnosis.json",
       CELL(SECONDS, struct job_row, job.total.time_s) },
@@ -142,10 +142,16 @@ static const struct column job_columns[] = {
 /* `loss` may be NULL. */
 static const char *job_notes(struct arena *arena, const struct workload_job *job, const char *loss)
 {
-    const char *own = job->follows_leader
-                          ? "any logs are counted in the row of component 0"
-                          : days_note(arena, job->unreadable_logs, job->partial_logs);
-    return own && loss ? arena_printf(arena, "%s; %s", own, loss) : own ? own : loss;
+    const char *const parts[] = {
+        workload_job_note(arena, job),
+        job->follows_leader ? NULL : days_note(arena, job->unreadable_logs, job->partial_logs),
+        loss,
+    };
+    struct names notes = { 0 };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i])
+            names_add(arena, &notes, parts[i]);
+    return notes.count ? names_join(arena, &notes, "; ") : NULL;
 }
 
 struct table {
@@ -163,7 +169,6 @@ static int job_rows(void *context, struct request *req, const struct workload *j
             .job = *job,
             .has_darshan = job->log_count > 0,
             .notes = job_notes(req->arena, job, loss),
-            .darshan_jobid = run_logged_id(req->arena, &job->record),
             .total_mib_per_s = darshan_io_mib_per_s(&job->total),
         };
         table_csv(table->csv, job_columns, ROWS(&row, 1));
@@ -184,7 +189,7 @@ struct log_row {
     struct catalog_log log;
     int64_t read_bytes, write_bytes;
     double posix_time_s;
-    const char *status, *modules, *path, *problem, *scheduler_jobid;
+    const char *status, *modules, *path, *problem, *scheduler_jobid, *notes;
 };
 
 static const struct column log_columns[] = {
@@ -211,6 +216,7 @@ static const struct column log_columns[] = {
     { "problem", "why it is unreadable", CELL(PROSE, struct log_row, problem) },
     { DAYS_SCHEDULER_JOBID, CELL(PLAIN, struct log_row, scheduler_jobid) },
     { "exe", "the first word of its command line", CELL(PLAIN, struct log_row, log.exe) },
+    { "notes", "why it is attached to no one job or task", CELL(PLAIN, struct log_row, notes) },
     { 0 },
 };
 
@@ -218,7 +224,7 @@ static int log_rows(void *context, struct arena *scratch, const struct catalog_l
                     struct error *err)
 {
     const struct table *table = context;
-    const char **ids = log_scheduler_ids(table->req, scratch, logs);
+    const char **notes, **ids = log_scheduler_ids_with_notes(table->req, scratch, logs, &notes);
     vec_each(const struct catalog_log, log, logs) {
         const struct catalog_summary *summary = log->summary;
         const struct log_row row = {
@@ -233,6 +239,7 @@ static int log_rows(void *context, struct arena *scratch, const struct catalog_l
             .path = log->path ? log->path : log->indexed_path,
             .problem = error_unmark(arena_strdup(scratch, log->problem)),
             .scheduler_jobid = ids[log - logs->items],
+            .notes = notes[log - logs->items],
         };
         table_csv(table->csv, log_columns, ROWS(&row, 1));
     }

@@ -91,10 +91,12 @@ uint64_t quota_key(const struct quota *quota)
 
 const char *quota_indexed_name(const struct config *config, struct arena *arena, const char *place)
 {
-    const char *name = *place == '/' ? config_fsname_of_mount(config, place) : NULL;
+    const char *name = *place == '/'                 ? config_fsname_of_mount(config, place)
+                       : is_fs_name(slice_of(place)) ? place
+                                                     : NULL;
     if (name)
-        return config_backend_name(config, name);
-    const bool needs_slash = *place != '/' && !is_fs_name(slice_of(place));
+        return arena_strdup(arena, config_backend_name(config, name));
+    const bool needs_slash = *place != '/';
     return arena_printf(arena, "%s%.*s", needs_slash ? "/" : "", FS_NAME_MAX - needs_slash, place);
 }
 
