@@ -221,11 +221,14 @@ static int diagnose_one(void *context, size_t index, UNUSED size_t thread, struc
     if (writer)
         *writer = (struct diagnosed_job){
             .number = job.number,
-            .writes = { record->user, record->account, record->uid, { record->start_s, record->end_s } },
+            .writes = { record->user,
+                        record->account,
+                        record->uid,
+                        { record->start_s, record->end_s } },
         };
-    const struct diagnosis *diagnosis = writer
-        ? diagnosis_with_writes(&logs, &writer->arena, &writer->writes)
-        : diagnosis_of_logs(&logs, NULL);
+    const struct diagnosis *diagnosis =
+        writer ? diagnosis_with_writes(&logs, &writer->arena, &writer->writes)
+               : diagnosis_of_logs(&logs, NULL);
     describe(&job, record, &logs, diagnosis);
     if (writer)
         describe(writer, record, &logs, diagnosis);

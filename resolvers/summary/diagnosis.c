@@ -179,7 +179,8 @@ static const char *plain_or_null(struct arena *arena, const char *text)
     return text && *text ? plain_text(arena, text) : NULL;
 }
 
-/* `writes->run` is the scheduler's at first. The logs know better when the job could have written. */
+/* `writes->run` is the scheduler's at first. The logs know better when the job could have written.
+ */
 static void find_writes(const struct diagnosis_loader *loader, struct arena *arena,
                         struct job_writes *writes)
 {

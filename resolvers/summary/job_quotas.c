@@ -76,7 +76,8 @@ static void add_folders(struct arena *arena, const char *user, struct slice path
         names_add(arena, folders, slice_dup(arena, folder));
 }
 
-static void tie(struct arena *arena, struct ties *ties, struct quota_owner owner, const char *reason)
+static void tie(struct arena *arena, struct ties *ties, struct quota_owner owner,
+                const char *reason)
 {
     *vec_push(arena, &ties->owners) = owner;
     names_add(arena, &ties->reasons, reason);
@@ -90,7 +91,8 @@ static void tie_groups(const struct quota_loader *loader, struct ties *ties)
     const size_t others = ties->owners.count;
     vec_each(const struct account_group, group, loader->groups)
         if (strcmp(group->name, writes->user) != 0 && names_contain(&ties->folders, group->name))
-            tie(arena, ties, (struct quota_owner){ QUOTA_GROUP, group->name, group->gid }, BY_FOLDER);
+            tie(arena, ties, (struct quota_owner){ QUOTA_GROUP, group->name, group->gid },
+                BY_FOLDER);
     if (ties->owners.count > others)
         return;
     vec_each(const struct account_group, group, loader->groups) {
@@ -144,8 +146,8 @@ static int is_written_under(const struct quotas *rows, const struct quota *quota
         return 1;
     int verdict = 1;
     vec_each(const struct quota, other, rows) {
-        if (other->kind != quota->kind || !other->fileset || strcmp(other->name, quota->name) != 0 ||
-            quota_is_same(other, quota))
+        if (other->kind != quota->kind || !other->fileset ||
+            strcmp(other->name, quota->name) != 0 || quota_is_same(other, quota))
             continue;
         if (names_contain(folders, other->fileset))
             return 0;
@@ -218,7 +220,8 @@ static const struct quotas *load_samples(struct quota_loader *loader, const char
                                   (loader->input.run.end_s / HOUR_S + 1) * HOUR_S };
     uint64_t hash = hash_bytes(SLICE_OF_OBJECT(hours), (uint64_t)reach_s);
     vec_each(const struct quota_owner, owner, owners)
-        hash = hash_bytes(owner_key(req->arena, fs, owner->kind, owner->name), hash + (uint64_t)owner->id);
+        hash = hash_bytes(owner_key(req->arena, fs, owner->kind, owner->name),
+                          hash + (uint64_t)owner->id);
     void **slot = request_local(parent, arena_printf(req->arena, "quotas around %" PRIx64, hash));
     if (!*slot) {
         const struct quota_answer answer = quotas_around(req, fs, owners, hours, reach_s);

@@ -12,7 +12,7 @@ struct fs_writes {
 
 struct job_writes {
     const char *user, *account;        /* or NULL */
-    int64_t uid; /* or MISSING */
+    int64_t uid;                       /* or MISSING */
     struct window run;                 /* either end may be MISSING */
     VEC(struct fs_writes) filesystems; /* the most bytes first */
 };

@@ -9,9 +9,9 @@
 #define HEADER "     Filesystem  kbytes   quota   limit   grace   files   quota   limit   grace\n"
 #define ROW "       /scratch       1       2       3       -       4       5       6       -\n"
 #define READ_ROW "/scratch user ada 1/2/3 4/5/6;"
-#define MM_HEADER                                                                              \
-    "mmlsquota:user:HEADER:version:reserved:reserved:filesystemName:quotaType:id:name:"        \
-    "blockUsage:blockQuota:blockLimit:blockInDoubt:blockGrace:filesUsage:filesQuota:"          \
+#define MM_HEADER                                                                       \
+    "mmlsquota:user:HEADER:version:reserved:reserved:filesystemName:quotaType:id:name:" \
+    "blockUsage:blockQuota:blockLimit:blockInDoubt:blockGrace:filesUsage:filesQuota:"   \
     "filesLimit:filesInDoubt:filesGrace:remarks:filesetname:\n"
 #define MM "mmlsquota:user:0:1:::gpfs0:USR:7:"
 
@@ -49,8 +49,9 @@ static void expect(const char *text, const char *expected)
     AUTO_ARENA struct arena arena = { 0 };
     struct quota_sample sample;
     struct error err;
-    assert_int_equal(parse(&arena, slice_of(arena_printf(&arena, "BEGIN 1709640000\n%s", text)),
-                           &sample, &err), 0);
+    assert_int_equal(
+        parse(&arena, slice_of(arena_printf(&arena, "BEGIN 1709640000\n%s", text)), &sample, &err),
+        0);
     struct out out = out_to_memory(&arena);
     vec_each(const struct quota, row, &sample.rows) {
         out_printf(&out, "%s %s %s", row->fs, quota_kind_names[row->kind], row->name);
@@ -123,7 +124,8 @@ static void a_row_is_never_given_to_someone_else(UNUSED void **state)
 {
     expect(ROW, "lost");
     expect(TITLE HEADER ROW ROW, READ_ROW "lost");
-    expect(TITLE HEADER ROW "Disk quotas for usr bob (uid\n/work 1 2 3 - 4 5 6 -\n", READ_ROW "lost");
+    expect(TITLE HEADER ROW "Disk quotas for usr bob (uid\n/work 1 2 3 - 4 5 6 -\n",
+           READ_ROW "lost");
     expect("Disk usr quotas\n" ROW, "lost");
 }
 
@@ -184,8 +186,9 @@ static void states_come_from_the_figures(UNUSED void **state)
 static void a_cut_log_gives_no_wrong_row(UNUSED void **state)
 {
     const struct slice whole =
-        slice_of("BEGIN 1709640000\n" TITLE HEADER "/lustre/projects01\n 10* 2 30 1d2h 44 55 66 -\n"
-                 MM_HEADER MM "ada:11:22:33:0:none:44:55:66:0:3 days::work:\n");
+        slice_of("BEGIN 1709640000\n" TITLE HEADER
+                 "/lustre/projects01\n 10* 2 30 1d2h 44 55 66 -\n" MM_HEADER MM
+                 "ada:11:22:33:0:none:44:55:66:0:3 days::work:\n");
     AUTO_ARENA struct arena arena = { 0 };
     struct quota_sample all, part;
     struct error err;
@@ -195,7 +198,8 @@ static void a_cut_log_gives_no_wrong_row(UNUSED void **state)
         assert_int_equal(parse(&arena, slice_head(whole, size), &part, &err), 0);
         for (size_t i = 0; all.rows.items && i < part.rows.count; i++) {
             assert_true(quota_is_same(&part.rows.items[i], &all.rows.items[i]));
-            assert_memory_equal(part.rows.items[i].of, all.rows.items[i].of, sizeof all.rows.items->of);
+            assert_memory_equal(part.rows.items[i].of, all.rows.items[i].of,
+                                sizeof all.rows.items->of);
         }
     }
 }
