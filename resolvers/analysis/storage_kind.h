@@ -1,14 +1,15 @@
 /* storage_kind.h: what a file system is made of, and the words for its parts.
  *
- * No config key gives the kind. It shows in the data, so a snapshot or an archive keeps it. */
+ * No config key gives the kind. It shows in the data. */
 #pragma once
 
 #include "common/arena.h"
 
 /* Each shows more than the one before it. Where sources differ, the later one holds. */
 enum storage_kind {
-    STORAGE_WHOLE,   /* nothing shows its parts */
-    STORAGE_TARGETS, /* it has targets, with names of any form */
+    STORAGE_WHOLE,        /* nothing shows its parts */
+    STORAGE_TARGETS,      /* it has targets, with names of any form */
+    STORAGE_MAYBE_LUSTRE, /* its targets may be Lustre's, under names of the site's own */
     STORAGE_LUSTRE,
 };
 

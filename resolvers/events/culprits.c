@@ -202,8 +202,10 @@ static int count_victims(struct request *req, const struct search *search,
     bool *has_run = arena_array(req->arena, bool, ranking->entries.count);
     found->node_hours = 0;
     vec_each(const struct job_record, run, &runs) {
-        const size_t i = MIN(map_find(&positions, slice_of(run->id)),
-                             map_find(&positions, slice_of(run->raw_id)));
+        size_t i = MIN(map_find(&positions, slice_of(run->id)),
+                       map_find(&positions, slice_of(run->raw_id)));
+        if (run->logged_as == JOB_LOGGED_AS_NUMBER) /* the entry may be of its whole array */
+            i = MIN(i, map_find(&positions, (struct slice){ run->id, strcspn(run->id, "_") }));
         if (i == MAP_ABSENT || run->node_count == MISSING)
             continue;
         const struct window ran = window_common(

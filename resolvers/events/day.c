@@ -23,6 +23,8 @@ bool event_input_has_code(size_t input, const char *code)
 {
     if (input >= HEALTH_INPUTS)
         return strcmp(loads[input - HEALTH_INPUTS].code, code) == 0;
+    if (input == HEALTH_SERIES && strcmp(code, health_checks[CHECK_SLOW].code) == 0)
+        return true; /* latency comes from there, or from job_stats */
     for (size_t id = 0; id < HEALTH_CHECKS; id++)
         if ((size_t)health_checks[id].input == input && strcmp(health_checks[id].code, code) == 0)
             return true;

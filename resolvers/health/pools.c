@@ -59,7 +59,7 @@ static bool has_history(void *context)
 int health_read_pools(const struct health_query *query, struct error *err)
 {
     const struct health_tracker *tracker = query->tracker;
-    if (!health_check_applies(CHECK_POOL_FULL, tracker->kind))
+    if (tracker->kind == STORAGE_LUSTRE)
         return 0;
     struct pool_reader reader = { query, tracker->coverage[HEALTH_SPACE].newest_s == MISSING };
     const struct point_samples samples = {

@@ -74,7 +74,7 @@ static void observe_silences(const struct pass *pass)
         most_s = MAX(most_s, sums[i].present_s);
     if (2 * most_s < pass->span_s)
         return;
-    if (targets->count == 1 && pass->tracker->kind != STORAGE_LUSTRE) {
+    if (targets->count == 1 && pass->tracker->kind < STORAGE_MAYBE_LUSTRE) {
         pass->tracker->skip_reasons[CHECK_SILENT] = "its traffic is one figure";
         return;
     }

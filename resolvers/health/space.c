@@ -1,6 +1,7 @@
 /* Space, inodes and the states of targets, from any provider of fullness. */
 #include "resolvers/health/ost_forecast.h"
 #include "resolvers/health/point_samples.h"
+#include "resolvers/series/series.h"
 #include "resolvers/storage/kind.h"
 
 #include <math.h>
@@ -30,6 +31,7 @@ struct space_reader {
     struct ost_forecast *forecast;
 
     struct fullness_sample sample; /* the current one, without the ignored targets */
+    enum storage_kind kind;        /* that it shows */
     struct fullness_sample fetched;
     VEC(struct known_target) known;
     struct map positions; /* positions in `known`, by name */
@@ -38,6 +40,17 @@ struct space_reader {
     struct names unsized_names;
 };
 
+/* An archive, or a mapping of the site's own, may call Lustre's targets anything. So they keep
+ * Lustre's codes, on which the site's alerts may rely. */
+static enum storage_kind kind_of(const struct health_query *query,
+                                 const struct fullness_sample *sample)
+{
+    const enum storage_kind kind = storage_kind_of_sample(sample);
+    return kind == STORAGE_TARGETS && !series_is_other_storage(query->req->config, query->fs)
+               ? STORAGE_MAYBE_LUSTRE
+               : kind;
+}
+
 static void set_current(struct space_reader *reader, const struct fullness_sample *sample)
 {
     const struct health_tracker *tracker = reader->query->tracker;
@@ -45,6 +58,7 @@ static void set_current(struct space_reader *reader, const struct fullness_sampl
     reader->sample.provider = sample->provider;
     reader->sample.has_states = sample->has_states;
     reader->sample.parts = sample->parts;
+    reader->kind = kind_of(reader->query, sample);
     reader->sample.targets.count = 0;
     vec_each(const struct fullness_target, target, &sample->targets)
         if (!health_ignores_target(tracker, target->id.name))
@@ -86,18 +100,19 @@ static void observe_absences(struct space_reader *reader)
 static const char *subject_of(const struct space_reader *reader,
                               const struct fullness_target *target)
 {
-    return reader->sample.parts == PARTS_WHOLE ? reader->query->fs : target->id.name;
+    return reader->kind == STORAGE_WHOLE ? reader->query->fs : target->id.name;
 }
 
 /* A time series has no states, but it may show that no space is available. */
-static bool can_show(const struct fullness_sample *sample, enum health_check_id id)
+static bool can_show(const struct space_reader *reader, enum health_check_id id)
 {
+    const struct fullness_sample *sample = &reader->sample;
     if (id != CHECK_NO_SPACE)
-        return sample->has_states && health_check_applies(id, storage_kind_of_sample(sample));
+        return sample->has_states && health_check_applies(id, reader->kind);
     vec_each(const struct fullness_target, target, &sample->targets)
         if (target->avail != MISSING && target->total > 0)
             return true;
-    return sample->has_states && sample->parts == PARTS_LUSTRE;
+    return sample->has_states && reader->kind == STORAGE_LUSTRE;
 }
 
 static void observe_states(const struct space_reader *reader)
@@ -105,7 +120,7 @@ static void observe_states(const struct space_reader *reader)
     struct health_tracker *tracker = reader->query->tracker;
     const struct fullness_sample *sample = &reader->sample;
     for (size_t i = 0; i < COUNT_OF(state_checks); i++) {
-        if (!can_show(sample, state_checks[i].id))
+        if (!can_show(reader, state_checks[i].id))
             continue;
         struct health_observation seen = { sample->at_s };
         vec_each(const struct fullness_target, target, &sample->targets) {
@@ -135,14 +150,16 @@ static void observe_targets(const struct space_reader *reader, const struct full
 
 static void observe_inodes(const struct space_reader *reader, const struct fullness_sample *sample)
 {
-    if (reader->sample.parts == PARTS_LUSTRE)
+    if (reader->kind >= STORAGE_MAYBE_LUSTRE)
         observe_targets(reader, sample, CHECK_MDT_INODES, CHECK_OST_INODES);
     else
         observe_targets(reader, sample, CHECK_INODES, CHECK_INODES);
 }
 
-static void observe_whole(struct health_tracker *tracker, const struct fullness_sample *sample)
+static void observe_whole(const struct space_reader *reader)
 {
+    struct health_tracker *tracker = reader->query->tracker;
+    const struct fullness_sample *sample = &reader->sample;
     const struct fullness_summary all = fullness_summarize(sample, TARGET_DATA);
     tracker->used_bytes = all.used;
     tracker->total_bytes = all.total;
@@ -151,7 +168,7 @@ static void observe_whole(struct health_tracker *tracker, const struct fullness_
         (struct health_observation){ sample->at_s, all.used_pct,
                                      .left = fullness_left(all.avail, all.total, all.used) });
     vec_each(const struct fullness_target, target, &sample->targets)
-        if (target->id.role == TARGET_DATA && sample->parts != PARTS_WHOLE)
+        if (target->id.role == TARGET_DATA && reader->kind != STORAGE_WHOLE)
             health_observe(
                 tracker, CHECK_IMBALANCE,
                 (struct health_observation){ sample->at_s, fullness_pct(target) - all.used_pct,
@@ -185,28 +202,38 @@ static void report_unsized(const struct space_reader *reader)
             reader->measure == FULLNESS_BYTES ? "bytestotal" : "inodestotal");
 }
 
+/* A mount that does not answer gives a sample of inodes even if it never counts any. */
+static bool is_dead_mount(const struct fullness_sample *sample)
+{
+    return sample->parts == PARTS_WHOLE && fullness_summarize(sample, TARGET_DATA).count == 0;
+}
+
 static int observe_sample(void *context, const struct fullness_sample *sample,
                           UNUSED struct error *err)
 {
     struct space_reader *reader = context;
     struct health_tracker *tracker = reader->query->tracker;
+    if (reader->measure == FULLNESS_INODES && is_dead_mount(sample) &&
+        tracker->coverage[HEALTH_INODES].newest_s == MISSING)
+        return 0;
     set_current(reader, sample);
     note_sizes(reader);
-    health_note_kind(tracker, storage_kind_of_sample(sample));
+    health_note_kind(tracker, reader->kind);
     health_begin_sample(tracker, reader->query->input,
                         (struct window){ sample->at_s, sample->at_s });
     if (reader->measure == FULLNESS_INODES) {
         observe_inodes(reader, &reader->sample);
         return 0;
     }
-    observe_whole(tracker, &reader->sample);
+    observe_whole(reader);
     observe_states(reader);
-    if (sample->parts != PARTS_WHOLE) {
+    if (reader->kind != STORAGE_WHOLE) {
         observe_targets(reader, &reader->sample, CHECK_MDT_FULL, CHECK_OST_FULL);
         observe_absences(reader);
         ost_forecast_observe(reader->forecast, &reader->sample);
     }
-    if (sample->inodes && !health_ignores_input(tracker, HEALTH_INODES)) {
+    if (sample->inodes && !is_dead_mount(sample->inodes) &&
+        !health_ignores_input(tracker, HEALTH_INODES)) {
         observe_inodes(reader, sample->inodes);
         *vec_push(tracker->arena, reader->query->inodes_seen) = sample->at_s;
     }
@@ -224,11 +251,11 @@ bool health_earlier_space(struct request *req, const char *fs, int64_t at_s,
 }
 
 /* Sums over the data targets that have figures in both, so that one which comes or goes is not
- * growth. Two sources of a whole figure may differ by the replicas, which one of them counts. */
+ * growth. */
 static double growth_bytes(const struct fullness_sample *before,
                            const struct fullness_sample *after)
 {
-    if (after->parts == PARTS_WHOLE && strcmp(before->provider, after->provider) != 0)
+    if (!fullness_is_comparable(before, after))
         return NAN;
     double growth = NAN;
     AUTO_ARENA struct arena scratch = { 0 };
@@ -353,7 +380,8 @@ static void observe_fetched(void *context)
 static bool has_history(void *context)
 {
     const struct space_reader *reader = context;
-    return fullness_has_history(reader->query->req, &reader->fetched);
+    return fullness_has_history(reader->query->req, &reader->fetched) &&
+           !(reader->measure == FULLNESS_INODES && is_dead_mount(&reader->fetched));
 }
 
 int health_read_fullness(const struct health_query *query, struct error *err)

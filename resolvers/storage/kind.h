@@ -4,6 +4,7 @@
 #include "resolvers/analysis/storage_kind.h"
 #include "resolvers/fullness/fullness.h"
 
+/* Never STORAGE_MAYBE_LUSTRE, which only the config can tell from the others. */
 enum storage_kind storage_kind_of_sample(const struct fullness_sample *sample);
 
 /* Whether the columns of a series are Lustre's targets. Others may be anything: disks, servers,

@@ -390,6 +390,18 @@ static int fullest_first(const void *left, const void *right)
                                             : strcmp(a->name, b->name);
 }
 
+static int load_disks(struct request *req, const char *fs, struct fullness_plot *plot,
+                      struct error *err)
+{
+    struct fullness_sample disks;
+    const int64_t at_s = plot->last_pools.at_s;
+    const int found =
+        plot->pools.count ? fullness_at(req, fs, FULLNESS_DISKS, at_s, &disks, err) : 0;
+    if (found > 0 && disks.at_s == at_s)
+        plot->last_disks = disks;
+    return MIN(found, 0);
+}
+
 int fullness_plot_load(struct request *req, const struct plot_query *query,
                        struct fullness_plot *plot, struct error *err)
 {
@@ -413,5 +425,5 @@ int fullness_plot_load(struct request *req, const struct plot_query *query,
     vec_each(struct pool_line, line, &plot->pools)
         hold_samples(line->pct, bins, pool_sample_s);
     vec_sort(&plot->pools, fullest_first);
-    return 0;
+    return load_disks(req, query->fs, plot, err);
 }

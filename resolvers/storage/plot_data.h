@@ -73,6 +73,7 @@ struct fullness_plot {
 
     VEC(struct pool_line) pools; /* the fullest first; none that never had a size */
     struct fullness_sample last_pools;
+    struct fullness_sample last_disks; /* GPFS's NSDs, as of `last_pools`; perhaps none */
 };
 
 /* ENOENT if the window has no sample with a data target or a pool. */

@@ -21,6 +21,7 @@ struct join {
     struct target_reports *reports;
     struct map by_name;
     const char *traffic_note;
+    struct target_report whole; /* the fullness of a file system that has only one figure of it */
 };
 
 /* `id` is NULL if the name is all that is known of the target. */
@@ -82,7 +83,9 @@ static int join_fullness(struct join *join, enum fullness_measure measure, int64
     vec_each(const struct fullness_target, target, &sample.targets) {
         const bool has_index = target->id.index != FULLNESS_NO_INDEX;
         struct target_report *report =
-            report_for(join, target->id.name, has_index ? &target->id : NULL);
+            sample.parts == PARTS_WHOLE
+                ? &join->whole
+                : report_for(join, target->id.name, has_index ? &target->id : NULL);
         *(measure == FULLNESS_BYTES ? &report->used_pct : &report->inodes_pct) =
             fullness_pct(target);
         if (!report->has_state) {
@@ -114,10 +117,25 @@ static int join_servers(struct join *join, int64_t at_s, struct error *err)
 static int join_states(struct join *join, struct error *err)
 {
     int64_t at_s;
+    join->whole.used_pct = join->whole.inodes_pct = NAN;
     if (last_moment(join, &at_s, err) < 0 || join_fullness(join, FULLNESS_BYTES, at_s, err) < 0 ||
         join_fullness(join, FULLNESS_INODES, at_s, err) < 0)
         return -1;
     return join_servers(join, at_s, err);
+}
+
+/* The whole is no row among targets. It has one where it is alone, or where its traffic has. */
+static void join_whole(struct join *join)
+{
+    const bool has_row = map_find(&join->by_name, slice_of(SERIES_WHOLE)) != MAP_ABSENT;
+    if (!join->whole.has_state || (join->reports->count > 0 && !has_row))
+        return;
+    struct target_report *report = report_named(join, SERIES_WHOLE);
+    report->has_state = true;
+    report->state = join->whole.state;
+    report->used_pct = join->whole.used_pct;
+    report->inodes_pct = join->whole.inodes_pct;
+    report->at_s = join->whole.at_s;
 }
 
 static void join_totals(struct join *join, const struct series_totals *totals, enum series_id id,
@@ -214,6 +232,7 @@ int targets_report_finish(struct targets_pass *pass, struct target_reports *repo
         series_pass_cancel(pass->traffic);
         return -1;
     }
+    join_whole(join);
     if (reports->count == 0)
         return fail(err, ENOENT, "nothing is known of the targets of %s from %s to %s", join->fs,
                     time_text(join->window.start_s, TIME_ISO).text,

@@ -219,5 +219,5 @@ setup() {
     done < <(demo_site --end 2024-03-06 &&
         "$TOKIOFS" cat -c "$SITE/tokiofs.conf" fs/work/2024-03-05/health.json | jq -r '.passed[] |
             "| `\(.code)` | `\(.code)_\(.unit)` | \(.warn // "off") | \(.crit // "off") |"')
-    same "$((count + 2))" "$(jq '.unchecked | length' nothing/health.json)" # other_storage.bats has those
+    same "$count" "$(jq '[.unchecked[].code] - ["pool_full", "inodes_full"] | length' nothing/health.json)"
 }

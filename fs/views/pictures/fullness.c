@@ -185,6 +185,8 @@ struct svg *fullness_picture(struct arena *arena, const char *fs, const struct f
         draw_pool_history(svg, plot);
     if (plot->pools.count > 0 && plot->last_pools.targets.count > 0)
         draw_last_sample(svg, &plot->last_pools, "pool");
+    if (fullness_summarize(&plot->last_disks, TARGET_DATA).count > 0)
+        draw_last_sample(svg, &plot->last_disks, "NSD");
     return svg;
 }
 

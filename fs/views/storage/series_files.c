@@ -133,8 +133,12 @@ int series_write_hdf5(struct request *req, const struct series_query *query, con
         tts_create(file, groups.extent, req->config->max_file_bytes, err);
     if (!writer)
         return -1;
-    vec_each(struct series *, series, &groups.series)
-        if (write_group(writer, *series, groups.extent, err) < 0)
+    vec_each(struct series *, series, &groups.series) {
+        struct window own = (*series)->extent;
+        own.end_s =
+            MAX(own.end_s, own.start_s + 2 * (*series)->step_s); /* two rows show the step */
+        if (write_group(writer, *series, query->keeps_extents ? own : groups.extent, err) < 0)
             return -1;
+    }
     return tts_finish(writer, err);
 }

@@ -1,15 +1,15 @@
 /* The checks of the file system's state during the job. A large one nearly always has some problem,
  * so a problem counts only if it touched the job, and is a cause only if the job was slower than
  * usual. */
+#include "resolvers/analysis/diagnosis/system.h"
+
 #include "connectors/lustre/target.h"
-#include "resolvers/analysis/diagnosis/checks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #define CONTENDED_SHARE 0.5
 #define LOADED_OST_BYTES_PER_S (100.0 * MIB)
-#define FULL_PCT 90
 #define BUSY_CPU_PCT 70
 #define OTHERS_OPS_PCT 50
 #define MIN_OST_USE 0.25 /* of the job's mean bytes for an OST; less is hardly using it */
@@ -32,9 +32,7 @@ static bool may_have_osts(const struct check_run *run)
     return !run->fs || run->fs->is_lustre || run->input->conditions.ost_count > 0;
 }
 
-/* With earlier runs, a problem's cost is the time that this run lost against them, up to
- * `exposed_s`. Without any, nothing tells how much of `exposed_s` it cost. */
-static enum outcome charge(struct check_run *run, double exposed_s)
+enum outcome system_charge(struct check_run *run, double exposed_s)
 {
     const double loss = history_loss(&run->input->history);
     if (loss == 0) {
@@ -49,18 +47,18 @@ static enum outcome charge(struct check_run *run, double exposed_s)
     return CHECK_FOUND;
 }
 
-static void name_files_of(struct check_run *run, enum io_issue_id id)
+void system_name_files(struct check_run *run, enum io_issue_id id)
 {
     if (run->fs)
         check_run_files(run, &run->fs->issues[id].files);
 }
 
-static double data_s(const struct check_run *run)
+double system_data_s(const struct check_run *run)
 {
     return run->fs ? fmax(run->fs->io_s - run->fs->meta_s, 0) : (double)NAN;
 }
 
-static const char *advise_reporting(struct check_run *run, const char *what, const char *was)
+const char *system_advise_reporting(struct check_run *run, const char *what, const char *was)
 {
     return phrase(run, "Tell the storage administrators that %s%s%s %s around %.16s.", what,
                   *what ? " of " : "", run->filesystem, was,
@@ -105,14 +103,14 @@ static enum outcome contention(struct check_run *run)
         run->finding.evidence =
             phrase(run, "%s If replicas of the job's writes are counted, it may be only %.0f%%.",
                    run->finding.evidence, floor(100 * least_share));
-    run->finding.remedy =
-        phrase(run, "Run again when it is quieter. %s%s", advise_reporting(run, "", "was crowded"),
-               may_have_osts(run) ? " They can see whose traffic it was." : "");
+    run->finding.remedy = phrase(run, "Run again when it is quieter. %s%s",
+                                 system_advise_reporting(run, "", "was crowded"),
+                                 may_have_osts(run) ? " They can see whose traffic it was." : "");
     check_run_figure(run, "others_pct", 100 * share);
     check_run_figure(run, "others_bytes", c->others_bytes);
     check_run_figure(run, "own_bytes", c->own_bytes);
-    name_files_of(run, ISSUE_ANY);
-    return charge(run, data_s(run));
+    system_name_files(run, ISSUE_ANY);
+    return system_charge(run, system_data_s(run));
 }
 
 static enum outcome busy_mds(struct check_run *run)
@@ -133,12 +131,13 @@ static enum outcome busy_mds(struct check_run *run)
     run->finding.title = "A busy metadata server";
     run->finding.evidence = phrase(run, "The metadata server of %s averaged %.0f%% CPU%s.%s",
                                    run->filesystem, c->mds_cpu_pct, whose, waited);
-    run->finding.remedy = phrase(run, "Run again when it is quieter. %s",
-                                 advise_reporting(run, "the metadata server", "was saturated"));
+    run->finding.remedy =
+        phrase(run, "Run again when it is quieter. %s",
+               system_advise_reporting(run, "the metadata server", "was saturated"));
     check_run_figure(run, "mds_cpu_pct", c->mds_cpu_pct);
     check_run_figure(run, "others_ops_pct", c->others_mdops_pct);
-    name_files_of(run, ISSUE_METADATA);
-    return charge(run, run->fs ? run->fs->meta_s : (double)NAN);
+    system_name_files(run, ISSUE_METADATA);
+    return system_charge(run, run->fs ? run->fs->meta_s : (double)NAN);
 }
 
 /* Some OSTs that have the same problem. */
@@ -253,13 +252,14 @@ static enum outcome full_ost(struct check_run *run)
     run->finding.evidence =
         phrase(run, "This job wrote to %s, which %s %.0f%% full. Writes slow down from about %d%%.",
                names, full.count > 1 ? "were up to" : "was", full.first.used_pct, FULL_PCT);
-    run->finding.remedy = phrase(
-        run,
-        "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
-        "over all of them (-c -1) or choose them by index.",
-        advise_reporting(run, names, full.count > 1 ? "were nearly full" : "was nearly full"));
+    run->finding.remedy =
+        phrase(run,
+               "%s Meanwhile leave Lustre free to avoid full OSTs: do not stripe "
+               "over all of them (-c -1) or choose them by index.",
+               system_advise_reporting(run, names,
+                                       full.count > 1 ? "were nearly full" : "was nearly full"));
     check_run_figure(run, "used_pct", full.first.used_pct);
-    return charge(run, run->fs ? run->fs->write_s : (double)NAN);
+    return system_charge(run, run->fs ? run->fs->write_s : (double)NAN);
 }
 
 static enum outcome degraded_ost(struct check_run *run)
@@ -273,7 +273,7 @@ static enum outcome degraded_ost(struct check_run *run)
     run->finding.evidence = phrase(run, "This job had data on %s, whose disks were being rebuilt.",
                                    name_group(run, &degraded));
     run->finding.remedy = "Run again once `lfs df -v` no longer marks it D.";
-    return charge(run, data_s(run));
+    return system_charge(run, system_data_s(run));
 }
 
 static enum outcome failover(struct check_run *run)
@@ -296,7 +296,7 @@ static enum outcome failover(struct check_run *run)
                run->filesystem);
     check_run_figure(run, "server_osts", (double)ost->server_osts);
     check_run_figure(run, "usual_osts", (double)ost->usual_osts);
-    return charge(run, data_s(run));
+    return system_charge(run, system_data_s(run));
 }
 
 static void advise_moving(struct check_run *run, const struct ost_group *slow, const char *names)
@@ -304,7 +304,7 @@ static void advise_moving(struct check_run *run, const struct ost_group *slow, c
     run->finding.title = phrase(run, "%s %s slow", names, slow->count > 1 ? "were" : "was");
     run->finding.remedy =
         phrase(run, "%s Files that you will read again can be moved off:",
-               advise_reporting(run, names, slow->count > 1 ? "were slow" : "was slow"));
+               system_advise_reporting(run, names, slow->count > 1 ? "were slow" : "was slow"));
     run->finding.command = phrase(run, "lfs find FOLDER -type f --ost %s | lfs_migrate -y",
                                   names_join(run->arena, &slow->indexes, ","));
 }
@@ -331,7 +331,8 @@ static enum outcome slow_by_files(struct check_run *run)
         return CHECK_PASSED;
 
     advise_moving(run, &slow, name_group(run, &slow));
-    run->finding.cost_s = data_s(run) * (1 - fmin(worst->other_time_s / worst->file_time_s, 1));
+    run->finding.cost_s =
+        system_data_s(run) * (1 - fmin(worst->other_time_s / worst->file_time_s, 1));
     run->finding.evidence =
         phrase(run, "The %s files on %s took %s each, against %s for the job's other files.",
                human_count(worst->files).text, slow.names.items[0],
@@ -351,8 +352,7 @@ static struct human latency_text(double seconds)
     return text;
 }
 
-/* Returns a sentence, and adds its figures to the finding. */
-static const char *report_latency(struct check_run *run, const struct slowed_target *target)
+const char *system_report_latency(struct check_run *run, const struct slowed_target *target)
 {
     check_run_figure(run, "latency_s", target->latency_s);
     check_run_figure(run, "peer_latency_s", target->peer_latency_s);
@@ -364,7 +364,7 @@ static const char *report_latency(struct check_run *run, const struct slowed_tar
 
 static const char *report_requests(struct check_run *run, const struct slowed_target *target)
 {
-    const char *latency = report_latency(run, target);
+    const char *latency = system_report_latency(run, target);
     if (isnan(target->requests))
         return phrase(run, "%s This job had data on it.", latency);
     check_run_figure(run, "requests", target->requests);
@@ -403,12 +403,12 @@ static enum outcome slow_ost(struct check_run *run)
         return !run->fs && c->has_latency && c->has_counted_osts ? CHECK_PASSED : by_files;
     if (by_files == CHECK_FOUND) {
         run->finding.evidence =
-            phrase(run, "%s %s", run->finding.evidence, report_latency(run, slowest));
+            phrase(run, "%s %s", run->finding.evidence, system_report_latency(run, slowest));
         return CHECK_FOUND;
     }
     advise_moving(run, &slow, name_group(run, &slow));
     run->finding.evidence = report_requests(run, slowest);
-    return charge(run, fmin(data_s(run), slowest->requests * slowest->latency_s));
+    return system_charge(run, fmin(system_data_s(run), slowest->requests * slowest->latency_s));
 }
 
 static enum outcome slow_mdt(struct check_run *run)
@@ -422,63 +422,12 @@ static enum outcome slow_mdt(struct check_run *run)
             return check_run_skip(run, "only job_stats can say which MDTs the job used");
         run->finding.title = phrase(run, "%s was slow", target->name);
         run->finding.evidence = report_requests(run, target);
-        run->finding.remedy = advise_reporting(run, target->name, "was slow");
-        name_files_of(run, ISSUE_METADATA);
-        return charge(run, run->fs ? run->fs->meta_s : (double)NAN);
+        run->finding.remedy = system_advise_reporting(run, target->name, "was slow");
+        system_name_files(run, ISSUE_METADATA);
+        return system_charge(run, run->fs ? run->fs->meta_s : (double)NAN);
     }
     return CHECK_PASSED;
 }
-
-/* Other storage than Lustre. No log says on which of its targets or pools a file lies. */
-
-static enum outcome full_filesystem(struct check_run *run)
-{
-    const struct conditions *c = &run->input->conditions;
-    if (!(run->fs->write_s > 0))
-        return check_run_end(run, CHECK_NOT_APPLICABLE, "the job wrote nothing there");
-    if (!(c->used_pct >= FULL_PCT) && c->pool_pct >= FULL_PCT)
-        return check_run_skip(run, phrase(run,
-                                          "the pool %s was %.0f%% full, but nothing says which "
-                                          "pool the job wrote to",
-                                          c->fullest_pool, c->pool_pct));
-    if (c->no_space)
-        return check_run_skip(run, c->no_space);
-    if (c->used_pct < FULL_PCT)
-        return CHECK_PASSED;
-
-    run->finding.title = "A nearly full file system";
-    run->finding.evidence = phrase(
-        run, "This job wrote to %s, which was %.0f%% full. Writes can slow down from about %d%%.",
-        run->filesystem, c->used_pct, FULL_PCT);
-    run->finding.remedy = phrase(run, "%s Meanwhile delete what you can, or write elsewhere.",
-                                 advise_reporting(run, "", "was nearly full"));
-    check_run_figure(run, "used_pct", c->used_pct);
-    name_files_of(run, ISSUE_ANY);
-    return charge(run, run->fs->write_s);
-}
-
-static enum outcome slow_target(struct check_run *run)
-{
-    const struct conditions *c = &run->input->conditions;
-    if (c->slowed.count == 0)
-        return c->has_latency
-                   ? CHECK_PASSED
-                   : check_run_skip(
-                         run, "the site has no record of each target's latency from that time");
-    const struct slowed_target *slowest = c->slowed.items;
-    run->finding.title = phrase(run, "The target %s was slow", slowest->name);
-    run->finding.evidence = phrase(run, "%s The log does not say whether this job used it.",
-                                   report_latency(run, slowest));
-    run->finding.remedy =
-        advise_reporting(run, phrase(run, "the target %s", slowest->name), "was slow");
-    return charge(run, slowest->role == TARGET_DATA ? data_s(run) : run->fs->meta_s);
-}
-
-const struct check other_storage_checks[] = {
-    { "full_filesystem", full_filesystem },
-    { "slow_target", slow_target },
-    { 0 },
-};
 
 const struct check mdt_checks[] = {
     { "slow_mdt", slow_mdt },
