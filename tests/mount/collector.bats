@@ -15,7 +15,7 @@ mounted() {
 
 # A client of GPFS, Ceph and Lustre 2.16, where ada is over her quotas.
 other_storage() {
-    mounted 'gpfs /dev/home /dev/shm' 'gpfs proj /proc/self' 'ext4 /dev/sda /' \
+    mounted 'gpfs /dev/home /dev/shm' 'gpfs proj /dev' 'ext4 /dev/sda /' \
         'lustre 192.0.2.1@tcp:/snx1 /scratch' 'lustre /dev/sdb /mnt/ost0'
     fake_command mmdf <<'END'
 [[ $2 == -Y ]] || exit 1
@@ -125,6 +125,29 @@ END
     grep -q data--clustercold daily/*/ceph-df-cold.txt
     prints_nothing "$COLLECT" -s 0 daily mmdf=home
     same "$(cat daily/*/mmdf-home.txt | grep -c ^BEGIN)" 2
+}
+
+@test "the logs of other storage read through a mount, and show which mounts are dead" {
+    other_storage
+    fake_command df <<<'[[ $2 == /dev* ]] && exec /bin/df "$@"'
+    run -1 "$COLLECT" daily auto space=/dead
+    run -1 "$COLLECT" other space=/gone
+    lustre_site '"df_files": "*/%Y-%m-%d/df.txt*",
+        "quota_files": "daily/%Y-%m-%d/quotas.txt*",
+        "mmdf_files": {"proj": "daily/%Y-%m-%d/mmdf-proj.txt*"},
+        "ceph_df_files": {"cephfs": "daily/%Y-%m-%d/ceph-df-ceph.txt*"},
+        "mount_to_fsname": {"^/dev/shm$": "shm", "^/dead$": "dead", "^/gone$": "gone", "^/scratch": "snx1"}'
+    mount_site -c tokiofs.conf
+    cd "$MNT/fs"
+    eventually test -e shm/last-6h/fullness.csv
+    size=$(($(stat -f -c '%b * %S' /dev/shm)))
+    same "$(rows shm/last-6h/fullness.csv 2)" "$size"
+    same "$(rows proj/last-6h/fullness.csv 2-4) $(rows proj/last-6h/pools.csv 2,3)" '1024000,768000,256000 flash,1024000'
+    same "$(rows cephfs/last-6h/fullness.csv 2-4) $(rows cephfs/last-6h/pools.csv 2-4)" '4000,1000,3000 data,1200,300'
+    same "$(rows snx1/last-6h/quotas.csv 1-4) $(rows proj/last-6h/quotas.csv 1-4)" \
+        'user,20480,10240,20480 user,30720,10240,40960'
+    contains "$(<"$MNT/users/ada/quota.txt")" snx1
+    same "$(rows dead/last-6h/inodes.csv 7) $(rows gone/last-6h/inodes.csv 7)" 'unavailable unavailable'
 }
 
 @test "named kinds give only their own logs, and only root is asked for quotas" {
