@@ -3,6 +3,7 @@
 
 #include "resolvers/files/dated_name.h"
 #include "resolvers/jobs/dump_load.h"
+#include "resolvers/jobs/dump_renames.h"
 #include "resolvers/request/subrequest.h"
 
 /* Most questions are about these days, so their dumps are listed without the older ones. */
@@ -20,7 +21,8 @@ static const char schema[] =
 
     "CREATE TABLE dumps (id INTEGER PRIMARY KEY AUTOINCREMENT, read_s, stamp, has_runs, first_s,"
     "                    last_s, last_end_s, newest_s, open_until_s, problem_code, problem, note,"
-    "                    bookmark, bookmark_state, bookmark_note);"
+    "                    bookmark, bookmark_state, bookmark_note, inode, version);"
+    "CREATE INDEX dumps_by_inode ON dumps (inode);"
     "CREATE INDEX dumps_with_problems ON dumps (id) WHERE problem IS NOT NULL;"
     "CREATE TABLE contents (kind, value, dump INTEGER, PRIMARY KEY (kind, value, dump))"
     "    WITHOUT ROWID;"
@@ -196,7 +198,7 @@ static int store_listing(const struct dump_index *dumps, struct window dates,
     vec_each(const struct dated_file, file, files)
         if (store_file(dumps, file, err) < 0)
             return -1;
-    if (delete_missing(dumps, dates, files, err) < 0)
+    if (dump_follow_renames(dumps, files, err) < 0 || delete_missing(dumps, dates, files, err) < 0)
         return -1;
     return index_run(dumps->index, "REPLACE INTO listings VALUES (?1 IS NULL, ?1, ?, ?)",
                      PARAMS(param_int(dates.start_s), param_int(began_ms), param_int(dumps->probe)),

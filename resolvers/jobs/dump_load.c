@@ -1,6 +1,7 @@
 #include "resolvers/jobs/dump_load.h"
 
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/dump_renames.h"
 #include "resolvers/request/lock.h"
 
 #include <unistd.h>
@@ -178,14 +179,16 @@ static int write_facts(struct loader *l, int64_t stamp, int64_t open_until_s, st
     return index_run(
         l->dumps->index,
         "UPDATE dumps SET (stamp, has_runs, first_s, last_s, last_end_s, newest_s, open_until_s,"
-        " problem_code, problem, note, bookmark, bookmark_state, bookmark_note)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        " problem_code, problem, note, bookmark, bookmark_state, bookmark_note, inode, version)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
         PARAMS(param_int(stamp), param_int(l->with_runs || l->problem.code),
                param_int(totals->span.start_s), param_int(MAX(totals->span.end_s, open_until_s)),
                param_int(totals->last_end_s), param_int(totals->newest_s), param_int(open_until_s),
                param_int(l->problem.code), param_text(l->problem.code ? l->problem.text : NULL),
                param_text(notes_text(l)), param_blob(SLICE_OF_OBJECT(l->bookmark)),
-               param_blob(l->bookmark_state), param_text(l->bookmark_note), param_int(l->id)),
+               param_blob(l->bookmark_state), param_text(l->bookmark_note),
+               param_int(dump_inode(&l->status)), param_int(dump_version(&l->status)),
+               param_int(l->id)),
         err);
 }
 
@@ -425,7 +428,7 @@ static int read_dump(struct loader *l, struct error *err)
         notes_add(
             &l->notes,
             "%s: %cthe dump lacks the Start or End of %lld job%s that ran, which lists by time "
-            "therefore miss; dump with both columns",
+            "therefore miss; save records that have both",
             error_path(l->file->path).text, MARK_LOSS, (long long)l->totals.untimed,
             l->totals.untimed == 1 ? "" : "s");
     return MIN(can_resume, 0);
