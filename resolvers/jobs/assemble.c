@@ -59,11 +59,20 @@ int job_records_by_start(const void *left, const void *right)
     return a->start_s != b->start_s ? COMPARE(a->start_s, b->start_s) : compare_names(a, b);
 }
 
+/* A job that is cancelled while it waits for another run may still have its first submission time.
+ */
+static int64_t place_s(const struct job_record *record)
+{
+    const bool ended_waiting =
+        !record->step && record->nodes && !*record->nodes && job_record_is_over(record);
+    return MAX(job_record_moment_s(record), ended_waiting ? record->end_s : MISSING);
+}
+
 static int by_id(const void *left, const void *right)
 {
     const struct job_record *a = left, *b = right;
     int order = strverscmp(a->id, b->id);
-    order = order ? order : COMPARE(job_record_moment_s(a), job_record_moment_s(b));
+    order = order ? order : COMPARE(place_s(a), place_s(b));
     return order ? order : compare_names(a, b);
 }
 
