@@ -43,6 +43,7 @@ struct reader {
     struct map ids;           /* to positions in `latest` */
     VEC(size_t) latest;       /* the position in `batch` of each id's last entry */
     size_t batch_bytes;
+    struct job_record held; /* the entry of the last line, until the next has been seen */
 };
 
 static void reader_free(struct reader *r)
@@ -191,9 +192,14 @@ static bool repeats(const struct job_record *entry, const struct job_record *ear
            (earlier->phase == JOB_PHASE_RUNNING && earlier->start_s == entry->start_s);
 }
 
-static void add_entry(struct reader *r, struct slice id, const struct job_record *entry)
+static void add_held(struct reader *r)
 {
     struct arena *arena = &r->batch_arena;
+    const struct job_record *entry = &r->held;
+    if (!entry->id)
+        return;
+    const struct slice id =
+        slice_of(arena_printf(arena, "%s.%s", entry->id, entry->server ? entry->server : ""));
     const size_t at = map_intern(arena, &r->ids, id, r->latest.count);
     if (at == r->latest.count)
         vec_push(arena, &r->latest);
@@ -202,10 +208,12 @@ static void add_entry(struct reader *r, struct slice id, const struct job_record
         r->batch.items[r->latest.items[at]].id = NULL;
     r->latest.items[at] = r->batch.count;
     *vec_push(arena, &r->batch) = *entry;
+    r->held.id = NULL;
 }
 
 static int give_batch(struct reader *r, struct error *err)
 {
+    add_held(r);
     vec_each(const struct job_record, entry, &r->batch)
         if (entry->id && r->sink.take(r->sink.context, entry, err) < 0)
             return -1;
@@ -247,7 +255,9 @@ static void read_record(struct reader *r, const struct frame *frame)
         read_removal(r, frame, &entry);
     } else {
         const struct pbs_keys keys = pbs_keys_read(frame->text);
-        if (!keys.user.size && (frame->type == 'S' || frame->type == 'E')) {
+        const bool is_torques = frame->type == 'Q' ? slice_starts(frame->text, "queue=")
+                                                   : frame->type == 'R' && frame->text.size == 0;
+        if (keys.user.size == 0 && !is_torques) {
             reject(r, true, "the record does not start with its user");
             return;
         }
@@ -255,7 +265,7 @@ static void read_record(struct reader *r, const struct frame *frame)
             reject(r, true, "a value in the record imitates its keys, which are left out");
         read_keyed(r, frame, &keys, &entry);
     }
-    add_entry(r, frame->id, &entry);
+    r->held = entry;
 }
 
 /* 1 with the line that is `distance` lines past the next one. It lasts until next_line(). */
@@ -319,21 +329,30 @@ static int add_rest(struct reader *r, struct pbs_rest rest, struct frame *frame,
     return 0;
 }
 
+/* The end of a value that nothing was seen to open shows that the line before it was a part of
+ * that value, or of its user's own record. */
 static int read_line(struct reader *r, struct slice line, struct error *err)
 {
     struct frame frame;
     struct pbs_rest rest;
     if (!read_frame(line, &frame)) {
-        if (!pbs_has_only(line, " \t;,"))
+        if (pbs_keys_ends_value(line)) {
+            reject(r, true, "the line ends a value, so the record before it is a user's text");
+            r->held.id = NULL;
+        } else if (!pbs_has_only(line, " \t;,")) {
             reject(r, may_be_record(line), "expected MM/DD/YYYY HH:MM:SS;TYPE;ID;TEXT");
+        }
         return 0;
     }
+    add_held(r);
+    if (r->batch_bytes >= BATCH_BYTES && give_batch(r, err) < 0)
+        return -1;
     r->has_records = true;
     r->batch_bytes += line.size;
     if (pbs_keys_stop_short(frame.type, frame.text, &rest) && add_rest(r, rest, &frame, err) < 0)
         return -1;
     read_record(r, &frame);
-    return r->batch_bytes < BATCH_BYTES ? 0 : give_batch(r, err);
+    return 0;
 }
 
 int pbs_accounting_read(struct input *in, struct job_sink sink, struct out *state,

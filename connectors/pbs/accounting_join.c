@@ -305,10 +305,8 @@ static void finish_job(struct joiner *j)
     else if (job->last && job->tasks.count == 0) /* the log has none of its tasks */
         add_waiting(j, arena_printf(j->arena, "%" PRId64, job_id_of(job->last->id).number), MISSING,
                     removal);
-    if (job->tasks.count == 0 && job->has_array_ended && !removal) {
-        struct job_record *whole = &j->runs.items[j->runs.count - 1];
-        pbs_set_state(whole, "UNKNOWN", JOB_PHASE_FAILED);
-    }
+    if (job->tasks.count == 0 && job->has_array_ended && !removal)
+        pbs_set_state(&j->runs.items[j->runs.count - 1], "UNKNOWN", JOB_PHASE_FAILED);
     *job = (struct current_job){ 0 };
 }
 

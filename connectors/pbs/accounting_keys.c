@@ -176,33 +176,50 @@ struct pbs_keys pbs_keys_read(struct slice text)
 
 /* Records that run over several lines. */
 
-static char open_quote(struct slice text)
+/* Gives the quote that `text` leaves open, or 0. Sets `*closes` if a word that is not in quotes
+ * ends in `quote`. */
+static char scan_quotes(struct slice text, char quote, bool *closes)
 {
-    for (struct slice value; slice_cut(text, "=", NULL, &text);) {
-        const char first = text.size > 0 ? *text.data : '\0';
-        if (first != '"' && first != '\'')
-            text = slice_cut(text, " ", NULL, &value) ? value : (struct slice){ 0 };
-        else if (!take_quoted(&text, &value))
-            return first;
+    for (struct slice rest = text, word, value; (word = slice_word(&rest)).size > 0;) {
+        const bool has_value = slice_cut(word, "=", NULL, &value) && value.size > 0;
+        if (has_value && (*value.data == '"' || *value.data == '\'')) {
+            const char first = *value.data;
+            rest = slice_from(text, (size_t)(value.data - text.data));
+            if (!take_quoted(&rest, &value))
+                return first;
+        } else {
+            *closes |= word.data[word.size - 1] == quote;
+        }
     }
     return '\0';
 }
 
-/* Whether every record of that type and text has the key. */
-static bool needs(char type, struct slice text, const char *key)
+/* Whether a record of that type may have the key, which is one of those below. */
+static bool may_have(char type, struct slice text, const char *key)
 {
-    const bool has_end = type == 'E' || type == 'R' || type == 'e' || type == 'u';
-    return slice_starts(text, "user=") && (has_end || strcmp(key, " end=") != 0);
+    if (strchr("DAM", type) || slice_starts(text, "queue=") || text.size == 0)
+        return false;
+    return strcmp(key, " end=") != 0 || !strchr("QS", type);
 }
 
 bool pbs_keys_stop_short(char type, struct slice text, struct pbs_rest *rest)
 {
     static const char *const needed[] = { " jobname=", " ctime=", " end=" };
-    *rest = (struct pbs_rest){ open_quote(text) };
-    for (size_t i = 0; i < COUNT_OF(needed) && !rest->key; i++)
-        if (needs(type, text, needed[i]) && !has(text, needed[i]))
+    bool ignored = false;
+    *rest = (struct pbs_rest){ scan_quotes(text, 0, &ignored) };
+    const bool has_keys = strchr("QSER", type) && slice_starts(text, "user=");
+    for (size_t i = 0; has_keys && i < COUNT_OF(needed) && !rest->key; i++)
+        if (may_have(type, text, needed[i]) && !has(text, needed[i]))
             rest->key = needed[i];
     return rest->quote || rest->key;
+}
+
+bool pbs_keys_ends_value(struct slice line)
+{
+    struct slice end, rest;
+    return slice_cut(line, " ", &end, &rest) && !has(end, "=") &&
+           (end.size == 0 || slice_ends(end, "\"") || slice_ends(end, "'")) &&
+           (has(line, " jobname=") || has(line, " Resource_List.") || has(line, " session="));
 }
 
 static size_t count_of(struct slice text, const char *part)
@@ -213,9 +230,15 @@ static size_t count_of(struct slice text, const char *part)
     return count;
 }
 
+/* A true record may have stray quotes of its own: in its account, or in the very value that was
+ * left open, as a job's E repeats its S. */
 bool pbs_keys_is_rest(struct pbs_rest rest, struct slice line, char type, struct slice text)
 {
     if (rest.key)
-        return count_of(line, rest.key) > needs(type, text, rest.key);
-    return count_of(line, (const char[]){ rest.quote, '\0' }) % 2 == 1;
+        return count_of(line, rest.key) > may_have(type, text, rest.key);
+    if (!type)
+        return count_of(line, (const char[]){ rest.quote, '\0' }) % 2 == 1;
+    bool closes = false;
+    slice_cut_last(text, " qtime=", NULL, &text);
+    return !scan_quotes(text, rest.quote, &closes) && closes;
 }

@@ -31,5 +31,8 @@ struct pbs_rest {
 /* False if `text` may be all of a record of that type. */
 bool pbs_keys_stop_short(char type, struct slice text, struct pbs_rest *rest);
 
+/* Whether a line that is no record starts with the end of a value, and goes on as a record does. */
+bool pbs_keys_ends_value(struct slice line);
+
 /* Whether `line` holds that rest. `type` and `text` are 0 and empty unless it reads as a record. */
 bool pbs_keys_is_rest(struct pbs_rest rest, struct slice line, char type, struct slice text);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #define MAX_ID_BYTES 300
+#define LUSTRE_ID_BYTES 31
 #define DIGITS "0123456789"
 
 /* The part before the first dot, in the form of job_id.h. */
@@ -48,6 +49,7 @@ bool pbs_id_parse(struct arena *arena, struct slice text, struct job_id *id)
 {
     if (!read_id(arena, text, id))
         return false;
+    id->is_cut = text.size == LUSTRE_ID_BYTES;
     if (slice_eat_end(&id->text, "_[" PBS_ALL_TASKS "]"))
         id->kind = JOB_ID_PLAIN;
     return id->kind != JOB_ID_RANGE;

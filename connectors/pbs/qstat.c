@@ -30,6 +30,7 @@ struct reader {
     struct input *in;
     struct job_sink sink;
     bool is_live, has_replies;
+    bool has_whole_reply;
     struct reply reply;
     struct open_job job;
 };
@@ -161,7 +162,8 @@ static int give_jobs(struct reader *r, struct error *err)
         if (!job->record.state)
             status = r->sink.skip ? r->sink.skip(r->sink.context, id.number, err) : 0;
         else if (id.kind != JOB_ID_RANGE ||
-                 map_find(&arrays, SLICE_OF_OBJECT(id.number)) == MAP_ABSENT)
+                 (!pbs_id_lacks_tasks(job->record.id) &&
+                  map_find(&arrays, SLICE_OF_OBJECT(id.number)) == MAP_ABSENT))
             status = r->sink.take(r->sink.context, &job->record, err);
         if (status < 0)
             return -1;
@@ -216,6 +218,7 @@ static int take_item(void *context, const struct qstat_item *item, struct error 
     } else if (item->kind == QSTAT_CLOSE) {
         end_job(r);
         r->reply.is_open = item->level != QSTAT_REPLY;
+        r->has_whole_reply |= !r->reply.is_open;
     } else if (item->level == QSTAT_HEADER) {
         take_header(&r->reply, item);
     } else if (item->kind == QSTAT_OPEN) {
@@ -229,7 +232,7 @@ static int read_replies(struct reader *r, struct error *err)
 {
     if (qstat_scan(r->in, (struct qstat_sink){ take_item, r }, err) < 0)
         return -1;
-    if (r->is_live && r->reply.is_open)
+    if (r->is_live && r->reply.is_open && !r->has_whole_reply)
         return fail(err, EIO, "%s: the reply is cut short", r->in->name);
     if (end_reply(r, err) < 0)
         return -1;

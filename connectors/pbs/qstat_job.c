@@ -46,6 +46,8 @@ bool qstat_attributes_add(struct arena *arena, struct qstat_attributes *attribut
         field++;
     if (field == FIELDS || !slice_is(list, field == NCPUS ? "Resource_List" : ""))
         return true;
+    if (field == SUBSTATE || field == EXIT_STATUS || field == HISTORY || field == NCPUS)
+        slice_eat_end(&value, ".0"); /* as some tools write a whole number */
     const bool is_new = !attributes->was_seen[field];
     attributes->was_seen[field] = true;
     if (is_new)

@@ -25,6 +25,8 @@ struct scanner {
     struct out host;     /* what pdsh has put before each line */
     size_t margin, step; /* the indent of the reply's brace, and of each level within it */
     bool follows_brace;  /* the last line ended in one that opens */
+    bool follows_close;  /* the last line was a closing brace and a comma */
+    size_t first_margin, first_step; /* of the first reply that was indented */
 
     /* For other text. */
     struct out token, key;
@@ -176,7 +178,7 @@ static int take_close(struct scanner *s, const struct line *line, struct error *
         return 0;
     if (line->level != s->depth - 1 && give_misplaced(s, line, err) < 0)
         return -1;
-    if (line->level > QSTAT_JOB && line->level >= s->depth)
+    if (line->level != s->depth - 1 && line->level != QSTAT_JOB)
         return 0;
     s->depth = line->level;
     return give(s, (struct qstat_item){ QSTAT_CLOSE, line->level }, err);
@@ -212,7 +214,9 @@ static int take_line(struct scanner *s, const struct line *line, struct error *e
     if (!is_past_string(s, line)) {
         s->string = state_after(line);
         const bool is_job = line->level == QSTAT_JOB && slice_is(line->value, "{");
-        return is_job ? give_misplaced(s, line, err) : 0;
+        const bool ends_list =
+            line->is_close && line->level == QSTAT_ATTRIBUTE && s->depth == QSTAT_ATTRIBUTE;
+        return is_job || ends_list ? give_misplaced(s, line, err) : 0;
     }
     s->string = NO_STRING;
     if (line->level != NO_LEVEL && line->is_close)
@@ -254,15 +258,33 @@ static bool starts_next_reply(const struct scanner *s, const struct line *line)
     return s->follows_brace && line->level == QSTAT_HEADER && slice_is(line->key, "timestamp");
 }
 
+/* A user's text may close the reply and open one that is laid out otherwise. The next true job then
+ * shows where the first goes on. */
+static bool resumes_first_reply(const struct scanner *s, const struct line *line)
+{
+    const bool has_changed =
+        !s->is_indented || s->margin != s->first_margin || s->step != s->first_step;
+    return has_changed && s->first_step > 0 && s->follows_close && slice_is(line->value, "{") &&
+           line->indent == s->first_margin + QSTAT_JOB * s->first_step && line->key.size > 0 &&
+           isdigit((unsigned char)*line->key.data);
+}
+
 static int read_line(struct scanner *s, struct slice text, struct error *err)
 {
     static const struct qstat_item reply = { QSTAT_OPEN, QSTAT_REPLY };
-    if (s->depth == 0)
+    if (s->depth == 0 && s->step == 0)
         find_host(s, text);
     slice_eat(&text, out_contents(&s->host).data);
     struct line line = cut_line(s, text);
     if (line.text.size == 0 && s->string == NO_STRING && !line.has_comma)
         return 0;
+    if (resumes_first_reply(s, &line)) {
+        begin_reply(s, true);
+        s->margin = s->first_margin;
+        s->step = s->first_step;
+        s->depth = line.level = QSTAT_JOB;
+    }
+    s->follows_close = line.is_close && line.has_comma;
     const bool starts_reply =
         s->depth == 0 ? slice_starts(line.text, "{") : s->step > 0 && starts_next_reply(s, &line);
     s->follows_brace = slice_ends(line.text, "{");
@@ -282,6 +304,10 @@ static int read_line(struct scanner *s, struct slice text, struct error *err)
         s->is_indented = line.indent > s->margin;
         s->step = s->is_indented ? line.indent - s->margin : 1;
         line = cut_line(s, text);
+        if (s->is_indented && s->first_step == 0) {
+            s->first_margin = s->margin;
+            s->first_step = s->step;
+        }
     }
     if (!s->is_indented && (s->depth > 0 || starts_reply))
         return take_bytes(s, text, err);

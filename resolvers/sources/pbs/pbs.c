@@ -57,6 +57,8 @@ static const struct command_provider live_provider = {
     .one_job = qstat_arguments,
     .array_suffix = "[]",
     .unknown_sign = "Unknown Job Id",
+    .history_flag = "-x",
+    .no_history_sign = "not configured to maintain job history",
 };
 
 static const struct dump_format replies = { &pbs_source, offsetof(struct settings, qstat_files),
