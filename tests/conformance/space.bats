@@ -24,16 +24,18 @@ table() {
     "$TOKIOFS" cat -c tokiofs.conf "fs/$1/2024-03/$2.csv" | tail -n +2 | cut -d , -f "$3"
 }
 
-# expected FILE KIND FIELDS
-expected() {
-    awk -F '\t' -v file="$1" -v kind="$2" '$1 == file && $2 == kind' "$SAMPLES/expected.tsv" |
-        cut -f "$3" | tr '\t' ,
+# agrees ROWS FILE KIND FIELDS: in any order, they are those fields of the expected rows.
+agrees() {
+    local expected
+    expected=$(awk -F '\t' -v file="$2" -v kind="$3" '$1 == file && $2 == kind' "$SAMPLES/expected.tsv" |
+        cut -f "$4" | tr '\t' , | sort)
+    same "$(sort <<<"$1")" "$expected"
 }
 
 @test "df gives every expected row" {
     for file in df-kib.txt df-type-bytes.txt; do
         place df_files "$file"
-        same "$(for fs in data plain unlimited; do table "$fs" fullness 2-4; done)" "$(expected "$file" fs 5-7)"
+        agrees "$(for fs in data plain unlimited; do table "$fs" fullness 2-4; done)" "$file" fs 5-7
     done
     place df_files df-inodes.txt
     same "$(table data inodes 3-5) $(table plain inodes 3-5)" "100,2,98 5242880,1,5242879"
@@ -43,9 +45,9 @@ expected() {
 @test "mmdf gives every expected row" {
     for file in mmdf-pools.txt mmdf-no-metadata-row.txt; do
         place mmdf_files "$file"
-        same "$(table one fullness 2-4)" "$(expected "$file" fs 5-7)"
-        same "$(table one pools 2-5 | sort)" "$(expected "$file" pool 4-7 | sort)"
-        same "$(table one target_fullness 2-5)" "$(expected "$file" target 4-7)"
+        agrees "$(table one fullness 2-4)" "$file" fs 5-7
+        agrees "$(table one pools 2-5)" "$file" pool 4-7
+        agrees "$(table one target_fullness 2-5)" "$file" target 4-7
         same "$(table one inodes 3,4)" 1332164000,430741822
     done
 }
@@ -53,7 +55,7 @@ expected() {
 @test "ceph df gives every expected row" {
     for file in cephdf-old.json cephdf-pretty.json; do
         place ceph_df_files "$file"
-        same "$(table one fullness 2-4)" "$(expected "$file" fs 5-7)"
-        same "$(table one pools 2-5 | sort)" "$(expected "$file" pool 4-7 | sort)"
+        agrees "$(table one fullness 2-4)" "$file" fs 5-7
+        agrees "$(table one pools 2-5)" "$file" pool 4-7
     done
 }

@@ -145,7 +145,8 @@ END
         "statvfs_paths": ["hanging", "sound", "gone", "/unnamed"]}' >tokiofs.conf
     kill -STOP "$HANGING_FS"
     mount_site -c tokiofs.conf
-    same "$(rows "$MNT/fs/sound/today/fullness.csv" 2)" "$(df -B1 --output=size . | tail -n 1 | tr -d ' ')"
+    size=$(df -B1 --output=size . | tail -n 1 | tr -d ' ')
+    same "$(rows "$MNT/fs/sound/today/fullness.csv" 2)" "$size"
     grep -E '^sound +[A-Z]+ +[0-9.]+%' "$MNT/fs/health.txt"
     grep -E '^dead +CRIT +- ' "$MNT/fs/health.txt"
     grep -E '^gone +CRIT +- ' "$MNT/fs/health.txt"
@@ -160,6 +161,5 @@ END
 
     "$TOKIOFS" snapshot -c tokiofs.conf --when last-15m out
     run -1 grep statvfs_paths out/tokiofs.conf
-    same "$("$TOKIOFS" cat -c out/tokiofs.conf fs/sound/latest/fullness.json | jq .total_bytes)" \
-        "$(rows "$MNT/fs/sound/today/fullness.csv" 2)"
+    same "$("$TOKIOFS" cat -c out/tokiofs.conf fs/sound/latest/fullness.json | jq .total_bytes)" "$size"
 }
