@@ -182,9 +182,20 @@ static bool take_held_line(struct stamped_log *log)
     return line != NULL;
 }
 
+/* /scratch 1024 0 0 - 12 10 20 expired */
+static bool ends_like_quota(struct slice line)
+{
+    const struct slice grace = slice_last_word(&line);
+    size_t words = 1;
+    while (words < 8 && slice_word(&line).size)
+        words++;
+    return words == 8 &&
+           (slice_is(grace, "-") || slice_is(grace, "none") || slice_is(grace, "expired"));
+}
+
 /* Whether a last line without its LF is whole all the same. It then ends like a counter of
- * job_stats, a row of `lfs df`, or an address such as 10.0.0.1@o2ib2. The parsers of JSON and of
- * GPFS's -Y output can tell for themselves whether such an end is the true one. */
+ * job_stats, a row of `lfs df` or `lfs quota`, or an address such as 10.0.0.1@o2ib2. The parsers of
+ * JSON and of GPFS's -Y output can tell for themselves whether such an end is the true one. */
 static bool is_whole(struct slice line)
 {
     static const char *const networks[] = { "tcp", "o2ib", "gni", "kfi", "efa", "lo" };
@@ -192,7 +203,7 @@ static bool is_whole(struct slice line)
     if (slice_ends(line, " }") || (slice_ends(line, "]") && memchr(line.data, '%', line.size)))
         return true;
     if ((slice_ends(line, "}") && (line.size == 1 || slice_cut(line, "{\"", NULL, NULL))) ||
-        (slice_ends(line, ":") && slice_cut(line, ":::", NULL, NULL)))
+        (slice_ends(line, ":") && slice_cut(line, ":::", NULL, NULL)) || ends_like_quota(line))
         return true;
     if (!slice_cut_last(slice_last_word(&line), "@", NULL, &network))
         return false;

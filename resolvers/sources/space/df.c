@@ -122,7 +122,7 @@ static int take_mount(const struct stamped_log *log, struct mount_choice choice,
 {
     const struct df_row *row = choice.row;
     if (choice.rival)
-        return fail_at(err, EIO, log->in->name, log->line.number,
+        return fail_at(err, EIO, log->in->name, MAX(log->stamp_line, 1),
                        "%s and %s are different file systems, and mount_to_fsname calls both %s; "
                        "give each its own name",
                        error_path(row->mount).text, error_path(choice.rival->mount).text,
