@@ -147,7 +147,7 @@ END
     same "$(rows snx1/last-6h/quotas.csv 1-4) $(rows proj/last-6h/quotas.csv 1-4)" \
         'user,20480,10240,20480 user,30720,10240,40960'
     contains "$(<"$MNT/users/ada/quota.txt")" snx1
-    same "$(rows dead/last-6h/inodes.csv 7) $(rows gone/last-6h/inodes.csv 7)" 'unavailable unavailable'
+    same "$(jq -r .faulty_targets.all {dead,gone}/last-6h/fullness.json | paste -sd ' ')" 'unavailable unavailable'
 }
 
 @test "named kinds give only their own logs, and only root is asked for quotas" {
