@@ -11,7 +11,7 @@
 static const char job_files[] =
     "info.json nodes.txt steps.csv tasks.csv concurrent.json topology.json summary.json "
     "diagnosis.json diagnosis.txt umami.csv umami.json lustre_jobstats.csv darshan/perf.json "
-    "darshan/header.json darshan/totals.json darshan/osts.csv";
+    "darshan/header.json darshan/totals.json darshan/osts.csv ambiguous_logs.csv";
 
 /* A file system's files for the time that a job ran. These name no user. */
 static const char job_filesystem_files[] =
@@ -20,7 +20,7 @@ static const char job_filesystem_files[] =
 static const char filesystem_files[] =
     "io.csv metadata.csv summary.json hourly.csv daily.csv targets.csv top_jobs.csv "
     "ost_fullness.csv mdt_fullness.csv ost_inodes.csv mdt_inodes.csv fullness.json ost_map.csv "
-    "failovers.csv top_users.csv top_accounts.csv ~series/datasets.csv";
+    "failovers.csv top_users.csv top_accounts.csv quotas.csv ~series/datasets.csv";
 
 const struct pair verifier_parts[] = {
     { "days", "jobs.csv usage.csv scoreboard.txt bad_osts.csv top_accounts.csv "

@@ -13,9 +13,14 @@ bool runs_systems_agree(const char *a, const char *b)
     return !a || !b || strcmp(a, b) == 0;
 }
 
+static struct darshan_filename name_of(const struct catalog_log *log)
+{
+    return darshan_filename_parse(slice_of(log->name), catalog_base_name(log->exe));
+}
+
 bool runs_id_is_pid(const struct catalog_log *log)
 {
-    return darshan_filename_parse(slice_of(log->name), catalog_base_name(log->exe)).id_is_pid;
+    return name_of(log).id_is_pid;
 }
 
 static bool has_header(const struct catalog_log *log)
@@ -39,7 +44,11 @@ bool runs_owner_is_proven(const struct catalog_query *query, const struct catalo
     const int has_account = account_uid(query->user, &account, &ignored);
     if (has_account > 0 && account == log->uid)
         return true;
-    return is_user(log, query->user) && (log->has_trusted_owner || has_account == 0);
+    if (is_user(log, query->user))
+        return log->has_trusted_owner || has_account == 0;
+
+    /* At a copied site, the log's uid may be that of someone else's account here. */
+    return log->has_trusted_owner && has_account == 0 && slice_is(name_of(log).user, query->user);
 }
 
 /* Such a log's `user` is its uid. */

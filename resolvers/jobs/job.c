@@ -173,6 +173,30 @@ static int ask_darshan(struct request *req, const struct job_query *query, bool 
     return 1;
 }
 
+static int progress_of(const struct job *job)
+{
+    return job_is_over(job) ? 2 : job->start_s != MISSING;
+}
+
+/* Replaces a job that is not over by the same job from a later provider, if it got further there.
+ */
+static void catch_up(struct request *req, struct job_providers providers, size_t first,
+                     const struct job_query *query, const struct job **job)
+{
+    for (size_t i = first + 1; i < providers.count && !job_is_over(*job); i++) {
+        if (!job_providers_are_peers(providers.items[first], providers.items[i]))
+            continue;
+        const struct job *other;
+        struct error err;
+        const int found = ask(req, providers.items[i], query, &other, &err);
+        if (found < 0)
+            request_do_without(req, &err);
+        if (found > 0 && job_records_are_of_one_job((*job)->runs.items, other->runs.items) &&
+            progress_of(other) > progress_of(*job))
+            *job = other;
+    }
+}
+
 /* Tries the providers in turn, and then Darshan. */
 static int find_job(struct request *req, const struct job_query *query, const struct job **job,
                     struct error *err)
@@ -185,6 +209,8 @@ static int find_job(struct request *req, const struct job_query *query, const st
                                     : ask_darshan(req, query, fallback.has_failed, job, err);
         if (found < 0)
             fallback_failed(&fallback, err);
+        if (found > 0)
+            catch_up(req, providers, i, query, job);
     }
     if (fallback_finish(&fallback, found > 0, err) == 0)
         return found;
@@ -287,10 +313,19 @@ static const struct catalog_log *first_log(struct request *req, const struct job
     return logs && logs->count > 0 ? logs->items : NULL;
 }
 
+/* An ambiguous log may not be the job's, but it is its owner's. */
+static const struct catalog_log *log_of_owner(struct request *req, const struct job *job)
+{
+    const struct catalog_log *log = first_log(req, job);
+    struct error ignored; /* that has reported it */
+    const struct catalog_logs *ambiguous = log ? NULL : job_ambiguous_logs(req, job, &ignored);
+    return ambiguous && ambiguous->count > 0 ? ambiguous->items : log;
+}
+
 int64_t job_owner(struct request *req, const struct job *job)
 {
     const int64_t uid = scheduled_owner(req, job);
-    const struct catalog_log *log = uid == MISSING ? first_log(req, job) : NULL;
+    const struct catalog_log *log = uid == MISSING ? log_of_owner(req, job) : NULL;
     return log ? log->uid : uid;
 }
 
@@ -299,7 +334,7 @@ int64_t job_proven_owner(struct request *req, const struct job *job)
     const int64_t uid = scheduled_owner(req, job);
     if (uid != MISSING && !job->is_doubted)
         return uid;
-    const struct catalog_log *log = first_log(req, job);
+    const struct catalog_log *log = log_of_owner(req, job);
     if (!log)
         return MISSING;
     const bool is_named = !job->is_doubted && job->user && slice_is(slice_of(log->user), job->user);

@@ -12,7 +12,7 @@ static const char *number_text(struct arena *arena, int64_t number)
 }
 
 /* Any component of a heterogeneous job may have written its log. */
-const char *log_match_id(struct arena *arena, const struct catalog_log *log,
+static const char *id_of(struct arena *arena, const struct catalog_log *log,
                          const struct log_match *match)
 {
     if (!log_match_has_job(match))
@@ -46,15 +46,32 @@ static int offer_job(struct log_matcher *matcher, const struct catalog_log *log,
     return 0;
 }
 
+/* The runs of the log's owner around the hour in which it started. A job's history may have many
+ * logs of one hour, and they share these. */
+static const struct job_records *runs_of_owner(struct request *req, const struct catalog_log *log,
+                                               struct error *err)
+{
+    const int64_t hour_s = log->filed_s - log->filed_s % HOUR_S;
+    void **known =
+        request_local(req, arena_printf(req->arena, "runs near %" PRId64 " %" PRId64 " %s", hour_s,
+                                        log->uid, log->user ? log->user : ""));
+    const struct job_kin kin = { around(hour_s, hour_s + HOUR_S, CATALOG_SKEW_S), log->user,
+                                 log->uid, MISSING };
+    struct job_records runs = { 0 };
+    if (!*known && jobs_of_kin(req, &kin, &runs, err) == 0)
+        *known = arena_copy(req->arena, &runs, sizeof runs);
+    return *known;
+}
+
 static int match_log(struct log_matcher *matcher, const struct catalog_log *log, struct error *err)
 {
-    const struct job_kin kin = { around(log->filed_s, log->filed_s, CATALOG_SKEW_S), log->user,
-                                 log->uid, runs_number(log->jobid) };
-    struct job_records runs = { 0 };
-    if (jobs_are_matched_by_time(matcher->req) && jobs_of_kin(matcher->req, &kin, &runs, err) < 0)
-        return -1;
-    vec_each(const struct job_record, run, &runs)
-        log_matcher_offer(matcher, run);
+    if (jobs_are_matched_by_time(matcher->req)) {
+        const struct job_records *runs = runs_of_owner(matcher->req, log, err);
+        if (!runs)
+            return -1;
+        vec_each(const struct job_record, run, runs)
+            log_matcher_offer(matcher, run);
+    }
     return matcher->matches->run ? 0 : offer_job(matcher, log, err);
 }
 
@@ -69,7 +86,7 @@ const char *log_scheduler_id(struct request *req, const struct catalog_log *log)
         request_do_without(req, &err);
         return NULL;
     }
-    return log_match_id(req->arena, log, matcher.matches);
+    return id_of(req->arena, log, matcher.matches);
 }
 
 const char *log_job_id(struct request *req, const struct catalog_log *log)
@@ -122,12 +139,10 @@ static int offer_selected(struct log_matcher *matcher, const struct job_selectio
     return more;
 }
 
-int logs_match(struct request *req, const struct catalog_logs *logs, struct log_matcher *matcher,
-               struct error *err)
+int logs_match(struct log_matcher *matcher, struct error *err)
 {
     static const int64_t skews_s[] = { CATALOG_SKEW_S, CATALOG_FAR_SKEW_S };
-    *matcher = log_matcher_new(req, logs);
-    for (size_t i = 0; i < COUNT_OF(skews_s) && jobs_have_scheduler(req); i++) {
+    for (size_t i = 0; i < COUNT_OF(skews_s) && jobs_have_scheduler(matcher->req); i++) {
         struct job_selection selection;
         if (select_runs(matcher, skews_s[i], &selection) &&
             offer_selected(matcher, &selection, err) < 0)
@@ -149,15 +164,15 @@ const char **log_scheduler_ids_with_notes(struct request *outer, struct arena *a
                                           const struct catalog_logs *logs, const char ***notes)
 {
     AUTO_SUBREQUEST struct subrequest sub = { outer };
-    struct log_matcher matcher;
+    struct log_matcher matcher = log_matcher_new(subrequest_begin(&sub), logs);
     struct error err;
-    const int status = logs_match(subrequest_begin(&sub), logs, &matcher, &err);
+    const int status = logs_match(&matcher, &err);
     if (status < 0)
         request_do_without(sub.req, &err);
     const char **ids = arena_array(arena, const char *, logs->count);
     *notes = arena_array(arena, const char *, logs->count);
     for (size_t i = 0; status == 0 && i < logs->count; i++) {
-        ids[i] = log_match_id(arena, &logs->items[i], &matcher.matches[i]);
+        ids[i] = id_of(arena, &logs->items[i], &matcher.matches[i]);
         (*notes)[i] = note_of(&matcher.matches[i]);
     }
     return ids;
@@ -174,8 +189,8 @@ const char **log_accounts(struct request *outer, struct arena *arena,
                           const struct catalog_logs *logs, struct error *err)
 {
     AUTO_SUBREQUEST struct subrequest sub = { outer };
-    struct log_matcher matcher;
-    if (logs_match(subrequest_begin(&sub), logs, &matcher, err) < 0)
+    struct log_matcher matcher = log_matcher_new(subrequest_begin(&sub), logs);
+    if (logs_match(&matcher, err) < 0)
         return NULL;
     const char **accounts = arena_array(arena, const char *, logs->count);
     for (size_t i = 0; i < logs->count; i++)

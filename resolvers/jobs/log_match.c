@@ -256,8 +256,8 @@ void log_matcher_offer(struct log_matcher *matcher, const struct job_record *run
                                map_add(arena, &matcher->arrays, SLICE_OF_OBJECT(array));
     struct search search = { matcher, .try_log = improve_match };
     search_logs(&search, run, is_first_task);
-    if (search.has_fitted && search.candidate.is_by_time)
-        *vec_push(arena, &matcher->runs) = search.copy ? *search.copy : job_record_copy(arena, run);
+    if (matcher->runs && search.has_fitted && search.candidate.is_by_time)
+        *vec_push(arena, matcher->runs) = search.copy ? *search.copy : job_record_copy(arena, run);
 }
 
 /* A run's logs. */

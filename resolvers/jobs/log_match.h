@@ -45,7 +45,9 @@ bool log_match_has_job(const struct log_match *match);
 
 struct log_matcher {
     struct log_match *matches; /* one for each log */
-    struct job_records runs;   /* copies of those that were matched by time and fitted some log */
+
+    /* If it is set, this gets a copy of each run that is matched by time and may fit some log. */
+    struct job_records *runs;
 
     /* For the matcher's own use. */
     struct request *req;

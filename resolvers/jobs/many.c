@@ -222,10 +222,10 @@ static int add_unmatched_jobs(struct request *req, const struct catalog_jobs *lo
             *vec_push(req->arena, &job_of_log) = (struct job_ref){ number, number, job->start_s };
         }
     }
-    struct log_matcher matcher;
-    if (logs_match(req, &logs, &matcher, err) < 0)
+    struct log_matcher matcher = log_matcher_new(req, &logs);
+    if (logs_match(&matcher, err) < 0)
         return -1;
-    for (size_t i = 0; i < logs.count; i++)
+    for (size_t i = 0; i < job_of_log.count; i++)
         if (!log_match_has_job(&matcher.matches[i]))
             *vec_push(req->arena, refs) = job_of_log.items[i];
     return 0;

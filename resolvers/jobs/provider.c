@@ -85,6 +85,15 @@ bool job_provider_is_used(struct request *req, const struct job_provider *provid
     return false;
 }
 
+bool job_records_are_of_one_job(const struct job_record *a, const struct job_record *b)
+{
+    const struct job_id id = { .server = slice_of(b->server ? a->server : NULL) };
+    return job_id_fits_server(&id, b->server) &&
+           (!a->user || !b->user || strcmp(a->user, b->user) == 0) &&
+           (a->submit_s == MISSING || b->submit_s == MISSING ||
+            llabs(a->submit_s - b->submit_s) <= DAY_S); /* a subjob may be made as it starts */
+}
+
 static int by_number(const void *a, const void *b)
 {
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);

@@ -99,6 +99,18 @@ struct job_provider {
     int (*listed)(struct request *req, const struct names *ids, struct error *err);
 };
 
+/* Whether two providers are one scheduler's, so that a run that is still going in one yields to its
+ * end in the other. Providers with raw ids are asked strictly in their order instead. */
+static inline bool job_providers_are_peers(const struct job_provider *a,
+                                           const struct job_provider *b)
+{
+    return a != b && a->logged_as != JOB_LOGGED_AS_RAW_ID && a->parse_id == b->parse_id &&
+           a->logged_as == b->logged_as;
+}
+
+/* For two such providers' records with one number: whether they tell of the same job. */
+bool job_records_are_of_one_job(const struct job_record *a, const struct job_record *b);
+
 /* Puts into the empty `runs` the provider's runs of `system` that overlap `window`, each once. */
 int job_provider_runs(struct request *req, const struct job_provider *provider, const char *system,
                       struct window window, struct job_records *runs, struct error *err);

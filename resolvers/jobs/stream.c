@@ -4,11 +4,20 @@
 #include "resolvers/jobs/snapshot.h"
 #include "resolvers/jobs/store.h"
 
+#include <inttypes.h>
+
 static const struct spill_table records_table = {
     "jobs",
     "PRAGMA cache_size = -8192; CREATE TABLE records (task, provider, record)",
     "INSERT INTO records VALUES (?, ?, ?)",
     "SELECT task, provider, record FROM records ORDER BY task, rowid",
+};
+
+/* What a provider has of the job that it was last asked about. An array's tasks come together. */
+struct last_found {
+    const char *id;
+    struct job_records records;
+    struct map ended; /* positions in `records`, by id */
 };
 
 struct intake {
@@ -51,6 +60,7 @@ int job_stream_open_among(struct job_stream *stream, struct request *req,
     if (stream->providers.count == 0)
         return 0;
     stream->has_failed = arena_array(req->arena, bool, stream->providers.count);
+    stream->last_found = arena_array(req->arena, struct last_found, stream->providers.count);
     if (spill_open(&stream->spill, err) < 0)
         return -1;
     for (size_t i = 0; i < stream->providers.count; i++) {
@@ -91,12 +101,55 @@ static bool systems_agree(const char *a, const char *b)
     return !a || !b || strcmp(a, b) == 0;
 }
 
-static void keep_selected(struct job_stream *stream, struct job_records *records)
+static void find_job(struct request *req, const struct job_provider *provider,
+                     const struct job_record *run, struct last_found *found)
+{
+    const int64_t number = job_id_of(run->id).number;
+    if (job_id_of(found->id).number == number)
+        return;
+    *found = (struct last_found){ arena_printf(req->arena, "%" PRId64, number) };
+    const struct job_query query = { found->id, job_id_of(found->id),
+                                     .date = { run->start_s, req->now_s + 1 } };
+    struct error err;
+    if (provider->find(provider, req, &query, &found->records, &err) < 0)
+        request_do_without(req, &err);
+    vec_each(struct job_record, record, &found->records)
+        record->logged_as = provider->logged_as;
+    job_records_deduplicate(req->arena, &found->records);
+    for (size_t i = found->records.count; i-- > 0;)
+        if (job_record_is_over(&found->records.items[i]))
+            map_intern(req->arena, &found->ended, slice_of(found->records.items[i].id), i);
+}
+
+/* Gives a run that is still going its end, if another provider has that. The end may lie before the
+ * window, so the other's runs in the window do not tell. */
+static void find_end(struct job_stream *stream, const struct job_provider *provider,
+                     struct job_record *run)
+{
+    for (size_t i = 0; i < stream->providers.count && !job_record_is_over(run); i++) {
+        struct last_found *found = &stream->last_found[i];
+        if (run->start_s == MISSING || stream->has_failed[i] ||
+            !job_providers_are_peers(provider, stream->providers.items[i]))
+            continue;
+        find_job(stream->fallback.req, stream->providers.items[i], run, found);
+        const size_t at = map_find(&found->ended, slice_of(run->id));
+        const struct job_record *ended = at == MAP_ABSENT ? NULL : &found->records.items[at];
+        if (ended && ended->end_s >= run->start_s && job_records_are_of_one_job(run, ended) &&
+            ended->phase != JOB_PHASE_REQUEUED)
+            *run = *ended;
+    }
+}
+
+static void keep_selected(struct job_stream *stream, const struct job_provider *provider,
+                          struct job_records *records)
 {
     struct request *req = stream->fallback.req;
     size_t kept = 0;
+    vec_each(struct job_record, run, records)
+        run->logged_as = provider->logged_as;
     job_records_deduplicate(&stream->arena, records);
     vec_each(struct job_record, run, records) {
+        find_end(stream, provider, run);
         if (!job_record_overlaps(run, stream->selection.window, req->now_s) ||
             !systems_agree(stream->selection.system, run->system))
             continue;
@@ -115,9 +168,7 @@ static void merge_providers(struct job_stream *stream, struct job_records *by_pr
     *runs = (struct job_records){ 0 };
     for (size_t i = 0; i < stream->providers.count; i++) {
         struct job_records *own = &by_provider[i];
-        keep_selected(stream, own);
-        vec_each(struct job_record, run, own)
-            run->logged_as = stream->providers.items[i]->logged_as;
+        keep_selected(stream, stream->providers.items[i], own);
         jobs_record(stream->fallback.req, stream->providers.items[i]->base.name, false, own);
         const bool is_known = runs->count > 0;
         vec_each(const struct job_record, run, own)

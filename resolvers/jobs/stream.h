@@ -21,7 +21,8 @@ struct job_stream {
     struct job_providers providers;
     struct job_selection selection;
     struct fallback fallback;
-    bool *has_failed; /* for each provider */
+    bool *has_failed;              /* for each provider */
+    struct last_found *last_found; /* likewise */
     struct spill spill;
     struct arena arena;
     bool has_row, had_runs;

@@ -211,7 +211,7 @@ static const struct series_provider job_stats_series = {
 static int own_series_exist(struct request *req, const struct series_query *query,
                             enum traffic_kind kind, struct error *err)
 {
-    enum series_id ids[SERIES_OPS + 4];
+    enum series_id ids[SERIES_OPS + 5];
     size_t count = 0;
     for (size_t i = 0; kind != TRAFFIC_OPERATIONS && i < dataset_count(TARGET_DATA); i++)
         ids[count++] = dataset_of(TARGET_DATA, i);
@@ -221,6 +221,8 @@ static int own_series_exist(struct request *req, const struct series_query *quer
     }
     for (size_t op = 0; kind != TRAFFIC_BYTES && op < SERIES_OPS; op++)
         ids[count++] = series_op_counts(op);
+    if (kind != TRAFFIC_BYTES)
+        ids[count++] = SERIES_ALL_MD_OPS;
     int found = 0;
     for (size_t i = 0; i < count && !found; i++)
         found = series_exists(req, query, ids[i], err);

@@ -15,7 +15,7 @@ struct own_ids {
     const struct job *job;
     struct map ids;
     VEC(struct window)
-        shared; /* when other tasks ran that have this task's number; in order, and apart */
+    shared; /* when other tasks ran that have this task's number; in order, and apart */
 };
 
 /* One job's deltas and everyone else's, on one file system. */

@@ -5,6 +5,7 @@
 #include "resolvers/darshan/figures.h"
 #include "resolvers/darshan/summed_io.h"
 #include "resolvers/jobs/log_ids.h"
+#include "resolvers/request/subrequest.h"
 
 #include <inttypes.h>
 
@@ -12,6 +13,9 @@ struct run_walk {
     struct request *req;
     app_run_visitor *visit;
     void *context;
+    const char *app;
+    struct window window;
+    struct map completed; /* the ids of the jobs whose logs were gathered from several days */
 };
 
 static const char *busiest_filesystem(const struct catalog_log *log)
@@ -82,8 +86,58 @@ static void add_runs_by_number(struct request *req, struct arena *scratch,
         *vec_push(scratch, runs) = run_of(req, &jobs->items[i], ids[i]);
 }
 
+/* A job whose logs have numbers of their own is met again on each day on which one started. It gets
+ * them all the first time, in `req`. Returns 0 if that has been done already. */
+static int complete_job(struct run_walk *walk, struct request *req, struct catalog_job *logged,
+                        struct error *err)
+{
+    const struct catalog_log *first = logged->logs.items;
+    const struct job *job;
+    struct window ran;
+    const int found = job_lookup(
+        req, arena_printf(req->arena, "%s@%s", logged->id, day_text(day_of(first->filed_s)).text),
+        &job, err);
+    if (found <= 0 || job->runs.count == 0 || job->runs.items->logged_as != JOB_LOGGED_AS_TEXT ||
+        !job_window(req, job, &ran) || day_of(ran.start_s) == day_of(ran.end_s))
+        return found < 0 ? -1 : 1;
+    if (!map_add(walk->req->arena, &walk->completed, slice_of(logged->id)))
+        return 0;
+    const struct catalog_logs *all = job_logs(req, job, err);
+    struct catalog_logs own = { 0 };
+    for (size_t i = 0; all && i < all->count; i++)
+        if (!all->items[i].app || strcmp(all->items[i].app, walk->app) == 0)
+            *vec_push(req->arena, &own) = all->items[i];
+    if (!all || catalog_summarize(req, req->arena, &own, err) < 0)
+        return -1;
+    if (own.count > logged->logs.count)
+        logged->logs = own;
+    return 1;
+}
+
+static void add_matched_run(struct run_walk *walk, struct arena *scratch, struct catalog_job job,
+                            struct app_runs *runs)
+{
+    bool is_in_window = false;
+    vec_each(const struct catalog_log, log, &job.logs)
+        is_in_window |= log->app && window_holds(walk->window, log->filed_s);
+    AUTO_SUBREQUEST struct subrequest sub = { walk->req };
+    struct request *req = subrequest_begin(&sub);
+    struct error err;
+    const bool may_have_more =
+        is_in_window && job.id &&
+        !runs_log_has_number(job.logs.items, job_id_of(job.id).number, false);
+    const int is_wanted = may_have_more ? complete_job(walk, req, &job, &err) : is_in_window;
+    if (is_wanted < 0)
+        request_do_without(req, &err);
+    if (is_wanted == 0)
+        return;
+    struct app_run *run = vec_push(scratch, runs);
+    *run = run_of(req, &job, job.id);
+    run->filesystem = arena_strdup(scratch, run->filesystem);
+}
+
 /* The logs of one number may be of several tasks, and those of one job may have several numbers. */
-static void add_runs_by_match(struct request *req, struct arena *scratch,
+static void add_runs_by_match(struct run_walk *walk, struct arena *scratch,
                               const struct catalog_jobs *jobs, struct app_runs *runs)
 {
     struct catalog_logs logs = { 0 };
@@ -91,7 +145,7 @@ static void add_runs_by_match(struct request *req, struct arena *scratch,
         vec_each(const struct catalog_log, log, &job->logs)
             *vec_push(scratch, &logs) = *log;
     catalog_sort_by_start(&logs);
-    const char **ids = log_scheduler_ids(req, scratch, &logs);
+    const char **ids = log_scheduler_ids(walk->req, scratch, &logs);
 
     struct map positions = { 0 };
     struct catalog_jobs matched = { 0 };
@@ -105,20 +159,17 @@ static void add_runs_by_match(struct request *req, struct arena *scratch,
         struct catalog_job *job = &matched.items[map_find(&positions, key)];
         *vec_push(scratch, &job->logs) = *log;
     }
-    vec_each(const struct catalog_job, job, &matched) {
-        const struct app_run run = run_of(req, job, job->id);
-        if (run.start_s != INT64_MAX) /* or it has only logs that may be any program's */
-            *vec_push(scratch, runs) = run;
-    }
+    vec_each(const struct catalog_job, job, &matched)
+        add_matched_run(walk, scratch, *job, runs);
 }
 
 static int visit_day(void *context, struct arena *scratch, const struct catalog_jobs *jobs,
                      struct error *err)
 {
-    const struct run_walk *walk = context;
+    struct run_walk *walk = context;
     struct app_runs runs = { 0 };
     if (jobs_are_matched_by_time(walk->req))
-        add_runs_by_match(walk->req, scratch, jobs, &runs);
+        add_runs_by_match(walk, scratch, jobs, &runs);
     else
         add_runs_by_number(walk->req, scratch, jobs, &runs);
     vec_sort(&runs, by_start);
@@ -131,6 +182,6 @@ static int visit_day(void *context, struct arena *scratch, const struct catalog_
 int app_runs_each(struct request *req, const char *app, struct window window,
                   app_run_visitor *visit, void *context, struct error *err)
 {
-    struct run_walk walk = { req, visit, context };
+    struct run_walk walk = { req, visit, context, app, window };
     return catalog_each_app_day(req, app, window, visit_day, &walk, err);
 }

@@ -71,7 +71,9 @@ static void compare_ends(const struct ends *ends, struct fs_growth *growth)
         in_both++;
         bytes += (double)target->used - (double)ends->first.targets.items[at].used;
     }
-    growth->growth_bytes = in_both && ends->samples > 1 ? bytes : (double)NAN;
+    const bool is_growth =
+        in_both && ends->samples > 1 && fullness_is_comparable(&ends->first, &ends->last);
+    growth->growth_bytes = is_growth ? bytes : (double)NAN;
     growth->osts_left_out = (int64_t)before.count + in_last - 2 * in_both;
 }
 

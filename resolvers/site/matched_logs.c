@@ -57,8 +57,10 @@ static int match_logs(void *context, UNUSED struct arena *scratch, const struct 
 {
     struct day *day = context;
     struct matched_logs *matched = day->matched;
-    struct log_matcher matcher;
-    if (logs_match(day->req, logs, &matcher, err) < 0)
+    struct job_records runs = { 0 };
+    struct log_matcher matcher = log_matcher_new(day->req, logs);
+    matcher.runs = &runs;
+    if (logs_match(&matcher, err) < 0)
         return -1;
     for (size_t i = 0; i < logs->count; i++) {
         const struct log_match *match = &matcher.matches[i];
@@ -69,7 +71,7 @@ static int match_logs(void *context, UNUSED struct arena *scratch, const struct 
             map_add(&matched->arena, &matched->ambiguous, SLICE_OF_OBJECT(facts));
     }
     struct map visited = { 0 };
-    vec_each(const struct job_record, run, &matcher.runs) {
+    vec_each(const struct job_record, run, &runs) {
         const struct slice key = key_of(day->req->arena, run);
         if (!map_add(day->req->arena, &visited, key))
             continue;

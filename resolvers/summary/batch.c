@@ -2,6 +2,7 @@
 
 #include "resolvers/fullness/cursor.h"
 #include "resolvers/jobs/concurrency.h"
+#include "resolvers/jobs/log_ids.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/run_summary.h"
 
@@ -107,9 +108,15 @@ static int visit_batch(struct batch *batch, summary_visitor *visit, void *contex
     AUTO_SUBREQUEST struct subrequest cursors = { batch->req };
     add_cursors(batch, subrequest_begin(&cursors));
 
+    const struct catalog_logs logs = { &batch->logs->items[batch->first], batch->count };
+    const char **ids = jobs_are_matched_by_time(batch->req)
+                           ? log_scheduler_ids(batch->req, &batch->arena, &logs)
+                           : NULL;
+
     AUTO_SUBREQUEST struct subrequest sub = { batch->req };
     for (size_t i = 0; i < batch->count; i++) {
         const size_t position = batch->first + i;
+        shortcuts.scheduler_id = ids ? &ids[i] : NULL;
         shortcuts.series = batch->runs[i].is_done ? &batch->runs[i] : NULL;
         shortcuts.fullness = batch->fs[i] ? runs_on(batch, batch->fs[i])->fullness : NULL;
         const struct job_summary *summary = job_summary_in_batch(

@@ -48,13 +48,17 @@ typedef int part_loader(struct summary_builder *builder, struct error *err);
 /* The job. */
 
 /* An id may have been used again, so a log's job is asked for by its date and checked. */
-static int look_up_job(struct request *req, const struct job_summary *summary,
-                       const struct job **job, struct error *err)
+static int look_up_job(const struct summary_builder *builder, const struct job **job,
+                       struct error *err)
 {
+    struct request *req = builder->req;
+    const struct job_summary *summary = builder->summary;
     if (!summary->jobid || summary->window.start_s == MISSING || !jobs_have_scheduler(req))
         return 0;
-    const char *number =
-        summary->logs.log_count > 0 ? log_job_id(req, summary->logs.logs) : summary->jobid;
+    const char *const *known = builder->shortcuts.scheduler_id;
+    const char *number = known ? *known : log_job_id(req, summary->logs.logs);
+    if (!number)
+        return 0;
     const char *id =
         arena_printf(req->arena, "%s@%s", number, day_text(day_of(summary->window.start_s)).text);
     struct window ran;
@@ -70,7 +74,7 @@ static int need_job(struct summary_builder *builder, struct error *err)
     const struct job *job;
     if (!summary->job && !builder->has_looked_up_job) {
         builder->has_looked_up_job = true;
-        const int found = look_up_job(builder->req, summary, &job, err);
+        const int found = look_up_job(builder, &job, err);
         summary->job = found > 0 ? job : NULL;
         if (found < 0)
             builder->job_failure = *err;

@@ -89,6 +89,7 @@ struct summary_shortcuts {
     const struct run_summary *series; /* for this log's window and file system, and done */
     struct concurrency_table *concurrency;
     struct fullness_cursor *fullness; /* of this log's file system */
+    const char *const *scheduler_id;  /* of this log, as log_ids.h gives it */
 };
 
 const struct job_summary *job_summary_in_batch(struct request *req, const struct catalog_log *log,

@@ -2,6 +2,7 @@
 #include "fs/views/darshan/darshan.h"
 
 #include "common/number.h"
+#include "resolvers/jobs/job.h"
 
 #include <inttypes.h>
 
@@ -144,6 +145,12 @@ static int perf_json(struct view *view, struct json *json, struct error *err)
     vec_each(const struct darshan_log_perf, log, &perf.logs)
         put_log_perf(json, log);
     json_end(json);
+    const struct job *whole = job_find(view->req, view_arg(view, "job"), err);
+    if (!whole)
+        return -1;
+    const char *ambiguity = view_arg(view, "log") ? NULL : job_ambiguity_note(view->req, whole);
+    if (ambiguity)
+        json_text(json, "notes", ambiguity);
     return 0;
 }
 
