@@ -2,7 +2,7 @@
 # Fullness falls back between `lfs df` logs and the time series.
 
 load ../helpers
-load ../lustre
+load ../space
 
 setup_file() {
     demo_site --end 2024-03-07
@@ -53,4 +53,13 @@ provider_at() {
     same "$(provider_at $((NOON + 4 * 3600 + 1)))" "series $((NOON + 4 * 3600))"
     same "$(provider_at $((NOON - 3600)))" "series $((NOON - 3600))"
     contains "$(provider_at latest)" series
+}
+
+@test "df is not used for a file system whose series have OSTs" {
+    site_with '["hdf5"], "mount_to_fsname": {"^/lfs01": "lfs01"}, "df_files": "df.txt"'
+    { echo "BEGIN $((NOON + 9 * 86400))" && df_bytes /lfs01 7 7; } >df.txt
+    same "$("$TOKIOFS" ls -c tokiofs.conf fs/lfs01 | grep ^2 | tail -n 1)" 2024-03-06
+    fails_with "No such file" table lfs01/2024-03-14/fullness.csv
+    sed -i 's/\["hdf5"\]/[]/' tokiofs.conf
+    same "$(table lfs01/2024-03-14/fullness.csv 2)" 7168
 }

@@ -163,3 +163,14 @@ END
     run -1 grep statvfs_paths out/tokiofs.conf
     same "$("$TOKIOFS" cat -c out/tokiofs.conf fs/sound/latest/fullness.json | jq .total_bytes)" "$size"
 }
+
+@test "while a call of statvfs is stuck, no second one is started" {
+    # What it leaves behind stands for a process that SIGKILL cannot end.
+    fake_command stat <<<'sleep 60 & echo $! >>stuck; wait'
+    echo '{"mount_to_fsname": {"^/dead": "dead"}, "source_timeout": "500ms", "statvfs_paths": "/dead"}' >tokiofs.conf
+    PATH=$PWD/bin:$PATH run -1 "$TOKIOFS" check -c tokiofs.conf
+    PATH=$PWD/bin:$PATH run -1 "$TOKIOFS" check -c tokiofs.conf
+    xargs kill <stuck
+    contains "$output" "an earlier attempt still has no answer"
+    same "$(wc -l <stuck)" 1
+}
