@@ -9,6 +9,7 @@ struct order {
 
 struct series_settings {
     VEC(struct order) orders;
+    struct names other_storage;
 };
 
 static int read_order(struct setting_reader *reader, const struct value *value, void *to)
@@ -33,19 +34,46 @@ static int read_orders(struct setting_reader *reader, const struct value *value,
     return 0;
 }
 
+static int read_other_storage(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_names(reader, value, to) < 0)
+        return -1;
+    vec_each(const char *, fs, (struct names *)to)
+        *fs = config_logical_name(reader->config, *fs);
+    return 0;
+}
+
 static const struct setting series_settings[] = {
     { "series_providers", read_orders, 0, NULL,
       "which providers a file system's time series come from, in order: a list, or an object of "
       "lists by file system; by default all that are configured for it",
       SNAPSHOT_CARRY_PROVIDERS },
+    { "other_storage", read_other_storage, offsetof(struct series_settings, other_storage), NULL,
+      "file systems whose time series are not of Lustre, where no exporter says so",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
+
+/* A snapshot has HDF5 files in place of the exporter that told the kind of storage. */
+static int save(struct snapshot *snapshot, UNUSED struct error *err)
+{
+    const struct config *config = snapshot->req->config;
+    struct names all = { 0 };
+    series_filesystems(config, snapshot->req->arena, &all);
+    vec_each(const char *, fs, &all)
+        if (series_is_other_storage(config, *fs))
+            snapshot_set(snapshot,
+                         snapshot_member(snapshot, &snapshot->config, "other_storage", VALUE_LIST),
+                         NULL, *fs);
+    return 0;
+}
 
 const struct source series_source = {
     .name = "series",
     .doc = "the order in which sources of time series are asked",
     .settings = series_settings,
     .settings_size = sizeof(struct series_settings),
+    .save = save,
 };
 
 static const struct names *order_for(const struct config *config, const char *fs)
@@ -105,7 +133,8 @@ bool series_is_other_storage(const struct config *config, const char *fs)
         if (provider->is_other_storage && provider->is_other_storage(config, fs))
             return true;
     }
-    return false;
+    const struct series_settings *settings = config_of(config, &series_source);
+    return names_contain(&settings->other_storage, fs);
 }
 
 int series_write_saved(struct snapshot *snapshot, const struct series_provider *provider,

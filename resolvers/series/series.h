@@ -57,8 +57,8 @@ struct series {
 /* Appends the file systems that some provider is configured for and `names` lacks. */
 void series_filesystems(const struct config *config, struct arena *arena, struct names *names);
 
-/* Whether a provider's config says that `fs` is not Lustre. Touches no source. An archive does not
- * say, so this is false in a snapshot. */
+/* Whether an exporter or the key `other_storage` says that `fs` is not Lustre. Touches no source.
+ */
 bool series_is_other_storage(const struct config *config, const char *fs);
 
 /* Appends the days with data, and sorts them. Uses `fs` and `provider` alone. */

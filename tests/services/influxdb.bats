@@ -197,11 +197,10 @@ END
 }
 
 @test "a snapshot gives the same files without the server" {
-    local when=2024-03-05T12:00..2024-03-05T12:02
     configure 'scratch={password: "hunter22", user: "ada"}' 'bee={database: "beegfs_mon"}'
-    "$TOKIOFS" snapshot -c site.conf --fs scratch --fs bee --when "$when" saved
+    "$TOKIOFS" snapshot -c site.conf --fs scratch --fs bee --when "$NOON" saved
     run -1 grep -r -e hunter22 -e "$INFLUXDB_URL" saved
-    for file in {scratch,bee}/"$when"/{io,metadata}.csv bee/"$when"/fullness.csv; do
+    for file in {scratch,bee}/"$NOON"/{io,metadata}.csv bee/"$NOON"/fullness.csv; do
         same_bytes "$MNT/fs/$file" <("$TOKIOFS" cat -c saved/tokiofs.conf "fs/$file")
     done
 }
