@@ -139,6 +139,7 @@ static void errors_and_cut_lines_cost_only_their_own_rows(UNUSED void **state)
     expect(MM "ada:1:2:3:0:none:4:5:6:0:none:::\n" TITLE HEADER ROW, READ_ROW "lost");
     expect(MM_HEADER MM "ada:1:2:3:0:none:4:5\n" MM "ada:1G:2:3:0:none:4:5:6:0:none:::\n", "lost");
     expect(MM_HEADER, "");
+    expect(TITLE HEADER "/scratch 1 2 3 - 4 5 6 -", READ_ROW);
 }
 
 static void gpfs_graces_and_negative_figures(UNUSED void **state)
