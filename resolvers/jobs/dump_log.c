@@ -113,3 +113,34 @@ int dump_log_give_runs(struct dump_index *dumps, const struct job_numbers *numbe
     }
     return 0;
 }
+
+struct open_days {
+    const struct dump_index *dumps;
+    struct days *days;
+};
+
+static int add_open_days(void *context, const struct job_record *run, UNUSED struct error *err)
+{
+    const struct open_days *open = context;
+    if (run->phase == JOB_PHASE_RUNNING)
+        job_days_add(open->dumps->req->arena, open->days, run->start_s, open->dumps->log_known_s + 1);
+    return 0;
+}
+
+int dump_log_add_open_days(const struct job_provider *provider, struct dump_index *dumps,
+                           bool only_last, struct days *days, struct error *err)
+{
+    if (find_known(dumps, err) < 0)
+        return -1;
+    const int64_t known_s = dumps->log_known_s;
+    if (known_s == MISSING)
+        return 0;
+    for (size_t i = 0; only_last && i < days->count; i++)
+        if (days->items[i] == day_of(known_s))
+            return 0;
+    const struct job_selection last_second = { { known_s, known_s + 1 } };
+    const struct job_sink sink = { add_open_days, &(struct open_days){ dumps, days } };
+    if (provider->runs(provider, dumps->req, &last_second, sink, err) < 0)
+        request_do_without(dumps->req, err);
+    return 0;
+}

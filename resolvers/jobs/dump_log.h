@@ -23,3 +23,8 @@ int dump_log_reach_first(struct dump_index *dumps, int64_t number, int64_t *from
 int dump_log_give_runs(struct dump_index *dumps, const struct job_numbers *numbers,
                        struct window dates, struct window window, struct job_sink sink,
                        struct error *err);
+
+/* Adds the days of the runs that are still going where the log ends, as no record spans those. With
+ * `only_last`, it does nothing if `days` has the log's last day already. */
+int dump_log_add_open_days(const struct job_provider *provider, struct dump_index *dumps,
+                           bool only_last, struct days *days, struct error *err);

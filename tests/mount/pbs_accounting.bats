@@ -109,6 +109,14 @@ ids_of() {
     same "$(ids_of 2024-03-07)" '10 15 16'
 }
 
+@test "a job that is still running is on each day since its start" {
+    submit '2024-03-01 09:00' 1.srv ann
+    start '2024-03-01 09:01' a/0 90:00:00
+    submit '2024-03-03 09:00' 2.srv bob
+    same "$("$TOKIOFS" ls -c conf days | tr -d / | xargs)" '2024-03-01 2024-03-02 2024-03-03'
+    same "$(show days/{2024-03-02,latest}/jobs.csv | grep ann | cut -d, -f1,4 | xargs)" '1,RUNNING 1,RUNNING'
+}
+
 @test "an array is its subjobs, and those that still wait" {
     same "$(info 17 '.state, .end, .user')" 'RUNNING null ann'
     same "$(info 17_6 '.state, .user') $(info 17_10 .state)" 'CANCELLED ann PENDING'
