@@ -123,7 +123,8 @@ static int add_open_days(void *context, const struct job_record *run, UNUSED str
 {
     const struct open_days *open = context;
     if (run->phase == JOB_PHASE_RUNNING)
-        job_days_add(open->dumps->req->arena, open->days, run->start_s, open->dumps->log_known_s + 1);
+        job_days_add(open->dumps->req->arena, open->days, run->start_s,
+                     open->dumps->log_known_s + 1);
     return 0;
 }
 

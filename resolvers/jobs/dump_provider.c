@@ -270,8 +270,8 @@ int dump_find_days(const struct job_provider *self, struct request *req, struct 
 {
     struct dump_index *dumps = dump_index_open(req, self->dumps, err);
     if (!dumps || select_days(dumps, ANY_TIME, days, err) < 0)
- return -1;
- return self->dumps->join ? dump_log_add_open_days(self, dumps, false, days, err) : 0;
+        return -1;
+    return self->dumps->join ? dump_log_add_open_days(self, dumps, false, days, err) : 0;
 }
 
 int dump_find_last_days(const struct job_provider *self, struct request *req, struct days *days,
@@ -282,9 +282,10 @@ int dump_find_last_days(const struct job_provider *self, struct request *req, st
     struct window dates = { INT64_MAX - 1, INT64_MAX };
     const int found = dumps ? dump_search_back(dumps, &any, ANY_TIME, &dates.start_s, err) : -1;
     if (found < 0 ||
-        dump_dates_from(dumps, found ? dates.start_s : MISSING, &dates.start_s, err) < 0 || select_days(dumps, dates, days, err) < 0)
- return -1;
- return self->dumps->join ? dump_log_add_open_days(self, dumps, true, days, err) : 0;
+        dump_dates_from(dumps, found ? dates.start_s : MISSING, &dates.start_s, err) < 0 ||
+        select_days(dumps, dates, days, err) < 0)
+        return -1;
+    return self->dumps->join ? dump_log_add_open_days(self, dumps, true, days, err) : 0;
 }
 
 /* Hops along the index from each user to the next, so the number of dumps does not matter. */
