@@ -17,7 +17,7 @@ struct reader {
     struct job_sink sink;
     bool is_saved;
     size_t found; /* jobs, and replies without any */
-    bool is_damaged;
+    bool is_damaged, has_exact_ids;
 
     struct slice unread;
     int last;             /* the byte that was last taken */
@@ -142,7 +142,7 @@ static int take_job(struct reader *r, struct arena *arena, struct slice text, st
         const struct json_value *job = json_parse(arena, text, &why);
         if (!job)
             return DAMAGED;
-        if (flux_job_record(arena, job, &record, &why) == 0) {
+        if (flux_job_record(arena, job, &r->has_exact_ids, &record, &why) == 0) {
             r->found++;
             return r->sink.take(r->sink.context, &record, err);
         }
@@ -286,20 +286,21 @@ static int read_all(struct reader *r, struct error *err)
 
 int flux_read_saved(struct input *in, struct job_sink sink, struct out *state, struct error *err)
 {
-    struct reader r = { in, sink, .is_saved = true, .last = '\n' };
+    const struct slice before = out_contents(state);
+    struct reader r = { in, sink, .is_saved = true, .has_exact_ids = slice_is(before, "exact"),
+                        .last = '\n' };
     if (read_all(&r, err) < 0)
         return -1;
-    if (out_contents(state).size > 0)
-        return 1;
-    if (r.found == 0)
+    if (r.found == 0 && before.size == 0)
         return input_fail_empty(in, "output of `flux jobs --json`", err);
-    out_char(state, '+');
+    state->next = state->buffer;
+    out_str(state, r.has_exact_ids ? "exact" : "begun");
     return 1;
 }
 
 int flux_read_reply(struct input *in, struct job_sink sink, struct error *err)
 {
-    struct reader r = { in, sink, .last = '\n' };
+    struct reader r = { in, sink, .has_exact_ids = true, .last = '\n' };
     if (read_all(&r, err) < 0)
         return -1;
     if (r.is_damaged)

@@ -20,6 +20,6 @@ int flux_read_saved(struct input *in, struct job_sink sink, struct out *state, s
 int flux_read_reply(struct input *in, struct job_sink sink, struct error *err);
 
 /* For jobs.c. Fails with the reason if `job` is not one. `record->id` is set if it could be read.
- */
-int flux_job_record(struct arena *arena, const struct json_value *job, struct job_record *record,
-                    struct error *err);
+ * `*has_exact_ids` is set once an id shows that its file has not passed through doubles. */
+int flux_job_record(struct arena *arena, const struct json_value *job, bool *has_exact_ids,
+                    struct job_record *record, struct error *err);

@@ -77,16 +77,24 @@ static bool prints_as_double(int64_t id)
 }
 
 /* A true id can look like a rounded one. But Flux writes every job's duration with a point, as in
- * 0.0, and the programs that hold all numbers in doubles write it as 0. */
-static bool is_rounded(const struct json_value *job, int64_t id)
+ * 0.0, and the programs that hold all numbers in doubles write it as 0. For a job without a
+ * duration, the ids before it decide. */
+static bool is_rounded(const struct json_value *job, int64_t id, bool *has_exact_ids)
 {
     const struct json_value *duration = value_of(job, "duration");
-    if (id <= LAST_EXACT_ID || !prints_as_double(id))
+    if (id <= LAST_EXACT_ID)
         return false;
-    return duration ? json_is_integer(duration) : (uint64_t)(double)id != (uint64_t)id;
+    if (!prints_as_double(id)) {
+        *has_exact_ids = true;
+        return false;
+    }
+    if (duration)
+        return json_is_integer(duration);
+    return !*has_exact_ids && (uint64_t)(double)id != (uint64_t)id;
 }
 
-static int read_id(const struct json_value *job, int64_t *id, struct error *err)
+static int read_id(const struct json_value *job, int64_t *id, bool *has_exact_ids,
+                   struct error *err)
 {
     const struct json_value *spelt = value_of(job, "jobid");
     const struct json_value *value = spelt ? spelt : value_of(job, "id");
@@ -95,7 +103,8 @@ static int read_id(const struct json_value *job, int64_t *id, struct error *err)
     const struct slice text = slice_of(value->text);
     const bool is_number = json_is(value, JSON_NUMBER);
     const bool is_id = flux_id_number(text, id);
-    if (is_number && (is_id ? is_rounded(job, *id) : strpbrk(text.data, ".eE") != NULL))
+    if (is_number &&
+        (is_id ? is_rounded(job, *id, has_exact_ids) : strpbrk(text.data, ".eE") != NULL))
         return fail(err, EIO,
                     "the id %s has passed through a floating-point number, as in jq before 1.7, "
                     "and may be rounded; save Flux's own output",
@@ -187,12 +196,12 @@ static int read_nodes(const struct json_value *job, struct job_record *record, s
     return 0;
 }
 
-int flux_job_record(struct arena *arena, const struct json_value *job, struct job_record *record,
-                    struct error *err)
+int flux_job_record(struct arena *arena, const struct json_value *job, bool *has_exact_ids,
+                    struct job_record *record, struct error *err)
 {
     int64_t id;
     *record = job_record_blank();
-    if (read_id(job, &id, err) < 0)
+    if (read_id(job, &id, has_exact_ids, err) < 0)
         return -1;
     record->id = arena_printf(arena, "%" PRId64, id);
     if (read_times(job, record, err) < 0 || read_nodes(job, record, err) < 0 ||

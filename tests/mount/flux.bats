@@ -161,11 +161,12 @@ END
 }
 
 @test "jobs that have only a uid are listed under the user's name" {
-    local uid
+    local uid me
+    me=$(id -un)
     for uid in "$(id -u)" 3999999999; do
         echo "{\"id\": $((uid + 1)), \"userid\": $uid, \"state\": 64, \"result\": 1, \"t_run\": $T, \"t_cleanup\": $T}"
     done >saved.json
     echo '{"timezone": "UTC", "flux_jobs_files": "saved.json"}' >conf
-    same "$("$TOKIOFS" ls -c conf users)" "$(id -un)"
+    same "$("$TOKIOFS" ls -c conf users)" "$me"
     same "$(show jobs/4000000000/info.json | jq -c '[.user, .uid]')" "[null,3999999999]"
 }

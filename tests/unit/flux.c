@@ -171,6 +171,13 @@ static void ids_are_exact_or_refused(UNUSED void **state)
     }
 }
 
+static void an_exact_id_vouches_for_those_after_it(UNUSED void **state)
+{
+    READING r =
+        reading_of(flux_read_saved, JOB(72057594037927935, "ann") JOB(168443262984519700, "bob"));
+    assert_string_equal(reading_owners(&r), "72057594037927935/ann 168443262984519700/bob");
+}
+
 static void values_become_those_of_a_record(UNUSED void **state)
 {
     READING r = reading_of(
@@ -220,6 +227,7 @@ int main(void)
         cmocka_unit_test(nothing_inside_a_job_is_a_job),
         cmocka_unit_test(a_cut_reply_forges_nothing_and_is_never_whole),
         cmocka_unit_test(ids_are_exact_or_refused),
+        cmocka_unit_test(an_exact_id_vouches_for_those_after_it),
         cmocka_unit_test(values_become_those_of_a_record),
         cmocka_unit_test(exactly_a_thousand_jobs_are_doubted),
     };
