@@ -4,6 +4,7 @@
 #include "common/when.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/job_logs.h"
+#include "resolvers/jobs/losses.h"
 #include "resolvers/jobs/pack.h"
 #include "resolvers/jobs/questions.h"
 #include "resolvers/jobs/snapshot.h"
@@ -54,10 +55,8 @@ static int ask(struct request *req, const struct job_provider *provider,
                const struct job_query *query, const struct job **found, struct error *err)
 {
     struct job_records records = { 0 };
-    if (provider->find(provider, req, query, &records, err) < 0)
+    if (job_provider_find(provider, req, query, &records, err) < 0)
         return -1;
-    vec_each(struct job_record, record, &records)
-        record->logged_as = provider->logged_as;
     struct job *job =
         job_assemble(req->arena, query, &records, req->config->nersc_host, req->now_s);
     if (!job || !job_is_over(job))

@@ -12,7 +12,7 @@ static const char *number_text(struct arena *arena, int64_t number)
 }
 
 /* Any component of a heterogeneous job may have written its log. */
-static const char *id_of(struct arena *arena, const struct catalog_log *log,
+const char *log_match_id(struct arena *arena, const struct catalog_log *log,
                          const struct log_match *match)
 {
     if (!log_match_has_job(match))
@@ -86,7 +86,7 @@ const char *log_scheduler_id(struct request *req, const struct catalog_log *log)
         request_do_without(req, &err);
         return NULL;
     }
-    return id_of(req->arena, log, matcher.matches);
+    return log_match_id(req->arena, log, matcher.matches);
 }
 
 const char *log_job_id(struct request *req, const struct catalog_log *log)
@@ -172,7 +172,7 @@ const char **log_scheduler_ids_with_notes(struct request *outer, struct arena *a
     const char **ids = arena_array(arena, const char *, logs->count);
     *notes = arena_array(arena, const char *, logs->count);
     for (size_t i = 0; status == 0 && i < logs->count; i++) {
-        ids[i] = id_of(arena, &logs->items[i], &matcher.matches[i]);
+        ids[i] = log_match_id(arena, &logs->items[i], &matcher.matches[i]);
         (*notes)[i] = note_of(&matcher.matches[i]);
     }
     return ids;

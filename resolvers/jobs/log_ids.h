@@ -20,6 +20,10 @@ const char *log_job_id(struct request *req, const struct catalog_log *log);
 /* Offers the matcher the runs that its logs need. The logs should have started close together. */
 int logs_match(struct log_matcher *matcher, struct error *err);
 
+/* The scheduler's id for a log with that match. */
+const char *log_match_id(struct arena *arena, const struct catalog_log *log,
+                         const struct log_match *match);
+
 /* The scheduler's id for each of such logs, as an array in `arena`. */
 const char **log_scheduler_ids(struct request *outer, struct arena *arena,
                                const struct catalog_logs *logs);

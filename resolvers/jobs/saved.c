@@ -2,6 +2,7 @@
 
 #include "resolvers/jobs/check.h"
 #include "resolvers/jobs/dump_provider.h"
+#include "resolvers/jobs/losses.h"
 #include "resolvers/jobs/record_text.h"
 #include "resolvers/jobs/snapshot.h"
 
@@ -14,7 +15,13 @@ struct settings {
     size_t count;
     const struct job_provider *providers[MOST_PROVIDERS];
     struct templates files[MOST_PROVIDERS];
+    struct job_losses losses;
 };
+
+const struct job_losses *job_saved_losses(const struct config *config)
+{
+    return &((const struct settings *)config_of(config, &saved_jobs_source))->losses;
+}
 
 const struct job_provider *job_provider_or_saved(const struct config *config,
                                                  const struct job_provider *provider)
@@ -94,6 +101,7 @@ static int save_provider(struct snapshot *snapshot, const struct job_provider *p
 
 static int save(struct snapshot *snapshot, struct error *err)
 {
+    job_losses_save(snapshot);
     for (size_t i = 0; sources[i]; i++)
         for (const struct provider *const *base = sources[i]->providers; base && *base; base++)
             if ((*base)->kind == PROVIDES_JOBS && !(*base)->saved_as && !sources[i]->save &&
@@ -105,6 +113,9 @@ static int save(struct snapshot *snapshot, struct error *err)
 static const struct setting settings[] = {
     { KEY, read_files, 0, NULL,
       "job records as `tokiofs snapshot` wrote them: a file for each provider", SNAPSHOT_LEAVE },
+    { JOB_LOSSES_KEY, setting_job_losses, offsetof(struct settings, losses), NULL,
+      "the jobs and times for which the site's records were incomplete, by provider",
+      SNAPSHOT_LEAVE },
     { 0 },
 };
 

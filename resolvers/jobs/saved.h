@@ -7,3 +7,6 @@
  * the same spellings of ids, but reads the snapshot's file of its records. */
 const struct job_provider *job_provider_or_saved(const struct config *config,
                                                  const struct job_provider *provider);
+
+/* The type is losses.h's. */
+const struct job_losses *job_saved_losses(const struct config *config);

@@ -1,6 +1,7 @@
 #include "resolvers/jobs/stream.h"
 
 #include "resolvers/jobs/assemble.h"
+#include "resolvers/jobs/losses.h"
 #include "resolvers/jobs/snapshot.h"
 #include "resolvers/jobs/store.h"
 
@@ -67,7 +68,7 @@ int job_stream_open_among(struct job_stream *stream, struct request *req,
         const struct job_provider *provider = stream->providers.items[i];
         struct intake intake = { stream, i, .packed = out_to_memory(&stream->arena) };
         const struct job_sink sink = { take_record, &intake };
-        stream->has_failed[i] = provider->runs(provider, req, selection, sink, err) < 0;
+        stream->has_failed[i] = job_provider_give_runs(provider, req, selection, sink, err) < 0;
         if (stream->has_failed[i])
             fallback_failed(&stream->fallback, err);
     }
@@ -111,10 +112,8 @@ static void find_job(struct request *req, const struct job_provider *provider,
     const struct job_query query = { found->id, job_id_of(found->id),
                                      .date = { run->start_s, req->now_s + 1 } };
     struct error err;
-    if (provider->find(provider, req, &query, &found->records, &err) < 0)
+    if (job_provider_find(provider, req, &query, &found->records, &err) < 0)
         request_do_without(req, &err);
-    vec_each(struct job_record, record, &found->records)
-        record->logged_as = provider->logged_as;
     job_records_deduplicate(req->arena, &found->records);
     for (size_t i = found->records.count; i-- > 0;)
         if (job_record_is_over(&found->records.items[i]))

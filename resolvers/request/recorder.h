@@ -21,10 +21,11 @@ struct recorder {
     struct arena *arena;
     struct names paths; /* of files and folders, present or absent */
     struct recorded_spans spans;
-    struct recorded_jobs *jobs; /* kept by jobs/snapshot.c; NULL until there is one */
-    struct catalog_logs *logs;  /* kept by the catalog, without their summaries; likewise */
-    struct quotas *quotas;      /* kept by sources/quota/; likewise */
-    struct names gaps;          /* why sources were done without */
+    struct recorded_jobs *jobs;    /* kept by jobs/snapshot.c; NULL until there is one */
+    struct job_losses *job_losses; /* see jobs/losses.h */
+    struct catalog_logs *logs;     /* kept by the catalog, without their summaries; likewise */
+    struct quotas *quotas;         /* kept by sources/quota/; likewise */
+    struct names gaps;             /* why sources were done without */
     struct map keys, listed, sought;
 };
 

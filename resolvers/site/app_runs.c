@@ -86,54 +86,58 @@ static void add_runs_by_number(struct request *req, struct arena *scratch,
         *vec_push(scratch, runs) = run_of(req, &jobs->items[i], ids[i]);
 }
 
-/* A job whose logs have numbers of their own is met again on each day on which one started. It gets
- * them all the first time, in `req`. Returns 0 if that has been done already. */
-static int complete_job(struct run_walk *walk, struct request *req, struct catalog_job *logged,
+/* The logs of one job or task, out of those of a day's numbers. */
+struct matched_job {
+    struct catalog_job logged;
+    bool
+        spans_days; /* and its logs have numbers of their own, so it is met on each of those days */
+};
+
+/* Gives such a job the program's logs of all its days, in `req`. */
+static int complete_job(const char *app, struct request *req, struct catalog_job *logged,
                         struct error *err)
 {
-    const struct catalog_log *first = logged->logs.items;
+    const int32_t day = day_of(logged->logs.items->filed_s);
     const struct job *job;
-    struct window ran;
     const int found = job_lookup(
-        req, arena_printf(req->arena, "%s@%s", logged->id, day_text(day_of(first->filed_s)).text),
-        &job, err);
-    if (found <= 0 || job->runs.count == 0 || job->runs.items->logged_as != JOB_LOGGED_AS_TEXT ||
-        !job_window(req, job, &ran) || day_of(ran.start_s) == day_of(ran.end_s))
-        return found < 0 ? -1 : 1;
-    if (!map_add(walk->req->arena, &walk->completed, slice_of(logged->id)))
-        return 0;
+        req, arena_printf(req->arena, "%s@%s", logged->id, day_text(day).text), &job, err);
+    if (found <= 0)
+        return found;
     const struct catalog_logs *all = job_logs(req, job, err);
     struct catalog_logs own = { 0 };
     for (size_t i = 0; all && i < all->count; i++)
-        if (!all->items[i].app || strcmp(all->items[i].app, walk->app) == 0)
+        if (!all->items[i].app || strcmp(all->items[i].app, app) == 0)
             *vec_push(req->arena, &own) = all->items[i];
     if (!all || catalog_summarize(req, req->arena, &own, err) < 0)
         return -1;
     if (own.count > logged->logs.count)
         logged->logs = own;
-    return 1;
+    return 0;
 }
 
-static void add_matched_run(struct run_walk *walk, struct arena *scratch, struct catalog_job job,
+static void add_matched_run(struct run_walk *walk, struct arena *scratch, struct matched_job job,
                             struct app_runs *runs)
 {
     bool is_in_window = false;
-    vec_each(const struct catalog_log, log, &job.logs)
+    vec_each(const struct catalog_log, log, &job.logged.logs)
         is_in_window |= log->app && window_holds(walk->window, log->filed_s);
-    AUTO_SUBREQUEST struct subrequest sub = { walk->req };
-    struct request *req = subrequest_begin(&sub);
-    struct error err;
-    const bool may_have_more =
-        is_in_window && job.id &&
-        !runs_log_has_number(job.logs.items, job_id_of(job.id).number, false);
-    const int is_wanted = may_have_more ? complete_job(walk, req, &job, &err) : is_in_window;
-    if (is_wanted < 0)
-        request_do_without(req, &err);
-    if (is_wanted == 0)
+    if (!is_in_window ||
+        (job.spans_days && !map_add(walk->req->arena, &walk->completed, slice_of(job.logged.id))))
         return;
+    AUTO_SUBREQUEST struct subrequest sub = { walk->req };
+    struct request *req = job.spans_days ? subrequest_begin(&sub) : walk->req;
+    struct error err;
+    if (job.spans_days && complete_job(walk->app, req, &job.logged, &err) < 0)
+        request_do_without(req, &err);
     struct app_run *run = vec_push(scratch, runs);
-    *run = run_of(req, &job, job.id);
+    *run = run_of(req, &job.logged, job.logged.id);
     run->filesystem = arena_strdup(scratch, run->filesystem);
+}
+
+static bool spans_days(const struct job_record *run)
+{
+    return run && run->logged_as == JOB_LOGGED_AS_TEXT &&
+           (run->end_s == MISSING || day_of(run->start_s) != day_of(run->end_s));
 }
 
 /* The logs of one number may be of several tasks, and those of one job may have several numbers. */
@@ -145,22 +149,29 @@ static void add_runs_by_match(struct run_walk *walk, struct arena *scratch,
         vec_each(const struct catalog_log, log, &job->logs)
             *vec_push(scratch, &logs) = *log;
     catalog_sort_by_start(&logs);
-    const char **ids = log_scheduler_ids(walk->req, scratch, &logs);
+    AUTO_SUBREQUEST struct subrequest sub = { walk->req };
+    struct log_matcher matcher = log_matcher_new(subrequest_begin(&sub), &logs);
+    struct error err;
+    const bool is_matched = logs_match(&matcher, &err) == 0;
+    if (!is_matched)
+        request_do_without(sub.req, &err);
 
     struct map positions = { 0 };
-    struct catalog_jobs matched = { 0 };
+    struct matched_job *matched = arena_array(scratch, struct matched_job, logs.count);
     for (size_t i = 0; i < logs.count; i++) {
         const struct catalog_log *log = &logs.items[i];
-        const struct slice key =
-            slice_of(arena_printf(scratch, "%s %" PRId64 " %" PRId64, ids[i] ? ids[i] : "",
-                                  ids[i] ? 0 : log->jobid, log->uid));
-        if (map_add(scratch, &positions, key))
-            *vec_push(scratch, &matched) = (struct catalog_job){ ids[i], .user = log->user };
-        struct catalog_job *job = &matched.items[map_find(&positions, key)];
-        *vec_push(scratch, &job->logs) = *log;
+        const char *id = is_matched ? log_match_id(scratch, log, &matcher.matches[i]) : NULL;
+        const char *key = arena_printf(scratch, "%s %" PRId64 " %" PRId64, id ? id : "",
+                                       id ? 0 : log->jobid, log->uid);
+        struct matched_job *job =
+            &matched[map_intern(scratch, &positions, slice_of(key), positions.count)];
+        if (job->logged.logs.count == 0)
+            *job = (struct matched_job){ { id, .user = log->user },
+                                         id && spans_days(log_match_run(&matcher.matches[i])) };
+        *vec_push(scratch, &job->logged.logs) = *log;
     }
-    vec_each(const struct catalog_job, job, &matched)
-        add_matched_run(walk, scratch, *job, runs);
+    for (size_t i = 0; i < positions.count; i++)
+        add_matched_run(walk, scratch, matched[i], runs);
 }
 
 static int visit_day(void *context, struct arena *scratch, const struct catalog_jobs *jobs,

@@ -226,6 +226,15 @@ random_site_holds() {
     fails_with "expected a job record" show jobs/9_2/info.json
 }
 
+@test "a snapshot of incomplete records says that they are" {
+    pbs_job 5.srv ann 0 100
+    echo '03/05/2024 13:00:00;E;6.srv' >>records
+    site pbs_accounting_files
+    contains "$(show jobs/5/concurrent.json)" incomplete
+    "$TOKIOFS" snapshot -c tokiofs.conf --job 5 saved
+    contains "$(CONF=saved/tokiofs.conf show jobs/5/concurrent.json)" incomplete
+}
+
 @test "a key that is set is enough, unless a list names its provider for the other question" {
     printf '%s\n' 'JobID|User|Start|End' '5|ann|2024-03-05T12:00:00|2024-03-05T12:10:00' >sacct.txt
     pbs_job 5.srv bob 0 100

@@ -54,6 +54,12 @@ setup_file() {
         counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0000",jobid="72"' 0 360 720 1080 1440
         counter lustre_job_write_bytes_total 'component="ost",target="storm-OST0001",jobid="dd.0"' 0 240 480 720 960
 
+        # Subjobs, as exporters pass on their ids: with Lustre's quotes and escapes, or with fewer.
+        ost='component="ost",target="pbs-OST0000"'
+        for i in '\"9\\x5B4\\x5D.srv\"' '9\\x5B5\\x5D.srv' '9[6].srv'; do
+            counter lustre_job_write_bytes_total "$ost,jobid=\"$i\"" 0 10
+        done
+
         for i in 10 9 8; do
             NOON=$((now - i * 60)) counter lustre_job_write_bytes_total \
                 'component="ost",target="live-OST0000",jobid="dd.0"' $((6000 - i * 600))
@@ -85,6 +91,13 @@ teardown_file() {
     same "$(rows "$MNT/fs/fs/2024-03-05T12:02..2024-03-05T12:04/top_jobs.csv" 1,4)" "70,200 dd.0,20"
     same "$(rows "$MNT/fs/idle/2024-03-05/top_jobs.csv" 4)" 40
     same "$(rows "$MNT/fs/idle/2024-03-05T12:13..2024-03-05T12:15/top_jobs.csv" 4,12)" 30,
+}
+
+@test "an id is read with or without Lustre's escapes" {
+    cd "$BATS_TEST_TMPDIR"
+    echo "03/05/2024 13:00:00;E;9[4].srv;user=ann start=$NOON end=$((NOON + 60)) Exit_status=0" >pbs
+    lustre_site "\"pbs_accounting_files\": \"pbs\", \"prometheus_servers\": {\"pbs\": {\"url\": \"$PROMETHEUS_URL\"}}"
+    same "$("$TOKIOFS" cat -c tokiofs.conf fs/pbs/2024-03-05/top_jobs.csv | rows - 1,2,4)" "9_4,ann,10 9_5,,10 9_6,,10"
 }
 
 @test "a job has a row for each scrape" {
