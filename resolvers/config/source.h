@@ -5,6 +5,7 @@
 #include "resolvers/config/provider.h"
 
 struct checkup;     /* files/check.h */
+struct discovery;   /* discovery.h */
 struct request;     /* request/request.h */
 struct sample_logs; /* files/sample_logs.h */
 struct snapshot;    /* files/snapshot_writer.h */
@@ -39,6 +40,9 @@ struct source {
     /* Tries each configured instance for real, but cheaply, and reports on it. Reports nothing if
      * the source is not configured. */
     void (*check)(struct checkup *checkup);
+
+    /* How `tokiofs init` recognises its files, and finds it on this machine. */
+    const struct discovery *discovery;
 
     /* The jobs, time series or fullness that it provides. Write it as PROVIDERS(&one.base, ...). */
     const struct provider *const *providers;
