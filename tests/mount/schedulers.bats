@@ -206,7 +206,9 @@ random_site_holds() {
     CONF=saved/tokiofs.conf
     same "$(show jobs/0x17e9fb8df16c2e/info.json | jq -r .provider)" flux_jobs_files
     same "$(show jobs/$FLUX_ID/ambiguous_logs.csv | rows - 6)" 52@2024-03-05
-    contains "$(show jobs/$FLUX_ID/summary.json)" "1 Darshan log is ambiguous"
+    for file in summary.json diagnosis.json darshan/perf.json; do
+        contains "$(show "jobs/$FLUX_ID/$file")" "1 Darshan log is ambiguous"
+    done
     lacks "$(find saved && cat saved/*.txt saved/tokiofs.conf)" 55002
     lacks "$(find saved)" bob
 }
