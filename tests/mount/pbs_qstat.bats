@@ -78,6 +78,7 @@ ended() {
         "$(ended 2.srv bob '"B":"a "hunter2" \, c",')" >qstat.json
     echo 'hunter2;E;hunter2' >>qstat.json
     submit '2024-03-05 10:00' 3.srv ann
+    start '2024-03-05 10:00' n3/0
     record '2024-03-05 10:01' a 3.srv $'Variable_List=KEY=hunter2\nhunter2;x;'
     use '"qstat_files": "qstat.json", "pbs_accounting_files": "acct/%Y%m%d"'
     mount_site -c "$PWD/conf"
