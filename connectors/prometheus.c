@@ -272,9 +272,16 @@ int prometheus_label_values(struct http *http, const char *label, const char *se
         .query = out_contents(&form),
     };
     struct http_reply reply;
-    const struct json_value *root = http_send(http, &request, &reply, err) < 0
-                                        ? NULL
-                                        : parse_envelope(&scratch, http, &reply, err);
+    if (http_send(http, &request, &reply, err) < 0)
+        return -1;
+    return prometheus_parse_values(http, &reply, arena, values, err);
+}
+
+int prometheus_parse_values(const struct http *http, const struct http_reply *reply,
+                            struct arena *arena, struct names *values, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct json_value *root = parse_envelope(&scratch, http, reply, err);
     if (!root)
         return -1;
     json_each(value, json_get(root, "data")) {

@@ -70,3 +70,7 @@ int prometheus_days(struct http *http, const struct names *selectors, struct win
 /* Gives `use` the series of a reply to either kind of query. */
 int prometheus_parse(const struct http *http, const struct http_reply *reply, prometheus_fn *use,
                      void *context, struct error *err);
+
+/* Appends the values in a reply to prometheus_label_values(), and sorts them. */
+int prometheus_parse_values(const struct http *http, const struct http_reply *reply,
+                            struct arena *arena, struct names *values, struct error *err);

@@ -77,6 +77,16 @@ void scrapes_expect(const struct scrapes *s, const struct scrape_rows *rows, int
     }
 }
 
+void scrapes_levels(const struct scrapes *s, const struct scrape_rows *rows)
+{
+    for (size_t row = 0, i = 0; row < rows->count; row++) {
+        const int64_t end_ms = rows->start_ms + (int64_t)(row + 1) * rows->step_ms;
+        while (i + 1 < s->count && s->at_ms[i + 1] <= end_ms)
+            i++;
+        rows->cells[row] = s->count ? s->values[i] : (double)NAN;
+    }
+}
+
 struct scrapes scrapes_product(const struct scrapes *a, const struct scrapes *b, int64_t *at_ms,
                                double *values)
 {

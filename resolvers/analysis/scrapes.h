@@ -42,6 +42,9 @@ void scrapes_estimate(const struct scrapes *scrapes, const struct scrape_rows *r
 void scrapes_expect(const struct scrapes *scrapes, const struct scrape_rows *rows,
                     int64_t reach_ms);
 
+/* The last sample at or before the end of each row, or else the first. */
+void scrapes_levels(const struct scrapes *scrapes, const struct scrape_rows *rows);
+
 /* The products of the samples that have the same time. Each array has room for all of `a`. */
 struct scrapes scrapes_product(const struct scrapes *a, const struct scrapes *b, int64_t *at_ms,
                                double *values);

@@ -1,6 +1,7 @@
 #include "resolvers/series/mapped_table.h"
 
 #include "common/grid.h"
+#include "resolvers/series/mapped_parts.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,46 +13,20 @@
 /* A part that has no sample for longer than this has gone. Before that, its scrapes have failed. */
 #define PART_GONE_MS (INT64_C(5) * MINUTE_S * 1000)
 
-/* What the series of one column add up to in one row. */
-struct cell {
-    double sum;
-    uint32_t count;
-    uint32_t gaps; /* the series that lack a figure here, so that the sum would be too small */
-};
-
 struct column {
     const char *name;
-    struct cell *cells[2]; /* by operand */
-};
-
-enum sight {
-    UNSEEN,
-    PARTLY_SEEN,
-    SEEN,
-};
-
-/* The best that the series of one part say of each row. */
-struct part {
-    struct cell *cells; /* that it will be added to */
-    double *values;
-    uint8_t *sights;
-};
-
-struct batch {
-    struct arena arena;
-    struct map by_key;
-    VEC(struct part) parts;
+    struct mapped_cell *cells[2]; /* by operand */
 };
 
 struct mapped_table {
     const struct mapping *mapping;
     struct arena *arena;
-    struct scrape_rows rows, estimates; /* their cells are those of the current series */
+    struct scrape_rows rows, estimates, levels; /* their cells are those of the current series */
 
     struct pairs renamed;
     struct map by_name;
     VEC(struct column) columns;
-    struct batch batch;
+    struct mapped_parts parts; /* of the current batch; its arena is also for scratch */
     struct map factors_by_key;
     VEC(struct scrapes) factors; /* the series that multiply */
     const char *cluster;
@@ -60,13 +35,6 @@ struct mapped_table {
     int64_t spacing_ms;        /* the least in any series */
     size_t most_samples;
 };
-
-static void free_batch(void *context)
-{
-    struct batch *batch = context;
-    arena_free(&batch->arena);
-    *batch = (struct batch){ 0 };
-}
 
 struct mapped_table *mapped_table_new(struct arena *arena, const struct mapping *mapping,
                                       struct window rows, int64_t step_ms)
@@ -78,10 +46,11 @@ struct mapped_table *mapped_table_new(struct arena *arena, const struct mapping 
         arena,
         { rows.start_s * 1000, step_ms, count, arena_array(arena, double, count) },
         { rows.start_s * 1000, step_ms, count, arena_array(arena, double, count) },
+        { rows.start_s * 1000, step_ms, count, arena_array(arena, double, count) },
         .first_row = SIZE_MAX,
         .spacing_ms = INT64_MAX,
     };
-    arena_defer(arena, free_batch, &table->batch);
+    arena_defer(arena, mapped_parts_free, &table->parts);
     return table;
 }
 
@@ -114,7 +83,7 @@ static int name_column(struct mapped_table *table, const struct json_value *labe
                        const char **name, struct error *err)
 {
     const struct mapping *mapping = table->mapping;
-    struct arena *arena = &table->batch.arena;
+    struct arena *arena = &table->parts.arena;
     struct names words = { 0 };
     vec_each(const char *const, label, &mapping->columns) {
         const char *word = json_get_text(labels, *label);
@@ -130,8 +99,8 @@ static int name_column(struct mapped_table *table, const struct json_value *labe
     return 0;
 }
 
-static struct cell *cells_for(struct mapped_table *table, const char *name, enum operand operand,
-                              struct error *err)
+static struct mapped_cell *cells_for(struct mapped_table *table, const char *name,
+                                     enum operand operand, struct error *err)
 {
     const size_t at =
         map_intern(table->arena, &table->by_name, slice_of(name), table->columns.count);
@@ -142,9 +111,9 @@ static struct cell *cells_for(struct mapped_table *table, const char *name, enum
     }
     if (at == table->columns.count)
         vec_push(table->arena, &table->columns)->name = arena_strdup(table->arena, name);
-    struct cell **cells = &table->columns.items[at].cells[operand];
+    struct mapped_cell **cells = &table->columns.items[at].cells[operand];
     if (!*cells)
-        *cells = arena_array(table->arena, struct cell, table->rows.count);
+        *cells = arena_array(table->arena, struct mapped_cell, table->rows.count);
     return *cells;
 }
 
@@ -239,10 +208,10 @@ static size_t row_at(const struct scrape_rows *rows, int64_t at_ms)
 }
 
 static void add_rows(const struct mapped_table *table, size_t first, size_t end, double weight,
-                     struct cell *cells)
+                     struct mapped_cell *cells)
 {
     for (size_t row = first; row < end; row++) {
-        struct cell *cell = &cells[row];
+        struct mapped_cell *cell = &cells[row];
         if (isnan(table->rows.cells[row])) {
             cell->gaps++;
         } else if (!cell->count || table->mapping->combine != COMBINE_ANY) {
@@ -252,32 +221,25 @@ static void add_rows(const struct mapped_table *table, size_t first, size_t end,
     }
 }
 
-static void add_to_part(struct mapped_table *table, struct slice key, const struct scrapes *scrapes,
-                        struct cell *cells)
+static void add_to_part(struct mapped_table *table, const char *prefix,
+                        const struct json_value *labels, const struct scrapes *scrapes,
+                        struct mapped_cell *cells)
 {
-    struct batch *batch = &table->batch;
-    const size_t rows = table->rows.count;
-    const size_t at = map_intern(&batch->arena, &batch->by_key, key, batch->parts.count);
-    if (at == batch->parts.count)
-        *vec_push(&batch->arena, &batch->parts) = (struct part){
-            cells,
-            arena_array(&batch->arena, double, rows),
-            arena_array(&batch->arena, uint8_t, rows),
-        };
-
-    if (table->mapping->is_counter)
+    const struct mapping *mapping = table->mapping;
+    const struct part_series series = {
+        key_of(&table->parts.arena, prefix, labels, &mapping->parts),
+        table->rows.cells,
+        table->estimates.cells,
+        mapping->alias_label ? json_get_text(labels, mapping->alias_label) : NULL,
+        table->levels.cells,
+    };
+    if (mapping->is_counter)
         scrapes_estimate(scrapes, &table->estimates, reach_ms(table));
     else
         scrapes_expect(scrapes, &table->estimates, reach_ms(table));
-    const struct part *part = &batch->parts.items[at];
-    for (size_t row = 0; row < rows; row++) {
-        const double exact = table->rows.cells[row], estimate = table->estimates.cells[row];
-        const enum sight sight = !isnan(exact) ? SEEN : !isnan(estimate) ? PARTLY_SEEN : UNSEEN;
-        if (sight > part->sights[row]) {
-            part->sights[row] = (uint8_t)sight;
-            part->values[row] = sight == SEEN ? exact : estimate;
-        }
-    }
+    if (series.alias)
+        scrapes_levels(scrapes, &table->levels);
+    mapped_parts_add(&table->parts, &series, cells, table->rows.count);
 }
 
 int mapped_table_add(struct mapped_table *table, enum operand operand,
@@ -295,7 +257,7 @@ int mapped_table_add(struct mapped_table *table, enum operand operand,
                                        : *samples;
     if (scrapes.count == 0)
         return 0;
-    struct cell *cells = cells_for(table, name, operand, err);
+    struct mapped_cell *cells = cells_for(table, name, operand, err);
     if (!cells)
         return -1;
 
@@ -306,13 +268,11 @@ int mapped_table_add(struct mapped_table *table, enum operand operand,
     const size_t end =
         row_at(rows, scrapes.at_ms[scrapes.count - 1] + (is_counter ? 0 : rows->step_ms));
     make_rows(table, &scrapes);
-    if (has_parts(mapping)) {
-        struct arena *arena = &table->batch.arena;
-        const char *prefix = arena_printf(arena, "%d%s", operand, name);
-        add_to_part(table, key_of(arena, prefix, labels, &mapping->parts), &scrapes, cells);
-    } else {
+    if (has_parts(mapping))
+        add_to_part(table, arena_printf(&table->parts.arena, "%d%s", operand, name), labels,
+                    &scrapes, cells);
+    else
         add_rows(table, first, end, weight, cells);
-    }
     if (first < end) {
         table->first_row = MIN(table->first_row, first);
         table->end_row = MAX(table->end_row, end);
@@ -324,13 +284,7 @@ int mapped_table_add(struct mapped_table *table, enum operand operand,
 
 void mapped_table_end_batch(struct mapped_table *table)
 {
-    vec_each(const struct part, part, &table->batch.parts)
-        for (size_t row = 0; row < table->rows.count; row++) {
-            part->cells[row].sum += part->values[row];
-            part->cells[row].count += part->sights[row] == SEEN;
-            part->cells[row].gaps += part->sights[row] == PARTLY_SEEN;
-        }
-    free_batch(&table->batch);
+    mapped_parts_sum(&table->parts, table->rows.count);
 }
 
 int mapped_table_check_step(const struct mapped_table *table, const char *key, const char *fs,
@@ -348,11 +302,11 @@ int mapped_table_check_step(const struct mapped_table *table, const char *key, c
                 key, fs, (table->spacing_ms + 500) / 1000, table->rows.step_ms / 1000);
 }
 
-static double combined(const struct mapping *mapping, const struct cell *cells, size_t row)
+static double combined(const struct mapping *mapping, const struct mapped_cell *cells, size_t row)
 {
     if (!cells || !cells[row].count)
         return (double)NAN;
-    const struct cell *cell = &cells[row];
+    const struct mapped_cell *cell = &cells[row];
     switch (mapping->combine) {
     case COMBINE_MEAN:
         return cell->sum / cell->count;

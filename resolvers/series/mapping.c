@@ -57,14 +57,19 @@ int mappings_read(struct setting_reader *reader, const struct value *value, sett
 int setting_choice(struct setting_reader *reader, const struct value *value,
                    const char *const *choices)
 {
-    struct names chosen = { 0 };
-    if (setting_expect(reader, value, VALUE_SCALAR, "one word") < 0 ||
-        setting_choices(reader, value, choices, &chosen) < 0)
+    if (setting_expect(reader, value, VALUE_SCALAR, "one word") < 0)
         return -1;
-    for (int i = 0; choices[i]; i++)
-        if (names_contain(&chosen, choices[i]))
+    char *word = arena_strdup(reader->arena, value->text);
+    for (char *dash = word; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    struct names allowed = { 0 };
+    for (int i = 0; choices[i]; i++) {
+        if (strcasecmp(word, choices[i]) == 0)
             return i;
-    return setting_fail(reader, value, "expected one word");
+        names_add(reader->arena, &allowed, choices[i]);
+    }
+    return setting_fail(reader, value, "'%s' is not one of: %s", value->text,
+                        names_join(reader->arena, &allowed, ", "));
 }
 
 int setting_combine(struct setting_reader *reader, const struct value *value, void *to)

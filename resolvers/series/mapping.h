@@ -44,6 +44,7 @@ struct mapping {
     enum operation operation;
     struct pairs second_labels; /* in place of `labels`, if there are any */
     struct names parts;
+    const char *alias_label;   /* gives a part's alias; see mapped_parts.h */
     const char *column_suffix; /* tells apart the columns of several presets for one dataset */
     bool is_per_second;        /* a gauge that is a rate, for a dataset of counts */
 
@@ -65,10 +66,10 @@ struct mapping {
 
     /* For Prometheus alone. sources/prometheus/presets.h has the types. */
     const struct exporter *exporter;
-    const struct link *fs_link;     /* `fs_label` must hold what this gives, and not the name */
-    const struct link *column_link; /* gives each column a better name */
-    const struct flaw *flaws;       /* of a gauge, which the server then reads; ends with { 0 } */
-    const char *batch_label;        /* a column's or a part's, which may have thousands of values */
+    const struct info_metric *fs_info;     /* gives what `fs_label` must hold */
+    const struct info_metric *column_info; /* gives each column a better name */
+    const struct exclusion *exclusions;    /* of a gauge; ends with { 0 } */
+    const char *batch_label;               /* one that may have thousands of values */
 
     /* For a counter that Lustre leaves out while it is zero: more than it can grow in a second.
      * The first of its `labels` must be the component. See zeros.h. */
@@ -107,6 +108,7 @@ int mappings_read(struct setting_reader *reader, const struct value *value, sett
 setting_type setting_combine;   /* enum combine */
 setting_type setting_hour_step; /* int64_t milliseconds: whole seconds that divide an hour */
 
-/* The position of the value among `choices`, which end with NULL. */
+/* The position of the value among `choices`, which end with NULL. The value may be in any letter
+ * case, and have - for _. */
 int setting_choice(struct setting_reader *reader, const struct value *value,
                    const char *const *choices);

@@ -61,10 +61,17 @@ bool server_has_login_header(const struct http_server *server)
 int setting_server(struct setting_reader *reader, const struct value *value, void *to)
 {
     static const struct setting table[] = { SERVER_SETTINGS(0), { 0 } };
-    struct http_server *server = to;
+    return server_read(reader, value, table, to, to);
+}
+
+int server_read(struct setting_reader *reader, const struct value *value,
+                const struct setting *table, void *object, struct http_server *server)
+{
     if (value->kind == VALUE_SCALAR)
-        return setting_url(reader, value, &server->url);
-    if (setting_object(reader, value, table, server) < 0)
+        return setting_defaults(reader, table, object) < 0
+                   ? -1
+                   : setting_url(reader, value, &server->url);
+    if (setting_object(reader, value, table, object) < 0)
         return -1;
     return server_validate(reader, value, server);
 }

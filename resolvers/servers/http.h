@@ -32,6 +32,10 @@ setting_type setting_url;    /* const char *, http or https; never quoted in an 
 setting_type setting_server; /* struct http_server, from a URL or an object of the keys above */
 setting_type setting_headers, setting_header_files; /* each adds to a struct http_headers */
 
+/* Reads `object`, of which `server` is a member, from a URL or from an object of `table`'s keys. */
+int server_read(struct setting_reader *reader, const struct value *value,
+                const struct setting *table, void *object, struct http_server *server);
+
 /* Whether its `headers` have an Authorization, which takes the place of a login. */
 bool server_has_login_header(const struct http_server *server);
 

@@ -12,6 +12,7 @@ static int make_rows(UNUSED void *context, const struct prometheus_samples *samp
     const struct scrape_rows rows = { 0, 5000, COUNT_OF(cells), cells };
     prometheus_label(samples, "target");
     scrapes_reduce(&scrapes, &rows, SCRAPES_MEAN);
+    scrapes_levels(&scrapes, &rows);
     scrapes_expect(&scrapes, &rows, 20000);
     scrapes_estimate(&scrapes, &rows, 20000);
     scrapes_growth(&scrapes, &rows);
@@ -33,5 +34,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_ARENA struct arena arena = { 0 };
     const struct slice whole = { arena_copy(&arena, data, size), size };
     prometheus_parse(http, &(struct http_reply){ 200, whole }, make_rows, NULL, &err);
+
+    struct names values = { 0 };
+    if (prometheus_parse_values(http, &(struct http_reply){ 200, whole }, &arena, &values, &err) ==
+        0)
+        for (size_t i = 1; i < values.count; i++)
+            if (strcmp(values.items[i - 1], values.items[i]) >= 0)
+                abort();
     return 0;
 }

@@ -28,6 +28,7 @@ telegraf_points() {
     points lustre2,host=oss9,name=lfs011-OST0000 0 60 read_bytes={1,2,3}i
     points lustre2,host=mds1,name=lfs01-MDT0000 0 60 open={10,70,190}i,close=5i
     points lustre2,host=mds1,name=lfs01-MDT0000 $((3 * 86400)) 60 open={500,501}i
+    points lustre2,host=mds1,name=lfs01-MDT0000 $((3 * 86400 + 7200)) 60 close={7,9}i
     points lustre2,host=oss3,name=slow-OST0007 0 300 read_bytes={1..12}i
     points 'my\ cpu,host=oss1,room='"${ODD// /\\ }x" 0 60 'id\"le=70,all=100' 'id\"le=40,all=100'
     points 'my\ cpu,host=oss2,room=other' 0 60 'id\"le=1,all=100,state="up"'
@@ -49,6 +50,13 @@ beegfs_points() {
         points metaClientOpsByNode,node=192.0.2.1 0 30 sum=9,open=4,openLI=5 sum=1,open=1 sum=2,mkdir=2 - - - sum=1,open=1
         points metaClientOpsByNode,node=192.0.2.2 0 30 sum=7,openLI=7
         points storageClientOpsByNode,node=192.0.2.2 0 30 sum=3,ops-rd=3,B-rd=300
+
+        # From 14:00 it polls every five seconds, but not from 14:01:30 to 14:02:20.
+        local at
+        for at in {7195..7290..5} {7340..7440..5}; do
+            points meta,nodeID=meta01,nodeNumID=1 "$at" 0 isResponding=true
+            points metaClientOpsByNode,node=192.0.2.1 "$at" 0 sum=1,open=1
+        done
     } | sed 's/$/000/'
 }
 
@@ -80,7 +88,7 @@ setup_file() {
     telegraf_points | influxdb_write telegraf
     points lustre2,name=old-OST0000 0 60 read_bytes={1,43}i | influxdb_write 'telegraf&rp=long'
     beegfs_points | influxdb_write beegfs_mon ms
-    configure 'scratch={}' 'bee={exporter: "beegfs-mon"}' 'old={retention_policy: "long"}' 'slow={}'
+    configure 'scratch={}' 'bee={exporter: "beegfs_mon"}' 'old={retention_policy: "long"}' 'slow={}'
     mount_site -c site.conf
     export SERIES=$MNT/fs/scratch/$NOON/series BEE=$MNT/fs/bee/$NOON
 }
@@ -112,6 +120,12 @@ END
     absent "$SERIES/datatargets/readops.csv" "$SERIES/mdtargets/mkdirs.csv"
 }
 
+@test "a field that no target has any longer is not zero" {
+    local later=$MNT/fs/scratch/2024-03-08T14:00..2024-03-08T14:01
+    same "$(cells "$later/metadata.csv" 2,3,14)" ,0.03333333333333333,0.03333333333333333
+    contains "$(<"$later/metadata.csv")" 'the total lacks open '
+}
+
 @test "beegfs-mon's amounts are summed, and a row that lacks a second is missing" {
     same "$(head -n 1 "$BEE/series/datatargets/readbytes.csv")" timestamp,stor01,stor02,stor03
     same "$(cells "$BEE/series/datatargets/readbytes.csv")" '1770,120,59 5370,,60'
@@ -123,6 +137,10 @@ END
     same "$(cells "$BEE/series/mdtargets/opens.csv")" '17 0  1'
     same "$(cells "$BEE/series/mdtargets/mkdirs.csv")" '0 2  0'
     same "$(cells "$BEE/series/datatargets/readops.csv") $(cells "$BEE/series/datatargets/writeops.csv")" '3 0'
+}
+
+@test "a row in which beegfs-mon stopped or started has no operations" {
+    same "$(cells "$MNT/fs/bee/2024-03-05T14:00..2024-03-05T14:04/series/mdtargets/opens.csv")" '12   12'
 }
 
 @test "beegfs-mon gives space, and a target of size zero is missing" {
@@ -174,7 +192,7 @@ END
     diff - <(checked | sed "s|$INFLUXDB_URL|URL|") <<'END'
 failed influxdb a URL: database not found: telegraph; there are: beegfs_mon, live, telegraf
 failed influxdb b URL: retention policy not found: short; there are: autogen, long
-failed influxdb c the database beegfs_mon has no measurement lustre2; there are: highResMeta, highResStorage, metaClientOpsByNode, storageClientOpsByNode, storageTargets
+failed influxdb c the database beegfs_mon has no measurement lustre2; there are: highResMeta, highResStorage, meta, metaClientOpsByNode, storageClientOpsByNode, storageTargets
 failed influxdb d no target starts with d-OST (see fsname_to_backend_name); there are: lfs01-MDT, lfs01-OST, lfs011-OST, old-OST, slow-OST
 failed influxdb d no target starts with d-MDT (see fsname_to_backend_name); there are: lfs01-MDT, lfs01-OST, lfs011-OST, old-OST, slow-OST
 failed influxdb scratch lustre2 has no host 'oss7'; there are: mds1, oss1, oss2, oss3, oss9

@@ -204,6 +204,11 @@ write_node_and_telegraf() {
         mounted a nas:/auto/$node /auto/$node 400 50 20
         grows "${nfs}_total_read_bytes_total{export=\"nas:/auto/$node\",instance=\"a\"}" 7
     done
+    # A third export of that file system comes late, and one of another is mounted beside them.
+    mounted a nas:/auto/u3 /auto/u3 400 50 20
+    samples "${nfs}_total_read_bytes_total{export=\"nas:/auto/u3\",instance=\"a\"}" 120 60 14 22 29
+    mounted a nas:/more /auto/more 400 50 20
+    samples "${nfs}_total_read_bytes_total{export=\"nas:/more\",instance=\"a\"}" 0 60 5000 5100 5200
     mounted a mon:/ /ceph 800 50 18446744073709551615
     mounted a gx1 /gpfs/x 2000 0 0
 
@@ -213,6 +218,17 @@ write_node_and_telegraf() {
     grows 'lustre2_jobstats_read_bytes{jobid="1",name="tg-OST000a"}' 5
     grows 'lustre2_read_ios{brw_section="io_time",bucket="4",name="tg-OST000a"}' 1000
     grows 'lustre2_read_ios{brw_section="disk_io_size",bucket="1M",name="tg-OST000a"}' 9
+}
+
+# Three hours later, a second cluster of each kind is scraped, and no label says so.
+write_second_clusters() {
+    local job at=10800
+    for job in 1 2; do
+        samples "ceph_cluster_total_bytes{job=\"$job\"}" $at 60 "$job"{,,,,,,,,,,,}
+        samples "ceph_pool_rd_bytes{job=\"$job\",pool_id=\"3\"}" $at 60 $(seq 0 $job 24)
+        samples "beegfs_server_read_bytes{alias=\"s$job\",node_id=\"1\",node_type=\"storage\"}" $at 60 {1..12}
+        samples "engine_pool_vos_space_scm_total{instance=\"e$job\",pool=\"q$job\",rank=\"0\",target=\"0\"}" $at 60 {1..12}
+    done
 }
 
 # write_config URL
@@ -241,6 +257,7 @@ setup_file() {
         write_beegfs
         write_weka_and_vast
         write_node_and_telegraf
+        write_second_clusters
         echo '# EOF'
     } >metrics.txt
     prometheus_backfill metrics.txt
@@ -380,6 +397,26 @@ has_no() {
     contains "$output" 'two clusters, east and west; choose one with "labels": {"cluster": NAME}'
 }
 
+@test "two clusters that no label names are an error, until one is chosen" {
+    cd "$BATS_TEST_TMPDIR"
+    local conf file when=2024-03-05T15:00..2024-03-05T15:02
+    for conf in "$BATS_FILE_TMPDIR"/{site,victoria}.conf; do
+        for file in rados/$when/io.csv bee8/$when/io.csv daos/$when/series/mdfullness/bytestotal.csv; do
+            fails_with 'has series of several clusters' "$TOKIOFS" cat -c "$conf" "fs/$file"
+        done
+    done
+    jq '.prometheus_servers.rados.labels = {job: "2"}' "$BATS_FILE_TMPDIR/site.conf" >conf
+    same "$("$TOKIOFS" cat -c conf "fs/rados/$when/series/datatargets/readbytes.csv" | cut -d, -f2 | xargs)" 'all 2 2'
+}
+
+@test "an exporter's name may have any letter case and dashes, and a wrong one gets the list" {
+    cd "$BATS_TEST_TMPDIR"
+    jq '.prometheus_servers.gpfs.exporter = "GPFS-Exporter"' "$BATS_FILE_TMPDIR/site.conf" >conf
+    "$TOKIOFS" cat -c conf "fs/gpfs/$WHEN/io.csv" | same_bytes "$MNT/fs/gpfs/$WHEN/io.csv" -
+    jq '.prometheus_servers.gpfs.exporter = ["ceph", "gpfs"]' "$BATS_FILE_TMPDIR/site.conf" >conf
+    fails_with 'telegraf, gpfs_exporter, gpfs_bridge, ceph' "$TOKIOFS" ls -c conf fs
+}
+
 @test "vast: only ProtoAll counts" {
     gives vast datatargets/readbytes all=66,66,66,66
     gives vast latency/readseconds all=2,2,2,2
@@ -397,8 +434,8 @@ has_no() {
     gives home latency/reads all=2,2,2,2
 }
 
-@test "node_exporter: a client's automounts count once, and unknown inodes are missing" {
-    gives auto datatargets/readbytes all=7,7,7,7
+@test "node_exporter: exports with the same counters count once, others are added, and unknown inodes are missing" {
+    gives auto datatargets/readbytes all=107,107,7,7
     gives kernel fullness/bytestotal all=800,800,800,800
     has_no kernel fullness/inodes
     has_no gx1 fullness/inodestotal

@@ -273,7 +273,6 @@ static void check_server(struct checkup *checkup, const struct influxdb_server *
 
 void influxdb_check(struct checkup *checkup)
 {
-    vec_each(const struct influxdb_server, server,
-             (const struct influxdb_servers *)config_of(checkup->req->config, &influxdb_source))
+    vec_each(const struct influxdb_server, server, influxdb_servers_of(checkup->req->config))
         check_server(checkup, server);
 }

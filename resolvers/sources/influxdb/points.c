@@ -28,6 +28,14 @@ static long double value_at(const struct influxdb_series *series, size_t point, 
     return series->values[point * series->fields + field];
 }
 
+bool points_have(const struct influxdb_series *series, size_t field)
+{
+    for (size_t i = 0; i < series->count; i++)
+        if (!isnan(value_at(series, i, field)))
+            return true;
+    return false;
+}
+
 struct scrapes points_values(struct arena *arena, const struct influxdb_series *series,
                              size_t field, double absent)
 {

@@ -5,6 +5,8 @@
 #include "connectors/influxdb.h"
 #include "resolvers/analysis/scrapes.h"
 
+bool points_have(const struct influxdb_series *series, size_t field); /* in any point */
+
 /* The values as they are. A point without the field gives `absent`, or no sample if that is NAN. */
 struct scrapes points_values(struct arena *arena, const struct influxdb_series *series,
                              size_t field, double absent);

@@ -36,8 +36,12 @@ static const struct mapping telegraf[] = {
 
 static const struct measurement storage_servers = { "highResStorage", .interval_ms = 1000 };
 static const struct measurement meta_servers = { "highResMeta", .interval_ms = 1000 };
-static const struct measurement storage_clients = { "storageClientOpsByNode", .total_field = "sum" };
-static const struct measurement meta_clients = { "metaClientOpsByNode", .total_field = "sum" };
+
+static const struct measurement meta_states = { "meta" };
+static const struct mapping polls = { .metric = "isResponding", .measurement = &meta_states };
+#define CLIENTS .total_field = "sum", .polls = &polls
+static const struct measurement storage_clients = { "storageClientOpsByNode", CLIENTS };
+static const struct measurement meta_clients = { "metaClientOpsByNode", CLIENTS };
 
 /* A size of zero is that of a target whose disk did not answer. */
 static const struct measurement targets = { "storageTargets", .condition = "\"diskSpaceTotal\" > 0" };
@@ -75,7 +79,7 @@ static const struct mapping beegfs_mon[] = {
 
 const struct influxdb_exporter influxdb_exporters[] = {
     { "telegraf", "telegraf", telegraf },
-    { "beegfs-mon", "beegfs_mon", beegfs_mon, .is_other_storage = true },
+    { "beegfs_mon", "beegfs_mon", beegfs_mon, .is_other_storage = true },
     { "none", "telegraf" },
     { 0 },
 };

@@ -16,6 +16,10 @@ struct measurement {
     /* For amounts that are written for each client, and only while they are not zero: a field that
      * every point has. The server adds up all the clients. */
     const char *total_field;
+
+    /* For the same: a field that is written whenever the clients are polled. A row in which it has
+     * a gap has only a part of its amounts, and is left missing. */
+    const struct mapping *polls;
 };
 
 struct influxdb_exporter {

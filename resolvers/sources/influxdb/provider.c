@@ -14,8 +14,7 @@ struct question {
 
 static void list_filesystems(const struct config *config, struct arena *arena, struct names *names)
 {
-    vec_each(const struct influxdb_server, server,
-             (const struct influxdb_servers *)config_of(config, &influxdb_source))
+    vec_each(const struct influxdb_server, server, influxdb_servers_of(config))
         names_add(arena, names, server->fs);
 }
 

@@ -62,7 +62,7 @@ static int setting_mappings(struct setting_reader *reader, const struct value *v
 static const struct setting server_settings[] = {
     SERVER_SETTINGS(AT(http)),
     { "exporter", setting_exporter, AT(exporter), NULL,
-      "what writes the data: telegraf, beegfs-mon or none" },
+      "what writes the data: telegraf, beegfs_mon or none" },
     { "database", setting_text, AT(database), NULL, "by default, the exporter's usual one" },
     { "retention_policy", setting_text, AT(policy), NULL, "by default, the database's own" },
     { "step", setting_hour_step, AT(step_ms), "1m", "the time between rows" },
@@ -106,14 +106,8 @@ static void add_to_selection(struct arena *arena, struct influxdb_server *server
 static int setting_one_server(struct setting_reader *reader, const struct value *value, void *to)
 {
     struct influxdb_server *server = to;
-    if (value->kind == VALUE_SCALAR) {
-        if (setting_defaults(reader, server_settings, server) < 0 ||
-            setting_server(reader, value, &server->http) < 0)
-            return -1;
-    } else if (setting_object(reader, value, server_settings, server) < 0 ||
-               server_validate(reader, value, &server->http) < 0) {
+    if (server_read(reader, value, server_settings, server, &server->http) < 0)
         return -1;
-    }
     server->http.token_scheme = "Token";
     if (!server->exporter)
         server->exporter = usual_exporter(server->database);
@@ -144,10 +138,14 @@ int setting_influxdb_servers(struct setting_reader *reader, const struct value *
     return 0;
 }
 
+const struct influxdb_servers *influxdb_servers_of(const struct config *config)
+{
+    return config_of(config, &influxdb_source);
+}
+
 const struct influxdb_server *influxdb_server_of(const struct config *config, const char *fs)
 {
-    vec_each(const struct influxdb_server, server,
-             (const struct influxdb_servers *)config_of(config, &influxdb_source))
+    vec_each(const struct influxdb_server, server, influxdb_servers_of(config))
         if (strcmp(server->fs, fs) == 0)
             return server;
     return NULL;

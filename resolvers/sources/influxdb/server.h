@@ -28,6 +28,7 @@ extern const struct source influxdb_source;
 
 setting_type setting_influxdb_servers; /* struct influxdb_servers */
 
+const struct influxdb_servers *influxdb_servers_of(const struct config *config);
 const struct influxdb_server *influxdb_server_of(const struct config *config,
                                                  const char *fs); /* or NULL */
 

@@ -2,6 +2,7 @@
 
 #include "connectors/prometheus.h"
 #include "resolvers/analysis/scrapes.h"
+#include "resolvers/sources/prometheus/clash.h"
 #include "resolvers/sources/prometheus/dataset.h"
 
 #include <inttypes.h>
@@ -123,6 +124,8 @@ static int check_exporter(struct inquiry *inquiry, const struct exporter *export
     const int found = selection_filesystems(recent, exporter, &names, err);
     if (found <= 0)
         return found < 0 ? -1 : report_absent(inquiry, exporter, err);
+    if (clash_check(recent, exporter, err) < 0)
+        return -1;
     if (exporter->naming == NAMING_NONE)
         return 0;
 

@@ -3,6 +3,7 @@
 #include "common/grid.h"
 #include "connectors/prometheus.h"
 #include "resolvers/series/mapped_table.h"
+#include "resolvers/sources/prometheus/clash.h"
 #include "resolvers/sources/prometheus/zeros.h"
 
 #include <inttypes.h>
@@ -42,20 +43,20 @@ static void print_last(struct out *query, const struct selection *selection,
                selection->endpoint->step_ms / 1000);
 }
 
-static void print_flaw(struct out *query, const struct selection *selection,
-                       const struct mapping *gauge, const struct flaw *flaw)
+static void print_exclusion(struct out *query, const struct selection *selection,
+                            const struct mapping *gauge, const struct exclusion *exclusion)
 {
-    struct pair label = flaw->label;
-    if (flaw->ends_with_name) {
+    struct pair label = exclusion->label;
+    if (exclusion->ends_with_name) {
         const char *name = config_backend_name(selection->req->config, selection->endpoint->name);
         label.text = arena_printf(selection->arena, "%s%s", label.text,
                                   prometheus_literal(selection->arena, name));
     }
     struct mapping sign = label.key ? (struct mapping){ .patterns = { &label, 1 } } : *gauge;
-    sign.metric = flaw->metric;
+    sign.metric = exclusion->metric;
     out_str(query, label.key ? " unless on (instance) (" : " unless (");
     print_last(query, selection, &sign);
-    out_printf(query, " %s)", flaw->test);
+    out_printf(query, " %s)", exclusion->test);
 }
 
 /* A gauge's last sound sample within each row. Where every client repeats the gauge, the reply has
@@ -74,8 +75,8 @@ static const char *gauge_query(const struct selection *selection, const struct m
     struct out query = out_to_memory(arena);
     out_printf(&query, "max by (%s) (", names_join(arena, &labels, ", "));
     print_last(&query, selection, gauge);
-    for (const struct flaw *flaw = gauge->flaws; flaw->metric; flaw++)
-        print_flaw(&query, selection, gauge, flaw);
+    for (const struct exclusion *exclusion = gauge->exclusions; exclusion->metric; exclusion++)
+        print_exclusion(&query, selection, gauge, exclusion);
     out_char(&query, ')');
     return out_contents(&query).data;
 }
@@ -84,7 +85,7 @@ static int read_series(struct reading *reading, const struct mapping *mapping, s
 {
     const struct selection *selection = &reading->selection;
     const int64_t step_s = selection->endpoint->step_ms / 1000;
-    if (mapping->flaws)
+    if (mapping->exclusions)
         return prometheus_evaluate(selection->http, gauge_query(selection, mapping),
                                    grid_around(selection->window, step_s), step_s, take_series,
                                    reading, err);
@@ -173,7 +174,9 @@ static int fill_mapping(struct request *req, const struct endpoint *endpoint,
         http ? selection_narrow(&reading.selection, false, &reading.mapping, err) : -1;
     if (found <= 0)
         return found;
-    if (mapping->column_link && selection_read_link(&reading.selection, mapping->column_link, ".+",
+    if (clash_check(&reading.selection, mapping->exporter, err) < 0)
+        return -1;
+    if (mapping->column_info && selection_read_info(&reading.selection, mapping->column_info, ".+",
                                                     &reading.column_names, err) < 0)
         return -1;
     return mapped_rows_each(builder->window, endpoint->step_ms, fill_rows, &reading, err);

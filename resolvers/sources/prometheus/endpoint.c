@@ -9,15 +9,21 @@ static int setting_exporters(struct setting_reader *reader, const struct value *
     for (size_t i = 0; exporters[i]; i++)
         names_add(reader->arena, &choices, exporters[i]->name);
     names_add(reader->arena, &choices, NULL);
-    if (setting_choices(reader, value, choices.items, &chosen) < 0)
+    if (setting_names(reader, value, &chosen) < 0)
         return -1;
 
     struct exporter_list *list = to;
     *list = (struct exporter_list){ 0 };
-    vec_each(const char *const, name, &chosen)
-        for (size_t i = 0; exporters[i]; i++)
-            if (strcmp(*name, exporters[i]->name) == 0)
-                *vec_push(reader->arena, list) = exporters[i];
+    struct value word = *value;
+    word.kind = VALUE_SCALAR;
+    vec_each(const char *const, name, &chosen) {
+        word.text = *name;
+        const int choice = setting_choice(reader, &word, choices.items);
+        if (choice < 0)
+            return -1;
+        if (choice > 0)
+            *vec_push(reader->arena, list) = exporters[choice - 1];
+    }
     return 0;
 }
 
@@ -111,14 +117,8 @@ static void add_exporter(struct arena *arena, struct endpoint *endpoint,
 static int setting_endpoint(struct setting_reader *reader, const struct value *value, void *to)
 {
     struct endpoint *endpoint = to;
-    if (value->kind == VALUE_SCALAR) {
-        if (setting_defaults(reader, endpoint_settings, endpoint) < 0 ||
-            setting_server(reader, value, &endpoint->server) < 0)
-            return -1;
-    } else if (setting_object(reader, value, endpoint_settings, endpoint) < 0 ||
-               server_validate(reader, value, &endpoint->server) < 0) {
+    if (server_read(reader, value, endpoint_settings, endpoint, &endpoint->server) < 0)
         return -1;
-    }
     vec_each(const struct exporter *const, exporter, &endpoint->exporters)
         add_exporter(reader->arena, endpoint, *exporter);
     mappings_drop_unused(&endpoint->mappings);

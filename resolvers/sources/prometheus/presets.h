@@ -7,17 +7,18 @@
 
 #include "resolvers/series/mapping.h"
 
-/* A metric whose labels lead from one name to others: from a CephFS to the ids of its pools. */
-struct link {
+/* A metric that is read for its labels, which map one name to others: a CephFS to its pools' ids.
+ */
+struct info_metric {
     const char *metric;
-    const char *from;         /* the label with the file system's name, or with what `after` gave */
-    const char *to[2];        /* the labels that are wanted; the second may be NULL */
-    bool has_lists;           /* they have values with commas between them */
-    const struct link *after; /* or NULL */
+    const char *from;  /* the label with the file system's name, or with what `after` gave */
+    const char *to[2]; /* the labels that are wanted; the second may be NULL */
+    bool has_lists;    /* they have values with commas between them */
+    const struct info_metric *after; /* or NULL */
 };
 
-/* A sign that a gauge's sample is not to be trusted, which leaves its cell missing. */
-struct flaw {
+/* A condition under which a gauge's sample is not to be trusted, and its cell is left missing. */
+struct exclusion {
     const char *metric;
     const char *test; /* PromQL that follows the metric: "== 0" */
 
@@ -25,6 +26,14 @@ struct flaw {
      * of its `instance`, and that label must match the pattern. */
     struct pair label;
     bool ends_with_name; /* the pattern goes on with the file system's backend name */
+};
+
+/* Shows that two clusters are scraped although no label names them: at one time, series of the
+ * metric that agree in the label `same` differ in the label `differs`. */
+struct clash {
+    const char *metric;
+    struct pairs labels;
+    const char *same, *differs; /* both NULL if it is the values that differ */
 };
 
 /* How the values of an exporter's `fs_label` stand to file systems. */
@@ -50,6 +59,7 @@ struct exporter {
     const char *presence, *fs_label;
     enum naming naming;
     const char *cluster_label; /* as in struct mapping */
+    struct clash clash;        /* may be left out */
 
     const struct mapping *job_targets; /* selects the series of Lustre's job_stats; or NULL */
     bool may_give_differences;         /* in place of counters, if `raw_counters` is false */

@@ -131,58 +131,58 @@ bool selection_may_be_cluster(const struct selection *selection, const struct ex
            !pairs_find(&selection->req->config->fsname_to_backend_name, selection->endpoint->name);
 }
 
-struct link_reader {
-    const struct link *link;
+struct info_reader {
+    const struct info_metric *info;
     struct arena *arena;
     struct pairs *pairs;
 };
 
-static void add_ends(const struct link_reader *reader, const char *from, const char *label_value)
+static void add_ends(const struct info_reader *reader, const char *from, const char *label_value)
 {
     struct slice rest = slice_of(label_value), to;
-    while (rest.size && slice_field(&rest, reader->link->has_lists ? ',' : '\0', &to))
+    while (rest.size && slice_field(&rest, reader->info->has_lists ? ',' : '\0', &to))
         *vec_push(reader->arena, reader->pairs) =
             (struct pair){ from, slice_dup(reader->arena, to) };
 }
 
-static int take_link(void *context, const struct prometheus_samples *series,
+static int take_info(void *context, const struct prometheus_samples *series,
                      UNUSED struct error *err)
 {
-    const struct link_reader *reader = context;
-    const struct link *link = reader->link;
-    const char *from = arena_strdup(reader->arena, prometheus_label(series, link->from));
-    for (size_t i = 0; from && i < COUNT_OF(link->to) && link->to[i]; i++)
-        add_ends(reader, from, prometheus_label(series, link->to[i]));
+    const struct info_reader *reader = context;
+    const struct info_metric *info = reader->info;
+    const char *from = arena_strdup(reader->arena, prometheus_label(series, info->from));
+    for (size_t i = 0; from && i < COUNT_OF(info->to) && info->to[i]; i++)
+        add_ends(reader, from, prometheus_label(series, info->to[i]));
     return 0;
 }
 
-int selection_read_link(const struct selection *selection, const struct link *link,
+int selection_read_info(const struct selection *selection, const struct info_metric *info,
                         const char *pattern, struct pairs *pairs, struct error *err)
 {
-    const struct mapping linking = { .metric = link->metric,
-                                     .patterns = { &(struct pair){ link->from, pattern }, 1 } };
+    const struct mapping series = { .metric = info->metric,
+                                    .patterns = { &(struct pair){ info->from, pattern }, 1 } };
     const int64_t length_s = selection->window.end_s - selection->window.start_s;
     const char *query =
         arena_printf(selection->arena, "count by (%s, %s, %s) (last_over_time(%s[%" PRId64 "s]))",
-                     link->from, link->to[0], link->to[link->to[1] != NULL],
-                     selection_selector(selection, &linking), length_s);
-    struct link_reader reader = { link, selection->arena, pairs };
-    return prometheus_evaluate(selection->http, query, selection->window, length_s, take_link,
+                     info->from, info->to[0], info->to[info->to[1] != NULL],
+                     selection_selector(selection, &series), length_s);
+    struct info_reader reader = { info, selection->arena, pairs };
+    return prometheus_evaluate(selection->http, query, selection->window, length_s, take_info,
                                &reader, err);
 }
 
-/* The same from the server's index, which does not tell the pairs' keys. */
-static int read_link_roughly(const struct selection *selection, const struct link *link,
+/* As selection_read_info(), but from the server's index, which does not tell the pairs' keys. */
+static int read_info_roughly(const struct selection *selection, const struct info_metric *info,
                              const char *pattern, struct pairs *pairs, struct error *err)
 {
-    const struct mapping linking = { .metric = link->metric,
-                                     .patterns = { &(struct pair){ link->from, pattern }, 1 } };
+    const struct mapping series = { .metric = info->metric,
+                                    .patterns = { &(struct pair){ info->from, pattern }, 1 } };
     struct names values = { 0 };
-    for (size_t i = 0; i < COUNT_OF(link->to) && link->to[i]; i++)
-        if (selection_values(selection, &linking, link->to[i], &values, err) < 0)
+    for (size_t i = 0; i < COUNT_OF(info->to) && info->to[i]; i++)
+        if (selection_values(selection, &series, info->to[i], &values, err) < 0)
             return -1;
     vec_each(const char *const, value, &values)
-        add_ends(&(struct link_reader){ link, selection->arena, pairs }, NULL, *value);
+        add_ends(&(struct info_reader){ info, selection->arena, pairs }, NULL, *value);
     return 0;
 }
 
@@ -191,9 +191,9 @@ static int read_link_roughly(const struct selection *selection, const struct lin
 struct question {
     struct selection selection;
     const struct exporter *exporter;
-    const struct link *link; /* that leads to the label; NULL for the exporter's `fs_label` */
+    const struct info_metric *info; /* that gives the label; NULL for `fs_label` */
     bool is_rough;
-    const char *from; /* the answer for the label at which the link starts */
+    const char *from; /* the answer for the label at which the info metric starts */
 };
 
 static int find_own(const struct question *question, struct names *own, struct error *err)
@@ -201,14 +201,14 @@ static int find_own(const struct question *question, struct names *own, struct e
     const struct selection *selection = &question->selection;
     struct names all = { 0 };
     struct pairs pairs = { 0 };
-    if (!question->link) {
+    if (!question->info) {
         if (read_names(selection, question->exporter, &all, err) < 0)
             return -1;
         selection_own_names(selection, question->exporter, &all, own);
         return 0;
     }
-    if ((question->is_rough ? read_link_roughly : selection_read_link)(
-            selection, question->link, question->from, &pairs, err) < 0)
+    if ((question->is_rough ? read_info_roughly : selection_read_info)(
+            selection, question->info, question->from, &pairs, err) < 0)
         return -1;
     vec_each(const struct pair, pair, &pairs)
         names_add(selection->arena, own, pair->text);
@@ -227,7 +227,7 @@ static int make_pattern(struct request *req, const void *context, struct slice *
     if (!selection->http || find_own(&question, &own, err) < 0)
         return -1;
     const bool is_cluster =
-        !question.link && !own.count && selection_may_be_cluster(selection, question.exporter);
+        !question.info && !own.count && selection_may_be_cluster(selection, question.exporter);
     *bytes = slice_of(is_cluster ? ANYTHING : pattern_of(selection->arena, &own));
     return 0;
 }
@@ -237,11 +237,11 @@ static const char *ask(struct question question, struct error *err)
 {
     const struct selection *selection = &question.selection;
     const struct exporter *exporter = question.exporter;
-    const struct link *link = question.link;
+    const struct info_metric *info = question.info;
     const char *fs = selection->endpoint->name;
-    if (link) {
+    if (info) {
         question.from =
-            ask((struct question){ *selection, exporter, link->after, question.is_rough }, err);
+            ask((struct question){ *selection, exporter, info->after, question.is_rough }, err);
         if (!question.from || !*question.from || strcmp(question.from, ANYTHING) == 0)
             return question.from;
     } else if (exporter->naming != NAMING_MOUNT && !selection_may_be_cluster(selection, exporter)) {
@@ -250,8 +250,8 @@ static const char *ask(struct question question, struct error *err)
     }
 
     const char *label =
-        link ? arena_printf(selection->arena, "%s %s %s %d", link->metric, link->to[0],
-                            link->to[link->to[1] != NULL], question.is_rough)
+        info ? arena_printf(selection->arena, "%s %s %s %d", info->metric, info->to[0],
+                            info->to[info->to[1] != NULL], question.is_rough)
              : "names";
     const char *key =
         arena_printf(selection->arena, "prometheus %s %s %" PRId64 " %" PRId64 " %s",
@@ -269,7 +269,7 @@ int selection_narrow(const struct selection *selection, bool is_rough, struct ma
     if (!mapping->fs_label || mapping->target_kind)
         return 1;
     const char *pattern =
-        ask((struct question){ *selection, mapping->exporter, mapping->fs_link, is_rough }, err);
+        ask((struct question){ *selection, mapping->exporter, mapping->fs_info, is_rough }, err);
     if (!pattern)
         return -1;
     add_pattern(selection->arena, mapping, (struct pair){ mapping->fs_label, pattern });

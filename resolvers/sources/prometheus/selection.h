@@ -29,8 +29,8 @@ bool selection_may_be_cluster(const struct selection *selection, const struct ex
 int selection_narrow(const struct selection *selection, bool is_rough, struct mapping *mapping,
                      struct error *err);
 
-/* Appends each value of the link's `from`, with its `to`. `pattern` is for `from`. */
-int selection_read_link(const struct selection *selection, const struct link *link,
+/* Appends each value of the info metric's `from`, with its `to`. `pattern` is for `from`. */
+int selection_read_info(const struct selection *selection, const struct info_metric *info,
                         const char *pattern, struct pairs *pairs, struct error *err);
 
 /* Appends the values that `label` has in the series of a narrowed mapping, in order. It may give

@@ -7,7 +7,7 @@
 /* The exporter gives 0 for a figure that it could not read. */
 #define TARGETS(type, total)                                      \
     .labels = LABEL("node_type", type), COLUMN("target_id"),      \
-    FLAWS({ "beegfs_target_reachable", "== 0" }, { total, "== 0" })
+    UNLESS({ "beegfs_target_reachable", "== 0" }, { total, "== 0" })
 #define BYTES "beegfs_target_space_total_bytes"
 #define INODES "beegfs_target_inodes_total"
 
@@ -34,6 +34,7 @@ static const struct mapping beegfs_exporter[] = {
 
 const struct exporter exporter_beegfs_mon_prom = {
     "beegfs_mon_prom", { mon_prom }, "beegfs_(server_read_bytes|target_space_total_bytes)",
+    .clash = { "beegfs_server_read_bytes", LABEL("node_type", "storage"), "node_id", "alias" },
 };
 
 const struct exporter exporter_beegfs = {

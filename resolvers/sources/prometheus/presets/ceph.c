@@ -3,20 +3,20 @@
 #include "resolvers/sources/prometheus/presets/rows.h"
 
 /* clang-format off */
-static const struct link
+static const struct info_metric
     data_pools = { "ceph_fs_metadata", "name", { "data_pools" }, .has_lists = true },
     all_pools = { "ceph_fs_metadata", "name", { "data_pools", "metadata_pool" }, .has_lists = true },
     pool_names = { "ceph_pool_metadata", "pool_id", { "name" } },
     fs_id = { "ceph_fs_metadata", "name", { "fs_id" } },
     mds_daemons = { "ceph_mds_metadata", "fs_id", { "ceph_daemon" }, .after = &fs_id };
 
-#define TRAFFIC COUNTER, .fs_label = "pool_id", .fs_link = &data_pools, SUM_OF("pool_id")
+#define TRAFFIC COUNTER, .fs_label = "pool_id", .fs_info = &data_pools, SUM_OF("pool_id")
 #define POOLS \
-    .fs_label = "pool_id", .fs_link = &all_pools, COLUMN("pool_id"), .column_link = &pool_names
+    .fs_label = "pool_id", .fs_info = &all_pools, COLUMN("pool_id"), .column_info = &pool_names
 
 /* An OSD's counters are of all its pools together. */
 #define OSDS COUNTER, COLUMN("ceph_daemon"), .batch_label = "ceph_daemon"
-#define MDSS COUNTER, COLUMN("ceph_daemon"), .fs_label = "ceph_daemon", .fs_link = &mds_daemons
+#define MDSS COUNTER, COLUMN("ceph_daemon"), .fs_label = "ceph_daemon", .fs_info = &mds_daemons
 #define REQUESTS(name) "ceph_mds_server_req_" name "_latency_count", MDSS
 
 static const struct mapping ceph[] = {
@@ -55,5 +55,6 @@ static const struct mapping ceph[] = {
 const struct exporter exporter_ceph = {
     "ceph", { ceph },
     "ceph_(fs_metadata|cluster_total_bytes)", "name", NAMING_NAME_OR_CLUSTER, "cluster",
+    .clash = { "ceph_cluster_total_bytes" },
 };
 /* clang-format on */

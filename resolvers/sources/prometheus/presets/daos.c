@@ -12,7 +12,7 @@
 #define TIER(group, tier, ...)                                                                    \
     SPACE_BY_USED(group, "engine_pool_vos_space_" tier "_total",                                  \
                   "engine_pool_vos_space_" tier "_used", POOL,                                    \
-                  FLAWS({ "engine_pool_vos_space_" tier "_total", "== 0" }), __VA_ARGS__)
+                  UNLESS({ "engine_pool_vos_space_" tier "_total", "== 0" }), __VA_ARGS__)
 #define BY_TARGET COLUMN("rank", "target"), SUM_OF("pool")
 #define BY_POOL COLUMN("pool"), SUM_OF("rank", "target")
 
@@ -37,5 +37,6 @@ static const struct mapping daos[] = {
 const struct exporter exporter_daos = {
     "daos", { daos },
     "engine_pool_(xferred_fetch|vos_space_scm_used)", "pool", NAMING_NAME_OR_CLUSTER,
+    .clash = { "engine_pool_vos_space_scm_total", LABEL("target", "0"), "rank", "instance" },
 };
 /* clang-format on */

@@ -9,17 +9,17 @@
 /* mmdf usually runs from cron, and its textfile is scraped however old it is. When mmdf fails for
  * any file system, that file keeps the old figures of them all, under a new time. */
 #define FAILED "gpfs_exporter_collect_(error|timeout)"
-static const struct flaw stale_mmdf[] = {
+static const struct exclusion stale_mmdf[] = {
     { "gpfs_exporter_last_execution", "< time() - 2 * 3600", { "collector", "mmdf-" }, true },
     { FAILED, "> 0", { "collector", "mmdf-" }, true },
     { FAILED, "> 0 and on (instance) node_textfile_mtime_seconds", { "collector", "mmdf-.*" } },
     { 0 },
 };
-#define MMDF FS, .flaws = stale_mmdf
+#define MMDF FS, .exclusions = stale_mmdf
 
 /* mmlspool gives only the space for data, of which a pool for metadata has none. */
 #define MMLSPOOL "gpfs_pool_total_bytes", "gpfs_pool_free_bytes", FS, \
-    FLAWS({ "gpfs_pool_total_bytes", "== 0" })
+    UNLESS({ "gpfs_pool_total_bytes", "== 0" })
 
 /* Lets one macro stand for several arguments. */
 #define SPACE(...) SPACE_BY_FREE(__VA_ARGS__)
@@ -49,7 +49,7 @@ static const struct mapping gpfs_exporter[] = {
 #define FS .fs_label = "gpfs_fs_name"
 #define NODES FS, CLIENTS("node")
 #define POOLS(kind) "gpfs_pool_total_" kind, "gpfs_pool_free_" kind, KIB, FS, \
-    FLAWS({ "gpfs_pool_total_" kind, "== 0" })
+    UNLESS({ "gpfs_pool_total_" kind, "== 0" })
 #define FILESETS FS, SUM_OF("gpfs_fset_name")
 
 /* gpfs_fis_bytes_* are the same traffic as applications see it. The unit of the waits is unsettled. */

@@ -7,14 +7,14 @@
 #define EVERY_MOUNT "node_filesystem_device_error"
 
 /* A file system without a limit has a size of 0, and CephFS has -1 free inodes. */
-#define BYTES .fs_label = "mountpoint", FLAWS({ "node_filesystem_size_bytes", "== 0" })
+#define BYTES .fs_label = "mountpoint", UNLESS({ "node_filesystem_size_bytes", "== 0" })
 #define INODES .fs_label = "mountpoint", \
-    FLAWS({ "node_filesystem_files", "== 0" }, { "node_filesystem_files_free", ">= 2 ^ 63" })
+    UNLESS({ "node_filesystem_files", "== 0" }, { "node_filesystem_files_free", ">= 2 ^ 63" })
 
-/* The counters of NFS have no mount point. `export` is not among the parts, because a client has
- * one set of counters for all that it mounts of one file system on a server. */
-static const struct link exports = { EVERY_MOUNT, "mountpoint", { "device" } };
-#define NFS .fs_label = "export", .fs_link = &exports, \
+/* The counters of NFS have no mount point. A client has one set of them for each file system on a
+ * server, and repeats it for each export of that file system that it mounts. */
+static const struct info_metric exports = { EVERY_MOUNT, "mountpoint", { "device" } };
+#define NFS .fs_label = "export", .fs_info = &exports, .alias_label = "export", \
     CLIENTS("instance", "mountaddr", "protocol", "operation")
 #define OPERATIONS(metric, names) \
     "node_mountstats_nfs_operations_" metric "_total", NFS, .patterns = LABEL("operation", names)

@@ -11,7 +11,7 @@
 #define COLUMN(...) .columns = NAMES(__VA_ARGS__)
 #define COUNTER .is_counter = true
 #define SUM_OF(...) .combine = COMBINE_PARTS, .parts = NAMES(__VA_ARGS__)
-#define FLAWS(...) .flaws = (const struct flaw[]){ __VA_ARGS__, { 0 } }
+#define UNLESS(...) .exclusions = (const struct exclusion[]){ __VA_ARGS__, { 0 } }
 
 /* A counter that each client has, in one column. The first label tells the clients apart. */
 #define CLIENTS(...) \
