@@ -83,7 +83,7 @@ static int write_table(struct route_call *call, struct out *out, struct error *e
 {
     const struct route *route = call->view.route;
     struct csv csv = { out, call->match.time_style };
-    if (route->columns) {
+    if (route->columns && !route->writes_header) {
         csv_names(&csv, route->columns);
         csv.last_cell = route->notes_loss ? "notes" : NULL;
         csv_end_row(&csv);

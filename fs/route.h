@@ -74,6 +74,7 @@ struct route {
     int (*text)(struct view *view, struct out *out, struct error *err);
     int (*build)(struct view *view, const char *file, struct error *err);
     const struct column *columns;
+    bool writes_header; /* the table does so itself, as the config can add to its `columns` */
 
     /* A symlink has this: 1 with a relative target. On a folder it marks aliases, going by the
      * config alone, and gives 0 for the folder's proper name. On a file it gives 0 where the name

@@ -268,3 +268,25 @@ struct summary_fields summary_fields_of(struct arena *arena, const struct job_su
     put_ours(&record, summary != NULL);
     return record.fields;
 }
+
+const struct summary_field *summary_field_find(const struct summary_fields *fields, const char *key)
+{
+    vec_each(const struct summary_field, field, fields)
+        if (strcmp(field->key, key) == 0)
+            return field;
+    return NULL;
+}
+
+unsigned summary_parts_for(const char *key)
+{
+    static const char *const prefixes[SUMMARY_PARTS] = {
+        [SUMMARY_DARSHAN] = "darshan_",    [SUMMARY_JOBSTATS] = "jobstats_",
+        [SUMMARY_SERIES] = "fs_",          [SUMMARY_FULLNESS] = "fshealth_",
+        [SUMMARY_FAILOVERS] = "fshealth_", [SUMMARY_TOPOLOGY] = "topology_",
+        [SUMMARY_CONCURRENCY] = "jobsdb_",
+    };
+    unsigned parts = 0;
+    for (unsigned part = 0; part < SUMMARY_PARTS; part++)
+        parts |= slice_starts(slice_of(key), prefixes[part]) ? SUMMARY_BIT(part) : 0;
+    return parts;
+}

@@ -25,3 +25,9 @@ struct summary_fields VEC_OF(struct summary_field);
 /* Every key, known or not, so the same ones in the same order for every summary: pytokio's sorted
  * by name, then ours. With `summary` NULL none is known. */
 struct summary_fields summary_fields_of(struct arena *arena, const struct job_summary *summary);
+
+const struct summary_field *summary_field_find(const struct summary_fields *fields,
+                                               const char *key); /* or NULL */
+
+/* The SUMMARY_BITs that a summary needs for the key to be known. */
+unsigned summary_parts_for(const char *key);

@@ -2,7 +2,7 @@
 
 #include "resolvers/jobs/log_ids.h"
 #include "resolvers/storage/kind.h"
-#include "resolvers/summary/job_summary.h"
+#include "resolvers/summary/keys.h"
 
 #include <math.h>
 
@@ -20,17 +20,7 @@ extern const struct source umami_source;
 struct settings {
     int64_t history_ms;
     int64_t runs;
-};
-
-const struct umami_metric_info umami_metrics[UMAMI_METRICS] = {
-    [UMAMI_PERFORMANCE] = { "performance_gib_per_s", "Performance", "GiB/s", true },
-    [UMAMI_COVERAGE] = { "coverage_factor", "Coverage factor", "", true },
-    [UMAMI_OSS_CPU] = { "max_oss_cpu_pct", "Peak OSS CPU", "%", false },
-    [UMAMI_MDS_CPU] = { "ave_mds_cpu_pct", "Mean MDS CPU", "%", false },
-    [UMAMI_OPENS] = { "opens_millions", "Opens", "millions", false },
-    [UMAMI_FULLEST_OST] = { "fullest_ost_pct", "Fullest OST", "%", false },
-    [UMAMI_RADIUS] = { "max_radius", "Job radius", "", false },
-    [UMAMI_IO_RATE] = { "io_gib_per_s", "I/O rate", "GiB/s", true },
+    struct umami_metrics metrics; /* empty unless they are chosen */
 };
 
 int umami_exists(struct request *req, const struct job *job, struct error *err)
@@ -55,11 +45,28 @@ static double io_rate_of(const struct catalog_log *log)
     return isnan(gib_per_s) && is_posix_alone ? performance_of(log->summary) : gib_per_s;
 }
 
-static struct umami_run run_of(const struct job_summary *summary)
+static void add_chosen_values(const struct umami_metrics *metrics,
+                              const struct job_summary *summary, double *values)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct summary_fields fields = summary_fields_of(&scratch, summary);
+    for (size_t metric = UMAMI_METRICS; metric < metrics->all.count; metric++) {
+        const struct summary_field *field =
+            summary_field_find(&fields, metrics->all.items[metric].key);
+        if (field->is_known)
+            values[metric] = field->type == SUMMARY_REAL ? field->real : (double)field->integer;
+    }
+}
+
+static struct umami_run run_of(struct arena *arena, const struct umami_metrics *metrics,
+                               const struct job_summary *summary)
 {
     const struct catalog_log *log = summary->logs.logs;
     struct umami_run run = { summary->jobid, log, log->name, log->start_s };
-    series_fill(run.values, UMAMI_METRICS, NAN);
+    run.values = arena_array(arena, double, metrics->all.count);
+    series_fill(run.values, metrics->all.count, NAN);
+    if (metrics->all.count > UMAMI_METRICS)
+        add_chosen_values(metrics, summary, run.values);
     run.values[UMAMI_PERFORMANCE] = performance_of(log->summary);
     run.values[UMAMI_IO_RATE] = io_rate_of(log);
     run.values[UMAMI_COVERAGE] = summary->coverage.factor;
@@ -148,11 +155,15 @@ static void find_standings(struct arena *arena, struct umami *umami)
 {
     const size_t count = umami->runs.count - 1;
     double *history = arena_array(arena, double, umami->runs.count);
-    for (size_t metric = 0; metric < UMAMI_METRICS; metric++) {
+    umami->standings = arena_array(arena, struct quartiles, umami->metrics.all.count);
+    for (size_t metric = 0; metric < umami->metrics.all.count; metric++) {
+        const enum umami_direction direction = umami->metrics.all.items[metric].direction;
         for (size_t i = 0; i < count; i++)
             history[i] = umami->runs.items[i].values[metric];
         umami->standings[metric] = quartiles_place(umami->runs.items[count].values[metric], history,
-                                                   count, umami_metrics[metric].big_is_good);
+                                                   count, direction == BIG_IS_GOOD);
+        if (direction == BIG_IS_NEITHER)
+            umami->standings[metric].grade = GRADE_NONE;
     }
 }
 
@@ -179,6 +190,9 @@ static void add_notes(struct arena *arena, struct umami *umami, const struct job
     add_note(arena, umami, "server load", own->gaps[SUMMARY_SERIES]);
     add_note(arena, umami, "fullness", own->gaps[SUMMARY_FULLNESS]);
     add_note(arena, umami, "job radius", own->gaps[SUMMARY_TOPOLOGY]);
+    add_note(arena, umami, "figures from the log's records", own->gaps[SUMMARY_DARSHAN]);
+    add_note(arena, umami, "failovers", own->gaps[SUMMARY_FAILOVERS]);
+    add_note(arena, umami, "concurrent jobs", own->gaps[SUMMARY_CONCURRENCY]);
 }
 
 static const struct catalog_log *find_run(const struct darshan_job *given, struct error *err)
@@ -212,8 +226,8 @@ static enum storage_kind kind_of(const struct job_summary *own)
     return has_layouts && own->filesystems.count <= 1 ? STORAGE_LUSTRE : STORAGE_WHOLE;
 }
 
-int umami_load_log(struct request *req, const struct job *job, const struct catalog_log *log,
-                   struct umami *umami, struct error *err)
+static int load(struct request *req, const struct job *job, const struct catalog_log *log,
+                struct umami_metrics metrics, struct umami *umami, struct error *err)
 {
     const struct catalog_logs *all = job_logs(req, job, err);
     if (!all)
@@ -224,21 +238,32 @@ int umami_load_log(struct request *req, const struct job *job, const struct cata
     if (!log || find_history(req, job, log, &history, err) < 0)
         return -1;
 
-    const struct job_summary *own = job_summary_of_log(req, job, log, WANTED_PARTS);
-    *umami =
-        (struct umami){ log->user, log->app, own->fs, darshan_job_processes(&logs), kind_of(own) };
+    unsigned parts = WANTED_PARTS;
+    vec_each(const struct umami_metric_info, metric, &metrics.all)
+        parts |= summary_parts_for(metric->key);
+    const struct job_summary *own = job_summary_of_log(req, job, log, parts);
+    *umami = (struct umami){ log->user,    log->app, own->fs, darshan_job_processes(&logs),
+                             kind_of(own), metrics };
     vec_each(const struct catalog_log, earlier, &history)
         *vec_push(req->arena, &umami->runs) =
-            run_of(job_summary_of_log(req, NULL, earlier, WANTED_PARTS));
-    *vec_push(req->arena, &umami->runs) = run_of(own);
+            run_of(req->arena, &metrics, job_summary_of_log(req, NULL, earlier, parts));
+    *vec_push(req->arena, &umami->runs) = run_of(req->arena, &metrics, own);
     find_standings(req->arena, umami);
     add_notes(req->arena, umami, own);
     return 0;
 }
 
+int umami_load_log(struct request *req, const struct job *job, const struct catalog_log *log,
+                   struct umami *umami, struct error *err)
+{
+    return load(req, job, log, umami_default_metrics(req->arena), umami, err);
+}
+
 int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err)
 {
-    return umami_load_log(req, job, NULL, umami, err);
+    const struct settings *settings = config_of(req->config, &umami_source);
+    return settings->metrics.all.count ? load(req, job, NULL, settings->metrics, umami, err)
+                                       : umami_load_log(req, job, NULL, umami, err);
 }
 
 static const struct setting settings[] = {
@@ -246,6 +271,10 @@ static const struct setting settings[] = {
       "how far back to look for runs to compare a job with", SNAPSHOT_CARRY },
     { "umami_runs", setting_count, offsetof(struct settings, runs), "30",
       "how many of those to compare it with, up to 1000", SNAPSHOT_CARRY },
+    { "umami_metrics", setting_umami_metrics, offsetof(struct settings, metrics), NULL,
+      "the metrics to draw, in order: keys of umami.csv or summary.json, or objects with key, "
+      "label, unit and big_is_good",
+      SNAPSHOT_CARRY },
     { 0 },
 };
 

@@ -5,34 +5,14 @@
 #include "resolvers/analysis/quartiles.h"
 #include "resolvers/analysis/storage_kind.h"
 #include "resolvers/jobs/job.h"
-
-enum umami_metric {
-    UMAMI_PERFORMANCE, /* of POSIX alone */
-    UMAMI_COVERAGE,
-    UMAMI_OSS_CPU,
-    UMAMI_MDS_CPU,
-    UMAMI_OPENS,
-    UMAMI_FULLEST_OST,
-    UMAMI_RADIUS,
-    UMAMI_IO_RATE, /* at the highest layer, as io_time.h says; runs are compared by this */
-    UMAMI_METRICS,
-};
-
-struct umami_metric_info {
-    const char *key;   /* performance_gib_per_s */
-    const char *label; /* Performance; in Lustre's words */
-    const char *unit;  /* GiB/s; "" for a pure number */
-    bool big_is_good;
-};
-
-extern const struct umami_metric_info umami_metrics[UMAMI_METRICS];
+#include "resolvers/summary/umami_metrics.h"
 
 struct umami_run {
     const char *jobid;
     const struct catalog_log *entry;
     const char *log;
     int64_t start_s;
-    double values[UMAMI_METRICS]; /* NAN where unknown */
+    double *values; /* one for each metric; NAN where unknown */
 };
 
 struct umami {
@@ -41,9 +21,10 @@ struct umami {
     int64_t nprocs;         /* the most that this job's logs had running at once */
     enum storage_kind kind; /* of its file system */
 
-    VEC(struct umami_run) runs; /* oldest first. The last is this one, and the rest its history */
-    struct quartiles standings[UMAMI_METRICS]; /* of this run in that history */
-    struct names notes;                        /* what is missing, and why */
+    struct umami_metrics metrics;
+    VEC(struct umami_run) runs;  /* oldest first. The last is this one, and the rest its history */
+    struct quartiles *standings; /* of this run in that history, on each metric */
+    struct names notes;          /* what is missing, and why */
 };
 
 /* Whether the job has a log, which umami_load() needs. Cheap enough for a listing. */
@@ -53,6 +34,7 @@ int umami_exists(struct request *req, const struct job *job, struct error *err);
  * costs only its metrics. The result lives in the request's arena. */
 int umami_load(struct request *req, const struct job *job, struct umami *umami, struct error *err);
 
-/* The same for one of the job's logs, or for the one that moved the most if `log` is NULL. */
+/* The same for one of the job's logs, or for the one that moved the most if `log` is NULL. It has
+ * the built-in metrics, whatever the config chooses. */
 int umami_load_log(struct request *req, const struct job *job, const struct catalog_log *log,
                    struct umami *umami, struct error *err);

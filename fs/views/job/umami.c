@@ -40,6 +40,12 @@ static int table(struct view *view, struct csv *csv, struct error *err)
     struct umami umami;
     if (load(view, &umami, err) < 0)
         return -1;
+    for (const struct column *column = columns; column->name; column++)
+        csv_text(csv, column->name);
+    for (size_t metric = UMAMI_METRICS; metric < umami.metrics.all.count; metric++)
+        csv_text(csv, umami.metrics.all.items[metric].key);
+    csv_end_row(csv);
+
     vec_each(const struct umami_run, run, &umami.runs) {
         csv_time(csv, run->start_s);
         csv_text(csv, run->jobid);
@@ -47,7 +53,8 @@ static int table(struct view *view, struct csv *csv, struct error *err)
             csv_real(csv, run->values[metric]);
         csv_text(csv, run->log);
         csv_text(csv, log_scheduler_id(view->req, run->entry));
-        csv_real(csv, run->values[UMAMI_IO_RATE]);
+        for (size_t metric = UMAMI_IO_RATE; metric < umami.metrics.all.count; metric++)
+            csv_real(csv, run->values[metric]);
         csv_end_row(csv);
     }
     return 0;
@@ -56,12 +63,15 @@ static int table(struct view *view, struct csv *csv, struct error *err)
 static void write_metric(struct arena *arena, struct json *json, const struct umami *umami,
                          size_t metric)
 {
-    const struct umami_metric_info *info = &umami_metrics[metric];
+    const struct umami_metric_info *info = &umami->metrics.all.items[metric];
     const struct quartiles *standing = &umami->standings[metric];
     json_object(json, info->key);
     json_text(json, "label", in_words_of(arena, umami->kind, info->label));
     json_text(json, "unit", info->unit);
-    json_bool(json, "big_is_good", info->big_is_good);
+    if (info->direction == BIG_IS_NEITHER)
+        json_null(json, "big_is_good");
+    else
+        json_bool(json, "big_is_good", info->direction == BIG_IS_GOOD);
     json_real(json, "value", umami->runs.items[umami->runs.count - 1].values[metric]);
     json_int(json, "band", standing->band ? standing->band : MISSING);
     json_text(json, "grade", grades[standing->grade].key);
@@ -77,14 +87,15 @@ static void write_metric(struct arena *arena, struct json *json, const struct um
     json_end(json);
 }
 
-static void write_run(struct request *req, struct json *json, const struct umami_run *run)
+static void write_run(struct request *req, struct json *json, const struct umami_metrics *metrics,
+                      const struct umami_run *run)
 {
     json_object(json, NULL);
     json_time(json, "start", run->start_s);
     json_text(json, "jobid", run->jobid);
     json_text(json, "log", run->log);
-    for (size_t metric = 0; metric < UMAMI_METRICS; metric++)
-        json_real(json, umami_metrics[metric].key, run->values[metric]);
+    for (size_t metric = 0; metric < metrics->all.count; metric++)
+        json_real(json, metrics->all.items[metric].key, run->values[metric]);
     json_text(json, "scheduler_jobid", log_scheduler_id(req, run->entry));
     json_end(json);
 }
@@ -101,21 +112,26 @@ static int document(struct view *view, struct json *json, struct error *err)
     json_text(json, "filesystem", umami.fs);
 
     json_object(json, "metrics");
-    for (size_t metric = 0; metric < UMAMI_METRICS; metric++)
+    for (size_t metric = 0; metric < umami.metrics.all.count; metric++)
         write_metric(view->arena, json, &umami, metric);
     json_end(json);
 
     json_array(json, "runs");
     vec_each(const struct umami_run, run, &umami.runs)
-        write_run(view->req, json, run);
+        write_run(view->req, json, &umami.metrics, run);
     json_end(json);
     json_names(json, "notes", &umami.notes);
+
+    json_array(json, "shown");
+    vec_each(const size_t, metric, &umami.metrics.shown)
+        json_text(json, NULL, umami.metrics.all.items[*metric].key);
+    json_end(json);
     return 0;
 }
 
 const struct route umami_routes[] = {
     { "jobs/{job}/umami.csv", "this run and the earlier ones of its user, program and scale",
-      .exists = has_umami, .table = table, .columns = columns },
+      .exists = has_umami, .table = table, .columns = columns, .writes_header = true },
     { "jobs/{job}/umami.json", "the same, and in which quartile of them this run is",
       .exists = has_umami, .document = document },
     { 0 },

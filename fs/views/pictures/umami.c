@@ -22,7 +22,7 @@ static const struct {
 
 struct row {
     const struct umami *umami;
-    enum umami_metric metric;
+    size_t metric;
     struct panel panel;
     const char *colour;
 };
@@ -39,23 +39,22 @@ static struct window window_of(const struct umami *umami)
     return (struct window){ first_s - margin_s, last_s + margin_s };
 }
 
-static const char *value_text(struct arena *arena, enum umami_metric metric, double value)
+static const char *value_text(struct arena *arena, const char *unit, double value)
 {
-    const char *unit = umami_metrics[metric].unit;
     return arena_printf(arena, fabs(value) < 999.5 ? "%.3g%s%s" : "%.0f%s%s", value,
                         *unit && *unit != '%' ? " " : "", unit);
 }
 
-static const char *remark_of(struct arena *arena, const struct umami *umami,
-                             enum umami_metric metric)
+static const char *remark_of(struct arena *arena, const struct umami *umami, size_t metric)
 {
     const struct quartiles *quartiles = &umami->standings[metric];
     const double value = this_run(umami)->values[metric];
-    const char *now = isnan(value) ? "unknown" : value_text(arena, metric, value);
+    const char *unit = umami->metrics.all.items[metric].unit;
+    const char *now = isnan(value) ? "unknown" : value_text(arena, unit, value);
     if (quartiles->count == 0)
         return arena_printf(arena, "this run %s: no verdict", now);
     return arena_printf(arena, "median %s; this run %s: %s",
-                        value_text(arena, metric, quartiles->median), now,
+                        value_text(arena, unit, quartiles->median), now,
                         grade_styles[quartiles->grade].words);
 }
 
@@ -115,9 +114,9 @@ static void draw_box_plot(const struct row *row)
                left, panel_y(panel, value), right, row->colour);
 }
 
-static struct panel draw_row(struct svg *svg, const struct umami *umami, enum umami_metric metric)
+static struct panel draw_row(struct svg *svg, const struct umami *umami, size_t metric)
 {
-    const struct umami_metric_info *info = &umami_metrics[metric];
+    const struct umami_metric_info *info = &umami->metrics.all.items[metric];
     const struct quartiles *quartiles = &umami->standings[metric];
     const double value = this_run(umami)->values[metric];
     const char *label = in_words_of(svg->arena, umami->kind, info->label);
@@ -152,14 +151,11 @@ struct svg *umami_picture(struct arena *arena, const struct umami *umami)
     struct svg *svg = svg_new(arena, "umami", title, subtitle_of(arena, umami));
     struct names unknown = { 0 };
     struct panel last = { 0 };
-    for (enum umami_metric place = 0; place < UMAMI_METRICS; place++) {
-        /* The job's one rate takes the place of POSIX's, at the top. */
-        const enum umami_metric metric = place == UMAMI_PERFORMANCE ? UMAMI_IO_RATE : place;
-        if (place == UMAMI_IO_RATE)
-            continue;
+    vec_each(const size_t, shown, &umami->metrics.shown) {
+        const size_t metric = *shown;
         if (umami->standings[metric].count == 0 && isnan(this_run(umami)->values[metric]))
             names_add(arena, &unknown,
-                      in_words_of(arena, umami->kind, umami_metrics[metric].label));
+                      in_words_of(arena, umami->kind, umami->metrics.all.items[metric].label));
         else
             last = draw_row(svg, umami, metric);
     }
