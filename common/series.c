@@ -1,6 +1,7 @@
 #include "common/series.h"
 
 #include "common/grid.h"
+#include "common/out.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -44,7 +45,7 @@
     ONE((first) + 4, group, "bytesavail", SERIES_GAUGE, "bytes")
 /* clang-format on */
 
-const struct series_dataset series_datasets[SERIES_IDS] = {
+const struct series_dataset series_datasets[SERIES_EXTRA + 1] = {
     TARGETS(SERIES_READ_BYTES, "datatargets"),
     TARGETS(SERIES_MD_READ_BYTES, "mdtargets"),
     OPERATION(SERIES_OPENS, "open"),
@@ -76,6 +77,7 @@ const struct series_dataset series_datasets[SERIES_IDS] = {
     ONE(SERIES_POOL_BYTES_USED, "pools", "bytes", SERIES_GAUGE, "bytes"),
     ONE(SERIES_POOL_BYTES_TOTAL, "pools", "bytestotal", SERIES_GAUGE, "bytes"),
     ONE(SERIES_POOL_BYTES_AVAIL, "pools", "bytesavail", SERIES_GAUGE, "bytes"),
+    [SERIES_EXTRA] = { "", "", "an extra dataset", SERIES_GAUGE, "", SERIES_NONE },
 };
 
 const char *const series_op_names[SERIES_OPS] = {
@@ -85,10 +87,47 @@ const char *const series_op_names[SERIES_OPS] = {
 
 enum series_id series_find(struct slice path)
 {
-    enum series_id id = 0;
-    while (id < SERIES_IDS && !slice_is(path, series_datasets[id].path))
-        id++;
-    return id;
+    for (enum series_id id = 0; id < SERIES_IDS; id++)
+        if (slice_is(path, series_datasets[id].path))
+            return id;
+    return SERIES_NONE;
+}
+
+/* False if the result is too long. */
+static bool encode(struct out *out, struct slice text)
+{
+    const size_t before = out_contents(out).size;
+    for (size_t i = 0; i < MIN(text.size, SERIES_MAX_EXTRA_NAME + 1); i++) {
+        const unsigned char c = (unsigned char)text.data[i];
+        out_printf(out, (c < 128 && isalnum(c)) || c == '_' || c == '-' ? "%c" : "%%%02X", c);
+    }
+    return out_contents(out).size - before <= SERIES_MAX_EXTRA_NAME;
+}
+
+const char *series_extra_name(struct arena *arena, const char *path)
+{
+    struct slice group = slice_of("/"), name = slice_of(path);
+    slice_cut_last(name, "/", &group, &name);
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct out out = out_to_memory(&scratch);
+    const bool group_fits = encode(&out, group);
+    out_char(&out, '/');
+    return group_fits && encode(&out, name) ? slice_dup(arena, out_contents(&out)) : NULL;
+}
+
+const char *series_extra_path(struct arena *arena, const char *name)
+{
+    struct slice rest = slice_of(name);
+    slice_eat(&rest, "%2F/");
+    char *path = slice_dup(arena, rest), *end = path;
+    while (rest.size) {
+        uint64_t c = (unsigned char)*rest.data;
+        const bool is_encoded = c == '%' && slice_to_hex(slice_head(slice_from(rest, 1), 2), &c);
+        *end++ = (char)c;
+        rest = slice_from(rest, is_encoded ? 3 : 1);
+    }
+    *end = '\0';
+    return path;
 }
 
 enum series_id series_for_metadata(enum series_id id)

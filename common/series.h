@@ -57,7 +57,8 @@ enum series_id {
     /* clang-format on */
 
     SERIES_IDS,
-    SERIES_NONE = SERIES_IDS,
+    SERIES_EXTRA = SERIES_IDS, /* any dataset that is not listed here; a name says which */
+    SERIES_NONE,
 };
 
 enum series_kind {
@@ -75,10 +76,26 @@ struct series_dataset {
     enum series_id twin; /* the rate of a count and the count of a rate, or SERIES_NONE */
 };
 
-extern const struct series_dataset series_datasets[SERIES_IDS];
+extern const struct series_dataset series_datasets[SERIES_EXTRA + 1];
 
 /* By path, or SERIES_NONE. */
 enum series_id series_find(struct slice path);
+
+/* An extra dataset is one that a source has and the catalogue lacks. Its cells and its unit are the
+ * source's own, and nothing is derived from it. Its name is GROUP/NAME like a known dataset's, and
+ * is made from its path in an HDF5 file by percent-encoding, so that it is safe in paths and
+ * messages: racks/7/power.max is racks%2F7/power%2Emax, and a dataset at the root is in %2F. */
+#define SERIES_MAX_EXTRAS 10000
+#define SERIES_MAX_EXTRA_NAME 230 /* for each half, which leaves room for .missing.epoch.csv */
+
+const char *series_extra_name(struct arena *arena, const char *path); /* NULL if it is too long */
+const char *series_extra_path(struct arena *arena, const char *name);
+
+/* What to call a dataset in a message. */
+static inline const char *series_name(enum series_id id, const char *extra)
+{
+    return id == SERIES_EXTRA && extra ? extra : series_datasets[id].path;
+}
 
 /* The same dataset for metadata targets or servers: SERIES_CPU_LOAD gives SERIES_MD_CPU_LOAD. */
 enum series_id series_for_metadata(enum series_id id);
@@ -102,7 +119,7 @@ static inline enum series_id series_op_rates(size_t op)
 
 /* A zeroed set is empty. */
 struct series_set {
-    uint64_t bits[(SERIES_IDS + 63) / 64];
+    uint64_t bits[SERIES_EXTRA / 64 + 1];
 };
 
 static inline void series_set_add(struct series_set *set, enum series_id id)

@@ -9,6 +9,7 @@
 struct series_matrix {
     struct arena *arena;
     enum series_id id;
+    const char *extra, *unit; /* of SERIES_EXTRA; else NULL */
     int64_t start_s, step_s;
     size_t rows;
     size_t first, end; /* the rows that were put; none if first >= end */
@@ -23,13 +24,14 @@ struct series_column {
     uint32_t *samples; /* in each cell, once series_put_mean() has been used */
 };
 
-static struct series_matrix *matrix_for(struct series_builder *builder, enum series_id id,
-                                        int64_t step_s)
+static struct series_matrix *add_matrix(struct series_builder *builder, enum series_id id,
+                                        int64_t step_s, struct error *err)
 {
-    vec_each(struct series_matrix *, matrix, &builder->matrices)
-        if ((*matrix)->id == id && (*matrix)->step_s == step_s)
-            return *matrix;
-
+    if (step_s < 1 || step_s > SERIES_MAX_STEP_S) {
+        error_set(err, EIO, "%s: %lld seconds cannot be a time step", series_datasets[id].path,
+                  (long long)step_s);
+        return NULL;
+    }
     const int64_t start_s = series_round_up(builder->window.start_s, 0, step_s);
     const int64_t end_s = series_round_up(builder->window.end_s, 0, step_s);
     struct series_matrix *matrix = arena_new(builder->arena, struct series_matrix);
@@ -47,7 +49,7 @@ static struct series_matrix *matrix_for(struct series_builder *builder, enum ser
 static int add_column(struct series_builder *builder, struct series_matrix *matrix,
                       struct slice name, struct error *err)
 {
-    const char *path = series_datasets[matrix->id].path;
+    const char *path = series_name(matrix->id, matrix->extra);
     if (matrix->columns.count == SERIES_MAX_COLUMNS)
         return fail(err, EFBIG, "%s has more than %d components", path, SERIES_MAX_COLUMNS);
     if ((int64_t)matrix->rows > SERIES_BUILDER_MAX_CELLS - builder->cells)
@@ -67,21 +69,47 @@ static int add_column(struct series_builder *builder, struct series_matrix *matr
     return 0;
 }
 
-struct series_column *series_builder_column(struct series_builder *builder, enum series_id id,
-                                            int64_t step_s, struct slice name, struct error *err)
+static struct series_column *column_of(struct series_builder *builder, struct series_matrix *matrix,
+                                       struct slice name, struct error *err)
 {
-    if (step_s < 1 || step_s > SERIES_MAX_STEP_S) {
-        error_set(err, EIO, "%s: %lld seconds cannot be a time step", series_datasets[id].path,
-                  (long long)step_s);
-        return NULL;
-    }
     name.size = name.size ? strnlen(name.data, name.size) : 0;
-
-    struct series_matrix *matrix = matrix_for(builder, id, step_s);
     const size_t index = MIN(map_find(&matrix->by_name, name), matrix->columns.count);
     if (index == matrix->columns.count && add_column(builder, matrix, name, err) < 0)
         return NULL;
     return matrix->columns.items[index];
+}
+
+struct series_column *series_builder_column(struct series_builder *builder, enum series_id id,
+                                            int64_t step_s, struct slice name, struct error *err)
+{
+    vec_each(struct series_matrix *, matrix, &builder->matrices)
+        if ((*matrix)->id == id && (*matrix)->step_s == step_s)
+            return column_of(builder, *matrix, name, err);
+    struct series_matrix *matrix = add_matrix(builder, id, step_s, err);
+    return matrix ? column_of(builder, matrix, name, err) : NULL;
+}
+
+struct series_column *series_builder_extra_column(struct series_builder *builder, const char *extra,
+                                                  const char *unit, int64_t step_s,
+                                                  struct slice name, struct error *err)
+{
+    const struct slice key =
+        slice_of(arena_printf(builder->arena, "%lld %s", (long long)step_s, extra));
+    const size_t known = map_find(&builder->extras, key);
+    if (known != MAP_ABSENT)
+        return column_of(builder, builder->matrices.items[known], name, err);
+    if (builder->extras.count == SERIES_MAX_EXTRAS) {
+        error_set(err, EFBIG, "there are more than %d extra datasets", SERIES_MAX_EXTRAS);
+        return NULL;
+    }
+
+    struct series_matrix *matrix = add_matrix(builder, SERIES_EXTRA, step_s, err);
+    if (!matrix)
+        return NULL;
+    matrix->extra = arena_strdup(builder->arena, extra);
+    matrix->unit = arena_strdup(builder->arena, unit);
+    map_intern(builder->arena, &builder->extras, key, builder->matrices.count - 1);
+    return column_of(builder, matrix, name, err);
 }
 
 /* Notes that the row of `at_s` exists. True, with its number, if there is a value to store. */
@@ -117,7 +145,7 @@ void series_put_mean(struct series_column *column, int64_t at_s, double value)
 }
 
 /* Each packed table is this header, then its names with their NULs, padded to 8 bytes, then its
- * cells. */
+ * cells. The names of an extra dataset's columns are followed by its own name and its unit. */
 struct packed_header {
     uint32_t id;
     uint32_t has_cells;
@@ -136,16 +164,17 @@ static bool make_header(const struct series_builder *builder, const struct serie
                         struct packed_header *header)
 {
     size_t first = matrix->first, end = matrix->end;
-    vec_each(struct series_matrix *, other, &builder->matrices) {
-        if (matrix->first >= matrix->end && (*other)->step_s == matrix->step_s) {
-            first = MIN(first, (*other)->first);
-            end = MAX(end, (*other)->end);
+    for (size_t i = 0; matrix->first >= matrix->end && i < builder->matrices.count; i++) {
+        const struct series_matrix *other = builder->matrices.items[i];
+        if (other->step_s == matrix->step_s) {
+            first = MIN(first, other->first);
+            end = MAX(end, other->end);
         }
     }
     if (first >= end || matrix->columns.count == 0)
         return false;
 
-    size_t names_size = 0;
+    size_t names_size = matrix->extra ? strlen(matrix->extra) + strlen(matrix->unit) + 2 : 0;
     vec_each(struct series_column *, column, &matrix->columns)
         names_size += strlen((*column)->name) + 1;
     *header = (struct packed_header){
@@ -193,6 +222,8 @@ static char *pack_matrix(char *to, const struct series_builder *builder,
         name = stpcpy(name, columns[i]->name) + 1;
         pack_cells((double *)(void *)cells + i, columns[i], first, header);
     }
+    if (matrix->extra)
+        stpcpy(stpcpy(name, matrix->extra) + 1, matrix->unit);
     return cells + cells_size(header);
 }
 
@@ -219,7 +250,7 @@ static bool take_table(struct slice *packed, struct packed_header *header, struc
         return false;
     memcpy(header, packed->data, sizeof *header);
     const struct slice rest = slice_from(*packed, sizeof *header);
-    if (header->id >= SERIES_IDS || header->step_s < 1 || header->step_s > SERIES_MAX_STEP_S ||
+    if (header->id > SERIES_EXTRA || header->step_s < 1 || header->step_s > SERIES_MAX_STEP_S ||
         header->columns > SERIES_MAX_COLUMNS || header->rows > SERIES_BUILDER_MAX_CELLS ||
         header->names_size % 8 || header->names_size > rest.size ||
         cells_size(header) > rest.size - header->names_size)
@@ -269,8 +300,13 @@ bool series_unpack(struct slice packed, struct arena *arena, struct series_table
         table->band =
             (struct series_band){ header.start_s, header.step_s, header.rows, header.columns };
         table->band.cells = header.has_cells ? (const void *)cells.data : NULL;
-        if (!unpack_names(names, header.columns, arena, &table->columns))
+        const bool is_extra = table->id == SERIES_EXTRA;
+        if (!unpack_names(names, header.columns + (is_extra ? 2 : 0), arena, &table->columns))
             return false;
+        if (is_extra) {
+            table->unit = table->columns.items[--table->columns.count];
+            table->extra = table->columns.items[--table->columns.count];
+        }
     }
     return true;
 }

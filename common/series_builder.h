@@ -19,6 +19,7 @@ struct series_builder {
     bool sorts_columns; /* by series_compare_names(); otherwise they stay in order of arrival */
 
     VEC(struct series_matrix *) matrices;
+    struct map extras; /* by step and name, the positions of their matrices */
     int64_t cells;
 };
 
@@ -27,6 +28,11 @@ struct series_builder {
  * EFBIG past SERIES_MAX_COLUMNS or SERIES_BUILDER_MAX_CELLS, or EIO for a step below a second. */
 struct series_column *series_builder_column(struct series_builder *builder, enum series_id id,
                                             int64_t step_s, struct slice name, struct error *err);
+
+/* The same for the extra dataset called `extra`. EFBIG past SERIES_MAX_EXTRAS of them. */
+struct series_column *series_builder_extra_column(struct series_builder *builder, const char *extra,
+                                                  const char *unit, int64_t step_s,
+                                                  struct slice name, struct error *err);
 
 /* Sets a cell; the last value wins. NAN only says that the row exists, and erases nothing. */
 void series_put(struct series_column *column, int64_t at_s, double value);
@@ -37,6 +43,7 @@ void series_put_mean(struct series_column *column, int64_t at_s, double value);
 /* One dataset at one step. */
 struct series_table {
     enum series_id id;
+    const char *extra, *unit; /* of SERIES_EXTRA; else NULL */
     struct names columns;
     struct series_band band;
 };

@@ -1,6 +1,9 @@
 #include "connectors/mmperfmon.h"
 
+#include <ctype.h>
 #include <math.h>
+
+#define MAX_UNIT 8
 
 struct parser {
     struct input *in;
@@ -20,6 +23,7 @@ struct parser {
     VEC(struct clock_reading) ends;
     VEC(uint64_t) numbers;
     double *row;
+    struct slice *units; /* of the values in `row` */
 };
 
 /* The bucket length is the least time per row between two neighbouring rows, because rejected rows
@@ -109,6 +113,7 @@ static int read_heading(struct parser *p, struct slice metrics, struct error *er
                            error_quote(slice_of(p->keys.items[index].metric)).text);
     }
     p->row = arena_array(&p->arena, double, p->width);
+    p->units = arena_array(&p->arena, struct slice, p->width);
     return 0;
 }
 
@@ -126,6 +131,23 @@ static double unit_bytes(struct slice unit)
     return prefix && is_whole ? sizes[prefix - prefixes] : 0;
 }
 
+/* ms, % or kB/s */
+static bool is_other_unit(struct slice word)
+{
+    for (size_t i = 0; i < word.size; i++)
+        if (!isalpha((unsigned char)word.data[i]) && word.data[i] != '%' && word.data[i] != '/')
+            return false;
+    return word.size > 0 && word.size <= MAX_UNIT && !slice_is(word, "null") &&
+           !slice_ends(word, "B");
+}
+
+/* Sizes convert to each other. Nothing is known of any other unit, so a key keeps its first. */
+static bool suits_key(const struct mmperfmon_key *key, struct slice unit)
+{
+    return key->other_unit ? slice_is(unit, key->other_unit)
+                           : !key->has_number || !is_other_unit(unit);
+}
+
 /* 1.25 2048.0 MB null */
 static bool read_values(struct parser *p, struct slice cells)
 {
@@ -137,14 +159,26 @@ static bool read_values(struct parser *p, struct slice cells)
         else if (!slice_to_double(word, value) || *value < 0 || *value > 0x1p64)
             return false;
         word = slice_word(&cells);
-        const double unit = unit_bytes(word);
-        if (unit > 0) {
-            *value *= unit;
-            p->keys.items[p->first + i].has_unit = true;
+        p->units[i] = unit_bytes(word) > 0 || is_other_unit(word) ? word : (struct slice){ 0 };
+        if (p->units[i].size)
             word = slice_word(&cells);
-        }
     }
     return !word.size;
+}
+
+static void add_value(struct parser *p, struct mmperfmon_key *key, double value, struct slice unit)
+{
+    struct arena *arena = &p->arena;
+    if (!isnan(value) && !suits_key(key, unit)) {
+        input_reject(p->in, "%s changes its unit", error_quote(slice_of(key->metric)).text);
+        value = NAN;
+    }
+    const double bytes = unit_bytes(unit);
+    if (!isnan(value) && !key->has_number && is_other_unit(unit))
+        key->other_unit = slice_dup(arena, unit);
+    key->has_number |= !isnan(value);
+    key->has_unit |= bytes > 0;
+    *vec_push(arena, &key->values) = bytes > 0 ? value * bytes : value;
 }
 
 /*   1 2024-03-05-12:01:00     1.25 2048.0 MB 3.5 kB */
@@ -169,7 +203,7 @@ static int read_row(struct parser *p, uint64_t number, struct slice rest, struct
     *vec_push(&p->arena, &p->numbers) = number;
     vec_push(&p->arena, &p->ends)->wall_s = civil_to_utc(civil);
     for (size_t i = 0; i < p->width; i++)
-        *vec_push(&p->arena, &p->keys.items[p->first + i].values) = p->row[i];
+        add_value(p, &p->keys.items[p->first + i], p->row[i], p->units[i]);
     return 0;
 }
 

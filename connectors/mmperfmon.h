@@ -23,7 +23,9 @@ struct mmperfmon_key {
     const char *sensor;
     const char *device; /* NULL if there is none; may itself hold a | */
     const char *metric;
-    bool has_unit; /* its values came with kB, MB and so on, and are now bytes */
+    bool has_unit;          /* its values came with kB, MB and so on, and are now bytes */
+    const char *other_unit; /* or NULL: a unit that is no size, in which its values stay */
+    bool has_number;        /* some value is not null */
 
     VEC(double) values;               /* NAN for null */
     const struct clock_reading *ends; /* for each value, the end of its bucket */

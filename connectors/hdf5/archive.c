@@ -94,18 +94,74 @@ int archive_contents(struct archive *archive, struct archive_contents *contents,
     return 0;
 }
 
-int archive_describe(struct archive *archive, enum series_id id,
+static void close_matrix(struct matrix *matrix)
+{
+    if (matrix->path)
+        hdf5_release(&matrix->id);
+}
+
+/* A file may have thousands of extra datasets, so only one is kept open. */
+static void choose_extra(struct archive *archive, const char *extra)
+{
+    if (slice_is(slice_of(archive->extra), extra))
+        return;
+    if (archive->datasets[SERIES_EXTRA])
+        close_matrix(&archive->datasets[SERIES_EXTRA]->matrix);
+    archive->datasets[SERIES_EXTRA] = NULL;
+    archive->extra = arena_strdup(&archive->arena, extra);
+}
+
+int archive_describe(struct archive *archive, enum series_id id, const char *extra,
                      const struct archive_dataset **dataset, struct error *err)
 {
+    const struct layout *layout = archive->layout;
+    if (id == SERIES_EXTRA)
+        choose_extra(archive, extra);
     if (!archive->datasets[id]) {
         struct stored_dataset *stored = arena_new(&archive->arena, struct stored_dataset);
-        if (archive->layout->find(archive, id, stored, err) < 0)
+        const char *path = id == SERIES_EXTRA ? series_extra_path(&archive->arena, extra) : NULL;
+        if ((path ? layout->find_extra(archive, path, stored, err)
+                  : layout->find(archive, id, stored, err)) < 0) {
+            close_matrix(&stored->matrix);
             return fail_within(err, "%s", archive->path);
+        }
         stored->public.shape.columns = stored->public.columns.count;
         archive->datasets[id] = stored;
     }
     *dataset = &archive->datasets[id]->public;
     return (*dataset)->shape.rows > 0 && (*dataset)->shape.columns > 0;
+}
+
+static int add_extra(struct archive *archive, const char *path, struct archive_extras *extras,
+                     struct error *err)
+{
+    const char *name = series_extra_name(&archive->arena, path);
+    if (!name)
+        return fail(err, EIO, "%s: the name %s is too long", archive->path,
+                    error_quote(slice_of(path)).text);
+    const struct archive_dataset *dataset;
+    const int found = archive_describe(archive, SERIES_EXTRA, name, &dataset, err);
+    if (found > 0)
+        *vec_push(&archive->arena, extras) = (struct archive_extra){
+            { dataset->shape.start_s, series_band_time(&dataset->shape, dataset->shape.rows) }, name
+        };
+    return found;
+}
+
+int archive_extras(struct archive *archive, struct archive_extras *extras, struct error *err)
+{
+    struct names paths = { 0 };
+    if (archive->layout->list_extras(archive, &paths, err) < 0)
+        return fail_within(err, "%s", archive->path);
+
+    struct error first, later;
+    size_t refused = 0;
+    vec_each(const char *, path, &paths)
+        refused += add_extra(archive, *path, extras, refused ? &later : &first) < 0;
+    if (refused)
+        notes_add(archive->notes, "%s; datasets of this file that are not shown: %zu", first.text,
+                  refused);
+    return 0;
 }
 
 size_t archive_band_rows(const struct archive *archive, enum series_id id, size_t row)

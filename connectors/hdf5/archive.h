@@ -10,7 +10,8 @@
 struct archive;
 
 /* Which datasets a file stores, and the time that they cover between them. It holds no pointers,
- * so it can be cached as it is. */
+ * so it can be cached as it is. SERIES_EXTRA says that it may have extra datasets, whose time
+ * counts only if it has no others. */
 struct archive_contents {
     struct series_set stored;
     struct window extent;
@@ -20,7 +21,14 @@ struct archive_dataset {
     struct series_band shape; /* without cells */
     struct names columns;     /* all different */
     const char *origin;       /* what collected it, or NULL */
+    const char *unit;         /* of an extra dataset, as the file has it; else NULL */
 };
+
+struct archive_extra {
+    struct window extent;
+    const char *name;
+};
+struct archive_extras VEC_OF(struct archive_extra);
 
 /* Warnings about what the file leaves uncertain go to `notes`, which may be NULL. */
 struct archive *archive_open(const char *path, struct notes *notes, struct error *err);
@@ -32,9 +40,14 @@ const char *archive_layout_name(const struct archive *archive); /* for people */
 
 int archive_contents(struct archive *archive, struct archive_contents *contents, struct error *err);
 
+/* Appends the extra datasets, which last as long as the archive. Whatever else the file holds is no
+ * time series, and gets one warning. EFBIG past SERIES_MAX_EXTRAS. */
+int archive_extras(struct archive *archive, struct archive_extras *extras, struct error *err);
+
 /* 1 with a description that lasts as long as the archive; 0 if `id` is not stored, or has no rows
- * or no named column. The functions below take only datasets that were found here. */
-int archive_describe(struct archive *archive, enum series_id id,
+ * or no named column. The functions below take only datasets that were found here, and for them
+ * SERIES_EXTRA is the `extra` that was found last. */
+int archive_describe(struct archive *archive, enum series_id id, const char *extra,
                      const struct archive_dataset **dataset, struct error *err);
 
 /* How many rows are best read at once from `row` on. At least 1, and perhaps past the end. */

@@ -93,6 +93,19 @@ static int find_operation(struct archive *archive, const char *operation,
     return 0;
 }
 
+static int set_times(struct archive *archive, bool is_rate, struct stored_dataset *dataset,
+                     struct error *err)
+{
+    struct time_axis axis;
+    if (layout_time_axis(archive, H5LMT_STEPS, &axis, err) < 0)
+        return -1;
+    const size_t intervals = axis.count ? axis.count - 1 : 0;
+    dataset->origin.steps = is_rate;
+    dataset->public.shape = (struct series_band){ axis.start_s, axis.step_s, intervals };
+    dataset->public.origin = "lmt";
+    return 1;
+}
+
 static int find(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
                 struct error *err)
 {
@@ -101,17 +114,26 @@ static int find(struct archive *archive, enum series_id id, struct stored_datase
     const int exists = location    ? find_location(archive, location, dataset, err)
                        : operation ? find_operation(archive, operation, dataset, err)
                                    : 0;
-    if (exists <= 0)
-        return exists;
+    return exists <= 0 ? exists
+                       : set_times(archive, series_datasets[id].kind == SERIES_RATE, dataset, err);
+}
 
-    struct time_axis axis;
-    if (layout_time_axis(archive, H5LMT_STEPS, &axis, err) < 0)
+/* The one extra dataset is the matrix of operations, most of which the catalogue lacks. */
+static int list_extras(struct archive *archive, struct names *paths, UNUSED struct error *err)
+{
+    names_add(&archive->arena, paths, OPERATIONS);
+    return 0;
+}
+
+static int find_extra(struct archive *archive, const char *path, struct stored_dataset *dataset,
+                      struct error *err)
+{
+    if (strcmp(path, OPERATIONS) != 0)
+        return 0;
+    if (open_operations(archive, &dataset->matrix, &dataset->public.columns, err) < 0)
         return -1;
-    const size_t intervals = axis.count ? axis.count - 1 : 0;
-    dataset->origin.steps = series_datasets[id].kind == SERIES_RATE;
-    dataset->public.shape = (struct series_band){ axis.start_s, axis.step_s, intervals };
-    dataset->public.origin = "lmt";
-    return 1;
+    dataset->public.unit = series_datasets[SERIES_OPEN_RATES].unit;
+    return set_times(archive, true, dataset, err);
 }
 
 static int scan(struct archive *archive, struct archive_contents *contents, struct error *err)
@@ -130,6 +152,8 @@ static int scan(struct archive *archive, struct archive_contents *contents, stru
     for (size_t op = 0; op < SERIES_OPS; op++)
         if (names_contain(&operations, series_op_names[op]))
             series_set_add(&contents->stored, series_op_rates(op));
+    if (operations.count > 0)
+        series_set_add(&contents->stored, SERIES_EXTRA);
     for (size_t i = 0; i < COUNT_OF(locations); i++) {
         const int exists = hdf5_has(archive->file, locations[i].path, err);
         if (exists < 0)
@@ -194,7 +218,7 @@ static int interpret(struct archive *archive, enum series_id id, struct matrix_s
                      struct matrix_size size, double *cells, struct error *err)
 {
     const struct stored_dataset *dataset = archive->datasets[id];
-    const bool is_rate = series_datasets[id].kind == SERIES_RATE;
+    const bool is_rate = series_datasets[id].kind == SERIES_RATE || id == SERIES_EXTRA;
     for (size_t i = 0; i < size.steps * size.components; i++)
         if (!isfinite(cells[i]) || (is_rate && cells[i] < 0))
             cells[i] = NAN;
@@ -203,4 +227,4 @@ static int interpret(struct archive *archive, enum series_id id, struct matrix_s
     return location && location->names ? apply_mask(archive, dataset, from, size, cells, err) : 0;
 }
 
-const struct layout h5lmt_layout = { "H5LMT", scan, find, interpret };
+const struct layout h5lmt_layout = { "H5LMT", scan, find, list_extras, find_extra, interpret };

@@ -26,7 +26,8 @@ struct archive {
     hid_t file;
     const struct layout *layout;
     VEC(struct time_axis) axes;
-    struct stored_dataset *datasets[SERIES_IDS];
+    struct stored_dataset *datasets[SERIES_EXTRA + 1];
+    const char *extra;   /* the name of datasets[SERIES_EXTRA] */
     struct matrix *mask; /* H5LMT's, once opened */
 };
 
@@ -37,6 +38,12 @@ struct layout {
     /* 1 after filling `dataset`, but for `shape.columns`; 0 if there is none. */
     int (*find)(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
                 struct error *err);
+
+    /* The paths at which there may be extra datasets, in the archive's arena, and `find` for any
+     * path. That fails for what is no time series. */
+    int (*list_extras)(struct archive *archive, struct names *paths, struct error *err);
+    int (*find_extra)(struct archive *archive, const char *path, struct stored_dataset *dataset,
+                      struct error *err);
 
     /* Turns a rectangle of the dataset's stored values into what archive.h promises. */
     int (*interpret)(struct archive *archive, enum series_id id, struct matrix_size from,

@@ -36,8 +36,15 @@ int archive_contents(UNUSED struct archive *archive, UNUSED struct archive_conte
     abort();
 }
 
+int archive_extras(UNUSED struct archive *archive, UNUSED struct archive_extras *extras,
+                   UNUSED struct error *err)
+{
+    abort();
+}
+
 int archive_describe(UNUSED struct archive *archive, UNUSED enum series_id id,
-                     UNUSED const struct archive_dataset **dataset, UNUSED struct error *err)
+                     UNUSED const char *extra, UNUSED const struct archive_dataset **dataset,
+                     UNUSED struct error *err)
 {
     abort();
 }
@@ -71,6 +78,19 @@ int tts_begin_group(UNUSED struct tts_writer *writer, UNUSED const char *group,
 struct tts_dataset *tts_add_dataset(UNUSED struct tts_writer *writer, UNUSED enum series_id id,
                                     UNUSED const struct names *columns, UNUSED const char *unit,
                                     UNUSED struct error *err)
+{
+    abort();
+}
+
+struct tts_dataset *tts_begin_extra(UNUSED struct tts_writer *writer, UNUSED const char *extra,
+                                    UNUSED const struct archive_dataset *dataset,
+                                    UNUSED struct error *err)
+{
+    abort();
+}
+
+int tts_set_left_out(UNUSED struct tts_writer *writer, UNUSED const char *text,
+                     UNUSED struct error *err)
 {
     abort();
 }

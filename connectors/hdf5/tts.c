@@ -18,25 +18,38 @@ static int step_of_one_row(struct archive *archive, struct time_axis *axis, stru
     return 0;
 }
 
-/* `dataset` may name timestamps of its own; otherwise, or if it is not open, its group's apply. */
-static int find_time_axis(struct archive *archive, enum series_id id, hid_t dataset,
+/* `dataset` may name timestamps of its own; otherwise its group's apply. */
+static int find_time_axis(struct archive *archive, const char *group, hid_t dataset,
                           struct time_axis *axis, struct error *err)
 {
-    const char *path = arena_printf(&archive->arena, "%s/timestamps", series_datasets[id].group);
-    if (dataset >= 0 && hdf5_get_text(dataset, "timestamps", &archive->arena, &path, err) < 0)
+    const char *path = arena_printf(&archive->arena, "%s/timestamps", group);
+    if (hdf5_get_text(dataset, "timestamps", &archive->arena, &path, err) < 0)
         return -1;
     if (layout_time_axis(archive, path, axis, err) < 0)
         return -1;
     return axis->count == 1 ? step_of_one_row(archive, axis, err) : 0;
 }
 
-static int find_origin(struct archive *archive, enum series_id id, const char **origin,
+static int find_origin(struct archive *archive, const char *path, const char **origin,
                        struct error *err)
 {
-    AUTO_HID hid_t group = H5Gopen2(archive->file, series_datasets[id].group, H5P_DEFAULT);
+    AUTO_HID hid_t group = H5Gopen2(archive->file, path, H5P_DEFAULT);
     if (group < 0)
-        return fail_hdf5(err, "cannot open %s", series_datasets[id].group);
+        return fail_hdf5(err, "cannot open %s", path);
     return hdf5_get_text(group, "source", &archive->arena, origin, err);
+}
+
+/* Goes on from a dataset whose matrix is open. */
+static int find_times(struct archive *archive, const char *group, struct stored_dataset *dataset,
+                      struct error *err)
+{
+    struct time_axis axis;
+    if (find_time_axis(archive, group, dataset->matrix.id, &axis, err) < 0 ||
+        layout_check_steps(&dataset->matrix, &axis, err) < 0 ||
+        find_origin(archive, group, &dataset->public.origin, err) < 0)
+        return -1;
+    dataset->public.shape = (struct series_band){ axis.start_s, axis.step_s, axis.count };
+    return 1;
 }
 
 static int find(struct archive *archive, enum series_id id, struct stored_dataset *dataset,
@@ -47,15 +60,109 @@ static int find(struct archive *archive, enum series_id id, struct stored_datase
     if (exists <= 0)
         return exists;
 
-    struct time_axis axis;
     if (matrix_open(archive->file, path, TIME_DOWN, &dataset->matrix, err) < 0 ||
-        layout_names(archive, &dataset->matrix, "columns", &dataset->public.columns, err) < 0 ||
-        find_time_axis(archive, id, dataset->matrix.id, &axis, err) < 0 ||
-        layout_check_steps(&dataset->matrix, &axis, err) < 0 ||
-        find_origin(archive, id, &dataset->public.origin, err) < 0)
+        layout_names(archive, &dataset->matrix, "columns", &dataset->public.columns, err) < 0)
         return -1;
-    dataset->public.shape = (struct series_band){ axis.start_s, axis.step_s, axis.count };
-    return 1;
+    return find_times(archive, series_datasets[id].group, dataset, err);
+}
+
+/* Extra datasets. */
+
+static int name_extra_columns(struct archive *archive, struct stored_dataset *dataset,
+                              struct error *err)
+{
+    const struct matrix *matrix = &dataset->matrix;
+    struct names *columns = &dataset->public.columns;
+    if (H5Aexists(matrix->id, "columns") != 0)
+        return layout_names(archive, matrix, "columns", columns, err);
+    if (matrix->size.components > SERIES_MAX_COLUMNS)
+        return fail(err, EFBIG, "%s has more than %d components", matrix->path, SERIES_MAX_COLUMNS);
+    while (columns->count < matrix->size.components)
+        names_add(&archive->arena, columns, arena_printf(&archive->arena, "%zu", columns->count));
+    return 0;
+}
+
+static int find_extra(struct archive *archive, const char *path, struct stored_dataset *dataset,
+                      struct error *err)
+{
+    const int exists = hdf5_has(archive->file, path, err);
+    if (exists <= 0)
+        return exists;
+    if (matrix_open(archive->file, path, TIME_DOWN, &dataset->matrix, err) < 0)
+        return -1;
+    AUTO_HID hid_t type = H5Dget_type(dataset->matrix.id);
+    if (H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER)
+        return fail(err, EIO, "%s does not hold numbers", path);
+
+    /* A unit that is no text is as good as none. */
+    dataset->public.unit = "";
+    hdf5_get_text(dataset->matrix.id, "units", &archive->arena, &dataset->public.unit, err);
+
+    struct slice group = slice_of("/");
+    slice_cut_last(slice_of(path), "/", &group, NULL);
+    return name_extra_columns(archive, dataset, err) < 0
+               ? -1
+               : find_times(archive, slice_dup(&archive->arena, group), dataset, err);
+}
+
+/* Whether a link is a known dataset, a known group or some timestamps. Links to other names and to
+ * other files are never followed. */
+static bool is_ordinary_link(const char *path, const H5L_info_t *link)
+{
+    struct slice name = slice_of(path);
+    slice_cut_last(name, "/", NULL, &name);
+    bool is_known = link->type != H5L_TYPE_HARD || slice_starts(name, "timestamps");
+    for (enum series_id id = 0; id < SERIES_IDS && !is_known; id++)
+        is_known = strcmp(path, series_datasets[id].path) == 0 ||
+                   strcmp(path, series_datasets[id].group) == 0;
+    return is_known;
+}
+
+static herr_t stop_at_extra(UNUSED hid_t file, const char *path, const H5L_info_t *link,
+                            UNUSED void *context)
+{
+    return !is_ordinary_link(path, link);
+}
+
+struct extra_list {
+    struct arena *arena;
+    struct names *paths;
+};
+
+static herr_t list_extra(hid_t file, const char *path, const H5L_info_t *link, void *context)
+{
+    const struct extra_list *list = context;
+    if (is_ordinary_link(path, link))
+        return 0;
+    AUTO_HID hid_t object = H5Oopen(file, path, H5P_DEFAULT);
+    if (object < 0 || H5Iget_type(object) == H5I_DATASET)
+        names_add(list->arena, list->paths, arena_strdup(list->arena, path));
+    return list->paths->count > SERIES_MAX_EXTRAS;
+}
+
+static int list_extras(struct archive *archive, struct names *paths, struct error *err)
+{
+    struct extra_list list = { &archive->arena, paths };
+    const herr_t status = H5Lvisit(archive->file, H5_INDEX_NAME, H5_ITER_INC, list_extra, &list);
+    if (status > 0)
+        return fail(err, EFBIG, "has more than %d extra datasets", SERIES_MAX_EXTRAS);
+    return status < 0 ? fail_hdf5(err, "cannot list its datasets") : 0;
+}
+
+/* What a file holds. */
+
+static int scan_extras_alone(struct archive *archive, struct archive_contents *contents,
+                             struct error *err)
+{
+    struct archive_extras extras = { 0 };
+    if (archive_extras(archive, &extras, err) < 0)
+        return -1;
+    vec_each(const struct archive_extra, extra, &extras) {
+        contents->extent.start_s = MIN(contents->extent.start_s, extra->extent.start_s);
+        contents->extent.end_s = MAX(contents->extent.end_s, extra->extent.end_s);
+        series_set_add(&contents->stored, SERIES_EXTRA);
+    }
+    return 0;
 }
 
 /* Whether the dataset has a named column. Archivers create every dataset they know, and leave
@@ -72,7 +179,7 @@ static int scan_dataset(struct archive *archive, enum series_id id,
         return 0;
 
     struct time_axis axis;
-    if (find_time_axis(archive, id, dataset, &axis, err) < 0)
+    if (find_time_axis(archive, series_datasets[id].group, dataset, &axis, err) < 0)
         return -1;
     if (axis.count == 0)
         return 0;
@@ -96,7 +203,13 @@ static int scan(struct archive *archive, struct archive_contents *contents, stru
             has_damage = true;
         }
     }
-    if (!has_any)
+    if (series_set_is_empty(&contents->stored)) {
+        if (scan_extras_alone(archive, contents, err) < 0)
+            return -1;
+    } else if (H5Lvisit(archive->file, H5_INDEX_NAME, H5_ITER_NATIVE, stop_at_extra, NULL) != 0) {
+        series_set_add(&contents->stored, SERIES_EXTRA);
+    }
+    if (!has_any && series_set_is_empty(&contents->stored))
         return fail(err, EIO, "has none of the datasets of a TOKIO Time Series");
     return has_damage && contents->extent.start_s > contents->extent.end_s ? -1 : 0;
 }
@@ -130,4 +243,5 @@ static int interpret(struct archive *archive UNUSED, enum series_id id,
     return 0;
 }
 
-const struct layout tts_layout = { "TOKIO Time Series", scan, find, interpret };
+const struct layout tts_layout = { "TOKIO Time Series", scan,       find,
+                                   list_extras,         find_extra, interpret };

@@ -1,5 +1,6 @@
 #include "connectors/hdf5/writer.h"
 
+#include "common/map.h"
 #include "common/number.h"
 #include "common/parallel.h"
 #include "connectors/hdf5/layout.h"
@@ -20,6 +21,10 @@ struct tts_writer {
     int64_t written_bytes, limit_bytes;
     struct libdeflate_compressor *compressors[PARALLEL_MAX_THREADS];
 
+    /* Each group, and each group with the rows of its `timestamps`, as times_of() spells them. */
+    struct arena groups_arena;
+    struct map groups;
+
     /* The current group. */
     struct arena arena;
     struct series_band shape;
@@ -36,6 +41,7 @@ struct chunk {
 struct tts_dataset {
     struct tts_writer *writer;
     enum series_id id;
+    const char *path;
     hid_t handle;
     size_t columns;
     struct matrix_size chunk_size;
@@ -94,12 +100,16 @@ static int count_bytes(struct tts_writer *writer, size_t size, struct error *err
     return 0;
 }
 
-static int write_timestamps(hid_t group, const struct series_band *shape, struct error *err)
+static int write_timestamps(struct tts_writer *writer, const char *path, struct error *err)
 {
+    const struct series_band *shape = &writer->shape;
+    if (count_bytes(writer, shape->rows * sizeof(int64_t), err) < 0)
+        return -1;
+
     AUTO_HID hid_t space = H5Screate_simple(1, &(hsize_t){ shape->rows }, NULL);
     AUTO_HID hid_t creation = properties_without_times(H5P_DATASET_CREATE);
     AUTO_HID hid_t dataset =
-        H5Dcreate2(group, "timestamps", H5T_STD_I64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+        H5Dcreate2(writer->file, path, H5T_STD_I64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
         return fail_hdf5(err, "cannot create timestamps");
 
@@ -117,20 +127,42 @@ static int write_timestamps(hid_t group, const struct series_band *shape, struct
     return 0;
 }
 
+/* Makes the group and those that it lies in, unless they are there. "" is the root. */
+static int make_group(struct tts_writer *writer, const char *group, const char *origin,
+                      struct error *err)
+{
+    AUTO_HID hid_t creation = properties_without_times(H5P_GROUP_CREATE);
+    for (size_t size = 0; group[size];) {
+        size += 1 + strcspn(group + size + 1, "/");
+        const char *path = arena_copy(&writer->arena, group, size);
+        if (H5Lexists(writer->file, path, H5P_DEFAULT) > 0)
+            continue;
+        AUTO_HID hid_t id = H5Gcreate2(writer->file, path, H5P_DEFAULT, creation, H5P_DEFAULT);
+        if (id < 0)
+            return fail_hdf5(err, "cannot create %s", path);
+    }
+    AUTO_HID hid_t id = H5Gopen2(writer->file, *group ? group : "/", H5P_DEFAULT);
+    return origin ? hdf5_set_text(id, "source", origin, err) : 0;
+}
+
+/* A path for timestamps that says which rows they are. */
+static const char *times_of(struct tts_writer *writer, const char *group)
+{
+    return arena_printf(&writer->arena, "%s/timestamps_%lld_%lld_%zu", group,
+                        (long long)writer->shape.start_s, (long long)writer->shape.step_s,
+                        writer->shape.rows);
+}
+
 int tts_begin_group(struct tts_writer *writer, const char *group, const char *origin,
                     const struct series_band *shape, struct error *err)
 {
     writer->shape = *shape;
-    if (count_bytes(writer, shape->rows * sizeof(int64_t), err) < 0)
+    if (!map_add(&writer->groups_arena, &writer->groups, slice_of(group)))
+        return 0;
+    map_add(&writer->groups_arena, &writer->groups, slice_of(times_of(writer, group)));
+    if (make_group(writer, group, origin, err) < 0)
         return -1;
-
-    AUTO_HID hid_t creation = properties_without_times(H5P_GROUP_CREATE);
-    AUTO_HID hid_t id = H5Gcreate2(writer->file, group, H5P_DEFAULT, creation, H5P_DEFAULT);
-    if (id < 0)
-        return fail_hdf5(err, "cannot create %s", group);
-    if (origin && hdf5_set_text(id, "source", origin, err) < 0)
-        return -1;
-    return write_timestamps(id, shape, err);
+    return write_timestamps(writer, arena_printf(&writer->arena, "%s/timestamps", group), err);
 }
 
 static size_t chunk_cells(const struct tts_dataset *dataset)
@@ -144,11 +176,12 @@ static void clear_strip(struct tts_dataset *dataset)
         series_fill(dataset->chunks[i].cells, chunk_cells(dataset), TTS_MISSING);
 }
 
-static struct tts_dataset *new_dataset(struct tts_writer *writer, enum series_id id, size_t columns)
+static struct tts_dataset *new_dataset(struct tts_writer *writer, enum series_id id,
+                                       const char *path, size_t columns)
 {
     struct tts_dataset *dataset = arena_new(&writer->arena, struct tts_dataset);
     const size_t rows = MIN(MIN(writer->shape.rows, CHUNK_ROWS), STRIP_CELLS / columns);
-    *dataset = (struct tts_dataset){ writer, id, H5I_INVALID_HID, columns };
+    *dataset = (struct tts_dataset){ writer, id, path, H5I_INVALID_HID, columns };
     dataset->chunk_size = (struct matrix_size){ rows, MIN(columns, CHUNK_COLUMNS) };
     dataset->chunk_count = (columns + CHUNK_COLUMNS - 1) / CHUNK_COLUMNS;
     dataset->chunks = arena_array(&writer->arena, struct chunk, dataset->chunk_count);
@@ -166,7 +199,7 @@ static struct tts_dataset *new_dataset(struct tts_writer *writer, enum series_id
 
 static int create_dataset(struct tts_dataset *dataset, struct error *err)
 {
-    const char *path = series_datasets[dataset->id].path;
+    const char *path = dataset->path;
     const hsize_t dims[] = { dataset->writer->shape.rows, dataset->columns };
     const hsize_t chunk[] = { dataset->chunk_size.steps, dataset->chunk_size.components };
 
@@ -179,11 +212,11 @@ static int create_dataset(struct tts_dataset *dataset, struct error *err)
     return 0;
 }
 
-struct tts_dataset *tts_add_dataset(struct tts_writer *writer, enum series_id id,
-                                    const struct names *columns, const char *unit,
-                                    struct error *err)
+static struct tts_dataset *add_dataset(struct tts_writer *writer, enum series_id id,
+                                       const char *path, const struct names *columns,
+                                       const char *unit, struct error *err)
 {
-    struct tts_dataset *dataset = new_dataset(writer, id, columns->count);
+    struct tts_dataset *dataset = new_dataset(writer, id, path, columns->count);
     if (create_dataset(dataset, err) < 0 ||
         hdf5_set_names(dataset->handle, "columns", columns, err) < 0 ||
         hdf5_set_text(dataset->handle, "units", tts_scale(id) == 1 ? unit : "KiB", err) < 0 ||
@@ -193,12 +226,45 @@ struct tts_dataset *tts_add_dataset(struct tts_writer *writer, enum series_id id
     return dataset;
 }
 
+struct tts_dataset *tts_add_dataset(struct tts_writer *writer, enum series_id id,
+                                    const struct names *columns, const char *unit,
+                                    struct error *err)
+{
+    return add_dataset(writer, id, series_datasets[id].path, columns, unit, err);
+}
+
+struct tts_dataset *tts_begin_extra(struct tts_writer *writer, const char *extra,
+                                    const struct archive_dataset *dataset, struct error *err)
+{
+    const char *path = series_extra_path(&writer->arena, extra);
+    struct slice parent = { 0 };
+    slice_cut_last(slice_of(path), "/", &parent, NULL);
+    const char *group = slice_dup(&writer->arena, parent);
+    if (tts_begin_group(writer, group, dataset->origin, &dataset->shape, err) < 0)
+        return NULL;
+
+    struct tts_dataset *added =
+        add_dataset(writer, SERIES_EXTRA, path, &dataset->columns, dataset->unit, err);
+    const char *times = times_of(writer, group);
+    if (!added || map_find(&writer->groups, slice_of(times)) != MAP_ABSENT)
+        return added;
+    if (H5Lexists(writer->file, times, H5P_DEFAULT) <= 0 &&
+        write_timestamps(writer, times, err) < 0)
+        return NULL;
+    return hdf5_set_text(added->handle, "timestamps", times, err) < 0 ? NULL : added;
+}
+
+int tts_set_left_out(struct tts_writer *writer, const char *text, struct error *err)
+{
+    return hdf5_set_text(writer->file, "left_out", text, err);
+}
+
 static int deflate_chunk(void *context, size_t index, size_t thread, struct error *err)
 {
     const struct tts_dataset *dataset = context;
     struct libdeflate_compressor **compressor = &dataset->writer->compressors[thread];
     if (!*compressor && !(*compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL)))
-        return fail(err, EFBIG, "no memory left to deflate %s", series_datasets[dataset->id].path);
+        return fail(err, EFBIG, "no memory left to deflate %s", dataset->path);
 
     struct chunk *chunk = &dataset->chunks[index];
     chunk->size =
@@ -220,7 +286,7 @@ static int flush_strip(struct tts_dataset *dataset, struct error *err)
         if (count_bytes(dataset->writer, chunk->size, err) < 0)
             return -1;
         if (H5Dwrite_chunk(dataset->handle, H5P_DEFAULT, 0, at, chunk->size, chunk->deflated) < 0)
-            return fail_hdf5(err, "cannot write %s", series_datasets[dataset->id].path);
+            return fail_hdf5(err, "cannot write %s", dataset->path);
     }
     clear_strip(dataset);
     return 0;
@@ -270,7 +336,7 @@ int tts_end_group(struct tts_writer *writer, struct error *err)
         if (advance(*dataset, writer->shape.rows, err) < 0)
             return -1;
         if (H5Dclose((*dataset)->handle) < 0)
-            return fail_hdf5(err, "cannot finish %s", series_datasets[(*dataset)->id].path);
+            return fail_hdf5(err, "cannot finish %s", (*dataset)->path);
     }
     arena_free(&writer->arena);
     memset(&writer->datasets, 0, sizeof writer->datasets);
@@ -292,6 +358,7 @@ void tts_close(struct tts_writer **writer)
     for (size_t i = 0; i < PARALLEL_MAX_THREADS; i++)
         libdeflate_free_compressor((*writer)->compressors[i]);
     arena_free(&(*writer)->arena);
+    arena_free(&(*writer)->groups_arena);
     free(*writer);
     *writer = NULL;
 }

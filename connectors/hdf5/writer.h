@@ -4,7 +4,7 @@
  * cores. The same data always gives the same bytes. */
 #pragma once
 
-#include "common/series.h"
+#include "connectors/hdf5/archive.h"
 
 struct tts_writer;
 struct tts_dataset;
@@ -22,6 +22,14 @@ int tts_begin_group(struct tts_writer *writer, const char *group, const char *or
 struct tts_dataset *tts_add_dataset(struct tts_writer *writer, enum series_id id,
                                     const struct names *columns, const char *unit,
                                     struct error *err);
+
+/* tts_begin_group() and tts_add_dataset() in one, for an extra dataset. These come after all the
+ * others. One whose rows are not those of its group gets timestamps of its own. */
+struct tts_dataset *tts_begin_extra(struct tts_writer *writer, const char *extra,
+                                    const struct archive_dataset *dataset, struct error *err);
+
+/* Says in the attribute `left_out` what the file lacks. */
+int tts_set_left_out(struct tts_writer *writer, const char *text, struct error *err);
 
 /* Bands come in order, at the group's step. Rows that none of them has are missing. */
 int tts_write(struct tts_dataset *dataset, const struct series_band *band, struct error *err);

@@ -26,21 +26,21 @@ static int join_columns(struct cursor *cursor, const struct names *names, struct
             names_add(arena, columns, column_name(cursor, *name));
     if (columns->count > SERIES_MAX_COLUMNS)
         return fail(err, EFBIG, "%s has more than %d components in this window",
-                    series_datasets[cursor->track->id].path, SERIES_MAX_COLUMNS);
+                    series_name(cursor->track->id, cursor->query->extra), SERIES_MAX_COLUMNS);
     return 0;
 }
 
 static int describe_span(struct cursor *cursor, const struct series_span *span, struct error *err)
 {
     struct series_track *track = cursor->track;
-    const char *unit = series_unit(track->id, span->origin);
+    const char *unit = span->unit ? span->unit : series_unit(track->id, span->origin);
     if (span == cursor->spans.items) {
         track->unit = unit;
         track->origin = span->origin;
         track->is_derived = true;
     } else if (strcmp(unit, track->unit) != 0) {
         return fail(err, EIO, "%s changes from %s to %s at %s; read the two sides apart",
-                    series_datasets[track->id].path, track->unit, unit,
+                    series_name(track->id, span->extra), track->unit, unit,
                     time_text(span->start_s, TIME_ISO).text);
     }
     track->is_derived &= span->id != track->id;

@@ -83,6 +83,11 @@ static int make_shapes(struct request *req UNUSED, const void *context, struct s
     return 0;
 }
 
+static bool is_dataset(const struct series_table *table, enum series_id id, const char *extra)
+{
+    return table->id == id && (id != SERIES_EXTRA || slice_is(slice_of(extra), table->extra));
+}
+
 static int search_piece(const struct span_search *search, struct window window, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -100,7 +105,12 @@ static int search_piece(const struct span_search *search, struct window window, 
         return -1;
 
     vec_each(const struct series_table, table, &tables) {
-        if (table->id != search->id)
+        const struct window extent = { table->band.start_s,
+                                       series_band_time(&table->band, table->band.rows) };
+        if (search->listing && table->extra &&
+            span_list_extra(search, table->extra, extent, err) < 0)
+            return -1;
+        if (!is_dataset(table, search->id, search->extra))
             continue;
         const struct series_span span = {
             .provider = provider,
@@ -112,6 +122,8 @@ static int search_piece(const struct span_search *search, struct window window, 
             .rows = table->band.rows,
             .columns = series_buffers_keep_names(search->buffers, &table->columns),
             .origin = provider->origin,
+            .extra = search->extra,
+            .unit = arena_strdup(req->arena, table->unit),
         };
         spans_claim(req->arena, search->spans, span, search->window);
     }
@@ -157,7 +169,8 @@ static const struct series_table *locate(const struct piece *piece,
 {
     const struct series_span *span = loading->span;
     vec_each(const struct series_table, table, &slot_for(piece)->tables)
-        if (table->id == span->id && table->band.step_s == span->step_s && table->band.cells)
+        if (is_dataset(table, span->id, span->extra) && table->band.step_s == span->step_s &&
+            table->band.cells)
             return span_locate(span, loading->row, &table->band, &table->columns, from, err) < 0
                        ? NULL
                        : table;

@@ -68,9 +68,10 @@ int span_load(struct series_loading *loading, enum series_id id, struct series_b
               struct error *err)
 {
     const struct series_span *span = loading->span;
-    const int status = span->provider->fetch            ? fetched_load(loading, err)
-                       : loading->buffers->shares_bands ? load_shared(loading, err)
-                                                        : span->provider->load(loading, err);
+    const bool is_shared = loading->buffers->shares_bands && span->id != SERIES_EXTRA;
+    const int status = span->provider->fetch ? fetched_load(loading, err)
+                       : is_shared           ? load_shared(loading, err)
+                                             : span->provider->load(loading, err);
     if (status < 0)
         return -1;
     *band = (struct series_band){ span_row_s(span, loading->row), span->step_s, loading->rows,

@@ -63,6 +63,8 @@ static int search_provider(struct span_search search, struct error *err)
 {
     const struct series_provider *provider = search.provider;
     struct series_set stored = { 0 };
+    if (search.id == SERIES_EXTRA && !provider->has_extras)
+        return 0;
     if (provider->offers(search.buffers->req, search.fs, search.window, &stored, err) < 0)
         return -1;
 
@@ -111,6 +113,29 @@ static int plan_day(const struct series_provider_list *providers, struct span_se
     return fallback_finish(&fallback, is_whole, err);
 }
 
+int series_extras(struct request *req, const struct series_query *query, struct names *names,
+                  struct error *err)
+{
+    const struct series_provider_list providers = providers_for(req, query);
+    const int32_t last_day = day_of(query->window.end_s - 1);
+    struct fallback fallback = { req };
+    struct series_spans none = { 0 };
+    struct extra_names listing = { .names = names };
+    struct span_search search = { series_buffers_of(req), .fs = query->fs, .id = SERIES_EXTRA,
+                                  .spans = &none, .listing = &listing };
+
+    vec_each(const struct series_provider *, provider, &providers) {
+        search.provider = *provider;
+        for (int32_t day = day_of(query->window.start_s); day <= last_day; day++) {
+            search.window = window_on_day(query->window, day);
+            if (search_unless_down(search, err) < 0)
+                fallback_failed(&fallback, err);
+        }
+    }
+    names_sort_unique(names);
+    return fallback_finish(&fallback, false, err);
+}
+
 int series_plan(struct request *req, const struct series_query *query, enum series_id id,
                 struct series_spans *spans, struct error *err)
 {
@@ -118,7 +143,7 @@ int series_plan(struct request *req, const struct series_query *query, enum seri
     const int32_t last_day = day_of(query->window.end_s - 1);
     struct series_spans of_day = { 0 };
     struct span_search search = { series_buffers_of(req), .fs = query->fs, .id = id,
-                                  .spans = &of_day };
+                                  .spans = &of_day, .extra = query->extra };
 
     for (int32_t day = day_of(query->window.start_s); day <= last_day; day++) {
         of_day.count = 0;

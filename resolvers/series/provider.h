@@ -56,6 +56,9 @@ struct series_provider {
      * `fetch->part`. Without it, everything is part 0. */
     int (*part_of)(enum series_id id);
 
+    /* Whether it can have extra datasets. It offers SERIES_EXTRA where there may be some. */
+    bool has_extras;
+
     /* A source that can be read in place, at random, has these two instead of `fetch`. See span.h.
      */
     int (*search)(const struct span_search *search, struct error *err);

@@ -17,7 +17,7 @@ static int measure(struct series *series, struct error *err)
             series->step_s *= span->step_s / common_divisor(series->step_s, span->step_s);
             if (series->step_s > SERIES_MAX_STEP_S)
                 return fail(err, EFBIG, "the time steps of %s have nothing in common",
-                            series_datasets[span->id].path);
+                            series_name(span->id, span->extra));
         }
     }
     return 0;
@@ -65,7 +65,8 @@ static int fail_absent(const struct series *series, struct error *err)
 {
     const struct series_query *query = &series->state->query;
     return fail(err, ENOENT, "%s has no %s from %s to %s", query->fs,
-                series->count == 1 ? series_datasets[series->tracks[0].id].path : "such series",
+                series->count == 1 ? series_name(series->tracks[0].id, query->extra)
+                                   : "such series",
                 time_text(query->window.start_s, TIME_ISO).text,
                 time_text(query->window.end_s, TIME_ISO).text);
 }
@@ -101,6 +102,14 @@ struct series *series_open(struct request *req, const struct series_query *query
         series->tracks[i].id = ids[i];
     arena_defer(req->arena, close_cursors, series);
     return prepare(req, series, err) < 0 ? NULL : series;
+}
+
+struct series *series_open_extra(struct request *req, const struct series_query *query,
+                                 const char *extra, struct error *err)
+{
+    struct series_query named = *query;
+    named.extra = extra;
+    return series_open(req, &named, &(enum series_id){ SERIES_EXTRA }, 1, err);
 }
 
 void series_keep_column(struct series *series, size_t track, size_t column)

@@ -33,6 +33,7 @@ struct series_query {
     bool keeps_extents; /* for writing an archive: pad no group to the length of the others */
 
     const struct series_provider *provider; /* NULL for the file system's own list */
+    const char *extra;                      /* the dataset that SERIES_EXTRA stands for */
 };
 
 /* One dataset of an open series. */
@@ -70,7 +71,13 @@ int series_days(struct request *req, const struct series_query *query, struct da
 int series_stored(struct request *req, const struct series_query *query, struct series_set *stored,
                   struct error *err);
 
-/* The same as a question about one dataset, stored or derived, or with SERIES_NONE about any. */
+/* The names of the extra datasets that have rows in the window, sorted. After a failure, they are
+ * those of the days and providers that did not fail. */
+int series_extras(struct request *req, const struct series_query *query, struct names *names,
+                  struct error *err);
+
+/* series_stored() as a question about one dataset, stored or derived, or with SERIES_NONE about
+ * any. */
 int series_is_offered(struct request *req, const struct series_query *query, enum series_id id,
                       struct error *err);
 
@@ -89,6 +96,10 @@ int series_has_cell(struct request *req, const struct series_query *query, enum 
  * outlast series_close(); the cells do not. */
 struct series *series_open(struct request *req, const struct series_query *query,
                            const enum series_id *ids, size_t count, struct error *err);
+
+/* The same for one extra dataset. */
+struct series *series_open_extra(struct request *req, const struct series_query *query,
+                                 const char *extra, struct error *err);
 
 /* Leaves a track with only one of its columns, so that the others need not be read. Call it before
  * series_next(). A track without columns stays as it is. */

@@ -48,6 +48,20 @@ bool spans_cover(const struct series_spans *spans, struct window window)
     return reached_s >= window.end_s;
 }
 
+int span_list_extra(const struct span_search *search, const char *name, struct window extent,
+                    struct error *err)
+{
+    struct arena *arena = search->buffers->req->arena;
+    struct extra_names *listing = search->listing;
+    if (!window_overlaps(extent, search->window) || !map_add(arena, &listing->seen, slice_of(name)))
+        return 0;
+    if (listing->names->count == SERIES_MAX_EXTRAS)
+        return fail(err, EFBIG, "%s has more than %d extra datasets in this window", search->fs,
+                    SERIES_MAX_EXTRAS);
+    names_add(arena, listing->names, arena_strdup(arena, name));
+    return 0;
+}
+
 void series_buffers_clear(struct series_buffers *buffers)
 {
     archive_close(&buffers->archive);
@@ -105,8 +119,8 @@ const struct names *series_buffers_keep_names(struct series_buffers *buffers,
 int span_fail_changed(const struct series_span *span, struct error *err)
 {
     return fail(err, EIO, "%s: %s from %s on changed while it was being read; read it again",
-                span->file ? span->file : span->provider->base.name, series_datasets[span->id].path,
-                time_text(span->start_s, TIME_ISO).text);
+                span->file ? span->file : span->provider->base.name,
+                series_name(span->id, span->extra), time_text(span->start_s, TIME_ISO).text);
 }
 
 int span_locate(const struct series_span *span, size_t row, const struct series_band *stored,

@@ -20,6 +20,7 @@ struct series_span {
     size_t rows;
     const struct names *columns;
     const char *origin;
+    const char *extra, *unit; /* of SERIES_EXTRA; else NULL */
 };
 struct series_spans VEC_OF(struct series_span);
 
@@ -95,7 +96,14 @@ int span_locate(const struct series_span *span, size_t row, const struct series_
                 const struct names *columns, size_t *from, struct error *err);
 int span_fail_changed(const struct series_span *span, struct error *err);
 
-/* Asks a provider to claim what it has of one stored dataset, within at most a day. */
+/* The names of extra datasets that have been found so far. */
+struct extra_names {
+    struct map seen;
+    struct names *names;
+};
+
+/* Asks a provider to claim what it has of one stored dataset, within at most a day. If the search
+ * has `listing`, the provider passes each of its extra datasets to span_list_extra() instead. */
 struct span_search {
     struct series_buffers *buffers;
     const struct series_provider *provider;
@@ -103,7 +111,12 @@ struct span_search {
     enum series_id id;
     struct window window;
     struct series_spans *spans;
+    const char *extra;
+    struct extra_names *listing;
 };
+
+int span_list_extra(const struct span_search *search, const char *name, struct window extent,
+                    struct error *err);
 
 /* Asks a provider for rows of a span from `row` on: as many as suit it, and at least one. */
 struct series_loading {

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define MAX_HOURS 48 /* in a day: a zone can cross the date line */
-
 struct sums {
     double bytes[2], peaks[2]; /* read and write */
     double reported_s;         /* the targets' mean */
@@ -14,7 +12,7 @@ struct sums {
 
 /* What is kept of a day, or of the part of it that a window has. */
 struct day_sums {
-    struct sums hours[MAX_HOURS];
+    struct sums hours[TRAFFIC_MAX_HOURS];
 };
 
 static const struct sums no_sums = { { NAN, NAN }, { NAN, NAN } };
@@ -66,7 +64,7 @@ static int sum_hours(struct request *req, const struct series_query *query, stru
         for (size_t row = 0; row < band->rows; row++) {
             const int64_t hour = (series_band_time(band, row) - midnight_s) / HOUR_S;
             const struct sums sums = sums_of_row(series, row);
-            add_sums(&day->hours[MIN(hour, MAX_HOURS - 1)], &sums);
+            add_sums(&day->hours[MIN(hour, TRAFFIC_MAX_HOURS - 1)], &sums);
         }
     }
     return more;
@@ -76,7 +74,7 @@ static int sum_day(struct request *req, const void *context, struct slice *bytes
 {
     const struct day_task *task = context;
     struct day_sums *day = arena_new(task->arena, struct day_sums);
-    for (size_t hour = 0; hour < MAX_HOURS; hour++)
+    for (size_t hour = 0; hour < TRAFFIC_MAX_HOURS; hour++)
         day->hours[hour] = no_sums;
     *bytes = SLICE_OF_OBJECT(*day);
 
@@ -112,12 +110,10 @@ struct collector {
     size_t first, end; /* of the entries up to the last with rows */
 };
 
-static double missing_pct(const struct collector *collector, struct window period,
-                          const struct sums *sums)
+double series_missing_pct(struct request *req, struct window window, double reported_s)
 {
-    const double expected_s =
-        (double)series_expected_s(collector->req, window_common(period, collector->window));
-    return 100 * fmax(expected_s - sums->reported_s, 0) / expected_s;
+    const double expected_s = (double)series_expected_s(req, window);
+    return 100 * fmax(expected_s - reported_s, 0) / expected_s;
 }
 
 static void collect(struct collector *collector, struct window period, const struct sums *sums)
@@ -131,7 +127,8 @@ static void collect(struct collector *collector, struct window period, const str
         .write_bytes = sums->bytes[1],
         .peak_read_bytes_per_s = sums->peaks[0],
         .peak_write_bytes_per_s = sums->peaks[1],
-        .missing_pct = missing_pct(collector, period, sums),
+        .missing_pct = series_missing_pct(collector->req, window_common(period, collector->window),
+                                          sums->reported_s),
     };
     if (sums->rows > 0)
         collector->end = list->count;
@@ -141,7 +138,7 @@ static void collect_day(struct collector *collector, enum traffic_period period,
                         const struct day_sums *sums)
 {
     struct sums whole = no_sums;
-    for (int64_t hour = 0; hour < MAX_HOURS; hour++) {
+    for (int64_t hour = 0; hour < TRAFFIC_MAX_HOURS; hour++) {
         const int64_t start_s = day.start_s + hour * HOUR_S;
         add_sums(&whole, &sums->hours[hour]);
         if (period == TRAFFIC_HOURLY && start_s < day.end_s)

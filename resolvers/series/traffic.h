@@ -4,6 +4,8 @@
 
 #include "resolvers/series/series.h"
 
+#define TRAFFIC_MAX_HOURS 48 /* in a day: a zone can cross the date line */
+
 /* Figures of which nothing is known are NAN. */
 struct traffic {
     struct window period; /* the whole hour or day, even if the window has only part of it */
@@ -22,6 +24,9 @@ enum traffic_period {
 };
 
 struct traffic_list VEC_OF(struct traffic);
+
+/* The share of `window`, up to now, that `reported_s` leaves without a figure. */
+double series_missing_pct(struct request *req, struct window window, double reported_s);
 
 /* Appends one entry for each period, from the first in the window that has rows to the last. ENOENT
  * if there is none. */

@@ -93,6 +93,7 @@ static void write_file(const char *path, struct slice input)
         hdf5_set_int(file, "end", range[1], &(struct error){ 0 });
         write_times(file, "datatargets/timestamps", steps, &input);
         write_matrix(file, "datatargets/readbytes", "columns", &input);
+        write_matrix(file, "datatargets/extra.one", take(&input, 2) ? "columns" : "units", &input);
     } else {
         write_times(file, "FSStepsGroup/FSStepsDataSet", steps, &input);
         write_matrix(file, "OSTReadGroup/OSTBulkReadDataSet", "OSTNames", &input);
@@ -102,11 +103,11 @@ static void write_file(const char *path, struct slice input)
     }
 }
 
-static void read_dataset(struct archive *archive, enum series_id id)
+static void read_dataset(struct archive *archive, enum series_id id, const char *extra)
 {
     struct error err;
     const struct archive_dataset *dataset;
-    if (archive_describe(archive, id, &dataset, &err) <= 0)
+    if (archive_describe(archive, id, extra, &dataset, &err) <= 0)
         return;
     for (size_t row = 0; row < dataset->shape.rows; row += 3) {
         const size_t rows = MIN(archive_band_rows(archive, id, row), dataset->shape.rows - row);
@@ -130,6 +131,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (archive && archive_contents(archive, &contents, &err) == 0)
         for (enum series_id id = 0; id < SERIES_IDS; id++)
             if (series_set_has(&contents.stored, id))
-                read_dataset(archive, id);
+                read_dataset(archive, id, NULL);
+
+    struct archive_extras extras = { 0 };
+    if (archive && archive_extras(archive, &extras, &err) == 0)
+        vec_each(const struct archive_extra, extra, &extras)
+            read_dataset(archive, SERIES_EXTRA, extra->name);
     return 0;
 }

@@ -11,7 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct series_builder builder = { .arena = &arena,
                                       .window = { 1709596800, 1709596800 + DAY_S } };
     const struct patterns none = { 0 };
-    struct mmperfmon_mapper sorter = { &none, &none, "fs", "fs", &builder };
+    struct mmperfmon_mapper sorter = {
+        &none, &none, "fs", "fs", &builder, .takes_extras = size % 2
+    };
     AUTO_INPUT struct input *in =
         input_from_memory((struct slice){ (const char *)data, size }, "fuzz", NULL, &err);
     if (in)

@@ -88,8 +88,36 @@ END
     mount_site -c tokiofs.conf
     cat "$MNT/fs/home/2024-03-05/io.csv"
     contains "$(<"$MNT/status/errors.log")" 'spare is left out: no pattern of mmperfmon_lun_map'
-    contains "$(<"$MNT/status/errors.log")" 'load1 is left out'
-    contains "$(<"$MNT/status/errors.log")" 'mem_free is left out: it is printed without a unit'
+    contains "$(<"$MNT/status/errors.log")" 'mem_free is printed without a unit'
+}
+
+@test "any other metric is an extra dataset, with its unit as printed" {
+    answer 'n|CPU|cpu_user' 'n|Load|load1' 'n|Memory|mem_cached' 'm|Memory|mem_cached' \
+        'n|Disk|sda|disk_wait' 'n|Memory|mem_free' 'sum(cpu_user)' 'n|X|unused' 'n|X|.' >gpfs/a <<END
+2024-03-05-12:01:00 1 0.5 2 kB 5 3 ms 4 10 null 1
+2024-03-05-12:02:00 2 null 1 MB 6 1 s 4 20 null 1
+END
+    mount_site -c tokiofs.conf
+    diff - <(cut -d , -f 1,2,5,7 "$MNT/fs/home/2024-03-05/series/datasets.csv" | sed 1d) <<END
+dataservers/cpuuser,%,gauge,1
+mmperfmon/disk_wait_ms,ms,unknown,1
+mmperfmon/load1,,unknown,1
+mmperfmon/mem_cached,,unknown,1
+mmperfmon/mem_cached_bytes,bytes,unknown,1
+mmperfmon/mem_free,,unknown,1
+mmperfmon/sum%28cpu_user%29,,unknown,1
+END
+    same "$(series 2024-03-05 dataservers/cpuuser)" 'timestamp,n 12:00:00-08:00,1 12:01:00-08:00,2'
+    same "$(series 2024-03-05 mmperfmon/mem_cached_bytes)" \
+        'timestamp,n 12:00:00-08:00,2048 12:01:00-08:00,1048576'
+    same "$(series 2024-03-05 mmperfmon/disk_wait_ms)" \
+        'timestamp,n:sda 12:00:00-08:00,3 12:01:00-08:00,'
+    grep -q "disk_wait' changes its unit" "$MNT/status/errors.log"
+    /usr/bin/python3 - "$MNT/fs/home/2024-03-05/series/timeseries.hdf5" <<'PYTHON'
+import sys, h5py
+total = h5py.File(sys.argv[1])["mmperfmon/sum(cpu_user)"]
+assert list(total.attrs["columns"]) == [b"all"] and list(total[:, 0]) == [10, 20]
+PYTHON
 }
 
 @test "a file system's own counters stand in only where its LUNs have none" {

@@ -141,7 +141,7 @@ timestamp,OST0000,OST0001,OST0002
 2024-01-11T00:00:00-08:00,,,
 2024-01-12T00:00:00-08:00,172800,,172800
 EOF
-    holds "$range/daily.csv" <<'EOF'
+    holds <(cut -d, -f 1-7 "$range/daily.csv") <<'EOF'
 date,read_bytes,write_bytes,missing_pct,peak_read_bytes_per_s,peak_write_bytes_per_s,notes
 2024-01-10,172800,345600,0.00,2,4,
 2024-01-11,,,100.00,,,

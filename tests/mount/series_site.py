@@ -140,6 +140,7 @@ def add_damaged_cases(site):
         times = file["datatargets"].pop("timestamps")[:200]
         file["datatargets/timestamps"] = times
     with h5py.File(sound("2023-12-30"), "r+") as file:
+        file.move("datatargets/timestamps", "timestamps")
         file.move("datatargets", "other")
     with h5py.File(sound("2023-12-31"), "r+") as file:
         file.copy("datatargets", "mdtargets")

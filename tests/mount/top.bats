@@ -159,7 +159,7 @@ END
     same "$(sed 1d metadata.csv | cut -d , -f 2,3,9,14-16 | uniq -c | xargs)" \
         "20 0.51,0,0.5,1.01,1,$NOTE 10 249.5,0,0.5,250,1,$NOTE"
     same "$(rows series-10m/io.csv 2)" "0 25 25"
-    same "$(rows daily.csv)" "2024-03-05,30000,135000,0.00,25,75,$NOTE"
+    same "$(rows daily.csv)" "2024-03-05,30000,135000,0.00,25,75,$NOTE,,,100.00,,,100.00"
     same "$(jq -c '[.providers, .fs_tot_bytes_written, .fs_tot_open_ops, .notes]' summary.json)" \
         "[[\"job_stats\"],135000,150312,\"$NOTE\"]"
     for file in io.svg heatmap.svg report.html; do

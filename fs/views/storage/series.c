@@ -1,5 +1,6 @@
 /* fs/{fs}/{when}/series/: the datasets themselves. */
 #include "resolvers/jobstats/series.h"
+#include "common/map.h"
 #include "fs/views/storage/series_files.h"
 
 /* 30s, 5m, 1h or 7d; 0 for anything else. */
@@ -40,10 +41,23 @@ static int has_series(struct view *view, struct error *err)
                                   : traffic_of_jobs_exists(view->req, query.fs, query.window, err);
 }
 
+/* The known datasets do not depend on the extra ones, so a failure only leaves some of these out.
+ */
+static struct names extras_in(struct view *view)
+{
+    const struct series_query query = series_view_query(view);
+    struct names extras = { 0 };
+    struct error err;
+    if (series_extras(view->req, &query, &extras, &err) < 0)
+        request_do_without(view->req, &err);
+    return extras;
+}
+
 static int has_any_rows(struct view *view, struct error *err)
 {
     const struct series_query query = series_view_query(view);
-    return series_exists(view->req, &query, SERIES_NONE, err);
+    const int found = series_exists(view->req, &query, SERIES_NONE, err);
+    return found ? found : extras_in(view).count > 0;
 }
 
 static int stored_in(struct view *view, struct series_set *stored, struct error *err)
@@ -68,6 +82,16 @@ static int list_groups(struct view *view, struct names *values, struct error *er
     for (enum series_id id = 0; id < SERIES_IDS; id++)
         if (series_set_has(&stored, id) && !names_contain(values, series_datasets[id].group))
             names_add(view->arena, values, series_datasets[id].group);
+
+    const struct names extras = extras_in(view);
+    struct map seen = { 0 };
+    vec_each(const char *, group, values)
+        map_add(view->arena, &seen, slice_of(*group));
+    vec_each(const char *, extra, &extras) {
+        const struct slice group = { *extra, strcspn(*extra, "/") };
+        if (map_add(view->arena, &seen, group))
+            names_add(view->arena, values, slice_dup(view->arena, group));
+    }
     return 0;
 }
 
@@ -84,6 +108,13 @@ static int list_datasets(struct view *view, struct names *values, struct error *
     for (enum series_id id = 0; id < SERIES_IDS; id++)
         if (series_set_has(&stored, id) && is_in_group(view, id) && has_rows(view, id))
             names_add(view->arena, values, series_datasets[id].name);
+
+    const struct names extras = extras_in(view);
+    vec_each(const char *, extra, &extras) {
+        struct slice name = slice_of(*extra);
+        if (slice_eat(&name, view_arg(view, "group")) && slice_eat(&name, "/"))
+            names_add(view->arena, values, name.data);
+    }
     return 0;
 }
 
@@ -92,13 +123,11 @@ static int has_group(struct view *view, struct error *err)
     enum series_id first = 0;
     while (first < SERIES_IDS && !is_in_group(view, first))
         first++;
-    if (first == SERIES_NONE)
-        return 0;
 
     /* The group's first dataset is nearly always there, and is found without going through every
      * day of the window. */
     const struct series_query query = series_view_query(view);
-    const int has_first = series_is_offered(view->req, &query, first, err);
+    const int has_first = first < SERIES_IDS ? series_is_offered(view->req, &query, first, err) : 0;
     if (has_first != 0)
         return has_first;
 
@@ -113,22 +142,27 @@ static enum series_id dataset_of(const struct view *view, struct series_query *q
         arena_printf(view->arena, "%s/%s", view_arg(view, "group"), view_arg(view, "dataset")));
     *query = series_view_query(view);
     query->shows_missing = slice_eat_end(&path, ".missing");
-    return series_find(path);
+    const enum series_id id = series_find(path);
+    if (id == SERIES_NONE)
+        query->extra = slice_dup(view->arena, path);
+    return query->extra ? SERIES_EXTRA : id;
 }
 
 static int has_dataset(struct view *view, struct error *err)
 {
     struct series_query query;
     const enum series_id id = dataset_of(view, &query);
-    return id == SERIES_NONE ? 0 : series_exists(view->req, &query, id, err);
+    if (id != SERIES_EXTRA)
+        return series_exists(view->req, &query, id, err);
+    struct names extras = { 0 };
+    const int status = series_extras(view->req, &query, &extras, err);
+    return names_contain(&extras, query.extra) ? 1 : status;
 }
 
 static int dataset_table(struct view *view, struct csv *csv, struct error *err)
 {
     struct series_query query;
     const enum series_id id = dataset_of(view, &query);
-    if (id == SERIES_NONE)
-        return fail(err, ENOENT, "there is no dataset called %s", view_arg(view, "dataset"));
     return series_write_table(view->req, &query, id, csv, err);
 }
 
@@ -137,7 +171,7 @@ static const struct column dataset_columns[] = {
     { "unit", "of its cells" },
     { "step_s", "the time that one row covers" },
     { "source", "the providers that it comes from, joined by +" },
-    { "kind", "count (within a row), rate (per second) or gauge (a level)" },
+    { "kind", "count (within a row), rate (per second), gauge (a level) or unknown" },
     { "derived", "true if it is computed from its twin; such files resolve by name" },
     { "components", "how many columns it has" },
     { "start", "the label of its first row" },
@@ -146,23 +180,40 @@ static const struct column dataset_columns[] = {
     { 0 },
 };
 
-static void dataset_row(struct view *view, struct csv *csv, const struct series *series)
+static void dataset_row(struct view *view, struct csv *csv, const struct series *series,
+                        const char *extra)
 {
     static const char *const kinds[] = {
         [SERIES_COUNT] = "count", [SERIES_RATE] = "rate", [SERIES_GAUGE] = "gauge"
     };
     const struct series_track *track = series->tracks;
-    csv_text(csv, series_datasets[track->id].path);
+    csv_text(csv, series_name(track->id, extra));
     csv_text(csv, track->unit);
     csv_int(csv, series->step_s);
     csv_text(csv, names_join(view->arena, &track->providers, "+"));
-    csv_text(csv, kinds[series_datasets[track->id].kind]);
+    csv_text(csv, extra ? "unknown" : kinds[series_datasets[track->id].kind]);
     csv_bool(csv, track->is_derived);
     csv_u64(csv, track->columns.count);
     csv_time(csv, series->extent.start_s);
     csv_time(csv, series->extent.end_s);
     csv_text(csv, track->origin);
     csv_end_row(csv);
+}
+
+/* One that cannot be opened has only its name, and reading it gives the cause. */
+static void extra_row(struct view *view, struct csv *csv, const char *extra)
+{
+    const struct series_query query = series_view_query(view);
+    struct error err;
+    AUTO_SERIES struct series *series = series_open_extra(view->req, &query, extra, &err);
+    if (series) {
+        dataset_row(view, csv, series, extra);
+    } else if (err.code != ENOENT) {
+        request_do_without(view->req, &err);
+        for (const struct column *column = dataset_columns; column->name; column++)
+            csv_text(csv, column == dataset_columns ? extra : NULL);
+        csv_end_row(csv);
+    }
 }
 
 static int datasets_table(struct view *view, struct csv *csv, struct error *err)
@@ -177,10 +228,13 @@ static int datasets_table(struct view *view, struct csv *csv, struct error *err)
             continue;
         AUTO_SERIES struct series *series = series_open(view->req, &query, &id, 1, err);
         if (series)
-            dataset_row(view, csv, series);
+            dataset_row(view, csv, series, NULL);
         else if (err->code != ENOENT)
             return -1;
     }
+    const struct names extras = extras_in(view);
+    vec_each(const char *, extra, &extras)
+        extra_row(view, csv, *extra);
     return 0;
 }
 

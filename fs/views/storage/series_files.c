@@ -24,11 +24,19 @@ int series_write_table(struct request *req, const struct series_query *query, en
     return more;
 }
 
-/* The datasets of a group share their timestamps, so each group is one series. */
+/* The datasets of a group share their timestamps, so each group is one series. Each extra dataset
+ * is a series by itself, so that it changes neither the step nor the rows of the known ones. */
 struct groups {
     VEC(struct series *) series;
+    struct names extras;
+    struct names left_out; /* the extra datasets that cannot be read */
     struct window extent;
 };
+
+static void widen(struct window *extent, struct window by)
+{
+    *extent = (struct window){ MIN(extent->start_s, by.start_s), MAX(extent->end_s, by.end_s) };
+}
 
 static int open_group(struct request *req, const struct series_query *query, const char *group,
                       struct series_set *left, struct groups *groups, struct error *err)
@@ -46,9 +54,34 @@ static int open_group(struct request *req, const struct series_query *query, con
     if (!series)
         return err->code == ENOENT ? 0 : -1;
     *vec_push(req->arena, &groups->series) = series;
-    groups->extent.start_s = MIN(groups->extent.start_s, series->extent.start_s);
-    groups->extent.end_s = MAX(groups->extent.end_s, series->extent.end_s);
+    widen(&groups->extent, series->extent);
     return 0;
+}
+
+static void leave_out(struct request *req, struct groups *groups, const char *what,
+                      const struct error *cause)
+{
+    request_do_without(req, cause);
+    names_add(req->arena, &groups->left_out, what);
+}
+
+/* There may be thousands, so each is closed again until it is written. */
+static void find_extras(struct request *req, const struct series_query *query,
+                        struct groups *groups)
+{
+    struct names names = { 0 };
+    struct error err;
+    if (series_extras(req, query, &names, &err) < 0)
+        leave_out(req, groups, "extra datasets that could not be listed", &err);
+    vec_each(const char *, name, &names) {
+        AUTO_SERIES struct series *series = series_open_extra(req, query, *name, &err);
+        if (series)
+            names_add(req->arena, &groups->extras, *name);
+        else if (err.code != ENOENT)
+            leave_out(req, groups, *name, &err);
+        if (series && groups->series.count == 0)
+            widen(&groups->extent, series->extent);
+    }
 }
 
 /* Every group spans the file's whole extent, as far as its own step allows. */
@@ -68,7 +101,8 @@ static int open_groups(struct request *req, const struct series_query *query, st
             open_group(req, query, series_datasets[id].group, &left, groups, err) < 0)
             return -1;
 
-    if (groups->series.count == 0)
+    find_extras(req, query, groups);
+    if (groups->series.count == 0 && groups->extras.count == 0)
         return fail(err, ENOENT, "%s has no series from %s to %s", query->fs,
                     time_text(query->window.start_s, TIME_ISO).text,
                     time_text(query->window.end_s, TIME_ISO).text);
@@ -121,6 +155,24 @@ static int write_group(struct tts_writer *writer, struct series *opened, struct 
     return more < 0 ? -1 : tts_end_group(writer, err);
 }
 
+static int write_extra(struct tts_writer *writer, const char *extra, struct series *series,
+                       struct window extent, struct error *err)
+{
+    const struct series_track *track = series->tracks;
+    widen(&extent, series->extent);
+    const int64_t start_s = first_label_s(series, extent);
+    const size_t rows = (size_t)MAX((extent.end_s - start_s) / series->step_s, 2);
+    const struct archive_dataset dataset = {
+        { start_s, series->step_s, rows }, track->columns, track->origin, track->unit
+    };
+
+    struct tts_dataset *sheet = tts_begin_extra(writer, extra, &dataset, err);
+    int more = sheet ? 1 : -1;
+    while (more > 0 && (more = series_next(series, err)) > 0)
+        more = tts_write(sheet, &track->band, err) < 0 ? -1 : more;
+    return more < 0 ? -1 : tts_end_group(writer, err);
+}
+
 int series_write_hdf5(struct request *req, const struct series_query *query, const char *file,
                       struct error *err)
 {
@@ -140,5 +192,14 @@ int series_write_hdf5(struct request *req, const struct series_query *query, con
         if (write_group(writer, *series, query->keeps_extents ? own : groups.extent, err) < 0)
             return -1;
     }
+    vec_each(const char *, extra, &groups.extras) {
+        AUTO_SERIES struct series *series = series_open_extra(req, &as_stored, *extra, err);
+        if (!series || write_extra(writer, *extra, series,
+                                   query->keeps_extents ? series->extent : groups.extent, err) < 0)
+            return -1;
+    }
+    if (groups.left_out.count > 0 &&
+        tts_set_left_out(writer, names_join(req->arena, &groups.left_out, "\n"), err) < 0)
+        return -1;
     return tts_finish(writer, err);
 }

@@ -2,7 +2,8 @@
 #include "resolvers/series/traffic.h"
 #include "fs/views/storage/series_files.h"
 #include "resolvers/jobstats/series.h"
-#include "resolvers/series/summary.h"
+#include "resolvers/series/loads.h"
+#include "resolvers/series/sums.h"
 #include "resolvers/storage/operations.h"
 
 #include <math.h>
@@ -145,7 +146,13 @@ static const struct column metadata_columns[] = {
     { "missing_pct", "the share of targets and time, so far, that has no figure" },          \
     { "peak_read_bytes_per_s", "the whole file system's rate in its busiest stored step" },  \
     { "peak_write_bytes_per_s", "the whole file system's rate in its busiest stored step" }, \
-    { "notes", SOURCE_DOC }
+    { "notes", "says so if the figures come from job_stats, or CPU load cannot be read" },   \
+    { "ave_oss_cpu_pct", "the mean of the data servers' mean loads" },                       \
+    { "max_oss_cpu_pct", "the highest load of any of them" },                                \
+    { "oss_cpu_missing_pct", "the share of those servers and time that has no load" },       \
+    { "ave_mds_cpu_pct", "the mean of the metadata servers' mean loads" },                   \
+    { "max_mds_cpu_pct", "the highest load of any of them" },                                \
+    { "mds_cpu_missing_pct", "the share of those servers and time that has no load" }
 /* clang-format on */
 
 static const struct column hourly_columns[] = {
@@ -160,6 +167,48 @@ static const struct column daily_columns[] = {
     { 0 },
 };
 
+struct loads_of_day {
+    int32_t day;
+    struct day_loads servers[2]; /* data, then metadata */
+    const char *note;
+};
+
+/* The traffic is worth having without the loads, so a failure here costs only their cells. */
+static void read_loads(struct view *view, const struct series_query *query, int32_t day,
+                       struct loads_of_day *loads)
+{
+    bool has_failed = false;
+    for (size_t i = 0; i < COUNT_OF(loads->servers); i++) {
+        struct error err;
+        if (series_day_loads(view->req, query->fs, query->window, day, SUMMED_OSS_CPU + i,
+                             &loads->servers[i], &err) < 0) {
+            request_do_without(view->req, &err);
+            has_failed = true;
+        }
+    }
+    loads->day = day;
+    loads->note = source_note(query);
+    if (has_failed)
+        loads->note =
+            arena_printf(view->arena, "%s%sCPU load cannot be read: see status/errors.log",
+                         loads->note ? loads->note : "", loads->note ? "; " : "");
+}
+
+static void put_loads(struct view *view, struct csv *csv, const struct loads_of_day *loads,
+                      struct window period)
+{
+    const int64_t hour = (period.start_s - day_start_s(loads->day)) / HOUR_S;
+    const struct window asked = window_common(period, view->window);
+    for (size_t i = 0; i < COUNT_OF(loads->servers); i++) {
+        const struct day_loads *day = &loads->servers[i];
+        const struct period_load *part =
+            view->route->variant == TRAFFIC_DAILY ? &day->whole : &day->hours[hour];
+        csv_real(csv, part->load.ave_pct);
+        csv_real(csv, part->load.max_pct);
+        csv_fixed(csv, series_missing_pct(view->req, asked, part->reported_s), 2);
+    }
+}
+
 static int periods_table(struct view *view, struct csv *csv, struct error *err)
 {
     const enum traffic_period period = (enum traffic_period)view->route->variant;
@@ -168,9 +217,13 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
     if (series_traffic(view->req, &query, period, &list, err) < 0)
         return -1;
 
+    struct loads_of_day loads;
     vec_each(const struct traffic, traffic, &list) {
+        const int32_t day = day_of(traffic->period.start_s);
+        if (traffic == list.items || day != loads.day)
+            read_loads(view, &query, day, &loads);
         if (period == TRAFFIC_DAILY)
-            csv_text(csv, day_text(day_of(traffic->period.start_s)).text);
+            csv_text(csv, day_text(day).text);
         else
             csv_time(csv, traffic->period.start_s);
         csv_real(csv, round(traffic->read_bytes));
@@ -178,7 +231,8 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
         csv_fixed(csv, traffic->missing_pct, 2);
         csv_real(csv, traffic->peak_read_bytes_per_s);
         csv_real(csv, traffic->peak_write_bytes_per_s);
-        csv_text(csv, source_note(&query));
+        csv_text(csv, loads.note);
+        put_loads(view, csv, &loads, traffic->period);
         csv_end_row(csv);
     }
     return 0;
@@ -237,10 +291,10 @@ const struct route traffic_routes[] = {
     { "fs/{fs}/{when}/series-{step}/metadata.csv", "metadata.csv averaged over that step",
       .exists = has_operations, .table = rates_table, .columns = metadata_columns,
       .variant = TRAFFIC_OPERATIONS },
-    { "fs/{fs}/{when}/hourly.csv", "bytes read and written in each hour",
+    { "fs/{fs}/{when}/hourly.csv", "bytes read and written, and CPU load, in each hour",
       .exists = series_view_has_traffic, .table = periods_table, .columns = hourly_columns,
       .variant = TRAFFIC_HOURLY },
-    { "fs/{fs}/{when}/daily.csv", "bytes read and written on each day",
+    { "fs/{fs}/{when}/daily.csv", "bytes read and written, and CPU load, on each day",
       .exists = series_view_has_traffic, .table = periods_table, .columns = daily_columns,
       .variant = TRAFFIC_DAILY },
     { "fs/{fs}/{when}/summary.json", "totals, means and peaks, under pytokio's fs_* keys",

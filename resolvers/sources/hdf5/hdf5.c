@@ -1,4 +1,5 @@
 /* The provider of `hdf5_files`: daily archives, read in place. */
+#include "common/out.h"
 #include "connectors/hdf5/archive.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/series/span.h"
@@ -107,7 +108,8 @@ static int claim_rows(const struct span_search *search, const char *path, struct
 {
     struct archive *archive = open_archive(search->buffers, path, err);
     const struct archive_dataset *dataset;
-    const int found = archive ? archive_describe(archive, search->id, &dataset, err) : -1;
+    const int found =
+        archive ? archive_describe(archive, search->id, search->extra, &dataset, err) : -1;
     if (found <= 0)
         return found;
 
@@ -122,8 +124,54 @@ static int claim_rows(const struct span_search *search, const char *path, struct
         .rows = dataset->shape.rows,
         .columns = series_buffers_keep_names(search->buffers, &dataset->columns),
         .origin = arena_strdup(arena, dataset->origin),
+        .extra = search->extra,
+        .unit = arena_strdup(arena, dataset->unit),
     };
     spans_claim(arena, search->spans, span, search->window);
+    return 0;
+}
+
+struct extras_task {
+    struct series_buffers *buffers;
+    const char *path;
+    struct arena *arena;
+};
+
+/* For each extra dataset: its extent, and then its name with a NUL. */
+static int pack_extras(UNUSED struct request *req, const void *context, struct slice *bytes,
+                       struct error *err)
+{
+    const struct extras_task *task = context;
+    struct archive_extras extras = { 0 };
+    archive_close(&task->buffers->archive); /* as in scan_archive() */
+    struct archive *archive = open_archive(task->buffers, task->path, err);
+    if (!archive || archive_extras(archive, &extras, err) < 0)
+        return -1;
+
+    struct out packed = out_to_memory(task->arena);
+    vec_each(const struct archive_extra, extra, &extras) {
+        out_bytes(&packed, &extra->extent, sizeof extra->extent);
+        out_bytes(&packed, extra->name, strlen(extra->name) + 1);
+    }
+    *bytes = out_contents(&packed);
+    return 0;
+}
+
+static int list_extras(const struct span_search *search, const char *path, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct extras_task task = { search->buffers, path, &scratch };
+    const char *key = arena_printf(&scratch, "hdf5 extras %s", path);
+    struct slice rest;
+    if (request_memo_in(search->buffers->req, &scratch, key, pack_extras, &task, &rest, err) < 0)
+        return -1;
+    for (struct window extent; rest.size > sizeof extent;) {
+        const char *name = rest.data + sizeof extent;
+        memcpy(&extent, rest.data, sizeof extent);
+        if (span_list_extra(search, name, extent, err) < 0)
+            return -1;
+        rest = slice_from(rest, sizeof extent + strlen(name) + 1);
+    }
     return 0;
 }
 
@@ -135,7 +183,7 @@ static int search(const struct span_search *search, struct error *err)
         return -1;
     vec_each(const struct scanned_file, scanned, &found)
         if (series_set_has(&scanned->periods.items->datasets, search->id) &&
-            claim_rows(search, scanned->file->path, err) < 0)
+            (search->listing ? list_extras : claim_rows)(search, scanned->file->path, err) < 0)
             return -1;
     return 0;
 }
@@ -145,7 +193,8 @@ static int load(struct series_loading *loading, struct error *err)
     const struct series_span *span = loading->span;
     struct archive *archive = open_archive(loading->buffers, span->file, err);
     const struct archive_dataset *dataset;
-    const int found = archive ? archive_describe(archive, span->id, &dataset, err) : -1;
+    const int found =
+        archive ? archive_describe(archive, span->id, span->extra, &dataset, err) : -1;
     if (found <= 0)
         return found < 0 ? -1 : span_fail_changed(span, err);
 
@@ -164,6 +213,7 @@ static const struct series_provider hdf5_series = {
     .filesystems = filesystems,
     .days = days,
     .offers = offers,
+    .has_extras = true,
     .search = search,
     .load = load,
 };
@@ -172,7 +222,7 @@ static const struct series_provider hdf5_series = {
 static int try_dataset(struct archive *archive, enum series_id id, struct error *err)
 {
     const struct archive_dataset *dataset;
-    const int found = archive_describe(archive, id, &dataset, err);
+    const int found = archive_describe(archive, id, NULL, &dataset, err);
     if (found <= 0)
         return found;
 
@@ -195,11 +245,16 @@ static int probe(struct request *req, const char *path, const char **found, stru
             return -1;
         count += works;
     }
-    if (count == 0)
-        return fail(err, EIO, "%s: holds no known dataset with rows and named columns", path);
+    struct archive_extras extras = { 0 };
+    if (series_set_has(&contents.stored, SERIES_EXTRA) && archive_extras(archive, &extras, err) < 0)
+        return -1;
+    if (count == 0 && extras.count == 0)
+        return fail(err, EIO, "%s: holds no dataset with rows and named columns", path);
     *found = arena_printf(req->arena, "%s, %d datasets from %s to %s", archive_layout_name(archive),
                           count, time_text(contents.extent.start_s, TIME_ISO).text,
                           time_text(contents.extent.end_s, TIME_ISO).text);
+    if (extras.count > 0)
+        *found = arena_printf(req->arena, "%s, and %zu extra", *found, extras.count);
     return 0;
 }
 

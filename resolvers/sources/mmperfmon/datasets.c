@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define USUAL_STEP_S MINUTE_S
+#define EXTRA_GROUP "mmperfmon"
 
 enum subject {
     OF_LUN,
@@ -38,7 +39,10 @@ static const struct metric {
 
 static const struct metric *metric_of(const struct mmperfmon_key *key)
 {
-    for (size_t i = 0; key->host && i < COUNT_OF(metrics); i++)
+    const bool is_percentage =
+        slice_starts(slice_of(key->metric), "cpu_") && slice_is(slice_of(key->other_unit), "%");
+    for (size_t i = 0; key->host && (!key->other_unit || is_percentage) && i < COUNT_OF(metrics);
+         i++)
         if (strcmp(key->metric, metrics[i].name) == 0)
             return &metrics[i];
     return NULL;
@@ -69,6 +73,15 @@ static enum series_id leave_out(const struct mmperfmon_mapper *sorter, const cha
     return SERIES_NONE;
 }
 
+static enum series_id without_unit(const struct mmperfmon_mapper *sorter,
+                                   const struct mmperfmon_key *key)
+{
+    notes_add(sorter->notes,
+              "mmperfmon: %s: %s is printed without a unit, so it is only in " EXTRA_GROUP "/",
+              sorter->fs, key->metric);
+    return SERIES_EXTRA;
+}
+
 static enum series_id for_target(const struct mmperfmon_mapper *sorter, const struct metric *metric,
                                  const char *device, bool *is_fs_total)
 {
@@ -89,13 +102,12 @@ static enum series_id dataset_of(const struct mmperfmon_mapper *sorter,
 {
     const struct metric *metric = metric_of(key);
     if (!metric)
-        return leave_out(sorter, key->metric, "no dataset holds it");
+        return SERIES_EXTRA;
     if (metric->subject == OF_LUN || metric->subject == OF_FILESYSTEM)
-        return key->device ? for_target(sorter, metric, key->device, is_fs_total)
-                           : leave_out(sorter, key->metric, "it names no device");
+        return key->device ? for_target(sorter, metric, key->device, is_fs_total) : SERIES_EXTRA;
     for (size_t i = 0; metric->subject == OF_MEMORY && !key->has_unit && i < key->values.count; i++)
         if (key->values.items[i] > 0)
-            return leave_out(sorter, key->metric, "it is printed without a unit");
+            return without_unit(sorter, key);
     return for_server(sorter, metric->id, key->host);
 }
 
@@ -116,22 +128,51 @@ static void widen_extent(struct mmperfmon_mapper *sorter, int64_t start_s, int64
                          : (struct window){ start_s, end_s };
 }
 
+/* mem_cached_bytes. With the unit in the name, values of two units never share a dataset. */
+static const char *extra_name(const struct mmperfmon_key *key, const char *unit,
+                              struct arena *arena)
+{
+    char *path = arena_printf(arena, EXTRA_GROUP "/%s%s%s", key->metric, *unit ? "_" : "",
+                              strcmp(unit, "%") == 0 ? "pct" : unit);
+    char *name = path + sizeof EXTRA_GROUP;
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '|'; /* which no metric has */
+    const bool is_reserved =
+        !*name || strcmp(name, ".") == 0 || slice_starts(slice_of(name), "timestamps");
+    return is_reserved ? NULL : series_extra_name(arena, path);
+}
+
+static const char *unit_of(const struct mmperfmon_key *key)
+{
+    return key->other_unit ? key->other_unit : key->has_unit ? "bytes" : "";
+}
+
+static struct series_column *column_for(struct series_builder *builder, enum series_id id,
+                                        const struct mmperfmon_key *key, int64_t step_s,
+                                        struct arena *arena, struct error *err)
+{
+    const char *host = key->host ? key->host : SERIES_WHOLE;
+    const struct slice name =
+        slice_of(key->device ? arena_printf(arena, "%s:%s", host, key->device) : host);
+    if (id != SERIES_EXTRA)
+        return series_builder_column(builder, id, step_s, name, err);
+    return series_builder_extra_column(builder, extra_name(key, unit_of(key), arena), unit_of(key),
+                                       step_s, name, err);
+}
+
 /* Puts the values of `key`, plus those of `addend` if there is one. A value is labelled with the
  * end of its bucket, and a row with its start. */
 static int put(struct mmperfmon_mapper *sorter, enum series_id id, const struct mmperfmon_key *key,
                const struct mmperfmon_key *addend, struct arena *arena, struct error *err)
 {
     const int64_t step_s = step_of(sorter, key);
-    const char *name =
-        key->device ? arena_printf(arena, "%s:%s", key->host, key->device) : key->host;
     struct series_column *column = NULL;
     for (size_t i = 0; i < key->values.count; i++) {
         const int64_t start_s = grid_floor(key->ends[i].at_s - step_s, step_s);
         widen_extent(sorter, start_s, start_s + step_s);
         if (!sorter->builder || !window_holds(sorter->builder->window, start_s))
             continue;
-        if (!column &&
-            !(column = series_builder_column(sorter->builder, id, step_s, slice_of(name), err)))
+        if (!column && !(column = column_for(sorter->builder, id, key, step_s, arena, err)))
             return -1;
         series_put(column, start_s, key->values.items[i] + (addend ? addend->values.items[i] : 0));
     }
@@ -142,8 +183,13 @@ static int map_key(struct mmperfmon_mapper *sorter, const struct mmperfmon_key *
                    struct arena *arena, struct error *err)
 {
     bool is_fs_total = false;
-    const enum series_id id = dataset_of(sorter, key, &is_fs_total);
-    if (id == SERIES_NONE || !key->values.count)
+    enum series_id id = dataset_of(sorter, key, &is_fs_total);
+    if (id == SERIES_EXTRA && !extra_name(key, unit_of(key), arena))
+        id = leave_out(sorter, key->metric, "no dataset can have that name");
+    /* A key with only nulls does not show its unit, and so neither which extra dataset it is of. */
+    if (id == SERIES_NONE || !key->values.count || (id == SERIES_EXTRA && !key->has_number))
+        return 0;
+    if (sorter->builder && sorter->takes_extras != (id == SERIES_EXTRA))
         return 0;
     series_set_add(is_fs_total ? &sorter->fs_totals : &sorter->found, id);
     const bool is_wanted =
@@ -202,5 +248,7 @@ int mmperfmon_map_answer(void *context, const struct mmperfmon_answer *answer, s
     vec_each(const struct mmperfmon_key, key, answer)
         if (map_key(sorter, key, &arena, err) < 0)
             return -1;
-    return sorter->takes_fs_totals ? 0 : add_cpu_loads(sorter, answer, &arena, err);
+    return sorter->takes_fs_totals || sorter->takes_extras
+               ? 0
+               : add_cpu_loads(sorter, answer, &arena, err);
 }

@@ -18,6 +18,9 @@ struct mmperfmon_mapper {
      * reads only the file system's totals. */
     bool takes_fs_totals;
 
+    bool
+        takes_extras; /* the builder gets the metrics that no known dataset holds, and only those */
+
     struct series_set found;     /* in the first pass */
     struct series_set fs_totals; /* the datasets with a total for the file system */
     struct window extent;        /* of the rows; empty if there were none */

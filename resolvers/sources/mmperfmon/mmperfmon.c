@@ -122,10 +122,17 @@ static int read_files(struct request *req, const struct scanned_files *files,
     return 0;
 }
 
+/* Extra metrics are fetched apart, so that they cost nothing until one is wanted. */
+static int part_of(enum series_id id)
+{
+    return id == SERIES_EXTRA;
+}
+
 static int fetch_day(struct request *req, const struct series_fetch *fetch, struct error *err)
 {
     struct mmperfmon_mapper sorter = sorter_for(req, fetch->fs);
     sorter.builder = fetch->builder;
+    sorter.takes_extras = fetch->part == part_of(SERIES_EXTRA);
     sorter.builder->sorts_columns = true;
     const struct file_set set = files_of(req->config, fetch->fs);
     struct scanned_files files = { 0 };
@@ -154,6 +161,8 @@ static const struct series_provider mmperfmon_series = {
     .days = list_days,
     .offers = offer,
     .fetch = fetch_day,
+    .part_of = part_of,
+    .has_extras = true,
 };
 
 static int report_rows(struct checkup *checkup, const struct template_query *query,
