@@ -5,14 +5,17 @@
 
 #include <math.h>
 
-#define FUNCTION "average" /* the only one from which bytes follow */
 #define UNITS "bytes/sec"
 #define LAST_TIME_S (INT64_C(1) << 37)
 
 /* Fewer points may lie far apart because of gaps alone. */
 #define MIN_POINTS_FOR_STEP 8
 
-const char *const esnet_direction_names[ESNET_DIRECTIONS] = { "in", "out" };
+const struct esnet_rate_info esnet_rates[ESNET_RATES] = {
+    [ESNET_IN] = { "in", "in", "average" },     [ESNET_OUT] = { "out", "out", "average" },
+    [ESNET_IN_MIN] = { "in_min", "in", "min" }, [ESNET_OUT_MIN] = { "out_min", "out", "min" },
+    [ESNET_IN_MAX] = { "in_max", "in", "max" }, [ESNET_OUT_MAX] = { "out_max", "out", "max" },
+};
 
 struct point_counts {
     int64_t taken, rejected;
@@ -44,7 +47,7 @@ static void note_rejected(const struct esnet_read_options *reading, const char *
  *      "data": [[1709640000, 1250.5], [1709640030, null]]} */
 
 int esnet_read_reply(struct slice body, const char *name, const struct esnet_read_options *reading,
-                     struct esnet_points *points, struct error *err)
+                     enum esnet_rate rate, struct esnet_points *points, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct json_value *reply = json_parse(&scratch, body, err);
@@ -52,7 +55,8 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
         return -1;
     const struct json_value *data = json_get(reply, "data"), *agg = json_get(reply, "agg");
     const int64_t step_s = json_as_int(agg ? agg : json_get(reply, "calc"));
-    const char *function = json_get_text(reply, "cf");
+    const char *stated = json_get_text(reply, "cf");
+    const char *function = stated ? stated : esnet_rates[ESNET_IN].function;
     if (!json_is(data, JSON_ARRAY) || !data->first)
         return fail(err, EIO, "the reply has no data, which may be a limit on requests: try later");
     if (step_s == MISSING)
@@ -60,8 +64,8 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
     if (step_s != reading->step_s)
         return fail(err, EIO, "asked for steps of %lld s and got %lld s",
                     (long long)reading->step_s, (long long)step_s);
-    if (function && strcmp(function, FUNCTION) != 0)
-        return fail(err, EIO, "asked for the " FUNCTION " and got %s",
+    if (strcmp(function, esnet_rates[rate].function) != 0)
+        return fail(err, EIO, "asked for the %s and got %s", esnet_rates[rate].function,
                     error_quote(slice_of(function)).text);
 
     struct point_counts counts = { 0 };
@@ -75,27 +79,25 @@ int esnet_read_reply(struct slice body, const char *name, const struct esnet_rea
 }
 
 int esnet_fetch(struct http *http, const struct esnet_read_options *reading, struct window window,
-                struct esnet_interface *interface, struct error *err)
+                enum esnet_rate rate, struct esnet_interface *interface, struct error *err)
 {
     struct arena *arena = reading->arena;
 
     /* The service includes both ends. */
-    const char *query = arena_printf(arena, "begin=%lld&end=%lld&calc=%lld&calc_func=" FUNCTION,
+    const char *query = arena_printf(arena, "begin=%lld&end=%lld&calc=%lld&calc_func=%s",
                                      (long long)window.start_s, (long long)window.end_s - 1,
-                                     (long long)reading->step_s);
-    for (size_t direction = 0; direction < ESNET_DIRECTIONS; direction++) {
-        const char *path =
-            arena_printf(arena, "/%s/interface/%s/%s", http_escape(arena, interface->router),
-                         http_escape(arena, interface->name), esnet_direction_names[direction]);
-        const struct http_request request = { .path = path, .query = slice_of(query) };
-        struct http_reply reply;
-        if (http_fetch(http, &request, &reply, err) < 0)
-            return fail_within(err, "%s:%s", interface->router, interface->name);
+                                     (long long)reading->step_s, esnet_rates[rate].function);
+    const char *path =
+        arena_printf(arena, "/%s/interface/%s/%s", http_escape(arena, interface->router),
+                     http_escape(arena, interface->name), esnet_rates[rate].direction);
+    const struct http_request request = { .path = path, .query = slice_of(query) };
+    struct http_reply reply;
+    if (http_fetch(http, &request, &reply, err) < 0)
+        return fail_within(err, "%s:%s", interface->router, interface->name);
 
-        struct error why;
-        if (esnet_read_reply(reply.body, path, reading, &interface->points[direction], &why) < 0)
-            return http_fail(http, err, why.code, "%s: %s", path, why.text);
-    }
+    struct error why;
+    if (esnet_read_reply(reply.body, path, reading, rate, &interface->points[rate], &why) < 0)
+        return http_fail(http, err, why.code, "%s: %s", path, why.text);
     return 0;
 }
 
@@ -130,17 +132,17 @@ static int read_interface(const struct esnet_read_options *reading, const struct
         return fail(err, EIO, "expected units of " UNITS ", got %s",
                     error_quote(slice_of(units)).text);
 
-    for (size_t direction = 0; direction < ESNET_DIRECTIONS; direction++) {
-        const struct json_value *rates = json_get(object, esnet_direction_names[direction]);
+    for (enum esnet_rate which = 0; which < ESNET_RATES; which++) {
+        const struct json_value *rates = json_get(object, esnet_rates[which].name);
         if (rates && !json_is(rates, JSON_OBJECT))
             return fail(err, EIO, "expected an object of times and rates");
         json_each(rate, rates) {
             int64_t at_s;
             if (!slice_to_i64(slice_of(rate->key), &at_s))
                 at_s = MISSING;
-            add_point(reading, &interface->points[direction], at_s, rate, counts);
+            add_point(reading, &interface->points[which], at_s, rate, counts);
         }
-        if (check_spacing(&interface->points[direction], reading->step_s, err) < 0)
+        if (check_spacing(&interface->points[which], reading->step_s, err) < 0)
             return -1;
     }
     return 0;
@@ -216,9 +218,11 @@ void esnet_write_saved(struct out *out, const struct esnet_interfaces *interface
         }
         json_print_text(out, interface->name);
         out_str(out, ":{");
-        for (size_t direction = 0; direction < ESNET_DIRECTIONS; direction++) {
-            out_printf(out, "\"%s\":{", esnet_direction_names[direction]);
-            write_points(out, &interface->points[direction], window);
+        for (enum esnet_rate rate = 0; rate < ESNET_RATES; rate++) {
+            if (rate > ESNET_OUT && interface->points[rate].count == 0)
+                continue;
+            out_printf(out, "\"%s\":{", esnet_rates[rate].name);
+            write_points(out, &interface->points[rate], window);
             out_str(out, "},");
         }
         out_str(out, "\"units\":\"" UNITS "\"}");

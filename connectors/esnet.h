@@ -7,13 +7,22 @@
 
 #define ESNET_MAX_FILE (256 * MIB)
 
-enum esnet_direction {
+/* What can be asked of an interface. Bytes follow only from the averages. */
+enum esnet_rate {
     ESNET_IN, /* into ESnet, so out of the site */
     ESNET_OUT,
-    ESNET_DIRECTIONS,
+    ESNET_IN_MIN,
+    ESNET_OUT_MIN,
+    ESNET_IN_MAX,
+    ESNET_OUT_MAX,
+    ESNET_RATES,
 };
 
-extern const char *const esnet_direction_names[ESNET_DIRECTIONS];
+extern const struct esnet_rate_info {
+    const char *name; /* in a saved file */
+    const char *direction;
+    const char *function; /* which the service applies to the samples within each step */
+} esnet_rates[ESNET_RATES];
 
 struct esnet_point {
     int64_t at_s;
@@ -24,7 +33,7 @@ struct esnet_points VEC_OF(struct esnet_point);
 struct esnet_interface {
     const char *router;
     const char *name;
-    struct esnet_points points[ESNET_DIRECTIONS];
+    struct esnet_points points[ESNET_RATES];
 };
 struct esnet_interfaces VEC_OF(struct esnet_interface);
 
@@ -37,12 +46,11 @@ struct esnet_read_options {
 
 /* Appends the points of one reply. One without data, or of another step or function, is EIO. */
 int esnet_read_reply(struct slice body, const char *name, const struct esnet_read_options *reading,
-                     struct esnet_points *points, struct error *err);
+                     enum esnet_rate rate, struct esnet_points *points, struct error *err);
 
-/* Asks for the averages over each step of `window`, in both directions, and adds them to the
- * interface. */
+/* Asks for one rate at each step of `window`, and adds it to the interface. */
 int esnet_fetch(struct http *http, const struct esnet_read_options *reading, struct window window,
-                struct esnet_interface *interface, struct error *err);
+                enum esnet_rate rate, struct esnet_interface *interface, struct error *err);
 
 /* Appends the interfaces of a saved file, in its order. The file does not state its step, so one
  * whose points are plainly spaced otherwise than `step_s` is EIO, as is one without points. */

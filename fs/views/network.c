@@ -38,10 +38,17 @@ static int window_exists(struct view *view, struct error *err)
     return series_is_offered(view->req, &query, SERIES_NONE, err);
 }
 
+static int has_rate(struct view *view, UNUSED struct error *err)
+{
+    return esnet_has_rate(view->req->config, (enum esnet_rate)view->route->variant);
+}
+
 static int rates_csv(struct view *view, struct csv *csv, struct error *err)
 {
-    const struct series_query query = query_of(view);
-    return series_write_table(view->req, &query, (enum series_id)view->route->variant, csv, err);
+    const struct esnet_dataset *dataset = &esnet_datasets[view->route->variant];
+    struct series_query query = query_of(view);
+    query.extra = dataset->extra;
+    return series_write_table(view->req, &query, dataset->id, csv, err);
 }
 
 static int timeseries_hdf5(struct view *view, const char *file, struct error *err)
@@ -102,9 +109,17 @@ const struct route network_routes[] = {
     { "network/{site}/{when}/", "their traffic in a window", .exists = window_exists,
       .days = list_days },
     { "network/{site}/{when}/in.csv", "bytes per second into ESnet, a column for each interface",
-      .table = rates_csv, .variant = SERIES_READ_RATES },
+      .table = rates_csv, .variant = ESNET_IN },
     { "network/{site}/{when}/out.csv", "bytes per second out of ESnet, towards the site",
-      .table = rates_csv, .variant = SERIES_WRITE_RATES },
+      .table = rates_csv, .variant = ESNET_OUT },
+    { "network/{site}/{when}/in_min.csv", "the lowest rate within each row of in.csv",
+      .exists = has_rate, .table = rates_csv, .variant = ESNET_IN_MIN },
+    { "network/{site}/{when}/out_min.csv", "the lowest rate within each row of out.csv",
+      .exists = has_rate, .table = rates_csv, .variant = ESNET_OUT_MIN },
+    { "network/{site}/{when}/in_max.csv", "the highest rate within each row of in.csv",
+      .exists = has_rate, .table = rates_csv, .variant = ESNET_IN_MAX },
+    { "network/{site}/{when}/out_max.csv", "the highest rate within each row of out.csv",
+      .exists = has_rate, .table = rates_csv, .variant = ESNET_OUT_MAX },
     { "network/{site}/{when}/summary.json", "totals and peaks, in all and by interface",
       .document = summary_json },
     { "network/{site}/{when}/timeseries.hdf5", "both directions as a TOKIO Time Series file",

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct slice bytes = { (const char *)data, size };
     const struct esnet_read_options reading = { &arena, 30 };
     struct error err;
-    esnet_read_reply(bytes, "fuzz", &reading, &(struct esnet_points){ 0 }, &err);
+    esnet_read_reply(bytes, "fuzz", &reading, ESNET_IN, &(struct esnet_points){ 0 }, &err);
 
     struct esnet_interfaces interfaces = { 0 };
     AUTO_INPUT struct input *in = input_from_memory(bytes, "fuzz", NULL, &err);

@@ -89,6 +89,34 @@ EOF
     prints_nothing mock_requests .path
 }
 
+@test "maxima are files of their own, are never added up to bytes, and can be saved" {
+    sed -i '2i "esnet_snmp_agg_func": "max",' live.conf
+    rates '.*calc_func=max' '[[1709640000, 500], [1709640030, 700]]' '"agg": "30", "cf": "max"'
+    sound_rates
+    mount_site -c live.conf
+    same "$(cd "$MNT/$DAY" && echo *_*)" 'in_max.csv out_max.csv'
+    same "$(tail -1 "$MNT/$DAY/in_max.csv")" 2024-03-05T12:00:30Z,700,700
+    same "$(jq .in.total_bytes "$MNT/$DAY/summary.json")" 1290
+    /usr/bin/python3 - "$MNT/$DAY/timeseries.hdf5" <<'EOF'
+import sys, h5py
+group = h5py.File(sys.argv[1])["datatargets"]
+assert group["readrates"][0, 0] == 10 and group["readrates_max"][0, 0] == 500
+EOF
+    show $DAY/{in.csv,out_max.csv} >from-service
+    "$TOOLS/save_live" live.conf esnet lab 2024-03-05 >day.json
+    mv day.json saved/2024-03-05.json
+    mock_reset
+    show $DAY/{in.csv,out_max.csv} | same_bytes - from-service
+}
+
+@test "averages are not taken for minima" {
+    sed -i '2i "esnet_snmp_agg_func": ["min"],' live.conf
+    sound_rates
+    fails_with "asked for the min and got 'average'" show $DAY/in_min.csv
+    sed -i 's/"min"/"sum"/' live.conf
+    fails_with sum show $DAY/in.csv
+}
+
 @test "a reply without data, or not the one asked for, is an error" {
     refused() {
         mock_reset

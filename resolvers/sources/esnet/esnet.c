@@ -1,6 +1,5 @@
 #include "resolvers/sources/esnet/esnet.h"
 
-#include "connectors/esnet.h"
 #include "resolvers/files/file_set.h"
 #include "resolvers/files/snapshot_writer.h"
 #include "resolvers/servers/http.h"
@@ -19,14 +18,19 @@ struct esnet_settings {
     struct site_interfaces interfaces;
     struct templates files;
     int64_t step_ms;
+    struct names functions;
     int64_t listed_days;
 };
 
 extern const struct source esnet_source;
 
-static const enum series_id dataset_of[ESNET_DIRECTIONS] = {
-    [ESNET_IN] = SERIES_READ_RATES,
-    [ESNET_OUT] = SERIES_WRITE_RATES,
+const struct esnet_dataset esnet_datasets[ESNET_RATES] = {
+    [ESNET_IN] = { SERIES_READ_RATES },
+    [ESNET_OUT] = { SERIES_WRITE_RATES },
+    [ESNET_IN_MIN] = { SERIES_EXTRA, "datatargets/readrates_min" },
+    [ESNET_OUT_MIN] = { SERIES_EXTRA, "datatargets/writerates_min" },
+    [ESNET_IN_MAX] = { SERIES_EXTRA, "datatargets/readrates_max" },
+    [ESNET_OUT_MAX] = { SERIES_EXTRA, "datatargets/writerates_max" },
 };
 
 /* Config. */
@@ -63,6 +67,18 @@ static int setting_sites(struct setting_reader *reader, const struct value *valu
 static const struct esnet_settings *settings_of(const struct config *config)
 {
     return config_of(config, &esnet_source);
+}
+
+static int setting_functions(struct setting_reader *reader, const struct value *value, void *to)
+{
+    static const char *const functions[] = { "average", "min", "max", NULL };
+    return setting_choices(reader, value, functions, to);
+}
+
+bool esnet_has_rate(const struct config *config, enum esnet_rate rate)
+{
+    return rate <= ESNET_OUT ||
+           names_contain(&settings_of(config)->functions, esnet_rates[rate].function);
 }
 
 static bool is_served(const struct config *config, const char *site)
@@ -109,8 +125,10 @@ static int ask_service(struct request *req, const char *site, struct window wind
             continue;
         struct esnet_interface *interface = vec_push(arena, interfaces);
         *interface = (struct esnet_interface){ wanted->router, wanted->name };
-        if (esnet_fetch(http, &reading, window, interface, err) < 0)
-            return -1;
+        for (enum esnet_rate rate = 0; rate < ESNET_RATES; rate++)
+            if (esnet_has_rate(req->config, rate) &&
+                esnet_fetch(http, &reading, window, rate, interface, err) < 0)
+                return -1;
     }
     return 0;
 }
@@ -122,12 +140,19 @@ static int put_points(struct request *req, const struct esnet_interfaces *interf
     vec_each(const struct esnet_interface, interface, interfaces) {
         const char *name =
             arena_printf(fetch->scratch, "%s:%s", interface->router, interface->name);
-        for (size_t way = 0; way < ESNET_DIRECTIONS; way++) {
+        for (enum esnet_rate rate = 0; rate < ESNET_RATES; rate++) {
+            const struct esnet_dataset *dataset = &esnet_datasets[rate];
+            if (dataset->extra && interface->points[rate].count == 0)
+                continue;
             struct series_column *column =
-                series_builder_column(fetch->builder, dataset_of[way], step_s, slice_of(name), err);
+                dataset->extra ? series_builder_extra_column(fetch->builder, dataset->extra,
+                                                             series_unit(SERIES_READ_RATES, NULL),
+                                                             step_s, slice_of(name), err)
+                               : series_builder_column(fetch->builder, dataset->id, step_s,
+                                                       slice_of(name), err);
             if (!column)
                 return -1;
-            vec_each(const struct esnet_point, point, &interface->points[way])
+            vec_each(const struct esnet_point, point, &interface->points[rate])
                 series_put(column, point->at_s, point->bytes_per_s);
         }
     }
@@ -142,8 +167,8 @@ static int scan_file(struct request *req, struct input *in, void *scan, struct e
     if (esnet_read_saved(in, &reading, &interfaces, err) < 0)
         return -1;
     vec_each(const struct esnet_interface, interface, &interfaces)
-        for (size_t way = 0; way < ESNET_DIRECTIONS; way++)
-            vec_each(const struct esnet_point, point, &interface->points[way])
+        for (enum esnet_rate rate = 0; rate < ESNET_RATES; rate++)
+            vec_each(const struct esnet_point, point, &interface->points[rate])
                 file_scan_mark(scan, point->at_s);
     return 0;
 }
@@ -192,8 +217,9 @@ static int offers(struct request *req, const char *site, struct window window,
     }
     if (!found)
         found = file_set_exists(req, &set, window, NULL, err);
-    for (size_t way = 0; found > 0 && way < ESNET_DIRECTIONS; way++)
-        series_set_add(stored, dataset_of[way]);
+    for (enum esnet_rate rate = 0; found > 0 && rate < ESNET_RATES; rate++)
+        if (esnet_has_rate(req->config, rate))
+            series_set_add(stored, esnet_datasets[rate].id);
     return MIN(found, 0);
 }
 
@@ -218,6 +244,7 @@ const struct series_provider esnet_series = {
     .days = days,
     .offers = offers,
     .fetch = fetch,
+    .has_extras = true,
 };
 
 int esnet_save(struct request *req, const char *site, struct window window, struct out *out,
@@ -277,6 +304,9 @@ static const struct setting settings[] = {
       SNAPSHOT_COPY_FILES, NAMES_NOBODY },
     { "esnet_snmp_timestep", setting_step, offsetof(struct esnet_settings, step_ms), "30s",
       "the step to ask for, and that of saved replies", SNAPSHOT_CARRY },
+    { "esnet_snmp_agg_func", setting_functions, offsetof(struct esnet_settings, functions), NULL,
+      "min, max or both: asks for those within each step too, besides the average",
+      SNAPSHOT_CARRY },
     { "esnet_snmp_listed_days", setting_count, offsetof(struct esnet_settings, listed_days), "3",
       "how many recent days of the service to list; any other resolves by name", SNAPSHOT_LEAVE },
     { 0 },
