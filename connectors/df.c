@@ -162,12 +162,35 @@ static int add_row(struct parser *parser, const struct df_row *row, struct error
     return 0;
 }
 
+/* A row without its LF may have lost the end of its path. What is left is then likely to be another
+ * mount's, as /home is of /home2, or the start of the path that its device had in the table before.
+ */
+static bool has_cut_path(const struct parser *parser, const struct row_text *text)
+{
+    if (parser->log->line.number != parser->log->unended_line)
+        return false;
+    vec_each(const struct df_row, row, parser->rows) {
+        const bool is_same_mount = slice_is(text->mount, row->mount);
+        if (row->counts_inodes == parser->table.counts_inodes
+                ? is_same_mount
+                : is_same_mount != slice_is(text->device, row->device) &&
+                      slice_equal(slice_head(slice_of(row->mount), text->mount.size), text->mount))
+            return true;
+    }
+    return false;
+}
+
 static int read_row(struct parser *parser, const struct row_text *text, struct error *err)
 {
     const struct table *table = &parser->table;
     struct stamped_log *log = parser->log;
-    if (table->is_human && slice_ends(text->figures[1], "k"))
-        return stamped_log_refuse(log, "the sizes of `df -P`, and not those of `df -H`", err);
+    for (size_t i = 0; table->is_human && i < COUNT_OF(text->figures); i++)
+        if (slice_ends(text->figures[i], "k"))
+            return stamped_log_refuse(log, "the sizes of `df -P`, and not those of `df -H`", err);
+    if (has_cut_path(parser, text)) {
+        parser->rows->is_cut = true;
+        return 0;
+    }
     struct df_row row = { parser->name_of(parser->context, text->mount),
                           .counts_inodes = table->counts_inodes,
                           .is_rounded = table->is_human || table->unit >= ROUNDED_UNIT };
@@ -282,5 +305,6 @@ int df_read(struct stamped_log *log, struct arena *arena, df_name_fn *name_of, c
                            "more than %d mounts in one sample", DF_MAX_ROWS);
     }
     add_failed(&parser);
+    rows->is_cut = log->has_ended && (rows->is_cut || log->in->unfinished.size);
     return more;
 }

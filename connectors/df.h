@@ -19,6 +19,7 @@ struct df_rows {
     struct df_row *items;
     size_t count, capacity;
     bool has_others; /* there were mounts without a name */
+    bool is_cut;     /* the log ends within a row */
 };
 
 /* The name of the file system at a mount point, or NULL if its rows are not wanted. */

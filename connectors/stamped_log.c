@@ -17,7 +17,8 @@ struct input_place stamped_log_tell(const struct stamped_log *log)
 {
     struct input_place place;
     const bool can_resume = input_tell(log->in, &place) && !log->is_holding &&
-                            !log->is_after_dashes && !(log->heading_host && log->parser_state);
+                            !log->joined_stamp.size && !log->is_after_dashes &&
+                            !(log->heading_host && log->parser_state);
     return can_resume ? place : (struct input_place){ 0 };
 }
 
@@ -182,7 +183,7 @@ static bool take_held_line(struct stamped_log *log)
     return line != NULL;
 }
 
-/* /scratch 1024 0 0 - 12 10 20 expired */
+/* /scratch 1024 0 0 - 12 10 20 6d23h59m57s */
 static bool ends_like_quota(struct slice line)
 {
     const struct slice grace = slice_last_word(&line);
@@ -190,21 +191,25 @@ static bool ends_like_quota(struct slice line)
     while (words < 8 && slice_word(&line).size)
         words++;
     return words == 8 &&
-           (slice_is(grace, "-") || slice_is(grace, "none") || slice_is(grace, "expired"));
+           (slice_is(grace, "-") || slice_is(grace, "none") || slice_is(grace, "expired") ||
+            (slice_ends(grace, "s") && has_only(grace, false, "0123456789wdhms")));
 }
 
-/* Whether a last line without its LF is whole all the same. It then ends like a counter of
- * job_stats, a row of `lfs df` or `lfs quota`, or an address such as 10.0.0.1@o2ib2. The parsers of
- * JSON and of GPFS's -Y output can tell for themselves whether such an end is the true one. */
-static bool is_whole(struct slice line)
+/* nas:/home 1000 600 400 60% /home
+ * A row of `lfs df` that was cut before its "]" ends in the same way. */
+static bool ends_like_df(struct slice line)
+{
+    struct slice before;
+    return slice_cut(line, " /", &before, NULL) &&
+           (slice_ends(slice_trim(before), "%") || slice_ends(slice_trim(before), " -")) &&
+           !slice_cut(before, "_UUID", NULL, NULL) && !slice_cut(before, "summary:", NULL, NULL);
+}
+
+/* 10.0.0.1@o2ib2 */
+static bool ends_like_address(struct slice line)
 {
     static const char *const networks[] = { "tcp", "o2ib", "gni", "kfi", "efa", "lo" };
     struct slice network;
-    if (slice_ends(line, " }") || (slice_ends(line, "]") && memchr(line.data, '%', line.size)))
-        return true;
-    if ((slice_ends(line, "}") && (line.size == 1 || slice_cut(line, "{\"", NULL, NULL))) ||
-        (slice_ends(line, ":") && slice_cut(line, ":::", NULL, NULL)) || ends_like_quota(line))
-        return true;
     if (!slice_cut_last(slice_last_word(&line), "@", NULL, &network))
         return false;
     for (size_t i = 0; i < COUNT_OF(networks); i++)
@@ -213,14 +218,42 @@ static bool is_whole(struct slice line)
     return false;
 }
 
-static int read_input(struct input *in, struct slice *text, struct error *err)
+/* Whether a line without its LF is whole all the same. The parsers of JSON, of GPFS's -Y output and
+ * of `df` look further into whether such an end is the true one. */
+static bool is_whole(struct slice line)
 {
-    const int more = input_line(in, text, err);
-    if (more != 0 || !is_whole(slice_trim(in->unfinished)))
-        return more;
-    in->is_complete = true;
-    in->unfinished.size = 0;
-    return input_line(in, text, err);
+    const bool is_counter = slice_ends(line, " }");
+    const bool is_target = slice_ends(line, "]") && memchr(line.data, '%', line.size);
+    const bool is_json =
+        slice_ends(line, "}") && (line.size == 1 || slice_cut(line, "{\"", NULL, NULL));
+    const bool is_gpfs = slice_ends(line, ":") && slice_cut(line, ":::", NULL, NULL);
+    return is_counter || is_target || is_json || is_gpfs || ends_like_quota(line) ||
+           ends_like_df(line) || ends_like_address(line);
+}
+
+static int read_input(struct stamped_log *log, struct slice *text, struct error *err)
+{
+    struct input *in = log->in;
+    if (log->joined_stamp.size) {
+        *text = log->joined_stamp;
+        log->joined_stamp.size = 0;
+        return 1;
+    }
+    int more = input_line(in, text, err);
+    if (more == 0 && is_whole(slice_trim(in->unfinished))) {
+        in->is_complete = true;
+        in->unfinished.size = 0;
+        more = input_line(in, text, err);
+        log->unended_line = in->line;
+    }
+    struct slice stamp = *text;
+    if (more > 0 && find_trailing_stamp(&stamp) &&
+        is_whole(slice_trim(slice_head(*text, text->size - stamp.size)))) {
+        text->size -= stamp.size;
+        log->joined_stamp = stamp;
+        log->unended_line = in->line;
+    }
+    return more;
 }
 
 /* Nearly all of job_stats is lines of a list, which need none of the work of sort_line():
@@ -234,7 +267,9 @@ static inline bool is_list_line(struct slice line)
 
 struct slice stamped_log_peek(const struct stamped_log *log)
 {
-    return log->is_holding || log->is_between_blocks ? (struct slice){ 0 } : input_peek(log->in);
+    return log->is_holding || log->is_between_blocks || log->joined_stamp.size
+               ? (struct slice){ 0 }
+               : input_peek(log->in);
 }
 
 size_t stamped_log_list_line(struct slice bytes, struct slice *line)
@@ -257,8 +292,8 @@ static int next_line(struct stamped_log *log, struct error *err)
     for (;;) {
         if (log->is_holding && take_held_line(log))
             return 1;
-        struct slice text;
-        const int more = read_input(log->in, &text, err);
+        struct slice text = { 0 };
+        const int more = read_input(log, &text, err);
         if (more == 0 && log->is_holding) {
             log->waiting.number = 0;
             log->is_releasing = true;

@@ -7,7 +7,10 @@
  *
  * Block 0 is whatever precedes the first BEGIN: usually nothing, and all of a bare output. The
  * output of `date` does for a BEGIN line. What pdsh, clush or dshbak gathered from many hosts is
- * given host by host, without the hosts' names. */
+ * given host by host, without the hosts' names.
+ *
+ * A line that lacks its LF, at the end of the log or before a BEGIN, is given only if it ends as a
+ * whole row of one of the commands does. */
 #pragma once
 
 #include "common/input.h"
@@ -20,6 +23,7 @@ struct stamped_log {
     struct log_line line; /* the last one given; a parser starts afresh when its `host` changes */
 
     /* Of the current block. */
+    size_t unended_line; /* the number of a line that lacked its LF but looked whole, or 0 */
     size_t stamp_line;   /* the number of the line that began it, or 0 */
     size_t unexplained;  /* rejected lines, other than messages such as "lfs: no such device" */
     bool is_refused;     /* a failure was about this block alone, and the next can be read */
@@ -37,6 +41,7 @@ struct stamped_log {
     bool is_releasing;    /* they come first, and then `waiting` or the end */
     uint64_t heading_host;
     int64_t next_s;
+    struct slice joined_stamp; /* from the end of the last line; it is the next line */
     struct log_line waiting;
     struct host_lines held;
     struct map seen; /* by stamped_log_expect_once() */

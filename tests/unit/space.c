@@ -102,7 +102,16 @@ static void df_is_read_in_each_form(UNUSED void **state)
         { KIB_HEADING "d x y z 50% /other\n", "" },
         { "Filesystem Size Used Avail Use% Mounted on\nt 1.1G 4.1k 1.1G 1% /run\n",
           "error: df -H" },
+        { "Filesystem Size Used Avail Use% Mounted on\nt 66k 0 66k 0% /run\n", "error: df -H" },
         { KIB_HEADING "d 2 1 1 50% /home\n" KIB_HEADING, "error: a second sample" },
+
+        /* Without the last LF, where /home may be what is left of /home2. */
+        { KIB_HEADING "d 2 1 1 50% /home", "d@/home=2048,1024,1024;" },
+        { KIB_HEADING "d 2 1 1 50% /home\ne 4 1 3 25% /home", "d@/home=2048,1024,1024;" },
+        { KIB_HEADING "e 4 1 3 25% /home2\n" INODE_HEADING "e 4 1 3 25% /home",
+          "e@/home2=4096,1024,3072;" },
+        { KIB_HEADING "d 2 1 1 50% /home\ne 4 1 3 25% /home2\n" INODE_HEADING "e 4 1 3 25% /home2",
+          "d@/home=2048,1024,1024;e@/home2=4096,1024,3072;#e@/home2=4,1,3;" },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_outcome(describe_df, cases[i][0], cases[i][1]);
