@@ -91,7 +91,9 @@ struct sample_format {
 
     bool reads_all_templates; /* and not only the first that finds a file */
 
-    bool adds_no_names; /* its file systems are all in the config, so fs/ is listed without it */
+    /* If the config gives all its file systems: appends those that mount_to_fsname does not name.
+     * Then fs/ is listed without reading the logs. */
+    void (*add_own_names)(struct request *req, struct names *names);
 
     /* For a live source that is not one program: prints to `out` what the log would hold now.
      * `words` is the `command` of the logs. */

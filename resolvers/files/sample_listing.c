@@ -175,7 +175,9 @@ static int make_names(struct request *req, const void *context, struct slice *by
 int sample_logs_last_filesystems(const struct sample_logs *logs, struct names *names,
                                  struct error *err)
 {
-    if (logs->kind->adds_no_names || (logs->templates->count == 0 && logs->command.count == 0))
+    if (logs->kind->add_own_names)
+        logs->kind->add_own_names(logs->req, names);
+    if (logs->kind->add_own_names || (logs->templates->count == 0 && logs->command.count == 0))
         return 0;
     struct request *req = logs->req;
     const char *key = arena_printf(req->arena, "%s file systems", logs->kind->source->name);

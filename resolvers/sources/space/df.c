@@ -11,23 +11,41 @@ extern const struct source df_source;
 
 struct df_settings {
     struct templates files;
-    struct names paths;
+    struct pairs paths; /* each with the name that it has if mount_to_fsname gives it none */
 };
+
+/* "apps" for /opt/apps, and "my_data" for /srv/my data */
+static const char *name_after_folder(struct arena *arena, struct slice path)
+{
+    while (slice_eat_end(&path, "/"))
+        continue;
+    slice_cut_last(path, "/", NULL, &path);
+    char *name = slice_dup(arena, slice_head(path, FS_NAME_MAX));
+    for (char *c = name; *c; c++)
+        if (!is_fs_name((struct slice){ c, 1 }))
+            *c = '_';
+    return *name ? name : "root";
+}
 
 static int read_path(struct setting_reader *reader, const struct value *value, void *to)
 {
-    const char **path = vec_push(reader->arena, (struct names *)to);
-    if (setting_path(reader, value, path) < 0)
+    const char *path;
+    if (setting_path(reader, value, &path) < 0)
         return -1;
-    return strchr(*path, '\n') ? setting_fail(reader, value, "expected a path on one line") : 0;
+    if (strchr(path, '\n'))
+        return setting_fail(reader, value, "expected a path on one line");
+    const char *name = name_after_folder(reader->arena, slice_of(path));
+    *vec_push(reader->arena, (struct pairs *)to) =
+        (struct pair){ path, config_logical_name(reader->config, name) };
+    return 0;
 }
 
 static int read_paths(struct setting_reader *reader, const struct value *value, void *to)
 {
-    *(struct names *)to = (struct names){ 0 };
+    *(struct pairs *)to = (struct pairs){ 0 };
     if (value->kind == VALUE_SCALAR)
         return read_path(reader, value, to);
-    if (setting_expect(reader, value, VALUE_LIST, "a list of paths that mount_to_fsname names") < 0)
+    if (setting_expect(reader, value, VALUE_LIST, "a list of paths") < 0)
         return -1;
     vec_each(const struct value, item, &value->members)
         if (read_path(reader, item, to) < 0)
@@ -41,14 +59,24 @@ static const struct setting settings[] = {
       "mount points that `mount_to_fsname` names are used",
       SNAPSHOT_COPY_SAMPLES, "every mount point of a host, which may include users' folders" },
     { "statvfs_paths", read_paths, offsetof(struct df_settings, paths), NULL,
-      "mount points to ask for the present state if no log has it; `mount_to_fsname` names them",
+      "mount points to ask for the present state if no log has it; each is named by "
+      "`mount_to_fsname`, or else after its last folder",
       SNAPSHOT_LEAVE },
     { 0 },
 };
 
+static const struct df_settings *settings_of(const struct config *config)
+{
+    return config_of(config, &df_source);
+}
+
 static const char *name_of_mount(const void *config, struct slice mount)
 {
-    return patterns_longest(&((const struct config *)config)->mount_to_fsname, mount);
+    const char *name = patterns_longest(&((const struct config *)config)->mount_to_fsname, mount);
+    vec_each(const struct pair, path, &settings_of(config)->paths)
+        if (!name && slice_is(mount, path->key))
+            name = path->text;
+    return name;
 }
 
 static int index_rows(struct stamped_log *log, struct arena *scratch,
@@ -58,7 +86,7 @@ static int index_rows(struct stamped_log *log, struct arena *scratch,
     struct df_rows rows = { 0 };
     if (df_read(log, scratch, name_of_mount, config, &rows, err) < 0)
         return -1;
-    if (log->has_ended && log->in->unfinished.size)
+    if (rows.is_cut)
         sample_indexer_withhold(indexer);
     vec_each(const struct df_row, row, &rows)
         sample_indexer_add(
@@ -72,6 +100,12 @@ static int index_rows(struct stamped_log *log, struct arena *scratch,
 static void print_present(struct request *req, const struct names *paths, struct out *out)
 {
     statvfs_print(req, &df_source, paths, out);
+}
+
+static void add_own_names(struct request *req, struct names *names)
+{
+    vec_each(const struct pair, path, &settings_of(req->config)->paths)
+        names_add(req->arena, names, name_of_mount(req->config, slice_of(path->key)));
 }
 
 static const struct templates no_templates;
@@ -93,18 +127,15 @@ static struct sample_logs configured_logs(struct request *req, const char *fs)
         index_rows,
         .reads_all_templates = true,
         .print_present = print_present,
-        .adds_no_names = true,
+        .add_own_names = add_own_names,
     };
-    const struct df_settings *config = config_of(req->config, &df_source);
-    struct sample_logs logs = { req, &format,
-                                !fs || has_mount_pattern(req->config, fs) ? &config->files
-                                                                          : &no_templates,
-                                .fs = fs, .wanted = ~0U };
-    vec_each(const char *const, path, &config->paths) {
-        const char *name = config_fsname_of_mount(req->config, *path);
-        if (name && (!fs || strcmp(name, fs) == 0))
-            names_add(req->arena, &logs.command, *path);
-    }
+    const struct df_settings *config = settings_of(req->config);
+    struct sample_logs logs = { req, &format, &config->files, .fs = fs, .wanted = ~0U };
+    vec_each(const struct pair, path, &config->paths)
+        if (!fs || strcmp(name_of_mount(req->config, slice_of(path->key)), fs) == 0)
+            names_add(req->arena, &logs.command, path->key);
+    if (fs && logs.command.count == 0 && !has_mount_pattern(req->config, fs))
+        logs.templates = &no_templates;
     return logs;
 }
 
@@ -117,16 +148,24 @@ static bool serves(const struct fullness_query *query)
     return logs.templates->count || logs.command.count;
 }
 
+static int refuse_rival(const struct stamped_log *log, struct mount_choice choice,
+                        struct error *err)
+{
+    if (!choice.rival)
+        return 0;
+    return fail_at(err, EIO, log->in->name, MAX(log->stamp_line, 1),
+                   "%s and %s are different file systems, and both are called %s; give each its "
+                   "own name in mount_to_fsname",
+                   error_path(choice.row->mount).text, error_path(choice.rival->mount).text,
+                   choice.row->name);
+}
+
 static int take_mount(const struct stamped_log *log, struct mount_choice choice,
                       struct arena *arena, struct fullness_sample *sample, struct error *err)
 {
     const struct df_row *row = choice.row;
-    if (choice.rival)
-        return fail_at(err, EIO, log->in->name, MAX(log->stamp_line, 1),
-                       "%s and %s are different file systems, and mount_to_fsname calls both %s; "
-                       "give each its own name",
-                       error_path(row->mount).text, error_path(choice.rival->mount).text,
-                       row->name);
+    if (refuse_rival(log, choice, err) < 0)
+        return -1;
     if (row)
         *vec_push(arena, &sample->targets) = (struct fullness_target){
             fullness_target_named(TARGET_DATA, SERIES_WHOLE),
@@ -177,48 +216,77 @@ static struct sample_logs used_logs(struct request *req, const char *fs)
 
 static void check_path(struct checkup *checkup, const char *path)
 {
-    const char *fs = config_fsname_of_mount(checkup->req->config, path);
+    const char *fs = name_of_mount(checkup->req->config, slice_of(path));
     struct statvfs_figures figures;
     struct error err;
-    if (!fs)
-        checkup_report(checkup, path, SOURCE_FAILED,
-                       "statvfs_paths has %s, which is not used until mount_to_fsname names it",
-                       path);
-    else if (statvfs_ask(checkup->req, &df_source, path, &figures, &err) < 0)
+    if (statvfs_ask(checkup->req, &df_source, path, &figures, &err) < 0)
         checkup_report(checkup, fs, SOURCE_FAILED, "%s", err.text);
     else
         checkup_report(checkup, fs, SOURCE_OK, "%s is on %s, of %s", path, figures.type,
                        human_bytes((double)figures.bytes.total).text);
 }
 
+struct name_check {
+    struct checkup *checkup;
+    const char *fs;
+};
+
+static int check_sample(void *context, struct stamped_log *log,
+                        UNUSED const struct log_block *block, struct error *err)
+{
+    const struct name_check *check = context;
+    struct request *req = check->checkup->req;
+    struct df_rows rows = { 0 };
+    if (df_read(log, req->arena, name_of_mount, req->config, &rows, err) < 0)
+        return -1;
+    const struct mount_choice choice = mounts_choose(&rows, check->fs, false);
+    if (choice.namesake)
+        checkup_report(check->checkup, check->fs, SOURCE_WARNING,
+                       "%s has this name too, and would be taken for %s in a sample that lacks it; "
+                       "end its pattern in mount_to_fsname with (/|$)",
+                       error_path(choice.namesake->mount).text, error_path(choice.row->mount).text);
+    return refuse_rival(log, choice, err);
+}
+
 /* Reading a sample is what finds two file systems under one name. */
-static void check_names(struct checkup *checkup, const struct sample_logs *logs)
+static void check_names(struct checkup *checkup, const struct sample_logs *all)
 {
     struct names names = { 0 };
     struct error err;
-    if (sample_logs_filesystems(logs, &names, &err) < 0)
+    if (sample_logs_filesystems(all, &names, &err) < 0)
         return; /* it has been reported */
     vec_each(const char *const, fs, &names) {
-        const struct fullness_query query = { checkup->req, *fs, FULLNESS_BYTES };
-        struct fullness_sample sample;
-        if (is_used(&query) && provider.at(&provider, &query, LATEST_SAMPLE, &sample, &err) < 0)
+        struct sample_logs logs = *all;
+        logs.fs = *fs;
+        logs.wanted = fullness_holds(FULLNESS_BYTES, TARGET_DATA);
+        int64_t next_s;
+        if (is_used(&(struct fullness_query){ checkup->req, *fs, FULLNESS_BYTES }) &&
+            sample_logs_at(&logs, LATEST_SAMPLE, &next_s, check_sample,
+                           &(struct name_check){ checkup, *fs }, &err) < 0)
             checkup_report(checkup, *fs, SOURCE_FAILED, "%s", err.text);
     }
 }
 
 static void check(struct checkup *checkup)
 {
-    const struct df_settings *config = config_of(checkup->req->config, &df_source);
     struct sample_logs logs = configured_logs(checkup->req, NULL);
     logs.command.count = 0;
     sample_logs_check(&logs, checkup);
     check_names(checkup, &logs);
-    vec_each(const char *const, path, &config->paths)
-        check_path(checkup, *path);
+    vec_each(const struct pair, path, &settings_of(checkup->req->config)->paths)
+        check_path(checkup, path->key);
 }
 
+/* A snapshot has no statvfs_paths, so the names that came from them become patterns. */
 static int save(struct snapshot *snapshot, struct error *err)
 {
+    const struct config *config = snapshot->req->config;
+    vec_each(const struct pair, path, &settings_of(config)->paths)
+        if (!config_fsname_of_mount(config, path->key))
+            snapshot_set(
+                snapshot,
+                snapshot_member(snapshot, &snapshot->config, "mount_to_fsname", VALUE_OBJECT),
+                snapshot_text(snapshot, "^\\Q%s\\E$", path->key), path->text);
     const struct sample_logs logs = configured_logs(snapshot->req, NULL);
     return snapshot_save_command(snapshot, &logs, NULL, "df_files", err);
 }

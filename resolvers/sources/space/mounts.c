@@ -38,8 +38,13 @@ struct mount_choice mounts_choose(const struct df_rows *rows, const char *name, 
 
     const struct df_row *last = NULL, *largest = NULL;
     vec_each(const struct df_row *const, row, &named) {
-        if (last && slice_starts(slice_of((*row)->mount), last->mount))
+        struct slice rest = slice_of((*row)->mount);
+        if (last && slice_eat(&rest, last->mount)) {
+            if (rest.size && !slice_starts(rest, "/") && last->figures.total != MISSING &&
+                (*row)->figures.total != MISSING && !is_same_filesystem(last, *row))
+                choice.namesake = *row;
             continue;
+        }
         last = *vec_push(&scratch, &outer) = *row;
         if (!largest || last->figures.total > largest->figures.total)
             largest = last;

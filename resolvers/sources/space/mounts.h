@@ -5,8 +5,9 @@
 #include "connectors/df.h"
 
 struct mount_choice {
-    const struct df_row *row;   /* NULL if there is none */
-    const struct df_row *rival; /* another file system that has as good a right to the name */
+    const struct df_row *row;      /* NULL if there is none */
+    const struct df_row *rival;    /* another file system that has as good a right to the name */
+    const struct df_row *namesake; /* another that yields, though it is beside `row`: /home2 */
 };
 
 /* A mount yields to any whose path its own starts with: /home/ada and /home2 yield to /home. Of the

@@ -5,14 +5,12 @@
 #include "connectors/space.h"
 #include "resolvers/request/request.h"
 
-#define STATVFS_TIMEOUT_MS 5000 /* or the time limit of a command, if that is shorter */
-
 struct statvfs_figures {
     struct space_figures bytes, inodes; /* MISSING if it has no count of inodes */
     char type[32];                      /* nfs, gpfs and so on */
 };
 
-/* Fails with ETIMEDOUT or EIO if the mount does not answer. */
+/* Fails with ETIMEDOUT or EIO if the mount does not answer, or is not there. */
 int statvfs_ask(struct request *req, const struct source *source, const char *path,
                 struct statvfs_figures *figures, struct error *err);
 
