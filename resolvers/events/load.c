@@ -1,6 +1,8 @@
 #include "resolvers/events/load.h"
 
+#include "resolvers/fullness/fullness.h"
 #include "resolvers/jobstats/intervals.h"
+#include "resolvers/jobstats/stream.h"
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/series.h"
 #include "resolvers/storage/kind.h"
@@ -94,7 +96,7 @@ static int add_job_stats(struct request *req, const struct load_task *task,
 {
     struct load_intervals intervals = { 0 };
     if (jobstats_intervals(req, task->fs, task->day, &intervals, err) < 0)
-        return -1;
+        return fullness_forgives(jobstats_logs(req, task->fs), err) ? 0 : -1;
     vec_each(const struct load_interval, interval, &intervals) {
         sums->osts = MAX(sums->osts, interval->osts);
         if (interval->start_s != MISSING &&

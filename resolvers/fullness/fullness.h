@@ -116,6 +116,11 @@ bool fullness_has_history(struct request *req, const struct fullness_sample *sam
 bool fullness_is_first_choice(struct request *req, const char *fs,
                               const struct fullness_sample *sample);
 
+/* A log of Lustre's may hold any file system, so its failure is that of them all. Returns whether
+ * `logs.fs` can do without it: other sources describe that file system, and these logs are not
+ * known to have it. If so, the failure is logged. */
+bool fullness_forgives(struct sample_logs logs, const struct error *failure);
+
 /* Whether the difference between two samples is growth. Two sources may not mean the same by the
  * whole: `mmdf` counts the disks for metadata, and `df` does not. */
 bool fullness_is_comparable(const struct fullness_sample *a, const struct fullness_sample *b);

@@ -1,5 +1,8 @@
 #include "resolvers/fullness/provider.h"
 
+#include "resolvers/files/sample_reader.h"
+#include "resolvers/series/series.h"
+
 static int read_order(struct setting_reader *reader, const struct value *value, void *to)
 {
     return setting_providers(reader, value, PROVIDES_FULLNESS, to);
@@ -80,16 +83,36 @@ const struct fullness_provider *const *fullness_providers(const struct fullness_
     return list;
 }
 
+static bool has_other_source(struct request *req, const char *fs)
+{
+    const struct fullness_query query = { req, fs, FULLNESS_BYTES };
+    for (const struct fullness_provider *const *p = fullness_providers(&query); *p; p++)
+        if ((*p)->is_implied && fullness_may_ask(&query, *p))
+            return true;
+    return false;
+}
+
+bool fullness_forgives(struct sample_logs logs, const struct error *failure)
+{
+    const char *fs = logs.fs;
+    if (sample_reader_query(&logs).key ||
+        !(series_is_other_storage(logs.req->config, fs) || has_other_source(logs.req, fs)))
+        return false;
+    struct names logged = { 0 };
+    struct error ignored; /* it would only repeat `failure` */
+    logs.fs = NULL;
+    sample_logs_last_filesystems(&logs, &logged, &ignored);
+    if (names_contain(&logged, fs))
+        return false;
+    request_do_without(logs.req, failure);
+    return true;
+}
+
 bool fullness_does_without(const struct fullness_query *query,
                            const struct fullness_provider *provider, const struct error *failure)
 {
-    if (!provider->is_lustre_only)
+    if (!provider->is_lustre_only || !has_other_source(query->req, query->fs))
         return false;
-    const struct fullness_query any = { query->req, query->fs, FULLNESS_BYTES };
-    for (const struct fullness_provider *const *p = fullness_providers(&any); *p; p++)
-        if ((*p)->is_implied && fullness_may_ask(&any, *p)) {
-            request_do_without(query->req, failure);
-            return true;
-        }
-    return false;
+    request_do_without(query->req, failure);
+    return true;
 }

@@ -1,7 +1,10 @@
 #include "resolvers/health/health.h"
 
+#include "resolvers/fullness/fullness.h"
 #include "resolvers/health/inputs.h"
 #include "resolvers/jobs/redact.h"
+#include "resolvers/jobstats/stream.h"
+#include "resolvers/sources/lustre/ost_map.h"
 #include "resolvers/storage/filesystems.h"
 
 #define MAX_SEPARATE_DAYS 366
@@ -10,11 +13,12 @@
 static const struct input_reader {
     enum health_input input;
     health_input_fn *parts[3];
+    struct sample_logs (*lustre_logs)(struct request *req, const char *fs); /* that it reads */
 } readers[HEALTH_INPUTS] = {
     { HEALTH_SPACE, { health_read_fullness, health_read_pools } },
     { HEALTH_INODES, { health_read_fullness } },
-    { HEALTH_MAP, { health_read_map } },
-    { HEALTH_JOB_STATS, { health_read_job_stats, health_read_latency } },
+    { HEALTH_MAP, { health_read_map }, ost_map_logs },
+    { HEALTH_JOB_STATS, { health_read_job_stats, health_read_latency }, jobstats_logs },
     { HEALTH_SERIES, { health_read_series, health_read_latency, health_read_mdt_series } },
 };
 
@@ -53,6 +57,9 @@ static void read_input(const struct input_reader *reader, const struct health_qu
 
     struct error err;
     if (read_parts(reader, query, &err) == 0)
+        return;
+    if (reader->lustre_logs && tracker->kind != STORAGE_LUSTRE &&
+        fullness_forgives(reader->lustre_logs(req, query->fs), &err))
         return;
     request_do_without(req, &err);
     tracker->coverage[input].failure =

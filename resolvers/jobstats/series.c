@@ -1,6 +1,7 @@
 #include "resolvers/jobstats/series.h"
 
 #include "common/grid.h"
+#include "resolvers/fullness/fullness.h"
 #include "resolvers/jobstats/stream.h"
 #include "resolvers/series/provider.h"
 #include "resolvers/sources/prometheus/jobs.h"
@@ -240,6 +241,8 @@ static int job_series_exist(struct request *req, struct series_query query, enum
         if (kind != (role == TARGET_DATA ? TRAFFIC_OPERATIONS : TRAFFIC_BYTES))
             found = (is_scraped ? series_exists : series_is_offered)(req, &query,
                                                                      dataset_of(role, 0), err);
+    if (found < 0 && !is_scraped && fullness_forgives(jobstats_logs(req, query.fs), err))
+        return 0;
     return found;
 }
 

@@ -99,6 +99,8 @@ setup() {
     same "$(jq -r '.unchecked[] | select(.code == "ost_full") | .applies' home/health.json)" false
     same "$(tail -n +2 home/$DAY/targets.csv | cut -d, -f 1,4,5)" all,50.00,10.00
     same "$(wc -l <home/$DAY/events.csv)" 1
+    lacks "$(<home/$DAY/health.txt)" "Not checked"
+    same "$(grep '^Not checked' vast/$DAY/health.txt)" "Not checked, as no source counts its inodes: inodes_full."
     same "$(verdict home/2024-03-07)" "UNKNOWN no_data:UNKNOWN"
 }
 

@@ -116,6 +116,40 @@ END
     same "$(table "gpfs/$DAY/pools.csv" 2)" "flash system flash system"
 }
 
+@test "a whole row counts without its newline, at the end of a log or before the next BEGIN" {
+    for step in 0 60; do
+        df_bytes /home2 5 5 /home 1000 $((100 + step)) | head -c -1 | sample df.txt "$step"
+        mmdf_of $((500 - step)) | head -c -1 | sample mmdf.txt "$step"
+        ceph_of $((1000 + step)) | head -c -1 | sample ceph.txt "$step"
+        ceph_of $((1000 + step)) | jq . | head -c -1 | sample ceph.txt $((step + 86400))
+    done
+    same "$(table "home/$DAY/fullness.csv" 5)" "10.00 16.00"
+    same "$(table "gpfs/$DAY/inodes.csv" 4)" "300 300"
+    same "$(table ceph/2024-03/fullness.csv 3)" "3000 3180 3000 3180"
+}
+
+@test "check warns of a mount that would stand in for its neighbour" {
+    df_bytes /home 1000 100 /home/ada 10 1 /home2 50 5 | sample df.txt
+    run "$TOKIOFS" check -c tokiofs.conf
+    grep '^warning  *df home  */home2 has this name too, and would be taken for /home in' <<<"$output"
+    df_bytes /home 1000 100 /home/ada 10 1 | sample df.txt 60
+    run "$TOKIOFS" check -c tokiofs.conf
+    lacks "$output" "has this name too"
+}
+
+@test "a damaged log of Lustre's leaves the health of other storage alone" {
+    every_kind
+    space_site '"lustre_jobstats_files": "daily/%Y-%m-%d/job_stats.txt"'
+    for name in ost-map.txt job_stats.txt; do
+        echo 'neither this nor that' | sample "$name"
+    done
+    for fs in home gpfs ceph snx1; do
+        "$TOKIOFS" cat -c tokiofs.conf "fs/$fs/$DAY/"{health.json,events.csv} 2>/dev/null |
+            grep -q source_failed && echo "$fs"
+    done >failed
+    same "$(<failed)" snx1
+}
+
 @test "this machine's df is read in each of its units" {
     local options count=0
     echo '{"mount_to_fsname": {"^'"$(df --output=target . | tail -n 1)"'$": "here"}, "df_files": "df.txt"}' >tokiofs.conf
@@ -140,9 +174,9 @@ END
 
 @test "statvfs gives the present, and a dead mount costs only its own row" {
     hanging_site
-    mkdir sound
+    mkdir sound "no name"
     echo '{"mount_to_fsname": {"/hanging": "dead", "/sound": "sound", "/gone": "gone"}, "source_timeout": "2s",
-        "statvfs_paths": ["hanging", "sound", "gone", "/unnamed"]}' >tokiofs.conf
+        "statvfs_paths": ["hanging", "sound", "gone", "no name"]}' >tokiofs.conf
     kill -STOP "$HANGING_FS"
     mount_site -c tokiofs.conf
     size=$(df -B1 --output=size . | tail -n 1 | tr -d ' ')
@@ -157,11 +191,33 @@ END
     run -1 "$TOKIOFS" check -c tokiofs.conf
     grep '^ok  *df sound ' <<<"$output"
     grep '^failed  *df dead .*no answer' <<<"$output"
-    grep '^failed .*/unnamed.*mount_to_fsname' <<<"$output"
+    grep '^ok  *df no_name ' <<<"$output"
 
     "$TOKIOFS" snapshot -c tokiofs.conf --when last-15m out
     run -1 grep statvfs_paths out/tokiofs.conf
-    same "$("$TOKIOFS" cat -c out/tokiofs.conf fs/sound/latest/fullness.json | jq .total_bytes)" "$size"
+    same "$("$TOKIOFS" cat -c out/tokiofs.conf fs/{sound,no_name}/latest/fullness.json | jq .total_bytes | xargs)" \
+        "$size $size"
+}
+
+@test "statvfs_paths alone is a config, and names each path after its folder" {
+    echo '{"statvfs_paths": ["/", "/dev/"]}' >tokiofs.conf
+    same "$("$TOKIOFS" ls -c tokiofs.conf fs | grep -v '[.]' | xargs)" "dev root"
+    size=$(df -B1 --output=size / | tail -n 1 | tr -d ' ')
+    same "$(table root/today/fullness.csv 2)" "$size"
+}
+
+@test "a mount that fstab wants and that is not there does not pass for the disk beneath" {
+    need_root
+    unshare -m true || missing "mount namespaces"
+    [[ -f /etc/fstab ]] || missing /etc/fstab
+    mkdir -p lost/sub lost2 there
+    ln -s there link
+    printf 'nas:/x %s nfs defaults 0 0\n' "$PWD"/{lost,link/} >fstab
+    echo '{"statvfs_paths": ["lost/sub", "lost2", "link"]}' >tokiofs.conf
+    # shellcheck disable=SC2016 # for the inner shell
+    run -1 unshare -m sh -c 'mount --bind fstab /etc/fstab && mount -t tmpfs none there && "$0" check -c tokiofs.conf' "$TOKIOFS"
+    same "$(awk '$2 == "df" { print $1, $3 }' <<<"$output" | xargs)" "failed sub ok lost2 ok link"
+    contains "$output" "$PWD/lost is in /etc/fstab, but is not mounted"
 }
 
 @test "while a call of statvfs is stuck, no second one is started" {

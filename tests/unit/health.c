@@ -105,10 +105,22 @@ static void no_figure_of_a_stale_sample_is_believed(UNUSED void **state)
     }
 }
 
+static void a_target_that_has_only_a_number_is_called_a_target(UNUSED void **state)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct health_check *check = &health_checks[CHECK_INODES];
+    const struct health_observation worst = { .value = 99, .subject = "1", .left = 5 };
+    const struct health_facts facts = { &arena, check, &worst, &(struct names){ 0 },
+                                        .kind = STORAGE_TARGETS };
+    assert_string_equal(check->describe(&facts),
+                        "Target 1 has used 99.0% of its inodes, with 5 left.");
+}
+
 int main(void)
 {
     zone_use("UTC");
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_target_that_has_only_a_number_is_called_a_target),
         cmocka_unit_test(a_window_has_its_worst_sample_and_its_longest_gap),
         cmocka_unit_test(no_figure_of_a_stale_sample_is_believed),
     };

@@ -86,6 +86,15 @@ static const char *other_subjects(const struct health_facts *c)
                         some_subjects(c));
 }
 
+/* A name that starts a sentence. BeeGFS only numbers its targets, and "1 is full" is no help. */
+static const char *opening(const struct health_facts *c, const char *name)
+{
+    uint64_t number;
+    return slice_to_u64(slice_of(name), &number) && c->kind != STORAGE_WHOLE
+               ? arena_printf(c->arena, "Target %s", name)
+               : name;
+}
+
 static const char *describe_state(const struct health_facts *c)
 {
     if (c->subjects->count == 0 && c->kind == STORAGE_WHOLE)
@@ -93,7 +102,8 @@ static const char *describe_state(const struct health_facts *c)
     if (c->subjects->count == 0)
         return arena_printf(c->arena, "No target %s %s.", is(c), c->check->word);
     if (c->subjects->count == 1)
-        return arena_printf(c->arena, "%s %s %s.", some_subjects(c), is(c), c->check->word);
+        return arena_printf(c->arena, "%s %s %s.", opening(c, some_subjects(c)), is(c),
+                            c->check->word);
     return arena_printf(c->arena, "%zu targets %s %s: %s.", c->subjects->count, are(c),
                         c->check->word, some_subjects(c));
 }
@@ -133,7 +143,7 @@ static const char *describe_slow(const struct health_facts *c)
     if (seen->value <= 1)
         return arena_printf(c->arena, "No target %s much slower than its peers.", is(c));
     return arena_printf(c->arena, "%s took %s for each %s, %.0f times the %s of its peers.%s",
-                        seen->subject, latency_text(c->arena, seen->left), seen->detail,
+                        opening(c, seen->subject), latency_text(c->arena, seen->left), seen->detail,
                         seen->value, latency_text(c->arena, seen->reference), other_subjects(c));
 }
 
@@ -154,14 +164,14 @@ static const char *describe_inodes(const struct health_facts *c)
 {
     const int64_t left = c->worst->left < 0x1p63 ? (int64_t)c->worst->left : INT64_MAX;
     return arena_printf(c->arena, "%s %s used %.1f%% of its inodes, with %s left.%s",
-                        c->worst->subject, c->is_past ? "had" : "has", c->worst->value,
+                        opening(c, c->worst->subject), c->is_past ? "had" : "has", c->worst->value,
                         human_count(left).text, other_subjects(c));
 }
 
 static const char *describe_imbalance(const struct health_facts *c)
 {
     return arena_printf(c->arena, "%s %s %.1f points fuller than the file system's %.1f%%.%s",
-                        c->worst->subject, is(c), c->worst->value, c->worst->reference,
+                        opening(c, c->worst->subject), is(c), c->worst->value, c->worst->reference,
                         other_subjects(c));
 }
 
@@ -190,8 +200,8 @@ static const char *describe_ost_time_until_full(const struct health_facts *c)
     if (isinf(c->worst->value))
         return arena_printf(c->arena, in_words_of(c->arena, c->kind, "No OST %s filling steadily."),
                             is(c));
-    return arena_printf(c->arena, "%s %s growing by %s a day; %s.%s", c->worst->subject, is(c),
-                        human_bytes(c->worst->reference).text, days_left_text(c),
+    return arena_printf(c->arena, "%s %s growing by %s a day; %s.%s", opening(c, c->worst->subject),
+                        is(c), human_bytes(c->worst->reference).text, days_left_text(c),
                         other_subjects(c));
 }
 
@@ -278,7 +288,7 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         "Every job with a file on it waits. Look for a failing disk, a rebuild or network errors on "
         "its server, and in targets/<target>/top_jobs.csv for a job that overloads it.",
         .general_remedy = "Every job with data on it waits. Look for a failing disk, a rebuild or "
-        "network errors on its server." },
+        "network errors on its server.", .needs_rare_data = true },
 
     [CHECK_FS_FULL] = {
         "fs_full", HEALTH_PCT, HEALTH_SPACE, { 85, 95 },
@@ -289,7 +299,7 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         describe_target_full, "pool", "no source gives its pools",
         "Writes to a full pool fail, however much room the others have, and if it holds the "
         "metadata no file can be created. Migrate or delete data in it, or enlarge it; pools.csv "
-        "shows how it filled.", .scope = FOR_OTHERS },
+        "shows how it filled.", .scope = FOR_OTHERS, .needs_rare_data = true },
     [CHECK_OST_FULL] = {
         "ost_full", HEALTH_PCT, HEALTH_SPACE, { 90, 95 },
         describe_target_full, "OST", NO_SIZES,
@@ -347,24 +357,24 @@ const struct health_check health_checks[HEALTH_CHECKS] = {
         "Opens and listings slow down for everyone. metadata.csv shows which operations, and "
         "top_jobs.csv whose.",
         .general_remedy = "Opens and listings slow down for everyone. Look for a job that opens or "
-        "lists many files." },
+        "lists many files.", .needs_rare_data = true },
     [CHECK_OSS_BUSY] = {
         "oss_busy", HEALTH_PCT, HEALTH_SERIES, { 90, NEVER },
         describe_load, "data", "the series have too little of the data servers' CPU load",
         "See targets.csv and top_jobs.csv for the traffic. If there is little, look for a rebuild "
         "or a scrub.",
         .general_remedy = "See targets.csv for the traffic. If there is little, look for a rebuild "
-        "or a scrub." },
+        "or a scrub.", .needs_rare_data = true },
     [CHECK_SILENT] = {
         "target_silent", HEALTH_TARGETS, HEALTH_SERIES, { 1, NEVER },
         describe_state, "sending no samples while others do",
         "the series have too little traffic data",
-        "Check that its server is up, and the monitoring agent on it." },
+        "Check that its server is up, and the monitoring agent on it.", .needs_rare_data = true },
     [CHECK_MISSING] = {
         "missing_samples", HEALTH_PCT, HEALTH_SERIES, { 10, NEVER },
         describe_missing, NULL, "the series have too little traffic data",
         "Traffic totals are too low by about as much. Check the collector; hourly.csv shows when "
         "it lost them.",
-        .is_overall = true },
+        .is_overall = true, .needs_rare_data = true },
 };
 /* clang-format on */

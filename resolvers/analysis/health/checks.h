@@ -103,6 +103,9 @@ struct health_check {
 
     /* For other storage than Lustre; NULL where `code` and `remedy` suit any. */
     const char *general_code, *general_remedy;
+
+    bool needs_rare_data; /* which much storage lacks, so that only Lustre is expected to have them
+                           */
 };
 
 extern const struct health_check health_checks[HEALTH_CHECKS];

@@ -224,10 +224,13 @@ static void add_skipped(const struct health_tracker *tracker, enum health_check_
         [FOR_LUSTRE] = "the check is for Lustre, and no data show that it is one",
         [FOR_OTHERS] = "the check is for other storage than Lustre",
     };
-    const bool applies = health_check_applies(id, tracker->kind);
+    const bool is_in_scope = health_check_applies(id, tracker->kind);
+    const bool applies =
+        is_in_scope && (tracker->kind >= STORAGE_MAYBE_LUSTRE || tracker->skip_reasons[id] ||
+                        !health_checks[id].needs_rare_data);
     const char *reason =
-        applies ? in_words_of(tracker->arena, tracker->kind, skip_reason_for(tracker, id))
-                : out_of_scope[health_checks[id].scope];
+        is_in_scope ? in_words_of(tracker->arena, tracker->kind, skip_reason_for(tracker, id))
+                    : out_of_scope[health_checks[id].scope];
     *vec_push(tracker->arena, &report->unchecked) =
         (struct health_skipped_check){ health_code(id, tracker->kind), reason, applies };
     report->unchecked_count += applies;

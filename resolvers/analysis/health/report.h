@@ -55,7 +55,7 @@ struct health_episodes VEC_OF(struct health_episode);
 struct health_skipped_check {
     const char *code;
     const char *reason; /* a phrase: "no source has an OST map of it" */
-    bool applies;       /* false if it is for another kind of storage; people are not shown those */
+    bool applies; /* false if such storage is not expected to have it; people are not shown it */
 };
 
 /* The kinds of data from which a file system's health is judged. */
