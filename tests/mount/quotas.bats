@@ -34,7 +34,9 @@ group,1025024,1024000,2048000,5,0,0,grace_expired,,optics,7,0,0'
     same "$(head -1 "$MNT/fs/spare/latest/quotas.csv" | cut -d , -f 1-10)" \
         kind,used_bytes,soft_bytes,hard_bytes,used_files,soft_files,hard_files,state,fileset,name
     absent "$MNT/fs/scratch/2024-03-04/quotas.csv" "$MNT/users/eve"
-    same "$(ls "$MNT/users/ada")" quota.txt
+    same "$(cd "$MNT/users" && echo */*)" "60123/quota.txt ada/quota.txt bob/quota.txt"
+    contains "$(words users/bob/quota.txt)" "Incomplete: This machine does not know the user's groups"
+    contains "$(words users/bob/quota.txt)" "Space: an unknown amount of 1.95 MiB, as a server did not answer."
 
     lfs_all usr 'ada 9' 'bob 8' '60123 7' | sample $((NOON + 60))
     same "$(listed)" "60123=7@1 ada=9@1 bob=8@1"
@@ -117,8 +119,11 @@ scratch: group optics'
     contains "$text" "That blocks nothing yet. Writes will fail from about 2024-03-07 12:00."
     contains "$text" "its grace had run out. New files fail"
     contains "$text" "to get below the soft limit (it is 2 files over)"
-    contains "$text" "As of: 2024-03-05 12:00,"
-    contains "$text" "so it may be out of date. There are too few samples to show growth."
+    contains "$text" "Space: 1.46 MiB of 1000 KiB (150%); hard limit 1.95 MiB."
+    contains "$text" "on scratch. As of 2024-03-05 12:00,"
+    contains "$text" "so it may be out of date. project:"
+    contains "$text" "There are too few samples to show growth."
+    same "$("$TOKIOFS" ls -c tokiofs.conf users | xargs)" "ada bob mallory"
 }
 
 @test "growth is that of the last week, and only a steady one gives a date" {
@@ -130,7 +135,9 @@ scratch: group optics'
     contains "$(words users/ada/quota.txt)" \
         "It grew by 50.0 KiB a day over the last 7 days. At that rate it reaches the soft limit around 2024-03-13."
     contains "$(words users/bob/quota.txt)" "by 100 KiB a day over the last 7 days. The samples are too few or too uneven"
-    contains "$(words users/cy/quota.txt)" "It shrank by 10.0 KiB a day over the last 7 days. Files"
+    contains "$(words users/cy/quota.txt)" "It shrank by 10.0 KiB a day over the last 7 days. Files: 5; no limit."
+    lacks "$(words users/cy/quota.txt)" "no growth"
+    lacks "$(words users/cy/quota.txt)" Incomplete # no group has a quota
     contains "$(words users/dee/quota.txt)" "It grew by 50.0 KiB a day"
 }
 

@@ -71,6 +71,7 @@ static int list_users(struct view *view, struct names *users, struct error *err)
 {
     if (jobs_users(view->req, users, err) < 0)
         return -1;
+    quotas_users(view->req, users);
     return catalog_users(view->req, users, err);
 }
 
@@ -336,8 +337,8 @@ const struct route days_routes[] = {
       .exists = days_have_logs, .build = build_index },
 
     { "users/", "jobs, Darshan logs and quotas by user", .exists = has_users },
-    { "users/{user}/", "one user; those with jobs are listed", .exists = user_exists,
-      .list = list_users, .audience = AUDIENCE_OWNER },
+    { "users/{user}/", "one user", .exists = user_exists, .list = list_users,
+      .audience = AUDIENCE_OWNER },
     { "users/{user}/{when}/", "one day of theirs, or any window", .exists = window_exists,
       .days = list_user_days },
     { "users/{user}/{when}/jobs.csv", "their jobs that ran in it, with their I/O",

@@ -7,46 +7,41 @@
 
 #define FORECAST_DAYS 365
 #define STALE_S (2 * DAY_S)
+#define SAME_TIME_S (5 * MINUTE_S)
 
 struct page {
     struct arena *arena;
     struct out *out;
     int64_t now_s;
     struct quotas earlier;
+    bool has_growth; /* the samples showed that of some quota */
 };
 
 #define phrase(page, ...) arena_printf((page)->arena, __VA_ARGS__)
 
 static const char *amount(const struct page *page, enum quota_measure measure, int64_t figure)
 {
-    return quota_amount_text(page->arena, measure, real_of(figure));
+    return arena_strdup(page->arena, measure == QUOTA_BYTES ? human_bytes((double)figure).text
+                                                            : human_count(figure).text);
 }
 
-static const char *limits_text(const struct page *page, enum quota_measure measure,
-                               const struct quota_use *use)
-{
-    if (use->soft == MISSING || use->hard == MISSING)
-        return "the limits are unknown";
-    if (use->soft && use->hard)
-        return phrase(page, "soft limit %s, hard limit %s", amount(page, measure, use->soft),
-                      amount(page, measure, use->hard));
-    if (use->soft || use->hard)
-        return phrase(page, "%s limit %s", use->soft ? "soft" : "hard",
-                      amount(page, measure, MAX(use->soft, use->hard)));
-    return "no limit";
-}
-
+/* "22.0 GiB of 20.0 GiB (110%); hard limit 40.0 GiB". The first limit is the one that counts. */
 static const char *usage_text(const struct page *page, enum quota_measure measure,
                               const struct quota_use *use)
 {
+    const char *used =
+        use->used == MISSING ? "an unknown amount" : amount(page, measure, use->used);
     const int64_t limit = use->soft > 0 ? use->soft : use->hard;
-    if (use->used == MISSING)
-        return "the usage is unknown, since a server did not report it";
+    if (use->soft == MISSING || use->hard == MISSING)
+        return phrase(page, "%s; the limits are unknown.", used);
+    if (limit == 0)
+        return phrase(page, "%s; no limit.", used);
     return phrase(
-        page, "%s%s%s", amount(page, measure, use->used),
-        limit > 0 ? phrase(page, " (%.0f%%)", floor(100 * (double)use->used / (double)limit)) : "",
-        use->in_doubt > 0 ? phrase(page, ", and %s in doubt", amount(page, measure, use->in_doubt))
-                          : "");
+        page, "%s of %s%s%s.", used, amount(page, measure, limit),
+        use->used == MISSING
+            ? ", as a server did not answer"
+            : phrase(page, " (%.0f%%)", floor(100 * (double)use->used / (double)limit)),
+        use->hard > limit ? phrase(page, "; hard limit %s", amount(page, measure, use->hard)) : "");
 }
 
 static const char *forecast_text(const struct page *page, const struct quota *quota,
@@ -69,20 +64,26 @@ static const char *forecast_text(const struct page *page, const struct quota *qu
                   day_text(day_of(quota->at_s + llround(days * DAY_S))).text);
 }
 
-/* NULL if the samples do not show it. */
-static const char *growth_text(const struct page *page, const struct quota *quota,
-                               enum quota_measure measure)
+/* The growth of the files is told only if they are near a limit or past one. */
+static void write_growth(struct page *page, const struct quota *quota, enum quota_measure measure)
 {
     const struct quota_growth growth = quota_growth_of(quota, measure, &page->earlier);
     if (isnan(growth.per_day))
-        return NULL;
+        return;
+    page->has_growth = true;
+    const char *forecast = forecast_text(page, quota, measure, growth);
+    if (measure == QUOTA_FILES && !*forecast &&
+        quota_use_state(&quota->of[measure]) < QUOTA_OVER_SOFT)
+        return;
     const long days = lround((double)growth.span_s / DAY_S);
     const char *span = days == 1 ? "the last day" : phrase(page, "the last %ld days", days);
-    if (fabs(growth.per_day) < 0.5)
-        return phrase(page, "Next to no growth over %s.", span);
-    return phrase(page, "It %s by %s a day over %s.%s", growth.per_day > 0 ? "grew" : "shrank",
-                  quota_amount_text(page->arena, measure, fabs(growth.per_day)), span,
-                  forecast_text(page, quota, measure, growth));
+    paragraph_write(page->out, "         ",
+                    fabs(growth.per_day) < 0.5
+                        ? phrase(page, "Next to no growth over %s.", span)
+                        : phrase(page, "It %s by %s a day over %s.%s",
+                                 growth.per_day > 0 ? "grew" : "shrank",
+                                 quota_amount_text(page->arena, measure, fabs(growth.per_day)),
+                                 span, forecast));
 }
 
 static void write_excess(const struct page *page, const struct quota *quota,
@@ -117,27 +118,26 @@ static const char *age_text(const struct page *page, int64_t at_s)
     return phrase(page, "%s days ago, so it may be out of date", human_count(age_s / DAY_S).text);
 }
 
-static void write_quota(const struct page *page, const struct quota *quota)
+static void write_time(const struct page *page, const char *lead, int64_t at_s)
+{
+    paragraph_write(
+        page->out, lead,
+        phrase(page, "%.16s, %s.", time_text(at_s, TIME_LOCAL).text, age_text(page, at_s)));
+}
+
+/* Only a quota that is much older than the newest has a time of its own. */
+static void write_quota(struct page *page, const struct quota *quota, int64_t newest_s)
 {
     static const char *const leads[QUOTA_MEASURE_COUNT] = { "  Space: ", "  Files: " };
     out_printf(page->out, "\n%s: %s\n", plain_text(page->arena, quota->fs),
                quota_owner_text(page->arena, quota));
-    bool has_growth = false;
     for (enum quota_measure measure = 0; measure < QUOTA_MEASURE_COUNT; measure++) {
-        const struct quota_use *use = &quota->of[measure];
-        const char *growth = growth_text(page, quota, measure);
-        paragraph_write(page->out, leads[measure],
-                        phrase(page, "%s; %s.", usage_text(page, measure, use),
-                               limits_text(page, measure, use)));
-        if (growth)
-            paragraph_write(page->out, "         ", growth);
-        has_growth |= growth != NULL;
+        paragraph_write(page->out, leads[measure], usage_text(page, measure, &quota->of[measure]));
+        write_growth(page, quota, measure);
         write_excess(page, quota, measure);
     }
-    paragraph_write(page->out, "  As of: ",
-                    phrase(page, "%.16s, %s.%s", time_text(quota->at_s, TIME_LOCAL).text,
-                           age_text(page, quota->at_s),
-                           has_growth ? "" : " There are too few samples to show growth."));
+    if (quota->at_s < newest_s - SAME_TIME_S)
+        write_time(page, "  As of: ", quota->at_s);
 }
 
 /* The file systems that have a quota in a state from `least` to `most`, or NULL. */
@@ -173,8 +173,17 @@ static const char *headline(const struct page *page, const struct quota_answer *
                                                        : "all are within their limits";
 }
 
+static bool has_any_group(const struct quota_owners *owners)
+{
+    vec_each(const struct quota_owner, owner, owners)
+        if (owner->kind == QUOTA_GROUP)
+            return true;
+    return false;
+}
+
 /* An error's own text could name anyone. */
-static void write_gaps(const struct page *page, const struct quota_answer *answer, bool has_groups)
+static void write_gaps(const struct page *page, const struct quota_answer *answer, bool has_groups,
+                       const struct quota_owners *owners)
 {
     const struct names *failed = &answer->failed_filesystems;
     if (answer->failure)
@@ -191,6 +200,10 @@ static void write_gaps(const struct page *page, const struct quota_answer *answe
     if (!has_groups)
         paragraph_write(page->out, "Incomplete: ",
                         "The user database failed, so the quotas of groups may be missing.");
+    else if (answer->has_group_quotas && !has_any_group(owners))
+        paragraph_write(
+            page->out, "Incomplete: ",
+            "This machine does not know the user's groups, so their quotas are left out.");
 }
 
 static int quota_text(struct view *view, struct out *out, struct error *err)
@@ -205,10 +218,18 @@ static int quota_text(struct view *view, struct out *out, struct error *err)
         return -1;
     }
     request_is_live(view->req); /* for the ages, and the user's groups */
-    paragraph_write(out, "", phrase(&page, "Quotas of %s: %s.", user, headline(&page, &answer)));
-    write_gaps(&page, &answer, has_groups);
+    int64_t newest_s = MISSING;
     vec_each(const struct quota, quota, &answer.rows)
-        write_quota(&page, quota);
+        newest_s = MAX(newest_s, quota->at_s);
+
+    paragraph_write(out, "", phrase(&page, "Quotas of %s: %s.", user, headline(&page, &answer)));
+    if (answer.rows.count)
+        write_time(&page, "As of ", newest_s);
+    write_gaps(&page, &answer, has_groups, &owners);
+    vec_each(const struct quota, quota, &answer.rows)
+        write_quota(&page, quota, newest_s);
+    if (answer.rows.count && !page.has_growth)
+        out_str(out, "\nThere are too few samples to show growth.\n");
     return 0;
 }
 

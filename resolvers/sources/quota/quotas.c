@@ -16,6 +16,10 @@ static void load_last(struct quota_selection *selection, struct window window)
     const struct quota_parts parts = quota_selection_last(selection, window);
     quota_selection_check(selection, window, &parts);
     selection->answer.rows = quota_selection_rows(selection, parts, true);
+    vec_each(const struct quota_part, part, &parts)
+        for (size_t i = 0; i < quota_part_size(part); i++)
+            selection->answer.has_group_quotas |=
+                quota_key_kind(quota_part_key(part, i)) == QUOTA_GROUP;
 }
 
 struct quota_answer quotas_last(struct request *req, const char *fs, struct window window)
@@ -136,6 +140,20 @@ struct quota_owners quota_owners_of(struct request *req, const char *user, bool 
         *vec_push(req->arena, &owners) = (struct quota_owner){ QUOTA_FILESET, name->name, MISSING };
     }
     return owners;
+}
+
+void quotas_users(struct request *req, struct names *users)
+{
+    if (!quotas_are_configured(req->config))
+        return;
+    const struct quota_answer answer = quotas_latest(req, NULL, NULL);
+    vec_each(const struct quota, row, &answer.rows) {
+        if (row->kind != QUOTA_USER || (!row->of[QUOTA_BYTES].used && !row->of[QUOTA_FILES].used))
+            continue;
+        const bool has_only_id = row->id != MISSING && quota_name_is_number(row->name);
+        const char *name = has_only_id ? request_user_name(req, row->id) : NULL;
+        names_add(req->arena, users, name ? name : row->name);
+    }
 }
 
 int quotas_have_user(struct request *req, const char *user, int64_t *uid, struct error *err)

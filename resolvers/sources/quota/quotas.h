@@ -19,6 +19,7 @@ struct quota_owners VEC_OF(struct quota_owner);
 struct quota_answer {
     struct quotas rows; /* by file system, kind, name, fileset and time */
     bool has_lost_records;
+    bool has_group_quotas; /* the last samples have some, of whichever groups */
 
     /* The first log that could not be read, or NULL; and the file systems that such logs stand
      * under in the config. */
@@ -45,6 +46,9 @@ struct quota_owners quota_owners_of(struct request *req, const char *user, bool 
  * log, however old. With `earlier`, also a few samples of the same quotas from the week before. */
 struct quota_answer quotas_latest(struct request *req, const struct quota_owners *owners,
                                   struct quotas *earlier);
+
+/* Appends the users who store anything, by those samples. */
+void quotas_users(struct request *req, struct names *users);
 
 /* Whether any of those quotas is the user's. If `*uid` is MISSING, it takes the id in the logs,
  * unless that is some other account's here. */

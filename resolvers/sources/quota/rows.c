@@ -172,7 +172,7 @@ static void take_rows(struct row_loader *loader, const struct quota_part *part,
     const struct packed_row *rows = (const void *)(header + 1);
     const char *strings = (const char *)(rows + header->count);
     for (const struct packed_row *packed = rows; packed < rows + header->count; packed++) {
-        const enum quota_kind kind = quota_key_owner(packed->key) >> QUOTA_KIND_SHIFT;
+        const enum quota_kind kind = quota_key_kind(packed->key);
         if (!(part->kinds >> kind & 1) ||
             (selection->owners && !owner_hashes_have(&loader->owners, packed->key)) ||
             strcmp(strings + packed->fs, part->block.range->fs) != 0)

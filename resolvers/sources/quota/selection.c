@@ -244,7 +244,7 @@ static unsigned take_part(const struct quota_selection *selection, struct later_
     } counts[QUOTA_KIND_COUNT] = { 0 };
     for (size_t i = 0; i < quota_part_size(part); i++) {
         const uint64_t key = quota_part_key(part, i);
-        const size_t kind = quota_key_owner(key) >> QUOTA_KIND_SHIFT;
+        const size_t kind = quota_key_kind(key);
         counts[kind].all++;
         counts[kind].fresh += !has(&later->quotas, fs ^ key);
         counts[kind].replaced += has(&later->replaced, log ^ key);
@@ -255,7 +255,7 @@ static unsigned take_part(const struct quota_selection *selection, struct later_
             kinds |= 1U << kind;
     for (size_t i = 0; i < quota_part_size(part); i++) {
         const uint64_t key = quota_part_key(part, i);
-        if (kinds >> (quota_key_owner(key) >> QUOTA_KIND_SHIFT) & 1)
+        if (kinds >> quota_key_kind(key) & 1)
             id_map_intern(&later->arena, &later->quotas, fs ^ key, 0);
         if (is_whole)
             id_map_intern(&later->arena, &later->replaced, log ^ key, 0);

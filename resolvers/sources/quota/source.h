@@ -18,6 +18,11 @@ static inline uint32_t quota_key_owner(uint64_t key)
     return (uint32_t)(key >> 32);
 }
 
+static inline enum quota_kind quota_key_kind(uint64_t key)
+{
+    return (enum quota_kind)(quota_key_owner(key) >> QUOTA_KIND_SHIFT);
+}
+
 /* `fs` is NULL for all file systems. */
 struct sample_logs quota_logs(struct request *req, const char *fs);
 
