@@ -77,6 +77,8 @@ const struct series_dataset series_datasets[SERIES_EXTRA + 1] = {
     ONE(SERIES_POOL_BYTES_USED, "pools", "bytes", SERIES_GAUGE, "bytes"),
     ONE(SERIES_POOL_BYTES_TOTAL, "pools", "bytestotal", SERIES_GAUGE, "bytes"),
     ONE(SERIES_POOL_BYTES_AVAIL, "pools", "bytesavail", SERIES_GAUGE, "bytes"),
+    ONE(SERIES_READ_CLIENTS, "clients", "reads", SERIES_GAUGE, "mounts"),
+    ONE(SERIES_WRITE_CLIENTS, "clients", "writes", SERIES_GAUGE, "mounts"),
     [SERIES_EXTRA] = { "", "", "an extra dataset", SERIES_GAUGE, "", SERIES_NONE },
 };
 

@@ -12,6 +12,10 @@
 /* The only column of a dataset whose source has one figure for the whole file system. */
 #define SERIES_WHOLE "all"
 
+/* The columns of the datasets of clients. */
+#define SERIES_EXACT "exact"
+#define SERIES_ESTIMATED "estimated"
+
 /* A count and its rate are neighbours, count first. The data and metadata groups list their
  * datasets in the same order, which series_for_metadata() relies on. */
 enum series_id {
@@ -54,6 +58,9 @@ enum series_id {
 
     /* A column for each pool. Pools may share their free space, so never add them up. */
     SERIES_POOL_BYTES_USED, SERIES_POOL_BYTES_TOTAL, SERIES_POOL_BYTES_AVAIL,
+
+    /* Where the bytes read or written are a sum over clients, how many those are. */
+    SERIES_READ_CLIENTS, SERIES_WRITE_CLIENTS,
     /* clang-format on */
 
     SERIES_IDS,

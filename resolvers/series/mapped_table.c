@@ -345,6 +345,28 @@ static int compare_columns(const void *a, const void *b)
     return strcmp(((const struct column *)a)->name, ((const struct column *)b)->name);
 }
 
+/* Such a table has one column. */
+static int put_clients(const struct mapped_table *table, struct series_builder *builder,
+                       struct error *err)
+{
+    const enum series_id id = mapping_clients(table->mapping);
+    if (id == SERIES_NONE)
+        return 0;
+    const int64_t start_s = table->rows.start_ms / 1000, step_s = table->rows.step_ms / 1000;
+    struct series_column *exact, *estimated;
+    if (!(exact = series_builder_column(builder, id, step_s, slice_of(SERIES_EXACT), err)) ||
+        !(estimated = series_builder_column(builder, id, step_s, slice_of(SERIES_ESTIMATED), err)))
+        return -1;
+    const struct mapped_cell *cells = table->columns.items->cells[OPERAND_FIRST];
+    for (size_t row = table->first_row; row < table->end_row; row++) {
+        const int64_t at_s = start_s + (int64_t)row * step_s;
+        const bool has_sum = !isnan(combined(table->mapping, cells, row));
+        series_put(exact, at_s, has_sum ? cells[row].count : (double)NAN);
+        series_put(estimated, at_s, has_sum ? cells[row].gaps : (double)NAN);
+    }
+    return 0;
+}
+
 int mapped_table_put(struct mapped_table *table, struct series_builder *builder, struct error *err)
 {
     const int64_t start_s = table->rows.start_ms / 1000, step_s = table->rows.step_ms / 1000;
@@ -363,7 +385,7 @@ int mapped_table_put(struct mapped_table *table, struct series_builder *builder,
         for (size_t row = table->first_row; row < table->end_row; row++)
             series_put(to, start_s + (int64_t)row * step_s, cell_at(table, column, row));
     }
-    return 1;
+    return put_clients(table, builder, err) < 0 ? -1 : 1;
 }
 
 int mapped_rows_each(struct window window, int64_t step_ms, mapped_rows_fn *fill, void *context,

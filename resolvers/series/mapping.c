@@ -1,5 +1,14 @@
 #include "resolvers/series/mapping.h"
 
+enum series_id mapping_clients(const struct mapping *mapping)
+{
+    if (mapping->combine != COMBINE_CLIENTS)
+        return SERIES_NONE;
+    return mapping->id == SERIES_READ_BYTES    ? SERIES_READ_CLIENTS
+           : mapping->id == SERIES_WRITE_BYTES ? SERIES_WRITE_CLIENTS
+                                               : SERIES_NONE;
+}
+
 struct mapping *mappings_find(const struct mappings *mappings, enum series_id id)
 {
     vec_each(struct mapping, mapping, mappings)

@@ -78,6 +78,9 @@ struct mapping {
 };
 struct mappings VEC_OF(struct mapping);
 
+/* The dataset that counts the clients in the mapping's sums, or SERIES_NONE. */
+enum series_id mapping_clients(const struct mapping *mapping);
+
 /* The first for that dataset or its twin, or NULL. */
 struct mapping *mappings_find(const struct mappings *mappings, enum series_id id);
 

@@ -305,6 +305,24 @@ has_no() {
     WHEN=2024-03-05T12:00..2024-03-05T12:05 gives many datatargets/readbytes all=36000,36000,36000,
 }
 
+@test "a sum says how many clients it has, and whether some are estimated" {
+    gives gpfs clients/reads estimated=0,0,0,0 exact=2,2,1,2
+    local file over='the sum over'
+    same "$(cut -d, -f5 "$MNT/fs/gpfs/$WHEN/io.csv" | paste -sd '|')" \
+        "notes|$over 2 client mounts|$over 2 client mounts|$over 1 to 2 client mounts|$over 2 client mounts"
+    for file in {,series-2m/}io.csv hourly.csv daily.csv summary.json; do
+        contains "$(<"$MNT/fs/many/$WHEN/$file")" "$over 600 client mounts; some are estimated"
+    done
+    contains "$(<"$MNT/fs/home/$WHEN/metadata.csv")" ",1,$over 2 client mounts"
+    contains "$(<"$MNT/fs/gpfs/$WHEN/metadata.csv")" "getattr; $over 2 client mounts"
+    lacks "$(<"$MNT/fs/cephfs/$WHEN/io.csv")" "$over"
+}
+
+@test "the report has the source's own total of metadata operations" {
+    contains "$(grep -A 1 'Metadata operations' "$MNT/fs/cephfs/$WHEN/report.html")" 2,400
+    lacks "$(<"$MNT/fs/cephfs/$WHEN/report.html")" mknod
+}
+
 @test "gpfs_exporter: repeated capacity is taken once, and inodes are of the maximum" {
     gives gpfs fullness/bytes all=600,600,600,600
     gives gpfs fullness/bytestotal all=1000,1000,1000,1000
@@ -465,9 +483,10 @@ has_no() {
 @test "a snapshot gives the same files" {
     cd "$BATS_TEST_TMPDIR"
     local minutes=2024-03-05T11:50..2024-03-05T12:10
-    jq '.prometheus_servers |= {bridged, cephfs, wk}' "$BATS_FILE_TMPDIR/site.conf" >conf
+    jq '.prometheus_servers |= {bridged, cephfs, wk, daos, bee8}' "$BATS_FILE_TMPDIR/site.conf" >conf
     run -0 "$TOKIOFS" snapshot -c conf --when $minutes out
     lacks "$output" DIFFER
-    local files=(fs/{bridged,cephfs,wk}/"$minutes"/{io,fullness}.csv fs/{bridged,cephfs}/"$minutes"/pools.csv)
+    local files=(fs/{bridged,cephfs,wk,daos,bee8}/"$minutes"/{io,fullness}.csv fs/{bridged,cephfs}/"$minutes"/pools.csv
+        fs/{daos,bee8}/"$minutes"/{target_fullness.csv,health.txt})
     "$TOKIOFS" cat -c out/tokiofs.conf "${files[@]}" | same_bytes <(cd "$MNT" && cat "${files[@]}") -
 }

@@ -47,6 +47,9 @@ void report_series_facts(const struct report *report, const struct series_summar
         if (!isnan(totals[op]))
             operations = isnan(operations) ? totals[op] : operations + totals[op];
     }
+    const bool has_own_total = !isnan(summary->all_ops.total);
+    if (has_own_total)
+        operations = summary->all_ops.total;
     const double frac_missing = fmax(summary->read.frac_missing, summary->written.frac_missing);
 
     const struct fact facts[] = {
@@ -70,7 +73,7 @@ void report_series_facts(const struct report *report, const struct series_summar
                                          window_text(arena, summary->extent),
                                          round_duration((double)summary->step_s).text));
     const char *lacking = series_ops_lacking(arena, totals);
-    if (lacking && !isnan(operations))
+    if (lacking && !isnan(operations) && !has_own_total)
         html_aside(report->out, lacking_ops_text(arena, lacking));
 }
 

@@ -2,6 +2,7 @@
 #include "resolvers/series/traffic.h"
 #include "fs/views/storage/series_files.h"
 #include "resolvers/jobstats/series.h"
+#include "resolvers/series/clients.h"
 #include "resolvers/series/loads.h"
 #include "resolvers/series/sums.h"
 #include "resolvers/storage/operations.h"
@@ -40,21 +41,33 @@ static struct series_query query_for(struct view *view, enum traffic_kind kind)
     return query;
 }
 
-static const char *source_note(const struct series_query *query)
+/* Where the figures come from, if that is not plain; or NULL. */
+static const char *source_note(const struct series_query *query, const struct clients *clients)
 {
-    return query->provider ? JOB_STATS_SERIES_NOTE : NULL;
+    return query->provider ? JOB_STATS_SERIES_NOTE : *clients->note ? clients->note : NULL;
 }
 
-static void put_ops_note(struct csv *csv, const double sums[SERIES_OPS])
+/* Either may be NULL. */
+static void put_notes(struct csv *csv, const char *first, const char *second)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    if (first && second)
+        csv_text(csv, arena_printf(&scratch, "%s; %s", first, second));
+    else
+        csv_text(csv, first ? first : second);
+}
+
+static void put_ops_note(struct csv *csv, const double sums[SERIES_OPS], const char *note)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const char *lacking = series_ops_lacking(&scratch, sums);
-    csv_text(csv, lacking ? arena_printf(&scratch, "the total lacks %s", lacking) : NULL);
+    put_notes(csv, lacking ? arena_printf(&scratch, "the total lacks %s", lacking) : NULL, note);
 }
 
 static void rates_row(struct csv *csv, const struct series *series, size_t row, bool has_total,
-                      const char *note)
+                      const struct series_query *query, const struct clients *clients)
 {
+    const char *note = source_note(query, clients);
     const struct series_track *first = series->tracks;
     const bool has_counts = series_datasets[first->id].kind == SERIES_COUNT;
     const double per_s = has_counts ? (double)first->band.step_s : 1;
@@ -78,8 +91,8 @@ static void rates_row(struct csv *csv, const struct series *series, size_t row, 
     if (has_total)
         csv_real(csv, total / per_s);
     csv_u64(csv, reporting);
-    if (summed.count == SERIES_OPS && reporting > 0 && !note) /* job_stats lack no operation */
-        put_ops_note(csv, sums);
+    if (summed.count == SERIES_OPS && reporting > 0 && !query->provider)
+        put_ops_note(csv, sums, note); /* job_stats lack no operation */
     else
         csv_text(csv, note);
     csv_end_row(csv);
@@ -98,23 +111,27 @@ static int rates_table(struct view *view, struct csv *csv, struct error *err)
     AUTO_SERIES struct series *series =
         is_metadata ? operations_open(view->req, &query, cells, err)
                     : series_open(view->req, &query, byte_ids[cells], COUNT_OF(*byte_ids), err);
-    int more = series ? 1 : -1;
+    AUTO_CLIENTS struct clients clients = { 0 };
+    int more = series && clients_open(&clients, view->req, &query, err) == 0 ? 1 : -1;
     while (more > 0 && (more = series_next(series, err)) > 0) {
-        for (size_t row = 0; row < series->tracks->band.rows; row++)
-            rates_row(csv, series, row, is_metadata, source_note(&query));
+        const struct series_band *band = &series->tracks->band;
+        for (size_t row = 0; row < band->rows; row++) {
+            const int64_t at_s = series_band_time(band, row);
+            if (clients_describe(&clients, (struct window){ at_s, at_s + band->step_s }, err) < 0)
+                return -1;
+            rates_row(csv, series, row, is_metadata, &query, &clients);
+        }
         more = out_check(csv->out, err) < 0 ? -1 : more;
     }
     return more;
 }
-
-#define SOURCE_DOC "says so if the figures come from job_stats; or empty"
 
 static const struct column io_columns[] = {
     { "timestamp", "the start of the step" },
     { "read_bytes_per_s", "summed over the targets that reported" },
     { "write_bytes_per_s", "summed over the targets that reported" },
     { "targets_reporting", "how many data targets are in each sum; the fewest, if they differ" },
-    { "notes", SOURCE_DOC },
+    { "notes", "says so if the figures come from job_stats or are a sum over clients" },
     { 0 },
 };
 
@@ -135,7 +152,7 @@ static const struct column metadata_columns[] = {
     { "total_per_s", "the source's own total, or else the sum of those that are known" },
     { "targets_reporting",
       "how many metadata targets are in each sum; the fewest, if they differ" },
-    { "notes", "the operations that total_per_s lacks, or that the figures come from job_stats" },
+    { "notes", "the operations that total_per_s lacks, and what io.csv's notes say" },
     { 0 },
 };
 
@@ -146,7 +163,7 @@ static const struct column metadata_columns[] = {
     { "missing_pct", "the share of targets and time, so far, that has no figure" },          \
     { "peak_read_bytes_per_s", "the whole file system's rate in its busiest stored step" },  \
     { "peak_write_bytes_per_s", "the whole file system's rate in its busiest stored step" }, \
-    { "notes", "says so if the figures come from job_stats, or CPU load cannot be read" },   \
+    { "notes", "what io.csv's notes say, and whether CPU load cannot be read" },              \
     { "ave_oss_cpu_pct", "the mean of the data servers' mean loads" },                       \
     { "max_oss_cpu_pct", "the highest load of any of them" },                                \
     { "oss_cpu_missing_pct", "the share of those servers and time that has no load" },       \
@@ -170,28 +187,23 @@ static const struct column daily_columns[] = {
 struct loads_of_day {
     int32_t day;
     struct day_loads servers[2]; /* data, then metadata */
-    const char *note;
+    bool has_failed;
 };
 
 /* The traffic is worth having without the loads, so a failure here costs only their cells. */
 static void read_loads(struct view *view, const struct series_query *query, int32_t day,
                        struct loads_of_day *loads)
 {
-    bool has_failed = false;
+    loads->has_failed = false;
     for (size_t i = 0; i < COUNT_OF(loads->servers); i++) {
         struct error err;
         if (series_day_loads(view->req, query->fs, query->window, day, SUMMED_OSS_CPU + i,
                              &loads->servers[i], &err) < 0) {
             request_do_without(view->req, &err);
-            has_failed = true;
+            loads->has_failed = true;
         }
     }
     loads->day = day;
-    loads->note = source_note(query);
-    if (has_failed)
-        loads->note =
-            arena_printf(view->arena, "%s%sCPU load cannot be read: see status/errors.log",
-                         loads->note ? loads->note : "", loads->note ? "; " : "");
 }
 
 static void put_loads(struct view *view, struct csv *csv, const struct loads_of_day *loads,
@@ -214,7 +226,9 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
     const enum traffic_period period = (enum traffic_period)view->route->variant;
     const struct series_query query = query_for(view, TRAFFIC_BYTES);
     struct traffic_list list = { 0 };
-    if (series_traffic(view->req, &query, period, &list, err) < 0)
+    AUTO_CLIENTS struct clients clients = { 0 };
+    if (series_traffic(view->req, &query, period, &list, err) < 0 ||
+        clients_open(&clients, view->req, &query, err) < 0)
         return -1;
 
     struct loads_of_day loads;
@@ -222,6 +236,8 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
         const int32_t day = day_of(traffic->period.start_s);
         if (traffic == list.items || day != loads.day)
             read_loads(view, &query, day, &loads);
+        if (clients_describe(&clients, traffic->period, err) < 0)
+            return -1;
         if (period == TRAFFIC_DAILY)
             csv_text(csv, day_text(day).text);
         else
@@ -231,7 +247,8 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
         csv_fixed(csv, traffic->missing_pct, 2);
         csv_real(csv, traffic->peak_read_bytes_per_s);
         csv_real(csv, traffic->peak_write_bytes_per_s);
-        csv_text(csv, loads.note);
+        put_notes(csv, source_note(&query, &clients),
+                  loads.has_failed ? "CPU load cannot be read: see status/errors.log" : NULL);
         put_loads(view, csv, &loads, traffic->period);
         csv_end_row(csv);
     }
@@ -251,7 +268,10 @@ static int summary_document(struct view *view, struct json *json, struct error *
 {
     const struct series_query query = query_for(view, TRAFFIC_ANY);
     struct series_summary summary;
-    if (series_summarize(view->req, &query, &summary, err) < 0)
+    AUTO_CLIENTS struct clients clients = { 0 };
+    if (series_summarize(view->req, &query, &summary, err) < 0 ||
+        clients_open(&clients, view->req, &query, err) < 0 ||
+        clients_describe(&clients, query.window, err) < 0)
         return -1;
     if (query.provider)
         round_totals(&summary);
@@ -273,8 +293,8 @@ static int summary_document(struct view *view, struct json *json, struct error *
     series_figures(&summary, figures);
     for (size_t i = 0; i < SERIES_FIGURES; i++)
         json_real(json, figures[i].key, figures[i].value);
-    if (query.provider)
-        json_text(json, "notes", source_note(&query));
+    if (source_note(&query, &clients))
+        json_text(json, "notes", source_note(&query, &clients));
     return 0;
 }
 

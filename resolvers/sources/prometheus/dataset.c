@@ -203,7 +203,7 @@ int prometheus_find_datasets(const struct selection *selection, struct series_se
                              struct error *err)
 {
     struct names selectors = { 0 };
-    VEC(enum series_id) ids = { 0 };
+    VEC(const struct mapping *) selected = { 0 };
     vec_each(const struct mapping, mapping, &selection->endpoint->mappings) {
         struct mapping narrowed = *mapping;
         const int status = selection_narrow(selection, true, &narrowed, err);
@@ -211,22 +211,25 @@ int prometheus_find_datasets(const struct selection *selection, struct series_se
             return -1;
         if (status > 0) {
             names_add(selection->arena, &selectors, selection_selector(selection, &narrowed));
-            *vec_push(selection->arena, &ids) = mapping->id;
+            *vec_push(selection->arena, &selected) = mapping;
         }
     }
 
     /* Much of a long range is usually beyond the server's retention, and one question shows it. */
     struct http *http = selection->http;
-    int status = ids.count ? prometheus_has_series(http, &selectors, selection->window, err) : 0;
+    int status =
+        selected.count ? prometheus_has_series(http, &selectors, selection->window, err) : 0;
     if (status <= 0)
         return status;
-    for (size_t i = 0; i < ids.count; i++) {
+    for (size_t i = 0; i < selected.count; i++) {
         status = prometheus_has_series(http, &(struct names){ &selectors.items[i], 1 },
                                        selection->window, err);
         if (status < 0)
             return -1;
         if (status)
-            series_set_add(found, ids.items[i]);
+            series_set_add(found, selected.items[i]->id);
+        if (status && mapping_clients(selected.items[i]) != SERIES_NONE)
+            series_set_add(found, mapping_clients(selected.items[i]));
     }
     return 0;
 }

@@ -99,9 +99,11 @@ static int fetch_piece(struct request *req, const struct series_fetch *fetch, st
     return endpoint ? prometheus_fill(req, endpoint, id, fetch->builder, err) : 0;
 }
 
-/* Each dataset has queries of its own. */
+/* Each dataset has queries of its own, but clients are counted along with their bytes. */
 static int part_of(enum series_id id)
 {
+    if (id == SERIES_READ_CLIENTS || id == SERIES_WRITE_CLIENTS)
+        return id == SERIES_READ_CLIENTS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES;
     return (int)id;
 }
 
