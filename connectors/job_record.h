@@ -36,6 +36,7 @@ struct job_record {
     const char *state;     /* as printed: COMPLETED, CANCELLED by 1001 */
     const char *exit_code; /* status:signal */
     const char *nodes;     /* a host list, as in nid0[5301-5428]; "" if it was given none */
+    const char *further;   /* sacct's other columns, in the form of slurm/further.h */
     enum job_phase phase;
     enum job_logged_as logged_as; /* a connector leaves this alone: it is the provider's */
     int64_t uid;

@@ -168,12 +168,13 @@ const struct sacct_column sacct_columns[] = {
     { "NodeList", SACCT_NODES, is_host_list, "a host list", .has_commas = true },
     { "JobName", SACCT_NAME, .is_free_text = true },
     { "AllocTRES", SACCT_TRES, .has_commas = true },
+    { "FurtherColumns", SACCT_FURTHER },
 
     { "Elapsed", SACCT_ELAPSED, is_duration, "a duration such as 1-02:03:04" },
     { "AllocNodes", SACCT_NODE_COUNT, is_count, "a number" },
     { "AllocCPUS", SACCT_CPU_COUNT, is_count, "a number" },
 
-    /* Unused, but they help to tell where a row's free text ends. */
+    /* These have no field, but they help to tell where a row's free text ends. */
     { "Eligible", SACCT_UNUSED, is_time, A_TIME, .is_time = true },
     { "NTasks", SACCT_UNUSED, is_count, "a number" },
     { "GID", SACCT_UNUSED, is_count, "a number" },
@@ -344,6 +345,7 @@ bool sacct_row_to_record(struct arena *arena, const struct sacct_row *row,
     record->state = state_of(arena, cells[SACCT_STATE]);
     record->phase = slurm_state_phase(cells[SACCT_STATE]);
     record->exit_code = text_of(arena, cells[SACCT_EXIT_CODE]);
+    record->further = text_of(arena, cells[SACCT_FURTHER]);
     read_count(cells[SACCT_UID], &record->uid);
     read_times(cells, record);
     read_sizes(arena, cells, record);

@@ -26,6 +26,7 @@ enum sacct_field {
     SACCT_NAME,
     SACCT_OWN_FIELDS, /* those above are what we ask for and write */
     SACCT_TRES = SACCT_OWN_FIELDS,
+    SACCT_FURTHER, /* all further columns in one: a snapshot has it, and a row is given it */
     SACCT_FIELDS,
     SACCT_UNUSED = SACCT_FIELDS,
 };
@@ -43,12 +44,18 @@ struct sacct_column {
 /* The first SACCT_FIELDS are in the order of the enum. */
 extern const struct sacct_column sacct_columns[];
 
-/* By name, whatever the case. Never NULL: an unknown column is unused, and takes anything. */
+/* By name, whatever the case. Never NULL: an unknown column has no field, and takes anything. */
 const struct sacct_column *sacct_column(struct slice name);
 
 static inline bool sacct_column_is_id(const struct sacct_column *column)
 {
     return column->field == SACCT_ID || column->field == SACCT_RAW_ID;
+}
+
+/* Whether its text is passed on as it is. */
+static inline bool sacct_column_is_further(const struct sacct_column *column)
+{
+    return column->field == SACCT_UNUSED || column->field == SACCT_TRES;
 }
 
 bool sacct_cell_fits(const struct sacct_column *column, struct slice cell);

@@ -59,7 +59,7 @@ bool sacct_padded_parse(struct slice header, struct slice dashes, struct sacct_t
         const struct slice name = slice_trim(slice_head(slice_from(header, at), run.size));
         if (found.width == SACCT_MAX_COLUMNS || name.size == 0 || !sacct_is_name(name))
             return false;
-        found.columns[found.width] = column_named(name, run.size);
+        sacct_table_set_column(&found, found.width, column_named(name, run.size), name);
         found.sizes[found.width] = run.size;
     }
     *table = found;
@@ -117,6 +117,7 @@ enum sacct_shape sacct_padded_cut(struct arena *arena, const struct sacct_table 
                                   struct slice text, struct sacct_row *row, struct error *why)
 {
     *row = (struct sacct_row){ 0 };
+    struct further_cell *further = arena_array(arena, struct further_cell, table->width);
     text = slice_from(text, table->indent);
     for (size_t i = 0; i < table->width; i++) {
         const struct sacct_column *column = table->columns[i];
@@ -143,8 +144,12 @@ enum sacct_shape sacct_padded_cut(struct arena *arena, const struct sacct_table 
 
         if (column->field != SACCT_UNUSED && cell.size > 0)
             row->cells[column->field] = cell;
-        if (i + 1 == table->width && slice_trim(text).size == 0)
-            return SACCT_WHOLE;
+        further[i] = (struct further_cell){ cell, .is_unknown = !slice_equal(cell, printed) };
+        if (i + 1 < table->width || slice_trim(text).size > 0)
+            continue;
+        if (table->has_further)
+            sacct_row_set_further(arena, table, further, row);
+        return SACCT_WHOLE;
     }
     error_set(why, EIO, "the row does not line up with the dashes of its header");
     return SACCT_BAD;

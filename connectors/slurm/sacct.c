@@ -290,7 +290,8 @@ int sacct_read(struct input *in, struct job_sink sink, struct error *err)
 static bool any_contains(const struct job_records *records, const char *delimiter)
 {
     vec_each(const struct job_record, r, records) {
-        const char *const texts[] = { r->system, r->user, r->account, r->partition, r->name };
+        const char *const texts[] = { r->system,    r->user, r->account,
+                                      r->partition, r->name, r->further };
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             if (texts[i] && strstr(texts[i], delimiter))
                 return true;
@@ -340,7 +341,6 @@ static void write_record(struct out *out, const struct job_record *r, const char
     write_number(out, r->cpu_count, delimiter);
     write_text(out, r->nodes && !*r->nodes ? SACCT_NO_NODES : r->nodes, delimiter);
     write_text(out, r->name, delimiter);
-    out_char(out, '\n');
 }
 
 void sacct_write(struct out *out, const struct job_records *records)
@@ -349,9 +349,19 @@ void sacct_write(struct out *out, const struct job_records *records)
     for (uint64_t n = 1; any_contains(records, delimiter); n = n * 1000003 + 1)
         snprintf(delimiter, sizeof delimiter, "<%" PRIx64 ">", n);
 
+    bool has_further = false;
+    vec_each(const struct job_record, record, records)
+        has_further |= record->further != NULL;
+
     for (size_t i = 0; i < SACCT_OWN_FIELDS; i++)
         write_text(out, sacct_columns[i].name, delimiter);
+    if (has_further)
+        write_text(out, sacct_columns[SACCT_FURTHER].name, delimiter);
     out_char(out, '\n');
-    vec_each(const struct job_record, record, records)
+    vec_each(const struct job_record, record, records) {
         write_record(out, record, delimiter);
+        if (has_further)
+            write_text(out, record->further, delimiter);
+        out_char(out, '\n');
+    }
 }

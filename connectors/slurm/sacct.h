@@ -28,7 +28,11 @@ struct sacct_command {
     const char *slurm_conf;   /* or NULL */
     int64_t timeout_ms;
     struct notes *notes;
+    const struct names *further; /* more columns to ask for, or NULL */
 };
+
+/* Whether a column could be called that. */
+bool sacct_is_name(struct slice text);
 
 /* Whether Slurm could have such a job. sacct takes 0 to mean every job, and wraps large numbers. */
 static inline bool sacct_is_job_number(int64_t number)

@@ -24,7 +24,8 @@ static bool reports_too_much(const char *message)
 }
 
 /* Nothing is escaped, so the delimiter must be one that no job's name can be made to hold. */
-static int add_format(struct arena *arena, struct names *argv, struct error *err)
+static int add_format(struct arena *arena, const struct names *further, struct names *argv,
+                      struct error *err)
 {
     uint64_t token;
     if (getrandom(&token, sizeof token, 0) != (ssize_t)sizeof token)
@@ -33,6 +34,9 @@ static int add_format(struct arena *arena, struct names *argv, struct error *err
     struct names columns = { 0 };
     for (size_t i = 0; i < SACCT_OWN_FIELDS; i++)
         names_add(arena, &columns, sacct_columns[i].name);
+    for (size_t i = 0; further && i < further->count; i++)
+        if (sacct_column_is_further(sacct_column(slice_of(further->items[i]))))
+            names_add(arena, &columns, further->items[i]);
     names_add(arena, argv, "--duplicates");
     names_add(arena, argv, "--noconvert");
     names_add(arena, argv, "--parsable");
@@ -47,7 +51,7 @@ static int run(struct arena *arena, const struct sacct_command *command,
     struct names argv = { 0 };
     vec_each(const char *const, word, command->argv)
         names_add(arena, &argv, *word);
-    if (add_format(arena, &argv, err) < 0)
+    if (add_format(arena, command->further, &argv, err) < 0)
         return -1;
     vec_each(const char *const, word, selection)
         names_add(arena, &argv, *word);

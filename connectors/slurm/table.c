@@ -1,6 +1,9 @@
 #include "connectors/slurm/table.h"
 
+#include "connectors/slurm/further.h"
+
 #include <ctype.h>
+#include <stdio.h>
 
 #define MAX_PIECES 4096
 #define MAX_TRIES 100000 /* cells examined for one row */
@@ -29,6 +32,32 @@ bool sacct_table_has_id(const struct sacct_table *table)
     return false;
 }
 
+void sacct_table_set_column(struct sacct_table *table, size_t index,
+                            const struct sacct_column *column, struct slice name)
+{
+    char *own = table->further[index];
+    name = column->name ? slice_of(column->name) : name;
+    snprintf(own, sizeof *table->further, "%.*s", SLICE_ARG(name));
+    if (!sacct_column_is_further(column))
+        *own = '\0';
+    for (size_t i = 0; *own && i < index; i++)
+        if (strcasecmp(table->further[i], own) == 0)
+            *own = '\0';
+    table->has_further = *own || (index > 0 && table->has_further);
+    table->columns[index] = column;
+}
+
+void sacct_row_set_further(struct arena *arena, const struct sacct_table *table,
+                           const struct further_cell *cells, struct sacct_row *row)
+{
+    struct out text = out_to_memory(arena);
+    for (size_t i = 0; i < table->width; i++)
+        if (*table->further[i])
+            further_add(&text, slice_of(table->further[i]),
+                        cells[i].is_unknown ? NULL : &cells[i].text);
+    row->cells[SACCT_FURTHER] = out_contents(&text);
+}
+
 static bool read_names(struct slice line, struct sacct_table *table)
 {
     size_t known = 0;
@@ -41,7 +70,7 @@ static bool read_names(struct slice line, struct sacct_table *table)
             return false;
         const struct sacct_column *column = sacct_column(bare_name(cell));
         known += column->name != NULL;
-        table->columns[table->width++] = column;
+        sacct_table_set_column(table, table->width++, column, bare_name(cell));
     }
     return known > 1 || sacct_table_has_id(table);
 }
@@ -83,7 +112,8 @@ struct row_splitter {
     size_t tries;
 
     struct sacct_row trial, row;
-    size_t readings; /* 2 for any number that differ */
+    struct further_cell *trial_further, *further; /* NULL if the table has no such columns */
+    size_t readings;                              /* 2 for any number that differ */
 
     size_t misfit_column; /* the furthest that any reading got */
     struct slice misfit;
@@ -146,11 +176,19 @@ static bool try_cell(struct row_splitter *c, size_t index, struct slice cell)
     }
     if (column->field != SACCT_UNUSED)
         c->trial.cells[column->field] = c->table->has_blanks ? slice_trim(cell) : cell;
+    if (c->further)
+        c->trial_further[index].text = cell;
     return true;
 }
 
 static void add_reading(struct row_splitter *c)
 {
+    for (size_t i = 0; c->further && i < c->table->width; i++) {
+        if (c->readings == 0)
+            c->further[i] = c->trial_further[i];
+        else if (!slice_equal(c->further[i].text, c->trial_further[i].text))
+            c->further[i].is_unknown = true;
+    }
     if (c->readings == 0) {
         c->row = c->trial;
         c->readings = 1;
@@ -218,11 +256,17 @@ enum sacct_shape sacct_table_cut(struct arena *arena, const struct sacct_table *
         (c.count <= table->width || slice_trim(pieces[c.count - 1].text).size > 0);
     if (table->has_trailer && !lacks_trailer)
         c.count--;
+    if (table->has_further) {
+        c.trial_further = arena_array(arena, struct further_cell, table->width);
+        c.further = arena_array(arena, struct further_cell, table->width);
+    }
     distribute(&c, 0, 0);
     if (c.readings != 1)
         return reject_row(&c, why);
 
     *row = c.row;
+    if (c.further)
+        sacct_row_set_further(arena, table, c.further, row);
     if (c.count >= table->width && !lacks_trailer)
         return SACCT_WHOLE;
     if (table->columns[MIN(c.count, table->width) - 1]->is_free_text)

@@ -339,6 +339,7 @@ static void sum_up(struct arena *arena, const struct job_query *query, struct jo
     job->uid = first->uid;
     job->account = first->account;
     job->partition = first->partition;
+    job->main_run = best;
     job->state = best->state;
     job->exit_code = task_is_over(best) ? best->exit_code : NULL;
 

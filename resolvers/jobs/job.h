@@ -35,9 +35,10 @@ struct job {
 
     bool is_doubted; /* only Darshan has it, and a scheduler is down or disagrees */
 
-    struct names raw_ids;     /* what Darshan and Lustre know it by */
-    struct job_records runs;  /* a record for each task, component and requeued run */
-    struct job_records steps; /* of all those runs */
+    struct names raw_ids;              /* what Darshan and Lustre know it by */
+    struct job_records runs;           /* a record for each task, component and requeued run */
+    struct job_records steps;          /* of all those runs */
+    const struct job_record *main_run; /* the one that gives `state`, or NULL */
 };
 
 /* Reads an id in the form of job_id.h, or in any spelling of a scheduler that `config` has. With a

@@ -10,7 +10,7 @@
     FIELD(cpu_count) FIELD(suspended_s)
 #define TEXTS(FIELD) \
     FIELD(id) FIELD(raw_id) FIELD(step) FIELD(system) FIELD(name) FIELD(user) FIELD(account) \
-    FIELD(partition) FIELD(state) FIELD(exit_code) FIELD(nodes) FIELD(server)
+    FIELD(partition) FIELD(state) FIELD(exit_code) FIELD(nodes) FIELD(server) FIELD(further)
 /* clang-format on */
 
 #define NAME(member) " " #member

@@ -1,5 +1,6 @@
 #include "resolvers/jobs/snapshot.h"
 
+#include "common/map.h"
 #include "resolvers/jobs/pack.h"
 
 struct recorded_job {
@@ -91,6 +92,28 @@ static bool is_asked_for(const struct snapshot *snapshot, const struct job_recor
     return false;
 }
 
+static void add_further(struct arena *arena, struct map *texts, const struct job_records *records)
+{
+    vec_each(const struct job_record, record, records)
+        map_add(arena, texts, slice_of(record->further));
+}
+
+/* Further columns may hold anything, such as paths and command lines. Only those of the jobs that
+ * were asked for are saved, even in a snapshot of a window. */
+static void drop_further_of_others(struct snapshot *snapshot, struct job_records *records)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct map asked_for = { 0 };
+    vec_each(const struct job *const, job, &snapshot->jobs) {
+        add_further(&scratch, &asked_for, &(*job)->runs);
+        add_further(&scratch, &asked_for, &(*job)->steps);
+    }
+    vec_each(struct job_record, record, records)
+        if (!is_asked_for(snapshot, record) ||
+            map_find(&asked_for, slice_of(record->further)) == MAP_ABSENT)
+            record->further = NULL;
+}
+
 static void note_people(struct snapshot *snapshot, const char *file,
                         const struct job_records *records)
 {
@@ -118,6 +141,7 @@ bool jobs_to_save(struct snapshot *snapshot, const struct job_provider *provider
         if (strcmp(provider_saved_name((*other)->name), provider->base.name) == 0 &&
             job_provider_is_used(snapshot->req, (const struct job_provider *)*other)) {
             *records = records_of(snapshot, provider->base.name);
+            drop_further_of_others(snapshot, records);
             note_people(snapshot, file, records);
             return true;
         }

@@ -23,7 +23,7 @@ END
     # shellcheck disable=SC2016 # the tasks expand these
     ARRAY=$(slurm_submit -J array --array 0-2 --wrap "$TOOLS/darshan_log"' jobid=$SLURM_JOB_ID \
         uid=0 start=$(date +%s) runtime=0 '"$PWD"'/logs/; exit $((SLURM_ARRAY_TASK_ID / 2))')
-    ODD=$(slurm_submit -J "$ODD_NAME" --wrap 'exit 3')
+    ODD=$(slurm_submit -J "$ODD_NAME" -t 7 --wrap $'true | true\nexit 3')
     RUNNING=$(slurm_submit -J running --wrap 'sleep 600')
     REQUEUED=$(slurm_submit -J requeued --wrap 'sleep 600')
     HELD=$(slurm_submit -J held --hold --array 1,3,5-7 --wrap true)
@@ -64,6 +64,15 @@ facts() {
 
 has_state() {
     [[ $(jq -r .state "$1/info.json" 2>/dev/null) == "$2" ]]
+}
+
+@test "further columns are asked for, and keep their delimiters and newlines" {
+    mount_slurm '"sacct_columns": ["Timelimit", "SubmitLine", "NTasks", "User"]'
+    same "$(facts "$ODD" '.sacct | .columns.timelimit, .steps.batch.ntasks, .columns.user')" \
+        '["00:07:00","1",null]'
+    contains "$(jq -r .sacct.columns.submitline "$ODD/info.json")" $'true | true\nexit 3'
+    mount_slurm '"sacct_columns": ["Colour"]'
+    fails_with Colour "$TOKIOFS" cat -c "$BATS_TEST_TMPDIR/conf" "jobs/$ODD/info.json"
 }
 
 @test "plain, array, heterogeneous, pending and running jobs read as Slurm has them" {

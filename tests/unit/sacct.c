@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/hostlist.h"
+#include "connectors/slurm/further.h"
 #include "connectors/slurm/sacct.h"
 
 struct reading {
@@ -22,7 +23,7 @@ static int keep(void *context, const struct job_record *record, UNUSED struct er
     *copy = *record;
     const char **const texts[] = { &copy->id,    &copy->raw_id,    &copy->step,    &copy->system,
                                    &copy->name,  &copy->user,      &copy->account, &copy->partition,
-                                   &copy->state, &copy->exit_code, &copy->nodes };
+                                   &copy->state, &copy->exit_code, &copy->nodes,   &copy->further };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = arena_strdup(&reading->arena, *texts[i]);
     return 0;
@@ -98,6 +99,17 @@ static const char *random_name(struct arena *arena, uint64_t *seed)
     return name;
 }
 
+static const char *further_of(struct arena *arena, const char *comment)
+{
+    const char *value = arena_printf(arena, "%%7C;%s=", comment), *name, *decoded;
+    struct out text = out_to_memory(arena);
+    further_add(&text, slice_of("Comment"), (struct slice[]){ slice_of(value) });
+    assert_true(further_next(arena, (struct slice[]){ out_contents(&text) }, &name, &decoded));
+    assert_string_equal(name, "comment");
+    assert_string_equal(decoded, value);
+    return out_contents(&text).data;
+}
+
 static void any_name_survives_saving(UNUSED void **state)
 {
     for (uint64_t seed = 1, round = 0; round < 2000; round++) {
@@ -110,6 +122,8 @@ static void any_name_survives_saving(UNUSED void **state)
             record->step = i ? "batch" : NULL;
             record->start_s = 1709629204 + i;
             record->name = random_name(&r.arena, &seed);
+            if (round % 2)
+                record->further = further_of(&r.arena, random_name(&r.arena, &seed));
         }
         struct out first = out_to_memory(&r.arena), second = out_to_memory(&r.arena);
         sacct_write(&first, &records);

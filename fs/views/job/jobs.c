@@ -1,4 +1,5 @@
 /* jobs/: what the scheduler knows of each job. */
+#include "connectors/slurm/further.h"
 #include "fs/route.h"
 #include "resolvers/catalog/runs.h"
 #include "resolvers/jobs/assemble.h"
@@ -49,6 +50,43 @@ static int link_running(struct view *view, const char **target, struct error *er
     return job_is_running(view->req, name, err);
 }
 
+static void write_further(struct arena *arena, struct json *json, const char *key,
+                          const struct job_record *record)
+{
+    struct slice rest = slice_of(record->further);
+    json_object(json, key);
+    for (const char *name, *value; further_next(arena, &rest, &name, &value);)
+        json_text(json, name, value);
+    json_end(json);
+}
+
+/* A requeued job's earlier runs had steps of the same names. */
+static bool is_step_of(const struct job_record *step, const struct job_record *run)
+{
+    return strcmp(step->id, run->id) == 0 && run->phase != JOB_PHASE_PENDING &&
+           (step->start_s == MISSING || step->start_s >= run->start_s);
+}
+
+static void write_sacct(struct arena *arena, struct json *json, const struct job *job)
+{
+    const struct job_record *run = job->main_run;
+    struct job_records steps = { 0 };
+    vec_each(const struct job_record, step, &job->steps)
+        if (run && step->further && is_step_of(step, run))
+            *vec_push(arena, &steps) = *step;
+    if (!run || (!run->further && steps.count == 0))
+        return;
+
+    json_object(json, "sacct");
+    json_text(json, "jobid", run->id);
+    write_further(arena, json, "columns", run);
+    json_object(json, "steps");
+    vec_each(const struct job_record, step, &steps)
+        write_further(arena, json, step->step, step);
+    json_end(json);
+    json_end(json);
+}
+
 static int info(struct view *view, struct json *json, struct error *err)
 {
     const struct job *job = job_of(view, err);
@@ -76,6 +114,7 @@ static int info(struct view *view, struct json *json, struct error *err)
     const char *ambiguity = job_ambiguity_note(view->req, job);
     if (ambiguity)
         json_text(json, "darshan_notes", ambiguity);
+    write_sacct(view->arena, json, job);
     return 0;
 }
 

@@ -15,15 +15,17 @@ static struct sacct_command command_of(struct request *req)
 {
     const struct slurm_settings *settings = config_of(req->config, &slurm_source);
     return (struct sacct_command){ &settings->command, settings->conf,
-                                   config_io_timeout_ms(req->config), &req->notes };
+                                   config_io_timeout_ms(req->config), &req->notes,
+                                   &settings->columns };
 }
 
 int slurm_session_open(struct slurm_session *s, struct request *req, struct error *err)
 {
     *s = (struct slurm_session){ req, .command = command_of(req) };
     const char *identity =
-        arena_printf(req->arena, "%s\n%s", names_join(req->arena, s->command.argv, "\n"),
-                     s->command.slurm_conf ? s->command.slurm_conf : "");
+        arena_printf(req->arena, "%s\n%s\n%s", names_join(req->arena, s->command.argv, "\n"),
+                     s->command.slurm_conf ? s->command.slurm_conf : "",
+                     names_join(req->arena, s->command.further, ","));
     s->index = job_store_open(req, "slurm", identity, schema, err);
     return s->index ? 0 : -1;
 }

@@ -9,6 +9,7 @@ extern const struct source slurm_source;
 struct slurm_settings {
     struct names command;
     const char *conf;
+    struct names columns;
     int64_t recent_ms;
 };
 

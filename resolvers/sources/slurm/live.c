@@ -248,6 +248,18 @@ static int finish(struct setting_reader *reader, UNUSED const struct value *root
     return 0;
 }
 
+static int setting_columns(struct setting_reader *reader, const struct value *value, void *to)
+{
+    if (setting_names(reader, value, to) < 0)
+        return -1;
+    vec_each(const char *, name, (const struct names *)to)
+        if (!**name || !sacct_is_name(slice_of(*name)))
+            return setting_fail(reader, value,
+                                "'%s' is no column; expected a list such as [\"QOS\", \"MaxRSS\"]",
+                                *name);
+    return 0;
+}
+
 static const struct setting settings[] = {
     { "sacct_command", setting_command, offsetof(struct slurm_settings, command), "sacct",
       "the sacct to run where a provider list names slurm, with any arguments of its own",
@@ -255,6 +267,8 @@ static const struct setting settings[] = {
     { "slurm_conf", setting_path, offsetof(struct slurm_settings, conf), NULL,
       "the slurm.conf that sacct reads; by default $SLURM_CONF, or sacct's own choice",
       SNAPSHOT_LEAVE },
+    { "sacct_columns", setting_columns, offsetof(struct slurm_settings, columns), NULL,
+      "further columns to ask sacct for, which a job's info.json then has", SNAPSHOT_LEAVE },
     { "slurm_recent", setting_duration, offsetof(struct slurm_settings, recent_ms), "1d",
       "how far back Slurm is asked for the listings of jobs, days and users", SNAPSHOT_LEAVE },
     { 0 },
