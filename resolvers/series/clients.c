@@ -8,17 +8,18 @@ struct range {
     bool has_estimates;
 };
 
-int clients_open(struct clients *clients, struct request *req, const struct series_query *query,
-                 struct error *err)
+struct clients clients_open(struct request *req, const struct series_query *query)
 {
     static const enum series_id ids[] = { SERIES_READ_CLIENTS, SERIES_WRITE_CLIENTS };
-    *clients = (struct clients){ 0 };
     if (query->provider || !series_is_other_storage(req->config, query->fs))
-        return 0;
+        return (struct clients){ 0 };
     struct series_query *stored = arena_new(req->arena, struct series_query);
     *stored = (struct series_query){ query->fs, query->window, .keeps_steps = true };
-    clients->series = series_open(req, stored, ids, COUNT_OF(ids), err);
-    return clients->series || err->code == ENOENT ? 0 : -1;
+    struct error err;
+    struct series *series = series_open(req, stored, ids, COUNT_OF(ids), &err);
+    if (!series && err.code != ENOENT)
+        request_do_without(req, &err);
+    return (struct clients){ series };
 }
 
 void clients_close(struct clients *clients)

@@ -10,10 +10,10 @@ struct clients {
     char note[96];
 };
 
-/* Finding no sums over clients is no failure. */
-int clients_open(struct clients *clients, struct request *req, const struct series_query *query,
-                 struct error *err);
-void clients_close(struct clients *clients); /* accepts one that is zeroed */
+/* Traffic that an archive has must not fail with a server that might know of its clients, so a
+ * failure here is only logged. */
+struct clients clients_open(struct request *req, const struct series_query *query);
+void clients_close(struct clients *clients);
 #define AUTO_CLIENTS CLEANUP(clients_close)
 
 /* Sets `note` for the rows that start in `period`, which follows the last call's. It reads "the sum

@@ -489,4 +489,9 @@ has_no() {
     local files=(fs/{bridged,cephfs,wk,daos,bee8}/"$minutes"/{io,fullness}.csv fs/{bridged,cephfs}/"$minutes"/pools.csv
         fs/{daos,bee8}/"$minutes"/{target_fullness.csv,health.txt})
     "$TOKIOFS" cat -c out/tokiofs.conf "${files[@]}" | same_bytes <(cd "$MNT" && cat "${files[@]}") -
+
+    # The archive has no clients, and the server that might have them refuses.
+    jq --arg url "$PROMETHEUS_URL/nowhere" '{timezone, hdf5_files, prometheus_servers: {cephfs: {$url, exporter: "ceph"}}}' \
+        <(grep -v '^ *//' out/tokiofs.conf) >out/both.conf
+    "$TOKIOFS" cat -c out/both.conf "fs/cephfs/$WHEN/io.csv" | same_bytes "$MNT/fs/cephfs/$WHEN/io.csv" -
 }

@@ -111,8 +111,10 @@ static int rates_table(struct view *view, struct csv *csv, struct error *err)
     AUTO_SERIES struct series *series =
         is_metadata ? operations_open(view->req, &query, cells, err)
                     : series_open(view->req, &query, byte_ids[cells], COUNT_OF(*byte_ids), err);
-    AUTO_CLIENTS struct clients clients = { 0 };
-    int more = series && clients_open(&clients, view->req, &query, err) == 0 ? 1 : -1;
+    if (!series)
+        return -1;
+    AUTO_CLIENTS struct clients clients = clients_open(view->req, &query);
+    int more = 1;
     while (more > 0 && (more = series_next(series, err)) > 0) {
         const struct series_band *band = &series->tracks->band;
         for (size_t row = 0; row < band->rows; row++) {
@@ -226,11 +228,10 @@ static int periods_table(struct view *view, struct csv *csv, struct error *err)
     const enum traffic_period period = (enum traffic_period)view->route->variant;
     const struct series_query query = query_for(view, TRAFFIC_BYTES);
     struct traffic_list list = { 0 };
-    AUTO_CLIENTS struct clients clients = { 0 };
-    if (series_traffic(view->req, &query, period, &list, err) < 0 ||
-        clients_open(&clients, view->req, &query, err) < 0)
+    if (series_traffic(view->req, &query, period, &list, err) < 0)
         return -1;
 
+    AUTO_CLIENTS struct clients clients = clients_open(view->req, &query);
     struct loads_of_day loads;
     vec_each(const struct traffic, traffic, &list) {
         const int32_t day = day_of(traffic->period.start_s);
@@ -268,10 +269,10 @@ static int summary_document(struct view *view, struct json *json, struct error *
 {
     const struct series_query query = query_for(view, TRAFFIC_ANY);
     struct series_summary summary;
-    AUTO_CLIENTS struct clients clients = { 0 };
-    if (series_summarize(view->req, &query, &summary, err) < 0 ||
-        clients_open(&clients, view->req, &query, err) < 0 ||
-        clients_describe(&clients, query.window, err) < 0)
+    if (series_summarize(view->req, &query, &summary, err) < 0)
+        return -1;
+    AUTO_CLIENTS struct clients clients = clients_open(view->req, &query);
+    if (clients_describe(&clients, query.window, err) < 0)
         return -1;
     if (query.provider)
         round_totals(&summary);
