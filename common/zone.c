@@ -1,5 +1,6 @@
 #include "common/zone.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #define YEAR_2100_S INT64_C(4102444800)
@@ -58,6 +59,39 @@ const struct zone *zone_load(struct arena *arena, const char *name, struct error
     }
     switch_zone(own);
     return zone;
+}
+
+/* US	+415100-0873900	America/Chicago	Central (most areas) */
+static void add_listed_zones(struct arena *arena, struct names *names)
+{
+    const char *folder = getenv("TZDIR");
+    FILE *table =
+        fopen(arena_printf(arena, "%s/zone.tab", folder ? folder : "/usr/share/zoneinfo"), "re");
+    if (!table)
+        return;
+    for (char line[512], name[128]; fgets(line, sizeof line, table);)
+        if (*line != '#' && sscanf(line, "%*s %*s %127s", name) == 1 && !names_contain(names, name))
+            names_add(arena, names, arena_strdup(arena, name));
+    fclose(table);
+}
+
+void zone_try_each(struct arena *arena, const char *const *first, size_t count, zone_fn *try_zone,
+                   void *context)
+{
+    const char *own = arena_strdup(arena, getenv("TZ"));
+    struct names names = { 0 };
+    for (size_t i = 0; i < count; i++)
+        names_add(arena, &names, first[i]);
+    add_listed_zones(arena, &names);
+    vec_each(const char *const, name, &names) {
+        struct error ignored;
+        if (zone_check(*name, &ignored) < 0)
+            continue;
+        zone_use(*name);
+        try_zone(context, *name);
+    }
+    switch_zone(own);
+    zone_use(own);
 }
 
 static int64_t offset_at(const struct zone *zone, int64_t at_s)

@@ -37,6 +37,7 @@
     ROW(health) \
     ROW(umami) \
     ROW(workload) \
+    ROW(check) \
     ROW(snapshot)
 /* clang-format on */
 

@@ -103,6 +103,16 @@ static int64_t stamp_time(struct server_clock *clock, struct civil stamp, int64_
                civil_to_time(stamp, clock->last_s == MISSING ? MISSING : clock->last_s - MINUTE_S);
 }
 
+bool pbs_accounting_clock(struct slice line, int64_t *at_s, int64_t *offset_s)
+{
+    struct frame frame;
+    if (!read_frame(line, &frame) || frame.type != 'E')
+        return false;
+    *at_s = pbs_epoch_s(pbs_keys_read(frame.text).end);
+    *offset_s = pbs_clock_offset_s(frame.stamp, *at_s);
+    return *offset_s != MISSING;
+}
+
 /* Entries. */
 
 /* 240:00:00 */

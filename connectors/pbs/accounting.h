@@ -26,6 +26,10 @@
 int pbs_accounting_read(struct input *in, struct job_sink sink, struct out *state,
                         struct error *err);
 
+/* Whether `line` is the record of a run's end, whose stamp and epoch together show the server's
+ * offset from UTC at `*at_s`. */
+bool pbs_accounting_clock(struct slice line, int64_t *at_s, int64_t *offset_s);
+
 /* Replaces the entries of one number, which are in the order of the log, with runs. `known_s` is
  * the time up to which the log has been written. A run that should have ended by then is over, at
  * an unknown time. Any other that has not ended keeps the `end_s` of its S. */

@@ -5,7 +5,7 @@
 #include "fs/mount/preflight.h"
 #include "fs/route.h"
 #include "fs/shared_state.h"
-#include "resolvers/files/check.h"
+#include "resolvers/check/check.h"
 #include "resolvers/jobs/redact.h"
 
 static int readme(UNUSED struct view *view, struct out *out, UNUSED struct error *err)
@@ -66,6 +66,7 @@ static struct checkup check_everything(struct request *req)
     if (checkup.findings.count == own)
         checkup_report(&checkup, NULL, SOURCE_WARNING,
                        "names no source; see `tokiofs help config`");
+    check_site(&checkup);
     return checkup;
 }
 

@@ -122,10 +122,12 @@ struct root_stats {
 static int count_logs(struct catalog *catalog, int64_t root, struct root_stats *stats,
                       struct error *err)
 {
-    sqlite3_stmt *row = index_query(catalog->index,
-                                    "SELECT count(filed), count(logs.problem), max(start),"
-                                    " total(" FILE_IS_SKIPPED ")" FROM_LOGS "WHERE root = ?",
-                                    PARAMS(param_int(root)), err);
+    sqlite3_stmt *row =
+        index_query(catalog->index,
+                    "SELECT count(filed), count(logs.problem),"
+                    " max(CASE WHEN start < ? THEN start END),"
+                    " total(" FILE_IS_SKIPPED ")" FROM_LOGS "WHERE root = ?",
+                    PARAMS(param_int(catalog->req->now_s + DAY_S), param_int(root)), err);
     if (index_step(catalog->index, row, err) < 0)
         return -1;
     stats->logs = column_int(row, 0);
@@ -159,6 +161,7 @@ static void report(struct checkup *checkup, const struct catalog_root *root,
                    const struct root_stats *stats)
 {
     const char *key = root->template.key, *path = root->template.pattern;
+    checkup_age(checkup, key, stats->newest_s, ACTIVITY_LIMIT_S);
     if (stats->tops == 0)
         checkup_report(checkup, key, root->is_template ? SOURCE_WARNING : SOURCE_FAILED,
                        "%s: not found; check %s, and that its file system is mounted", path,
@@ -203,7 +206,7 @@ static int report_problems(struct checkup *checkup, struct catalog *catalog,
     return more;
 }
 
-/* Goes back only until it has found a log, so that a check does not read years of them. */
+/* Goes back only until it has found the newest log, so that a check does not read years of them. */
 static int gather_stats(struct catalog *catalog, const struct catalog_root *root,
                         struct root_stats *stats, struct error *err)
 {
@@ -212,7 +215,8 @@ static int gather_stats(struct catalog *catalog, const struct catalog_root *root
     do {
         if (catalog_scan_back(catalog, &scan, err) < 0 || count_logs(catalog, id, stats, err) < 0)
             return -1;
-    } while (stats->logs == 0 && scan.known_from_s != INT64_MIN);
+    } while ((stats->logs == 0 || stats->newest_s != MISSING) &&
+             scan.known_from_s > stats->newest_s);
     return count_folders(catalog, id, stats, err);
 }
 

@@ -3,7 +3,7 @@
 #include "connectors/json_read.h"
 
 /* Both languages may open with # comments, so the first thing after those decides. */
-static bool starts_like_json(struct slice text)
+bool value_is_json(struct slice text)
 {
     for (struct slice line; slice_field(&text, '\n', &line);) {
         line = slice_trim(line);
@@ -38,7 +38,20 @@ int value_parse_json(struct arena *arena, struct slice text, const char *file, s
 int value_parse(struct arena *arena, struct slice text, const char *file, struct value *root,
                 struct error *err)
 {
-    if (starts_like_json(text))
+    if (value_is_json(text))
         return value_parse_json(arena, text, file, root, err);
     return value_parse_yaml(arena, text, file, root, err);
+}
+
+/* Bytes that are not UTF-8 go through as they are, since a path may have them. */
+void value_print_text(struct out *out, const char *text)
+{
+    out_char(out, '"');
+    for (; *text; text++) {
+        if ((unsigned char)*text < ' ')
+            out_printf(out, "\\u%04x", (unsigned)*text);
+        else
+            out_printf(out, "%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+    }
+    out_char(out, '"');
 }

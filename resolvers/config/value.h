@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/out.h"
 #include "common/slice.h"
 #include "common/vec.h"
 
@@ -33,3 +34,8 @@ int value_parse_yaml(struct arena *arena, struct slice text, const char *file, s
                      struct error *err);
 int value_parse_json(struct arena *arena, struct slice text, const char *file, struct value *root,
                      struct error *err);
+
+bool value_is_json(struct slice text); /* as value_parse() decides */
+
+/* Writes `text` as a quoted string, which both languages read back. */
+void value_print_text(struct out *out, const char *text);

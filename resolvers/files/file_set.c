@@ -295,12 +295,14 @@ static int report_days(struct checkup *checkup, const struct template_query *que
     set.files.key = query->key;
     struct scanned_file scanned = { newest, 1 };
     const int has_records = file_set_scan(checkup->req, &set, &scanned, ANY_TIME, err);
+    checkup_file_age(checkup, MISSING, ACTIVITY_LIMIT_S);
     if (has_records == 0)
         checkup_report(checkup, query->key, SOURCE_OK, "%s: no records", newest->path);
     if (has_records <= 0)
         return has_records;
 
     const struct window extent = extent_of(&(struct scanned_files){ &scanned, 1, 1 });
+    checkup_file_age(checkup, extent.end_s - 1, ACTIVITY_LIMIT_S);
     const int32_t first = day_of(extent.start_s), last = day_of(extent.end_s - 1);
     checkup_report(checkup, query->key, SOURCE_OK, "%s: records of %s%s%s", newest->path,
                    day_text(first).text, last > first ? " to " : "",

@@ -106,16 +106,12 @@ static int add_newest_files(struct sample_reader *reader, const char *key, int64
     struct request *req = reader->logs->req;
     struct template_query query = sample_reader_query(reader->logs);
     query.key = key;
-    struct dated_file newest;
-    const int found = template_newest(req, &query, *before_s, &newest, err);
+    struct dated_files files;
+    const int found = checkup_step_back(req, &query, before_s, &files, err);
     if (found <= 0)
         return found;
-
-    *before_s = newest.start_s;
-    const int64_t at_s = newest.start_s == MISSING ? req->now_s : newest.start_s;
-    struct dated_files files = { 0 };
-    if (template_find(req, &query, (struct window){ at_s, at_s + 1 }, &files, err) < 0)
-        return -1;
+    if (reader->logs->kind->is_large && checkup_files_are_large(&files))
+        depth = INDEX_FIRST_SAMPLE;
     return sample_reader_add(reader, &files, depth, err) < 0 ? -1 : 1;
 }
 
@@ -240,6 +236,7 @@ static void report_file(struct checkup *checkup, const char *instance, const str
     else
         checkup_report(checkup, instance, SOURCE_OK, "%s has %s", file->path,
                        names_join(req->arena, &names, ", "));
+    checkup->findings.items[checkup->findings.count - 1].lacks_mount_name = names.count == 0;
 }
 
 /* Every server may write its own file, so all those of the newest date are checked. */

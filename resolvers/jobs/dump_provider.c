@@ -332,31 +332,3 @@ int dump_has_runs(const struct job_provider *self, struct request *req, struct w
     const struct dump_item whole_days = { DUMP_DAY, param_int(first), param_int(last) };
     return first > last ? 0 : has_item(self, req, &whole_days, window, err);
 }
-
-struct job_tally {
-    struct arena *arena;
-    struct map ids;
-};
-
-static int count_job(void *context, const struct job_record *record, UNUSED struct error *err)
-{
-    struct job_tally *tally = context;
-    map_add(tally->arena, &tally->ids, slice_of(record->id));
-    return 0;
-}
-
-int dump_probe(struct request *req, const struct dump_format *format, const char *path,
-               const char **found, struct error *err)
-{
-    size_t runs = 0;
-    struct out state = out_to_memory(req->arena);
-    struct job_tally tally = { req->arena };
-    const struct job_sink sink = format->join ? (struct job_sink){ count_job, &tally }
-                                              : (struct job_sink){ job_count_runs, &runs };
-    AUTO_INPUT struct input *in = request_input(req, format->source, path, err);
-    if (!in || format->read(in, sink, &state, err) < 0)
-        return -1;
-    runs += tally.ids.count;
-    *found = arena_printf(req->arena, "%zu job%s", runs, runs == 1 ? "" : "s");
-    return 0;
-}

@@ -21,10 +21,6 @@ job_users_fn dump_find_users;
 job_has_user_fn dump_has_user;
 job_has_runs_fn dump_has_runs;
 
-/* The body of a source's checkup_probe: counts the jobs in one dump. */
-int dump_probe(struct request *req, const struct dump_format *format, const char *path,
-               const char **found, struct error *err);
-
 /* For dump_provider.c and dump_runs.c. */
 
 /* Fails if a dump in `dates` could not be read. */

@@ -110,12 +110,6 @@ int jobs_fail_too_many(struct error *err)
     return fail(err, EFBIG, "more than %d jobs ran in that time; ask for less", JOBS_MAX_RUNS);
 }
 
-int job_count_runs(void *count, const struct job_record *record, UNUSED struct error *err)
-{
-    *(size_t *)count += !record->step;
-    return 0;
-}
-
 /* Each provider checks itself. This reports where the lists and the other keys disagree. */
 static void check(struct checkup *checkup)
 {

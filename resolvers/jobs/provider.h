@@ -118,9 +118,6 @@ int job_provider_runs(struct request *req, const struct job_provider *provider, 
 /* The EFBIG for a window with more than JOBS_MAX_RUNS. */
 int jobs_fail_too_many(struct error *err);
 
-/* A sink's `take` that counts the records that are not steps, in a size_t. */
-int job_count_runs(void *count, const struct job_record *record, struct error *err);
-
 enum job_question {
     JOB_ASK_FACTS,
     JOB_ASK_NODES,

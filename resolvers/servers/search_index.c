@@ -115,6 +115,7 @@ void search_check(struct checkup *checkup, const struct search *search, struct e
         return;
     }
     const char *origin = http_origin(req->arena, search->index->server.url);
+    checkup_age(checkup, search->instance, newest_s, ACTIVITY_LIMIT_S);
     if (newest_s == MISSING)
         checkup_report(checkup, search->instance, SOURCE_WARNING,
                        "%s: %s has no such documents with %s; check index and any prefixes", origin,

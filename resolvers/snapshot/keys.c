@@ -102,19 +102,6 @@ int snapshot_begin(struct snapshot *snapshot, struct error *err)
 
 /* Printing. */
 
-/* Bytes that are not UTF-8 go through as they are, since a path may have them. */
-static void print_string(struct out *out, const char *text)
-{
-    out_char(out, '"');
-    for (; *text; text++) {
-        if ((unsigned char)*text < ' ')
-            out_printf(out, "\\u%04x", (unsigned)*text);
-        else
-            out_printf(out, "%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
-    }
-    out_char(out, '"');
-}
-
 static bool is_plain_integer(const char *text)
 {
     uint64_t number;
@@ -124,11 +111,11 @@ static bool is_plain_integer(const char *text)
 static void print_value(struct out *out, const struct value *value, int indent)
 {
     if (value->key) {
-        print_string(out, value->key);
+        value_print_text(out, value->key);
         out_str(out, ": ");
     }
     if (value->kind == VALUE_SCALAR) {
-        (is_plain_integer(value->text) ? out_str : print_string)(out, value->text);
+        (is_plain_integer(value->text) ? out_str : value_print_text)(out, value->text);
         return;
     }
     const char *brackets = value->kind == VALUE_LIST ? "[]" : "{}";

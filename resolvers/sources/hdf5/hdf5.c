@@ -231,7 +231,8 @@ static int try_dataset(struct archive *archive, enum series_id id, struct error 
     return archive_read(archive, id, 0, 1, cells, err) < 0 ? -1 : 1;
 }
 
-static int probe(struct request *req, const char *path, const char **found, struct error *err)
+static int probe(struct request *req, const char *path, const char **found, int64_t *newest_s,
+                 struct error *err)
 {
     struct archive *archive = open_archive(series_buffers_of(req), path, err);
     struct archive_contents contents;
@@ -250,6 +251,7 @@ static int probe(struct request *req, const char *path, const char **found, stru
         return -1;
     if (count == 0 && extras.count == 0)
         return fail(err, EIO, "%s: holds no dataset with rows and named columns", path);
+    *newest_s = contents.extent.end_s - 1;
     *found = arena_printf(req->arena, "%s, %d datasets from %s to %s", archive_layout_name(archive),
                           count, time_text(contents.extent.start_s, TIME_ISO).text,
                           time_text(contents.extent.end_s, TIME_ISO).text);

@@ -144,12 +144,14 @@ int hpss_last_report(struct request *req, struct window window, hpss_report_fn *
     return read_reports(req, &locations.items[locations.count - 1], 1, take, context, err);
 }
 
-int hpss_probe_report(struct request *req, const char *path, const char **found, struct error *err)
+int hpss_probe_report(struct request *req, const char *path, const char **found, int64_t *newest_s,
+                      struct error *err)
 {
     struct hpss_reports reports = { 0 };
     if (read_file(req, req->arena, path, &reports, err) < 0)
         return -1;
     const struct hpss_report *last = &reports.items[reports.count - 1];
+    *newest_s = day_window(last->day).end_s - 1;
     *found = arena_printf(req->arena, "%zu table%s of %s", last->tables.count,
                           last->tables.count == 1 ? "" : "s", day_text(last->day).text);
     return 0;

@@ -15,6 +15,7 @@ struct probe {
     struct influxdb_query query;
     enum source_state state;
     const char *detail; /* NULL while nothing is amiss */
+    bool is_old;
 };
 
 static const char *listed(struct arena *arena, struct names names)
@@ -194,6 +195,7 @@ static int check_selection(struct probe *probe, struct error *err)
                          name, (spacing_ms + 500) / 1000);
     } else if (last_s < req->now_s - recent_s) {
         probe->state = SOURCE_WARNING;
+        probe->is_old = true;
         probe->detail = arena_printf(req->arena, "the newest point of %s is from %s", name,
                                      time_text(last_s, TIME_ISO).text);
     }
@@ -268,7 +270,11 @@ static void check_server(struct checkup *checkup, const struct influxdb_server *
         names_add(req->arena, &said, probe->detail);
         checkup_report(checkup, server->fs, is_preset && has_points ? SOURCE_WARNING : probe->state,
                        "%s", probe->detail);
+        if (probe->is_old)
+            checkup_is_about_age(checkup, MISSING);
     }
+    if (sound.count)
+        checkup_age(checkup, server->fs, req->now_s, HOUR_S);
 }
 
 void influxdb_check(struct checkup *checkup)

@@ -133,12 +133,14 @@ int ssd_find_pair(struct request *req, struct window window, struct ssd_location
     return 1;
 }
 
-static int probe(struct request *req, const char *path, const char **found, struct error *err)
+static int probe(struct request *req, const char *path, const char **found, int64_t *newest_s,
+                 struct error *err)
 {
     const struct ssd_location place = { .files = &(struct dated_file){ path }, .count = 1 };
     struct isdct_dump dump;
     if (ssd_load(req, req->arena, &place, &dump, err) < 0)
         return -1;
+    *newest_s = dump.at_s;
     *found = arena_printf(req->arena, "%zu device%s at %s", dump.devices.count,
                           dump.devices.count == 1 ? "" : "s", time_text(dump.at_s, TIME_ISO).text);
     return 0;

@@ -200,6 +200,8 @@ static void check(struct checkup *checkup)
         checkup_report(
             checkup, NULL, SOURCE_OK, "%s: the newest job ended at %s", sql_name(db),
             time_text(found.last_end_s == INT64_MAX ? MISSING : found.last_end_s, TIME_ISO).text);
+    if (found.count && found.last_end_s != INT64_MAX)
+        checkup_age(checkup, NULL, found.last_end_s, ACTIVITY_LIMIT_S);
 }
 
 static int finish(struct setting_reader *reader, UNUSED const struct value *root, void *block)

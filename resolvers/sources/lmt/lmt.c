@@ -262,13 +262,17 @@ static void report_extent(struct checkup *checkup, const char *fs, bool is_live,
     const int64_t age_s = checkup->req->now_s - (extent.end_s - 1);
     const struct time_text first = time_text(extent.start_s, TIME_ISO);
     const struct time_text last = time_text(extent.end_s - 1, TIME_ISO);
-    if (is_live && llabs(age_s) > STALE_S)
+    if (is_live && llabs(age_s) > STALE_S) {
         checkup_report(checkup, fs, SOURCE_WARNING,
                        "the last sample is from %s; is LMT collecting, and is \"timezone\" that "
                        "of the database server?",
                        last.text);
-    else
-        checkup_report(checkup, fs, SOURCE_OK, "samples from %s to %s", first.text, last.text);
+        if (age_s > 0)
+            checkup_is_about_age(checkup, extent.end_s - 1);
+        return;
+    }
+    checkup_report(checkup, fs, SOURCE_OK, "samples from %s to %s", first.text, last.text);
+    checkup_age(checkup, fs, extent.end_s - 1, NIGHTLY_LIMIT_S);
 }
 
 static void check(struct checkup *checkup)

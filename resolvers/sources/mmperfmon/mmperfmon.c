@@ -185,6 +185,8 @@ static int report_rows(struct checkup *checkup, const struct template_query *que
         checkup_report(checkup, fs, SOURCE_OK, "%s: rows from %s to %s", newest->path,
                        time_text(scanned.periods.items->time.start_s, TIME_ISO).text,
                        time_text(scanned.periods.items->time.end_s, TIME_ISO).text);
+    if (has_rows > 0)
+        checkup_file_age(checkup, scanned.periods.items->time.end_s - 1, NIGHTLY_LIMIT_S);
     return has_rows;
 }
 

@@ -70,6 +70,7 @@ static int report_absent(struct inquiry *inquiry, const struct exporter *absent,
                    "no recent series of the exporter \"%s\"%s; exporters that the server has: %s",
                    absent->name, recent->endpoint->labels.count ? " with these \"labels\"" : "",
                    others.count ? names_join(recent->arena, &others, ", ") : "none");
+    checkup_is_about_age(inquiry->checkup, MISSING);
     inquiry->has_told_cause = absent->naming != NAMING_TARGET;
     return 0;
 }
@@ -151,16 +152,19 @@ static void report_spacing(const struct inquiry *inquiry)
         const char *targets = arena_printf(
             recent->arena, ", and do its targets start with %s- (see fsname_to_backend_name)",
             config_backend_name(recent->req->config, fs));
-        if (!inquiry->has_told_cause)
-            checkup_report(inquiry->checkup, fs, SOURCE_WARNING,
-                           "no samples in the last %" PRId64 " minutes; is the exporter scraped%s?",
-                           (recent->window.end_s - recent->window.start_s) / MINUTE_S,
-                           endpoint_is_other_storage(endpoint) ? "" : targets);
+        if (inquiry->has_told_cause)
+            return;
+        checkup_report(inquiry->checkup, fs, SOURCE_WARNING,
+                       "no samples in the last %" PRId64 " minutes; is the exporter scraped%s?",
+                       (recent->window.end_s - recent->window.start_s) / MINUTE_S,
+                       endpoint_is_other_storage(endpoint) ? "" : targets);
+        checkup_is_about_age(inquiry->checkup, MISSING);
     } else if (spacing_ms > scrapes_max_spacing_ms(endpoint->step_ms) && !inquiry->is_slow_gauge) {
         checkup_report(inquiry->checkup, fs, SOURCE_FAILED,
                        "scraped every %" PRId64 " s; set \"step\" to that",
                        (spacing_ms + 500) / 1000);
     } else {
+        checkup_age(inquiry->checkup, fs, recent->req->now_s, HOUR_S);
         checkup_report(inquiry->checkup, fs, SOURCE_OK, "scraped every %" PRId64 " s",
                        (spacing_ms + 500) / 1000);
     }

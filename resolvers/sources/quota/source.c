@@ -173,6 +173,8 @@ static void check(struct checkup *checkup)
         else
             checkup_report(checkup, fs, SOURCE_OK, "%zu quota%s, last sampled at %s", end - first,
                            end - first == 1 ? "" : "s", time_text(newest_s, TIME_ISO).text);
+        checkup->findings.items[checkup->findings.count - 1].lacks_mount_name =
+            !sample_is_named(fs);
     }
 }
 

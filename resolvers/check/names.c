@@ -1,0 +1,274 @@
+/* Names in the config or on the servers that do not join. mount_names.c has the rules for mounts.
+ */
+#include "resolvers/check/naming.h"
+#include "resolvers/series/series.h"
+
+#include <ctype.h>
+
+#define MAX_FINDINGS 32
+#define LEAST_SLIP_LENGTH 4
+
+static bool is_mount_map(const struct value *key)
+{
+    return slice_is_nocase(slice_of(key->key), "mount_to_fsname");
+}
+
+/* Also replaces the name, unless `to` is NULL. */
+static bool has_name(struct value *value, bool in_texts, const char *name, const char *to)
+{
+    bool has = false;
+    vec_each(struct value, member, &value->members) {
+        const char **word = in_texts ? &member->text : &member->key;
+        const bool is_name = slice_is(slice_of(*word), name);
+        *word = is_name && to ? to : *word;
+        has |= is_name || has_name(member, in_texts, name, to);
+    }
+    return has;
+}
+
+static size_t keys_with(const struct naming *naming, const char *name, const char *other)
+{
+    size_t count = 0;
+    vec_each(struct value, key, &naming->audit->config.members)
+        count += key->key[0] != '_' && has_name(key, is_mount_map(key), name, NULL) &&
+                 has_name(key, is_mount_map(key), other, NULL);
+    return count;
+}
+
+size_t naming_uses(const struct naming *naming, const char *name)
+{
+    return keys_with(naming, name, name);
+}
+
+void naming_rename(struct naming *naming, const char *from, const char *to, const char *why)
+{
+    vec_each(struct backend, backend, &naming->audit->backends)
+        backend->is_renamed |= !backend->is_lustre && strcmp(backend->name, from) == 0;
+    vec_each(struct value, key, &naming->audit->config.members)
+        if (key->key[0] != '_' && has_name(key, is_mount_map(key), from, to))
+            audit_advise(naming->audit, (struct advice){ .key = key->key },
+                         "%s. fs/%s and fs/%s each have a part of its files, and jobs lack the "
+                         "servers' figures; in %s, %s should be %s",
+                         why, from, to, key->key, from, to);
+}
+
+bool naming_is_slip(const char *a, const char *b)
+{
+    size_t size_a = strlen(a), size_b = strlen(b);
+    if (strcasecmp(a, b) == 0 || MIN(size_a, size_b) < LEAST_SLIP_LENGTH)
+        return strcasecmp(a, b) == 0;
+    while (*a && tolower((unsigned char)*a) == tolower((unsigned char)*b))
+        a++, b++, size_a--, size_b--;
+    const bool is_at_end = size_a == 1 && size_b == 1;
+    while (size_a && size_b && a[size_a - 1] == b[size_b - 1])
+        size_a--, size_b--;
+    if ((size_a && isdigit((unsigned char)*a)) || (size_b && isdigit((unsigned char)*b)))
+        return false;
+    return (size_a <= 1 && size_b <= 1 && !is_at_end) ||
+           (size_a == 2 && size_b == 2 && a[0] == b[1] && a[1] == b[0]);
+}
+
+const char *naming_last_component(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool has_pattern(const struct config *config, const char *name, bool spells_it)
+{
+    vec_each(const struct pattern, pattern, &config->mount_to_fsname)
+        if (spells_it ? slice_ends(slice_of(pattern->expression), name)
+                      : strcmp(pattern->text, name) == 0)
+            return true;
+    return false;
+}
+
+static bool is_mapped(const struct config *config, const char *name)
+{
+    return has_pattern(config, name, false) || pairs_find(&config->fsname_to_backend_name, name);
+}
+
+static struct names configured_names(const struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    struct names names = { 0 };
+    vec_each(const struct pair, pair, &naming->config->fsname_to_backend_name)
+        names_add(audit->arena, &names, pair->key);
+    vec_each(const struct pattern, pattern, &naming->config->mount_to_fsname)
+        names_add(audit->arena, &names, pattern->text);
+    series_filesystems(naming->config, audit->arena, &names);
+    vec_each(const struct data_age, age, &audit->checkup->ages)
+        if (age->source->logs && age->instance && naming_uses(naming, age->instance))
+            names_add(audit->arena, &names, config_logical_name(naming->config, age->instance));
+    vec_each(const char *, name, &names) /* they must outlast this config */
+        *name = arena_strdup(audit->arena, *name);
+    names_sort_unique(&names);
+    return names;
+}
+
+static const struct backend *backend_of(const struct naming *naming, const char *name)
+{
+    return audit_backend(naming->audit, config_backend_name(naming->config, name));
+}
+
+static bool is_on_lustre(const struct naming *naming, const char *name)
+{
+    const struct backend *backend = backend_of(naming, name);
+    return backend && backend->is_lustre;
+}
+
+/* The name that more keys have is right, or else the one that a mount point spells. */
+static size_t weight_of(const struct naming *naming, const char *name)
+{
+    return 4 * naming_uses(naming, name) + (has_pattern(naming->config, name, true) ? 2 : 0) +
+           is_on_lustre(naming, name);
+}
+
+/* A key that has both names shows that they are meant to differ. */
+static bool find_slip(struct naming *naming)
+{
+    struct arena *arena = naming->audit->arena;
+    const struct names names = configured_names(naming);
+    vec_each(const char *const, a, &names)
+        for (const char *const *b = names.items; b < a; b++) {
+            if (!naming_is_slip(*a, *b) || !naming_uses(naming, *a) || !naming_uses(naming, *b) ||
+                keys_with(naming, *a, *b) || (is_on_lustre(naming, *a) && is_on_lustre(naming, *b)))
+                continue;
+            const bool keeps_a = weight_of(naming, *a) >= weight_of(naming, *b);
+            const char *wrong = keeps_a ? *b : *a, *right = keeps_a ? *a : *b;
+            if (audit_ignores(naming->audit, arena_printf(arena, "name %s", wrong)))
+                continue;
+            naming_rename(
+                naming, wrong, right,
+                arena_printf(arena, "%s and %s seem to be one file system", wrong, right));
+            return true;
+        }
+    return false;
+}
+
+/* How likely it is that a configured name stands for a backend that has none; 0 if it cannot. */
+static int likeness(const struct naming *naming, const char *name, const struct backend *orphan)
+{
+    const char *own = pairs_find(&naming->config->fsname_to_backend_name, name);
+    const struct backend *taken = backend_of(naming, name);
+    if (!is_mapped(naming->config, name) ||
+        (taken && (taken->is_lustre || orphan->is_lustre || taken->source == orphan->source)))
+        return 0;
+    bool has_type = false;
+    vec_each(const struct mount, mount, &naming->audit->mounts) {
+        if (!slice_is(slice_of(config_fsname_of_mount(naming->config, mount->path)), name))
+            continue;
+        if (mount->backend ||
+            (mount->type && strcmp(mount->type, orphan->is_lustre ? "lustre" : "gpfs") != 0))
+            return 0;
+        has_type |= mount->type != NULL;
+    }
+    const bool is_like = naming_is_slip(name, orphan->name) || strstr(orphan->name, name) ||
+                         (own && naming_is_slip(own, orphan->name));
+    const bool has_gpfs_logs = taken && !orphan->is_lustre;
+    return (is_like ? 8 : 0) + (has_gpfs_logs ? 4 : 0) + (has_type ? 2 : 0) + (own ? 1 : 0);
+}
+
+/* `*count` takes the number of names that are as likely. */
+static const char *likeliest_name(const struct naming *naming, const struct backend *orphan,
+                                  size_t *count)
+{
+    const struct names names = configured_names(naming);
+    const char *best = NULL;
+    int most = 0;
+    vec_each(const char *const, name, &names) {
+        const int own = likeness(naming, *name, orphan);
+        *count = own > most ? 1 : *count + (own == most);
+        best = own > most ? *name : best;
+        most = MAX(most, own);
+    }
+    return best;
+}
+
+/* A site that maps no names at all goes by the servers' own. The names in the logs of GPFS
+ * and of quotas may have come from the first config, and not from a server. */
+static bool find_unnamed_backend(struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    const struct config *config = naming->config, *first = audit->req->config;
+    if (config->mount_to_fsname.count + config->fsname_to_backend_name.count == 0)
+        return false;
+    vec_each(const struct backend, backend, &audit->backends) {
+        size_t count = 0;
+        if (backend->is_renamed || is_mapped(config, config_logical_name(config, backend->name)) ||
+            (!backend->is_lustre && is_mapped(first, config_logical_name(first, backend->name))) ||
+            audit_ignores(audit, arena_printf(audit->arena, "name %s", backend->name)))
+            continue;
+        const char *name = likeliest_name(naming, backend, &count);
+        if (!name && (naming_uses(naming, backend->name) ||
+                      (!backend->is_lustre && strcmp(backend->source->name, "quota") != 0)))
+            continue;
+        audit_set(audit, "fsname_to_backend_name", name ? name : backend->name, backend->name);
+        audit_advise(
+            audit,
+            (struct advice){ .key = "fsname_to_backend_name",
+                             name ? arena_printf(audit->arena, "If it is %s%s", name,
+                                                 count > 1 ? ", which is only a guess" : "")
+                                  : "To keep it under that name" },
+            "%s has %s, which maps to no file system of the config. Its figures are only under "
+            "fs/%s, and are joined to no mount point or series",
+            backend->source->name, backend->name, backend->name);
+        return true;
+    }
+    return false;
+}
+
+static bool is_parallel(const struct mount *mount)
+{
+    return mount->type && (strcmp(mount->type, "lustre") == 0 || strcmp(mount->type, "gpfs") == 0);
+}
+
+/* One series has no mount point, and one parallel file system that jobs use has no series. */
+static bool find_unnamed_series(struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    struct names series = { 0 }, orphans = { 0 }, bare = { 0 };
+    series_filesystems(naming->config, audit->arena, &series);
+    vec_each(const char *const, name, &series)
+        if (!is_mapped(naming->config, *name))
+            names_add(audit->arena, &orphans, arena_strdup(audit->arena, *name));
+    vec_each(const struct mount, mount, &audit->mounts) {
+        const char *name = config_fsname_of_mount(naming->config, mount->path);
+        if (name && is_parallel(mount) && !names_contain(&series, name))
+            names_add(audit->arena, &bare, arena_strdup(audit->arena, name));
+    }
+    names_sort_unique(&bare);
+    if (orphans.count != 1 || bare.count != 1 || backend_of(naming, *orphans.items) ||
+        !naming_uses(naming, *orphans.items) || keys_with(naming, *orphans.items, *bare.items) ||
+        audit_ignores(audit, arena_printf(audit->arena, "name %s", *orphans.items)))
+        return false;
+    naming_rename(naming, *orphans.items, *bare.items,
+                  arena_printf(audit->arena,
+                               "%s has series but no mount point, and jobs use %s, which has no "
+                               "series, so they may be one file system",
+                               *orphans.items, *bare.items));
+    return true;
+}
+
+void check_names(struct audit *audit)
+{
+    static naming_rule *const rules[] = {
+        find_slip,
+        naming_find_mismatch,
+        naming_find_wide_pattern,
+        naming_find_unnamed_mounts,
+        find_unnamed_backend,
+        find_unnamed_series,
+    };
+    naming_link_by_jobs(audit);
+    CLEANUP(config_free) struct config *edited = NULL;
+    struct naming naming = { audit, audit->req->config };
+    for (size_t i = 0, found = 0; i < COUNT_OF(rules) && found < MAX_FINDINGS && naming.config;) {
+        if (!rules[i++](&naming))
+            continue;
+        config_free(&edited);
+        naming.config = edited = audit_load_edited(audit);
+        found++;
+        i = 0;
+    }
+}

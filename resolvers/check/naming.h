@@ -1,0 +1,32 @@
+/* naming.h: the state of the checks of file systems' names.
+ *
+ * Each rule finds at most one fault, and edits the config's copy to cure it. The rules then start
+ * again from the edited config, so that one fault is reported once. */
+#pragma once
+
+#include "resolvers/check/audit.h"
+
+struct naming {
+    struct audit *audit;
+    const struct config *config; /* with the edits so far */
+};
+
+typedef bool naming_rule(struct naming *naming);
+
+/* In mount_names.c. */
+naming_rule naming_find_mismatch, naming_find_wide_pattern, naming_find_unnamed_mounts;
+
+/* Gives a backend to the mounts whose jobs job_stats saw on just one file system. */
+void naming_link_by_jobs(struct audit *audit);
+
+/* How many of the config's keys have that name. */
+size_t naming_uses(const struct naming *naming, const char *name);
+
+/* Whether two names differ in letter case or by one slip of the finger. Names that are numbered or
+ * lettered, as scratch1 and scratch2 are, do not count. */
+bool naming_is_slip(const char *a, const char *b);
+
+/* Advises to replace a name in each key that has it. `why` is the first half of the sentence. */
+void naming_rename(struct naming *naming, const char *from, const char *to, const char *why);
+
+const char *naming_last_component(const char *path);
