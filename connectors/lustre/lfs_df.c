@@ -6,9 +6,10 @@ struct table {
     uint64_t host;
     struct arena *arena;
     struct lfs_df_rows *rows;
-    size_t first;   /* the table's first row */
-    const char *fs; /* the name last seen in it */
-    int64_t unit;   /* of a number without a suffix; 0 under a heading that is not understood */
+    size_t first;      /* the table's first row */
+    const char *fs;    /* the name last seen in it */
+    const char *mount; /* likewise */
+    int64_t unit;      /* of a number without a suffix; 0 under a heading that is not understood */
     bool counts_inodes;
     bool is_rounded;
 
@@ -98,13 +99,19 @@ static unsigned read_state_flags(struct slice mount)
 }
 
 /* 90767651352 65387344040 24423870832  73% /scratch2[OST:0] */
-static bool read_figures(const struct table *table, struct slice rest, struct lfs_df_row *row)
+static bool read_figures(struct table *table, struct slice rest, struct lfs_df_row *row)
 {
     int64_t *const figures[] = { &row->total, &row->used, &row->avail };
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         if (!read_figure(slice_word(&rest), table->unit, figures[i], &row->state))
             return false;
     const struct slice percent = slice_word(&rest);
+    struct slice mount;
+    if (slice_cut_last(slice_trim(rest), "[", &mount, NULL)) {
+        if (!slice_is(mount, table->mount))
+            table->mount = slice_dup(table->arena, mount);
+        row->mount = table->mount;
+    }
     row->state |= read_state_flags(rest) | (table->is_rounded ? TARGET_APPROXIMATE : 0);
     return slice_ends(percent, "%") || slice_is(percent, "-");
 }

@@ -10,6 +10,7 @@ struct lfs_df_row {
     unsigned state;
     bool counts_inodes;
     int64_t total, used, avail; /* bytes or inodes; MISSING if inactive or unavailable */
+    const char *mount;          /* or NULL, if the row has none */
 };
 
 struct lfs_df_rows {

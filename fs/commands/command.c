@@ -6,12 +6,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-extern const struct command mount_command, cat_command, ls_command, compare_command, check_command,
-    health_command, warm_command, snapshot_command, help_command;
+extern const struct command init_command, mount_command, cat_command, ls_command, compare_command,
+    check_command, health_command, warm_command, snapshot_command, help_command;
 
 const struct command *const commands[] = {
-    &mount_command,  &cat_command,  &ls_command,       &compare_command, &check_command,
-    &health_command, &warm_command, &snapshot_command, &help_command,    NULL,
+    &init_command,  &mount_command,  &cat_command,  &ls_command,       &compare_command,
+    &check_command, &health_command, &warm_command, &snapshot_command, &help_command,
+    NULL,
 };
 
 const struct flag site_flags[] = {

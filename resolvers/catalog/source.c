@@ -246,12 +246,15 @@ static lookup_fn *const lookups[CATALOG_QUESTIONS] = {
     [CATALOG_ASK_USER] = catalog_answer_user, [CATALOG_ASK_SIMILAR] = catalog_answer_similar,
 };
 
+extern const struct discovery darshan_discovery;
+
 const struct source darshan_source = {
     .name = "darshan",
     .doc = "Darshan logs, and indexes of them",
     .settings = settings,
     .settings_size = sizeof(struct darshan_settings),
     .check = check,
+    .discovery = &darshan_discovery,
     .lookups = lookups,
     .lookup_count = COUNT_OF(lookups),
 };

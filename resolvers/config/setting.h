@@ -121,6 +121,9 @@ const struct setting *setting_find(const struct setting *table, const char *key)
 void setting_warn_unknown(struct setting_reader *reader, const struct value *member,
                           const struct names *known);
 
+/* A template that matches `folder` and nothing else. */
+char *setting_quote_template(struct arena *arena, const char *folder);
+
 /* For using what was read. */
 
 const char *pairs_find(const struct pairs *pairs, const char *key); /* or NULL */

@@ -178,7 +178,7 @@ int setting_command(struct setting_reader *reader, const struct value *value, vo
 }
 
 /* A folder's name is no template, whatever it holds. */
-static char *quote_for_template(struct arena *arena, const char *folder)
+char *setting_quote_template(struct arena *arena, const char *folder)
 {
     char *quoted = arena_alloc(arena, strlen(folder) + 1, 2);
     for (char *to = quoted; *folder; folder++) {
@@ -195,7 +195,7 @@ static int flatten(struct setting_reader *reader, const struct value *value, con
     if (value->kind == VALUE_SCALAR) {
         struct template *template = vec_push(reader->arena, templates);
         template->key = key;
-        return absolute(reader, value, quote_for_template, &template->pattern);
+        return absolute(reader, value, setting_quote_template, &template->pattern);
     }
     vec_each(const struct value, member, &value->members) {
         const bool is_comment = member->key && member->key[0] == '_';

@@ -175,6 +175,8 @@ static int save(struct snapshot *snapshot, struct error *err)
 
 static lookup_fn *const lookups[] = { job_owners_answer };
 
+extern const struct discovery job_stats_discovery;
+
 const struct source job_stats_source = {
     .name = "job_stats",
     .doc = "each job's load on Lustre's servers, from job_stats",
@@ -183,6 +185,7 @@ const struct source job_stats_source = {
     .lookups = lookups,
     .lookup_count = COUNT_OF(lookups),
     .check = check,
+    .discovery = &job_stats_discovery,
     .logs = jobstats_logs,
     .save = save,
 };

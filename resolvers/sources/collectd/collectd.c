@@ -305,12 +305,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_spans(snapshot, &replies, collectd_series.base.name, err);
 }
 
+extern const struct discovery collectd_discovery;
+
 const struct source collectd_source = {
     .name = "collectd",
     .doc = "disk, CPU and memory samples from Elasticsearch or its saved pages",
     .settings = settings,
     .settings_size = sizeof(struct collectd_settings),
     .check = check,
+    .discovery = &collectd_discovery,
     .providers = PROVIDERS(&collectd_files_series.base, &collectd_series.base),
     .save = save,
 };

@@ -177,11 +177,14 @@ static int save(struct snapshot *snapshot, struct error *err)
     return 0;
 }
 
+extern const struct discovery xtdb2proc_discovery;
+
 const struct source xtdb2proc_source = {
     .name = "xtdb2proc",
     .doc = "a Cray's service database",
     .settings = settings,
     .settings_size = sizeof(struct settings),
     .check = check,
+    .discovery = &xtdb2proc_discovery,
     .save = save,
 };

@@ -319,11 +319,14 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_spans(snapshot, &replies, esnet_series.base.name, err);
 }
 
+extern const struct discovery esnet_discovery;
+
 const struct source esnet_source = {
     .name = "esnet",
     .doc = "wide-area traffic from ESnet's SNMP service or its saved replies",
     .settings = settings,
     .settings_size = sizeof(struct esnet_settings),
     .check = check,
+    .discovery = &esnet_discovery,
     .save = save,
 };

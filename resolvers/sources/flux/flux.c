@@ -78,11 +78,14 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+extern const struct discovery flux_discovery;
+
 const struct source flux_source = {
     .name = "flux",
     .doc = "Flux's jobs, saved or live",
     .settings = settings,
     .settings_size = sizeof(struct settings),
     .check = jobs_check_source,
+    .discovery = &flux_discovery,
     .providers = PROVIDERS(&live.jobs.base, &saved.base),
 };

@@ -252,11 +252,14 @@ static int save(struct snapshot *snapshot, struct error *err)
                : 0;
 }
 
+extern const struct discovery globus_discovery;
+
 const struct source globus_source = {
     .name = "globus",
     .doc = "Globus transfers from GridFTP logs, Elasticsearch or its saved pages",
     .settings = settings,
     .settings_size = sizeof(struct globus_settings),
     .check = check,
+    .discovery = &globus_discovery,
     .save = save,
 };

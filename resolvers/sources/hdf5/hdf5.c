@@ -271,11 +271,14 @@ static void check(struct checkup *checkup)
     checkup_files(checkup, templates, probe);
 }
 
+extern const struct discovery hdf5_discovery;
+
 const struct source hdf5_source = {
     .name = "hdf5",
     .doc = "daily HDF5 archives of servers' time series",
     .settings = hdf5_settings,
     .settings_size = sizeof(struct hdf5_settings),
     .check = check,
+    .discovery = &hdf5_discovery,
     .providers = PROVIDERS(&hdf5_series.base),
 };

@@ -110,10 +110,13 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+extern const struct discovery hpss_discovery;
+
 const struct source hpss_source = {
     .name = "hpss",
     .doc = "the HPSS tape archive's daily reports, and its HSI, HTAR and FTP logs",
     .settings = settings,
     .settings_size = sizeof(struct hpss_settings),
     .check = check,
+    .discovery = &hpss_discovery,
 };

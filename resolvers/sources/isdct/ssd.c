@@ -158,10 +158,13 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+extern const struct discovery ssd_discovery;
+
 const struct source ssd_source = {
     .name = "isdct",
     .doc = "SSD counters, from dumps of Intel's Data Center Tool",
     .settings = settings,
     .settings_size = sizeof(struct templates),
     .check = check,
+    .discovery = &ssd_discovery,
 };

@@ -233,6 +233,8 @@ static int save(struct snapshot *snapshot, struct error *err)
     return 0;
 }
 
+extern const struct discovery jobsdb_discovery;
+
 const struct source jobsdb_source = {
     .name = "jobsdb",
     .doc = "NERSC's jobs database",
@@ -240,6 +242,7 @@ const struct source jobsdb_source = {
     .settings_size = sizeof(struct database),
     .finish = finish,
     .check = check,
+    .discovery = &jobsdb_discovery,
     .providers = PROVIDERS(&jobsdb_provider.base),
     .save = save,
 };

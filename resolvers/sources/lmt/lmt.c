@@ -343,6 +343,8 @@ static int save(struct snapshot *snapshot, struct error *err)
     return 0;
 }
 
+extern const struct discovery lmt_discovery;
+
 const struct source lmt_source = {
     .name = "lmt",
     .doc = "the Lustre Monitoring Tool's database, live or as an SQLite copy",
@@ -350,6 +352,7 @@ const struct source lmt_source = {
     .settings_size = sizeof(struct lmt_settings),
     .finish = finish,
     .check = check,
+    .discovery = &lmt_discovery,
     .providers = PROVIDERS(&lmt_series.base),
     .save = save,
 };

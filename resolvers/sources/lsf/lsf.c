@@ -27,11 +27,14 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+extern const struct discovery lsf_discovery;
+
 const struct source lsf_source = {
     .name = "lsf",
     .doc = "LSF's accounting records",
     .settings = settings,
     .settings_size = sizeof(struct settings),
     .check = jobs_check_source,
+    .discovery = &lsf_discovery,
     .providers = PROVIDERS(&provider.base),
 };

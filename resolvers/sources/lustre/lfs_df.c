@@ -148,12 +148,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_command(snapshot, &logs, "-i", "lfsstatus_fullness_files", err);
 }
 
+extern const struct discovery lfs_df_discovery;
+
 const struct source lfs_df_source = {
     .name = "lfs_df",
     .doc = "Lustre's space and inodes by target, from `lfs df`",
     .settings = settings,
     .settings_size = sizeof(struct lfs_df_settings),
     .check = check,
+    .discovery = &lfs_df_discovery,
     .providers = PROVIDERS(&provider.base),
     .logs = fullness_logs,
     .save = save,

@@ -215,12 +215,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_command(snapshot, &logs, NULL, "lfsstatus_map_files", err);
 }
 
+extern const struct discovery lctl_dl_discovery;
+
 const struct source lctl_dl_source = {
     .name = "lctl_dl",
     .doc = "which Lustre server holds each target, from `lctl dl -t`",
     .settings = settings,
     .settings_size = sizeof(struct lctl_dl_settings),
     .check = check,
+    .discovery = &lctl_dl_discovery,
     .logs = ost_map_logs,
     .save = save,
 };

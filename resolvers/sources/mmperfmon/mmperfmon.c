@@ -242,11 +242,14 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+extern const struct discovery mmperfmon_discovery;
+
 const struct source mmperfmon_source = {
     .name = "mmperfmon",
     .doc = "GPFS server and LUN statistics, as saved from mmperfmon query",
     .settings = settings,
     .settings_size = sizeof(struct mmperfmon_settings),
     .check = check,
+    .discovery = &mmperfmon_discovery,
     .providers = PROVIDERS(&mmperfmon_series.base),
 };

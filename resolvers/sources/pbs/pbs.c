@@ -71,12 +71,15 @@ static const struct job_provider saved_provider = {
     DUMP_PROVIDER(&replies),
 };
 
+extern const struct discovery pbs_discovery;
+
 const struct source pbs_source = {
     .name = "pbs",
     .doc = "the records of PBS Professional, OpenPBS and Torque",
     .settings = settings,
     .settings_size = sizeof(struct settings),
     .check = jobs_check_source,
+    .discovery = &pbs_discovery,
     .providers =
         PROVIDERS(&accounting_provider.base, &live_provider.jobs.base, &saved_provider.base),
 };

@@ -139,12 +139,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_spans(snapshot, &form, prometheus_series.base.name, err);
 }
 
+extern const struct discovery prometheus_discovery;
+
 const struct source prometheus_source = {
     .name = "prometheus",
     .doc = "a Prometheus server that scrapes an exporter of Lustre or of other storage",
     .settings = settings,
     .settings_size = sizeof(struct endpoints),
     .check = prometheus_check,
+    .discovery = &prometheus_discovery,
     .providers = PROVIDERS(&prometheus_series.base),
     .save = save,
 };

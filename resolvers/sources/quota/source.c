@@ -246,12 +246,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return rows->count ? snapshot_put(snapshot, SAVED_LOG, out_contents(&out), err) : 0;
 }
 
+extern const struct discovery quota_discovery;
+
 const struct source quota_source = {
     .name = "quota",
     .doc = "the quotas of Lustre and GPFS",
     .settings = settings,
     .settings_size = sizeof(struct settings),
     .check = check,
+    .discovery = &quota_discovery,
     .logs = quota_logs,
     .save = save,
 };

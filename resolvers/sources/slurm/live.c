@@ -274,6 +274,8 @@ static const struct setting settings[] = {
     { 0 },
 };
 
+extern const struct discovery slurm_discovery;
+
 const struct source slurm_source = {
     .name = "slurm",
     .doc = "Slurm's accounting database, through sacct",
@@ -281,5 +283,6 @@ const struct source slurm_source = {
     .settings_size = sizeof(struct slurm_settings),
     .finish = finish,
     .check = check,
+    .discovery = &slurm_discovery,
     .providers = PROVIDERS(&slurm_provider.base),
 };

@@ -40,12 +40,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_put(snapshot, file, out_contents(&text), err);
 }
 
+extern const struct discovery sacct_files_discovery;
+
 const struct source sacct_files_source = {
     .name = "sacct_files",
     .doc = "saved Slurm accounting records",
     .settings = settings,
     .settings_size = sizeof(struct settings),
     .check = jobs_check_source,
+    .discovery = &sacct_files_discovery,
     .providers = PROVIDERS(&sacct_files_provider.base),
     .save = save,
 };

@@ -130,12 +130,15 @@ static const struct fullness_provider mmdf_provider = {
     .is_implied = true,
 };
 
+extern const struct discovery mmdf_discovery;
+
 const struct source mmdf_source = {
     .name = "mmdf",
     .doc = "GPFS's space, pools, disks and inodes, from `mmdf`",
     .settings = mmdf_settings,
     .settings_size = sizeof(struct templates),
     .check = check,
+    .discovery = &mmdf_discovery,
     .providers = PROVIDERS(&mmdf_provider.base),
     .logs = mmdf_logs,
 };
@@ -186,12 +189,15 @@ static const struct fullness_provider ceph_provider = {
     .is_implied = true,
 };
 
+extern const struct discovery ceph_df_discovery;
+
 const struct source ceph_df_source = {
     .name = "ceph_df",
     .doc = "Ceph's raw space and pools, from `ceph df`",
     .settings = ceph_settings,
     .settings_size = sizeof(struct templates),
     .check = check,
+    .discovery = &ceph_df_discovery,
     .providers = PROVIDERS(&ceph_provider.base),
     .logs = ceph_logs,
 };

@@ -291,12 +291,15 @@ static int save(struct snapshot *snapshot, struct error *err)
     return snapshot_save_command(snapshot, &logs, NULL, "df_files", err);
 }
 
+extern const struct discovery df_discovery;
+
 const struct source df_source = {
     .name = "df",
     .doc = "the space and inodes of any mounted file system, from `df` or statvfs()",
     .settings = settings,
     .settings_size = sizeof(struct df_settings),
     .check = check,
+    .discovery = &df_discovery,
     .providers = PROVIDERS(&provider.base),
     .logs = used_logs,
     .save = save,
