@@ -18,12 +18,15 @@
 static const struct {
     int64_t exit_info;
     const char *state;
+    enum job_phase phase;
 } reasons[] = {
-    { 5, "TIMEOUT" },    /* TERM_RUNLIMIT */
-    { 8, "CANCELLED" },  /* TERM_FORCE_OWNER */
-    { 9, "CANCELLED" },  /* TERM_FORCE_ADMIN */
-    { 14, "CANCELLED" }, /* TERM_OWNER */
-    { 15, "CANCELLED" }, /* TERM_ADMIN */
+    { 5, "TIMEOUT", JOB_PHASE_FAILED },     /* TERM_RUNLIMIT */
+    { 8, "CANCELLED", JOB_PHASE_FAILED },   /* TERM_FORCE_OWNER */
+    { 9, "CANCELLED", JOB_PHASE_FAILED },   /* TERM_FORCE_ADMIN */
+    { 10, "REQUEUED", JOB_PHASE_REQUEUED }, /* TERM_REQUEUE_OWNER */
+    { 11, "REQUEUED", JOB_PHASE_REQUEUED }, /* TERM_REQUEUE_ADMIN */
+    { 14, "CANCELLED", JOB_PHASE_FAILED },  /* TERM_OWNER */
+    { 15, "CANCELLED", JOB_PHASE_FAILED },  /* TERM_ADMIN */
 };
 
 /* The first fault sticks, and every field after it is missing. */
@@ -190,9 +193,12 @@ static void set_state(struct job_record *record, int64_t status, int64_t exit_in
     const bool is_done = status & STATUS_DONE;
     record->phase = is_done ? JOB_PHASE_COMPLETED : JOB_PHASE_FAILED;
     record->state = is_done ? "COMPLETED" : "FAILED";
-    for (size_t i = 0; i < COUNT_OF(reasons) && !is_done; i++)
-        if (reasons[i].exit_info == exit_info)
+    for (size_t i = 0; i < COUNT_OF(reasons) && !is_done; i++) {
+        if (reasons[i].exit_info == exit_info) {
             record->state = reasons[i].state;
+            record->phase = reasons[i].phase;
+        }
+    }
 }
 
 int lsf_finish_record(struct arena *arena, struct slice *fields, struct job_record *record,

@@ -54,6 +54,7 @@ static void fields_become_those_of_a_record(UNUSED void **state)
         { { .status = 192 }, "7 scan COMPLETED 0:0 [n1] 1" },
         { { .status = 32, .ending = ENDING(768, 0, 0) }, "7 scan FAILED 3:0 [n1] 1" },
         { { .status = 32, .ending = ENDING(9, 0, 5) }, "7 scan TIMEOUT 0:9 [n1] 1" },
+        { { .status = 32, .ending = ENDING(9, 0, 10) }, "7 scan REQUEUED 0:9 [n1] 1" },
         { { .status = 32, .never_ran = true, .hosts = "0", .ending = ENDING(-1, 0, 14) },
           "7 scan CANCELLED - [] 0" },
         { { .name = "run --key 1", .command = "run --key 1 2" }, "7 - COMPLETED 0:0 [n1] 1" },
