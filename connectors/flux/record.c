@@ -76,8 +76,9 @@ static bool prints_as_double(int64_t id)
     return rounded[0] == digits[0] && strncmp(rounded + 2, digits + 1, (size_t)count - 1) == 0;
 }
 
-/* A true id can look like a rounded one. But Flux writes every job's duration with a point, as in
- * 0.0, and the programs that hold all numbers in doubles write it as 0. For a job without a
+/* Most true ids end in zero bits, and so fit a double, but seldom are printed whole from one. Any
+ * other true id can look like a rounded one. But Flux writes every job's duration with a point, as
+ * in 0.0, and the programs that hold all numbers in doubles write it as 0. For a job without a
  * duration, the ids before it decide. */
 static bool is_rounded(const struct json_value *job, int64_t id, bool *has_exact_ids)
 {
@@ -88,9 +89,8 @@ static bool is_rounded(const struct json_value *job, int64_t id, bool *has_exact
         *has_exact_ids = true;
         return false;
     }
-    if (duration)
-        return json_is_integer(duration);
-    return !*has_exact_ids && (uint64_t)(double)id != (uint64_t)id;
+    return (uint64_t)(double)id != (uint64_t)id &&
+           (duration ? json_is_integer(duration) : !*has_exact_ids);
 }
 
 static int read_id(const struct json_value *job, int64_t *id, bool *has_exact_ids,
