@@ -73,8 +73,7 @@ struct job_stats_owner {
     struct slice name; /* a job's id, in its scheduler's spelling, or a command */
     int64_t uid;       /* or MISSING */
 
-    /* The word after a job's id and a dot, which may be its server: the pbs01 of 12.pbs01.example
-     */
+    /* The word after a job's id and a dot, which may be its server: pbs01 in 12.pbs01.example. */
     struct slice server;
 };
 

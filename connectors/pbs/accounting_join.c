@@ -36,7 +36,7 @@ static int compare_servers(const struct job_record *a, const struct job_record *
 /* Owners. */
 
 /* The time for which a number is known to have been somebody's. */
-struct tenure {
+struct ownership {
     const struct job_record *first;
     int64_t from_s, to_s;
 };
@@ -45,7 +45,7 @@ struct tenure {
  * is one that a user wrote into a value. */
 static void drop_other_owners(struct job_records *entries, struct notes *notes)
 {
-    struct tenure tenures[MAX_OWNERS];
+    struct ownership ownerships[MAX_OWNERS];
     size_t count = 0;
     vec_each(struct job_record, entry, entries) {
         if (!entry->user)
@@ -53,8 +53,8 @@ static void drop_other_owners(struct job_records *entries, struct notes *notes)
         const int64_t at_s = time_of(entry);
         const int64_t from_s = entry->submit_s != MISSING ? MIN(entry->submit_s, at_s) : at_s;
         const int64_t to_s = entry->phase == JOB_PHASE_PENDING ? at_s + DAY_S : entry->end_s;
-        struct tenure *own = NULL;
-        for (struct tenure *t = tenures; t < tenures + count && entry->id; t++) {
+        struct ownership *own = NULL;
+        for (struct ownership *t = ownerships; t < ownerships + count && entry->id; t++) {
             if (compare_servers(t->first, entry) != 0 || from_s > t->to_s || at_s < t->from_s)
                 continue;
             if (strcmp(t->first->user, entry->user) == 0) {
@@ -68,7 +68,7 @@ static void drop_other_owners(struct job_records *entries, struct notes *notes)
         if (own)
             own->to_s = entry->phase == JOB_PHASE_PENDING ? MAX(own->to_s, to_s) : to_s;
         else if (entry->id && count < MAX_OWNERS)
-            tenures[count++] = (struct tenure){ entry, from_s, to_s };
+            ownerships[count++] = (struct ownership){ entry, from_s, to_s };
     }
 }
 

@@ -17,7 +17,7 @@ static const char *rewrite(struct arena *arena, struct slice text)
             return NULL;
         tasks = tasks.size > 0 ? tasks : slice_of(PBS_ALL_TASKS);
     } else if (!slice_cut(text, "-", &number, &tasks)) {
-        return pbs_has_only(text, DIGITS) ? slice_dup(arena, text) : NULL;
+        return pbs_has_only(text, DIGITS "_") ? slice_dup(arena, text) : NULL;
     } else if (!pbs_has_only(tasks, DIGITS)) {
         return NULL;
     }

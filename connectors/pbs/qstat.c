@@ -126,7 +126,7 @@ static bool is_same_job(const struct qstat_job *a, const struct qstat_job *b)
 }
 
 /* qstat lists a job once, so of two that differ one is a user's text. Which, nothing shows. */
-static void drop_rivals(struct reader *r)
+static void drop_conflicting_jobs(struct reader *r)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct qstat_jobs *jobs = &r->reply.jobs;
@@ -178,7 +178,7 @@ static int end_reply(struct reader *r, struct error *err)
         note_loss(r, "a reply is cut short");
     r->has_replies |= reply->is_qstat && (!reply->is_open || reply->jobs.count > 1);
     forget_job(r);
-    drop_rivals(r);
+    drop_conflicting_jobs(r);
     if (!qstat_jobs_set_times(&reply->jobs, reply->made_s, r->is_live))
         return fail(err, EIO,
                     "%s: has times later than its own timestamp, so qstat ran in an unknown zone; "

@@ -123,6 +123,14 @@ static bool is_outdated_range(const struct job_record *record, const struct job_
     return false;
 }
 
+/* A system that is named for its server has that server's names, with or without the domain. */
+static bool is_of_system(const struct job_record *record, const char *system)
+{
+    if (record->server && job_texts_compare(record->system, record->server) == 0)
+        return job_id_fits_server(&(struct job_id){ .server = slice_of(system) }, record->server);
+    return job_texts_compare(record->system, system) == 0;
+}
+
 static void select_records(struct arena *arena, const struct job_query *query,
                            const struct job_records *records, const char *default_system,
                            struct job *all)
@@ -131,8 +139,7 @@ static void select_records(struct arena *arena, const struct job_query *query,
     vec_each(const struct job_record, source, records) {
         struct job_record record = *source;
         record.system = record.system ? record.system : default_system;
-        if (match_query(&record, query) &&
-            (!query->system || job_texts_compare(record.system, query->system) == 0))
+        if (match_query(&record, query) && (!query->system || is_of_system(&record, query->system)))
             *vec_push(arena, &chosen) = record;
     }
     job_records_deduplicate(arena, &chosen);

@@ -316,8 +316,7 @@ static int renew(const struct command_reply *reply, struct outcome *last, struct
     return make_call(reply, err) < 0 || load_outcome(reply, last, err) < 0 ? -1 : 1;
 }
 
-/* 1 if the call succeeded, or 0 as for renew(). However short `live_ttl` is, a request asks once.
- */
+/* 1 if the call succeeded, or 0 as for renew(). A request asks once, whatever `live_ttl` is. */
 static int make_current(struct command_reply *reply, struct error *err)
 {
     struct request *req = reply->req;

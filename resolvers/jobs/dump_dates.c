@@ -3,6 +3,7 @@
 #include "resolvers/files/dated_name.h"
 
 #define FROM_DUMPS " FROM files CROSS JOIN dumps ON id = dump "
+#define IS_ITEM " kind = ?4 AND value BETWEEN ?5 AND ?6 "
 
 static bool is_dated(const struct template *template)
 {
@@ -106,6 +107,13 @@ int dump_dates_to(struct dump_index *dumps, int64_t at_s, int64_t *to_s, struct 
 int dump_search_back(struct dump_index *dumps, const struct dump_item *item, struct window dates,
                      int64_t *from_s, struct error *err)
 {
+    const char *find_item =
+        item->is_common
+            ? "SELECT dated_end_s FROM files INDEXED BY files_by_end WHERE dated_end_s <= ?3"
+              " AND" IN_DATES "AND EXISTS (SELECT 1 FROM contents INDEXED BY contents_by_dump"
+              " WHERE dump = files.dump AND" IS_ITEM ") ORDER BY dated_end_s DESC"
+            : "SELECT max(dated_end_s) FROM contents CROSS JOIN files USING (dump)"
+              " WHERE" IS_ITEM "AND dated_end_s <= ?3 AND" IN_DATES;
     for (int64_t unread_by_s = *from_s;;) {
         const struct window listed = { MAX(dates.start_s, dumps->listed_from_s), dates.end_s };
         int64_t unread_s = MISSING, found_s = MISSING;
@@ -113,10 +121,7 @@ int dump_search_back(struct dump_index *dumps, const struct dump_item *item, str
                       "SELECT dated_end_s FROM files INDEXED BY stale_files WHERE is_stale"
                       " AND dated_end_s <= ?3 AND" IN_DATES "ORDER BY dated_end_s DESC",
                       PARAMS(DATES(listed), param_int(unread_by_s)), &unread_s, err) < 0 ||
-            index_int(dumps->index,
-                      "SELECT max(dated_end_s) FROM contents CROSS JOIN files USING (dump)"
-                      " WHERE kind = ?4 AND value BETWEEN ?5 AND ?6 AND dated_end_s <= ?3"
-                      " AND" IN_DATES,
+            index_int(dumps->index, find_item,
                       PARAMS(DATES(listed), param_int(*from_s), param_int(item->kind), item->low,
                              item->high),
                       &found_s, err) < 0)
@@ -140,6 +145,7 @@ int dump_search_back(struct dump_index *dumps, const struct dump_item *item, str
 
 int dump_step_back(struct dump_index *dumps, int64_t *from_s, struct error *err)
 {
-    const struct dump_item any_job = { DUMP_BLOCK, param_int(0), param_int(INT64_MAX) };
+    const struct dump_item any_job = { DUMP_BLOCK, param_int(0), param_int(INT64_MAX),
+                                       .is_common = true };
     return dump_search_back(dumps, &any_job, ANY_TIME, from_s, err);
 }

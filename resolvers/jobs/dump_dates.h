@@ -23,6 +23,7 @@ int dump_dates_to(struct dump_index *dumps, int64_t at_s, int64_t *to_s, struct 
 struct dump_item {
     enum dump_kind kind;
     struct param low, high;
+    bool is_common; /* most dumps have it, so it is quicker to try each than to list its values */
 };
 
 /* Goes back through the dumps in `dates` whose own dates end by `*from_s`, reading their outlines.

@@ -2,6 +2,7 @@
 #include "resolvers/jobs/job.h"
 
 #include "common/when.h"
+#include "resolvers/catalog/runs.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/job_logs.h"
 #include "resolvers/jobs/losses.h"
@@ -177,8 +178,7 @@ static int progress_of(const struct job *job)
     return job_is_over(job) ? 2 : job->start_s != MISSING;
 }
 
-/* Replaces a job that is not over by the same job from a later provider, if it got further there.
- */
+/* Replaces a job that is not over by the same job from a later provider that saw more of it. */
 static void catch_up(struct request *req, struct job_providers providers, size_t first,
                      const struct job_query *query, const struct job **job)
 {
@@ -373,8 +373,7 @@ static int find_same_job(struct request *req, const struct job_provider *provide
     const int found = ask(req, provider, &query, other, err);
     if (found <= 0)
         return found;
-    const char *system = (*other)->system;
-    return !system || !job->system || strcmp(system, job->system) == 0;
+    return runs_systems_agree((*other)->system, job->system);
 }
 
 int job_nodes(struct request *req, const struct job *job, struct names *nodes, struct error *err)

@@ -39,6 +39,8 @@ struct job {
     struct job_records runs;           /* a record for each task, component and requeued run */
     struct job_records steps;          /* of all those runs */
     const struct job_record *main_run; /* the one that gives `state`, or NULL */
+
+    const struct job *array; /* from which job_lookup_on_day() took this task, or NULL */
 };
 
 /* Reads an id in the form of job_id.h, or in any spelling of a scheduler that `config` has. With a
@@ -52,6 +54,11 @@ const struct job *job_find(struct request *req, const char *id, struct error *er
 
 /* For `exists` functions: 1 with the job, 0 if there is none, -1 if that is not known. */
 int job_lookup(struct request *req, const char *id, const struct job **job, struct error *err);
+
+/* The same for `id` on that day, for a question that may ask about many tasks of an array. Where
+ * tasks share a number, each costs as much to find as all of them, so the array is found once. */
+int job_lookup_on_day(struct request *req, const char *id, int32_t day, const struct job **job,
+                      struct error *err);
 
 /* Whether it has finished, even if its records do not say when. */
 bool job_has_finished(const struct job *job);
@@ -116,15 +123,15 @@ int jobs_overlapping(struct request *req, struct window window, struct job_recor
 
 /* The runs that a log or one of Lustre's ids could be mistaken for: those in `window` that have
  * the user, the uid, or the low 32 bits of the number. Each of the three may be NULL or MISSING. */
-struct job_kin {
+struct job_criteria {
     struct window window;
     const char *user;
     int64_t uid, number;
 };
 
 /* Gives those, in the same way. */
-int jobs_of_kin(struct request *req, const struct job_kin *kin, struct job_records *runs,
-                struct error *err);
+int jobs_matching(struct request *req, const struct job_criteria *criteria,
+                  struct job_records *runs, struct error *err);
 
 /* Appends the days on which such runs are known to have run, and sorts them. A provider that is
  * down only leaves a note. */

@@ -121,16 +121,17 @@ static int find_by_time(struct request *req, const struct job *job, struct found
         return 0;
 
     vec_sort(&near, by_start);
-    const struct job_kin kin = { { near.items[0].filed_s - CATALOG_SKEW_S,
-                                   near.items[near.count - 1].filed_s + CATALOG_SKEW_S + 1 },
-                                 job->user ? job->user : near.items->user,
-                                 query.uid,
-                                 number };
-    struct job_records rivals = { 0 };
-    if (jobs_of_kin(req, &kin, &rivals, err) < 0)
+    const struct job_criteria criteria = { { near.items[0].filed_s - CATALOG_SKEW_S,
+                                             near.items[near.count - 1].filed_s + CATALOG_SKEW_S +
+                                                 1 },
+                                           job->user ? job->user : near.items->user,
+                                           query.uid,
+                                           number };
+    struct job_records others = { 0 };
+    if (jobs_matching(req, &criteria, &others, err) < 0)
         return -1;
     struct log_matcher matcher = log_matcher_new(req, &near);
-    vec_each(const struct job_record, run, &rivals)
+    vec_each(const struct job_record, run, &others)
         log_matcher_offer(&matcher, run);
     vec_each(const struct job_record, run, &job->runs)
         log_matcher_offer(&matcher, run);

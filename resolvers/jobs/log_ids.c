@@ -55,10 +55,10 @@ static const struct job_records *runs_of_owner(struct request *req, const struct
     void **known =
         request_local(req, arena_printf(req->arena, "runs near %" PRId64 " %" PRId64 " %s", hour_s,
                                         log->uid, log->user ? log->user : ""));
-    const struct job_kin kin = { around(hour_s, hour_s + HOUR_S, CATALOG_SKEW_S), log->user,
-                                 log->uid, MISSING };
+    const struct job_criteria criteria = { around(hour_s, hour_s + HOUR_S, CATALOG_SKEW_S),
+                                           log->user, log->uid, MISSING };
     struct job_records runs = { 0 };
-    if (!*known && jobs_of_kin(req, &kin, &runs, err) == 0)
+    if (!*known && jobs_matching(req, &criteria, &runs, err) == 0)
         *known = arena_copy(req->arena, &runs, sizeof runs);
     return *known;
 }
@@ -151,13 +151,14 @@ int logs_match(struct log_matcher *matcher, struct error *err)
     return 0;
 }
 
-static const char *note_of(const struct log_match *match)
+const char *log_match_note(const struct log_match *match)
 {
     if (!match->run || log_match_run(match))
         return NULL;
     return log_match_has_job(match)
                ? "ambiguous: its times single out no task, so only the whole array has it"
-               : LOG_IS_AMBIGUOUS;
+               : "ambiguous: by owner and time it fits several of the scheduler's jobs, and is "
+                 "attached to none";
 }
 
 const char **log_scheduler_ids_with_notes(struct request *outer, struct arena *arena,
@@ -173,7 +174,7 @@ const char **log_scheduler_ids_with_notes(struct request *outer, struct arena *a
     *notes = arena_array(arena, const char *, logs->count);
     for (size_t i = 0; status == 0 && i < logs->count; i++) {
         ids[i] = log_match_id(arena, &logs->items[i], &matcher.matches[i]);
-        (*notes)[i] = note_of(&matcher.matches[i]);
+        (*notes)[i] = log_match_note(&matcher.matches[i]);
     }
     return ids;
 }

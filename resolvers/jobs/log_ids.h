@@ -24,6 +24,9 @@ int logs_match(struct log_matcher *matcher, struct error *err);
 const char *log_match_id(struct arena *arena, const struct catalog_log *log,
                          const struct log_match *match);
 
+/* Why a log with that match is of no one job or task, though some fit it; or NULL. It is static. */
+const char *log_match_note(const struct log_match *match);
+
 /* The scheduler's id for each of such logs, as an array in `arena`. */
 const char **log_scheduler_ids(struct request *outer, struct arena *arena,
                                const struct catalog_logs *logs);
@@ -36,7 +39,3 @@ const char **log_scheduler_ids_with_notes(struct request *outer, struct arena *a
  * does this, and it returns NULL. */
 const char **log_accounts(struct request *outer, struct arena *arena,
                           const struct catalog_logs *logs, struct error *err);
-
-#define LOG_IS_AMBIGUOUS                                                                        \
-    "ambiguous: by owner and time it fits several of the scheduler's jobs, and is attached to " \
-    "none"

@@ -1,5 +1,6 @@
 #include "resolvers/jobs/log_match.h"
 
+#include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/pack.h"
 
 #include <inttypes.h>
@@ -223,6 +224,10 @@ static void improve_match(struct search *search, size_t position)
     const struct job_record *run = candidate->run;
     const struct catalog_log *log = &search->matcher->logs->items[position];
     struct log_match *match = &search->matcher->matches[position];
+    if (match->is_ambiguous && match->fit == LOG_FITS_NUMBER && candidate->is_by_time) {
+        search->has_fitted = true; /* it may, and no task can do better than those two */
+        return;
+    }
     const enum log_fit fit = best_possible_fit(candidate, log);
     if (fit == LOG_FITS_NOT || fit < match->fit)
         return;
@@ -262,6 +267,20 @@ void log_matcher_offer(struct log_matcher *matcher, const struct job_record *run
 
 /* A run's logs. */
 
+static bool has_same_owner(const struct job_record *a, const struct job_record *b)
+{
+    return a->uid == b->uid && job_texts_compare(a->user, b->user) == 0 &&
+           job_texts_compare(a->system, b->system) == 0;
+}
+
+/* The match's run may have written the log, which spares most others the user database. */
+static bool fits_as_well(const struct candidate *candidate, const struct catalog_log *log,
+                         const struct log_match *match)
+{
+    return best_possible_fit(candidate, log) == match->fit &&
+           (has_same_owner(candidate->run, match->run) || may_have_written(candidate, log));
+}
+
 static void visit_if_fitting(struct search *search, size_t position)
 {
     const struct candidate *candidate = &search->candidate;
@@ -269,10 +288,9 @@ static void visit_if_fitting(struct search *search, size_t position)
     const struct log_match *match = &search->matcher->matches[position];
     if (match->fit <= LOG_FITS_ARRAY)
         return;
-    if (match->is_ambiguous
-            ? best_possible_fit(candidate, log) == match->fit && may_have_written(candidate, log)
-            : match->run->start_s == candidate->run->start_s &&
-                  is_same_task(match->run, candidate->run))
+    if (match->is_ambiguous ? fits_as_well(candidate, log, match)
+                            : match->run->start_s == candidate->run->start_s &&
+                                  is_same_task(match->run, candidate->run))
         search->visit(search->context, log, match->is_ambiguous);
 }
 

@@ -24,25 +24,25 @@ bool jobs_are_matched_by_time(struct request *req)
     return false;
 }
 
-static bool is_kin(const struct job_kin *kin, const struct job_record *run)
+static bool meets_criteria(const struct job_criteria *criteria, const struct job_record *run)
 {
-    const uint32_t number = (uint32_t)kin->number;
-    return (kin->uid != MISSING && run->uid == kin->uid) ||
-           (kin->user && job_texts_compare(run->user, kin->user) == 0) ||
-           (kin->number != MISSING && ((uint32_t)job_id_of(run->id).number == number ||
-                                       job_id_of(run->raw_id).number == kin->number));
+    const uint32_t number = (uint32_t)criteria->number;
+    return (criteria->uid != MISSING && run->uid == criteria->uid) ||
+           (criteria->user && job_texts_compare(run->user, criteria->user) == 0) ||
+           (criteria->number != MISSING && ((uint32_t)job_id_of(run->id).number == number ||
+                                            job_id_of(run->raw_id).number == criteria->number));
 }
 
-/* `kin` may be NULL. */
+/* `criteria` may be NULL. */
 static int collect_runs(struct request *req, struct job_providers providers,
-                        const struct job_selection *selection, const struct job_kin *kin,
+                        const struct job_selection *selection, const struct job_criteria *criteria,
                         struct job_records *runs, struct error *err)
 {
     AUTO_JOB_STREAM struct job_stream stream = { 0 };
     int more = job_stream_open_among(&stream, req, providers, selection, err);
     while (more >= 0 && (more = job_stream_next(&stream, err)) > 0)
         vec_each(const struct job_record, run, &stream.runs)
-            if (!kin || is_kin(kin, run))
+            if (!criteria || meets_criteria(criteria, run))
                 *vec_push(req->arena, runs) = job_record_copy(req->arena, run);
     return more;
 }
@@ -55,10 +55,11 @@ int job_provider_runs(struct request *req, const struct job_provider *provider, 
 }
 
 static int answer_runs(struct request *req, const struct job_selection *selection,
-                       const struct job_kin *kin, void *result, uint64_t *digest, struct error *err)
+                       const struct job_criteria *criteria, void *result, uint64_t *digest,
+                       struct error *err)
 {
     struct job_records *runs = result ? result : &(struct job_records){ 0 };
-    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), selection, kin, runs, err) < 0)
+    if (collect_runs(req, job_providers(req, JOB_ASK_FACTS), selection, criteria, runs, err) < 0)
         return -1;
     vec_sort(runs, job_records_by_start);
 
@@ -88,21 +89,25 @@ int jobs_answer_kin(struct request *req, const struct lookup *lookup, void *resu
                     uint64_t *digest, struct error *err)
 {
     const int64_t *numbers = lookup->numbers;
-    struct job_kin kin = { { numbers[0], numbers[1] }, lookup->texts[0], numbers[2], numbers[3] };
-    const bool is_narrow =
-        kin.uid == MISSING || (kin.user && request_uid(req, kin.user) == kin.uid);
-    const struct job_selection selection = { kin.window, .is_narrow = is_narrow, .user = kin.user,
-                                             .numbers = { &kin.number, kin.number != MISSING } };
-    return answer_runs(req, &selection, &kin, result, digest, err);
+    struct job_criteria criteria = {
+        { numbers[0], numbers[1] }, lookup->texts[0], numbers[2], numbers[3]
+    };
+    const bool is_narrow = criteria.uid == MISSING ||
+                           (criteria.user && request_uid(req, criteria.user) == criteria.uid);
+    const struct job_selection selection = {
+        criteria.window, .is_narrow = is_narrow, .user = criteria.user,
+        .numbers = { &criteria.number, criteria.number != MISSING }
+    };
+    return answer_runs(req, &selection, &criteria, result, digest, err);
 }
 
-int jobs_of_kin(struct request *req, const struct job_kin *kin, struct job_records *runs,
-                struct error *err)
+int jobs_matching(struct request *req, const struct job_criteria *criteria,
+                  struct job_records *runs, struct error *err)
 {
     const struct lookup lookup = {
         JOBS_ASK_KIN,
-        { kin->window.start_s, kin->window.end_s, kin->uid, kin->number },
-        { kin->user },
+        { criteria->window.start_s, criteria->window.end_s, criteria->uid, criteria->number },
+        { criteria->user },
     };
     return request_lookup(req, &jobs_source, &lookup, runs, err);
 }

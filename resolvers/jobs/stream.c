@@ -1,5 +1,6 @@
 #include "resolvers/jobs/stream.h"
 
+#include "resolvers/catalog/runs.h"
 #include "resolvers/jobs/assemble.h"
 #include "resolvers/jobs/losses.h"
 #include "resolvers/jobs/snapshot.h"
@@ -97,11 +98,6 @@ static int read_task(struct job_stream *stream, struct job_records *by_provider,
     return 0;
 }
 
-static bool systems_agree(const char *a, const char *b)
-{
-    return !a || !b || strcmp(a, b) == 0;
-}
-
 static void find_job(struct request *req, const struct job_provider *provider,
                      const struct job_record *run, struct last_found *found)
 {
@@ -150,7 +146,7 @@ static void keep_selected(struct job_stream *stream, const struct job_provider *
     vec_each(struct job_record, run, records) {
         find_end(stream, provider, run);
         if (!job_record_overlaps(run, stream->selection.window, req->now_s) ||
-            !systems_agree(stream->selection.system, run->system))
+            !runs_systems_agree(stream->selection.system, run->system))
             continue;
         if (run->end_s == MISSING)
             request_is_live(req);
@@ -171,7 +167,7 @@ static void merge_providers(struct job_stream *stream, struct job_records *by_pr
         jobs_record(stream->fallback.req, stream->providers.items[i]->base.name, false, own);
         const bool is_known = runs->count > 0;
         vec_each(const struct job_record, run, own)
-            if (!is_known || !systems_agree(runs->items->system, run->system))
+            if (!is_known || !runs_systems_agree(runs->items->system, run->system))
                 *vec_push(&stream->arena, runs) = *run;
     }
 }

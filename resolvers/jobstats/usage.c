@@ -14,14 +14,18 @@
 struct own_ids {
     const struct job *job;
     struct map ids;
-    VEC(struct window)
-    shared; /* when other tasks ran that have this task's number; in order, and apart */
+    int64_t array; /* the number of a job whose tasks all have that, or else MISSING */
+
+    /* For one task of such a job. */
+    struct window near;        /* the time in which others matter */
+    struct job_records tasks;  /* runs that are yet to be added to `shared` */
+    VEC(struct window) shared; /* when other tasks ran */
 };
 
 /* One job's deltas and everyone else's, on one file system. */
 struct usage_builder {
     struct request *req;
-    const struct own_ids *own;
+    struct own_ids *own;
     const struct jobid_name *pattern; /* of Lustre's ids */
     struct jobstats_usage usage;
     unsigned roles;     /* a bit for each that was sampled */
@@ -48,7 +52,8 @@ static struct job_id own_job_id(const struct usage_builder *builder, const char 
     const struct job_id job = owner_of_id(builder->req->config, &scratch, builder->pattern, id).job;
     const struct job_records *runs = &builder->own->job->runs;
     const bool is_own = job.number != MISSING &&
-                        map_find(&builder->own->ids, job.text) != MAP_ABSENT &&
+                        (job.number == builder->own->array ||
+                         map_find(&builder->own->ids, job.text) != MAP_ABSENT) &&
                         (runs->count == 0 || job_id_fits_server(&job, runs->items->server));
     return (struct job_id){ .kind = job.kind, .number = is_own ? job.number : MISSING };
 }
@@ -58,8 +63,21 @@ static bool is_own_id(void *builder, const char *id)
     return own_job_id(builder, id).number != MISSING;
 }
 
-static bool is_shared(const struct own_ids *own, const struct target_delta *delta)
+/* Most sites' ids name the task, and then an array of any size is never gone through. */
+static void find_shared_times(struct request *req, struct own_ids *own)
 {
+    const int64_t number = job_id_of(own->job->id).number;
+    vec_each(const struct job_record, task, &own->tasks)
+        if (job_record_overlaps(task, own->near, req->now_s) &&
+            strcmp(task->id, own->job->id) != 0 && job_id_of(task->id).number == number)
+            *vec_push(req->arena, &own->shared) =
+                (struct window){ task->start_s, job_record_until_s(task, req->now_s) };
+    own->tasks.count = 0;
+}
+
+static bool is_shared(struct request *req, struct own_ids *own, const struct target_delta *delta)
+{
+    find_shared_times(req, own);
     vec_each(const struct window, shared, &own->shared)
         if (window_overlaps(*shared, (struct window){ delta->since_s, delta->at_s }))
             return true;
@@ -90,7 +108,7 @@ static void add_usage_delta(void *context, const struct target_delta *delta)
         if (id.number == MISSING)
             continue;
         job_load_subtract(&others, &job_delta->load);
-        if (id.kind == JOB_ID_PLAIN && is_shared(builder->own, delta)) {
+        if (id.kind == JOB_ID_PLAIN && is_shared(builder->req, builder->own, delta)) {
             builder->saw_shared = true;
             continue;
         }
@@ -127,41 +145,36 @@ static int compare_usages(const void *left, const void *right)
     return order ? order : strcmp(a->fs, b->fs);
 }
 
-static int find_shared_times(struct request *req, struct window window, struct own_ids *own,
-                             struct error *err)
+static int find_other_tasks(struct request *req, struct window window, struct own_ids *own,
+                            struct error *err)
 {
-    const struct job_id id = job_id_of(own->job->id);
-    if (id.kind != JOB_ID_TASK || own->job->runs.items->logged_as != JOB_LOGGED_AS_NUMBER)
+    own->near = (struct window){ window.start_s - LOOKAHEAD_S, window.end_s + LOOKAHEAD_S };
+    if (own->job->array) {
+        own->tasks = own->job->array->runs;
         return 0;
-    const struct job_kin kin = {
-        { window.start_s - LOOKAHEAD_S, window.end_s + LOOKAHEAD_S }, NULL, MISSING, id.number
-    };
-    struct job_records tasks = { 0 };
-    if (jobs_of_kin(req, &kin, &tasks, err) < 0)
-        return -1;
-    vec_each(const struct job_record, task, &tasks) {
-        if (strcmp(task->id, own->job->id) == 0 || job_id_of(task->id).number != id.number)
-            continue;
-        const struct window ran = { task->start_s, job_record_until_s(task, req->now_s) };
-        struct window *last = own->shared.count ? &own->shared.items[own->shared.count - 1] : NULL;
-        if (last && ran.start_s <= last->end_s)
-            last->end_s = MAX(last->end_s, ran.end_s);
-        else
-            *vec_push(req->arena, &own->shared) = ran;
     }
-    return 0;
+    const struct job_criteria same_number = { own->near, NULL, MISSING,
+                                              job_id_of(own->job->id).number };
+    return jobs_matching(req, &same_number, &own->tasks, err);
 }
 
 static int find_own_ids(struct request *req, const struct job *job, struct window window,
                         struct own_ids *own, struct error *err)
 {
-    *own = (struct own_ids){ job };
+    const struct job_id id = job_id_of(job->id);
+    const bool shares_number =
+        job->runs.count > 0 && job->runs.items->logged_as == JOB_LOGGED_AS_NUMBER;
+    *own = (struct own_ids){ job, .array = MISSING };
+    if (shares_number && id.kind == JOB_ID_PLAIN) {
+        own->array = id.number;
+        return 0;
+    }
     map_add(req->arena, &own->ids, slice_of(job->id));
     for (size_t i = 0; i < job->raw_ids.count; i++)
         map_add(req->arena, &own->ids, slice_of(job->raw_ids.items[i]));
     vec_each(const struct job_record, run, &job->runs)
         map_add(req->arena, &own->ids, slice_of(run->id));
-    return find_shared_times(req, window, own, err);
+    return shares_number ? find_other_tasks(req, window, own, err) : 0;
 }
 
 /* The file systems that may have job_stats, which are none if the job has not started. */

@@ -21,10 +21,10 @@ static struct log_facts facts_of(const struct catalog_log *log)
     return (struct log_facts){ log->filed_s, log->jobid, log->uid, log->end_s };
 }
 
-static bool has_log(const struct map *logs, const struct catalog_log *log)
+static size_t find_log(const struct map *logs, const struct catalog_log *log)
 {
     const struct log_facts facts = facts_of(log);
-    return map_find(logs, SLICE_OF_OBJECT(facts)) != MAP_ABSENT;
+    return map_find(logs, SLICE_OF_OBJECT(facts));
 }
 
 static struct slice key_of(struct arena *arena, const struct job_record *run)
@@ -52,6 +52,17 @@ static void take_log(void *context, const struct catalog_log *log, bool is_ambig
         *vec_push(&day->matched->arena, &day->run->own) = facts;
 }
 
+static struct ambiguity ambiguity_of(struct arena *arena, const struct catalog_log *log,
+                                     const struct log_match *match)
+{
+    const struct job_record *task = match->run;
+    if (!log_match_has_job(match))
+        return (struct ambiguity){ log_match_note(match) };
+    return (struct ambiguity){ log_match_note(match), log_match_id(arena, log, match),
+                               arena_strdup(arena, task->user), arena_strdup(arena, task->account),
+                               arena_strdup(arena, task->name) };
+}
+
 static int match_logs(void *context, UNUSED struct arena *scratch, const struct catalog_logs *logs,
                       struct error *err)
 {
@@ -65,10 +76,12 @@ static int match_logs(void *context, UNUSED struct arena *scratch, const struct 
     for (size_t i = 0; i < logs->count; i++) {
         const struct log_match *match = &matcher.matches[i];
         const struct log_facts facts = facts_of(&logs->items[i]);
-        if (log_match_has_job(match) || (match->is_taken && !match->run))
+        if (log_match_run(match) || (match->is_taken && !match->run))
             map_add(&matched->arena, &matched->placed, SLICE_OF_OBJECT(facts));
-        else if (match->is_ambiguous)
-            map_add(&matched->arena, &matched->ambiguous, SLICE_OF_OBJECT(facts));
+        else if (match->run &&
+                 map_add(&matched->arena, &matched->ambiguous, SLICE_OF_OBJECT(facts)))
+            *vec_push(&matched->arena, &matched->ambiguities) =
+                ambiguity_of(&matched->arena, &logs->items[i], match);
     }
     struct map visited = { 0 };
     vec_each(const struct job_record, run, &runs) {
@@ -137,23 +150,25 @@ int matched_logs_of_run(struct matched_logs *matched, struct catalog *catalog,
 }
 
 int matched_logs_keep_unscheduled(struct matched_logs *matched, struct request *req,
-                                  struct catalog_job *job, struct error *err)
+                                  struct catalog_job *job, struct ambiguity *ambiguity,
+                                  struct error *err)
 {
     const struct catalog_logs *const lists[] = { &job->logs, &job->indexed };
     struct catalog_logs left = { 0 };
-    bool is_ambiguous = false;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         vec_each(const struct catalog_log, log, lists[i]) {
             if (match_days(matched, req, log->filed_s, log->filed_s, err) < 0)
                 return -1;
-            is_ambiguous |= has_log(&matched->ambiguous, log);
-            if (!has_log(&matched->placed, log))
+            const size_t at = find_log(&matched->ambiguous, log);
+            if (at != MAP_ABSENT)
+                *ambiguity = matched->ambiguities.items[at];
+            if (find_log(&matched->placed, log) == MAP_ABSENT)
                 *vec_push(req->arena, &left) = *log;
         }
     }
     if (left.count < job->logs.count + job->indexed.count)
         *job = runs_job_of(req->arena, &left);
-    return is_ambiguous;
+    return 0;
 }
 
 void matched_logs_free(struct matched_logs *matched)

@@ -7,6 +7,12 @@
 #include "resolvers/catalog/lookup.h"
 #include "resolvers/jobs/log_match.h"
 
+/* What is known of logs that fit several jobs, or several tasks of an array. */
+struct ambiguity {
+    const char *note;                          /* NULL if there are no such logs */
+    const char *array, *user, *account, *name; /* the id and more of that array, or all NULL */
+};
+
 /* A zeroed one is ready for use. */
 struct matched_logs {
     const char *user; /* whose logs are wanted, or NULL for everyone's */
@@ -14,8 +20,10 @@ struct matched_logs {
     /* For its own use. */
     struct arena arena;
     struct map days;
-    struct map placed, ambiguous; /* logs */
-    struct map by_run;            /* positions in `runs` */
+    struct map placed;    /* logs */
+    struct map ambiguous; /* for other logs, positions in `ambiguities` */
+    struct map by_run;    /* positions in `runs` */
+    VEC(struct ambiguity) ambiguities;
     VEC(struct run_logs) runs;
 };
 
@@ -24,9 +32,10 @@ int matched_logs_of_run(struct matched_logs *matched, struct catalog *catalog,
                         const struct job_record *run, struct catalog_job *job, int64_t *ambiguous,
                         struct error *err);
 
-/* Takes out of a job that only logs tell of those that are a scheduler's job's, or have the number
- * of one. Returns 1 if any that is left is ambiguous. */
+/* Takes out of a job that only logs tell of those that belong to a scheduler's run, or that claim
+ * the number of another's job. Fills the zeroed `ambiguity` if any that is left is ambiguous. */
 int matched_logs_keep_unscheduled(struct matched_logs *matched, struct request *req,
-                                  struct catalog_job *job, struct error *err);
+                                  struct catalog_job *job, struct ambiguity *ambiguity,
+                                  struct error *err);
 
 void matched_logs_free(struct matched_logs *matched);

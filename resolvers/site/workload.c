@@ -142,8 +142,8 @@ const char *workload_job_note(struct arena *arena, const struct workload_job *jo
 {
     if (job->follows_leader)
         return "any logs are counted in the row of component 0";
-    return job->is_ambiguous ? LOG_IS_AMBIGUOUS
-                             : logs_ambiguity_note(arena, job->ambiguous_logs, "darshan_logs.csv");
+    return job->ambiguity ? job->ambiguity
+                          : logs_ambiguity_note(arena, job->ambiguous_logs, "darshan_logs.csv");
 }
 
 static int64_t logged_jobid(struct arena *arena, const struct job_record *run,
@@ -270,7 +270,13 @@ static bool is_claimed(struct request *req, const struct job_record *run,
     return job->logs.count == 0;
 }
 
-/* Adds the jobs that only logs tell of. `runs` are the scheduler's that have that id. */
+static bool ran_in(const struct catalog_job *job, struct window window)
+{
+    return job->start_s < window.end_s && MAX(job->start_s, job->end_s) >= window.start_s;
+}
+
+/* Adds the jobs that only logs tell of, and each array that has logs which are no one task's.
+ * `runs` are the scheduler's that have that id. */
 static int add_unscheduled(struct loader *loader, const char *id, const struct job_records *runs,
                            struct error *err)
 {
@@ -286,23 +292,27 @@ static int add_unscheduled(struct loader *loader, const char *id, const struct j
         bool is_scheduled = false;
         vec_each(const struct job_record, run, runs)
             is_scheduled |= is_claimed(req, run, job);
-        const int is_ambiguous =
-            is_scheduled || !jobs_are_matched_by_time(req)
-                ? 0
-                : matched_logs_keep_unscheduled(&loader->matched, req, job, err);
-        if (is_ambiguous < 0)
+        if (is_scheduled)
+            continue;
+        struct ambiguity ambiguity = { 0 };
+        if (jobs_are_matched_by_time(req) &&
+            matched_logs_keep_unscheduled(&loader->matched, req, job, &ambiguity, err) < 0)
             return -1;
-        if (is_scheduled || !has_logs(job))
+        if (!has_logs(job) || (ambiguity.array && !ran_in(job, query.date)))
             continue;
         struct job_record record = job_record_blank();
-        record.id = record.raw_id = id;
+        record.id = record.raw_id = ambiguity.array ? ambiguity.array : id;
+        record.logged_as = ambiguity.array ? JOB_LOGGED_AS_NUMBER : JOB_LOGGED_AS_RAW_ID;
+        record.user = ambiguity.user;
+        record.account = ambiguity.account;
+        record.name = ambiguity.name;
         record.system = job->system;
         record.uid = job->uid;
         record.start_s = job->start_s;
         record.end_s = job->end_s;
         struct workload_job *added = add_job(loader, record, job);
         if (added)
-            added->is_ambiguous = is_ambiguous;
+            added->ambiguity = ambiguity.note;
     }
     return 0;
 }

@@ -14,7 +14,7 @@ struct workload_job {
     size_t log_count;
     int64_t unreadable_logs, partial_logs;
     bool follows_leader;    /* it is a later component, and any logs of it count as its leader's */
-    bool is_ambiguous;      /* only logs tell of it, but they fit several of the scheduler's jobs */
+    const char *ambiguity;  /* a note, if it stands for logs that fit several jobs or tasks */
     int64_t ambiguous_logs; /* that it lacks, because another job or task fits them as well */
     int64_t logged_jobid;   /* what its logs have, or would have, as their job id; or MISSING */
 

@@ -16,7 +16,7 @@ static uint64_t digest_of(const struct workload_job *job, uint64_t digest)
     struct job_record record = job->record;
     record.elapsed_s = MISSING; /* it changes for as long as the job runs */
     digest = job_records_digest(&(struct job_records){ &record, 1, 1 }, digest);
-    const int64_t facts[] = { job->follows_leader, job->is_ambiguous, job->ambiguous_logs };
+    const int64_t facts[] = { job->follows_leader, job->ambiguity != NULL, job->ambiguous_logs };
     return catalog_logs_digest(job->logs, job->log_count,
                                hash_bytes(SLICE_OF_OBJECT(facts), digest));
 }

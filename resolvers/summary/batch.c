@@ -10,6 +10,7 @@ enum {
     LOGS_PER_BATCH = 8192,    /* each takes a kilobyte, and 16 bytes a server while it runs */
     LOGS_PER_SUBREQUEST = 64, /* which share its connections and open files */
     LOGS_WORTH_A_PASS = 16,   /* for fewer, all the day's data costs more than each log's own */
+    RUNS_KEPT = 100000,       /* of the jobs that were looked up; each takes about two kilobytes */
 };
 
 struct filesystem_runs {
@@ -95,6 +96,33 @@ static void add_cursors(struct batch *batch, struct request *req)
     }
 }
 
+/* The jobs that were looked up outlast their logs' subrequest, so that an array is found once. */
+struct kept_jobs {
+    struct subrequest sub;
+    struct map jobs; /* by address */
+    size_t runs;
+};
+
+static void kept_jobs_free(struct kept_jobs *kept)
+{
+    subrequest_end(&kept->sub);
+    *kept = (struct kept_jobs){ { kept->sub.outer } };
+}
+
+static struct request *request_for_jobs(struct kept_jobs *kept)
+{
+    if (kept->runs > RUNS_KEPT && kept->jobs.count > 1)
+        kept_jobs_free(kept);
+    return kept->sub.req ? kept->sub.req : subrequest_begin(&kept->sub);
+}
+
+static void count_kept_job(struct kept_jobs *kept, const struct job *job)
+{
+    const uintptr_t address = (uintptr_t)job;
+    if (map_add(&kept->sub.arena, &kept->jobs, SLICE_OF_OBJECT(address)))
+        kept->runs += job->runs.count;
+}
+
 static int visit_batch(struct batch *batch, summary_visitor *visit, void *context,
                        struct error *err)
 {
@@ -113,14 +141,19 @@ static int visit_batch(struct batch *batch, summary_visitor *visit, void *contex
                            ? log_scheduler_ids(batch->req, &batch->arena, &logs)
                            : NULL;
 
+    CLEANUP(kept_jobs_free) struct kept_jobs jobs = { { batch->req } };
     AUTO_SUBREQUEST struct subrequest sub = { batch->req };
     for (size_t i = 0; i < batch->count; i++) {
         const size_t position = batch->first + i;
+        if (ids && i % LOGS_PER_SUBREQUEST == 0)
+            shortcuts.jobs = request_for_jobs(&jobs);
         shortcuts.scheduler_id = ids ? &ids[i] : NULL;
         shortcuts.series = batch->runs[i].is_done ? &batch->runs[i] : NULL;
         shortcuts.fullness = batch->fs[i] ? runs_on(batch, batch->fs[i])->fullness : NULL;
         const struct job_summary *summary = job_summary_in_batch(
             request_for(&sub, i), &batch->logs->items[position], batch->wanted, shortcuts);
+        if (ids && summary->job)
+            count_kept_job(&jobs, summary->job->array ? summary->job->array : summary->job);
         if (visit(context, position, summary, err) < 0)
             return -1;
     }

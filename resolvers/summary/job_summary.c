@@ -56,13 +56,12 @@ static int look_up_job(const struct summary_builder *builder, const struct job *
     if (!summary->jobid || summary->window.start_s == MISSING || !jobs_have_scheduler(req))
         return 0;
     const char *const *known = builder->shortcuts.scheduler_id;
-    const char *number = known ? *known : log_job_id(req, summary->logs.logs);
-    if (!number)
+    const char *id = known ? *known : log_job_id(req, summary->logs.logs);
+    if (!id)
         return 0;
-    const char *id =
-        arena_printf(req->arena, "%s@%s", number, day_text(day_of(summary->window.start_s)).text);
     struct window ran;
-    const int found = job_lookup(req, id, job, err);
+    const int found = job_lookup_on_day(builder->shortcuts.jobs ? builder->shortcuts.jobs : req, id,
+                                        day_of(summary->window.start_s), job, err);
     if (found <= 0)
         return found;
     return job_window(req, *job, &ran) && window_overlaps(ran, summary->window);

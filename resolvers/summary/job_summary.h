@@ -90,6 +90,7 @@ struct summary_shortcuts {
     struct concurrency_table *concurrency;
     struct fullness_cursor *fullness; /* of this log's file system */
     const char *const *scheduler_id;  /* of this log, as log_ids.h gives it */
+    struct request *jobs;             /* in which to look up its job, as that remembers arrays */
 };
 
 const struct job_summary *job_summary_in_batch(struct request *req, const struct catalog_log *log,

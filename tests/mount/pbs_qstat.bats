@@ -137,3 +137,21 @@ END
     echo 'cat empty; echo "qstat: PBS is not configured to maintain job history" >&2' >no-history
     same "$(info .state 3_2)" PENDING
 }
+
+@test "where the list is too slow, a job is asked for as a plain job and as an array" {
+    stand_in
+    qstat_reply now "$(TZ=UTC ended 1.srv ann)" >one
+    cat >no-history <<'END'
+case $(tail -1 calls) in
+*json) exec sleep 30 ;;
+*' 1 1[]') cat one ;;
+esac
+echo 'qstat: Unknown Job Id' >&2
+exit 153
+END
+    use "\"qstat_command\": \"$PWD/qstat\", \"source_timeout\": \"2s\""
+    fails_with 'gave no answer' "$TOKIOFS" cat -c conf jobs/1/info.json
+    same "$(info .user 1.srv)" ann
+    fails_with 'No such file' "$TOKIOFS" cat -c conf jobs/4/info.json
+    same "$(tail -n +2 calls | cut -d ' ' -f 7- | uniq | xargs)" '1 1[] 4 4[]'
+}

@@ -79,11 +79,11 @@ random_site_holds() {
     add_log 900 user=ann
     site pbs_accounting_files
     mount_site -c tokiofs.conf
-    ids_are 1234 1234 1234.srv 1234.SRV.example 1234.srv@2024-03-05 1234@srv.example
-    ids_are 123_4 123_4 '123[4]' '123[4].srv' '123[4].srv.example@2024-03'
+    ids_are 1234 1234 1234.srv 1234.SRV.example 1234.srv@2024-03-05 1234@srv.example 1234@srv
+    ids_are 123_4 123_4 123_4.srv '123[4]' '123[4].srv' '123[4].srv.example@2024-03'
     ids_are 123 '123[]' '123[].srv'
     ids_are 900 900 900.srv
-    absent "$MNT"/jobs/{1234.other,1234.sr,1234.srv.elsewhere,900.other,'123[5].srv',1234.srv@2023}
+    absent "$MNT"/jobs/{1234.other,1234.sr,1234.srv.elsewhere,900.other,'123[5].srv',1234.srv@2023,1234@sr}
     same "$(jq -r '[.. | .jobid? // empty] | join(" ")' "$MNT/compare/1234.srv/123[4].srv.json")" "1234 123_4"
     contains "$("$TOKIOFS" compare -c tokiofs.conf 1234.srv '123[4]')" "job 123_4"
 }
@@ -147,6 +147,21 @@ random_site_holds() {
     add_log 9 user=ann start=$((NOON + 500)) write=9999999
     site pbs_accounting_files
     same "$(show jobs/9_3/umami.json | jq -r '[.. | .scheduler_jobid? // empty] | join(" ")')" "9_1 9_2 9_3"
+}
+
+# A cached file names each lookup that it depends on.
+@test "the summaries of an array's logs look up the array once, and no subjob" {
+    for i in {0..69}; do
+        pbs_job "7[$i].srv" ann $((i * 60)) $((i * 60 + 50))
+        printf 'id=7 user=ann start=2024-03-05T%d:%02d run=40 posix=/scratch/out:0:9\n' $((12 + i / 60)) $((i % 60))
+    done | "$TOOLS/write_logs" logs >/dev/null
+    site pbs_accounting_files
+    show "$DAY/summaries.csv" >summaries.csv
+    subjobs=(7_{0..69})
+    same "$(awk -F , 'NR > 1 { print $NF }' summaries.csv | xargs)" "${subjobs[*]}"
+    same "$(python3 -c 'import csv, sys; print(*{row["jobsdb_concurrent_jobs"] for row in csv.DictReader(sys.stdin)})' \
+        <summaries.csv)" 1
+    same "$(grep -rahoE '7(_[0-9]+)?@2024-03-05' "$TOKIOFS_CACHE_DIR" | xargs)" 7@2024-03-05
 }
 
 @test "job_stats find PBS's jobs, escaped or cut, but not from another server" {
@@ -235,6 +250,14 @@ random_site_holds() {
     contains "$(show jobs/5/concurrent.json)" incomplete
     "$TOKIOFS" snapshot -c tokiofs.conf --job 5 saved
     contains "$(CONF=saved/tokiofs.conf show jobs/5/concurrent.json)" incomplete
+}
+
+@test "a snapshot of a live scheduler says that it may have forgotten jobs" {
+    flux_job $FLUX_ID 55001 0 600
+    printf '#!/bin/sh\ncat "%s"\n' "$PWD/records" >flux && chmod +x flux
+    lustre_site "\"flux_command\": \"$PWD/flux\""
+    "$TOKIOFS" snapshot -c tokiofs.conf --job ƒuZZybuNNy snapshot
+    contains "$(CONF=snapshot/tokiofs.conf show jobs/$FLUX_ID/concurrent.json | jq .notes)" incomplete
 }
 
 @test "a key that is set is enough, unless a list names its provider for the other question" {

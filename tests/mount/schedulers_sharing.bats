@@ -5,10 +5,11 @@ load ../helpers
 load ../shared_mount
 load ../tiny_site
 
-ANN=54001 BOB=54002
+ANN=54001 BOB=54002 CY=54003
 
 setup_file() {
     start_shared_machine
+    add_account cy $CY
 }
 
 teardown_file() {
@@ -49,4 +50,40 @@ log_of() {
     done
     contains "$(as $ANN ls mnt/jobs/23689428992/darshan/logs)" ann_app_id61
     denied $ANN cat mnt/jobs/62/info.json
+}
+
+# job_7_for KEY USER UID: job 7 of that user, in the form that the key wants.
+job_7_for() {
+    local start end=$((NOON + 600))
+    start=$(date -u -d "@$NOON" '+%a %b %e %T %Y')
+    case $1 in
+    pbs*) echo "03/05/2024 12:10:00;E;7.srv;user=$2 jobname=j ctime=$NOON start=$NOON end=$end Exit_status=0" ;;
+    qstat*) echo "{\"timestamp\":$end,\"Jobs\":{\"7.srv\":{\"Job_Owner\":\"$2@login\",\"job_state\":\"F\"," \
+        "\"ctime\":\"$start\",\"stime\":\"$start\",\"history_timestamp\":$end}}}" ;;
+    flux*) echo "{\"id\": 7, \"userid\": $3, \"t_run\": $NOON, \"t_cleanup\": $end, \"result\": 1}" ;;
+    lsf*) echo "\"JOB_FINISH\" \"10.1\" $end 7 $3 0 1 $NOON 0 0 $NOON \"$2\" \"q\" 0 1 \"n1\" 64 1 \"j\" \"a\"" ;;
+    esac
+}
+
+@test "under each provider, a job is for its owner and for support, with or without an account" {
+    umask 022
+    for key in pbs_accounting_files qstat_files qstat_command flux_jobs_files flux_command \
+        lsf_accounting_files; do
+        for owner in ann:$ANN cy:$CY; do
+            cd "$(mktemp -d "$BATS_TEST_TMPDIR/XXX")" && mkdir logs
+            job_7_for $key "${owner%:*}" "${owner#*:}" >records
+            printf '#!/bin/sh\ncat "%s"\n' "$PWD/records" >records_command && chmod +x records_command
+            log_of "${owner#*:}" 7 "user=${owner%:*}" pid=61
+            log_of $BOB 7 user=bob pid=62
+            configure "$GROUPS_SET \"$key\": \"$PWD/records$([[ $key == *files ]] || echo _command)\""
+            share tokiofs.conf
+            for reader in "${owner#*:}" "$SUPPORT"; do
+                same "$(as "$reader" jq -r .uid mnt/jobs/7/info.json)" "${owner#*:}"
+                same "$(as "$reader" ls mnt/jobs/7/darshan/logs | cut -d _ -f 1)" "${owner%:*}"
+            done
+            denied $BOB cat mnt/jobs/7/info.json
+            denied "$STRANGER" cat "mnt/users/${owner%:*}/2024-03-05/jobs.csv"
+            unshare_mount
+        done
+    done
 }

@@ -131,7 +131,11 @@ def check(scheduler, runs, logs, mount):
          {log.size: (id_of(log), log in doubted) for log in logs}, "darshan_logs.csv")
 
     rows = table(f"days/{WHEN}/jobs.csv")
-    same(sorted(row["jobid"] for row in rows), sorted([*map(name_of, runs), *alone]), "jobs.csv")
+    unattached = set(alone) or {id_of(log) for log in doubted}
+    same(sorted(row["jobid"] for row in rows), sorted([*map(name_of, runs), *unattached]),
+         "jobs.csv")
+    same(sum(int(row["write_bytes"] or 0) for row in rows), sum(log.size for log in logs),
+         "the bytes of jobs.csv")
     same(set(os.listdir(f"{mount}/jobs")), {*(str(run.number) for run in runs), *alone}, "jobs/")
     rows = {row["jobid"]: row for row in rows}
     for run in runs:

@@ -40,7 +40,9 @@ static void providers_come_by_rank_or_as_listed(UNUSED void **state)
     AUTO_ARENA struct arena arena = { 0 };
     assert_string_equal(order_of(&arena, PROVIDES_SERIES, NULL),
                         "hdf5 lmt mmperfmon collectd_files prometheus influxdb collectd");
-    assert_string_equal(order_of(&arena, PROVIDES_JOBS, NULL), "sacct_files nersc_jobsdb");
+    assert_string_equal(order_of(&arena, PROVIDES_JOBS, NULL),
+                        "sacct_files pbs_accounting_files qstat_command qstat_files flux_command "
+                        "flux_jobs_files lsf_accounting_files nersc_jobsdb");
 
     const char *listed[] = { "hdf5", "nersc_lfsstate", "series" };
     assert_string_equal(order_of(&arena, PROVIDES_FULLNESS, &(struct names){ listed, 3 }),
