@@ -110,3 +110,10 @@ EOF
     same "$(tail -1 "$MNT/fs/cpu/2024-01-11/daily.csv" | cut -d , -f 2,7-)" \
         '8,CPU load cannot be read: see status/errors.log,,,100.00,3,7,91.67'
 }
+
+@test "a snapshot has the extra datasets" {
+    cd "$BATS_TEST_TMPDIR"
+    "$TOKIOFS" snapshot -c "$BATS_FILE_TMPDIR/tokiofs.conf" --when 2024-01-10 --fs lab saved
+    same_bytes "$LAB/datatargets/slow.csv" \
+        <("$TOKIOFS" cat -c saved/tokiofs.conf fs/lab/2024-01-10/series/datatargets/slow.csv)
+}

@@ -201,11 +201,11 @@ static void dataset_row(struct view *view, struct csv *csv, const struct series 
 }
 
 /* One that cannot be opened has only its name, and reading it gives the cause. */
-static void extra_row(struct view *view, struct csv *csv, const char *extra)
+static void extra_row(struct view *view, struct request *req, struct csv *csv, const char *extra)
 {
     const struct series_query query = series_view_query(view);
     struct error err;
-    AUTO_SERIES struct series *series = series_open_extra(view->req, &query, extra, &err);
+    AUTO_SERIES struct series *series = series_open_extra(req, &query, extra, &err);
     if (series) {
         dataset_row(view, csv, series, extra);
     } else if (err.code != ENOENT) {
@@ -233,8 +233,9 @@ static int datasets_table(struct view *view, struct csv *csv, struct error *err)
             return -1;
     }
     const struct names extras = extras_in(view);
-    vec_each(const char *, extra, &extras)
-        extra_row(view, csv, *extra);
+    AUTO_SUBREQUEST struct subrequest sub = { .outer = view->req };
+    for (size_t i = 0; i < extras.count; i++)
+        extra_row(view, series_request_for_extra(&sub, i), csv, extras.items[i]);
     return 0;
 }
 

@@ -3,6 +3,13 @@
 #include "connectors/hdf5/writer.h"
 #include "fs/render/bands.h"
 
+#define EXTRAS_PER_REQUEST 16
+
+struct request *series_request_for_extra(struct subrequest *sub, size_t position)
+{
+    return position % EXTRAS_PER_REQUEST == 0 ? subrequest_begin(sub) : sub->req;
+}
+
 int series_write_table(struct request *req, const struct series_query *query, enum series_id id,
                        struct csv *csv, struct error *err)
 {
@@ -73,8 +80,10 @@ static void find_extras(struct request *req, const struct series_query *query,
     struct error err;
     if (series_extras(req, query, &names, &err) < 0)
         leave_out(req, groups, "extra datasets that could not be listed", &err);
+    AUTO_SUBREQUEST struct subrequest sub = { .outer = req };
     vec_each(const char *, name, &names) {
-        AUTO_SERIES struct series *series = series_open_extra(req, query, *name, &err);
+        struct request *own = series_request_for_extra(&sub, (size_t)(name - names.items));
+        AUTO_SERIES struct series *series = series_open_extra(own, query, *name, &err);
         if (series)
             names_add(req->arena, &groups->extras, *name);
         else if (err.code != ENOENT)
@@ -192,8 +201,10 @@ int series_write_hdf5(struct request *req, const struct series_query *query, con
         if (write_group(writer, *series, query->keeps_extents ? own : groups.extent, err) < 0)
             return -1;
     }
+    AUTO_SUBREQUEST struct subrequest sub = { .outer = req };
     vec_each(const char *, extra, &groups.extras) {
-        AUTO_SERIES struct series *series = series_open_extra(req, &as_stored, *extra, err);
+        struct request *own = series_request_for_extra(&sub, (size_t)(extra - groups.extras.items));
+        AUTO_SERIES struct series *series = series_open_extra(own, &as_stored, *extra, err);
         if (!series || write_extra(writer, *extra, series,
                                    query->keeps_extents ? series->extent : groups.extent, err) < 0)
             return -1;
