@@ -49,9 +49,52 @@ run_recipes() {
     run_recipes pandas
 }
 
+@test "the matplotlib recipe prints what the manual shows" {
+    need_program file
+    MPLBACKEND=agg MPLCONFIGDIR=$PWD run_recipes matplotlib
+}
+
+@test "the files that pytokio is pointed at have what it relies on" {
+    # shellcheck disable=SC2016 # the backquotes are Markdown's
+    sed -n '/^```json$/,/^```$/{/^```/d; s|/tokio/|mnt/|; p}' "$RECIPES" >site.json
+    /usr/bin/python3 - <<'EOF'
+import csv, datetime, json, os, sqlite3
+import h5py, numpy as np
+
+for template in json.load(open("site.json"))["hdf5_files"].values():
+    paths = [datetime.date(2024, 3, day).strftime(template) for day in (4, 5)]
+    assert not os.path.exists(datetime.date(2020, 1, 1).strftime(template))
+    first, second = (h5py.File(path) for path in paths)
+    assert first.attrs["version"] == "1" and first.attrs["end"] == second.attrs["start"]
+    for name in "datatargets/readbytes", "datatargets/writebytes", "dataservers/cpuload":
+        times, columns = first[name].parent["timestamps"][:], first[name].attrs["columns"]
+        assert times.dtype == np.int64 and len(set(np.diff(times))) == 1
+        assert first[name].shape == (len(times), len(columns)) and columns.dtype.kind == "S"
+        assert list(columns) == list(second[name].attrs["columns"])
+
+gap = h5py.File("mnt/fs/scratch/2024-03-01/series/timeseries.hdf5")["datatargets/readbytes"][:]
+assert np.signbit(gap).any() and not gap[np.signbit(gap)].any() and not np.isnan(gap).any()
+
+rows = csv.DictReader(open("mnt/users/user05/2024-03-05/summaries.epoch.csv"))
+run, = (row for row in rows if row["darshan_app"].endswith("turbulence_dns"))
+assert run["darshan_biggest_write_fs"].startswith("/scratch")
+for key in """index _datetime_start _datetime_end darshan_biggest_write_api_bytes fs_tot_gibs_read
+        darshan_biggest_read_api_bytes darshan_total_gibs_posix darshan_agg_perf_by_slowest_posix
+        fs_tot_gibs_written fs_max_oss_cpu fs_ave_mds_cpu fs_tot_open_ops
+        fshealth_ost_most_full_pct topology_job_max_radius""".split():
+    assert float(run[key]) >= 0, key
+
+# pytokio opens the index without asking for it to be read-only.
+assert sqlite3.connect("mnt/days/2024-03-05/darshan_index.sqlite3").execute("""
+    SELECT count(*) FROM headers JOIN summaries USING (log_id) JOIN mounts USING (fs_id)
+    WHERE bytes_read + bytes_written > 0 AND length(username || exename || filename || mountpt)
+        AND fsname = 'scratch'""").fetchone()[0] > 0
+EOF
+}
+
 @test "no recipe stands under a heading that is not run" {
     same "$(awk '/^## / { heading = $2 } /^```sh$/ { print heading }' "$RECIPES" | uniq | xargs)" \
-        'awk jq sqlite3 gnuplot pandas'
+        'awk jq sqlite3 gnuplot pandas matplotlib'
 }
 
 @test "every path that replaces a pytokio command exists" {
