@@ -85,8 +85,8 @@ int jobs_overlapping(struct request *req, struct window window, struct job_recor
 }
 
 /* A provider selects by name. It finds the runs that have only a uid if that is the name's. */
-int jobs_answer_kin(struct request *req, const struct lookup *lookup, void *result,
-                    uint64_t *digest, struct error *err)
+int jobs_answer_matching(struct request *req, const struct lookup *lookup, void *result,
+                         uint64_t *digest, struct error *err)
 {
     const int64_t *numbers = lookup->numbers;
     struct job_criteria criteria = {
@@ -105,7 +105,7 @@ int jobs_matching(struct request *req, const struct job_criteria *criteria,
                   struct job_records *runs, struct error *err)
 {
     const struct lookup lookup = {
-        JOBS_ASK_KIN,
+        JOBS_ASK_MATCHING,
         { criteria->window.start_s, criteria->window.end_s, criteria->uid, criteria->number },
         { criteria->user },
     };

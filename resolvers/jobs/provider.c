@@ -143,7 +143,7 @@ static const struct setting settings[] = {
 static lookup_fn *const lookups[JOBS_QUESTIONS] = {
     [JOBS_ASK_JOB] = jobs_answer_job,
     [JOBS_ASK_OVERLAPPING] = jobs_answer_overlapping,
-    [JOBS_ASK_KIN] = jobs_answer_kin,
+    [JOBS_ASK_MATCHING] = jobs_answer_matching,
     [JOBS_ASK_CONCURRENT] = jobs_answer_concurrent,
 };
 

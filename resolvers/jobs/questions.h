@@ -8,9 +8,9 @@ extern const struct source jobs_source;
 enum jobs_question {
     JOBS_ASK_JOB,
     JOBS_ASK_OVERLAPPING,
-    JOBS_ASK_KIN,
+    JOBS_ASK_MATCHING,
     JOBS_ASK_CONCURRENT,
     JOBS_QUESTIONS,
 };
 
-lookup_fn jobs_answer_job, jobs_answer_overlapping, jobs_answer_kin, jobs_answer_concurrent;
+lookup_fn jobs_answer_job, jobs_answer_overlapping, jobs_answer_matching, jobs_answer_concurrent;

@@ -107,6 +107,7 @@ struct jobstats_step {
     int64_t end_s;
     struct job_load own;
     struct job_load others;
+    bool is_shared; /* `own` is unknown, as Lustre counted another task of the array with it */
 };
 
 /* A job's own load on one target. */

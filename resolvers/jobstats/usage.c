@@ -109,7 +109,7 @@ static void add_usage_delta(void *context, const struct target_delta *delta)
             continue;
         job_load_subtract(&others, &job_delta->load);
         if (id.kind == JOB_ID_PLAIN && is_shared(builder->req, builder->own, delta)) {
-            builder->saw_shared = true;
+            builder->saw_shared = step->is_shared = true;
             continue;
         }
         job_load_add(&step->own, &job_delta->load);
@@ -132,7 +132,9 @@ static struct jobstats_usage finish_usage(const struct usage_builder *builder)
     job_load_mark_unsampled(&usage.own, builder->roles);
     job_load_mark_unsampled(&usage.others, builder->roles);
     vec_each(struct jobstats_step, step, &usage.steps) {
-        job_load_mark_unsampled(&step->own, builder->roles);
+        if (step->is_shared)
+            step->own = (struct job_load){ 0 };
+        job_load_mark_unsampled(&step->own, step->is_shared ? 0 : builder->roles);
         job_load_mark_unsampled(&step->others, builder->roles);
     }
     return usage;

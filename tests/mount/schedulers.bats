@@ -204,7 +204,7 @@ random_site_holds() {
     same "$(rows "$MNT/fs/fs/2024-03-05T12:00..2024-03-05T12:05/top_jobs.csv" 1,2,4)" 77_1,ann,300
     same "$(rows "$MNT/fs/fs/$WHEN/top_jobs.csv" 1,2,4)" 77,ann,600
     same "$(rows "$MNT/jobs/77/lustre_jobstats.csv" 4)" "300 300"
-    same "$(rows "$MNT/jobs/77_1/lustre_jobstats.csv" 4)" "300 0"
+    same "$(rows "$MNT/jobs/77_1/lustre_jobstats.csv" 4,6)" "300,100.00 ,"
     contains "$(cat "$MNT/jobs/77_1/lustre_jobstats.csv")" "ambiguous"
 }
 
