@@ -26,7 +26,6 @@ struct series_summary {
 
     struct series_flow read, written;
     struct series_flow ops[SERIES_OPS];
-    struct series_flow all_ops; /* where the source has a total of its own */
     struct series_load oss_cpu, mds_cpu;
     double frac_missing; /* of the data servers' CPU cells or, without those, of the read cells */
 };

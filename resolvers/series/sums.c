@@ -22,7 +22,7 @@ enum series_id summed_id(size_t dataset)
         return dataset == SUMMED_READ ? SERIES_READ_BYTES : SERIES_WRITE_BYTES;
     if (is_load(dataset))
         return dataset == SUMMED_OSS_CPU ? SERIES_CPU_LOAD : SERIES_MD_CPU_LOAD;
-    return dataset == SUMMED_ALL_OPS ? SERIES_ALL_MD_OPS : series_op_counts(dataset - SUMMED_OPS);
+    return series_op_counts(dataset - SUMMED_OPS);
 }
 
 const struct row_sum *sums_of_rows(struct arena *arena, size_t dataset,
@@ -122,7 +122,6 @@ struct series_summary sums_no_summary(void)
         .extent = { INT64_MAX, INT64_MIN },
         .read = no_flow,
         .written = no_flow,
-        .all_ops = no_flow,
         .oss_cpu = { NAN, NAN },
         .mds_cpu = { NAN, NAN },
         .frac_missing = NAN,
@@ -170,8 +169,6 @@ void sums_finish(const struct dataset_sums *sums, int64_t rows_s, struct series_
         return;
     if (is_load(dataset))
         *(dataset == SUMMED_OSS_CPU ? &summary->oss_cpu : &summary->mds_cpu) = load_of(sums);
-    else if (dataset == SUMMED_ALL_OPS)
-        summary->all_ops = flow_of(sums, all_s);
     else if (dataset >= SUMMED_OPS)
         summary->ops[dataset - SUMMED_OPS] = flow_of(sums, all_s);
     else

@@ -38,7 +38,26 @@ void report_status_card(const struct report *report, enum health_status status, 
     html_card(report->out, tones[status], health_status_name(status), title);
 }
 
-void report_series_facts(const struct report *report, const struct series_summary *summary)
+/* The source's own total. NAN if it has none, or after a failure, which is logged. */
+static double operations_total(struct request *req, const char *fs, struct window window)
+{
+    const struct series_query query = { fs, window, .keeps_steps = true };
+    struct series_totals totals = { 0 };
+    struct error err;
+    if (series_totals(req, &query, &(enum series_id){ SERIES_ALL_MD_OPS }, 1, &totals, &err) < 0) {
+        if (err.code != ENOENT)
+            request_do_without(req, &err);
+        return (double)NAN;
+    }
+    double sum = (double)NAN;
+    vec_each(const struct series_total, total, &totals)
+        if (total->present > 0)
+            sum = isnan(sum) ? total->sum : sum + total->sum;
+    return sum;
+}
+
+void report_series_facts(const struct report *report, const char *fs,
+                         const struct series_summary *summary)
 {
     struct arena *arena = report->arena;
     double totals[SERIES_OPS], operations = NAN;
@@ -47,9 +66,9 @@ void report_series_facts(const struct report *report, const struct series_summar
         if (!isnan(totals[op]))
             operations = isnan(operations) ? totals[op] : operations + totals[op];
     }
-    const bool has_own_total = !isnan(summary->all_ops.total);
-    if (has_own_total)
-        operations = summary->all_ops.total;
+    const double own_total = operations_total(report->req, fs, summary->extent);
+    if (!isnan(own_total))
+        operations = own_total;
     const double frac_missing = fmax(summary->read.frac_missing, summary->written.frac_missing);
 
     const struct fact facts[] = {
@@ -73,7 +92,7 @@ void report_series_facts(const struct report *report, const struct series_summar
                                          window_text(arena, summary->extent),
                                          round_duration((double)summary->step_s).text));
     const char *lacking = series_ops_lacking(arena, totals);
-    if (lacking && !isnan(operations) && !has_own_total)
+    if (lacking && !isnan(operations) && isnan(own_total))
         html_aside(report->out, lacking_ops_text(arena, lacking));
 }
 

@@ -30,7 +30,8 @@ void report_picture(const struct report *report, struct svg *picture);
 void report_status_card(const struct report *report, enum health_status status, const char *title);
 
 /* Totals, peaks and server load. */
-void report_series_facts(const struct report *report, const struct series_summary *summary);
+void report_series_facts(const struct report *report, const char *fs,
+                         const struct series_summary *summary);
 
 /* Ends the page with its own path in the tree. */
 void report_end(const struct report *report, const char *path);

@@ -165,7 +165,7 @@ static void put_pictures(const struct report *report, const struct plot_query *q
     }
 }
 
-static void put_totals(const struct report *report, struct summary_passes *passes)
+static void put_totals(const struct report *report, const char *fs, struct summary_passes *passes)
 {
     struct error err;
     struct series_summary summary;
@@ -173,7 +173,7 @@ static void put_totals(const struct report *report, struct summary_passes *passe
     if (series_summary_finish(passes, &summary, &err) < 0)
         report_do_without(report, "the totals", NO_SERIES, &err);
     else
-        report_series_facts(report, &summary);
+        report_series_facts(report, fs, &summary);
 }
 
 static double fullness_of(const struct target_report *target)
@@ -267,7 +267,7 @@ static int fs_report(struct view *view, struct out *out, UNUSED struct error *er
     put_health(&report, &query);
     const struct events events = put_events(&report, &query);
     put_pictures(&report, &query, traffic, &events);
-    put_totals(&report, totals);
+    put_totals(&report, query.fs, totals);
     if (summed.provider)
         markup(out, "<p>%s</p>\n", JOB_STATS_SERIES_SENTENCE);
     put_targets(&report, targets);

@@ -55,7 +55,7 @@ static void put_traffic(const struct report *report, const struct job_summary *s
         return;
     }
     if (summary_has(summary, SUMMARY_SERIES))
-        report_series_facts(report, &summary->series);
+        report_series_facts(report, summary->fs, &summary->series);
     else
         report_omit(report, "its totals", summary->gaps[SUMMARY_SERIES]);
     report_picture(report, io_picture(report->arena, summary->fs, &plot, &summary->window));
