@@ -106,7 +106,7 @@ static void suggest_program(struct survey *survey, const struct found_program *f
                                      NULL,
                                      command_json(survey, found->path, row->arguments),
                                      row->doc,
-                                     .is_off = row->proofs && row != scheduler,
+                                     .is_off = row->proofs && scheduler && row != scheduler,
                                      .is_live = true };
     if (suggestion.is_off)
         suggestion.remark = arena_printf(

@@ -106,5 +106,5 @@ int config_locate(struct arena *arena, const char *path, const struct names *dar
     return fail(
         err, ENOENT,
         "no config found; give -c FILE or --darshan FILE_OR_DIR, set TOKIOFS_CONFIG, or write "
-        "~/.config/tokiofs/tokiofs.conf or /etc/tokiofs.conf");
+        "~/.config/tokiofs/tokiofs.conf or /etc/tokiofs.conf with `tokiofs init`");
 }

@@ -2,7 +2,7 @@
 load ../helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR"
+    cd "$BATS_TEST_TMPDIR" || return
     export TZ=UTC
 }
 

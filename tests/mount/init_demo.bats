@@ -40,9 +40,9 @@ has_setting() {
 }
 
 @test "so has each other scheduler's site, in another zone" {
-    for site in pbs:Asia/Tokyo flux:America/New_York lsf:Asia/Kolkata; do
-        surveyed --scheduler "${site%:*}" --timezone "${site#*:}" --only darshan,sacct,lfs,jobstats
-        has_setting "\"timezone\": \"${site#*:}\""
+    for pair in pbs:Asia/Tokyo flux:America/New_York lsf:Asia/Kolkata; do
+        surveyed --scheduler "${pair%:*}" --timezone "${pair#*:}" --only darshan,sacct,lfs,jobstats
+        has_setting "\"timezone\": \"${pair#*:}\""
         agrees fs/scratch/$DAY/{top,health}.txt
         # Nothing in these files names the system.
         same_bytes <(jobs_without_system "$CONFIG") <(jobs_without_system "$SITE/tokiofs.conf")

@@ -4,7 +4,7 @@ load ../helpers
 setup() {
     need_root
     unshare --mount true || missing 'a mount namespace'
-    cd "$BATS_TEST_TMPDIR"
+    cd "$BATS_TEST_TMPDIR" || return
     mkdir bin etc log
     echo '/dev/sda1 / ext4 rw 0 0' >mounts
     ln -s /usr/share/zoneinfo/Europe/Zurich etc/localtime
@@ -116,6 +116,24 @@ END
     same "$(setting lsf_accounting_files)" '"lsf/one/logdir/lsb.acct*"'
     same "$(setting df_files)" '"/var/log/tokiofs/%Y-%m-%d/df.txt*"'
     same "$(setting mount_to_fsname)" '{"^/apps(/|$)":"apps"}'
+}
+
+@test "a crash costs only its cause, and an interrupt leaves no cache behind" {
+    commands sacct
+    # shellcheck disable=SC2016 # for the stand-in
+    printf '#!/bin/sh\nkill -KILL $PPID\n' >bin/darshan-config
+    chmod +x bin/darshan-config
+    init
+    same "$(setting sacct_command)" '"bin/sacct"'
+    contains "$(<said)" 'darshan-config was left out, as it crashes'
+
+    # The stand-in's parent is the survey, and the survey's is the command.
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\nread -r _ _ _ top _ </proc/$PPID/stat; kill -TERM $top\n' \
+        >bin/darshan-config
+    need_program strace
+    run -143 strace -o trace -e trace=%file env -i PATH="$PWD/bin" "$TOKIOFS" init
+    absent "$(grep -om 1 '/tmp/tokiofs-init-[[:alnum:]]*' trace)"
 }
 
 teardown() {

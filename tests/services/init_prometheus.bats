@@ -33,7 +33,7 @@ teardown_file() {
 }
 
 setup() {
-    cd "$BATS_TEST_TMPDIR"
+    cd "$BATS_TEST_TMPDIR" || return
     mkdir empty # so that this machine's own sources stay out of it
 }
 
