@@ -158,7 +158,7 @@ static int likeness(const struct naming *naming, const char *name, const struct 
     vec_each(const struct mount, mount, &naming->audit->mounts) {
         if (!slice_is(slice_of(config_fsname_of_mount(naming->config, mount->path)), name))
             continue;
-        if (mount->backend ||
+        if (mount->backend || mount->is_in_df ||
             (mount->type && strcmp(mount->type, orphan->is_lustre ? "lustre" : "gpfs") != 0))
             return 0;
         has_type |= mount->type != NULL;
@@ -166,10 +166,11 @@ static int likeness(const struct naming *naming, const char *name, const struct 
     const bool is_like = naming_is_slip(name, orphan->name) || strstr(orphan->name, name) ||
                          (own && naming_is_slip(own, orphan->name));
     const bool has_gpfs_logs = taken && !orphan->is_lustre;
-    return (is_like ? 8 : 0) + (has_gpfs_logs ? 4 : 0) + (has_type ? 2 : 0) + (own ? 1 : 0);
+    return (is_like ? 8 : 0) + (has_gpfs_logs ? 4 : 0) + (has_type ? 2 : 0) + (own ? 0 : 1);
 }
 
-/* `*count` takes the number of names that are as likely. */
+/* `*count` takes the number of names that are as likely. Having no backend is too little to choose
+ * among several. */
 static const char *likeliest_name(const struct naming *naming, const struct backend *orphan,
                                   size_t *count)
 {
@@ -182,7 +183,7 @@ static const char *likeliest_name(const struct naming *naming, const struct back
         best = own > most ? *name : best;
         most = MAX(most, own);
     }
-    return best;
+    return most > 1 || *count == 1 ? best : NULL;
 }
 
 /* A site that maps no names at all goes by the servers' own. The names in the logs of GPFS
@@ -209,7 +210,7 @@ static bool find_unnamed_backend(struct naming *naming)
             (struct advice){ .key = "fsname_to_backend_name",
                              name ? arena_printf(audit->arena, "If it is %s%s", name,
                                                  count > 1 ? ", which is only a guess" : "")
-                                  : "To keep it under that name" },
+                                  : "To keep that name, or with another as its key" },
             "%s has %s, which maps to no file system of the config. Its figures are only under "
             "fs/%s, and are joined to no mount point or series",
             backend->source->name, backend->name, backend->name);
@@ -223,30 +224,40 @@ static bool is_parallel(const struct mount *mount)
     return mount->type && (strcmp(mount->type, "lustre") == 0 || strcmp(mount->type, "gpfs") == 0);
 }
 
-/* One series has no mount point, and one parallel file system that jobs use has no series. */
+/* One series has no mount point, and one parallel file system that jobs use has no series. At least
+ * one of the two names must be known to no server. */
 static bool find_unnamed_series(struct naming *naming)
 {
     struct audit *audit = naming->audit;
     struct names series = { 0 }, orphans = { 0 }, bare = { 0 };
+    bool is_lustre = false;
     series_filesystems(naming->config, audit->arena, &series);
     vec_each(const char *const, name, &series)
-        if (!is_mapped(naming->config, *name))
+        if (!has_pattern(naming->config, *name, false))
             names_add(audit->arena, &orphans, arena_strdup(audit->arena, *name));
     vec_each(const struct mount, mount, &audit->mounts) {
         const char *name = config_fsname_of_mount(naming->config, mount->path);
-        if (name && is_parallel(mount) && !names_contain(&series, name))
-            names_add(audit->arena, &bare, arena_strdup(audit->arena, name));
+        if (!name || !is_parallel(mount) || names_contain(&series, name))
+            continue;
+        names_add(audit->arena, &bare, arena_strdup(audit->arena, name));
+        is_lustre = strcmp(mount->type, "lustre") == 0;
     }
     names_sort_unique(&bare);
-    if (orphans.count != 1 || bare.count != 1 || backend_of(naming, *orphans.items) ||
-        !naming_uses(naming, *orphans.items) || keys_with(naming, *orphans.items, *bare.items) ||
-        audit_ignores(audit, arena_printf(audit->arena, "name %s", *orphans.items)))
+    if (orphans.count != 1 || bare.count != 1)
         return false;
-    naming_rename(naming, *orphans.items, *bare.items,
+
+    const char *orphan = *orphans.items, *used = *bare.items;
+    const struct backend *backend = backend_of(naming, orphan);
+    if ((backend && (backend->is_lustre != is_lustre || backend_of(naming, used))) ||
+        !naming_uses(naming, orphan) || keys_with(naming, orphan, used) ||
+        audit_ignores(audit, arena_printf(audit->arena, "name %s", orphan)))
+        return false;
+    const bool keeps_used = weight_of(naming, used) >= weight_of(naming, orphan);
+    naming_rename(naming, keeps_used ? orphan : used, keeps_used ? used : orphan,
                   arena_printf(audit->arena,
                                "%s has series but no mount point, and jobs use %s, which has no "
                                "series, so they may be one file system",
-                               *orphans.items, *bare.items));
+                               orphan, used));
     return true;
 }
 

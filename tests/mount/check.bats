@@ -143,6 +143,8 @@ END
     is_cured 'Scratch should be scratch'
     sed -i 's|"work": "daily|"wrok": "daily|' tokiofs.conf
     is_cured 'in hdf5_files, wrok should be work'
+    sed -i 's|"work": "daily|"lustre2": "daily|' tokiofs.conf
+    is_cured 'lustre2 should be work'
     sed -i 's|"lfs02"|"lsf02"|' tokiofs.conf
     is_cured '"work": "lfs02"'
     set_key '"fsname_to_backend_name": {"scratch": "lfs02", "work": "lfs01", "project": "gpfs01"},'
