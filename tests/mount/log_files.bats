@@ -139,7 +139,7 @@ files_of_logs() {
         "folder: is a symlink to a folder" "1.darshan: cannot follow the symlink"; do
         contains "$(<report)" "$text"
     done
-    same "$(grep -c darshan report) $(grep -c '^warning' report)" "6 6"
+    same "$(grep -c darshan report) $(grep -v "old data" report | grep -c ^warning)" "7 6"
     fails_with "is a Darshan 2 log" show jobs/2/darshan/perf.json
     fails_with "cannot follow the symlink: No such file" show jobs/3/darshan/perf.json
     same "$(job_bytes 1)" 1

@@ -96,7 +96,7 @@ group,1025024,1024000,2048000,5,0,0,grace_expired,,optics,7,0,0'
     quota_site
     lfs_all usr 'ada 1' | sed s,/scratch,/lustre/odd, | sample "$NOON"
     contains "$(words users/ada/quota.txt)" "/lustre/odd: user ada"
-    contains "$("$TOKIOFS" check -c tokiofs.conf)" "the quotas of /lustre/odd are under no file system"
+    contains "$("$TOKIOFS" check -c tokiofs.conf)" "no name for /lustre/odd. Quotas there"
     FILES='{"odd": "daily/%Y-%m-%d/quotas.txt"}' quota_site
     same "$(listed odd)" ada=1@0
 }

@@ -200,7 +200,7 @@ failed influxdb e my cpu has no field busy; there are: all, id"le, state
 failed influxdb f my cpu has no tag node; there are: host, room
 failed influxdb g no point of my cpu has the field and all the tags; host has the values oss1, oss2
 failed influxdb h my cpu is under another "retention_policy"; there are: autogen, long
-warning influxdb i the newest point of my cpu is from 2024-03-05T12:01:00Z
+warning influxdb i the newest point of my cpu is from 2024-03-05T12:01:00Z. Answers about the present lack this source. If it is no longer written, add to the config: "archived": ["influxdb i"],
 END
     fails_with 'database not found: telegraph' "$TOKIOFS" cat -c site.conf "fs/a/$NOON/io.csv"
 }
