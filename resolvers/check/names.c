@@ -224,6 +224,19 @@ static bool is_parallel(const struct mount *mount)
     return mount->type && (strcmp(mount->type, "lustre") == 0 || strcmp(mount->type, "gpfs") == 0);
 }
 
+/* The type of mount that a series must be of, going by its source; or NULL for any. */
+static const char *type_of_series(const struct audit *audit, const char *name)
+{
+    static const struct pair types[] = { { "hdf5", "lustre" },
+                                         { "lmt", "lustre" },
+                                         { "mmperfmon", "gpfs" } };
+    vec_each(const struct data_age, age, &audit->checkup->ages)
+        for (size_t i = 0; i < COUNT_OF(types); i++)
+            if (slice_is(slice_of(age->instance), name) && strcmp(age->name, types[i].key) == 0)
+                return types[i].text;
+    return NULL;
+}
+
 /* One series has no mount point, and one parallel file system that jobs use has no series. At least
  * one of the two names must be known to no server. */
 static bool find_unnamed_series(struct naming *naming)
@@ -235,15 +248,19 @@ static bool find_unnamed_series(struct naming *naming)
     vec_each(const char *const, name, &series)
         if (!has_pattern(naming->config, *name, false))
             names_add(audit->arena, &orphans, arena_strdup(audit->arena, *name));
+    if (orphans.count != 1)
+        return false;
+    const char *type = type_of_series(audit, *orphans.items);
     vec_each(const struct mount, mount, &audit->mounts) {
         const char *name = config_fsname_of_mount(naming->config, mount->path);
-        if (!name || !is_parallel(mount) || names_contain(&series, name))
+        if (!name || !is_parallel(mount) || (type && strcmp(type, mount->type) != 0) ||
+            names_contain(&series, name))
             continue;
         names_add(audit->arena, &bare, arena_strdup(audit->arena, name));
         is_lustre = strcmp(mount->type, "lustre") == 0;
     }
     names_sort_unique(&bare);
-    if (orphans.count != 1 || bare.count != 1)
+    if (bare.count != 1)
         return false;
 
     const char *orphan = *orphans.items, *used = *bare.items;
