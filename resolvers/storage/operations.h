@@ -4,8 +4,8 @@
 
 #include "resolvers/series/series.h"
 
-/* As series_open(): a track for each of the SERIES_OPS kinds, and then one for the total. `cells`
- * is SERIES_COUNT or SERIES_RATE. */
+/* As series_open(): a track for each of the SERIES_OPS kinds, and then one for the total unless
+ * only that fails. `cells` is SERIES_COUNT or SERIES_RATE. */
 struct series *operations_open(struct request *req, const struct series_query *query,
                                enum series_kind cells, struct error *err);
 

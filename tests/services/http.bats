@@ -183,4 +183,5 @@ END
     "$TOKIOFS" cat -c site.conf fs/scratch/2024-03-04..2024-03-05/summary.json >summary.json
     jq -e '.fs_tot_bytes_written > 0' summary.json
     same "$(mock_requests .method | wc -l)" 2 # one to look the file up, and one to make it
+    contains "$("$TOKIOFS" cat -c site.conf fs/scratch/2024-03-05/metadata.csv)" 2024-03-05T12:00
 }
