@@ -156,8 +156,8 @@ timestamp,fs-OST0009,fs-OST000a,fs-OST0010
     mount_site -c tokiofs.conf
     cd "$MNT/fs/hdf5/2024-03-05"
     for exporter in hpe gsi whamcloud; do
-        for file in {io,daily}.csv; do
-            cmp "$file" "../../$exporter/2024-03-05/$file"
+        for file in {io,daily}.csv; do # the exporters lack the CPU load, which is last
+            same_bytes <(cut -d, -f1-7 "$file") <(cut -d, -f1-7 "../../$exporter/2024-03-05/$file")
         done
         # The archive lacks the available space.
         same_bytes <(cut -d, -f1-4,6- ost_fullness.csv) \
