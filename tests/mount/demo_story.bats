@@ -131,9 +131,9 @@ assert links['in']['total_bytes'] > int(largest['bytes'])"
     diff "$BATS_TEST_TMPDIR"/{tokiofs,h5lmt}
 }
 
-@test "the README's top.txt and events.csv are the demo's" {
+@test "the README's top.txt and health are the demo's" {
     local example expected
-    example=$(sed -n '\|^\$ cat mnt/fs/.*/top.txt$|,/^```$/p' "$ROOT/README.md" | sed '$d')
+    example=$(sed -n '\|^\$ tail .* mnt/fs/.*/top.txt$|,/^```$/p' "$ROOT/README.md" | sed '$d')
     expected=$(grep -v '^\$ ' <<<"$example")
     same "$(sed -n 's|^\$ ||p' <<<"$example" | sed "s| mnt/| $MNT/|" | bash -e)" "$expected"
 }
