@@ -75,13 +75,17 @@ static void add_listed_zones(struct arena *arena, struct names *names)
     fclose(table);
 }
 
-void zone_try_each(struct arena *arena, const char *const *first, size_t count, zone_fn *try_zone,
-                   void *context)
+void zone_try_each(struct arena *arena, zone_fn *try_zone, void *context)
 {
+    struct slice usual = slice_of(
+        "UTC America/Los_Angeles America/Denver America/Chicago America/New_York Europe/London "
+        "Europe/Berlin Europe/Helsinki Asia/Tokyo Asia/Shanghai Asia/Kolkata Asia/Riyadh "
+        "Australia/Sydney Australia/Brisbane Australia/Adelaide Pacific/Auckland America/Sao_Paulo "
+        "America/Phoenix Pacific/Honolulu America/Anchorage");
     const char *own = arena_strdup(arena, getenv("TZ"));
     struct names names = { 0 };
-    for (size_t i = 0; i < count; i++)
-        names_add(arena, &names, first[i]);
+    for (struct slice word; (word = slice_word(&usual)).size;)
+        names_add(arena, &names, slice_dup(arena, word));
     add_listed_zones(arena, &names);
     vec_each(const char *const, name, &names) {
         struct error ignored;

@@ -10,11 +10,11 @@ struct zone;
  * every change of offset from 1970 to 2100. */
 const struct zone *zone_load(struct arena *arena, const char *name, struct error *err);
 
-/* Makes each zone the process's for one call of `try_zone`: first those of `first` that exist, and
- * then all that the machine's database lists. Call it while the process has one thread. */
+/* Makes each zone in the machine's database the process's for one call of `try_zone`. Many zones
+ * share an offset, so those that most centres are in come first. Call it while the process has one
+ * thread. */
 typedef void zone_fn(void *context, const char *name);
-void zone_try_each(struct arena *arena, const char *const *first, size_t count, zone_fn *try_zone,
-                   void *context);
+void zone_try_each(struct arena *arena, zone_fn *try_zone, void *context);
 
 /* civil_of() and civil_to_time(), by the clocks of `zone`. */
 struct civil zone_civil_of(const struct zone *zone, int64_t at_s);

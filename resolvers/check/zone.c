@@ -28,27 +28,6 @@ struct evidence {
     bool is_of_jobs;
 };
 
-/* Of zones that fit equally well, one of these is named. */
-static const char *const usual_zones[] = {
-    "UTC",
-    "America/New_York",
-    "America/Chicago",
-    "America/Denver",
-    "America/Los_Angeles",
-    "Europe/London",
-    "Europe/Berlin",
-    "Europe/Helsinki",
-    "Europe/Moscow",
-    "Asia/Riyadh",
-    "Asia/Kolkata",
-    "Asia/Shanghai",
-    "Asia/Tokyo",
-    "Australia/Sydney",
-    "Australia/Adelaide",
-    "Pacific/Auckland",
-    "America/Sao_Paulo",
-};
-
 static const struct job_provider *provider_named(const struct sampled_runs *runs, const char *name)
 {
     vec_each(const struct job_provider *const, provider, &runs->providers)
@@ -233,7 +212,7 @@ static bool judge(struct audit *audit, const struct evidence *evidence,
     vec_each(struct clue, clue, &evidence->clues)
         if (count_fits(&(struct evidence){ { clue, 1 } }) == 0)
             search.at_s = MAX(search.at_s, clue->at_s);
-    zone_try_each(audit->arena, usual_zones, COUNT_OF(usual_zones), try_zone, &search);
+    zone_try_each(audit->arena, try_zone, &search);
     if (!is_convincing(count, own_fits, search.fits))
         return report_shift(audit, evidence, own_fits);
 
