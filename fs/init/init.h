@@ -29,10 +29,18 @@ struct seen_file {
     struct window span;
     bool span_has_zone;
     int rank;
-    const char *tree;   /* for TAKES_TREES: the folder that stands for it */
-    const char *member; /* the file system, system or site under which it goes, or NULL */
-    const char *remark; /* if that is a guess */
+    const char *rotated_from; /* the log that this is an older, dated part of; or NULL */
+    const char *tree;         /* for TAKES_TREES: the folder that stands for it */
+    const char *member;       /* the file system, system or site under which it goes, or NULL */
+    const char *remark;       /* if that is a guess */
 };
+
+struct file_list VEC_OF(const struct seen_file *);
+
+static inline bool has_span(const struct seen_file *file)
+{
+    return file->span.start_s < file->span.end_s;
+}
 
 struct init {
     struct survey survey; /* first, so that its callback can find the rest */
@@ -83,6 +91,27 @@ void assign_systems(struct init *init);
 
 /* The longest of `names` that is a word of the file's path, or NULL. */
 const char *name_in_path(const struct seen_file *file, const struct names *names);
+
+/* dating.c */
+
+/* How the paths of like files give their dates. */
+struct dating {
+    struct date_style style;
+    bool is_false;       /* they are not those of the data, so stars stand for them */
+    bool is_unpadded[2]; /* the month and the day, where a path does not show it */
+};
+
+void find_rotated(struct init *init); /* sets each file's `rotated_from` */
+struct dating dating_of(const struct file_list *files);
+
+/* The shape of the path that the file's key takes: as it stands, and as fit for a template. */
+struct shape shape_of_file(struct arena *arena, const struct seen_file *file,
+                           struct date_style style);
+struct shape dated_shape(struct arena *arena, const struct seen_file *file,
+                         const struct dating *dating);
+
+void add_zone_clues(struct survey *survey, const struct file_list *files,
+                    const struct dating *dating);
 
 /* paths.c: suggests each format's key, and notes what was not recognised. */
 void suggest_paths(struct init *init);

@@ -76,7 +76,7 @@ static void find_backend(struct survey *survey, struct seen_file *file)
 static const char *stem_of(struct survey *survey, const struct seen_file *file)
 {
     struct arena *arena = survey->arena;
-    const struct shape shape = shape_of(arena, below_root(file), 0, GRAIN_HOUR);
+    const struct shape shape = shape_of(arena, below_root(file), 0, USUAL_DATES);
     struct names words = { 0 };
     size_t last_part = 0;
     for (size_t i = 0; i < shape.pieces.count; i++)

@@ -3,19 +3,17 @@
 
 #include <fnmatch.h>
 
-#define MAX_TEMPLATES 40             /* of one key and member */
-#define MAX_NOTED 10                 /* kinds of file that were not recognised */
-#define SLACK_S (INT64_C(2) * DAY_S) /* between a date in a name and its data, in any zone */
-#define OVERRUN_S 300                /* by which a day's samples may pass its midnights */
+#define MAX_TEMPLATES 40 /* of one key and member */
+#define MAX_NOTED 10     /* kinds of file that were not recognised */
 
 /* The files of one format, member and rank. */
 struct group {
     struct init *init;
     const struct file_format *format;
-    VEC(const struct seen_file *) files;
+    struct file_list files;
     struct names foreign;   /* paths that no template may match */
     struct names strangers; /* unrecognised ones, which only a wildcard must keep clear of */
-    enum grain finest;
+    struct dating dating;
 };
 
 struct draft {
@@ -28,38 +26,6 @@ static bool are_grouped(const struct seen_file *a, const struct seen_file *b)
 {
     return a->format == b->format && a->rank == b->rank &&
            slice_equal(slice_of(a->member), slice_of(b->member));
-}
-
-static bool has_span(const struct seen_file *file)
-{
-    return file->span.start_s < file->span.end_s;
-}
-
-static struct shape shape_of_file(struct arena *arena, const struct seen_file *file,
-                                  enum grain finest)
-{
-    struct slice path = slice_of(file->path);
-    for (int i = 0; !file->is_tarball && i < file->format->folder_levels; i++)
-        slice_cut_last(path, "/", &path, NULL);
-    return shape_of(arena, slice_dup(arena, path), MIN(file->root_size, path.size), finest);
-}
-
-/* A number that looks like a date or an hour is none if the files' data lies at other times. */
-static enum grain finest_grain(const struct group *group)
-{
-    AUTO_ARENA struct arena scratch = { 0 };
-    int votes = 0;
-    bool has_hours = true;
-    vec_each(const struct seen_file *const, file, &group->files) {
-        const struct shape shape = shape_of_file(&scratch, *file, GRAIN_HOUR);
-        if (!shape.grain || !has_span(*file))
-            continue;
-        const struct window period = grain_period(shape.grain, shape.date), span = (*file)->span;
-        const struct window near = { period.start_s - SLACK_S, period.end_s + SLACK_S };
-        votes += window_overlaps(near, span) ? 1 : -1;
-        has_hours &= shape.grain != GRAIN_HOUR || span.end_s - span.start_s <= INT64_C(2) * HOUR_S;
-    }
-    return votes < 0 ? GRAIN_NONE : has_hours ? GRAIN_HOUR : GRAIN_DAY;
 }
 
 /* A file that was not recognised, but is called like one that was, is a damaged one of them. */
@@ -77,21 +43,26 @@ static void find_others(struct group *group, struct arena *arena)
     }
 }
 
-static bool matches_any(const struct shape *shape, const struct names *paths)
+static bool matches_any(const char *template, const struct names *paths)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    const char *glob = shape_glob(&scratch, shape);
+    const char *glob = template_as_glob(&scratch, template);
     vec_each(const char *const, path, paths)
         if (fnmatch(glob, *path, FNM_PATHNAME | FNM_PERIOD) == 0)
             return true;
     return false;
 }
 
+static bool catches_others(const struct group *group, const char *template)
+{
+    return matches_any(template, &group->foreign) || matches_any(template, &group->strangers);
+}
+
 static bool is_clear(const struct group *group, const struct shape *shape, bool with_star)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct shape whole = with_star ? shape_with_star(&scratch, shape) : *shape;
-    return !matches_any(&whole, &group->foreign) && !matches_any(&whole, &group->strangers);
+    return !catches_others(group, shape_template(&scratch, &whole));
 }
 
 static bool is_same_shape(const struct shape *a, const struct shape *b)
@@ -124,35 +95,19 @@ static void add_draft(const struct group *group, struct drafts *drafts, struct d
                     group->format->key, MAX_TEMPLATES);
 }
 
-/* A month or day from 10 on shows no padding, and goes by the others. */
-static void find_padding(const struct group *group, bool is_unpadded[2])
-{
-    AUTO_ARENA struct arena scratch = { 0 };
-    bool has[2][3] = { 0 }; /* for the month and the day: unpadded, unknown and padded */
-    vec_each(const struct seen_file *const, file, &group->files) {
-        const struct shape shape = shape_of_file(&scratch, *file, group->finest);
-        for (int i = 0; i < 2; i++)
-            has[i][shape.padding[i] + 1] = true;
-    }
-    for (int i = 0; i < 2; i++)
-        is_unpadded[i] = has[i][0] || (!has[i][2] && has[1 - i][0]);
-}
-
 static struct drafts draft_templates(const struct group *group)
 {
     struct arena *arena = group->init->survey.arena;
     struct drafts drafts = { 0 };
-    bool usual[2];
-    find_padding(group, usual);
     vec_each(const struct seen_file *const, file, &group->files) {
-        struct shape shape = shape_of_file(arena, *file, group->finest);
-        const int *padding = shape.padding;
-        shape = shape_unpadded(arena, &shape, padding[0] ? padding[0] < 0 : usual[0],
-                               padding[1] ? padding[1] < 0 : usual[1]);
+        struct shape shape = dated_shape(arena, *file, &group->dating);
         struct draft draft = { shape };
-        if (matches_any(&shape, &group->foreign))
-            draft.shape = shape_of_file(arena, *file, GRAIN_NONE);
-        else if (!(*file)->is_tarball && shape_drop_rotation(&shape) &&
+        if (matches_any(shape_template(arena, &shape), &group->foreign) ||
+            (group->dating.is_false && !is_clear(group, &shape, false)))
+            draft.shape = shape_of_file(arena, *file, (struct date_style){ GRAIN_NONE });
+        else if ((*file)->rotated_from && !is_clear(group, &shape, true))
+            draft.shape = shape_of(arena, (*file)->path, (*file)->root_size, group->dating.style);
+        else if (!(*file)->is_tarball && (shape_drop_rotation(&shape) || (*file)->rotated_from) &&
                  is_clear(group, &shape, true))
             draft = (struct draft){ shape, true };
         add_draft(group, &drafts, draft);
@@ -169,7 +124,7 @@ static struct window coverage(const struct init *init, const char *key, const ch
         if (!file->format || strcmp(file->format->key, key) != 0 ||
             !slice_equal(slice_of(file->member), slice_of(member)))
             continue;
-        const struct shape shape = shape_of_file(&scratch, file, GRAIN_DAY);
+        const struct shape shape = shape_of_file(&scratch, file, USUAL_DATES);
         const struct window span =
             has_span(file) ? file->span : grain_period(shape.grain, shape.date);
         if (span.start_s == MISSING)
@@ -198,20 +153,44 @@ static struct suggestion suggestion_for(const struct group *group, const char *p
     return suggestion;
 }
 
-/* A dated log gets a star even if none is compressed yet, as that is usually done later. */
+/* A log gets a star even if none is rotated or compressed yet, as that is usually done later. One
+ * undated file that was given as a root gets none, since its neighbours were not looked at. */
+static bool may_be_rotated(const struct group *group, const struct shape *shape)
+{
+    const struct seen_file *file = group->files.items[0];
+    const bool is_log = group->format->read_sample || group->format->read_jobs ||
+                        strcmp(shape->pieces.items[shape->pieces.count - 1], "log") == 0;
+    return is_log && (shape->grain || file->root_size < strlen(file->path));
+}
+
+/* Further servers will get logs of their own, so a star stands for the name of this one. */
+static const char *for_any_server(const struct group *group, const struct shape *shape)
+{
+    struct survey *survey = &group->init->survey;
+    const char *template = shape_template(survey->arena, shape);
+    const char *below_root = template + strlen(shape->pieces.items[0]);
+    struct slice name;
+    if (!group->format->server_in_path ||
+        !expression_finds(survey, group->format->server_in_path, slice_of(below_root), &name))
+        return template;
+    const char *after = name.data + name.size;
+    const char *wider = arena_printf(survey->arena, "%.*s*%s", (int)(name.data - template),
+                                     template, after + (*after == '*'));
+    return catches_others(group, wider) ? template : wider;
+}
+
 static void suggest_templates(struct group *group)
 {
     struct survey *survey = &group->init->survey;
     AUTO_ARENA struct arena scratch = { 0 };
     find_others(group, &scratch);
-    group->finest = finest_grain(group);
+    group->dating = dating_of(&group->files);
     const struct drafts drafts = draft_templates(group);
     vec_each(struct draft, draft, &drafts) {
-        if (draft->has_rotation || (group->format->read_sample && draft->shape.grain &&
-                                    is_clear(group, &draft->shape, true)))
+        if (draft->has_rotation ||
+            (may_be_rotated(group, &draft->shape) && is_clear(group, &draft->shape, true)))
             draft->shape = shape_with_star(survey->arena, &draft->shape);
-        struct suggestion suggestion =
-            suggestion_for(group, shape_template(survey->arena, &draft->shape));
+        struct suggestion suggestion = suggestion_for(group, for_any_server(group, &draft->shape));
         if (!suggestion.remark && drafts.count > 1 && !group->format->reads_all_templates)
             suggestion.remark = "For each day, only the first template that finds a file is read.";
         survey_suggest(survey, suggestion);
@@ -233,34 +212,17 @@ static void suggest_one_file(const struct group *group)
     survey_suggest(survey, suggestion);
 }
 
-/* A day's file holds that day's data only if the zone is right. */
-static void add_zone_clues(const struct group *group)
-{
-    struct survey *survey = &group->init->survey;
-    vec_each(const struct seen_file *const, file, &group->files) {
-        const struct shape shape = shape_of_file(survey->arena, *file, group->finest);
-        if (shape.grain < GRAIN_DAY || !has_span(*file) || !(*file)->span_has_zone)
-            continue;
-        const struct window period = grain_period(shape.grain, shape.date), span = (*file)->span;
-        *vec_push(survey->arena, &survey->clues) =
-            (struct zone_clue){ CLUE_DAYS, span.start_s, period.start_s - span.start_s - OVERRUN_S,
-                                DAY_S };
-        *vec_push(survey->arena, &survey->clues) =
-            (struct zone_clue){ CLUE_DAYS, span.end_s - 1, -DAY_S,
-                                period.end_s - span.end_s + OVERRUN_S };
-    }
-}
-
 static void suggest_group(struct group *group)
 {
     struct survey *survey = &group->init->survey;
     if (group->format->takes == TAKES_TEMPLATES) {
         suggest_templates(group);
-        add_zone_clues(group);
+        add_zone_clues(survey, &group->files, &group->dating);
     } else if (group->format->takes == TAKES_TREES) {
         vec_each(const struct seen_file *const, file, &group->files) {
             const char *tree = *(*file)->tree ? (*file)->tree : "/";
-            survey_suggest(survey, suggestion_for(group, survey_literal_template(survey, tree)));
+            survey_suggest(survey,
+                           suggestion_for(group, setting_quote_template(survey->arena, tree)));
         }
     } else {
         suggest_one_file(group);
@@ -293,6 +255,7 @@ void suggest_paths(struct init *init)
 {
     struct arena *arena = init->survey.arena;
     bool *is_grouped = arena_array(arena, bool, init->files.count);
+    find_rotated(init);
     for (size_t first = 0; first < init->files.count; first++) {
         struct group group = { init, init->files.items[first].format };
         if (!group.format || is_grouped[first])

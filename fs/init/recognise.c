@@ -185,8 +185,7 @@ static void recognise_member(struct survey *survey, struct seen_file *file, stru
     }
 }
 
-/* Only stamps in epoch seconds count, since others are read by the zone that is being looked for.
- */
+/* Only stamps in epoch seconds count, since others depend on the zone that is being sought. */
 static void find_stamps(struct seen_file *file, int64_t limit_bytes)
 {
     AUTO_BUNDLE struct bundle *bundle = bundle_open(file->path, (struct bundle_options){ 0 });

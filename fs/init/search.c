@@ -108,7 +108,7 @@ static bool is_like_enough_others(struct search *search, const char *path, const
     const char *numbered = arena_printf(&scratch, "%s//%s", folder, entry->mask);
     if (*count_of(search, numbered) >= NUMBERED_FILES)
         return true;
-    const struct shape shape = shape_of(&scratch, path, search->root_size, GRAIN_HOUR);
+    const struct shape shape = shape_of(&scratch, path, search->root_size, USUAL_DATES);
     const char *dated = arena_printf(&scratch, "%d %d %s", shape.padding[0], shape.padding[1],
                                      shape_template(&scratch, &shape));
     if ((*count_of(search, dated))++ >= DATED_FILES)

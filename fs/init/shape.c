@@ -5,13 +5,12 @@
 #include <ctype.h>
 
 #define DIGITS "0123456789"
-#define FIRST_YEAR 2000
-#define LAST_YEAR 2099
+#define CENTURY 2000
 
 /* A date in a path, with the template text that stands for it. */
 struct found_date {
     struct civil civil;
-    enum grain grain;
+    enum grain grain; /* which is also the number of its fields */
     int padding[2];
     const char *pieces[8];
     size_t count;
@@ -25,57 +24,130 @@ static int number_at(const char *text, size_t width)
     return (int)value;
 }
 
-/* Takes the next field of `date`, which follows directly or after a separator. */
-static bool take_field(struct found_date *date, bool is_packed)
+static int month_named_at(const char *at)
+{
+    static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    for (size_t i = 0; i < 12; i++)
+        if (strncmp(at, names + 3 * i, 3) == 0 && !isalpha((unsigned char)at[3]))
+            return (int)i + 1;
+    return 0;
+}
+
+/* The width of the field that starts a run of `digits`, or 0 if it cannot. */
+static size_t field_width(char letter, size_t digits, bool is_packed)
+{
+    if (letter == 'Y')
+        return digits >= 4 && digits % 2 == 0 ? 4 : 0;
+    if (digits == 1)
+        return !is_packed && letter != 'H' && letter != 'y';
+    return digits && digits % 2 == 0 && (letter != 'H' || digits <= 6) ? 2 : 0;
+}
+
+/* Takes the field that strftime() calls `letter`, which follows directly or after a separator. */
+static bool take_field(struct found_date *date, char letter)
 {
     static const char *const separators[] = { "-", "_", ".", "/", "T", " " };
-    const enum grain grain = date->grain + 1;
-    const char *at = date->end, *separator = NULL;
-    for (size_t i = 0; !is_packed && i < (grain == GRAIN_HOUR ? COUNT_OF(separators) : 4); i++)
-        separator = *at == separators[i][0] ? separators[i] : separator;
-    at += separator != NULL;
+    struct found_date next = *date;
+    for (size_t i = 0; date->count && i < (letter == 'H' ? COUNT_OF(separators) : 4); i++)
+        if (*date->end == separators[i][0])
+            next.pieces[next.count++] = separators[i];
+    const char *at = date->end + (next.count - date->count);
+    const bool is_packed = date->count && isdigit((unsigned char)at[-1]);
+    const size_t digits = strspn(at, DIGITS);
+    const int named_month = letter == 'm' ? month_named_at(at) : 0;
+    const size_t width = named_month ? 3 : field_width(letter, digits, is_packed);
 
-    const size_t digits = strspn(at, DIGITS), width = MIN(digits, 2);
-    const bool fits = grain == GRAIN_HOUR ? digits == 2 || digits == 4 || digits == 6
-                      : is_packed         ? digits >= 2
-                                          : digits == 1 || digits == 2;
-    if (!fits || (!is_packed && !separator))
-        return false;
-    struct civil civil = date->civil;
-    *(grain == GRAIN_MONTH ? &civil.month
-      : grain == GRAIN_DAY ? &civil.day
-                           : &civil.hour) = number_at(at, width);
-    if (!civil_is_valid(civil) || civil.hour > 23)
+    /* After a separator, only %m%d and the time of day may be packed. */
+    const bool may_start_run = !date->count || is_packed || strchr("YH", letter) ||
+                               (letter == 'm' && digits == 4 && date->pieces[0][1] == 'Y');
+    if (!width || (digits > 2 && !may_start_run))
         return false;
 
-    if (grain != GRAIN_HOUR)
-        date->padding[grain == GRAIN_DAY] = width == 1 ? -1 : *at == '0';
-    if (separator)
-        date->pieces[date->count++] = separator;
-    date->pieces[date->count++] = grain == GRAIN_MONTH ? "%m" : grain == GRAIN_DAY ? "%d" : "%H";
-    date->civil = civil;
-    date->grain = grain;
-    date->end = at + width;
+    const int value = named_month ? named_month : number_at(at, width);
+    const int padding = width == 1 ? -1 : *at == '0';
+    const char **piece = &next.pieces[next.count++];
+    if (letter == 'm') {
+        next.civil.month = value;
+        next.padding[0] = padding;
+        *piece = named_month ? "%b" : "%m";
+    } else if (letter == 'd') {
+        next.civil.day = value;
+        next.padding[1] = padding;
+        *piece = "%d";
+    } else if (letter == 'H') {
+        next.civil.hour = value;
+        *piece = "%H";
+    } else {
+        next.civil.year = letter == 'y' ? CENTURY + value : value;
+        *piece = letter == 'y' ? "%y" : "%Y";
+    }
+    if (next.civil.year / 100 != CENTURY / 100 || !civil_is_valid(next.civil) ||
+        next.civil.hour > 23)
+        return false;
+    next.grain++;
+    next.end = at + width;
+    *date = next;
     return true;
 }
 
-/* `at` starts a run of digits, and has a character before it. Anything less than a whole day must
- * be a word of its own, since snx2024 and id202403 are no dates. */
-static bool find_date(const char *at, enum grain finest, struct found_date *date)
+/* Takes as many of `fields` as there are. Until its year is known, a date is in a leap year. */
+static struct found_date date_at(const char *at, const char *fields, enum grain finest)
 {
-    const size_t digits = strspn(at, DIGITS);
-    if (digits < 4 || digits > 14 || digits % 2)
-        return false;
-    *date = (struct found_date){
-        { number_at(at, 4), 1, 1 }, GRAIN_YEAR, .pieces = { "%Y" }, .count = 1, .end = at + 4
-    };
-    if (date->civil.year < FIRST_YEAR || date->civil.year > LAST_YEAR)
-        return false;
-    while (date->grain < finest && take_field(date, date->end < at + digits))
+    struct found_date date = { { CENTURY, 1, 1 }, .end = at };
+    while (*fields && date.grain < finest && take_field(&date, *fields++))
         continue;
-    if (date->grain >= GRAIN_DAY)
+    return date;
+}
+
+/* Finds a whole day in one of the unusual orders. `shape` is that of the path before `at`. */
+static bool find_unusual_date(const struct shape *shape, const char *at, struct date_style style,
+                              struct found_date *date)
+{
+    static const char *const fields[] = {
+        [MONTH_FIRST] = "mdYH", [DAY_FIRST] = "dmYH", [SHORT_YEAR] = "ymdH"
+    };
+    if (style.order == YEAR_FIRST)
+        return false;
+    if (style.order != YEAR_APART) {
+        *date = date_at(at, fields[style.order], style.finest);
+    } else {
+        if (shape->grain != GRAIN_YEAR && shape->grain != GRAIN_MONTH)
+            return false;
+        *date = (struct found_date){ shape->date, shape->grain, .end = at };
+        if (shape->grain == GRAIN_MONTH || take_field(date, 'm'))
+            take_field(date, 'd');
+    }
+    return date->grain >= GRAIN_DAY && !isdigit((unsigned char)*date->end);
+}
+
+/* `at` has a character before it. Anything less than a whole day must be a word of its own, since
+ * snx2024 and id202403 are no dates. */
+static bool find_date(const struct shape *shape, const char *at, struct date_style style,
+                      struct found_date *date)
+{
+    if (!style.finest || isdigit((unsigned char)at[-1]) || strspn(at, DIGITS) > 14)
+        return false;
+    const struct found_date usual = date_at(at, "YmdH", style.finest);
+    if (usual.grain < GRAIN_DAY && find_unusual_date(shape, at, style, date))
         return true;
-    return !isalnum((unsigned char)at[-1]) && !isalnum((unsigned char)*date->end);
+    *date = usual;
+    return date->grain >= GRAIN_DAY ||
+           (date->grain && !isalnum((unsigned char)at[-1]) && !isalnum((unsigned char)*date->end));
+}
+
+/* 03-05-2024 and 03-2024 will change, even if the data does not confirm them. Their year must not
+ * be the start of a usual date, as in 10.0.1.2.2024-03-05. */
+static bool find_unconfirmed_date(const char *at, enum grain finest, struct found_date *date)
+{
+    static const char *const orders[] = { "mdY", "dmY", "mY" };
+    for (size_t i = 0; finest && !isdigit((unsigned char)at[-1]) && i < COUNT_OF(orders); i++) {
+        *date = date_at(at, orders[i], GRAIN_DAY);
+        if (date->grain == strlen(orders[i]) && !isdigit((unsigned char)*date->end) &&
+            date_at(date->end - 4, "Ymd", GRAIN_DAY).grain < date->grain &&
+            (date->grain == GRAIN_DAY || !isalnum((unsigned char)at[-1])))
+            return true;
+    }
+    return false;
 }
 
 static bool agrees(const struct shape *shape, const struct found_date *date)
@@ -99,13 +171,18 @@ static void add_piece(struct arena *arena, struct shape *shape, const char *piec
         names_add(arena, &shape->pieces, piece);
 }
 
+static void add_padding(struct shape *shape, const struct found_date *date)
+{
+    for (size_t i = 0; i < COUNT_OF(shape->padding); i++)
+        shape->padding[i] = shape->padding[i] ? shape->padding[i] : date->padding[i];
+}
+
 /* Returns the end of what it took. Minutes and seconds become a star. */
 static const char *add_date(struct arena *arena, struct shape *shape, const struct found_date *date)
 {
     for (size_t i = 0; i < date->count; i++)
         add_piece(arena, shape, date->pieces[i]);
-    for (size_t i = 0; i < COUNT_OF(shape->padding); i++)
-        shape->padding[i] = shape->padding[i] ? shape->padding[i] : date->padding[i];
+    add_padding(shape, date);
     if (date->grain > shape->grain) {
         shape->grain = date->grain;
         shape->date = date->civil;
@@ -117,32 +194,40 @@ static const char *add_date(struct arena *arena, struct shape *shape, const stru
 }
 
 /* A word ends where a date starts, as in osts20240305. */
-static size_t word_size(const char *at, enum grain finest)
+static size_t word_size(const struct shape *shape, const char *at, struct date_style style)
 {
     struct found_date date;
     size_t size = 1;
-    while (
-        isalnum((unsigned char)*at) && isalnum((unsigned char)at[size]) &&
-        !(finest && !isdigit((unsigned char)at[size - 1]) && find_date(at + size, finest, &date)))
+    if (style.order == YEAR_APART) /* or else oss01 would be the first of the month */
+        style.order = YEAR_FIRST;
+    while (isalnum((unsigned char)*at) && isalnum((unsigned char)at[size]) &&
+           !find_date(shape, at + size, style, &date) &&
+           !find_unconfirmed_date(at + size, style.finest, &date))
         size++;
     return size;
 }
 
-struct shape shape_of(struct arena *arena, const char *path, size_t root_size, enum grain finest)
+struct shape shape_of(struct arena *arena, const char *path, size_t root_size,
+                      struct date_style style)
 {
     struct shape shape = { 0 };
     add_piece(arena, &shape, setting_quote_template(arena, arena_copy(arena, path, root_size)));
     for (const char *at = path + root_size; *at;) {
         struct found_date date;
-        if (finest == GRAIN_NONE || at == path || !find_date(at, finest, &date)) {
-            const size_t size = word_size(at, finest);
-            add_piece(arena, &shape, setting_quote_template(arena, arena_copy(arena, at, size)));
-            at += size;
-        } else if (agrees(&shape, &date)) {
+        const bool is_date = at > path && find_date(&shape, at, style, &date);
+        if (is_date && agrees(&shape, &date)) {
             at = add_date(arena, &shape, &date);
-        } else { /* such as yesterday's report in today's folder */
+        } else if (is_date) { /* such as yesterday's report in today's folder */
             add_piece(arena, &shape, "*");
             at = date.end + strspn(date.end, DIGITS);
+        } else if (at > path && find_unconfirmed_date(at, style.finest, &date)) {
+            add_piece(arena, &shape, "*");
+            add_padding(&shape, &date);
+            at = date.end;
+        } else {
+            const size_t size = word_size(&shape, at, style);
+            add_piece(arena, &shape, setting_quote_template(arena, arena_copy(arena, at, size)));
+            at += size;
         }
     }
     return shape;
@@ -189,13 +274,32 @@ struct shape shape_with_star(struct arena *arena, const struct shape *shape)
     return copy;
 }
 
-/* Fields that touch, as in %Y%m%d, are always padded. */
+static bool is_field(const char *piece)
+{
+    return piece[0] == '%' && piece[1] != '%';
+}
+
+static bool is_numeric_field(const char *piece)
+{
+    return is_field(piece) && piece[1] != 'b';
+}
+
+struct shape shape_without_dates(struct arena *arena, const struct shape *shape)
+{
+    struct shape copy = { 0 };
+    vec_each(const char *const, piece, &shape->pieces)
+        add_piece(arena, &copy, is_field(*piece) ? "*" : *piece);
+    return copy;
+}
+
+/* Numbers that touch, as in %Y%m%d, are always padded. */
 struct shape shape_unpadded(struct arena *arena, const struct shape *shape, bool month, bool day)
 {
     struct shape copy = copy_of(arena, shape);
     for (size_t i = 2; i < copy.pieces.count; i++) {
         const char **piece = &copy.pieces.items[i];
-        if (shape->pieces.items[i - 1][0] == '%')
+        if (is_numeric_field(piece[-1]) ||
+            (i + 1 < copy.pieces.count && is_numeric_field(piece[1])))
             continue;
         if (month && strcmp(*piece, "%m") == 0)
             *piece = "%-m";
@@ -216,7 +320,7 @@ static struct stretch stretch_at(const struct shape *shape, size_t first)
     struct stretch stretch = { shape->pieces.items + first, 0 };
     for (; first + stretch.count < shape->pieces.count; stretch.count++) {
         const char *piece = stretch.pieces[stretch.count];
-        if (piece[0] == '/' || (piece[0] == '%' && piece[1] != '%'))
+        if (piece[0] == '/' || is_field(piece))
             break;
     }
     return stretch;
@@ -261,15 +365,17 @@ char *shape_template(struct arena *arena, const struct shape *shape)
     return names_join(arena, &shape->pieces, "");
 }
 
-char *shape_glob(struct arena *arena, const struct shape *shape)
+char *template_as_glob(struct arena *arena, const char *template)
 {
-    const char *from = shape_template(arena, shape);
+    const char *from = template;
     char *glob = arena_alloc(arena, strlen(from) + 1, 10);
     for (char *to = glob; *from; from++) {
         if (*from != '%' || *++from == '%')
             *to++ = *from;
         else if (*from == '-' && *++from)
             to = stpcpy(to, "[1-9]*");
+        else if (*from == 'b')
+            to = stpcpy(to, "[A-S]??");
         else
             to = stpcpy(to, *from == 'Y' ? "[0-9][0-9][0-9][0-9]" : "[0-9][0-9]");
     }

@@ -16,15 +16,32 @@ struct shape {
     int padding[2];
 };
 
-/* The shape of `path`, whose first `root_size` bytes are its root. Dates are looked for as far as
- * `finest`, and the digits of a finer field become a star. */
-struct shape shape_of(struct arena *arena, const char *path, size_t root_size, enum grain finest);
+/* Dates such as 2024-03-05 are found in every order. Only the data can confirm the others. */
+enum date_order {
+    YEAR_FIRST,
+    YEAR_APART, /* 2024-03/osts-05 */
+    MONTH_FIRST,
+    DAY_FIRST,
+    SHORT_YEAR, /* 240305 */
+    DATE_ORDERS,
+};
+
+struct date_style {
+    enum grain finest; /* the digits of a finer field become a star */
+    enum date_order order;
+};
+#define USUAL_DATES ((struct date_style){ GRAIN_HOUR, YEAR_FIRST })
+
+/* The shape of `path`, whose first `root_size` bytes are its root. */
+struct shape shape_of(struct arena *arena, const char *path, size_t root_size,
+                      struct date_style style);
 
 /* Takes off an ending such as .gz, .1 or .2.gz, and says whether there was one. */
 bool shape_drop_rotation(struct shape *shape);
 
 /* Each of these gives a new shape. */
 struct shape shape_with_star(struct arena *arena, const struct shape *shape);
+struct shape shape_without_dates(struct arena *arena, const struct shape *shape);
 struct shape shape_unpadded(struct arena *arena, const struct shape *shape, bool month, bool day);
 
 /* A shape that covers both, with stars where they differ. False if they differ in their roots,
@@ -34,8 +51,8 @@ bool shape_merge(struct arena *arena, const struct shape *a, const struct shape 
 
 char *shape_template(struct arena *arena, const struct shape *shape);
 
-/* A pattern for fnmatch() that matches at least what the template does. */
-char *shape_glob(struct arena *arena, const struct shape *shape);
+/* A pattern for fnmatch() that matches at least what a shape's template does. */
+char *template_as_glob(struct arena *arena, const char *template);
 
 /* `text` with # for each run of digits. */
 char *mask_digits(struct arena *arena, const char *text);

@@ -2,7 +2,7 @@
 #include "fs/init/init.h"
 
 #include "common/out.h"
-#include "resolvers/files/check.h"
+#include "resolvers/check/check.h"
 
 #include <stdio.h>
 #include <sys/time.h>
@@ -36,33 +36,62 @@ static void print_row(const char *state, const char *name, const char *detail)
             plain_text(&arena, error_unmark(arena_strdup(&arena, detail))));
 }
 
-/* Succeeds if some part of the source works. */
-static int check_source(void *context)
+static void print_finding(const struct source_finding *finding)
 {
     static const char *const states[] = {
         [SOURCE_OK] = "ok", [SOURCE_WARNING] = "warning", [SOURCE_FAILED] = "failed"
     };
-    const struct trial *trial = context;
     AUTO_ARENA struct arena arena = { 0 };
+    print_row(states[finding->state],
+              arena_printf(&arena, "%s %s", finding->source->name,
+                           finding->instance ? finding->instance : ""),
+              finding->detail);
+}
+
+/* `req` is NULL if there is no cache, and that has been said. */
+static struct checkup start_checkup(struct arena *arena, const struct trial *trial)
+{
     struct error err;
     setitimer(ITIMER_PROF, &(struct itimerval){ .it_value = { CHECK_PROCESSOR_S } }, NULL);
     struct cache *cache = cache_open(trial->cache_dir, trial->config->cache_size_bytes, &err);
-    if (!cache) {
-        print_row("not tried", trial->source->name, err.text);
-        return EXIT_FAILURE;
-    }
-    struct checkup checkup = { request_new(&arena, trial->config, cache), trial->source };
-    trial->source->check(&checkup);
+    if (!cache)
+        print_row("not tried", trial->source ? trial->source->name : "config", err.text);
+    return (struct checkup){ cache ? request_new(arena, trial->config, cache) : NULL,
+                             trial->source };
+}
 
+/* Succeeds if some part of the source works. */
+static int check_one_source(void *context)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct checkup checkup = start_checkup(&arena, context);
+    if (checkup.req)
+        checkup.source->check(&checkup);
     int status = EXIT_FAILURE;
     vec_each(const struct source_finding, finding, &checkup.findings) {
-        print_row(states[finding->state],
-                  arena_printf(&arena, "%s %s", trial->source->name,
-                               finding->instance ? finding->instance : ""),
-                  finding->detail);
+        print_finding(finding);
         status = finding->state != SOURCE_FAILED ? EXIT_SUCCESS : status;
     }
     return status;
+}
+
+/* Prints only what shows when the sources are joined, such as old data or a missing key. */
+static int check_sources_together(void *context)
+{
+    static const struct source config_row = { .name = "config" };
+    AUTO_ARENA struct arena arena = { 0 };
+    struct checkup checkup = start_checkup(&arena, context);
+    if (!checkup.req)
+        return EXIT_FAILURE;
+    for (size_t i = 0; (checkup.source = sources[i]); i++)
+        if (sources[i]->check)
+            sources[i]->check(&checkup);
+    checkup.findings.count = 0;
+    checkup.source = &config_row;
+    check_site(&checkup);
+    vec_each(const struct source_finding, finding, &checkup.findings)
+        print_finding(finding);
+    return EXIT_SUCCESS;
 }
 
 /* Returns whether the source works, or may. */
@@ -82,7 +111,7 @@ static bool try_source(struct init *init, struct guard *guard, struct trial *tri
         return has_live;
 
     guard_enter(init->guard, "");
-    const enum guard_outcome outcome = guard_run(guard, CHECK_LIMIT_S, check_source, trial);
+    const enum guard_outcome outcome = guard_run(guard, CHECK_LIMIT_S, check_one_source, trial);
     if (outcome == GUARD_LATE)
         print_row("not tried", source->name,
                   "it is slow to read; `tokiofs check` will wait longer");
@@ -153,8 +182,15 @@ int print_verdict(struct init *init)
             sources[i]->discovery)
             has_any = has[sources[i]->discovery->benefit] = true;
     }
+    guard_enter(init->guard, "");
     if (!has_any)
-        fputs("  Nothing yet. If you have logs, name their folders: tokiofs init DIR...\n", stderr);
+        fputs(
+            "  Nothing yet. If you have logs elsewhere, name their folders: tokiofs init DIR...\n",
+            stderr);
+    else if (guard_run(guard, CHECK_LIMIT_S, check_sources_together,
+                       &(struct trial){ config, init->cache_dir }) != GUARD_DONE)
+        print_row("not tried", "config",
+                  "`tokiofs check` will compare the sources with each other");
     print_benefits(has);
     print_advice(survey, has);
     return EXIT_SUCCESS;

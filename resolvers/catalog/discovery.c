@@ -103,13 +103,14 @@ static bool suggest_folder(struct survey *survey, const char *folder, const char
         return false;
     const bool exists = survey_exists(survey, folder);
     survey_suggest(
-        survey, (struct suggestion){
-                    "darshan_log_dirs", NULL,
-                    survey_json(survey, survey_literal_template(survey, folder)), LOG_DIRS_DOC,
-                    exists ? NULL
-                           : arena_printf(survey->arena,
-                                          "%s names this folder, but it is out of reach.", origin),
-                    .is_live = !exists });
+        survey,
+        (struct suggestion){
+            "darshan_log_dirs", NULL,
+            survey_json(survey, setting_quote_template(survey->arena, folder)), LOG_DIRS_DOC,
+            exists ? NULL
+                   : arena_printf(survey->arena, "%s names this folder, but it is out of reach.",
+                                  origin),
+            .is_live = !exists });
     return true;
 }
 

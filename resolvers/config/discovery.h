@@ -61,6 +61,9 @@ struct file_format {
     const char *storage;      /* for BY_FILESYSTEM: the likely type, as survey_storage() gives it */
     const char *name_in_path; /* for BY_FILESYSTEM: an expression whose group finds a name */
 
+    /* Where each server may have a file: an expression whose group finds it in a template. */
+    const char *server_in_path;
+
     enum {
         TAKES_TEMPLATES,
         TAKES_TREES,  /* folders, below which the source searches */

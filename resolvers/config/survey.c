@@ -66,11 +66,6 @@ char *survey_json(struct survey *survey, const char *text)
     return slice_dup(survey->arena, out_contents(&out));
 }
 
-char *survey_literal_template(struct survey *survey, const char *text)
-{
-    return setting_quote_template(survey->arena, text);
-}
-
 char *survey_literal_expression(struct survey *survey, const char *text)
 {
     char *quoted = arena_alloc(survey->arena, strlen(text) + 1, 2);

@@ -101,9 +101,8 @@ bool survey_has_key(const struct survey *survey, const char *key);
 /* A block that starts zeroed and lasts as long as the survey, for a source's own findings. */
 void *survey_memory(struct survey *survey, const char *name, size_t size);
 
-/* `text` as a JSON string, as a template that matches only itself, and as such an expression. */
+/* `text` as a JSON string, and as an expression that matches only itself. */
 char *survey_json(struct survey *survey, const char *text);
-char *survey_literal_template(struct survey *survey, const char *text);
 char *survey_literal_expression(struct survey *survey, const char *text);
 
 /* This machine. */

@@ -122,6 +122,24 @@ static bool read_device(struct arena *arena, struct slice device, struct sightin
     return true;
 }
 
+/* Many a Lustre is called just "lustre", and nothing but its servers tells it from another. */
+static void note_namesakes(struct survey *survey, const struct sighting *sighting,
+                           struct slice device)
+{
+    struct slice servers;
+    slice_cut(device, ":/", &servers, NULL);
+    struct pair *first = survey_memory(
+        survey, arena_printf(survey->arena, "Lustre %s", sighting->backend), sizeof *first);
+    if (!first->key)
+        *first = (struct pair){ arena_strdup(survey->arena, sighting->mount),
+                                slice_dup(survey->arena, servers) };
+    else if (!slice_is(servers, first->text))
+        survey_note(survey,
+                    "%s and %s got one name, as Lustre calls both %s, but their servers differ. If "
+                    "they are two file systems, name them apart in mount_to_fsname",
+                    first->key, sighting->mount, sighting->backend);
+}
+
 /* The /home of /home/ada or /home/a/ada; or else nothing. */
 static struct slice folder_of_homes(const char *mount)
 {
@@ -145,6 +163,8 @@ bool survey_saw_mount(struct survey *survey, const char *type, const char *devic
         return false;
     if (device && !read_device(&scratch, slice_of(device), &sighting))
         return false;
+    if (is_here && sighting.backend && slice_is(slice_of(sighting.storage), "lustre"))
+        note_namesakes(survey, &sighting, slice_of(device));
 
     struct slice top = slice_from(slice_of(mount), 1);
     slice_cut(top, "/", &top, NULL);
@@ -152,8 +172,7 @@ bool survey_saw_mount(struct survey *survey, const char *type, const char *devic
         !slice_is(slice_of(sighting.storage), "lustre"))
         return false;
 
-    /* An automounter mounts each home by itself, and those that are mounted now are a chance few.
-     */
+    /* An automounter mounts each home by itself, so only some are mounted now. */
     if (homes.size && !slice_is(homes, mount) && slice_is(slice_of(sighting.storage), "nfs"))
         sighting = (struct sighting){ "nfs", slice_dup(&scratch, homes) };
     survey_saw(survey, sighting);

@@ -29,7 +29,8 @@ static int read_sample(struct specimen *specimen, struct stamped_log *log, struc
 const struct discovery job_stats_discovery = {
     FORMATS({ "lustre_jobstats_files", "Lustre's own count of each job's traffic.",
               LINE_START "(?:(?:obdfilter|mdt)\\.\\S+\\.job_stats=|job_stats:\\s*$)",
-              .read_sample = read_sample, .storage = "lustre" }),
+              .read_sample = read_sample, .storage = "lustre",
+              .server_in_path = "(?|/job_stats\\.([^./%]+)\\.txt|((?:oss|mds)-?[\\d*]+))" }),
     .benefit = BENEFIT_JOB_LOAD,
     .how_to_get = "Set Lustre's jobid_var, and run `tokiofs-collect FOLDER jobstats` on every OSS "
                   "and MDS every five minutes.",

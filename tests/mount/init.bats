@@ -41,15 +41,16 @@ setting() {
 }
 
 @test "dates are found in folders and names, with or without padding" {
-    for layout in %Y-%m-%d/a %Y/%m/%d/a %Y/%-m/%-d/a %Y%m%d %Y/%m/a_%Y%m%d.txt %Y%m/%d.log; do
+    for layout in %Y-%m-%d/a %Y/%m/%d/a %Y/%-m/%-d/a %Y%m%d %Y/%m/a_%Y%m%d.txt %Y%m/%d.log \
+        %Y-%m/a-%d a_%m-%d-%Y %-d.%-m.%Y/a a%d%b%Y a.%y%m%d; do
         rm -rf logs
         for day in 2024-03-05 2024-03-25 2024-12-31; do
             sacct_dump 7 $day | put "logs/$(date -d $day "+$layout")"
         done
         init logs
-        same "$(setting sacct_files)" "\"logs/$layout\""
+        same "$(setting sacct_files)" "\"logs/$layout*\""
+        same "$("$TOKIOFS" ls -c conf days | xargs)" '2024-03-05 2024-03-25 2024-12-31'
     done
-    same "$("$TOKIOFS" ls -c conf days | xargs)" '2024-03-05 2024-03-25 2024-12-31'
 }
 
 @test "a number is no date or hour if the data is of another time" {
@@ -58,7 +59,7 @@ setting() {
     { lfs_df '2024-03-05 01:00' && lfs_df '2024-03-05 20:00'; } | put parts/2024-03-05-01.txt
     for hour in 00 13; do job_stats "2024-03-05 $hour:00" OST0000 | put "hours/2024-03-05-$hour"; done
     init jobs parts hours
-    same "$(setting sacct_files)" '"jobs/*.txt"'
+    same "$(setting sacct_files)" '"jobs/*.txt*"'
     same "$(setting lfsstatus_fullness_files)" '"parts/%Y-%m-%d-01.txt*"'
     same "$(setting lustre_jobstats_files)" '"hours/%Y-%m-%d-%H*"'
 }
@@ -77,6 +78,45 @@ setting() {
     contains "$(<said)" "not recognised: $PWD/logs/2024-03-05/stats.oss3.txt"
 }
 
+@test "the config allows for the days, servers and rotations that are still to come" {
+    job_stats 2024-03-05 OST0000 | put logs/2024-03-05/job_stats.nid7.txt
+    sacct_dump 1 2024-03-03 | put logs/jobs-03-03-2024
+    lfs_df '2024-03-05 12:00' | put logs/df.log
+    lfs_df '2024-02-27 12:00' | gzip | put logs/df.log-20240304.gz
+    init logs
+    same "$(setting lustre_jobstats_files)" '"logs/%Y-%m-%d/job_stats.*.txt*"'
+    same "$(setting sacct_files)" '"logs/jobs-*"'
+    same "$(setting lfsstatus_fullness_files)" '"logs/df.log*"'
+    contains "$("$TOKIOFS" ls -c conf fs/scratch)" 2024-02-27
+}
+
+@test "a day's folder or file stands for the other days too" {
+    for day in 2024-03-05 2024-03-06; do sacct_dump 1 $day | put logs/$day/jobs; done
+    lfs_df 2024-03-05 | put ./osts.20240305
+    init logs/2024-* osts.20240305
+    same "$(setting sacct_files)" '"logs/%Y-%m-%d/jobs*"'
+    same "$(setting lfsstatus_fullness_files)" '"osts.%Y%m%d*"'
+}
+
+@test "a week's samples under the day on which they were saved are all read" {
+    { lfs_df '2024-03-01 12:00' && lfs_df '2024-03-07 12:00'; } | put logs/2024-03-07/df
+    init logs
+    same "$(setting lfsstatus_fullness_files)" '"logs/*-*-*/df*"'
+    contains "$("$TOKIOFS" ls -c conf fs/scratch)" 2024-03-01
+    init logs/2024-03-07
+    same "$(setting lfsstatus_fullness_files)" '"logs/2024-03-07/df*"'
+}
+
+@test "the collector's logs of Ceph are filed under their names, and old data is pointed out" {
+    for name in data tape; do
+        printf 'BEGIN 1709640000\n{"stats":{"total_bytes":9,"total_used_bytes":4,"total_avail_bytes":5},"pools":[]}\n' |
+            put logs/2024-03-05/ceph-df-$name.txt
+    done
+    init logs
+    same "$(setting 'ceph_df_files | keys')" '["data","tape"]'
+    contains "$(<said)" '"archived"'
+}
+
 @test "a wildcard catches neither another source's files nor unknown ones" {
     sacct_dump 1 2024-03-05 | put logs/a.txt
     sacct_dump 2 2024-03-05 | put logs/b.txt
@@ -85,15 +125,15 @@ setting() {
     sacct_dump 4 2024-03-05 | put more/b.txt
     echo hello | put more/notes.txt
     init logs more
-    same "$(setting sacct_files)" '["logs/a.txt","logs/b.txt","more/a.txt","more/b.txt"]'
+    same "$(setting sacct_files)" '["logs/a.txt*","logs/b.txt*","more/a.txt*","more/b.txt*"]'
 }
 
 @test "files as people save them are recognised, whatever they are called" {
     { printf '\xef\xbb\xbf' && sacct_dump 1 2024-03-05 | tr '|' , | sed 's/$/\r/'; } | put logs/osts.txt
     lfs_df 2024-03-05 | sed '2,$s/^/login1: /' | bzip2 | put logs/x.darshan
     init logs
-    same "$(setting sacct_files)" '"logs/osts.txt"'
-    same "$(setting lfsstatus_fullness_files)" '"logs/x.darshan"'
+    same "$(setting sacct_files)" '"logs/osts.txt*"'
+    same "$(setting lfsstatus_fullness_files)" '"logs/x.darshan*"'
     same "$(setting fsname_to_backend_name)" '{"scratch":"lfs01"}'
 }
 
@@ -138,7 +178,7 @@ setting() {
     find logs -printf '%p %T@\n' >before
 
     TOKIOFS_CONFIG=logs/fifo init logs "$MNT"
-    same "$(setting sacct_files)" '"logs/%Y-%m-%d/sacct.txt"'
+    same "$(setting sacct_files)" '"logs/%Y-%m-%d/sacct.txt*"'
     contains "$(<said)" "$MNT was not entered"
     same "$(mount_stat listings)" 0
     same_bytes before <(find logs -printf '%p %T@\n')
@@ -160,8 +200,8 @@ for n in range(1000):
 END
     ASAN_OPTIONS=detect_leaks=0 strace -ff -o trace -e trace=openat "$TOKIOFS" init logs >conf 2>said
     same "$(setting darshan_log_dirs)" '"logs/darshan"'
-    same "$(setting sacct_files)" '"logs/%Y-%m-%d/sacct.txt"'
-    survey=$(grep -l 'sacct.txt' trace.* | xargs grep -l 'logs/darshan"')
+    same "$(setting sacct_files)" '"logs/%Y-%m-%d/sacct.txt*"'
+    survey=$(grep -l 'sacct.txt' trace.* | xargs grep -l 'logs/darshan"' | xargs grep -L 'tokiofs-init-')
     (($(grep -c 'sacct.txt\|\.darshan"' "$survey") < 100))
 }
 

@@ -68,6 +68,11 @@ END
     same "$(setting lfs_df_command) $(setting lctl_dl_command)" '"bin/lfs df --lazy -v" "bin/lctl dl -t"'
     same "$(setting timezone)" '"Europe/Zurich"'
     contains "$(<said)" 'not tried lfs_df'
+    lacks "$(<said)" 'their servers differ'
+
+    echo '10.0.0.9@tcp:/lfs02 /other lustre rw 0 0' >>mounts
+    init
+    contains "$(<said)" '/scratch2 and /other got one name, as Lustre calls both lfs02'
 }
 
 @test "Darshan's folder comes from darshan-config or the environment" {

@@ -32,7 +32,8 @@ static void look_at_machine(struct survey *survey)
     const struct names clusters = find_clusters(survey, shared);
     vec_each(const char *const, cluster, &clusters) {
         const char *path = arena_printf(arena, ACCOUNTS, shared, *cluster);
-        const char *template = arena_printf(arena, "%s*", survey_literal_template(survey, path));
+        const char *template =
+            arena_printf(arena, "%s*", setting_quote_template(survey->arena, path));
         survey_suggest(survey, (struct suggestion){ "lsf_accounting_files",
                                                     clusters.count > 1 ? *cluster : NULL,
                                                     survey_json(survey, template), DOC });

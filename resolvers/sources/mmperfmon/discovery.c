@@ -140,7 +140,8 @@ static void suggest_maps(struct survey *survey)
 const struct discovery mmperfmon_discovery = {
     FORMATS({ "mmperfmon_output_files", "Saved output of `mmperfmon query`: the traffic of GPFS.",
               "^\\s*Legend:\\s+1:\\s", examine, .keyed_by = BY_FILESYSTEM, .storage = "gpfs",
-              .reads_all_templates = true, .reads_tarballs = true }),
+              .server_in_path = "(nsd-?\\d+)", .reads_all_templates = true,
+              .reads_tarballs = true }),
     .conclude = suggest_maps,
     .benefit = BENEFIT_TRAFFIC,
 };

@@ -13,7 +13,7 @@ static void look_at_machine(struct survey *survey)
     if (home) {
         const char *private = arena_printf(survey->arena, "%s/server_priv", home);
         const char *folder = arena_printf(survey->arena, "%s/accounting", private);
-        const char *literal = survey_literal_template(survey, folder);
+        const char *literal = setting_quote_template(survey->arena, folder);
         const bool is_in_reach = survey_exists(survey, folder) && access(folder, R_OK) == 0;
         if (is_in_reach || survey_exists(survey, private))
             survey_suggest(

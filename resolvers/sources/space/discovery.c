@@ -5,6 +5,9 @@
 #include "connectors/df.h"
 #include "connectors/gpfs/mmdf.h"
 
+/* The collector calls a file system's log KIND-NAME.txt. */
+#define COLLECTED_AS(kind) "/" kind "-([A-Za-z][\\w-]*?)(?:[-_]20\\d\\d[\\d-]+)?\\.txt[^/]*$"
+
 static const char *want_all(UNUSED const void *context, UNUSED struct slice mount)
 {
     return "";
@@ -66,15 +69,16 @@ const struct discovery df_discovery = {
 };
 
 const struct discovery mmdf_discovery = {
-    FORMATS({ "mmdf_files", "Logs of `mmdf`: the space in the pools of GPFS.", "mmdf:\\w+:HEADER:",
-              .read_sample = read_mmdf, .keyed_by = BY_FILESYSTEM, .storage = "gpfs",
-              .name_in_path = "/mmdf-([A-Za-z][\\w-]*?)(?:[-_]20\\d\\d[\\d-]+)?\\.txt[^/]*$" }),
+    FORMATS({ "mmdf_files", "Logs of `mmdf`: the space in the pools of GPFS.",
+              "mmdf:\\w+:HEADER:", .read_sample = read_mmdf, .keyed_by = BY_FILESYSTEM,
+              .storage = "gpfs", .name_in_path = COLLECTED_AS("mmdf") }),
     .benefit = BENEFIT_SPACE,
 };
 
 const struct discovery ceph_df_discovery = {
     FORMATS({ "ceph_df_files", "Logs of `ceph df`: the space in Ceph's cluster and pools.",
               "\"stats\"\\s*:\\s*\\{\\s*\"total_", .read_sample = read_ceph_df,
-              .keyed_by = BY_FILESYSTEM, .storage = "ceph" }),
+              .keyed_by = BY_FILESYSTEM, .storage = "ceph",
+              .name_in_path = COLLECTED_AS("ceph-df") }),
     .benefit = BENEFIT_SPACE,
 };
