@@ -1,17 +1,10 @@
 /* Finds the zone that best fits the data, which may come from another site than this machine's. */
 #include "fs/init/init.h"
 
-#include <stdio.h>
+#include "common/zone.h"
 
 #define CLOCK_SLACK_S 120    /* between the scheduler's clock and the nodes' */
 #define OWN_ZONE_MARGIN 0.15 /* so that a few odd files do not overrule the machine */
-
-/* Many zones share an offset. These are preferred, in this order, as most centres are in them. */
-static const char common_zones[] =
-    "UTC America/Los_Angeles America/Denver America/Chicago America/New_York Europe/London "
-    "Europe/Berlin Europe/Helsinki Asia/Tokyo Asia/Shanghai Asia/Kolkata Asia/Riyadh "
-    "Australia/Sydney Australia/Brisbane Australia/Adelaide Pacific/Auckland America/Sao_Paulo "
-    "America/Phoenix Pacific/Honolulu America/Anchorage";
 
 /* Compute nodes often run in UTC whatever the site's zone is, so logs' names count least. */
 static const struct {
@@ -52,11 +45,11 @@ static void add_job_clues(struct survey *survey)
     }
 }
 
+/* `zone` must be the one in use. */
 static struct fit fit_of(const struct survey *survey, const char *zone)
 {
     int all[CLUE_KINDS] = { 0 }, met[CLUE_KINDS] = { 0 };
     struct fit fit = { zone };
-    zone_use(zone);
     vec_each(const struct zone_clue, clue, &survey->clues) {
         const int64_t offset_s = zone_offset_s(clue->at_s);
         all[clue->kind]++;
@@ -69,21 +62,21 @@ static struct fit fit_of(const struct survey *survey, const char *zone)
     return fit;
 }
 
-static struct names candidates(struct arena *arena)
-{
-    struct names zones = { 0 };
-    struct slice rest = slice_of(common_zones);
-    for (struct slice word; (word = slice_word(&rest)).size;)
-        names_add(arena, &zones, slice_dup(arena, word));
+struct contest {
+    const struct survey *survey;
+    const char *own_zone;
+    struct fit best;
+};
 
-    const char *folder = getenv("TZDIR") ? getenv("TZDIR") : "/usr/share/zoneinfo";
-    FILE *table = fopen(arena_printf(arena, "%s/zone.tab", folder), "re");
-    for (char line[512], name[128]; table && fgets(line, sizeof line, table);)
-        if (line[0] != '#' && sscanf(line, "%*s %*s %127s", name) == 1)
-            names_add(arena, &zones, arena_strdup(arena, name));
-    if (table)
-        fclose(table);
-    return zones;
+static void try_zone(void *context, const char *zone)
+{
+    struct contest *contest = context;
+    const struct fit fit = fit_of(contest->survey, zone), *best = &contest->best;
+    const double margin = best->zone && best->zone == contest->own_zone ? OWN_ZONE_MARGIN : 0;
+    if (fit.score > best->score + margin) {
+        contest->best = fit;
+        contest->best.zone = arena_strdup(contest->survey->arena, zone);
+    }
 }
 
 static const char *reason_for(struct survey *survey, const struct fit *fit, bool is_own)
@@ -111,15 +104,14 @@ void suggest_zone(struct survey *survey, const char *own_zone)
         "timezone", NULL, "\"UTC\"", "Days, dated paths and times without a zone are in this one."
     };
     add_job_clues(survey);
-    struct fit best = own_zone ? fit_of(survey, own_zone) : (struct fit){ 0 };
-    const struct names zones =
-        survey->clues.count ? candidates(survey->arena) : (struct names){ 0 };
-    vec_each(const char *const, zone, &zones) {
-        struct error err;
-        const struct fit fit = zone_check(*zone, &err) == 0 ? fit_of(survey, *zone) : best;
-        const double margin = best.zone && best.zone == own_zone ? OWN_ZONE_MARGIN : 0;
-        best = fit.score > best.score + margin ? fit : best;
+    struct contest contest = { survey, own_zone };
+    if (own_zone) {
+        zone_use(own_zone);
+        contest.best = fit_of(survey, own_zone);
     }
+    if (survey->clues.count)
+        zone_try_each(survey->arena, try_zone, &contest);
+    const struct fit best = contest.best;
     if (best.zone) {
         suggestion.value = survey_json(survey, best.zone);
         suggestion.remark = reason_for(survey, &best, best.zone == own_zone);
