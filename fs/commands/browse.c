@@ -1,6 +1,7 @@
 /* cat, ls and check: the tree without a mount. */
 #include "fs/commands/client.h"
 #include "fs/commands/command.h"
+#include "fs/views/job/paragraph.h"
 
 static int print_path_error(const char *path, const struct error *err)
 {
@@ -103,6 +104,27 @@ const struct command ls_command = {
     ls_flags, .most_operands = 1, .run = ls,
 };
 
+/* Puts a long finding below its state and source, and the line to paste on a line of its own. */
+static void wrap_finding(struct arena *arena, struct out *out, struct slice line)
+{
+    static const char indent[] = "         ", before_paste[] = " the config: ";
+    const size_t name_end = sizeof indent - 1 + 24, longest = 100;
+    struct slice detail, paste = { 0 };
+    const bool has_paste = slice_cut(line, before_paste, NULL, &paste);
+    if ((!has_paste &&
+         (line.size <= longest || slice_starts(line, "ok ") || slice_ends(line, "see below)"))) ||
+        !slice_cut(slice_from(line, name_end), " ", NULL, &detail)) {
+        out_printf(out, "%.*s\n", SLICE_ARG(line));
+        return;
+    }
+    out_printf(out, "%.*s\n", SLICE_ARG(slice_trim(slice_head(line, line.size - detail.size))));
+    detail.size -= has_paste ? paste.size : 0;
+    paragraph_write(out, indent, slice_dup(arena, detail));
+    if (has_paste)
+        out_printf(out, "%s    %.*s\n", indent, SLICE_ARG(paste));
+}
+
+/* Scripts get one line for each finding, and a terminal gets them wrapped. */
 static int check(struct invocation *call)
 {
     AUTO_CLIENT struct client client;
@@ -111,13 +133,18 @@ static int check(struct invocation *call)
     if (client_open(&client, call->arena, call->config, &err) < 0 ||
         client_read(&client, call->arena, ASK_RENDER, "status/sources.txt", &report, &err) < 0)
         return cli_error("%s", err.text);
+
+    struct out wrapped = out_to_memory(call->arena);
+    bool has_failed = false;
+    for (struct slice rest = report, line; slice_field(&rest, '\n', &line) && line.size;) {
+        has_failed |= slice_starts(line, "failed ");
+        wrap_finding(call->arena, &wrapped, line);
+    }
+    if (isatty(STDOUT_FILENO))
+        report = out_contents(&wrapped);
     if (write_all(STDOUT_FILENO, report.data, report.size) < 0)
         return cli_error("cannot write: %s", strerror(errno));
-
-    for (struct slice line; slice_field(&report, '\n', &line);)
-        if (slice_starts(line, "failed "))
-            return EXIT_FAILURE;
-    return EXIT_SUCCESS;
+    return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command check_command = {

@@ -21,6 +21,11 @@ static bool is_archived(struct audit *audit, const struct names *archived,
            names_contain(archived, label_of(audit->arena, age));
 }
 
+static bool is_old(const struct audit *audit, const struct data_age *age)
+{
+    return age->newest_s < audit->req->now_s - age->limit_s;
+}
+
 static int newest_first(const void *left, const void *right)
 {
     const struct data_age *a = *(const struct data_age *const *)left;
@@ -73,8 +78,8 @@ static void report_group(struct audit *audit, const struct ages *group, bool is_
             audit_append(audit, "archived", *label);
 
     audit_advise(audit, advice,
-                 "old data: the newest in %s is of %s. Answers about any later time lack it; "
-                 "see that it is still collected, and that the config's paths follow it",
+                 "old data: there is nothing in %s after %s. Answers about later times lack it. "
+                 "See that it is still collected, and that the config has its present paths",
                  audit_list(audit, &labels), when_text(audit, first->newest_s));
 }
 
@@ -101,14 +106,12 @@ static void report_complaint(struct audit *audit, const struct data_age **age)
 }
 
 /* An archiver goes on writing a file each day after its collector has died, with every cell
- * missing.
- */
+ * missing. */
 static void check_cells(struct audit *audit, struct data_age *age)
 {
     static const enum series_id ids[] = { SERIES_READ_RATES, SERIES_WRITE_RATES };
     struct request *req = audit->req;
-    if (strcmp(age->name, "hdf5") != 0 || !age->instance ||
-        age->newest_s < req->now_s - age->limit_s)
+    if (strcmp(age->name, "hdf5") != 0 || !age->instance || is_old(audit, age))
         return;
     const struct series_query query = {
         age->instance,
@@ -124,6 +127,30 @@ static void check_cells(struct audit *audit, struct data_age *age)
                          time_text(query.window.start_s, TIME_ISO).text);
 }
 
+static bool is_about(const struct source_finding *finding, const struct data_age *age)
+{
+    return finding->source == age->source &&
+           (!finding->instance || slice_is(slice_of(age->instance), finding->instance)) &&
+           (!finding->age_name || strcmp(finding->age_name, age->name) == 0);
+}
+
+/* A source's own line is not ok if all the data that it speaks of is old. */
+static void mark_old_sources(struct audit *audit, const struct names *archived)
+{
+    vec_each(struct source_finding, finding, &audit->checkup->findings) {
+        size_t all = 0, old = 0;
+        vec_each(const struct data_age, age, &audit->checkup->ages)
+            if (is_about(finding, age)) {
+                all++;
+                old += (age->complaint || is_old(audit, age)) && !is_archived(audit, archived, age);
+            }
+        if (finding->state == SOURCE_OK && old > 0 && old == all) {
+            finding->state = SOURCE_WARNING;
+            finding->detail = arena_printf(audit->arena, "%s (old; see below)", finding->detail);
+        }
+    }
+}
+
 void check_ages(struct audit *audit, const struct names *archived)
 {
     struct checkup *checkup = audit->checkup;
@@ -131,6 +158,7 @@ void check_ages(struct audit *audit, const struct names *archived)
     bool has_fresh = false;
     vec_each(struct data_age, age, &checkup->ages)
         check_cells(audit, age);
+    mark_old_sources(audit, archived);
     vec_each(const struct data_age, age, &checkup->ages) {
         checkup->source = age->source;
         if (is_archived(audit, archived, age)) {
@@ -138,7 +166,7 @@ void check_ages(struct audit *audit, const struct names *archived)
                 checkup_report(checkup, age->instance, SOURCE_OK, "it is archived");
         } else if (age->complaint) {
             report_complaint(audit, &age);
-        } else if (age->newest_s < audit->req->now_s - age->limit_s) {
+        } else if (is_old(audit, age)) {
             *vec_push(audit->arena, &old) = age;
         } else {
             has_fresh = true;

@@ -27,7 +27,8 @@ struct mount {
 struct lustre_id {
     const char *id;
     const char *backend;
-    struct window seen; /* from the first sample that has it to the last */
+    struct window seen;   /* from the first sample that has it to the last */
+    struct window active; /* two samples between which it appeared; zeroed if that is not known */
     bool has_moved_data;
     bool is_in_last_sample;
 };

@@ -5,6 +5,7 @@
 #include <ctype.h>
 
 #define MAX_FIELDS 8
+#define CLOCKS_APART_S (INT64_C(15) * MINUTE_S)
 #define SEPARATORS ".:@-_,+/=#"
 
 /* An id, split at one separator, that has a known job in one field. */
@@ -15,6 +16,13 @@ struct example {
     int64_t uid;             /* of the job's owner */
 };
 struct examples VEC_OF(struct example);
+
+/* Another cluster has the same numbers, but at other times. */
+static bool ran_then(const struct sampled_run *job, const struct lustre_id *id)
+{
+    return id->active.end_s == 0 || (job->time.start_s <= id->active.end_s + CLOCKS_APART_S &&
+                                     job->time.end_s >= id->active.start_s - CLOCKS_APART_S);
+}
 
 struct id_count jobid_pattern_count(struct audit *audit, const struct sampled_runs *runs,
                                     const struct lustre_ids *ids, const struct jobid_name *pattern)
@@ -28,7 +36,7 @@ struct id_count jobid_pattern_count(struct audit *audit, const struct sampled_ru
         if (owner.job.number == MISSING ||
             !map_add(&scratch, &jobs, SLICE_OF_OBJECT(owner.job.number)))
             continue;
-        if (sampled_runs_find(runs, owner.job.number, NULL, &job))
+        if (sampled_runs_find(runs, owner.job.number, NULL, &job) && ran_then(&job, *id))
             count.known++;
         else
             count.unknown += owner.is_job;

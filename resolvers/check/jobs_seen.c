@@ -15,6 +15,7 @@
 #define STATS_DAYS 3
 #define STATS_FILES 8             /* of one day */
 #define STATS_DAY_BYTES (8 * MIB) /* from the starts of those files */
+#define LEAST_LINE_BYTES 16       /* to bound the text of a compressed file */
 #define MAX_IDS 5000
 
 static const char *type_in_log(struct audit *audit, const struct catalog_log *log, const char *path)
@@ -76,6 +77,7 @@ struct id_reader {
     struct map positions; /* by file system and id */
     const char *backend;  /* of targets that the log does not name, or NULL */
     int64_t at_s, last_s;
+    int64_t previous_s; /* of the sample before `at_s` in this file, or MISSING */
 };
 
 static void add_ids(void *context, const struct job_stats_target *target)
@@ -95,6 +97,9 @@ static void add_ids(void *context, const struct job_stats_target *target)
                 (struct lustre_id){ arena_strdup(audit->arena, entry->id),
                                     arena_strdup(audit->arena, backend),
                                     { reader->at_s, reader->at_s } };
+            if (reader->previous_s != MISSING)
+                audit->ids.items[audit->ids.count - 1].active =
+                    (struct window){ reader->previous_s, reader->at_s };
         }
         struct lustre_id *id = &audit->ids.items[map_find(&reader->positions, slice_of(key))];
         id->seen = (struct window){ MIN(id->seen.start_s, reader->at_s),
@@ -120,7 +125,11 @@ static void read_start(struct id_reader *reader, const struct dated_file *file, 
     AUTO_STAMPED_LOG struct stamped_log log = stamped_log_start(in);
     const struct job_stats_query query = { .visit = add_ids, .context = reader };
     reader->backend = file->key ? config_backend_name(req->config, file->key) : NULL;
-    while (in->line < (size_t)bytes / 16 && stamped_log_next(&log, &ignored) > 0) {
+    reader->at_s = reader->previous_s = MISSING;
+    while (in->line < (size_t)bytes / LEAST_LINE_BYTES && stamped_log_next(&log, &ignored) > 0) {
+        /* One run of a collector may write several stamps. */
+        if (reader->at_s != MISSING && log.at_s >= reader->at_s + MINUTE_S)
+            reader->previous_s = reader->at_s;
         reader->at_s = log.at_s;
         if (job_stats_read(&log, &query, &ignored) < 0)
             break;

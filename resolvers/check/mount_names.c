@@ -4,6 +4,7 @@
 #include "resolvers/check/naming.h"
 #include "resolvers/jobstats/owners.h"
 #include "resolvers/jobstats/stream.h"
+#include "resolvers/series/series.h"
 
 #include <ctype.h>
 
@@ -34,12 +35,21 @@ static bool is_local(const struct mount *mount)
     return is;
 }
 
+bool naming_is_parallel(const struct mount *mount)
+{
+    return slice_is(slice_of(mount->type), "lustre") || slice_is(slice_of(mount->type), "gpfs");
+}
+
+/* A local mount, such as a burst buffer, needs a name too if a series is called after it. */
 static bool is_used_by_jobs(const struct audit *audit, const struct mount *mount)
 {
+    struct names series = { 0 };
+    series_filesystems(audit->req->config, audit->arena, &series);
     double all = 0;
     vec_each(const struct mount, other, &audit->mounts)
         all += (double)other->bytes;
-    return mount->jobs > 0 && !is_local(mount) &&
+    return mount->jobs > 0 &&
+           (!is_local(mount) || names_contain(&series, naming_last_component(mount->path))) &&
            (mount->bytes >= LEAST_BYTES || 100 * (double)mount->bytes >= LEAST_PERCENT * all);
 }
 
@@ -113,8 +123,7 @@ static bool is_linked(const struct audit *audit, const char *backend)
     return false;
 }
 
-/* `backends` has the file system of each job that moved data on one alone, and NULL for the rest.
- */
+/* `backends` has the file system of each job that moved data on just one, or else NULL. */
 static void link_mount(struct audit *audit, struct mount *mount, const struct map *jobs,
                        const struct names *backends)
 {
@@ -202,14 +211,18 @@ static void report_two_names(struct naming *naming, const struct mount *mount, c
                              const char *logical)
 {
     struct audit *audit = naming->audit;
+    const bool is_mapped_away = strcmp(name, logical) == 0; /* the servers' name is a key */
+    if (is_mapped_away)
+        logical = arena_strdup(audit->arena, config_backend_name(naming->config, name));
     const char *why =
         arena_printf(audit->arena, "%s is %s, going by %s, but has the two names %s and %s",
                      mount->path, mount->backend, mount->witness, name, logical);
     const char *key = "mount_to_fsname";
-    if (!pairs_find(&naming->config->fsname_to_backend_name, logical)) {
+    if (is_mapped_away || !pairs_find(&naming->config->fsname_to_backend_name, logical)) {
         audit_set(audit, key = "fsname_to_backend_name", name, mount->backend);
     } else if (naming_uses(naming, name) > naming_uses(naming, logical) &&
-               !mount_of(naming, mount->backend, logical)) {
+               !mount_of(naming, mount->backend, logical) &&
+               !naming_keys_with(naming, name, logical)) {
         naming_rename(naming, logical, name, why);
         return;
     } else {
@@ -279,6 +292,26 @@ static bool seem_different(const struct mount *a, const struct mount *b)
     return !slice_starts(slice_of(a->type), "nfs") && slice_starts(slice_of(b->path), a->path);
 }
 
+/* One name cannot be both Lustre and GPFS. It stays with the mount whose servers have it, or else
+ * with the one whose path spells it. */
+static bool rename_other_type(struct naming *naming, const struct mount *kept,
+                              const struct mount *other)
+{
+    if (!naming_is_parallel(kept) || !naming_is_parallel(other) ||
+        strcmp(kept->type, other->type) == 0)
+        return false;
+    const char *name = name_of(naming, kept);
+    if (strcmp(name, name_of(naming, other)) != 0 || other->backend ||
+        (!kept->backend && strcmp(naming_last_component(other->path), name) == 0))
+        return false;
+    set_name(naming, other, name_from_path(naming, other->path, &(struct names){ 0 }));
+    audit_advise(naming->audit, (struct advice){ .key = "mount_to_fsname" },
+                 "mount_to_fsname calls both %s (%s) and %s (%s) %s. The jobs of both are counted "
+                 "under one file system, and get its servers' figures",
+                 kept->path, kept->type, other->path, other->type, name);
+    return true;
+}
+
 bool naming_find_wide_pattern(struct naming *naming)
 {
     struct audit *audit = naming->audit;
@@ -288,6 +321,8 @@ bool naming_find_wide_pattern(struct naming *naming)
             *vec_push(audit->arena, &used) = mount;
     vec_each(const struct mount *const, a, &used)
         vec_each(const struct mount *const, b, &used) {
+            if (rename_other_type(naming, *a, *b))
+                return true;
             const char *expression = seem_different(*a, *b) ? expression_of(naming, *a) : NULL;
             if (!expression || strcmp(expression, expression_of(naming, *b)) != 0 ||
                 strstr(expression, naming_last_component((*b)->path)) || strchr(expression, '['))
@@ -346,8 +381,7 @@ static void drop_findings(struct checkup *checkup, const char *source)
     checkup->findings.count = kept;
 }
 
-/* With Darshan alone and no names at all, every table has the mount points, and nothing is wrong.
- */
+/* With Darshan alone and no names at all, the tables show mount points, and nothing is wrong. */
 static bool needs_no_names(const struct naming *naming)
 {
     bool needs_none = naming->config->mount_to_fsname.count == 0;

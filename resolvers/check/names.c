@@ -1,6 +1,7 @@
-/* Names in the config or on the servers that do not join. mount_names.c has the rules for mounts.
- */
+/* Names in the config or on the servers that do not join. mount_names.c has those of mounts. */
+#include "connectors/lustre/target.h"
 #include "resolvers/check/naming.h"
+#include "resolvers/series/provider.h"
 #include "resolvers/series/series.h"
 
 #include <ctype.h>
@@ -26,7 +27,7 @@ static bool has_name(struct value *value, bool in_texts, const char *name, const
     return has;
 }
 
-static size_t keys_with(const struct naming *naming, const char *name, const char *other)
+size_t naming_keys_with(const struct naming *naming, const char *name, const char *other)
 {
     size_t count = 0;
     vec_each(struct value, key, &naming->audit->config.members)
@@ -37,7 +38,7 @@ static size_t keys_with(const struct naming *naming, const char *name, const cha
 
 size_t naming_uses(const struct naming *naming, const char *name)
 {
-    return keys_with(naming, name, name);
+    return naming_keys_with(naming, name, name);
 }
 
 void naming_rename(struct naming *naming, const char *from, const char *to, const char *why)
@@ -47,9 +48,9 @@ void naming_rename(struct naming *naming, const char *from, const char *to, cons
     vec_each(struct value, key, &naming->audit->config.members)
         if (key->key[0] != '_' && has_name(key, is_mount_map(key), from, to))
             audit_advise(naming->audit, (struct advice){ .key = key->key },
-                         "%s. fs/%s and fs/%s each have a part of its files, and jobs lack the "
-                         "servers' figures; in %s, %s should be %s",
-                         why, from, to, key->key, from, to);
+                         "%s. In %s, %s should be %s. Until then, fs/%s and fs/%s each have a part "
+                         "of its files, and jobs lack the servers' figures",
+                         why, key->key, from, to, from, to);
 }
 
 bool naming_is_slip(const char *a, const char *b)
@@ -124,6 +125,38 @@ static size_t weight_of(const struct naming *naming, const char *name)
            is_on_lustre(naming, name);
 }
 
+/* Only its second name is in other keys. */
+static bool seems_reversed(const struct naming *naming, const struct value *pair)
+{
+    const struct backend *second = pair->text ? audit_backend(naming->audit, pair->text) : NULL;
+    return pair->text && !(second && second->is_lustre) && strcmp(pair->key, pair->text) != 0 &&
+           naming_uses(naming, pair->key) == 1 && naming_uses(naming, pair->text) > 0;
+}
+
+static bool find_reversed_pairs(struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    if (naming->config->fsname_to_backend_name.count == 0)
+        return false;
+    const struct value *map = audit_key(audit, "fsname_to_backend_name");
+    bool is_sure = false;
+    vec_each(const struct value, pair, &map->members)
+        is_sure |= audit_backend(audit, pair->key) && seems_reversed(naming, pair);
+    if (!is_sure)
+        return false;
+    struct names keys = { 0 };
+    vec_each(struct value, pair, &map->members)
+        if (seems_reversed(naming, pair)) {
+            names_add(audit->arena, &keys, pair->key);
+            *pair = (struct value){ VALUE_SCALAR, pair->text, pair->key };
+        }
+    audit_advise(audit, (struct advice){ .key = map->key },
+                 "fsname_to_backend_name is the wrong way round for %s. The site's name comes "
+                 "first and the servers' second, or else jobs lack the servers' figures",
+                 audit_list(audit, &keys));
+    return true;
+}
+
 /* A key that has both names shows that they are meant to differ. */
 static bool find_slip(struct naming *naming)
 {
@@ -132,7 +165,8 @@ static bool find_slip(struct naming *naming)
     vec_each(const char *const, a, &names)
         for (const char *const *b = names.items; b < a; b++) {
             if (!naming_is_slip(*a, *b) || !naming_uses(naming, *a) || !naming_uses(naming, *b) ||
-                keys_with(naming, *a, *b) || (is_on_lustre(naming, *a) && is_on_lustre(naming, *b)))
+                naming_keys_with(naming, *a, *b) ||
+                (is_on_lustre(naming, *a) && is_on_lustre(naming, *b)))
                 continue;
             const bool keeps_a = weight_of(naming, *a) >= weight_of(naming, *b);
             const char *wrong = keeps_a ? *b : *a, *right = keeps_a ? *a : *b;
@@ -201,9 +235,18 @@ static bool find_unnamed_backend(struct naming *naming)
             audit_ignores(audit, arena_printf(audit->arena, "name %s", backend->name)))
             continue;
         const char *name = likeliest_name(naming, backend, &count);
-        if (!name && (naming_uses(naming, backend->name) ||
-                      (!backend->is_lustre && strcmp(backend->source->name, "quota") != 0)))
+        const bool is_only_in_config =
+            !backend->is_lustre && strcmp(backend->source->name, "quota") != 0;
+        if (!name && (naming_uses(naming, backend->name) || is_only_in_config))
             continue;
+        const char *why =
+            arena_printf(audit->arena, "%s has %s, which maps to no file system of the config",
+                         backend->source->name, backend->name);
+        if (name && is_only_in_config && naming_uses(naming, backend->name) &&
+            pairs_find(&config->fsname_to_backend_name, name)) {
+            naming_rename(naming, backend->name, name, why);
+            return true;
+        }
         audit_set(audit, "fsname_to_backend_name", name ? name : backend->name, backend->name);
         audit_advise(
             audit,
@@ -211,25 +254,105 @@ static bool find_unnamed_backend(struct naming *naming)
                              name ? arena_printf(audit->arena, "If it is %s%s", name,
                                                  count > 1 ? ", which is only a guess" : "")
                                   : "To keep that name, or with another as its key" },
-            "%s has %s, which maps to no file system of the config. Its figures are only under "
-            "fs/%s, and are joined to no mount point or series",
-            backend->source->name, backend->name, backend->name);
+            "%s. Its figures are only under fs/%s, and are joined to no mount point or series", why,
+            backend->name);
         return true;
     }
     return false;
 }
 
-static bool is_parallel(const struct mount *mount)
+/* The file system in the name of the first OST of the newest archive, or NULL. */
+static const char *backend_in_columns(struct audit *audit, const struct data_age *age)
 {
-    return mount->type && (strcmp(mount->type, "lustre") == 0 || strcmp(mount->type, "gpfs") == 0);
+    static const enum series_id id = SERIES_READ_RATES;
+    const struct series_query query = {
+        age->instance,
+        { age->newest_s - HOUR_S, age->newest_s + 1 },
+        .provider = (const struct series_provider *)age->source->providers[0],
+    };
+    struct error ignored;
+    AUTO_SERIES struct series *series = series_open(audit->req, &query, &id, 1, &ignored);
+    struct slice fs;
+    struct target target;
+    return series && series->tracks->columns.count > 0 &&
+                   lustre_target_parse(slice_of(*series->tracks->columns.items), &fs, &target) &&
+                   fs.size > 0
+               ? slice_dup(audit->arena, fs)
+               : NULL;
+}
+
+static void read_archives(struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    vec_each(const struct data_age, age, &audit->checkup->ages) {
+        if (strcmp(age->name, "hdf5") != 0 || !age->instance)
+            continue;
+        const char *backend = backend_in_columns(audit, age);
+        vec_each(struct value, entry, &audit_key(audit, "hdf5_files")->members)
+            if (backend && entry->key &&
+                strcmp(config_logical_name(naming->config, entry->key), age->instance) == 0)
+                *vec_push(audit->arena, &naming->archives) = (struct archive){ entry, backend };
+    }
+}
+
+/* The name that an archive should have in place of its own, or NULL. */
+static const char *better_name(const struct naming *naming, const struct archive *archive)
+{
+    const struct config *config = naming->config;
+    const char *name = config_logical_name(config, archive->entry->key);
+    const char *right = config_logical_name(config, archive->backend);
+    vec_each(const struct archive, other, &naming->archives)
+        if (other != archive && strcmp(other->backend, archive->backend) == 0)
+            return NULL;
+    if (strcmp(name, right) == 0 || !is_mapped(config, right) ||
+        audit_ignores(naming->audit, arena_printf(naming->audit->arena, "name %s", name)))
+        return NULL;
+    return arena_strdup(naming->audit->arena, right);
+}
+
+/* An entry that keeps its name is not displaced. */
+static bool is_taken(const struct naming *naming, const char *name)
+{
+    bool is = false;
+    vec_each(const struct value, entry, &audit_key(naming->audit, "hdf5_files")->members)
+        is |= strcmp(config_logical_name(naming->config, entry->key), name) == 0;
+    vec_each(const struct archive, archive, &naming->archives)
+        if (strcmp(config_logical_name(naming->config, archive->entry->key), name) == 0)
+            return !better_name(naming, archive);
+    return is;
+}
+
+static bool find_misnamed_archives(struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    struct names rights = { 0 }, faults = { 0 };
+    vec_each(const struct archive, archive, &naming->archives) {
+        const char *right = better_name(naming, archive);
+        *vec_push(audit->arena, &rights) = right && !is_taken(naming, right) ? right : NULL;
+    }
+    for (size_t i = 0; i < rights.count; i++) {
+        const struct archive *archive = &naming->archives.items[i];
+        if (!rights.items[i])
+            continue;
+        names_add(audit->arena, &faults,
+                  arena_printf(audit->arena, "%s should be %s, as its files have the OSTs of %s",
+                               archive->entry->key, rights.items[i], archive->backend));
+        archive->entry->key = rights.items[i];
+    }
+    if (faults.count > 0)
+        audit_advise(
+            audit, (struct advice){ .key = "hdf5_files" },
+            "in hdf5_files, %s. Until then, jobs get another file system's traffic, or none",
+            names_join(audit->arena, &faults, "; "));
+    return faults.count > 0;
 }
 
 /* The type of mount that a series must be of, going by its source; or NULL for any. */
 static const char *type_of_series(const struct audit *audit, const char *name)
 {
-    static const struct pair types[] = { { "hdf5", "lustre" },
-                                         { "lmt", "lustre" },
-                                         { "mmperfmon", "gpfs" } };
+    static const struct pair types[] = {
+        { "hdf5", "lustre" }, { "lmt", "lustre" }, { "mmperfmon", "gpfs" }, { "collectd", "dwfs" }
+    };
     vec_each(const struct data_age, age, &audit->checkup->ages)
         for (size_t i = 0; i < COUNT_OF(types); i++)
             if (slice_is(slice_of(age->instance), name) && strcmp(age->name, types[i].key) == 0)
@@ -253,8 +376,8 @@ static bool find_unnamed_series(struct naming *naming)
     const char *type = type_of_series(audit, *orphans.items);
     vec_each(const struct mount, mount, &audit->mounts) {
         const char *name = config_fsname_of_mount(naming->config, mount->path);
-        if (!name || !is_parallel(mount) || (type && strcmp(type, mount->type) != 0) ||
-            names_contain(&series, name))
+        if (!name || names_contain(&series, name) ||
+            !(type ? slice_is(slice_of(mount->type), type) : naming_is_parallel(mount)))
             continue;
         names_add(audit->arena, &bare, arena_strdup(audit->arena, name));
         is_lustre = strcmp(mount->type, "lustre") == 0;
@@ -266,7 +389,7 @@ static bool find_unnamed_series(struct naming *naming)
     const char *orphan = *orphans.items, *used = *bare.items;
     const struct backend *backend = backend_of(naming, orphan);
     if ((backend && (backend->is_lustre != is_lustre || backend_of(naming, used))) ||
-        !naming_uses(naming, orphan) || keys_with(naming, orphan, used) ||
+        !naming_uses(naming, orphan) || naming_keys_with(naming, orphan, used) ||
         audit_ignores(audit, arena_printf(audit->arena, "name %s", orphan)))
         return false;
     const bool keeps_used = weight_of(naming, used) >= weight_of(naming, orphan);
@@ -278,21 +401,34 @@ static bool find_unnamed_series(struct naming *naming)
     return true;
 }
 
+/* A rule whose edit has changed nothing finds the same again. Says whether the last one did. */
+static bool drop_repeated(struct checkup *checkup)
+{
+    const struct source_finding *last = &checkup->findings.items[checkup->findings.count - 1];
+    for (const struct source_finding *earlier = checkup->findings.items; earlier < last; earlier++)
+        if (strcmp(earlier->detail, last->detail) == 0) {
+            checkup->findings.count--;
+            return true;
+        }
+    return false;
+}
+
 void check_names(struct audit *audit)
 {
     static naming_rule *const rules[] = {
-        find_slip,
-        naming_find_mismatch,
-        naming_find_wide_pattern,
-        naming_find_unnamed_mounts,
-        find_unnamed_backend,
-        find_unnamed_series,
+        find_reversed_pairs,        find_slip,
+        naming_find_mismatch,       naming_find_wide_pattern,
+        naming_find_unnamed_mounts, find_unnamed_backend,
+        find_misnamed_archives,     find_unnamed_series,
     };
     naming_link_by_jobs(audit);
     CLEANUP(config_free) struct config *edited = NULL;
     struct naming naming = { audit, audit->req->config };
+    read_archives(&naming);
     for (size_t i = 0, found = 0; i < COUNT_OF(rules) && found < MAX_FINDINGS && naming.config;) {
         if (!rules[i++](&naming))
+            continue;
+        if (drop_repeated(audit->checkup))
             continue;
         config_free(&edited);
         naming.config = edited = audit_load_edited(audit);

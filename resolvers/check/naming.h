@@ -6,9 +6,16 @@
 
 #include "resolvers/check/audit.h"
 
+/* An entry of `hdf5_files`, and the Lustre file system that its columns name. */
+struct archive {
+    struct value *entry;
+    const char *backend;
+};
+
 struct naming {
     struct audit *audit;
     const struct config *config; /* with the edits so far */
+    VEC(struct archive) archives;
 };
 
 typedef bool naming_rule(struct naming *naming);
@@ -19,8 +26,9 @@ naming_rule naming_find_mismatch, naming_find_wide_pattern, naming_find_unnamed_
 /* Gives a backend to the mounts whose jobs job_stats saw on just one file system. */
 void naming_link_by_jobs(struct audit *audit);
 
-/* How many of the config's keys have that name. */
+/* How many of the config's keys have that name, or both names. */
 size_t naming_uses(const struct naming *naming, const char *name);
+size_t naming_keys_with(const struct naming *naming, const char *name, const char *other);
 
 /* Whether two names differ in letter case or by one slip of the finger. Names that are numbered or
  * lettered, as scratch1 and scratch2 are, do not count. */
@@ -29,4 +37,5 @@ bool naming_is_slip(const char *a, const char *b);
 /* Advises to replace a name in each key that has it. `why` is the first half of the sentence. */
 void naming_rename(struct naming *naming, const char *from, const char *to, const char *why);
 
+bool naming_is_parallel(const struct mount *mount); /* Lustre or GPFS */
 const char *naming_last_component(const char *path);

@@ -8,6 +8,8 @@
 #include "resolvers/catalog/runs.h"
 #include "resolvers/check/runs.h"
 #include "resolvers/jobs/dump_index.h"
+#include "resolvers/jobstats/owners.h"
+#include "resolvers/jobstats/stream.h"
 
 #define SLACK_S (INT64_C(2) * MINUTE_S) /* by which good clocks may differ */
 #define QUARTER_S (INT64_C(15) * MINUTE_S)
@@ -36,29 +38,59 @@ static const struct job_provider *provider_named(const struct sampled_runs *runs
     return NULL;
 }
 
-/* A log lies within its job, whose times were read with the config's zone. */
-static struct evidence from_jobs(struct audit *audit, const struct sampled_runs *runs)
+/* The other records have epochs. */
+static bool lack_zone(const struct sampled_runs *runs)
+{
+    return provider_named(runs, "sacct_files") || provider_named(runs, "qstat_files");
+}
+
+/* A job, whose times were read with the config's zone, had begun by `begun_s` and was still running
+ * at `running_s`. */
+static void add_job_clue(struct audit *audit, struct evidence *evidence, struct window job,
+                         int64_t begun_s, int64_t running_s)
+{
+    const struct clue clue = {
+        begun_s,
+        zone_offset_s(job.start_s) + job.start_s - begun_s - SLACK_S,
+        zone_offset_s(job.end_s) + job.end_s - running_s + SLACK_S,
+    };
+    if (clue.least_s <= clue.most_s)
+        *vec_push(audit->arena, &evidence->clues) = clue;
+}
+
+static struct evidence from_logs(struct audit *audit, const struct sampled_runs *runs)
 {
     struct evidence evidence = {
-        .what = "jobs, by the scheduler's times and those of their Darshan logs",
+        .what = "jobs, going by the scheduler's times and Darshan's",
         "Jobs get wrong times, and so lose their logs or get the servers' figures of other hours",
         true,
     };
-    if (!provider_named(runs, "sacct_files") && !provider_named(runs, "qstat_files"))
-        return evidence; /* the other records have epochs */
-    vec_each(const struct catalog_log, log, &audit->logs) {
+    struct sampled_run job;
+    vec_each(const struct catalog_log, log, &audit->logs)
+        if (lack_zone(runs) && log->start_s != MISSING && !runs_id_is_pid(log) &&
+            sampled_runs_find(runs, log->jobid, log, &job))
+            add_job_clue(audit, &evidence, job.time, log->start_s, MAX(log->start_s, log->end_s));
+    return evidence;
+}
+
+static struct evidence from_job_stats(struct audit *audit, const struct sampled_runs *runs)
+{
+    const struct config *config = audit->req->config;
+    struct evidence evidence = {
+        .what = "jobs, going by the scheduler's times and those of job_stats",
+        "Jobs get wrong times, and so get the servers' figures of other hours",
+        true,
+    };
+    struct map taken = { 0 };
+    vec_each(const struct lustre_id, id, &audit->ids) {
+        const struct jobid_name *pattern =
+            jobstats_jobid_name(config, config_logical_name(config, id->backend));
+        const struct id_owner owner = owner_of_id(config, audit->arena, pattern, id->id);
         struct sampled_run job;
-        if (log->start_s == MISSING || runs_id_is_pid(log) ||
-            !sampled_runs_find(runs, log->jobid, log, &job))
-            continue;
-        const int64_t end_s = MAX(log->start_s, log->end_s);
-        const struct clue clue = {
-            log->start_s,
-            zone_offset_s(job.time.start_s) + job.time.start_s - log->start_s - SLACK_S,
-            zone_offset_s(job.time.end_s) + job.time.end_s - end_s + SLACK_S,
-        };
-        if (clue.least_s <= clue.most_s)
-            *vec_push(audit->arena, &evidence.clues) = clue;
+        if (lack_zone(runs) && id->active.end_s && owner.is_job &&
+            sampled_runs_find(runs, owner.job.number, NULL, &job) &&
+            map_add(audit->arena, &taken, SLICE_OF_OBJECT(owner.job.number)))
+            add_job_clue(audit, &evidence, job.time, id->active.end_s, id->active.start_s);
     }
     return evidence;
 }
@@ -79,7 +111,7 @@ static void read_pbs_file(struct audit *audit, const struct source *source, cons
 static struct evidence from_pbs(struct audit *audit, const struct sampled_runs *runs)
 {
     struct evidence evidence = {
-        .what = "records of PBS, by their stamps and their own epochs",
+        .what = "records of PBS, going by their stamps and their own epochs",
         "Days begin at the wrong hour, and other sources' times without a zone are misread",
     };
     const struct job_provider *pbs = provider_named(runs, "pbs_accounting_files");
@@ -101,7 +133,7 @@ static struct evidence from_pbs(struct audit *audit, const struct sampled_runs *
 static struct evidence from_log_names(struct audit *audit)
 {
     struct evidence evidence = {
-        .what = "Darshan logs, by the times in their names and in their headers",
+        .what = "Darshan logs, going by the times in their names and in their headers",
         "Unless the nodes are meant to have another zone, days begin at the wrong hour, and times "
         "without a zone are misread",
     };
@@ -218,17 +250,17 @@ static bool judge(struct audit *audit, const struct evidence *evidence,
 
     const char *own = audit->req->config->timezone;
     audit_set(audit, "timezone", NULL, search.zone);
-    audit_advise(audit, (struct advice){ .key = "timezone" },
-                 "the time zone is %s off: of %zu %s, %zu fit %s (%s) and %zu fit %s (%s). %s%s",
-                 search.fits - own_fits >= SURE_CLUES && evidence != second ? "surely" : "probably",
-                 count, evidence->what, own_fits, own ? own : "this machine's zone",
-                 offset_text(audit->arena, zone_offset_s(search.at_s)), search.fits, search.zone,
-                 offset_text(audit->arena, search.offset_s), evidence->spoils,
-                 search.has_rival ? ". Zones with other offsets fit as well, so name the site's own"
-                 : search.equals
-                     ? ". Other zones have that offset too, and differ in daylight saving, so "
-                       "name the site's own"
-                     : "");
+    audit_advise(
+        audit, (struct advice){ .key = "timezone" },
+        "the time zone is %s off: %s (%s) fits %zu of %zu %s, but %s (%s) fits %zu. %s%s",
+        search.fits - own_fits >= SURE_CLUES && evidence != second ? "surely" : "probably",
+        own ? own : "this machine's zone", offset_text(audit->arena, zone_offset_s(search.at_s)),
+        own_fits, count, evidence->what, search.zone, offset_text(audit->arena, search.offset_s),
+        search.fits, evidence->spoils,
+        search.has_rival ? ". Zones with other offsets fit as well, so name the site's own"
+        : search.equals  ? ". Other zones have that offset too, and differ in daylight saving, so "
+                           "name the site's own"
+                         : "");
     return true;
 }
 
@@ -238,8 +270,8 @@ bool check_zone(struct audit *audit, const struct sampled_runs *runs)
     /* Without a config, the logs may well have been copied from another zone. */
     if (!audit->req->config->origin.path || audit_ignores(audit, "timezone"))
         return false;
-    const struct evidence all[] = { from_jobs(audit, runs), from_pbs(audit, runs),
-                                    from_log_names(audit) };
+    const struct evidence all[] = { from_logs(audit, runs), from_pbs(audit, runs),
+                                    from_job_stats(audit, runs), from_log_names(audit) };
     const struct evidence *names = &all[COUNT_OF(all) - 1];
     for (const struct evidence *evidence = all; evidence <= names; evidence++)
         if (evidence->clues.count >= LEAST_CLUES)

@@ -19,7 +19,8 @@ void checkup_report(struct checkup *checkup, const char *instance, enum source_s
     struct arena *arena = checkup->req->arena;
     *vec_push(arena, &checkup->findings) =
         (struct source_finding){ checkup->source, arena_strdup(arena, instance), state,
-                                 arena_strdup(arena, error_unmark(detail.text)) };
+                                 arena_strdup(arena, error_unmark(detail.text)),
+                                 .age_name = checkup->file_age.name };
 }
 
 static void add_age(struct checkup *checkup, struct data_age age)
@@ -161,6 +162,7 @@ void checkup_newest_files(struct checkup *checkup, const struct templates *templ
         else if (found && checkup->file_age.limit_s)
             add_file_age(checkup, &query, &file, report, context);
     }
+    checkup->file_age.name = NULL;
 }
 
 int checkup_no_file(struct checkup *checkup, const struct template_query *query)

@@ -15,6 +15,7 @@ struct source_finding {
     enum source_state state;
     const char *detail;    /* what was found or, if it is not well, what to fix */
     bool lacks_mount_name; /* it yields to a finding that says which name to give */
+    const char *age_name;  /* if it is about files, the `name` of their data_age */
 };
 
 /* How old one source's data is. resolvers/check/ judges all of these together. */
@@ -51,8 +52,7 @@ void checkup_is_about_age(struct checkup *checkup, int64_t newest_s);
 
 /* checkup_age() for a checkup_file_fn. `newest_s` is MISSING if the file has no records. If the
  * time is old, the function is then tried on a few other files, and its findings about those are
- * dropped.
- */
+ * dropped. */
 void checkup_file_age(struct checkup *checkup, int64_t newest_s, int64_t limit_s);
 
 /* 1 with the files of the last step before `*before_s`, which becomes that step's start, or MISSING

@@ -7,9 +7,9 @@ load ../helpers
     need_shared
     cd "$BATS_TEST_TMPDIR"
     run -0 "$TOKIOFS" check -c "$SHARED/site/tokiofs.conf"
-    found=$(grep -vE '^ok |^warning +mount ' <<<"$output")
+    found=$(grep -vE '^ok |^warning +mount |see below\)$' <<<"$output")
     same "$(wc -l <<<"$found")" 1
-    contains "$found" 'is of 2019-08-12' # the last record of hsi.log.gz
+    contains "$found" 'after 2019-08-12' # the last record of hsi.log.gz
 
     ln -s "$SHARED"/site/{daily,darshan,db,logs} .
     sed "s/^{\$/{ ${found##* the config: }/" "$SHARED/site/tokiofs.conf" >tokiofs.conf

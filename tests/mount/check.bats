@@ -35,11 +35,12 @@ END
 findings() {
     "$TOKIOFS" check -c tokiofs.conf >../report || return
     grep -q '^ok  *cache ' ../report || return
-    sed -E '/^ok |^warning +mount /d' ../report
+    sed -E '/^ok |^warning +mount |see below\)$/d' ../report
 }
 
 is_silent() {
     prints_nothing findings
+    lacks "$(<../report)" 'see below'
 }
 
 # is_cured TEXT...: there is one finding, it has each text, and its line cures it.
@@ -78,6 +79,8 @@ rewrite() {
 
 @test "a site that stopped two years ago is one warning, until it is called an archive" {
     copy_site --end "$(date -d '2 years ago' +%F)"
+    findings
+    same "$(awk '$1 == "ok" && $2 != "mount" { print $2 }' ../report | xargs)" 'config cache xtdb2proc'
     is_cured 'old data' darshan hdf5 hpss_hsi_files isdct jobsdb mmperfmon quota sacct_files \
         '"archived": ["all"],'
     "$TOKIOFS" cat -c tokiofs.conf status/sources.csv >../sources.csv
@@ -95,6 +98,8 @@ rewrite() {
     for file in "${days[@]: -3}"; do # new files with old contents
         cp "${days[0]}/lfs02.hdf5" "$file"
     done
+    findings
+    same "$(awk '$2 == "hdf5" && /TOKIO/ { print $1, $3 }' ../report | xargs)" 'ok scratch warning work'
     is_cured 'warning  hdf5 work ' "${days[0]#*/}" '"archived": ["hdf5 work"],'
 
     rewrite osts.txt awk -v end=$((EPOCHSECONDS - 6 * 3600)) '/^BEGIN/ { at = $2 } at < end || !/lfs02/'
@@ -142,7 +147,7 @@ END
     sed -i 's|"^/scratch": "scratch"|"^/scratch": "Scratch"|' tokiofs.conf
     is_cured 'Scratch should be scratch'
     sed -i 's|"work": "daily|"wrok": "daily|' tokiofs.conf
-    is_cured 'in hdf5_files, wrok should be work'
+    is_cured 'In hdf5_files, wrok should be work'
     sed -i 's|"work": "daily|"lustre2": "daily|' tokiofs.conf
     is_cured 'lustre2 should be work'
     sed -i 's|"lfs02"|"lsf02"|' tokiofs.conf
@@ -151,6 +156,30 @@ END
     is_cured '{"scratch": "lfs01", "work": "lfs02", "project": "gpfs01"}'
     set_key '"mount_to_fsname": {"^/(scratch|work)": "scratch", "^/project": "project", "^/burst": "burst", "^/home": "home"},'
     is_cured '/work is lfs02' '"^/work(/|$)": "work"'
+}
+
+@test "a reversed map, swapped archives and another file system's name are each one finding" {
+    names_site
+    set_key '"fsname_to_backend_name": {"lfs01": "scratch", "lfs02": "work", "gpfs01": "project"},'
+    is_cured 'wrong way round' '{"scratch": "lfs01", "work": "lfs02", "project": "gpfs01"}'
+    sed -i 's/lfs01.hdf5/X/; s/lfs02.hdf5/lfs01.hdf5/; s/X/lfs02.hdf5/' tokiofs.conf
+    is_cured 'scratch should be work, as its files have the OSTs of lfs02; work should be scratch'
+    sed -i 's|"project": \["daily|"proj": ["daily|' tokiofs.conf
+    is_cured 'In mmdf_files, proj should be project'
+    sed -i 's|"^/project": "project"|"^/project": "scratch"|' tokiofs.conf
+    is_cured 'both /scratch (lustre) and /project (gpfs)' '"^/project": "project"'
+    sed -i 's|"^/scratch": "scratch"|"^/scratch": "project"|' tokiofs.conf
+    is_cured '"^/scratch": "scratch"'
+}
+
+@test "a burst buffer needs a name once it has series, and a terminal gets the finding wrapped" {
+    copy_site --only darshan,collectd
+    sed -i '/"^\/burst"/d' tokiofs.conf
+    script -qec "'$TOKIOFS' check -c tokiofs.conf" /dev/null </dev/null | tr -d '\r' >../screen
+    grep -x 'warning  config' ../screen
+    grep -x ' *"mount_to_fsname": {"^/burst.*},' ../screen
+    prints_nothing awk '/^ / && !/{/ && length > 79' ../screen
+    is_cured 'no name for /burst'
 }
 
 @test "without lfs df, the jobs show which servers are a mount point's" {
@@ -183,7 +212,7 @@ END
     names_site
     set_key '"lmt_databases": {"Work": {"sqlite": "none.sqlite3", "password": "hunter2"}},'
     run -1 "$TOKIOFS" check -c tokiofs.conf
-    contains "$output" 'in lmt_databases, Work should be work'
+    contains "$output" 'In lmt_databases, Work should be work'
     lacks "$output" hunter2
 }
 
@@ -211,6 +240,15 @@ END
     jobs_site --scheduler flux
     set_key '"timezone": "Europe/Berlin",'
     is_cured 'probably off' '"timezone": "America/Los_Angeles",'
+}
+
+@test "without Darshan, job_stats show the zone, and that records are of other times" {
+    copy_site --only sacct,jobstats
+    set_key '"timezone": "America/Denver",'
+    is_cured 'those of job_stats' '"timezone": "America/Los_Angeles",'
+    # Another cluster has the same numbers.
+    rewrite job_stats.txt awk '$2 == "job_id:" && $3 ~ /^4[0-9]+$/ { $3 += 20 } 1'
+    is_cured 'another cluster'
 }
 
 @test "the pattern of Lustre's ids is worked out" {

@@ -50,7 +50,7 @@ setup() {
 
 @test "check passes a sound site, and names what is wrong with another" {
     run -0 "$TOKIOFS" check -c tokiofs.conf
-    grep -q '^ok  *lfs_df' <<<"$output"
+    grep -q '^warning  *lfs_df.*osts.txt has .*(old; see below)$' <<<"$output"
     gzip <daily/2024-03-05/osts.txt | head -c 60 >cut.gz
     mv cut.gz daily/2024-03-05/osts.txt
     run -1 "$TOKIOFS" check -c tokiofs.conf

@@ -23,7 +23,7 @@ read_in_background() {
     fails_with "gave no answer within" "$TOKIOFS" cat -c tokiofs.conf "$FULLNESS"
     run -1 "$TOKIOFS" check -c tokiofs.conf
     grep -q '^failed  *lfs_df.*gave no answer' <<<"$output"
-    grep -q '^ok  *darshan' <<<"$output"
+    grep -q '^warning  *darshan.* log.*(old; see below)$' <<<"$output"
     stop_hanging
     same_bytes "$MNT/$FULLNESS" <(expected "$FULLNESS")
 }
