@@ -268,6 +268,8 @@ static void handle_timeout(struct pool *pool, struct worker_process *worker, boo
     error_set(&err, ETIMEDOUT, "%sno answer within %s; %s", err.text,
               human_duration((double)limit_ms / 1000).text,
               is_too_long ? "ask for less, or raise render_timeout"
+              : source_id ? "several other sources gave none either, so see to the server or file "
+                            "system that they share"
                           : "see that cache_dir is on a healthy local disk");
     finish_in_error(pool, task, &err);
 }

@@ -4,6 +4,12 @@
 # shellcheck disable=SC2016 # the fields are awk's, and the $ a pattern's
 
 load ../helpers
+load ../tiny_site
+
+teardown() {
+    stop_hanging
+    unmount_all
+}
 
 # copy_site OPTIONS...: the test's own demo site, in the working folder.
 copy_site() {
@@ -24,7 +30,7 @@ jobs_site() {
 
 # set_key LINE: puts the line in the config, in place of its key.
 set_key() {
-    python3 - "$1" <<'END'
+    /usr/bin/python3 -IS - "$1" <<'END'
 import json, re, sys
 config = json.loads(re.sub(r"(?m)^\s*//.*", "", open("tokiofs.conf").read()))
 config.pop(sys.argv[1].split('"')[1], None)
@@ -174,7 +180,7 @@ END
 
 @test "a burst buffer needs a name once it has series, and a terminal gets the finding wrapped" {
     copy_site --only darshan,collectd
-    sed -i '/"^\/burst"/d' tokiofs.conf
+    sed -i 's|"^/burst"|"^/bb"|' tokiofs.conf
     script -qec "'$TOKIOFS' check -c tokiofs.conf" /dev/null </dev/null | tr -d '\r' >../screen
     grep -x 'warning  config' ../screen
     grep -x ' *"mount_to_fsname": {"^/burst.*},' ../screen
@@ -287,4 +293,15 @@ END
     rm -r darshan
     mv ../pids darshan
     is_cured 'a process id' DARSHAN_JOBID
+}
+
+@test "when every source hangs, their file system is blamed and not the cache" {
+    hanging_site
+    local key keys=
+    for key in lfsstatus_{fullness,map} lustre_jobstats df quota sacct globus_log hpss_hsi isdct; do
+        keys+="\"${key}_files\": \"hanging/%Y-%m-%d/log\", "
+    done
+    echo "{$keys \"source_timeout\": \"200ms\"}" >tokiofs.conf
+    kill -STOP "$HANGING_FS"
+    fails_with 'file system that they share' "$TOKIOFS" check -c tokiofs.conf
 }

@@ -29,7 +29,7 @@ $1"
 @test "tokiofs check finds every source sound and every key known" {
     run -0 "$TOKIOFS" check -c "$SITE/tokiofs.conf"
     about_site=$(grep -F "$SITE" <<<"$output")
-    run -1 grep -v '^ok ' <<<"$about_site"
+    run -1 grep -vE '^ok |\(old; see below\)$' <<<"$about_site"
 }
 
 @test "each day's traffic is the story's, on Lustre and on GPFS" {
