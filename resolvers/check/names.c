@@ -1,7 +1,5 @@
 /* Names in the config or on the servers that do not join. mount_names.c has those of mounts. */
-#include "connectors/lustre/target.h"
 #include "resolvers/check/naming.h"
-#include "resolvers/series/provider.h"
 #include "resolvers/series/series.h"
 
 #include <ctype.h>
@@ -84,7 +82,7 @@ static bool has_pattern(const struct config *config, const char *name, bool spel
     return false;
 }
 
-static bool is_mapped(const struct config *config, const char *name)
+bool naming_is_mapped(const struct config *config, const char *name)
 {
     return has_pattern(config, name, false) || pairs_find(&config->fsname_to_backend_name, name);
 }
@@ -185,7 +183,7 @@ static int likeness(const struct naming *naming, const char *name, const struct 
 {
     const char *own = pairs_find(&naming->config->fsname_to_backend_name, name);
     const struct backend *taken = backend_of(naming, name);
-    if (!is_mapped(naming->config, name) ||
+    if (!naming_is_mapped(naming->config, name) ||
         (taken && (taken->is_lustre || orphan->is_lustre || taken->source == orphan->source)))
         return 0;
     bool has_type = false;
@@ -230,8 +228,10 @@ static bool find_unnamed_backend(struct naming *naming)
         return false;
     vec_each(const struct backend, backend, &audit->backends) {
         size_t count = 0;
-        if (backend->is_renamed || is_mapped(config, config_logical_name(config, backend->name)) ||
-            (!backend->is_lustre && is_mapped(first, config_logical_name(first, backend->name))) ||
+        if (backend->is_renamed ||
+            naming_is_mapped(config, config_logical_name(config, backend->name)) ||
+            (!backend->is_lustre &&
+             naming_is_mapped(first, config_logical_name(first, backend->name))) ||
             audit_ignores(audit, arena_printf(audit->arena, "name %s", backend->name)))
             continue;
         const char *name = likeliest_name(naming, backend, &count);
@@ -259,92 +259,6 @@ static bool find_unnamed_backend(struct naming *naming)
         return true;
     }
     return false;
-}
-
-/* The file system in the name of the first OST of the newest archive, or NULL. */
-static const char *backend_in_columns(struct audit *audit, const struct data_age *age)
-{
-    static const enum series_id id = SERIES_READ_RATES;
-    const struct series_query query = {
-        age->instance,
-        { age->newest_s - HOUR_S, age->newest_s + 1 },
-        .provider = (const struct series_provider *)age->source->providers[0],
-    };
-    struct error ignored;
-    AUTO_SERIES struct series *series = series_open(audit->req, &query, &id, 1, &ignored);
-    struct slice fs;
-    struct target target;
-    return series && series->tracks->columns.count > 0 &&
-                   lustre_target_parse(slice_of(*series->tracks->columns.items), &fs, &target) &&
-                   fs.size > 0
-               ? slice_dup(audit->arena, fs)
-               : NULL;
-}
-
-static void read_archives(struct naming *naming)
-{
-    struct audit *audit = naming->audit;
-    vec_each(const struct data_age, age, &audit->checkup->ages) {
-        if (strcmp(age->name, "hdf5") != 0 || !age->instance)
-            continue;
-        const char *backend = backend_in_columns(audit, age);
-        vec_each(struct value, entry, &audit_key(audit, "hdf5_files")->members)
-            if (backend && entry->key &&
-                strcmp(config_logical_name(naming->config, entry->key), age->instance) == 0)
-                *vec_push(audit->arena, &naming->archives) = (struct archive){ entry, backend };
-    }
-}
-
-/* The name that an archive should have in place of its own, or NULL. */
-static const char *better_name(const struct naming *naming, const struct archive *archive)
-{
-    const struct config *config = naming->config;
-    const char *name = config_logical_name(config, archive->entry->key);
-    const char *right = config_logical_name(config, archive->backend);
-    vec_each(const struct archive, other, &naming->archives)
-        if (other != archive && strcmp(other->backend, archive->backend) == 0)
-            return NULL;
-    if (strcmp(name, right) == 0 || !is_mapped(config, right) ||
-        audit_ignores(naming->audit, arena_printf(naming->audit->arena, "name %s", name)))
-        return NULL;
-    return arena_strdup(naming->audit->arena, right);
-}
-
-/* An entry that keeps its name is not displaced. */
-static bool is_taken(const struct naming *naming, const char *name)
-{
-    bool is = false;
-    vec_each(const struct value, entry, &audit_key(naming->audit, "hdf5_files")->members)
-        is |= strcmp(config_logical_name(naming->config, entry->key), name) == 0;
-    vec_each(const struct archive, archive, &naming->archives)
-        if (strcmp(config_logical_name(naming->config, archive->entry->key), name) == 0)
-            return !better_name(naming, archive);
-    return is;
-}
-
-static bool find_misnamed_archives(struct naming *naming)
-{
-    struct audit *audit = naming->audit;
-    struct names rights = { 0 }, faults = { 0 };
-    vec_each(const struct archive, archive, &naming->archives) {
-        const char *right = better_name(naming, archive);
-        *vec_push(audit->arena, &rights) = right && !is_taken(naming, right) ? right : NULL;
-    }
-    for (size_t i = 0; i < rights.count; i++) {
-        const struct archive *archive = &naming->archives.items[i];
-        if (!rights.items[i])
-            continue;
-        names_add(audit->arena, &faults,
-                  arena_printf(audit->arena, "%s should be %s, as its files have the OSTs of %s",
-                               archive->entry->key, rights.items[i], archive->backend));
-        archive->entry->key = rights.items[i];
-    }
-    if (faults.count > 0)
-        audit_advise(
-            audit, (struct advice){ .key = "hdf5_files" },
-            "in hdf5_files, %s. Until then, jobs get another file system's traffic, or none",
-            names_join(audit->arena, &faults, "; "));
-    return faults.count > 0;
 }
 
 /* The type of mount that a series must be of, going by its source; or NULL for any. */
@@ -401,6 +315,32 @@ static bool find_unnamed_series(struct naming *naming)
     return true;
 }
 
+/* Where just one of a server's names is not yet some file system's, its finding gets the line. */
+static bool find_only_backend(struct naming *naming)
+{
+    struct audit *audit = naming->audit;
+    struct checkup *checkup = audit->checkup;
+    const struct names taken = configured_names(naming);
+    vec_each(struct source_finding, finding, &checkup->findings) {
+        struct names unused = { 0 };
+        vec_each(const char *const, name, &finding->backends)
+            if (!names_contain(&taken, config_logical_name(naming->config, *name)))
+                names_add(audit->arena, &unused, *name);
+        if (unused.count != 1 || is_on_lustre(naming, finding->instance))
+            continue;
+        const struct source_finding old = *finding;
+        const size_t left = --checkup->findings.count - (size_t)(finding - checkup->findings.items);
+        memmove(finding, finding + 1, left * sizeof old);
+        audit_set(audit, "fsname_to_backend_name", old.instance, *unused.items);
+        audit_advise(audit,
+                     (struct advice){ old.source, old.instance, "fsname_to_backend_name",
+                                      arena_printf(audit->arena, "If it is %s", *unused.items) },
+                     "%s", old.detail);
+        return true;
+    }
+    return false;
+}
+
 /* A rule whose edit has changed nothing finds the same again. Says whether the last one did. */
 static bool drop_repeated(struct checkup *checkup)
 {
@@ -419,12 +359,13 @@ void check_names(struct audit *audit)
         find_reversed_pairs,        find_slip,
         naming_find_mismatch,       naming_find_wide_pattern,
         naming_find_unnamed_mounts, find_unnamed_backend,
-        find_misnamed_archives,     find_unnamed_series,
+        find_only_backend,          naming_find_misnamed_archives,
+        find_unnamed_series,
     };
     naming_link_by_jobs(audit);
     CLEANUP(config_free) struct config *edited = NULL;
     struct naming naming = { audit, audit->req->config };
-    read_archives(&naming);
+    naming_read_archives(&naming);
     for (size_t i = 0, found = 0; i < COUNT_OF(rules) && found < MAX_FINDINGS && naming.config;) {
         if (!rules[i++](&naming))
             continue;

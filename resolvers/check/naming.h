@@ -26,6 +26,13 @@ naming_rule naming_find_mismatch, naming_find_wide_pattern, naming_find_unnamed_
 /* Gives a backend to the mounts whose jobs job_stats saw on just one file system. */
 void naming_link_by_jobs(struct audit *audit);
 
+/* In archive_names.c. The archives are read once, before any rule has edited the config. */
+void naming_read_archives(struct naming *naming);
+naming_rule naming_find_misnamed_archives;
+
+/* Whether `mount_to_fsname` or `fsname_to_backend_name` gives that name. */
+bool naming_is_mapped(const struct config *config, const char *name);
+
 /* How many of the config's keys have that name, or both names. */
 size_t naming_uses(const struct naming *naming, const char *name);
 size_t naming_keys_with(const struct naming *naming, const char *name, const char *other);

@@ -16,6 +16,7 @@ struct source_finding {
     const char *detail;    /* what was found or, if it is not well, what to fix */
     bool lacks_mount_name; /* it yields to a finding that says which name to give */
     const char *age_name;  /* if it is about files, the `name` of their data_age */
+    struct names backends; /* if a server does not know the instance, the names that it has */
 };
 
 /* How old one source's data is. resolvers/check/ judges all of these together. */

@@ -138,7 +138,7 @@ check_says() {
 
 @test "check names the file systems that an exporter has" {
     check_says x '"exporter": "gpfs_exporter"' 'has no file system x; in fsname_to_backend_name, choose among: fresh, stale'
-    check_says x '"exporter": "any"' 'choose among: lfs01'
+    check_says x '"exporter": "any"' 'choose among: lfs01. If it is lfs01, add to the config: "fsname_to_backend_name": {"x": "lfs01"},'
     check_says x '"exporter": "node_exporter"' 'none of the mount points of node_exporter: /gpfs/gone, /gpfs/my data, /nfs/home'
     check_says x '"exporter": "ceph"' "the figures are the whole cluster's; fsname_to_backend_name can choose among: cephfs"
     check_says default '"exporter": "weka"' 'add "labels": {"cluster": NAME} with one of: east, west'

@@ -190,9 +190,11 @@ static int check_selection(struct probe *probe, struct error *err)
         return -1;
     if (spacing_ms != INT64_MAX && spacing_ms > scrapes_max_spacing_ms(query->server->step_ms)) {
         probe->state = SOURCE_FAILED;
-        probe->detail =
-            arena_printf(req->arena, "%s is written every %" PRId64 " s; set \"step\" to that",
-                         name, (spacing_ms + 500) / 1000);
+        probe->detail = arena_printf(
+            req->arena,
+            "%s is written every %" PRId64
+            " s; set \"step\" to that in this server's entry: \"step\": \"%" PRId64 "s\"",
+            name, (spacing_ms + 500) / 1000, (spacing_ms + 500) / 1000);
     } else if (last_s < req->now_s - recent_s) {
         probe->state = SOURCE_WARNING;
         probe->is_old = true;

@@ -75,12 +75,24 @@ static int report_absent(struct inquiry *inquiry, const struct exporter *absent,
     return 0;
 }
 
+static void report_backends(struct inquiry *inquiry, const struct exporter *exporter,
+                            const struct names *names)
+{
+    struct checkup *checkup = inquiry->checkup;
+    const char *fs = inquiry->recent.endpoint->name;
+    checkup_report(checkup, fs, SOURCE_WARNING,
+                   "the exporter \"%s\" has no file system %s; in fsname_to_backend_name, "
+                   "choose among: %s",
+                   exporter->name, config_backend_name(checkup->req->config, fs),
+                   list_of(inquiry->recent.arena, names));
+    checkup->findings.items[checkup->findings.count - 1].backends = *names;
+}
+
 static void report_unnamed(struct inquiry *inquiry, const struct exporter *exporter,
                            const struct names *names)
 {
     const struct selection *recent = &inquiry->recent;
     const char *fs = recent->endpoint->name, *list = list_of(recent->arena, names);
-    const char *backend = config_backend_name(recent->req->config, fs);
     if (selection_may_be_cluster(recent, exporter)) {
         checkup_report(inquiry->checkup, fs, SOURCE_OK,
                        "%s has nothing named %s, so the figures are the whole cluster's; "
@@ -93,10 +105,7 @@ static void report_unnamed(struct inquiry *inquiry, const struct exporter *expor
                        "mount_to_fsname gives this name to none of the mount points of %s: %s",
                        exporter->name, list);
     else
-        checkup_report(inquiry->checkup, fs, SOURCE_WARNING,
-                       "the exporter \"%s\" has no file system %s; in fsname_to_backend_name, "
-                       "choose among: %s",
-                       exporter->name, backend, list);
+        report_backends(inquiry, exporter, names);
     inquiry->has_told_cause = true;
 }
 
@@ -161,8 +170,10 @@ static void report_spacing(const struct inquiry *inquiry)
         checkup_is_about_age(inquiry->checkup, MISSING);
     } else if (spacing_ms > scrapes_max_spacing_ms(endpoint->step_ms) && !inquiry->is_slow_gauge) {
         checkup_report(inquiry->checkup, fs, SOURCE_FAILED,
-                       "scraped every %" PRId64 " s; set \"step\" to that",
-                       (spacing_ms + 500) / 1000);
+                       "scraped every %" PRId64
+                       " s; set \"step\" to that in this server's entry: \"step\": \"%" PRId64
+                       "s\"",
+                       (spacing_ms + 500) / 1000, (spacing_ms + 500) / 1000);
     } else {
         checkup_age(inquiry->checkup, fs, recent->req->now_s, HOUR_S);
         checkup_report(inquiry->checkup, fs, SOURCE_OK, "scraped every %" PRId64 " s",
