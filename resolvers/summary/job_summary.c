@@ -7,12 +7,10 @@
 #include "resolvers/request/subrequest.h"
 #include "resolvers/series/run_summary.h"
 #include "resolvers/sources/cray/topology.h"
+#include "resolvers/summary/coverage.h"
 #include "resolvers/summary/progress.h"
 
 #include <math.h>
-
-/* With more of the servers' samples lost, their total says too little of the job's share. */
-#define COVERAGE_MAX_MISSING 0.1
 
 struct summary_builder {
     struct request *req;
@@ -174,7 +172,7 @@ static struct summary_filesystem *filesystem_named(const struct summary_filesyst
                                                    const char *name)
 {
     vec_each(struct summary_filesystem, filesystem, filesystems)
-        if (strcmp(filesystem->name, name) == 0)
+        if (name && strcmp(filesystem->name, name) == 0)
             return filesystem;
     return NULL;
 }
@@ -442,85 +440,18 @@ static void load_if_wanted(struct summary_builder *builder, enum summary_part pa
 
 /* The coverage factor. */
 
-/* The share of the traffic samples that the window should have and does not. */
-static double share_missing(const struct job_summary *summary)
-{
-    const struct series_summary *series = &summary->series;
-    const struct window window = summary->window, rows = window_common(window, series->extent);
-    const double window_s = (double)(window.end_s - window.start_s);
-    const int64_t unlabelled_s = rows.start_s - window.start_s;
-    const int64_t covered_s =
-        rows.end_s - (unlabelled_s < series->step_s ? window.start_s : rows.start_s);
-    const double present = 1 - fmax(series->read.frac_missing, series->written.frac_missing);
-    return isnan(present) ? 1 : 1 - present * (double)MAX(covered_s, 0) / window_s;
-}
-
-static struct coverage divide(const struct summary_builder *builder, struct coverage coverage)
-{
-    const double factor = coverage.own_bytes / coverage.all_bytes;
-    coverage.factor = NAN;
-    if (isnan(coverage.own_bytes) || isnan(coverage.all_bytes))
-        coverage.reason = "the bytes that were moved are not known";
-    else if (coverage.own_bytes == 0)
-        coverage.reason = text_of(builder, "the job moved no data on %s", builder->summary->fs);
-    else if (coverage.all_bytes <= 0)
-        coverage.reason = "the servers saw no traffic; samples were lost or a cache served the job";
-    else if (factor > COVERAGE_MAX)
-        coverage.reason =
-            text_of(builder,
-                    "it would be %.2f, and above %.1f server samples were lost or the "
-                    "clients' caches served the I/O",
-                    factor, COVERAGE_MAX);
-    else
-        coverage.factor = factor;
-    return coverage;
-}
-
-static struct coverage no_coverage(const char *reason)
-{
-    return (struct coverage){ NAN, reason, NAN, NAN };
-}
-
-static struct coverage coverage_by_series(const struct summary_builder *builder)
-{
-    const struct job_summary *summary = builder->summary;
-    if (!has_logs(builder))
-        return no_coverage("neither a Darshan log nor job_stats say what the job moved");
-    if (!summary_has(summary, SUMMARY_SERIES))
-        return no_coverage(summary->gaps[SUMMARY_SERIES] ? summary->gaps[SUMMARY_SERIES]
-                                                         : "the series were not consulted");
-    const double missing = share_missing(summary);
-    if (missing > COVERAGE_MAX_MISSING)
-        return no_coverage(
-            text_of(builder, "%.0f%% of the servers' samples are missing", 100 * missing));
-
-    const struct summary_filesystem *own = filesystem_named(&summary->filesystems, summary->fs);
-    return divide(builder,
-                  (struct coverage){
-                      .own_bytes = real_of(darshan_add(own->read_bytes, own->write_bytes)),
-                      .all_bytes = summary->series.read.total + summary->series.written.total,
-                  });
-}
-
-static struct coverage coverage_by_jobstats(const struct summary_builder *builder)
-{
-    const struct jobstats_usage *usage = &builder->summary->jobstats;
-    const double own = real_of(job_load_bytes(&usage->own));
-    return divide(builder, (struct coverage){
-                               .own_bytes = own,
-                               .all_bytes = own + real_of(job_load_bytes(&usage->others)),
-                               .is_from_jobstats = true,
-                           });
-}
-
 static void find_coverage(struct summary_builder *builder)
 {
     struct job_summary *summary = builder->summary;
-    summary->coverage = coverage_by_series(builder);
+    summary->coverage =
+        has_logs(builder)
+            ? coverage_by_series(builder->req->arena, summary,
+                                 filesystem_named(&summary->filesystems, summary->fs))
+            : coverage_none("neither a Darshan log nor job_stats say what the job moved");
     if (has_logs(builder) && isnan(summary->coverage.all_bytes))
         load_if_wanted(builder, SUMMARY_JOBSTATS);
     if (summary_has(summary, SUMMARY_JOBSTATS))
-        summary->coverage = coverage_by_jobstats(builder);
+        summary->coverage = coverage_by_jobstats(builder->req->arena, summary);
 
     if (summary->coverage.reason)
         add_note(builder, text_of(builder, "no coverage_factor: %s", summary->coverage.reason));
@@ -543,7 +474,8 @@ static void note_caveats(const struct summary_builder *builder)
                                                                    : "the end of the job"));
     if (summary_has(summary, SUMMARY_JOBSTATS) && summary->jobstats.notes)
         add_note(builder, text_of(builder, "jobstats_ keys: %s", summary->jobstats.notes));
-    const double missing = summary_has(summary, SUMMARY_SERIES) ? share_missing(summary) : 0;
+    const double missing =
+        summary_has(summary, SUMMARY_SERIES) ? coverage_share_missing(summary) : 0;
     if (missing >= 0.005)
         add_note(builder, text_of(builder,
                                   "the fs_ totals are too low: %.0f%% of the traffic samples are "
