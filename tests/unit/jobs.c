@@ -79,6 +79,7 @@ static void every_field_survives_packing(UNUSED void **state)
                                               "TIMEOUT",
                                               "0:15",
                                               "n[1-2]",
+                                              "further",
                                               JOB_PHASE_FAILED,
                                               JOB_LOGGED_AS_NUMBER,
                                               1,
@@ -103,6 +104,7 @@ static void every_field_survives_packing(UNUSED void **state)
                                          (char)r->phase),
                             "12_3 15 batch elm name user account debug TIMEOUT 0:15 n[1-2] F");
     assert_string_equal(records.items->server, "pbs01");
+    assert_string_equal(records.items->further, "further");
     assert_int_equal(records.items->logged_as, JOB_LOGGED_AS_NUMBER);
     assert_memory_equal(&records.items->uid, &record.uid,
                         sizeof record - offsetof(struct job_record, uid));
