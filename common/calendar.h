@@ -15,6 +15,9 @@ enum {
     DAY_S = 86400, /* most days; use day_window() for a particular one */
 };
 
+/* The last instant that a source may give. It is in the year 9999 in every zone. */
+#define LAST_TIME_S INT64_C(253402041600)
+
 /* The instants from start_s up to, and not including, end_s. */
 struct window {
     int64_t start_s;

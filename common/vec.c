@@ -30,6 +30,20 @@ size_t unique_items(void *items, size_t count, size_t size,
     return kept;
 }
 
+size_t lower_bound(const void *items, size_t count, size_t size, const void *key,
+                   int (*compare)(const void *, const void *))
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare((const char *)items + middle * size, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void names_add(struct arena *arena, struct names *names, const char *name)
 {
     *vec_push(arena, names) = name;

@@ -36,6 +36,10 @@
 #define vec_unique(vec, compare) \
     ((vec)->count = unique_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare))
 
+/* In a vector sorted by `compare`, the position of the first item that is not less than `*key`. */
+#define vec_lower_bound(vec, key, compare) \
+    lower_bound((vec)->items, (vec)->count, sizeof *(vec)->items, key, compare)
+
 /* For comparison functions: -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -47,6 +51,9 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
 
 size_t unique_items(void *items, size_t count, size_t size,
                     int (*compare)(const void *, const void *));
+
+size_t lower_bound(const void *items, size_t count, size_t size, const void *key,
+                   int (*compare)(const void *, const void *));
 
 /* The commonest vector. It does not copy the strings. */
 struct names VEC_OF(const char *);

@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define UNITS "bytes/sec"
-#define LAST_TIME_S (INT64_C(1) << 37)
 
 /* Fewer points may lie far apart because of gaps alone. */
 #define MIN_POINTS_FOR_STEP 8

@@ -4,8 +4,6 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
-#define LAST_TIME_S INT64_C(253402214400) /* late in the year 9999 */
-
 #define SELECT_JOBS "SELECT stepid, hostname, start, completion, numnodes FROM summary"
 #define OF_HOST " WHERE (? = '' OR hostname = ?)"
 #define HOST_ARGS(host) sql_str((host) ? (host) : ""), sql_str((host) ? (host) : "")

@@ -1,4 +1,5 @@
 /* The job region: who ran what and when, Darshan's own notes, and the mount table. */
+#include "common/calendar.h"
 #include "connectors/darshan/header.h"
 
 #include <inttypes.h>
@@ -9,8 +10,6 @@ enum {
     MAX_JOB_BYTES = 64 << 10, /* Darshan writes 4 KiB at most */
     NS_PER_S = 1000000000,
 };
-
-#define LAST_TIME_S INT64_C(253402041600) /* the last days of the year 9999 */
 
 static struct slice up_to_nul(struct slice bytes)
 {

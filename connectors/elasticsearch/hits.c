@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define LAST_TIME_S INT64_C(253402128000) /* two days short of the year 10000 */
-
 int es_reader_add_hit(struct es_reader *reader, const struct json_value *hit, struct error *err)
 {
     const struct json_value *document = json_get(hit, "_source");

@@ -12,7 +12,6 @@
 #include <stdio.h>
 
 #define LAST_EXACT_ID (INT64_C(1) << 53) /* a double holds every integer up to this one */
-#define LAST_TIME_S 253370764800.0       /* the start of the year 9999 */
 #define UNKNOWN_USERID INT64_C(0xffffffff)
 #define MAX_COMPARED_HOSTS 65536
 
@@ -121,7 +120,7 @@ static int read_time(const struct json_value *job, const char *key, int64_t *at_
 {
     const struct json_value *value = value_of(job, key);
     const double seconds = value ? json_as_real(value) : 0;
-    if (!(seconds >= 0 && seconds < LAST_TIME_S))
+    if (!(seconds >= 0 && seconds < (double)LAST_TIME_S))
         return fail(err, EIO, "%s is not in epoch seconds", key);
     *at_s = seconds > 0 ? (int64_t)seconds : MISSING;
     return 0;
@@ -144,7 +143,7 @@ static int read_times(const struct json_value *job, struct job_record *record, s
     if (record->end_s != MISSING) {
         record->end_s = MAX(record->end_s, record->start_s);
         record->elapsed_s = record->end_s - record->start_s;
-    } else if (runtime_s >= 0 && runtime_s < LAST_TIME_S) {
+    } else if (runtime_s >= 0 && runtime_s < (double)LAST_TIME_S) {
         record->elapsed_s = (int64_t)runtime_s;
     }
     return 0;

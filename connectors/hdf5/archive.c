@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <math.h>
 
-#define LAST_TIME_S INT64_C(253402214400) /* 9999-12-31 */
-
 static int choose_layout(struct archive *archive, struct error *err)
 {
     const char *version = NULL;

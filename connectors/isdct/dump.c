@@ -3,7 +3,6 @@
 
 #define DATA_UNIT_BYTES 512000
 #define SMART_UNIT_BYTES (32 * MIB)
-#define LAST_TIME_S INT64_C(253402214400) /* in the year 9999 */
 
 /* Reading. */
 

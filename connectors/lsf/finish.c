@@ -12,7 +12,6 @@
 #define STATUS_EXIT 0x20
 #define STATUS_DONE 0x40
 #define USAGE_FIELDS 19
-#define LAST_TIME_S INT64_C(253370764800) /* the start of the year 9999 */
 
 /* The values of exitInfo that say more than that the job failed. */
 static const struct {

@@ -7,8 +7,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#define LAST_TIME_S INT64_C(253402214400) /* late in the year 9999 */
-
 static bool is_absent(struct slice cell)
 {
     return cell.size == 0 || slice_is_nocase(cell, "Unknown") || slice_is_nocase(cell, "None") ||

@@ -149,14 +149,7 @@ bool sampled_runs_find(const struct sampled_runs *runs, int64_t number,
                        const struct catalog_log *log, struct sampled_run *job)
 {
     const struct numbered_run wanted = { number }, *items = runs->numbered.items;
-    size_t low = 0;
-    for (size_t high = runs->numbered.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (by_low_bits(&items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vec_lower_bound(&runs->numbered, &wanted, by_low_bits);
     bool is_found = false;
     for (; low < runs->numbered.count && by_low_bits(&items[low], &wanted) == 0; low++) {
         const struct sampled_run *run = &runs->all.items[items[low].position];

@@ -163,14 +163,7 @@ static void try_key(struct search *search, uint64_t key, struct window starts, i
 {
     const struct log_matcher *matcher = search->matcher;
     const struct log_key first = { key, starts.start_s }, *keys = matcher->keys.items;
-    size_t low = 0;
-    for (size_t high = matcher->keys.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (by_key(&keys[middle], &first) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vec_lower_bound(&matcher->keys, &first, by_key);
     for (; low < matcher->keys.count && keys[low].key == key && keys[low].at_s <= starts.end_s;
          low++)
         if (tried_uid == MISSING || matcher->logs->items[keys[low].position].uid != tried_uid)

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #define TITLE "# tokiofs job records"
-#define LAST_TIME_S INT64_C(253402128000) /* the end of the year 9999 */
 
 static void write_text(struct out *out, const char *text)
 {

@@ -4,8 +4,8 @@
  *     if (waste_load(req, &query, WASTE_BY_FINDING, &waste, err) < 0) ...
  *     while ((more = waste_next_finding(&waste, &finding, err)) > 0) ...
  *
- * Every job's logs are diagnosed, and its quotas checked. The checks of the servers' state cost far more, so they are made
- * only for the WASTE_FULL_JOBS jobs that spent the most node time in I/O. */
+ * Every job's logs are diagnosed, and its quotas checked. The checks of the servers' state cost far
+ * more, so they are made only for the WASTE_FULL_JOBS jobs that spent the most node time in I/O. */
 #pragma once
 
 #include "cache/spill.h"

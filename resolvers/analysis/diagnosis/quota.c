@@ -90,7 +90,8 @@ static const char *reading_text(struct arena *arena, const struct reading *readi
                            sample->at_s < run.start_s ? "before" : "after");
     return arena_printf(
         arena, "At %.16s, %s, %s was %s%s%s%s.%s%s", time_text(sample->at_s, TIME_LOCAL).text, when,
-        arena_printf(arena, "%s on %s", quota_owner_text(arena, sample), plain_text(arena, sample->fs)),
+        arena_printf(arena, "%s on %s", quota_owner_text(arena, sample),
+                     plain_text(arena, sample->fs)),
         quota_excess_text(arena, sample, reading->measure), used == MISSING ? "" : " (",
         used == MISSING ? "" : quota_amount_text(arena, reading->measure, (double)used),
         used == MISSING ? "" : " in use)", reading->met->tie ? " " : "",
@@ -113,10 +114,11 @@ static struct finding make_finding(struct arena *arena, const struct reading *re
         .cost_s = NAN,
         .cost_pct = NAN,
         .at_most_s = NAN,
-        .evidence = arena_printf(arena,
-                                 "%s %s then fail with \"Disk quota exceeded\". Nothing records "
-                                 "whether any of this job's did.",
-                                 reading_text(arena, reading, run), is_bytes ? "Writes" : "New files"),
+        .evidence =
+            arena_printf(arena,
+                         "%s %s then fail with \"Disk quota exceeded\". Nothing records "
+                         "whether any of this job's did.",
+                         reading_text(arena, reading, run), is_bytes ? "Writes" : "New files"),
         .remedy = arena_printf(arena, "Check that the job's output is whole. %s",
                                quota_remedy_text(arena, sample, reading->measure)),
     };
