@@ -75,7 +75,15 @@ static bool read_names(struct slice line, struct sacct_table *table)
     return known > 1 || sacct_table_has_id(table);
 }
 
-/* The delimiter is the shortest text after the first name that cuts the whole line into names. */
+/* Cut at each @, the line JobID@x@User@x@State seems to have the unknown column x twice. */
+static bool may_cut_delimiters(const struct sacct_table *table)
+{
+    return table->width > 3 && !table->columns[1]->name && *table->further[1] &&
+           !table->columns[3]->name && !*table->further[3];
+}
+
+/* The delimiter is the shortest text after the first name that cuts the whole line into names,
+ * unless that is only the end of a longer one. */
 bool sacct_table_parse(struct slice line, struct sacct_table *table)
 {
     size_t at = 0;
@@ -85,18 +93,21 @@ bool sacct_table_parse(struct slice line, struct sacct_table *table)
     const struct slice rest = at < line.size ? slice_from(line, at) : slice_of("|");
 
     struct sacct_table found = { 0 };
+    bool is_found = false;
     for (size_t size = 1; size <= MIN(rest.size, SACCT_MAX_DELIMITER); size++) {
         if (!(found.delimiter[size - 1] = rest.data[size - 1]))
-            return false;
+            break;
         if (read_names(line, &found)) {
             found.has_quotes =
                 memchr(line.data, '"', line.size) || (size == 1 && strchr(",;\t", rest.data[0]));
             found.has_blanks = memchr(line.data, ' ', slice_trim(line).size);
             *table = found;
-            return true;
+            is_found = true;
+            if (!may_cut_delimiters(table))
+                break;
         }
     }
-    return false;
+    return is_found;
 }
 
 struct piece {

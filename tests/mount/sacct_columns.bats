@@ -20,6 +20,8 @@ JobID|User|State|Submit|Start|End|qos|Comment|NTasks|MaxRSS|QOS|
 3|bob|COMPLETED|${D}09:00:00|${D}10:00:00|${D}11:00:00||||||
 JobID|Comment|Start|SubmitLine|WorkDir|End|
 4|a|b|${D}10:00:00|sbatch --wrap a|wc|/home|${D}11:00:00|
+JobID@x1@JobName@x1@Start@x1@QOS@x1@
+6@x1@a@b@c@x1@${D}10:00:00@x1@low@x1@
 JobID               Start        QOS Comment    Constr
 ----- ------------------- ---------- ---------- ------
 5     ${D}10:00:00     normal a long co+    knl
@@ -35,6 +37,10 @@ sacct_of() {
     same "$(sacct_of 1)" \
         '{"jobid":"1","columns":{"qos":"high","comment":"50%;\"a\"\n=b"},"steps":{"batch":{"ntasks":"1","maxrss":"2K"}}}'
     same "$(jq 'has("sacct")' "$MNT/jobs/3/info.json")" false
+}
+
+@test "the word within a delimiter such as @x1@ is not a column" {
+    same "$(jq -c '[.name, .sacct.columns]' "$MNT/jobs/6/info.json")" '["a@b@c",{"qos":"low"}]'
 }
 
 @test "an array has those of the task that gives its state" {

@@ -182,7 +182,8 @@ is_older_than_window() {
         for file in nodes.txt steps.csv tasks.csv; do
             diff "$live/$id/$file" "$MNT/jobs/$id/$file"
         done
-        same_bytes <(grep -v provider "$live/$id/info.json") <(grep -v provider "$MNT/jobs/$id/info.json")
+        same_bytes <(jq 'del(.provider)' "$live/$id/info.json") \
+            <(jq 'del(.provider, .sacct)' "$MNT/jobs/$id/info.json")
     done
 }
 
