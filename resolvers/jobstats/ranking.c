@@ -161,7 +161,8 @@ static bool name_owners(struct ranker *ranker, size_t count)
     struct request *req = ranker->req;
     struct tally *const first = ranker->tallies.items;
     struct job_owners owners = { 0 };
-    for (const struct tally *tally = first; tally < first + count; tally++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct tally *tally = &first[i];
         const struct jobstats_entry *entry = &tally->entry;
         if (tally->job.number != MISSING)
             *vec_push(&ranker->scratch, &owners) = (struct job_owner){
