@@ -85,12 +85,6 @@ static int count_member(struct bundle *bundle, struct error *err)
     return 0;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static int read_chunk(struct bundle *bundle, struct slice *chunk, struct error *err)
 {
     const int status = input_chunk(bundle->file, chunk, err);
@@ -163,7 +157,7 @@ static int read_archive_entry(struct bundle *bundle, struct archive_entry *entry
         continue;
     if (archive_entry_filetype(entry) != AE_IFREG ||
         !is_wanted(bundle, archive_entry_size(entry)) || !path.size ||
-        base_name(path.data)[0] == '.')
+        basename(path.data)[0] == '.')
         return 0;
     const char *name =
         arena_printf(&bundle->member_arena, "%s(%s)", bundle->current.path, path.data);
@@ -259,7 +253,7 @@ static int visit_file(struct bundle *bundle, struct bundle_member *member, struc
     if (is_tar)
         return open_archive(bundle, err);
     const struct tree_entry *file = &bundle->current;
-    *member = (struct bundle_member){ file->relative ? file->relative : base_name(file->path),
+    *member = (struct bundle_member){ file->relative ? file->relative : basename(file->path),
                                       bundle->file->mtime_s, bundle->file };
     return 1;
 }

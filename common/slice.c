@@ -18,6 +18,14 @@ bool slice_is_upper(struct slice s)
     return s.size > 0;
 }
 
+bool slice_has_only(struct slice text, const char *alphabet)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!text.data[i] || !strchr(alphabet, text.data[i]))
+            return false;
+    return true;
+}
+
 int slice_compare(struct slice a, struct slice b)
 {
     const size_t shared = MIN(a.size, b.size);

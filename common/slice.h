@@ -64,6 +64,9 @@ static inline bool slice_ends(struct slice s, const char *suffix)
 /* Whether `s` is one or more of the letters A to Z, and nothing else. */
 bool slice_is_upper(struct slice s);
 
+/* Whether every byte of `text`, which may be empty, is in `alphabet`. */
+bool slice_has_only(struct slice text, const char *alphabet);
+
 int slice_compare(struct slice a, struct slice b);
 
 /* Remove the prefix or suffix if it is there, and say whether it was. */

@@ -13,6 +13,11 @@ void *vec_prepare_push(struct arena *arena, void *items, size_t count, size_t *c
     return items;
 }
 
+int compare_int64(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
     if (count > 1)

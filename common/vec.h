@@ -43,6 +43,8 @@
 /* For comparison functions: -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+int compare_int64(const void *a, const void *b);
+
 void *vec_prepare_push(struct arena *arena, void *items, size_t count, size_t *capacity,
                        size_t size) __attribute__((returns_nonnull));
 

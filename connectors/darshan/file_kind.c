@@ -23,12 +23,6 @@ static bool is_one_of(const char *text, const char *const *list)
     return false;
 }
 
-static const char *base_of(const char *name)
-{
-    const char *slash = strrchr(name, '/');
-    return slash ? slash + 1 : name;
-}
-
 /* With its dot, or NULL. */
 static const char *extension_of(const char *base)
 {
@@ -62,7 +56,7 @@ static bool is_named_like_pipe(const char *base)
 
 static bool is_code(const char *name)
 {
-    const char *base = base_of(name), *extension = extension_of(base);
+    const char *base = basename(name), *extension = extension_of(base);
     if (extension && (is_one_of(extension, code_endings) || strstr(base, ".so.")))
         return true;
     for (const char *const *part = code_parts; *part; part++)
@@ -80,5 +74,5 @@ bool darshan_is_import(const char *name, int64_t write_bytes)
 bool darshan_is_not_file(const char *name, int64_t read_bytes, int64_t write_bytes)
 {
     const bool is_tiny = read_bytes < PIPE_MAX_BYTES && write_bytes < PIPE_MAX_BYTES;
-    return name && (is_device(name) || (is_tiny && is_named_like_pipe(base_of(name))));
+    return name && (is_device(name) || (is_tiny && is_named_like_pipe(basename(name))));
 }

@@ -107,18 +107,13 @@ struct table_reader {
     size_t sample_size;
 };
 
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* Ids nearly always run without a break, which makes the first guess right. */
 static size_t find_id(const int64_t *ids, size_t count, int64_t id)
 {
     const uint64_t guess = count ? (uint64_t)id - (uint64_t)ids[0] : 0;
     if (guess < count && ids[guess] == id)
         return guess;
-    const int64_t *found = count ? bsearch(&id, ids, count, sizeof id, compare_ids) : NULL;
+    const int64_t *found = count ? bsearch(&id, ids, count, sizeof id, compare_int64) : NULL;
     return found ? (size_t)(found - ids) : NOT_FOUND;
 }
 

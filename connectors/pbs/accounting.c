@@ -349,7 +349,7 @@ static int read_line(struct reader *r, struct slice line, struct error *err)
         if (pbs_keys_ends_value(line)) {
             reject(r, true, "the line ends a value, so the record before it is a user's text");
             r->held.id = NULL;
-        } else if (!pbs_has_only(line, " \t;,")) {
+        } else if (!slice_has_only(line, " \t;,")) {
             reject(r, may_be_record(line), "expected MM/DD/YYYY HH:MM:SS;TYPE;ID;TEXT");
         }
         return 0;

@@ -248,11 +248,6 @@ static void finish_task(struct joiner *j, struct task *task)
         add_waiting(j, task->id, MISSING, removal);
 }
 
-static int by_index(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static void write_tasks(struct out *out, int64_t first, int64_t last, int64_t stride)
 {
     if (first <= last)
@@ -278,7 +273,7 @@ static const char *waiting_tasks(struct joiner *j)
     vec_each(const struct task, task, &j->job.tasks)
         if (job_id_range_holds(&array, job_id_of(task->id).index))
             *vec_push(j->arena, &seen) = job_id_of(task->id).index;
-    vec_sort(&seen, by_index);
+    vec_sort(&seen, compare_int64);
     struct out tasks = out_to_memory(j->arena);
     const int64_t stride = pbs_count(step);
     int64_t next = pbs_count(first);

@@ -13,15 +13,15 @@ static const char *rewrite(struct arena *arena, struct slice text)
 {
     struct slice number, tasks;
     if (slice_cut(text, "[", &number, &tasks)) {
-        if (!slice_eat_end(&tasks, "]") || !pbs_has_only(tasks, DIGITS ",-:"))
+        if (!slice_eat_end(&tasks, "]") || !slice_has_only(tasks, DIGITS ",-:"))
             return NULL;
         tasks = tasks.size > 0 ? tasks : slice_of(PBS_ALL_TASKS);
     } else if (!slice_cut(text, "-", &number, &tasks)) {
-        return pbs_has_only(text, DIGITS "_") ? slice_dup(arena, text) : NULL;
-    } else if (!pbs_has_only(tasks, DIGITS)) {
+        return slice_has_only(text, DIGITS "_") ? slice_dup(arena, text) : NULL;
+    } else if (!slice_has_only(tasks, DIGITS)) {
         return NULL;
     }
-    return arena_printf(arena, pbs_has_only(tasks, DIGITS) ? "%.*s_%.*s" : "%.*s_[%.*s]",
+    return arena_printf(arena, slice_has_only(tasks, DIGITS) ? "%.*s_%.*s" : "%.*s_[%.*s]",
                         SLICE_ARG(number), SLICE_ARG(tasks));
 }
 
@@ -30,7 +30,7 @@ static bool is_server(struct slice server)
 {
     struct slice host = server;
     slice_cut(server, ".", &host, NULL);
-    return server.size == 0 || (pbs_is_host(server) && !pbs_has_only(host, DIGITS));
+    return server.size == 0 || (pbs_is_host(server) && !slice_has_only(host, DIGITS));
 }
 
 static bool read_id(struct arena *arena, struct slice text, struct job_id *id)
@@ -68,7 +68,7 @@ bool pbs_id_set(struct arena *arena, struct slice text, struct job_record *recor
 void pbs_id_set_tasks(struct arena *arena, struct slice indices, struct job_record *record)
 {
     slice_cut(indices, "%", &indices, NULL);
-    if (indices.size > 0 && indices.size < MAX_ID_BYTES && pbs_has_only(indices, DIGITS ",-:"))
+    if (indices.size > 0 && indices.size < MAX_ID_BYTES && slice_has_only(indices, DIGITS ",-:"))
         record->id = arena_printf(arena, "%" PRId64 "_[%s]", job_id_of(record->id).number,
                                   slice_dup(arena, indices));
 }

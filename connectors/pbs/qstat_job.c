@@ -119,7 +119,7 @@ bool qstat_job_read(struct arena *arena, const struct qstat_attributes *attribut
 
     /* A job that waits for a rerun still shows some of its last run. */
     const bool is_array = pbs_id_lacks_tasks(record->id);
-    const bool is_elsewhere = pbs_has_only(values[STATE], "QHWTM");
+    const bool is_elsewhere = slice_has_only(values[STATE], "QHWTM");
     if (is_array)
         pbs_id_set_tasks(arena, values[INDICES], record);
     if (is_array || is_elsewhere)

@@ -154,7 +154,7 @@ static enum string_state state_after(const struct line *line)
     struct slice number;
     const bool may_end = slice_ends(line->text, "\"") ||
                          (slice_cut_last(line->text, "\":", NULL, &number) &&
-                          pbs_has_only(number, "0123456789+-. abcdefinptxyABCDEFINPTXY"));
+                          slice_has_only(number, "0123456789+-. abcdefinptxyABCDEFINPTXY"));
     return !may_end ? IN_STRING : line->has_comma ? AFTER_COMMA : AFTER_QUOTE;
 }
 

@@ -15,19 +15,11 @@
 #define PBS_OVER_WALLTIME (-29)
 #define TORQUE_OVER_WALLTIME (-11)
 
-bool pbs_has_only(struct slice text, const char *alphabet)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (!text.data[i] || !strchr(alphabet, text.data[i]))
-            return false;
-    return true;
-}
-
 bool pbs_is_host(struct slice text)
 {
     for (size_t i = 0; i < text.size; i++)
         if (!isalnum((unsigned char)text.data[i]) &&
-            !pbs_has_only((struct slice){ text.data + i, 1 }, "-_."))
+            !slice_has_only((struct slice){ text.data + i, 1 }, "-_."))
             return false;
     return text.size > 0 && text.size <= HOSTLIST_MAX_NAME;
 }

@@ -3,9 +3,6 @@
 
 #include "connectors/job_record.h"
 
-/* Whether every byte of `text`, which may be empty, is in `alphabet`. */
-bool pbs_has_only(struct slice text, const char *alphabet);
-
 bool pbs_is_host(struct slice text);
 
 /* A copy, or NULL if it is empty. */

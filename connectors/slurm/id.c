@@ -1,23 +1,15 @@
 #include "connectors/slurm/id.h"
 
-static bool has_only(struct slice text, const char *alphabet)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (!text.data[i] || !strchr(alphabet, text.data[i]))
-            return false;
-    return true;
-}
-
 /* A range may be a bit mask, as in 12_[0x3E], or be cut short with dots. */
 bool slurm_id_parse(struct slice text, struct job_id *id, struct slice *step)
 {
     struct slice number, tasks;
-    if (!job_id_take(&text, id) ||
-        (slice_cut(id->text, "[", &number, &tasks) && !has_only(tasks, "0123456789,-:%.xABCDEF]")))
+    if (!job_id_take(&text, id) || (slice_cut(id->text, "[", &number, &tasks) &&
+                                    !slice_has_only(tasks, "0123456789,-:%.xABCDEF]")))
         return false;
     *step = slice_from(text, 1);
     return text.size == 0 || (slice_starts(text, ".") && step->size > 0 &&
-                              has_only(*step, "0123456789+abcdefghijklmnopqrstuvwxyzTBD"));
+                              slice_has_only(*step, "0123456789+abcdefghijklmnopqrstuvwxyzTBD"));
 }
 
 bool slurm_id_parse_prefixed(UNUSED struct arena *arena, struct slice text, struct job_id *id)

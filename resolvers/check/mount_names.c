@@ -48,8 +48,7 @@ static bool is_used_by_jobs(const struct audit *audit, const struct mount *mount
     double all = 0;
     vec_each(const struct mount, other, &audit->mounts)
         all += (double)other->bytes;
-    return mount->jobs > 0 &&
-           (!is_local(mount) || names_contain(&series, naming_last_component(mount->path))) &&
+    return mount->jobs > 0 && (!is_local(mount) || names_contain(&series, basename(mount->path))) &&
            (mount->bytes >= LEAST_BYTES || 100 * (double)mount->bytes >= LEAST_PERCENT * all);
 }
 
@@ -190,7 +189,7 @@ static void report_confusion(struct naming *naming, const struct mount *mount, c
     const struct mount *twin = mount_of(naming, rival, name);
     const struct mount *swapped = mount_of(naming, rival, logical);
     const char *key = "mount_to_fsname";
-    if (twin || strcmp(naming_last_component(mount->path), logical) == 0) {
+    if (twin || strcmp(basename(mount->path), logical) == 0) {
         set_name(naming, mount, logical);
         if (swapped && !twin)
             set_name(naming, swapped, name);
@@ -273,7 +272,7 @@ static bool is_name_in_use(const struct naming *naming, const char *name)
 static const char *name_from_path(const struct naming *naming, const char *path,
                                   const struct names *taken)
 {
-    const char *last = naming_last_component(path);
+    const char *last = basename(path);
     const bool is_free = *last && !is_name_in_use(naming, last) && !names_contain(taken, last);
     char *name = arena_strdup(naming->audit->arena, is_free ? last : path + 1);
     for (char *c = name; *c; c++)
@@ -302,7 +301,7 @@ static bool rename_other_type(struct naming *naming, const struct mount *kept,
         return false;
     const char *name = name_of(naming, kept);
     if (strcmp(name, name_of(naming, other)) != 0 || other->backend ||
-        (!kept->backend && strcmp(naming_last_component(other->path), name) == 0))
+        (!kept->backend && strcmp(basename(other->path), name) == 0))
         return false;
     set_name(naming, other, name_from_path(naming, other->path, &(struct names){ 0 }));
     audit_advise(naming->audit, (struct advice){ .key = "mount_to_fsname" },
@@ -325,7 +324,7 @@ bool naming_find_wide_pattern(struct naming *naming)
                 return true;
             const char *expression = seem_different(*a, *b) ? expression_of(naming, *a) : NULL;
             if (!expression || strcmp(expression, expression_of(naming, *b)) != 0 ||
-                strstr(expression, naming_last_component((*b)->path)) || strchr(expression, '['))
+                strstr(expression, basename((*b)->path)) || strchr(expression, '['))
                 continue;
             add_pattern(audit, (*b)->path,
                         name_from_path(naming, (*b)->path, &(struct names){ 0 }));
@@ -344,7 +343,7 @@ bool naming_find_wide_pattern(struct naming *naming)
 /* An automounter's /home/ada and /home/bob are all of /home. */
 static const char *folder_to_name(struct audit *audit, const struct mount *mount)
 {
-    const size_t size = (size_t)(naming_last_component(mount->path) - mount->path);
+    const size_t size = (size_t)(basename(mount->path) - mount->path);
     size_t siblings = 0;
     vec_each(const struct mount, other, &audit->mounts)
         siblings += slice_starts(slice_of(other->type), "nfs") &&

@@ -67,12 +67,6 @@ bool naming_is_slip(const char *a, const char *b)
            (size_a == 2 && size_b == 2 && a[0] == b[1] && a[1] == b[0]);
 }
 
-const char *naming_last_component(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool has_pattern(const struct config *config, const char *name, bool spells_it)
 {
     vec_each(const struct pattern, pattern, &config->mount_to_fsname)

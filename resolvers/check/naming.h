@@ -45,4 +45,3 @@ bool naming_is_slip(const char *a, const char *b);
 void naming_rename(struct naming *naming, const char *from, const char *to, const char *why);
 
 bool naming_is_parallel(const struct mount *mount); /* Lustre or GPFS */
-const char *naming_last_component(const char *path);

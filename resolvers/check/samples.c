@@ -20,11 +20,6 @@ struct last_sample {
     int64_t at_s, limit_s;
 };
 
-static int compare_times(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static struct last_sample last_indexed(struct arena *arena, const struct sample_index *index,
                                        const char *fs)
 {
@@ -35,13 +30,13 @@ static struct last_sample last_indexed(struct arena *arena, const struct sample_
              i < range->count && strcmp(range->fs, fs) == 0; i++)
             if (index->blocks[range->first + i].mark.at_s != MISSING)
                 *vec_push(arena, &times) = index->blocks[range->first + i].mark.at_s;
-    vec_sort(&times, compare_times);
+    vec_sort(&times, compare_int64);
 
     /* One run of a collector may write several stamps. */
     for (size_t i = times.count; i-- > 1 && gaps.count < GAPS;)
         if (times.items[i] - times.items[i - 1] >= MINUTE_S)
             *vec_push(arena, &gaps) = times.items[i] - times.items[i - 1];
-    vec_sort(&gaps, compare_times);
+    vec_sort(&gaps, compare_int64);
     return (struct last_sample){
         times.count ? times.items[times.count - 1] : MISSING,
         gaps.count ? MAX(LEAST_LIMIT_S, MISSED_SAMPLES * gaps.items[gaps.count / 2]) : MISSING,

@@ -94,15 +94,10 @@ bool job_records_are_of_one_job(const struct job_record *a, const struct job_rec
             llabs(a->submit_s - b->submit_s) <= DAY_S); /* a subjob may be made as it starts */
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 void job_numbers_sort_unique(struct job_numbers *numbers)
 {
-    vec_sort(numbers, by_number);
-    vec_unique(numbers, by_number);
+    vec_sort(numbers, compare_int64);
+    vec_unique(numbers, compare_int64);
 }
 
 int jobs_fail_too_many(struct error *err)

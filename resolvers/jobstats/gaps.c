@@ -33,18 +33,13 @@ static int64_t length_of(struct window time)
     return time.end_s - time.start_s;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static bool is_late(const struct gap_finder *finder, const struct target_times *target,
                     int64_t waited_s)
 {
     int64_t sorted_s[GAPS_INTERVALS];
     const size_t count = MIN(target->interval_count, GAPS_INTERVALS);
     memcpy(sorted_s, target->intervals_s, sizeof sorted_s);
-    qsort(sorted_s, count, sizeof *sorted_s, compare_times);
+    qsort(sorted_s, count, sizeof *sorted_s, compare_int64);
     const int64_t period_s = MIN(count ? sorted_s[count / 2] : finder->period_s, LONGEST_PERIOD_S);
     return waited_s > period_s + (period_s / 2) + JITTER_S;
 }

@@ -32,11 +32,6 @@ static int take(void *context, const struct json_value *document, struct error *
     return 1;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static int examine(struct specimen *specimen, struct error *err)
 {
     struct reader reader = { specimen };
@@ -45,8 +40,8 @@ static int examine(struct specimen *specimen, struct error *err)
     if (!in || (es_read_saved(in, &hits, NULL, err) < 0 && specimen->is_whole))
         return -1;
 
-    vec_sort(&reader.times, by_value);
-    vec_unique(&reader.times, by_value);
+    vec_sort(&reader.times, compare_int64);
+    vec_unique(&reader.times, compare_int64);
     int64_t step_s = specimen->is_whole && reader.times.count > 3 ? HOUR_S : USUAL_STEP_S;
     for (size_t i = 1; specimen->is_whole && reader.times.count > 3 && i < reader.times.count; i++)
         step_s = MIN(step_s, reader.times.items[i] - reader.times.items[i - 1]);

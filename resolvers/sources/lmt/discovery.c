@@ -7,11 +7,6 @@
 #define STAMPS(order) \
     "SELECT CAST(strftime('%s', TIMESTAMP) AS INTEGER) FROM TIMESTAMP_INFO ORDER BY TS_ID " order
 
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The step is the median time between the latest samples. */
 static void read_stamps(struct specimen *specimen, struct sql *db)
 {
@@ -25,7 +20,7 @@ static void read_stamps(struct specimen *specimen, struct sql *db)
         if (at_s != MISSING && later_s > at_s)
             *vec_push(specimen->scratch, &gaps) = later_s - at_s;
     }
-    vec_sort(&gaps, by_value);
+    vec_sort(&gaps, compare_int64);
     if (gaps.count)
         survey_suggest_timestep(specimen->survey, gaps.items[gaps.count / 2], 0);
     if (sql_query(db, STAMPS("LIMIT 1"), SQL_NO_ARGS, &err) == 0 && sql_next(db, &err) > 0 &&

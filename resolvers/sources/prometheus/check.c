@@ -26,15 +26,6 @@ static const char *list_of(struct arena *arena, const struct names *names)
                : list;
 }
 
-static int note_spacing(void *context, const struct prometheus_samples *samples,
-                        UNUSED struct error *err)
-{
-    int64_t *spacing_ms = context;
-    const struct scrapes scrapes = { samples->count, samples->at_ms, samples->values };
-    *spacing_ms = MIN(*spacing_ms, scrapes_spacing_ms(&scrapes));
-    return 0;
-}
-
 static int measure_spacing(struct inquiry *inquiry, struct error *err)
 {
     const struct selection *recent = &inquiry->recent;
@@ -44,8 +35,7 @@ static int measure_spacing(struct inquiry *inquiry, struct error *err)
     for (size_t i = 0; i < probes.count && inquiry->spacing_ms == INT64_MAX; i++) {
         const struct mapping *probe = &probes.items[i];
         inquiry->is_slow_gauge = probe->is_preset && probe->id == SERIES_BYTES_TOTAL;
-        if (prometheus_read(recent->http, selection_selector(recent, probe), recent->window,
-                            note_spacing, &inquiry->spacing_ms, err) < 0)
+        if (selection_spacing(recent, probe, &inquiry->spacing_ms, err) < 0)
             return -1;
     }
     return 0;

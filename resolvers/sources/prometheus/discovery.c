@@ -3,7 +3,6 @@
 
 #include "connectors/http/url.h"
 #include "connectors/prometheus.h"
-#include "resolvers/analysis/scrapes.h"
 #include "resolvers/sources/prometheus/selection.h"
 
 #include <inttypes.h>
@@ -25,15 +24,6 @@ struct offers VEC_OF(struct offer);
 static struct offers *offers_of(struct survey *survey)
 {
     return survey_memory(survey, "prometheus", sizeof(struct offers));
-}
-
-static int note_spacing(void *context, const struct prometheus_samples *samples,
-                        UNUSED struct error *err)
-{
-    int64_t *spacing_ms = context;
-    const struct scrapes scrapes = { samples->count, samples->at_ms, samples->values };
-    *spacing_ms = MIN(*spacing_ms, scrapes_spacing_ms(&scrapes));
-    return 0;
 }
 
 static struct mapping series_with(const struct selection *recent, const struct exporter *exporter,
@@ -62,8 +52,7 @@ static int add_offer(struct survey *survey, const struct selection *recent, stru
     }
     offer.spacing_ms = INT64_MAX;
     if (selection_thin(recent, &mapping, err) < 0 ||
-        prometheus_read(recent->http, selection_selector(recent, &mapping), recent->window,
-                        note_spacing, &offer.spacing_ms, err) < 0)
+        selection_spacing(recent, &mapping, &offer.spacing_ms, err) < 0)
         return -1;
     *vec_push(survey->arena, offers_of(survey)) = offer;
     survey_saw(survey, (struct sighting){ offer.storage, .backend = offer.backend });

@@ -2,6 +2,7 @@
 
 #include "connectors/lustre/target.h"
 #include "connectors/prometheus.h"
+#include "resolvers/analysis/scrapes.h"
 
 #include <inttypes.h>
 
@@ -274,4 +275,20 @@ int selection_narrow(const struct selection *selection, bool is_rough, struct ma
         return -1;
     add_pattern(selection->arena, mapping, (struct pair){ mapping->fs_label, pattern });
     return *pattern != '\0';
+}
+
+static int note_spacing(void *context, const struct prometheus_samples *samples,
+                        UNUSED struct error *err)
+{
+    int64_t *spacing_ms = context;
+    const struct scrapes scrapes = { samples->count, samples->at_ms, samples->values };
+    *spacing_ms = MIN(*spacing_ms, scrapes_spacing_ms(&scrapes));
+    return 0;
+}
+
+int selection_spacing(const struct selection *selection, const struct mapping *mapping,
+                      int64_t *spacing_ms, struct error *err)
+{
+    return prometheus_read(selection->http, selection_selector(selection, mapping),
+                           selection->window, note_spacing, spacing_ms, err);
 }

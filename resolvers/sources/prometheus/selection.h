@@ -47,3 +47,7 @@ int selection_thin(const struct selection *selection, struct mapping *mapping, s
 
 /* The selector of a narrowed mapping's first metric. */
 const char *selection_selector(const struct selection *selection, const struct mapping *mapping);
+
+/* Lowers `*spacing_ms` to the least time between scrapes that any series of `mapping` shows. */
+int selection_spacing(const struct selection *selection, const struct mapping *mapping,
+                      int64_t *spacing_ms, struct error *err);
