@@ -139,6 +139,7 @@ END
         "mount_to_fsname": {"^/dev/shm$": "shm", "^/dead$": "dead", "^/gone$": "gone", "^/scratch": "snx1"}'
     mount_site -c tokiofs.conf
     cd "$MNT/fs"
+    eventually test -e gone/last-6h/fullness.json # the later sample, which may be of this second
     eventually test -e shm/last-6h/fullness.csv
     size=$(($(stat -f -c '%b * %S' /dev/shm)))
     same "$(rows shm/last-6h/fullness.csv 2)" "$size"
